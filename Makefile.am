@@ -1,0 +1,30 @@
+# One non-recursive build. Each folder lists its own files in its local.mk.
+AM_CPPFLAGS = -I$(srcdir)/src -Isrc -D_GNU_SOURCE $(DEPS_CFLAGS)
+# Fused multiply-adds are written out, so that every form of a kernel rounds alike.
+AM_CFLAGS = -std=c11 -Wall -Wextra -pthread -ffp-contract=off -fno-math-errno
+LDADD = libgmrun.a $(DEPS_LIBS) -lm
+
+bin_PROGRAMS =
+noinst_LIBRARIES = libgmrun.a
+libgmrun_a_SOURCES =
+libgmrun_a_LIBADD =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+
+include grammar/local.mk
+include src/base/local.mk
+include src/dist/local.mk
+include src/ir/local.mk
+include src/vm/local.mk
+include src/optimise/local.mk
+include src/syntax/local.mk
+include src/data/local.mk
+include src/model/local.mk
+include src/schedule/local.mk
+include src/chain/local.mk
+include src/verify/local.mk
+include src/stats/local.mk
+include src/output/local.mk
+include src/cli/local.mk
+include tests/local.mk

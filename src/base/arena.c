@@ -1,0 +1,123 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_BLOCK = 1 << 12, LARGEST_SHARED_BLOCK = 1 << 18, CACHE_LINE = 64 };
+
+struct block {
+    struct block *next;
+    alignas(max_align_t) unsigned char room[];
+};
+
+struct gm_arena {
+    struct block *blocks;
+    unsigned char *unused;
+    size_t left, block_size;
+};
+
+static _Noreturn void out_of_memory(void)
+{
+    fputs("gmrun: error: out of memory\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
+struct gm_arena *gm_arena_new(void)
+{
+    struct gm_arena *arena = calloc(1, sizeof *arena);
+    if (!arena)
+        out_of_memory();
+    arena->block_size = FIRST_BLOCK;
+    return arena;
+}
+
+void gm_arena_free(struct gm_arena *arena)
+{
+    if (!arena)
+        return;
+    for (struct block *block = arena->blocks, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+    free(arena);
+}
+
+static unsigned char *add_block(struct gm_arena *arena, size_t bytes)
+{
+    struct block *block = calloc(1, sizeof *block + bytes);
+    if (!block)
+        out_of_memory();
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->room;
+}
+
+void *gm_arena_alloc(struct gm_arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
+        out_of_memory();
+    bytes = (bytes + alignof(max_align_t) - (bytes > 0)) & ~(alignof(max_align_t) - 1);
+    if (bytes > arena->left) {
+        if (bytes > arena->block_size / 2)
+            return add_block(arena, bytes);
+        if (arena->block_size < LARGEST_SHARED_BLOCK)
+            arena->block_size *= 2;
+        arena->unused = add_block(arena, arena->block_size);
+        arena->left = arena->block_size;
+    }
+    unsigned char *room = arena->unused;
+    arena->unused += bytes;
+    arena->left -= bytes;
+    return room;
+}
+
+void *gm_arena_copy(struct gm_arena *arena, const void *from, size_t count, size_t size)
+{
+    void *copy = gm_arena_alloc(arena, count, size);
+    return count ? memcpy(copy, from, count * size) : copy;
+}
+
+double *gm_arena_doubles(struct gm_arena *arena, size_t count)
+{
+    if (count > SIZE_MAX / 2)
+        out_of_memory();
+    double *room = GM_NEW(arena, double, count + GM_SLACK + CACHE_LINE / sizeof(double));
+    return room + (-(uintptr_t)room % CACHE_LINE) / sizeof(double);
+}
+
+void *gm_arena_grow(struct gm_arena *arena, const void *items, size_t *capacity, size_t size)
+{
+    const size_t count = *capacity;
+    *capacity = count ? 2 * count : 4;
+    void *grown = gm_arena_alloc(arena, *capacity, size);
+    return count ? memcpy(grown, items, count * size) : grown;
+}
+
+char *gm_arena_text(struct gm_arena *arena, const char *text, size_t length)
+{
+    return memcpy(GM_NEW(arena, char, length + 1), text, length);
+}
+
+char *gm_vformat(struct gm_arena *arena, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+    va_end(again);
+    char *text = GM_NEW(arena, char, size);
+    vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+char *gm_format(struct gm_arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = gm_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}

@@ -1,0 +1,53 @@
+/* Memory that is freed all at once, and growing lists inside it. An arena serves one thread. */
+#ifndef GM_BASE_ARENA_H
+#define GM_BASE_ARENA_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#define GM_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#define GM_COUNT(array) (sizeof(array) / sizeof *(array))
+
+struct gm_arena;
+
+struct gm_arena *gm_arena_new(void);
+void gm_arena_free(struct gm_arena *arena);
+
+/* Zeroed room for `count` objects, aligned for any type, valid until gm_arena_free().
+ * Never NULL: size overflow or exhausted memory ends the run with a message. */
+void *gm_arena_alloc(struct gm_arena *arena, size_t count, size_t size);
+#define GM_NEW(arena, type, count) ((type *)gm_arena_alloc((arena), (count), sizeof(type)))
+
+void *gm_arena_copy(struct gm_arena *arena, const void *from, size_t count, size_t size);
+#define GM_COPY(arena, type, from, count)                                                          \
+    ((type *)gm_arena_copy((arena), (from), (count), sizeof(type)))
+
+/* Zeroed doubles on a cache line of their own, followed by GM_SLACK more, so that vector code may
+ * read past the end. */
+enum { GM_SLACK = 128 };
+double *gm_arena_doubles(struct gm_arena *arena, size_t count);
+
+char *gm_arena_text(struct gm_arena *arena, const char *text, size_t length);
+char *gm_format(struct gm_arena *arena, const char *format, ...) GM_PRINTF(2, 3);
+char *gm_vformat(struct gm_arena *arena, const char *format, va_list arguments) GM_PRINTF(2, 0);
+
+/* The body of a list type, which is empty when zeroed: `struct gm_names GM_LIST(const char *);` */
+#define GM_LIST(type)                                                                              \
+    {                                                                                              \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Appends to `*list`. The value is worked out after the list has grown, and must not grow it. */
+#define GM_PUSH(arena, list, ...)                                                                  \
+    do {                                                                                           \
+        if ((list)->count == (list)->capacity)                                                     \
+            (list)->items = gm_arena_grow((arena), (list)->items, &(list)->capacity,               \
+                                          sizeof(__typeof__(*(list)->items)));                     \
+        (list)->items[(list)->count] = (__VA_ARGS__);                                              \
+        (list)->count++;                                                                           \
+    } while (0)
+
+void *gm_arena_grow(struct gm_arena *arena, const void *items, size_t *capacity, size_t size);
+
+#endif

@@ -1,0 +1,6 @@
+libgmrun_a_SOURCES += \
+	src/base/arena.c \
+	src/base/arena.h \
+	src/base/diag.c \
+	src/base/diag.h \
+	src/base/number.h

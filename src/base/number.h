@@ -1,0 +1,34 @@
+/* Every value is a double. These are the conventions that go with that. */
+#ifndef GM_BASE_NUMBER_H
+#define GM_BASE_NUMBER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { GM_MAX_RANK = 4 };
+
+/* The most elements that an array may have. */
+#define GM_MAX_ELEMENTS ((size_t)1 << 28)
+
+/* The largest int; every whole number up to it is a double. */
+#define GM_MAX_INT 0x1p53
+
+/* A missing datum is a NaN with these bits, which no failed operation makes. */
+#define GM_MISSING_BITS UINT64_C(0x7FF80000000007A2)
+
+union gm_bits {
+    double value;
+    uint64_t bits;
+};
+
+static inline double gm_missing(void)
+{
+    return (union gm_bits){.bits = GM_MISSING_BITS}.value;
+}
+
+static inline bool gm_is_missing(double value)
+{
+    return (union gm_bits){.value = value}.bits == GM_MISSING_BITS;
+}
+
+#endif

@@ -1,0 +1,6 @@
+libgmrun_a_SOURCES += \
+	src/dist/dist.h \
+	src/dist/stream.c \
+	src/dist/stream.h \
+	src/dist/ziggurat.c \
+	src/dist/ziggurat.h

@@ -1,0 +1,47 @@
+/* Making expressions from expressions. Each visits a shared part once, and keeps places. */
+#ifndef GM_IR_REWRITE_H
+#define GM_IR_REWRITE_H
+
+#include "ir/map.h"
+#include "ir/step.h"
+
+/* A pass is a struct that starts with this. `rule` gives the new form of an expression, calling
+ * gm_rewrite() or gm_rewrite_args() for the parts that it wants rewritten. */
+struct gm_rewriter {
+    struct gm_ir *ir;
+    const struct gm_expr *(*rule)(struct gm_rewriter *self, const struct gm_expr *e);
+    struct gm_map done;
+};
+
+const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_expr *e);
+/* `e` with each argument rewritten. */
+const struct gm_expr *gm_rewrite_args(struct gm_rewriter *rewriter, const struct gm_expr *e);
+
+/* `e` with `values[d]` for each index `loop->index[d]`. */
+const struct gm_expr *gm_substitute(struct gm_ir *ir, const struct gm_expr *e,
+                                    const struct gm_loop *loop,
+                                    const struct gm_expr *const *values);
+const struct gm_expr *gm_substitute_index(struct gm_ir *ir, const struct gm_expr *e,
+                                          const struct gm_index *index,
+                                          const struct gm_expr *value);
+/* `e` at one point of `loop`. */
+const struct gm_expr *gm_at_point(struct gm_ir *ir, const struct gm_expr *e,
+                                  const struct gm_loop *loop, size_t point);
+
+/* The body of the let or tally that `load` reads, at its indices; NaN if they are outside it. */
+const struct gm_expr *gm_expand(struct gm_ir *ir, const struct gm_expr *load);
+
+/* Expands, to any depth, the lets and tallies that read one of `variables`. */
+const struct gm_expr *gm_expand_reading(struct gm_ir *ir, const struct gm_expr *e,
+                                        struct gm_set variables);
+
+/* `e` as if the one element at `place` held `value`, also inside lets and tallies. */
+const struct gm_expr *gm_assume(struct gm_ir *ir, const struct gm_expr *e,
+                                const struct gm_place *place, const struct gm_expr *value);
+
+/* `e` with each tally that reads one of `places`, also through a let, written out as a sum without
+ * the terms that name them. */
+const struct gm_expr *gm_leave_out(struct gm_ir *ir, const struct gm_expr *e,
+                                   const struct gm_places *places);
+
+#endif

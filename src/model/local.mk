@@ -1,0 +1,2 @@
+libgmrun_a_SOURCES += \
+	src/model/model.h

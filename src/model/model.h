@@ -1,0 +1,83 @@
+/* A model with its names resolved, its data bound, and everything in the one expression form. */
+#ifndef GM_MODEL_MODEL_H
+#define GM_MODEL_MODEL_H
+
+#include "ir/law.h"
+
+/* A `var`, or a datum whose missing cells have a conditional. */
+struct gm_variable {
+    const struct gm_array *array;
+    const bool *is_observed; /* by element; NULL for a `var`. Observed cells are never drawn. */
+};
+
+struct gm_conditional {
+    struct gm_span span, target_span;
+    struct gm_loop loop;    /* one draw at each point */
+    struct gm_place target; /* has a slice if the law is multivariate */
+    /* Its tallies are whole: apply gm_leave_out() with `left_out`, or give that to the update. */
+    const struct gm_law *law;
+    struct gm_places without;  /* a whole variable is gm_place_whole() */
+    struct gm_places left_out; /* the target, and the indexed members of `without` */
+    bool is_transition;
+};
+
+/* One line of the joint block: `log_density` is added at each point of `loop`. */
+struct gm_joint_term {
+    struct gm_span span;
+    struct gm_loop loop;
+    const struct gm_expr *log_density;
+    const struct gm_law *law;    /* NULL for `log_density +=` */
+    const struct gm_expr *value; /* the left side, a scalar or a row; NULL likewise */
+};
+
+/* Elements of a variable, a let, a tally, a datum or a prediction. */
+struct gm_monitor {
+    struct gm_span span;
+    struct gm_place place; /* its indices depend on `place.slice` and data alone */
+};
+
+struct gm_monitors GM_LIST(struct gm_monitor);
+
+/* A name in a schedule's step. */
+struct gm_member {
+    struct gm_span span;
+    const struct gm_array *variable;
+    /* For `alpha[i]`, `x[1]` or `theta[i, :]`: what is named at each point of the step's loop.
+     * Otherwise gm_place_whole(). */
+    struct gm_place place;
+    bool is_indexed;
+};
+
+enum gm_order_kind { GM_ORDER_DRAW, GM_ORDER_BLOCK, GM_ORDER_COLLAPSE };
+
+/* One step of a schedule, as written. */
+struct gm_order {
+    enum gm_order_kind kind;
+    struct gm_span span;
+    struct gm_loop loop; /* the indices of an indexed block */
+    struct GM_LIST(struct gm_member) members;
+};
+
+struct gm_orders GM_LIST(struct gm_order);
+
+struct gm_written_schedule {
+    const char *name;
+    struct gm_span span;
+    struct gm_orders orders;
+};
+
+struct gm_model {
+    struct gm_ir *ir;
+    const struct gm_source *source;
+    struct GM_LIST(struct gm_variable) variables;
+    struct gm_steps starts; /* give every variable its first value, observed cells too */
+    struct GM_LIST(struct gm_conditional) conditionals;
+    bool has_joint;
+    struct gm_span joint_span;
+    struct GM_LIST(struct gm_joint_term) joint;
+    struct gm_steps predictions; /* each draws a GM_VARIABLE array that is not among `variables` */
+    struct gm_monitors monitors; /* the file's; empty if it has none */
+    struct GM_LIST(struct gm_written_schedule) schedules;
+};
+
+#endif

@@ -1,0 +1,24 @@
+/* The one analysis of what expressions read, element by element.
+ *
+ * An expression reads what any of its branches, lets and tally terms could read. A condition on
+ * data alone rules a branch or a term out, and an index that depends on a variable reads the whole
+ * extent. Which variables it reads at all is in `gm_expr.variables`. */
+#ifndef GM_OPTIMISE_READS_H
+#define GM_OPTIMISE_READS_H
+
+#include "ir/step.h"
+
+/* Point p reads `element[start[p]]` up to `element[start[p + 1]]`, rising and without repeats. */
+struct gm_reads {
+    bool is_dense; /* there were too many to list, so take every point to read every element */
+    const size_t *start;
+    const uint32_t *element;
+};
+
+/* The elements of `variable` that any of `exprs` reads at each point of `loop`. Other free indices,
+ * such as a slice's, take all their values. Gives up once about `limit` pairs would be listed. */
+struct gm_reads gm_reads_of(struct gm_ir *ir, const struct gm_exprs *exprs,
+                            const struct gm_loop *loop, const struct gm_array *variable,
+                            size_t limit);
+
+#endif

@@ -1,0 +1,2 @@
+libgmrun_a_SOURCES += \
+	src/schedule/schedule.h

@@ -1,0 +1,1 @@
+libgmrun_a_SOURCES +=

@@ -1,0 +1,64 @@
+/* The one evaluator. A machine holds the variables of a few chains, one in each lane of its
+ * vectors, and runs code on them all at once. A chain's values do not depend on its lane, on the
+ * number of lanes or on the number of threads.
+ *
+ * Make machines and code on the main thread; then each machine may run on a thread of its own. */
+#ifndef GM_VM_MACHINE_H
+#define GM_VM_MACHINE_H
+
+#include "ir/step.h"
+
+struct gm_machine;
+struct gm_code;
+
+/* The most lanes that this CPU's kernels serve. A machine has that many, or a lower power of 2. */
+size_t gm_machine_max_lanes(void);
+
+/* Its variables start at 0. Large steps are shared among `threads` threads, the caller's included.
+ */
+struct gm_machine *gm_machine_new(struct gm_ir *ir, size_t lanes, size_t threads);
+void gm_machine_free(struct gm_machine *machine);
+struct gm_ir *gm_machine_ir(const struct gm_machine *machine);
+
+/* Each piece of code draws from one of these, which do not disturb each other. */
+enum gm_noise_source { GM_CHAIN_NOISE, GM_PREDICTION_NOISE, GM_NOISE_SOURCES };
+
+/* Starts the random streams anew, from one key for each lane, and forgets what was drawn ahead.
+ * After this, the machine's whole state is in its variables. */
+void gm_machine_seed(struct gm_machine *machine, const uint64_t *keys);
+
+/* Whether slice steps adapt their widths. At first they do not. */
+void gm_machine_tune(struct gm_machine *machine, bool is_tuning);
+
+/* One lane's values of a variable. The first use of a variable by a machine, here or in code, must
+ * be on the main thread. */
+double gm_machine_get(struct gm_machine *machine, const struct gm_array *variable, size_t lane,
+                      size_t element);
+void gm_machine_set(struct gm_machine *machine, const struct gm_array *variable, size_t lane,
+                    size_t element, double value);
+void gm_machine_read(struct gm_machine *machine, const struct gm_array *variable, size_t lane,
+                     double *values);
+void gm_machine_write(struct gm_machine *machine, const struct gm_array *variable, size_t lane,
+                      const double *values);
+/* Element e of lane l is at e * lanes + l. The pointer lasts as long as the machine. */
+const double *gm_machine_values(struct gm_machine *machine, const struct gm_array *variable);
+
+/* A value that could not be stored. The variables are as they were before that update, but for
+ * elements that it does not read. */
+struct gm_fault {
+    const struct gm_step *step; /* both as they were given to the optimiser */
+    const struct gm_update *update;
+    size_t point; /* of the step's loop */
+    size_t lane;
+    size_t repeat; /* how many runs of the code were finished */
+    double value;
+    double candidate; /* where a slice step met an invalid log density, else NaN */
+};
+
+/* Runs the code `times` times. NULL, or the first fault, which lasts until the next run. */
+const struct gm_fault *gm_run(struct gm_code *code, size_t times);
+
+/* Runs, at one point of its loop, the code of a step that was planned by GM_PLAN_POINTS. */
+const struct gm_fault *gm_run_at(struct gm_code *code, size_t point);
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef GM_TESTS_UNIT_H
+#define GM_TESTS_UNIT_H
+
+#include <check.h>
+
+/* Each test program defines this. */
+Suite *suite_create(void);
+
+#endif
