@@ -1,1 +1,3 @@
-libgmrun_a_SOURCES +=
+libgmrun_a_SOURCES += \
+	src/verify/check.h \
+	src/verify/exact.h
