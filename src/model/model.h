@@ -66,6 +66,25 @@ struct gm_written_schedule {
     struct gm_orders orders;
 };
 
+/* A declared datum, and where its values came from. */
+struct gm_datum {
+    const struct gm_array *array;
+    const char *origin; /* "pumps.csv", "--set", "its default", "the size of y" */
+};
+
+/* The texts of a column: the value k stands for `names[k - 1]`. */
+struct gm_levels {
+    const char *column, *size; /* the `g` and `J` of `data int g[N] in 1:J`; `size` may be NULL */
+    size_t count;
+    const char *const *names;
+};
+
+/* Starts that differ from chain to chain. `starts` reads them from `given`. */
+struct gm_chain_start {
+    const struct gm_array *given;
+    const double *const *values; /* by --init file; NULL where the file has none */
+};
+
 struct gm_model {
     struct gm_ir *ir;
     const struct gm_source *source;
@@ -78,6 +97,16 @@ struct gm_model {
     struct gm_steps predictions; /* each draws a GM_VARIABLE array that is not among `variables` */
     struct gm_monitors monitors; /* the file's; empty if it has none */
     struct GM_LIST(struct gm_written_schedule) schedules;
+
+    struct GM_LIST(struct gm_datum) data; /* in the order of their declarations */
+    struct GM_LIST(const char *) files;   /* every data and --init file read, but not the model */
+    struct GM_LIST(const struct gm_levels *) levels;
+    struct GM_LIST(struct gm_chain_start) chain_starts; /* see gm_model_prepare_start() */
+    const struct gm_scope *scope;                       /* the names; private to this folder */
 };
+
+/* The levels that label a dimension (from 0) of a declared array, or NULL. */
+const struct gm_levels *gm_model_levels(const struct gm_model *model, const struct gm_array *array,
+                                        int dimension);
 
 #endif

@@ -1,0 +1,45 @@
+/* From texts and data to a model, and from an option's text to parts of one. */
+#ifndef GM_MODEL_BUILD_H
+#define GM_MODEL_BUILD_H
+
+#include "model/model.h"
+#include "vm/machine.h"
+
+/* The values of the options, as typed and in their order. Zeroed, it gives nothing. */
+struct gm_model_inputs {
+    struct GM_LIST(const char *) data;  /* "FILE" or "X=FILE" */
+    struct GM_LIST(const char *) sets;  /* "NAME=VALUE" */
+    struct GM_LIST(const char *) inits; /* one for all chains, or one for each; the caller checks */
+};
+
+/* The most bytes that a model's text may have. */
+#define GM_MAX_MODEL_BYTES ((size_t)1 << 24)
+
+/* `load` is relative to the folder of `source->name`. The result and its `ir` live in `arena`, and
+ * point at `source`. NULL, having reported why, if the model or its data are wrong. */
+const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_source *source,
+                                      const struct gm_model_inputs *inputs, struct gm_diag *diag);
+
+/* Call it for each lane, on the main thread, before the code of `model->starts` runs. `chain`
+ * counts from 0 within this run. It does nothing unless there are several --init files. */
+void gm_model_prepare_start(const struct gm_model *model, struct gm_machine *machine, size_t lane,
+                            size_t chain);
+
+/* Each of these parses `text`, which messages call `option` ("--monitor"), and appends to its last
+ * list. False, having reported why, if the text is wrong. */
+
+/* "mu, theta[1:3], s" */
+bool gm_model_parse_monitors(const struct gm_model *model, const char *option, const char *text,
+                             struct gm_diag *diag, struct gm_monitors *monitors);
+/* "collapse(b), a, c" */
+bool gm_model_parse_orders(const struct gm_model *model, const char *option, const char *text,
+                           struct gm_diag *diag, struct gm_orders *orders);
+/* "a, b" or "alpha[i], beta[i]", as one step of the given kind. */
+bool gm_model_parse_members(const struct gm_model *model, const char *option, const char *text,
+                            enum gm_order_kind kind, struct gm_diag *diag,
+                            struct gm_orders *orders);
+
+/* A monitor of every element of `array`, at the place of its declaration. */
+struct gm_monitor gm_monitor_whole(struct gm_ir *ir, const struct gm_array *array);
+
+#endif
