@@ -3,4 +3,6 @@ libgmrun_a_SOURCES += \
 	src/base/arena.h \
 	src/base/diag.c \
 	src/base/diag.h \
+	src/base/file.c \
+	src/base/file.h \
 	src/base/number.h

@@ -1,1 +1,2 @@
-libgmrun_a_SOURCES +=
+libgmrun_a_SOURCES += \
+	src/chain/sweeper.h

@@ -1,0 +1,49 @@
+/* Reading a file whole, and writing one so that it appears only once it is whole. */
+#ifndef GM_BASE_FILE_H
+#define GM_BASE_FILE_H
+
+#include "base/diag.h"
+
+#include <stdbool.h>
+
+/* The most bytes that gm_source_read() takes. */
+#define GM_MAX_SOURCE_BYTES ((size_t)1 << 31)
+
+/* The file's bytes, in `arena`, named by `path`. A pipe serves too. NULL, having reported why at
+ * `asked_at`, if it cannot be read or has more than `limit` bytes. */
+const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path, size_t limit,
+                                       struct gm_span asked_at, struct gm_diag *diag);
+
+/* A file on its way to `path`. Write to `stream` without checking each call, and end with one of
+ * gm_file_commit() and gm_file_discard(). Until then the bytes are in PATH.unfinished, and whatever
+ * stands at `path` is unharmed. Standard output, a pipe and a device are written directly. */
+struct gm_file {
+    const char *path;
+    FILE *stream; /* NULL once closed */
+    /* Private; all NULL where the bytes are written directly. */
+    const char *target, *unfinished, *partial;
+};
+
+/* "-" is standard output. NULL, having reported why, if `path` cannot be written, or is being
+ * written already. */
+struct gm_file *gm_file_create(struct gm_arena *arena, const char *path, struct gm_diag *diag);
+
+/* Whether every write so far has worked. If not it reports why, so call it right after writing. */
+bool gm_file_check(struct gm_file *file, struct gm_diag *diag);
+
+/* Flushes and closes the stream, but does not name the file yet: close every file of a set before
+ * committing any. On failure it reports why and discards the file. A second call does nothing. */
+bool gm_file_close(struct gm_file *file, struct gm_diag *diag);
+
+enum gm_completion {
+    GM_WHOLE,  /* the file becomes PATH, and an earlier PATH.partial goes */
+    GM_PARTIAL /* the file becomes PATH.partial */
+};
+
+/* Closes the file and gives it its name. On failure it reports why and discards the file. */
+bool gm_file_commit(struct gm_file *file, enum gm_completion completion, struct gm_diag *diag);
+
+/* Removes what was written. Does nothing to NULL, or to a file that is committed or discarded. */
+void gm_file_discard(struct gm_file *file);
+
+#endif
