@@ -1,1 +1,6 @@
-libgmrun_a_SOURCES +=
+libgmrun_a_SOURCES += \
+	src/output/print.h \
+	src/output/report.h \
+	src/output/run.h \
+	src/output/saved.h \
+	src/output/writer.h

@@ -1,1 +1,5 @@
-libgmrun_a_SOURCES +=
+libgmrun_a_SOURCES += \
+	src/stats/draws.h \
+	src/stats/summary.h \
+	src/stats/table.h \
+	src/stats/warnings.h
