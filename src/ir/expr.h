@@ -107,6 +107,9 @@ size_t gm_index_count(const struct gm_index *index);
 struct gm_loop gm_loop_of(const struct gm_index *index);
 struct gm_loop gm_loop_join(const struct gm_loop *outer, const struct gm_loop *inner);
 struct gm_loop gm_loop_over(struct gm_ir *ir, const struct gm_array *array); /* new indices */
+struct gm_loop gm_loop_copy(struct gm_ir *ir, const struct gm_loop *loop);   /* new indices */
+bool gm_loop_has(const struct gm_loop *loop, const struct gm_index *index);
+void gm_loop_indices(struct gm_ir *ir, const struct gm_loop *loop, const struct gm_expr **values);
 size_t gm_loop_size(const struct gm_loop *loop); /* SIZE_MAX if it overflows */
 void gm_loop_values(const struct gm_loop *loop, size_t point, double *values);
 /* 1 + the number of the current point. */
@@ -192,6 +195,10 @@ const struct gm_expr *gm_slice(struct gm_ir *ir, const struct gm_loop *loop,
 /* The expression `like` with other arguments, at the place `ir->here`. */
 const struct gm_expr *gm_remake(struct gm_ir *ir, const struct gm_expr *like,
                                 const struct gm_expr *const *args);
+
+/* The same, binding other indices. */
+const struct gm_expr *gm_rebind(struct gm_ir *ir, const struct gm_expr *like,
+                                const struct gm_loop *loop, const struct gm_expr *const *args);
 
 static inline bool gm_is_row(const struct gm_expr *e)
 {

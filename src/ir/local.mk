@@ -1,9 +1,18 @@
 libgmrun_a_SOURCES += \
+	src/ir/bounds.c \
+	src/ir/bounds.h \
+	src/ir/expr.c \
 	src/ir/expr.h \
+	src/ir/index.c \
+	src/ir/intern.c \
+	src/ir/intern.h \
 	src/ir/law.h \
 	src/ir/linalg.h \
+	src/ir/map.c \
 	src/ir/map.h \
 	src/ir/ops.h \
+	src/ir/rewrite.c \
 	src/ir/rewrite.h \
 	src/ir/routine.h \
+	src/ir/step.c \
 	src/ir/step.h

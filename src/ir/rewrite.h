@@ -11,6 +11,7 @@ struct gm_rewriter {
     struct gm_ir *ir;
     const struct gm_expr *(*rule)(struct gm_rewriter *self, const struct gm_expr *e);
     struct gm_map done;
+    bool drops_places;
 };
 
 const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_expr *e);
@@ -27,6 +28,17 @@ const struct gm_expr *gm_substitute_index(struct gm_ir *ir, const struct gm_expr
 /* `e` at one point of `loop`. */
 const struct gm_expr *gm_at_point(struct gm_ir *ir, const struct gm_expr *e,
                                   const struct gm_loop *loop, size_t point);
+
+/* `e`, which binds indices, with those of `loop` in their stead. */
+const struct gm_expr *gm_rename_bound(struct gm_ir *ir, const struct gm_expr *e,
+                                      const struct gm_loop *loop);
+
+/* 1 if `value` is one that `index` takes, else 0. */
+const struct gm_expr *gm_lies_in(struct gm_ir *ir, const struct gm_expr *value,
+                                 const struct gm_index *index);
+
+/* The loads of `variables` that stand in `e` itself, not in its lets. */
+struct gm_exprs gm_loads_of(struct gm_ir *ir, const struct gm_expr *e, struct gm_set variables);
 
 /* The body of the let or tally that `load` reads, at its indices; NaN if they are outside it. */
 const struct gm_expr *gm_expand(struct gm_ir *ir, const struct gm_expr *load);

@@ -1,0 +1,229 @@
+#include "ir/bounds.h"
+
+#include <float.h>
+#include <math.h>
+
+struct bounds {
+    double lo, hi;
+    bool may_fail; /* beyond what the arguments pass on */
+};
+
+static const struct bounds anything = {-INFINITY, INFINITY, true};
+
+static bool is_finite(const struct gm_expr *e)
+{
+    return isfinite(e->lo) && isfinite(e->hi);
+}
+
+static bool may_be_zero(const struct gm_expr *e)
+{
+    return e->lo <= 0 && e->hi >= 0;
+}
+
+/* A corner that is NaN lies between two that are not, or the result is no number at all. */
+static struct bounds corners(double a, double b, double c, double d, bool may_fail)
+{
+    return (struct bounds){fmin(fmin(a, b), fmin(c, d)), fmax(fmax(a, b), fmax(c, d)), may_fail};
+}
+
+static struct bounds magnitude(const struct gm_expr *a)
+{
+    return (struct bounds){fmax(0, fmax(a->lo, -a->hi)), fmax(-a->lo, a->hi), false};
+}
+
+static struct bounds product(const struct gm_expr *a, const struct gm_expr *b)
+{
+    if (a == b) {
+        const struct bounds size = magnitude(a);
+        return (struct bounds){size.lo * size.lo, size.hi * size.hi, false};
+    }
+    const bool may_fail = (may_be_zero(a) && !is_finite(b)) || (may_be_zero(b) && !is_finite(a));
+    struct bounds bounds =
+        corners(a->lo * b->lo, a->lo * b->hi, a->hi * b->lo, a->hi * b->hi, may_fail);
+    if (may_fail)
+        bounds = corners(bounds.lo, bounds.hi, 0, 0, true);
+    return bounds;
+}
+
+static struct bounds quotient(const struct gm_expr *a, const struct gm_expr *b)
+{
+    if (may_be_zero(b) || (!is_finite(a) && !is_finite(b)))
+        return anything;
+    return corners(a->lo / b->lo, a->lo / b->hi, a->hi / b->lo, a->hi / b->hi, false);
+}
+
+static struct bounds truth(bool always, bool never)
+{
+    return (struct bounds){always, !never, false};
+}
+
+/* A rising function whose vector form may be a few units in the last place away from this one. */
+static struct bounds rising(double (*function)(double), const struct gm_expr *a, double least)
+{
+    const double lo = function(fmax(a->lo, least)), hi = function(fmax(a->hi, least));
+    const double slack = 16 * DBL_EPSILON;
+    return (struct bounds){fmin(lo * (1 - slack), lo * (1 + slack)),
+                           fmax(hi * (1 - slack), hi * (1 + slack)), a->lo < least};
+}
+
+static struct bounds unary_bounds(enum gm_op op, const struct gm_expr *a)
+{
+    switch (op) {
+    case GM_ABS:
+        return magnitude(a);
+    case GM_SQRT:
+        return (struct bounds){sqrt(fmax(a->lo, 0)), sqrt(fmax(a->hi, 0)), a->lo < 0};
+    case GM_FLOOR:
+        return (struct bounds){floor(a->lo), floor(a->hi), false};
+    case GM_CEIL:
+        return (struct bounds){ceil(a->lo), ceil(a->hi), false};
+    case GM_ROUND:
+        return (struct bounds){round(a->lo), round(a->hi), false};
+    case GM_EXP:
+        return rising(exp, a, -INFINITY);
+    case GM_LOG:
+        return rising(log, a, 0);
+    case GM_INV_LOGIT:
+    case GM_IS_NA:
+        return (struct bounds){0, 1, false};
+    case GM_LOG1P_EXP:
+        return (struct bounds){0, INFINITY, false};
+    default:
+        return anything;
+    }
+}
+
+static struct bounds binary_bounds(enum gm_op op, const struct gm_expr *a, const struct gm_expr *b)
+{
+    const bool apart = a->hi < b->lo || b->hi < a->lo, same = a->hi <= b->lo && b->hi <= a->lo;
+    const bool both_infinite = !is_finite(a) && !is_finite(b);
+    switch (op) {
+    case GM_ADD:
+        return (struct bounds){a->lo + b->lo, a->hi + b->hi, both_infinite};
+    case GM_SUB:
+        return (struct bounds){a->lo - b->hi, a->hi - b->lo, both_infinite};
+    case GM_MUL:
+        return product(a, b);
+    case GM_DIV:
+        return quotient(a, b);
+    case GM_MOD:
+        if (b->lo <= 0 || !is_finite(a) || !is_finite(b))
+            return anything;
+        return (struct bounds){0, b->hi - (a->is_int && b->is_int), false};
+    case GM_POW:
+        return a->lo > 0 ? (struct bounds){0, INFINITY, false} : anything;
+    case GM_EQ:
+        return truth(same || a == b, apart);
+    case GM_NE:
+        return truth(apart, same || a == b);
+    case GM_LT:
+        return truth(a->hi < b->lo, a->lo >= b->hi);
+    case GM_LE:
+        return truth(a->hi <= b->lo, a->lo > b->hi);
+    case GM_MIN:
+        return (struct bounds){fmin(a->lo, b->lo), fmin(a->hi, b->hi), false};
+    case GM_MAX:
+        return (struct bounds){fmax(a->lo, b->lo), fmax(a->hi, b->hi), false};
+    default:
+        return anything;
+    }
+}
+
+static struct bounds hull(const struct gm_expr *const *args, int count)
+{
+    struct bounds bounds = {INFINITY, -INFINITY, false};
+    for (int i = 0; i < count; i++) {
+        bounds.lo = fmin(bounds.lo, args[i]->lo);
+        bounds.hi = fmax(bounds.hi, args[i]->hi);
+    }
+    return bounds;
+}
+
+static struct bounds load_bounds(const struct gm_expr *e)
+{
+    const struct gm_array *array = e->array;
+    struct bounds bounds = {array->lo, array->hi, array->has_nan};
+    if (array->body)
+        bounds = (struct bounds){array->body->lo, array->body->hi, array->body->may_fail};
+    else if (array->has_nan && array->kind == GM_VARIABLE)
+        bounds = anything;
+    for (int d = 0; d < array->rank; d++)
+        bounds.may_fail |= e->args[d]->lo < 1 || e->args[d]->hi > (double)array->extent[d];
+    return bounds;
+}
+
+/* Any number of terms up to all of the loop's. */
+static struct bounds sum_bounds(const struct gm_expr *e, const struct gm_expr *term)
+{
+    const double count = (double)gm_loop_size(e->loop) * (term->is_int ? 1 : 1 + 1e-6);
+    const double lo = count * fmin(term->lo, 0), hi = count * fmax(term->hi, 0);
+    return (struct bounds){lo, hi, isinf(lo) && isinf(hi)};
+}
+
+static struct bounds extreme_bounds(const struct gm_expr *e)
+{
+    struct bounds bounds = hull(e->args, 1);
+    if (e->args[1]->hi > e->args[2]->lo)
+        *(e->op == GM_LEAST ? &bounds.hi : &bounds.lo) = e->op == GM_LEAST ? INFINITY : -INFINITY;
+    return bounds;
+}
+
+static struct bounds own_bounds(const struct gm_expr *e)
+{
+    const struct gm_expr *const *args = e->args;
+    switch (e->op) {
+    case GM_CONSTANT:
+        return isnan(e->value) ? anything : (struct bounds){e->value, e->value, false};
+    case GM_INDEX:
+        return (struct bounds){e->index->first, fmax(e->index->first, e->index->last), false};
+    case GM_LOAD:
+        return load_bounds(e);
+    case GM_SELECT:
+        return hull(args + 1, 2);
+    case GM_WITHIN:
+        return (struct bounds){fmax(args[0]->lo, args[1]->lo), fmin(args[0]->hi, args[2]->hi),
+                               true};
+    case GM_REQUIRE:
+        return (struct bounds){args[1]->lo, args[1]->hi, true};
+    case GM_PICK:
+        return (struct bounds){args[0]->lo, args[0]->hi,
+                               args[1]->lo < 1 || args[1]->hi > (double)args[0]->size};
+    case GM_SUM:
+        return sum_bounds(e, args[0]);
+    case GM_SCATTER:
+        return sum_bounds(e, args[1]);
+    case GM_LEAST:
+    case GM_GREATEST:
+        return extreme_bounds(e);
+    case GM_TABLE:
+    case GM_JOIN:
+        return hull(args, e->arg_count);
+    case GM_TICKET:
+    case GM_UNIFORM:
+        return (struct bounds){0x1p-53, 1 - 0x1p-53, false};
+    case GM_NORMAL:
+        return (struct bounds){-100, 100, false};
+    case GM_GAMMA:
+        return (struct bounds){0, INFINITY, args[1]->lo <= 0 || !is_finite(args[1])};
+    case GM_CHOOSE:
+    case GM_CHOOSE_LOG:
+        return (struct bounds){e->loop->index[0]->first, e->loop->index[0]->last, true};
+    default:
+        if (e->op >= GM_CONSTANT)
+            return anything;
+        return e->arg_count == 1 ? unary_bounds(e->op, args[0])
+                                 : binary_bounds(e->op, args[0], args[1]);
+    }
+}
+
+void gm_find_bounds(struct gm_expr *e)
+{
+    struct bounds bounds = own_bounds(e);
+    if (!(bounds.lo <= bounds.hi))
+        bounds = anything;
+    e->lo = bounds.lo;
+    e->hi = bounds.hi;
+    e->may_fail = bounds.may_fail;
+    for (int i = 0; i < e->arg_count; i++)
+        e->may_fail |= e->args[i]->may_fail;
+}

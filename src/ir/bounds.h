@@ -1,0 +1,11 @@
+/* What an expression's value can be, from what its arguments' can. */
+#ifndef GM_IR_BOUNDS_H
+#define GM_IR_BOUNDS_H
+
+#include "ir/expr.h"
+
+/* Sets `lo`, `hi` and `may_fail` of a new expression, whose other fields are set. Where `lo` equals
+ * `hi`, that is exactly what the evaluator gives. */
+void gm_find_bounds(struct gm_expr *e);
+
+#endif
