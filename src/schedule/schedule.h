@@ -18,6 +18,11 @@ struct gm_step_origin {
     struct gm_span span;
     const char *draws;  /* "level[2:T - 1]", "block(a, b)" */
     const char *source; /* "written, line 12", "derived: Gaussian, banded" */
+    /* NULL unless the step has derived updates, which are those with no `law`. At each point of the
+     * step's loop, the normalised log density with which they draw the values that their targets
+     * now hold. They read no element that they draw or integrate out, so for finite ones this is
+     * the step's kernel. Gaussian ones are affine in their GM_NORMAL noise. */
+    const struct gm_expr *log_density;
 };
 
 struct gm_schedule {
@@ -25,7 +30,8 @@ struct gm_schedule {
     const char *text; /* its steps: "collapse(b), a, c" */
     struct gm_steps steps;
     struct GM_LIST(struct gm_step_origin) origins; /* one for each step */
-    struct gm_set never_drawn;                     /* variables */
+    struct gm_set never_drawn;         /* variables with an element that no step draws */
+    const bool *const *is_never_drawn; /* by array id, then element, for those variables alone */
     /* If set, a sweep is as many picks as the steps have points, each of one point of one step. */
     bool is_random_scan;
 };
@@ -34,5 +40,23 @@ struct gm_schedule {
 const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
                                             const struct gm_schedule_request *request,
                                             struct gm_diag *diag);
+
+/* What a run monitors: `asked`, which is from --monitor and may be NULL; else the file's monitors;
+ * else every `var` and prediction. One that reads a never-drawn element is dropped, with a warning
+ * if the file names it. False, having reported why, if it is among `asked`, or if none is left. */
+bool gm_schedule_monitors(const struct gm_model *model, const struct gm_schedule *schedule,
+                          const struct gm_monitors *asked, struct gm_diag *diag,
+                          struct gm_monitors *monitors);
+
+/* Some elements, jointly, given all else. */
+struct gm_joint_draw {
+    struct gm_steps steps;             /* run in order, they draw the elements */
+    const struct gm_expr *log_density; /* normalised, at the values that the elements hold */
+};
+
+/* Derives that from the full conditionals, for the elements of `places`, whose indices depend on
+ * their slices and data alone. NULL if they are neither finite nor Gaussian. */
+const struct gm_joint_draw *gm_derive_joint(const struct gm_model *model,
+                                            const struct gm_places *places);
 
 #endif
