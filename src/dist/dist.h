@@ -1,9 +1,10 @@
-/* The table of distributions. Nothing outside this folder knows one by name. */
+/* The table of distributions, and what each can do with parameters as a model writes them. */
 #ifndef GM_DIST_DIST_H
 #define GM_DIST_DIST_H
 
 #include "base/arena.h"
 #include "dist/stream.h"
+#include "dist/table.h"
 
 #include <stdbool.h>
 
@@ -20,8 +21,16 @@ enum gm_domain {
     GM_LOG_ODDS,   /* any number, or either infinity */
 };
 
-/* How a parameter, as a model writes it, becomes what the family's functions take. Conversions are
- * expressions in the model, so that they are hoisted like any other. */
+/* Both ends are included. */
+struct gm_range {
+    double lo, hi;
+};
+
+struct gm_range gm_domain_range(enum gm_domain domain);
+/* Completes "sd must be": "positive and finite". */
+const char *gm_domain_text(enum gm_domain domain);
+
+/* How a parameter, as a model writes it, becomes what the family's functions take. */
 enum gm_conversion {
     GM_AS_IS,
     GM_AS_SQRT,
@@ -38,7 +47,8 @@ struct gm_param {
     bool is_int, must_be_named;
 };
 
-/* One spelling of one family: normal has three entries, and uniform and point one for each type. */
+/* One spelling of one family: normal has three entries, and uniform and point one for each type.
+ * The entries of one name stand together. */
 struct gm_dist {
     const char *name;
     int param_count;
@@ -50,6 +60,35 @@ struct gm_dist {
 
 extern const struct gm_dist gm_dists[];
 extern const size_t gm_dist_count;
+
+/* To recognise a family: `dist->family == &gm_normal_family`. */
+#define X(name, family, value, ...) extern const struct gm_family gm_##family##_family;
+GM_DISTS(X)
+#undef X
+
+/* Whether its log density is normalised, so that pdf, cdf and logprob may take it. */
+bool gm_dist_is_normalised(const struct gm_dist *dist);
+
+/* NULL if `value` may be parameter number `param`, or an element of it. Else why not:
+ * "var of normal must be positive and finite, but is -0.5". */
+const char *gm_dist_explain_param(const struct gm_dist *dist, struct gm_arena *arena, int param,
+                                  double value);
+
+/* What follows serves the distributions whose parameters and value are scalars, but for point.
+ * `params` are as written, and invalid ones give NaN. Ends may be infinite, and need not be whole.
+ */
+
+/* NULL if the parameters are valid, each and together. Else why not. */
+const char *gm_dist_explain(const struct gm_dist *dist, struct gm_arena *arena,
+                            const double *params);
+/* An int beyond GM_MAX_INT is NaN. A real is finite, and inside an open support. */
+double gm_dist_draw(const struct gm_dist *dist, struct gm_stream *stream, const double *params);
+/* NaN also if the range has no mass, or too little to draw from. */
+double gm_dist_draw_within(const struct gm_dist *dist, struct gm_stream *stream,
+                           const double *params, struct gm_range range);
+double gm_dist_log_density(const struct gm_dist *dist, const double *params, double value);
+/* The distribution must be normalised. */
+double gm_dist_log_mass(const struct gm_dist *dist, const double *params, struct gm_range range);
 
 /* These two are what vector samplers fall back on. Each gives NaN, and draws nothing, if an
  * argument is invalid. */

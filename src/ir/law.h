@@ -27,6 +27,7 @@ struct gm_law {
     struct gm_span param_spans[GM_MAX_PARAMS];
 
     const struct gm_law *inner, *other;
+    /* A NULL shift is 0, a NULL scale 1, and a NULL end infinite. */
     const struct gm_expr *shift, *scale, *lo, *hi, *condition;
 
     /* `log_density` is of `candidate`, which for an int runs over the bounds of the target. */
