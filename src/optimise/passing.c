@@ -1,0 +1,180 @@
+#include "optimise/passing.h"
+
+#include "ir/rewrite.h"
+#include "optimise/evaluate.h"
+
+#include <math.h>
+
+/* A search of this many points is quick, whatever it finds. */
+enum { FREE_SEARCH = 1 << 22 };
+
+bool gm_is_listable(const struct gm_ir *ir, const struct gm_expr *e)
+{
+    for (uint32_t i = 0; i < e->indices.count; i++)
+        if (ir->indices.items[e->indices.id[i]]->is_real)
+            return false;
+    return gm_is_fixed(e);
+}
+
+bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm_expr *e)
+{
+    for (uint32_t i = 0; i < e->indices.count; i++) {
+        const struct gm_index *index = ir->indices.items[e->indices.id[i]];
+        if (gm_loop_has(loop, index))
+            continue;
+        if (loop->count == GM_MAX_LOOP)
+            return false;
+        loop->index[loop->count++] = index;
+    }
+    return true;
+}
+
+static bool is_and(const struct gm_expr *e)
+{
+    return e->op == GM_SELECT && gm_equals(e->args[2], 0);
+}
+
+static bool is_or(const struct gm_expr *e)
+{
+    return e->op == GM_SELECT && gm_equals(e->args[1], 1);
+}
+
+const struct gm_expr *gm_guard_if(struct gm_ir *ir, const struct gm_expr *guard,
+                                  const struct gm_expr *condition, bool truth)
+{
+    const struct gm_expr *const *args = condition->args;
+    if ((condition->op == GM_EQ || condition->op == GM_NE) && gm_equals(args[1], 0))
+        return gm_guard_if(ir, guard, args[0], truth == (condition->op == GM_NE));
+    if (condition->op == GM_NE && !truth && gm_is_listable(ir, condition))
+        return gm_and(ir, guard, gm_binary(ir, GM_EQ, args[0], args[1]));
+    if (gm_is_listable(ir, condition))
+        return gm_and(ir, guard, truth ? condition : gm_not(ir, condition));
+    if (truth ? is_and(condition) : is_or(condition))
+        return gm_guard_if(ir, gm_guard_if(ir, guard, args[0], truth), args[truth ? 1 : 2], truth);
+    return guard;
+}
+
+const struct gm_expr *gm_guard_between(struct gm_ir *ir, const struct gm_expr *guard,
+                                       const struct gm_expr *reduction)
+{
+    const struct gm_expr *index = gm_index_value(ir, reduction->loop->index[0]);
+    guard = gm_guard_if(ir, guard, gm_binary(ir, GM_LE, reduction->args[1], index), true);
+    return gm_guard_if(ir, guard, gm_binary(ir, GM_LE, index, reduction->args[2]), true);
+}
+
+void gm_guard_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_exprs *parts)
+{
+    if (is_and(guard)) {
+        gm_guard_parts(arena, guard->args[0], parts);
+        gm_guard_parts(arena, guard->args[1], parts);
+    } else if (!gm_equals(guard, 1)) {
+        GM_PUSH(arena, parts, guard);
+    }
+}
+
+/* Puts `value` for `index` everywhere, and stops searching for it. */
+static void solve(struct gm_ir *ir, struct gm_passing *passing, struct gm_exprs *parts,
+                  const struct gm_index *index, const struct gm_expr *value)
+{
+    for (int d = 0; d < passing->indices.count; d++)
+        passing->values[d] = gm_substitute_index(ir, passing->values[d], index, value);
+    for (size_t i = 0; i < parts->count; i++)
+        parts->items[i] = gm_substitute_index(ir, parts->items[i], index, value);
+    passing->guard = gm_and(ir, gm_lies_in(ir, value, index),
+                            gm_substitute_index(ir, passing->guard, index, value));
+    struct gm_loop rest = {0};
+    for (int d = 0; d < passing->loop.count; d++)
+        if (passing->loop.index[d] != index)
+            rest.index[rest.count++] = passing->loop.index[d];
+    passing->loop = rest;
+}
+
+static void solve_equation(struct gm_ir *ir, struct gm_passing *passing, struct gm_exprs *parts,
+                           size_t part)
+{
+    const struct gm_expr *equation = parts->items[part];
+    for (int side = 0; equation->op == GM_EQ && side < 2; side++) {
+        const struct gm_expr *unknown = equation->args[side], *value = equation->args[!side];
+        if (unknown->op == GM_ADD && unknown->args[1]->op == GM_CONSTANT) {
+            value = gm_sub(ir, value, unknown->args[1]);
+            unknown = unknown->args[0];
+        }
+        if (unknown->op == GM_INDEX && value->is_int && !gm_uses_index(value, unknown->index)) {
+            parts->items[part] = gm_int(ir, 1);
+            solve(ir, passing, parts, unknown->index, value);
+            return;
+        }
+    }
+}
+
+/* An int that `parts` put below `index` (side 0) or above it (side 1), or NULL. */
+static const struct gm_expr *find_end(const struct gm_exprs *parts, const struct gm_index *index,
+                                      int side)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct gm_expr *part = parts->items[i];
+        if (part->op == GM_LE && part->args[!side]->op == GM_INDEX &&
+            part->args[!side]->index == index && part->args[side]->is_int &&
+            !gm_uses_index(part->args[side], index))
+            return part->args[side];
+    }
+    return NULL;
+}
+
+static void narrow_window(struct gm_ir *ir, struct gm_passing *passing, struct gm_exprs *parts,
+                          const struct gm_index *index)
+{
+    const struct gm_expr *first = find_end(parts, index, 0), *last = find_end(parts, index, 1);
+    if (!first || !last)
+        return;
+    const struct gm_expr *width = gm_sub(ir, last, first);
+    struct gm_loop loop = {0};
+    if (!gm_loop_cover(ir, &loop, width) || gm_loop_size(&loop) > GM_MAX_ELEMENTS / 8)
+        return;
+    const double *widths = gm_evaluate_over(ir, &loop, width);
+    double widest = -1;
+    for (size_t i = gm_loop_size(&loop); i-- > 0;)
+        widest = fmax(widest, widths[i]);
+    if (2 * widest >= (double)gm_index_count(index))
+        return;
+    const struct gm_index *offset = gm_index_new(ir, index->name, 0, widest);
+    solve(ir, passing, parts, index, gm_add(ir, first, gm_index_value(ir, offset)));
+    passing->loop.index[passing->loop.count++] = offset;
+}
+
+struct gm_passing gm_passing_of(struct gm_ir *ir, const struct gm_loop *indices,
+                                const struct gm_expr *guard)
+{
+    struct gm_passing passing = {.loop = *indices, .indices = *indices, .guard = gm_int(ir, 1)};
+    gm_loop_indices(ir, indices, passing.values);
+    struct gm_exprs parts = {0};
+    gm_guard_parts(ir->arena, guard, &parts);
+    for (size_t i = 0; i < parts.count; i++)
+        solve_equation(ir, &passing, &parts, i);
+    for (int d = 0; d < indices->count; d++)
+        narrow_window(ir, &passing, &parts, indices->index[d]);
+    for (size_t i = 0; i < parts.count; i++)
+        passing.guard = gm_and(ir, passing.guard, parts.items[i]);
+    return passing;
+}
+
+bool gm_passing_is_affordable(const struct gm_ir *ir, const struct gm_passing *passing,
+                              size_t limit)
+{
+    const size_t size = gm_loop_size(&passing->loop);
+    if (size <= FREE_SEARCH || size / 2 <= limit)
+        return size <= GM_MAX_ELEMENTS;
+    /* A guard such as adj[i, j] is no more to search than it was to read. */
+    for (size_t i = 0; i < ir->arrays.count; i++)
+        if (ir->arrays.items[i]->kind == GM_DATA && size <= ir->arrays.items[i]->size)
+            return true;
+    return false;
+}
+
+const double *gm_passing_values(struct gm_ir *ir, const struct gm_passing *passing,
+                                const struct gm_expr *e)
+{
+    e = gm_select(ir, passing->guard, gm_substitute(ir, e, &passing->indices, passing->values),
+                  gm_real(ir, NAN));
+    return gm_evaluate_over(ir, &passing->loop, e);
+}

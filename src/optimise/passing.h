@@ -1,0 +1,45 @@
+/* Guards, which are conditions on data and indices alone, and the points that pass them. A guard
+ * that is NaN does not pass. */
+#ifndef GM_OPTIMISE_PASSING_H
+#define GM_OPTIMISE_PASSING_H
+
+#include "ir/expr.h"
+
+/* Whether `e` can be listed at load time: it is fixed, and free of any slice step's candidate. */
+bool gm_is_listable(const struct gm_ir *ir, const struct gm_expr *e);
+
+/* `guard` and as much as data alone says of where `condition` could have the given truth. */
+const struct gm_expr *gm_guard_if(struct gm_ir *ir, const struct gm_expr *guard,
+                                  const struct gm_expr *condition, bool truth);
+/* `guard`, and that the index of `reduction` lies between such of its ends as are listable. */
+const struct gm_expr *gm_guard_between(struct gm_ir *ir, const struct gm_expr *guard,
+                                       const struct gm_expr *reduction);
+/* Appends the conditions that `guard` is the `and` of. */
+void gm_guard_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_exprs *parts);
+
+/* A loop that reaches each passing point of some indices once, and few others. An index that the
+ * guard equates with something, or holds in a narrow window, is not searched for. */
+struct gm_passing {
+    struct gm_loop loop;
+    struct gm_loop indices;                    /* the ones asked for */
+    const struct gm_expr *values[GM_MAX_LOOP]; /* of `indices`, at a point of `loop` */
+    const struct gm_expr *guard;               /* what is left to test there */
+};
+
+/* `indices` holds all that `guard` uses. Those that are still searched keep their order. */
+struct gm_passing gm_passing_of(struct gm_ir *ir, const struct gm_loop *indices,
+                                const struct gm_expr *guard);
+
+/* Whether it is reasonable to visit all of `passing->loop` in order to list `limit` points. */
+bool gm_passing_is_affordable(const struct gm_ir *ir, const struct gm_passing *passing,
+                              size_t limit);
+
+/* A listable expression of the indices, at each point of `passing->loop`; NaN where the guard does
+ * not pass. */
+const double *gm_passing_values(struct gm_ir *ir, const struct gm_passing *passing,
+                                const struct gm_expr *e);
+
+/* Adds the free indices of `e` that `loop` lacks. False if there is no room for them. */
+bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm_expr *e);
+
+#endif
