@@ -26,6 +26,19 @@ struct gm_range {
     double lo, hi;
 };
 
+static inline bool gm_range_has(struct gm_range range, double x)
+{
+    return range.lo <= x && x <= range.hi;
+}
+
+/* The nearest value in the range. NaN stays NaN. */
+static inline double gm_range_clamp(struct gm_range range, double x)
+{
+    if (x < range.lo)
+        return range.lo;
+    return x > range.hi ? range.hi : x;
+}
+
 struct gm_range gm_domain_range(enum gm_domain domain);
 /* Completes "sd must be": "positive and finite". */
 const char *gm_domain_text(enum gm_domain domain);

@@ -1,8 +1,33 @@
 libgmrun_a_SOURCES += \
+	src/dist/beta.c \
+	src/dist/binomial.c \
+	src/dist/counts.c \
+	src/dist/counts.h \
+	src/dist/dice_sum.c \
+	src/dist/dist.c \
 	src/dist/dist.h \
+	src/dist/exponential.c \
+	src/dist/family.h \
+	src/dist/gamma.c \
+	src/dist/inv_gaussian.c \
+	src/dist/laplace.c \
+	src/dist/matrix.c \
+	src/dist/matrix.h \
+	src/dist/mvnormal.c \
+	src/dist/normal.c \
+	src/dist/pareto.c \
+	src/dist/poisson.c \
+	src/dist/polya_gamma.c \
+	src/dist/special.c \
+	src/dist/special.h \
 	src/dist/stream.c \
 	src/dist/stream.h \
+	src/dist/student_t.c \
 	src/dist/table.c \
 	src/dist/table.h \
+	src/dist/uniform.c \
+	src/dist/weibull.c \
+	src/dist/wishart.c \
+	src/dist/within.c \
 	src/dist/ziggurat.c \
 	src/dist/ziggurat.h

@@ -62,8 +62,7 @@ const char *gm_dist_explain_param(const struct gm_dist *dist, struct gm_arena *a
                                   double value)
 {
     const struct gm_param *wanted = &dist->params[param];
-    const struct gm_range range = gm_domain_range(wanted->domain);
-    if (range.lo <= value && value <= range.hi)
+    if (gm_range_has(gm_domain_range(wanted->domain), value))
         return NULL;
     return gm_format(arena, "%s%s of %s must be %s, but %s %.15g",
                      wanted->rank ? "each element of " : "", wanted->name, dist->name,

@@ -48,9 +48,5 @@ double gm_ziggurat_mend(struct gm_stream *stream, unsigned layer, double x)
 
 double gm_stream_normal(struct gm_stream *stream)
 {
-    const double *edges = gm_ziggurat_edges();
-    const uint64_t bits = gm_stream_bits(stream);
-    const unsigned layer = bits % GM_ZIGGURAT_LAYERS;
-    const double x = ((double)(bits >> 12) * 0x1p-51 - 1) * edges[layer];
-    return fabs(x) < edges[layer + 1] ? x : gm_ziggurat_mend(stream, layer, x);
+    return gm_ziggurat_normal(stream, gm_ziggurat_edges());
 }

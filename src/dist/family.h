@@ -1,0 +1,63 @@
+/* What a family of distributions provides. Its functions see only valid parameters, converted as
+ * the table says, and values in its support; dist.c and within.c do the rest for all families. */
+#ifndef GM_DIST_FAMILY_H
+#define GM_DIST_FAMILY_H
+
+#include "dist/dist.h"
+
+/* log P(X <= x) and log P(X > x), each accurate also where it is far below the log of DBL_MIN. */
+struct gm_tails {
+    double lower, upper;
+};
+
+/* The arguments of a family whose value is a vector or a matrix. */
+struct gm_array_params {
+    size_t n;                    /* every extent */
+    const double *const *params; /* a scalar is an array of one; a matrix is its Cholesky factor */
+    double *work;                /* room for two values */
+};
+
+/* point and categorical have no functions: ir/law_forms.c writes them out as expressions. */
+struct gm_family {
+    /* Optional: NULL, or what is wrong with parameters that are each in their domain. */
+    const char *(*check)(const double *params);
+    struct gm_range (*support)(const double *params);
+    bool is_open; /* whether draws are kept off the ends of the support */
+    double (*draw)(struct gm_stream *stream, const double *params);
+    double (*log_density)(const double *params, double x);
+    /* `x` is below the top of the support, and for a real above its bottom. NULL if the log density
+     * is known only up to a constant. */
+    struct gm_tails (*tails)(const double *params, double x);
+    /* Whether a real family's tails are good enough to draw from where their mass underflows. */
+    bool has_far_tails;
+    /* Optional, where there is a better way than inverting the tails. `range` is in the support,
+     * and holds more than one value. */
+    double (*draw_within)(struct gm_stream *stream, const double *params, struct gm_range range);
+
+    /* A family of vectors or matrices has these instead. The check is optional. */
+    const char *(*check_array)(const struct gm_array_params *args);
+    void (*draw_array)(struct gm_stream *stream, const struct gm_array_params *args, double *value);
+    /* `value` is finite, but may be outside the support. */
+    double (*log_density_array)(const struct gm_array_params *args, const double *value);
+};
+
+/* Supports that do not depend on the parameters. */
+struct gm_range gm_whole_line(const double *params);
+struct gm_range gm_half_line(const double *params);
+
+/* `range` is in the support, and holds more than one value. */
+double gm_family_log_mass(const struct gm_dist *dist, const double *params, struct gm_range range);
+double gm_family_draw_within(const struct gm_dist *dist, struct gm_stream *stream,
+                             const double *params, struct gm_range range);
+
+/* Samplers that several families build on. */
+double gm_draw_unit_exponential(struct gm_stream *stream);
+/* The log of a gamma draw of rate 1, which does not underflow. */
+double gm_draw_log_gamma(struct gm_stream *stream, double shape);
+double gm_draw_poisson(struct gm_stream *stream, double mean);
+/* `q` is 1 - p, given apart so that neither is rounded. */
+double gm_draw_binomial(struct gm_stream *stream, double n, double p, double q);
+/* By 1 / mean, which may be 0. */
+double gm_draw_inv_gaussian(struct gm_stream *stream, double inverse_mean, double shape);
+
+#endif

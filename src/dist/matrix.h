@@ -1,0 +1,22 @@
+/* Symmetric matrices of n * n doubles, first index slowest. */
+#ifndef GM_DIST_MATRIX_H
+#define GM_DIST_MATRIX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Whether mirrored elements differ by at most `tolerance` times the geometric mean of their
+ * diagonal elements. */
+bool gm_is_symmetric(size_t n, const double *matrix, double tolerance);
+
+/* Copies the lower triangle onto the upper. */
+void gm_mirror_lower(size_t n, double *matrix);
+
+/* Writes the lower Cholesky factor, with zeros above it. Gives NULL, or what the matrix is not:
+ * "finite", "symmetric" or "positive definite". */
+const char *gm_factor_definite(size_t n, const double *matrix, double *factor);
+
+/* The log determinant of a triangular matrix with a positive diagonal. */
+double gm_factor_log_det(size_t n, const double *factor);
+
+#endif

@@ -1,0 +1,151 @@
+#include "dist/special.h"
+
+#include <float.h>
+#include <gsl/gsl_sf_log.h>
+#include <math.h>
+
+double gm_lgamma(double x)
+{
+    int sign;
+    return lgamma_r(x, &sign);
+}
+
+double gm_log1m_exp(double x)
+{
+    if (x >= 0)
+        return -INFINITY;
+    return x > -M_LN2 ? log(-expm1(x)) : log1p(-exp(x));
+}
+
+double gm_log_add_exp(double a, double b)
+{
+    const double larger = fmax(a, b);
+    return isinf(larger) ? larger : larger + log1p(exp(-fabs(a - b)));
+}
+
+struct gm_tails gm_tails_from_lower(double lower)
+{
+    return (struct gm_tails){lower > 0 ? 0 : lower, gm_log1m_exp(lower)};
+}
+
+struct gm_tails gm_tails_swapped(struct gm_tails tails)
+{
+    return (struct gm_tails){tails.upper, tails.lower};
+}
+
+struct gm_tails gm_tails_from_upper(double upper)
+{
+    return gm_tails_swapped(gm_tails_from_lower(upper));
+}
+
+/* Beyond this, erfc is about to underflow, and the asymptotic series has converged. */
+static const double far_normal = 35;
+
+double gm_log_mills_ratio(double z)
+{
+    if (z < far_normal)
+        return log(erfc(z / M_SQRT2) / 2) + z * z / 2 + GM_LOG_SQRT_2PI;
+    const double s = 1 / (z * z);
+    return log1p(-s * (1 - 3 * s * (1 - 5 * s * (1 - 7 * s * (1 - 9 * s))))) - log(z);
+}
+
+struct gm_tails gm_normal_tails(double z)
+{
+    if (z < 0)
+        return gm_tails_swapped(gm_normal_tails(-z));
+    return gm_tails_from_upper(z < far_normal
+                                   ? log(erfc(z / M_SQRT2) / 2)
+                                   : gm_log_mills_ratio(z) - z * z / 2 - GM_LOG_SQRT_2PI);
+}
+
+/* The saddle-point form is Loader's (2000): Stirling's series, and a deviance. */
+double gm_log_gamma_term(double a, double x, double rate)
+{
+    const double t = x * rate;
+    if (isinf(t))
+        return -INFINITY;
+    if (a < 16 || t < a * 1e-100)
+        return a * (t >= DBL_MIN ? log(t) : log(x) + log(rate)) - t - gm_lgamma(a);
+    const double s = 1 / (a * a), gap = (t - a) / a;
+    const double stirling =
+        (1.0 / 12 - s * (1.0 / 360 - s * (1.0 / 1260 - s * (1.0 / 1680 - s / 1188)))) / a;
+    const double deviance = fabs(gap) < 0.25 ? gsl_sf_log_1plusx_mx(gap) : log(t / a) - gap;
+    return a * deviance + log(a) / 2 - GM_LOG_SQRT_2PI - stirling;
+}
+
+double gm_log_beta_term(double a, double b, double x, double y)
+{
+    const double total = a + b;
+    return gm_log_gamma_term(a, x, total) + gm_log_gamma_term(b, y, total) -
+           gm_log_gamma_term(total, 1, total);
+}
+
+double gm_log_poisson(double count, double share, double total)
+{
+    return count == 0 ? -share * total : gm_log_gamma_term(count, share, total) - log(count);
+}
+
+/* A continued fraction b0 + a1 / (b1 + a2 / (b2 + ...)), by Lentz's method. */
+struct fraction {
+    double value, c, d;
+};
+
+static struct fraction fraction_start(double b0)
+{
+    return (struct fraction){b0, b0, 0};
+}
+
+/* Whether it needs more terms. */
+static bool fraction_add(struct fraction *self, double a, double b)
+{
+    self->d = 1 / (b + a * self->d);
+    self->c = b + a / self->c;
+    const double factor = self->c * self->d;
+    self->value *= factor;
+    return fabs(factor - 1) > 2 * DBL_EPSILON;
+}
+
+/* The fractions take about the cube root of the shape in terms, at the mean. */
+enum { MOST_TERMS = 10000000 };
+
+/* The log of DiDonato and Morris's (1992) fraction for the lower tail of a beta, in terms of x and
+ * `bx` = b x, so that x = 0 gives its limit, the fraction of a gamma. `gap` is a y - b x. */
+static double log_lower_fraction(double a, double x, double bx, double gap)
+{
+    struct fraction fraction = fraction_start((gap + 1) / (a + 1));
+    for (int term = 1; term < MOST_TERMS; term++) {
+        const double m = term, rise = a + (m - 1), odd = rise + m, rest = m * (bx - m * x) / odd;
+        /* The factor `a` of the first two terms is taken out, since it may be tiny. */
+        const double numerator = (term == 1 ? 1 : rise) / odd * (rise * x + bx) * rest;
+        const double denominator = m + rest + (a + m) / (odd + 2) * (gap + 1 + m * (2 - x));
+        if (!fraction_add(&fraction, numerator, denominator))
+            return log(fraction.value) + log(a);
+    }
+    return NAN;
+}
+
+/* Legendre's fraction for the upper tail of a gamma. */
+static double log_upper_fraction(double a, double t)
+{
+    struct fraction fraction = fraction_start(t - a + 1);
+    for (int term = 1; term < MOST_TERMS; term++)
+        if (!fraction_add(&fraction, term * (a - term), t - a + 1 + 2 * term))
+            return log(fraction.value);
+    return NAN;
+}
+
+struct gm_tails gm_gamma_tails(double a, double x, double rate)
+{
+    const double t = x * rate, term = gm_log_gamma_term(a, x, rate);
+    if (t - a < 0.5)
+        return gm_tails_from_lower(term - log_lower_fraction(a, 0, t, a - t));
+    return gm_tails_from_upper(isinf(t) ? -INFINITY : term - log_upper_fraction(a, t));
+}
+
+struct gm_tails gm_beta_tails(double a, double b, double x, double y)
+{
+    const double term = gm_log_beta_term(a, b, x, y), gap = a * y - b * x;
+    if (gap > x - y)
+        return gm_tails_from_lower(term - log_lower_fraction(a, x, b * x, gap));
+    return gm_tails_from_upper(term - log_lower_fraction(b, y, a * y, -gap));
+}

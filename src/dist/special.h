@@ -1,0 +1,37 @@
+/* Special functions on the log scale. GSL's underflow, or fail at large arguments. */
+#ifndef GM_DIST_SPECIAL_H
+#define GM_DIST_SPECIAL_H
+
+#include "dist/family.h"
+
+#define GM_LOG_SQRT_2PI 0.91893853320467274178
+#define GM_BELOW_ONE (1 - 0x1p-53) /* the nearest double */
+
+double gm_lgamma(double x);
+/* log(1 - exp(x)), for x <= 0. */
+double gm_log1m_exp(double x);
+/* log(exp(a) + exp(b)). */
+double gm_log_add_exp(double a, double b);
+
+/* Both tails from the log of one, which should be the smaller. */
+struct gm_tails gm_tails_from_lower(double lower);
+struct gm_tails gm_tails_from_upper(double upper);
+struct gm_tails gm_tails_swapped(struct gm_tails tails);
+
+/* The tails of the standard normal, and the log of its upper tail over its density. */
+struct gm_tails gm_normal_tails(double z);
+double gm_log_mills_ratio(double z);
+
+/* log(t^a exp(-t) / Γ(a)) at t = x * rate, for a > 0. The densities of the gamma, the beta and the
+ * counts are made of these terms, which are free of cancellation however large `a` is. */
+double gm_log_gamma_term(double a, double x, double rate);
+/* log(x^a y^b / B(a, b)), where y = 1 - x. */
+double gm_log_beta_term(double a, double b, double x, double y);
+/* The log probability of `count` under a Poisson of mean `share * total`. */
+double gm_log_poisson(double count, double share, double total);
+
+/* The tails of a gamma at `x`, and of a beta at x = 1 - y. */
+struct gm_tails gm_gamma_tails(double a, double x, double rate);
+struct gm_tails gm_beta_tails(double a, double b, double x, double y);
+
+#endif
