@@ -1,1 +1,7 @@
-libgmrun_a_SOURCES +=
+# A tarball carries the generated files, so it needs neither flex nor bison.
+AM_YFLAGS = -d -Wall -Wno-yacc
+AM_CPPFLAGS += -I$(srcdir)
+BUILT_SOURCES += grammar/parser.h
+libgmrun_a_SOURCES += \
+	grammar/parser.y \
+	grammar/scanner.l

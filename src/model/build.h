@@ -3,6 +3,7 @@
 #define GM_MODEL_BUILD_H
 
 #include "model/model.h"
+#include "syntax/parse.h"
 #include "vm/machine.h"
 
 /* The values of the options, as typed and in their order. Zeroed, it gives nothing. */
@@ -11,9 +12,6 @@ struct gm_model_inputs {
     struct GM_LIST(const char *) sets;  /* "NAME=VALUE" */
     struct GM_LIST(const char *) inits; /* one for all chains, or one for each; the caller checks */
 };
-
-/* The most bytes that a model's text may have. */
-#define GM_MAX_MODEL_BYTES ((size_t)1 << 24)
 
 /* `load` is relative to the folder of `source->name`. The result and its `ir` live in `arena`, and
  * point at `source`. NULL, having reported why, if the model or its data are wrong. */

@@ -67,7 +67,7 @@ struct gm_written_schedule {
 };
 
 /* A declared datum, and where its values came from. */
-struct gm_datum {
+struct gm_bound_datum {
     const struct gm_array *array;
     const char *origin; /* "pumps.csv", "--set", "its default", "the size of y" */
 };
@@ -98,8 +98,8 @@ struct gm_model {
     struct gm_monitors monitors; /* the file's; empty if it has none */
     struct GM_LIST(struct gm_written_schedule) schedules;
 
-    struct GM_LIST(struct gm_datum) data; /* in the order of their declarations */
-    struct GM_LIST(const char *) files;   /* every data and --init file read, but not the model */
+    struct GM_LIST(struct gm_bound_datum) data; /* in the order of their declarations */
+    struct GM_LIST(const char *) files; /* every data and --init file read, but not the model */
     struct GM_LIST(const struct gm_levels *) levels;
     struct GM_LIST(struct gm_chain_start) chain_starts; /* see gm_model_prepare_start() */
     const struct gm_scope *scope;                       /* the names; private to this folder */

@@ -1,1 +1,9 @@
-libgmrun_a_SOURCES +=
+libgmrun_a_SOURCES += \
+	src/syntax/mistakes.c \
+	src/syntax/nodes.c \
+	src/syntax/parse.c \
+	src/syntax/parse.h \
+	src/syntax/reader.h \
+	src/syntax/tokens.c \
+	src/syntax/tree.c \
+	src/syntax/tree.h

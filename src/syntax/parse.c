@@ -1,0 +1,104 @@
+#include "grammar/parser.h"
+
+#include <glib.h>
+#include <string.h>
+
+static bool is_text(struct gm_reader *reader)
+{
+    const struct gm_source *source = reader->source;
+    if (source->length > GM_MAX_MODEL_BYTES) {
+        gm_error(reader->diag, GM_NOWHERE, "%s is larger than the %zu MiB that a model may have",
+                 source->name, GM_MAX_MODEL_BYTES >> 20);
+        gm_help(reader->diag, "keep large arrays in a data file");
+        return false;
+    }
+    const char *end = NULL;
+    if (g_utf8_validate_len(source->text, source->length, &end))
+        return true;
+
+    /* Only the valid part is shown. */
+    const uint32_t at = (uint32_t)(end - source->text);
+    const struct gm_source valid = {source->name, gm_arena_text(reader->arena, source->text, at),
+                                    at};
+    const struct gm_span span = {&valid, at, at};
+    if (g_str_has_prefix(source->text, "\xFF\xFE") || g_str_has_prefix(source->text, "\xFE\xFF"))
+        gm_error(reader->diag, span, "this file is UTF-16");
+    else if (memchr(source->text, 0, source->length))
+        gm_error(reader->diag, span, "this is a binary file, not a model");
+    else
+        gm_error(reader->diag, span, "the byte 0x%02X here is not UTF-8", (unsigned char)*end);
+    gm_help(reader->diag, "a model is plain text, saved as UTF-8");
+    return false;
+}
+
+/* Whether a token stands at the left margin, and could start a statement. */
+static bool starts_statement(const struct gm_reader *reader, const struct gm_token *token)
+{
+    static const int openers[] = {TOKEN_NAME,    TOKEN_DATA,     TOKEN_VAR,
+                                  TOKEN_LET,     TOKEN_LOAD,     TOKEN_TALLY,
+                                  TOKEN_MONITOR, TOKEN_SCHEDULE, TOKEN_JOINT};
+    for (size_t i = 0; i < GM_COUNT(openers); i++)
+        if (token->kind == openers[i])
+            return token->begin > 0 && reader->source->text[token->begin - 1] == '\n';
+    return false;
+}
+
+/* After a syntax error, moves on to the next statement outside all braces, if there is one. */
+static bool resume(struct gm_reader *reader)
+{
+    int braces = 0;
+    for (size_t at = reader->first; at < reader->tokens.count; at++) {
+        const struct gm_token *token = &reader->tokens.items[at];
+        if (at > reader->first && at >= reader->next && braces <= 0 &&
+            starts_statement(reader, token)) {
+            reader->first = reader->next = at;
+            return !gm_reader_has_had_enough(reader);
+        }
+        braces += (token->kind == '{') - (token->kind == '}');
+    }
+    return false;
+}
+
+static bool parse(struct gm_reader *reader, int goal)
+{
+    reader->errors_before = reader->diag->errors;
+    if (!is_text(reader) || !gm_scan(reader))
+        return false;
+    const uint32_t end =
+        reader->tokens.count ? reader->tokens.items[reader->tokens.count - 1].end : 0;
+    GM_PUSH(reader->arena, &reader->tokens, (struct gm_token){TOKEN_GM_YYEOF, end, end});
+    do
+        reader->goal = goal;
+    while (gm_yyparse(reader) != 0 && goal == TOKEN_GOAL_MODEL && resume(reader));
+    return reader->diag->errors == reader->errors_before;
+}
+
+bool gm_parse_model(struct gm_arena *arena, const struct gm_source *source, struct gm_diag *diag,
+                    struct gm_statements *statements)
+{
+    struct gm_reader reader = {.arena = arena, .source = source, .diag = diag};
+    const bool is_right = parse(&reader, TOKEN_GOAL_MODEL);
+    *statements = reader.statements;
+    return is_right;
+}
+
+static bool parse_list(struct gm_reader reader, int goal, struct gm_nodes *list)
+{
+    const bool is_right = parse(&reader, goal);
+    *list = reader.list;
+    return is_right;
+}
+
+bool gm_parse_references(struct gm_arena *arena, const struct gm_source *source,
+                         struct gm_diag *diag, struct gm_nodes *references)
+{
+    return parse_list((struct gm_reader){.arena = arena, .source = source, .diag = diag},
+                      TOKEN_GOAL_REFERENCES, references);
+}
+
+bool gm_parse_steps(struct gm_arena *arena, const struct gm_source *source, struct gm_diag *diag,
+                    struct gm_nodes *steps)
+{
+    return parse_list((struct gm_reader){.arena = arena, .source = source, .diag = diag},
+                      TOKEN_GOAL_STEPS, steps);
+}
