@@ -1,2 +1,16 @@
 libgmrun_a_SOURCES += \
-	src/chain/sweeper.h
+	src/chain/checkpoint.c \
+	src/chain/checkpoint.h \
+	src/chain/crew.c \
+	src/chain/crew.h \
+	src/chain/journal.c \
+	src/chain/journal.h \
+	src/chain/listener.h \
+	src/chain/recording.c \
+	src/chain/recording.h \
+	src/chain/run.c \
+	src/chain/run.h \
+	src/chain/sweeper.c \
+	src/chain/sweeper.h \
+	src/chain/worker.c \
+	src/chain/worker.h

@@ -10,33 +10,32 @@ struct gm_sweep_plan {
     const struct gm_model *model;
     const struct gm_schedule *schedule;
     const struct gm_plan *starts, *sweep;
-    struct gm_set state; /* the variables that a chain carries from sweep to sweep */
-    double cost;         /* roughly the additions of one chain's sweep */
+    struct gm_set state;   /* the variables that a chain carries from sweep to sweep */
+    size_t state_size;     /* their elements */
+    struct gm_set started; /* those of them that the starts set */
+    double cost;           /* roughly the additions of one chain's sweep */
 };
 
 const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
                                               const struct gm_schedule *schedule);
 
 /* Make it on the main thread; it then runs on the machine's thread, and lasts as long as the
- * machine. A random scan needs a machine of one lane. */
+ * machine. A random scan needs a machine of one lane. Lane 0 has the first chain's starts, until
+ * gm_model_prepare_start() gives it another's. */
 struct gm_sweeper;
 struct gm_sweeper *gm_sweeper_new(const struct gm_sweep_plan *plan, struct gm_machine *machine);
 
 /* Starts the random streams anew, the random scan's too, from one key for each lane. */
 void gm_sweeper_seed(struct gm_sweeper *sweeper, const uint64_t *keys);
 
-/* Those that follow give NULL, or a fault that lasts until the next call. */
+/* Those that follow give NULL, or a fault for gm_explain_fault(), which lasts until the next call.
+ */
 
-/* Gives every variable its start, whatever the machine held, and sums the tallies. Seed first. */
+/* Gives the model's variables their starts, and sums the tallies. Seed first. */
 const struct gm_fault *gm_sweeper_start(struct gm_sweeper *sweeper);
 /* Sums the tallies afresh. Call it after anything else has set the variables. */
 const struct gm_fault *gm_sweeper_refresh(struct gm_sweeper *sweeper);
 /* The fault's `repeat` is the number of sweeps that were finished. */
 const struct gm_fault *gm_sweeper_sweep(struct gm_sweeper *sweeper, size_t sweeps);
-
-/* Reports the fault as an error in the model's words, from the variables as they stand in the
- * fault's lane of `machine`. `when` completes it: "in chain 2, sweep 17". Main thread only. */
-void gm_report_fault(const struct gm_model *model, struct gm_machine *machine,
-                     const struct gm_fault *fault, const char *when, struct gm_diag *diag);
 
 #endif

@@ -1,0 +1,383 @@
+/* The journal holds a preamble, the facts, and then records of draws and of states. A chain's last
+ * state counts; once the earlier ones are most of the file, it is written anew without them. */
+#include "chain/checkpoint.h"
+
+#include "base/file.h"
+#include "chain/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { FACT_BYTES = 40, LEAST_WASTE_BYTES = 1 << 20, CHUNK_NUMBERS = 1 << 16 };
+
+struct preamble {
+    uint64_t chains, columns, state_size, epoch_length, fact_count;
+};
+
+/* A fact's value if it is shown, else its digest; filled up with zeros. */
+struct stored_fact {
+    char text[FACT_BYTES];
+};
+
+enum record_kind { DRAWS_RECORD = 1, STATE_RECORD = 2 };
+
+/* The numbers follow it. */
+struct record {
+    uint32_t kind, chain;
+    uint64_t count; /* of the draws, or of the sweeps before the state */
+};
+
+struct gm_checkpoint {
+    struct gm_arena *arena;
+    const char *path;
+    struct preamble preamble;
+    struct stored_fact *facts;
+    struct gm_mark *marks; /* by chain */
+
+    pthread_mutex_t lock; /* for the rest */
+    struct gm_journal journal;
+    uint64_t *state_at; /* by chain: where its last state's record is, or 0 */
+    uint64_t waste;     /* the bytes of earlier states */
+    int64_t committed_at;
+    double *chunk; /* has room for a draw at least */
+    size_t chunk_draws;
+};
+
+static uint64_t first_record(const struct gm_checkpoint *checkpoint)
+{
+    return sizeof(struct preamble) + checkpoint->preamble.fact_count * sizeof(struct stored_fact);
+}
+
+static uint64_t record_bytes(const struct gm_checkpoint *checkpoint, struct record record)
+{
+    const struct preamble *preamble = &checkpoint->preamble;
+    return sizeof record + sizeof(double) * (record.kind == STATE_RECORD
+                                                 ? preamble->state_size
+                                                 : record.count * preamble->columns);
+}
+
+static void note_state(struct gm_checkpoint *checkpoint, struct record record, uint64_t at)
+{
+    if (checkpoint->state_at[record.chain])
+        checkpoint->waste += record_bytes(checkpoint, record);
+    checkpoint->state_at[record.chain] = at;
+}
+
+static bool copy_bytes(struct gm_checkpoint *checkpoint, uint64_t at, uint64_t count,
+                       struct gm_journal *to)
+{
+    for (const uint64_t end = at + count; at < end;) {
+        const size_t part = MIN(end - at, CHUNK_NUMBERS * sizeof(double));
+        if (!gm_journal_read(&checkpoint->journal, at, checkpoint->chunk, part) ||
+            !gm_journal_append(to, checkpoint->chunk, part))
+            return false;
+        at += part;
+    }
+    return true;
+}
+
+static bool copy_live_records(struct gm_checkpoint *checkpoint, struct gm_journal *to)
+{
+    struct record record;
+    for (uint64_t at = first_record(checkpoint); at < checkpoint->journal.length;
+         at += record_bytes(checkpoint, record)) {
+        if (!gm_journal_read(&checkpoint->journal, at, &record, sizeof record))
+            return false;
+        if (record.kind == STATE_RECORD) {
+            if (checkpoint->state_at[record.chain] != at)
+                continue;
+            checkpoint->state_at[record.chain] = to->length;
+        }
+        if (!copy_bytes(checkpoint, at, record_bytes(checkpoint, record), to))
+            return false;
+    }
+    return true;
+}
+
+/* Writes a new file with what still counts, and puts it in the place of the old one, if any. The
+ * copied descriptor keeps the lock that gm_file_create() took. */
+static bool write_anew(struct gm_checkpoint *checkpoint)
+{
+    struct gm_diag silent = {0};
+    struct gm_file *file = gm_file_create(checkpoint->arena, checkpoint->path, &silent);
+    if (!file) {
+        checkpoint->journal.error = errno;
+        return false;
+    }
+    struct gm_journal fresh = gm_journal_begin(dup(fileno(file->stream)));
+    gm_journal_append(&fresh, &checkpoint->preamble, sizeof checkpoint->preamble);
+    gm_journal_append(&fresh, checkpoint->facts,
+                      checkpoint->preamble.fact_count * sizeof *checkpoint->facts);
+    if (!copy_live_records(checkpoint, &fresh) && !fresh.error)
+        fresh.error = checkpoint->journal.error;
+    /* The second commit takes the header to the disk too, before the old file goes. */
+    if (gm_journal_commit(&fresh) && gm_journal_commit(&fresh) &&
+        !gm_file_commit(file, GM_WHOLE, &silent))
+        fresh.error = errno;
+    gm_file_discard(file);
+    gm_journal_end(&checkpoint->journal);
+    checkpoint->journal = fresh;
+    checkpoint->waste = 0;
+    return !fresh.error;
+}
+
+static bool commit(struct gm_checkpoint *checkpoint)
+{
+    const bool is_wasteful =
+        checkpoint->waste > MAX(checkpoint->journal.length / 2, LEAST_WASTE_BYTES);
+    const bool has_worked =
+        gm_journal_commit(&checkpoint->journal) && (!is_wasteful || write_anew(checkpoint));
+    checkpoint->committed_at = g_get_monotonic_time();
+    return has_worked;
+}
+
+static struct stored_fact store_fact(const struct gm_fact *fact)
+{
+    struct stored_fact stored = {{0}};
+    gchar *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, fact->value, -1);
+    g_strlcpy(stored.text, fact->is_shown ? fact->value : digest, sizeof stored.text);
+    g_free(digest);
+    return stored;
+}
+
+static const char malformed[] = "it is damaged: its records do not fit together";
+
+/* Those that follow give NULL, or why the run cannot continue from the file. */
+
+static const char *compare_facts(struct gm_checkpoint *checkpoint, const struct gm_fact *facts)
+{
+    for (size_t i = 0; i < checkpoint->preamble.fact_count; i++) {
+        struct stored_fact found;
+        if (!gm_journal_read(&checkpoint->journal, sizeof(struct preamble) + i * sizeof found,
+                             &found, sizeof found))
+            return malformed;
+        if (!memcmp(&found, &checkpoint->facts[i], sizeof found))
+            continue;
+        if (facts[i].is_shown)
+            return gm_format(checkpoint->arena, "it was saved with %s %.*s, not %s", facts[i].name,
+                             FACT_BYTES, found.text, facts[i].value);
+        return gm_format(checkpoint->arena, "%s changed since it was saved", facts[i].name);
+    }
+    return NULL;
+}
+
+static const char *read_preamble(struct gm_checkpoint *checkpoint, const struct gm_fact *facts)
+{
+    struct preamble found;
+    if (checkpoint->journal.length < first_record(checkpoint) ||
+        !gm_journal_read(&checkpoint->journal, 0, &found, sizeof found) || !found.epoch_length ||
+        found.epoch_length > UINT32_MAX)
+        return malformed;
+    const char *difference = compare_facts(checkpoint, facts);
+    if (difference)
+        return difference;
+    checkpoint->preamble.epoch_length = found.epoch_length;
+    return memcmp(&found, &checkpoint->preamble, sizeof found) != 0
+               ? "it was saved by a version of gmrun that keeps another state"
+               : NULL;
+}
+
+static bool is_sound(const struct gm_checkpoint *checkpoint, struct record record, uint64_t room)
+{
+    const struct preamble *preamble = &checkpoint->preamble;
+    const bool has_sound_count = record.kind == STATE_RECORD
+                                     ? record.count % preamble->epoch_length == 0
+                                     : record.count <= room / sizeof(double) / preamble->columns;
+    return (record.kind == STATE_RECORD || record.kind == DRAWS_RECORD) && has_sound_count &&
+           record.chain < preamble->chains && record_bytes(checkpoint, record) <= room;
+}
+
+static const char *read_records(struct gm_checkpoint *checkpoint)
+{
+    struct record record;
+    for (uint64_t at = first_record(checkpoint); at < checkpoint->journal.length;
+         at += record_bytes(checkpoint, record)) {
+        if (!gm_journal_read(&checkpoint->journal, at, &record, sizeof record) ||
+            !is_sound(checkpoint, record, checkpoint->journal.length - at))
+            return malformed;
+        if (record.kind == STATE_RECORD) {
+            checkpoint->marks[record.chain].sweep = record.count;
+            note_state(checkpoint, record, at);
+        } else {
+            checkpoint->marks[record.chain].draws += record.count;
+        }
+    }
+    return NULL;
+}
+
+static const char *resume(struct gm_checkpoint *checkpoint, int descriptor,
+                          const struct gm_fact *facts)
+{
+    if (flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+        checkpoint->journal = gm_journal_begin(descriptor);
+        return "another run is using it";
+    }
+    const char *objection = gm_journal_resume(descriptor, &checkpoint->journal);
+    if (!objection)
+        objection = read_preamble(checkpoint, facts);
+    return objection ? objection : read_records(checkpoint);
+}
+
+static struct gm_checkpoint *checkpoint_new(const struct gm_checkpoint_request *request)
+{
+    struct gm_arena *arena = gm_arena_new();
+    struct gm_checkpoint *checkpoint = GM_NEW(arena, struct gm_checkpoint, 1);
+    checkpoint->arena = arena;
+    checkpoint->path = request->path;
+    checkpoint->preamble = (struct preamble){request->chains, request->columns, request->state_size,
+                                             request->epoch_length, request->fact_count};
+    checkpoint->facts = GM_NEW(arena, struct stored_fact, request->fact_count);
+    for (size_t i = 0; i < request->fact_count; i++)
+        checkpoint->facts[i] = store_fact(&request->facts[i]);
+    checkpoint->marks = GM_NEW(arena, struct gm_mark, request->chains);
+    checkpoint->state_at = GM_NEW(arena, uint64_t, request->chains);
+    checkpoint->chunk = GM_NEW(arena, double, MAX(CHUNK_NUMBERS, request->columns));
+    checkpoint->chunk_draws = MAX(CHUNK_NUMBERS / request->columns, 1);
+    checkpoint->committed_at = g_get_monotonic_time();
+    pthread_mutex_init(&checkpoint->lock, NULL);
+    return checkpoint;
+}
+
+static void checkpoint_free(struct gm_checkpoint *checkpoint)
+{
+    gm_journal_end(&checkpoint->journal);
+    pthread_mutex_destroy(&checkpoint->lock);
+    gm_arena_free(checkpoint->arena);
+}
+
+static void report_failure(const struct gm_checkpoint *checkpoint, struct gm_diag *diag)
+{
+    gm_error(diag, GM_NOWHERE, "cannot write %s: %s", checkpoint->path,
+             strerror(checkpoint->journal.error));
+}
+
+struct gm_checkpoint *gm_checkpoint_open(const struct gm_checkpoint_request *request,
+                                         struct gm_diag *diag)
+{
+    struct gm_checkpoint *checkpoint = checkpoint_new(request);
+    const int descriptor = open(request->path, O_RDWR | O_CLOEXEC);
+    if (descriptor >= 0) {
+        const char *objection = resume(checkpoint, descriptor, request->facts);
+        if (!objection)
+            return checkpoint;
+        gm_error(diag, GM_NOWHERE, "cannot continue from %s: %s", request->path, objection);
+        gm_help(diag, "to start afresh, remove the file or give --checkpoint another name");
+    } else {
+        const int error = errno;
+        checkpoint->journal = gm_journal_begin(descriptor);
+        if (error != ENOENT)
+            checkpoint->journal.error = error;
+        else if (write_anew(checkpoint))
+            return checkpoint;
+        report_failure(checkpoint, diag);
+    }
+    checkpoint_free(checkpoint);
+    return NULL;
+}
+
+bool gm_checkpoint_close(struct gm_checkpoint *checkpoint, struct gm_diag *diag)
+{
+    const bool has_worked = commit(checkpoint);
+    if (!has_worked)
+        report_failure(checkpoint, diag);
+    checkpoint_free(checkpoint);
+    return has_worked;
+}
+
+size_t gm_checkpoint_epoch_length(const struct gm_checkpoint *checkpoint)
+{
+    return checkpoint->preamble.epoch_length;
+}
+
+struct gm_mark gm_checkpoint_mark(const struct gm_checkpoint *checkpoint, size_t chain)
+{
+    return checkpoint->marks[chain];
+}
+
+static bool replay_draws(struct gm_checkpoint *checkpoint, uint64_t at, size_t chain, size_t count,
+                         struct gm_listener *listener)
+{
+    while (count > 0) {
+        const size_t part = MIN(count, checkpoint->chunk_draws);
+        const size_t bytes = part * checkpoint->preamble.columns * sizeof(double);
+        if (!gm_journal_read(&checkpoint->journal, at, checkpoint->chunk, bytes) ||
+            !listener->take(listener, chain, part, checkpoint->chunk))
+            return false;
+        at += bytes;
+        count -= part;
+    }
+    return true;
+}
+
+bool gm_checkpoint_replay(struct gm_checkpoint *checkpoint, size_t draws,
+                          struct gm_listener *listener)
+{
+    size_t *given = GM_NEW(checkpoint->arena, size_t, checkpoint->preamble.chains);
+    struct record record;
+    for (uint64_t at = first_record(checkpoint); at < checkpoint->journal.length;
+         at += record_bytes(checkpoint, record)) {
+        if (!gm_journal_read(&checkpoint->journal, at, &record, sizeof record))
+            return false;
+        if (record.kind != DRAWS_RECORD)
+            continue;
+        const size_t count = MIN(record.count, draws - given[record.chain]);
+        given[record.chain] += count;
+        if (!replay_draws(checkpoint, at + sizeof record, record.chain, count, listener))
+            return false;
+    }
+    return true;
+}
+
+bool gm_checkpoint_read_states(struct gm_checkpoint *checkpoint, size_t first, size_t count,
+                               double *states)
+{
+    const size_t size = checkpoint->preamble.state_size;
+    pthread_mutex_lock(&checkpoint->lock);
+    for (size_t i = 0; i < count; i++)
+        gm_journal_read(&checkpoint->journal,
+                        checkpoint->state_at[first + i] + sizeof(struct record), states + i * size,
+                        size * sizeof *states);
+    const bool has_worked = !checkpoint->journal.error;
+    pthread_mutex_unlock(&checkpoint->lock);
+    return has_worked;
+}
+
+static void append(struct gm_checkpoint *checkpoint, struct record record, const double *numbers)
+{
+    gm_journal_append(&checkpoint->journal, &record, sizeof record);
+    gm_journal_append(&checkpoint->journal, numbers,
+                      record_bytes(checkpoint, record) - sizeof record);
+}
+
+static bool commit_if_due_and_unlock(struct gm_checkpoint *checkpoint)
+{
+    if (g_get_monotonic_time() - checkpoint->committed_at >= GM_SAVE_MICROSECONDS)
+        commit(checkpoint);
+    const bool has_worked = !checkpoint->journal.error;
+    pthread_mutex_unlock(&checkpoint->lock);
+    return has_worked;
+}
+
+bool gm_checkpoint_add_states(struct gm_checkpoint *checkpoint, size_t first, size_t count,
+                              size_t sweep, const double *states)
+{
+    pthread_mutex_lock(&checkpoint->lock);
+    for (size_t i = 0; i < count; i++) {
+        const struct record record = {STATE_RECORD, (uint32_t)(first + i), sweep};
+        note_state(checkpoint, record, checkpoint->journal.length);
+        append(checkpoint, record, states + i * checkpoint->preamble.state_size);
+    }
+    return commit_if_due_and_unlock(checkpoint);
+}
+
+bool gm_checkpoint_add_draws(struct gm_checkpoint *checkpoint, size_t chain, size_t count,
+                             const double *values)
+{
+    pthread_mutex_lock(&checkpoint->lock);
+    append(checkpoint, (struct record){DRAWS_RECORD, (uint32_t)chain, count}, values);
+    return commit_if_due_and_unlock(checkpoint);
+}

@@ -1,0 +1,20 @@
+/* How a run's chains are spread over lanes and threads. It affects speed alone. */
+#ifndef GM_CHAIN_CREW_H
+#define GM_CHAIN_CREW_H
+
+#include <stddef.h>
+
+struct gm_workload {
+    size_t chains;
+    double sweeps, sweep_cost; /* of one chain; the cost is in additions, recording included */
+    size_t most_lanes, most_threads;
+};
+
+struct gm_crew {
+    size_t machines;       /* each runs on a thread of its own */
+    size_t lanes, threads; /* of each machine */
+};
+
+struct gm_crew gm_crew_for(struct gm_workload workload);
+
+#endif

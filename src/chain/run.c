@@ -1,0 +1,260 @@
+#include "chain/run.h"
+
+#include "chain/crew.h"
+#include "chain/worker.h"
+#include "model/fault.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* An epoch is long enough to hide the seeding, and short enough to notice Ctrl-C at once. */
+enum { EPOCH_COST = 1 << 28, MOST_EPOCH_SWEEPS = 4096 };
+
+#define NO_FAULT SIZE_MAX
+
+struct run {
+    struct gm_outlet outlet;
+    struct gm_job job;
+    struct gm_listener *listener;
+    struct gm_checkpoint *checkpoint;
+    size_t lanes;
+    size_t sweeps; /* of a whole chain */
+    atomic_bool is_stopped, has_failed_to_save;
+    _Atomic size_t fault_sweep; /* of the earliest fault so far; no chain need go beyond it */
+
+    pthread_mutex_t lock; /* for the rest */
+    size_t next_chain;
+    double sweeps_done;     /* by all the chains */
+    struct gm_group faulty; /* as it stood before the epoch of that fault */
+};
+
+/* What one thread works with. */
+struct shift {
+    struct run *run;
+    struct gm_machine *machine;
+    struct gm_worker *worker;
+    struct gm_group group;
+    pthread_t thread;
+    bool has_thread;
+};
+
+size_t gm_epoch_length(const struct gm_sweep_plan *plan)
+{
+    return (size_t)CLAMP(EPOCH_COST / (plan->cost + 1), 1, MOST_EPOCH_SWEEPS);
+}
+
+static struct gm_mark mark_of(const struct run *run, size_t chain)
+{
+    return run->checkpoint ? gm_checkpoint_mark(run->checkpoint, chain) : (struct gm_mark){0};
+}
+
+static void note_saving(struct run *run, bool has_worked)
+{
+    if (!has_worked)
+        run->has_failed_to_save = run->is_stopped = true;
+}
+
+/* A continued chain draws again what came after its saved state, and that is dropped here. */
+static void take_batch(struct gm_outlet *outlet, struct gm_batch batch)
+{
+    struct run *run = (struct run *)outlet;
+    const size_t known = mark_of(run, batch.chain).draws;
+    const size_t repeated = known > batch.first ? known - batch.first : 0;
+    if (repeated >= batch.count)
+        return;
+    const size_t count = batch.count - repeated;
+    const double *values = batch.values + repeated * run->job.recording->columns.count;
+    if (run->checkpoint)
+        note_saving(run, gm_checkpoint_add_draws(run->checkpoint, batch.chain, count, values));
+    if (!run->listener->take(run->listener, batch.chain, count, values))
+        run->is_stopped = true;
+}
+
+static bool is_finished(const struct run *run, size_t chain)
+{
+    return mark_of(run, chain).draws >= run->job.sampling->draws;
+}
+
+/* Takes the next unfinished chains that stand at the same sweep. False if there are none. */
+static bool claim_group(struct run *run, struct gm_group *group)
+{
+    const size_t chains = run->job.sampling->chains;
+    pthread_mutex_lock(&run->lock);
+    size_t next = run->next_chain;
+    while (next < chains && is_finished(run, next))
+        next++;
+    group->first = next;
+    group->sweep = next < chains ? mark_of(run, next).sweep : 0;
+    while (next < chains && next - group->first < run->lanes && !is_finished(run, next) &&
+           mark_of(run, next).sweep == group->sweep)
+        next++;
+    group->count = next - group->first;
+    run->next_chain = next;
+    pthread_mutex_unlock(&run->lock);
+    return group->count > 0;
+}
+
+static void note_fault(struct run *run, const struct gm_group *group, size_t sweep)
+{
+    pthread_mutex_lock(&run->lock);
+    if (sweep < run->fault_sweep ||
+        (sweep == run->fault_sweep && group->first < run->faulty.first)) {
+        double *states = run->faulty.states;
+        run->fault_sweep = sweep;
+        run->faulty = *group;
+        run->faulty.states = memcpy(states, group->states,
+                                    group->count * run->job.plan->state_size * sizeof *states);
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
+static void note_progress(struct run *run, double sweeps)
+{
+    pthread_mutex_lock(&run->lock);
+    const double done = run->sweeps_done += sweeps;
+    pthread_mutex_unlock(&run->lock);
+    const double all = (double)run->sweeps * (double)run->job.sampling->chains;
+    if (!run->listener->pulse(run->listener, done / MAX(all, 1)))
+        run->is_stopped = true;
+}
+
+static void run_group(struct run *run, struct gm_worker *worker, struct gm_group *group)
+{
+    const size_t epoch = run->job.epoch_length;
+    int64_t saved_at = run->checkpoint ? g_get_monotonic_time() : 0;
+    gm_worker_load(worker, group);
+    while (!run->is_stopped) {
+        const size_t from = group->sweep, fault_sweep = run->fault_sweep;
+        const size_t last = MIN(run->sweeps, fault_sweep);
+        if (from > 0 && from >= last)
+            return;
+        const struct gm_mishap mishap = gm_worker_run_epoch(worker, group, last);
+        if (mishap.fault) {
+            note_fault(run, group, mishap.sweep);
+            return;
+        }
+        note_progress(run, (double)MIN(epoch, last - from) * (double)group->count);
+        if (group->sweep == from)
+            return;
+        /* The state before the last epoch is where a longer run will set out from. */
+        if (run->checkpoint && (run->is_stopped || group->sweep + epoch >= last ||
+                                g_get_monotonic_time() - saved_at >= GM_SAVE_MICROSECONDS)) {
+            note_saving(run, gm_checkpoint_add_states(run->checkpoint, group->first, group->count,
+                                                      group->sweep, group->states));
+            saved_at = g_get_monotonic_time();
+        }
+    }
+}
+
+static void *work(void *argument)
+{
+    struct shift *shift = argument;
+    struct run *run = shift->run;
+    struct gm_group *group = &shift->group;
+    while (!run->is_stopped && claim_group(run, group)) {
+        if (group->sweep > 0)
+            note_saving(run, gm_checkpoint_read_states(run->checkpoint, group->first, group->count,
+                                                       group->states));
+        run_group(run, shift->worker, group);
+    }
+    return NULL;
+}
+
+static void run_crew(struct run *run, struct gm_crew crew, struct gm_arena *arena)
+{
+    const struct gm_sweep_plan *plan = run->job.plan;
+    struct shift *shifts = GM_NEW(arena, struct shift, crew.machines);
+    for (struct shift *shift = shifts; shift < shifts + crew.machines; shift++) {
+        shift->run = run;
+        shift->machine = gm_machine_new(plan->model->ir, crew.lanes, crew.threads);
+        shift->worker = gm_worker_new(&run->job, shift->machine, crew.lanes, &run->outlet, arena);
+        shift->group.states = GM_NEW(arena, double, (crew.lanes * plan->state_size));
+    }
+    /* If a thread cannot be had, the others take its chains. */
+    for (size_t i = 1; i < crew.machines; i++)
+        shifts[i].has_thread = !pthread_create(&shifts[i].thread, NULL, work, &shifts[i]);
+    work(&shifts[0]);
+    for (size_t i = 0; i < crew.machines; i++) {
+        if (shifts[i].has_thread)
+            pthread_join(shifts[i].thread, NULL);
+        gm_machine_free(shifts[i].machine);
+    }
+}
+
+/* Which lane a machine stops at depends on the grouping, so each chain of the faulty group goes
+ * through that epoch again by itself. */
+static void report_fault(const struct run *run, struct gm_arena *arena, struct gm_diag *diag)
+{
+    const struct gm_group *faulty = &run->faulty;
+    const size_t first_number = run->job.sampling->first_chain + faulty->first;
+    struct gm_machine *machine = gm_machine_new(run->job.plan->model->ir, 1, 1);
+    struct gm_worker *worker = gm_worker_new(&run->job, machine, 1, NULL, arena);
+    struct gm_mishap mishap = {0};
+    for (size_t i = 0; i < faulty->count && !mishap.fault; i++) {
+        struct gm_group alone = {faulty->first + i, 1, faulty->sweep,
+                                 faulty->states + i * run->job.plan->state_size};
+        gm_worker_load(worker, &alone);
+        mishap = gm_worker_run_epoch(worker, &alone, run->fault_sweep);
+        if (mishap.fault)
+            gm_explain_fault(machine, mishap.fault, first_number + i, mishap.sweep, diag);
+    }
+    if (!mishap.fault)
+        gm_error(diag, GM_NOWHERE, "an invalid value arose in sweep %zu of chains %zu to %zu",
+                 (size_t)run->fault_sweep, first_number, first_number + faulty->count - 1);
+    gm_machine_free(machine);
+}
+
+static void continue_from_checkpoint(struct run *run)
+{
+    run->job.epoch_length = gm_checkpoint_epoch_length(run->checkpoint);
+    for (size_t chain = 0; chain < run->job.sampling->chains; chain++)
+        run->sweeps_done +=
+            (double)(is_finished(run, chain) ? run->sweeps : mark_of(run, chain).sweep);
+    run->is_stopped =
+        !gm_checkpoint_replay(run->checkpoint, run->job.sampling->draws, run->listener);
+}
+
+static struct gm_crew choose_crew(const struct run *run)
+{
+    const struct gm_job *job = &run->job;
+    const double sweeps = (double)run->sweeps + 1;
+    const double recording = job->recording->cost * (double)job->sampling->draws;
+    return gm_crew_for((struct gm_workload){
+        .chains = job->sampling->chains,
+        .sweeps = sweeps,
+        .sweep_cost = job->plan->cost + (gm_plan_cost(job->plan->starts) + recording) / sweeps,
+        .most_lanes = job->plan->schedule->is_random_scan ? 1 : gm_machine_max_lanes(),
+        .most_threads = job->sampling->threads});
+}
+
+enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
+                              const struct gm_recording *recording,
+                              const struct gm_sampling *sampling, struct gm_listener *listener,
+                              struct gm_diag *diag)
+{
+    struct run run = {.outlet = {take_batch},
+                      .job = {plan, recording, sampling, gm_epoch_length(plan)},
+                      .listener = listener,
+                      .checkpoint = sampling->checkpoint,
+                      .sweeps = sampling->first_draw + (sampling->draws - 1) * sampling->thin,
+                      .fault_sweep = NO_FAULT,
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (run.checkpoint)
+        continue_from_checkpoint(&run);
+
+    struct gm_arena *arena = gm_arena_new();
+    const struct gm_crew crew = choose_crew(&run);
+    run.lanes = crew.lanes;
+    run.faulty.states = GM_NEW(arena, double, (crew.lanes * plan->state_size));
+    run_crew(&run, crew, arena);
+    listener->pulse(listener, 1);
+    if (run.fault_sweep != NO_FAULT)
+        report_fault(&run, arena, diag);
+    gm_arena_free(arena);
+
+    if (run.fault_sweep != NO_FAULT || run.has_failed_to_save)
+        return GM_RUN_FAILED;
+    return run.is_stopped ? GM_RUN_STOPPED : GM_RUN_FINISHED;
+}

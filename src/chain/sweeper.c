@@ -1,0 +1,122 @@
+#include "chain/sweeper.h"
+
+#include "model/build.h"
+
+/* Roughly the additions that a random scan spends on picking a point and going there. */
+enum { PICK_COST = 50 };
+
+/* Keeps the picks' stream apart from those that the machine derives from the same key. */
+#define PICK_STREAM UINT64_MAX
+
+struct gm_sweeper {
+    const struct gm_sweep_plan *plan;
+    struct gm_machine *machine;
+    struct gm_code *starts, *tallies;
+    struct gm_code *sweep; /* NULL for a random scan, which has the rest */
+    struct gm_code **steps;
+    size_t *first_point; /* of each step, with all the points numbered through; then their count */
+    struct gm_stream picks;
+    struct gm_fault fault;
+};
+
+const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
+                                              const struct gm_schedule *schedule)
+{
+    struct gm_ir *ir = model->ir;
+    struct gm_sweep_plan *plan = GM_NEW(ir->arena, struct gm_sweep_plan, 1);
+    plan->model = model;
+    plan->schedule = schedule;
+    plan->starts = gm_plan_new(ir, &model->starts, GM_PLAN_ONCE);
+    plan->sweep = gm_plan_new(ir, &schedule->steps,
+                              schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP);
+    plan->started = gm_plan_state(plan->starts);
+    plan->state = gm_set_union(ir->arena, plan->started, gm_plan_state(plan->sweep));
+    for (uint32_t i = 0; i < plan->state.count; i++)
+        plan->state_size += ir->arrays.items[plan->state.id[i]]->size;
+    plan->cost = gm_plan_cost(plan->sweep);
+    for (size_t i = 0; schedule->is_random_scan && i < schedule->steps.count; i++)
+        plan->cost += PICK_COST * (double)gm_loop_size(&schedule->steps.items[i].loop);
+    return plan;
+}
+
+static void compile_picks(struct gm_sweeper *sweeper, struct gm_arena *arena)
+{
+    const struct gm_steps *steps = &sweeper->plan->schedule->steps;
+    sweeper->steps = GM_NEW(arena, struct gm_code *, steps->count);
+    sweeper->first_point = GM_NEW(arena, size_t, steps->count + 1);
+    for (size_t i = 0; i < steps->count; i++) {
+        sweeper->steps[i] = gm_plan_compile_step(sweeper->plan->sweep, i, sweeper->machine);
+        sweeper->first_point[i + 1] = sweeper->first_point[i] + gm_loop_size(&steps->items[i].loop);
+    }
+}
+
+struct gm_sweeper *gm_sweeper_new(const struct gm_sweep_plan *plan, struct gm_machine *machine)
+{
+    const struct gm_ir *ir = plan->model->ir;
+    struct gm_sweeper *sweeper = GM_NEW(ir->arena, struct gm_sweeper, 1);
+    sweeper->plan = plan;
+    sweeper->machine = machine;
+    sweeper->starts = gm_plan_compile(plan->starts, machine, GM_CHAIN_NOISE);
+    sweeper->tallies = gm_plan_compile_tallies(plan->sweep, machine);
+    if (plan->schedule->is_random_scan)
+        compile_picks(sweeper, ir->arena);
+    else
+        sweeper->sweep = gm_plan_compile(plan->sweep, machine, GM_CHAIN_NOISE);
+
+    /* After a first use on this thread, any thread may use these variables. */
+    for (uint32_t i = 0; i < plan->state.count; i++)
+        gm_machine_values(machine, ir->arrays.items[plan->state.id[i]]);
+    gm_model_prepare_start(plan->model, machine, 0, 0);
+    return sweeper;
+}
+
+void gm_sweeper_seed(struct gm_sweeper *sweeper, const uint64_t *keys)
+{
+    gm_machine_seed(sweeper->machine, keys);
+    sweeper->picks = gm_stream_seeded(gm_key(keys[0], PICK_STREAM));
+}
+
+const struct gm_fault *gm_sweeper_start(struct gm_sweeper *sweeper)
+{
+    const struct gm_fault *fault = gm_run(sweeper->starts, 1);
+    return fault ? fault : gm_sweeper_refresh(sweeper);
+}
+
+const struct gm_fault *gm_sweeper_refresh(struct gm_sweeper *sweeper)
+{
+    return gm_run(sweeper->tallies, 1);
+}
+
+static const struct gm_fault *run_pick(struct gm_sweeper *sweeper, size_t point)
+{
+    size_t step = 0, beyond = sweeper->plan->schedule->steps.count;
+    while (beyond - step > 1) {
+        const size_t middle = (step + beyond) / 2;
+        if (sweeper->first_point[middle] <= point)
+            step = middle;
+        else
+            beyond = middle;
+    }
+    return gm_run_at(sweeper->steps[step], point - sweeper->first_point[step]);
+}
+
+static const struct gm_fault *scan_randomly(struct gm_sweeper *sweeper, size_t sweeps)
+{
+    const size_t points = sweeper->first_point[sweeper->plan->schedule->steps.count];
+    for (size_t sweep = 0; sweep < sweeps; sweep++)
+        for (size_t pick = 0; pick < points; pick++) {
+            const double position = gm_stream_uniform(&sweeper->picks) * (double)points;
+            const struct gm_fault *fault = run_pick(sweeper, (size_t)position);
+            if (fault) {
+                sweeper->fault = *fault;
+                sweeper->fault.repeat = sweep;
+                return &sweeper->fault;
+            }
+        }
+    return NULL;
+}
+
+const struct gm_fault *gm_sweeper_sweep(struct gm_sweeper *sweeper, size_t sweeps)
+{
+    return sweeper->sweep ? gm_run(sweeper->sweep, sweeps) : scan_randomly(sweeper, sweeps);
+}

@@ -1,0 +1,217 @@
+#include "chain/worker.h"
+
+#include "model/build.h"
+
+#include <glib.h>
+
+enum {
+    BATCH_NUMBERS = 2048,         /* of one chain; a batch of short draws stays in the cache */
+    WIDE_BATCH_DRAWS = 16,        /* long draws go together too, as they are stored by element */
+    WIDE_BATCH_NUMBERS = 1 << 21, /* but not beyond this */
+    BATCH_GAP = 24,               /* keeps the lanes' batches out of each other's cache sets */
+};
+
+struct gm_worker {
+    struct gm_job job;
+    struct gm_outlet *outlet;
+    struct gm_machine *machine;
+    size_t lanes;
+    uint64_t *keys; /* by lane */
+    struct gm_sweeper *sweeper;
+    struct gm_code *predictions, *lets; /* each may be NULL */
+
+    const double **sources; /* where the machine has each column's lanes */
+    double *batches;        /* a lane's begins `pitch` after the one before */
+    size_t width, pitch, capacity;
+
+    /* Where the running group is. */
+    size_t sweep;
+    size_t handed, held; /* the draws before the batch, and in it */
+};
+
+struct gm_worker *gm_worker_new(const struct gm_job *job, struct gm_machine *machine, size_t lanes,
+                                struct gm_outlet *outlet, struct gm_arena *arena)
+{
+    const struct gm_recording *recording = job->recording;
+    struct gm_worker *worker = GM_NEW(arena, struct gm_worker, 1);
+    worker->job = *job;
+    worker->outlet = outlet;
+    worker->machine = machine;
+    worker->lanes = lanes;
+    worker->keys = GM_NEW(arena, uint64_t, worker->lanes);
+    worker->sweeper = gm_sweeper_new(job->plan, machine);
+    if (recording->predictions)
+        worker->predictions = gm_plan_compile(recording->predictions, machine, GM_PREDICTION_NOISE);
+    if (recording->lets)
+        worker->lets = gm_plan_compile(recording->lets, machine, GM_PREDICTION_NOISE);
+
+    const size_t width = worker->width = recording->columns.count;
+    worker->sources = GM_NEW(arena, const double *, width);
+    for (size_t i = 0; i < width; i++) {
+        const struct gm_column *column = &recording->columns.items[i];
+        worker->sources[i] =
+            gm_machine_values(machine, column->holder) + column->element * worker->lanes;
+    }
+    const size_t wide = CLAMP(WIDE_BATCH_NUMBERS / width, 1, WIDE_BATCH_DRAWS);
+    worker->capacity = MAX(BATCH_NUMBERS / width, wide);
+    worker->pitch = worker->capacity * width + BATCH_GAP;
+    worker->batches = gm_arena_doubles(arena, worker->lanes * worker->pitch);
+    return worker;
+}
+
+/* Spare lanes repeat the last chain, so they meet no fault that a real chain does not. */
+static size_t member_in_lane(const struct gm_group *group, size_t lane)
+{
+    return MIN(lane, group->count - 1);
+}
+
+enum direction { INTO_MACHINE, OUT_OF_MACHINE };
+
+static void copy_state(struct gm_worker *worker, const struct gm_group *group, size_t lane,
+                       enum direction direction)
+{
+    const struct gm_sweep_plan *plan = worker->job.plan;
+    double *state = group->states + member_in_lane(group, lane) * plan->state_size;
+    for (uint32_t i = 0; i < plan->state.count; i++) {
+        const struct gm_array *variable = plan->model->ir->arrays.items[plan->state.id[i]];
+        if (direction == INTO_MACHINE)
+            gm_machine_write(worker->machine, variable, lane, state);
+        else
+            gm_machine_read(worker->machine, variable, lane, state);
+        state += variable->size;
+    }
+}
+
+static void prepare_start(struct gm_worker *worker, size_t lane, size_t chain)
+{
+    const struct gm_sweep_plan *plan = worker->job.plan;
+    gm_model_prepare_start(plan->model, worker->machine, lane, chain);
+    /* The starts do not set the widths of slice steps, which an earlier chain may have tuned. */
+    for (uint32_t i = 0; i < plan->state.count; i++) {
+        const struct gm_array *variable = plan->model->ir->arrays.items[plan->state.id[i]];
+        if (!gm_set_has(plan->started, variable->id))
+            for (size_t element = 0; element < variable->size; element++)
+                gm_machine_set(worker->machine, variable, lane, element, 0);
+    }
+}
+
+void gm_worker_load(struct gm_worker *worker, const struct gm_group *group)
+{
+    for (size_t lane = 0; lane < worker->lanes; lane++) {
+        if (group->sweep > 0)
+            copy_state(worker, group, lane, INTO_MACHINE);
+        else
+            prepare_start(worker, lane, group->first + member_in_lane(group, lane));
+    }
+}
+
+static void hand_over(struct gm_worker *worker, const struct gm_group *group)
+{
+    for (size_t lane = 0; worker->outlet && worker->held && lane < group->count; lane++)
+        worker->outlet->take(worker->outlet,
+                             (struct gm_batch){group->first + lane, worker->handed, worker->held,
+                                               worker->batches + lane * worker->pitch});
+    worker->handed += worker->held;
+    worker->held = 0;
+}
+
+static const struct gm_fault *evaluate_monitors(const struct gm_worker *worker)
+{
+    const struct gm_fault *fault = worker->predictions ? gm_run(worker->predictions, 1) : NULL;
+    if (fault && !worker->job.recording->takes_nan)
+        return fault;
+    return worker->lets ? gm_run(worker->lets, 1) : NULL;
+}
+
+/* Inlined for each common number of chains, so that the inner loop unrolls. */
+static inline void copy_draw(const struct gm_worker *worker, size_t chains)
+{
+    const size_t width = worker->width, pitch = worker->pitch;
+    const double *const *sources = worker->sources;
+    double *restrict row = worker->batches + worker->held * width;
+    for (size_t column = 0; column < width; column++) {
+        const double *source = sources[column];
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < chains; lane++)
+            row[lane * pitch + column] = source[lane];
+    }
+}
+
+static void hold_draw(struct gm_worker *worker, const struct gm_group *group)
+{
+    if (group->count == 4)
+        copy_draw(worker, 4);
+    else if (group->count == 1)
+        copy_draw(worker, 1);
+    else
+        copy_draw(worker, group->count);
+    if (++worker->held == worker->capacity)
+        hand_over(worker, group);
+}
+
+/* Sweeps until `end` are done, and records each draw on the way, one at `end` included. */
+static struct gm_mishap advance(struct gm_worker *worker, const struct gm_group *group, size_t end)
+{
+    const size_t thin = worker->job.sampling->thin;
+    size_t due = worker->job.sampling->first_draw + (worker->handed + worker->held) * thin;
+    size_t sweep = worker->sweep;
+    for (;; due += thin) {
+        const size_t stop = MIN(due, end);
+        const struct gm_fault *fault =
+            stop > sweep ? gm_sweeper_sweep(worker->sweeper, stop - sweep) : NULL;
+        if (fault)
+            return (struct gm_mishap){fault, sweep + fault->repeat + 1};
+        sweep = stop;
+        if (due > end)
+            break;
+        fault = evaluate_monitors(worker);
+        if (fault)
+            return (struct gm_mishap){fault, sweep};
+        hold_draw(worker, group);
+    }
+    worker->sweep = sweep;
+    return (struct gm_mishap){0};
+}
+
+static struct gm_mishap begin_epoch(struct gm_worker *worker, const struct gm_group *group)
+{
+    const struct gm_sampling *sampling = worker->job.sampling;
+    for (size_t lane = 0; lane < worker->lanes; lane++) {
+        const size_t chain = sampling->first_chain + group->first + member_in_lane(group, lane);
+        worker->keys[lane] =
+            gm_key(gm_key(sampling->seed, chain), group->sweep / worker->job.epoch_length);
+    }
+    gm_sweeper_seed(worker->sweeper, worker->keys);
+
+    worker->sweep = group->sweep;
+    worker->held = worker->handed = 0;
+    if (group->sweep == 0)
+        return (struct gm_mishap){gm_sweeper_start(worker->sweeper), 0};
+    if (group->sweep >= sampling->first_draw)
+        worker->handed = (group->sweep - sampling->first_draw) / sampling->thin + 1;
+    return (struct gm_mishap){gm_sweeper_refresh(worker->sweeper), group->sweep + 1};
+}
+
+struct gm_mishap gm_worker_run_epoch(struct gm_worker *worker, struct gm_group *group, size_t last)
+{
+    const size_t end = MIN(group->sweep + worker->job.epoch_length, last);
+    const size_t burnin = worker->job.sampling->burnin;
+    struct gm_mishap mishap = begin_epoch(worker, group);
+    if (!mishap.fault && group->sweep < burnin) {
+        gm_machine_tune(worker->machine, true);
+        mishap = advance(worker, group, MIN(end, burnin));
+        gm_machine_tune(worker->machine, false);
+    }
+    if (!mishap.fault)
+        mishap = advance(worker, group, end);
+    if (mishap.fault)
+        return mishap;
+
+    hand_over(worker, group);
+    if (end < last) {
+        group->sweep = end;
+        for (size_t lane = 0; lane < group->count; lane++)
+            copy_state(worker, group, lane, OUT_OF_MACHINE);
+    }
+    return mishap;
+}
