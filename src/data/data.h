@@ -7,7 +7,7 @@
 #include "base/number.h"
 
 /* The largest data file, in bytes. */
-#define GM_MAX_DATA_BYTES ((size_t)1 << 31)
+#define GM_MAX_DATA_BYTES ((size_t)1 << 30)
 
 /* A later origin beats an earlier one; within one origin, the input added last wins. */
 enum gm_origin { GM_FROM_LOAD, GM_FROM_OPTION, GM_FROM_SET };
@@ -46,6 +46,7 @@ struct gm_wanted {
     int rank;
     size_t extents[GM_MAX_RANK]; /* 0 where not known yet; they only settle ambiguous tables */
     bool takes_levels;           /* an int: text is then numbered by its levels, not refused */
+    bool takes_missing;          /* `or NA`: a blank row might then be a missing value */
     bool is_start;               /* a `var`: only --set is searched */
     /* Every name that the model declares as data. A column spelt exactly like one of them is not
      * offered to another that differs in letter case (`n` and `N`). May be empty. */
@@ -76,7 +77,7 @@ enum gm_lookup { GM_DATUM_ABSENT, GM_DATUM_FOUND, GM_DATUM_BAD };
 enum gm_lookup gm_data_find(struct gm_data *data, const struct gm_wanted *wanted,
                             struct gm_datum *datum);
 
-/* Where `values[element]` is written. It may read the input again, so it is for messages only. */
+/* Where `values[element]` is written. It is slow, and meant for messages. */
 struct gm_span gm_datum_cell(const struct gm_datum *datum, size_t element);
 
 /* After an error about a name that no input has: lists the names that the files do have. */

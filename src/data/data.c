@@ -1,0 +1,227 @@
+#include "data/data.h"
+
+#include "base/file.h"
+#include "data/json.h"
+#include "data/spelling.h"
+#include "data/table.h"
+
+#include <glib.h>
+#include <string.h>
+
+static struct gm_input *new_input(const struct gm_data *data, enum gm_origin origin,
+                                  struct gm_source source, const char *name)
+{
+    struct gm_input *input = GM_NEW(data->arena, struct gm_input, 1);
+    *input = (struct gm_input){.origin = origin,
+                               .source = source,
+                               .name = name ? gm_format(data->arena, "%s", name) : NULL,
+                               .contents = GM_NEW(data->arena, struct gm_contents, 1)};
+    return input;
+}
+
+/* Windows calls UTF-16 "Unicode text", and starts it with a byte-order mark. */
+static void convert_utf16(struct gm_arena *arena, struct gm_source *source)
+{
+    if (!g_str_has_prefix(source->text, "\xFF\xFE") && !g_str_has_prefix(source->text, "\xFE\xFF"))
+        return;
+    gsize length;
+    g_autofree char *text =
+        g_convert(source->text, (gssize)source->length, "UTF-8", "UTF-16", NULL, &length, NULL);
+    if (text)
+        *source = (struct gm_source){source->name, gm_arena_text(arena, text, length), length};
+}
+
+static bool parse_file(struct gm_data *data, struct gm_input *input)
+{
+    struct gm_source *source = &input->source;
+    convert_utf16(data->arena, source);
+    if (strlen(source->text) < source->length) {
+        gm_error(data->diag, input->asked_at, "%s is not a text file: byte %zu is a NUL",
+                 source->name, strlen(source->text) + 1);
+        gm_help(data->diag, "save the data as CSV or JSON");
+        return false;
+    }
+    const size_t start = gm_mark_length(source);
+    const char first = source->text[start + strspn(source->text + start, " \t\r\n")];
+    if (!first) {
+        gm_error(data->diag, input->asked_at, "%s is empty", source->name);
+        return false;
+    }
+    const char *extension = strrchr(source->name, '.');
+    struct gm_contents *contents = input->contents;
+    if (first == '{' || first == '[' || (extension && !g_ascii_strcasecmp(extension, ".json")))
+        contents->json = gm_json_parse(data->arena, data->diag, source, start);
+    else if ((contents->sheet = gm_sheet_parse(data->arena, data->diag, source, !input->name)))
+        gm_table_prepare(data->arena, contents->sheet);
+    if (!contents->json && !contents->sheet)
+        return false;
+    GM_PUSH(data->arena, &data->inputs, input);
+    return true;
+}
+
+bool gm_data_add_text(struct gm_data *data, enum gm_origin origin, struct gm_source source,
+                      const char *name)
+{
+    return parse_file(data, new_input(data, origin, source, name));
+}
+
+bool gm_data_add_file(struct gm_data *data, enum gm_origin origin, const char *path,
+                      const char *name, struct gm_span asked_at)
+{
+    const struct gm_source *source =
+        gm_source_read(data->arena, path, GM_MAX_DATA_BYTES, asked_at, data->diag);
+    if (!source)
+        return false;
+    struct gm_input *input = new_input(data, origin, *source, name);
+    input->asked_at = asked_at;
+    return parse_file(data, input);
+}
+
+static size_t value_offset(const struct gm_input *setting)
+{
+    return strlen(setting->name) + strlen("=");
+}
+
+bool gm_data_add_setting(struct gm_data *data, const char *name, const char *value)
+{
+    char *text = g_strchomp(gm_format(data->arena, "%s=%s", name, value));
+    struct gm_input *input =
+        new_input(data, GM_FROM_SET, (struct gm_source){"--set", text, strlen(text)}, name);
+    const size_t start = value_offset(input);
+    const char *word = g_strchug(text + start);
+    input->source.length = strlen(text);
+    double number;
+    if (*word == '[') {
+        input->contents->json = gm_json_parse(data->arena, data->diag, &input->source, start);
+        if (!input->contents->json)
+            return false;
+    } else if (!*word || !gm_parse_word(word, &number)) {
+        gm_error(data->diag, gm_bytes(&input->source, start, input->source.length),
+                 "the value of '%s' is not a number or an array", name);
+        gm_help(data->diag, "write a number such as 0.5, or an array such as '[1, 2, 3]'");
+        return false;
+    }
+    GM_PUSH(data->arena, &data->inputs, input);
+    return true;
+}
+
+static enum gm_lookup find_in(const struct gm_request *request, struct gm_datum *datum)
+{
+    const struct gm_input *input = request->input;
+    *datum = (struct gm_datum){.input = input};
+    if (input->name && strcmp(input->name, request->wanted->name) != 0)
+        return GM_DATUM_ABSENT;
+    if (input->contents->sheet)
+        return gm_table_find(input->contents->sheet, request, datum);
+    if (input->contents->json)
+        return gm_json_find(input->contents->json, request, datum);
+    double *value = gm_arena_doubles(request->arena, 1);
+    gm_parse_word(input->source.text + value_offset(input), value);
+    datum->span = gm_bytes(&input->source, value_offset(input), input->source.length);
+    datum->values = value;
+    datum->count = 1;
+    return GM_DATUM_FOUND;
+}
+
+/* R cannot tell a scalar from a vector of one, nor CSV a vector from a matrix of one column. */
+static void fit_rank(struct gm_datum *datum, const struct gm_wanted *wanted)
+{
+    const int rank = wanted->rank;
+    if (datum->rank == 0 || datum->rank == rank)
+        return;
+    if (datum->rank == 1 && datum->count == 0 && rank > 0) {
+        for (int axis = 1; axis < rank; axis++)
+            datum->extents[axis] = 0;
+        datum->rank = rank;
+    } else if (rank == 0 && datum->count == 1) {
+        datum->rank = 0;
+    } else if (rank == 1 && datum->rank == 2 && MIN(datum->extents[0], datum->extents[1]) == 1) {
+        datum->rank = 1;
+        datum->extents[0] = datum->count;
+    }
+}
+
+enum gm_lookup gm_data_find(struct gm_data *data, const struct gm_wanted *wanted,
+                            struct gm_datum *datum)
+{
+    enum gm_lookup result = GM_DATUM_ABSENT;
+    struct gm_diag quiet = {0};
+    for (int origin = GM_FROM_SET; origin >= (wanted->is_start ? GM_FROM_SET : 0); origin--) {
+        for (size_t i = data->inputs.count; i-- > 0;) {
+            struct gm_input *input = data->inputs.items[i];
+            const bool is_beaten = result != GM_DATUM_ABSENT;
+            if ((int)input->origin != origin || (is_beaten && input->is_used))
+                continue;
+            const struct gm_request request = {data->arena, is_beaten ? &quiet : data->diag, wanted,
+                                               input};
+            struct gm_datum beaten;
+            const enum gm_lookup found = find_in(&request, is_beaten ? &beaten : datum);
+            input->is_used |= found != GM_DATUM_ABSENT;
+            result = is_beaten ? result : found;
+        }
+    }
+    if (result == GM_DATUM_FOUND)
+        fit_rank(datum, wanted);
+    return result;
+}
+
+struct gm_span gm_datum_cell(const struct gm_datum *datum, size_t element)
+{
+    const struct gm_cells *cells = datum->cells;
+    if (!cells || element >= datum->count)
+        return datum->span;
+    if (cells->offsets)
+        return gm_json_token(&datum->input->source, cells->offsets[element]);
+    return gm_sheet_span(cells->sheet, cells->rows[element / cells->columns],
+                         cells->first_column + element % cells->columns);
+}
+
+static const char *names_in(struct gm_arena *arena, const struct gm_input *file)
+{
+    const struct gm_contents *contents = file->contents;
+    return gm_labels_list(arena, contents->json ? gm_json_labels(contents->json)
+                                                : gm_table_labels(contents->sheet));
+}
+
+void gm_data_note_names(const struct gm_data *data)
+{
+    for (size_t i = 0; i < data->inputs.count; i++) {
+        const struct gm_input *input = data->inputs.items[i];
+        const char *names = input->name ? "" : names_in(data->arena, input);
+        if (*names)
+            gm_help(data->diag, "%s has %s", input->source.name, names);
+    }
+}
+
+static void report_unused(const struct gm_data *data, const struct gm_input *input)
+{
+    const char *path = input->source.name;
+    if (input->origin == GM_FROM_SET) {
+        gm_error(data->diag, gm_bytes(&input->source, 0, strlen(input->name)),
+                 "the model declares no data or var named '%s'", input->name);
+    } else if (input->name) {
+        gm_error(data->diag, input->asked_at, "%s is read as '%s', which is not declared as data",
+                 path, input->name);
+    } else {
+        const char *names = names_in(data->arena, input);
+        gm_error(data->diag, input->asked_at, "%s gives no name that the model declares", path);
+        if (*names)
+            gm_help(data->diag, "it has %s", names);
+        gm_help(data->diag,
+                "to read a whole file as one array X, write 'load \"%s\" as X' or "
+                "'--data X=%s'",
+                path, path);
+    }
+}
+
+bool gm_data_check_used(const struct gm_data *data)
+{
+    bool is_all_used = true;
+    for (size_t i = 0; i < data->inputs.count; i++) {
+        if (!data->inputs.items[i]->is_used) {
+            report_unused(data, data->inputs.items[i]);
+            is_all_used = false;
+        }
+    }
+    return is_all_used;
+}

@@ -1,0 +1,43 @@
+/* What the readers share. Private to this folder. */
+#ifndef GM_DATA_INPUT_H
+#define GM_DATA_INPUT_H
+
+#include "data/data.h"
+
+/* One of the two is set. */
+struct gm_contents {
+    struct gm_json *json;
+    struct gm_sheet *sheet;
+};
+
+/* Where a datum's values are written: at `offsets` in JSON, or else in a block of a sheet. With
+ * neither, the datum's own span stands for them all. */
+struct gm_cells {
+    const uint32_t *offsets;
+    const struct gm_sheet *sheet;
+    const size_t *rows;
+    size_t first_column, columns;
+};
+
+/* One search of one input. */
+struct gm_request {
+    struct gm_arena *arena;
+    struct gm_diag *diag;
+    const struct gm_wanted *wanted;
+    struct gm_input *input;
+};
+
+/* Reports that the wanted name cannot be read: at its declaration, and then `why` at `place`. */
+void gm_refuse(const struct gm_request *request, struct gm_span place, const char *why, ...)
+    GM_PRINTF(3, 4);
+
+/* A user's text made fit for a message: short, valid UTF-8, and without control characters. */
+const char *gm_excerpt(struct gm_arena *arena, const char *text);
+
+/* The span of the bytes from `begin` up to `end`. */
+struct gm_span gm_bytes(const struct gm_source *source, size_t begin, size_t end);
+
+/* The length of the byte-order mark that starts the text, or 0. */
+size_t gm_mark_length(const struct gm_source *source);
+
+#endif

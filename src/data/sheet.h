@@ -1,0 +1,38 @@
+/* Delimited text, split into rows of cells. It knows nothing of headers. */
+#ifndef GM_DATA_SHEET_H
+#define GM_DATA_SHEET_H
+
+#include "data/names.h"
+#include "data/words.h"
+
+struct gm_sheet_row {
+    uint32_t offset; /* in the text */
+    uint32_t first, count;
+    uint32_t filled; /* how many of its cells are not empty */
+};
+
+struct gm_sheet {
+    const struct gm_source *source;
+    char separator;
+    enum gm_mark_hint hint;
+    struct GM_LIST(struct gm_sheet_row) rows; /* blank ones too */
+    const uint32_t *cells;                    /* where each starts in `text` */
+    const char *text;                         /* the cells, unquoted and trimmed */
+    const struct gm_headers *headers;         /* set by gm_table_prepare() */
+};
+
+/* NULL, having reported why, if the quotes are wrong. `has_header` helps to tell the separator. */
+struct gm_sheet *gm_sheet_parse(struct gm_arena *arena, struct gm_diag *diag,
+                                const struct gm_source *source, bool has_header);
+
+/* Past the end of a row, the cell is empty. */
+static inline const char *gm_sheet_cell(const struct gm_sheet *sheet, size_t row, size_t column)
+{
+    const struct gm_sheet_row *cells = &sheet->rows.items[row];
+    return column < cells->count ? sheet->text + sheet->cells[cells->first + column] : "";
+}
+
+/* Splits the row again to find the place. Past its end, that is its last cell. */
+struct gm_span gm_sheet_span(const struct gm_sheet *sheet, size_t row, size_t column);
+
+#endif

@@ -1,0 +1,189 @@
+#include "data/words.h"
+
+#include "data/spelling.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Levels this short may differ by letter case alone, as the genotypes Aa and aa do. */
+enum { SHORT_LEVEL = 2 };
+
+struct reading {
+    const struct gm_request *request;
+    const char *const *words;
+    struct gm_datum *datum;
+};
+
+static void refuse_word(const struct reading *reading, size_t at, const char *why)
+{
+    gm_refuse(reading->request, gm_datum_cell(reading->datum, at), "\"%s\" %s",
+              gm_excerpt(reading->request->arena, reading->words[at]), why);
+}
+
+static bool read_word(const char *word, enum gm_decimal_mark mark, double *value)
+{
+    if (mark == GM_POINT)
+        return gm_parse_word(word, value) || gm_parse_local(word, mark, value);
+    return gm_parse_local(word, mark, value) || (!strchr(word, '.') && gm_parse_word(word, value));
+}
+
+/* Gives the first element that cannot be read with this mark, or the count. */
+static size_t read_numbers(const struct reading *reading, enum gm_decimal_mark mark, double *values)
+{
+    size_t at = 0;
+    while (at < reading->datum->count &&
+           (!reading->words[at] || read_word(reading->words[at], mark, &values[at])))
+        at++;
+    return at;
+}
+
+/* Given words that can all be read with `mark`: the first whose value the other mark changes, or
+ * the count if there is none, or if some word rules the other mark out. */
+static size_t first_ambiguous(const struct reading *reading, enum gm_decimal_mark mark)
+{
+    const size_t count = reading->datum->count;
+    size_t first = count;
+    for (size_t at = 0; at < count; at++) {
+        double value;
+        if (!reading->words[at] || !strpbrk(reading->words[at], ".,"))
+            continue;
+        if (!read_word(reading->words[at], mark == GM_POINT ? GM_COMMA : GM_POINT, &value))
+            return count;
+        first = MIN(first, at);
+    }
+    return first;
+}
+
+static bool check_mark(const struct reading *reading, enum gm_decimal_mark mark,
+                       enum gm_mark_hint hint)
+{
+    if (hint == (mark == GM_POINT ? GM_HINT_POINT : GM_HINT_COMMA))
+        return true;
+    const size_t at = first_ambiguous(reading, mark);
+    if (at == reading->datum->count ||
+        (hint == GM_HINT_POINT_BY_DEFAULT && !strchr(reading->words[at], ',')))
+        return true;
+    refuse_word(reading, at, "could have a decimal mark or a thousands separator");
+    gm_help(reading->request->diag, "save the numbers without thousands separators, and write one "
+                                    "of them with a fourth decimal");
+    return false;
+}
+
+static bool has_numeral(const struct reading *reading, const double *values)
+{
+    for (size_t at = 0; at < reading->datum->count; at++)
+        if (reading->words[at] ? gm_is_numeral(reading->words[at]) : !gm_is_missing(values[at]))
+            return true;
+    return false;
+}
+
+static int compare_levels(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* One spelling for text that looks the same: an accent may be stored apart from its letter. */
+static const char *level_of(struct gm_arena *arena, const char *word)
+{
+    g_autofree char *composed = g_utf8_normalize(word, -1, G_NORMALIZE_NFC);
+    return gm_arena_text(arena, composed, strlen(composed));
+}
+
+static void warn_of_twins(const struct reading *reading)
+{
+    const struct gm_request *request = reading->request;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t k = 0; k < reading->datum->level_count; k++) {
+        const char *level = reading->datum->levels[k];
+        g_autofree char *plain = g_utf8_normalize(level, -1, G_NORMALIZE_NFKC);
+        const size_t length = strlen(plain) - g_str_has_suffix(plain, ".");
+        if (length <= SHORT_LEVEL)
+            continue;
+        char *key = g_utf8_casefold(plain, (gssize)length);
+        const char *const *twin = g_hash_table_lookup(seen, key);
+        g_hash_table_insert(seen, key, (gpointer)&reading->datum->levels[k]);
+        if (twin) {
+            gm_warning(request->diag, reading->datum->span,
+                       "\"%s\" and \"%s\" look alike, but count as two levels of '%s'",
+                       gm_excerpt(request->arena, *twin), gm_excerpt(request->arena, level),
+                       request->wanted->name);
+            return;
+        }
+    }
+}
+
+static bool read_levels(const struct reading *reading, double *values)
+{
+    struct gm_arena *arena = reading->request->arena;
+    struct gm_datum *datum = reading->datum;
+    g_autoptr(GHashTable) level_by_word = g_hash_table_new(g_str_hash, g_str_equal);
+    struct GM_LIST(const char *) levels = {0};
+    for (size_t at = 0; at < datum->count; at++) {
+        const char *word = reading->words[at];
+        if (!word || gm_spells_missing(word) || g_hash_table_contains(level_by_word, word))
+            continue;
+        if (!g_utf8_validate(word, -1, NULL)) {
+            refuse_word(reading, at, "is not UTF-8 text");
+            gm_help(reading->request->diag, "save the file as UTF-8 (in Excel, \"CSV UTF-8\")");
+            return false;
+        }
+        GM_PUSH(arena, &levels, level_of(arena, word));
+        g_hash_table_insert(level_by_word, (gpointer)word,
+                            (gpointer)levels.items[levels.count - 1]);
+    }
+    if (levels.count)
+        qsort(levels.items, levels.count, sizeof *levels.items, compare_levels);
+    datum->levels = levels.items;
+    for (size_t k = 0; k < levels.count; k++)
+        if (k == 0 || strcmp(levels.items[k], levels.items[datum->level_count - 1]) != 0)
+            levels.items[datum->level_count++] = levels.items[k];
+
+    for (size_t at = 0; at < datum->count && levels.count; at++) {
+        const char *word = reading->words[at];
+        const char *level = word ? g_hash_table_lookup(level_by_word, word) : NULL;
+        const char **found =
+            level ? bsearch(&level, levels.items, datum->level_count, sizeof level, compare_levels)
+                  : NULL;
+        values[at] = found ? (double)(found - levels.items + 1) : gm_missing();
+    }
+    warn_of_twins(reading);
+    return true;
+}
+
+static void refuse_text(const struct reading *reading, size_t at, bool among_numbers)
+{
+    struct gm_diag *diag = reading->request->diag;
+    if (gm_is_numeral(reading->words[at])) {
+        refuse_word(reading, at, "has another decimal mark than the numbers before it");
+        gm_help(diag, "write them all with a decimal point");
+        return;
+    }
+    refuse_word(reading, at, "is not a number");
+    if (among_numbers)
+        gm_help(diag, "write a plain number there, or NA if the value is missing");
+    else
+        gm_help(diag, "to number a column of text by its levels, declare it as in "
+                      "'data int g[N] in 1:J'");
+}
+
+bool gm_read_words(const struct gm_request *request, const char *const *words,
+                   enum gm_mark_hint hint, double *values, struct gm_datum *datum)
+{
+    const struct reading reading = {request, words, datum};
+    const enum gm_decimal_mark marks[] = {hint == GM_HINT_COMMA ? GM_COMMA : GM_POINT,
+                                          hint == GM_HINT_COMMA ? GM_POINT : GM_COMMA};
+    size_t furthest = 0;
+    for (size_t i = 0; i < GM_COUNT(marks); i++) {
+        const size_t stop = read_numbers(&reading, marks[i], values);
+        if (stop == datum->count)
+            return check_mark(&reading, marks[i], hint);
+        furthest = MAX(furthest, stop);
+    }
+    /* A stray word must not turn a column of numbers into levels. */
+    const bool among_numbers = has_numeral(&reading, values);
+    if (request->wanted->takes_levels && !among_numbers)
+        return read_levels(&reading, values);
+    refuse_text(&reading, furthest, among_numbers);
+    return false;
+}
