@@ -1,4 +1,4 @@
-# Each folder of tests/unit is one program: its suite_create(), and the main() of tests/unit.
+# Each folder of tests/unit is one program: its unit_suite(), and the main() of tests/unit.
 UNIT_MAIN = tests/unit/main.c tests/unit/unit.h
 UNIT_LIBS = $(LDADD) $(CHECK_LIBS)
 check_PROGRAMS =

@@ -4,6 +4,6 @@
 #include <check.h>
 
 /* Each test program defines this. */
-Suite *suite_create(void);
+Suite *unit_suite(void);
 
 #endif
