@@ -2,6 +2,8 @@
 AM_CPPFLAGS = -I$(srcdir)/src -Isrc -D_GNU_SOURCE $(DEPS_CFLAGS)
 # Fused multiply-adds are written out, so that every form of a kernel rounds alike.
 AM_CFLAGS = -std=c11 -Wall -Wextra -pthread -ffp-contract=off -fno-math-errno
+# Each shared library adds to the start-up time, so the unused ones are left out.
+AM_LDFLAGS = -Wl,--as-needed
 LDADD = libgmrun.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS =
