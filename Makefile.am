@@ -30,3 +30,10 @@ include src/stats/local.mk
 include src/output/local.mk
 include src/cli/local.mk
 include tests/local.mk
+
+EXTRA_DIST += bootstrap
+
+# What clang-tidy needs to read any one C file.
+print-lint-flags:
+	@echo $(DEFS) $(AM_CPPFLAGS) $(CHECK_CFLAGS) $(AM_CFLAGS)
+.PHONY: print-lint-flags

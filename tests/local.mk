@@ -2,7 +2,6 @@
 UNIT_MAIN = tests/unit/main.c tests/unit/unit.h
 UNIT_LIBS = $(LDADD) $(CHECK_LIBS)
 check_PROGRAMS =
-TESTS = $(check_PROGRAMS)
 
 include tests/unit/dist/local.mk
 include tests/unit/engine/local.mk
@@ -14,3 +13,9 @@ include tests/unit/chain/local.mk
 include tests/unit/verify/local.mk
 include tests/unit/stats/local.mk
 include tests/unit/output/local.mk
+
+# `make check TESTS="models/dist test_report"` runs only the tests whose path holds one of the words.
+check-local: $(bin_PROGRAMS) $(check_PROGRAMS)
+	$(AM_V_at)$(PYTHON) -B $(srcdir)/tests/run.py --gmrun gmrun --units '$(check_PROGRAMS)' $(TESTS)
+
+EXTRA_DIST += tests/README.md tests/run.py tests/runner tests/cli tests/models
