@@ -17,7 +17,7 @@ struct gm_array_params {
     double *work;                /* room for two values */
 };
 
-/* point and categorical have no functions: ir/law_forms.c writes them out as expressions. */
+/* point and categorical have no functions: they are only expressions, in ir/law_*.c. */
 struct gm_family {
     /* Optional: NULL, or what is wrong with parameters that are each in their domain. */
     const char *(*check)(const double *params);

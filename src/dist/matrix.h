@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Why a matrix has no factorisation. */
+extern const char gm_not_finite[];
+
 /* Whether mirrored elements differ by at most `tolerance` times the geometric mean of their
  * diagonal elements. */
 bool gm_is_symmetric(size_t n, const double *matrix, double tolerance);
@@ -12,11 +15,10 @@ bool gm_is_symmetric(size_t n, const double *matrix, double tolerance);
 /* Copies the lower triangle onto the upper. */
 void gm_mirror_lower(size_t n, double *matrix);
 
-/* Writes the lower Cholesky factor, with zeros above it. Gives NULL, or what the matrix is not:
- * "finite", "symmetric" or "positive definite". */
+/* Writes the lower Cholesky factor, with zeros above it. Gives NULL, or why there is none. */
 const char *gm_factor_definite(size_t n, const double *matrix, double *factor);
 
-/* The log determinant of a triangular matrix with a positive diagonal. */
+/* The log of the absolute determinant of a triangular matrix. */
 double gm_factor_log_det(size_t n, const double *factor);
 
 #endif

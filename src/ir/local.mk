@@ -6,7 +6,15 @@ libgmrun_a_SOURCES += \
 	src/ir/index.c \
 	src/ir/intern.c \
 	src/ir/intern.h \
+	src/ir/law.c \
 	src/ir/law.h \
+	src/ir/law_calls.c \
+	src/ir/law_densities.c \
+	src/ir/law_draws.c \
+	src/ir/law_merge.c \
+	src/ir/law_parts.h \
+	src/ir/law_terms.c \
+	src/ir/linalg.c \
 	src/ir/linalg.h \
 	src/ir/map.c \
 	src/ir/map.h \
