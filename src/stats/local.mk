@@ -1,5 +1,23 @@
 libgmrun_a_SOURCES += \
+	src/stats/draws.c \
 	src/stats/draws.h \
+	src/stats/lags.c \
+	src/stats/lags.h \
+	src/stats/pages.c \
+	src/stats/pages.h \
+	src/stats/portrait.c \
+	src/stats/portrait.h \
+	src/stats/ranking.c \
+	src/stats/ranking.h \
+	src/stats/scores.c \
+	src/stats/scores.h \
+	src/stats/series.c \
+	src/stats/series.h \
+	src/stats/sort.c \
+	src/stats/sort.h \
+	src/stats/summary.c \
 	src/stats/summary.h \
+	src/stats/table.c \
 	src/stats/table.h \
+	src/stats/warnings.c \
 	src/stats/warnings.h

@@ -39,6 +39,9 @@ struct gm_summary {
 const struct gm_summary *gm_summarise(const struct gm_draws *draws, struct gm_percents percents,
                                       size_t threads, struct gm_arena *arena);
 
+/* Of the bulk and the tail ESS, or the one that is defined. */
+double gm_lesser_ess(const struct gm_estimate *estimate);
+
 /* The largest R-hat and the least bulk or tail ESS of any element; NaN if none has one. */
 double gm_worst_rhat(const struct gm_summary *summary);
 double gm_least_ess(const struct gm_summary *summary);

@@ -1,0 +1,93 @@
+#include "stats/warnings.h"
+
+#include <glib.h>
+#include <math.h>
+
+static const double RHAT_LIMIT = 1.01;
+
+enum { ESS_FOR_A_CHAIN = 100, MOST_NAMES = 5 };
+
+/* Each of these measures one kind of trouble, and is above 1 where it deserves a warning. */
+typedef double measure(const struct gm_summary *summary, const struct gm_estimate *estimate);
+
+/* A rare event may leave one chain still while all is well; R-hat then vouches for it. */
+static double stillness(const struct gm_summary *summary, const struct gm_estimate *estimate)
+{
+    (void)summary;
+    return estimate->is_stuck && !(estimate->rhat <= RHAT_LIMIT) ? INFINITY : 0;
+}
+
+static double disagreement(const struct gm_summary *summary, const struct gm_estimate *estimate)
+{
+    (void)summary;
+    return (estimate->rhat - 1) / (RHAT_LIMIT - 1);
+}
+
+static double scarcity(const struct gm_summary *summary, const struct gm_estimate *estimate)
+{
+    /* Chains too short to have an ESS are still too short, unless they are pooled. */
+    const size_t draws = summary->drawn.draws;
+    const double ess = gm_lesser_ess(estimate);
+    if (isnan(ess) && draws > 1 && estimate->sd > 0)
+        return ESS_FOR_A_CHAIN / (double)draws;
+    return ESS_FOR_A_CHAIN * (double)summary->drawn.chains / ess;
+}
+
+double gm_trouble(const struct gm_summary *summary, size_t element)
+{
+    const struct gm_estimate *estimate = &summary->estimates[element];
+    return fmax(fmax(stillness(summary, estimate), disagreement(summary, estimate)),
+                scarcity(summary, estimate));
+}
+
+/* "a, b and 7 more", worst first, or NULL if no element has the trouble. Free it with g_free(). */
+static char *name_troubled(const struct gm_summary *summary, measure *trouble,
+                           const struct gm_estimate **worst)
+{
+    size_t named[MOST_NAMES + 1], count = 0;
+    for (size_t element = 0; element < summary->count; element++) {
+        const double own = trouble(summary, &summary->estimates[element]);
+        if (!(own > 1))
+            continue;
+        size_t place = MIN(count, MOST_NAMES);
+        for (; place > 0 && trouble(summary, &summary->estimates[named[place - 1]]) < own; place--)
+            named[place] = named[place - 1];
+        named[place] = element;
+        count++;
+    }
+    if (count == 0)
+        return NULL;
+    *worst = &summary->estimates[named[0]];
+    GString *names = g_string_new(summary->elements[named[0]].name);
+    for (size_t i = 1; i < MIN(count, MOST_NAMES); i++)
+        g_string_append_printf(names, "%s%s", i + 1 < count ? ", " : " and ",
+                               summary->elements[named[i]].name);
+    if (count > MOST_NAMES)
+        g_string_append_printf(names, " and %zu more", count - MOST_NAMES);
+    return g_string_free(names, FALSE);
+}
+
+void gm_summary_warn(const struct gm_summary *summary, struct gm_diag *diag)
+{
+    const struct gm_estimate *worst;
+    g_autofree char *stuck = name_troubled(summary, stillness, &worst);
+    if (stuck) {
+        gm_warning(diag, GM_NOWHERE, "a chain is stuck at one value of %s, and others differ",
+                   stuck);
+        gm_help(diag, "the sweep may not reach every state: --block the variables that hold each "
+                      "other in place");
+    }
+    g_autofree char *apart = name_troubled(summary, disagreement, &worst);
+    if (apart) {
+        gm_warning(diag, GM_NOWHERE, "the chains disagree: R-hat is above %g (up to %.4g) for %s",
+                   RHAT_LIMIT, worst->rhat, apart);
+        gm_help(diag, "try a longer --burnin and more --draws; if it stays, look for several modes "
+                      "or an improper distribution");
+    }
+    g_autofree char *scarce = name_troubled(summary, scarcity, &worst);
+    if (scarce) {
+        gm_warning(diag, GM_NOWHERE, "the ESS is below %d for each chain for %s", ESS_FOR_A_CHAIN,
+                   scarce);
+        gm_help(diag, "try more --draws, or --block or --collapse variables that move together");
+    }
+}
