@@ -1,6 +1,40 @@
 libgmrun_a_SOURCES += \
+	src/output/columns.c \
+	src/output/columns.h \
+	src/output/decimal.c \
+	src/output/decimal.h \
+	src/output/display.c \
+	src/output/display.h \
+	src/output/escape.c \
+	src/output/escape.h \
+	src/output/json.c \
+	src/output/json.h \
+	src/output/names.c \
+	src/output/names.h \
+	src/output/npy.h \
+	src/output/plot_array.c \
+	src/output/plot_element.c \
+	src/output/plot_pair.c \
+	src/output/plots.h \
+	src/output/print.c \
 	src/output/print.h \
+	src/output/read_coda.c \
+	src/output/read_csv.c \
+	src/output/read_npy.c \
+	src/output/reading.c \
+	src/output/reading.h \
+	src/output/report.c \
 	src/output/report.h \
 	src/output/run.h \
+	src/output/saved.c \
 	src/output/saved.h \
-	src/output/writer.h
+	src/output/sheet.c \
+	src/output/sheet.h \
+	src/output/svg.c \
+	src/output/svg.h \
+	src/output/write_coda.c \
+	src/output/write_csv.c \
+	src/output/write_npy.c \
+	src/output/writer.c \
+	src/output/writer.h \
+	src/output/writing.h

@@ -1,0 +1,107 @@
+#include "output/reading.h"
+
+#include <string.h>
+
+struct gm_saved {
+    struct gm_layout layout;
+    struct gm_saved_file *files;
+    size_t count;
+};
+
+static bool survey(struct gm_saved_file *file, const char *path, struct gm_arena *arena,
+                   struct gm_diag *diag)
+{
+    file->path = path;
+    file->ending = g_str_has_suffix(path, ".partial") ? ".partial" : "";
+    file->stem = gm_arena_text(arena, path, strlen(path) - strlen(file->ending));
+    file->kind = g_str_has_suffix(file->stem, ".npy")        ? &gm_npy_reader
+                 : g_str_has_suffix(file->stem, "index.txt") ? &gm_coda_reader
+                                                             : &gm_csv_reader;
+    if (!file->kind->survey(file, arena, diag))
+        return false;
+    if (file->elements.count && file->lengths.count && file->lengths.items[0])
+        return true;
+    gm_error(diag, GM_NOWHERE, "%s holds no draws", path);
+    return false;
+}
+
+static bool has_same_elements(const struct gm_saved_file *file, const struct gm_saved_file *first,
+                              struct gm_diag *diag)
+{
+    for (size_t i = 0; i < MAX(file->elements.count, first->elements.count); i++) {
+        const char *own = i < file->elements.count ? file->elements.items[i].name : NULL;
+        const char *other = i < first->elements.count ? first->elements.items[i].name : NULL;
+        if (g_strcmp0(own, other) == 0)
+            continue;
+        gm_error(diag, GM_NOWHERE, "%s has %s where %s has %s", file->path, own ? own : "nothing",
+                 first->path, other ? other : "nothing");
+        gm_help(diag, "only draws of the same monitors, in the same order, can be joined");
+        return false;
+    }
+    return true;
+}
+
+const struct gm_saved *gm_saved_open(const char *const *paths, size_t count, struct gm_arena *arena,
+                                     struct gm_diag *diag)
+{
+    struct gm_saved_file *files = GM_NEW(arena, struct gm_saved_file, count);
+    struct GM_LIST(size_t) lengths = {0};
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!survey(&files[i], paths[i], arena, diag) ||
+            !has_same_elements(&files[i], &files[0], diag))
+            return NULL;
+        for (size_t chain = 0; chain < files[i].lengths.count; chain++) {
+            GM_PUSH(arena, &lengths, files[i].lengths.items[chain]);
+            total += files[i].lengths.items[chain];
+        }
+    }
+    const struct gm_extent extent = gm_common_extent(lengths.items, lengths.count);
+    if (extent.chains * extent.draws < total)
+        gm_warning(diag, GM_NOWHERE,
+                   "the %zu chains differ in length: using the first %zu draws of the first %zu",
+                   lengths.count, extent.draws, extent.chains);
+    struct gm_saved *saved = GM_NEW(arena, struct gm_saved, 1);
+    *saved = (struct gm_saved){
+        {files[0].elements.items, files[0].elements.count, extent.chains, extent.draws},
+        files,
+        count};
+    return saved;
+}
+
+const struct gm_layout *gm_saved_layout(const struct gm_saved *saved)
+{
+    return &saved->layout;
+}
+
+/* Renumbers one file's chains, and cuts them to the layout. */
+struct joiner {
+    const struct gm_layout *layout;
+    struct gm_block_taker taker;
+    size_t first_chain;
+    size_t *lengths;
+};
+
+static bool join(void *context, struct gm_block block)
+{
+    struct joiner *joiner = context;
+    block.chain += joiner->first_chain;
+    if (block.chain >= joiner->layout->chains)
+        return true;
+    block.count = MIN(block.count, joiner->layout->draws - joiner->lengths[block.chain]);
+    joiner->lengths[block.chain] += block.count;
+    return !block.count || joiner->taker.take(joiner->taker.context, block);
+}
+
+bool gm_saved_read(const struct gm_saved *saved, struct gm_block_taker taker, struct gm_diag *diag)
+{
+    g_autofree size_t *lengths = g_new0(size_t, saved->layout.chains);
+    struct joiner joiner = {&saved->layout, taker, 0, lengths};
+    for (const struct gm_saved_file *file = saved->files; file < saved->files + saved->count;
+         file++) {
+        if (!file->kind->read(file, (struct gm_block_taker){join, &joiner}, diag))
+            return false;
+        joiner.first_chain += file->lengths.count;
+    }
+    return true;
+}
