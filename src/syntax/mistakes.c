@@ -154,7 +154,7 @@ static size_t find_open(const struct mistake *m, int open, int close)
 
 static const char *found(const struct mistake *m)
 {
-    return kind_at(m, m->at) == TOKEN_GM_YYEOF
+    return kind_at(m, m->at) == TOKEN_YYEOF
                ? "the end of the text"
                : gm_format(m->reader->arena, "`%s`", text_at(m, m->at));
 }

@@ -66,7 +66,7 @@ static bool parse(struct gm_reader *reader, int goal)
         return false;
     const uint32_t end =
         reader->tokens.count ? reader->tokens.items[reader->tokens.count - 1].end : 0;
-    GM_PUSH(reader->arena, &reader->tokens, (struct gm_token){TOKEN_GM_YYEOF, end, end});
+    GM_PUSH(reader->arena, &reader->tokens, (struct gm_token){TOKEN_YYEOF, end, end});
     do
         reader->goal = goal;
     while (gm_yyparse(reader) != 0 && goal == TOKEN_GOAL_MODEL && resume(reader));
