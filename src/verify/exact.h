@@ -7,8 +7,6 @@
 struct gm_exact_request {
     const struct gm_monitors *monitors; /* those of the run, or the scalars of --table */
     bool wants_table;
-    /* Optional: the first chain's starts, if they are not the model's. */
-    const struct gm_steps *starts;
 };
 
 struct gm_exact_moments {

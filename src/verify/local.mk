@@ -1,3 +1,40 @@
 libgmrun_a_SOURCES += \
+	src/verify/affine.c \
+	src/verify/affine.h \
+	src/verify/bench.c \
+	src/verify/bench.h \
+	src/verify/check.c \
 	src/verify/check.h \
-	src/verify/exact.h
+	src/verify/coverage.c \
+	src/verify/coverage.h \
+	src/verify/exact.c \
+	src/verify/exact.h \
+	src/verify/explain.c \
+	src/verify/explain.h \
+	src/verify/finite.c \
+	src/verify/gaussian.c \
+	src/verify/integral.c \
+	src/verify/integral.h \
+	src/verify/jitter.c \
+	src/verify/jitter.h \
+	src/verify/joint.c \
+	src/verify/joint.h \
+	src/verify/kernel.c \
+	src/verify/kernel.h \
+	src/verify/krylov.c \
+	src/verify/krylov.h \
+	src/verify/move.c \
+	src/verify/move.h \
+	src/verify/partner.c \
+	src/verify/partner.h \
+	src/verify/places.c \
+	src/verify/places.h \
+	src/verify/probe.c \
+	src/verify/probe.h \
+	src/verify/problem.h \
+	src/verify/repair.c \
+	src/verify/repair.h \
+	src/verify/round.c \
+	src/verify/round.h \
+	src/verify/subject.c \
+	src/verify/subject.h

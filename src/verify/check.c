@@ -1,0 +1,243 @@
+/* The check's own chain, and its budget.
+ *
+ * Probes mean something only at a state that every conditional allows. Asking them all can cost
+ * much more than a sweep, so that is done only once a probe has failed. */
+#include "verify/check.h"
+
+#include "model/fault.h"
+#include "verify/explain.h"
+#include "verify/round.h"
+
+#include <math.h>
+
+enum { FIRST_SWEEPS = 2, MOST_SEEKING_SWEEPS = 100 };
+enum { LEAST_ROUNDS = 3, MOST_QUICK_ROUNDS = 64, THOROUGH_ROUNDS = 1000 };
+
+/* The quick check starts no round beyond the least once it has spent its budget. It stops anywhere
+ * at its ceiling, which counts compiling too. Both are in operations. */
+static const double least_budget = 50000, budget_share = 0.02;
+static const double least_ceiling = 1e8, ceiling_share = 0.03, first_round_sweeps = 300;
+/* What asking one conditional about all its elements may cost. */
+static const double asking_budget = 1e7;
+
+/* Keeps the check's streams apart from those of the chains. */
+#define CHECK_STREAM (UINT64_MAX - 1)
+
+struct check {
+    const struct gm_sweep_plan *plan;
+    const struct gm_check_request *request;
+    struct gm_examiner *examiner;
+    struct gm_bench *bench;
+    struct gm_sweeper *sweeper;
+    struct gm_integral *never_drawn; /* NULL if the schedule draws everything */
+    struct GM_LIST(struct gm_subject *) turns;
+    /* Whether the chain of a right model is bound to reach a possible state. */
+    bool must_be_possible;
+    uint64_t sweeps;
+    size_t rounds;
+    const struct gm_fault *fault;
+};
+
+static void add_never_drawn(struct gm_ir *ir, const struct gm_array *array, const bool *is_never,
+                            struct gm_places *places)
+{
+    size_t count = 0;
+    for (size_t e = 0; e < array->size; e++)
+        count += is_never[e];
+    const struct gm_place whole = gm_place_whole(ir, array);
+    if (count == array->size)
+        GM_PUSH(ir->arena, places, whole);
+    for (size_t e = 0; count < array->size && e < array->size; e++) {
+        if (!is_never[e])
+            continue;
+        struct gm_place place = gm_place_at_point(ir, &whole, &whole.slice, e);
+        place.slice = (struct gm_loop){0};
+        GM_PUSH(ir->arena, places, place);
+    }
+}
+
+static void prepare_never_drawn(struct check *check)
+{
+    const struct gm_schedule *schedule = check->plan->schedule;
+    struct gm_ir *ir = check->bench->ir;
+    struct gm_places places = {0};
+    for (uint32_t v = 0; v < schedule->never_drawn.count; v++) {
+        const uint32_t id = schedule->never_drawn.id[v];
+        add_never_drawn(ir, ir->arrays.items[id], schedule->is_never_drawn[id], &places);
+    }
+    if (places.count == 0)
+        return;
+    const struct gm_subjects *subjects = &check->examiner->subjects;
+    check->never_drawn = gm_integral_new(check->bench, subjects, &places);
+    check->must_be_possible &= gm_integral_solve(check->bench, subjects, check->never_drawn);
+}
+
+static bool sweep(struct check *check)
+{
+    check->sweeps++;
+    check->bench->spent += check->plan->cost;
+    check->fault = gm_sweeper_sweep(check->sweeper, 1);
+    if (!check->fault && check->never_drawn) {
+        check->must_be_possible &= gm_integral_draw(check->bench, check->never_drawn);
+        check->fault = gm_sweeper_refresh(check->sweeper);
+    }
+    return !check->fault;
+}
+
+static bool allows_own_values(struct check *check, struct gm_subject *subject)
+{
+    if (check->bench->model->has_joint &&
+        !gm_allows_own_value(check->examiner, (struct gm_site){subject, 0}, true))
+        return false;
+    const double limit = check->bench->spent + asking_budget;
+    const size_t first = gm_bench_pick(check->bench, subject->points);
+    for (size_t i = 0; i < subject->points && check->bench->spent < limit; i++)
+        if (!gm_allows_own_value(check->examiner,
+                                 (struct gm_site){subject, (first + i) % subject->points}, false))
+            return false;
+    return true;
+}
+
+/* If it is not, the examiner has the probe that says so. */
+static bool state_is_possible(struct check *check)
+{
+    struct gm_examiner *examiner = check->examiner;
+    const struct gm_reading last = examiner->reading;
+    if (last.outcome == GM_IMPOSSIBLE &&
+        !gm_allows_own_value(examiner, (last.forbidder ? last.forbidder : &examiner->a)->site,
+                             !last.forbidder))
+        return false;
+    for (size_t i = 0; i < check->turns.count; i++)
+        if (!allows_own_values(check, check->turns.items[i]))
+            return false;
+    check->must_be_possible = false;
+    return true;
+}
+
+/* Whether the probe that failed did so at a possible state. If so, the examiner still has it. */
+static bool failure_stands(struct check *check)
+{
+    struct gm_examiner *examiner = check->examiner;
+    if (examiner->reading.outcome == GM_IMPOSSIBLE)
+        return false;
+    const struct gm_move failed = examiner->a;
+    const struct gm_probe probe = examiner->probe;
+    const struct gm_reading reading = examiner->reading;
+    examiner->a = gm_move_make(check->bench, &examiner->subjects);
+    if (!state_is_possible(check))
+        return false;
+    examiner->a = failed;
+    examiner->probe = probe;
+    examiner->reading = reading;
+    return true;
+}
+
+static bool seek_possible_state(struct check *check)
+{
+    for (int i = 0; i < MOST_SEEKING_SWEEPS && sweep(check); i++)
+        if (state_is_possible(check))
+            return true;
+    return false;
+}
+
+static bool has_hit_ceiling(const struct check *check)
+{
+    const double sweeps =
+        fmax(ceiling_share * check->request->sweeps, check->rounds == 0 ? first_round_sweeps : 0);
+    return !check->request->is_thorough && check->bench->spent + check->bench->compiled >
+                                               fmax(least_ceiling, sweeps * check->plan->cost);
+}
+
+static bool wants_round(const struct check *check)
+{
+    if (check->request->is_thorough)
+        return check->rounds < THOROUGH_ROUNDS;
+    const double budget =
+        fmax(least_budget, budget_share * check->request->sweeps * check->plan->cost);
+    return !has_hit_ceiling(check) &&
+           (check->rounds < LEAST_ROUNDS ||
+            (check->rounds < MOST_QUICK_ROUNDS && check->bench->spent < budget));
+}
+
+static bool passes_round(struct check *check)
+{
+    /* If the ceiling cuts the round short, the seed decides which statements were reached. */
+    const size_t count = check->turns.count;
+    const size_t first = count > MOST_QUICK_ROUNDS ? gm_bench_pick(check->bench, count) : 0;
+    for (size_t i = 0; i < count && !has_hit_ceiling(check); i++) {
+        struct gm_subject *subject = check->turns.items[(first + i) % count];
+        const size_t point = check->rounds == 0   ? 0
+                             : check->rounds == 1 ? subject->points - 1
+                                                  : gm_bench_pick(check->bench, subject->points);
+        if (!gm_examine(check->examiner, (struct gm_site){subject, point}))
+            return false;
+    }
+    return true;
+}
+
+/* GM_CHECK_FAILED leaves the examiner with the probe to explain. */
+static enum gm_verdict run_rounds(struct check *check)
+{
+    check->fault = gm_sweeper_start(check->sweeper);
+    for (int i = 1; i < FIRST_SWEEPS && !check->fault; i++)
+        sweep(check);
+    for (; !check->fault && wants_round(check) && sweep(check); check->rounds++) {
+        if (passes_round(check))
+            continue;
+        if (failure_stands(check))
+            return GM_CHECK_FAILED;
+        if (!seek_possible_state(check))
+            return check->fault              ? GM_CHECK_STOPPED
+                   : check->must_be_possible ? GM_CHECK_FAILED
+                                             : GM_CHECK_PASSED;
+        if (!passes_round(check) && check->examiner->reading.outcome != GM_IMPOSSIBLE)
+            return GM_CHECK_FAILED;
+    }
+    return check->fault ? GM_CHECK_STOPPED : GM_CHECK_PASSED;
+}
+
+static void list_turns(struct check *check)
+{
+    const struct gm_subjects *subjects = &check->examiner->subjects;
+    bool any_reads = false;
+    for (size_t i = 0; i < subjects->count; i++) {
+        struct gm_subject *subject = &subjects->items[i];
+        /* What is drawn given a transition's old value need not fit its new one. */
+        check->must_be_possible &= !subject->conditional->is_transition;
+        if (subject->conditional->is_transition || subject->points == 0)
+            continue;
+        GM_PUSH(check->bench->arena, &check->turns, subject);
+        any_reads |= subject->variables.count > 0 || gm_is_reduced(subject);
+    }
+    if (!any_reads && !check->bench->model->has_joint)
+        check->turns.count = 0;
+}
+
+enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check_request *request,
+                         FILE *out, struct gm_diag *diag)
+{
+    const uint64_t key = gm_key(request->seed, CHECK_STREAM), chain_key = gm_key(key, 1);
+    struct gm_examiner *examiner = gm_examiner_new(plan->model, gm_key(key, 0));
+    struct gm_bench *bench = &examiner->bench;
+    struct check check = {plan, request, examiner, bench, .must_be_possible = true};
+    if (request->is_thorough)
+        examiner->coverage = gm_coverage_new(bench->arena);
+    list_turns(&check);
+
+    enum gm_verdict verdict = GM_CHECK_PASSED;
+    if (check.turns.count) {
+        check.sweeper = gm_sweeper_new(plan, bench->machine);
+        gm_sweeper_seed(check.sweeper, &chain_key);
+        prepare_never_drawn(&check);
+        verdict = run_rounds(&check);
+    }
+    if (verdict == GM_CHECK_FAILED)
+        gm_explain_probe(bench, &examiner->subjects, &examiner->probe, examiner->reading, diag);
+    else if (verdict == GM_CHECK_STOPPED && request->is_thorough)
+        gm_explain_fault(bench->machine, check.fault, 0, check.sweeps, diag);
+    else if (request->is_thorough)
+        gm_coverage_print(examiner->coverage, plan->model, &examiner->subjects, check.rounds, out);
+    gm_coverage_free(examiner->coverage);
+    gm_machine_free(bench->machine);
+    return verdict;
+}

@@ -1,0 +1,141 @@
+#include "verify/coverage.h"
+
+#include <glib.h>
+
+struct entry {
+    enum gm_identity identity;
+    const struct gm_subject *a, *b;
+    size_t made;
+    const char *reason;
+};
+
+struct gm_coverage {
+    struct gm_arena *arena;
+    GHashTable *known;
+    struct GM_LIST(struct entry *) entries;
+    size_t made[GM_IDENTITIES], skipped[GM_IDENTITIES];
+};
+
+static const char *const identity_names[GM_IDENTITIES] = {
+    [GM_OWN_VALUE] = "own value", [GM_SUPPORT] = "support", [GM_PAIR] = "pairs",
+    [GM_JOINT] = "joint",         [GM_REDUCED] = "reduced",
+};
+
+static guint hash_entry(gconstpointer key)
+{
+    const struct entry *entry = key;
+    return (g_direct_hash(entry->a) * 31 + g_direct_hash(entry->b)) * 31 + entry->identity;
+}
+
+static gboolean same_entry(gconstpointer left, gconstpointer right)
+{
+    const struct entry *a = left, *b = right;
+    return a->identity == b->identity && a->a == b->a && a->b == b->b;
+}
+
+struct gm_coverage *gm_coverage_new(struct gm_arena *arena)
+{
+    struct gm_coverage *coverage = GM_NEW(arena, struct gm_coverage, 1);
+    coverage->arena = arena;
+    coverage->known = g_hash_table_new(hash_entry, same_entry);
+    return coverage;
+}
+
+void gm_coverage_free(struct gm_coverage *coverage)
+{
+    if (coverage)
+        g_hash_table_unref(coverage->known);
+}
+
+void gm_coverage_add(struct gm_coverage *coverage, enum gm_identity identity,
+                     const struct gm_subject *a, const struct gm_subject *b, const char *reason)
+{
+    if (!coverage)
+        return;
+    (reason ? coverage->skipped : coverage->made)[identity]++;
+    /* A pair counts as tested by either of its identities, from either side. */
+    const bool swaps = b && b < a;
+    const struct entry key = {.identity = identity == GM_SUPPORT ? GM_PAIR : identity,
+                              .a = swaps ? b : a,
+                              .b = swaps ? a : b};
+    struct entry *entry = g_hash_table_lookup(coverage->known, &key);
+    if (!entry) {
+        entry = GM_COPY(coverage->arena, struct entry, &key, 1);
+        g_hash_table_add(coverage->known, entry);
+        GM_PUSH(coverage->arena, &coverage->entries, entry);
+    }
+    if (identity == GM_SUPPORT)
+        return;
+    entry->made += !reason;
+    entry->reason = reason ? reason : entry->reason;
+}
+
+const char *gm_subject_text(struct gm_arena *arena, const struct gm_subject *subject)
+{
+    const struct gm_span span = subject->conditional->target_span;
+    return gm_arena_text(arena, span.source->text + span.begin, span.end - span.begin);
+}
+
+static const char *described(struct gm_arena *arena, const struct gm_subject *subject)
+{
+    return gm_format(arena, "%s (line %zu)", gm_subject_text(arena, subject),
+                     gm_span_position(subject->conditional->span).line);
+}
+
+static const char *entry_text(struct gm_arena *arena, const struct entry *entry)
+{
+    const char *a = described(arena, entry->a);
+    if (entry->b)
+        return gm_format(arena, "%s against %s", a,
+                         entry->a == entry->b ? "its other elements" : described(arena, entry->b));
+    return gm_format(arena, "%s against %s", a,
+                     entry->identity == GM_OWN_VALUE ? "its own value"
+                     : entry->identity == GM_JOINT   ? "the joint"
+                                                     : "what it leaves out");
+}
+
+struct gaps GM_LIST(const char *);
+
+static struct gaps find_gaps(const struct gm_coverage *coverage, const struct gm_model *model,
+                             const struct gm_subjects *subjects)
+{
+    struct gm_arena *arena = coverage->arena;
+    struct gaps gaps = {0};
+    bool *is_met = GM_NEW(arena, bool, subjects->count);
+    for (size_t i = 0; i < coverage->entries.count; i++) {
+        const struct entry *entry = coverage->entries.items[i];
+        is_met[entry->a - subjects->items] = true;
+        is_met[(entry->b ? entry->b : entry->a) - subjects->items] = true;
+        if (entry->made == 0 && entry->reason)
+            GM_PUSH(arena, &gaps,
+                    gm_format(arena, "%s: %s", entry_text(arena, entry), entry->reason));
+    }
+    for (size_t i = 0; i < subjects->count; i++) {
+        const struct gm_subject *subject = &subjects->items[i];
+        if (is_met[i] && !subject->conditional->is_transition)
+            continue;
+        const char *reason = subject->conditional->is_transition ? "it is a transition"
+                             : subject->points == 0              ? "it draws no element"
+                                                    : "there is nothing to hold it against";
+        GM_PUSH(arena, &gaps, gm_format(arena, "%s: %s", described(arena, subject), reason));
+    }
+    if (!model->has_joint)
+        GM_PUSH(arena, &gaps,
+                "factors in one variable alone, such as priors: there is no joint block");
+    return gaps;
+}
+
+void gm_coverage_print(const struct gm_coverage *coverage, const struct gm_model *model,
+                       const struct gm_subjects *subjects, size_t rounds, FILE *out)
+{
+    fprintf(out, "%s: no fault found in %zu rounds\n\n", model->source->name, rounds);
+    fprintf(out, "%-10s %10s %10s\n", "check", "passed", "skipped");
+    for (int i = 0; i < GM_IDENTITIES; i++)
+        fprintf(out, "%-10s %10zu %10zu\n", identity_names[i], coverage->made[i],
+                coverage->skipped[i]);
+    const struct gaps gaps = find_gaps(coverage, model, subjects);
+    if (gaps.count)
+        fputs("\nNot tested:\n", out);
+    for (size_t i = 0; i < gaps.count; i++)
+        fprintf(out, "  %s\n", gaps.items[i]);
+}

@@ -1,0 +1,23 @@
+/* What the checks tested, and what they could not. */
+#ifndef GM_VERIFY_COVERAGE_H
+#define GM_VERIFY_COVERAGE_H
+
+#include "verify/probe.h"
+
+struct gm_coverage;
+struct gm_coverage *gm_coverage_new(struct gm_arena *arena);
+void gm_coverage_free(struct gm_coverage *coverage);
+
+/* Counts one probe of `a`, and of `b` if that is not NULL. `reason` is NULL if it was made, else
+ * why it was not. Does nothing if `coverage` is NULL. */
+void gm_coverage_add(struct gm_coverage *coverage, enum gm_identity identity,
+                     const struct gm_subject *a, const struct gm_subject *b, const char *reason);
+
+/* `rounds` were run. */
+void gm_coverage_print(const struct gm_coverage *coverage, const struct gm_model *model,
+                       const struct gm_subjects *subjects, size_t rounds, FILE *out);
+
+/* The target as the model writes it: "x[t in 2:T - 1]". */
+const char *gm_subject_text(struct gm_arena *arena, const struct gm_subject *subject);
+
+#endif

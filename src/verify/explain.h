@@ -1,0 +1,12 @@
+/* Tells the user what a probe found, and what may lie behind it. */
+#ifndef GM_VERIFY_EXPLAIN_H
+#define GM_VERIFY_EXPLAIN_H
+
+#include "verify/probe.h"
+
+/* Reports `probe` as an error. The bench's variables are as the probe met them. */
+void gm_explain_probe(struct gm_bench *bench, const struct gm_subjects *subjects,
+                      const struct gm_probe *probe, struct gm_reading reading,
+                      struct gm_diag *diag);
+
+#endif

@@ -1,0 +1,89 @@
+#include "verify/joint.h"
+
+#include <math.h>
+#include <string.h>
+
+struct gm_joint gm_joint_make(struct gm_bench *bench)
+{
+    return (struct gm_joint){GM_NEW(bench->arena, struct gm_joint_view *, bench->ir->arrays.count)};
+}
+
+static struct gm_joint_view *view_new(struct gm_bench *bench, struct gm_set variables)
+{
+    struct gm_ir *ir = bench->ir;
+    struct gm_joint_view *view = GM_NEW(bench->arena, struct gm_joint_view, 1);
+    view->variables = variables;
+    struct gm_exprs rows = {0}, unknown_rows = {0};
+    for (size_t i = 0; i < bench->model->joint.count; i++) {
+        const struct gm_joint_term *line = &bench->model->joint.items[i];
+        const size_t count = gm_loop_size(&line->loop);
+        if (count == 0 || !gm_sets_meet(line->log_density->variables, variables))
+            continue;
+        GM_PUSH(bench->arena, &view->lines, line);
+        GM_PUSH(bench->arena, &rows, gm_row_over(ir, &line->loop, line->log_density));
+        view->count += count;
+        const struct gm_expr *unknown =
+            line->law ? gm_unknown_term(ir, line->law, line->value) : gm_int(ir, 0);
+        if (!gm_equals(unknown, 0)) {
+            GM_PUSH(bench->arena, &unknown_rows, gm_row_over(ir, &line->loop, unknown));
+            view->unknown_count += count;
+        }
+    }
+    bench->spent += 10 * (double)bench->model->joint.count;
+    for (size_t i = 0; i < unknown_rows.count; i++)
+        GM_PUSH(bench->arena, &rows, unknown_rows.items[i]);
+    if (rows.count == 0)
+        GM_PUSH(bench->arena, &rows, gm_real(ir, 0));
+    view->terms.expr = gm_join(ir, (int)rows.count, rows.items);
+    view->before = GM_NEW(bench->arena, double, view->count + view->unknown_count + 1);
+    view->line_deltas = GM_NEW(bench->arena, double, view->lines.count);
+    return view;
+}
+
+struct gm_joint_view *gm_joint_view_of(struct gm_bench *bench, struct gm_joint *joint,
+                                       const struct gm_move *move)
+{
+    const uint32_t *id = &move->site.subject->array->id;
+    struct gm_set variables = {1, id};
+    for (size_t p = 0; move->rest && p < move->rest->places.count; p++)
+        variables = gm_set_union(bench->arena, variables,
+                                 (struct gm_set){1, &move->rest->places.items[p].array->id});
+    struct gm_joint_view **view = &joint->views[*id];
+    for (; *view; view = &(*view)->next)
+        if ((*view)->variables.count == variables.count &&
+            memcmp((*view)->variables.id, variables.id, variables.count * sizeof *id) == 0)
+            return *view;
+    *view = view_new(bench, variables);
+    return *view;
+}
+
+struct gm_change gm_joint_weigh(struct gm_bench *bench, struct gm_joint_view *view,
+                                const struct gm_move *move)
+{
+    const size_t total = view->count + view->unknown_count;
+    const double *before = view->before;
+    memcpy(view->before, gm_formula_run(bench, &view->terms, 0), total * sizeof(double));
+    gm_move_do(bench, move);
+    const double *after = gm_formula_run(bench, &view->terms, 0);
+    gm_move_undo(bench, move);
+    bench->spent += 4 * (double)total;
+
+    struct gm_change change = {0};
+    size_t at = 0;
+    for (size_t line = 0; line < view->lines.count; line++) {
+        double from = 0, to = 0, delta = 0;
+        for (const size_t end = at + gm_loop_size(&view->lines.items[line]->loop); at < end; at++) {
+            from += before[at];
+            to += after[at];
+            delta += after[at] - before[at];
+        }
+        view->line_deltas[line] = from == -INFINITY ? from : delta;
+        change.from += from;
+        change.to += to;
+        change.delta += delta;
+    }
+    for (; at < total; at++)
+        if (!isnan(after[at]) || !isnan(before[at]))
+            change.unknown += after[at] - before[at];
+    return change;
+}

@@ -1,0 +1,45 @@
+/* The identities that right conditionals obey, each tried at one state. */
+#ifndef GM_VERIFY_PROBE_H
+#define GM_VERIFY_PROBE_H
+
+#include "verify/joint.h"
+
+enum gm_identity {
+    GM_OWN_VALUE, /* the odds of move a are the same before and after it */
+    GM_SUPPORT,   /* after move a, the conditional of b still allows the value that b has */
+    GM_PAIR,      /* a then b changes the log density as b then a does */
+    GM_JOINT,     /* move a changes the joint as its conditional says */
+    GM_REDUCED,   /* a and b are one move, by a full conditional and by a reduced one */
+    GM_IDENTITIES
+};
+
+/* Neither move is done, before or after. */
+struct gm_probe {
+    enum gm_identity identity;
+    const struct gm_move *a, *b;
+    struct gm_joint_view *joint;  /* for GM_JOINT */
+    struct gm_integral *left_out; /* for GM_REDUCED: what b leaves out, solved */
+};
+
+enum gm_outcome {
+    GM_HOLDS,
+    GM_SKIPPED,
+    GM_IMPOSSIBLE, /* the state itself is forbidden */
+    GM_DIFFERS,
+    GM_FORBIDDEN, /* one side allows a move, and the other does not */
+};
+
+struct gm_reading {
+    enum gm_outcome outcome;
+    /* The two sides. For a pair, each is how the other move changes the log odds of its own. */
+    double a, b;
+    double scale;
+    const struct gm_move *forbidder; /* whose conditional forbids; NULL for the joint */
+    bool needs_both;                 /* it forbids only the state after both moves */
+    const char *reason;              /* why it was skipped */
+};
+
+/* Gives none of the last three outcomes where rounding could be the cause. */
+struct gm_reading gm_probe_run(struct gm_bench *bench, const struct gm_probe *probe);
+
+#endif

@@ -1,0 +1,34 @@
+/* Which probes are made of one conditional at one state. */
+#ifndef GM_VERIFY_ROUND_H
+#define GM_VERIFY_ROUND_H
+
+#include "verify/coverage.h"
+#include "verify/partner.h"
+
+struct gm_examiner {
+    struct gm_bench bench;
+    struct gm_subjects subjects;
+    struct gm_joint joint;
+    struct gm_coverage *coverage; /* may be NULL */
+    struct gm_partner_search *search;
+    struct gm_sites partners;
+    struct gm_move a, b;
+
+    /* The last probe that did not pass. Its moves are `a` and `b`. */
+    struct gm_probe probe;
+    struct gm_reading reading;
+};
+
+/* Free its bench's machine when done. */
+struct gm_examiner *gm_examiner_new(const struct gm_model *model, uint64_t key);
+
+/* These leave the variables as they found them. */
+
+/* Makes every kind of probe of one site. False at the first that does not pass. */
+bool gm_examine(struct gm_examiner *examiner, struct gm_site site);
+
+/* Whether its conditional, and the joint too if asked, allow the value that the site has. If not,
+ * the examiner has the probe. */
+bool gm_allows_own_value(struct gm_examiner *examiner, struct gm_site site, bool with_joint);
+
+#endif

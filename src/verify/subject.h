@@ -1,0 +1,108 @@
+/* The conditionals under test: which elements each draws and reads, and its log densities. */
+#ifndef GM_VERIFY_SUBJECT_H
+#define GM_VERIFY_SUBJECT_H
+
+#include "optimise/reads.h"
+#include "verify/bench.h"
+#include "verify/places.h"
+
+/* How a log density differs between two values, or two states. */
+struct gm_change {
+    double from, to;
+    double delta;   /* to - from, subtracted term by term */
+    double unknown; /* the same for a stand-in for the terms that are never computed */
+    bool is_point;  /* the target is real, and its conditional has one value */
+};
+
+struct gm_subject {
+    const struct gm_conditional *conditional;
+    const struct gm_array *array;
+    const struct gm_law *law; /* its tallies leave out what they should */
+    struct gm_exprs exprs;    /* those of `law` */
+    struct gm_set variables;  /* that it reads */
+    size_t points, width;
+    const double *elements; /* `width` for each point */
+
+    /* Made when first needed. */
+    struct gm_reads **reads; /* for each of `variables` */
+    const struct gm_array *candidates[2];
+    struct gm_formula draw, weigh;
+    struct gm_formula draw_all, density, density_all; /* for when it is integrated out */
+    struct gm_integral **integrals;                   /* for when it is reduced */
+};
+
+/* One draw of a conditional. */
+struct gm_site {
+    struct gm_subject *subject;
+    size_t point;
+};
+
+struct gm_sites GM_LIST(struct gm_site);
+
+/* One of the sites that draw an element. */
+struct gm_owner {
+    struct gm_site site;
+    const struct gm_owner *next;
+};
+
+struct gm_subjects {
+    struct gm_subject *items; /* one for each of the model's conditionals */
+    size_t count, array_count;
+    const struct gm_owner ***owners; /* by array id, then element */
+};
+
+struct gm_subjects gm_subjects_make(struct gm_bench *bench);
+
+/* A copy that has another law for the same reads. */
+struct gm_subject gm_subject_with_law(const struct gm_subject *subject, const struct gm_law *law);
+
+static inline bool gm_is_reduced(const struct gm_subject *subject)
+{
+    return subject->conditional->without.count > 0;
+}
+
+static inline bool gm_is_full(const struct gm_subject *subject)
+{
+    return !gm_is_reduced(subject) && !subject->conditional->is_transition;
+}
+
+static inline size_t gm_site_element(struct gm_site site, size_t i)
+{
+    return (size_t)site.subject->elements[site.point * site.subject->width + i];
+}
+
+/* NULL if nothing draws it. */
+const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects, struct gm_cell cell);
+/* Its subject is NULL if the element has no full conditional. */
+struct gm_site gm_full_site(const struct gm_subjects *subjects, struct gm_cell cell);
+
+bool gm_site_draws(struct gm_site site, struct gm_cell cell);
+bool gm_sites_overlap(struct gm_site a, struct gm_site b);
+/* "theta[2]", "phi[1,:]" */
+const char *gm_site_name(struct gm_bench *bench, struct gm_site site);
+
+/* The elements of a variable that a site may read, in rising order; NULL stands for all. */
+struct gm_read_list {
+    const uint32_t *elements;
+    size_t count;
+};
+
+struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_site site,
+                                  const struct gm_array *variable);
+bool gm_site_may_read(struct gm_bench *bench, struct gm_site site, struct gm_cell cell);
+
+/* Each of these takes or gives `width` values. */
+void gm_site_get(struct gm_bench *bench, struct gm_site site, double *values);
+void gm_site_set(struct gm_bench *bench, struct gm_site site, const double *values);
+/* A draw at the present state, which lasts until the next; NULL if the target cannot hold it. */
+const double *gm_site_draw(struct gm_bench *bench, struct gm_site site);
+/* The log densities of two values at the present state, up to one constant. */
+struct gm_change gm_site_weigh(struct gm_bench *bench, struct gm_site site, const double *from,
+                               const double *to);
+
+/* A smooth but arbitrary function that stands for the term which the law's log density lacks, so
+ * that a probe can tell whether that term cancels. It is 0 for most laws. */
+const struct gm_expr *gm_unknown_term(struct gm_ir *ir, const struct gm_law *law,
+                                      const struct gm_expr *value);
+
+#endif
