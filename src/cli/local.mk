@@ -1,1 +1,30 @@
-libgmrun_a_SOURCES +=
+EXTRA_PROGRAMS = gmrun
+gmrun_SOURCES = \
+	src/cli/check.c \
+	src/cli/collector.c \
+	src/cli/collector.h \
+	src/cli/command.c \
+	src/cli/command.h \
+	src/cli/compare.c \
+	src/cli/depfile.c \
+	src/cli/depfile.h \
+	src/cli/describe.c \
+	src/cli/describe.h \
+	src/cli/exact.c \
+	src/cli/explain.c \
+	src/cli/main.c \
+	src/cli/modes.h \
+	src/cli/opening.c \
+	src/cli/opening.h \
+	src/cli/options.c \
+	src/cli/options.h \
+	src/cli/progress.c \
+	src/cli/progress.h \
+	src/cli/resume.c \
+	src/cli/resume.h \
+	src/cli/sample.c \
+	src/cli/sampler.c \
+	src/cli/sampler.h \
+	src/cli/signals.c \
+	src/cli/signals.h \
+	src/cli/summarize.c

@@ -1,0 +1,386 @@
+#include "cli/options.h"
+
+#include <argp.h>
+#include <glib.h>
+#include <math.h>
+#include <sched.h>
+#include <string.h>
+
+enum {
+    DEFAULT_DRAWS = 10000,
+    DEFAULT_BURNIN = 1000,
+    DEFAULT_CHAINS = 4,
+    MOST_CHAINS = 10000000,
+    MOST_THREADS = 1024,
+};
+
+#define MOST_SWEEPS UINT64_C(1000000000000000)
+
+/* The keys of the options that have no letter. */
+enum {
+    KEY_INIT = 256,
+    KEY_FIRST_CHAIN,
+    KEY_CHECKPOINT,
+    KEY_NO_CHECK,
+    KEY_SCHEDULE,
+    KEY_BLOCK,
+    KEY_COLLAPSE,
+    KEY_SCAN,
+    KEY_CODA,
+    KEY_SUMMARY,
+    KEY_QUANTILES,
+    KEY_TABLE,
+    KEY_REPORT,
+    KEY_DEPFILE,
+    KEY_MODE, /* plus an enum gm_mode */
+    KEY_COUNT = KEY_MODE + GM_MODE_COUNT
+};
+
+static const struct argp_option option_table[] = {
+    {.doc = "Data and starts:"},
+    {"data", 'd', "[X=]FILE", 0, "JSON or CSV data, or one whole table as X; later files win", 0},
+    {"set", 'D', "NAME=VALUE", 0, "one datum or start: a number or a JSON array", 0},
+    {"init", KEY_INIT, "FILE", 0, "starts, once for all chains or once for each", 0},
+    {.doc = "The run:"},
+    {"draws", 'n', "N", 0, "draws kept for each chain (10000)", 0},
+    {"burnin", 'b', "N", 0, "sweeps dropped first (1000)", 0},
+    {"thin", 't', "K", 0, "sweeps for each kept draw (1)", 0},
+    {"chains", 'c', "N", 0, "chains (4)", 0},
+    {"first-chain", KEY_FIRST_CHAIN, "K", 0, "number the chains from K (1)", 0},
+    {"seed", 's', "N", 0, "a whole number below 2^64 (1)", 0},
+    {"threads", 'j', "N", 0, "threads; they change no draw (every core)", 0},
+    {"checkpoint", KEY_CHECKPOINT, "FILE", 0, "save the run as it goes, and continue from it", 0},
+    {"no-check", KEY_NO_CHECK, NULL, 0, "do not check the conditionals first", 0},
+    {.doc = "The schedule:"},
+    {"schedule", KEY_SCHEDULE, "NAME|STEPS", 0, "one of the file's, plain, or a list of steps", 0},
+    {"block", KEY_BLOCK, "LIST", 0, "draw these variables jointly", 0},
+    {"collapse", KEY_COLLAPSE, "LIST", 0, "integrate these variables out", 0},
+    {"scan", KEY_SCAN, "ORDER", 0, "fixed or random (fixed)", 0},
+    {.doc = "Results:"},
+    {"monitor", 'm', "LIST", 0, "what to record, in place of the file's monitors", 0},
+    {"output", 'o', "FILE", 0, "the draws, as .csv or .npy; - is standard output", 0},
+    {"coda", KEY_CODA, "STEM", 0, "the draws as STEMindex.txt, STEMchain1.txt, ...", 0},
+    {"summary", KEY_SUMMARY, "FORM|FILE", 0, "text, csv, json, none, or a .txt, .csv or .json", 0},
+    {"quantiles", KEY_QUANTILES, "LIST", 0, "in per cent (2.5,50,97.5)", 0},
+    {"table", KEY_TABLE, "LIST", 0, "joint frequencies of ints, in place of the summary", 0},
+    {"report", KEY_REPORT, "FILE.html", 0, "one page of plots", 0},
+    {"depfile", KEY_DEPFILE, "FILE", 0, "a Make rule that names every file read", 0},
+    {.doc = "In place of a plain run:"},
+    {"explain", KEY_MODE + GM_MODE_EXPLAIN, NULL, 0, "show the data and the schedule", 0},
+    {"check", KEY_MODE + GM_MODE_CHECK, NULL, 0, "check the conditionals thoroughly", 0},
+    {"exact", KEY_MODE + GM_MODE_EXACT, NULL, 0, "solve a finite or Gaussian model", 0},
+    {"compare", KEY_MODE + GM_MODE_COMPARE, NULL, 0, "run plain and each of the schedules", 0},
+    {"summarize", KEY_MODE + GM_MODE_SUMMARIZE, NULL, 0, "summarise saved draws", 0},
+    {"summarise", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0},
+    {NULL, 'h', NULL, OPTION_HIDDEN, NULL, -1},
+    {"version", 'V', NULL, 0, "Print the version", -1},
+    {0}};
+
+/* The options that each mode refuses, since it would leave out what they ask for. Those that only
+ * describe a run are allowed wherever there is a model, so that a mode can be added to a command.
+ */
+static const int *const refused_keys[GM_MODE_COUNT] = {
+    [GM_MODE_SAMPLE] = (const int[]){0},
+    [GM_MODE_EXPLAIN] =
+        (const int[]){'o', KEY_CODA, KEY_SUMMARY, KEY_TABLE, KEY_REPORT, KEY_CHECKPOINT, 0},
+    [GM_MODE_CHECK] = (const int[]){'o', KEY_CODA, KEY_SUMMARY, KEY_TABLE, KEY_REPORT,
+                                    KEY_CHECKPOINT, KEY_NO_CHECK, 0},
+    [GM_MODE_EXACT] = (const int[]){'o', KEY_CODA, KEY_QUANTILES, KEY_REPORT, KEY_CHECKPOINT, 0},
+    [GM_MODE_COMPARE] = (const int[]){'o', KEY_CODA, KEY_TABLE, KEY_CHECKPOINT, 0},
+    [GM_MODE_SUMMARIZE] =
+        (const int[]){'d', 'D', KEY_INIT, 'n', 'b', 't', 'c', 's', 'm', KEY_FIRST_CHAIN,
+                      KEY_CHECKPOINT, KEY_SCHEDULE, KEY_BLOCK, KEY_COLLAPSE, KEY_SCAN, 0},
+};
+
+struct parser {
+    struct gm_options options;
+    struct gm_arena *arena;
+    bool is_given[KEY_COUNT];
+};
+
+static const char *name_of(int key)
+{
+    const struct argp_option *option = option_table;
+    while (option->key != key)
+        option++;
+    return option->name;
+}
+
+/* Digits, or a spelling such as 1e6 of a whole number that a double holds exactly. */
+static bool read_whole(const char *text, uint64_t *value)
+{
+    guint64 digits;
+    if (g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, &digits, NULL)) {
+        *value = digits;
+        return true;
+    }
+    char *end;
+    const double number = strtod(text, &end);
+    if (!g_ascii_isdigit(*text) || *end || number != floor(number) || number >= GM_MAX_INT)
+        return false;
+    *value = (uint64_t)number;
+    return true;
+}
+
+static uint64_t parse_count(const struct argp_state *state, int key, const char *text,
+                            uint64_t least, uint64_t most)
+{
+    uint64_t value = 0;
+    if (!read_whole(text, &value) || value < least || value > most)
+        argp_error(state, "--%s takes a whole number from %ju to %ju, not '%s'", name_of(key),
+                   (uintmax_t)least, (uintmax_t)most, text);
+    return value;
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !g_ascii_strcasecmp(dot + 1, extension);
+}
+
+static void parse_output(const struct argp_state *state, struct gm_options *options,
+                         const char *path)
+{
+    options->output = strcmp(path, "/dev/stdout") ? path : "-";
+    options->output_format = has_extension(path, "npy") ? GM_DRAWS_NPY : GM_DRAWS_CSV;
+    if (!has_extension(path, "npy") && !has_extension(path, "csv") && strcmp(path, "-") != 0 &&
+        !g_str_has_prefix(path, "/dev/"))
+        argp_error(state, "--output takes a file that ends in .csv or .npy, or -, not '%s'", path);
+}
+
+static void parse_summary(const struct argp_state *state, struct gm_options *options,
+                          const char *text)
+{
+    static const struct {
+        const char *name, *extension;
+    } forms[] = {[GM_FORMAT_TEXT] = {"text", "txt"},
+                 [GM_FORMAT_CSV] = {"csv", "csv"},
+                 [GM_FORMAT_JSON] = {"json", "json"}};
+    options->summary_file = NULL;
+    options->has_summary = strcmp(text, "none") != 0;
+    for (size_t i = 0; i < GM_COUNT(forms); i++) {
+        const bool is_file = has_extension(text, forms[i].extension);
+        if (is_file || !strcmp(text, forms[i].name)) {
+            options->summary_format = (enum gm_format)i;
+            options->summary_file = is_file ? text : NULL;
+            return;
+        }
+    }
+    if (options->has_summary)
+        argp_error(state,
+                   "--summary takes text, csv, json, none, or a file that ends in .txt, .csv or "
+                   ".json, not '%s'",
+                   text);
+}
+
+static struct gm_percents parse_percents(const struct argp_state *state, struct gm_arena *arena,
+                                         const char *text)
+{
+    struct GM_LIST(double) percents = {0};
+    for (const char *next = text;; next++) {
+        char *end;
+        const double percent = strtod(next, &end);
+        if (end == next || (*end && *end != ',') || !(percent >= 0 && percent <= 100))
+            argp_error(state, "--quantiles takes numbers from 0 to 100, as in 5,50,95, not '%s'",
+                       text);
+        for (size_t i = 0; i < percents.count; i++)
+            if (percents.items[i] == percent)
+                argp_error(state, "--quantiles lists %g twice", percent);
+        GM_PUSH(arena, &percents, percent);
+        next = end;
+        if (!*next)
+            return (struct gm_percents){percents.items, percents.count};
+    }
+}
+
+static void choose_mode(const struct argp_state *state, struct gm_options *options,
+                        enum gm_mode mode)
+{
+    if (options->mode != GM_MODE_SAMPLE && options->mode != mode)
+        argp_error(state, "--%s and --%s do not go together",
+                   name_of(KEY_MODE + (int)options->mode), name_of(KEY_MODE + (int)mode));
+    options->mode = mode;
+}
+
+static void check_whole_call(const struct argp_state *state, const struct parser *parser)
+{
+    const struct gm_options *options = &parser->options;
+    const bool has_model = options->mode != GM_MODE_SUMMARIZE;
+    if (options->files.count == 0)
+        argp_error(state, has_model ? "no model file is given" : "--summarize needs saved draws");
+    if (has_model && options->files.count > 1)
+        argp_error(state, "a run has one model, but '%s' follows '%s'; data files follow --data",
+                   options->files.items[1], options->files.items[0]);
+    for (const int *key = refused_keys[options->mode]; *key; key++)
+        if (parser->is_given[*key])
+            argp_error(state, "--%s does not go with --%s", name_of(*key),
+                       name_of(KEY_MODE + (int)options->mode));
+
+    const size_t inits = options->inputs.inits.count;
+    if (inits > 1 && inits != options->chains)
+        argp_error(state, "give --init once, or once for each of the %zu chains, not %zu times",
+                   options->chains, inits);
+    if (options->draws > (MOST_SWEEPS - options->burnin) / options->thin)
+        argp_error(state, "a chain may have at most 1e15 sweeps: burn-in + draws * thin");
+    if (options->checkpoint && !strcmp(options->checkpoint, "-"))
+        argp_error(state, "--checkpoint needs a file");
+}
+
+static const char **text_of(struct gm_options *options, int key)
+{
+    switch (key) {
+    case 'm':
+        return &options->monitor;
+    case KEY_TABLE:
+        return &options->table;
+    case KEY_SCHEDULE:
+        return &options->schedule.schedule;
+    case KEY_CODA:
+        return &options->coda;
+    case KEY_REPORT:
+        return &options->report;
+    case KEY_CHECKPOINT:
+        return &options->checkpoint;
+    case KEY_DEPFILE:
+        return &options->depfile;
+    default:
+        return NULL;
+    }
+}
+
+/* Each of the next three says whether the key was one of its own. */
+
+static bool take_count(const struct argp_state *state, struct gm_options *options, int key,
+                       const char *text)
+{
+    const struct {
+        int key;
+        size_t *count;
+        uint64_t least, most;
+    } counts[] = {
+        {'n', &options->draws, 1, MOST_SWEEPS},
+        {'b', &options->burnin, 0, MOST_SWEEPS},
+        {'t', &options->thin, 1, MOST_SWEEPS},
+        {'c', &options->chains, 1, MOST_CHAINS},
+        {'j', &options->threads, 1, MOST_THREADS},
+        {KEY_FIRST_CHAIN, &options->first_chain, 1, INT32_MAX},
+    };
+    for (size_t i = 0; i < GM_COUNT(counts); i++)
+        if (counts[i].key == key) {
+            *counts[i].count = parse_count(state, key, text, counts[i].least, counts[i].most);
+            return true;
+        }
+    return false;
+}
+
+static bool take_repeatable(const struct argp_state *state, struct parser *parser, int key,
+                            const char *text)
+{
+    struct gm_options *options = &parser->options;
+    if (key == 'D' && (*text == '=' || !strchr(text, '=')))
+        argp_error(state, "--set takes NAME=VALUE, not '%s'", text);
+    if (key == ARGP_KEY_ARG)
+        GM_PUSH(parser->arena, &options->files, text);
+    else if (key == 'd')
+        GM_PUSH(parser->arena, &options->inputs.data, text);
+    else if (key == 'D')
+        GM_PUSH(parser->arena, &options->inputs.sets, text);
+    else if (key == KEY_INIT)
+        GM_PUSH(parser->arena, &options->inputs.inits, text);
+    else if (key == KEY_BLOCK)
+        GM_PUSH(parser->arena, &options->schedule.blocks, text);
+    else if (key == KEY_COLLAPSE)
+        GM_PUSH(parser->arena, &options->schedule.collapses, text);
+    else
+        return false;
+    return true;
+}
+
+static bool take_other(struct argp_state *state, struct parser *parser, int key, const char *text)
+{
+    struct gm_options *options = &parser->options;
+    switch (key) {
+    case 's':
+        options->seed = parse_count(state, key, text, 0, UINT64_MAX);
+        return true;
+    case 'o':
+        parse_output(state, options, text);
+        return true;
+    case KEY_SUMMARY:
+        parse_summary(state, options, text);
+        return true;
+    case KEY_QUANTILES:
+        options->percents = parse_percents(state, parser->arena, text);
+        return true;
+    case KEY_SCAN:
+        options->schedule.is_random_scan = !strcmp(text, "random");
+        if (!options->schedule.is_random_scan && strcmp(text, "fixed") != 0)
+            argp_error(state, "--scan takes fixed or random, not '%s'", text);
+        return true;
+    case KEY_NO_CHECK:
+        options->skips_check = true;
+        return true;
+    case 'h':
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+        return true;
+    case 'V':
+        exit(puts(PACKAGE_STRING) < 0 || fflush(stdout) ? GM_STATUS_ERROR : GM_STATUS_DONE);
+    case ARGP_KEY_END:
+        check_whole_call(state, parser);
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the type. */
+static error_t take_option(int key, char *text, struct argp_state *state)
+{
+    struct parser *parser = state->input;
+    struct gm_options *options = &parser->options;
+    if (key > 0 && key < KEY_COUNT) {
+        parser->is_given[key] = true;
+        if (text && !*text && key != KEY_CODA)
+            argp_error(state, "--%s has an empty value", name_of(key));
+    }
+    if (key > KEY_MODE && key < KEY_COUNT)
+        choose_mode(state, options, (enum gm_mode)(key - KEY_MODE));
+    else if (text_of(options, key))
+        *text_of(options, key) = text;
+    else if (!take_count(state, options, key, text) && !take_repeatable(state, parser, key, text) &&
+             !take_other(state, parser, key, text))
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static size_t available_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) ? g_get_num_processors()
+                                                      : (size_t)CPU_COUNT(&cores);
+}
+
+struct gm_options gm_options_parse(int argc, char **argv, struct gm_arena *arena)
+{
+    static const double percents[] = {2.5, 50, 97.5};
+    static const struct argp command = {
+        .options = option_table,
+        .parser = take_option,
+        .args_doc = "MODEL.gm\n--summarize DRAWS...",
+        .doc = "Run the Gibbs sampler that a model file describes, and summarise its draws.\v"
+               "Counts may be written as 1e6. The exit status is 0 when done, 1 after an error, 2 "
+               "after a wrong call, and 128 + n after signal n. See gmrun(1)."};
+    struct parser parser = {.arena = arena,
+                            .options = {.seed = 1,
+                                        .draws = DEFAULT_DRAWS,
+                                        .burnin = DEFAULT_BURNIN,
+                                        .thin = 1,
+                                        .chains = DEFAULT_CHAINS,
+                                        .first_chain = 1,
+                                        .threads = available_cores(),
+                                        .has_summary = true,
+                                        .percents = {percents, GM_COUNT(percents)}}};
+    argp_err_exit_status = GM_STATUS_USAGE;
+    argp_parse(&command, argc, argv, 0, NULL, &parser);
+    return parser.options;
+}

@@ -1,0 +1,77 @@
+#include "cli/resume.h"
+
+#include <glib.h>
+#include <string.h>
+
+static void add_text(GChecksum *checksum, const char *text)
+{
+    g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+static const char *finish(struct gm_arena *arena, GChecksum *checksum)
+{
+    const char *digest = gm_format(arena, "%s", g_checksum_get_string(checksum));
+    g_checksum_free(checksum);
+    return digest;
+}
+
+/* The values cover data from a pipe; the files and the settings cover starts and missing cells. */
+static const char *digest_inputs(const struct gm_command *command)
+{
+    const struct gm_model *model = command->model;
+    GChecksum *checksum = g_checksum_new(G_CHECKSUM_MD5);
+    for (size_t i = 0; i < model->data.count; i++) {
+        const struct gm_array *array = model->data.items[i].array;
+        if (array->values)
+            g_checksum_update(checksum, (const guchar *)array->values,
+                              (gssize)(array->size * sizeof *array->values));
+    }
+    for (size_t i = 0; i < model->files.count; i++) {
+        gchar *bytes;
+        gsize length;
+        if (g_file_test(model->files.items[i], G_FILE_TEST_IS_REGULAR) &&
+            g_file_get_contents(model->files.items[i], &bytes, &length, NULL)) {
+            g_checksum_update(checksum, (const guchar *)bytes, (gssize)length + 1);
+            g_free(bytes);
+        }
+    }
+    for (size_t i = 0; i < command->options.inputs.sets.count; i++)
+        add_text(checksum, command->options.inputs.sets.items[i]);
+    return finish(command->arena, checksum);
+}
+
+static const char *digest_names(struct gm_arena *arena, const struct gm_layout *layout)
+{
+    GChecksum *checksum = g_checksum_new(G_CHECKSUM_MD5);
+    for (size_t i = 0; i < layout->element_count; i++)
+        add_text(checksum, layout->elements[i].name);
+    return finish(arena, checksum);
+}
+
+struct gm_checkpoint *gm_open_checkpoint(const struct gm_command *command,
+                                         const struct gm_sampler *sampler)
+{
+    struct gm_arena *arena = command->arena;
+    const struct gm_options *options = &command->options;
+    /* The order of these is part of the checkpoint's format. */
+    const struct gm_fact facts[] = {
+        {"the model", command->model->source->text, false},
+        {"the data or the starts", digest_inputs(command), false},
+        {"the schedule", sampler->plan->schedule->text, false},
+        {"--scan", options->schedule.is_random_scan ? "random" : "fixed", true},
+        {"the monitors", digest_names(arena, &sampler->layout), false},
+        {"--seed", gm_format(arena, "%ju", (uintmax_t)options->seed), true},
+        {"--burnin", gm_format(arena, "%zu", options->burnin), true},
+        {"--thin", gm_format(arena, "%zu", options->thin), true},
+        {"--chains", gm_format(arena, "%zu", options->chains), true},
+        {"--first-chain", gm_format(arena, "%zu", options->first_chain), true},
+    };
+    const struct gm_checkpoint_request request = {.path = options->checkpoint,
+                                                  .facts = facts,
+                                                  .fact_count = GM_COUNT(facts),
+                                                  .chains = options->chains,
+                                                  .columns = sampler->layout.element_count,
+                                                  .state_size = sampler->plan->state_size,
+                                                  .epoch_length = gm_epoch_length(sampler->plan)};
+    return gm_checkpoint_open(&request, command->diag);
+}

@@ -1,0 +1,22 @@
+/* Ctrl-C, SIGTERM and SIGHUP. Each ends the program with status 128 + n, and leaves no unfinished
+ * file. A closed pipe and a file that grows too large are errors in writing, not signals. */
+#ifndef GM_CLI_SIGNALS_H
+#define GM_CLI_SIGNALS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+void gm_signals_catch(void);
+
+/* A signal that ends the program at once first removes these files. The list, and the paths that
+ * are not NULL, must last until the next call. */
+void gm_signals_remove(const char *const *paths, size_t count);
+
+/* While they are held, a signal is only noted, so that the draws can be kept. Another that comes a
+ * second later is obeyed at once. */
+void gm_signals_hold(bool is_held);
+
+/* The number of the signal that was noted, or 0. Serves any thread. */
+int gm_signal_noted(void);
+
+#endif
