@@ -17,7 +17,7 @@ static bool is_accepted(double b, double x, double u)
     const double step = exp(-4 / x);
     double decay = b == 1 ? step : exp(-2 * (b + 1) / x), term = 1, sum = 1;
     for (int n = 0;; n++) {
-        const double ratio = decay * (n + b) / (n + 1) * (1 + 2 / (2 * n + b));
+        const double ratio = decay * ((n + b) / (2 * n + b)) * (2 * n + 2 + b) / (n + 1);
         /* The ratios fall, so from the first below 1 the partial sums bound the series in turn. */
         if (!(ratio >= 1) && (n % 2 ? u <= sum : !(u <= sum)))
             return n % 2;

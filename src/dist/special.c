@@ -1,10 +1,11 @@
 #include "dist/special.h"
 
 #include <float.h>
+#include <gsl/gsl_math.h>
 #include <gsl/gsl_sf_log.h>
 #include <math.h>
 
-double gm_lgamma(double x)
+static double log_gamma(double x)
 {
     int sign;
     return lgamma_r(x, &sign);
@@ -58,18 +59,28 @@ struct gm_tails gm_normal_tails(double z)
                                    : gm_log_mills_ratio(z) - z * z / 2 - GM_LOG_SQRT_2PI);
 }
 
+static double log_product(double a, double b)
+{
+    return isnormal(a * b) ? log(a * b) : log(a) + log(b);
+}
+
 /* The saddle-point form is Loader's (2000): Stirling's series, and a deviance. */
 double gm_log_gamma_term(double a, double x, double rate)
 {
     const double t = x * rate;
     if (isinf(t))
         return -INFINITY;
-    if (a < 16 || t < a * 1e-100)
-        return a * (t >= DBL_MIN ? log(t) : log(x) + log(rate)) - t - gm_lgamma(a);
+    if (a < 16)
+        return a * log_product(x, rate) - t - log_gamma(a);
     const double s = 1 / (a * a), gap = (t - a) / a;
     const double stirling =
         (1.0 / 12 - s * (1.0 / 360 - s * (1.0 / 1260 - s * (1.0 / 1680 - s / 1188)))) / a;
-    const double deviance = fabs(gap) < 0.25 ? gsl_sf_log_1plusx_mx(gap) : log(t / a) - gap;
+    double deviance;
+    if (fabs(gap) < 0.25)
+        deviance = gsl_sf_log_1plusx_mx(gap);
+    else
+        deviance =
+            (isnormal(t / a) && isnormal(t) ? log(t / a) : log_product(x, rate) - log(a)) - gap;
     return a * deviance + log(a) / 2 - GM_LOG_SQRT_2PI - stirling;
 }
 
@@ -134,18 +145,39 @@ static double log_upper_fraction(double a, double t)
     return NAN;
 }
 
+/* For a tiny shape the lower tail is all but 1, so its log needs a series in which each term is a
+ * multiple of the shape. */
+static double log_tiny_lower(double a, double log_t)
+{
+    const double t = exp(log_t), zeta3 = 1.2020569031595943;
+    const double log_factorial = a * (a * (M_PI * M_PI / 12 - a * zeta3 / 3) - M_EULER);
+    double sum = 0, power = 1;
+    for (int k = 1; fabs(power) > DBL_EPSILON; k++) {
+        power *= -t / k;
+        sum += power / (a + k);
+    }
+    return a * log_t - log_factorial + log1p(a * sum);
+}
+
+/* Below this a term has no digit left that a fraction could change, and a fraction may overflow. */
+static const double vanishing = -1e30;
+
 struct gm_tails gm_gamma_tails(double a, double x, double rate)
 {
     const double t = x * rate, term = gm_log_gamma_term(a, x, rate);
-    if (t - a < 0.5)
-        return gm_tails_from_lower(term - log_lower_fraction(a, 0, t, a - t));
-    return gm_tails_from_upper(isinf(t) ? -INFINITY : term - log_upper_fraction(a, t));
+    if (t - a >= 0.5)
+        return gm_tails_from_upper(term < vanishing ? term : term - log_upper_fraction(a, t));
+    if (a < 1e-4)
+        return gm_tails_from_lower(log_tiny_lower(a, log_product(x, rate)));
+    return gm_tails_from_lower(term < vanishing ? term : term - log_lower_fraction(a, 0, t, a - t));
 }
 
 struct gm_tails gm_beta_tails(double a, double b, double x, double y)
 {
     const double term = gm_log_beta_term(a, b, x, y), gap = a * y - b * x;
     if (gap > x - y)
-        return gm_tails_from_lower(term - log_lower_fraction(a, x, b * x, gap));
-    return gm_tails_from_upper(term - log_lower_fraction(b, y, a * y, -gap));
+        return gm_tails_from_lower(term < vanishing ? term
+                                                    : term - log_lower_fraction(a, x, b * x, gap));
+    return gm_tails_from_upper(term < vanishing ? term
+                                                : term - log_lower_fraction(b, y, a * y, -gap));
 }

@@ -7,7 +7,6 @@
 #define GM_LOG_SQRT_2PI 0.91893853320467274178
 #define GM_BELOW_ONE (1 - 0x1p-53) /* the nearest double */
 
-double gm_lgamma(double x);
 /* log(1 - exp(x)), for x <= 0. */
 double gm_log1m_exp(double x);
 /* log(exp(a) + exp(b)). */

@@ -21,22 +21,27 @@ static double distance(const double *params, double x)
 /* Beyond this distance, 1 is nothing beside its square, which may overflow. */
 static const double far = 1e100;
 
-/* The log density of the distance, taken with the sign of t. */
-static double log_density_of(double df, double r)
+/* log sqrt(1 + distance^2). */
+static double log_reach(const double *params, double x)
 {
-    return -gsl_sf_lnbeta(df / 2, 0.5) - (df + 1) * (r < far ? log1p(r * r) / 2 : log(r));
+    const double r = distance(params, x);
+    return r < far ? log1p(r * r) / 2
+                   : log(fabs(x - params[1])) - log(params[2]) - log(params[0]) / 2;
 }
 
 static double student_t_log_density(const double *params, double x)
 {
-    return log_density_of(params[0], distance(params, x)) - log(params[0]) / 2 - log(params[2]);
+    const double df = params[0];
+    return -gsl_sf_lnbeta(df / 2, 0.5) - log(df) / 2 - log(params[2]) -
+           (df + 1) * log_reach(params, x);
 }
 
 static struct gm_tails student_t_tails(const double *params, double x)
 {
     const double df = params[0], r = distance(params, x), near = 1 / (1 + r * r);
-    const double outer = r < far ? gm_beta_tails(df / 2, 0.5, near, r * r * near).lower - M_LN2
-                                 : -gsl_sf_lnbeta(df / 2, 0.5) - df * log(r) - log(df);
+    const double outer = r < far
+                             ? gm_beta_tails(df / 2, 0.5, near, r * r * near).lower - M_LN2
+                             : -gsl_sf_lnbeta(df / 2, 0.5) - df * log_reach(params, x) - log(df);
     return x < params[1] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
 }
 

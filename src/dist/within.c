@@ -42,10 +42,14 @@ static double log_density_at(const struct slab *slab, double x)
     return slab->family->log_density(slab->params, x);
 }
 
-/* Whether the two tails would cancel. The density is then all but straight across the range. */
+/* Whether the two tails would cancel, and the density is all but level across the range. */
 static bool is_thin(const struct slab *slab)
 {
-    return slab->outer - slab->inner < 1e-6;
+    if (slab->outer - slab->inner >= 1e-6)
+        return false;
+    const double lo = slab->range.lo, hi = slab->range.hi, middle = lo / 2 + hi / 2;
+    const double level = log_density_at(slab, slab->is_int ? floor(middle) : middle);
+    return fabs(log_density_at(slab, lo) - level) + fabs(log_density_at(slab, hi) - level) < 0.01;
 }
 
 static double width_of(const struct slab *slab)
@@ -124,13 +128,17 @@ static double invert_real(const struct slab *slab, double target)
     /* A tail that ends at 0 is near a power of x, so the steps are taken in log x. */
     const bool is_power = !slab->is_upper && below >= 0;
     double x = slab->is_upper ? below : above, last_miss = INFINITY;
+    const double tolerance =
+        1e-10 * fmin(slab->outer - slab->inner, 1) + 2 * DBL_EPSILON * fabs(target);
     for (;;) {
         const double tail = tail_at(slab, x), miss = miss_of(slab, tail, target);
         *(miss < 0 ? &below : &above) = x;
         const double step = -miss * exp(tail - log_density_at(slab, x));
         double next = is_power ? x * exp(step / x) : x + step;
         const bool is_inside = below < next && next < above;
-        if (fabs(miss) <= 1e-10 + 2 * DBL_EPSILON * fabs(target))
+        if (isnan(miss))
+            return NAN;
+        if (fabs(miss) <= tolerance)
             return is_inside ? next : x;
         if (!is_inside || fabs(miss) > last_miss / 2)
             next = middle_double(below, above);

@@ -1,0 +1,207 @@
+#include "cases.h"
+
+#include <float.h>
+#include <gsl/gsl_sort_double.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define ALL                                                                                        \
+    {                                                                                              \
+        0, 0                                                                                       \
+    }
+
+const struct example examples[] = {
+    {"int uniform hi", {-2, 4}, ALL},
+    {"int uniform hi", {3, 3}, ALL},
+    {"int uniform hi", {-4e15, 5e15}, ALL},
+    {"int uniform hi", {1, 100}, {97.5, INFINITY}},
+    {"real uniform hi", {2, 5}, ALL},
+    {"real uniform hi", {-1e300, 1e300}, {0, 1e-3}},
+    {"int dice_sum sides", {1, 6}, ALL},
+    {"int dice_sum sides", {3, 8}, ALL},
+    {"int dice_sum sides", {20, 2}, ALL},
+    {"int dice_sum sides", {21, 2}, ALL},
+    {"int dice_sum sides", {21, 30}, ALL},
+    {"int dice_sum sides", {100, 7}, ALL},
+    {"int dice_sum sides", {4, 1}, ALL},
+    {"int dice_sum sides", {100, 6}, {590, INFINITY}},
+    {"int dice_sum sides", {30, 6}, {0, 33}},
+    {"int bernoulli p", {0.3}, ALL},
+    {"int bernoulli p", {0}, ALL},
+    {"int bernoulli p", {1}, ALL},
+    {"int bernoulli logit", {-1.5}, ALL},
+    {"int bernoulli logit", {INFINITY}, ALL},
+    {"int bernoulli logit", {-1e4}, {1, 1}},
+    {"int binomial p", {20, 0.3}, ALL},
+    {"int binomial p", {21, 0.5}, ALL},
+    {"int binomial p", {300, 0.9}, ALL},
+    {"int binomial p", {0, 0.5}, ALL},
+    {"int binomial p", {7, 1}, ALL},
+    {"int binomial p", {5e9, 0.25}, ALL},
+    {"int binomial p", {1e10, 3e-10}, ALL},
+    {"int binomial p", {5000, 0.5}, {0, 1000}},
+    {"int binomial p", {1e10, 1e-10}, {3, INFINITY}},
+    {"int binomial logit", {40, 0.7}, ALL},
+    {"int binomial logit", {1e6, 12}, ALL},
+    {"int binomial logit", {10, 1e4}, {0, 4}},
+    {"int poisson mean", {4}, ALL},
+    {"int poisson mean", {0}, ALL},
+    {"int poisson mean", {10}, ALL},
+    {"int poisson mean", {333.3}, ALL},
+    {"int poisson mean", {1e10}, ALL},
+    {"int poisson mean", {0.3}, {1, INFINITY}},
+    {"int poisson mean", {2}, {60, INFINITY}},
+    {"int poisson mean", {3000}, {-INFINITY, 1000}},
+    {"int poisson mean", {1e10}, {1.0004e10, INFINITY}},
+    {"int geometric p", {0.2}, ALL},
+    {"int geometric p", {1}, ALL},
+    {"int geometric p", {1e-12}, ALL},
+    {"int geometric p", {0.5}, {1e6, 1e6 + 3}},
+    {"int negative_binomial p", {2.5, 0.2}, ALL},
+    {"int negative_binomial p", {0.001, 1e-9}, ALL},
+    {"int negative_binomial p", {1e9, 1 - 1e-8}, ALL},
+    {"int negative_binomial p", {0.5, 0.3}, {5000, INFINITY}},
+    {"real normal sd", {2, 4}, ALL},
+    {"real normal var", {2, 4}, ALL},
+    {"real normal prec", {1e9, 4}, ALL},
+    {"real normal sd", {0, 1}, {40, INFINITY}},
+    {"real normal sd", {0, 1}, {-11, -10}},
+    {"real normal var", {1, 4}, {0, INFINITY}},
+    {"real normal prec", {1, 4}, {-INFINITY, 0.8}},
+    {"real normal sd", {0, 1}, {-0.5, 1}},
+    {"real normal sd", {0, 1}, {-1, 2}},
+    {"real normal sd", {0, 1}, {0.3, 1.6}},
+    {"real normal sd", {0, 1}, {2, 2.3}},
+    {"real normal sd", {0, 1}, {1, 2}},
+    {"real normal sd", {1, 1}, {0, 1e-20}},
+    {"real lognormal var", {0.5, 0.09}, ALL},
+    {"real lognormal sd", {0, 600}, ALL},
+    {"real lognormal prec", {1, 4}, {20, 30}},
+    {"real gamma rate", {3, 4}, ALL},
+    {"real gamma rate", {1, 2}, ALL},
+    {"real gamma scale", {0.4, 4}, ALL},
+    {"real gamma rate", {0.001, 0.001}, ALL},
+    {"real gamma rate", {0.001, 1e-300}, ALL},
+    {"real gamma scale", {0.001, 1e200}, ALL},
+    {"real gamma rate", {1e10, 3}, ALL},
+    {"real gamma rate", {3, 2}, {400, INFINITY}},
+    {"real gamma rate", {3, 2}, {1, 2}},
+    {"real gamma rate", {500, 1}, {0, 10}},
+    {"real gamma rate", {0.001, 1}, {1e-100, 3}},
+    {"real gamma rate", {0.001, 1}, {0, 1e-200}},
+    {"real gamma rate", {1e-20, 1}, {1e-3, INFINITY}},
+    {"real gamma rate", {2, 1}, {1, 1 + 1e-9}},
+    {"real gamma rate", {1e8, 1}, {1.01e8, INFINITY}},
+    {"real inv_gamma scale", {12, 5}, ALL},
+    {"real inv_gamma scale", {0.001, 0.001}, ALL},
+    {"real inv_gamma scale", {3, 2}, {0, 0.001}},
+    {"real inv_gamma scale", {300, 2}, {100, INFINITY}},
+    {"real exponential rate", {4}, ALL},
+    {"real exponential mean", {4}, ALL},
+    {"real exponential rate", {2}, {1e4, 1e4 + 1}},
+    {"real chi_square df", {5}, ALL},
+    {"real chi_square df", {0.002}, ALL},
+    {"real chi_square df", {5}, {3000, INFINITY}},
+    {"real beta b", {2, 5}, ALL},
+    {"real beta b", {0.5, 0.5}, ALL},
+    {"real beta b", {0.001, 0.001}, ALL},
+    {"real beta b", {5, 0.1}, ALL},
+    {"real beta b", {1e6, 1e6}, ALL},
+    {"real beta b", {2, 1e10}, ALL},
+    {"real beta b", {2, 3000}, {0.5, 1}},
+    {"real beta b", {2000, 3}, {0, 0.1}},
+    {"real beta b", {0.001, 0.001}, {0.1, 0.8}},
+    {"real beta b", {1e-7, 1e-7}, {0.1, 0.8}},
+    {"real student_t scale", {12, 3, 2}, ALL},
+    {"real student_t scale", {0.002, 0, 1}, ALL},
+    {"real student_t scale", {1e9, 0, 1}, ALL},
+    {"real student_t scale", {3, 1, 2}, {-INFINITY, -1000}},
+    {"real cauchy scale", {2, 3}, ALL},
+    {"real cauchy scale", {2, 3}, {0, 10}},
+    {"real cauchy scale", {0, 1}, {1e20, INFINITY}},
+    {"real laplace scale", {2, 3}, ALL},
+    {"real laplace scale", {2, 3}, {-200, -190}},
+    {"real weibull scale", {2, 3}, ALL},
+    {"real weibull scale", {0.001, 3}, ALL},
+    {"real weibull scale", {2, 3}, {30, INFINITY}},
+    {"real pareto min", {12, 2}, ALL},
+    {"real pareto min", {0.001, 1e-100}, ALL},
+    {"real pareto min", {2, 3}, {1e6, 1e7}},
+    {"real inv_gaussian shape", {2, 5}, ALL},
+    {"real inv_gaussian shape", {1e12, 0.01}, ALL},
+    {"real inv_gaussian shape", {1, 1e8}, ALL},
+    {"real inv_gaussian shape", {2, 5}, {50, INFINITY}},
+};
+
+const int example_count = GM_COUNT(examples);
+
+const struct gm_dist *dist_spelt(const char *spelling)
+{
+    for (const struct gm_dist *dist = gm_dists; dist < gm_dists + gm_dist_count; dist++) {
+        char text[100];
+        snprintf(text, sizeof text, "%s %s %s", dist->is_int ? "int" : "real", dist->name,
+                 dist->params[dist->param_count - 1].name);
+        if (strcmp(text, spelling) == 0)
+            return dist;
+    }
+    ck_abort_msg("no distribution is spelt %s", spelling);
+    return gm_dists;
+}
+
+bool is_truncated(const struct example *example)
+{
+    return example->within.lo != 0 || example->within.hi != 0;
+}
+
+struct gm_range range_of(const struct example *example)
+{
+    return is_truncated(example) ? example->within : (struct gm_range){-INFINITY, INFINITY};
+}
+
+double dkw_bound(size_t count)
+{
+    return sqrt(log(2 / 1e-6) / (2 * (double)count));
+}
+
+static double cdf(const struct example *example, double x)
+{
+    const struct gm_dist *dist = dist_spelt(example->spelling);
+    const struct gm_range all = range_of(example), below = {all.lo, fmin(x, all.hi)};
+    return exp(gm_dist_log_mass(dist, example->params, below) -
+               gm_dist_log_mass(dist, example->params, all));
+}
+
+/* A real draw stands for all that rounds or is moved to it. The distribution function is the
+ * product's own, which test_masses holds to the reference density. */
+void assert_follows(const struct example *example, double *draws, size_t count)
+{
+    const struct gm_dist *dist = dist_spelt(example->spelling);
+    size_t strays = 0;
+    for (size_t i = 0; i < count; i++)
+        strays += !isfinite(draws[i]) || !gm_range_has(range_of(example), draws[i]);
+    ck_assert_msg(strays == 0, "%s: %zu draws are out of range", example->spelling, strays);
+    gsl_sort(draws, 1, count);
+    for (int end = 0; end < 2; end++) {
+        const double x = draws[end ? count - 1 : 0];
+        ck_assert_msg(isfinite(gm_dist_log_density(dist, example->params, x)),
+                      "%s: %g is not inside the support", example->spelling, x);
+    }
+    for (size_t i = 0; i < count; i += count / 200) {
+        const double x = draws[i], share = ((double)i + 0.5) / (double)count;
+        const double before = x > 0 && x <= DBL_MIN ? 0 : nextafter(x, -INFINITY);
+        const double least = cdf(example, dist->is_int ? x - 1 : before);
+        const double most = cdf(example, dist->is_int ? x : nextafter(x, INFINITY));
+        ck_assert_msg(least - share < dkw_bound(count) && share - most < dkw_bound(count),
+                      "%s: %g of the draws are below %.17g, but should be %g to %g",
+                      example->spelling, share, x, least, most);
+    }
+}
+
+void assert_near(const char *what, double actual, double expected, double tolerance)
+{
+    ck_assert_msg(
+        actual == expected ||
+            (isfinite(expected) && fabs(actual - expected) <= tolerance * (1 + fabs(expected))),
+        "%s is %.17g, but should be %.17g", what, actual, expected);
+}

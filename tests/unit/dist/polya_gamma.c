@@ -1,0 +1,63 @@
+/* polya_gamma has no distribution function to test against, but it has a Laplace transform. */
+#include "cases.h"
+
+#include <math.h>
+
+static const double settings[][2] = {{1, 0},   {1, 1.5}, {1, -12},  {1, 1000}, {0.001, 0.5},
+                                     {0.4, 0}, {2, 0.1}, {3, 2},    {7.5, 0},  {40, 3},
+                                     {100, 0}, {500, 2}, {1e6, 14}, {1e9, 9},  {1e9, 50}};
+
+static double log_cosh(double x)
+{
+    return x + log1p(exp(-2 * x)) - M_LN2;
+}
+
+/* log E exp(-t X). */
+static double log_transform(double b, double z, double t)
+{
+    const long double from = fabs(z) / 2, to = sqrtl(from * from + t / 2);
+    return (double)(b * (from - to + log1pl(expl(-2 * from)) - log1pl(expl(-2 * to))));
+}
+
+/* At three arguments on the scale of the spread, within 5 standard errors. */
+START_TEST(test_laplace_transform)
+{
+    const int count = settings[_i][0] < 10 ? 100000 : 10000;
+    const double b = settings[_i][0], z = settings[_i][1];
+    const double scale = sqrt((24 + 2 * pow(fabs(z), 3)) / fmax(b, 1));
+    const double t[] = {0.2 * scale, 0.5 * scale, (b < 10 ? 5 : 1) * scale};
+    double sums[GM_COUNT(t)] = {0}, logs[GM_COUNT(t)];
+    for (size_t j = 0; j < GM_COUNT(t); j++)
+        logs[j] = log_transform(b, z, t[j]);
+    const struct gm_dist *dist = dist_spelt("real polya_gamma z");
+    struct gm_stream stream = gm_stream_seeded(4);
+    for (int i = 0; i < count; i++) {
+        const double x = gm_dist_draw(dist, &stream, settings[_i]);
+        for (size_t j = 0; j < GM_COUNT(t); j++)
+            sums[j] += exp(-t[j] * x - logs[j]);
+    }
+    for (size_t j = 0; j < GM_COUNT(t); j++) {
+        const double variance = expm1(log_transform(b, z, 2 * t[j]) - 2 * logs[j]);
+        ck_assert_double_eq_tol(sums[j] / count, 1, 5 * sqrt(variance / count));
+    }
+}
+END_TEST
+
+START_TEST(test_log_density_is_the_tilt)
+{
+    const struct gm_dist *dist = dist_spelt("real polya_gamma z");
+    ck_assert(!gm_dist_is_normalised(dist));
+    assert_near("the tilt", gm_dist_log_density(dist, (double[]){3, -2}, 0.7),
+                3 * log(cosh(1)) - 4 * 0.7 / 2, 1e-14);
+    assert_near("a far tilt", gm_dist_log_density(dist, (double[]){1, 4000}, 1e-4),
+                log_cosh(2000) - 800, 1e-14);
+}
+END_TEST
+
+TCase *polya_gamma_tests(void)
+{
+    TCase *tests = tcase_create("polya_gamma");
+    tcase_add_loop_test(tests, test_laplace_transform, 0, GM_COUNT(settings));
+    tcase_add_test(tests, test_log_density_is_the_tilt);
+    return tests;
+}

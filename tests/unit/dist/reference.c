@@ -1,0 +1,117 @@
+/* The densities as textbooks give them, sharing nothing with the product. */
+#include "cases.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const long double pi = 3.141592653589793238462643383279503L;
+
+static long double times_log(long double count, long double p)
+{
+    return count == 0 ? 0 : count * logl(p);
+}
+
+static long double log_choose(long double n, long double k)
+{
+    return lgammal(n + 1) - lgammal(k + 1) - lgammal(n - k + 1);
+}
+
+/* By convolution. */
+static long double dice_sum(size_t n, size_t sides, long double x)
+{
+    long double *chance = calloc(n * sides + 1, sizeof *chance);
+    chance[0] = 1;
+    for (size_t die = 1; die <= n; die++)
+        for (size_t total = die * sides + 1; total-- > 0;) {
+            chance[total] = 0;
+            for (size_t face = 1; face <= sides && face <= total; face++)
+                chance[total] += chance[total - face] / (long double)sides;
+        }
+    const long double result = logl(chance[(size_t)x]);
+    free(chance);
+    return result;
+}
+
+static long double binomial(long double n, long double p, bool is_logit, long double x)
+{
+    return log_choose(n, x) + times_log(x, is_logit ? 1 / (1 + expl(-p)) : p) +
+           (is_logit ? times_log(n - x, 1 / (1 + expl(p))) : (n == x ? 0 : (n - x) * log1pl(-p)));
+}
+
+static long double gamma_by_rate(long double shape, long double rate, long double x)
+{
+    return shape * logl(rate) - lgammal(shape) + (shape - 1) * logl(x) - rate * x;
+}
+
+static long double normal(long double mean, long double variance, long double x)
+{
+    return -(x - mean) * (x - mean) / (2 * variance) - logl(2 * pi * variance) / 2;
+}
+
+static long double student_t(long double df, long double location, long double scale, long double x)
+{
+    const long double t = (x - location) / scale;
+    return lgammal((df + 1) / 2) - lgammal(df / 2) - logl(df * pi) / 2 - logl(scale) -
+           (df + 1) / 2 * log1pl(t * t / df);
+}
+
+static bool says(const struct example *example, const char *words)
+{
+    return strstr(example->spelling, words) != NULL;
+}
+
+static long double of_int(const struct example *e, long double a, long double b, long double x)
+{
+    if (says(e, " uniform "))
+        return -logl(b - a + 1);
+    if (says(e, " dice_sum "))
+        return dice_sum((size_t)a, (size_t)b, x);
+    if (says(e, " bernoulli "))
+        return binomial(1, a, says(e, "logit"), x);
+    if (says(e, " binomial "))
+        return binomial(a, b, says(e, "logit"), x);
+    if (says(e, " poisson "))
+        return times_log(x, a) - a - lgammal(x + 1);
+    if (says(e, " geometric "))
+        return logl(a) + (x == 0 ? 0 : x * log1pl(-a));
+    return log_choose(x + a - 1, x) + a * logl(b) + x * log1pl(-b);
+}
+
+static long double of_real(const struct example *e, long double a, long double b, long double x)
+{
+    const long double variance = says(e, " sd") ? b * b : (says(e, " prec") ? 1 / b : b);
+    if (says(e, " uniform "))
+        return -logl(b - a);
+    if (says(e, " normal "))
+        return normal(a, variance, x);
+    if (says(e, " lognormal "))
+        return normal(a, variance, logl(x)) - logl(x);
+    if (says(e, " gamma "))
+        return gamma_by_rate(a, says(e, " rate") ? b : 1 / b, x);
+    if (says(e, " inv_gamma "))
+        return a * logl(b) - lgammal(a) - (a + 1) * logl(x) - b / x;
+    if (says(e, " exponential "))
+        return gamma_by_rate(1, says(e, " rate") ? a : 1 / a, x);
+    if (says(e, " chi_square "))
+        return gamma_by_rate(a / 2, 0.5, x);
+    if (says(e, " beta "))
+        return lgammal(a + b) - lgammal(a) - lgammal(b) + (a - 1) * logl(x) + (b - 1) * log1pl(-x);
+    if (says(e, " student_t "))
+        return student_t(a, b, e->params[2], x);
+    if (says(e, " cauchy "))
+        return student_t(1, a, b, x);
+    if (says(e, " laplace "))
+        return -fabsl(x - a) / b - logl(2 * b);
+    if (says(e, " weibull "))
+        return logl(a / b) + (a - 1) * logl(x / b) - powl(x / b, a);
+    if (says(e, " pareto "))
+        return logl(a) + a * logl(b) - (a + 1) * logl(x);
+    return logl(b / (2 * pi * x * x * x)) / 2 - b * (x - a) * (x - a) / (2 * a * a * x);
+}
+
+double reference_log_density(const struct example *example, long double x)
+{
+    return (double)(says(example, "real ") ? of_real : of_int)(example, example->params[0],
+                                                               example->params[1], x);
+}

@@ -1,0 +1,10 @@
+#include "../unit.h"
+#include "cases.h"
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("dist");
+    suite_add_tcase(suite, scalar_tests());
+    suite_add_tcase(suite, polya_gamma_tests());
+    return suite;
+}
