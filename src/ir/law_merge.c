@@ -115,14 +115,17 @@ static const struct gm_law *move(struct gm_ir *ir, struct gm_law affine, const s
 const struct gm_law *gm_law_merged(struct gm_ir *ir, const struct gm_law *law)
 {
     struct gm_law copy = completed(ir, *law);
-    copy.inner = law->inner ? gm_law_merged(ir, law->inner) : NULL;
-    copy.other = law->other ? gm_law_merged(ir, law->other) : NULL;
+    if (law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY)
+        return keep(ir, copy);
+    copy.inner = gm_law_merged(ir, law->inner);
     const struct gm_span outer = ir->here;
     ir->here = law->span;
-    if (law->kind == GM_LAW_CHOICE)
+    if (law->kind == GM_LAW_CHOICE) {
+        copy.other = gm_law_merged(ir, law->other);
         law = choose(ir, &copy);
-    else
+    } else {
         law = law->kind == GM_LAW_AFFINE ? move(ir, copy, copy.inner) : keep(ir, copy);
+    }
     ir->here = outer;
     return law;
 }

@@ -66,7 +66,9 @@ static double integrand(double t, void *data)
         return exp(reference_log_density(cell->example, sinhl(s)) - cell->log_mass +
                    (double)logl(span * coshl(s)));
     }
-    const long double span = log1pl((cell->hi - cell->lo) / cell->lo),
+    const long double span = copysignl(
+                          log1pl((cell->hi - cell->lo) / fminl(fabsl(cell->lo), fabsl(cell->hi))),
+                          cell->lo),
                       x = cell->lo * expl(t * span);
     return exp(reference_log_density(cell->example, x) - cell->log_mass + (double)logl(x * span));
 }
