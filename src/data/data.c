@@ -79,7 +79,7 @@ bool gm_data_add_file(struct gm_data *data, enum gm_origin origin, const char *p
 
 static size_t value_offset(const struct gm_input *setting)
 {
-    return strlen(setting->name) + strlen("=");
+    return strcspn(setting->source.text, "=") + 1;
 }
 
 bool gm_data_add_setting(struct gm_data *data, const char *name, const char *value)

@@ -132,14 +132,15 @@ static bool read_levels(const struct reading *reading, double *values)
         g_hash_table_insert(level_by_word, (gpointer)word,
                             (gpointer)levels.items[levels.count - 1]);
     }
-    if (levels.count)
-        qsort(levels.items, levels.count, sizeof *levels.items, compare_levels);
+    if (!levels.count)
+        return true;
+    qsort(levels.items, levels.count, sizeof *levels.items, compare_levels);
     datum->levels = levels.items;
     for (size_t k = 0; k < levels.count; k++)
         if (k == 0 || strcmp(levels.items[k], levels.items[datum->level_count - 1]) != 0)
             levels.items[datum->level_count++] = levels.items[k];
 
-    for (size_t at = 0; at < datum->count && levels.count; at++) {
+    for (size_t at = 0; at < datum->count; at++) {
         const char *word = reading->words[at];
         const char *level = word ? g_hash_table_lookup(level_by_word, word) : NULL;
         const char **found =
