@@ -1,0 +1,28 @@
+nobase_dist_pkgdata_DATA = \
+	models/README.md \
+	models/experiments/Makefile \
+	models/bivariate.gm \
+	models/change_point.gm \
+	models/crime.json \
+	models/dice.gm \
+	models/dice_direct.gm \
+	models/faithful.csv \
+	models/gamma_normal.gm \
+	models/groups.gm \
+	models/groups.json \
+	models/ising.gm \
+	models/lda.gm \
+	models/mixture.gm \
+	models/nile.csv \
+	models/nile.gm \
+	models/pi.gm \
+	models/pima.json \
+	models/probit.gm \
+	models/spike_slab.gm \
+	models/three_dice.gm \
+	models/trivariate.gm \
+	models/weather.gm
+
+experiments: gmrun$(EXEEXT)
+	$(MAKE) -f $(srcdir)/models/experiments/Makefile GMRUN=./gmrun$(EXEEXT)
+.PHONY: experiments

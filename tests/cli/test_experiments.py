@@ -1,0 +1,117 @@
+"""The experiments Makefile, on one machine and on Slurm."""
+
+import csv
+import math
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+GALLERY = HERE.parents[1] / "models"
+GMRUN = os.environ["GMRUN"]
+SMALL = ["rho=0.5", "SEEDS=1", "LONG_CHAINS=3", "LONG_OPTIONS=--draws 200"]
+SLURM_PROGRAMS = ["slurmctld", "slurmd", "srun", "sbatch", "munged", "unshare", "ip"]
+
+
+class Experiments(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+        shutil.copy(GALLERY / "experiments/Makefile", self.folder)
+        shutil.copytree(GALLERY, self.folder / "gallery", copy_function=shutil.copyfile)
+        (self.folder / "gallery").chmod(0o755)
+        (self.folder / "gallery/experiments").chmod(0o755)
+        (self.folder / "gmrun").symlink_to(GMRUN)
+
+    def make(self, *arguments, wrapper=()):
+        """Gives the commands that ran gmrun."""
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("MAKE", "SLURM", "SBATCH", "SRUN"))
+        }
+        result = subprocess.run(
+            [*wrapper, "make", "-j4", "GMRUN=./gmrun", "GALLERY=gallery", *arguments],
+            cwd=self.folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return [line for line in result.stdout.splitlines() if "./gmrun" in line]
+
+    def table(self, name):
+        with open(self.folder / "results" / name, newline="") as file:
+            return list(csv.DictReader(file))
+
+    def test_grid_shows_ess_against_rho(self):
+        self.make("grid", "rho=0 0.9", "SEEDS=1 2")
+        rows = self.table("grid.csv")
+        self.assertEqual(list(rows[0])[:5], ["model", "schedule", "rho", "seed", "variable"])
+        self.assertEqual(len({tuple(row.values())[:5] for row in rows}), 2 * 2 * 2 * 2)
+        for row in rows:
+            # Each coordinate is an AR(1) chain. An estimated ESS is within 20% at this length.
+            lag1 = float(row["rho"]) ** 2 if row["schedule"] == "plain" else 0
+            expected = 4 * 20000 * (1 - lag1) / (1 + lag1)
+            self.assertAlmostEqual(float(row["ess_bulk"]) / expected, 1, delta=0.2)
+
+    def test_dice_approach_the_exact_table(self):
+        self.make("dice", "DICE_DRAWS=2000", "DICE_SWEEPS=1 20")
+        rows = self.table("dice.csv")
+        self.assertEqual(len(rows), 3 * 36)
+        for row in rows:
+            self.assertAlmostEqual(float(row["exact"]), 1 / 36, places=6)
+            # From a sum of 2, the first sweep can only keep the first die at 1.
+            expected = (row["x"] == "1") / 6 if row["sweeps"] == "1" else 1 / 36
+            self.assertAlmostEqual(
+                float(row["probability"]), expected, delta=5 * math.sqrt(expected / 2000)
+            )
+
+    def test_only_what_changed_is_redone(self):
+        grid = [
+            "grid",
+            "MODELS=gallery/nile.gm gallery/dice.gm",
+            "SCHEDULES=plain",
+            "SETTINGS=",
+            "OPTIONS=--draws 50",
+        ]
+        self.assertEqual(len(self.make(*grid, "SEEDS=1 2")), 4)
+        self.assertEqual(self.make(*grid, "SEEDS=1 2"), [])
+        with open(self.folder / "gallery/nile.csv", "a") as file:
+            file.write("1971,800\n")
+        self.assertEqual(
+            ["nile.gm" in line for line in self.make(*grid, "SEEDS=1 2")], [True, True]
+        )
+        self.assertEqual(self.make(*grid, "SEEDS=2"), [])
+        self.assertEqual({row["seed"] for row in self.table("grid.csv")}, {"2"})
+        self.assertEqual(len(self.make(*grid, "SEEDS=2", "OPTIONS=--draws 60")), 2)
+
+    def test_split_run_is_the_whole_run(self):
+        self.make("long", *SMALL)
+        whole = subprocess.run(
+            [GMRUN, GALLERY / "nile.gm", "-c3", "-n200", "--summary", "csv"],
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        self.assertEqual((self.folder / "results/long.csv").read_text(), whole.stdout)
+
+    @unittest.skipUnless(
+        all(map(shutil.which, SLURM_PROGRAMS)) and os.geteuid() == 0,
+        "the Slurm test needs root, slurmctld, slurmd, slurm-client, munge and iproute2",
+    )
+    def test_slurm_gives_the_same_results(self):
+        if subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode:
+            self.skipTest("the Slurm test needs a network namespace")
+        self.make("grid", "long", *SMALL, "RESULTS=local")
+        commands = self.make("grid", "long", *SMALL, "SLURM=yes", wrapper=[HERE / "slurm.sh"])
+        self.assertTrue(all(line.lstrip().startswith(("srun", "--wrap")) for line in commands))
+        self.assertEqual(len(list(self.folder.glob("results/long/chain-*.log"))), 3)
+        for name in ("grid.csv", "long.csv"):
+            self.assertEqual(
+                (self.folder / "results" / name).read_text(),
+                (self.folder / "local" / name).read_text(),
+            )
