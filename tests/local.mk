@@ -3,6 +3,7 @@ UNIT_MAIN = tests/unit/main.c tests/unit/unit.h
 UNIT_LIBS = $(LDADD) $(CHECK_LIBS)
 check_PROGRAMS =
 
+include tests/bench/local.mk
 include tests/unit/dist/local.mk
 include tests/unit/engine/local.mk
 include tests/unit/syntax/local.mk

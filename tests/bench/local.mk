@@ -1,0 +1,20 @@
+# `make bench BENCH="lasso hmm --chains 1"`; BENCH=--help lists the options.
+EXTRA_PROGRAMS = tests/bench/baseline/baseline
+tests_bench_baseline_baseline_SOURCES = \
+	tests/bench/baseline/baseline.h \
+	tests/bench/baseline/labels.c \
+	tests/bench/baseline/main.c \
+	tests/bench/baseline/regression.c \
+	tests/bench/baseline/simple.c \
+	tests/bench/baseline/wishart.c
+tests_bench_baseline_baseline_LDADD = $(DEPS_LIBS) -lm
+# The rival is tuned for the machine that it runs on. gmrun is not.
+tests_bench_baseline_baseline_CFLAGS = -Wall -Wextra -DHAVE_INLINE -march=native -fno-math-errno \
+	-ftree-vectorize -fopenmp-simd
+
+bench: gmrun$(EXEEXT) tests/bench/baseline/baseline$(EXEEXT)
+	$(AM_V_at)$(PYTHON) -B $(srcdir)/tests/bench/race.py $^ $(BENCH)
+.PHONY: bench
+
+CLEANFILES += tests/bench/baseline/baseline$(EXEEXT)
+EXTRA_DIST += tests/bench/race.py tests/bench/models
