@@ -29,11 +29,15 @@ include src/verify/local.mk
 include src/stats/local.mk
 include src/output/local.mk
 include src/cli/local.mk
+include models/local.mk
+include share/local.mk
 include tests/local.mk
 
 EXTRA_DIST += bootstrap
 
-# What clang-tidy needs to read any one C file.
-print-lint-flags:
-	@echo $(DEFS) $(AM_CPPFLAGS) $(CHECK_CFLAGS) $(AM_CFLAGS)
-.PHONY: print-lint-flags
+# `make lint` runs clang-tidy on every hand-written C file, and `make lint/src/base/diag.c` on one.
+lint: $(patsubst %,lint/%,$(sort $(filter %.c,$(DIST_SOURCES))))
+lint/%: % $(BUILT_SOURCES)
+	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) $(AM_CPPFLAGS) $(CHECK_CFLAGS) $(AM_CFLAGS) \
+		-fopenmp-simd -fno-caret-diagnostics
+.PHONY: lint

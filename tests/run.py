@@ -57,8 +57,11 @@ def main() -> int:
         os.environ[name] = f"exitcode=66:halt_on_error=1:{os.environ.get(name, '')}"
 
     jobs = [Job(name, run_check_suite, Path(name).resolve()) for name in options.units.split()]
-    jobs += [Job(str(path.relative_to(TOP)), runner, path)
-             for pattern, runner in RUNNERS.items() for path in sorted(TOP.glob(pattern))]
+    jobs += [
+        Job(str(path.relative_to(TOP)), runner, path)
+        for pattern, runner in RUNNERS.items()
+        for path in sorted(TOP.glob(pattern))
+    ]
     jobs = [job for job in jobs if any(part in job.name for part in options.only or [""])]
     total = Outcome()
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -34,8 +34,10 @@ def command_faults(command: str, shown: str, folder: Path) -> list[str]:
     if not errors:
         return status_faults(result, 0)
     return status_faults(result, 1, 2) + [
-        f"no error says '{error}'\n{result.stderr}" for error in errors
-        if error not in result.stderr + result.stdout]
+        f"no error says '{error}'\n{result.stderr}"
+        for error in errors
+        if error not in result.stderr + result.stdout
+    ]
 
 
 def run_console(text: str, folder: Path, outcome: Outcome) -> None:
@@ -67,7 +69,7 @@ def run_page(path: Path) -> Outcome:
 
 
 def run_gallery_model(path: Path) -> Outcome:
-    """A model must pass the thorough check. The commands are shortened, as only their status counts."""
+    """A model must pass --check. Its commands are shortened, as only their status counts."""
     outcome = Outcome()
     suggested = re.findall(r"(?m)^#\s+(gmrun .*?)(?:  .*)?$", path.read_text("utf-8"))
     with stand_in_for_top() as folder:

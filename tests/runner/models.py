@@ -53,8 +53,11 @@ def read_script(path: Path) -> Script:
                 raise ValueError(f"line {number}: cannot read 'expect {piece}'")
             name = match[1] or (target[2] + (target[3] or "") if target else "")
             is_on_code = bool(before.partition("#")[0].strip())
-            found.append(Expectation(match[2], name.replace(" ", ""), match[3],
-                                     number if is_on_code else None))
+            found.append(
+                Expectation(
+                    match[2], name.replace(" ", ""), match[3], number if is_on_code else None
+                )
+            )
             script.names_a_let |= bool(target and target[1] and not match[1])
         if directive := re.match(r"#\s*run:(.*)", before):
             script.runs.append((directive[1].strip(), found))
@@ -86,8 +89,16 @@ def lag1(draws: Path, name: str) -> tuple[float, float]:
     values = array("d", content[start:])[column::width]
     mean = math.fsum(values) / len(values)
     centred = [value - mean for value in values]
-    products = sum(sum(map(operator.mul, centred[k * length:(k + 1) * length - 1],
-                           centred[k * length + 1:(k + 1) * length])) for k in range(chains))
+    products = sum(
+        sum(
+            map(
+                operator.mul,
+                centred[k * length : (k + 1) * length - 1],
+                centred[k * length + 1 : (k + 1) * length],
+            )
+        )
+        for k in range(chains)
+    )
     return products / sum(map(operator.mul, centred, centred)), math.sqrt(2 / len(values))
 
 
@@ -107,42 +118,60 @@ def value_faults(expected: Expectation, rows: list[Row], draws: Path) -> list[st
     faults = []
     for row in rows:
         found, error = measure(expected.kind, row, draws)
-        tolerance = STANDARD_ERRORS * error + rounding + (0 if error else EXACT_TOLERANCE * max(abs(value), 1))
+        tolerance = (
+            STANDARD_ERRORS * error
+            + rounding
+            + (0 if error else EXACT_TOLERANCE * max(abs(value), 1))
+        )
         if found is None or not abs(found - value) <= tolerance:
-            faults.append(f"{row['variable']} has {expected.kind} {found}, "
-                          f"not {value:.10g} within {tolerance:.2g}")
+            faults.append(
+                f"{row['variable']} has {expected.kind} {found}, "
+                f"not {value:.10g} within {tolerance:.2g}"
+            )
     return faults
 
 
 def message_faults(expected: Expectation, model: Path, messages: str) -> list[str]:
     if expected.text not in messages or f"{expected.kind}:" not in messages:
         return [f"no {expected.kind} says '{expected.text}'\n{messages}"]
-    if expected.kind == "error" and expected.line and f"{model.name}:{expected.line}:" not in messages:
+    if (
+        expected.kind == "error"
+        and expected.line
+        and f"{model.name}:{expected.line}:" not in messages
+    ):
         return [f"no error names line {expected.line}\n{messages}"]
     return []
 
 
-def run_once(script: Script, arguments: str, expectations: list[Expectation],
-             unchecked: set[Expectation]) -> list[str]:
+def run_once(
+    script: Script, arguments: str, expectations: list[Expectation], unchecked: set[Expectation]
+) -> list[str]:
     values = [each for each in expectations if each.kind in ("mean", "sd", "lag1")]
     with tempfile.TemporaryDirectory() as scratch:
         draws = Path(scratch, "draws.npy")
         options = ["--summary", "json"] if values else []
         if any(each.kind == "lag1" for each in values) and "--exact" not in arguments:
             options += ["--output", str(draws)]
-        if values and script.names_a_let and not re.search(
-                r"^\s*monitor\b", script.model.read_text("utf-8"), re.MULTILINE):
+        if (
+            values
+            and script.names_a_let
+            and not re.search(r"^\s*monitor\b", script.model.read_text("utf-8"), re.MULTILINE)
+        ):
             options += ["--monitor", ",".join({each.name.partition("[")[0]: 0 for each in values})]
-        result = run([gmrun(), script.model.name, *options, *shlex.split(arguments)],
-                     script.model.parent)
+        result = run(
+            [gmrun(), script.model.name, *options, *shlex.split(arguments)], script.model.parent
+        )
         is_refused = any(each.kind == "error" for each in expectations)
         faults = status_faults(result, int(is_refused))
         if faults:
             return faults
         summary = json.loads(result.stdout)["variables"] if values and not is_refused else []
         for expected in expectations:
-            rows = [row for row in summary
-                    if expected.name in (row["variable"], row["variable"].partition("[")[0])]
+            rows = [
+                row
+                for row in summary
+                if expected.name in (row["variable"], row["variable"].partition("[")[0])
+            ]
             if expected not in values:
                 faults += message_faults(expected, script.model, result.stderr)
             elif rows and (expected.kind != "lag1" or draws.exists()):
@@ -161,8 +190,10 @@ def run_model(path: Path) -> Outcome:
     if not unchecked and "--check" not in " ".join(arguments for arguments, _ in runs):
         outcome.record(path.name, ["it expects nothing"])
     for arguments, own in runs:
-        outcome.record(f"gmrun {script.model.name} {arguments}".rstrip(),
-                       run_once(script, arguments, script.expectations + own, unchecked))
+        outcome.record(
+            f"gmrun {script.model.name} {arguments}".rstrip(),
+            run_once(script, arguments, script.expectations + own, unchecked),
+        )
     if unchecked and not outcome.failed:
         outcome.record(path.name, [f"no run monitors '{each.name}'" for each in unchecked])
     return outcome

@@ -38,8 +38,15 @@ def gmrun() -> str:
 
 def run(command: Sequence[str], folder: Path) -> "subprocess.CompletedProcess[str]":
     try:
-        return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True,
-                              encoding="utf-8", errors="replace", timeout=HANG_SECONDS)
+        return subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=HANG_SECONDS,
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         return subprocess.CompletedProcess(command, -1, "", str(error))
 

@@ -28,6 +28,6 @@ def run_unittest_file(path: Path) -> Outcome:
     outcome = Outcome(skipped=skipped, messages=[f"skipped: {reason}" for reason in reasons])
     if result.returncode != 0 or not total + skipped:
         outcome.failed = max(count(r"(?:failures|errors)=(\d+)"), 1)
-        outcome.messages.append(result.stderr[max(result.stderr.find("=" * 70), 0):])
+        outcome.messages.append(result.stderr[max(result.stderr.find("=" * 70), 0) :])
     outcome.passed = max(total - skipped - outcome.failed, 0)
     return outcome

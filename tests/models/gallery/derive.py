@@ -39,7 +39,9 @@ def inv_gamma(value: Array, shape: float, scale: float) -> Array:
     return -shape * np.log(value) - scale / value
 
 
-def importance(log_density: Callable[[Array], Array], start: Array, scale: Array) -> tuple[Array, Array]:
+def importance(
+    log_density: Callable[[Array], Array], start: Array, scale: Array
+) -> tuple[Array, Array]:
     """Points and log weights from a t proposal, fitted to the target in a few rounds."""
     random = np.random.default_rng(1)
     mean, factor, freedom = start, np.diag(scale), 10
@@ -47,7 +49,9 @@ def importance(log_density: Callable[[Array], Array], start: Array, scale: Array
         steps = random.standard_normal((count, len(start)))
         steps /= np.sqrt(random.chisquare(freedom, (count, 1)) / freedom)
         points = mean + steps @ factor.T
-        log_weights = np.concatenate([log_density(part) for part in np.split(points, count // 10_000)])
+        log_weights = np.concatenate(
+            [log_density(part) for part in np.split(points, count // 10_000)]
+        )
         log_weights += (freedom + len(start)) / 2 * np.log1p((steps**2).sum(1) / freedom)
         weights = np.exp(log_weights - log_weights.max())
         mean = np.average(points, 0, weights)
@@ -86,8 +90,11 @@ def change_point() -> None:
     shape = 2 + (len(y) - 2) / 2
     before, after = np.array([[part.mean() for part in pair] for pair in parts]).T
     sigma = np.sqrt(scale) * math.exp(math.lgamma(shape - 0.5) - math.lgamma(shape))
-    show("change_point", -shape * np.log(scale) - np.log(k * (len(y) - k)) / 2,
-         {"k": k, "before": before, "after": after, "sigma": sigma})
+    show(
+        "change_point",
+        -shape * np.log(scale) - np.log(k * (len(y) - k)) / 2,
+        {"k": k, "before": before, "after": after, "sigma": sigma},
+    )
 
 
 def groups() -> None:
@@ -99,9 +106,19 @@ def groups() -> None:
     precision = 1 / (tau2[:, None] + sigma2[:, None] / n)
     mu = precision @ means / precision.sum(1)
     between = (np.log(precision) - precision * (means - mu[:, None]) ** 2).sum(1)
-    log_weights = (between - np.log(precision.sum(1)) - (len(y) - len(n)) * np.log(sigma2) - within / sigma2) / 2
-    show("groups", log_weights + inv_gamma(tau2, 2, 1) + inv_gamma(sigma2, 2, 1),
-         {"mu": mu, "tau2": tau2, "sigma2": sigma2, "theta[1]": mu + tau2 * precision[:, 0] * (means[0] - mu)})
+    log_weights = (
+        between - np.log(precision.sum(1)) - (len(y) - len(n)) * np.log(sigma2) - within / sigma2
+    ) / 2
+    show(
+        "groups",
+        log_weights + inv_gamma(tau2, 2, 1) + inv_gamma(sigma2, 2, 1),
+        {
+            "mu": mu,
+            "tau2": tau2,
+            "sigma2": sigma2,
+            "theta[1]": mu + tau2 * precision[:, 0] * (means[0] - mu),
+        },
+    )
 
 
 def probit() -> None:
@@ -124,13 +141,25 @@ def mixture() -> None:
     def log_density(points: Array) -> Array:
         logit, low, high, log_tau = points.T[:, :, None]
         log_w, tau = -np.log1p(np.exp(-logit)), np.exp(log_tau)
-        terms = np.logaddexp(log_w - tau * (y - low) ** 2 / 2, log_w - logit - tau * (y - high) ** 2 / 2)
+        terms = np.logaddexp(
+            log_w - tau * (y - low) ** 2 / 2, log_w - logit - tau * (y - high) ** 2 / 2
+        )
         prior = 2 * log_w - logit - 1e-4 * (low**2 + high**2) / 2 + log_tau - tau
         return np.asarray((terms + log_tau / 2) @ repeats + prior[:, 0])
 
-    points, log_weights = importance(log_density, np.array([-0.5, 55, 80, -3.5]), np.array([0.2, 1, 1, 0.2]))
-    show("mixture", log_weights, {"w[1]": 1 / (1 + np.exp(-points[:, 0])), "mu[1]": points[:, 1],
-                                  "mu[2]": points[:, 2], "sigma": np.exp(-points[:, 3] / 2)})
+    points, log_weights = importance(
+        log_density, np.array([-0.5, 55, 80, -3.5]), np.array([0.2, 1, 1, 0.2])
+    )
+    show(
+        "mixture",
+        log_weights,
+        {
+            "w[1]": 1 / (1 + np.exp(-points[:, 0])),
+            "mu[1]": points[:, 1],
+            "mu[2]": points[:, 2],
+            "sigma": np.exp(-points[:, 3] / 2),
+        },
+    )
 
 
 def ising() -> None:
@@ -140,15 +169,25 @@ def ising() -> None:
 
 
 def lda() -> None:
-    documents, words = np.eye(3)[np.repeat([0, 1, 2], 4)], np.eye(4)[[0, 0, 1, 0, 2, 3, 3, 2, 0, 1, 2, 3]]
+    documents, words = (
+        np.eye(3)[np.repeat([0, 1, 2], 4)],
+        np.eye(4)[[0, 0, 1, 0, 2, 3, 3, 2, 0, 1, 2, 3]],
+    )
     z = np.array(list(itertools.product([0.0, 1.0], repeat=12)))
     lgamma = np.vectorize(math.lgamma)
     log_weights = np.zeros(len(z))
     for topic in (z, 1 - z):
         log_weights += lgamma(topic @ documents + 0.5).sum(1) + lgamma(topic @ words + 0.3).sum(1)
         log_weights -= lgamma(topic.sum(1) + 4 * 0.3)
-    show("lda", log_weights, {"same_1_2": z[:, 0] == z[:, 1], "same_1_5": z[:, 0] == z[:, 4],
-                              "largest": np.maximum(z.sum(1), 12 - z.sum(1))})
+    show(
+        "lda",
+        log_weights,
+        {
+            "same_1_2": z[:, 0] == z[:, 1],
+            "same_1_5": z[:, 0] == z[:, 4],
+            "largest": np.maximum(z.sum(1), 12 - z.sum(1)),
+        },
+    )
 
 
 def spike_slab() -> None:
@@ -160,13 +199,38 @@ def spike_slab() -> None:
     for chosen, size in zip(used, count):
         spectrum, axes = np.linalg.eigh(0.1 * (x * chosen) @ x.T)
         variances = sigma2[:, None] + spectrum
-        log_weights.append(math.lgamma(1 + size) + math.lgamma(1 + len(chosen) - size) + inv_gamma(sigma2, 1, 0.1)
-                           - (np.log(variances) + (y @ axes) ** 2 / variances).sum(1) / 2)
-    by_subset = {"share": (1 + count) / (2 + x.shape[1]), "used[1]": used[:, 0], "used[2]": used[:, 1]}
-    show("spike_slab", np.concatenate(log_weights), {"sigma2": np.tile(sigma2, len(used)),
-         **{name: np.repeat(value, len(sigma2)) for name, value in by_subset.items()}})
+        log_weights.append(
+            math.lgamma(1 + size)
+            + math.lgamma(1 + len(chosen) - size)
+            + inv_gamma(sigma2, 1, 0.1)
+            - (np.log(variances) + (y @ axes) ** 2 / variances).sum(1) / 2
+        )
+    by_subset = {
+        "share": (1 + count) / (2 + x.shape[1]),
+        "used[1]": used[:, 0],
+        "used[2]": used[:, 1],
+    }
+    show(
+        "spike_slab",
+        np.concatenate(log_weights),
+        {
+            "sigma2": np.tile(sigma2, len(used)),
+            **{name: np.repeat(value, len(sigma2)) for name, value in by_subset.items()},
+        },
+    )
 
 
 if __name__ == "__main__":
-    for derive in (trivariate, gamma_normal, nile, change_point, groups, probit, mixture, ising, lda, spike_slab):
+    for derive in (
+        trivariate,
+        gamma_normal,
+        nile,
+        change_point,
+        groups,
+        probit,
+        mixture,
+        ising,
+        lda,
+        spike_slab,
+    ):
         derive()

@@ -1,0 +1,1 @@
+autocmd BufNewFile,BufRead *.gm setlocal filetype=gm commentstring=#\ %s
