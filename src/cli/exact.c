@@ -35,7 +35,7 @@ bool gm_mode_exact(struct gm_command *command)
         gm_schedule_build(model, &options->schedule, command->diag);
     struct gm_monitors monitors = {0};
     if (!schedule || !gm_choose_monitors(command, schedule, command->diag, &monitors, NULL) ||
-        !gm_passes_quick_check(command, schedule, NULL))
+        !gm_passes_quick_check(command, gm_sweep_plan_new(model, schedule)))
         return false;
     const struct gm_exact_request request = {.monitors = &monitors, .wants_table = options->table};
     const struct gm_exact *exact = gm_exact_solve(model, schedule, &request, command->diag);

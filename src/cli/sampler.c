@@ -59,16 +59,13 @@ bool gm_choose_monitors(const struct gm_command *command, const struct gm_schedu
     return true;
 }
 
-bool gm_passes_quick_check(const struct gm_command *command, const struct gm_schedule *schedule,
-                           const struct gm_sweep_plan *plan)
+bool gm_passes_quick_check(const struct gm_command *command, const struct gm_sweep_plan *plan)
 {
     const struct gm_options *options = &command->options;
     const struct gm_check_request request = {
         .seed = options->seed,
-        .sweeps = (double)(options->burnin + options->draws * options->thin),
-        .sweep = plan && !schedule->is_random_scan ? plan->sweep : NULL};
-    return options->skips_check ||
-           gm_check(command->model, schedule, &request, NULL, command->diag) != GM_CHECK_FAILED;
+        .sweeps = (double)(options->burnin + options->draws * options->thin)};
+    return options->skips_check || gm_check(plan, &request, NULL, command->diag) != GM_CHECK_FAILED;
 }
 
 bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_command *command,

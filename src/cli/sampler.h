@@ -11,10 +11,9 @@
 bool gm_choose_monitors(const struct gm_command *command, const struct gm_schedule *schedule,
                         struct gm_diag *diag, struct gm_monitors *monitors, struct gm_texts *table);
 
-/* The check that comes before a run, unless --no-check is given. `plan` may be NULL. False, having
+/* The check that comes before a run, unless --no-check is given. False, having
  * reported why, if the conditionals disagree. */
-bool gm_passes_quick_check(const struct gm_command *command, const struct gm_schedule *schedule,
-                           const struct gm_sweep_plan *plan);
+bool gm_passes_quick_check(const struct gm_command *command, const struct gm_sweep_plan *plan);
 
 struct gm_sampler {
     const struct gm_sweep_plan *plan;
