@@ -9,6 +9,9 @@
 
 enum { MAX_DEPTH = 64, UNKNOWN = -1 };
 
+/* Arrays up to this power of two get their slack only when they are asked for. */
+enum { SHORT_ARRAY = 256 };
+
 struct word {
     size_t element;
     const char *text;
@@ -75,26 +78,33 @@ static struct entry *new_entry(struct gm_arena *arena, size_t key_offset)
     return entry;
 }
 
-/* The values grow outside the arena, where realloc() can move pages in place of copying them. */
-static inline void append(struct entry *entry, double value, size_t offset)
+/* Up to the next quote there is at most one value for every two bytes. Room that stays untouched
+ * costs nothing, so a long array of numbers is read in place, and never copied. */
+static void grow(const struct reader *reader, struct entry *entry, size_t offset)
 {
-    if (entry->count == entry->capacity) {
-        entry->capacity = 2 * entry->capacity + 1;
-        entry->values = g_renew(double, entry->values, entry->capacity);
-        entry->offsets = g_renew(uint32_t, entry->offsets, entry->capacity);
+    const bool is_one_run = reader->layout != LAYOUT_ROWS && entry->count == SHORT_ARRAY;
+    const char *text = reader->source->text + offset;
+    entry->capacity = MAX(2 * entry->count, 1);
+    if (is_one_run)
+        entry->capacity += (size_t)(strchrnul(text, '"') - text) / 2;
+    double *values = entry->count < SHORT_ARRAY ? GM_NEW(reader->arena, double, entry->capacity)
+                                                : gm_arena_doubles(reader->arena, entry->capacity);
+    uint32_t *offsets = GM_NEW(reader->arena, uint32_t, entry->capacity);
+    for (size_t i = 0; i < entry->count; i++) {
+        values[i] = entry->values[i];
+        offsets[i] = entry->offsets[i];
     }
-    entry->values[entry->count] = value;
-    entry->offsets[entry->count++] = (uint32_t)offset;
+    entry->values = values;
+    entry->offsets = offsets;
 }
 
-static void settle(struct gm_arena *arena, struct entry *entry)
+static inline void append(const struct reader *reader, struct entry *entry, double value,
+                          size_t offset)
 {
-    g_autofree double *values = entry->values;
-    g_autofree uint32_t *offsets = entry->offsets;
-    entry->values = gm_arena_doubles(arena, entry->count);
-    if (entry->count)
-        memcpy(entry->values, values, entry->count * sizeof *values);
-    entry->offsets = GM_COPY(arena, uint32_t, offsets, entry->count);
+    if (entry->count == entry->capacity)
+        grow(reader, entry, offset);
+    entry->values[entry->count] = value;
+    entry->offsets[entry->count++] = (uint32_t)offset;
 }
 
 static inline int add_value(struct reader *reader, double value, size_t offset)
@@ -110,7 +120,7 @@ static inline int add_value(struct reader *reader, double value, size_t offset)
     if (entry->rank != level)
         spoil(entry, offset, "it mixes numbers and arrays");
     reader->lengths[level]++;
-    append(entry, value, offset);
+    append(reader, entry, value, offset);
     return 1;
 }
 
@@ -229,7 +239,7 @@ static void fill_rows(const struct reader *reader, struct entry *entry, size_t r
         spoil(entry, offset, "rows leave it out");
     while (!entry->fault && entry->count < rows) {
         entry->rank = 0;
-        append(entry, gm_missing(), offset);
+        append(reader, entry, gm_missing(), offset);
     }
 }
 
@@ -361,13 +371,8 @@ struct gm_json *gm_json_parse(struct gm_arena *arena, struct gm_diag *diag,
         report(&reader, diag);
     yajl_free(reader.parser);
 
-    settle(arena, json->bare);
-    for (size_t i = 0; i < json->entries.count; i++) {
-        struct entry *entry = json->entries.items[i];
-        if (is_valid && reader.layout == LAYOUT_ROWS)
-            fill_rows(&reader, entry, json->rows, entry->key_offset);
-        settle(arena, entry);
-    }
+    for (size_t i = 0; is_valid && reader.layout == LAYOUT_ROWS && i < json->entries.count; i++)
+        fill_rows(&reader, json->entries.items[i], json->rows, json->entries.items[i]->key_offset);
     if (reader.layout != LAYOUT_BARE)
         spoil(json->bare, start, "it has names of its own, so it is not one array");
     return is_valid ? json : NULL;
@@ -393,7 +398,13 @@ static bool read_entry(const struct entry *entry, size_t rows, const struct gm_r
     datum->cells = cells;
     datum->span = gm_json_token(source, entry->key_offset);
     datum->count = entry->count;
-    datum->values = entry->values;
+    double *values = entry->values;
+    if (entry->count <= SHORT_ARRAY) {
+        values = gm_arena_doubles(request->arena, entry->count);
+        for (size_t i = 0; i < entry->count; i++)
+            values[i] = entry->values[i];
+    }
+    datum->values = values;
     if (rows)
         datum->extents[datum->rank++] = rows;
     for (int axis = 0; axis < entry->rank; axis++)
@@ -403,7 +414,7 @@ static bool read_entry(const struct entry *entry, size_t rows, const struct gm_r
     g_autofree const char **words = g_new0(const char *, entry->count);
     for (size_t i = 0; i < entry->words.count; i++)
         words[entry->words.items[i].element] = entry->words.items[i].text;
-    return gm_read_words(request, words, GM_HINT_POINT_BY_DEFAULT, entry->values, datum);
+    return gm_read_words(request, words, GM_HINT_POINT_BY_DEFAULT, values, datum);
 }
 
 enum gm_lookup gm_json_find(const struct gm_json *json, const struct gm_request *request,
