@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_randist.h>
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
@@ -36,14 +37,36 @@ static double exact_score(size_t twice_rank, size_t total)
     return gsl_cdf_ugaussian_Pinv(((double)twice_rank / 2 + 0.625) / ((double)total + 0.25));
 }
 
+/* Away from the tail, the ranks around an exact score get theirs from its Taylor series, whose
+ * error is about (REACH / rank)^5 / 5, or under 1e-12. */
+static void fill_table(struct gm_score_table *table)
+{
+    enum { TAIL = 2000, REACH = 8 };
+    const size_t half = table->total / 2;
+    size_t rank = 0;
+    while (rank < half) {
+        if (rank < TAIL || rank + 2 * REACH >= half) {
+            table->scores[rank] = exact_score(2 * rank, table->total);
+            rank++;
+            continue;
+        }
+        const double z = exact_score(2 * (rank + REACH), table->total);
+        const double slope = 1 / (((double)table->total + 0.25) * gsl_ran_ugaussian_pdf(z));
+        const double third = (1 + 2 * z * z) / 6, fourth = z * (7 + 6 * z * z) / 24;
+        for (int step = -REACH; step <= REACH; step++) {
+            const double u = step * slope;
+            table->scores[rank++] = z + u * (1 + u * (z / 2 + u * (third + u * fourth)));
+        }
+    }
+}
+
 static struct scorer scorer_for(const struct gm_ranking *ranking, struct gm_score_table *table)
 {
     if (ranking->count < table->total / DRAWS_FOR_A_VALUE)
         return (struct scorer){table->total, NULL};
     pthread_mutex_lock(&table->lock);
     if (!table->is_filled)
-        for (size_t rank = 0; rank < table->total / 2; rank++)
-            table->scores[rank] = exact_score(2 * rank, table->total);
+        fill_table(table);
     table->is_filled = true;
     pthread_mutex_unlock(&table->lock);
     return (struct scorer){table->total, table->scores};
@@ -85,29 +108,63 @@ void gm_plain_scores(const struct gm_ranking *ranking, struct gm_score_table *ta
         scores[place] = score(scorer, below[place], below[place + 1] - below[place]);
 }
 
-/* The values are sorted already, so their distances come in order by walking out both ways. */
+/* The values are sorted already, so their distances from the median come in order by walking out
+ * both ways. Those from `left` up to `right` have their scores. */
+struct walk {
+    size_t left, right;
+};
+
+/* Which side comes next is a coin's toss, so this has no branch on it. It stops near a tie. */
+static struct walk walk_untied(const struct gm_ranking *ranking, struct scorer scorer,
+                               double median, struct walk walk, double *scores)
+{
+    const double *values = ranking->values;
+    const uint32_t *below = ranking->below;
+    while (walk.left > 1 && walk.right + 1 < ranking->count) {
+        const double to_left = median - values[walk.left - 1];
+        const double to_right = values[walk.right] - median;
+        if (!islessgreater(to_left, to_right) || median - values[walk.left - 2] <= to_left ||
+            values[walk.right + 1] - median <= to_right)
+            break;
+        const size_t goes_left = to_left < to_right;
+        const size_t place = walk.right - goes_left * (walk.right - walk.left + 1);
+        scores[place] =
+            score(scorer, below[walk.right] - below[walk.left], below[place + 1] - below[place]);
+        walk = (struct walk){walk.left - goes_left, walk.right + 1 - goes_left};
+    }
+    return walk;
+}
+
+/* Scores all the values at the next distance. */
+static struct walk walk_tied(const struct gm_ranking *ranking, struct scorer scorer, double median,
+                             struct walk walk, double *scores)
+{
+    const double *values = ranking->values;
+    const uint32_t *below = ranking->below;
+    const double to_left = walk.left > 0 ? median - values[walk.left - 1] : INFINITY;
+    const double to_right = walk.right < ranking->count ? values[walk.right] - median : INFINITY;
+    const double distance = MIN(to_left, to_right);
+    struct walk next = walk;
+    while (next.left > 0 && median - values[next.left - 1] == distance)
+        next.left--;
+    while (next.right < ranking->count && values[next.right] - median == distance)
+        next.right++;
+    const size_t nearer = below[walk.right] - below[walk.left];
+    const double shared = score(scorer, nearer, below[next.right] - below[next.left] - nearer);
+    while (walk.left > next.left)
+        scores[--walk.left] = shared;
+    while (walk.right < next.right)
+        scores[walk.right++] = shared;
+    return next;
+}
+
 void gm_folded_scores(const struct gm_ranking *ranking, struct gm_score_table *table, double median,
                       double *scores)
 {
     const struct scorer scorer = scorer_for(ranking, table);
-    const double *values = ranking->values;
-    const uint32_t *below = ranking->below;
-    const size_t count = ranking->count;
-    size_t left = gm_values_up_to(ranking, median), right = left;
-    while (left > 0 || right < count) {
-        const double to_left = left > 0 ? median - values[left - 1] : INFINITY;
-        const double to_right = right < count ? values[right] - median : INFINITY;
-        const double distance = MIN(to_left, to_right);
-        size_t from = left, to = right;
-        while (from > 0 && median - values[from - 1] == distance)
-            from--;
-        while (to < count && values[to] - median == distance)
-            to++;
-        const size_t nearer = below[right] - below[left];
-        const double shared = score(scorer, nearer, below[to] - below[from] - nearer);
-        while (left > from)
-            scores[--left] = shared;
-        while (right < to)
-            scores[right++] = shared;
+    const size_t middle = gm_values_up_to(ranking, median);
+    for (struct walk walk = {middle, middle}; walk.left > 0 || walk.right < ranking->count;) {
+        walk = walk_untied(ranking, scorer, median, walk, scores);
+        walk = walk_tied(ranking, scorer, median, walk, scores);
     }
 }

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 /* A thread is worth starting for so many draws; all threads together get about so much memory. */
 enum { DRAWS_FOR_A_THREAD = 30000, WORKING_BYTES = 1 << 28 };
@@ -56,8 +57,11 @@ static double quantile_ess(const struct worker *worker, double probability)
     const size_t inside = gm_values_up_to(ranking, gm_quantile(ranking, probability));
     if (inside == ranking->count)
         return NAN;
-    for (size_t place = 0; place < ranking->count; place++)
-        worker->by_place[place] = place < inside ? 1 : 0;
+    memset(worker->by_place, 0, ranking->count * sizeof *worker->by_place);
+    /* An indicator and its opposite have the same ESS, so the shorter side is marked. */
+    const bool is_low = inside < ranking->count / 2;
+    for (size_t place = is_low ? 0 : inside; place < (is_low ? inside : ranking->count); place++)
+        worker->by_place[place] = 1;
     gm_series_take(worker->series, worker->by_place);
     return gm_series_ess(worker->series);
 }
