@@ -7,6 +7,7 @@ AM_LDFLAGS = -Wl,--as-needed
 LDADD = libgmrun.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS =
+EXTRA_PROGRAMS =
 noinst_LIBRARIES = libgmrun.a
 libgmrun_a_SOURCES =
 libgmrun_a_LIBADD =

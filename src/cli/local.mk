@@ -1,4 +1,4 @@
-EXTRA_PROGRAMS = gmrun
+EXTRA_PROGRAMS += gmrun
 gmrun_SOURCES = \
 	src/cli/check.c \
 	src/cli/collector.c \

@@ -1,5 +1,5 @@
 # `make bench BENCH="lasso hmm --chains 1"`; BENCH=--help lists the options.
-EXTRA_PROGRAMS = tests/bench/baseline/baseline
+EXTRA_PROGRAMS += tests/bench/baseline/baseline
 tests_bench_baseline_baseline_SOURCES = \
 	tests/bench/baseline/baseline.h \
 	tests/bench/baseline/labels.c \
