@@ -205,11 +205,12 @@ void gm_plot_array(const struct gm_canvas *canvas, size_t first, size_t end)
     const struct gm_summary *summary = canvas->summary;
     const char *name = summary->elements[first].name;
     const char *stem = gm_arena_text(canvas->arena, name, gm_stem_length(name));
-    g_autofree struct heat *heat = g_new0(struct heat, 1);
+    struct heat *heat = g_new0(struct heat, 1);
     if (measure_matrix(heat, summary->elements + first, end - first)) {
         fill_heat(heat, summary, first, end);
         plot_heat(canvas, heat, stem);
     } else if (summary->percents.count) {
         plot_intervals(canvas, first, end - first, stem);
     }
+    g_free(heat);
 }

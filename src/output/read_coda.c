@@ -121,11 +121,12 @@ static bool read_chain(const struct gm_saved_file *file, size_t chain, struct gm
 {
     const size_t width = file->elements.count, draws = file->lengths.items[chain];
     const size_t most = MIN(gm_block_draws(file, BLOCK_NUMBERS), draws);
-    g_autofree long *places = g_new0(long, width);
-    g_autofree double *rows = g_malloc_n(most, width * sizeof *rows);
     GM_LINES(lines);
-    if (!gm_lines_open(&lines, file->chains.items[chain], diag) ||
-        !find_starts(&lines, width, draws, places))
+    if (!gm_lines_open(&lines, file->chains.items[chain], diag))
+        return false;
+    long *places = GM_NEW(lines.arena, long, width);
+    double *rows = gm_arena_alloc(lines.arena, most, width * sizeof *rows);
+    if (!find_starts(&lines, width, draws, places))
         return false;
     for (size_t done = 0; done < draws; done += most) {
         const size_t count = MIN(most, draws - done);

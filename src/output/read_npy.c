@@ -75,7 +75,7 @@ static bool read_npy(const struct gm_saved_file *file, struct gm_block_taker tak
         return false;
     const size_t most = gm_block_draws(file, BLOCK_NUMBERS), draws = file->lengths.items[0];
     const size_t row_bytes = file->elements.count * sizeof(double);
-    g_autofree double *rows = g_malloc_n(most, row_bytes);
+    double *rows = gm_arena_alloc(in.arena, most, row_bytes);
     fseek(in.stream, (long)file->data_start, SEEK_SET);
     for (size_t chain = 0; chain < file->lengths.count; chain++) {
         for (size_t done = 0; done < draws; done += most) {

@@ -10,7 +10,7 @@ enum { LONGEST_QUOTE = 40 };
 
 bool gm_lines_open(struct gm_lines *lines, const char *path, struct gm_diag *diag)
 {
-    *lines = (struct gm_lines){.path = path, .diag = diag};
+    *lines = (struct gm_lines){.path = path, .diag = diag, .arena = gm_arena_new()};
     struct stat status = {0};
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return gm_lines_fail(lines, "saved draws must be in an ordinary file");
@@ -26,6 +26,7 @@ void gm_lines_close(struct gm_lines *lines)
     if (lines->stream)
         fclose(lines->stream);
     free(lines->text);
+    gm_arena_free(lines->arena);
 }
 
 bool gm_lines_next(struct gm_lines *lines)

@@ -35,6 +35,7 @@ struct gm_lines {
     size_t number; /* of the line, from 1 */
     char *text;    /* the line, with its end */
     size_t length, room;
+    struct gm_arena *arena; /* for what is needed while it is open */
 };
 
 /* Returns false, having said why, unless `path` is a file that can be read twice. */

@@ -95,13 +95,13 @@ static bool join(void *context, struct gm_block block)
 
 bool gm_saved_read(const struct gm_saved *saved, struct gm_block_taker taker, struct gm_diag *diag)
 {
-    g_autofree size_t *lengths = g_new0(size_t, saved->layout.chains);
-    struct joiner joiner = {&saved->layout, taker, 0, lengths};
-    for (const struct gm_saved_file *file = saved->files; file < saved->files + saved->count;
-         file++) {
-        if (!file->kind->read(file, (struct gm_block_taker){join, &joiner}, diag))
-            return false;
+    struct joiner joiner = {&saved->layout, taker, 0, g_new0(size_t, saved->layout.chains)};
+    bool is_read = true;
+    for (size_t i = 0; is_read && i < saved->count; i++) {
+        const struct gm_saved_file *file = &saved->files[i];
+        is_read = file->kind->read(file, (struct gm_block_taker){join, &joiner}, diag);
         joiner.first_chain += file->lengths.count;
     }
-    return true;
+    g_free(joiner.lengths);
+    return is_read;
 }

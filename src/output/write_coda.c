@@ -28,8 +28,8 @@ static void transpose(struct gm_writer *writer, size_t chain, size_t draws, size
 {
     const size_t width = writer->layout.element_count;
     const size_t most_rows = MIN(MAX(TILE_NUMBERS / width, 1), draws);
-    g_autofree double *tile = g_new0(double, most_rows *width);
-    g_autofree double *column = g_new(double, most_rows);
+    double *tile = g_new0(double, most_rows *width);
+    double *column = g_new(double, most_rows);
     for (size_t first = 0; first < draws && !writer->error; first += most_rows) {
         const size_t rows = MIN(most_rows, draws - first);
         gm_writer_get_at(writer, writer->scratch, tile, gm_writer_offset(writer, 0, rows),
@@ -41,21 +41,24 @@ static void transpose(struct gm_writer *writer, size_t chain, size_t draws, size
                              to + (element * draws + first) * sizeof *column);
         }
     }
+    g_free(column);
+    g_free(tile);
 }
 
 /* Each line has the sweep of the draw, from which coda works out the burn-in and the thinning. */
 static void put_lines(struct gm_writer *writer, FILE *out, size_t draws, size_t from)
 {
     const size_t total = draws * writer->layout.element_count;
-    g_autofree char *text = g_malloc_n(LINES_AT_ONCE, (size_t)2 * GM_DECIMAL_ROOM);
+    char *text = g_malloc_n(LINES_AT_ONCE, (size_t)2 * GM_DECIMAL_ROOM);
     double values[LINES_AT_ONCE] = {0};
-    for (size_t first = 0; first < total && !writer->error; first += LINES_AT_ONCE) {
+    for (size_t first = 0, draw = 0; first < total && !writer->error; first += LINES_AT_ONCE) {
         const size_t count = MIN(LINES_AT_ONCE, total - first);
         gm_writer_get_at(writer, writer->scratch, values, count * sizeof *values,
                          from + first * sizeof *values);
         char *end = text;
         for (size_t i = 0; i < count; i++) {
-            end = gm_put_count(end, writer->burnin + ((first + i) % draws + 1) * writer->thin);
+            draw = draw == draws ? 1 : draw + 1;
+            end = gm_put_count(end, writer->burnin + draw * writer->thin);
             *end++ = ' ';
             *end++ = ' ';
             end = gm_put_double(end, values[i]);
@@ -63,6 +66,7 @@ static void put_lines(struct gm_writer *writer, FILE *out, size_t draws, size_t 
         }
         gm_writer_put(writer, out, text, (size_t)(end - text));
     }
+    g_free(text);
 }
 
 static const char *chain_path(struct gm_writer *writer, size_t chain, const char *ending)

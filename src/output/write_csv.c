@@ -105,7 +105,7 @@ static void add_csv(struct gm_writer *writer, struct gm_block block)
 {
     const size_t width = writer->layout.element_count, draws = writer->layout.draws;
     const size_t number = writer->first_chain + block.chain;
-    g_autofree char *text = g_malloc(TEXT_BYTES + (width + COUNTING_COLUMNS) * GM_DECIMAL_ROOM);
+    char *text = g_malloc(TEXT_BYTES + (width + COUNTING_COLUMNS) * GM_DECIMAL_ROOM);
     char *end = text;
     for (size_t row = 0; row < block.count; row++) {
         const size_t iteration = writer->lengths[block.chain] + row + 1;
@@ -124,6 +124,7 @@ static void add_csv(struct gm_writer *writer, struct gm_block block)
             end = text;
         }
     }
+    g_free(text);
 }
 
 static bool finish_csv(struct gm_writer *writer, enum gm_completion completion,

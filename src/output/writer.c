@@ -68,12 +68,13 @@ void gm_writer_get_at(struct gm_writer *writer, FILE *in, void *bytes, size_t co
 
 void gm_writer_copy(struct gm_writer *writer, FILE *out, FILE *in, size_t offset, size_t count)
 {
-    g_autofree char *bytes = g_malloc(MIN(count, COPY_BYTES));
+    char *bytes = g_malloc(MIN(count, COPY_BYTES));
     for (size_t done = 0; done < count && !writer->error; done += COPY_BYTES) {
         const size_t more = MIN(count - done, COPY_BYTES);
         gm_writer_get_at(writer, in, bytes, more, offset + done);
         gm_writer_put(writer, out, bytes, more);
     }
+    g_free(bytes);
 }
 
 size_t gm_writer_offset(const struct gm_writer *writer, size_t chain, size_t draw)
