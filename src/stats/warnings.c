@@ -90,4 +90,8 @@ void gm_summary_warn(const struct gm_summary *summary, struct gm_diag *diag)
                    scarce);
         gm_help(diag, "try more --draws, or --block or --collapse variables that move together");
     }
+    if ((apart || scarce) && summary->stride > 1)
+        gm_help(diag,
+                "this rests on 1 draw in %zu: with fewer elements in --monitor, more are kept",
+                summary->stride);
 }
