@@ -20,4 +20,12 @@ struct gm_cause {
 struct gm_cause gm_find_cause(struct gm_machine *machine, const struct gm_expr *e,
                               const struct gm_loop *loop, size_t point);
 
+/* Reports an error at `statement`: `preface` and then the cause, with a note at the cause's own
+ * place if that lies outside the statement. */
+void gm_report_cause(struct gm_diag *diag, struct gm_span statement, const char *preface,
+                     const struct gm_cause *cause);
+
+/* The bounds of an int as a model writes them: "1:6", "0:inf". */
+const char *gm_bounds_text(struct gm_arena *arena, double lo, double hi);
+
 #endif

@@ -1,0 +1,112 @@
+/* Arrays that are written out, and comprehensions. */
+#include "model/expression.h"
+
+#include <string.h>
+
+static struct gm_value lower_comprehension(struct gm_lowering *l, const struct gm_node *generator)
+{
+    const struct gm_context outer = l->context;
+    struct gm_shape shape = {0};
+    for (size_t i = 1; i < generator->parts.count; i++) {
+        const struct gm_node *run = generator->parts.items[i];
+        struct gm_axis axis;
+        if (run->kind != GM_NODE_RUN)
+            return GM_REFUSE(l, run->span, "write [if c then a else 0 for i in 1:N]",
+                             "an array's generator takes no `if`: its size would vary");
+        if (!gm_lower_run(l, run, &axis) || !gm_shape_add(l, run->span, &shape, axis))
+            return GM_FAILED;
+        l->context.guards += gm_axis_may_be_empty(&axis);
+    }
+    const struct gm_value term = gm_lower(l, generator->parts.items[0]);
+    l->context.locals.count = outer.locals.count;
+    l->context.guards = outer.guards;
+    if (!term.body || !gm_shape_extend(l, generator->span, &shape, &term.shape) ||
+        (shape.rank > 1 && !gm_shape_is_storable(l, generator->span, &shape)))
+        return GM_FAILED;
+    return (struct gm_value){term.body, term.is_int, shape};
+}
+
+/* Whether each element has a value now, or is missing. */
+static bool is_certain(const struct gm_lowering *l, const struct gm_value *part)
+{
+    const struct gm_expr *e = part->body;
+    const struct gm_loop loop = gm_shape_loop(&part->shape);
+    for (uint32_t i = 0; i < e->indices.count; i++)
+        if (!gm_loop_has(&loop, l->ir->indices.items[e->indices.id[i]]))
+            return false;
+    return gm_is_fixed(e) && (!e->may_fail || l->context.allows_missing);
+}
+
+static struct gm_value store(struct gm_lowering *l, const struct gm_node *node,
+                             const struct gm_value *parts, struct gm_value whole)
+{
+    const struct gm_loop loop = gm_shape_loop(&whole.shape);
+    size_t extent[GM_MAX_RANK];
+    for (int d = 0; d < loop.count; d++)
+        extent[d] = gm_shape_length(&whole.shape, d);
+    struct gm_array *array =
+        gm_array_new(l->ir, GM_DATA, gm_quote(l, node), whole.is_int, whole.shape.rank, extent);
+    double *values = gm_arena_doubles(l->arena, array->size);
+    const size_t stride = array->size / node->parts.count;
+    for (size_t i = 0; i < node->parts.count; i++) {
+        const struct gm_loop inner = gm_shape_loop(&parts[i].shape);
+        const double *part = parts[i].body->op == GM_CONSTANT && stride == 1
+                                 ? &parts[i].body->value
+                                 : gm_values_over(l, node->span, &inner, parts[i].body);
+        if (!part)
+            return GM_FAILED;
+        memcpy(values + i * stride, part, stride * sizeof *values);
+    }
+    gm_array_set_values(array, values);
+    whole.body = gm_load_at(l->ir, array, &loop);
+    return whole;
+}
+
+static bool have_one_shape(const struct gm_shape *a, const struct gm_shape *b)
+{
+    for (int d = 0; d < a->rank && a->rank == b->rank; d++)
+        if (gm_shape_length(a, d) != gm_shape_length(b, d))
+            return false;
+    return a->rank == b->rank;
+}
+
+static struct gm_value lower_listed(struct gm_lowering *l, const struct gm_node *node)
+{
+    const size_t count = node->parts.count;
+    g_autofree struct gm_value *parts = g_new(struct gm_value, count);
+    struct gm_value whole = {.is_int = true, .shape = {1, {gm_axis_new(l, count)}}};
+    bool is_data = true;
+    for (size_t i = 0; i < count; i++) {
+        const struct gm_node *part = node->parts.items[i];
+        parts[i] = gm_value_from_one(l, part->span, gm_lower(l, part));
+        if (!parts[i].body)
+            return GM_FAILED;
+        if (!have_one_shape(&parts[0].shape, &parts[i].shape))
+            return GM_REFUSE(l, part->span, "all the parts of an array have one shape",
+                             "this is %s, but the first part is %s",
+                             gm_shape_text(l, &parts[i].shape), gm_shape_text(l, &parts[0].shape));
+        whole.is_int &= parts[i].is_int;
+        is_data &= is_certain(l, &parts[i]);
+    }
+    for (int d = 0; d < parts[0].shape.rank; d++)
+        if (!gm_shape_add(l, node->span, &whole.shape,
+                          gm_axis_new(l, gm_shape_length(&parts[0].shape, d))))
+            return GM_FAILED;
+    if (!gm_shape_is_storable(l, node->span, &whole.shape))
+        return GM_FAILED;
+    l->ir->here = node->span;
+    if (is_data)
+        return store(l, node, parts, whole);
+
+    const struct gm_expr **rows = GM_NEW(l->arena, const struct gm_expr *, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = gm_value_row(l, &parts[i]);
+    whole.body = gm_value_of_row(l, gm_join(l->ir, (int)count, rows), whole.shape).body;
+    return whole;
+}
+
+struct gm_value gm_lower_array(struct gm_lowering *l, const struct gm_node *node)
+{
+    const struct gm_node *first = node->parts.items[0];
+    return first->kind == GM_NODE_GENERATOR ? lower_comprehension(l, first) : lower_listed(l, node);
+}

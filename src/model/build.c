@@ -1,0 +1,153 @@
+/* The statements of a file, in order. One that is wrong does not stop the next from being read. */
+#include "model/statement.h"
+
+#include <string.h>
+
+bool gm_has_had_enough(const struct gm_builder *b)
+{
+    return b->l.diag->errors - b->errors_before >= GM_MAX_ERRORS;
+}
+
+static bool declares(const struct gm_statement *statement)
+{
+    return statement->type || statement->kind == GM_STATEMENT_LET ||
+           statement->kind == GM_STATEMENT_TALLY;
+}
+
+static struct gm_symbol *subject_of(struct gm_builder *b, const struct gm_statement *statement)
+{
+    return gm_symbol_named(&b->l, gm_reference_name(statement->subject)->name);
+}
+
+/* Sizes and missing cells depend on statements that come later, so all the names are known first.
+ */
+static void survey(struct gm_builder *b, const struct gm_statements *statements)
+{
+    struct gm_arena *arena = b->l.arena;
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct gm_statement *statement = statements->items[i];
+        if (!declares(statement) || subject_of(b, statement))
+            continue;
+        struct gm_symbol *symbol = GM_NEW(arena, struct gm_symbol, 1);
+        symbol->name = gm_reference_name(statement->subject)->name;
+        symbol->statement = statement;
+        GM_PUSH(arena, &b->scope->symbols, symbol);
+        g_hash_table_insert(b->l.names, (gpointer)symbol->name, symbol);
+        if (statement->type)
+            GM_PUSH(arena, &b->names, symbol->name);
+    }
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct gm_statement *statement = statements->items[i];
+        struct gm_symbol *symbol = statement->subject ? subject_of(b, statement) : NULL;
+        if (symbol && statement->kind == GM_STATEMENT_CONDITIONAL)
+            symbol->is_target = true;
+        if (symbol && symbol->statement == statement && statement->kind == GM_STATEMENT_DATA)
+            gm_note_sizes(&b->l, symbol);
+    }
+}
+
+static void declare(struct gm_builder *b, const struct gm_statement *statement)
+{
+    struct gm_symbol *symbol = subject_of(b, statement);
+    const struct gm_span span = gm_reference_name(statement->subject)->span;
+    if (symbol->statement != statement) {
+        gm_error(b->l.diag, span, "%s is declared twice", symbol->name);
+        gm_note(b->l.diag, symbol->statement->subject->span, "it is first declared here");
+        return;
+    }
+    if (!strcmp(symbol->name, "inf"))
+        gm_error(b->l.diag, span, "inf is infinity, so it cannot be declared");
+    else if (statement->kind == GM_STATEMENT_DATA)
+        gm_add_datum(b, symbol);
+    else if (statement->kind == GM_STATEMENT_VAR)
+        gm_add_variable(b, symbol);
+    else
+        gm_add_let(b, symbol);
+    if (symbol->state == GM_SYMBOL_LATER)
+        symbol->state = GM_SYMBOL_DECLARED;
+    if (!symbol->array)
+        return;
+    while (b->scope->by_array.count <= symbol->array->id)
+        GM_PUSH(b->l.arena, &b->scope->by_array, NULL);
+    b->scope->by_array.items[symbol->array->id] = symbol;
+}
+
+static void add(struct gm_builder *b, const struct gm_statement *statement)
+{
+    b->l.context = (struct gm_context){0};
+    b->l.ir->here = statement->span;
+    if (declares(statement))
+        declare(b, statement);
+    else if (statement->kind == GM_STATEMENT_CONDITIONAL)
+        gm_add_conditional(b, statement);
+    else if (statement->kind == GM_STATEMENT_MONITOR)
+        gm_lower_monitors(&b->l, &statement->list, &b->model->monitors);
+    else if (statement->kind == GM_STATEMENT_SCHEDULE)
+        gm_add_schedule(b, statement);
+    else if (statement->kind == GM_STATEMENT_JOINT)
+        gm_add_joint(b, statement);
+}
+
+static void list_data(struct gm_builder *b)
+{
+    for (size_t i = 0; i < b->scope->symbols.count; i++) {
+        struct gm_symbol *symbol = b->scope->symbols.items[i];
+        if (symbol->state == GM_SYMBOL_PENDING)
+            gm_settle_size(&b->l, symbol);
+        if (symbol->statement->kind == GM_STATEMENT_DATA)
+            GM_PUSH(b->l.arena, &b->model->data,
+                    (struct gm_bound_datum){symbol->given ? symbol->given : symbol->array,
+                                            symbol->origin});
+    }
+}
+
+static bool build(struct gm_builder *b, const struct gm_statements *statements,
+                  const struct gm_model_inputs *inputs)
+{
+    const struct gm_model *model = b->model;
+    survey(b, statements);
+    if (!gm_read_inputs(b, statements, inputs))
+        return false;
+    for (size_t i = 0; i < statements->count && !gm_has_had_enough(b); i++)
+        add(b, statements->items[i]);
+
+    /* What is left would only echo an earlier error. */
+    if (b->l.diag->errors > b->errors_before)
+        return false;
+    list_data(b);
+    gm_check_inputs_used(b);
+    gm_check_coverage(b);
+    gm_check_joint(b);
+    if (!model->variables.count && !model->predictions.count && !model->monitors.count)
+        gm_refuse(&b->l, (struct gm_span){.source = model->source},
+                  "declare a variable, as in var real x = 0, and draw it: x ~ normal(0, sd = 1)",
+                  "this model has nothing to draw");
+    return b->l.diag->errors == b->errors_before;
+}
+
+const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_source *source,
+                                      const struct gm_model_inputs *inputs, struct gm_diag *diag)
+{
+    struct gm_statements statements;
+    if (!gm_parse_model(arena, source, diag, &statements))
+        return NULL;
+    struct gm_builder b = {.model = GM_NEW(arena, struct gm_model, 1),
+                           .scope = GM_NEW(arena, struct gm_scope, 1),
+                           .errors_before = diag->errors};
+    *b.model = (struct gm_model){.ir = gm_ir_new(arena), .source = source, .scope = b.scope};
+    b.l = gm_lowering_begin(b.model, diag);
+    b.l.settle_size = gm_settle_size;
+    const bool is_right = build(&b, &statements, inputs);
+    gm_lowering_end(&b.l);
+    return is_right ? b.model : NULL;
+}
+
+const struct gm_levels *gm_model_levels(const struct gm_model *model, const struct gm_array *array,
+                                        int dimension)
+{
+    const struct gm_symbol *symbol = gm_symbol_of(model->scope, array->id);
+    const struct gm_symbol *size =
+        symbol && dimension < array->rank ? symbol->sizes[dimension] : NULL;
+    return size && size->levels && size->levels->count == array->extent[dimension] ? size->levels
+                                                                                   : NULL;
+}

@@ -1,0 +1,36 @@
+/* Follows a NaN down an expression, through the branches taken, to the part that made it. */
+#ifndef GM_MODEL_CAUSE_H
+#define GM_MODEL_CAUSE_H
+
+#include "model/fault.h"
+
+struct gm_binding {
+    const struct gm_index *index;
+    double value;
+};
+
+/* The state at which expressions are evaluated: a machine's variables, and values of indices. */
+struct gm_inquiry {
+    struct gm_ir *ir;
+    struct gm_machine *machine;
+    struct GM_LIST(struct gm_binding) bindings; /* a later one hides an earlier */
+    double candidate;                           /* of a slice step that failed, or NaN */
+};
+
+struct gm_inquiry gm_inquiry_at(struct gm_machine *machine, const struct gm_loop *loop,
+                                size_t point);
+void gm_inquiry_bind(struct gm_inquiry *inquiry, const struct gm_loop *loop, size_t point);
+/* The values of a scalar or a row. */
+const double *gm_inquiry_values(struct gm_inquiry *inquiry, const struct gm_expr *e);
+/* Finds the first point of `loop` at which `e` is NaN, and binds it. */
+bool gm_inquiry_seek(struct gm_inquiry *inquiry, const struct gm_loop *loop,
+                     const struct gm_expr *e);
+
+/* `e` is NaN, or is a row that holds one. */
+struct gm_cause gm_cause_of(struct gm_inquiry *inquiry, const struct gm_expr *e);
+/* Why the log density of a draw by enumeration or by a slice step gives no draw. */
+struct gm_cause gm_cause_of_density(struct gm_inquiry *inquiry, struct gm_span span,
+                                    const struct gm_index *candidate,
+                                    const struct gm_expr *log_density);
+
+#endif

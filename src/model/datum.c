@@ -1,0 +1,251 @@
+/* `data`: which value each name gets. In order: its own from the inputs; for a size, that of an
+ * array from the inputs; its default; for a size, that of an array's default. */
+#include "model/statement.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void note_size(struct gm_lowering *l, const struct gm_node *node, struct gm_symbol *datum)
+{
+    struct gm_symbol *size = node ? gm_bare_datum(l, node) : NULL;
+    if (size && size != datum && size->statement->subject->kind == GM_NODE_NAME &&
+        !(size->sized.count && size->sized.items[size->sized.count - 1] == datum))
+        GM_PUSH(l->arena, &size->sized, datum);
+}
+
+void gm_note_sizes(struct gm_lowering *l, struct gm_symbol *datum)
+{
+    const struct gm_statement *statement = datum->statement;
+    for (size_t d = 0; d < gm_subscript_count(statement->subject); d++)
+        note_size(l, gm_subscript(statement->subject, d), datum);
+    note_size(l, gm_level_count(statement), datum);
+}
+
+static const struct gm_found *found_for(struct gm_builder *b, struct gm_symbol *symbol)
+{
+    if (!symbol->found) {
+        const struct gm_found found = gm_look_up(b, &b->data, symbol);
+        symbol->found = GM_COPY(b->l.arena, struct gm_found, &found, 1);
+    }
+    return symbol->found;
+}
+
+/* The first dimension of `array` that has `size` as its bare extent, if it has that rank; or -1. */
+static int dimension_sized(struct gm_lowering *l, const struct gm_symbol *array, int rank,
+                           const struct gm_symbol *size)
+{
+    const struct gm_node *subject = array->statement->subject;
+    for (int d = 0; (size_t)rank == gm_subscript_count(subject) && d < rank; d++)
+        if (gm_bare_datum(l, gm_subscript(subject, (size_t)d)) == size)
+            return d;
+    return -1;
+}
+
+static const struct gm_levels *add_levels(struct gm_builder *b, struct gm_levels levels)
+{
+    const struct gm_levels *kept = GM_COPY(b->l.arena, struct gm_levels, &levels, 1);
+    GM_PUSH(b->l.arena, &b->model->levels, kept);
+    return kept;
+}
+
+/* The texts of all the columns that are declared `in 1:size`, so that one text has one number. */
+static bool gather_levels(struct gm_builder *b, struct gm_symbol *size)
+{
+    struct GM_LIST(const char *) texts = {0};
+    const char *column = NULL;
+    for (size_t i = 0; i < size->sized.count; i++) {
+        struct gm_symbol *array = size->sized.items[i];
+        const struct gm_node *count = gm_level_count(array->statement);
+        if (!count || gm_bare_datum(&b->l, count) != size)
+            continue;
+        const struct gm_found *found = found_for(b, array);
+        if (found->lookup == GM_DATUM_BAD)
+            return false;
+        for (size_t k = 0; found->lookup == GM_DATUM_FOUND && k < found->datum.level_count; k++) {
+            GM_PUSH(b->l.arena, &texts, found->datum.levels[k]);
+            column = column ? column : array->name;
+        }
+    }
+    if (!column)
+        return true;
+    qsort(texts.items, texts.count, sizeof *texts.items, gm_compare_texts);
+    size_t count = 1;
+    for (size_t k = 1; k < texts.count; k++)
+        if (strcmp(texts.items[k], texts.items[count - 1]) != 0)
+            texts.items[count++] = texts.items[k];
+    size->levels = add_levels(b, (struct gm_levels){column, size->name, count, texts.items});
+    return true;
+}
+
+static bool give(struct gm_lowering *l, const struct gm_declared *declared, const double *values,
+                 const char *origin)
+{
+    if (!values)
+        return false;
+    declared->symbol->origin = origin;
+    gm_array_set_values(
+        gm_array_for(l, declared->symbol, GM_DATA, declared->is_int, &declared->shape), values);
+    return true;
+}
+
+static bool give_size(struct gm_lowering *l, const struct gm_declared *declared, size_t size,
+                      const char *origin)
+{
+    double *value = gm_arena_doubles(l->arena, 1);
+    *value = (double)size;
+    const char *misfit = gm_misfit(l, declared, *value);
+    if (misfit)
+        return gm_refuse(l, declared->symbol->statement->subject->span, NULL, "%s, as %s, %s",
+                         declared->symbol->name, origin, misfit);
+    return give(l, declared, value, origin);
+}
+
+static enum gm_lookup take_given_size(struct gm_builder *b, const struct gm_declared *declared)
+{
+    struct gm_lowering *l = &b->l;
+    const struct gm_symbol *size = declared->symbol;
+    if (size->levels)
+        return give_size(l, declared, size->levels->count,
+                         gm_format(l->arena, "the levels of %s", size->levels->column))
+                   ? GM_DATUM_FOUND
+                   : GM_DATUM_BAD;
+    for (size_t i = 0; i < size->sized.count; i++) {
+        struct gm_symbol *array = size->sized.items[i];
+        const struct gm_found *found = found_for(b, array);
+        if (found->lookup == GM_DATUM_BAD)
+            return GM_DATUM_BAD;
+        const int d = found->lookup == GM_DATUM_FOUND
+                          ? dimension_sized(l, array, found->datum.rank, size)
+                          : -1;
+        if (d >= 0)
+            return give_size(l, declared, found->datum.extents[d],
+                             gm_format(l->arena, "the size of %s", array->name))
+                       ? GM_DATUM_FOUND
+                       : GM_DATUM_BAD;
+    }
+    return GM_DATUM_ABSENT;
+}
+
+static bool refuse_absent(struct gm_builder *b, const struct gm_symbol *symbol)
+{
+    struct gm_lowering *l = &b->l;
+    const char *help =
+        gm_format(l->arena,
+                  "give it in a data file (load, or --data), with --set %s=..., or as a "
+                  "default after an =",
+                  symbol->name);
+    const struct gm_symbol *array = symbol->sized.count ? symbol->sized.items[0] : NULL;
+    if (array && found_for(b, symbol->sized.items[0])->lookup == GM_DATUM_ABSENT &&
+        !array->statement->value)
+        gm_refuse(l, symbol->statement->subject->span, help,
+                  "nothing gives a value for %s, nor for %s, whose size it is", symbol->name,
+                  array->name);
+    else
+        gm_refuse(l, symbol->statement->subject->span, help, "nothing gives a value for %s",
+                  symbol->name);
+    gm_data_note_names(&b->data);
+    return false;
+}
+
+static bool take_default_size(struct gm_builder *b, struct gm_symbol *size)
+{
+    struct gm_lowering *l = &b->l;
+    struct gm_declared declared;
+    if (!gm_lower_declaration(l, size, &declared))
+        return false;
+    for (size_t i = 0; i < size->sized.count; i++) {
+        const struct gm_symbol *array = size->sized.items[i];
+        if (!array->statement->value || array->statement->is_drawn)
+            continue;
+        const int errors = l->diag->errors;
+        const struct gm_value value = gm_lower(l, array->statement->value);
+        if (!value.body)
+            return l->diag->errors == errors && refuse_absent(b, size);
+        const int d = dimension_sized(l, array, value.shape.rank, size);
+        if (d >= 0)
+            return give_size(l, &declared, gm_shape_length(&value.shape, d),
+                             gm_format(l->arena, "the size of the default of %s", array->name));
+    }
+    return refuse_absent(b, size);
+}
+
+void gm_settle_size(struct gm_lowering *l, struct gm_symbol *size)
+{
+    struct gm_builder *b = (struct gm_builder *)l;
+    const struct gm_context outer = l->context;
+    size->state = GM_SYMBOL_DECLARED;
+    if (b->settling == GM_MAX_LOOP) {
+        refuse_absent(b, size);
+        return;
+    }
+    l->context = (struct gm_context){.allows_missing = true};
+    b->settling++;
+    take_default_size(b, size);
+    b->settling--;
+    l->context = outer;
+}
+
+static bool take_given(struct gm_builder *b, const struct gm_declared *declared,
+                       const struct gm_datum *datum)
+{
+    struct gm_lowering *l = &b->l;
+    const struct gm_symbol *symbol = declared->symbol;
+    const struct gm_levels *levels = NULL;
+    if (datum->level_count) {
+        const struct gm_symbol *size = gm_bare_datum(l, gm_level_count(symbol->statement));
+        const struct gm_levels *shared = size ? size->levels : NULL;
+        if (!shared)
+            levels = add_levels(
+                b, (struct gm_levels){symbol->name, NULL, datum->level_count, datum->levels});
+        else if (shared->column != symbol->name)
+            levels = add_levels(
+                b, (struct gm_levels){symbol->name, size->name, shared->count, shared->names});
+        else
+            levels = shared;
+    }
+    return give(l, declared, gm_fit(l, declared, datum, levels), datum->input->source.name);
+}
+
+static bool take_default(struct gm_lowering *l, const struct gm_declared *declared)
+{
+    l->context.allows_missing = true;
+    const struct gm_expr *e = gm_lower_initial(l, declared);
+    return e && gm_is_data(l, declared->symbol->statement->value, e, "a default") &&
+           give(l, declared, gm_initial_values(l, declared, e), "its default");
+}
+
+/* A default that is not used may be wrong for the sizes in use, so it is not looked at. */
+static bool take_value(struct gm_builder *b, const struct gm_declared *declared)
+{
+    struct gm_symbol *symbol = declared->symbol;
+    const struct gm_found *found = found_for(b, symbol);
+    if (found->lookup == GM_DATUM_BAD || !gather_levels(b, symbol))
+        return false;
+    if (found->lookup == GM_DATUM_FOUND)
+        return take_given(b, declared, &found->datum);
+    const enum gm_lookup as_size =
+        declared->is_int ? take_given_size(b, declared) : GM_DATUM_ABSENT;
+    if (as_size != GM_DATUM_ABSENT)
+        return as_size == GM_DATUM_FOUND;
+    if (symbol->statement->value)
+        return take_default(&b->l, declared);
+    if (!declared->is_int || !symbol->sized.count)
+        return refuse_absent(b, symbol);
+    symbol->state = GM_SYMBOL_PENDING;
+    return true;
+}
+
+bool gm_add_datum(struct gm_builder *b, struct gm_symbol *symbol)
+{
+    const struct gm_statement *statement = symbol->statement;
+    struct gm_declared declared;
+    if (statement->is_drawn)
+        return gm_refuse(&b->l, statement->value->span,
+                         "a default follows an =; the distribution of data goes in joint { ... }",
+                         "data is given, not drawn");
+    if (!gm_lower_declaration(&b->l, symbol, &declared) || !take_value(b, &declared))
+        return false;
+    if (symbol->is_target && symbol->array && symbol->array->has_nan)
+        gm_add_gaps(b, &declared);
+    return true;
+}

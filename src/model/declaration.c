@@ -1,0 +1,169 @@
+/* What `data` and `var` have in common: a type, extents, bounds, and values that must suit them. */
+#include "model/fault.h"
+#include "model/statement.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool lower_type(struct gm_lowering *l, const struct gm_statement *statement, bool *is_int)
+{
+    const char *type = statement->type->name;
+    *is_int = !strcmp(type, "int");
+    return *is_int || !strcmp(type, "real") ||
+           gm_refuse(l, statement->type->span,
+                     "write int or real; an array has its sizes after its name, as in real x[N]",
+                     "%s is not a type", type);
+}
+
+static bool lower_extents(struct gm_lowering *l, const struct gm_node *subject,
+                          struct gm_shape *shape)
+{
+    for (size_t d = 0; d < gm_subscript_count(subject); d++) {
+        const struct gm_node *extent = gm_subscript(subject, d);
+        size_t size = 0;
+        if (extent->kind == GM_NODE_RANGE || extent->kind == GM_NODE_RUN)
+            return gm_refuse(l, extent->span, "write x[N]: its indices are 1:N",
+                             "a declaration gives sizes, not ranges");
+        if (!gm_lower_size(l, extent, &size))
+            return false;
+        struct gm_axis axis = gm_axis_new(l, size);
+        axis.size = gm_bare_datum(l, extent);
+        if (!gm_shape_add(l, extent->span, shape, axis))
+            return false;
+    }
+    return gm_shape_is_storable(l, subject->span, shape);
+}
+
+static bool lower_bound(struct gm_lowering *l, const struct gm_node *node, double *bound)
+{
+    const struct gm_value value = gm_lower(l, node);
+    if (!value.body || !gm_is_data(l, node, value.body, "a bound"))
+        return false;
+    if (value.shape.rank)
+        return gm_refuse(l, node->span, NULL, "a bound must be a scalar, but this is %s",
+                         gm_shape_text(l, &value.shape));
+    const double *number = gm_values_over(l, node->span, &(struct gm_loop){0}, value.body);
+    if (!number)
+        return false;
+    *bound = fmax(-GM_MAX_INT, fmin(*number, GM_MAX_INT));
+    return value.is_int || isinf(*number) ||
+           gm_refuse(l, node->span, "round it with floor, ceil or round",
+                     "a bound must be an int or inf, but %s is a real", gm_quote(l, node));
+}
+
+static bool lower_bounds(struct gm_lowering *l, const struct gm_node *range,
+                         struct gm_declared *declared)
+{
+    struct gm_range *bounds = &declared->bounds;
+    if (!declared->is_int)
+        return gm_refuse(l, range->span,
+                         "to truncate a distribution, write within(lo, hi) after it",
+                         "only an int has bounds");
+    if (!lower_bound(l, range->parts.items[0], &bounds->lo) ||
+        !lower_bound(l, range->parts.items[1], &bounds->hi))
+        return false;
+    const struct gm_loop loop = gm_shape_loop(&declared->shape);
+    return bounds->lo <= bounds->hi || gm_loop_size(&loop) == 0 ||
+           gm_refuse(l, range->span, NULL, "no value lies in %.0f:%.0f", bounds->lo, bounds->hi);
+}
+
+bool gm_lower_declaration(struct gm_lowering *l, struct gm_symbol *symbol,
+                          struct gm_declared *declared)
+{
+    const struct gm_statement *statement = symbol->statement;
+    const struct gm_node *missing = statement->missing;
+    *declared = (struct gm_declared){.symbol = symbol, .bounds = {-INFINITY, INFINITY}};
+    if (!lower_type(l, statement, &declared->is_int) ||
+        !lower_extents(l, statement->subject, &declared->shape) ||
+        (statement->bounds && !lower_bounds(l, statement->bounds, declared)))
+        return false;
+    if (missing && strcmp(missing->name, "NA") != 0)
+        return gm_refuse(l, missing->span, NULL, "only NA may follow `or` in a declaration");
+    if (missing && statement->kind != GM_STATEMENT_DATA)
+        return gm_refuse(l, missing->span,
+                         "to draw the missing cells of data, give it a conditional",
+                         "only data may be missing");
+    return true;
+}
+
+struct gm_array *gm_array_for(struct gm_lowering *l, struct gm_symbol *symbol,
+                              enum gm_array_kind kind, bool is_int, const struct gm_shape *shape)
+{
+    size_t extent[GM_MAX_RANK];
+    for (int d = 0; d < shape->rank; d++) {
+        extent[d] = gm_shape_length(shape, d);
+        symbol->sizes[d] = shape->axis[d].size;
+    }
+    l->ir->here = symbol->statement->subject->span;
+    struct gm_array *array = gm_array_new(l->ir, kind, symbol->name, is_int, shape->rank, extent);
+    symbol->array = array;
+    return array;
+}
+
+const struct gm_expr *gm_lower_initial(struct gm_lowering *l, const struct gm_declared *declared)
+{
+    const struct gm_symbol *symbol = declared->symbol;
+    const struct gm_node *node = symbol->statement->value;
+    const struct gm_value value = gm_lower(l, node);
+    if (!value.body)
+        return NULL;
+    l->ir->here = node->span;
+    const struct gm_expr *e = gm_value_over(l, &value, &declared->shape);
+    if (!e) {
+        gm_refuse(l, node->span, NULL, "this is %s, but %s is declared as %s",
+                  gm_shape_text(l, &value.shape), symbol->name, gm_shape_text(l, &declared->shape));
+    } else if (declared->is_int && !value.is_int && symbol->statement->kind == GM_STATEMENT_VAR) {
+        gm_refuse(l, node->span, "/ and ^ give a real: round it with floor, ceil or round",
+                  "%s is an int, but this is a real", symbol->name);
+        return NULL;
+    }
+    return e;
+}
+
+const char *gm_misfit(struct gm_lowering *l, const struct gm_declared *declared, double value)
+{
+    const struct gm_statement *statement = declared->symbol->statement;
+    const bool is_data = statement->kind == GM_STATEMENT_DATA;
+    if (isnan(value))
+        return statement->missing ? NULL : "is missing";
+    if (isinf(value) && (declared->is_int || !is_data))
+        return gm_format(l->arena, "is %g, which is not finite", value);
+    if (declared->is_int && value != floor(value))
+        return gm_format(l->arena, "is %.15g, which is not an int", value);
+    if (declared->is_int && fabs(value) > GM_MAX_INT)
+        return gm_format(l->arena, "is %g, which is beyond 2^53", value);
+    if (gm_range_has(declared->bounds, value))
+        return NULL;
+    return gm_format(l->arena, "is %.0f, outside %s", value,
+                     gm_bounds_text(l->arena, declared->bounds.lo, declared->bounds.hi));
+}
+
+const double *gm_initial_values(struct gm_lowering *l, const struct gm_declared *declared,
+                                const struct gm_expr *e)
+{
+    const struct gm_symbol *symbol = declared->symbol;
+    const struct gm_span span = symbol->statement->value->span;
+    const struct gm_loop loop = gm_shape_loop(&declared->shape);
+    const double *values = gm_values_over(l, span, &loop, e);
+    for (size_t i = 0, count = gm_loop_size(&loop); values && i < count; i++) {
+        const char *misfit = gm_misfit(l, declared, values[i]);
+        if (misfit) {
+            gm_refuse(l, span, NULL, "the %s of %s %s",
+                      symbol->statement->kind == GM_STATEMENT_DATA ? "default" : "start",
+                      gm_declared_element(l, declared, i), misfit);
+            return NULL;
+        }
+    }
+    return values;
+}
+
+const char *gm_declared_element(struct gm_lowering *l, const struct gm_declared *declared,
+                                size_t element)
+{
+    const struct gm_loop loop = gm_shape_loop(&declared->shape);
+    struct gm_array array = {
+        .name = declared->symbol->name, .rank = loop.count, .size = gm_loop_size(&loop)};
+    for (int d = 0; d < array.rank; d++)
+        array.extent[d] = gm_shape_length(&declared->shape, d);
+    return gm_element_name(l->arena, &array, element);
+}

@@ -1,0 +1,348 @@
+/* Distributions that are made of others: shifted, scaled, truncated or chosen; and densities. */
+#include "model/distribution.h"
+
+#include <math.h>
+#include <string.h>
+
+#define NO_LAW(...) (gm_refuse(__VA_ARGS__), NULL)
+
+/* The most values that an int density is worked out at, for each draw. */
+#define MOST_ENUMERATED 0x1p24
+
+static const char density[] = "density";
+
+/* The first call among the families of `node` that `is_wanted` takes. */
+static const struct gm_node *find(const struct gm_node *node, const char *name,
+                                  bool (*is_wanted)(const char *called, const char *name))
+{
+    if (node->kind == GM_NODE_CALL)
+        return is_wanted(node->name, name) ? node : NULL;
+    size_t to = node->kind == GM_NODE_WITHIN || node->kind == GM_NODE_NEGATE ? 1 : 0;
+    if (node->kind == GM_NODE_IF || node->kind == GM_NODE_CHAIN)
+        to = node->parts.count;
+    const struct gm_node *call = NULL;
+    for (size_t i = node->kind == GM_NODE_IF; !call && i < to; i++)
+        call = find(node->parts.items[i], name, is_wanted);
+    return call;
+}
+
+static bool is_called(const char *called, const char *name)
+{
+    return !strcmp(called, name);
+}
+
+static bool is_family_or(const char *called, const char *name)
+{
+    return gm_is_family(called) || is_called(called, name);
+}
+
+static bool fixes_type(const char *called, const char *name)
+{
+    (void)name;
+    return gm_family_type(called) != GM_GIVES_EITHER;
+}
+
+const struct gm_node *gm_find_family(const struct gm_node *node, const char *name)
+{
+    return find(node, name, is_called);
+}
+
+bool gm_is_distribution(const struct gm_node *node)
+{
+    return find(node, density, is_family_or) != NULL;
+}
+
+enum gm_law_type gm_distribution_type(const struct gm_node *node)
+{
+    const struct gm_node *call = find(node, NULL, fixes_type);
+    return call ? gm_family_type(call->name) : GM_GIVES_EITHER;
+}
+
+static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *node,
+                                  struct gm_frame *frame);
+
+static const struct gm_expr *lower_spread(struct gm_lowering *l, const struct gm_node *node,
+                                          struct gm_frame *frame)
+{
+    return gm_spread(l, node, gm_lower(l, node), frame);
+}
+
+static bool reads_no_tally_of(struct gm_lowering *l, size_t first_mention,
+                              const struct gm_array *target)
+{
+    for (size_t i = first_mention; i < l->context.mentions.count; i++) {
+        const struct gm_mention *mention = &l->context.mentions.items[i];
+        if (gm_set_has(mention->symbol->tallied, target->id))
+            return gm_refuse(l, mention->span,
+                             "a tally leaves out the target's own terms, which would drop the "
+                             "likelihood: use a let",
+                             "a density may not read a tally over its own target, %s",
+                             target->name);
+    }
+    return true;
+}
+
+static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm_node *call,
+                                          struct gm_frame *frame)
+{
+    struct gm_ir *ir = l->ir;
+    const struct gm_node *argument = call->parts.count == 1 ? call->parts.items[0] : call;
+    if (argument->kind != GM_NODE_NAMED || strcmp(argument->name, "log") != 0)
+        return NO_LAW(l, call->span, "write density(log = ...), up to a constant",
+                      "density takes one argument, named log");
+    if (!frame->target)
+        return NO_LAW(l, call->span, "use a named distribution",
+                      "density serves only in a conditional and in the joint block");
+    const struct gm_array *array = frame->target->array;
+    const size_t first_mention = l->context.mentions.count;
+    struct gm_law law = {.kind = GM_LAW_DENSITY,
+                         .span = call->span,
+                         .is_int = frame->is_int,
+                         .lo = gm_real(ir, -INFINITY),
+                         .hi = gm_real(ir, INFINITY),
+                         .log_density = lower_spread(l, argument->parts.items[0], frame)};
+    if (!law.log_density || !reads_no_tally_of(l, first_mention, array))
+        return NULL;
+    ir->here = call->span;
+    law.candidate = law.is_int ? gm_index_new(ir, array->name, array->lo, array->hi)
+                               : gm_candidate_new(ir, array->name);
+    law.log_density =
+        gm_assume(ir, law.log_density, frame->target, gm_index_value(ir, law.candidate));
+    return gm_law_keep(l, law);
+}
+
+static const struct gm_law *truncate_law(struct gm_lowering *l, const struct gm_law *inner,
+                                         const struct gm_expr *lo, const struct gm_expr *hi)
+{
+    struct gm_ir *ir = l->ir;
+    struct gm_law law = *inner;
+    if (inner->kind == GM_LAW_CHOICE) {
+        law.inner = truncate_law(l, inner->inner, lo, hi);
+        law.other = truncate_law(l, inner->other, lo, hi);
+        return gm_law_keep(l, law);
+    }
+    if (inner->kind == GM_LAW_FAMILY || inner->kind == GM_LAW_AFFINE)
+        return gm_law_keep(l, (struct gm_law){.kind = GM_LAW_TRUNCATED,
+                                              .span = ir->here,
+                                              .is_int = inner->is_int,
+                                              .inner = inner,
+                                              .lo = lo,
+                                              .hi = hi});
+    law.lo = gm_equals(law.lo, -INFINITY) ? lo : gm_binary(ir, GM_MAX, law.lo, lo);
+    law.hi = gm_equals(law.hi, INFINITY) ? hi : gm_binary(ir, GM_MIN, law.hi, hi);
+    const struct gm_index *old = law.candidate;
+    if (old && law.is_int && ceil(lo->lo) <= old->last && floor(hi->hi) >= old->first) {
+        law.candidate = gm_index_new(ir, old->name, fmax(old->first, ceil(lo->lo)),
+                                     fmin(old->last, floor(hi->hi)));
+        law.log_density =
+            gm_substitute_index(ir, law.log_density, old, gm_index_value(ir, law.candidate));
+    }
+    return gm_law_keep(l, law);
+}
+
+static const struct gm_law *lower_within(struct gm_lowering *l, const struct gm_node *node,
+                                         struct gm_frame *frame)
+{
+    const struct gm_law *inner = lower(l, node->parts.items[0], frame);
+    const struct gm_expr *lo = inner ? lower_spread(l, node->parts.items[1], frame) : NULL;
+    const struct gm_expr *hi = lo ? lower_spread(l, node->parts.items[2], frame) : NULL;
+    if (!hi)
+        return NULL;
+    if (inner->rank)
+        return NO_LAW(l, node->span, "draw the elements one by one, each within its bounds",
+                      "only a scalar distribution can be truncated");
+    l->ir->here = node->span;
+    return truncate_law(l, inner, lo, hi);
+}
+
+static bool ends_in_within(const struct gm_node *node)
+{
+    return node->kind == GM_NODE_WITHIN ||
+           (node->kind == GM_NODE_IF && ends_in_within(node->parts.items[2]));
+}
+
+static bool ends_in_bare_within(const struct gm_node *node)
+{
+    return !node->is_parenthesised &&
+           (node->kind == GM_NODE_WITHIN ||
+            (node->kind == GM_NODE_IF && ends_in_bare_within(node->parts.items[2])));
+}
+
+static const struct gm_law *lower_choice(struct gm_lowering *l, const struct gm_node *node,
+                                         struct gm_frame *frame)
+{
+    struct gm_node *const *parts = node->parts.items;
+    if (ends_in_bare_within(parts[2]) && !ends_in_within(parts[1]))
+        return NO_LAW(l, parts[2]->span,
+                      "write (if c then A else B) within(lo, hi) for both, or "
+                      "if c then A else (B within(lo, hi)) for one",
+                      "this `within` could truncate one branch, or both");
+    const struct gm_expr *condition = lower_spread(l, parts[0], frame);
+    l->context.guards++;
+    const struct gm_law *inner = condition ? lower(l, parts[1], frame) : NULL;
+    const struct gm_law *other = inner ? lower(l, parts[2], frame) : NULL;
+    l->context.guards--;
+    if (!other)
+        return NULL;
+    if (inner->rank != other->rank || (inner->rank && inner->dimension != other->dimension))
+        return NO_LAW(l, node->span, NULL, "the two distributions give values of different shapes");
+    return gm_law_keep(l, (struct gm_law){.kind = GM_LAW_CHOICE,
+                                          .span = node->span,
+                                          .is_int = inner->is_int,
+                                          .rank = inner->rank,
+                                          .dimension = inner->rank ? inner->dimension : 0,
+                                          .condition = condition,
+                                          .inner = inner,
+                                          .other = other});
+}
+
+static const struct gm_law *lower_operand(struct gm_lowering *l, const struct gm_node *node,
+                                          struct gm_frame *frame)
+{
+    const struct gm_node *call = gm_find_family(node, density);
+    if (ends_in_bare_within(node))
+        return NO_LAW(l, node->span,
+                      "write (e + D) within(lo, hi) to truncate the result, or "
+                      "e + (D within(lo, hi)) to truncate first",
+                      "this `within` could truncate before the arithmetic, or after it");
+    if (call)
+        return NO_LAW(l, call->span, "write the change of variable inside it",
+                      "a density is neither shifted nor scaled");
+    const struct gm_law *law = lower(l, node, frame);
+    if (law && law->rank)
+        return NO_LAW(l, node->span, "put the shift or the scale into its parameters",
+                      "only a scalar distribution can be shifted or scaled");
+    return law;
+}
+
+static const struct gm_law *affine(struct gm_lowering *l, const struct gm_expr *shift,
+                                   const struct gm_expr *scale, const struct gm_law *inner)
+{
+    if (inner->kind == GM_LAW_AFFINE && gm_equals(inner->shift, 0)) {
+        scale = gm_mul(l->ir, scale, inner->scale);
+        inner = inner->inner;
+    }
+    return gm_law_keep(l, (struct gm_law){.kind = GM_LAW_AFFINE,
+                                          .span = l->ir->here,
+                                          .is_int = inner->is_int,
+                                          .shift = shift,
+                                          .scale = scale,
+                                          .inner = inner});
+}
+
+/* The chain, with `neutral` in the place of operand number `hole`. */
+static struct gm_value lower_around(struct gm_lowering *l, const struct gm_node *chain, size_t hole,
+                                    double neutral)
+{
+    const struct gm_node *old = chain->parts.items[hole];
+    struct gm_node filler = {
+        .kind = GM_NODE_INT, .joiner = old->joiner, .span = old->span, .number = neutral};
+    struct gm_node rest = *chain;
+    rest.parts.items = GM_COPY(l->arena, struct gm_node *, chain->parts.items, chain->parts.count);
+    rest.parts.items[hole] = &filler;
+    return gm_lower(l, &rest);
+}
+
+/* Finds the one operand that is a distribution. */
+static bool find_operand(struct gm_lowering *l, const struct gm_node *chain, size_t *found)
+{
+    bool is_found = false;
+    for (size_t i = 0; i < chain->parts.count; i++) {
+        const struct gm_node *part = chain->parts.items[i];
+        const bool is_distribution = gm_is_distribution(part);
+        if (is_distribution && is_found)
+            return gm_refuse(l, part->span, "make one of them a var; for a mixture, choose with if",
+                             "two distributions cannot be combined by arithmetic");
+        if (is_distribution)
+            *found = i;
+        is_found |= is_distribution;
+        if (is_found && i > 0 && (part->joiner < GM_BY_ADD || part->joiner > GM_BY_DIV))
+            return gm_refuse(l, chain->span, "draw it as a var, and name the result with let",
+                             "a distribution can be shifted and scaled, but not used with `%s`",
+                             gm_joiner_spelling(part->joiner));
+    }
+    return true;
+}
+
+static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct gm_node *chain,
+                                             struct gm_frame *frame)
+{
+    struct gm_ir *ir = l->ir;
+    size_t at = 0;
+    if (!find_operand(l, chain, &at))
+        return NULL;
+    const enum gm_joiner joiner = at ? chain->parts.items[at]->joiner : GM_BY_NOTHING;
+    const bool is_sum = gm_joiners_rank_alike(chain->parts.items[1]->joiner, GM_BY_ADD);
+    const struct gm_law *inner = lower_operand(l, chain->parts.items[at], frame);
+    const struct gm_value rest = inner ? lower_around(l, chain, at, !is_sum) : GM_FAILED;
+    const struct gm_expr *e = gm_spread(l, chain, rest, frame);
+    if (!e)
+        return NULL;
+    if (inner->is_int && !rest.is_int)
+        return NO_LAW(l, chain->span, "draw the int, and name the real with let",
+                      "an int distribution is shifted and scaled by ints only, and not divided");
+    ir->here = chain->span;
+    if (is_sum)
+        return affine(l, e, gm_int(ir, joiner == GM_BY_SUB ? -1 : 1), inner);
+    if (joiner != GM_BY_DIV)
+        return affine(l, gm_int(ir, 0), e, inner);
+    const struct gm_law *law = gm_reciprocal_law(l, e, inner);
+    return law ? law
+               : NO_LAW(l, chain->parts.items[at]->span,
+                        "draw it as a var, and name the quotient with let",
+                        "only chi_square(...) and gamma(...) can be divisors");
+}
+
+static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *node,
+                                  struct gm_frame *frame)
+{
+    if (node->kind == GM_NODE_WITHIN)
+        return lower_within(l, node, frame);
+    if (!gm_is_distribution(node))
+        return gm_lower(l, node).body
+                   ? NO_LAW(l, node->span, "for one certain value write point(v)",
+                            "a distribution is needed here, but this is a value")
+                   : NULL;
+    if (node->kind == GM_NODE_IF)
+        return lower_choice(l, node, frame);
+    if (node->kind == GM_NODE_CHAIN)
+        return lower_arithmetic(l, node, frame);
+    if (node->kind == GM_NODE_CALL)
+        return (gm_is_family(node->name) ? gm_lower_family : lower_density)(l, node, frame);
+    const struct gm_law *inner = lower_operand(l, node->parts.items[0], frame);
+    l->ir->here = node->span;
+    return inner ? affine(l, gm_int(l->ir, 0), gm_int(l->ir, -1), inner) : NULL;
+}
+
+const struct gm_law *gm_lower_law(struct gm_lowering *l, const struct gm_node *node,
+                                  struct gm_frame *frame)
+{
+    const struct gm_law *law = lower(l, node, frame);
+    if (law && law->rank && frame->spread)
+        return NO_LAW(l, frame->spread->span, NULL,
+                      "this must be a scalar, since the distribution gives a whole array");
+    l->ir->here = node->span;
+    return law;
+}
+
+bool gm_law_fills(struct gm_lowering *l, const struct gm_law *law, const struct gm_frame *frame)
+{
+    return law->rank == 0 || law->rank == frame->shape.rank ||
+           gm_refuse(l, law->span,
+                     frame->shape.rank ? "index the other dimensions, as in theta[d, :]" : NULL,
+                     "this distribution gives %s, but %s is %s",
+                     law->rank == 1 ? "a vector" : "a matrix", frame->subject,
+                     gm_shape_text(l, &frame->shape));
+}
+
+bool gm_law_is_enumerable(struct gm_lowering *l, const struct gm_law *law)
+{
+    if (law->kind == GM_LAW_CHOICE)
+        return gm_law_is_enumerable(l, law->inner) && gm_law_is_enumerable(l, law->other);
+    return law->kind != GM_LAW_DENSITY || !law->is_int ||
+           law->candidate->last - law->candidate->first < MOST_ENUMERATED ||
+           gm_refuse(l, law->span, "bound the target, as in var int k in 0:100",
+                     "the density of an int is drawn by enumeration, so it needs bounds with at "
+                     "most %.0f values",
+                     MOST_ENUMERATED);
+}

@@ -1,0 +1,265 @@
+/* Names, operators and `if`. */
+#include "model/expression.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A longer chain is built by halves, so that no expression is deep. */
+enum { SHORT_CHAIN = 32 };
+
+static const char int_help[] = "/ and ^ give a real: round it with floor, ceil or round";
+
+struct gm_value gm_value_of_symbol(struct gm_lowering *l, const struct gm_symbol *symbol)
+{
+    const struct gm_array *array = symbol->array;
+    const struct gm_shape shape = gm_shape_of(l, symbol);
+    const struct gm_loop loop = gm_shape_loop(&shape);
+    return (struct gm_value){gm_load_at(l->ir, array, &loop), array->is_int, shape};
+}
+
+static struct gm_value lower_name(struct gm_lowering *l, const struct gm_node *node)
+{
+    const struct gm_expr *local = gm_local_named(l, node->name);
+    if (local)
+        return gm_scalar(local);
+    if (!gm_symbol_named(l, node->name)) {
+        if (!strcmp(node->name, "inf"))
+            return gm_scalar(gm_real(l->ir, INFINITY));
+        if (!strcmp(node->name, "pi"))
+            return gm_scalar(gm_real(l->ir, M_PI));
+        if (!strcmp(node->name, "NA") && l->context.allows_missing)
+            return gm_scalar(gm_int(l->ir, gm_missing()));
+    }
+    const struct gm_symbol *symbol = gm_resolve(l, node);
+    l->ir->here = node->span;
+    return symbol ? gm_value_of_symbol(l, symbol) : GM_FAILED;
+}
+
+static const struct gm_expr *as_scalar(struct gm_lowering *l, struct gm_span span,
+                                       struct gm_value value, const char *role)
+{
+    if (!value.body || value.shape.rank == 0)
+        return value.body;
+    gm_refuse(l, span, "pick one element with an index, or reduce the array, as sum() does",
+              "%s must be a scalar, but this is %s", role, gm_shape_text(l, &value.shape));
+    return NULL;
+}
+
+const struct gm_expr *gm_lower_scalar(struct gm_lowering *l, const struct gm_node *node,
+                                      const char *role)
+{
+    return as_scalar(l, node->span, gm_lower(l, node), role);
+}
+
+const struct gm_expr *gm_lower_int(struct gm_lowering *l, const struct gm_node *node,
+                                   const char *role)
+{
+    const struct gm_value value = gm_lower(l, node);
+    if (!as_scalar(l, node->span, value, role))
+        return NULL;
+    if (value.is_int)
+        return gm_settle(l, value.body);
+    gm_refuse(l, node->span, int_help, "%s must be an int, but %s is a real", role,
+              gm_quote(l, node));
+    return NULL;
+}
+
+bool gm_is_data(struct gm_lowering *l, const struct gm_node *node, const struct gm_expr *e,
+                const char *role)
+{
+    return gm_is_fixed(e) || gm_refuse(l, node->span, NULL,
+                                       "%s depends on data alone, but this reads the variable %s",
+                                       role, l->ir->arrays.items[e->variables.id[0]]->name);
+}
+
+bool gm_lower_size(struct gm_lowering *l, const struct gm_node *node, size_t *size)
+{
+    const struct gm_expr *e = gm_lower_int(l, node, "a size");
+    if (!e || !gm_is_data(l, node, e, "a size"))
+        return false;
+    if (e->indices.count)
+        return gm_refuse(l, node->span, NULL, "a size cannot depend on an index");
+    const double *value = gm_values_over(l, node->span, &(struct gm_loop){0}, e);
+    if (!value)
+        return false;
+    if (!(*value >= 0 && *value <= (double)GM_MAX_ELEMENTS))
+        return gm_refuse(l, node->span, NULL, "a size lies between 0 and %zu, but this is %.0f",
+                         GM_MAX_ELEMENTS, *value);
+    *size = (size_t)*value;
+    return true;
+}
+
+/* Brings two values to one shape. */
+static bool broadcast(struct gm_lowering *l, struct gm_span span, const char *operation,
+                      struct gm_value *a, struct gm_value *b)
+{
+    if (!a->body || !b->body)
+        return false;
+    l->ir->here = span;
+    if (a->shape.rank == 0)
+        a->shape = b->shape;
+    b->body = gm_value_over(l, b, &a->shape);
+    const bool means_product = !strcmp(operation, "*") && a->shape.rank + b->shape.rank > 2;
+    return b->body ||
+           gm_refuse(l, span,
+                     means_product ? "* works element by element: write @ for the matrix product"
+                                   : "arrays must have one shape, unless one is a scalar",
+                     "the two sides of `%s` are %s and %s", operation, gm_shape_text(l, &a->shape),
+                     gm_shape_text(l, &b->shape));
+}
+
+struct gm_value gm_combine(struct gm_lowering *l, struct gm_span span, enum gm_op op,
+                           struct gm_value a, struct gm_value b)
+{
+    const struct gm_op_info *info = &gm_element_ops[op];
+    if (!broadcast(l, span, info->name, &a, &b))
+        return GM_FAILED;
+    a.body = gm_binary(l->ir, op, a.body, b.body);
+    a.is_int =
+        info->type == GM_RESULT_LIKE_ARGUMENTS ? a.is_int && b.is_int : info->type == GM_RESULT_INT;
+    return a;
+}
+
+static bool is_logical(enum gm_joiner joiner)
+{
+    return joiner == GM_BY_AND || joiner == GM_BY_OR;
+}
+
+static struct gm_value join(struct gm_lowering *l, struct gm_span span, enum gm_joiner joiner,
+                            struct gm_value a, struct gm_value b)
+{
+    static const enum gm_op ops[] = {
+        [GM_BY_EQ] = GM_EQ,   [GM_BY_NE] = GM_NE,   [GM_BY_LT] = GM_LT,   [GM_BY_LE] = GM_LE,
+        [GM_BY_GT] = GM_LT,   [GM_BY_GE] = GM_LE,   [GM_BY_ADD] = GM_ADD, [GM_BY_SUB] = GM_SUB,
+        [GM_BY_MUL] = GM_MUL, [GM_BY_DIV] = GM_DIV, [GM_BY_MOD] = GM_MOD, [GM_BY_POW] = GM_POW};
+    if (!a.body || !b.body)
+        return GM_FAILED;
+    l->ir->here = span;
+    if (is_logical(joiner))
+        return gm_scalar((joiner == GM_BY_AND ? gm_and : gm_or)(l->ir, a.body, b.body));
+    if (joiner == GM_BY_MATMUL)
+        return gm_matrix_product(l, span, a, b);
+    if (joiner != GM_BY_GT && joiner != GM_BY_GE)
+        return gm_combine(l, span, ops[joiner], a, b);
+    if (!broadcast(l, span, gm_joiner_spelling(joiner), &a, &b))
+        return GM_FAILED;
+    return (struct gm_value){gm_binary(l->ir, ops[joiner], b.body, a.body), true, a.shape};
+}
+
+static struct gm_value lower_operand(struct gm_lowering *l, const struct gm_node *chain, size_t i)
+{
+    const struct gm_node *operand = chain->parts.items[i];
+    if (!is_logical(chain->parts.items[1]->joiner))
+        return gm_lower(l, operand);
+    l->context.guards += i > 0;
+    const struct gm_expr *e = gm_lower_scalar(l, operand, "each side of `and` and `or`");
+    l->context.guards -= i > 0;
+    return e ? gm_scalar(e) : GM_FAILED;
+}
+
+/* How operand `i` joins a run of operands that starts at `from`: a - b - c is a - (b + c). */
+static enum gm_joiner joiner_in(const struct gm_node *chain, size_t from, size_t i)
+{
+    const enum gm_joiner own = chain->parts.items[i]->joiner;
+    const enum gm_joiner outer = from ? chain->parts.items[from]->joiner : GM_BY_NOTHING;
+    if (outer == GM_BY_SUB)
+        return own == GM_BY_SUB ? GM_BY_ADD : GM_BY_SUB;
+    if (outer == GM_BY_DIV)
+        return own == GM_BY_DIV ? GM_BY_MUL : GM_BY_DIV;
+    return own;
+}
+
+static struct gm_value lower_operands(struct gm_lowering *l, const struct gm_node *chain,
+                                      size_t from, size_t to, bool may_regroup)
+{
+    struct gm_node *const *parts = chain->parts.items;
+    if (may_regroup && to - from > SHORT_CHAIN) {
+        const size_t middle = from + (to - from) / 2;
+        const struct gm_value left = lower_operands(l, chain, from, middle, true);
+        const struct gm_value right = left.body ? lower_operands(l, chain, middle, to, true) : left;
+        return join(l, gm_span_between(parts[from]->span, parts[to - 1]->span),
+                    joiner_in(chain, from, middle), left, right);
+    }
+    struct gm_value value = lower_operand(l, chain, from);
+    for (size_t i = from + 1; value.body && i < to; i++)
+        value = join(l, gm_span_between(parts[from]->span, parts[i]->span),
+                     joiner_in(chain, from, i), value, lower_operand(l, chain, i));
+    return value;
+}
+
+static struct gm_value lower_chain(struct gm_lowering *l, const struct gm_node *chain)
+{
+    bool may_regroup = true;
+    for (size_t i = 1; i < chain->parts.count; i++) {
+        const enum gm_joiner joiner = chain->parts.items[i]->joiner;
+        may_regroup &= joiner != GM_BY_MOD && joiner != GM_BY_MATMUL;
+    }
+    if (!may_regroup && chain->parts.count > GM_MAX_NESTING)
+        return GM_REFUSE(l, chain->span, "name its parts with `let`",
+                         "a product with %% or @ has at most %d factors", GM_MAX_NESTING);
+    return lower_operands(l, chain, 0, chain->parts.count, may_regroup);
+}
+
+static struct gm_value lower_if(struct gm_lowering *l, const struct gm_node *node)
+{
+    const struct gm_expr *condition = gm_lower_scalar(l, node->parts.items[0], "a condition");
+    if (!condition)
+        return GM_FAILED;
+    l->context.guards++;
+    struct gm_value then = gm_lower(l, node->parts.items[1]);
+    struct gm_value otherwise = then.body ? gm_lower(l, node->parts.items[2]) : then;
+    l->context.guards--;
+    if (!broadcast(l, node->span, "else", &then, &otherwise))
+        return GM_FAILED;
+    return (struct gm_value){gm_select(l->ir, condition, then.body, otherwise.body),
+                             then.is_int && otherwise.is_int, then.shape};
+}
+
+static struct gm_value lower_prefix(struct gm_lowering *l, const struct gm_node *node)
+{
+    struct gm_value value = gm_lower(l, node->parts.items[0]);
+    if (!value.body)
+        return GM_FAILED;
+    l->ir->here = node->span;
+    value.body = (node->kind == GM_NODE_NOT ? gm_not : gm_negate)(l->ir, value.body);
+    value.is_int |= node->kind == GM_NODE_NOT;
+    return value;
+}
+
+struct gm_value gm_lower(struct gm_lowering *l, const struct gm_node *node)
+{
+    switch (node->kind) {
+    case GM_NODE_INT:
+        return gm_scalar(gm_int(l->ir, node->number));
+    case GM_NODE_REAL:
+        return gm_scalar(gm_real(l->ir, node->number));
+    case GM_NODE_NAME:
+        return lower_name(l, node);
+    case GM_NODE_NEGATE:
+    case GM_NODE_NOT:
+        return lower_prefix(l, node);
+    case GM_NODE_CHAIN:
+        return lower_chain(l, node);
+    case GM_NODE_IF:
+        return lower_if(l, node);
+    case GM_NODE_CALL:
+        return gm_lower_call(l, node);
+    case GM_NODE_INDEX:
+        return gm_lower_indexed(l, node);
+    case GM_NODE_ARRAY:
+        return gm_lower_array(l, node);
+    case GM_NODE_WITHIN:
+        return GM_REFUSE(l, node->span, "to clamp a number, write min(max(x, lo), hi)",
+                         "`within` truncates a distribution, but a value is needed here");
+    case GM_NODE_NAMED:
+        return GM_REFUSE(l, node->span, "leave the name out",
+                         "only a distribution has named arguments");
+    case GM_NODE_GENERATOR:
+        return GM_REFUSE(l, node->span, "make an array of it, with [ and ] around it",
+                         "only sum, prod, min, max, mean, sd and log_sum_exp take a generator");
+    case GM_NODE_RANGE:
+    case GM_NODE_RUN:
+        break;
+    }
+    return GM_REFUSE(l, node->span, NULL, "a value is needed here, not a range");
+}

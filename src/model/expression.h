@@ -1,0 +1,66 @@
+/* From the tree of an expression to its value. A failure has been reported. */
+#ifndef GM_MODEL_EXPRESSION_H
+#define GM_MODEL_EXPRESSION_H
+
+#include "model/value.h"
+
+/* expression.c */
+struct gm_value gm_lower(struct gm_lowering *l, const struct gm_node *node);
+/* `role` completes "... must be a scalar". NULL for a failure. */
+const struct gm_expr *gm_lower_scalar(struct gm_lowering *l, const struct gm_node *node,
+                                      const char *role);
+/* An int scalar, as a constant where data alone give it. */
+const struct gm_expr *gm_lower_int(struct gm_lowering *l, const struct gm_node *node,
+                                   const char *role);
+/* A number of elements. */
+bool gm_lower_size(struct gm_lowering *l, const struct gm_node *node, size_t *size);
+/* False, having reported it, if `e`, which `node` gave, reads a variable. */
+bool gm_is_data(struct gm_lowering *l, const struct gm_node *node, const struct gm_expr *e,
+                const char *role);
+/* Element by element. */
+struct gm_value gm_combine(struct gm_lowering *l, struct gm_span span, enum gm_op op,
+                           struct gm_value a, struct gm_value b);
+struct gm_value gm_value_of_symbol(struct gm_lowering *l, const struct gm_symbol *symbol);
+
+/* subscript.c */
+/* What some subscripts pick from an array: an index for each of its dimensions, over `shape`. */
+struct gm_selection {
+    const struct gm_expr *index[GM_MAX_RANK];
+    struct gm_shape shape;
+};
+
+bool gm_count_subscripts(struct gm_lowering *l, const struct gm_node *node,
+                         const struct gm_shape *whole);
+/* Adds subscript number `dimension` of `node`, which is no run. */
+bool gm_select_along(struct gm_lowering *l, const struct gm_node *node, int dimension,
+                     const struct gm_shape *whole, struct gm_selection *selection);
+struct gm_value gm_lower_indexed(struct gm_lowering *l, const struct gm_node *node);
+bool gm_lower_ends(struct gm_lowering *l, const struct gm_node *range,
+                   const struct gm_expr *ends[2]);
+/* Makes the axis of `name in first:last`, and binds the name. */
+bool gm_lower_run(struct gm_lowering *l, const struct gm_node *run, struct gm_axis *axis);
+
+/* array.c */
+struct gm_value gm_lower_array(struct gm_lowering *l, const struct gm_node *node);
+
+/* function.c */
+struct gm_value gm_lower_call(struct gm_lowering *l, const struct gm_node *call);
+
+/* A function that is no element operation. */
+struct gm_builtin {
+    const char *name, *usage;
+    size_t fewest, most; /* arguments */
+    struct gm_value (*lower)(struct gm_lowering *l, const struct gm_node *call);
+};
+
+/* Each of these tables ends in an entry with no name. */
+extern const struct gm_builtin gm_reductions[], gm_matrix_functions[], gm_law_functions[];
+
+/* matrix.c */
+struct gm_value gm_matrix_product(struct gm_lowering *l, struct gm_span span, struct gm_value a,
+                                  struct gm_value b);
+
+/* habits.c: how gmrun spells another tool's function or distribution, or NULL */
+const char *gm_foreign_function(const char *name);
+
+#endif

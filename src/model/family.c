@@ -1,0 +1,258 @@
+/* One call of a distribution: its spelling, its arguments and their shapes. */
+#include "model/distribution.h"
+
+#include <string.h>
+
+/* The entries of the table that have one name. */
+struct spellings {
+    const struct gm_dist *first, *end;
+};
+
+static struct spellings spellings_of(const char *name)
+{
+    const struct gm_dist *first = gm_dists, *const last = gm_dists + gm_dist_count;
+    while (first < last && strcmp(first->name, name) != 0)
+        first++;
+    const struct gm_dist *end = first;
+    while (end < last && !strcmp(end->name, name))
+        end++;
+    return (struct spellings){first, end};
+}
+
+bool gm_is_family(const char *name)
+{
+    const struct spellings all = spellings_of(name);
+    return all.first != all.end;
+}
+
+enum gm_law_type gm_family_type(const char *name)
+{
+    const struct spellings all = spellings_of(name);
+    if (all.first == all.end || all.first->is_int != all.end[-1].is_int)
+        return GM_GIVES_EITHER;
+    return all.first->is_int ? GM_GIVES_INT : GM_GIVES_REAL;
+}
+
+const struct gm_law *gm_law_keep(struct gm_lowering *l, struct gm_law law)
+{
+    return GM_COPY(l->arena, struct gm_law, &law, 1);
+}
+
+static int param_named(const struct gm_dist *dist, const char *name)
+{
+    for (int p = 0; p < dist->param_count; p++)
+        if (!strcmp(dist->params[p].name, name))
+            return p;
+    return -1;
+}
+
+/* Named arguments take their places first, and the others fill what is left, in order. */
+static bool match(const struct gm_dist *dist, const struct gm_node *call,
+                  const struct gm_node *arguments[GM_MAX_PARAMS])
+{
+    if (call->parts.count != (size_t)dist->param_count)
+        return false;
+    for (int p = 0; p < dist->param_count; p++)
+        arguments[p] = NULL;
+    for (int i = 0; i < dist->param_count; i++) {
+        const struct gm_node *argument = call->parts.items[i];
+        if (argument->kind != GM_NODE_NAMED)
+            continue;
+        const int p = param_named(dist, argument->name);
+        if (p < 0 || arguments[p])
+            return false;
+        arguments[p] = argument->parts.items[0];
+    }
+    for (int i = 0, p = 0; i < dist->param_count; i++) {
+        if (call->parts.items[i]->kind == GM_NODE_NAMED)
+            continue;
+        while (arguments[p])
+            p++;
+        if (dist->params[p].must_be_named)
+            return false;
+        arguments[p] = call->parts.items[i];
+    }
+    return true;
+}
+
+static const char *usage(struct gm_lowering *l, struct spellings all, bool is_int)
+{
+    const char *text = "write ", *separator = "";
+    for (const struct gm_dist *dist = all.first; dist < all.end; dist++) {
+        if (all.first->is_int != all.end[-1].is_int && dist->is_int != is_int)
+            continue;
+        text = gm_format(l->arena, "%s%s%s(", text, separator, dist->name);
+        for (int p = 0; p < dist->param_count; p++)
+            text = gm_format(l->arena, "%s%s%s%s", text, dist->params[p].name,
+                             dist->params[p].must_be_named ? " = ..." : "",
+                             p + 1 < dist->param_count ? ", " : ")");
+        separator = dist + 2 == all.end ? " or " : ", ";
+    }
+    return text;
+}
+
+static bool refuse_arguments(struct gm_lowering *l, const struct gm_node *call,
+                             struct spellings all, bool is_int)
+{
+    const char *help = usage(l, all, is_int);
+    bool has_name = false;
+    for (size_t i = 0; i < call->parts.count; i++) {
+        const struct gm_node *argument = call->parts.items[i];
+        bool is_known = argument->kind != GM_NODE_NAMED;
+        has_name |= !is_known;
+        for (const struct gm_dist *dist = all.first; !is_known && dist < all.end; dist++)
+            is_known = param_named(dist, argument->name) >= 0;
+        if (!is_known)
+            return gm_refuse(l, argument->span, help, "%s has no parameter called %s", call->name,
+                             argument->name);
+    }
+    const int count = all.first->param_count;
+    if (call->parts.count != (size_t)count)
+        return gm_refuse(l, call->span, help, "%s takes %d argument%s, not %zu", call->name, count,
+                         count == 1 ? "" : "s", call->parts.count);
+    if (has_name)
+        return gm_refuse(l, call->span, help, "%s does not take this set of arguments", call->name);
+    return gm_refuse(l, call->parts.items[count - 1]->span, help,
+                     "this argument of %s must be named, since textbooks differ on its meaning",
+                     call->name);
+}
+
+const struct gm_expr *gm_spread(struct gm_lowering *l, const struct gm_node *node,
+                                struct gm_value value, struct gm_frame *frame)
+{
+    if (!value.body || value.shape.rank == 0)
+        return value.body;
+    if (frame->is_open && frame->shape.rank == 0)
+        frame->shape = value.shape;
+    if (!frame->spread)
+        frame->spread = node;
+    l->ir->here = node->span;
+    const struct gm_expr *e = gm_value_over(l, &value, &frame->shape);
+    if (!e)
+        gm_refuse(l, node->span,
+                  frame->shape.rank ? "each argument is a scalar, or has the shape of the target"
+                                    : "pick one element with an index",
+                  "this is %s, but %s is %s", gm_shape_text(l, &value.shape), frame->subject,
+                  gm_shape_text(l, &frame->shape));
+    return e;
+}
+
+/* A scalar fills a vector, where the target says how long that is. */
+static const struct gm_expr *array_param(struct gm_lowering *l, const struct gm_node *node,
+                                         struct gm_value value, const struct gm_param *param,
+                                         struct gm_law *law)
+{
+    if (value.shape.rank == 0 && param->rank == 1 && law->dimension)
+        value.shape = (struct gm_shape){1, {gm_axis_new(l, law->dimension)}};
+    value = gm_value_from_one(l, node->span, value);
+    if (!value.body)
+        return NULL;
+    if (value.shape.rank == param->rank && !law->dimension)
+        law->dimension = gm_shape_length(&value.shape, 0);
+    bool fits = value.shape.rank == param->rank && law->dimension;
+    for (int d = 0; fits && d < param->rank; d++)
+        fits = gm_shape_length(&value.shape, d) == law->dimension;
+    l->ir->here = node->span;
+    if (fits)
+        return gm_value_row(l, &value);
+
+    const struct gm_axis axis = gm_axis_new(l, law->dimension);
+    const char *wanted = param->rank == 1 ? "a vector with an element" : "a square matrix";
+    if (law->dimension)
+        wanted = gm_shape_text(l, &(struct gm_shape){param->rank, {axis, axis}});
+    gm_refuse(l, node->span,
+              param->rank == 2 && value.shape.rank < 2
+                  ? "for a diagonal matrix write diag(v), or s * identity(n)"
+                  : NULL,
+              "%s of %s must be %s, but this is %s", param->name, law->dist->name, wanted,
+              gm_shape_text(l, &value.shape));
+    return NULL;
+}
+
+static bool lower_param(struct gm_lowering *l, const struct gm_node *node, int p,
+                        struct gm_frame *frame, struct gm_law *law)
+{
+    const struct gm_param *param = &law->dist->params[p];
+    const struct gm_value value = gm_lower(l, node);
+    if (!value.body)
+        return false;
+    if (param->is_int && !value.is_int)
+        return gm_refuse(l, node->span,
+                         "declare it as an int, or round it with floor, ceil or round",
+                         "%s of %s must be an int here, but %s is a real", param->name,
+                         law->dist->name, gm_quote(l, node));
+    law->param_spans[p] = node->span;
+    law->params[p] =
+        param->rank ? array_param(l, node, value, param, law) : gm_spread(l, node, value, frame);
+    return law->params[p] != NULL;
+}
+
+static bool suits(struct gm_lowering *l, const struct gm_node *call, const struct gm_frame *frame,
+                  struct gm_law *law)
+{
+    const struct gm_shape *shape = &frame->shape;
+    if (law->is_int != frame->is_int)
+        return gm_refuse(l, call->span, "a target and its distribution have the same type",
+                         "%s gives %s, but %s is %s", call->name, law->is_int ? "an int" : "a real",
+                         frame->subject, frame->is_int ? "an int" : "a real");
+    if (law->rank == 0 || (frame->is_open && shape->rank == 0))
+        return true;
+    if (!gm_shape_is_storable(l, call->span, shape))
+        return false;
+    if (shape->rank >= law->rank)
+        law->dimension = gm_shape_length(shape, shape->rank - 1);
+    return (law->dimension && gm_shape_length(shape, shape->rank - law->rank) == law->dimension) ||
+           gm_refuse(l, call->span,
+                     shape->rank ? NULL : "write the whole array, or a slice such as theta[d, :]",
+                     "%s gives %s, but %s is %s", call->name,
+                     law->rank == 1 ? "a vector" : "a square matrix", frame->subject,
+                     gm_shape_text(l, shape));
+}
+
+const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node *call,
+                                     struct gm_frame *frame)
+{
+    const struct spellings all = spellings_of(call->name);
+    const struct gm_node *arguments[GM_MAX_PARAMS];
+    const struct gm_dist *dist = NULL;
+    for (const struct gm_dist *entry = all.first; entry < all.end; entry++)
+        if ((!dist || entry->is_int == frame->is_int) && match(entry, call, arguments))
+            dist = entry;
+    if (!dist || !match(dist, call, arguments)) {
+        refuse_arguments(l, call, all, frame->is_int);
+        return NULL;
+    }
+    struct gm_law law = {.kind = GM_LAW_FAMILY,
+                         .span = call->span,
+                         .is_int = dist->is_int,
+                         .rank = dist->rank,
+                         .dist = dist};
+    if (!suits(l, call, frame, &law))
+        return NULL;
+    for (int p = 0; p < dist->param_count; p++)
+        if (!lower_param(l, arguments[p], p, frame, &law))
+            return NULL;
+    return gm_law_keep(l, law);
+}
+
+const struct gm_law *gm_reciprocal_law(struct gm_lowering *l, const struct gm_expr *numerator,
+                                       const struct gm_law *inner)
+{
+    struct gm_ir *ir = l->ir;
+    const struct gm_family *family = inner->kind == GM_LAW_FAMILY ? inner->dist->family : NULL;
+    if (family != &gm_gamma_family && family != &gm_chi_square_family)
+        return NULL;
+    struct gm_law law = *inner;
+    law.dist = spellings_of("inv_gamma").first;
+    law.span = law.param_spans[1] = ir->here;
+    numerator = gm_require(ir, gm_binary(ir, GM_LT, gm_int(ir, 0), numerator), numerator,
+                           "the numerator of an inverse gamma must be positive");
+    if (family == &gm_chi_square_family) {
+        law.params[0] = gm_div(ir, inner->params[0], gm_real(ir, 2));
+        law.params[1] = gm_div(ir, numerator, gm_real(ir, 2));
+    } else {
+        const bool is_rate = inner->dist->params[1].conversion == GM_AS_IS;
+        law.params[1] = gm_binary(ir, is_rate ? GM_MUL : GM_DIV, numerator, inner->params[1]);
+    }
+    return gm_law_keep(l, law);
+}

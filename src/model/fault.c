@@ -1,0 +1,177 @@
+/* A fault is looked for in the law as it was written, and only then in the expression of its draw.
+ */
+#include "ir/law.h"
+#include "model/cause.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define TEXT(...) gm_format(inquiry->ir->arena, __VA_ARGS__)
+#define NO_CAUSE ((struct gm_cause){0})
+
+const char *gm_bounds_text(struct gm_arena *arena, double lo, double hi)
+{
+    return gm_format(arena, "%.0f:%.0f", lo <= -GM_MAX_INT ? -INFINITY : lo,
+                     hi >= GM_MAX_INT ? INFINITY : hi);
+}
+
+void gm_report_cause(struct gm_diag *diag, struct gm_span statement, const char *preface,
+                     const struct gm_cause *cause)
+{
+    const struct gm_span own = cause->span;
+    const bool is_inside =
+        own.source == statement.source && own.begin >= statement.begin && own.end <= statement.end;
+    gm_error(diag, is_inside || !statement.source ? own : statement, "%s%s", preface, cause->text);
+    if (own.source && statement.source && !is_inside)
+        gm_note(diag, own, "that happens here");
+    if (cause->help)
+        gm_help(diag, "%s", cause->help);
+}
+
+static struct gm_cause examine_family(struct gm_inquiry *inquiry, const struct gm_law *law)
+{
+    struct gm_arena *arena = inquiry->ir->arena;
+    double scalars[GM_MAX_PARAMS] = {0};
+    bool are_scalars = law->dist->family != &gm_point_family;
+    for (int p = 0; p < law->dist->param_count; p++) {
+        const struct gm_expr *param = law->params[p];
+        const double *values = gm_inquiry_values(inquiry, param);
+        for (size_t i = 0; i < (gm_is_row(param) ? param->size : 1); i++) {
+            if (isnan(values[i]))
+                return gm_cause_of(inquiry, param);
+            const char *text = gm_dist_explain_param(law->dist, arena, p, values[i]);
+            if (text)
+                return (struct gm_cause){
+                    law->param_spans[p],
+                    gm_is_row(param) ? TEXT("%s, at element %zu", text, i + 1) : text, NULL};
+        }
+        scalars[p] = values[0];
+        are_scalars &= !gm_is_row(param);
+    }
+    return (struct gm_cause){law->span,
+                             are_scalars ? gm_dist_explain(law->dist, arena, scalars) : NULL, NULL};
+}
+
+static struct gm_cause examine_density(struct gm_inquiry *inquiry, const struct gm_law *law,
+                                       const struct gm_fault *fault, struct gm_range ends)
+{
+    struct gm_ir *ir = inquiry->ir;
+    if (law->is_int) {
+        const struct gm_expr *at = gm_index_value(ir, law->candidate);
+        const struct gm_expr *is_inside = gm_and(ir, gm_binary(ir, GM_LE, gm_real(ir, ends.lo), at),
+                                                 gm_binary(ir, GM_LE, at, gm_real(ir, ends.hi)));
+        return gm_cause_of_density(
+            inquiry, law->span, law->candidate,
+            gm_select(ir, is_inside, law->log_density, gm_real(ir, -INFINITY)));
+    }
+    inquiry->candidate = fault->candidate;
+    if (isnan(fault->candidate))
+        inquiry->candidate = *gm_inquiry_values(inquiry, gm_place_load(ir, &fault->update->target));
+    if (gm_range_has(ends, inquiry->candidate))
+        return gm_cause_of_density(inquiry, law->span, law->candidate, law->log_density);
+    return (struct gm_cause){
+        law->span,
+        TEXT("its value, %g, is not within(%g, %g)", inquiry->candidate, ends.lo, ends.hi),
+        "a slice step starts from the old value, so start the variable between its bounds"};
+}
+
+/* Has no text if nothing in the law is wrong. */
+static struct gm_cause examine(struct gm_inquiry *inquiry, const struct gm_law *law,
+                               const struct gm_fault *fault)
+{
+    if (law->kind == GM_LAW_FAMILY)
+        return examine_family(inquiry, law);
+    enum { CONDITION, SHIFT, SCALE, LO, HI, PARTS };
+    const struct gm_expr *const parts[PARTS] = {law->condition, law->shift, law->scale, law->lo,
+                                                law->hi};
+    double value[PARTS] = {1, 0, 1, -INFINITY, INFINITY};
+    for (int i = 0; i < PARTS; i++) {
+        value[i] = parts[i] ? *gm_inquiry_values(inquiry, parts[i]) : value[i];
+        if (isnan(value[i]))
+            return gm_cause_of(inquiry, parts[i]);
+    }
+    const char *text = NULL;
+    if (isinf(value[SHIFT]))
+        text = TEXT("the distribution is shifted by %g", value[SHIFT]);
+    else if (isinf(value[SCALE]) || value[SCALE] == 0)
+        text = TEXT("the distribution is scaled by %g", value[SCALE]);
+    else if (value[LO] > value[HI])
+        text = TEXT("within(%g, %g) holds no value", value[LO], value[HI]);
+    if (text)
+        return (struct gm_cause){law->span, text, NULL};
+    if (law->kind == GM_LAW_DENSITY)
+        return examine_density(inquiry, law, fault, (struct gm_range){value[LO], value[HI]});
+    return examine(inquiry, value[CONDITION] != 0 ? law->inner : law->other, fault);
+}
+
+struct leaving_out {
+    struct gm_rewriter rewriter;
+    const struct gm_places *places;
+};
+
+static const struct gm_expr *leave_out(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    return gm_leave_out(rewriter->ir, e, ((const struct leaving_out *)rewriter)->places);
+}
+
+static struct gm_cause cause_of_value(struct gm_inquiry *inquiry, const struct gm_fault *fault)
+{
+    const struct gm_array *array = fault->update->target.array;
+    if (!array->is_int || isinf(fault->value))
+        return (struct gm_cause){.text = TEXT("the value is %g", fault->value),
+                                 .help = "it has overflowed: if the chain drifts without end, the "
+                                         "joint distribution may be improper"};
+    return (struct gm_cause){
+        .text = TEXT("the value %.0f lies outside its bounds, %s", fault->value,
+                     gm_bounds_text(inquiry->ir->arena, array->lo, array->hi)),
+        .help = "bounds are a promise, and truncate nothing: widen them, or write within(lo, hi) "
+                "after the distribution"};
+}
+
+static struct gm_cause cause_of(struct gm_inquiry *inquiry, const struct gm_fault *fault)
+{
+    const struct gm_update *update = fault->update;
+    struct leaving_out pass = {{.ir = inquiry->ir, .rule = leave_out}, &update->left_out};
+    const struct gm_cause cause =
+        update->law ? examine(inquiry, gm_law_rewrite(&pass.rewriter, update->law), fault)
+                    : NO_CAUSE;
+    if (cause.text)
+        return cause;
+    if (!isnan(fault->value))
+        return cause_of_value(inquiry, fault);
+    const struct gm_expr *value = gm_rewrite(&pass.rewriter, update->value);
+    if (gm_inquiry_seek(inquiry, &update->target.slice, value))
+        return gm_cause_of(inquiry, value);
+    return (struct gm_cause){.text = "the draw is not a number",
+                             .help = "the parameters may be too extreme for a double"};
+}
+
+/* "theta[2,:]" */
+static const char *target_name(struct gm_inquiry *inquiry, const struct gm_place *target)
+{
+    const char *name = target->array->name;
+    if (target->slice.count == target->array->rank)
+        return name;
+    for (int d = 0; d < target->array->rank; d++) {
+        bool is_sliced = false;
+        for (int s = 0; s < target->slice.count; s++)
+            is_sliced |= gm_uses_index(target->index[d], target->slice.index[s]);
+        name = TEXT("%s%c%s", name, d ? ',' : '[',
+                    is_sliced ? ":" : TEXT("%.0f", *gm_inquiry_values(inquiry, target->index[d])));
+    }
+    return TEXT("%s]", name);
+}
+
+void gm_explain_fault(struct gm_machine *machine, const struct gm_fault *fault, size_t chain,
+                      uint64_t sweep, struct gm_diag *diag)
+{
+    struct gm_inquiry state = gm_inquiry_at(machine, &fault->step->loop, fault->point);
+    struct gm_inquiry *inquiry = &state;
+    const struct gm_update *update = fault->update;
+    const char *preface =
+        TEXT("%s%s, %s %s: ", chain ? TEXT("chain %zu, ", chain) : "",
+             sweep ? TEXT("sweep %" PRIu64, sweep) : "at the start",
+             update->value->is_random ? "drawing" : "for", target_name(inquiry, &update->target));
+    const struct gm_cause cause = cause_of(inquiry, fault);
+    gm_report_cause(diag, update->span, preface, &cause);
+}

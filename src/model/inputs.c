@@ -1,0 +1,194 @@
+/* The files and settings that give values, and whether what they give suits its declaration. */
+#include "model/statement.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool add_file(struct gm_builder *b, struct gm_data *data, enum gm_origin origin,
+                     const char *path, const char *name, struct gm_span asked_at)
+{
+    GM_PUSH(b->l.arena, &b->model->files, path);
+    return gm_data_add_file(data, origin, path, name, asked_at);
+}
+
+static bool add_load(struct gm_builder *b, const struct gm_statement *load)
+{
+    const char *model = b->model->source->name, *slash = strrchr(model, '/');
+    const int folder = slash && load->path[0] != '/' ? (int)(slash - model) + 1 : 0;
+    return add_file(b, &b->data, GM_FROM_LOAD,
+                    gm_format(b->l.arena, "%.*s%s", folder, model, load->path),
+                    load->subject ? load->subject->name : NULL, load->span);
+}
+
+/* What stands before the first = of `text`, or NULL. */
+static const char *name_before_equals(struct gm_arena *arena, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    return equals ? gm_arena_text(arena, text, (size_t)(equals - text)) : NULL;
+}
+
+/* A path may hold an =, so only a declared name, or a file that is not there, makes it X=FILE. */
+static bool add_option(struct gm_builder *b, const char *text)
+{
+    const char *name = name_before_equals(b->l.arena, text);
+    if (name && !gm_symbol_named(&b->l, name) && g_file_test(text, G_FILE_TEST_EXISTS))
+        name = NULL;
+    return add_file(b, &b->data, GM_FROM_OPTION, name ? text + strlen(name) + 1 : text, name,
+                    GM_NOWHERE);
+}
+
+static bool add_setting(struct gm_builder *b, const char *text)
+{
+    struct gm_lowering *l = &b->l;
+    const char *name = name_before_equals(l->arena, text);
+    if (!name)
+        return gm_refuse(l, GM_NOWHERE, "write --set NAME=VALUE", "--set %s has no =", text);
+    const struct gm_symbol *symbol = gm_symbol_named(l, name);
+    if (symbol && !symbol->statement->type)
+        return gm_refuse(l, symbol->statement->subject->span, "declare it as data, with a default",
+                         "--set cannot give %s a value, since it is neither data nor a var", name);
+    return gm_data_add_setting(&b->data, name, text + strlen(name) + 1);
+}
+
+bool gm_read_inputs(struct gm_builder *b, const struct gm_statements *statements,
+                    const struct gm_model_inputs *inputs)
+{
+    const struct gm_data empty = {.arena = b->l.arena, .diag = b->l.diag};
+    bool is_read = true;
+    b->data = empty;
+    for (size_t i = 0; is_read && i < statements->count; i++)
+        if (statements->items[i]->kind == GM_STATEMENT_LOAD)
+            is_read = add_load(b, statements->items[i]);
+    for (size_t i = 0; i < inputs->data.count; i++)
+        is_read &= add_option(b, inputs->data.items[i]);
+    for (size_t i = 0; i < inputs->sets.count; i++)
+        is_read &= add_setting(b, inputs->sets.items[i]);
+    for (size_t i = 0; i < inputs->inits.count; i++) {
+        GM_PUSH(b->l.arena, &b->inits, empty);
+        is_read &= add_file(b, &b->inits.items[i], GM_FROM_OPTION, inputs->inits.items[i], NULL,
+                            GM_NOWHERE);
+    }
+    return is_read;
+}
+
+void gm_check_inputs_used(struct gm_builder *b)
+{
+    gm_data_check_used(&b->data);
+    for (size_t i = 0; i < b->inits.count; i++)
+        gm_data_check_used(&b->inits.items[i]);
+}
+
+const struct gm_node *gm_level_count(const struct gm_statement *statement)
+{
+    const struct gm_node *first = statement->bounds ? statement->bounds->parts.items[0] : NULL;
+    return first && first->kind == GM_NODE_INT && first->number == 1
+               ? statement->bounds->parts.items[1]
+               : NULL;
+}
+
+/* An extent, if it is a number or a size that has its value already; else 0. */
+static size_t known_extent(const struct gm_lowering *l, const struct gm_node *extent)
+{
+    const struct gm_symbol *size = gm_bare_datum(l, extent);
+    double value = extent->kind == GM_NODE_INT ? extent->number : 0;
+    if (size && size->array && size->array->values && size->array->rank == 0)
+        value = size->array->values[0];
+    return value > 0 && value <= (double)GM_MAX_ELEMENTS ? (size_t)value : 0;
+}
+
+struct gm_found gm_look_up(struct gm_builder *b, struct gm_data *data,
+                           const struct gm_symbol *symbol)
+{
+    const struct gm_statement *statement = symbol->statement;
+    const bool is_data = statement->kind == GM_STATEMENT_DATA;
+    struct gm_wanted wanted = {.name = symbol->name,
+                               .span = statement->subject->span,
+                               .rank =
+                                   (int)MIN(gm_subscript_count(statement->subject), GM_MAX_RANK),
+                               .takes_levels = is_data && gm_level_count(statement),
+                               .is_start = !is_data && data == &b->data,
+                               .declared = b->names.items,
+                               .declared_count = b->names.count};
+    for (int d = 0; d < wanted.rank; d++)
+        wanted.extents[d] = known_extent(&b->l, gm_subscript(statement->subject, (size_t)d));
+    struct gm_found found = {0};
+    found.lookup = gm_data_find(data, &wanted, &found.datum);
+    return found;
+}
+
+static bool has_declared_shape(struct gm_lowering *l, const struct gm_declared *declared,
+                               const struct gm_datum *datum)
+{
+    const struct gm_shape *wanted = &declared->shape;
+    const struct gm_loop loop = gm_shape_loop(wanted);
+    int differs = -1;
+    for (int d = 0; datum->rank == wanted->rank && d < datum->rank; d++)
+        if (datum->extents[d] != gm_shape_length(wanted, d))
+            differs = d;
+    if (datum->rank == 0 || (datum->count == 0 && gm_loop_size(&loop) == 0) ||
+        (datum->rank == wanted->rank && differs < 0))
+        return true;
+
+    struct gm_shape given = {.rank = datum->rank};
+    for (int d = 0; d < datum->rank; d++)
+        given.axis[d] = gm_axis_new(l, datum->extents[d]);
+    gm_error(l->diag, declared->symbol->statement->subject->span,
+             "%s is declared as %s, but %s gives %s", declared->symbol->name,
+             gm_shape_text(l, wanted), datum->input->source.name, gm_shape_text(l, &given));
+    gm_note(l->diag, datum->span, "it is given here");
+    const struct gm_symbol *size = differs < 0 ? NULL : wanted->axis[differs].size;
+    if (size)
+        gm_help(l->diag, "%s is %zu, from %s", size->name, gm_shape_length(wanted, differs),
+                size->origin);
+    return false;
+}
+
+int gm_compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Columns that share a size share their levels, of which each may have only some. */
+static const double *renumber(struct gm_lowering *l, const struct gm_datum *datum,
+                              const struct gm_levels *levels)
+{
+    double *number = GM_NEW(l->arena, double, datum->level_count);
+    for (size_t k = 0; k < datum->level_count; k++) {
+        const char *const *at = bsearch(&datum->levels[k], levels->names, levels->count,
+                                        sizeof *levels->names, gm_compare_texts);
+        number[k] = (double)(at - levels->names + 1);
+    }
+    double *values = gm_arena_doubles(l->arena, datum->count);
+    for (size_t i = 0; i < datum->count; i++)
+        values[i] = isnan(datum->values[i]) ? gm_missing() : number[(size_t)datum->values[i] - 1];
+    return values;
+}
+
+const double *gm_fit(struct gm_lowering *l, const struct gm_declared *declared,
+                     const struct gm_datum *datum, const struct gm_levels *levels)
+{
+    const struct gm_statement *statement = declared->symbol->statement;
+    if (!has_declared_shape(l, declared, datum))
+        return NULL;
+    const double *values = levels ? renumber(l, datum, levels) : datum->values;
+    for (size_t i = 0; i < datum->count; i++) {
+        const char *misfit = gm_misfit(l, declared, values[i]);
+        if (!misfit)
+            continue;
+        gm_error(l->diag, statement->subject->span, "%s %s",
+                 datum->rank ? gm_declared_element(l, declared, i) : declared->symbol->name,
+                 misfit);
+        gm_note(l->diag, gm_datum_cell(datum, i), "it is given here");
+        if (isnan(values[i]) && statement->kind == GM_STATEMENT_DATA)
+            gm_help(l->diag, "to allow missing values, add `or NA` to the declaration");
+        return NULL;
+    }
+    const struct gm_loop loop = gm_shape_loop(&declared->shape);
+    if (datum->rank || loop.count == 0)
+        return values;
+    double *filled = gm_arena_doubles(l->arena, gm_loop_size(&loop));
+    for (size_t i = 0, count = gm_loop_size(&loop); i < count; i++)
+        filled[i] = values[0];
+    return filled;
+}

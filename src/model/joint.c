@@ -1,0 +1,101 @@
+/* The joint block. */
+#include "model/distribution.h"
+#include "model/statement.h"
+
+#include <string.h>
+
+static bool lower_term(struct gm_lowering *l, const struct gm_statement *line,
+                       struct gm_joint_term *term)
+{
+    if (strcmp(line->subject->name, "log_density") != 0)
+        return gm_refuse(l, line->subject->span, "write log_density += ...",
+                         "only log_density can be added to");
+    term->log_density = gm_lower_scalar(l, line->value, "a term of the log density");
+    return term->log_density != NULL;
+}
+
+static bool lower_line(struct gm_lowering *l, const struct gm_statement *line,
+                       struct gm_joint_term *term)
+{
+    struct gm_ir *ir = l->ir;
+    const struct gm_node *subject = line->subject;
+    struct gm_points points = gm_one_point(l);
+    struct gm_target target;
+    if (!gm_lower_target(l, subject, &points, &target))
+        return false;
+    const struct gm_array *array = target.place.array;
+    if (array->body && !gm_is_fixed(array->body))
+        return gm_refuse(l, subject->span,
+                         "add its density, and any Jacobian, with log_density += logpdf(v, D)",
+                         "the left side must be data or a variable, but %s is a let", array->name);
+
+    struct gm_place element = target.place;
+    element.slice = (struct gm_loop){0};
+    const bool serves_as_real =
+        array->kind != GM_VARIABLE && gm_distribution_type(line->value) == GM_GIVES_REAL;
+    struct gm_frame frame = {.subject = gm_quote(l, subject),
+                             .is_int = array->is_int && !serves_as_real,
+                             .shape = target.shape,
+                             .target = &element};
+    const struct gm_law *law = gm_lower_law(l, line->value, &frame);
+    if (!law || !gm_law_fills(l, law, &frame))
+        return false;
+    ir->here = subject->span;
+    struct gm_value value = {gm_place_load(ir, &element), array->is_int, {0}};
+    if (law->rank)
+        value.shape = target.shape;
+    else
+        gm_unslice(&points, &target.place);
+    if (array->kind == GM_DATA && !gm_keep_cells(l, subject, array, &target.place, false, &points))
+        return false;
+    value = gm_value_from_one(l, subject->span, value);
+
+    struct gm_flattening flat = gm_flatten(l, &points);
+    term->loop = flat.loop;
+    term->law = gm_law_rewrite(&flat.rewriter, law);
+    term->value = gm_rewrite(&flat.rewriter, gm_value_row(l, &value));
+    ir->here = line->span;
+    term->log_density = gm_law_log_density(ir, term->law, term->value);
+    return true;
+}
+
+void gm_add_joint(struct gm_builder *b, const struct gm_statement *statement)
+{
+    struct gm_lowering *l = &b->l;
+    if (b->model->has_joint) {
+        gm_error(l->diag, statement->span, "a model has at most one joint block");
+        gm_note(l->diag, b->model->joint_span, "move these lines into the first");
+        return;
+    }
+    b->model->has_joint = true;
+    b->model->joint_span = statement->span;
+    for (size_t i = 0; i < statement->lines.count && !gm_has_had_enough(b); i++) {
+        const struct gm_statement *line = statement->lines.items[i];
+        struct gm_joint_term term = {.span = line->span};
+        l->context = (struct gm_context){0};
+        if (!(line->kind == GM_STATEMENT_TERM ? lower_term : lower_line)(l, line, &term) ||
+            !gm_reads_no_prediction(l, "the joint block"))
+            continue;
+        if (gm_loop_size(&term.loop))
+            GM_PUSH(l->arena, &b->model->joint, term);
+        for (size_t m = 0; m < l->context.mentions.count; m++) {
+            const struct gm_set reads = gm_symbol_reads(l, l->context.mentions.items[m].symbol);
+            for (uint32_t k = 0; k < reads.count; k++)
+                gm_symbol_of(l->scope, reads.id[k])->is_in_joint = true;
+        }
+    }
+}
+
+void gm_check_joint(struct gm_builder *b)
+{
+    const struct gm_model *model = b->model;
+    for (size_t i = 0; model->has_joint && i < model->variables.count && !gm_has_had_enough(b);
+         i++) {
+        const struct gm_symbol *symbol =
+            gm_symbol_of(b->scope, model->variables.items[i].array->id);
+        if (!symbol->is_in_joint)
+            gm_refuse(&b->l, model->joint_span,
+                      gm_format(b->l.arena, "add a line for it: %s ~ ...", symbol->name),
+                      "the joint block never mentions the variable %s", symbol->name);
+    }
+}

@@ -1,0 +1,164 @@
+/* Monitors and the steps of schedules, from a file or from an option. */
+#include "model/statement.h"
+
+#include <string.h>
+
+bool gm_can_be_drawn(struct gm_lowering *l, const struct gm_node *reference,
+                     const struct gm_symbol *symbol)
+{
+    const struct gm_statement *statement = symbol->statement;
+    if (statement->kind == GM_STATEMENT_VAR || (statement->missing && symbol->is_target))
+        return true;
+    if (statement->kind == GM_STATEMENT_DATA)
+        return gm_refuse(l, reference->span,
+                         "the distribution of data goes in joint { ... }; to draw its missing "
+                         "cells, declare it `or NA` and give it a conditional",
+                         "%s is data, so it is never drawn", symbol->name);
+    return gm_refuse(l, reference->span, "only a var is drawn in the chain",
+                     "%s is a %s, not a var", symbol->name,
+                     statement->is_drawn ? "prediction" : "named expression");
+}
+
+struct gm_monitor gm_monitor_whole(struct gm_ir *ir, const struct gm_array *array)
+{
+    return (struct gm_monitor){array->span, gm_place_whole(ir, array)};
+}
+
+bool gm_lower_monitors(struct gm_lowering *l, const struct gm_nodes *references,
+                       struct gm_monitors *monitors)
+{
+    const struct gm_points once = gm_one_point(l);
+    for (size_t i = 0; i < references->count; i++) {
+        struct gm_target target;
+        if (!gm_lower_place(l, references->items[i], &once, &target))
+            return false;
+        GM_PUSH(l->arena, monitors, (struct gm_monitor){references->items[i]->span, target.place});
+    }
+    return true;
+}
+
+/* An index that is given no range runs over a whole extent, so the members must agree on it. */
+static bool agrees_on_extents(struct gm_lowering *l, const struct gm_nodes *references,
+                              size_t number)
+{
+    const struct gm_node *reference = references->items[number];
+    const struct gm_array *array = gm_symbol_named(l, gm_reference_name(reference)->name)->array;
+    for (size_t d = 0; d < gm_subscript_count(reference); d++) {
+        const struct gm_node *subscript = gm_subscript(reference, d);
+        const struct gm_expr *local =
+            subscript->kind == GM_NODE_NAME ? gm_local_named(l, subscript->name) : NULL;
+        bool has_range = false;
+        for (size_t i = 0; local && !has_range && i <= number; i++)
+            for (size_t k = 0; k < gm_subscript_count(references->items[i]); k++) {
+                const struct gm_node *run = gm_subscript(references->items[i], k);
+                has_range |= run->kind == GM_NODE_RUN && !strcmp(run->name, subscript->name);
+            }
+        if (local && !has_range && gm_index_count(local->index) != array->extent[d])
+            return gm_refuse(l, subscript->span, "give the index a range: i in 1:N",
+                             "%s runs over 1:%zu, but this extent of %s is %zu", subscript->name,
+                             gm_index_count(local->index), array->name, array->extent[d]);
+    }
+    return true;
+}
+
+static bool lower_order(struct gm_lowering *l, enum gm_order_kind kind, struct gm_span span,
+                        const struct gm_nodes *references, struct gm_orders *orders)
+{
+    struct gm_order order = {.kind = kind, .span = span};
+    struct gm_points points = gm_one_point(l);
+    l->context = (struct gm_context){0};
+    for (size_t i = 0; i < references->count; i++) {
+        const struct gm_node *reference = references->items[i];
+        struct gm_target target;
+        if (!gm_lower_target(l, reference, &points, &target) ||
+            !gm_can_be_drawn(l, reference, target.symbol) ||
+            !gm_is_rectangular(l, reference, &points) ||
+            !gm_has_plain_slice(l, reference, &target.place) ||
+            !agrees_on_extents(l, references, i))
+            return false;
+        /* With these data it may have no element, or no missing cell. */
+        const struct gm_array *array = target.place.array;
+        if (array->kind == GM_VARIABLE && array->size)
+            GM_PUSH(l->arena, &order.members,
+                    (struct gm_member){reference->span, array, target.place,
+                                       reference->kind == GM_NODE_INDEX});
+    }
+    order.loop = points.loop;
+    if (order.members.count && gm_loop_size(&order.loop))
+        GM_PUSH(l->arena, orders, order);
+    return true;
+}
+
+static bool lower_orders(struct gm_lowering *l, const struct gm_nodes *steps,
+                         struct gm_orders *orders)
+{
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct gm_node *step = steps->items[i];
+        struct gm_nodes members = {&steps->items[i], 1, 1};
+        enum gm_order_kind kind = GM_ORDER_DRAW;
+        if (step->kind == GM_NODE_CALL) {
+            members = step->parts;
+            kind = strcmp(step->name, "block") ? GM_ORDER_COLLAPSE : GM_ORDER_BLOCK;
+        }
+        if (kind == GM_ORDER_COLLAPSE && strcmp(step->name, "collapse") != 0)
+            return gm_refuse(l, step->span, "a step is a variable, block(a, b) or collapse(b)",
+                             "there is no step called %s", step->name);
+        if (!lower_order(l, kind, step->span, &members, orders))
+            return false;
+    }
+    return true;
+}
+
+bool gm_add_schedule(struct gm_builder *b, const struct gm_statement *statement)
+{
+    struct gm_lowering *l = &b->l;
+    const struct gm_node *name = statement->subject;
+    if (!strcmp(name->name, "plain"))
+        return gm_refuse(l, name->span, "plain is the schedule that draws each variable in turn",
+                         "no schedule may be called plain");
+    for (size_t i = 0; i < b->model->schedules.count; i++)
+        if (!strcmp(b->model->schedules.items[i].name, name->name))
+            return gm_refuse(l, name->span, NULL, "there is a schedule called %s already",
+                             name->name);
+    struct gm_written_schedule schedule = {.name = name->name, .span = statement->span};
+    if (!lower_orders(l, &statement->list, &schedule.orders))
+        return false;
+    GM_PUSH(l->arena, &b->model->schedules, schedule);
+    return true;
+}
+
+static const struct gm_source *option_source(struct gm_arena *arena, const char *option,
+                                             const char *text)
+{
+    const struct gm_source source = {option, gm_format(arena, "%s", text), strlen(text)};
+    return GM_COPY(arena, struct gm_source, &source, 1);
+}
+
+bool gm_model_parse_monitors(const struct gm_model *model, const char *option, const char *text,
+                             struct gm_diag *diag, struct gm_monitors *monitors)
+{
+    g_auto(gm_lowering) l = gm_lowering_begin(model, diag);
+    struct gm_nodes references;
+    return gm_parse_references(l.arena, option_source(l.arena, option, text), diag, &references) &&
+           gm_lower_monitors(&l, &references, monitors);
+}
+
+bool gm_model_parse_orders(const struct gm_model *model, const char *option, const char *text,
+                           struct gm_diag *diag, struct gm_orders *orders)
+{
+    g_auto(gm_lowering) l = gm_lowering_begin(model, diag);
+    struct gm_nodes steps;
+    return gm_parse_steps(l.arena, option_source(l.arena, option, text), diag, &steps) &&
+           lower_orders(&l, &steps, orders);
+}
+
+bool gm_model_parse_members(const struct gm_model *model, const char *option, const char *text,
+                            enum gm_order_kind kind, struct gm_diag *diag, struct gm_orders *orders)
+{
+    g_auto(gm_lowering) l = gm_lowering_begin(model, diag);
+    const struct gm_source *source = option_source(l.arena, option, text);
+    struct gm_nodes references;
+    return gm_parse_references(l.arena, source, diag, &references) &&
+           lower_order(&l, kind, (struct gm_span){source, 0, (uint32_t)source->length}, &references,
+                       orders);
+}

@@ -1,0 +1,85 @@
+/* logpdf, pdf, cdf and logprob: the functions that take a distribution. */
+#include "model/distribution.h"
+
+#include <math.h>
+
+static const struct gm_law *lower_argument(struct gm_lowering *l, const struct gm_node *call,
+                                           bool is_int, struct gm_frame *frame)
+{
+    const struct gm_node *node = call->parts.items[call->parts.count - 1];
+    const struct gm_node *uniform = gm_find_family(node, "uniform");
+    const enum gm_law_type type = gm_distribution_type(node);
+    if (uniform && is_int && type == GM_GIVES_EITHER) {
+        gm_refuse(l, uniform->span,
+                  "for the interval make the value a real, as 1.0 * v; for the integers write "
+                  "lo - 1 + dice_sum(1, hi - lo + 1)",
+                  "uniform at an int value could mean the integers or the interval");
+        return NULL;
+    }
+    frame->subject = gm_quote(l, call->parts.items[0]);
+    frame->is_int = type == GM_GIVES_EITHER ? is_int : type == GM_GIVES_INT;
+    frame->is_open = true;
+    const struct gm_law *law = gm_lower_law(l, node, frame);
+    if (law && !gm_law_is_normalised(law)) {
+        gm_refuse(l, node->span, NULL,
+                  "%s cannot take polya_gamma, whose density has no closed form", call->name);
+        return NULL;
+    }
+    l->ir->here = call->span;
+    return law;
+}
+
+static struct gm_value finish(struct gm_lowering *l, const struct gm_node *call,
+                              const struct gm_expr *logarithm, struct gm_shape shape)
+{
+    l->ir->here = call->span;
+    const bool is_log = g_str_has_prefix(call->name, "log");
+    return (struct gm_value){is_log ? logarithm : gm_unary(l->ir, GM_EXP, logarithm), false, shape};
+}
+
+static struct gm_value lower_pdf(struct gm_lowering *l, const struct gm_node *call)
+{
+    const struct gm_node *node = call->parts.items[0];
+    struct gm_value value = gm_lower(l, node);
+    struct gm_frame frame = {.shape = value.shape};
+    const struct gm_law *law = value.body ? lower_argument(l, call, value.is_int, &frame) : NULL;
+    if (!law || !gm_law_fills(l, law, &frame))
+        return GM_FAILED;
+    if (law->is_int && !value.is_int)
+        return GM_REFUSE(l, node->span, "declare it as an int, or round it",
+                         "the distribution is of an int, but %s is a real", frame.subject);
+    if (law->rank == 0)
+        return finish(l, call, gm_law_log_density(l->ir, law, value.body), frame.shape);
+    value = gm_value_from_one(l, node->span, value);
+    return finish(l, call, gm_law_log_density(l->ir, law, gm_value_row(l, &value)),
+                  (struct gm_shape){0});
+}
+
+static struct gm_value lower_mass(struct gm_lowering *l, const struct gm_node *call)
+{
+    struct gm_frame frame = {.subject = gm_quote(l, call->parts.items[0]), .is_open = true};
+    const struct gm_expr *ends[2] = {gm_real(l->ir, -INFINITY)};
+    const size_t given = call->parts.count - 1;
+    bool is_int = true;
+    for (size_t i = 0; i < given; i++) {
+        const struct gm_value end = gm_lower(l, call->parts.items[i]);
+        ends[2 - given + i] = gm_spread(l, call->parts.items[i], end, &frame);
+        if (!ends[2 - given + i])
+            return GM_FAILED;
+        is_int &= end.is_int;
+    }
+    const struct gm_law *law = lower_argument(l, call, is_int, &frame);
+    if (!law)
+        return GM_FAILED;
+    if (law->rank)
+        return GM_REFUSE(l, law->span, NULL, "%s takes a scalar distribution", call->name);
+    return finish(l, call, gm_law_log_mass(l->ir, law, ends[0], ends[1]), frame.shape);
+}
+
+const struct gm_builtin gm_law_functions[] = {
+    {"logpdf", "logpdf(v, normal(0, sd = 1))", 2, 2, lower_pdf},
+    {"pdf", "pdf(v, normal(0, sd = 1))", 2, 2, lower_pdf},
+    {"cdf", "cdf(v, normal(0, sd = 1))", 2, 2, lower_mass},
+    {"logprob", "logprob(lo, hi, normal(0, sd = 1))", 3, 3, lower_mass},
+    {0},
+};

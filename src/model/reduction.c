@@ -1,0 +1,192 @@
+/* sum, prod, min, max, mean, sd and log_sum_exp, of an array or a generator. */
+#include "model/expression.h"
+
+#include <math.h>
+#include <string.h>
+
+struct terms {
+    struct gm_value term;
+    const struct gm_expr *condition;
+    int count;
+    struct gm_axis axis[GM_MAX_LOOP]; /* outermost first */
+};
+
+static bool lower_generator(struct gm_lowering *l, const struct gm_node *generator,
+                            struct terms *terms)
+{
+    const struct gm_context outer = l->context;
+    for (size_t i = 1; i < generator->parts.count; i++) {
+        const struct gm_node *part = generator->parts.items[i];
+        struct gm_axis axis;
+        if (part->kind != GM_NODE_RUN) {
+            terms->condition = gm_lower_scalar(l, part, "a condition");
+            if (!terms->condition)
+                return false;
+            l->context.guards++;
+        } else if (gm_lower_run(l, part, &axis)) {
+            terms->axis[terms->count++] = axis;
+            l->context.guards += gm_axis_may_be_empty(&axis);
+        } else {
+            return false;
+        }
+    }
+    terms->term = gm_lower(l, generator->parts.items[0]);
+    l->context.locals.count = outer.locals.count;
+    l->context.guards = outer.guards;
+    for (int d = 0; d < terms->term.shape.rank; d++)
+        if (terms->term.shape.axis[d].first)
+            return gm_shape_is_storable(l, generator->parts.items[0]->span, &terms->term.shape);
+    return terms->term.body != NULL;
+}
+
+static bool lower_terms(struct gm_lowering *l, const struct gm_node *call, struct terms *terms)
+{
+    const struct gm_node *argument = call->parts.items[0];
+    *terms = (struct terms){.condition = gm_int(l->ir, 1)};
+    if (argument->kind == GM_NODE_GENERATOR) {
+        if (!lower_generator(l, argument, terms))
+            return false;
+        if (terms->term.shape.rank && strcmp(call->name, "sum") != 0)
+            return gm_refuse(l, argument->parts.items[0]->span, "only a sum takes arrays as terms",
+                             "each term of %s must be a scalar, but this is %s", call->name,
+                             gm_shape_text(l, &terms->term.shape));
+    } else {
+        terms->term = gm_lower(l, argument);
+        if (!terms->term.body)
+            return false;
+        if (terms->term.shape.rank == 0)
+            return gm_refuse(l, argument->span,
+                             gm_format(l->arena, "write %s(x), or %s(x[i] for i in 1:N)",
+                                       call->name, call->name),
+                             "%s needs an array or a generator, but this is a scalar", call->name);
+        terms->count = terms->term.shape.rank;
+        memcpy(terms->axis, terms->term.shape.axis, sizeof terms->term.shape.axis);
+        terms->term.shape.rank = 0;
+    }
+    l->ir->here = call->span;
+    return true;
+}
+
+static const struct gm_expr *reduce(struct gm_lowering *l, enum gm_op op, const struct terms *terms,
+                                    const struct gm_expr *term)
+{
+    term = gm_select(l->ir, terms->condition, term, gm_reduction_identity(l->ir, op));
+    for (int d = terms->count - 1; d >= 0; d--)
+        term = gm_axis_reduce(l, op, &terms->axis[d], term);
+    return term;
+}
+
+/* The same terms over new indices, for a reduction that stands inside one over the old. */
+static struct terms renew(struct gm_lowering *l, const struct terms *old)
+{
+    struct gm_ir *ir = l->ir;
+    struct gm_loop loop = {.count = old->count};
+    for (int d = 0; d < old->count; d++)
+        loop.index[d] = old->axis[d].index;
+    const struct gm_loop fresh = gm_loop_copy(ir, &loop);
+    const struct gm_expr *values[GM_MAX_LOOP];
+    gm_loop_indices(ir, &fresh, values);
+
+    struct terms terms = *old;
+    terms.term.body = gm_substitute(ir, old->term.body, &loop, values);
+    terms.condition = gm_substitute(ir, old->condition, &loop, values);
+    for (int d = 0; d < old->count; d++) {
+        struct gm_axis *axis = &terms.axis[d];
+        axis->index = fresh.index[d];
+        if (axis->first) {
+            axis->first = gm_substitute(ir, axis->first, &loop, values);
+            axis->last = gm_substitute(ir, axis->last, &loop, values);
+        }
+    }
+    return terms;
+}
+
+static const struct gm_expr *count_of(struct gm_lowering *l, const struct terms *terms)
+{
+    const struct gm_expr *count = gm_int(l->ir, 1);
+    for (int d = 0; d < terms->count; d++) {
+        if (!gm_equals(terms->condition, 1) || (d > 0 && terms->axis[d].first))
+            return reduce(l, GM_SUM, terms, gm_int(l->ir, 1));
+        count = gm_mul(l->ir, count, gm_axis_length(l, &terms->axis[d]));
+    }
+    return count;
+}
+
+static const struct gm_expr *mean_of(struct gm_lowering *l, const struct terms *terms)
+{
+    const struct gm_expr *count = count_of(l, terms);
+    return gm_require(l->ir, count,
+                      gm_div(l->ir, reduce(l, GM_SUM, terms, terms->term.body), count),
+                      "this is the mean of nothing");
+}
+
+/* Two passes, so that a large mean costs no accuracy. */
+static const struct gm_expr *sd_of(struct gm_lowering *l, const struct terms *terms)
+{
+    struct gm_ir *ir = l->ir;
+    const struct terms inner = renew(l, terms);
+    const struct gm_expr *freedom = gm_sub(ir, count_of(l, terms), gm_int(ir, 1));
+    const struct gm_expr *deviation = gm_sub(ir, terms->term.body, mean_of(l, &inner));
+    const struct gm_expr *squares = reduce(l, GM_SUM, terms, gm_mul(ir, deviation, deviation));
+    return gm_require(ir, gm_binary(ir, GM_LT, gm_int(ir, 0), freedom),
+                      gm_unary(ir, GM_SQRT, gm_div(ir, squares, freedom)),
+                      "sd needs at least two values");
+}
+
+static const struct gm_expr *log_sum_exp_of(struct gm_lowering *l, const struct terms *terms)
+{
+    struct gm_ir *ir = l->ir;
+    const struct terms inner = renew(l, terms);
+    const struct gm_expr *top = reduce(l, GM_GREATEST, &inner, inner.term.body);
+    const struct gm_expr *is_finite =
+        gm_binary(ir, GM_LT, gm_unary(ir, GM_ABS, top), gm_real(ir, INFINITY));
+    const struct gm_expr *shift = gm_select(ir, is_finite, top, gm_real(ir, 0));
+    const struct gm_expr *scaled = gm_unary(ir, GM_EXP, gm_sub(ir, terms->term.body, shift));
+    return gm_add(ir, shift, gm_unary(ir, GM_LOG, reduce(l, GM_SUM, terms, scaled)));
+}
+
+static struct gm_value lower_plain(struct gm_lowering *l, const struct gm_node *call, enum gm_op op)
+{
+    struct terms terms;
+    if (!lower_terms(l, call, &terms))
+        return GM_FAILED;
+    return (struct gm_value){reduce(l, op, &terms, terms.term.body), terms.term.is_int,
+                             terms.term.shape};
+}
+
+static struct gm_value lower_extreme(struct gm_lowering *l, const struct gm_node *call)
+{
+    const bool is_least = !strcmp(call->name, "min");
+    if (call->parts.count == 1)
+        return lower_plain(l, call, is_least ? GM_LEAST : GM_GREATEST);
+    const struct gm_value a = gm_lower(l, call->parts.items[0]);
+    const struct gm_value b = a.body ? gm_lower(l, call->parts.items[1]) : a;
+    return gm_combine(l, call->span, is_least ? GM_MIN : GM_MAX, a, b);
+}
+
+static struct gm_value lower_total(struct gm_lowering *l, const struct gm_node *call)
+{
+    return lower_plain(l, call, strcmp(call->name, "sum") ? GM_PRODUCT : GM_SUM);
+}
+
+static struct gm_value lower_statistic(struct gm_lowering *l, const struct gm_node *call)
+{
+    struct terms terms;
+    if (!lower_terms(l, call, &terms))
+        return GM_FAILED;
+    if (!strcmp(call->name, "mean"))
+        return (struct gm_value){.body = mean_of(l, &terms)};
+    return (struct gm_value){.body =
+                                 (strcmp(call->name, "sd") ? log_sum_exp_of : sd_of)(l, &terms)};
+}
+
+const struct gm_builtin gm_reductions[] = {
+    {"sum", "sum(x), or sum(x[i] for i in 1:N)", 1, 1, lower_total},
+    {"prod", "prod(x), or prod(x[i] for i in 1:N)", 1, 1, lower_total},
+    {"min", "min(a, b), min(x), or min([a, b, c])", 1, 2, lower_extreme},
+    {"max", "max(a, b), max(x), or max([a, b, c])", 1, 2, lower_extreme},
+    {"mean", "mean(x), or mean(x[i] for i in 1:N)", 1, 1, lower_statistic},
+    {"sd", "sd(x), or sd(x[i] for i in 1:N)", 1, 1, lower_statistic},
+    {"log_sum_exp", "log_sum_exp(x), or log_sum_exp([a, b])", 1, 1, lower_statistic},
+    {0},
+};
