@@ -24,5 +24,22 @@ AS_IF([test "x$with_openblas" = xyes], [
   PKG_CHECK_MODULES([OPENBLAS], [openblas])
   DEPS_LIBS="-Wl,--push-state,--no-as-needed $OPENBLAS_LIBS -Wl,--pop-state $DEPS_LIBS"])
 
+AC_ARG_ENABLE([x86-kernels],
+  [AS_HELP_STRING([--disable-x86-kernels], [build no kernels for AVX2 and AVX-512])])
+AS_IF([test "x$enable_x86_kernels" != xno], [
+  AC_MSG_CHECKING([whether kernels for AVX2 and AVX-512 can be built])
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <immintrin.h>
+      __attribute__((target("avx512dq,avx512vl"))) __m512d f(__m512d x) { return _mm512_sqrt_pd(x); }]],
+      [[return __builtin_cpu_supports("avx512dq");]])],
+    [enable_x86_kernels=yes], [enable_x86_kernels=no])
+  AC_MSG_RESULT([$enable_x86_kernels])])
+AM_CONDITIONAL([X86_KERNELS], [test "x$enable_x86_kernels" = xyes])
+AM_COND_IF([X86_KERNELS], [AC_DEFINE([HAVE_X86_KERNELS])])
+
+# log1p is among the last functions that libmvec gained, in glibc 2.35.
+AC_ARG_WITH([libmvec], [AS_HELP_STRING([--without-libmvec], [call exp and log one value at a time])])
+AS_IF([test "x$with_libmvec" != xno],
+  [AC_SEARCH_LIBS([_ZGVbN2v_log1p], [mvec], [AC_DEFINE([HAVE_LIBMVEC])], [], [-lm])])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

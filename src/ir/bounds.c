@@ -133,6 +133,8 @@ static struct bounds hull(const struct gm_expr *const *args, int count)
 {
     struct bounds bounds = {INFINITY, -INFINITY, false};
     for (int i = 0; i < count; i++) {
+        if (args[i]->op == GM_CONSTANT && args[i]->may_fail)
+            continue;
         bounds.lo = fmin(bounds.lo, args[i]->lo);
         bounds.hi = fmax(bounds.hi, args[i]->hi);
     }

@@ -417,21 +417,33 @@ const struct gm_expr *gm_ticket(struct gm_ir *ir, const struct gm_loop *loop)
                                      .arg_count = loop->count});
 }
 
+static const struct gm_expr *plain_noise(struct gm_ir *ir, enum gm_op op,
+                                         const struct gm_expr *ticket)
+{
+    return make(ir, (struct gm_expr){.op = op, ARGS(ticket)});
+}
+
 const struct gm_expr *gm_noise(struct gm_ir *ir, enum gm_op op, const struct gm_loop *loop,
                                const struct gm_expr *const *args)
 {
-    const int count = (op == GM_GAMMA) + 2 * (op == GM_NORMAL_WITHIN);
-    const struct gm_expr *all[3] = {gm_ticket(ir, loop)};
-    for (int i = 0; i < count; i++)
-        all[1 + i] = args[i];
-    return make(ir, (struct gm_expr){.op = op, .args = all, .arg_count = 1 + count});
+    const struct gm_expr *ticket = gm_ticket(ir, loop);
+    if (op == GM_UNIFORM || op == GM_NORMAL)
+        return plain_noise(ir, op, ticket);
+    const struct gm_expr *normal = plain_noise(ir, GM_NORMAL, ticket);
+    if (op == GM_GAMMA)
+        return make(
+            ir, (struct gm_expr){
+                    .op = op, ARGS(ticket, args[0], normal, plain_noise(ir, GM_UNIFORM, ticket))});
+    return make(ir, (struct gm_expr){.op = op, ARGS(ticket, args[0], args[1], normal)});
 }
 
 const struct gm_expr *gm_choose(struct gm_ir *ir, enum gm_op op, const struct gm_loop *loop,
                                 const struct gm_index *index, const struct gm_expr *weight)
 {
     const struct gm_loop bound = gm_loop_of(index);
-    return make(ir, (struct gm_expr){.op = op, .loop = &bound, ARGS(gm_ticket(ir, loop), weight)});
+    const struct gm_expr *ticket = gm_ticket(ir, loop),
+                         *uniform = plain_noise(ir, GM_UNIFORM, ticket);
+    return make(ir, (struct gm_expr){.op = op, .loop = &bound, ARGS(ticket, weight, uniform)});
 }
 
 const struct gm_expr *gm_slice(struct gm_ir *ir, const struct gm_loop *loop,

@@ -73,7 +73,8 @@ struct gm_expr {
     size_t size;                /* of a row */
 
     /* What the constructors work out. Lets and tallies are looked through. */
-    bool is_int, is_random;
+    bool is_int;
+    bool is_random;          /* it holds a draw, or a slice step's candidate */
     bool may_fail;           /* it may be NaN */
     bool has_let;            /* it loads a let or a tally */
     double lo, hi;           /* bounds of its value, where that is not NaN */
@@ -90,6 +91,7 @@ struct gm_ir {
     struct GM_LIST(struct gm_array *) arrays;  /* by id */
     struct GM_LIST(struct gm_index *) indices; /* by id */
     struct gm_interned *interned;
+    struct gm_tables *tables; /* what the evaluator has worked out from data */
 };
 
 struct gm_ir *gm_ir_new(struct gm_arena *arena);
@@ -103,6 +105,9 @@ struct gm_set gm_set_of(struct gm_arena *arena, uint32_t id);
 /* Indices and loops */
 const struct gm_index *gm_index_new(struct gm_ir *ir, const char *name, double first, double last);
 const struct gm_index *gm_candidate_new(struct gm_ir *ir, const char *name); /* a real index */
+/* The same index for the same arguments, so that expressions which differ only in the names of
+ * their indices can be made one. */
+const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct gm_index *like);
 size_t gm_index_count(const struct gm_index *index);
 struct gm_loop gm_loop_of(const struct gm_index *index);
 struct gm_loop gm_loop_join(const struct gm_loop *outer, const struct gm_loop *inner);

@@ -1,6 +1,7 @@
 #include "ir/intern.h"
 
 #include "ir/bounds.h"
+#include "ir/map.h"
 
 #include <string.h>
 
@@ -8,6 +9,7 @@ struct gm_interned {
     const struct gm_expr **slots;
     size_t count, capacity;
     uint64_t serial;
+    struct gm_map shared_indices;
 };
 
 struct gm_ir *gm_ir_new(struct gm_arena *arena)
@@ -71,6 +73,22 @@ static void grow(struct gm_arena *arena, struct gm_interned *table)
             *find(table, old.slots[at]) = old.slots[at];
 }
 
+const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct gm_index *like)
+{
+    const struct gm_expr *parts[] = {gm_int(ir, level), gm_int(ir, like->first),
+                                     gm_int(ir, like->last)};
+    const struct gm_span here = ir->here;
+    ir->here = GM_NOWHERE;
+    const struct gm_expr *key = gm_join(ir, GM_COUNT(parts), parts);
+    ir->here = here;
+    const struct gm_expr *value = gm_map_get(&ir->interned->shared_indices, key);
+    if (!value) {
+        value = gm_index_value(ir, gm_index_new(ir, like->name, like->first, like->last));
+        gm_map_put(ir->arena, &ir->interned->shared_indices, key, value);
+    }
+    return value->index;
+}
+
 static struct gm_set without_loop(struct gm_arena *arena, struct gm_set set,
                                   const struct gm_loop *loop)
 {
@@ -99,7 +117,7 @@ static void find_dependencies(struct gm_arena *arena, struct gm_expr *e)
 {
     e->variables = variables_of(arena, e->args, e->arg_count);
     e->indices = e->op == GM_INDEX ? gm_set_of(arena, e->index->id) : (struct gm_set){0};
-    e->is_random = e->op == GM_TICKET;
+    e->is_random = e->op == GM_TICKET || (e->op == GM_INDEX && e->index->is_real);
     e->has_let = e->op == GM_LOAD && e->array->body;
     if (e->op == GM_LOAD && e->array->kind != GM_DATA)
         e->variables =

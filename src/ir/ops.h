@@ -72,7 +72,8 @@ enum gm_op {
     GM_CALL,    /* `routine` of rows and scalars; a random one has a ticket first */
 
     /* A ticket tells one draw from another. Its arguments are the indices for each of whose values
-     * the draw is made anew. Each operation below has a ticket as its first argument. */
+     * the draw is made anew. Each operation below has a ticket as its first argument, and those
+     * made from plain noise have that noise last. */
     GM_TICKET,
     GM_UNIFORM,       /* strictly between 0 and 1 */
     GM_NORMAL,        /* standard */

@@ -1,0 +1,56 @@
+#include "optimise/evaluate.h"
+
+#include "optimise/passes.h"
+#include "vm/compile.h"
+#include "vm/cost.h"
+#include "vm/tables.h"
+
+static const struct gm_expr *optimise(struct gm_ir *ir, const struct gm_setting *setting,
+                                      const struct gm_expr *e)
+{
+    const struct gm_span here = ir->here;
+    ir->here = GM_NOWHERE;
+    e = gm_optimise(gm_optimiser_new(ir, setting), e);
+    ir->here = here;
+    return e;
+}
+
+const double *gm_evaluate_over(struct gm_ir *ir, const struct gm_loop *loop,
+                               const struct gm_expr *e)
+{
+    const struct gm_expr *row = optimise(ir, &(struct gm_setting){0}, gm_table(ir, loop, e));
+    const struct gm_array *data = gm_settled_data(row);
+    return (data ? data : gm_tabulate(ir, row))->values;
+}
+
+double gm_evaluate(struct gm_ir *ir, const struct gm_expr *e)
+{
+    return e->op == GM_CONSTANT ? e->value : optimise(ir, &(struct gm_setting){0}, e)->value;
+}
+
+struct gm_query {
+    struct gm_code *code;
+    double cost;
+};
+
+struct gm_query *gm_query_new(struct gm_machine *machine, const struct gm_loop *at,
+                              const struct gm_expr *e)
+{
+    struct gm_ir *ir = gm_machine_ir(machine);
+    e = optimise(ir, &(struct gm_setting){.loop = *at, .is_pinned = at->count > 0}, e);
+    struct gm_query *query = GM_NEW(ir->arena, struct gm_query, 1);
+    query->code = gm_compile_value(machine, at, e, NULL);
+    query->cost = gm_cost(&(struct gm_costing){.ir = ir, .held = *at}, e);
+    return query;
+}
+
+const double *gm_query_run(struct gm_query *query, size_t point)
+{
+    gm_run_at(query->code, point);
+    return gm_code_result(query->code);
+}
+
+double gm_query_cost(const struct gm_query *query)
+{
+    return query->cost;
+}

@@ -1,0 +1,88 @@
+/* Works out what depends on data alone, and hands sums to sums.c. */
+#include "optimise/sums.h"
+#include "vm/tables.h"
+
+enum { MOST_PARTS_TO_SELECT_FROM = 8 };
+
+const struct gm_array *gm_settled_data(const struct gm_expr *row)
+{
+    if (row->op != GM_TABLE || row->loop->count != 1)
+        return NULL;
+    const struct gm_expr *load = row->args[0];
+    const struct gm_index *index = row->loop->index[0];
+    const bool is_whole = load->op == GM_LOAD && load->array->kind == GM_DATA &&
+                          load->array->rank == 1 && load->array->size == row->size &&
+                          load->args[0]->op == GM_INDEX && load->args[0]->index == index &&
+                          index->first == 1;
+    return is_whole ? load->array : NULL;
+}
+
+const struct gm_expr *gm_settle(struct gm_ir *ir, const struct gm_expr *e)
+{
+    if (e->op == GM_CONSTANT || e->indices.count || !gm_is_fixed(e) || gm_settled_data(e))
+        return e;
+    const struct gm_array *data = gm_tabulate(ir, e);
+    if (!gm_is_row(e))
+        return e->is_int ? gm_int(ir, data->values[0]) : gm_real(ir, data->values[0]);
+    const struct gm_index like = {.name = "i", .first = 1, .last = (double)data->size};
+    const struct gm_loop loop = gm_loop_of(gm_index_shared(ir, 0, &like));
+    return gm_table(ir, &loop, gm_load_at(ir, data, &loop));
+}
+
+/* A choice among a few scalars needs no row, and so can run in strips. */
+static const struct gm_expr *select_part(struct gm_ir *ir, const struct gm_expr *join,
+                                         const struct gm_expr *position)
+{
+    if (position->op == GM_CONSTANT && position->value >= 1 &&
+        position->value <= (double)join->size)
+        return join->args[(int)position->value - 1];
+    if (join->size > MOST_PARTS_TO_SELECT_FROM || !join->indices.count)
+        return NULL;
+    position = gm_within(ir, position, 1, (double)join->size);
+    const struct gm_expr *chosen = join->args[0];
+    for (int i = 1; i < join->arg_count; i++)
+        chosen =
+            gm_select(ir, gm_binary(ir, GM_EQ, position, gm_int(ir, i + 1)), join->args[i], chosen);
+    return join->size > 1 ? chosen : NULL;
+}
+
+const struct gm_expr *gm_take(struct gm_ir *ir, const struct gm_expr *row,
+                              const struct gm_expr *position)
+{
+    row = gm_settle(ir, row);
+    const struct gm_array *data = gm_settled_data(row);
+    if (data)
+        return gm_load(ir, data, &position);
+    bool is_of_scalars = row->op == GM_JOIN && row->size;
+    for (int i = 0; is_of_scalars && i < row->arg_count; i++)
+        is_of_scalars = !gm_is_row(row->args[i]);
+    const struct gm_expr *part = is_of_scalars ? select_part(ir, row, position) : NULL;
+    return part ? part : gm_pick(ir, row, position);
+}
+
+static const struct gm_expr *fold_sum(struct gm_pass *pass, const struct gm_expr *e)
+{
+    struct gm_ir *ir = pass->rewriter.ir;
+    struct gm_sum sum = {.loop = *e->loop, .term = e->args[0]};
+    if (e->args[2]->op != GM_CONSTANT) {
+        sum.term = gm_rewrite(&pass->rewriter, sum.term);
+        const struct gm_expr *quick = gm_quick_sum(ir, pass->setting, &sum);
+        return quick ? quick : gm_rewrite_args(&pass->rewriter, e);
+    }
+    while (sum.term->op == GM_SUM && sum.term->args[2]->op == GM_CONSTANT &&
+           gm_uses_loop(sum.term, &sum.loop) && sum.loop.count < GM_MAX_RANK) {
+        sum.loop = gm_loop_join(&sum.loop, sum.term->loop);
+        sum.term = sum.term->args[0];
+    }
+    sum.term = gm_rewrite(&pass->rewriter, sum.term);
+    return gm_best_sum(ir, pass->setting, &sum);
+}
+
+const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_expr *e)
+{
+    struct gm_ir *ir = pass->ir;
+    if (e->op == GM_SUM)
+        return gm_settle(ir, fold_sum((struct gm_pass *)pass, e));
+    e = gm_rewrite_args(pass, e);
+    return gm_settle(ir, e->op == GM_PICK ? gm_take(ir, e->args[0], e->args[1]) : e);
+}

@@ -1,0 +1,221 @@
+/* Moves work out of loops where the compiler's own hoisting cannot. */
+#include "optimise/passes.h"
+#include "vm/cost.h"
+
+#include <math.h>
+
+enum {
+    LARGEST_ROW = 1 << 22,
+    WORTH_A_ROW = 4, /* the cost of an element, in additions */
+    WORTH_A_LOOK_UP = 10,
+    MOST_KEYS = 1 << 12,
+    READS_FOR_EACH_KEY = 4,
+};
+
+static bool moves_less(const struct gm_expr *part, const struct gm_expr *whole)
+{
+    return part->indices.count < whole->indices.count || (part->op == GM_CONSTANT);
+}
+
+/* An int, such as a comparison or a rounding, may hang on the last bit, so it is left alone. */
+const struct gm_expr *gm_regroup_rule(struct gm_rewriter *pass, const struct gm_expr *e)
+{
+    struct gm_ir *ir = pass->ir;
+    if (gm_is_fixed(e) || (e->is_int && e->op < GM_CONSTANT))
+        return e;
+    e = gm_rewrite_args(pass, e);
+    if (e->op == GM_DIV) {
+        const struct gm_expr *divisor = e->args[1];
+        int exponent;
+        const bool is_exact = divisor->op == GM_CONSTANT &&
+                              frexp(divisor->value, &exponent) == 0.5 && exponent > -1000;
+        if (is_exact || (!gm_is_fixed(divisor) && moves_less(divisor, e)))
+            e = gm_mul(ir, e->args[0], gm_div(ir, gm_real(ir, 1), divisor));
+    }
+    for (int side = 0; e->op == GM_MUL && side < 2; side++) {
+        const struct gm_expr *inner = e->args[side], *outer = e->args[!side];
+        for (int k = 0; inner->op == GM_MUL && !inner->is_int && k < 2; k++)
+            if (moves_less(outer, inner) && moves_less(inner->args[k], inner) &&
+                moves_less(gm_mul(ir, inner->args[k], outer), inner))
+                return gm_mul(ir, inner->args[!k], gm_mul(ir, inner->args[k], outer));
+    }
+    return e;
+}
+
+/* One of these serves the body of each loop. */
+struct hoisting {
+    struct gm_rewriter rewriter;
+    const struct gm_setting *setting;
+    struct hoisting *outer;
+    struct gm_loop loop;
+    struct gm_map *keys;
+    bool is_row; /* it stands outside the step's loop */
+};
+
+/* Whether the parts of `e` stand still for as long as a row of it would be read. */
+static bool stands_still(const struct hoisting *self, const struct gm_expr *e)
+{
+    return !e->is_random && !gm_sets_meet(e->variables, self->setting->writes) &&
+           !self->setting->is_pinned;
+}
+
+static double cost_of_element(struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *loop)
+{
+    double cost = 0;
+    for (int d = 0; d < loop->count; d++)
+        cost = fmax(cost, gm_cost_along(ir, e, loop->index[d], true));
+    return cost / fmax((double)gm_loop_size(loop), 1);
+}
+
+/* The free indices of `e`, outermost first, and whether a loop that it does not use lies outside
+ * one that it does. */
+static bool is_revisited(const struct hoisting *self, const struct gm_expr *e, struct gm_loop *loop)
+{
+    bool is_inside = false, is_revisited = false;
+    int left = loop->count = (int)e->indices.count;
+    for (; self; self = self->outer)
+        for (int d = self->loop.count - 1; d >= 0; d--) {
+            const struct gm_index *index = self->loop.index[d];
+            const bool uses = gm_uses_index(e, index) && left > 0;
+            if (uses)
+                loop->index[--left] = index;
+            is_revisited |= is_inside && !uses && gm_index_count(index) > 1;
+            is_inside |= uses;
+        }
+    return is_revisited;
+}
+
+static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const struct gm_expr *e);
+
+static struct hoisting inside(struct hoisting *outer, const struct gm_loop *loop)
+{
+    return (struct hoisting){{.ir = outer->rewriter.ir, .rule = hoist_rule, .drops_places = true},
+                             outer->setting,
+                             outer,
+                             *loop,
+                             outer->keys,
+                             false};
+}
+
+/* A row that stands outside all loops. */
+static const struct gm_expr *row_of(struct hoisting *self, const struct gm_loop *loop,
+                                    const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_loop fresh = gm_loop_copy(ir, loop);
+    const struct gm_expr *row = gm_rename_bound(ir, gm_table(ir, loop, e), &fresh);
+    struct hoisting body = inside(self, &fresh);
+    body.outer = NULL;
+    body.is_row = true;
+    return gm_table(ir, &fresh, gm_rewrite(&body.rewriter, row->args[0]));
+}
+
+static const struct gm_expr *as_row(struct hoisting *self, const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    struct gm_loop loop;
+    if (!stands_still(self, e) || e->indices.count > GM_MAX_LOOP)
+        return NULL;
+    /* In a serial step, a row is worked out in strips before it. */
+    const bool is_in_serial_step = self->setting->is_serial && !self->outer && !self->is_row;
+    if (!is_revisited(self, e, &loop) && !is_in_serial_step)
+        return NULL;
+    if (gm_loop_size(&loop) > LARGEST_ROW || cost_of_element(ir, e, &loop) < WORTH_A_ROW)
+        return NULL;
+    return gm_pick(ir, row_of(self, &loop, e), gm_loop_position(ir, &loop));
+}
+
+/* The small int through which alone `e` depends on indices, or else the constant 0. */
+static const struct gm_expr *key_of(const struct hoisting *self, const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_expr *key = gm_map_get(self->keys, e), *none = gm_int(ir, 0);
+    if (key)
+        return key;
+    for (int i = 0; i < e->arg_count && key != none; i++)
+        if (e->args[i]->indices.count) {
+            const struct gm_expr *inner =
+                e->loop || gm_is_row(e->args[i]) ? none : key_of(self, e->args[i]);
+            key = key && key != inner ? none : inner;
+        }
+    const bool is_small =
+        e->is_int && !e->may_fail && e->op != GM_INDEX && e->hi - e->lo < MOST_KEYS;
+    if (!key || key == none || e->is_random)
+        key = is_small ? e : none;
+    gm_map_put(ir->arena, self->keys, e, key);
+    return key;
+}
+
+struct replacement {
+    struct gm_rewriter rewriter;
+    const struct gm_expr *old, *new;
+};
+
+static const struct gm_expr *replace(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    const struct replacement *self = (const struct replacement *)rewriter;
+    if (e == self->old)
+        return self->new;
+    return e->indices.count ? gm_rewrite_args(rewriter, e) : e;
+}
+
+/* A costly function of a small int is looked up. */
+static const struct gm_expr *as_look_up(struct hoisting *self, const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_expr *key = key_of(self, e);
+    struct gm_loop reads;
+    if (key == e || key->op == GM_CONSTANT || !gm_free_loop(ir, key, NULL, &reads) ||
+        (double)gm_loop_size(&reads) < READS_FOR_EACH_KEY * (key->hi - key->lo + 1))
+        return NULL;
+    const struct gm_loop loop = gm_loop_of(gm_index_new(ir, "key", key->lo, key->hi));
+    struct replacement replacement = {
+        {.ir = ir, .rule = replace, .drops_places = true}, key, gm_index_value(ir, loop.index[0])};
+    const struct gm_expr *function = gm_rewrite(&replacement.rewriter, e);
+    if (!gm_is_fixed(function) && !stands_still(self, function))
+        return NULL;
+    if (gm_cost_along(ir, function, loop.index[0], false) <
+        WORTH_A_LOOK_UP * fmax((double)gm_loop_size(&loop), GM_SHORTEST_COSTED_LOOP))
+        return NULL;
+    return gm_take(ir, gm_table(ir, &loop, function),
+                   gm_sub(ir, gm_rewrite(&self->rewriter, key), gm_int(ir, key->lo - 1)));
+}
+
+static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct hoisting *self = (struct hoisting *)rewriter;
+    if (gm_is_fixed(e) || e->op == GM_TICKET)
+        return e;
+    /* What this loop does not move is the business of the loop around it. */
+    if (self->outer && !gm_uses_loop(e, &self->loop))
+        return gm_rewrite(&self->outer->rewriter, e);
+    if (e->indices.count && !gm_is_row(e) && !e->is_random) {
+        const struct gm_expr *moved = as_row(self, e);
+        moved = moved ? moved : as_look_up(self, e);
+        if (moved)
+            return moved;
+    }
+    if (!e->loop)
+        return gm_rewrite_args(rewriter, e);
+    struct hoisting body = inside(self, e->loop);
+    if (!e->indices.count && stands_still(self, e)) {
+        body.outer = NULL;
+        body.is_row = true;
+    }
+    return gm_rewrite_args(&body.rewriter, e);
+}
+
+const struct gm_expr *gm_hoist(struct gm_ir *ir, const struct gm_setting *setting,
+                               struct gm_map *done, const struct gm_expr *e)
+{
+    struct gm_map keys = {0};
+    struct hoisting self = {{.ir = ir, .rule = hoist_rule, .done = *done, .drops_places = true},
+                            setting,
+                            NULL,
+                            setting->loop,
+                            &keys,
+                            false};
+    e = gm_rewrite(&self.rewriter, e);
+    *done = self.rewriter.done;
+    return e;
+}

@@ -1,0 +1,117 @@
+/* To the form that the compiler takes: no lets, no requirements, and reductions that start at their
+ * index's first value. */
+#include "optimise/passes.h"
+#include "vm/cost.h"
+#include "vm/tables.h"
+
+#include <math.h>
+
+enum { LARGEST_ROW = 1 << 24, COSTLY_ELEMENT = 8 };
+
+/* How many elements of the let are asked for while its inputs stand still. */
+static double count_reads(const struct gm_pass *pass, const struct gm_expr *load, bool *is_restless)
+{
+    const struct gm_setting *setting = pass->setting;
+    const struct gm_expr *body = load->array->body;
+    *is_restless = gm_sets_meet(body->variables, setting->writes) ||
+                   (setting->is_pinned && !(gm_is_fixed(body) && setting->is_repeated));
+    struct gm_loop loop;
+    if (!gm_free_loop(pass->rewriter.ir, load, *is_restless ? &setting->loop : NULL, &loop))
+        return 0;
+    double reads = 1;
+    for (int d = 0; d < loop.count; d++)
+        reads *= loop.index[d]->is_real ? 1 : (double)gm_index_count(loop.index[d]);
+    return reads;
+}
+
+static bool is_better_as_row(const struct gm_pass *pass, const struct gm_expr *load)
+{
+    const struct gm_array *let = load->array;
+    if (!let->rank || let->size > LARGEST_ROW || pass->setting->is_literal)
+        return false;
+    bool is_restless;
+    const double reads = count_reads(pass, load, &is_restless), size = (double)let->size;
+    if (reads > size || (gm_is_fixed(let->body) && pass->setting->is_repeated))
+        return true;
+    /* Read once through, it is a row only if another step could share the work. */
+    return reads == size && !is_restless &&
+           gm_cost(&(struct gm_costing){.ir = pass->rewriter.ir, .skips_fixed = true}, let->body) >
+               COSTLY_ELEMENT * size;
+}
+
+static const struct gm_expr *lower_let(struct gm_pass *pass, const struct gm_expr *load)
+{
+    struct gm_ir *ir = pass->rewriter.ir;
+    const struct gm_array *let = load->array;
+    const struct gm_setting *setting = pass->setting;
+    for (size_t i = 0; i < setting->running.count; i += 2)
+        if (setting->running.items[i] == let)
+            return gm_rewrite(&pass->rewriter,
+                              gm_load(ir, setting->running.items[i + 1], load->args));
+    if (!is_better_as_row(pass, load))
+        return gm_rewrite(&pass->rewriter, gm_expand(ir, load));
+
+    struct gm_place place = {.array = let};
+    for (int d = 0; d < let->rank; d++)
+        place.index[d] = gm_within(ir, load->args[d], 1, (double)let->extent[d]);
+    const struct gm_expr *position = gm_add(ir, gm_place_element(ir, &place), gm_int(ir, 1));
+    return gm_pick(ir, gm_rewrite(&pass->rewriter, gm_table(ir, &let->loop, let->body)),
+                   gm_rewrite(&pass->rewriter, position));
+}
+
+/* An end that data alone decides, with the bounds that it really has. */
+static const struct gm_expr *measured(struct gm_ir *ir, const struct gm_expr *end)
+{
+    struct gm_loop loop;
+    if (end->op == GM_CONSTANT || end->op == GM_INDEX || !gm_is_fixed(end) ||
+        !gm_free_loop(ir, end, NULL, &loop) || gm_loop_size(&loop) > LARGEST_ROW)
+        return end;
+    const struct gm_expr *position = gm_loop_position(ir, &loop);
+    return gm_load(ir, gm_tabulate_over(ir, &loop, end), &position);
+}
+
+static const struct gm_expr *lower_reduction(struct gm_rewriter *pass, const struct gm_expr *e)
+{
+    struct gm_ir *ir = pass->ir;
+    const struct gm_index *old = e->loop->index[0];
+    const struct gm_expr *first = gm_rewrite(pass, e->args[1]),
+                         *last = gm_rewrite(pass, e->args[2]);
+    if (gm_equals(first, old->first) && gm_equals(last, old->last))
+        return gm_reduce(ir, e->op, old, gm_rewrite(pass, e->args[0]));
+
+    /* With one end that stands still, the index keeps its values, and so its loads stay simple. */
+    const bool is_anchored =
+        first->lo == first->hi ||
+        (last->lo == last->hi && last->hi - first->lo < (double)GM_MAX_ELEMENTS);
+    const struct gm_expr *shift = is_anchored ? gm_int(ir, 0) : first;
+    if (!is_anchored) {
+        last = measured(ir, gm_sub(ir, last, first));
+        first = gm_int(ir, 0);
+    }
+    const struct gm_index *index =
+        is_anchored
+            ? gm_index_new(ir, old->name, fmax(first->lo, old->first), fmin(last->hi, old->last))
+            : gm_index_new(ir, old->name, 0, last->hi);
+    const struct gm_expr *value = gm_index_value(ir, index);
+    const struct gm_expr *term =
+        gm_rewrite(pass, gm_substitute_index(ir, e->args[0], old, gm_add(ir, value, shift)));
+    const struct gm_expr *identity = gm_reduction_identity(ir, e->op);
+    term = gm_select(ir, gm_binary(ir, GM_LE, first, value), term, identity);
+    term = gm_select(ir, gm_binary(ir, GM_LE, value, last), term, identity);
+    if (last->lo == last->hi && !last->may_fail)
+        return gm_reduce(ir, e->op, index, term);
+    return gm_reduce_between(ir, e->op, index, gm_int(ir, index->first), last, term);
+}
+
+const struct gm_expr *gm_lower_rule(struct gm_rewriter *pass, const struct gm_expr *e)
+{
+    struct gm_ir *ir = pass->ir;
+    if (e->op == GM_LOAD && e->array->body)
+        return lower_let((struct gm_pass *)pass, e);
+    if (gm_is_reduction(e))
+        return lower_reduction(pass, e);
+    if (e->op != GM_REQUIRE)
+        return gm_rewrite_args(pass, e);
+    return gm_select(ir, gm_rewrite(pass, e->args[0]), gm_rewrite(pass, e->args[1]),
+                     e->is_int ? gm_int(ir, NAN) : gm_real(ir, NAN));
+}

@@ -1,0 +1,83 @@
+#include "optimise/passes.h"
+
+struct gm_optimiser {
+    struct gm_setting setting;
+    struct gm_pass lower, fold, regroup, share;
+    struct gm_map hoisted;
+};
+
+struct gm_optimiser *gm_optimiser_new(struct gm_ir *ir, const struct gm_setting *setting)
+{
+    struct gm_optimiser *self = GM_NEW(ir->arena, struct gm_optimiser, 1);
+    const struct gm_pass pass = {{.ir = ir, .drops_places = true}, .setting = &self->setting};
+    *self = (struct gm_optimiser){*setting, pass, pass, pass, pass, {0}};
+    self->lower.rewriter.rule = gm_lower_rule;
+    self->fold.rewriter.rule = gm_fold_rule;
+    self->regroup.rewriter.rule = gm_regroup_rule;
+    self->share.rewriter.rule = gm_share_rule;
+    return self;
+}
+
+const struct gm_expr *gm_optimise(struct gm_optimiser *self, const struct gm_expr *e)
+{
+    e = gm_rewrite(&self->lower.rewriter, e);
+    if (self->setting.is_literal)
+        return e;
+    e = gm_rewrite(&self->fold.rewriter, e);
+    if (gm_is_fixed(e) && !self->setting.is_repeated)
+        return e;
+    e = gm_rewrite(&self->regroup.rewriter, e);
+    e = gm_hoist(self->lower.rewriter.ir, &self->setting, &self->hoisted, e);
+    return gm_rewrite(&self->share.rewriter, e);
+}
+
+bool gm_uses_loop(const struct gm_expr *e, const struct gm_loop *loop)
+{
+    for (int d = 0; d < loop->count; d++)
+        if (gm_uses_index(e, loop->index[d]))
+            return true;
+    return false;
+}
+
+bool gm_free_loop(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,
+                  struct gm_loop *loop)
+{
+    *loop = (struct gm_loop){0};
+    for (uint32_t i = 0; i < e->indices.count; i++) {
+        const struct gm_index *index = ir->indices.items[e->indices.id[i]];
+        if (bound && gm_loop_has(bound, index))
+            continue;
+        if (loop->count == GM_MAX_LOOP)
+            return false;
+        loop->index[loop->count++] = index;
+    }
+    return true;
+}
+
+/* How deeply the loops in `e` nest. */
+static int height_of(struct gm_rewriter *pass, const struct gm_expr *e)
+{
+    const struct gm_expr *known = gm_map_get(&((struct gm_pass *)pass)->notes, e);
+    if (known)
+        return (int)known->value;
+    int height = 0;
+    for (int i = 0; i < e->arg_count; i++) {
+        const int inner = height_of(pass, e->args[i]);
+        height = inner > height ? inner : height;
+    }
+    height += e->loop ? e->loop->count : 0;
+    gm_map_put(pass->ir->arena, &((struct gm_pass *)pass)->notes, e, gm_int(pass->ir, height));
+    return height;
+}
+
+/* An index is named for the height of its loop, which no loop inside it shares. */
+const struct gm_expr *gm_share_rule(struct gm_rewriter *pass, const struct gm_expr *e)
+{
+    e = gm_rewrite_args(pass, e);
+    if (!e->loop || e->op == GM_SLICE)
+        return e;
+    struct gm_loop shared = *e->loop;
+    for (int d = 0; d < shared.count; d++)
+        shared.index[d] = gm_index_shared(pass->ir, height_of(pass, e) - d, shared.index[d]);
+    return gm_rename_bound(pass->ir, e, &shared);
+}

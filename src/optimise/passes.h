@@ -1,0 +1,64 @@
+/* The optimiser's passes over expressions, in the order in which they run. None changes a value by
+ * more than rounding, and none depends on the machine or on what was optimised before. */
+#ifndef GM_OPTIMISE_PASSES_H
+#define GM_OPTIMISE_PASSES_H
+
+#include "ir/rewrite.h"
+
+/* Where an expression is worked out. */
+struct gm_setting {
+    struct gm_loop loop;  /* its free indices */
+    struct gm_set writes; /* variables that may change from one point to the next */
+    bool is_pinned;       /* each run is at one point */
+    bool is_serial;       /* the points cannot run in strips */
+    bool is_repeated;     /* there are enough runs to pay for work on the data beforehand */
+    bool is_literal;      /* do only what the compiler needs */
+    /* Tallies that are kept up to date, each followed by the variable that holds it. */
+    struct GM_LIST(const struct gm_array *) running;
+};
+
+/* All the passes. An optimiser may serve many expressions, and shares its work between them. */
+struct gm_optimiser;
+struct gm_optimiser *gm_optimiser_new(struct gm_ir *ir, const struct gm_setting *setting);
+const struct gm_expr *gm_optimise(struct gm_optimiser *optimiser, const struct gm_expr *e);
+
+/* A pass that knows its setting. */
+struct gm_pass {
+    struct gm_rewriter rewriter;
+    const struct gm_setting *setting;
+    struct gm_map notes;
+};
+
+/* Brings an expression to the form that the compiler takes. A let becomes its body, or a row if
+ * that is less work. */
+const struct gm_expr *gm_lower_rule(struct gm_rewriter *pass, const struct gm_expr *e);
+
+/* Works out what depends on data alone, and finds cheaper ways to sum. */
+const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_expr *e);
+
+/* Regroups products and quotients, so that what stands still in a loop stands together. */
+const struct gm_expr *gm_regroup_rule(struct gm_rewriter *pass, const struct gm_expr *e);
+
+/* Makes rows of what loops would work out again and again. */
+const struct gm_expr *gm_hoist(struct gm_ir *ir, const struct gm_setting *setting,
+                               struct gm_map *done, const struct gm_expr *e);
+
+/* Names bound indices alike, so that equal sums and rows are one expression. */
+const struct gm_expr *gm_share_rule(struct gm_rewriter *pass, const struct gm_expr *e);
+
+/* Helpers */
+
+/* `e`, or if it has no free index and depends on data alone, its value. */
+const struct gm_expr *gm_settle(struct gm_ir *ir, const struct gm_expr *e);
+/* gm_pick() of a row that is settled first. */
+const struct gm_expr *gm_take(struct gm_ir *ir, const struct gm_expr *row,
+                              const struct gm_expr *position);
+/* The data that a settled row holds, or NULL. */
+const struct gm_array *gm_settled_data(const struct gm_expr *row);
+
+bool gm_uses_loop(const struct gm_expr *e, const struct gm_loop *loop);
+/* The free indices of `e` that are not in `bound`. False if there are too many. */
+bool gm_free_loop(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,
+                  struct gm_loop *loop);
+
+#endif

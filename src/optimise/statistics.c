@@ -1,0 +1,337 @@
+/* Sufficient statistics: a sum over data whose terms are linear, or squares of what is linear, in
+ * things that vary at most from group to group. */
+#include "optimise/monomials.h"
+#include "optimise/sums.h"
+#include "vm/tables.h"
+
+#include <glib.h>
+#include <math.h>
+
+enum { MOST_COLUMNS = 256, MOST_COLUMNS_WRITTEN_OUT = 4, LARGEST_TABLE = 1 << 24 };
+static const double most_work_beforehand = 1e9;
+
+struct summary {
+    struct gm_rewriter by_group; /* puts `group` for `key` */
+    const struct gm_setting *setting;
+    const struct gm_sum *sum;
+    const struct gm_expr *key; /* of the groups, or NULL if there is one */
+    struct gm_loop groups;
+    double work; /* for each group, in terms */
+};
+
+static const struct gm_expr *put_group(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct summary *self = (struct summary *)rewriter;
+    if (!gm_uses_loop(e, &self->sum->loop))
+        return e;
+    struct gm_loop others;
+    if (!self->key && gm_is_fixed(e) && e->is_int && !e->may_fail &&
+        e->hi - e->lo < LARGEST_TABLE && gm_free_loop(rewriter->ir, e, &self->sum->loop, &others) &&
+        !others.count) {
+        self->key = e;
+        self->groups = gm_loop_of(gm_index_new(rewriter->ir, "group", e->lo, e->hi));
+    }
+    return e == self->key ? gm_index_value(rewriter->ir, self->groups.index[0])
+                          : gm_rewrite_args(rewriter, e);
+}
+
+/* `e` as a function of the group, or NULL if it varies inside one. */
+static const struct gm_expr *by_group(struct summary *self, const struct gm_expr *e)
+{
+    e = gm_rewrite(&self->by_group, e);
+    return gm_uses_loop(e, &self->sum->loop) ? NULL : e;
+}
+
+static const struct gm_expr *sum_over(struct summary *self, const struct gm_loop *loop,
+                                      const struct gm_expr *term)
+{
+    for (int d = loop->count - 1; d >= 0; d--)
+        term = gm_reduce(self->by_group.ir, GM_SUM, loop->index[d], term);
+    return term;
+}
+
+/* A group with no terms must add 0, whatever `value` is there. */
+static const struct gm_expr *weighted(struct gm_ir *ir, const struct gm_expr *weight,
+                                      const struct gm_expr *value, bool may_be_empty)
+{
+    const struct gm_expr *product = gm_mul(ir, weight, value);
+    return may_be_empty && value->may_fail ? gm_select(ir, weight, product, gm_int(ir, 0))
+                                           : product;
+}
+
+static bool is_affordable(const struct summary *self, const struct gm_expr *e, double passes)
+{
+    struct gm_loop others;
+    if (!gm_free_loop(self->by_group.ir, e, &self->sum->loop, &others))
+        return false;
+    const double count = (double)gm_loop_size(&others);
+    return count * (double)gm_loop_size(&self->groups) <= LARGEST_TABLE &&
+           count * passes * (double)gm_loop_size(&self->sum->loop) <= most_work_beforehand;
+}
+
+static const struct gm_expr *summarise_linear(struct summary *self, const struct gm_monomial *m)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    const struct gm_expr *moving = by_group(self, m->moving);
+    struct gm_sum weights = {.loop = self->sum->loop, .term = gm_monomial_weight(ir, m)};
+    if (!moving || !is_affordable(self, weights.term, m->inner.count > 0))
+        return NULL;
+    if (self->key) {
+        weights.position = gm_sub(ir, self->key, gm_int(ir, self->key->lo - 1));
+        weights.size = gm_loop_size(&self->groups);
+    }
+    const struct gm_expr *weight = gm_best_sum(ir, self->setting, &weights);
+    if (self->key)
+        weight = gm_take(ir, weight, gm_loop_position(ir, &self->groups));
+    self->work += gm_is_fixed(m->outer) && gm_equals(moving, 1) ? 0 : 1;
+    return sum_over(
+        self, &m->inner,
+        weighted(ir, weight, gm_mul(ir, m->outer, moving), self->key || !gm_equals(m->mask, 1)));
+}
+
+/* Adds a weighted square to a triangle of them, in which row r has its weight on the diagonal in
+ * place of a 1. These are Givens rotations without square roots (Gentleman 1973). They centre the
+ * data as they go, so a large mean costs no digits of a small spread. */
+static void add_row(long double *cells, size_t columns, long double *row, long double weight)
+{
+    for (size_t r = 0; r < columns && weight != 0; r++, cells += columns) {
+        const long double x = row[r], grown = cells[r] + weight * x * x;
+        if (x == 0)
+            continue;
+        const long double gain = weight * x / grown, kept = cells[r] / grown;
+        cells[r] = grown;
+        weight *= kept;
+        for (size_t c = r + 1; c < columns; c++) {
+            const long double entry = row[c];
+            row[c] -= x * cells[c];
+            cells[c] = kept * cells[c] + gain * entry;
+        }
+    }
+}
+
+struct squares {
+    struct gm_monomials parts; /* of what is squared; `outer` is all that the data multiplies */
+    struct gm_loop others;     /* outer indices that the data depends on */
+    size_t columns;
+    const struct gm_array *weights, *coefficients; /* by row, then column, then triangle */
+};
+
+static const struct gm_array *table_over(struct gm_ir *ir, const struct gm_loop *outer,
+                                         const struct gm_loop *inner, const struct gm_expr *e)
+{
+    const struct gm_loop loop = gm_loop_join(outer, inner);
+    const struct gm_array *table = gm_tabulate_over(ir, &loop, e);
+    return table->has_nan || !isfinite(table->hi - table->lo) ? NULL : table;
+}
+
+static bool fill_triangles(struct summary *self, const struct squares *squares,
+                           const struct gm_expr *weight, long double *cells)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    const struct gm_loop points = gm_loop_join(&squares->others, &self->sum->loop), none = {0};
+    const struct gm_array **tables =
+        GM_NEW(ir->arena, const struct gm_array *, squares->parts.count);
+    for (size_t p = 0; p < squares->parts.count; p++) {
+        const struct gm_monomial *part = &squares->parts.items[p];
+        tables[p] = table_over(ir, &points, &part->inner,
+                               gm_select(ir, weight, gm_monomial_weight(ir, part), gm_int(ir, 0)));
+        if (!tables[p])
+            return false;
+    }
+    const struct gm_array *weights = table_over(ir, &points, &none, weight);
+    const struct gm_array *keys =
+        self->key ? table_over(ir, &self->sum->loop, &none, self->key) : NULL;
+    if (!weights || weights->lo < 0)
+        return false;
+
+    const size_t terms = gm_loop_size(&self->sum->loop), groups = gm_loop_size(&self->groups);
+    const size_t columns = squares->columns;
+    long double row[MOST_COLUMNS] = {0};
+    for (size_t point = 0; point < weights->size; point++) {
+        long double *next = row;
+        for (size_t p = 0; p < squares->parts.count; p++) {
+            const size_t width = tables[p]->size / weights->size;
+            for (size_t k = 0; k < width; k++)
+                *next++ = tables[p]->values[point * width + k];
+        }
+        const size_t group = keys ? (size_t)(keys->values[point % terms] - self->key->lo) : 0;
+        add_row(cells + (point / terms * groups + group) * columns * columns, columns, row,
+                weights->values[point]);
+    }
+    return true;
+}
+
+static bool factorise(struct summary *self, struct squares *squares, const struct gm_expr *weight)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    const size_t n = squares->columns;
+    const size_t count = gm_loop_size(&squares->others) * gm_loop_size(&self->groups);
+    long double *cells = g_new0(long double, count *n *n);
+    const bool is_filled = fill_triangles(self, squares, weight, cells);
+    double *weights = gm_arena_doubles(ir->arena, count * n);
+    double *coefficients = gm_arena_doubles(ir->arena, count * n * n);
+    for (size_t t = 0; t < count; t++)
+        for (size_t r = 0; r < n; r++) {
+            const long double *row = cells + (t * n + r) * n;
+            weights[r * count + t] = (double)row[r];
+            for (size_t c = r; c < n; c++)
+                coefficients[(r * n + c) * count + t] = c == r ? 1 : (double)row[c];
+        }
+    g_free(cells);
+    squares->weights = gm_array_of_values(ir, weights, count * n, false);
+    squares->coefficients = gm_array_of_values(ir, coefficients, count * n * n, false);
+    return is_filled;
+}
+
+/* Cell number `cell`, from 0, of the current triangle. */
+static const struct gm_expr *cell_of(struct summary *self, const struct squares *squares,
+                                     const struct gm_array *table, const struct gm_expr *cell)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    const struct gm_loop triangles = gm_loop_join(&squares->others, &self->groups);
+    const struct gm_expr *position =
+        gm_add(ir, gm_mul(ir, cell, gm_int(ir, (double)gm_loop_size(&triangles))),
+               gm_loop_position(ir, &triangles));
+    return gm_load(ir, table, &position);
+}
+
+static const struct gm_expr *square_of_row(struct summary *self, const struct squares *squares,
+                                           const struct gm_expr *row)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    const struct gm_expr *form = gm_real(ir, 0);
+    const struct gm_expr *row_start = gm_mul(ir, row, gm_int(ir, (double)squares->columns));
+    double column = 0;
+    for (size_t p = 0; p < squares->parts.count; p++) {
+        const struct gm_monomial *part = &squares->parts.items[p];
+        const struct gm_expr *cell = gm_add(
+            ir, gm_add(ir, row_start, gm_loop_position(ir, &part->inner)), gm_int(ir, column - 1));
+        const bool is_diagonal = gm_equals(row, column) && !part->inner.count;
+        column += (double)gm_loop_size(&part->inner);
+        if (column <= row->lo)
+            continue;
+        const struct gm_expr *term =
+            is_diagonal
+                ? part->outer
+                : gm_mul(ir, cell_of(self, squares, squares->coefficients, cell), part->outer);
+        form = gm_add(ir, form, sum_over(self, &part->inner, term));
+    }
+    return weighted(ir, cell_of(self, squares, squares->weights, row), gm_mul(ir, form, form),
+                    squares->weights->lo == 0);
+}
+
+/* Finds the parts of what is squared, with those that are data alone last. */
+static bool find_parts(struct summary *self, const struct gm_expr *form,
+                       const struct gm_expr *weight, struct squares *squares)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    const struct gm_monomials parts = gm_monomials_of(ir, form, &self->sum->loop, false);
+    const struct gm_expr *all_data = weight;
+    for (int is_data = 0; is_data < 2; is_data++)
+        for (size_t p = 0; p < parts.count; p++) {
+            struct gm_monomial part = parts.items[p];
+            const struct gm_expr *moving = by_group(self, part.moving);
+            if (!moving || (!gm_equals(part.mask, 1) && gm_mul(ir, part.outer, moving)->may_fail))
+                return false;
+            part.outer = gm_mul(ir, part.outer, moving);
+            if (gm_is_fixed(part.outer) != is_data)
+                continue;
+            GM_PUSH(ir->arena, &squares->parts, part);
+            squares->columns += MIN(gm_loop_size(&part.inner), MOST_COLUMNS + 1);
+            all_data =
+                gm_add(ir, all_data, sum_over(self, &part.inner, gm_monomial_weight(ir, &part)));
+        }
+    const double columns = (double)squares->columns;
+    return squares->columns && squares->columns <= MOST_COLUMNS &&
+           is_affordable(self, all_data, 4 * columns * columns) &&
+           gm_free_loop(ir, all_data, &self->sum->loop, &squares->others) &&
+           squares->others.count <= GM_MAX_RANK &&
+           (double)gm_loop_size(&squares->others) * columns *
+                   (double)gm_loop_size(&self->sum->loop) <=
+               LARGEST_TABLE;
+}
+
+static bool saves_work(const struct summary *self)
+{
+    return 2 * self->work * (double)gm_loop_size(&self->groups) <=
+           (double)gm_loop_size(&self->sum->loop);
+}
+
+static const struct gm_expr *summarise_square(struct summary *self, const struct gm_monomial *m)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    struct gm_monomial positive = *m;
+    const struct gm_expr *sign = gm_int(ir, m->steady->hi <= 0 ? -1 : 1);
+    positive.steady = gm_mul(ir, m->steady, sign);
+    const struct gm_expr *weight = gm_monomial_weight(ir, &positive);
+    struct squares squares = {0};
+    if (m->inner.count || !gm_is_fixed(weight) ||
+        !find_parts(self, m->moving->args[0], weight, &squares))
+        return NULL;
+    self->work += (double)squares.columns - 1;
+    if (!saves_work(self) || !factorise(self, &squares, weight))
+        return NULL;
+
+    const struct gm_expr *total = gm_real(ir, 0);
+    if (squares.columns > MOST_COLUMNS_WRITTEN_OUT) {
+        const struct gm_index *row = gm_index_new(ir, "row", 0, (double)squares.columns - 1);
+        total = gm_reduce(ir, GM_SUM, row, square_of_row(self, &squares, gm_index_value(ir, row)));
+    } else {
+        for (size_t row = 0; row < squares.columns; row++)
+            total = gm_add(ir, total, square_of_row(self, &squares, gm_int(ir, (double)row)));
+    }
+    return gm_mul(ir, total, gm_mul(ir, m->outer, sign));
+}
+
+/* Each part is summed over the groups apart, so that those which are data alone are summed once. */
+static const struct gm_expr *sum_over_groups(struct summary *self, const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    if (e->op == GM_ADD)
+        return gm_add(ir, sum_over_groups(self, e->args[0]), sum_over_groups(self, e->args[1]));
+    return gm_settle(ir, sum_over(self, &self->groups, e));
+}
+
+static bool is_square(const struct gm_expr *e)
+{
+    return e->op == GM_MUL && e->args[0] == e->args[1];
+}
+
+const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_setting *setting,
+                                           const struct gm_sum *sum)
+{
+    if (!setting->is_repeated || gm_is_fixed(sum->term) || !gm_loop_size(&sum->loop) ||
+        (sum->position && !gm_is_fixed(sum->position)))
+        return NULL;
+    struct summary self = {{.ir = ir, .rule = put_group}, setting, .sum = sum};
+    const struct gm_monomials monomials =
+        gm_monomials_of(ir, sum->term, &sum->loop, sum->term->is_random);
+
+    /* The key must be known before any monomial is summarised. */
+    for (size_t i = 0; i < monomials.count; i++) {
+        const struct gm_expr *moving = monomials.items[i].moving;
+        struct gm_monomials parts = {&monomials.items[i], 1, 1};
+        if (is_square(moving))
+            parts = gm_monomials_of(ir, moving->args[0], &sum->loop, false);
+        for (size_t p = 0; p < parts.count; p++)
+            if (!by_group(&self, parts.items[p].moving))
+                return NULL;
+    }
+    const struct gm_expr *position = sum->position ? by_group(&self, sum->position) : NULL;
+    self.work = 1;
+    if ((sum->position && !position) || (self.key && !saves_work(&self)))
+        return NULL;
+
+    self.work = 0;
+    const struct gm_expr *total = gm_int(ir, 0);
+    for (size_t i = 0; i < monomials.count; i++) {
+        const struct gm_monomial *m = &monomials.items[i];
+        const struct gm_expr *part =
+            is_square(m->moving) ? summarise_square(&self, m) : summarise_linear(&self, m);
+        if (!part)
+            return NULL;
+        total = gm_add(ir, total, part);
+    }
+    return position ? gm_scatter(ir, &self.groups, sum->size, position, total)
+                    : sum_over_groups(&self, total);
+}

@@ -1,0 +1,40 @@
+/* Cheaper ways to work out a sum. */
+#ifndef GM_OPTIMISE_SUMS_H
+#define GM_OPTIMISE_SUMS_H
+
+#include "optimise/passes.h"
+
+/* `term` over all points of `loop`; with a `position`, into a row of `size` sums. */
+struct gm_sum {
+    struct gm_loop loop;
+    const struct gm_expr *term, *position;
+    size_t size;
+};
+
+/* The sum in the best form that is known. */
+const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_setting *setting,
+                                  const struct gm_sum *sum);
+/* The same, but NULL if that is to add up its terms. */
+const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_setting *setting,
+                                   const struct gm_sum *sum);
+
+/* The sum in terms of statistics of the data, or NULL if it has none that save work. */
+const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_setting *setting,
+                                           const struct gm_sum *sum);
+
+/* A term that is 0 unless all of some conditions hold, each of which guards those after it. */
+struct gm_guarded {
+    struct gm_exprs conditions;
+    const struct gm_expr *value;
+};
+
+struct gm_guarded gm_guarded_of(struct gm_ir *ir, const struct gm_expr *term);
+/* A condition that has been set to NULL is left out. */
+const struct gm_expr *gm_guarded_term(struct gm_ir *ir, const struct gm_guarded *guarded);
+
+/* Whether `condition` equates an int that uses `loop` and cannot fail with one that does not use
+ * it. */
+bool gm_is_match(const struct gm_expr *condition, const struct gm_loop *loop,
+                 const struct gm_expr **key, const struct gm_expr **wanted);
+
+#endif

@@ -1,0 +1,39 @@
+/* Tallies that are kept in a variable, and updated term by term. */
+#ifndef GM_OPTIMISE_TALLIES_H
+#define GM_OPTIMISE_TALLIES_H
+
+#include "vm/compile.h"
+
+struct gm_arrays GM_LIST(const struct gm_array *);
+
+/* Adds the tallies that `e` reads, also through lets, if they are not listed yet. */
+void gm_find_tallies(struct gm_ir *ir, const struct gm_expr *e, struct gm_arrays *tallies);
+
+/* Whether the terms that each update of the step changes, or leaves out, can be picked out. */
+bool gm_tally_can_follow(struct gm_ir *ir, const struct gm_array *tally,
+                         const struct gm_step *step);
+
+/* A variable to keep the tally in. */
+const struct gm_array *gm_tally_storage(struct gm_ir *ir, const struct gm_array *tally);
+
+/* Sums the tally afresh. */
+struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_array *tally,
+                                  const struct gm_array *storage);
+
+/* The terms that must be out of the tally while the update runs: at each point of the step, those
+ * whose generator indices have some values. Zeroed if there are none. */
+struct gm_terms {
+    struct gm_loop indices;
+    const struct gm_expr *values[GM_MAX_RANK];
+};
+
+struct gm_terms gm_tally_terms(struct gm_ir *ir, const struct gm_array *tally,
+                               const struct gm_update *update);
+bool gm_terms_equal(const struct gm_terms *a, const struct gm_terms *b);
+
+/* Adds `sign` times those terms. */
+struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_array *tally,
+                                 const struct gm_array *storage, const struct gm_terms *terms,
+                                 int sign);
+
+#endif

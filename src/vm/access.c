@@ -1,0 +1,178 @@
+/* Code that reads and writes arrays, rows and tables. */
+#include "vm/compiler.h"
+#include "vm/cost.h"
+#include "vm/tables.h"
+
+enum { SMALL_TABLE = 1 << 16, TABLE_OF_COSTLY_VALUES = 1 << 24, COSTLY = 10 };
+
+struct gm_access gm_access_to(struct gm_compiler *compiler, const struct gm_array *array,
+                              const struct gm_expr *const *index)
+{
+    const bool is_data = array->kind == GM_DATA;
+    struct gm_access access = {
+        gm_value_at(is_data ? array->values : gm_machine_memory(compiler->machine, array), 0),
+        .rank = array->rank};
+    access.memory.is_data = is_data;
+    for (int d = 0; d < array->rank; d++) {
+        access.extent[d] = array->extent[d];
+        access.index[d] = index[d];
+    }
+    return access;
+}
+
+struct gm_access gm_access_in_row(struct gm_value row, size_t size, const struct gm_expr *position)
+{
+    return (struct gm_access){row, 1, {size}, {position}};
+}
+
+struct gm_access gm_access_of(struct gm_compiler *compiler, struct gm_scope *scope,
+                              const struct gm_expr *e)
+{
+    if (e->op == GM_LOAD)
+        return gm_access_to(compiler, e->array, e->args);
+    return gm_access_in_row(gm_emit(compiler, scope, e->args[0]), e->args[0]->size, e->args[1]);
+}
+
+/* Whether some loop around `e` would have it worked out again for the same indices. */
+static bool is_revisited(const struct gm_scope *scope, const struct gm_expr *e)
+{
+    bool is_revisited = false;
+    for (; scope; scope = scope->parent) {
+        const bool uses = scope->index && gm_uses_index(e, scope->index);
+        if (scope->walk->plain.run == gm_walk_pinned && uses)
+            return false;
+        is_revisited |= !uses && scope->walk->count > 1 && scope->walk->plain.run != gm_walk_pinned;
+    }
+    return is_revisited;
+}
+
+static bool may_tabulate(const struct gm_compiler *compiler, const struct gm_scope *scope,
+                         const struct gm_expr *e)
+{
+    return compiler->is_repeated || is_revisited(scope, e);
+}
+
+bool gm_wants_table(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e)
+{
+    struct gm_loop loop;
+    if (!gm_is_fixed(e) || !e->indices.count || e->op == GM_INDEX ||
+        !may_tabulate(compiler, scope, e) || !gm_loop_in_reading_order(scope, e, &loop))
+        return false;
+    const size_t size = gm_loop_size(&loop);
+    if (e->op == GM_LOAD) {
+        /* Data that is read in its own order stays where it is. */
+        const struct gm_scope *strip = gm_strip_scope(scope, e);
+        const struct gm_access access = gm_access_to(compiler, e->array, e->args);
+        const struct gm_loop along = strip ? gm_loop_of(strip->index) : loop;
+        if (!strip || gm_is_contiguous(&access, &along))
+            return false;
+        if (size <= e->array->size)
+            return true;
+    }
+    if (loop.count == 1 || size <= SMALL_TABLE)
+        return true;
+    return size <= TABLE_OF_COSTLY_VALUES &&
+           gm_cost(&(struct gm_costing){.ir = compiler->ir}, e) > COSTLY * (double)size;
+}
+
+struct gm_value gm_emit_from_table(struct gm_compiler *compiler, struct gm_scope *scope,
+                                   const struct gm_expr *e)
+{
+    struct gm_loop loop;
+    gm_loop_in_reading_order(scope, e, &loop);
+    const struct gm_expr *position = gm_loop_position(compiler->ir, &loop);
+    const struct gm_access access =
+        gm_access_to(compiler, gm_tabulate_over(compiler->ir, &loop, e), &position);
+    return gm_emit_load(compiler, scope, e, &access);
+}
+
+static void follow(struct gm_draft *draft, const struct gm_address *address)
+{
+    if (address->kind == GM_AT_OFFSETS) {
+        draft->instr.offsets = address->offsets;
+        draft->instr.in[2].cursor = address->offsets_cursor;
+    } else if (address->kind == GM_AT_POSITION) {
+        draft->instr.stride = address->stride;
+        draft->instr.lo = address->lo;
+        draft->instr.hi = address->hi;
+    }
+}
+
+struct gm_value gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scope,
+                             const struct gm_expr *e, const struct gm_access *access)
+{
+    struct gm_machine *machine = compiler->machine;
+    const struct gm_memory_kernels *kernels = machine->kernels->memory;
+    const bool is_data = access->memory.is_data;
+    if (!access->rank && !is_data)
+        return access->memory;
+    const struct gm_address address =
+        gm_locate(machine, scope, access, may_tabulate(compiler, scope, e));
+    if (address.kind == GM_NEIGHBOURS)
+        return (struct gm_value){.at = address.at};
+
+    gm_handler handler = is_data ? kernels->load_datum : kernels->load;
+    struct gm_value position = {0};
+    if (address.kind == GM_AT_POSITION) {
+        handler = is_data ? kernels->gather_data : kernels->gather;
+        position = gm_emit_wide(compiler, scope, address.position);
+    } else if (address.kind == GM_AT_OFFSETS) {
+        handler = is_data ? kernels->load_each_datum : kernels->load_each;
+    }
+    /* An index with one value may have been folded away, leaving one element for a whole strip. */
+    const size_t *entries = NULL;
+    struct gm_value out = address.kind == GM_ONE_ELEMENT
+                              ? gm_new_scalar(machine)
+                              : gm_new_value(compiler, scope, e, &entries);
+    if (address.kind == GM_AT_OFFSETS)
+        out.at.step = address.at.step;
+
+    struct gm_draft *draft = gm_draft_new(machine, scope, handler);
+    draft->instr.in[0] = address.at;
+    draft->instr.entries = entries ? entries : &machine->lanes;
+    draft->holding = entries ? GM_HOLDS_NOTHING : GM_HOLDS_RESULT;
+    draft->may_write_anywhere = entries && !gm_is_narrow(compiler, out);
+    gm_draft_use(machine, draft, &draft->instr.in[1], position);
+    gm_draft_use(machine, draft, &draft->instr.out, out);
+    follow(draft, &address);
+    return out;
+}
+
+struct gm_draft *gm_emit_store(struct gm_compiler *compiler, struct gm_scope *scope,
+                               const struct gm_scope *strip, const struct gm_address *address,
+                               struct gm_value value)
+{
+    struct gm_machine *machine = compiler->machine;
+    const struct gm_memory_kernels *kernels = machine->kernels->memory;
+    g_assert(address->kind != GM_AT_POSITION);
+    struct gm_draft *draft = gm_draft_new(
+        machine, scope,
+        address->kind == GM_AT_OFFSETS ? kernels->store_each : kernels->store.of[GM_ON_STRIPS]);
+    gm_draft_use(machine, draft, &draft->instr.in[0], value);
+    draft->instr.out = address->at;
+    follow(draft, address);
+    if (address->kind == GM_ONE_ELEMENT) {
+        draft->scalar_forms = address->at.step ? &kernels->store : &kernels->store_scalar;
+        draft->holding = GM_HOLDS_STORED;
+    } else {
+        draft->instr.entries = strip->entries;
+    }
+    return draft;
+}
+
+void gm_emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
+                     const struct gm_scope *strip, const struct gm_address *address,
+                     const struct gm_expr *term)
+{
+    struct gm_machine *machine = compiler->machine;
+    if (address->hi < address->lo)
+        return;
+    const struct gm_value position = gm_emit_wide(compiler, scope, address->position);
+    const struct gm_value value = gm_emit_wide(compiler, scope, term);
+    struct gm_draft *draft = gm_draft_new(machine, scope, machine->kernels->memory->scatter_add);
+    gm_draft_use(machine, draft, &draft->instr.in[0], value);
+    gm_draft_use(machine, draft, &draft->instr.in[1], position);
+    draft->instr.out = address->at;
+    draft->instr.entries = strip ? strip->entries : &machine->lanes;
+    follow(draft, address);
+}

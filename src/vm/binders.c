@@ -1,0 +1,177 @@
+/* Code for the scalars that bind an index: reductions, choices and slice steps. */
+#include "ir/rewrite.h"
+#include "vm/compiler.h"
+#include "vm/slice.h"
+
+static struct gm_exprs just(const struct gm_expr *const *e)
+{
+    return (struct gm_exprs){(const struct gm_expr **)e, 1, 1};
+}
+
+struct reduction {
+    struct gm_nest nest;
+    const struct gm_expr *e;
+    const size_t *entries; /* if the result is a strip */
+};
+
+static void emit_terms(struct gm_compiler *compiler, const struct gm_round *round,
+                       const struct gm_forms *forms, const size_t *entries,
+                       const struct gm_expr *const terms[3], bool takes_result)
+{
+    struct gm_value in[3];
+    int count = 0;
+    for (; count < 3 && terms[count]; count++)
+        in[count] = gm_emit(compiler, round->scope, terms[count]);
+    if (takes_result)
+        in[count++] = round->into;
+    gm_emit_kernel(compiler, round->scope, forms, entries, round->into, count, in)
+        ->may_write_anywhere = false;
+}
+
+static void fold_strip(struct gm_compiler *compiler, const struct gm_round *round,
+                       const struct gm_expr *e, bool is_product)
+{
+    const struct gm_expr *term = e->args[0], *terms[3] = {term};
+    enum gm_fold fold = (enum gm_fold)(GM_FOLD_SUM + (e->op - GM_SUM));
+    if (is_product) {
+        fold = GM_FOLD_DOT;
+        terms[0] = term->args[0];
+        terms[1] = term->args[1];
+    }
+    for (int side = 0; fold == GM_FOLD_DOT && side < 2; side++) {
+        const struct gm_expr *difference = term->args[side], *other = term->args[!side];
+        const bool is_square = difference == other;
+        if (difference->op != GM_SUB ||
+            (!is_square && !gm_can_fuse(compiler, round->scope, difference)))
+            continue;
+        fold = is_square ? GM_FOLD_SQUARED_DIFFERENCE : GM_FOLD_DOT_SUB;
+        terms[0] = difference->args[0];
+        terms[1] = difference->args[1];
+        terms[2] = is_square ? NULL : other;
+    }
+    emit_terms(compiler, round, &compiler->machine->kernels->reduce->fold[fold],
+               round->strip->entries, terms, false);
+}
+
+static void reduce_round(struct gm_compiler *compiler, const struct gm_nest *nest,
+                         const struct gm_round *round)
+{
+    static const enum gm_op combining[] = {GM_ADD, GM_MUL, GM_MIN, GM_MAX};
+    const struct reduction *self = (const struct reduction *)nest;
+    const struct gm_forms *kernels = compiler->machine->kernels->elements;
+    const struct gm_expr *e = self->e, *term = e->args[0];
+    const bool is_product =
+        e->op == GM_SUM && term->op == GM_MUL && gm_can_fuse(compiler, round->scope, term);
+    if (round->strip)
+        fold_strip(compiler, round, e, is_product);
+    else if (is_product)
+        emit_terms(compiler, round, &kernels[GM_ADD_MUL], self->entries,
+                   (const struct gm_expr *[3]){term->args[0], term->args[1]}, true);
+    else
+        emit_terms(compiler, round, &kernels[combining[e->op - GM_SUM]], self->entries,
+                   (const struct gm_expr *[3]){term}, true);
+}
+
+struct gm_value gm_emit_reduction(struct gm_compiler *compiler, struct gm_scope *scope,
+                                  const struct gm_expr *e)
+{
+    struct reduction self = {{.loop = e->loop,
+                              .exprs = just(e->args),
+                              .last = e->args[2]->op == GM_CONSTANT ? NULL : e->args[2],
+                              .may_split = e->op == GM_SUM,
+                              .sum_count = compiler->machine->kernels->width,
+                              .body = reduce_round},
+                             .e = e};
+    self.nest.into = gm_new_value(compiler, scope, e, &self.entries);
+    self.nest.may_use_strips = !self.entries;
+    gm_emit_to(compiler, scope, gm_reduction_identity(compiler->ir, e->op), self.nest.into,
+               self.entries);
+    gm_emit_nest(compiler, scope, &self.nest);
+    return self.nest.into;
+}
+
+struct choice {
+    struct gm_nest nest;
+    const size_t *entries;
+    size_t stride;
+};
+
+static void weigh_round(struct gm_compiler *compiler, const struct gm_nest *nest,
+                        const struct gm_round *round)
+{
+    const struct choice *self = (const struct choice *)nest;
+    struct gm_value to = round->into;
+    to.at.cursor = gm_scope_cursor(
+        compiler->machine, round->scope,
+        (struct gm_cursor){.parent = &gm_no_offset, .stride = (ptrdiff_t)self->stride});
+    gm_emit_to(compiler, round->scope, nest->exprs.items[0], to, self->entries);
+}
+
+struct gm_value gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *scope,
+                               const struct gm_expr *e)
+{
+    struct gm_machine *machine = compiler->machine;
+    const struct gm_reduce_kernels *kernels = machine->kernels->reduce;
+    const struct gm_index *index = e->loop->index[0];
+    const bool is_log = e->op == GM_CHOOSE_LOG;
+    struct choice self = {
+        .nest = {.loop = e->loop, .exprs = just(e->args + 1), .body = weigh_round}};
+    const struct gm_value out = gm_new_value(compiler, scope, e, &self.entries);
+    self.stride = self.entries ? GM_STRIP * machine->lanes + GM_SLACK / 4 : machine->lanes;
+    double *weights = gm_arena_doubles(machine->arena, gm_index_count(index) * self.stride);
+    self.nest.into = gm_value_at(weights, (ptrdiff_t)machine->kernels->width);
+
+    const struct gm_value uniform = gm_emit(compiler, scope, e->args[2]);
+    if (self.entries)
+        gm_emit_nest(compiler, scope, &self.nest);
+    else
+        gm_emit_fill(compiler, scope, e->loop, e->args[1], weights);
+
+    struct gm_draft *draft =
+        gm_draft_new(machine, scope,
+                     self.entries ? (is_log ? kernels->choose_each_log : kernels->choose_each)
+                                  : (is_log ? kernels->choose_log : kernels->choose));
+    draft->instr.in[0] = self.nest.into.at;
+    gm_draft_use(machine, draft, &draft->instr.in[1], uniform);
+    gm_draft_use(machine, draft, &draft->instr.out, out);
+    draft->instr.entries = self.entries;
+    draft->instr.stride = self.stride;
+    draft->instr.lo = index->first;
+    draft->instr.hi = index->last;
+    draft->holding = self.entries ? GM_HOLDS_NOTHING : GM_HOLDS_RESULT;
+    return out;
+}
+
+struct gm_value gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *scope,
+                              const struct gm_expr *e)
+{
+    enum { LOG_DENSITY = 1, START, LO, HI, POSITION };
+    struct gm_machine *machine = compiler->machine;
+    const size_t *entries;
+    const struct gm_value candidate = gm_new_value(compiler, scope, e, &entries);
+    const size_t room = entries ? GM_STRIP * machine->lanes : machine->lanes;
+    const struct gm_value log_density =
+        gm_value_at(gm_arena_doubles(machine->arena, room), candidate.at.step);
+    struct gm_slicer *slicer = gm_slicer_new(machine->arena, room);
+    slicer->widths = gm_machine_memory(machine, e->array);
+    slicer->log_density = log_density.at;
+
+    struct gm_value in[POSITION + 1];
+    for (int i = START; i <= POSITION; i++)
+        in[i] = gm_emit_wide(compiler, scope, e->args[i]);
+    struct gm_scope *body =
+        gm_scope_new(machine, scope, entries ? GM_BESIDE : GM_SERIAL, e->loop->index[0]);
+    body->entries = entries;
+    body->block = &slicer->body;
+    gm_remember(compiler, body, gm_index_value(compiler->ir, body->index), candidate);
+    gm_emit_to(compiler, body, e->args[LOG_DENSITY], log_density, entries);
+
+    struct gm_draft *draft = gm_draft_plain(machine, scope, &slicer->plain);
+    for (int i = START; i < POSITION; i++)
+        gm_draft_use(machine, draft, &draft->instr.in[i - START], in[i]);
+    gm_draft_use(machine, draft, &slicer->position, in[POSITION]);
+    gm_draft_use(machine, draft, &draft->instr.out, candidate);
+    draft->instr.entries = entries ? entries : &machine->lanes;
+    GM_PUSH(machine->arena, &draft->bodies, body);
+    return candidate;
+}

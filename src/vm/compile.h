@@ -1,0 +1,52 @@
+/* From expressions to code.
+ *
+ * What is compiled has no let, tally or GM_REQUIRE, and each reduction starts at its index's first
+ * value and masks the terms past its last. Each expression is worked out once, in the outermost
+ * loop where it can be. */
+#ifndef GM_VM_COMPILE_H
+#define GM_VM_COMPILE_H
+
+#include "vm/machine.h"
+
+struct gm_action {
+    struct gm_place target;
+    const struct gm_expr *value;
+    /* If set, the value is added unchecked. The target's indices may then depend on variables, and
+     * where they lie outside it nothing happens. */
+    bool adds;
+    const struct gm_expr *factor;   /* optional: where this is 0, so is all that would be added */
+    const struct gm_update *origin; /* if set, the value is checked */
+};
+
+enum gm_task_kind {
+    GM_TASK_IN_ORDER,
+    GM_TASK_INDEPENDENT, /* no point reads what another writes */
+    GM_TASK_PINNED,      /* it runs at the one point that gm_run_at() gives */
+};
+
+struct gm_task {
+    enum gm_task_kind kind;
+    struct gm_loop loop;
+    struct GM_LIST(struct gm_action) actions;
+    const struct gm_step *origin;
+    const uint32_t
+        *points; /* the origin's point for each of the loop's, or NULL if they are equal */
+};
+
+struct gm_tasks GM_LIST(struct gm_task);
+
+/* `is_repeated` says that the code runs often enough to be worth tables of what depends on data. */
+struct gm_code *gm_compile(struct gm_machine *machine, const struct gm_tasks *tasks,
+                           enum gm_noise_source source, bool is_repeated);
+
+/* Code for gm_run_at() that works out a scalar or a row at a point of `at`. It may build a row
+ * in `room`, which comes from gm_arena_doubles() or is NULL. */
+struct gm_code *gm_compile_value(struct gm_machine *machine, const struct gm_loop *at,
+                                 const struct gm_expr *e, double *room);
+/* What such code found when it last ran on a machine of one lane. */
+const double *gm_code_result(const struct gm_code *code);
+
+/* Whether the task would run a strip of its points at a time. */
+bool gm_task_runs_in_strips(struct gm_ir *ir, const struct gm_task *task);
+
+#endif

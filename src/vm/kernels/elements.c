@@ -1,0 +1,148 @@
+/* The operations on values, element by element. */
+#include "vm/kernels/functions.h"
+#include "vm/kernels/kernel.h"
+#include "vm/special.h"
+
+#define UNUSED __attribute__((unused))
+#define OP(name, ...)                                                                              \
+    INLINE vec op_##name(vec a, UNUSED vec b, UNUSED vec c, UNUSED struct extra extra)             \
+    {                                                                                              \
+        return __VA_ARGS__;                                                                        \
+    }
+
+INLINE vec truth(mask holds, vec a, vec b)
+{
+    return nan_where(unordered(a, b), blend(holds, splat(1), splat(0)));
+}
+
+/* What lies past a strip's end could send a library function down its slow path. */
+INLINE vec tame(vec x, struct extra extra)
+{
+    return extra.is_scalar ? x : blend(first_entries(extra.entries), x, splat(1));
+}
+
+INLINE vec round_half_away(vec x)
+{
+    const vec size = magnitude(x), whole = rounded_down(size);
+    const vec rounded = blend(at_most(splat(0.5), size - whole), whole + 1, whole);
+    return blend(less(x, splat(0)), 0 - rounded, rounded);
+}
+
+/* A scalar function of the entries that count. */
+INLINE vec by_entry(double (*function)(double, double), vec a, vec b, struct extra extra)
+{
+    vec result = {0};
+    for (size_t i = 0; i < WIDTH && i < extra.entries; i++)
+        result[i] = function(a[i], b[i]);
+    return extra.is_scalar ? repeat_lanes(result, extra.frame) : result;
+}
+
+/* Exact for small whole numbers, which is what an index is. */
+INLINE vec modulo(vec a, vec b, struct extra extra)
+{
+    const vec limit = splat(0x1p26);
+    const mask is_easy = equal(a, rounded_down(a)) & equal(b, rounded_down(b)) &
+                         less(magnitude(a), limit) & between(b, splat(1), limit);
+    if (first_bits(extra.entries) & ~bits_of(is_easy))
+        return by_entry(gm_modulo, a, b, extra);
+    return a - b * rounded_down(a / b);
+}
+
+/* Stirling's series, after eight steps of the recurrence where x is small. */
+INLINE vec log_gamma(vec x, struct extra extra)
+{
+    const mask is_easy = between(x, splat(1e-300), splat(1e300)), is_small = less(x, splat(8));
+    const vec y = blend(is_easy, blend(is_small, x + 8, x), splat(8)), r = 1 / y, s = r * r;
+    const vec pair = x * (x + 7), steps = (pair * (pair + 6)) * ((pair + 10) * (pair + 12));
+    const vec series =
+        r * (1.0 / 12 + s * (-1.0 / 360 + s * (1.0 / 1260 + s * (-1.0 / 1680))) +
+             (s * s) * (s * s) * (1.0 / 1188 + s * (-691.0 / 360360 + s * (1.0 / 156))));
+    const vec half_log_two_pi = splat(0.91893853320467274178);
+    vec result = ((y - 0.5) * vec_log(y) - y) + (half_log_two_pi + series) -
+                 vec_log(blend(is_small & is_easy, steps, splat(1)));
+    result = blend(equal(x, splat(1)) | equal(x, splat(2)), splat(0), result);
+    if (first_bits(extra.entries) & ~bits_of(is_easy))
+        result = blend(is_easy, result, by_entry(gm_log_gamma, x, x, extra));
+    return result;
+}
+
+INLINE vec inverse_logit(vec x)
+{
+    const vec small = exp_or_zero(-magnitude(x));
+    return blend(less(x, splat(0)), small, splat(1)) / (1 + small);
+}
+
+INLINE vec is_missing(vec x)
+{
+    const mask missing = below((ivec)magnitude((vec)((uvec)x ^ GM_MISSING_BITS)), 1);
+    return blend(missing, splat(1), nan_where(unordered(x, x), splat(0)));
+}
+
+OP(ADD, a + b)
+OP(SUB, a - b)
+OP(MUL, (a * b))
+OP(DIV, a / b)
+OP(MOD, modulo(a, b, extra))
+OP(POW, nan_where(unordered(a, b), vec_pow(tame(a, extra), tame(b, extra))))
+OP(EQ, truth(equal(a, b), a, b))
+OP(NE, truth(~equal(a, b), a, b))
+OP(LT, truth(less(a, b), a, b))
+OP(LE, truth(at_most(a, b), a, b))
+OP(MIN, nan_where(unordered(a, b), smaller(a, b)))
+OP(MAX, nan_where(unordered(a, b), larger(a, b)))
+OP(ABS, magnitude(a))
+OP(SQRT, root(a))
+OP(EXP, vec_exp(tame(a, extra)))
+OP(LOG, vec_log(tame(a, extra)))
+OP(LOG1P, vec_log1p(tame(a, extra)))
+OP(EXPM1, vec_expm1(tame(a, extra)))
+OP(SIN, vec_sin(tame(a, extra)))
+OP(COS, vec_cos(tame(a, extra)))
+OP(TAN, vec_tan(tame(a, extra)))
+OP(TANH, vec_tanh(tame(a, extra)))
+OP(FLOOR, rounded_down(a))
+OP(CEIL, 0 - rounded_down(-a))
+OP(ROUND, round_half_away(a))
+OP(LGAMMA, log_gamma(a, extra))
+OP(LBETA, by_entry(gm_log_beta, a, b, extra))
+OP(LCHOOSE, by_entry(gm_log_choose, a, b, extra))
+OP(DIGAMMA, by_entry(gm_digamma, a, a, extra))
+OP(LOGIT, vec_log(tame(a / (1 - a), extra)))
+OP(INV_LOGIT, inverse_logit(a))
+OP(LOG1P_EXP, larger(splat(0), a) + vec_log1p(exp_or_zero(-magnitude(a))))
+OP(IS_NA, is_missing(a))
+OP(SELECT, nan_where(unordered(a, a), blend(equal(a, splat(0)), c, b)))
+OP(WITHIN, blend(between(a, b, c), a, splat(NAN)))
+
+OP(COPY, a)
+OP(SQUARED_DIFFERENCE, (a - b) * (a - b))
+OP(FLOOR_MUL, rounded_down((a * b)))
+
+#define FUSED(outer, operator)                                                                     \
+    OP(outer##_ADD, (a + b) operator c)                                                            \
+    OP(outer##_SUB, (a - b) operator c)
+#define FUSED_BY(outer, operator)                                                                  \
+    OP(outer##_BY_ADD, c operator(a + b))                                                          \
+    OP(outer##_BY_SUB, c operator(a - b))
+FUSED(ADD, +)
+FUSED(SUB, -)
+FUSED(MUL, *)
+FUSED(DIV, /)
+FUSED_BY(SUB, -)
+FUSED_BY(DIV, /)
+OP(ADD_MUL, multiply_add(a, b, c))
+OP(SUB_MUL, multiply_add(a, b, -c))
+OP(SUB_BY_MUL, multiply_add(-a, b, c))
+OP(MUL_MUL, (a * b) * c)
+OP(DIV_MUL, (a * b) / c)
+OP(DIV_BY_MUL, c / (a * b))
+
+#define DEFINE_MODEL_OP(op, name, arity, type, cost) DEFINE_FORMS(op_##op, arity)
+#define DEFINE_KERNEL_OP(op, arity) DEFINE_FORMS(op_##op, arity)
+GM_ELEMENT_OPS(DEFINE_MODEL_OP)
+GM_KERNEL_OPS(DEFINE_KERNEL_OP)
+
+#define LIST_MODEL_OP(op, name, arity, type, cost) [GM_##op] = FORMS(op_##op, arity),
+#define LIST_KERNEL_OP(op, arity) [GM_##op] = FORMS(op_##op, arity),
+const struct gm_forms ISA(gm_element_kernels)[GM_KERNEL_OP_COUNT] = {
+    GM_ELEMENT_OPS(LIST_MODEL_OP) GM_KERNEL_OPS(LIST_KERNEL_OP)};

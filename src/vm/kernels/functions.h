@@ -1,0 +1,57 @@
+/* Elementary functions of vectors: glibc's libmvec where it is there, else libm entry by entry. */
+#ifndef GM_VM_KERNELS_FUNCTIONS_H
+#define GM_VM_KERNELS_FUNCTIONS_H
+
+#include "vm/kernels/simd.h"
+
+#define BY_ENTRY(expression)                                                                       \
+    vec each = {0};                                                                                \
+    for (int i = 0; i < WIDTH; i++)                                                                \
+        each[i] = (expression);                                                                    \
+    return each
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the names are those of the vector function ABI */
+#ifdef HAVE_LIBMVEC
+#define FUNCTION(name)                                                                             \
+    vec LIBMVEC(v_##name)(vec x);                                                                  \
+    INLINE vec vec_##name(vec x)                                                                   \
+    {                                                                                              \
+        return LIBMVEC(v_##name)(x);                                                               \
+    }
+vec LIBMVEC(vv_pow)(vec x, vec y);
+#define vec_pow LIBMVEC(vv_pow)
+#else
+#define FUNCTION(name)                                                                             \
+    INLINE vec vec_##name(vec x)                                                                   \
+    {                                                                                              \
+        BY_ENTRY(name(x[i]));                                                                      \
+    }
+INLINE vec vec_pow(vec x, vec y)
+{
+    BY_ENTRY(pow(x[i], y[i]));
+}
+#endif
+
+FUNCTION(exp)
+FUNCTION(log)
+FUNCTION(log1p)
+FUNCTION(expm1)
+FUNCTION(sin)
+FUNCTION(cos)
+FUNCTION(tan)
+FUNCTION(tanh)
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+INLINE vec nan_where(mask which, vec x)
+{
+    return blend(which, splat(NAN), x);
+}
+
+/* exp(), but 0 where that is below 1e-307: the library is slow there. */
+INLINE vec exp_or_zero(vec x)
+{
+    const vec least = splat(-707);
+    return nan_where(unordered(x, x), blend(less(x, least), splat(0), vec_exp(larger(x, least))));
+}
+
+#endif

@@ -1,0 +1,114 @@
+/* How kernels are written: each ends by calling the next, and the forms of an operation come from
+ * one function on vectors. */
+#ifndef GM_VM_KERNELS_KERNEL_H
+#define GM_VM_KERNELS_KERNEL_H
+
+#include "vm/kernels/simd.h"
+#include "vm/program.h"
+
+/* Returns the instruction to go on from, or NULL at the end of the block or after a fault. */
+typedef const struct gm_instr *kernel(const struct gm_instr *instr, struct gm_frame *frame,
+                                      vec held);
+
+#define KERNEL(name)                                                                               \
+    static const struct gm_instr *name(const struct gm_instr *instr, struct gm_frame *frame,       \
+                                       __attribute__((unused)) vec held)
+
+#define HANDLER(name) ((gm_handler)(name))
+#define NEXT(value) return ((kernel *)instr[1].handler)(instr + 1, frame, (value))
+#define NEXT_HOLDING_NOTHING NEXT((vec){0})
+
+#define GIVE_SCALAR(value)                                                                         \
+    const vec result = (value);                                                                    \
+    store(instr->out.base, result);                                                                \
+    NEXT(result)
+
+/* Calls `function(..., lanes)` with a constant, so that it is compiled for each number of lanes. */
+#define FOR_LANES(lanes, function, ...)                                                            \
+    ((lanes) == 4 && WIDTH >= 4 ? function(__VA_ARGS__, WIDTH >= 4 ? 4 : 2)                        \
+     : (lanes) == 2             ? function(__VA_ARGS__, 2)                                         \
+                                : function(__VA_ARGS__, 1))
+
+/* Reads an operand a vector at a time. */
+struct reader {
+    const double *at;
+    ptrdiff_t step;
+    ivec spread;
+};
+
+INLINE struct reader reader_of(const struct gm_operand *operand, const struct gm_frame *frame)
+{
+    const bool is_narrow = operand->step > 0 && operand->step < WIDTH;
+    return (struct reader){gm_address(operand), operand->step,
+                           is_narrow ? load_ints(frame->element_of) : counting()};
+}
+
+INLINE vec read_next(struct reader *reader, bool may_be_narrow)
+{
+    const vec x = load(reader->at);
+    reader->at += reader->step;
+    return may_be_narrow ? permute(x, reader->spread) : x;
+}
+
+/* The scalar whose lanes are the first entries of `x`. */
+INLINE vec repeat_lanes(vec x, const struct gm_frame *frame)
+{
+    return permute(x, load_ints(frame->lane_of));
+}
+
+/* An operation is `vec apply(vec a, vec b, vec c, struct extra extra)`. */
+struct extra {
+    struct gm_frame *frame;
+    size_t entries; /* how many of the vector count; it may be more than the vector has */
+    bool is_scalar;
+};
+
+#define OPERAND(k, arity, held_one)                                                                \
+    ((k) == (held_one) ? held : (k) < (arity) ? load(instr->in[k].base) : (vec){0})
+
+#define SCALAR_FORM(name, apply, arity, held_one)                                                  \
+    KERNEL(name)                                                                                   \
+    {                                                                                              \
+        GIVE_SCALAR(apply(OPERAND(0, arity, held_one), OPERAND(1, arity, held_one),                \
+                          OPERAND(2, arity, held_one),                                             \
+                          (struct extra){frame, frame->lanes, true}));                             \
+    }
+
+#define STRIP_FORM(name, apply, arity, narrow)                                                     \
+    KERNEL(name)                                                                                   \
+    {                                                                                              \
+        struct reader a = reader_of(&instr->in[0], frame);                                         \
+        struct reader b = reader_of(&instr->in[(arity) > 1], frame);                               \
+        struct reader c = reader_of(&instr->in[(arity) > 2 ? 2 : 0], frame);                       \
+        double *out = gm_address(&instr->out);                                                     \
+        const size_t entries = *instr->entries;                                                    \
+        for (size_t at = 0; at < entries; at += WIDTH)                                             \
+            store(out + at, apply(read_next(&a, narrow), read_next(&b, narrow),                    \
+                                  read_next(&c, narrow), (struct extra){frame, entries - at, 0})); \
+        NEXT_HOLDING_NOTHING;                                                                      \
+    }
+
+#define DEFINE_FORMS(apply, arity)                                                                 \
+    SCALAR_FORM(apply##_scalars, apply, arity, -1)                                                 \
+    SCALAR_FORM(apply##_held_0, apply, arity, 0)                                                   \
+    SCALAR_FORM(apply##_held_1, apply, arity, 1)                                                   \
+    SCALAR_FORM(apply##_held_2, apply, arity, 2)                                                   \
+    STRIP_FORM(apply##_strips, apply, arity, false)                                                \
+    STRIP_FORM(apply##_narrow, apply, arity, true)
+
+#define FORMS(apply, arity)                                                                        \
+    {                                                                                              \
+        {                                                                                          \
+            HANDLER(apply##_scalars), HANDLER(apply##_held_0),                                     \
+                (arity) > 1 ? HANDLER(apply##_held_1) : NULL,                                      \
+                (arity) > 2 ? HANDLER(apply##_held_2) : NULL, HANDLER(apply##_strips),             \
+                HANDLER(apply##_narrow)                                                            \
+        }                                                                                          \
+    }
+
+extern const struct gm_forms ISA(gm_element_kernels)[GM_KERNEL_OP_COUNT];
+extern const struct gm_memory_kernels ISA(gm_memory_kernels);
+extern const struct gm_reduce_kernels ISA(gm_reduce_kernels);
+extern const struct gm_random_kernels ISA(gm_random_kernels);
+
+#endif

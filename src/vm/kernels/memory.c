@@ -1,0 +1,249 @@
+/* Loads and stores. */
+#include "vm/kernels/kernel.h"
+
+/* Reads no more than the element, so that a store just before it can be forwarded. */
+INLINE vec load_lanes(const double *from, size_t lanes)
+{
+    vec x;
+    for (size_t i = 0; i < WIDTH; i++)
+        x[i] = from[i % lanes];
+    return x;
+}
+
+INLINE void store_lanes(double *to, vec x, size_t lanes)
+{
+    memcpy(to, &x, lanes * sizeof *to);
+}
+
+KERNEL(load_element)
+{
+    GIVE_SCALAR(FOR_LANES(frame->lanes, load_lanes, gm_address(&instr->in[0])));
+}
+
+KERNEL(load_datum)
+{
+    GIVE_SCALAR(splat(*gm_address(&instr->in[0])));
+}
+
+KERNEL(index_value)
+{
+    GIVE_SCALAR(splat(instr->lo + (double)*instr->in[0].cursor));
+}
+
+KERNEL(index_values)
+{
+    double *out = gm_address(&instr->out);
+    const size_t entries = *instr->entries, elements_in_vector = WIDTH / frame->lanes;
+    vec x = from_ints(load_ints(frame->element_of)) + (instr->lo + (double)*instr->in[0].cursor);
+    for (size_t at = 0; at < entries; at += WIDTH, x += (double)elements_in_vector)
+        store(out + at, x);
+    NEXT_HOLDING_NOTHING;
+}
+
+INLINE void copy_from_offsets(const struct gm_instr *instr, size_t elements, size_t lanes)
+{
+    const int32_t *offsets = instr->offsets + *instr->in[2].cursor;
+    const double *from = gm_address(&instr->in[0]);
+    double *out = gm_address(&instr->out);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < elements; i++)
+        memcpy(out + i * lanes, from + offsets[i] * (ptrdiff_t)lanes, lanes * sizeof *out);
+}
+
+INLINE size_t elements_of(const struct gm_instr *instr, const struct gm_frame *frame)
+{
+    return *instr->entries >> __builtin_ctzl(frame->lanes);
+}
+
+KERNEL(load_each)
+{
+    FOR_LANES(frame->lanes, copy_from_offsets, instr, elements_of(instr, frame));
+    NEXT_HOLDING_NOTHING;
+}
+
+KERNEL(load_each_datum)
+{
+    copy_from_offsets(instr, elements_of(instr, frame), 1);
+    NEXT_HOLDING_NOTHING;
+}
+
+/* Where the positions point, in doubles; 0 for those that are not `valid`. */
+INLINE ivec addresses(const struct gm_instr *instr, vec position, mask valid, vec lane)
+{
+    const vec address = multiply_add(position - instr->lo, splat((double)instr->stride), lane);
+    return to_ints(blend(valid, address, splat(0)));
+}
+
+/* A table of a few vectors is quicker to permute than to gather from. */
+INLINE vec look_up(const double *table, ivec at, size_t vectors)
+{
+    vec x = permute(load(table), at);
+    for (size_t v = 1; v < vectors; v++)
+        x = blend(below(at, (int64_t)(v * WIDTH)), x, permute(load(table + v * WIDTH), at));
+    return x;
+}
+
+enum { SMALL_TABLE_VECTORS = 4 };
+
+INLINE vec gather_strip(const struct gm_instr *instr, struct gm_frame *frame, vec lane,
+                        size_t vectors)
+{
+    const struct gm_instr here = *instr;
+    const double *table = gm_address(&here.in[0]);
+    struct reader positions = reader_of(&here.in[1], frame);
+    double *out = gm_address(&here.out);
+    const size_t entries = *here.entries;
+    vec x = {0};
+    for (size_t at = 0; at < entries; at += WIDTH) {
+        const vec position = read_next(&positions, false);
+        const mask valid = between(position, splat(here.lo), splat(here.hi));
+        const ivec address = addresses(&here, position, valid, lane);
+        x = vectors > SMALL_TABLE_VECTORS ? gather(table, address)
+                                          : look_up(table, address, vectors);
+        store(out + at, x = blend(valid, x, splat(NAN)));
+    }
+    return x;
+}
+
+INLINE vec gather_any(const struct gm_instr *instr, struct gm_frame *frame, vec lane, size_t lanes)
+{
+    const size_t reach = (size_t)(int64_t)(instr->hi - instr->lo) * instr->stride + lanes;
+    if (reach <= WIDTH)
+        return gather_strip(instr, frame, lane, 1);
+    if (reach <= 2 * (size_t)WIDTH)
+        return gather_strip(instr, frame, lane, 2);
+    if (reach <= SMALL_TABLE_VECTORS * (size_t)WIDTH)
+        return gather_strip(instr, frame, lane, SMALL_TABLE_VECTORS);
+    return gather_strip(instr, frame, lane, SIZE_MAX);
+}
+
+KERNEL(gather_elements)
+{
+    NEXT(gather_any(instr, frame, from_ints(load_ints(frame->lane_of)), frame->lanes));
+}
+
+KERNEL(gather_data)
+{
+    NEXT(gather_any(instr, frame, splat(0), 1));
+}
+
+/* The entries, among the first `count`, that a store refuses. */
+INLINE unsigned refused(const struct gm_instr *instr, vec x, size_t count)
+{
+    return ~bits_of(between(x, splat(instr->lo), splat(instr->hi))) & first_bits(count);
+}
+
+#define STORE_FORMS(name, write)                                                                   \
+    KERNEL(name##_held)                                                                            \
+    {                                                                                              \
+        const unsigned faults = refused(instr, held, WIDTH);                                       \
+        if (__builtin_expect(faults != 0, 0) && instr->site)                                       \
+            return gm_fail(instr, frame, (size_t)__builtin_ctz(faults));                           \
+        write;                                                                                     \
+        NEXT(held);                                                                                \
+    }                                                                                              \
+    KERNEL(name)                                                                                   \
+    {                                                                                              \
+        return name##_held(instr, frame, load(instr->in[0].base));                                 \
+    }
+
+STORE_FORMS(store_scalar, store(instr->out.base, held))
+STORE_FORMS(store_element, FOR_LANES(frame->lanes, store_lanes, gm_address(&instr->out), held))
+
+/* The first entry of the strip that the store refuses, or SIZE_MAX. */
+INLINE size_t first_refused(const struct gm_instr *instr, const struct gm_frame *frame)
+{
+    struct reader values = reader_of(&instr->in[0], frame);
+    const size_t entries = instr->site ? *instr->entries : 0;
+    for (size_t at = 0; at < entries; at += WIDTH) {
+        const unsigned faults = refused(instr, read_next(&values, false), entries - at);
+        if (faults)
+            return at + (size_t)__builtin_ctz(faults);
+    }
+    return SIZE_MAX;
+}
+
+KERNEL(store_strip)
+{
+    const struct gm_instr here = *instr;
+    struct reader values = reader_of(&here.in[0], frame);
+    double *out = gm_address(&here.out);
+    const size_t entries = *here.entries;
+    size_t at = 0;
+    for (; at + WIDTH <= entries; at += WIDTH) {
+        const vec x = read_next(&values, false);
+        if (__builtin_expect(refused(&here, x, WIDTH) != 0, 0) && here.site)
+            return gm_fail(instr, frame, at + (size_t)__builtin_ctz(refused(&here, x, WIDTH)));
+        store(out + at, x);
+    }
+    if (at < entries) {
+        const vec x = read_next(&values, false);
+        const unsigned faults = refused(&here, x, entries - at);
+        if (faults && here.site)
+            return gm_fail(instr, frame, at + (size_t)__builtin_ctz(faults));
+        store_first(out + at, x, entries - at);
+    }
+    NEXT_HOLDING_NOTHING;
+}
+
+INLINE void copy_to_offsets(const struct gm_instr *instr, size_t elements, size_t lanes)
+{
+    const int32_t *offsets = instr->offsets + *instr->in[2].cursor;
+    const double *from = gm_address(&instr->in[0]);
+    const size_t step = instr->in[0].step ? lanes : 0;
+    double *out = gm_address(&instr->out);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < elements; i++)
+        memcpy(out + offsets[i] * (ptrdiff_t)lanes, from + i * step, lanes * sizeof *out);
+}
+
+KERNEL(store_each)
+{
+    const size_t fault = first_refused(instr, frame);
+    if (fault != SIZE_MAX)
+        return gm_fail(instr, frame, fault);
+    FOR_LANES(frame->lanes, copy_to_offsets, instr, elements_of(instr, frame));
+    NEXT_HOLDING_NOTHING;
+}
+
+INLINE void add_at_positions(const struct gm_instr *instr, size_t lanes)
+{
+    const double *terms = gm_address(&instr->in[0]), *positions = gm_address(&instr->in[1]);
+    const size_t term_step = instr->in[0].step ? lanes : 0;
+    const size_t position_step = instr->in[1].step ? lanes : 0;
+    const size_t elements = *instr->entries / lanes, stride = instr->stride;
+    const int64_t lo = (int64_t)instr->lo;
+    const uint64_t reach = (uint64_t)((int64_t)instr->hi - lo);
+    double *out = gm_address(&instr->out);
+    for (size_t i = 0; i < elements; i++, terms += term_step, positions += position_step)
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < lanes; lane++) {
+            /* Adding 2^52 leaves a whole number in the low bits, and NaN far out of reach. */
+            const union gm_bits shifted = {positions[lane] + 0x1p52};
+            const uint64_t at = shifted.bits - (union gm_bits){0x1p52}.bits - (uint64_t)lo;
+            if (at <= reach)
+                out[at * stride + lane] += terms[lane];
+        }
+}
+
+KERNEL(scatter_add)
+{
+    FOR_LANES(frame->lanes, add_at_positions, instr);
+    NEXT_HOLDING_NOTHING;
+}
+
+const struct gm_memory_kernels ISA(gm_memory_kernels) = {
+    .load = HANDLER(load_element),
+    .load_datum = HANDLER(load_datum),
+    .index = HANDLER(index_value),
+    .indices = HANDLER(index_values),
+    .load_each = HANDLER(load_each),
+    .load_each_datum = HANDLER(load_each_datum),
+    .gather = HANDLER(gather_elements),
+    .gather_data = HANDLER(gather_data),
+    .store_scalar = {{HANDLER(store_scalar), HANDLER(store_scalar_held)}},
+    .store = {{HANDLER(store_element),
+               HANDLER(store_element_held), [GM_ON_STRIPS] = HANDLER(store_strip)}},
+    .store_each = HANDLER(store_each),
+    .scatter_add = HANDLER(scatter_add),
+};

@@ -1,0 +1,196 @@
+/* Random variates in bulk. Each chain has GM_SUBSTREAMS generators, which take turns, so that their
+ * outputs fall side by side in the order of a strip. */
+#include "dist/dist.h"
+#include "dist/ziggurat.h"
+#include "vm/kernels/functions.h"
+#include "vm/kernels/kernel.h"
+
+#include <float.h>
+#include <pthread.h>
+
+/* A layer's edge, whose lowest bits say how far out a point is surely inside the next one. They
+ * move it by under 1e-12 of itself, and save a second gather. */
+enum { INNER_BITS = 12 };
+static double packed_layers[GM_ZIGGURAT_LAYERS];
+
+static void pack_layers(void)
+{
+    const double *edge = gm_ziggurat_edges();
+    for (int layer = 0; layer < GM_ZIGGURAT_LAYERS; layer++) {
+        union gm_bits packed = {edge[layer]};
+        packed.bits = packed.bits >> INNER_BITS << INNER_BITS |
+                      (uint64_t)(edge[layer + 1] / edge[layer] * (1 << INNER_BITS));
+        packed_layers[layer] = packed.value;
+    }
+}
+
+/* From 1 up to 2, by the highest 52 bits. */
+INLINE vec one_to_two(uvec bits)
+{
+    return (vec)(bits >> 12 | (uvec)splat(1));
+}
+
+/* A miss takes its further numbers from a stream that its own bits seed, so that the order in which
+ * misses are met does not matter. */
+__attribute__((noinline)) static vec mend_normals(vec x, uvec bits, unsigned misses)
+{
+    const double *edge = gm_ziggurat_edges();
+    for (; misses; misses &= misses - 1) {
+        const int i = __builtin_ctz(misses);
+        const unsigned layer = bits[i] % GM_ZIGGURAT_LAYERS;
+        struct gm_stream stream = gm_stream_seeded(bits[i]);
+        if (fabs(x[i]) >= edge[layer + 1])
+            x[i] = gm_ziggurat_mend(&stream, layer, x[i]);
+    }
+    return x;
+}
+
+INLINE vec to_normals(uvec bits)
+{
+    const vec edge = gather(packed_layers, (ivec)(bits % GM_ZIGGURAT_LAYERS));
+    const vec position = multiply_add(one_to_two(bits), splat(2), splat(-3));
+    const vec inner = one_to_two((uvec)edge << (64 - INNER_BITS)) - 1;
+    const unsigned misses = bits_of(at_most(inner, magnitude(position)));
+    return __builtin_expect(misses != 0, 0) ? mend_normals(position * edge, bits, misses)
+                                            : position * edge;
+}
+
+/* As many generators as fit in the CPU's registers run together, to hide each one's latency. */
+INLINE void fill_bits(struct gm_noise *noise, double *out, size_t entries, bool as_uniforms,
+                      size_t lanes)
+{
+    enum { MOST = WIDTH == 8 ? 4 : 2 };
+    const size_t round = GM_SUBSTREAMS * lanes;
+    const size_t together = round / WIDTH < MOST ? round / WIDTH : MOST;
+    for (size_t first = 0; first < round; first += together * WIDTH) {
+        uvec word[MOST][4];
+#pragma GCC unroll 16
+        for (size_t k = 0; k < 4 * together; k++)
+            memcpy(&word[k / 4][k % 4], &noise->bulk[k % 4][first + k / 4 * WIDTH], sizeof(uvec));
+        for (size_t at = 0; at < entries; at += round)
+#pragma GCC unroll 4
+            for (size_t v = 0; v < together; v++) {
+                uvec bits;
+                GM_XOSHIRO_STEP(uvec, word[v], bits);
+                store(out + at + first + v * WIDTH,
+                      as_uniforms ? one_to_two(bits) - (1 - 0x1p-53) : (vec)bits);
+            }
+#pragma GCC unroll 16
+        for (size_t k = 0; k < 4 * together; k++)
+            memcpy(&noise->bulk[k % 4][first + k / 4 * WIDTH], &word[k / 4][k % 4], sizeof(uvec));
+    }
+}
+
+KERNEL(uniforms)
+{
+    FOR_LANES(frame->lanes, fill_bits, frame->noise, gm_address(&instr->out), *instr->entries,
+              true);
+    NEXT_HOLDING_NOTHING;
+}
+
+KERNEL(normals)
+{
+    static pthread_once_t packed = PTHREAD_ONCE_INIT;
+    pthread_once(&packed, pack_layers);
+    double *out = gm_address(&instr->out);
+    const size_t entries = *instr->entries;
+    FOR_LANES(frame->lanes, fill_bits, frame->noise, out, entries, false);
+    for (size_t at = 0; at < entries; at += WIDTH)
+        store(out + at, to_normals((uvec)load(out + at)));
+    NEXT_HOLDING_NOTHING;
+}
+
+static kernel hand_out;
+
+__attribute__((noinline)) KERNEL(draw_ahead)
+{
+    frame->kernels->run(instr->ahead->body, frame);
+    instr->ahead->next = instr->ahead->first;
+    return hand_out(instr, frame, held);
+}
+
+KERNEL(hand_out)
+{
+    struct gm_ahead *ahead = instr->ahead;
+    const double *next = ahead->next;
+    if (__builtin_expect(next == ahead->end, 0))
+        return draw_ahead(instr, frame, held);
+    ahead->next = next + frame->lanes;
+    store(instr->out.base, repeat_lanes(load(next), frame));
+    NEXT(held);
+}
+
+INLINE struct gm_stream *stream_of(int entry, struct extra extra)
+{
+    return &extra.frame->noise->streams[extra.frame->lane_of[entry]];
+}
+
+/* Marsaglia and Tsang (2000) propose d (1 + y)^3, and accept it with this log probability. */
+static double gamma_acceptance(double d, double y)
+{
+    return y > -1 ? 3 * d * (log1p(y) - y * (1 - y * (0.5 - y / 3))) : -INFINITY;
+}
+
+__attribute__((noinline)) static vec mend_gammas(vec x, vec shape, vec y, vec uniform,
+                                                 unsigned doubts, struct extra extra)
+{
+    /* A shape below 1 was raised by 1, and a power of a uniform takes that back. */
+    const mask is_small = less(shape, splat(1));
+    const unsigned counted = first_bits(extra.entries), small = bits_of(is_small) & counted;
+    vec factor = splat(0.5);
+    for (unsigned left = doubts | small; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        if (!(shape[i] > 0 && shape[i] <= DBL_MAX)) {
+            x[i] = NAN;
+            continue;
+        }
+        const double raised = shape[i] + (shape[i] < 1);
+        if (doubts >> i & 1 && log(uniform[i]) >= gamma_acceptance(raised - 1.0 / 3, y[i]))
+            x[i] = gm_draw_unit_gamma(stream_of(i, extra), raised);
+        if (small >> i & 1)
+            factor[i] = gm_stream_uniform(stream_of(i, extra));
+    }
+    if (small)
+        x = blend(is_small, x * vec_exp(blend(is_small, vec_log(factor) / shape, splat(0))), x);
+    return extra.is_scalar ? repeat_lanes(x, extra.frame) : x;
+}
+
+/* The log probability is at least -3/4 d y^4 / min(1, 1 + y), which settles nearly every draw. */
+INLINE vec gamma_variate(vec shape, vec normal, vec uniform, struct extra extra)
+{
+    const mask is_small = less(shape, splat(1));
+    const vec d = blend(is_small, shape + 1, shape) - 1.0 / 3;
+    const vec y = normal / root(9 * d), t = 1 + y, x = (d * t) * (t * t);
+    const mask is_sure =
+        less((0.75 * d) * ((y * y) * (y * y)), (1 - uniform) * smaller(t, splat(1)));
+    const unsigned counted = first_bits(extra.entries), doubts = ~bits_of(is_sure) & counted;
+    return doubts | (bits_of(is_small) & counted) ? mend_gammas(x, shape, y, uniform, doubts, extra)
+                                                  : x;
+}
+
+/* A normal that falls inside is kept; on one side of 0 it is first folded over to that side. */
+INLINE vec truncated_normal(vec lo, vec hi, vec normal, struct extra extra)
+{
+    const vec size = magnitude(normal);
+    const vec x = blend(at_most(splat(0), lo), size, blend(at_most(hi, splat(0)), -size, normal));
+    unsigned misses = ~bits_of(between(x, lo, hi)) & first_bits(extra.entries);
+    if (!misses)
+        return x;
+    vec mended = x;
+    for (; misses; misses &= misses - 1) {
+        const int i = __builtin_ctz(misses);
+        mended[i] = gm_draw_unit_normal_within(stream_of(i, extra), lo[i], hi[i]);
+    }
+    return extra.is_scalar ? repeat_lanes(mended, extra.frame) : mended;
+}
+
+DEFINE_FORMS(gamma_variate, 3)
+DEFINE_FORMS(truncated_normal, 3)
+
+const struct gm_random_kernels ISA(gm_random_kernels) = {
+    .uniforms = HANDLER(uniforms),
+    .normals = HANDLER(normals),
+    .ahead = HANDLER(hand_out),
+    .gamma = FORMS(gamma_variate, 3),
+    .normal_within = FORMS(truncated_normal, 3),
+};

@@ -1,0 +1,243 @@
+/* Kernels that combine elements: folds, and choices by weight. No arithmetic crosses lanes, and
+ * each lane's is in the same order however many lanes there are. */
+#include "vm/kernels/functions.h"
+#include "vm/kernels/kernel.h"
+
+#include <float.h>
+
+enum { MOST_VECTORS = GM_PARTIAL_SUMS * GM_MAX_LANES / WIDTH };
+
+INLINE vec identity(enum gm_fold fold)
+{
+    return splat(fold == GM_FOLD_PRODUCT    ? 1
+                 : fold == GM_FOLD_LEAST    ? INFINITY
+                 : fold == GM_FOLD_GREATEST ? -INFINITY
+                                            : 0);
+}
+
+INLINE vec combine(enum gm_fold fold, vec a, vec b)
+{
+    switch (fold) {
+    case GM_FOLD_PRODUCT:
+        return a * b;
+    case GM_FOLD_LEAST:
+        return nan_where(unordered(a, b), smaller(a, b));
+    case GM_FOLD_GREATEST:
+        return nan_where(unordered(a, b), larger(a, b));
+    default:
+        return a + b;
+    }
+}
+
+/* Combines the elements of one vector into a scalar. */
+INLINE vec across(enum gm_fold fold, vec x, size_t lanes)
+{
+#pragma GCC unroll 3
+    for (size_t half = WIDTH / 2; half >= lanes; half /= 2)
+        x = combine(fold, x, permute(x, counting() ^ (int64_t)half));
+    return x;
+}
+
+INLINE vec take_next(enum gm_fold fold, vec partial, struct reader in[3], bool narrow)
+{
+    const vec a = read_next(&in[0], narrow);
+    if (fold < GM_FOLD_DOT)
+        return combine(fold, partial, a);
+    const vec b = read_next(&in[1], narrow);
+    if (fold == GM_FOLD_DOT)
+        return multiply_add(a, b, partial);
+    return multiply_add(a - b, fold == GM_FOLD_DOT_SUB ? read_next(&in[2], narrow) : a - b,
+                        partial);
+}
+
+INLINE vec fold_strip(const struct gm_instr *instr, const struct gm_frame *frame, enum gm_fold fold,
+                      bool narrow, size_t lanes)
+{
+    const size_t vectors = GM_PARTIAL_SUMS * lanes / WIDTH, entries = *instr->entries;
+    struct reader in[3] = {reader_of(&instr->in[0], frame),
+                           reader_of(&instr->in[fold >= GM_FOLD_DOT], frame),
+                           reader_of(&instr->in[fold == GM_FOLD_DOT_SUB ? 2 : 0], frame)};
+    vec partial[MOST_VECTORS];
+#pragma GCC unroll 16
+    for (size_t v = 0; v < vectors; v++)
+        partial[v] = identity(fold);
+    size_t at = 0;
+    for (; at + vectors * WIDTH <= entries; at += vectors * WIDTH)
+#pragma GCC unroll 16
+        for (size_t v = 0; v < vectors; v++)
+            partial[v] = take_next(fold, partial[v], in, narrow);
+#pragma GCC unroll 16
+    for (size_t v = 0; v < vectors; v++, at += WIDTH)
+        if (at < entries)
+            partial[v] = blend(first_entries(entries - at), take_next(fold, partial[v], in, narrow),
+                               partial[v]);
+#pragma GCC unroll 4
+    for (size_t half = vectors / 2; half > 0; half /= 2)
+#pragma GCC unroll 8
+        for (size_t v = 0; v < half; v++)
+            partial[v] = combine(fold, partial[v], partial[v + half]);
+    return combine(fold, load(instr->out.base), across(fold, partial[0], lanes));
+}
+
+#define FOLD(name)                                                                                 \
+    KERNEL(fold_##name)                                                                            \
+    {                                                                                              \
+        GIVE_SCALAR(FOR_LANES(frame->lanes, fold_strip, instr, frame, GM_FOLD_##name, false));     \
+    }                                                                                              \
+    KERNEL(fold_narrow_##name)                                                                     \
+    {                                                                                              \
+        GIVE_SCALAR(FOR_LANES(frame->lanes, fold_strip, instr, frame, GM_FOLD_##name, true));      \
+    }
+#define LIST_FOLD(name)                                                                            \
+    [GM_FOLD_##name] = {{[GM_ON_STRIPS] = HANDLER(fold_##name),                                    \
+                         [GM_ON_NARROW_STRIPS] = HANDLER(fold_narrow_##name)}},
+#define FOLDS(X) X(SUM) X(PRODUCT) X(LEAST) X(GREATEST) X(DOT) X(DOT_SUB) X(SQUARED_DIFFERENCE)
+
+FOLDS(FOLD)
+
+INLINE vec if_weights_are_valid(vec choice, vec least, vec total)
+{
+    const mask valid =
+        at_most(splat(0), least) & between(total, splat(DBL_TRUE_MIN), splat(DBL_MAX));
+    return blend(valid, choice, splat(NAN));
+}
+
+/* A point below the total, also where the product rounds up to it. */
+INLINE vec threshold(vec uniform, vec total)
+{
+    return smaller(uniform * total, (vec)((ivec)total - 1));
+}
+
+INLINE vec count_if(mask holds, vec count)
+{
+    return blend(holds, count + 1, count);
+}
+
+INLINE void exponentiate_row(double *weights, size_t entries, size_t lanes)
+{
+    vec top = splat(-INFINITY);
+    for (size_t at = 0; at < entries; at += WIDTH)
+        top = blend(first_entries(entries - at), larger(load(weights + at), top), top);
+    top = across(GM_FOLD_GREATEST, top, lanes);
+    for (size_t at = 0; at < entries; at += WIDTH)
+        store(weights + at, exp_or_zero(load(weights + at) - top));
+}
+
+/* The choices are dealt into columns, which are summed side by side. They are then ranked column by
+ * column, and the draw is the number of running totals that a uniform point has passed. */
+INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lanes)
+{
+    const size_t choices = (size_t)(int64_t)(instr->hi - instr->lo) + 1, entries = choices * lanes;
+    const size_t rows = (choices + GM_CHOICE_COLUMNS - 1) / GM_CHOICE_COLUMNS;
+    const size_t vectors = GM_CHOICE_COLUMNS * lanes / WIDTH, per_vector = WIDTH / lanes;
+    double *running = instr->in[0].base;
+    if (is_log)
+        exponentiate_row(running, entries, lanes);
+
+    vec sum[MOST_VECTORS], least = {0};
+#pragma GCC unroll 8
+    for (size_t v = 0; v < vectors; v++)
+        sum[v] = splat(0);
+    for (size_t at = 0; at < entries;)
+#pragma GCC unroll 8
+        for (size_t v = 0; v < vectors; v++, at += WIDTH) {
+            const mask counts = below(counting(), (int64_t)entries - (int64_t)at);
+            const vec weight = blend(counts, load(running + at), splat(0));
+            least = smaller(weight, least);
+            store(running + at, sum[v] += weight);
+        }
+
+    vec before[MOST_VECTORS], total = {0};
+#pragma GCC unroll 8
+    for (size_t v = 0; v < vectors; v++) {
+        before[v] = total;
+#pragma GCC unroll 8
+        for (size_t column = 0; column < per_vector; column++) {
+            before[v] = blend(first_entries(column * lanes), before[v], total);
+            total +=
+                permute(sum[v], (counting() & (int64_t)(lanes - 1)) + (int64_t)(column * lanes));
+        }
+    }
+
+    const vec point = threshold(load(instr->in[1].base), total);
+#pragma GCC unroll 8
+    for (size_t v = 0; v < vectors; v++)
+        sum[v] = splat(0);
+    for (size_t at = 0; at < entries;)
+#pragma GCC unroll 8
+        for (size_t v = 0; v < vectors; v++, at += WIDTH)
+            sum[v] = count_if(at_most(before[v] + load(running + at), point), sum[v]);
+#pragma GCC unroll 8
+    for (size_t v = 1; v < vectors; v++)
+        sum[0] += sum[v];
+
+    const double height = (double)(int64_t)rows;
+    const vec rank = across(GM_FOLD_SUM, sum[0], lanes);
+    const vec column = rounded_down((rank + 0.5) * (1 / height));
+    const vec choice =
+        (rank * GM_CHOICE_COLUMNS + instr->lo) + column * (1 - height * GM_CHOICE_COLUMNS);
+    return if_weights_are_valid(choice, across(GM_FOLD_LEAST, least, lanes), total);
+}
+
+KERNEL(choose)
+{
+    GIVE_SCALAR(FOR_LANES(frame->lanes, choose_from_row, instr, false));
+}
+
+KERNEL(choose_log)
+{
+    GIVE_SCALAR(FOR_LANES(frame->lanes, choose_from_row, instr, true));
+}
+
+INLINE void exponentiate_strips(double *weights, size_t entries, size_t stride, size_t end)
+{
+    for (size_t at = 0; at < entries; at += WIDTH) {
+        vec top = splat(-INFINITY);
+        for (size_t k = at; k < end; k += stride)
+            top = larger(load(weights + k), top);
+        for (size_t k = at; k < end; k += stride)
+            store(weights + k, exp_or_zero(load(weights + k) - top));
+    }
+}
+
+INLINE void choose_from_strips(const struct gm_instr *instr, struct gm_frame *frame, bool is_log)
+{
+    const size_t entries = *instr->entries, stride = instr->stride;
+    const size_t end = ((size_t)(int64_t)(instr->hi - instr->lo) + 1) * stride;
+    const vec first = splat(instr->lo);
+    double *weights = instr->in[0].base, *out = gm_address(&instr->out);
+    struct reader uniforms = reader_of(&instr->in[1], frame);
+    if (is_log)
+        exponentiate_strips(weights, entries, stride, end);
+    for (size_t at = 0; at < entries; at += WIDTH) {
+        vec total = {0}, least = {0}, running = {0}, choice = first;
+        for (size_t k = at; k < end; k += stride) {
+            least = smaller(load(weights + k), least);
+            total += load(weights + k);
+        }
+        const vec point = threshold(read_next(&uniforms, false), total);
+        for (size_t k = at; k + stride < end; k += stride)
+            choice = count_if(at_most(running += load(weights + k), point), choice);
+        store(out + at, if_weights_are_valid(choice, least, total));
+    }
+}
+
+KERNEL(choose_each)
+{
+    choose_from_strips(instr, frame, false);
+    NEXT_HOLDING_NOTHING;
+}
+
+KERNEL(choose_each_log)
+{
+    choose_from_strips(instr, frame, true);
+    NEXT_HOLDING_NOTHING;
+}
+
+const struct gm_reduce_kernels ISA(gm_reduce_kernels) = {
+    .fold = {FOLDS(LIST_FOLD)},
+    .choose = HANDLER(choose),
+    .choose_log = HANDLER(choose_log),
+    .choose_each = HANDLER(choose_each),
+    .choose_each_log = HANDLER(choose_each_log),
+};

@@ -1,0 +1,110 @@
+/* Code for loops: which runs in strips, and whether the outermost is split among threads. */
+#include "vm/compiler.h"
+#include "vm/cost.h"
+
+enum { MOST_PARTS = 8, COST_OF_A_PART = 40000, COST_OF_A_PARTIAL_SUM = 100 };
+
+static struct gm_scope *open_scope(struct gm_compiler *compiler, struct gm_scope *parent,
+                                   const struct gm_nest *nest, int d, int axis)
+{
+    struct gm_scope *scope = gm_scope_new(compiler->machine, parent,
+                                          d == axis ? GM_STRIPS : GM_SERIAL, nest->loop->index[d]);
+    scope->writes = nest->writes;
+    if (nest->is_pinned || nest->last)
+        scope->walk->plain.run = nest->last ? gm_walk_to_last : gm_walk_pinned;
+    return scope;
+}
+
+static void close_scope(struct gm_compiler *compiler, struct gm_scope *scope,
+                        const struct gm_nest *nest)
+{
+    struct gm_machine *machine = compiler->machine;
+    struct gm_value last = {0};
+    if (nest->last)
+        last = gm_emit_wide(compiler, scope->parent, nest->last);
+    struct gm_draft *draft = gm_draft_plain(machine, scope->parent, &scope->walk->plain);
+    GM_PUSH(machine->arena, &draft->bodies, scope);
+    gm_draft_use(machine, draft, &draft->instr.in[0], last);
+    draft->instr.lo = scope->index->first;
+    if (last.at.step)
+        draft->instr.entries = gm_strip_scope(scope->parent, nest->last)->entries;
+}
+
+/* Fills `round.scope`, which is inside `depth` of the nest's loops. */
+static void emit_from(struct gm_compiler *compiler, const struct gm_nest *nest, int depth, int axis,
+                      struct gm_round round)
+{
+    if (depth > 0 && depth - 1 == axis)
+        round.strip = round.scope;
+    if (depth == nest->loop->count) {
+        nest->body(compiler, nest, &round);
+        return;
+    }
+    round.scope = open_scope(compiler, round.scope, nest, depth, axis);
+    emit_from(compiler, nest, depth + 1, axis, round);
+    close_scope(compiler, round.scope, nest);
+}
+
+static size_t count_parts(struct gm_compiler *compiler, const struct gm_nest *nest, size_t rounds)
+{
+    double cost = 0;
+    for (size_t i = 0; i < nest->exprs.count; i++)
+        cost += gm_cost_along(compiler->ir, nest->exprs.items[i], nest->loop->index[0],
+                              compiler->is_repeated);
+    const double least = COST_OF_A_PART + COST_OF_A_PARTIAL_SUM * (double)nest->sums_in_lane;
+    size_t parts = MOST_PARTS;
+    while (parts > 1 && (parts > rounds || cost < (double)parts * least))
+        parts /= 2;
+    return parts;
+}
+
+static void emit_split(struct gm_compiler *compiler, struct gm_scope *scope,
+                       const struct gm_nest *nest, int axis, struct gm_split plan)
+{
+    struct gm_machine *machine = compiler->machine;
+    struct gm_arena *arena = machine->arena;
+    struct gm_split *split = GM_COPY(arena, struct gm_split, &plan, 1);
+    split->plain.run = gm_walk_split;
+    split->machine = machine;
+    split->share_count = MIN(machine->threads, split->parts);
+    split->shares = GM_NEW(arena, struct gm_share, split->share_count);
+    split->sum_count = nest->sum_count;
+    split->sums = nest->into.at.base;
+    split->partial_sums = GM_NEW(arena, double, split->parts * split->sum_count);
+    for (size_t i = 0; i < nest->exprs.count; i++)
+        split->is_random |= nest->exprs.items[i]->is_random;
+
+    struct gm_draft sketch = {0};
+    for (size_t s = 0; s < split->share_count; s++) {
+        struct gm_share *share = &split->shares[s];
+        struct gm_round round = {open_scope(compiler, scope, nest, 0, axis), NULL, nest->into,
+                                 true};
+        round.scope->noise = gm_noise_new(machine);
+        share->walk = round.scope->walk;
+        share->frame = gm_frame_new(machine, round.scope->noise);
+        if (split->sum_count)
+            round.into.at.base = share->sums = gm_arena_doubles(arena, split->sum_count);
+        emit_from(compiler, nest, 1, axis, round);
+        GM_PUSH(arena, &sketch.bodies, round.scope);
+    }
+    gm_draft_plain(machine, scope, &split->plain)->bodies = sketch.bodies;
+}
+
+void gm_emit_nest(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_nest *nest)
+{
+    if (!gm_loop_size(nest->loop))
+        return;
+    const int axis =
+        nest->may_use_strips ? gm_strip_axis(compiler->ir, nest->loop, &nest->exprs) : -1;
+    if (nest->may_split && !scope->parent && nest->loop->count && !nest->last) {
+        const size_t in_round = axis == 0 ? GM_STRIP : 1;
+        const size_t rounds = (gm_index_count(nest->loop->index[0]) + in_round - 1) / in_round;
+        const size_t parts = count_parts(compiler, nest, rounds);
+        if (parts > 1) {
+            emit_split(compiler, scope, nest, axis,
+                       (struct gm_split){.parts = parts, .rounds = rounds});
+            return;
+        }
+    }
+    emit_from(compiler, nest, 0, axis, (struct gm_round){.scope = scope, .into = nest->into});
+}

@@ -1,0 +1,182 @@
+/* Code for rows: tables, scatters, joins and calls. */
+#include "ir/rewrite.h"
+#include "vm/calls.h"
+#include "vm/compiler.h"
+
+static void fill_round(struct gm_compiler *compiler, const struct gm_nest *nest,
+                       const struct gm_round *round)
+{
+    const struct gm_expr *value = nest->exprs.items[0];
+    const struct gm_access access = gm_access_in_row(round->into, gm_loop_size(nest->loop),
+                                                     gm_loop_position(compiler->ir, nest->loop));
+    const struct gm_address address = gm_locate(compiler->machine, round->scope, &access, true);
+    /* What is written past a strip's end is written over later, unless another thread was first. */
+    if (address.kind == GM_NEIGHBOURS && round->strip == round->scope &&
+        (!round->is_split || nest->loop->count == 1))
+        gm_emit_to(compiler, round->scope, value, (struct gm_value){.at = address.at},
+                   round->strip->entries);
+    else
+        gm_emit_store(compiler, round->scope, round->strip, &address,
+                      gm_emit_wide(compiler, round->scope, value));
+}
+
+void gm_emit_fill(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_loop *loop,
+                  const struct gm_expr *value, double *to)
+{
+    gm_emit_nest(compiler, scope,
+                 &(struct gm_nest){.loop = loop,
+                                   .exprs = {&value, 1, 1},
+                                   .may_use_strips = true,
+                                   .may_split = true,
+                                   .into = gm_value_at(to, 0),
+                                   .body = fill_round});
+}
+
+struct scatter {
+    struct gm_nest nest;
+    size_t size;
+};
+
+static void scatter_round(struct gm_compiler *compiler, const struct gm_nest *nest,
+                          const struct gm_round *round)
+{
+    const struct gm_address address = {GM_AT_POSITION,
+                                       round->into.at,
+                                       .position = nest->exprs.items[0],
+                                       .lo = 1,
+                                       .hi = (double)((const struct scatter *)nest)->size,
+                                       .stride = compiler->machine->lanes};
+    gm_emit_scatter(compiler, round->scope, round->strip, &address, nest->exprs.items[1]);
+}
+
+static void emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
+                         const struct gm_expr *e, double *to)
+{
+    struct gm_machine *machine = compiler->machine;
+    const struct scatter self = {{.loop = e->loop,
+                                  .exprs = {(const struct gm_expr **)e->args, 2, 2},
+                                  .may_use_strips = true,
+                                  .may_split = true,
+                                  .sum_count = e->size * machine->lanes,
+                                  .sums_in_lane = e->size,
+                                  .into = gm_value_at(to, 0),
+                                  .body = scatter_round},
+                                 e->size};
+    struct gm_draft *clearing = gm_draft_plain(machine, scope, &gm_clearing);
+    clearing->instr.out.base = to;
+    clearing->instr.entries = GM_COPY(machine->arena, size_t, &self.nest.sum_count, 1);
+    gm_emit_nest(compiler, scope, &self.nest);
+}
+
+/* Copies a scalar or a row, giving data its lanes. */
+static void emit_part(struct gm_compiler *compiler, struct gm_scope *scope,
+                      const struct gm_expr *part, double *to)
+{
+    struct gm_ir *ir = compiler->ir;
+    if (!gm_is_row(part)) {
+        gm_emit_fill(compiler, scope, &(struct gm_loop){0}, part, to);
+    } else if (part->op == GM_TABLE && gm_can_fuse(compiler, scope, part)) {
+        gm_emit_fill(compiler, scope, part->loop, part->args[0], to);
+    } else {
+        const struct gm_loop loop = gm_loop_of(gm_index_new(ir, "i", 1, (double)part->size));
+        gm_emit_fill(compiler, scope, &loop, gm_pick(ir, part, gm_index_value(ir, loop.index[0])),
+                     to);
+    }
+}
+
+static void emit_join(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
+                      double *to)
+{
+    for (int i = 0; i < e->arg_count; i++) {
+        emit_part(compiler, scope, e->args[i], to);
+        to += (gm_is_row(e->args[i]) ? e->args[i]->size : 1) * compiler->machine->lanes;
+    }
+}
+
+static struct gm_row_argument emit_argument(struct gm_compiler *compiler, struct gm_scope *scope,
+                                            const struct gm_expr *e, bool needs_lanes)
+{
+    struct gm_machine *machine = compiler->machine;
+    const struct gm_value value = gm_emit(compiler, scope, e);
+    struct gm_row_argument argument = {value.at, gm_is_row(e) ? e->size : 1, NULL};
+    if (machine->lanes == 1 || value.is_data != needs_lanes)
+        return argument;
+    if (!value.is_data) {
+        argument.one_lane = GM_NEW(machine->arena, double, argument.size);
+        return argument;
+    }
+    double *wide = gm_arena_doubles(machine->arena, e->size * machine->lanes);
+    argument.at = gm_value_at(wide, 0).at;
+    if (value.at.cursor != &gm_no_offset)
+        emit_part(compiler, scope, e, wide);
+    else
+        for (size_t entry = 0; entry < e->size * machine->lanes; entry++)
+            wide[entry] = value.at.base[entry / machine->lanes];
+    return argument;
+}
+
+static void emit_call(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
+                      double *to)
+{
+    struct gm_machine *machine = compiler->machine;
+    struct gm_arena *arena = machine->arena;
+    const struct gm_routine *routine = e->routine;
+    const int first = e->arg_count && e->args[0]->op == GM_TICKET, count = e->arg_count - first;
+    struct gm_invocation *call = GM_NEW(arena, struct gm_invocation, 1);
+    *call = (struct gm_invocation){.plain = {gm_run_invocation},
+                                   .routine = routine,
+                                   .arg_count = count,
+                                   .args = GM_NEW(arena, struct gm_row_argument, (size_t)count),
+                                   .pointers = GM_NEW(arena, const double *, (size_t)count)};
+    for (int i = 0; i < count; i++)
+        call->args[i] = emit_argument(compiler, scope, e->args[first + i], routine->takes_lanes);
+    if (machine->lanes > 1 && !routine->takes_lanes)
+        call->one_lane = GM_NEW(arena, double, e->size);
+    if (routine->prepare)
+        call->workspace =
+            routine->prepare(routine, arena, routine->takes_lanes ? machine->lanes : 1);
+    if (call->workspace && call->workspace->release)
+        GM_PUSH(arena, &machine->workspaces, call->workspace);
+    gm_draft_plain(machine, scope, &call->plain)->instr.out = gm_value_at(to, 0).at;
+}
+
+/* A table of elements that lie side by side already needs no code. */
+static bool find_in_place(struct gm_compiler *compiler, struct gm_scope *scope,
+                          const struct gm_expr *table, struct gm_value *row)
+{
+    const struct gm_expr *load = table->args[0];
+    if (!table->size || (load->op != GM_LOAD && load->op != GM_PICK) || !load->arg_count)
+        return false;
+    for (int d = 0; load->op == GM_PICK && d < table->loop->count; d++)
+        if (gm_uses_index(load->args[0], table->loop->index[d]))
+            return false;
+    struct gm_access access = gm_access_of(compiler, scope, load);
+    if (!gm_is_contiguous(&access, table->loop))
+        return false;
+    for (int d = 0; d < access.rank; d++)
+        access.index[d] = gm_at_point(compiler->ir, access.index[d], table->loop, 0);
+    const struct gm_address address =
+        gm_locate(compiler->machine, scope, &access, compiler->is_repeated);
+    *row = (struct gm_value){.at = address.at, .is_data = access.memory.is_data};
+    return address.kind == GM_ONE_ELEMENT;
+}
+
+struct gm_value gm_emit_row(struct gm_compiler *compiler, struct gm_scope *scope,
+                            const struct gm_expr *e, double *room)
+{
+    struct gm_machine *machine = compiler->machine;
+    struct gm_value row;
+    if (e->op == GM_TABLE && find_in_place(compiler, scope, e, &row))
+        return row;
+    if (!room)
+        room = gm_arena_doubles(machine->arena, e->size * machine->lanes);
+    if (e->op == GM_TABLE)
+        gm_emit_fill(compiler, scope, e->loop, e->args[0], room);
+    else if (e->op == GM_SCATTER)
+        emit_scatter(compiler, scope, e, room);
+    else if (e->op == GM_JOIN)
+        emit_join(compiler, scope, e, room);
+    else
+        emit_call(compiler, scope, e, room);
+    return gm_value_at(room, 0);
+}

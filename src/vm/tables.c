@@ -1,0 +1,67 @@
+#include "vm/tables.h"
+
+#include "ir/rewrite.h"
+#include "vm/compile.h"
+
+#include <string.h>
+
+struct gm_tables {
+    struct gm_map loads;                  /* for an expression, one that loads its table */
+    struct GM_LIST(const int32_t *) ints; /* by the id of a table */
+};
+
+static struct gm_tables *tables_of(struct gm_ir *ir)
+{
+    if (!ir->tables)
+        ir->tables = GM_NEW(ir->arena, struct gm_tables, 1);
+    return ir->tables;
+}
+
+const struct gm_array *gm_tabulate(struct gm_ir *ir, const struct gm_expr *e)
+{
+    const struct gm_expr *known = gm_map_get(&tables_of(ir)->loads, e);
+    if (known)
+        return known->array;
+
+    const size_t size = gm_is_row(e) ? e->size : 1;
+    double *values = gm_arena_doubles(ir->arena, size);
+    struct gm_machine *machine = gm_machine_new(ir, 1, 1);
+    struct gm_code *code = gm_compile_value(machine, &(struct gm_loop){0}, e, values);
+    gm_run(code, 1);
+    if (gm_code_result(code) != values)
+        memcpy(values, gm_code_result(code), size * sizeof *values);
+    gm_machine_free(machine);
+
+    const struct gm_array *table = gm_array_of_values(ir, values, size, e->is_int);
+    const struct gm_expr *outside = gm_int(ir, 0); /* so that the load is not folded away */
+    gm_map_put(ir->arena, &ir->tables->loads, e, gm_load(ir, table, &outside));
+    return table;
+}
+
+const struct gm_array *gm_tabulate_over(struct gm_ir *ir, const struct gm_loop *loop,
+                                        const struct gm_expr *e)
+{
+    /* With shared indices, two loops that read the same data alike get the same table. */
+    struct gm_loop shared = {.count = loop->count};
+    for (int d = 0; d < loop->count; d++)
+        shared.index[d] = gm_index_shared(ir, -1 - d, loop->index[d]);
+    const struct gm_span here = ir->here;
+    ir->here = GM_NOWHERE;
+    const struct gm_expr *row = gm_rename_bound(ir, gm_table(ir, loop, e), &shared);
+    ir->here = here;
+    return gm_tabulate(ir, row);
+}
+
+const int32_t *gm_table_as_ints(struct gm_ir *ir, const struct gm_array *table)
+{
+    struct gm_tables *tables = tables_of(ir);
+    while (tables->ints.count <= table->id)
+        GM_PUSH(ir->arena, &tables->ints, NULL);
+    if (!tables->ints.items[table->id] && !table->has_nan) {
+        int32_t *ints = GM_NEW(ir->arena, int32_t, table->size);
+        for (size_t i = 0; i < table->size; i++)
+            ints[i] = (int32_t)table->values[i];
+        tables->ints.items[table->id] = ints;
+    }
+    return tables->ints.items[table->id];
+}

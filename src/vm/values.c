@@ -1,0 +1,330 @@
+/* Code for scalar expressions: each once, where it belongs, and fused with its parts. */
+#include "vm/calls.h"
+#include "vm/compiler.h"
+
+struct remembered {
+    struct gm_value value;
+    size_t at;
+};
+
+static size_t uses_of(const struct gm_compiler *compiler, const struct gm_expr *e)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(compiler->uses, e));
+}
+
+void gm_count_uses(struct gm_compiler *compiler, const struct gm_expr *e)
+{
+    const size_t uses = uses_of(compiler, e);
+    g_hash_table_insert(compiler->uses, (gpointer)e, GSIZE_TO_POINTER(uses + 1));
+    compiler->draws += !uses && e->op == GM_TICKET;
+    for (int i = 0; !uses && i < e->arg_count; i++)
+        gm_count_uses(compiler, e->args[i]);
+}
+
+void gm_mark_written(struct gm_compiler *compiler, const struct gm_array *variable)
+{
+    g_hash_table_insert(compiler->written_at, GUINT_TO_POINTER(variable->id),
+                        GSIZE_TO_POINTER(++compiler->clock));
+}
+
+void gm_remember(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
+                 struct gm_value value)
+{
+    const struct remembered entry = {value, compiler->clock};
+    g_hash_table_insert(scope->values, (gpointer)e,
+                        GM_COPY(compiler->machine->arena, struct remembered, &entry, 1));
+}
+
+static const struct gm_value *recall(const struct gm_compiler *compiler,
+                                     const struct gm_scope *scope, const struct gm_expr *e)
+{
+    const struct remembered *entry = g_hash_table_lookup(scope->values, e);
+    if (!entry)
+        return NULL;
+    const bool is_draw = e->arg_count && e->args[0]->op == GM_TICKET;
+    for (uint32_t i = 0; !is_draw && entry->at < compiler->clock && i < e->variables.count; i++)
+        if (GPOINTER_TO_SIZE(g_hash_table_lookup(compiler->written_at,
+                                                 GUINT_TO_POINTER(e->variables.id[i]))) > entry->at)
+            return NULL;
+    return &entry->value;
+}
+
+bool gm_is_narrow(const struct gm_compiler *compiler, struct gm_value value)
+{
+    return value.at.step > 0 && (size_t)value.at.step < compiler->machine->kernels->width;
+}
+
+struct gm_value gm_new_value(struct gm_compiler *compiler, struct gm_scope *scope,
+                             const struct gm_expr *e, const size_t **entries)
+{
+    const struct gm_scope *strip = gm_strip_scope(scope, e);
+    *entries = strip ? strip->entries : NULL;
+    return strip ? gm_new_strip(compiler->machine, scope) : gm_new_scalar(compiler->machine);
+}
+
+struct gm_draft *gm_emit_kernel(struct gm_compiler *compiler, struct gm_scope *scope,
+                                const struct gm_forms *forms, const size_t *entries,
+                                struct gm_value out, int count, const struct gm_value *in)
+{
+    struct gm_machine *machine = compiler->machine;
+    bool has_narrow = false;
+    for (int i = 0; i < count; i++)
+        has_narrow |= gm_is_narrow(compiler, in[i]);
+    struct gm_draft *draft =
+        gm_draft_new(machine, scope, forms->of[has_narrow ? GM_ON_NARROW_STRIPS : GM_ON_STRIPS]);
+    for (int i = 0; i < count; i++)
+        gm_draft_use(machine, draft, &draft->instr.in[i], in[i]);
+    gm_draft_use(machine, draft, &draft->instr.out, out);
+    draft->instr.entries = entries ? entries : &machine->lanes;
+    draft->scalar_forms = entries ? NULL : forms;
+    draft->holding = out.at.step ? GM_HOLDS_NOTHING : GM_HOLDS_RESULT;
+    draft->may_overwrite_inputs = !has_narrow;
+    draft->may_write_anywhere = out.at.step != 0;
+    return draft;
+}
+
+static void emit_copy(struct gm_compiler *compiler, struct gm_scope *scope, struct gm_value from,
+                      struct gm_value to, const size_t *entries)
+{
+    gm_emit_kernel(compiler, scope, &compiler->machine->kernels->elements[GM_COPY], entries, to, 1,
+                   &from);
+}
+
+struct gm_value gm_emit_wide(struct gm_compiler *compiler, struct gm_scope *scope,
+                             const struct gm_expr *e)
+{
+    const struct gm_value value = gm_emit(compiler, scope, e);
+    if (!gm_is_narrow(compiler, value))
+        return value;
+    const size_t *entries;
+    scope = gm_scope_for(scope, e);
+    const struct gm_value wide = gm_new_value(compiler, scope, e, &entries);
+    emit_copy(compiler, scope, value, wide, entries);
+    gm_remember(compiler, scope, e, wide);
+    return wide;
+}
+
+void gm_emit_to(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
+                struct gm_value to, const size_t *entries)
+{
+    const struct gm_value value = gm_emit(compiler, scope, e);
+    if (value.in_register && !to.in_register && gm_redirect(scope, value, to.at))
+        g_hash_table_remove(scope->values, e);
+    else
+        emit_copy(compiler, scope, value, to, entries);
+}
+
+/* Whether it is made of constants and of noise that nothing else takes. */
+static bool is_pure_noise(const struct gm_compiler *compiler, const struct gm_expr *e)
+{
+    if (e->op == GM_TICKET)
+        return true;
+    const bool is_variate = e->op >= GM_UNIFORM && e->op <= GM_NORMAL_WITHIN;
+    if (!e->is_random || e->variables.count || (e->op >= GM_CONSTANT && !is_variate))
+        return false;
+    for (int i = is_variate; i < e->arg_count; i++)
+        if (e->args[i]->op != GM_CONSTANT &&
+            (uses_of(compiler, e->args[i]) > 1 || !is_pure_noise(compiler, e->args[i])))
+            return false;
+    return true;
+}
+
+static bool is_drawn_ahead(const struct gm_compiler *compiler, struct gm_scope *scope,
+                           const struct gm_expr *e)
+{
+    return e->is_random && !gm_strip_scope(scope, e) && is_pure_noise(compiler, e);
+}
+
+static struct gm_value emit_ahead(struct gm_compiler *compiler, struct gm_scope *scope,
+                                  const struct gm_expr *e)
+{
+    /* A model with very many scalars must keep their buffers small. */
+    enum { FEW = 64, LONG = 128, SHORT = 16 };
+    struct gm_machine *machine = compiler->machine;
+    const size_t entries = (compiler->draws <= FEW ? LONG : SHORT) * machine->lanes;
+    const double *buffer = gm_arena_doubles(machine->arena, entries);
+    struct gm_ahead *ahead = (struct gm_ahead *)gm_machine_vector(machine);
+    *ahead = (struct gm_ahead){.first = buffer,
+                               .next = buffer + entries,
+                               .end = buffer + entries,
+                               .sibling = scope->noise->aheads};
+    scope->noise->aheads = ahead;
+
+    struct gm_scope *body = gm_scope_new(machine, scope, GM_AHEAD, NULL);
+    body->walk->entries = entries;
+    body->block = &ahead->body;
+    gm_emit_to(compiler, body, e, gm_value_at(buffer, (ptrdiff_t)machine->kernels->width),
+               body->entries);
+
+    const struct gm_value out = gm_new_scalar(machine);
+    struct gm_draft *draft = gm_draft_new(machine, scope, machine->kernels->random->ahead);
+    draft->instr.ahead = ahead;
+    draft->instr.out = out.at;
+    draft->holding = GM_HOLDS_AS_BEFORE;
+    GM_PUSH(machine->arena, &draft->bodies, body);
+    return out;
+}
+
+bool gm_can_fuse(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *part)
+{
+    return uses_of(compiler, part) <= 1 && gm_scope_for(scope, part) == scope &&
+           !gm_wants_table(compiler, scope, part) && !is_drawn_ahead(compiler, scope, part);
+}
+
+/* A kernel and the expressions that it takes. */
+struct pattern {
+    int op, count;
+    const struct gm_expr *args[3];
+};
+
+static struct pattern fused_pair(const struct gm_expr *outer, int side)
+{
+    static const enum gm_kernel_op on_left[] = {
+        [GM_ADD] = GM_ADD_ADD, [GM_SUB] = GM_SUB_ADD, [GM_MUL] = GM_MUL_ADD, [GM_DIV] = GM_DIV_ADD};
+    static const enum gm_kernel_op on_right[] = {[GM_ADD] = GM_ADD_ADD,
+                                                 [GM_SUB] = GM_SUB_BY_ADD,
+                                                 [GM_MUL] = GM_MUL_ADD,
+                                                 [GM_DIV] = GM_DIV_BY_ADD};
+    const struct gm_expr *inner = outer->args[side];
+    const int op = (int)(side ? on_right : on_left)[outer->op] + (int)(inner->op - GM_ADD);
+    return (struct pattern){op, 3, {inner->args[0], inner->args[1], outer->args[!side]}};
+}
+
+static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_scope *scope,
+                                     const struct gm_expr *e)
+{
+    const struct gm_expr *a = e->args[0];
+    const bool is_strip = gm_strip_scope(scope, e) != NULL;
+    if (e->op == GM_MUL && a == e->args[1] && a->op == GM_SUB)
+        return (struct pattern){GM_SQUARED_DIFFERENCE, 2, {a->args[0], a->args[1]}};
+    if (e->op == GM_FLOOR && a->op == GM_MUL && gm_can_fuse(compiler, scope, a))
+        return (struct pattern){GM_FLOOR_MUL, 2, {a->args[0], a->args[1]}};
+    /* Products first, since a product and a sum are one instruction. */
+    for (int inner = GM_MUL; e->op <= GM_DIV && inner >= GM_ADD; inner--)
+        for (int side = 0; side < 2; side++)
+            if ((int)e->args[side]->op == inner && gm_can_fuse(compiler, scope, e->args[side]) &&
+                (gm_strip_scope(scope, e->args[side]) != NULL) == is_strip)
+                return fused_pair(e, side);
+    struct pattern plain = {(int)e->op, e->arg_count, {0}};
+    for (int i = 0; i < e->arg_count; i++)
+        plain.args[i] = e->args[i];
+    return plain;
+}
+
+static struct gm_value emit_forms(struct gm_compiler *compiler, struct gm_scope *scope,
+                                  const struct gm_expr *e, const struct gm_forms *forms, int count,
+                                  const struct gm_expr *const *args)
+{
+    struct gm_value in[3];
+    for (int i = 0; i < count; i++)
+        in[i] = gm_emit(compiler, scope, args[i]);
+    const size_t *entries;
+    const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
+    gm_emit_kernel(compiler, scope, forms, entries, out, count, in);
+    return out;
+}
+
+/* A kernel that takes no value. */
+static struct gm_value emit_source(struct gm_compiler *compiler, struct gm_scope *scope,
+                                   const struct gm_expr *e, gm_handler of_scalars,
+                                   gm_handler of_strips)
+{
+    const size_t *entries;
+    const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
+    const struct gm_forms forms = {{[GM_ON_STRIPS] = entries ? of_strips : of_scalars}};
+    struct gm_draft *draft = gm_emit_kernel(compiler, scope, &forms, entries, out, 0, NULL);
+    draft->scalar_forms = NULL;
+    if (e->op == GM_INDEX) {
+        draft->instr.lo = e->index->first;
+        draft->instr.in[0].cursor = &gm_scope_of(scope, e->index)->walk->counter;
+    }
+    return out;
+}
+
+static struct gm_value emit_application(struct gm_compiler *compiler, struct gm_scope *scope,
+                                        const struct gm_expr *e)
+{
+    struct gm_machine *machine = compiler->machine;
+    const int first = e->arg_count && e->args[0]->op == GM_TICKET;
+    struct gm_application *application = GM_NEW(machine->arena, struct gm_application, 1);
+    *application = (struct gm_application){
+        .plain = {gm_run_application}, .function = e->function, .arg_count = e->arg_count - first};
+    struct gm_value in[GM_MAX_FUNCTION_ARGS];
+    for (int i = 0; i < application->arg_count; i++)
+        in[i] = gm_emit_wide(compiler, scope, e->args[first + i]);
+
+    const size_t *entries;
+    const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
+    struct gm_draft *draft = gm_draft_plain(machine, scope, &application->plain);
+    for (int i = 0; i < application->arg_count; i++)
+        gm_draft_use(machine, draft, &application->args[i], in[i]);
+    gm_draft_use(machine, draft, &draft->instr.out, out);
+    draft->instr.entries = entries ? entries : &machine->lanes;
+    return out;
+}
+
+static struct gm_value emit_constant(struct gm_compiler *compiler, double value)
+{
+    const struct gm_value out = gm_new_scalar(compiler->machine);
+    for (size_t entry = 0; entry < GM_MAX_WIDTH; entry++)
+        out.at.base[entry] = value;
+    return out;
+}
+
+static struct gm_value emit_anew(struct gm_compiler *compiler, struct gm_scope *scope,
+                                 const struct gm_expr *e)
+{
+    const struct gm_kernels *kernels = compiler->machine->kernels;
+    if (gm_is_row(e))
+        return gm_emit_row(compiler, scope, e, NULL);
+    if (gm_wants_table(compiler, scope, e))
+        return gm_emit_from_table(compiler, scope, e);
+    if (is_drawn_ahead(compiler, scope, e))
+        return emit_ahead(compiler, scope, e);
+    if (gm_is_reduction(e))
+        return gm_emit_reduction(compiler, scope, e);
+    switch (e->op) {
+    case GM_CONSTANT:
+        return emit_constant(compiler, e->value);
+    case GM_INDEX:
+        return emit_source(compiler, scope, e, kernels->memory->index, kernels->memory->indices);
+    case GM_LOAD:
+    case GM_PICK: {
+        const struct gm_access access = gm_access_of(compiler, scope, e);
+        return gm_emit_load(compiler, scope, e, &access);
+    }
+    case GM_APPLY:
+        return emit_application(compiler, scope, e);
+    case GM_UNIFORM:
+        return emit_source(compiler, scope, e, NULL, kernels->random->uniforms);
+    case GM_NORMAL:
+        return emit_source(compiler, scope, e, NULL, kernels->random->normals);
+    case GM_GAMMA:
+        return emit_forms(compiler, scope, e, &kernels->random->gamma, 3, e->args + 1);
+    case GM_NORMAL_WITHIN:
+        return emit_forms(compiler, scope, e, &kernels->random->normal_within, 3, e->args + 1);
+    case GM_CHOOSE:
+    case GM_CHOOSE_LOG:
+        return gm_emit_choice(compiler, scope, e);
+    case GM_SLICE:
+        return gm_emit_slice(compiler, scope, e);
+    default: {
+        g_assert(e->op < GM_CONSTANT);
+        const struct pattern pattern = choose_pattern(compiler, scope, e);
+        return emit_forms(compiler, scope, e, &kernels->elements[pattern.op], pattern.count,
+                          pattern.args);
+    }
+    }
+}
+
+struct gm_value gm_emit(struct gm_compiler *compiler, struct gm_scope *scope,
+                        const struct gm_expr *e)
+{
+    scope = gm_scope_for(scope, e);
+    const struct gm_value *known = recall(compiler, scope, e);
+    if (known)
+        return *known;
+    const struct gm_value value = emit_anew(compiler, scope, e);
+    gm_remember(compiler, scope, e, value);
+    return value;
+}
