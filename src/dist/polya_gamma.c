@@ -40,7 +40,7 @@ static double draw_piece(struct gm_stream *stream, double b, double z)
  * variance for all its terms after the first GAMMAS. It serves only where there would be more than
  * MOST_PIECES, so that z is small beside GAMMAS, and those terms hold under 1e-8 of the skewness.
  */
-enum { MOST_PIECES = 32, GAMMAS = 48 };
+enum { MOST_PIECES = 8, GAMMAS = 48 };
 
 static double draw_series(struct gm_stream *stream, double b, double z)
 {
