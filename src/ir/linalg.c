@@ -166,3 +166,8 @@ const struct gm_expr *gm_log_det(struct gm_ir *ir, const struct gm_expr *matrix,
     const struct gm_expr *lu = factorise(ir, matrix, n);
     return gm_pick(ir, call(ir, routine, n, 1, &lu), gm_int(ir, 1));
 }
+
+const struct gm_expr *gm_matrix_solved(const struct gm_expr *row)
+{
+    return row->op == GM_CALL && row->routine->run == run_solve ? row->args[0]->args[0] : NULL;
+}

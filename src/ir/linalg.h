@@ -10,6 +10,8 @@ const struct gm_expr *gm_cholesky(struct gm_ir *ir, const struct gm_expr *matrix
  * is hoisted where the matrix stands still. */
 const struct gm_expr *gm_solve(struct gm_ir *ir, const struct gm_expr *matrix, size_t n,
                                const struct gm_expr *right);
+/* If `row` is a gm_solve(), its matrix; the right side is then its last argument. Else NULL. */
+const struct gm_expr *gm_matrix_solved(const struct gm_expr *row);
 const struct gm_expr *gm_inverse(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
 /* A scalar. */
 const struct gm_expr *gm_log_det(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
