@@ -15,6 +15,7 @@ AC_CHECK_PROGS([PYTHON], [python3], [python3])
 
 PKG_CHECK_MODULES([DEPS], [gsl glib-2.0 yajl])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [AC_MSG_ERROR([libcsv is missing; ./bootstrap installs it])])
+AC_SEARCH_LIBS([cs_di_schol], [cxsparse], [], [AC_MSG_ERROR([CXSparse is missing; ./bootstrap installs it])])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
 
 # GSL calls the first CBLAS on the link line, so OpenBLAS stays there though gmrun never names it.

@@ -171,10 +171,55 @@ bool gm_passing_is_affordable(const struct gm_ir *ir, const struct gm_passing *p
     return false;
 }
 
-const double *gm_passing_values(struct gm_ir *ir, const struct gm_passing *passing,
-                                const struct gm_expr *e)
+static const double *values_where_passing(struct gm_ir *ir, const struct gm_passing *passing,
+                                          const struct gm_expr *e)
 {
     e = gm_select(ir, passing->guard, gm_substitute(ir, e, &passing->indices, passing->values),
                   gm_real(ir, NAN));
+    if (e->op == GM_CONSTANT && gm_loop_size(&passing->loop) == 1)
+        return &e->value;
     return gm_evaluate_over(ir, &passing->loop, e);
+}
+
+/* Sorts `numbers` by their `points` (from 1), leaving NaNs out. With no `points`, each point has an
+ * equal share of them, in order. */
+static void fill_lists(struct gm_arena *arena, struct gm_lists *lists, const double *numbers,
+                       const double *points, size_t count)
+{
+    const size_t point_count = gm_loop_size(&lists->loop);
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += !isnan(numbers[i]);
+    lists->item = GM_NEW(arena, uint32_t, total);
+    lists->start = GM_NEW(arena, size_t, point_count + 2);
+    if (!points) {
+        const size_t share = point_count ? count / point_count : 0;
+        for (size_t p = 0, i = 0, listed = 0; p < point_count; lists->start[++p] = listed)
+            for (const size_t end = i + share; i < end; i++)
+                if (!isnan(numbers[i]))
+                    lists->item[listed++] = (uint32_t)numbers[i];
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(numbers[i]))
+            lists->start[(size_t)points[i] + 1]++;
+    for (size_t p = 0; p < point_count; p++)
+        lists->start[p + 2] += lists->start[p + 1];
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(numbers[i]))
+            lists->item[lists->start[(size_t)points[i]]++] = (uint32_t)numbers[i];
+}
+
+struct gm_lists gm_passing_lists(struct gm_ir *ir, struct gm_arena *arena,
+                                 const struct gm_passing *passing, const struct gm_loop *outer,
+                                 const struct gm_expr *number)
+{
+    bool is_in_order = true;
+    for (int d = 0; d < outer->count; d++)
+        is_in_order &= gm_loop_has(&passing->loop, outer->index[d]);
+    struct gm_lists lists = {.loop = *outer};
+    fill_lists(arena, &lists, values_where_passing(ir, passing, number),
+               is_in_order ? NULL : values_where_passing(ir, passing, gm_loop_position(ir, outer)),
+               gm_loop_size(&passing->loop));
+    return lists;
 }

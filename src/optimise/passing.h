@@ -34,10 +34,19 @@ struct gm_passing gm_passing_of(struct gm_ir *ir, const struct gm_loop *indices,
 bool gm_passing_is_affordable(const struct gm_ir *ir, const struct gm_passing *passing,
                               size_t limit);
 
-/* A listable expression of the indices, at each point of `passing->loop`; NaN where the guard does
- * not pass. */
-const double *gm_passing_values(struct gm_ir *ir, const struct gm_passing *passing,
-                                const struct gm_expr *e);
+/* Point p of `loop` has the numbers `item[start[p]]` up to `item[start[p + 1]]`. */
+struct gm_lists {
+    struct gm_loop loop;
+    size_t *start;
+    uint32_t *item;
+};
+
+/* The values of `number` at the passing points, but for NaNs, by the point of `outer`, whose
+ * indices are the first of `passing->indices`. `number` is listable, and may use the indices of
+ * either loop. */
+struct gm_lists gm_passing_lists(struct gm_ir *ir, struct gm_arena *arena,
+                                 const struct gm_passing *passing, const struct gm_loop *outer,
+                                 const struct gm_expr *number);
 
 /* Adds the free indices of `e` that `loop` lacks. False if there is no room for them. */
 bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm_expr *e);

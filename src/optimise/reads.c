@@ -7,7 +7,6 @@
 #include "optimise/passing.h"
 
 #include <glib.h>
-#include <math.h>
 #include <stdlib.h>
 
 /* A shared part is walked under at most this many guards, and then under none. */
@@ -16,18 +15,11 @@ enum { MOST_GUARDS = 16 };
 enum { MOST_REPEATS = 64 };
 enum { SHORT_LIST = 16 };
 
-/* A list of numbers for each point of `loop`. */
-struct lists {
-    struct gm_loop loop;
-    size_t *start;
-    uint32_t *item;
-};
-
 /* A load of the variable, or of a let that reads it. */
 struct site {
     const struct gm_expr *load, *guard;
-    const struct lists *let;    /* NULL for the variable */
-    struct lists reached;       /* the elements of the variable, or the points of `let` */
+    const struct gm_lists *let; /* NULL for the variable */
+    struct gm_lists reached;    /* the elements of the variable, or the points of `let` */
     size_t stride[GM_MAX_LOOP]; /* of `reached`, for each index of the reader's loop */
 };
 
@@ -36,7 +28,7 @@ struct analysis {
     struct gm_arena *scratch;
     const struct gm_array *variable;
     size_t limit;
-    GHashTable *lets;         /* array to struct lists */
+    GHashTable *lets;         /* array to struct gm_lists */
     size_t *listed_at, stamp; /* by element: the stamp of the last list that took it */
 };
 
@@ -100,13 +92,13 @@ static void find_sites(struct walk *walk, const struct gm_expr *e, const struct 
     }
 }
 
-static const struct lists *list_reads(struct analysis *analysis, const struct gm_exprs *exprs,
-                                      const struct gm_loop *loop, bool over_all);
+static const struct gm_lists *list_reads(struct analysis *analysis, const struct gm_exprs *exprs,
+                                         const struct gm_loop *loop, bool over_all);
 
 /* NULL if there are too many. */
-static const struct lists *reads_of_let(struct analysis *analysis, const struct gm_array *let)
+static const struct gm_lists *reads_of_let(struct analysis *analysis, const struct gm_array *let)
 {
-    const struct lists *lists = g_hash_table_lookup(analysis->lets, let);
+    const struct gm_lists *lists = g_hash_table_lookup(analysis->lets, let);
     if (!lists) {
         const struct gm_expr *body = let->body;
         lists = list_reads(analysis, &(struct gm_exprs){&body, 1, 1}, &let->loop, false);
@@ -134,35 +126,6 @@ static const struct gm_expr *number_reached(struct gm_ir *ir, const struct site 
     return number;
 }
 
-/* Sorts `numbers` by their `points` (from 1), leaving NaNs out. With no `points`, each point has an
- * equal share of them, in order. */
-static void fill_lists(struct gm_arena *arena, struct lists *lists, const double *numbers,
-                       const double *points, size_t count)
-{
-    const size_t point_count = gm_loop_size(&lists->loop);
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += !isnan(numbers[i]);
-    lists->item = GM_NEW(arena, uint32_t, total);
-    lists->start = GM_NEW(arena, size_t, point_count + 2);
-    if (!points) {
-        const size_t share = point_count ? count / point_count : 0;
-        for (size_t p = 0, i = 0, listed = 0; p < point_count; lists->start[++p] = listed)
-            for (const size_t end = i + share; i < end; i++)
-                if (!isnan(numbers[i]))
-                    lists->item[listed++] = (uint32_t)numbers[i];
-        return;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (!isnan(numbers[i]))
-            lists->start[(size_t)points[i] + 1]++;
-    for (size_t p = 0; p < point_count; p++)
-        lists->start[p + 2] += lists->start[p + 1];
-    for (size_t i = 0; i < count; i++)
-        if (!isnan(numbers[i]))
-            lists->item[lists->start[(size_t)points[i]]++] = (uint32_t)numbers[i];
-}
-
 /* False if there are too many. */
 static bool list_site(struct analysis *analysis, struct site *site, const struct gm_loop *loop)
 {
@@ -177,22 +140,13 @@ static bool list_site(struct analysis *analysis, struct site *site, const struct
     for (int d = 0; d < loop->count; d++)
         if (gm_uses_index(number, loop->index[d]) || gm_uses_index(site->guard, loop->index[d]))
             outer->index[outer->count++] = loop->index[d];
-    if (number->op == GM_CONSTANT && gm_equals(site->guard, 1)) {
-        fill_lists(analysis->scratch, &site->reached, &number->value, NULL, 1);
-        return true;
-    }
     struct gm_loop indices = *outer;
     if (!gm_loop_cover(ir, &indices, number) || !gm_loop_cover(ir, &indices, site->guard))
         return false;
     const struct gm_passing passing = gm_passing_of(ir, &indices, site->guard);
     if (!gm_passing_is_affordable(ir, &passing, MAX(analysis->limit, gm_loop_size(outer))))
         return false;
-    bool is_in_order = true;
-    for (int d = 0; d < outer->count; d++)
-        is_in_order &= gm_loop_has(&passing.loop, outer->index[d]);
-    fill_lists(analysis->scratch, &site->reached, gm_passing_values(ir, &passing, number),
-               is_in_order ? NULL : gm_passing_values(ir, &passing, gm_loop_position(ir, outer)),
-               gm_loop_size(&passing.loop));
+    site->reached = gm_passing_lists(ir, analysis->scratch, &passing, outer, number);
     return true;
 }
 
@@ -234,7 +188,7 @@ struct merge {
     size_t met;
 };
 
-static void take(struct merge *merge, const struct lists *lists, size_t point)
+static void take(struct merge *merge, const struct gm_lists *lists, size_t point)
 {
     struct analysis *analysis = merge->analysis;
     merge->met += lists->start[point + 1] - lists->start[point];
@@ -262,7 +216,7 @@ static bool take_site(struct merge *merge, const struct site *site, size_t point
     return true;
 }
 
-static bool merge_sites(struct walk *walk, struct lists *lists)
+static bool merge_sites(struct walk *walk, struct gm_lists *lists)
 {
     struct analysis *analysis = walk->analysis;
     const struct gm_loop *loop = &lists->loop;
@@ -307,8 +261,8 @@ static bool is_used(const struct walk *walk, const struct gm_index *index)
 }
 
 /* Over all of `loop`, or over only those of its indices that matter. NULL if there are too many. */
-static const struct lists *list_reads(struct analysis *analysis, const struct gm_exprs *exprs,
-                                      const struct gm_loop *loop, bool over_all)
+static const struct gm_lists *list_reads(struct analysis *analysis, const struct gm_exprs *exprs,
+                                         const struct gm_loop *loop, bool over_all)
 {
     struct walk walk = {.analysis = analysis, .loop = loop, .guards = g_hash_table_new(NULL, NULL)};
     for (size_t i = 0; i < exprs->count; i++)
@@ -317,7 +271,7 @@ static const struct lists *list_reads(struct analysis *analysis, const struct gm
     for (size_t s = 0; s < walk.sites.count; s++)
         if (!list_site(analysis, &walk.sites.items[s], loop))
             return NULL;
-    struct lists *lists = GM_NEW(analysis->scratch, struct lists, 1);
+    struct gm_lists *lists = GM_NEW(analysis->scratch, struct gm_lists, 1);
     walk.is_uniform = true;
     for (int d = 0; d < loop->count; d++) {
         const bool matters = is_used(&walk, loop->index[d]);
@@ -340,7 +294,7 @@ struct gm_reads gm_reads_of(struct gm_ir *ir, const struct gm_exprs *exprs,
                                 .limit = limit,
                                 .lets = g_hash_table_new(NULL, NULL)};
     analysis.listed_at = GM_NEW(analysis.scratch, size_t, variable->size);
-    const struct lists *lists = list_reads(&analysis, exprs, loop, true);
+    const struct gm_lists *lists = list_reads(&analysis, exprs, loop, true);
     struct gm_reads reads = {.is_dense = !lists};
     if (lists) {
         const size_t points = gm_loop_size(loop);

@@ -1,0 +1,246 @@
+#include "schedule/derive.h"
+
+static guint hash_shape(gconstpointer key)
+{
+    const struct gm_batch *batch = key;
+    guint hash = 0;
+    for (size_t s = 0; s < batch->size; s++)
+        hash = hash * 31 + g_direct_hash(batch->slots[s].recipe) + batch->slots[s].role;
+    return hash;
+}
+
+static gboolean same_shape(gconstpointer left, gconstpointer right)
+{
+    const struct gm_batch *a = left, *b = right;
+    for (size_t s = 0; a->size == b->size && s < a->size; s++)
+        if (a->slots[s].recipe != b->slots[s].recipe || a->slots[s].role != b->slots[s].role ||
+            a->slots[s].is_joined != b->slots[s].is_joined)
+            return false;
+    return a->size == b->size;
+}
+
+static struct gm_batch *batch_for(struct gm_batches *batches, const struct gm_script *script)
+{
+    const struct gm_batch shape = {.size = script->count, .slots = script->items};
+    if (batches->last && same_shape(batches->last, &shape))
+        return batches->last;
+    if (!batches->by_shape)
+        batches->by_shape = g_hash_table_new(hash_shape, same_shape);
+    struct gm_batch *batch = g_hash_table_lookup(batches->by_shape, &shape);
+    if (batch && !batches->keeps_order)
+        return batch;
+    batch = GM_COPY(batches->arena, struct gm_batch, &shape, 1);
+    batch->slots = GM_COPY(batches->arena, struct gm_slot, script->items, script->count);
+    g_hash_table_add(batches->by_shape, batch);
+    GM_PUSH(batches->arena, &batches->list, batch);
+    return batch;
+}
+
+void gm_batches_add(struct gm_batches *batches, const struct gm_script *script)
+{
+    if (script->count == 0)
+        return;
+    batches->last = batch_for(batches, script);
+    for (size_t s = 0; s < script->count; s++)
+        GM_PUSH(batches->arena, &batches->last->numbers, script->items[s].number);
+}
+
+void gm_batches_clear(struct gm_batches *batches)
+{
+    if (batches->by_shape)
+        g_hash_table_unref(batches->by_shape);
+    *batches = (struct gm_batches){.arena = batches->arena};
+}
+
+static void add_source(struct gm_arena *arena, struct gm_step_origin *origin, const char *source)
+{
+    const char *known = origin->source;
+    if (!known)
+        origin->source = source;
+    else if (!g_str_has_suffix(known, source))
+        origin->source = gm_format(arena, "%s; %s", known, source);
+}
+
+static void add_density(struct gm_ir *ir, struct gm_step_origin *origin, const struct gm_expr *term)
+{
+    origin->log_density = origin->log_density ? gm_add(ir, origin->log_density, term) : term;
+}
+
+static const char *source_of(struct gm_arena *arena, const struct gm_recipe *recipe)
+{
+    return gm_format(arena, "written, line %zu", recipe->line);
+}
+
+static struct gm_update written_update(struct gm_ir *ir, const struct gm_conditional *conditional,
+                                       const struct gm_loop *loop)
+{
+    ir->here = conditional->span;
+    struct gm_update update = gm_law_update(ir, conditional->law, loop, &conditional->target);
+    update.left_out = conditional->left_out;
+    update.span = conditional->span;
+    return update;
+}
+
+struct gm_step gm_recipe_step(struct gm_ir *ir, const struct gm_recipe *recipe,
+                              struct gm_step_origin *origin)
+{
+    struct gm_step step = {.loop = recipe->conditional->loop,
+                           .in_order = recipe->conditional->is_transition};
+    GM_PUSH(ir->arena, &step.updates, written_update(ir, recipe->conditional, &step.loop));
+    origin->source = source_of(ir->arena, recipe);
+    return step;
+}
+
+static void add_written(struct gm_ir *ir, const struct gm_batch *batch, size_t slot,
+                        struct gm_step *step, struct gm_step_origin *origin)
+{
+    struct gm_conditional moved = *batch->slots[slot].recipe->conditional;
+    struct gm_mover mover =
+        gm_mover_of(ir, &moved.loop, &step->loop, batch->numbers.items + slot, batch->size);
+    moved.law = gm_law_rewrite(&mover.rewriter, moved.law);
+    moved.target = gm_move_place(&mover, moved.target);
+    moved.left_out = gm_move_places(&mover, &moved.left_out);
+    GM_PUSH(ir->arena, &step->updates, written_update(ir, &moved, &step->loop));
+    add_source(ir->arena, origin, source_of(ir->arena, batch->slots[slot].recipe));
+    step->in_order |= moved.is_transition;
+}
+
+/* The first conditional's own loop if the batch runs through just that, for then its indices keep
+ * their names and their meaning for the optimiser. */
+static struct gm_loop loop_for(struct gm_ir *ir, const struct gm_batch *batch)
+{
+    const size_t count = batch->numbers.count / batch->size;
+    const struct gm_slot *first = batch->slots;
+    const size_t width = first->role == GM_WRITTEN ? 1 : first->recipe->width;
+    bool is_own = count > 1 && count == first->recipe->points;
+    for (size_t p = 0; is_own && p < count; p++)
+        is_own = batch->numbers.items[p * batch->size] / width == p;
+    return is_own ? first->recipe->conditional->loop : gm_loop_counting(ir, count);
+}
+
+static struct gm_blocks blocks_of(struct gm_catalogue *catalogue, const struct gm_batch *batch,
+                                  size_t first, const struct gm_loop *loop)
+{
+    struct gm_arena *arena = catalogue->ir->arena;
+    struct gm_blocks blocks = {.catalogue = catalogue,
+                               .loop = *loop,
+                               .count = gm_loop_size(loop),
+                               .slots = batch->slots + first};
+    do
+        blocks.hidden += blocks.slots[blocks.size++].role == GM_HIDDEN;
+    while (first + blocks.size < batch->size && blocks.slots[blocks.size].is_joined);
+    uint32_t *cells = GM_NEW(arena, uint32_t, blocks.count * blocks.size);
+    uint32_t *elements = GM_NEW(arena, uint32_t, blocks.count * blocks.size);
+    for (size_t b = 0, i = 0; b < blocks.count; b++) {
+        for (size_t s = 0; s < blocks.size; s++, i++) {
+            cells[i] = batch->numbers.items[b * batch->size + first + s];
+            elements[i] = gm_recipe_targets(catalogue->ir, blocks.slots[s].recipe)[cells[i]];
+        }
+    }
+    blocks.cells = cells;
+    blocks.elements = elements;
+    return blocks;
+}
+
+/* One update of the whole array for the slots from `first` to `end`. Other elements stay. */
+static struct gm_update update_of_array(const struct gm_blocks *blocks,
+                                        const struct gm_derived *derived, size_t first, size_t end)
+{
+    struct gm_ir *ir = blocks->catalogue->ir;
+    const struct gm_array *array = blocks->slots[first].recipe->unknown->array;
+    struct gm_update update = {.target = gm_place_whole(ir, array), .span = blocks->span};
+    uint32_t *from = g_new0(uint32_t, array->size);
+    for (size_t s = first; s < end; s++)
+        from[blocks->elements[s]] = derived->position[s] + 1;
+    const struct gm_expr *position = gm_tabulate(ir, &update.target.slice, from, 1, 0);
+    g_free(from);
+    update.value = gm_select(ir, position, gm_pick(ir, derived->row, position),
+                             gm_place_load(ir, &update.target));
+    return update;
+}
+
+static void store_derived(const struct gm_blocks *blocks, const struct gm_derived *derived,
+                          struct gm_updates *updates)
+{
+    struct gm_ir *ir = blocks->catalogue->ir;
+    for (size_t first = blocks->hidden, end; first < blocks->size; first = end) {
+        const struct gm_unknown *unknown = blocks->slots[first].recipe->unknown;
+        for (end = first; end < blocks->size && blocks->slots[end].recipe->unknown == unknown;)
+            end++;
+        if (derived->row && blocks->count == 1 && end - first > GM_SMALL_BLOCK) {
+            GM_PUSH(ir->arena, updates, update_of_array(blocks, derived, first, end));
+            continue;
+        }
+        for (size_t s = first; s < end; s++) {
+            const struct gm_expr *value =
+                derived->row ? gm_pick(ir, derived->row, gm_int(ir, derived->position[s] + 1))
+                             : derived->values[s];
+            GM_PUSH(ir->arena, updates,
+                    (struct gm_update){
+                        .target = gm_slot_place(blocks, s), .value = value, .span = blocks->span});
+        }
+    }
+}
+
+static bool add_derived(const struct gm_blocks *blocks, struct gm_step *step,
+                        struct gm_step_origin *origin, struct gm_refusal *refusal)
+{
+    struct gm_ir *ir = blocks->catalogue->ir;
+    *refusal = (struct gm_refusal){.slots = blocks->slots, .size = blocks->size};
+    const struct gm_array *first = blocks->slots->recipe->unknown->array;
+    for (size_t s = 0; s < blocks->size; s++) {
+        const struct gm_array *other = blocks->slots[s].recipe->unknown->array;
+        if (other->is_int != first->is_int) {
+            refusal->why = gm_format(ir->arena, "%s is an int and %s is real",
+                                     (first->is_int ? first : other)->name,
+                                     (first->is_int ? other : first)->name);
+            return false;
+        }
+    }
+    ir->here = blocks->span;
+    struct gm_derived derived = {0};
+    if (!(first->is_int ? gm_derive_finite : gm_derive_gaussian)(blocks, &derived, refusal))
+        return false;
+    store_derived(blocks, &derived, &step->updates);
+    add_source(ir->arena, origin, gm_format(ir->arena, "derived: %s", derived.method));
+    if (derived.log_density)
+        add_density(ir, origin, derived.log_density);
+    return true;
+}
+
+bool gm_batch_step(struct gm_catalogue *catalogue, const struct gm_batch *batch,
+                   struct gm_step *step, struct gm_step_origin *origin, struct gm_refusal *refusal)
+{
+    step->loop = loop_for(catalogue->ir, batch);
+    for (size_t s = 0; s < batch->size;) {
+        if (batch->slots[s].role == GM_WRITTEN) {
+            add_written(catalogue->ir, batch, s++, step, origin);
+            continue;
+        }
+        struct gm_blocks blocks = blocks_of(catalogue, batch, s, &step->loop);
+        blocks.span = origin->span;
+        if (!add_derived(&blocks, step, origin, refusal))
+            return false;
+        s += blocks.size;
+    }
+    return true;
+}
+
+void gm_unroll(struct gm_ir *ir, const struct gm_step *step, const struct gm_step_origin *from,
+               struct gm_step *pick, struct gm_step_origin *origin)
+{
+    add_source(ir->arena, origin, from->source);
+    for (uint32_t point = 0; point < gm_loop_size(&step->loop); point++) {
+        struct gm_mover mover = gm_mover_of(ir, &step->loop, &(struct gm_loop){0}, &point, 1);
+        for (size_t u = 0; u < step->updates.count; u++) {
+            struct gm_update update = step->updates.items[u];
+            update.target = gm_move_place(&mover, update.target);
+            update.value = gm_move(&mover, update.value);
+            update.left_out = gm_move_places(&mover, &update.left_out);
+            update.law = update.law ? gm_law_rewrite(&mover.rewriter, update.law) : NULL;
+            GM_PUSH(ir->arena, &pick->updates, update);
+        }
+        if (from->log_density)
+            add_density(ir, origin, gm_move(&mover, from->log_density));
+    }
+}

@@ -1,0 +1,98 @@
+/* What can be monitored when a schedule leaves some elements undrawn. */
+#include "model/build.h"
+#include "optimise/reads.h"
+#include "schedule/points.h"
+#include "schedule/schedule.h"
+
+/* An element of `variable` that is never drawn and that `e` reads, or SIZE_MAX. */
+static size_t find_stale_element(struct gm_ir *ir, const struct gm_schedule *schedule,
+                                 const struct gm_expr *e, const struct gm_array *variable)
+{
+    const struct gm_reads reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
+                                              &(struct gm_loop){0}, variable, GM_MOST_LISTED);
+    const size_t count = reads.is_dense ? variable->size : reads.start[1];
+    for (size_t i = 0; i < count; i++) {
+        const size_t element = reads.is_dense ? i : reads.element[i];
+        if (schedule->is_never_drawn[variable->id][element])
+            return element;
+    }
+    return SIZE_MAX;
+}
+
+/* `of_prediction`, by array id, holds the answer for each prediction. The name of a never-drawn
+ * element that `e` reads, or NULL. */
+static const char *find_stale(struct gm_ir *ir, const struct gm_schedule *schedule,
+                              const char *const *of_prediction, const struct gm_expr *e)
+{
+    for (uint32_t i = 0; schedule->never_drawn.count && i < e->variables.count; i++) {
+        const struct gm_array *variable = ir->arrays.items[e->variables.id[i]];
+        if (of_prediction[variable->id])
+            return of_prediction[variable->id];
+        if (!gm_set_has(schedule->never_drawn, variable->id))
+            continue;
+        const size_t element = find_stale_element(ir, schedule, e, variable);
+        if (element != SIZE_MAX)
+            return gm_element_name(ir->arena, variable, element);
+    }
+    return NULL;
+}
+
+static const char **find_stale_predictions(const struct gm_model *model,
+                                           const struct gm_schedule *schedule)
+{
+    const char **stale = GM_NEW(model->ir->arena, const char *, model->ir->arrays.count);
+    for (size_t s = 0; s < model->predictions.count; s++) {
+        const struct gm_update *update = model->predictions.items[s].updates.items;
+        stale[update->target.array->id] = find_stale(model->ir, schedule, stale, update->value);
+    }
+    return stale;
+}
+
+static struct gm_monitors default_monitors(const struct gm_model *model)
+{
+    struct gm_ir *ir = model->ir;
+    struct gm_monitors all = {0};
+    for (size_t v = 0; v < model->variables.count; v++)
+        if (!model->variables.items[v].is_observed)
+            GM_PUSH(ir->arena, &all, gm_monitor_whole(ir, model->variables.items[v].array));
+    for (size_t s = 0; s < model->predictions.count; s++)
+        GM_PUSH(ir->arena, &all,
+                gm_monitor_whole(ir, model->predictions.items[s].updates.items->target.array));
+    return all;
+}
+
+bool gm_schedule_monitors(const struct gm_model *model, const struct gm_schedule *schedule,
+                          const struct gm_monitors *asked, struct gm_diag *diag,
+                          struct gm_monitors *monitors)
+{
+    struct gm_ir *ir = model->ir;
+    const bool is_default = !asked && model->monitors.count == 0;
+    const struct gm_monitors wanted =
+        is_default ? default_monitors(model) : *(asked ? asked : &model->monitors);
+    const char *const *of_prediction = find_stale_predictions(model, schedule);
+    *monitors = (struct gm_monitors){0};
+    for (size_t i = 0; i < wanted.count; i++) {
+        const struct gm_monitor *monitor = &wanted.items[i];
+        const struct gm_array *array = monitor->place.array;
+        const char *stale =
+            find_stale(ir, schedule, of_prediction, gm_place_load(ir, &monitor->place));
+        if (!stale) {
+            GM_PUSH(ir->arena, monitors, *monitor);
+        } else if (asked) {
+            gm_error(diag, array->span,
+                     "--monitor asks for %s, but the schedule '%s' never draws %s", array->name,
+                     schedule->name, stale);
+            gm_help(diag, "leave it out, or add a step that draws %s", stale);
+            return false;
+        } else if (!is_default) {
+            gm_warning(diag, monitor->span,
+                       "%s is not monitored, since the schedule '%s' never draws %s", array->name,
+                       schedule->name, stale);
+        }
+    }
+    if (monitors->count)
+        return true;
+    gm_error(diag, GM_NOWHERE, "nothing is left to monitor");
+    gm_help(diag, "name what the schedule draws in --monitor");
+    return false;
+}

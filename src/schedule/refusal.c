@@ -1,0 +1,96 @@
+/* The message for a draw that is neither written nor derived. */
+#include "schedule/sweep.h"
+#include "schedule/writing.h"
+
+/* The most names in the `without` list that a message offers. */
+enum { MOST_NAMES = 6 };
+
+/* The involved element that the step would draw first. */
+static struct gm_element first_drawn(const struct gm_order *order,
+                                     const struct gm_elements *involved)
+{
+    for (size_t m = 0; m < order->members.count; m++)
+        for (size_t i = 0; i < involved->count; i++)
+            if (involved->items[i].unknown->array == order->members.items[m].variable)
+                return involved->items[i];
+    return involved->items[0];
+}
+
+static const char *element_name(struct gm_arena *arena, struct gm_element element)
+{
+    return gm_element_name(arena, element.unknown->array, element.number);
+}
+
+/* The other variables among `involved`, or else the other elements of the target's. */
+static const char *others_than(struct gm_arena *arena, struct gm_element target,
+                               const struct gm_elements *involved, bool by_element)
+{
+    const char *names[MOST_NAMES + 2] = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < involved->count && count <= MOST_NAMES; i++) {
+        const struct gm_element other = involved->items[i];
+        if (by_element ? other.number == target.number : other.unknown == target.unknown)
+            continue;
+        const char *name = by_element ? element_name(arena, other) : other.unknown->array->name;
+        if (!g_strv_contains(names, name)) {
+            names[count] = count < MOST_NAMES ? name : "...";
+            count++;
+        }
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)names);
+    return count ? gm_format(arena, "%s", list) : NULL;
+}
+
+static void report_alone(const struct gm_sweep *sweep, const struct gm_order *order,
+                         struct gm_element target)
+{
+    struct gm_ir *ir = sweep->catalogue->ir;
+    const char *name = element_name(ir->arena, target);
+    const struct gm_cells cells = gm_cells_of(ir, target.unknown, target.number);
+    for (size_t i = 0; i < cells.count; i++) {
+        const struct gm_conditional *conditional = cells.items[i].recipe->conditional;
+        if (conditional->without.count)
+            continue;
+        gm_error(sweep->diag, order->span, "the step %s cannot draw %s from its conditional",
+                 gm_order_text(ir->arena, order), name);
+        if (cells.items[i].recipe->width > 1) {
+            gm_note(sweep->diag, conditional->span, "this draws several elements at once");
+            gm_help(sweep->diag, "name them all in the step");
+            return;
+        }
+        gm_note(sweep->diag, conditional->span,
+                "this starts from the old value, which is collapsed here");
+        gm_help(sweep->diag, "draw %s first in its block, or without collapsing it", name);
+        return;
+    }
+    gm_error(sweep->diag, order->span,
+             "the step %s needs a full conditional of %s, and there is none",
+             gm_order_text(ir->arena, order), name);
+    if (cells.count)
+        gm_note(sweep->diag, cells.items->recipe->conditional->target_span,
+                "what this one leaves out is not collapsed there");
+    gm_help(sweep->diag, "collapse what follows `without` before the step, or block them together");
+}
+
+void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *order,
+                       const struct gm_elements *involved, struct gm_span span, const char *why)
+{
+    struct gm_arena *arena = sweep->catalogue->ir->arena;
+    const struct gm_element target = first_drawn(order, involved);
+    if (involved->count == 1) {
+        report_alone(sweep, order, target);
+        return;
+    }
+    const char *name = target.unknown->array->name;
+    const char *others = others_than(arena, target, involved, false);
+    if (!others) {
+        name = element_name(arena, target);
+        others = others_than(arena, target, involved, true);
+    }
+    gm_error(sweep->diag, order->span,
+             "the step %s must draw %s with %s integrated out, and no written conditional does so "
+             "there",
+             gm_order_text(arena, order), name, others);
+    gm_note(sweep->diag, span, "none can be derived, since %s", why);
+    gm_help(sweep->diag, "write `%s without %s ~ ...`, or draw them one at a time", name, others);
+}
