@@ -5,7 +5,7 @@
 
 enum { EXCERPT_BYTES = 48 };
 
-void gm_refuse(const struct gm_request *request, struct gm_span place, const char *why, ...)
+void gm_unreadable(const struct gm_request *request, struct gm_span place, const char *why, ...)
 {
     va_list arguments;
     va_start(arguments, why);

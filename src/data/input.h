@@ -28,7 +28,7 @@ struct gm_request {
 };
 
 /* Reports that the wanted name cannot be read: at its declaration, and then `why` at `place`. */
-void gm_refuse(const struct gm_request *request, struct gm_span place, const char *why, ...)
+void gm_unreadable(const struct gm_request *request, struct gm_span place, const char *why, ...)
     GM_PRINTF(3, 4);
 
 /* A user's text made fit for a message: short, valid UTF-8, and without control characters. */

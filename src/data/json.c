@@ -390,7 +390,7 @@ static bool read_entry(const struct entry *entry, size_t rows, const struct gm_r
 {
     const struct gm_source *source = &request->input->source;
     if (entry->fault) {
-        gm_refuse(request, gm_json_token(source, entry->fault_offset), "%s", entry->fault);
+        gm_unreadable(request, gm_json_token(source, entry->fault_offset), "%s", entry->fault);
         return false;
     }
     struct gm_cells *cells = GM_NEW(request->arena, struct gm_cells, 1);
@@ -430,8 +430,8 @@ enum gm_lookup gm_json_find(const struct gm_json *json, const struct gm_request 
             return GM_DATUM_ABSENT;
         if (match.rival) {
             const size_t offset = json->entries.items[match.rival]->key_offset;
-            gm_refuse(request, gm_json_token(&request->input->source, offset),
-                      "a second key has that name");
+            gm_unreadable(request, gm_json_token(&request->input->source, offset),
+                          "a second key has that name");
             return GM_DATUM_BAD;
         }
     }

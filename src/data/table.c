@@ -139,9 +139,9 @@ static bool check_width(const struct gm_sheet *sheet, const struct gm_request *r
     const size_t count = row_at(sheet, row)->count;
     if (count >= body->reached && (count <= body->width || filled_width(sheet, row) <= body->width))
         return true;
-    gm_refuse(request, gm_sheet_span(sheet, row, body->width),
-              "a row has %zu cell%s, and the table has %zu", count, count == 1 ? "" : "s",
-              body->reached);
+    gm_unreadable(request, gm_sheet_span(sheet, row, body->width),
+                  "a row has %zu cell%s, and the table has %zu", count, count == 1 ? "" : "s",
+                  body->reached);
     if (count < body->reached)
         gm_help(request->diag,
                 "give every row a cell for each column, with NA for a missing value");
@@ -163,8 +163,8 @@ static bool settle_blanks(const struct gm_sheet *sheet, const struct gm_request 
             GM_PUSH(request->arena, &body->rows, row);
         return true;
     }
-    gm_refuse(request, gm_sheet_span(sheet, blank, 0),
-              "a blank row could be a missing value, or nothing");
+    gm_unreadable(request, gm_sheet_span(sheet, blank, 0),
+                  "a blank row could be a missing value, or nothing");
     gm_help(request->diag, "write NA in it, or delete it");
     return false;
 }
@@ -184,8 +184,8 @@ static bool check_total(const struct gm_sheet *sheet, const struct gm_request *r
         for (size_t i = 0; is_total && i + 1 < body->rows.count; i++)
             is_total = strcmp(gm_sheet_cell(sheet, body->rows.items[i], column), cell) != 0;
         if (is_total) {
-            gm_refuse(request, gm_sheet_span(sheet, last, column),
-                      "the last row looks like a row of totals");
+            gm_unreadable(request, gm_sheet_span(sheet, last, column),
+                          "the last row looks like a row of totals");
             gm_help(request->diag, "delete it; or, if it is data, move it up");
             return false;
         }
@@ -224,7 +224,7 @@ static enum gm_lookup read_block(const struct gm_request *request, struct gm_cel
     datum->extents[0] = rows;
     datum->count = rows * block.columns;
     if (!datum->count) {
-        gm_refuse(request, datum->span, "there are no rows of data below the header");
+        gm_unreadable(request, datum->span, "there are no rows of data below the header");
         return GM_DATUM_BAD;
     }
     double *values = gm_arena_doubles(request->arena, datum->count);
@@ -282,8 +282,8 @@ static enum gm_lookup find_column(const struct gm_sheet *sheet, const struct gm_
         return GM_DATUM_ABSENT;
     const size_t skipped = row_at(sheet, header->row)->count - header->labels.count;
     if (match.rival) {
-        gm_refuse(request, gm_sheet_span(sheet, header->row, skipped + match.rival),
-                  "a second column has that name");
+        gm_unreadable(request, gm_sheet_span(sheet, header->row, skipped + match.rival),
+                      "a second column has that name");
         return GM_DATUM_BAD;
     }
     datum->span = gm_sheet_span(sheet, header->row, skipped + match.index);
@@ -318,8 +318,8 @@ static bool settle_first_row(const struct gm_sheet *sheet, const struct gm_reque
     }
     if (declared || body->rows.count == 1)
         return true;
-    gm_refuse(request, gm_sheet_span(sheet, body->rows.items[0], 0),
-              "its first row could be data, or a header that numbers the columns");
+    gm_unreadable(request, gm_sheet_span(sheet, body->rows.items[0], 0),
+                  "its first row could be data, or a header that numbers the columns");
     gm_help(request->diag,
             "give the number of rows (as in --set N=%zu), or put a header of names "
             "above the data",
@@ -357,7 +357,7 @@ static enum gm_lookup find_matrix(const struct gm_sheet *sheet, const struct gm_
     while (row < sheet->rows.count && !starts_data(sheet, row))
         row++;
     if (row == sheet->rows.count) {
-        gm_refuse(request, datum->span, "it has no rows of numbers");
+        gm_unreadable(request, datum->span, "it has no rows of numbers");
         return GM_DATUM_BAD;
     }
     /* A row that is mostly missing values is no title. */
@@ -394,6 +394,6 @@ enum gm_lookup gm_table_find(const struct gm_sheet *sheet, const struct gm_reque
         return find_column(sheet, request, datum);
     if (sheet->headers->count)
         return find_matrix(sheet, request, datum);
-    gm_refuse(request, gm_bytes(sheet->source, 0, 0), "every cell is empty");
+    gm_unreadable(request, gm_bytes(sheet->source, 0, 0), "every cell is empty");
     return GM_DATUM_BAD;
 }

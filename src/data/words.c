@@ -17,8 +17,8 @@ struct reading {
 
 static void refuse_word(const struct reading *reading, size_t at, const char *why)
 {
-    gm_refuse(reading->request, gm_datum_cell(reading->datum, at), "\"%s\" %s",
-              gm_excerpt(reading->request->arena, reading->words[at]), why);
+    gm_unreadable(reading->request, gm_datum_cell(reading->datum, at), "\"%s\" %s",
+                  gm_excerpt(reading->request->arena, reading->words[at]), why);
 }
 
 static bool read_word(const char *word, enum gm_decimal_mark mark, double *value)
