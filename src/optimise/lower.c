@@ -27,7 +27,7 @@ static double count_reads(const struct gm_pass *pass, const struct gm_expr *load
 static bool is_better_as_row(const struct gm_pass *pass, const struct gm_expr *load)
 {
     const struct gm_array *let = load->array;
-    if (!let->rank || let->size > LARGEST_ROW || pass->setting->is_literal)
+    if (!let->rank || let->size > LARGEST_ROW)
         return false;
     bool is_restless;
     const double reads = count_reads(pass, load, &is_restless), size = (double)let->size;

@@ -21,8 +21,7 @@ struct gm_optimiser *gm_optimiser_new(struct gm_ir *ir, const struct gm_setting 
 const struct gm_expr *gm_optimise(struct gm_optimiser *self, const struct gm_expr *e)
 {
     e = gm_rewrite(&self->lower.rewriter, e);
-    if (self->setting.is_literal)
-        return e;
+
     e = gm_rewrite(&self->fold.rewriter, e);
     if (gm_is_fixed(e) && !self->setting.is_repeated)
         return e;

@@ -12,7 +12,7 @@ struct gm_setting {
     bool is_pinned;       /* each run is at one point */
     bool is_serial;       /* the points cannot run in strips */
     bool is_repeated;     /* there are enough runs to pay for work on the data beforehand */
-    bool is_literal;      /* do only what the compiler needs */
+
     /* Tallies that are kept up to date, each followed by the variable that holds it. */
     struct GM_LIST(const struct gm_array *) running;
 };

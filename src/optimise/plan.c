@@ -149,8 +149,7 @@ static void add_task(struct planner *planner, struct planned_step *planned, stru
     setting.loop = task.loop;
     setting.is_pinned = task.kind == GM_TASK_PINNED && task.loop.count;
     setting.is_serial = task.kind == GM_TASK_IN_ORDER && task.loop.count;
-    setting.is_literal = planner->plan->mode == GM_PLAN_LITERAL;
-    setting.is_repeated = !setting.is_literal;
+    setting.is_repeated = true;
     if (!task.loop.count)
         setting.writes = (struct gm_set){0};
     const bool is_plain = !task.loop.count && !setting.running.count;
@@ -375,18 +374,18 @@ const char *gm_plan_describe(const struct gm_plan *plan, size_t step)
 struct gm_code *gm_plan_compile(const struct gm_plan *plan, struct gm_machine *machine,
                                 enum gm_noise_source source)
 {
-    return gm_compile(machine, &plan->all, source, plan->mode != GM_PLAN_LITERAL);
+    return gm_compile(machine, &plan->all, source);
 }
 
 struct gm_code *gm_plan_compile_step(const struct gm_plan *plan, size_t step,
                                      struct gm_machine *machine)
 {
-    return gm_compile(machine, &plan->steps.items[step].tasks, GM_CHAIN_NOISE, true);
+    return gm_compile(machine, &plan->steps.items[step].tasks, GM_CHAIN_NOISE);
 }
 
 struct gm_code *gm_plan_compile_tallies(const struct gm_plan *plan, struct gm_machine *machine)
 {
-    return gm_compile(machine, &plan->refresh, GM_CHAIN_NOISE, true);
+    return gm_compile(machine, &plan->refresh, GM_CHAIN_NOISE);
 }
 
 struct gm_set gm_plan_state(const struct gm_plan *plan)

@@ -174,9 +174,9 @@ static void emit_task(struct job *job, const struct gm_task *task)
 }
 
 struct gm_code *gm_compile(struct gm_machine *machine, const struct gm_tasks *tasks,
-                           enum gm_noise_source source, bool is_repeated)
+                           enum gm_noise_source source)
 {
-    struct job job = begin(machine, source, is_repeated);
+    struct job job = begin(machine, source, true);
     for (size_t t = 0; t < tasks->count; t++)
         for (size_t a = 0; a < tasks->items[t].actions.count; a++)
             gm_count_uses(&job.compiler, tasks->items[t].actions.items[a].value);

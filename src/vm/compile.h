@@ -35,9 +35,8 @@ struct gm_task {
 
 struct gm_tasks GM_LIST(struct gm_task);
 
-/* `is_repeated` says that the code runs often enough to be worth tables of what depends on data. */
 struct gm_code *gm_compile(struct gm_machine *machine, const struct gm_tasks *tasks,
-                           enum gm_noise_source source, bool is_repeated);
+                           enum gm_noise_source source);
 
 /* Code for gm_run_at() that works out a scalar or a row at a point of `at`. It may build a row
  * in `room`, which comes from gm_arena_doubles() or is NULL. */
