@@ -152,7 +152,7 @@ static struct gm_update update_of_array(const struct gm_blocks *blocks,
     uint32_t *from = g_new0(uint32_t, array->size);
     for (size_t s = first; s < end; s++)
         from[blocks->elements[s]] = derived->position[s] + 1;
-    const struct gm_expr *position = gm_tabulate(ir, &update.target.slice, from, 1, 0);
+    const struct gm_expr *position = gm_numbered(ir, &update.target.slice, from, 1, 0);
     g_free(from);
     update.value = gm_select(ir, position, gm_pick(ir, derived->row, position),
                              gm_place_load(ir, &update.target));

@@ -166,7 +166,7 @@ static const struct gm_expr *scattered(const struct large_block *self, const str
         rows[p] = layout.entries[p] ? layout.entries[p]->row : 0;
     const struct gm_loop inner =
         layout.width > 1 ? layout.inner : gm_loop_of(gm_index_new(self->ir, "k", 1, 1));
-    return gm_scatter(self->ir, &inner, size, gm_tabulate(self->ir, &layout.all, rows, 1, 1),
+    return gm_scatter(self->ir, &inner, size, gm_numbered(self->ir, &layout.all, rows, 1, 1),
                       layout.value);
 }
 
@@ -290,7 +290,7 @@ static const struct gm_expr *vector_of(const struct large_block *self, const str
     for (uint32_t s = 0; s < size; s++)
         slots[self->pattern->position[s]] = s;
     const struct gm_loop loop = gm_loop_counting(ir, size);
-    const struct gm_expr *slot = gm_tabulate(ir, &loop, slots, 1, 1);
+    const struct gm_expr *slot = gm_numbered(ir, &loop, slots, 1, 1);
     const struct gm_expr *value = gm_pick(ir, join_all(ir, &rows), slot);
     for (size_t p = 0; p < stored->count; p++)
         value = gm_add(ir, value, gm_pick(ir, scattered(self, stored->items[p], size), slot));

@@ -38,7 +38,7 @@ static bool find_slopes(const struct gm_loop *over, const uint32_t *numbers, siz
     return true;
 }
 
-const struct gm_expr *gm_tabulate(struct gm_ir *ir, const struct gm_loop *over,
+const struct gm_expr *gm_numbered(struct gm_ir *ir, const struct gm_loop *over,
                                   const uint32_t *numbers, size_t stride, double offset)
 {
     int64_t slope[GM_MAX_LOOP];
@@ -71,7 +71,7 @@ static const struct gm_expr *moved_index(const struct gm_mover *mover, int d)
     for (size_t p = 0; p < count; p++)
         steps[p] = (uint32_t)(mover->points[p * mover->stride] / span % extent);
     const struct gm_expr *value =
-        gm_tabulate(mover->rewriter.ir, &mover->over, steps, 1, index->first);
+        gm_numbered(mover->rewriter.ir, &mover->over, steps, 1, index->first);
     g_free(steps);
     return value;
 }

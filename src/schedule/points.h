@@ -18,7 +18,7 @@ struct gm_loop gm_loop_counting(struct gm_ir *ir, size_t count);
 
 /* `offset + numbers[p * stride]` at point p of `over`: a sum of its indices where that gives the
  * same, else a load from a new table. */
-const struct gm_expr *gm_tabulate(struct gm_ir *ir, const struct gm_loop *over,
+const struct gm_expr *gm_numbered(struct gm_ir *ir, const struct gm_loop *over,
                                   const uint32_t *numbers, size_t stride, double offset);
 
 /* Rewrites what stands at a point of `from`, so that at point p of `over` it stands at the point

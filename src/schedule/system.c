@@ -240,7 +240,7 @@ struct gm_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena *are
         points[p] = (layout.entries[p] ? layout.entries[p] : part->entries.items)->point;
     }
     struct gm_mover mover = gm_mover_of(ir, &part->loop, &layout.all, points, 1);
-    layout.value = gm_select(ir, gm_tabulate(ir, &layout.all, is_filled, 1, 0),
+    layout.value = gm_select(ir, gm_numbered(ir, &layout.all, is_filled, 1, 0),
                              gm_move(&mover, part->value), gm_real(ir, 0));
     g_free(points);
     g_free(is_filled);
