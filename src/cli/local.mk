@@ -1,4 +1,4 @@
-EXTRA_PROGRAMS += gmrun
+bin_PROGRAMS += gmrun
 gmrun_SOURCES = \
 	src/cli/check.c \
 	src/cli/collector.c \
