@@ -58,7 +58,7 @@ const struct gm_expr *gm_lower_int(struct gm_lowering *l, const struct gm_node *
     if (!as_scalar(l, node->span, value, role))
         return NULL;
     if (value.is_int)
-        return gm_settle(l, value.body);
+        return gm_pin_down(l, value.body);
     gm_refuse(l, node->span, int_help, "%s must be an int, but %s is a real", role,
               gm_quote(l, node));
     return NULL;

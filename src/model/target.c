@@ -93,7 +93,7 @@ static bool select_subscripts(struct gm_lowering *l, const struct gm_node *refer
             selection->index[d] = gm_index_value(l->ir, index);
         } else if (gm_select_along(l, reference, d, whole, selection) &&
                    gm_is_data(l, subscript, selection->index[d], "this index")) {
-            selection->index[d] = gm_settle(l, selection->index[d]);
+            selection->index[d] = gm_pin_down(l, selection->index[d]);
         } else {
             return false;
         }

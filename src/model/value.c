@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-const struct gm_expr *gm_settle(struct gm_lowering *l, const struct gm_expr *e)
+const struct gm_expr *gm_pin_down(struct gm_lowering *l, const struct gm_expr *e)
 {
     if (e->op == GM_CONSTANT || !gm_is_fixed(e) || e->indices.count)
         return e;
@@ -26,7 +26,7 @@ struct linear_form {
 static void add_multiple(struct gm_lowering *l, struct linear_form *form, const struct gm_expr *e,
                          double factor)
 {
-    e = gm_settle(l, e);
+    e = gm_pin_down(l, e);
     if (e->op == GM_CONSTANT) {
         form->constant += factor * e->value;
     } else if (e->op == GM_WITHIN) {

@@ -70,7 +70,7 @@ struct gm_value gm_value_of_row(struct gm_lowering *l, const struct gm_expr *row
 
 /* Load time */
 /* `e`, as a GM_CONSTANT if data alone give it a value. */
-const struct gm_expr *gm_settle(struct gm_lowering *l, const struct gm_expr *e);
+const struct gm_expr *gm_pin_down(struct gm_lowering *l, const struct gm_expr *e);
 /* Whether `b - a` is always one number. */
 bool gm_constant_gap(struct gm_lowering *l, const struct gm_expr *a, const struct gm_expr *b,
                      double *gap);
