@@ -6,5 +6,7 @@ Suite *unit_suite(void)
     Suite *suite = suite_create("dist");
     suite_add_tcase(suite, scalar_tests());
     suite_add_tcase(suite, polya_gamma_tests());
+    suite_add_tcase(suite, law_tests());
+    suite_add_tcase(suite, array_tests());
     return suite;
 }
