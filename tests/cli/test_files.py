@@ -1,0 +1,117 @@
+"""A file appears only once it is whole, and a failure harms no earlier one."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import unittest
+
+from commands import DICE, CommandTest, columns, disk_of
+
+ENDLESS = "dice.gm -n 1e7 -t 1000"
+
+
+class Failures(CommandTest):
+    def test_a_path_that_cannot_be_written_is_found_before_sampling(self):
+        for option in ["-o no/a.csv", "-o no/a.npy", "--coda no/a", "--summary no/a.txt",
+                       "--report no/a.html", "--depfile no/a.d", "--checkpoint no/a"]:
+            self.fails(f"dice.gm -b 1e14 --summary s.json -o d.csv {option}", "cannot write no/a")
+            self.assertEqual(self.new_files(), [])
+
+    def test_a_full_disk_harms_no_earlier_file(self):
+        for option, name in [("-o a.csv", "a.csv"), ("-o a.npy", "a.npy"), ("--coda a", "achain1.txt"),
+                             ("--summary a.json", "a.json"), ("--report a.html", "a.html")]:
+            self.write(name, "earlier")
+            self.fails(f"dice.gm {option}", "File too large", preexec_fn=disk_of(200))
+            self.assertEqual((self.new_files(), self.read(name)), ([name], "earlier"))
+            (self.folder / name).unlink()
+
+    def test_a_failed_write_ends_the_run(self):
+        self.fails("dice.gm -n 1e12 --summary none -o a.csv", "a.csv", preexec_fn=disk_of(10**5))
+
+    def test_a_closed_pipe_is_an_error(self):
+        for options in ["", "-n 1e12 --summary none -o -", "--explain"]:
+            reader, writer = os.pipe()
+            os.close(reader)
+            self.fails(f"dice.gm {options}", "Broken pipe", stdout=writer)
+            os.close(writer)
+
+    def test_an_output_never_replaces_an_input(self):
+        self.write("data.json", '{"step": 2}')
+        self.fails("counter.gm -d data.json --summary ./data.json", "this run reads it")
+        self.fails("counter.gm --report counter.gm", "this run reads it")
+        self.fails("counter.gm -o a.csv --checkpoint a.csv", "this run reads it")
+        self.fails("counter.gm -o a.csv --summary a.csv", "is writing it")
+        self.assertEqual((self.new_files(), self.read("data.json")), (["data.json"], '{"step": 2}'))
+
+
+class Signals(CommandTest):
+    def test_an_interrupted_run_keeps_a_prefix_of_each_chain(self):
+        for number in [signal.SIGINT, signal.SIGTERM]:
+            self.write("a.csv", "earlier")
+            process = self.start(f"{ENDLESS} -o a.csv --summary s.json --depfile a.d")
+            self.await_bytes(process, "a.csv.unfinished", 1)
+            process.send_signal(number)
+            self.assertEqual(process.wait(), 128 + number)
+            self.assertEqual(self.new_files(), ["a.csv", "a.csv.partial", "s.json.partial"])
+            self.assertEqual(self.read("a.csv"), "earlier")
+            self.assertIs(json.loads(self.read("s.json.partial"))["partial"], True)
+
+            kept = columns(self.read("a.csv.partial"))["y"]
+            whole = columns(self.draws(f"{ENDLESS} -n {max(map(len, kept.values()))}"))["y"]
+            self.assertEqual(kept, {k: whole[k][:len(kept[k])] for k in kept})
+
+    def test_a_signal_during_the_burnin_ends_the_run(self):
+        process = self.start("dice.gm -b 1e14 -o a.npy --report a.html")
+        self.await_bytes(process, "a.npy.unfinished", 0)
+        process.terminate()
+        self.assertEqual(process.wait(), 128 + signal.SIGTERM)
+        self.assertIn("partial", process.stdout.read().lower())
+        self.assertTrue(all(name.endswith(".partial") for name in self.new_files()))
+
+    def test_a_terminal_gets_a_progress_bar_which_goes_again(self):
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        process = self.start(f"{ENDLESS} --summary none", stderr=terminal)
+        self.assertRegex(os.read(screen, 1000), rb"\r\[[#-]+\] +\d+% +\d+:\d\d:\d\d left")
+        process.terminate()
+        process.wait()
+        os.write(terminal, b"$")
+        shown = b""
+        while not shown.endswith(b"$"):
+            shown += os.read(screen, 1000)
+        self.assertTrue(shown.endswith(b"\r\033[K$"), shown)
+
+
+class Depfiles(CommandTest):
+    def test_the_rule_names_the_results_and_every_file_read(self):
+        self.write("step.json", '{"step": 2}')
+        self.write("start.json", '{"t": 2}')
+        self.gmrun("counter.gm -n 5 -d step.json --init start.json -o a.csv --summary a.txt "
+                   "--depfile a.d")
+        self.assertEqual(self.read("a.d"), "a.txt a.csv: counter.gm step.json start.json\n"
+                                           "counter.gm:\nstep.json:\nstart.json:\n")
+
+    @unittest.skipUnless(shutil.which("make"), "make is not installed")
+    def test_make_reads_awkward_paths_as_they_are(self):
+        self.write("Makefile", "%.csv: ; @:\ninclude a.d\n")
+        for stem in ["a b", "a#b", "$(shell x) $a", "=a", "a=b", "a:b", "a%b", 'a<"b', "a*[b]?",
+                     "a|b", "a\\ b", "a\\b"]:
+            model, target = self.folder / f"{stem}.gm", self.folder / f"{stem}.csv"
+            self.write(model.name, DICE)
+            self.gmrun([model.name, "-n", "1", "-o", target.name, "--depfile", "a.d"])
+            # Make takes an argument with = for a setting, and no target with % for its default.
+            goal = [] if "=" in stem else [target.name]
+            for model_time, is_stale in [(1, False), (3, True)]:
+                os.utime(target, (2, 2))
+                os.utime(model, (model_time, model_time))
+                asked = subprocess.run(["make", "-rq", *goal], cwd=self.folder,
+                                       env={"PATH": os.environ["PATH"]}, check=False)
+                self.assertEqual(asked.returncode, is_stale, self.read("a.d"))
+
+    def test_a_path_that_make_cannot_read_is_refused(self):
+        self.fails(["dice.gm", "-o", "a\nb.csv", "--depfile", "a.d"], "--depfile cannot name")
+        self.assertEqual(self.new_files(), [])
