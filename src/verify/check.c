@@ -204,7 +204,7 @@ static void list_turns(struct check *check)
         struct gm_subject *subject = &subjects->items[i];
         /* What is drawn given a transition's old value need not fit its new one. */
         check->must_be_possible &= !subject->conditional->is_transition;
-        if (subject->conditional->is_transition || subject->points == 0)
+        if (subject->conditional->is_transition)
             continue;
         GM_PUSH(check->bench->arena, &check->turns, subject);
         any_reads |= subject->variables.count > 0 || gm_is_reduced(subject);

@@ -114,9 +114,9 @@ static struct gaps find_gaps(const struct gm_coverage *coverage, const struct gm
         const struct gm_subject *subject = &subjects->items[i];
         if (is_met[i] && !subject->conditional->is_transition)
             continue;
-        const char *reason = subject->conditional->is_transition ? "it is a transition"
-                             : subject->points == 0              ? "it draws no element"
-                                                    : "there is nothing to hold it against";
+        const char *reason = subject->conditional->is_transition
+                                 ? "it is a transition"
+                                 : "there is nothing to hold it against";
         GM_PUSH(arena, &gaps, gm_format(arena, "%s: %s", described(arena, subject), reason));
     }
     if (!model->has_joint)

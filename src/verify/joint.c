@@ -17,7 +17,7 @@ static struct gm_joint_view *view_new(struct gm_bench *bench, struct gm_set vari
     for (size_t i = 0; i < bench->model->joint.count; i++) {
         const struct gm_joint_term *line = &bench->model->joint.items[i];
         const size_t count = gm_loop_size(&line->loop);
-        if (count == 0 || !gm_sets_meet(line->log_density->variables, variables))
+        if (!gm_sets_meet(line->log_density->variables, variables))
             continue;
         GM_PUSH(bench->arena, &view->lines, line);
         GM_PUSH(bench->arena, &rows, gm_row_over(ir, &line->loop, line->log_density));

@@ -111,7 +111,8 @@ static void add_combination(const struct arnoldi *arnoldi, const double *weights
 /* Adds to `x` what best removes its residual, which is `residual` times the first vector. */
 static void gmres_cycle(struct arnoldi *arnoldi, double residual, double goal, double *x)
 {
-    double cosine[MOST_VECTORS], sine[MOST_VECTORS], right[MOST_VECTORS + 1] = {residual};
+    double cosine[MOST_VECTORS] = {0}, sine[MOST_VECTORS] = {0};
+    double right[MOST_VECTORS + 1] = {residual};
     gsl_matrix *h = arnoldi->h;
     arnoldi_restart(arnoldi);
     for (bool can_grow = true; can_grow && fabs(right[arnoldi->count]) > goal;) {

@@ -13,11 +13,8 @@ static struct gm_subject subject_of(struct gm_bench *bench,
         .law = gm_law_leave_out(ir, conditional->law, &conditional->left_out),
         .points = gm_loop_size(&conditional->loop),
         .width = gm_loop_size(&conditional->target.slice),
+        .elements = gm_place_numbers(ir, &conditional->target, &conditional->loop),
     };
-    if (subject.points == 0 || subject.width == 0)
-        subject.points = 0;
-    else
-        subject.elements = gm_place_numbers(ir, &conditional->target, &conditional->loop);
     gm_law_exprs(ir, subject.law, &subject.exprs);
     for (size_t i = 0; i < subject.exprs.count; i++)
         subject.variables =

@@ -1,0 +1,11 @@
+#include "../unit.h"
+#include "cases.h"
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("verify");
+    suite_add_tcase(suite, checks_case());
+    suite_add_tcase(suite, krylov_case());
+    suite_add_tcase(suite, exact_case());
+    return suite;
+}
