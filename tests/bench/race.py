@@ -21,6 +21,8 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 GALLERY = HERE.parents[1] / "models"
 STANDARD_ERRORS = 6
+# The baselines make no summary, so gmrun's is kept small by thinning.
+KEPT_DRAWS = 2000
 
 Data = dict[str, object]
 
@@ -79,7 +81,7 @@ def rate_change(random: Random, n: int) -> Data:
 class Workload(NamedTuple):
     name: str
     simulate: Callable[[Random, int], Data]
-    draws_by_size: dict[int, int]  # for each of four chains
+    sweeps_by_size: dict[int, int]  # for each of four chains
     monitors: str  # those that the baseline records, in its order
 
 
@@ -120,38 +122,25 @@ def race(
     path = folder / f"{workload.name}-{size}.json"
     path.write_text(json.dumps(data))
     model = HERE / "models" / f"{workload.name}.gm"
-    draws = max(round(workload.draws_by_size[size] * options.length * 4 / options.chains), 100)
-    burnin = max(draws // 10, 50)
+    sweeps = max(round(workload.sweeps_by_size[size] * options.length * 4 / options.chains), 100)
+    burnin, thin = max(sweeps // 10, 50), math.ceil(sweeps / KEPT_DRAWS)
+    draws = sweeps // thin
+    settings = (
+        f"--chains {options.chains} --burnin {burnin} --draws {draws} --thin {thin} "
+        f"--seed {options.seed} --monitor {workload.monitors} --threads 1 --no-check --summary json"
+    )
     commands: list[list[object]] = [
-        [options.baseline, workload.name, path, options.chains, burnin, draws],
-        [
-            options.gmrun,
-            model if model.exists() else GALLERY / model.name,
-            *(["--data", path] if data else []),
-            "--chains",
-            options.chains,
-            "--burnin",
-            burnin,
-            "--draws",
-            draws,
-            "--seed",
-            options.seed,
-            "--monitor",
-            workload.monitors,
-            "--threads",
-            1,
-            "--no-check",
-            "--summary",
-            "json",
-        ],
+        [options.baseline, workload.name, path, options.chains, burnin, draws * thin],
+        [options.gmrun, model if model.exists() else GALLERY / model.name, *settings.split()],
     ]
+    commands[1] += ["--data", path] if data else []
     if options.keep:
         print(*(" ".join(map(str, command)) for command in commands), sep="\n")
     by_hand, by_gmrun = zip(
         *([timed(command) for command in commands] for _ in range(options.repeats))
     )
     for row, mean in zip(json.loads(by_gmrun[0][0])["variables"], by_hand[0][0].split()):
-        # The baseline's mean has an error as large as gmrun's.
+        # The baseline's mean has an error no larger than gmrun's.
         if not abs(row["mean"] - float(mean)) <= STANDARD_ERRORS * math.sqrt(2) * (
             row["mcse"] or 0
         ):
@@ -188,7 +177,7 @@ def main() -> int:
         folder = options.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         for workload in WORKLOADS:
-            for size in workload.draws_by_size if workload.name in (options.only or names) else ():
+            for size in workload.sweeps_by_size if workload.name in (options.only or names) else ():
                 try:
                     by_hand, by_gmrun = race(workload, size, folder, options)
                     ratios.append(by_hand / by_gmrun)
