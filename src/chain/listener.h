@@ -13,6 +13,7 @@ struct gm_listener {
     /* Called several times a second, or after each sweep if those are slower, with the share of
      * the sweeps that is done; and with 1 when the sweeps end, for whatever reason. */
     bool (*pulse)(struct gm_listener *self, double done);
+    double cost; /* roughly the additions that `take` spends on each number */
 };
 
 #endif

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Roughly the additions that it takes to hand one number over and keep it. */
-enum { COLUMN_COST = 8 };
-
 struct gm_columns gm_columns_of(struct gm_ir *ir, const struct gm_monitor *monitors, size_t count)
 {
     struct gm_columns columns = {0};
@@ -90,7 +87,6 @@ const struct gm_recording *gm_recording_new(const struct gm_model *model,
     }
 
     recording->takes_nan = takes_nan;
-    recording->cost = COLUMN_COST * (double)recording->columns.count;
     if (copies->count) {
         recording->lets = gm_plan_new(ir, copies, GM_PLAN_ONCE);
         recording->cost += gm_plan_cost(recording->lets);

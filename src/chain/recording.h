@@ -22,7 +22,7 @@ struct gm_recording {
     const struct gm_plan *predictions; /* NULL if no monitor reads one */
     const struct gm_plan *lets;        /* fills the holders; NULL if all are the model's */
     bool takes_nan;                    /* what fails is recorded, and is no fault */
-    double cost;                       /* roughly the additions of one chain's draw */
+    double cost;                       /* roughly the additions of those two, for one draw */
 };
 
 /* The result lives in the model's arena. */

@@ -57,19 +57,20 @@ static void note_saving(struct run *run, bool has_worked)
 }
 
 /* A continued chain draws again what came after its saved state, and that is dropped here. */
-static void take_batch(struct gm_outlet *outlet, struct gm_batch batch)
+static bool take_batch(struct gm_outlet *outlet, struct gm_batch batch)
 {
     struct run *run = (struct run *)outlet;
     const size_t known = mark_of(run, batch.chain).draws;
     const size_t repeated = known > batch.first ? known - batch.first : 0;
     if (repeated >= batch.count)
-        return;
+        return !run->is_stopped;
     const size_t count = batch.count - repeated;
     const double *values = batch.values + repeated * run->job.recording->columns.count;
     if (run->checkpoint)
         note_saving(run, gm_checkpoint_add_draws(run->checkpoint, batch.chain, count, values));
     if (!run->listener->take(run->listener, batch.chain, count, values))
         run->is_stopped = true;
+    return !run->is_stopped;
 }
 
 static bool is_finished(const struct run *run, size_t chain)
@@ -87,9 +88,11 @@ static bool claim_group(struct run *run, struct gm_group *group)
         next++;
     group->first = next;
     group->sweep = next < chains ? mark_of(run, next).sweep : 0;
-    while (next < chains && next - group->first < run->lanes && !is_finished(run, next) &&
-           mark_of(run, next).sweep == group->sweep)
-        next++;
+    group->known = SIZE_MAX;
+    for (; next < chains && next - group->first < run->lanes && !is_finished(run, next) &&
+           mark_of(run, next).sweep == group->sweep;
+         next++)
+        group->known = MIN(group->known, mark_of(run, next).draws);
     group->count = next - group->first;
     run->next_chain = next;
     pthread_mutex_unlock(&run->lock);
@@ -120,29 +123,37 @@ static void note_progress(struct run *run, double sweeps)
         run->is_stopped = true;
 }
 
+/* Runs the group's next epoch, and says whether another is to follow. */
+static bool run_epoch(struct run *run, struct gm_worker *worker, struct gm_group *group)
+{
+    const size_t from = group->sweep, fault_sweep = run->fault_sweep;
+    const size_t last = MIN(run->sweeps, fault_sweep);
+    if (run->is_stopped || (from > 0 && from >= last))
+        return false;
+    const struct gm_mishap mishap = gm_worker_run_epoch(worker, group, last);
+    if (mishap.fault)
+        note_fault(run, group, mishap.sweep);
+    else
+        note_progress(run, (double)MIN(run->job.epoch_length, last - from) * (double)group->count);
+    return group->sweep > from;
+}
+
 static void run_group(struct run *run, struct gm_worker *worker, struct gm_group *group)
 {
-    const size_t epoch = run->job.epoch_length;
-    int64_t saved_at = run->checkpoint ? g_get_monotonic_time() : 0;
+    size_t saved_sweep = group->sweep;
+    int64_t saved_at = g_get_monotonic_time();
+    if (saved_sweep > 0)
+        note_saving(run, gm_checkpoint_read_states(run->checkpoint, group->first, group->count,
+                                                   group->states));
     gm_worker_load(worker, group);
-    while (!run->is_stopped) {
-        const size_t from = group->sweep, fault_sweep = run->fault_sweep;
-        const size_t last = MIN(run->sweeps, fault_sweep);
-        if (from > 0 && from >= last)
-            return;
-        const struct gm_mishap mishap = gm_worker_run_epoch(worker, group, last);
-        if (mishap.fault) {
-            note_fault(run, group, mishap.sweep);
-            return;
-        }
-        note_progress(run, (double)MIN(epoch, last - from) * (double)group->count);
-        if (group->sweep == from)
-            return;
+    for (bool goes_on = true; goes_on;) {
+        goes_on = run_epoch(run, worker, group);
         /* The state before the last epoch is where a longer run will set out from. */
-        if (run->checkpoint && (run->is_stopped || group->sweep + epoch >= last ||
-                                g_get_monotonic_time() - saved_at >= GM_SAVE_MICROSECONDS)) {
+        if (run->checkpoint && group->sweep > saved_sweep &&
+            (!goes_on || g_get_monotonic_time() - saved_at >= GM_SAVE_MICROSECONDS)) {
             note_saving(run, gm_checkpoint_add_states(run->checkpoint, group->first, group->count,
                                                       group->sweep, group->states));
+            saved_sweep = group->sweep;
             saved_at = g_get_monotonic_time();
         }
     }
@@ -151,14 +162,8 @@ static void run_group(struct run *run, struct gm_worker *worker, struct gm_group
 static void *work(void *argument)
 {
     struct shift *shift = argument;
-    struct run *run = shift->run;
-    struct gm_group *group = &shift->group;
-    while (!run->is_stopped && claim_group(run, group)) {
-        if (group->sweep > 0)
-            note_saving(run, gm_checkpoint_read_states(run->checkpoint, group->first, group->count,
-                                                       group->states));
-        run_group(run, shift->worker, group);
-    }
+    while (!shift->run->is_stopped && claim_group(shift->run, &shift->group))
+        run_group(shift->run, shift->worker, &shift->group);
     return NULL;
 }
 
@@ -193,7 +198,7 @@ static void report_fault(const struct run *run, struct gm_arena *arena, struct g
     struct gm_worker *worker = gm_worker_new(&run->job, machine, 1, NULL, arena);
     struct gm_mishap mishap = {0};
     for (size_t i = 0; i < faulty->count && !mishap.fault; i++) {
-        struct gm_group alone = {faulty->first + i, 1, faulty->sweep,
+        struct gm_group alone = {faulty->first + i, 1, faulty->sweep, faulty->known,
                                  faulty->states + i * run->job.plan->state_size};
         gm_worker_load(worker, &alone);
         mishap = gm_worker_run_epoch(worker, &alone, run->fault_sweep);
@@ -220,7 +225,8 @@ static struct gm_crew choose_crew(const struct run *run)
 {
     const struct gm_job *job = &run->job;
     const double sweeps = (double)run->sweeps + 1;
-    const double recording = job->recording->cost * (double)job->sampling->draws;
+    const double taking = run->listener->cost * (double)job->recording->columns.count;
+    const double recording = (job->recording->cost + taking) * (double)job->sampling->draws;
     return gm_crew_for((struct gm_workload){
         .chains = job->sampling->chains,
         .sweeps = sweeps,

@@ -8,6 +8,7 @@ enum {
     BATCH_NUMBERS = 2048,         /* of one chain; a batch of short draws stays in the cache */
     WIDE_BATCH_DRAWS = 16,        /* long draws go together too, as they are stored by element */
     WIDE_BATCH_NUMBERS = 1 << 21, /* but not beyond this */
+    BATCH_COST = 1 << 26,         /* so that slow monitors do not keep the outlet waiting */
     BATCH_GAP = 24,               /* keeps the lanes' batches out of each other's cache sets */
 };
 
@@ -27,6 +28,7 @@ struct gm_worker {
     /* Where the running group is. */
     size_t sweep;
     size_t handed, held; /* the draws before the batch, and in it */
+    bool is_stopped;     /* by the outlet */
 };
 
 struct gm_worker *gm_worker_new(const struct gm_job *job, struct gm_machine *machine, size_t lanes,
@@ -53,7 +55,8 @@ struct gm_worker *gm_worker_new(const struct gm_job *job, struct gm_machine *mac
             gm_machine_values(machine, column->holder) + column->element * worker->lanes;
     }
     const size_t wide = CLAMP(WIDE_BATCH_NUMBERS / width, 1, WIDE_BATCH_DRAWS);
-    worker->capacity = MAX(BATCH_NUMBERS / width, wide);
+    const size_t prompt = (size_t)(BATCH_COST / (recording->cost + 1)) + 1;
+    worker->capacity = MIN(MAX(BATCH_NUMBERS / width, wide), prompt);
     worker->pitch = worker->capacity * width + BATCH_GAP;
     worker->batches = gm_arena_doubles(arena, worker->lanes * worker->pitch);
     return worker;
@@ -107,20 +110,24 @@ void gm_worker_load(struct gm_worker *worker, const struct gm_group *group)
 
 static void hand_over(struct gm_worker *worker, const struct gm_group *group)
 {
-    for (size_t lane = 0; worker->outlet && worker->held && lane < group->count; lane++)
-        worker->outlet->take(worker->outlet,
-                             (struct gm_batch){group->first + lane, worker->handed, worker->held,
-                                               worker->batches + lane * worker->pitch});
+    for (size_t lane = 0; worker->outlet && worker->held && lane < group->count; lane++) {
+        const struct gm_batch batch = {group->first + lane, worker->handed, worker->held,
+                                       worker->batches + lane * worker->pitch};
+        if (!worker->outlet->take(worker->outlet, batch))
+            worker->is_stopped = true;
+    }
     worker->handed += worker->held;
     worker->held = 0;
 }
 
-static const struct gm_fault *evaluate_monitors(const struct gm_worker *worker)
+static const struct gm_fault *evaluate_monitors(const struct gm_worker *worker,
+                                                const struct gm_group *group)
 {
     const struct gm_fault *fault = worker->predictions ? gm_run(worker->predictions, 1) : NULL;
     if (fault && !worker->job.recording->takes_nan)
         return fault;
-    return worker->lets ? gm_run(worker->lets, 1) : NULL;
+    return worker->lets && worker->handed + worker->held >= group->known ? gm_run(worker->lets, 1)
+                                                                         : NULL;
 }
 
 /* Inlined for each common number of chains, so that the inner loop unrolls. */
@@ -155,7 +162,7 @@ static struct gm_mishap advance(struct gm_worker *worker, const struct gm_group 
     const size_t thin = worker->job.sampling->thin;
     size_t due = worker->job.sampling->first_draw + (worker->handed + worker->held) * thin;
     size_t sweep = worker->sweep;
-    for (;; due += thin) {
+    for (; !worker->is_stopped; due += thin) {
         const size_t stop = MIN(due, end);
         const struct gm_fault *fault =
             stop > sweep ? gm_sweeper_sweep(worker->sweeper, stop - sweep) : NULL;
@@ -164,7 +171,7 @@ static struct gm_mishap advance(struct gm_worker *worker, const struct gm_group 
         sweep = stop;
         if (due > end)
             break;
-        fault = evaluate_monitors(worker);
+        fault = evaluate_monitors(worker, group);
         if (fault)
             return (struct gm_mishap){fault, sweep};
         hold_draw(worker, group);
@@ -204,7 +211,7 @@ struct gm_mishap gm_worker_run_epoch(struct gm_worker *worker, struct gm_group *
     }
     if (!mishap.fault)
         mishap = advance(worker, group, end);
-    if (mishap.fault)
+    if (mishap.fault || worker->is_stopped)
         return mishap;
 
     hand_over(worker, group);

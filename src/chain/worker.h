@@ -16,7 +16,8 @@ struct gm_job {
 struct gm_group {
     size_t first, count; /* the first counts from 0 */
     size_t sweep;        /* how many are done */
-    double *states;      /* each chain's, one after another; not read if `sweep` is 0 */
+    size_t known;   /* the draws that the outlet has had of every one; these come back as junk */
+    double *states; /* each chain's, one after another; not read if `sweep` is 0 */
 };
 
 /* The next draws of a chain, of which the first has the number `first`, from 0. */
@@ -25,9 +26,9 @@ struct gm_batch {
     const double *values;
 };
 
-/* Takes a worker's draws. It is the first member of a larger struct. */
+/* Takes a worker's draws, and says whether to go on. It is the first member of a larger struct. */
 struct gm_outlet {
-    void (*take)(struct gm_outlet *self, struct gm_batch batch);
+    bool (*take)(struct gm_outlet *self, struct gm_batch batch);
 };
 
 struct gm_worker;
@@ -45,8 +46,8 @@ struct gm_mishap {
 /* Puts the group's states in the machine. */
 void gm_worker_load(struct gm_worker *worker, const struct gm_group *group);
 
-/* Runs the loaded group's next epoch, but not beyond sweep `last`, and hands over the draws. If no
- * fault stops it, and there are sweeps to come before `last`, the group is brought up to date. */
+/* Runs the loaded group's next epoch, but not beyond sweep `last`, and hands over the draws. If
+ * nothing stops it, and there are sweeps to come before `last`, the group is brought up to date. */
 struct gm_mishap gm_worker_run_epoch(struct gm_worker *worker, struct gm_group *group, size_t last);
 
 #endif

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Roughly the additions that it takes to keep a number, and to write it as text. */
+enum { KEEPING_COST = 8, FORMATTING_COST = 100 };
+
 static bool take(struct gm_listener *listener, size_t chain, size_t count, const double *values)
 {
     const struct gm_collector *collector = (struct gm_collector *)listener;
@@ -26,22 +29,14 @@ static bool pulse(struct gm_listener *listener, double done)
     return !gm_signal_noted();
 }
 
-static bool open_counter(struct gm_collector *collector, const struct gm_layout *layout,
-                         const struct gm_texts *names)
+static struct gm_counter *open_counter(struct gm_arena *arena, const struct gm_layout *layout,
+                                       const struct gm_texts *names)
 {
-    size_t *chosen = GM_NEW(collector->command->arena, size_t, names->count);
-    for (size_t i = 0; i < names->count; i++) {
-        while (chosen[i] < layout->element_count &&
-               strcmp(layout->elements[chosen[i]].name, names->items[i]) != 0)
+    size_t *chosen = GM_NEW(arena, size_t, names->count);
+    for (size_t i = 0; i < names->count; i++)
+        while (strcmp(layout->elements[chosen[i]].name, names->items[i]) != 0)
             chosen[i]++;
-        if (chosen[i] == layout->element_count) {
-            gm_error(collector->command->diag, GM_NOWHERE,
-                     "--table asks for '%s', which is not among the draws", names->items[i]);
-            return false;
-        }
-    }
-    collector->counter = gm_counter_new(layout, chosen, names->count);
-    return true;
+    return gm_counter_new(layout, chosen, names->count);
 }
 
 static bool open_writers(struct gm_collector *collector, const struct gm_layout *layout,
@@ -68,17 +63,21 @@ bool gm_collector_open(struct gm_collector *collector, struct gm_command *comman
     const struct gm_options *options = &command->options;
     const bool draws_fill_terminal =
         options->output && !strcmp(options->output, "-") && isatty(STDOUT_FILENO);
-    *collector = (struct gm_collector){.listener = {take, pulse},
-                                       .command = command,
-                                       .progress = gm_progress_new(!draws_fill_terminal)};
+    const bool writes_text =
+        options->coda || (options->output && options->output_format == GM_DRAWS_CSV);
+    *collector = (struct gm_collector){
+        .listener = {take, pulse, writes_text ? FORMATTING_COST : KEEPING_COST},
+        .command = command,
+        .progress = gm_progress_new(!draws_fill_terminal)};
     if (options->has_summary || options->report || options->mode == GM_MODE_COMPARE) {
         collector->store = gm_draws_new(layout, GM_STORE_NUMBERS, command->diag);
         if (!collector->store)
             return false;
     }
+    if (table->count && options->has_summary)
+        collector->counter = open_counter(command->arena, layout, table);
     gm_signals_hold(true);
-    if ((table->count == 0 || open_counter(collector, layout, table)) &&
-        open_writers(collector, layout, run))
+    if (open_writers(collector, layout, run))
         return true;
     gm_collector_close(collector, GM_END_DISCARD);
     gm_collector_free(collector);

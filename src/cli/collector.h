@@ -17,8 +17,9 @@ struct gm_collector {
     struct gm_writer *writers[2];
 };
 
-/* `table` names the elements of --table. From here until gm_collector_close(), a signal only asks
- * the draws to stop. False, having reported why, on failure; the collector is then freed. */
+/* `table` names the layout's elements for --table. From here until gm_collector_close(), a signal
+ * only asks the draws to stop. False, having reported why, on failure; the collector is then freed.
+ */
 bool gm_collector_open(struct gm_collector *collector, struct gm_command *command,
                        const struct gm_layout *layout, const struct gm_run *run,
                        const struct gm_texts *table);

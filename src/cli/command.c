@@ -65,9 +65,12 @@ static bool spares_inputs(const struct gm_command *command)
     add_path(command->arena, &read, command->options.checkpoint);
     for (size_t i = 0; i < written.count; i++)
         for (size_t j = 0; j < read.count; j++)
-            if (are_one_file(written.items[i], read.items[j])) {
-                gm_error(command->diag, GM_NOWHERE, "cannot write %s: this run reads it",
-                         written.items[i]);
+            if (are_one_file(written.items[i], read.items[j]) ||
+                are_one_file(gm_format(command->arena, "%s.partial", written.items[i]),
+                             read.items[j])) {
+                gm_error(command->diag, GM_NOWHERE,
+                         "cannot write %s: that would destroy %s, which this run reads",
+                         written.items[i], read.items[j]);
                 return false;
             }
     return true;

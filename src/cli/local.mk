@@ -18,6 +18,8 @@ gmrun_SOURCES = \
 	src/cli/opening.h \
 	src/cli/options.c \
 	src/cli/options.h \
+	src/cli/pick.c \
+	src/cli/pick.h \
 	src/cli/progress.c \
 	src/cli/progress.h \
 	src/cli/resume.c \

@@ -42,7 +42,8 @@ struct gm_draws *gm_draw_opening(const struct gm_command *command, const struct 
     struct gm_diag silent = {0};
     const struct gm_recording *recording =
         gm_recording_new(command->model, &sampler->monitors, true);
-    struct keeper keeper = {{take, pulse}, gm_draws_new(&layout, OPENING_NUMBERS, &silent)};
+    struct keeper keeper = {{.take = take, .pulse = pulse},
+                            gm_draws_new(&layout, OPENING_NUMBERS, &silent)};
     if (!keeper.store || gm_run_chains(sampler->plan, recording, &sampling, &keeper.listener,
                                        &silent) == GM_RUN_FINISHED)
         return keeper.store;

@@ -62,7 +62,7 @@ static const struct argp_option option_table[] = {
     {"coda", KEY_CODA, "STEM", 0, "the draws as STEMindex.txt, STEMchain1.txt, ...", 0},
     {"summary", KEY_SUMMARY, "FORM|FILE", 0, "text, csv, json, none, or a .txt, .csv or .json", 0},
     {"quantiles", KEY_QUANTILES, "LIST", 0, "in per cent (2.5,50,97.5)", 0},
-    {"table", KEY_TABLE, "LIST", 0, "joint frequencies of ints, in place of the summary", 0},
+    {"table", KEY_TABLE, "LIST", 0, "joint frequencies of ints, and no summary", 0},
     {"report", KEY_REPORT, "FILE.html", 0, "one page of plots", 0},
     {"depfile", KEY_DEPFILE, "FILE", 0, "a Make rule that names every file read", 0},
     {.doc = "In place of a plain run:"},
@@ -76,20 +76,14 @@ static const struct argp_option option_table[] = {
     {"version", 'V', NULL, 0, "Print the version", -1},
     {0}};
 
-/* The options that each mode refuses, since it would leave out what they ask for. Those that only
- * describe a run are allowed wherever there is a model, so that a mode can be added to a command.
- */
+/* The options that a mode refuses, since it cannot give what they ask for; each list ends in 0. */
 static const int *const refused_keys[GM_MODE_COUNT] = {
-    [GM_MODE_SAMPLE] = (const int[]){0},
-    [GM_MODE_EXPLAIN] =
-        (const int[]){'o', KEY_CODA, KEY_SUMMARY, KEY_TABLE, KEY_REPORT, KEY_CHECKPOINT, 0},
-    [GM_MODE_CHECK] = (const int[]){'o', KEY_CODA, KEY_SUMMARY, KEY_TABLE, KEY_REPORT,
-                                    KEY_CHECKPOINT, KEY_NO_CHECK, 0},
-    [GM_MODE_EXACT] = (const int[]){'o', KEY_CODA, KEY_QUANTILES, KEY_REPORT, KEY_CHECKPOINT, 0},
+    [GM_MODE_CHECK] = (const int[]){KEY_NO_CHECK, 0},
+    [GM_MODE_EXACT] = (const int[]){'o', KEY_CODA, KEY_REPORT, KEY_CHECKPOINT, 0},
     [GM_MODE_COMPARE] = (const int[]){'o', KEY_CODA, KEY_TABLE, KEY_CHECKPOINT, 0},
     [GM_MODE_SUMMARIZE] =
-        (const int[]){'d', 'D', KEY_INIT, 'n', 'b', 't', 'c', 's', 'm', KEY_FIRST_CHAIN,
-                      KEY_CHECKPOINT, KEY_SCHEDULE, KEY_BLOCK, KEY_COLLAPSE, KEY_SCAN, 0},
+        (const int[]){'d', 'D', KEY_INIT, 'n', 'b', 't', 'c', 's', KEY_FIRST_CHAIN, KEY_CHECKPOINT,
+                      KEY_SCHEDULE, KEY_BLOCK, KEY_COLLAPSE, KEY_SCAN, 0},
 };
 
 struct parser {
@@ -211,7 +205,7 @@ static void check_whole_call(const struct argp_state *state, const struct parser
     if (has_model && options->files.count > 1)
         argp_error(state, "a run has one model, but '%s' follows '%s'; data files follow --data",
                    options->files.items[1], options->files.items[0]);
-    for (const int *key = refused_keys[options->mode]; *key; key++)
+    for (const int *key = refused_keys[options->mode]; key && *key; key++)
         if (parser->is_given[*key])
             argp_error(state, "--%s does not go with --%s", name_of(*key),
                        name_of(KEY_MODE + (int)options->mode));
@@ -353,6 +347,13 @@ static error_t take_option(int key, char *text, struct argp_state *state)
     return 0;
 }
 
+/* --explain and --check may be added to any command, and then touch none of its files. */
+static void drop_outputs(struct gm_options *options)
+{
+    options->output = options->coda = options->summary_file = NULL;
+    options->report = options->checkpoint = options->depfile = NULL;
+}
+
 static size_t available_cores(void)
 {
     cpu_set_t cores;
@@ -382,5 +383,7 @@ struct gm_options gm_options_parse(int argc, char **argv, struct gm_arena *arena
                                         .percents = {percents, GM_COUNT(percents)}}};
     argp_err_exit_status = GM_STATUS_USAGE;
     argp_parse(&command, argc, argv, 0, NULL, &parser);
+    if (parser.options.mode == GM_MODE_EXPLAIN || parser.options.mode == GM_MODE_CHECK)
+        drop_outputs(&parser.options);
     return parser.options;
 }

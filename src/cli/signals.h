@@ -1,5 +1,5 @@
-/* Ctrl-C, SIGTERM and SIGHUP. Each ends the program with status 128 + n, and leaves no unfinished
- * file. A closed pipe and a file that grows too large are errors in writing, not signals. */
+/* Ctrl-C, SIGTERM and SIGHUP, each of which ends the program with status 128 + n. A closed pipe and
+ * a file that grows too large are errors in writing, not signals. */
 #ifndef GM_CLI_SIGNALS_H
 #define GM_CLI_SIGNALS_H
 

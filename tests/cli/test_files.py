@@ -40,9 +40,10 @@ class Failures(CommandTest):
 
     def test_an_output_never_replaces_an_input(self):
         self.write("data.json", '{"step": 2}')
-        self.fails("counter.gm -d data.json --summary ./data.json", "this run reads it")
-        self.fails("counter.gm --report counter.gm", "this run reads it")
-        self.fails("counter.gm -o a.csv --checkpoint a.csv", "this run reads it")
+        self.fails("counter.gm -d data.json --summary ./data.json", "this run reads")
+        self.fails("counter.gm --report counter.gm", "this run reads")
+        self.fails("counter.gm -o a.csv --checkpoint a.csv", "this run reads")
+        self.fails("--summarize a.csv.partial -o a.csv", "this run reads")
         self.fails("counter.gm -o a.csv --summary a.csv", "is writing it")
         self.assertEqual((self.new_files(), self.read("data.json")), (["data.json"], '{"step": 2}'))
 

@@ -73,6 +73,20 @@ class Results(CommandTest):
                          {value: values.count(value) / 400 for value in values})
         self.assertEqual(self.gmrun("--summarize d.csv --table y --summary csv").stdout, table)
 
+    def test_saved_draws_are_picked_by_name_as_a_model_s_are(self):
+        self.write("grid.gm", "var real m[3, 12] = 0, mm = 0\nm ~ uniform(0, 1)\nmm ~ uniform(0, 1)")
+        self.gmrun("grid.gm -n 5 -o d.csv")
+        for names in ["mm,m", "m[2,:],m[1:2,10:11]", "m[3,1]"]:
+            self.assertEqual(self.draws(f"--summarize d.csv -m {names}"),
+                             self.draws(f"grid.gm -n 5 -m {names}"))
+        for names in ["m[4,1]", "m[1]", "m[1,1,1]", "m[", "m[a,1]", "mm,", "w"]:
+            self.fails(f"--summarize d.csv -m {names}", "not among the draws")
+
+    def test_explain_and_check_write_none_of_a_command_s_files(self):
+        for mode in ["--explain", "--check"]:
+            self.assertTrue(self.gmrun(f"dice.gm -o a.csv --summary a.txt --depfile a.d {mode}").stdout)
+            self.assertEqual(self.new_files(), [])
+
     def test_explain_names_the_origins_and_runs_nothing(self):
         self.write("pair.gm", PAIR)
         said = self.gmrun("pair.gm --explain -D rho=0.5 -n 1e15 -b 0").stdout
