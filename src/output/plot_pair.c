@@ -106,6 +106,5 @@ void gm_plot_first_steps(const struct gm_canvas *canvas)
     gm_path_end(&figure);
     gm_figure_unclip(&figure);
     gm_figure_end(&figure,
-                  gm_format(canvas->arena, "the first chain's first %zu sweeps, from the black dot",
-                            end - first - 1));
+                  gm_format(canvas->arena, "%zu sweeps from the black dot", end - first - 1));
 }

@@ -40,10 +40,11 @@ static const char style[] =
     "th,td{padding:2px 9px;text-align:right;white-space:pre}.left{text-align:left}"
     "th{position:sticky;top:0;background:#fff;box-shadow:inset 0 -1px #aab2bf}"
     "tr:nth-child(odd) td{background:#f4f6f9}"
-    ".columns{display:grid;grid-auto-flow:column;grid-auto-columns:minmax(300px,1fr);gap:24px;"
-    "overflow-x:auto}.columns>div{min-width:0}"
+    ".columns{display:grid;grid-auto-flow:column;grid-auto-columns:minmax(160px,1fr);gap:16px;"
+    "overflow-x:auto}.columns>div{min-width:0;padding-right:4px}"
+    ".tables{display:flex;flex-wrap:wrap;gap:8px 24px}.tables>div{flex:auto;min-width:0}"
     ".figures{display:flex;flex-wrap:wrap;gap:6px 12px;align-items:flex-start}"
-    "figure{margin:0;max-width:100%}figure>svg{display:block;max-width:100%}"
+    "figure{margin:0;max-width:100%}figure>svg{display:block;overflow:visible;max-width:100%}"
     "figcaption{text-align:center;contain:inline-size}"
     "text{font-size:10px;fill:#566070;text-anchor:middle}text.y{text-anchor:end}"
     "text.title{font-size:12px;fill:#1d2430}"
@@ -165,15 +166,16 @@ static void add_pairs(const struct gm_canvas *canvas, long budget)
 }
 
 static const struct section {
-    const char *title, *layout;
+    const char *title;
+    const char *across, *within; /* the classes that lay out the schedules, and each one's share */
     void (*add)(const struct gm_canvas *canvas, long budget);
     long budget;
 } sections[] = {
-    {"Summary", "stack", add_summary, SUMMARY_BYTES},
-    {"First steps", "figures", add_first_steps, 0},
-    {"Arrays", "figures", add_arrays, ARRAY_BYTES},
-    {"Elements", "stack", add_elements, ELEMENT_BYTES},
-    {"Pairs", "figures", add_pairs, PAIR_BYTES},
+    {"Summary", "tables", "stack", add_summary, SUMMARY_BYTES},
+    {"First steps", "columns", "figures", add_first_steps, 0},
+    {"Arrays", "columns", "figures", add_arrays, ARRAY_BYTES},
+    {"Elements", "columns", "stack", add_elements, ELEMENT_BYTES},
+    {"Pairs", "columns", "figures", add_pairs, PAIR_BYTES},
 };
 
 /* One schedule's share of each section, as HTML. */
@@ -285,7 +287,8 @@ static void write_section(const struct gm_report *report, size_t section, FILE *
         length += report->columns[column].lengths[section];
     if (length == 0)
         return;
-    fprintf(out, "<h2>%s</h2>\n<div class=columns>\n", sections[section].title);
+    fprintf(out, "<h2>%s</h2>\n<div class=%s>\n", sections[section].title,
+            sections[section].across);
     for (const struct column *column = report->columns;
          column < report->columns + report->column_count; column++) {
         fputs("<div>", out);
@@ -294,7 +297,7 @@ static void write_section(const struct gm_report *report, size_t section, FILE *
             gm_put_html(out, column->trial.schedule, GM_LONGEST_LABEL);
             fputs("</h3>", out);
         }
-        fprintf(out, "<div class=%s>\n%s</div></div>\n", sections[section].layout,
+        fprintf(out, "<div class=%s>\n%s</div></div>\n", sections[section].within,
                 column->texts[section]);
     }
     fputs("</div>\n", out);

@@ -13,5 +13,7 @@ void *gm_arena_pages(struct gm_arena *arena, size_t count, size_t size)
     unsigned char *room = gm_arena_alloc(arena, pages + 1, HUGE_PAGE);
     room += -(uintptr_t)room % HUGE_PAGE;
     madvise(room, pages * HUGE_PAGE, MADV_HUGEPAGE);
+    /* The first fault comes now, and not in the middle of a run that is being timed. */
+    *(volatile unsigned char *)room = 0;
     return room;
 }

@@ -86,8 +86,7 @@ void gm_summary_warn(const struct gm_summary *summary, struct gm_diag *diag)
     }
     g_autofree char *scarce = name_troubled(summary, scarcity, &worst);
     if (scarce) {
-        gm_warning(diag, GM_NOWHERE, "the ESS is below %d for each chain for %s", ESS_FOR_A_CHAIN,
-                   scarce);
+        gm_warning(diag, GM_NOWHERE, "the ESS is below %d a chain for %s", ESS_FOR_A_CHAIN, scarce);
         gm_help(diag, "try more --draws, or --block or --collapse variables that move together");
     }
     if ((apart || scarce) && summary->stride > 1)
