@@ -4,17 +4,16 @@ import csv
 import io
 import json
 import math
-import os
 import random
 import shutil
 import subprocess
 import sys
-import tempfile
 import unittest
 from pathlib import Path
 
-GMRUN = os.environ["GMRUN"]
-SAVED = Path(__file__).parent / "saved"
+from commands import GMRUN, CommandTest
+
+SAVED = Path(__file__).parent / "fixtures"
 
 MODEL = """
 var real m[2, 2] = 0
@@ -38,34 +37,29 @@ needs_r = unittest.skipUnless(HAS_R, "needs R with the posterior and coda packag
 needs_pandas = unittest.skipUnless(PYTHON, "needs NumPy and pandas")
 
 
-class Draws(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        (self.folder / "m.gm").write_text(MODEL)
-
+class Draws(CommandTest):
     def call(self, *command):
         result = subprocess.run(command, cwd=self.folder, capture_output=True, encoding="utf-8")
         self.assertEqual(result.returncode, 0, result.stderr)
         return result.stdout
 
-    def summary(self, *arguments):
+    def rows(self, *arguments):
         return json.loads(self.call(GMRUN, *arguments, "--summary", "json"))["variables"]
 
     def save_every_format(self):
-        self.summary(*RUN, "-o", "d.npy")
-        return self.summary(*RUN, "-o", "d.csv", "--coda", "CODA")
+        self.write("m.gm", MODEL)
+        self.rows(*RUN, "-o", "d.npy")
+        return self.rows(*RUN, "-o", "d.csv", "--coda", "CODA")
 
     def test_every_format_gives_the_summary_of_its_run(self):
         original = self.save_every_format()
         for name in ("d.csv", "d.npy", "CODAindex.txt"):
-            self.assertEqual(self.summary("--summarize", name), original, name)
+            self.assertEqual(self.rows("--summarize", name), original, name)
 
     def test_stored_files_still_open(self):
         # Each holds two chains of four draws: k is 1 to 8, and m[1,2] is k / 4 - 1.
         for name in ("draws.csv", "draws.npy", "CODAindex.txt", "spreadsheet.csv"):
-            k, m = self.summary("--summarize", SAVED / name)
+            k, m = self.rows("--summarize", SAVED / name)
             self.assertEqual((k["variable"], k["mean"], k["sd"]), ("k", 4.5, math.sqrt(6)), name)
             self.assertEqual((m["variable"], m["mean"]), ("m[1,2]", 0.125), name)
             self.assertGreater(k["rhat"], 2, name)
@@ -77,7 +71,7 @@ class Draws(unittest.TestCase):
         text = self.call(GMRUN, "--summarize", "odd.csv", "--summary", "csv")
         self.assertEqual([row[0] for row in csv.reader(io.StringIO(text))],
                          ["variable", "'=1+1", *names[1:]])
-        self.assertEqual([row["variable"] for row in self.summary("--summarize", "odd.csv")], names)
+        self.assertEqual([row["variable"] for row in self.rows("--summarize", "odd.csv")], names)
 
     @needs_pandas
     def test_numpy_and_pandas_read_the_same_doubles(self):
@@ -136,7 +130,7 @@ class Draws(unittest.TestCase):
             }""", *sizes)
         for name in sizes:
             expected = csv.DictReader((self.folder / f"r-{name}").read_text().splitlines())
-            for ours, theirs in zip(self.summary("--summarize", name), expected, strict=True):
+            for ours, theirs in zip(self.rows("--summarize", name), expected, strict=True):
                 for key, text in theirs.items():
                     where = f"{key} of {ours['variable']} in {name}"
                     # Chains that never move have an infinite R-hat, which R rounds to a huge one.

@@ -6,11 +6,10 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
-GMRUN = os.environ["GMRUN"]
+from commands import CommandTest
+
 CHROMIUM = shutil.which("chromium")
 LEVELS = ['<img src="x">', "=1+1", "a $b #c"]
 
@@ -48,23 +47,19 @@ PROBE = """<iframe src="report.html" width="1300" height="900" onload="
 
 
 @unittest.skipUnless(CHROMIUM, "needs Chromium")
-class Report(unittest.TestCase):
+class Report(CommandTest):
     def page(self, *options):
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            (folder / "<m>.gm").write_text(MODEL)
-            (folder / "g.csv").write_text('w,g\n1,"<img src=""x"">"\n2,=1+1\n3,"a $b #c"\n')
-            (folder / "probe.html").write_text(PROBE)
-            subprocess.run([GMRUN, "<m>.gm", "-d", "g.csv", "--report", "report.html", *options],
-                           cwd=folder, check=True, capture_output=True)
-            browser = [CHROMIUM, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-                       "--disable-background-networking", "--disable-component-update",
-                       "--disable-sync", "--allow-file-access-from-files",
-                       f"--user-data-dir={folder / 'profile'}",
-                       *(["--no-sandbox"] if os.geteuid() == 0 else []),
-                       "--dump-dom", (folder / "probe.html").as_uri()]
-            shown = subprocess.run(browser, check=True, capture_output=True, encoding="utf-8",
-                                   timeout=120).stdout
+        self.write("<m>.gm", MODEL)
+        self.write("g.csv", 'w,g\n1,"<img src=""x"">"\n2,=1+1\n3,"a $b #c"\n')
+        self.write("probe.html", PROBE)
+        self.gmrun(["<m>.gm", "-d", "g.csv", "--report", "report.html", *options])
+        browser = [CHROMIUM, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+                   "--disable-background-networking", "--disable-component-update", "--disable-sync",
+                   "--allow-file-access-from-files", f"--user-data-dir={self.folder / 'profile'}",
+                   *(["--no-sandbox"] if os.geteuid() == 0 else []),
+                   "--dump-dom", (self.folder / "probe.html").as_uri()]
+        shown = subprocess.run(browser, check=True, capture_output=True, encoding="utf-8",
+                               timeout=120).stdout
         page = json.loads(html.unescape(re.search("<body>(.*)</body>", shown, re.DOTALL)[1]))
         self.assertEqual(len(page["figures"]), page["count"], "a figure is blank")
         self.assertEqual((page["foreign"], page["overflow"], page["model"]), (0, 0, MODEL))
