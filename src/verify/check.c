@@ -31,6 +31,7 @@ struct check {
     struct gm_sweeper *sweeper;
     struct gm_integral *never_drawn; /* NULL if the schedule draws everything */
     struct GM_LIST(struct gm_subject *) turns;
+    bool has_transition;
     /* Whether the chain of a right model is bound to reach a possible state. */
     bool must_be_possible;
     uint64_t sweeps;
@@ -159,6 +160,16 @@ static bool wants_round(const struct check *check)
             (check->rounds < MOST_QUICK_ROUNDS && check->bench->spent < budget));
 }
 
+/* A conditional that the schedule does not use can be invalid without stopping the chain, and every
+ * probe of it is then skipped. Now and then that may be overflow, but not in a tenth of the rounds.
+ */
+static bool passes_thorough_probes(struct check *check, struct gm_site site)
+{
+    gm_examine_breadth(check->examiner, site);
+    return gm_has_valid_parameters(check->examiner, site) ||
+           ++site.subject->invalid_count < THOROUGH_ROUNDS / 10 || check->has_transition;
+}
+
 static bool passes_round(struct check *check)
 {
     /* If the ceiling cuts the round short, the seed decides which statements were reached. */
@@ -169,7 +180,9 @@ static bool passes_round(struct check *check)
         const size_t point = check->rounds == 0   ? 0
                              : check->rounds == 1 ? subject->points - 1
                                                   : gm_bench_pick(check->bench, subject->points);
-        if (!gm_examine(check->examiner, (struct gm_site){subject, point}))
+        const struct gm_site site = {subject, point};
+        if (!gm_examine(check->examiner, site) ||
+            (check->request->is_thorough && !passes_thorough_probes(check, site)))
             return false;
     }
     return true;
@@ -202,13 +215,14 @@ static void list_turns(struct check *check)
     bool any_reads = false;
     for (size_t i = 0; i < subjects->count; i++) {
         struct gm_subject *subject = &subjects->items[i];
-        /* What is drawn given a transition's old value need not fit its new one. */
-        check->must_be_possible &= !subject->conditional->is_transition;
+        check->has_transition |= subject->conditional->is_transition;
         if (subject->conditional->is_transition)
             continue;
         GM_PUSH(check->bench->arena, &check->turns, subject);
         any_reads |= subject->variables.count > 0 || gm_is_reduced(subject);
     }
+    /* What is drawn given a transition's old value need not fit its new one. */
+    check->must_be_possible = !check->has_transition;
     if (!any_reads && !check->bench->model->has_joint)
         check->turns.count = 0;
 }
@@ -219,7 +233,7 @@ enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check
     const uint64_t key = gm_key(request->seed, CHECK_STREAM), chain_key = gm_key(key, 1);
     struct gm_examiner *examiner = gm_examiner_new(plan->model, gm_key(key, 0));
     struct gm_bench *bench = &examiner->bench;
-    struct check check = {plan, request, examiner, bench, .must_be_possible = true};
+    struct check check = {plan, request, examiner, .bench = bench};
     if (request->is_thorough)
         examiner->coverage = gm_coverage_new(bench->arena);
     list_turns(&check);
@@ -231,7 +245,9 @@ enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check
         prepare_never_drawn(&check);
         verdict = run_rounds(&check);
     }
-    if (verdict == GM_CHECK_FAILED)
+    if (verdict == GM_CHECK_FAILED && examiner->probe.identity == GM_VALIDITY)
+        gm_explain_invalid(bench, examiner->a.site, check.sweeps, diag);
+    else if (verdict == GM_CHECK_FAILED)
         gm_explain_probe(bench, &examiner->subjects, &examiner->probe, examiner->reading, diag);
     else if (verdict == GM_CHECK_STOPPED && request->is_thorough)
         gm_explain_fault(bench->machine, check.fault, 0, check.sweeps, diag);

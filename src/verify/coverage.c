@@ -1,5 +1,7 @@
 #include "verify/coverage.h"
 
+#include "schedule/schedule.h"
+
 #include <glib.h>
 
 struct entry {
@@ -13,6 +15,7 @@ struct gm_coverage {
     struct gm_arena *arena;
     GHashTable *known;
     struct GM_LIST(struct entry *) entries;
+    struct gm_texts narrow;
     size_t made[GM_IDENTITIES], skipped[GM_IDENTITIES];
 };
 
@@ -47,6 +50,17 @@ void gm_coverage_free(struct gm_coverage *coverage)
         g_hash_table_unref(coverage->known);
 }
 
+static struct entry *entry_for(struct gm_coverage *coverage, struct entry key)
+{
+    struct entry *entry = g_hash_table_lookup(coverage->known, &key);
+    if (!entry) {
+        entry = GM_COPY(coverage->arena, struct entry, &key, 1);
+        g_hash_table_add(coverage->known, entry);
+        GM_PUSH(coverage->arena, &coverage->entries, entry);
+    }
+    return entry;
+}
+
 void gm_coverage_add(struct gm_coverage *coverage, enum gm_identity identity,
                      const struct gm_subject *a, const struct gm_subject *b, const char *reason)
 {
@@ -58,28 +72,31 @@ void gm_coverage_add(struct gm_coverage *coverage, enum gm_identity identity,
     const struct entry key = {.identity = identity == GM_SUPPORT ? GM_PAIR : identity,
                               .a = swaps ? b : a,
                               .b = swaps ? a : b};
-    struct entry *entry = g_hash_table_lookup(coverage->known, &key);
-    if (!entry) {
-        entry = GM_COPY(coverage->arena, struct entry, &key, 1);
-        g_hash_table_add(coverage->known, entry);
-        GM_PUSH(coverage->arena, &coverage->entries, entry);
-    }
+    struct entry *entry = entry_for(coverage, key);
     if (identity == GM_SUPPORT)
         return;
     entry->made += !reason;
     entry->reason = reason ? reason : entry->reason;
 }
 
-const char *gm_subject_text(struct gm_arena *arena, const struct gm_subject *subject)
-{
-    const struct gm_span span = subject->conditional->target_span;
-    return gm_arena_text(arena, span.source->text + span.begin, span.end - span.begin);
-}
-
 static const char *described(struct gm_arena *arena, const struct gm_subject *subject)
 {
-    return gm_format(arena, "%s (line %zu)", gm_subject_text(arena, subject),
+    const struct gm_span span = subject->conditional->target_span;
+    return gm_format(arena, "%.*s (line %zu)", (int)(span.end - span.begin),
+                     span.source->text + span.begin,
                      gm_span_position(subject->conditional->span).line);
+}
+
+void gm_coverage_add_narrow(struct gm_coverage *coverage, struct gm_bench *bench,
+                            const struct gm_move *move)
+{
+    struct gm_arena *arena = coverage->arena;
+    const struct gm_subject *subject = move->site.subject;
+    if (entry_for(coverage, (struct entry){GM_BREADTH, .a = subject})->made++ == 0)
+        GM_PUSH(arena, &coverage->narrow,
+                gm_format(arena, "%s: such as a move of %s from %.9g to %.9g",
+                          described(arena, subject), gm_site_name(bench, move->site), *move->from,
+                          *move->to));
 }
 
 static const char *entry_text(struct gm_arena *arena, const struct entry *entry)
@@ -94,13 +111,11 @@ static const char *entry_text(struct gm_arena *arena, const struct entry *entry)
                                                      : "what it leaves out");
 }
 
-struct gaps GM_LIST(const char *);
-
-static struct gaps find_gaps(const struct gm_coverage *coverage, const struct gm_model *model,
-                             const struct gm_subjects *subjects)
+static struct gm_texts find_gaps(const struct gm_coverage *coverage, const struct gm_model *model,
+                                 const struct gm_subjects *subjects)
 {
     struct gm_arena *arena = coverage->arena;
-    struct gaps gaps = {0};
+    struct gm_texts gaps = {0};
     bool *is_met = GM_NEW(arena, bool, subjects->count);
     for (size_t i = 0; i < coverage->entries.count; i++) {
         const struct entry *entry = coverage->entries.items[i];
@@ -125,6 +140,14 @@ static struct gaps find_gaps(const struct gm_coverage *coverage, const struct gm
     return gaps;
 }
 
+static void print_list(FILE *out, const char *heading, struct gm_texts lines)
+{
+    if (lines.count)
+        fprintf(out, "\n%s:\n", heading);
+    for (size_t i = 0; i < lines.count; i++)
+        fprintf(out, "  %s\n", lines.items[i]);
+}
+
 void gm_coverage_print(const struct gm_coverage *coverage, const struct gm_model *model,
                        const struct gm_subjects *subjects, size_t rounds, FILE *out)
 {
@@ -133,9 +156,7 @@ void gm_coverage_print(const struct gm_coverage *coverage, const struct gm_model
     for (int i = 0; i < GM_IDENTITIES; i++)
         fprintf(out, "%-10s %10zu %10zu\n", identity_names[i], coverage->made[i],
                 coverage->skipped[i]);
-    const struct gaps gaps = find_gaps(coverage, model, subjects);
-    if (gaps.count)
-        fputs("\nNot tested:\n", out);
-    for (size_t i = 0; i < gaps.count; i++)
-        fprintf(out, "  %s\n", gaps.items[i]);
+    print_list(out, "Not tested", find_gaps(coverage, model, subjects));
+    print_list(out, "The joint allows moves that these forbid, so make sure of their bounds",
+               coverage->narrow);
 }

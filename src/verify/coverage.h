@@ -13,11 +13,12 @@ void gm_coverage_free(struct gm_coverage *coverage);
 void gm_coverage_add(struct gm_coverage *coverage, enum gm_identity identity,
                      const struct gm_subject *a, const struct gm_subject *b, const char *reason);
 
+/* Notes that the joint allows a move that its conditional forbids. */
+void gm_coverage_add_narrow(struct gm_coverage *coverage, struct gm_bench *bench,
+                            const struct gm_move *move);
+
 /* `rounds` were run. */
 void gm_coverage_print(const struct gm_coverage *coverage, const struct gm_model *model,
                        const struct gm_subjects *subjects, size_t rounds, FILE *out);
-
-/* The target as the model writes it: "x[t in 2:T - 1]". */
-const char *gm_subject_text(struct gm_arena *arena, const struct gm_subject *subject);
 
 #endif

@@ -1,5 +1,6 @@
 #include "verify/explain.h"
 
+#include "model/fault.h"
 #include "verify/repair.h"
 
 #include <math.h>
@@ -375,4 +376,19 @@ void gm_explain_probe(struct gm_bench *bench, const struct gm_subjects *subjects
     else
         explain_pair(&report);
     gm_help(diag, "--no-check runs the model as it is");
+}
+
+void gm_explain_invalid(struct gm_bench *bench, struct gm_site site, uint64_t sweep,
+                        struct gm_diag *diag)
+{
+    const struct gm_conditional *conditional = site.subject->conditional;
+    const struct gm_step step = {.loop = conditional->loop};
+    struct gm_update update =
+        gm_law_update(bench->ir, conditional->law, &conditional->loop, &conditional->target);
+    update.left_out = conditional->left_out;
+    update.span = conditional->span;
+    const struct gm_fault fault = {&step, &update, site.point, .value = NAN, .candidate = NAN};
+    gm_explain_fault(bench->machine, &fault, 0, sweep, diag);
+    gm_help(diag, "this conditional is invalid at many of the states that the chain visits, "
+                  "whether or not the schedule uses it");
 }

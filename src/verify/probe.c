@@ -158,6 +158,20 @@ static struct gm_reading read_reduced(struct gm_bench *bench, const struct gm_pr
                     full.unknown - reduced.unknown);
 }
 
+static struct gm_reading read_validity(struct gm_bench *bench, const struct gm_move *a)
+{
+    return isnan(gm_move_weigh(bench, a).from) ? forbidden(a, 0) : (struct gm_reading){GM_HOLDS};
+}
+
+static struct gm_reading read_breadth(struct gm_bench *bench, const struct gm_probe *probe)
+{
+    const struct gm_change own = gm_move_weigh(bench, probe->a);
+    if (own.delta != -INFINITY || own.is_point)
+        return (struct gm_reading){GM_HOLDS};
+    const double delta = gm_joint_weigh(bench, probe->joint, probe->a).delta;
+    return isfinite(delta) ? forbidden(probe->a, delta) : (struct gm_reading){GM_HOLDS};
+}
+
 static struct gm_reading read_once(struct gm_bench *bench, const struct gm_probe *probe)
 {
     switch (probe->identity) {
@@ -169,6 +183,10 @@ static struct gm_reading read_once(struct gm_bench *bench, const struct gm_probe
         return read_pair(bench, probe->a, probe->b);
     case GM_JOINT:
         return read_joint(bench, probe);
+    case GM_VALIDITY:
+        return read_validity(bench, probe->a);
+    case GM_BREADTH:
+        return read_breadth(bench, probe);
     default:
         return read_reduced(bench, probe);
     }

@@ -10,14 +10,17 @@ enum gm_identity {
     GM_PAIR,      /* a then b changes the log density as b then a does */
     GM_JOINT,     /* move a changes the joint as its conditional says */
     GM_REDUCED,   /* a and b are one move, by a full conditional and by a reduced one */
-    GM_IDENTITIES
+    GM_IDENTITIES,
+    /* Two more that only the thorough check makes, and does not count. */
+    GM_VALIDITY, /* the parameters of a's conditional are valid; GM_FORBIDDEN if not */
+    GM_BREADTH,  /* a's conditional allows move a if the joint does; GM_FORBIDDEN if not */
 };
 
 /* Neither move is done, before or after. */
 struct gm_probe {
     enum gm_identity identity;
     const struct gm_move *a, *b;
-    struct gm_joint_view *joint;  /* for GM_JOINT */
+    struct gm_joint_view *joint;  /* for GM_JOINT and GM_BREADTH */
     struct gm_integral *left_out; /* for GM_REDUCED: what b leaves out, solved */
 };
 

@@ -1,8 +1,10 @@
 #include "verify/round.h"
 
+#include <math.h>
+
 static const char no_move[] = "there was no other value to move to";
 static const char transition[] = "one is a transition";
-static const char crossed[] = "one reads or draws what the other leaves out";
+static const char crossed[] = "one reads what the other leaves out";
 static const char intractable[] = "the joint density of what is left out is not known";
 static const char failed_draw[] = "what is left out could not be drawn";
 
@@ -110,11 +112,14 @@ static bool examine_pair(struct gm_examiner *examiner, bool a_moves, struct gm_s
     const struct gm_site site = examiner->a.site;
     if (partner.subject->conditional->is_transition)
         return skip(examiner, GM_PAIR, site, partner.subject, transition);
+    /* A site and what it leaves out are one block, and no pair. */
+    if (leaves_out_part_of(examiner, site, partner, false) ||
+        leaves_out_part_of(examiner, partner, site, false))
+        return true;
     const bool is_crossed = leaves_out_part_of(examiner, site, partner, true) ||
                             leaves_out_part_of(examiner, partner, site, true);
     /* A full conditional can still be held against the block of a reduced one. */
-    const bool needs_block = is_crossed && gm_is_full(site.subject) &&
-                             !leaves_out_part_of(examiner, partner, site, false);
+    const bool needs_block = is_crossed && gm_is_full(site.subject);
     if (is_crossed && !needs_block)
         return skip(examiner, GM_PAIR, site, partner.subject, crossed);
     const bool b_moves = gm_move_propose(&examiner->bench, &examiner->b, partner);
@@ -196,6 +201,32 @@ bool gm_examine(struct gm_examiner *examiner, struct gm_site site)
         if (!examine_pair(examiner, moves, examiner->partners.items[i]))
             return false;
     return gm_is_full(site.subject) || examine_block(examiner);
+}
+
+bool gm_has_valid_parameters(struct gm_examiner *examiner, struct gm_site site)
+{
+    gm_move_stay(&examiner->bench, &examiner->a, site);
+    examiner->probe = (struct gm_probe){GM_VALIDITY, .a = &examiner->a};
+    examiner->reading = gm_probe_run(&examiner->bench, &examiner->probe);
+    return examiner->reading.outcome != GM_FORBIDDEN;
+}
+
+void gm_examine_breadth(struct gm_examiner *examiner, struct gm_site site)
+{
+    struct gm_bench *bench = &examiner->bench;
+    struct gm_move *move = &examiner->a;
+    if (!bench->model->has_joint || !gm_is_full(site.subject) || site.subject->width > 1)
+        return;
+    gm_move_propose(bench, move, site);
+    const double reach = (4 * gm_stream_uniform(&bench->stream) - 2) * (*move->to - *move->from);
+    *move->to = *move->from + reach;
+    if (site.subject->array->is_int)
+        *move->to = round(*move->to) + (gm_bench_pick(bench, 2) ? 1 : -1);
+    struct gm_probe probe = joint_probe(examiner, move);
+    probe.identity = GM_BREADTH;
+    if (gm_may_hold(site.subject->array, *move->to) &&
+        gm_probe_run(bench, &probe).outcome == GM_FORBIDDEN)
+        gm_coverage_add_narrow(examiner->coverage, bench, move);
 }
 
 bool gm_allows_own_value(struct gm_examiner *examiner, struct gm_site site, bool with_joint)

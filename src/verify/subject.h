@@ -23,6 +23,8 @@ struct gm_subject {
     size_t points, width;
     const double *elements; /* `width` for each point */
 
+    size_t invalid_count; /* rounds in which its parameters were invalid */
+
     /* Made when first needed. */
     struct gm_reads **reads; /* for each of `variables` */
     const struct gm_array *candidates[2];

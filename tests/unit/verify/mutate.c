@@ -34,7 +34,7 @@ static uint32_t end_of_token(const char *text, uint32_t at)
         return (uint32_t)(end - text);
     }
     if (!is_word_part(text[at]))
-        return at + 1 + (text[at + 1] == '=');
+        return at + 1 + (strchr("<>=!", text[at]) && text[at + 1] == '=');
     while (is_word_part(text[at]))
         at++;
     return at;

@@ -6,6 +6,7 @@
 #include <glib.h>
 #include <glob.h>
 #include <math.h>
+#include <string.h>
 
 enum { COMPARED_STATES = 300 };
 
@@ -72,9 +73,12 @@ static struct catch_count judge(const struct trial *right, struct trial *wrong, 
         return (struct catch_count){0};
     if (!moves_a_density(right, wrong, seed))
         return (struct catch_count){.ran = 1, .harmless = 1};
+    const bool quick = trial_check(wrong, seed, false) == GM_CHECK_FAILED;
+    const bool thorough = trial_check(wrong, seed, true) != GM_CHECK_PASSED;
     return (struct catch_count){.ran = 1,
-                                .quick = trial_check(wrong, seed, false) == GM_CHECK_FAILED,
-                                .thorough = trial_check(wrong, seed, true) != GM_CHECK_PASSED};
+                                .quick = quick,
+                                .thorough = thorough,
+                                .listed = strstr(wrong->said, "make sure of their bounds") != NULL};
 }
 
 static void add_count(struct catch_count *total, struct catch_count count)
@@ -83,6 +87,7 @@ static void add_count(struct catch_count *total, struct catch_count count)
     total->harmless += count.harmless;
     total->quick += count.quick;
     total->thorough += count.thorough;
+    total->listed += count.listed;
 }
 
 static void list(FILE *out, const struct mutant *mutant, struct catch_count count)
@@ -93,6 +98,7 @@ static void list(FILE *out, const struct mutant *mutant, struct catch_count coun
             (int)(span.end - span.begin), span.source->text + span.begin, mutant->instead,
             count.harmless   ? "moves no log density"
             : count.thorough ? "caught by --check only"
+            : count.listed   ? "listed by --check"
                              : "not caught");
 }
 

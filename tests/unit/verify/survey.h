@@ -5,9 +5,10 @@
 #include "mutate.h"
 
 struct catch_count {
-    size_t ran;      /* mutants that run without the check */
-    size_t harmless; /* of those, the ones that move no log density by 1e-5 */
-    size_t quick, thorough;
+    size_t ran;             /* mutants that run without the check */
+    size_t harmless;        /* of those, the ones that move no log density by 1e-5 */
+    size_t quick, thorough; /* refused by each check */
+    size_t listed;          /* passed by the thorough one, which points out their narrow support */
 };
 
 struct survey {
