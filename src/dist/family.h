@@ -52,6 +52,9 @@ double gm_family_draw_within(const struct gm_dist *dist, struct gm_stream *strea
 
 /* Samplers that several families build on. */
 double gm_draw_unit_exponential(struct gm_stream *stream);
+/* How far above `lo` a standard normal lies, given that it is at most `width` above. `lo` may be
+ * below 0 only by less than `width`, and only if that is small. */
+double gm_draw_normal_excess(struct gm_stream *stream, double lo, double width);
 /* The log of a gamma draw of rate 1, which does not underflow. */
 double gm_draw_log_gamma(struct gm_stream *stream, double shape);
 double gm_draw_poisson(struct gm_stream *stream, double mean);

@@ -15,6 +15,7 @@ libgmrun_a_SOURCES += \
 	src/dist/matrix.h \
 	src/dist/mvnormal.c \
 	src/dist/normal.c \
+	src/dist/normal_within.c \
 	src/dist/pareto.c \
 	src/dist/poisson.c \
 	src/dist/polya_gamma.c \

@@ -250,6 +250,12 @@ START_TEST(test_wild_parameters)
 }
 END_TEST
 
+/* Within 5 standard errors. */
+static void assert_count(double count, double trials, double p)
+{
+    ck_assert_double_eq_tol(count, trials * p, 5 * sqrt(trials * p * (1 - p)));
+}
+
 START_TEST(test_ziggurat_tail_and_layers)
 {
     enum { COUNT = 4000000 };
@@ -261,13 +267,35 @@ START_TEST(test_ziggurat_tail_and_layers)
         for (size_t c = 0; c < GM_COUNT(cuts); c++)
             below[c] += z < cuts[c];
     }
-    for (size_t c = 0; c < GM_COUNT(cuts); c++) {
-        const double p = gsl_cdf_ugaussian_P(cuts[c]);
-        ck_assert_double_eq_tol(below[c], COUNT * p, 5 * sqrt(COUNT * p * (1 - p)));
-    }
+    for (size_t c = 0; c < GM_COUNT(cuts); c++)
+        assert_count(below[c], COUNT, gsl_cdf_ugaussian_P(cuts[c]));
     const double *edges = gm_ziggurat_edges(), top = edges[GM_ZIGGURAT_LAYERS - 1];
     assert_near("the top layer's area over the base's",
                 top * -expm1(-top * top / 2) / (edges[0] * exp(-edges[1] * edges[1] / 2)), 1, 1e-8);
+}
+END_TEST
+
+/* The tail strips, and the last plain ones, hold too little for the DKW bound to see. */
+START_TEST(test_truncated_normal_strips)
+{
+    enum { COUNT = 1000000 };
+    static const struct gm_range ranges[] = {
+        {2, INFINITY}, {-3.3, -1.9}, {-INFINITY, 5}, {-0.011, 0.004}};
+    const struct gm_range range = ranges[_i];
+    const double lo = fmax(range.lo, -3.6), hi = fmin(range.hi, 3.6);
+    double below[15] = {0}, cuts[GM_COUNT(below)];
+    for (size_t c = 0; c < GM_COUNT(cuts); c++)
+        cuts[c] = lo + (hi - lo) * (double)(c + 1) / (GM_COUNT(cuts) + 1.0);
+    struct gm_stream stream = gm_stream_seeded(2);
+    for (int i = 0; i < COUNT; i++) {
+        const double z = gm_draw_unit_normal_within(&stream, range.lo, range.hi);
+        for (size_t c = 0; c < GM_COUNT(cuts); c++)
+            below[c] += z < cuts[c];
+    }
+    const double start = gsl_cdf_ugaussian_P(range.lo),
+                 mass = gsl_cdf_ugaussian_P(range.hi) - start;
+    for (size_t c = 0; c < GM_COUNT(cuts); c++)
+        assert_count(below[c], COUNT, (gsl_cdf_ugaussian_P(cuts[c]) - start) / mass);
 }
 END_TEST
 
@@ -306,6 +334,7 @@ TCase *scalar_tests(void)
     tcase_add_test(tests, test_impossible_draws_fail);
     tcase_add_loop_test(tests, test_wild_parameters, 0, (int)gm_dist_count);
     tcase_add_test(tests, test_ziggurat_tail_and_layers);
+    tcase_add_loop_test(tests, test_truncated_normal_strips, 0, 4);
     tcase_add_loop_test(tests, test_unit_samplers, 0, 5);
     return tests;
 }
