@@ -13,7 +13,14 @@ void gm_run_application(const struct gm_instr *instr, struct gm_frame *frame)
 {
     const struct gm_application *self = (const struct gm_application *)instr->plain;
     double *out = gm_address(&instr->out);
-    for (size_t entry = 0; entry < *instr->entries; entry++) {
+    /* A call that is not wanted has NaN for its first argument, and most are not. */
+    const double *first = gm_address(self->args);
+    const size_t wrap = self->args->step ? SIZE_MAX : frame->lanes - 1;
+    for (size_t entry = 0, count = *instr->entries; entry < count; entry++) {
+        if (self->arg_count && isnan(first[entry & wrap])) {
+            out[entry] = NAN;
+            continue;
+        }
         double args[GM_MAX_FUNCTION_ARGS];
         bool has_nan = false;
         for (int i = 0; i < self->arg_count; i++) {
