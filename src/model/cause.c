@@ -1,5 +1,6 @@
 #include "model/cause.h"
 
+#include "dist/dist.h"
 #include "ir/rewrite.h"
 #include "optimise/evaluate.h"
 
@@ -200,8 +201,13 @@ static struct lead follow_branch(struct gm_inquiry *inquiry, const struct gm_exp
 static struct lead explain_range(struct gm_inquiry *inquiry, const struct gm_expr *e, double value,
                                  double lo, double hi)
 {
-    if (hi == DBL_MAX && lo == -DBL_MAX)
-        return (struct lead){.text = TEXT("a number is %g, but must be finite", value)};
+    for (enum gm_domain domain = GM_FINITE; domain <= GM_LOG_ODDS; domain++) {
+        const struct gm_range range = gm_domain_range(domain);
+        if (lo == range.lo && hi == range.hi && !(e->is_int && hi == 1))
+            return (struct lead){.text = TEXT("a %s is %g, but must be %s",
+                                              domain == GM_FINITE ? "number" : "parameter", value,
+                                              gm_domain_text(domain))};
+    }
     if (hi == GM_MAX_INT && lo == -GM_MAX_INT)
         return (struct lead){.text = TEXT("an int is %g, which is beyond 2^53", value),
                              .help = isinf(value) ? NULL : "make it a real, as in 1.0 * n"};
