@@ -2,6 +2,9 @@
  * Each kernel is written once with the lanes as its inner loop, and inlined for each lane count. */
 #include "schedule/factor.h"
 
+#include "vm/program.h"
+
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -9,8 +12,8 @@
 #define KERNEL static inline __attribute__((always_inline))
 #define EACH_LANE _Pragma("GCC unroll 4") for (size_t l = 0; l < lanes; l++)
 
-/* Lanes are served in groups of up to this many. */
-enum { GROUP = 4 };
+static_assert(GM_MAX_LANES == 4, "run_kernel() serves 1, 2 and 4 lanes");
+
 /* A symmetry test that equals one of the last few is not listed again. */
 enum { RECENT_TESTS = 8 };
 
@@ -22,6 +25,7 @@ struct sparse_routine {
     struct gm_routine routine;
     const struct gm_pattern *pattern;
     const uint32_t *diagonal, *lower;
+    const uint32_t *last_alike; /* by tridiagonal row: the last of a run with the same sources */
     struct GM_LIST(struct symmetry_test) tests;
 };
 
@@ -30,10 +34,10 @@ struct room {
     double *column, *pivot;
 };
 
-/* Some lanes of a call. Value i of lane l is at `i * step + l`. */
-struct group {
+/* One call. Value i of lane l is at `i * lanes + l`. */
+struct job {
     const struct sparse_routine *self;
-    const double *args[3];
+    const double *const *args;
     double *result;
     const struct room *room;
     const char **faults;
@@ -51,45 +55,52 @@ static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_
 
 /* Factorising */
 
-KERNEL void test_symmetry(const struct group *group, size_t lanes, size_t step)
+KERNEL void test_symmetry(const struct job *job, size_t lanes)
 {
-    const double *q = group->args[0];
-    for (size_t i = 0; i < group->self->tests.count; i++) {
-        const struct symmetry_test *test = &group->self->tests.items[i];
+    const double *q = job->args[0];
+    for (size_t i = 0; i < job->self->tests.count; i++) {
+        const struct symmetry_test *test = &job->self->tests.items[i];
         EACH_LANE
         {
-            const double gap = q[test->lower * step + l] - q[test->upper * step + l];
-            if (!(gap / q[test->row_diagonal * step + l] *
-                      (gap / q[test->column_diagonal * step + l]) <=
+            const double gap = q[test->lower * lanes + l] - q[test->upper * lanes + l];
+            if (!(gap / q[test->row_diagonal * lanes + l] *
+                      (gap / q[test->column_diagonal * lanes + l]) <=
                   GM_ASYMMETRY))
-                group->faults[l] = gm_not_symmetric;
+                job->faults[l] = gm_not_symmetric;
         }
     }
 }
 
-KERNEL void test_pivots(const struct group *group, const double *pivot, const double *diagonal,
+KERNEL void test_pivots(const struct job *job, const double *pivot, const double *diagonal,
                         size_t lanes)
 {
     EACH_LANE
     {
         if (!(pivot[l] > GM_LEAST_PIVOT * fabs(diagonal[l]) && pivot[l] <= DBL_MAX) &&
-            !group->faults[l])
-            group->faults[l] = gm_not_definite;
+            !job->faults[l])
+            job->faults[l] = gm_not_definite;
     }
 }
 
-/* Where the rows repeat, the pivots soon do too, and from there on the factor is only copied. */
-KERNEL void factorise_tridiagonal(const struct group *group, size_t lanes, size_t step)
+KERNEL void fill(double *restrict row, const double *values, size_t first, size_t end, size_t lanes)
 {
-    const uint32_t *diagonal = group->self->diagonal, *lower = group->self->lower;
-    const size_t size = group->self->pattern->size;
-    double *restrict sd = group->result, *restrict entry = sd + size * step;
-    double carry[GROUP] = {0};
+#pragma GCC unroll 4
+    for (size_t j = first; j < end; j++)
+        EACH_LANE row[j * lanes + l] = values[l];
+}
+
+/* Where the rows repeat, the pivots soon do too, and from there on the factor is only copied. */
+KERNEL void factorise_tridiagonal(const struct job *job, size_t lanes)
+{
+    const uint32_t *diagonal = job->self->diagonal, *lower = job->self->lower;
+    const size_t size = job->self->pattern->size;
+    double *restrict sd = job->result, *restrict entry = sd + size * lanes;
+    double carry[GM_MAX_LANES] = {0};
     for (size_t j = 0; j < size; j++) {
         const bool is_last = j + 1 == size;
-        const double *own = group->args[0] + diagonal[j] * step;
-        const double *next = is_last ? own : group->args[0] + lower[j] * step;
-        double pivot[GROUP], root[GROUP], ratio[GROUP];
+        const double *own = job->args[0] + diagonal[j] * lanes;
+        const double *next = is_last ? own : job->args[0] + lower[j] * lanes;
+        double pivot[GM_MAX_LANES], root[GM_MAX_LANES], ratio[GM_MAX_LANES];
         bool is_steady = true;
         EACH_LANE
         {
@@ -100,196 +111,206 @@ KERNEL void factorise_tridiagonal(const struct group *group, size_t lanes, size_
             is_steady &= ratio[l] * next[l] == carry[l];
             carry[l] = ratio[l] * next[l];
         }
-        test_pivots(group, pivot, own, lanes);
+        test_pivots(job, pivot, own, lanes);
         const size_t first = j;
-        while (is_steady && j + 2 < size && diagonal[j + 1] == diagonal[first] &&
-               lower[j + 1] == lower[first])
-            j++;
-        for (size_t k = first; k <= j; k++) {
-            memcpy(sd + k * step, root, lanes * sizeof(double));
-            if (!is_last)
-                memcpy(entry + k * step, ratio, lanes * sizeof(double));
-        }
+        j = is_steady ? job->self->last_alike[j] : j;
+        fill(sd, root, first, j + 1, lanes);
+        fill(entry, ratio, first, j + !is_last, lanes);
     }
 }
 
 /* Column by column: each takes what the earlier columns in its row subtract from it. */
-KERNEL void factorise_sparse(const struct group *group, size_t lanes, size_t step)
+KERNEL void factorise_sparse(const struct job *job, size_t lanes)
 {
-    const struct gm_pattern *pattern = group->self->pattern;
+    const struct gm_pattern *pattern = job->self->pattern;
     const uint32_t *start = pattern->start, *row = pattern->row;
-    const double *q = group->args[0];
-    double *restrict sd = group->result, *restrict entry = sd + pattern->size * step;
-    double *restrict column = group->room->column, *restrict pivots = group->room->pivot;
+    const double *q = job->args[0];
+    double *restrict sd = job->result, *restrict entry = sd + pattern->size * lanes;
+    double *restrict column = job->room->column, *restrict pivots = job->room->pivot;
     for (size_t j = 0; j < pattern->size; j++) {
-        const double *own = q + group->self->diagonal[j] * step;
-        double pivot[GROUP], weight[GROUP], updated[GROUP];
+        const double *own = q + job->self->diagonal[j] * lanes;
+        double pivot[GM_MAX_LANES], weight[GM_MAX_LANES], updated[GM_MAX_LANES];
         memcpy(pivot, own, lanes * sizeof(double));
         for (size_t p = start[j]; p < start[j + 1]; p++)
-            memcpy(column + row[p] * lanes, q + group->self->lower[p] * step,
+            memcpy(column + row[p] * lanes, q + job->self->lower[p] * lanes,
                    lanes * sizeof(double));
         for (size_t i = pattern->row_start[j]; i < pattern->row_start[j + 1]; i++) {
             const size_t k = pattern->column[i], place = pattern->place[i];
             EACH_LANE
             {
-                weight[l] = entry[place * step + l] * pivots[k * lanes + l];
-                pivot[l] -= entry[place * step + l] * weight[l];
+                weight[l] = entry[place * lanes + l] * pivots[k * lanes + l];
+                pivot[l] -= entry[place * lanes + l] * weight[l];
             }
             for (size_t p = place + 1; p < start[k + 1]; p++) {
                 double *into = column + row[p] * lanes;
-                EACH_LANE updated[l] = into[l] - entry[p * step + l] * weight[l];
+                EACH_LANE updated[l] = into[l] - entry[p * lanes + l] * weight[l];
                 EACH_LANE into[l] = updated[l];
             }
         }
-        test_pivots(group, pivot, own, lanes);
+        test_pivots(job, pivot, own, lanes);
         EACH_LANE
         {
             pivots[j * lanes + l] = pivot[l];
             weight[l] = 1 / pivot[l];
-            sd[j * step + l] = sqrt(weight[l]);
+            sd[j * lanes + l] = sqrt(weight[l]);
         }
         for (size_t p = start[j]; p < start[j + 1]; p++)
-            EACH_LANE entry[p * step + l] = column[row[p] * lanes + l] * weight[l];
+            EACH_LANE entry[p * lanes + l] = column[row[p] * lanes + l] * weight[l];
     }
 }
 
-KERNEL void factorise(const struct group *group, size_t lanes, size_t step)
+KERNEL void factorise(const struct job *job, size_t lanes)
 {
-    test_symmetry(group, lanes, step);
-    if (group->self->pattern->is_tridiagonal)
-        factorise_tridiagonal(group, lanes, step);
+    test_symmetry(job, lanes);
+    if (job->self->pattern->is_tridiagonal)
+        factorise_tridiagonal(job, lanes);
     else
-        factorise_sparse(group, lanes, step);
+        factorise_sparse(job, lanes);
 }
 
 /* Drawing: with u = solve(L, h), the draw is solve(L', u / D + noise / sqrt(D)). */
 
-KERNEL void draw_tridiagonal(const struct group *group, size_t lanes, size_t step)
+/* Two links of the chain `next = term - entry * last`, such that the second does not wait for the
+ * first: that wait is what bounds the speed. `by` leads from a link to the next. */
+KERNEL void link_twice(double *restrict last, double *restrict between, const double *term,
+                       const double *entry, ptrdiff_t by, size_t lanes)
 {
-    const size_t last = group->self->pattern->size - 1;
-    const double *restrict sd = group->args[0], *restrict entry = sd + (last + 1) * step;
-    const double *restrict h = group->args[1], *restrict noise = group->args[2];
-    double *restrict x = group->result;
-    double running[GROUP], value[GROUP];
-    memcpy(running, h, lanes * sizeof(double));
-    for (size_t at = 0; at < last * step; at += step) {
-        EACH_LANE value[l] = (running[l] * sd[at + l] + noise[at + l]) * sd[at + l];
-        EACH_LANE running[l] = h[at + step + l] - entry[at + l] * running[l];
-        EACH_LANE x[at + l] = value[l];
-    }
-    size_t at = last * step;
-    EACH_LANE running[l] = (running[l] * sd[at + l] + noise[at + l]) * sd[at + l];
-    EACH_LANE x[at + l] = running[l];
-    while (at > 0) {
-        at -= step;
-        EACH_LANE running[l] = x[at + l] - entry[at + l] * running[l];
-        EACH_LANE x[at + l] = running[l];
+    const double *next_term = term + by, *next_entry = entry + by;
+    EACH_LANE
+    {
+        between[l] = term[l] - entry[l] * last[l];
+        last[l] = (next_term[l] - next_entry[l] * term[l]) + next_entry[l] * entry[l] * last[l];
     }
 }
 
-KERNEL void solve_lower(const struct group *group, double *restrict u, size_t lanes, size_t step)
+KERNEL void add_noise(double *restrict x, const double *u, const double *sd, const double *noise,
+                      size_t lanes)
 {
-    const struct gm_pattern *pattern = group->self->pattern;
-    const double *restrict entry = group->args[0] + pattern->size * step;
-    double own[GROUP], updated[GROUP];
+    EACH_LANE x[l] = (u[l] * sd[l] + noise[l]) * sd[l];
+}
+
+KERNEL void draw_tridiagonal(const struct job *job, size_t lanes)
+{
+    const size_t end = (job->self->pattern->size - 1) * lanes;
+    const double *sd = job->args[0], *entry = sd + end + lanes;
+    const double *h = job->args[1], *noise = job->args[2];
+    double *x = job->result, last[GM_MAX_LANES], between[GM_MAX_LANES];
+    EACH_LANE last[l] = h[l];
+    size_t at = 0;
+    for (; at + lanes < end; at += 2 * lanes) {
+        add_noise(x + at, last, sd + at, noise + at, lanes);
+        link_twice(last, between, h + at + lanes, entry + at, (ptrdiff_t)lanes, lanes);
+        add_noise(x + at + lanes, between, sd + at + lanes, noise + at + lanes, lanes);
+    }
+    if (at < end) {
+        add_noise(x + at, last, sd + at, noise + at, lanes);
+        EACH_LANE last[l] = h[end + l] - entry[at + l] * last[l];
+    }
+    add_noise(x + end, last, sd + end, noise + end, lanes);
+    EACH_LANE last[l] = x[end + l];
+    for (at = end; at > lanes; at -= 2 * lanes) {
+        link_twice(last, between, x + at - lanes, entry + at - lanes, -(ptrdiff_t)lanes, lanes);
+        EACH_LANE x[at - lanes + l] = between[l];
+        EACH_LANE x[at - 2 * lanes + l] = last[l];
+    }
+    if (at > 0)
+        EACH_LANE x[l] -= entry[l] * last[l];
+}
+
+KERNEL void solve_lower(const struct job *job, double *restrict u, size_t lanes)
+{
+    const struct gm_pattern *pattern = job->self->pattern;
+    const double *restrict entry = job->args[0] + pattern->size * lanes;
+    double own[GM_MAX_LANES], updated[GM_MAX_LANES];
     for (size_t j = 0; j < pattern->size; j++)
-        memcpy(u + j * step, group->args[1] + j * step, lanes * sizeof(double));
+        memcpy(u + j * lanes, job->args[1] + j * lanes, lanes * sizeof(double));
     for (size_t j = 0; j < pattern->size; j++) {
-        memcpy(own, u + j * step, lanes * sizeof(double));
+        memcpy(own, u + j * lanes, lanes * sizeof(double));
         for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++) {
-            double *into = u + pattern->row[p] * step;
-            EACH_LANE updated[l] = into[l] - entry[p * step + l] * own[l];
+            double *into = u + pattern->row[p] * lanes;
+            EACH_LANE updated[l] = into[l] - entry[p * lanes + l] * own[l];
             EACH_LANE into[l] = updated[l];
         }
     }
 }
 
 /* The part of row j of L' x that lies beyond the diagonal. */
-KERNEL void sum_beyond(const struct group *group, size_t j, const double *x, double *sum,
-                       size_t lanes, size_t step)
+KERNEL void sum_beyond(const struct job *job, size_t j, const double *x, double *sum, size_t lanes)
 {
-    const struct gm_pattern *pattern = group->self->pattern;
-    const double *entry = group->args[0] + pattern->size * step;
+    const struct gm_pattern *pattern = job->self->pattern;
+    const double *entry = job->args[0] + pattern->size * lanes;
     EACH_LANE sum[l] = 0;
     for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++)
-        EACH_LANE sum[l] += entry[p * step + l] * x[pattern->row[p] * step + l];
+        EACH_LANE sum[l] += entry[p * lanes + l] * x[pattern->row[p] * lanes + l];
 }
 
-KERNEL void draw(const struct group *group, size_t lanes, size_t step)
+KERNEL void draw(const struct job *job, size_t lanes)
 {
-    if (group->self->pattern->is_tridiagonal) {
-        draw_tridiagonal(group, lanes, step);
+    if (job->self->pattern->is_tridiagonal) {
+        draw_tridiagonal(job, lanes);
         return;
     }
-    const double *sd = group->args[0], *noise = group->args[2];
-    double *x = group->result, sum[GROUP];
-    solve_lower(group, x, lanes, step);
-    for (size_t j = group->self->pattern->size; j-- > 0;) {
-        const size_t at = j * step;
-        sum_beyond(group, j, x, sum, lanes, step);
+    const double *sd = job->args[0], *noise = job->args[2];
+    double *x = job->result, sum[GM_MAX_LANES];
+    solve_lower(job, x, lanes);
+    for (size_t j = job->self->pattern->size; j-- > 0;) {
+        const size_t at = j * lanes;
+        sum_beyond(job, j, x, sum, lanes);
         EACH_LANE sum[l] = (x[at + l] * sd[at + l] + noise[at + l]) * sd[at + l] - sum[l];
         EACH_LANE x[at + l] = sum[l];
     }
 }
 
 /* Recovers the noise that would have drawn `args[2]`. */
-KERNEL void weigh(const struct group *group, size_t lanes, size_t step)
+KERNEL void weigh(const struct job *job, size_t lanes)
 {
-    const double *sd = group->args[0], *x = group->args[2];
-    double *u = group->room->column, sum[GROUP], total[GROUP] = {0};
-    solve_lower(group, u, lanes, step);
-    for (size_t j = 0, at = 0; j < group->self->pattern->size; j++, at += step) {
-        sum_beyond(group, j, x, sum, lanes, step);
+    const double *sd = job->args[0], *x = job->args[2];
+    double *u = job->room->column, sum[GM_MAX_LANES], total[GM_MAX_LANES] = {0};
+    solve_lower(job, u, lanes);
+    for (size_t j = 0, at = 0; j < job->self->pattern->size; j++, at += lanes) {
+        sum_beyond(job, j, x, sum, lanes);
         EACH_LANE
         {
             const double noise = (x[at + l] + sum[l]) / sd[at + l] - u[at + l] * sd[at + l];
             total[l] -= (noise * noise + log(2 * M_PI)) / 2 + log(sd[at + l]);
         }
     }
-    memcpy(group->result, total, lanes * sizeof(double));
+    memcpy(job->result, total, lanes * sizeof(double));
 }
 
 /* Calls */
 
-KERNEL const char *run_in_groups(const struct gm_routine *routine, const struct gm_call *call,
-                                 int arg_count,
-                                 void (*kernel)(const struct group *, size_t, size_t))
+KERNEL const char *run_kernel(const struct gm_routine *routine, const struct gm_call *call,
+                              void (*kernel)(const struct job *, size_t))
 {
-    const size_t step = call->lanes;
-    const char *faults[GROUP];
-    for (size_t first = 0; first < step; first += GROUP) {
-        struct group group = {.self = (const struct sparse_routine *)routine,
-                              .result = call->result + first,
-                              .room = (const struct room *)call->workspace,
-                              .faults = memset(faults, 0, sizeof faults)};
-        for (int i = 0; i < arg_count; i++)
-            group.args[i] = call->args[i] + first;
-        if (step == 1)
-            kernel(&group, 1, 1);
-        else if (step == 2)
-            kernel(&group, 2, 2);
-        else
-            kernel(&group, GROUP, step);
-        for (size_t l = 0; l < GROUP; l++)
-            for (size_t i = 0; faults[l] && i < routine->result_size; i++)
-                group.result[i * step + l] = NAN;
-    }
-    return step == 1 ? faults[0] : NULL;
+    const char *faults[GM_MAX_LANES] = {0};
+    const struct job job = {(const struct sparse_routine *)routine, call->args, call->result,
+                            (const struct room *)call->workspace, faults};
+    if (call->lanes == 1)
+        kernel(&job, 1);
+    else if (call->lanes == 2)
+        kernel(&job, 2);
+    else
+        kernel(&job, GM_MAX_LANES);
+    for (size_t l = 0; l < call->lanes; l++)
+        for (size_t i = 0; faults[l] && i < routine->result_size; i++)
+            call->result[i * call->lanes + l] = NAN;
+    return call->lanes == 1 ? faults[0] : NULL;
 }
 
 static const char *run_factorise(const struct gm_routine *routine, const struct gm_call *call)
 {
-    return run_in_groups(routine, call, 1, factorise);
+    return run_kernel(routine, call, factorise);
 }
 
 static const char *run_draw(const struct gm_routine *routine, const struct gm_call *call)
 {
-    return run_in_groups(routine, call, 3, draw);
+    return run_kernel(routine, call, draw);
 }
 
 static const char *run_weigh(const struct gm_routine *routine, const struct gm_call *call)
 {
-    return run_in_groups(routine, call, 3, weigh);
+    return run_kernel(routine, call, weigh);
 }
 
 static struct sparse_routine *routine_new(struct gm_ir *ir, const struct gm_pattern *pattern,
@@ -312,6 +333,17 @@ static void add_test(struct gm_arena *arena, struct sparse_routine *self, struct
     GM_PUSH(arena, &self->tests, test);
 }
 
+static const uint32_t *find_runs(struct gm_arena *arena, size_t size, struct gm_sources sources)
+{
+    uint32_t *last = GM_NEW(arena, uint32_t, size);
+    for (size_t j = size; j-- > 0;) {
+        const bool goes_on = j + 2 < size && sources.diagonal[j + 1] == sources.diagonal[j] &&
+                             sources.lower[j + 1] == sources.lower[j];
+        last[j] = goes_on ? last[j + 1] : (uint32_t)j;
+    }
+    return last;
+}
+
 const struct gm_expr *gm_factorise(struct gm_ir *ir, const struct gm_pattern *pattern,
                                    struct gm_sources sources, const struct gm_expr *values)
 {
@@ -324,6 +356,8 @@ const struct gm_expr *gm_factorise(struct gm_ir *ir, const struct gm_pattern *pa
                                         .run = run_factorise});
     self->diagonal = sources.diagonal;
     self->lower = sources.lower;
+    if (pattern->is_tridiagonal)
+        self->last_alike = find_runs(ir->arena, pattern->size, sources);
     for (size_t j = 0; j < pattern->size; j++)
         for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++)
             add_test(ir->arena, self,
