@@ -17,6 +17,9 @@ struct lead {
     const char *text, *help;
 };
 
+static const struct lead too_large = {.text = "this int is beyond 2^53",
+                                      .help = "make it a real, as in 1.0 * n"};
+
 void gm_inquiry_bind(struct gm_inquiry *inquiry, const struct gm_loop *loop, size_t point)
 {
     double values[GM_MAX_LOOP];
@@ -134,6 +137,8 @@ static struct lead follow_reduction(struct gm_inquiry *inquiry, const struct gm_
                                                      gm_index_value(inquiry->ir, range.index[0]));
     if (gm_inquiry_seek(inquiry, &range, term))
         return (struct lead){.next = term};
+    if (e->is_int)
+        return too_large;
     return (struct lead){.text = e->op == GM_SUM ? "this sum adds inf to -inf"
                                                  : "this product multiplies 0 by inf"};
 }
@@ -209,8 +214,7 @@ static struct lead explain_range(struct gm_inquiry *inquiry, const struct gm_exp
                                               gm_domain_text(domain))};
     }
     if (hi == GM_MAX_INT && lo == -GM_MAX_INT)
-        return (struct lead){.text = TEXT("an int is %g, which is beyond 2^53", value),
-                             .help = isinf(value) ? NULL : "make it a real, as in 1.0 * n"};
+        return isinf(value) ? (struct lead){.text = TEXT("%g is not an int", value)} : too_large;
     return (struct lead){
         .text = e->is_int ? TEXT("an index is %.0f, outside %.0f:%.0f", value, lo, hi)
                           : TEXT("a number is %g, but must lie between %g and %g", value, lo, hi)};
@@ -222,6 +226,10 @@ static struct lead explain_operation(struct gm_inquiry *inquiry, const struct gm
     if (e->op == GM_WITHIN)
         return explain_range(inquiry, e, *args[0], *args[1], *args[2]);
     const struct gm_op_info *info = &gm_element_ops[e->op];
+    if (e->is_int && info->arity == 1)
+        return explain_range(inquiry, e, *args[0], -GM_MAX_INT, GM_MAX_INT);
+    if (e->is_int && e->op != GM_MOD)
+        return too_large;
     if (info->arity == 1)
         return (struct lead){.text = TEXT("%s(%g) is not a number", info->name, *args[0])};
     if (g_ascii_isalpha(info->name[0]))

@@ -52,8 +52,9 @@ static bool names_itself(const struct gm_node *target, const struct gm_node *lis
         return false;
     for (size_t d = 0; d < gm_subscript_count(target); d++) {
         const struct gm_node *own = gm_subscript(target, d), *other = gm_subscript(listed, d);
-        if (own->kind == GM_NODE_RUN ? other->kind != GM_NODE_NAME || strcmp(own->name, other->name)
-                                     : !gm_nodes_equal(own, other))
+        const bool is_its_index = own->kind == GM_NODE_RUN && other->kind == GM_NODE_NAME &&
+                                  !strcmp(own->name, other->name);
+        if (!is_its_index && !gm_nodes_equal(own, other))
             return false;
     }
     return true;
@@ -67,12 +68,13 @@ static bool lower_listed(struct gm_lowering *l, const struct gm_statement *state
     for (size_t i = 0; i < statement->list.count; i++) {
         const struct gm_node *reference = statement->list.items[i];
         const struct gm_symbol *symbol = gm_resolve(l, gm_reference_name(reference));
-        if (!symbol || !gm_lower(l, reference).body)
+        const bool is_itself = names_itself(statement->subject, reference);
+        if (!symbol || (!is_itself && !gm_lower(l, reference).body))
             return false;
         const struct gm_set reads = gm_symbol_reads(l, symbol);
         for (uint32_t k = 0; k < reads.count; k++)
             gm_symbol_of(l->scope, reads.id[k])->mark = statement;
-        c->is_transition |= names_itself(statement->subject, reference);
+        c->is_transition |= is_itself;
     }
     l->context.guards--;
     return true;

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* How many sizes may wait for one another; this bounds the stack. */
+enum { MOST_WAITING = 4 };
+
 static void note_size(struct gm_lowering *l, const struct gm_node *node, struct gm_symbol *datum)
 {
     struct gm_symbol *size = node ? gm_bare_datum(l, node) : NULL;
@@ -173,16 +176,17 @@ void gm_settle_size(struct gm_lowering *l, struct gm_symbol *size)
 {
     struct gm_builder *b = (struct gm_builder *)l;
     const struct gm_context outer = l->context;
+    struct gm_diag *diag = l->diag;
     size->state = GM_SYMBOL_DECLARED;
-    if (b->settling == GM_MAX_LOOP) {
-        refuse_absent(b, size);
-        return;
-    }
     l->context = (struct gm_context){.allows_missing = true};
-    b->settling++;
-    take_default_size(b, size);
+    l->diag = b->data.diag; /* it is settled only once, so a quiet trial must not hide an error */
+    if (b->settling++ < MOST_WAITING)
+        take_default_size(b, size);
+    else
+        refuse_absent(b, size);
     b->settling--;
     l->context = outer;
+    l->diag = diag;
 }
 
 static bool take_given(struct gm_builder *b, const struct gm_declared *declared,

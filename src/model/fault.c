@@ -43,7 +43,7 @@ static struct gm_cause examine_family(struct gm_inquiry *inquiry, const struct g
             if (text)
                 return (struct gm_cause){
                     law->param_spans[p],
-                    gm_is_row(param) ? TEXT("%s, at element %zu", text, i + 1) : text, NULL};
+                    gm_is_row(param) ? TEXT("%s (element %zu)", text, i + 1) : text, NULL};
         }
         scalars[p] = values[0];
         are_scalars &= !gm_is_row(param);

@@ -34,6 +34,7 @@ static const struct habit {
      "write declarations and conditionals bare; the joint model may go in joint { ... }"},
     {-1, "real|int NAME", "a declaration starts with data or var",
      "write data real y[N] for what is given, and var real mu = 0 for what is drawn"},
+    {-1, "real|int in", "in is a reserved word, so it cannot be a name", "write a name before it"},
     {-2, "data|var NAME =|~|[|,|in", "this declaration lacks its type or its name",
      "write the type first, as in var real mu = 0 or data int N"},
     {-2, "let real|int NAME", "a let has no type", "leave it out: the expression gives the type"},

@@ -34,9 +34,9 @@ static bool is_text(struct gm_reader *reader)
 /* Whether a token stands at the left margin, and could start a statement. */
 static bool starts_statement(const struct gm_reader *reader, const struct gm_token *token)
 {
-    static const int openers[] = {TOKEN_NAME,    TOKEN_DATA,     TOKEN_VAR,
-                                  TOKEN_LET,     TOKEN_LOAD,     TOKEN_TALLY,
-                                  TOKEN_MONITOR, TOKEN_SCHEDULE, TOKEN_JOINT};
+    static const int openers[] = {TOKEN_NAME,  TOKEN_DATA,  TOKEN_VAR,     TOKEN_LET,
+                                  TOKEN_LOAD,  TOKEN_TALLY, TOKEN_MONITOR, TOKEN_SCHEDULE,
+                                  TOKEN_JOINT, TOKEN_FOR};
     for (size_t i = 0; i < GM_COUNT(openers); i++)
         if (token->kind == openers[i])
             return token->begin > 0 && reader->source->text[token->begin - 1] == '\n';

@@ -78,8 +78,8 @@ START_TEST(options_are_resolved_like_the_file)
 
     ck_assert(!gm_model_parse_monitors(model, "--monitor", "a, b[4]", &diag, &monitors));
     ck_assert_ptr_nonnull(strstr(said(), "--monitor:1:6: error: the index of b is 4"));
-    ck_assert(!gm_model_parse_orders(model, "--schedule", "block(a[i], m[i, :])", &diag, &orders));
-    ck_assert_ptr_nonnull(strstr(said(), "i runs over 1:3, but this extent of m is 2"));
+    ck_assert(!gm_model_parse_orders(model, "--schedule", "block(m[i, :], a[i])", &diag, &orders));
+    ck_assert_ptr_nonnull(strstr(said(), "i runs over 1:2, but this extent of a is 3"));
 }
 END_TEST
 
