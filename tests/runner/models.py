@@ -132,7 +132,9 @@ def value_faults(expected: Expectation, rows: list[Row], draws: Path) -> list[st
 
 
 def message_faults(expected: Expectation, model: Path, messages: str) -> list[str]:
-    if expected.text not in messages or f"{expected.kind}:" not in messages:
+    # A message quotes its line, and with it the comment that holds the expected text.
+    said = re.sub(r"(?m)^ *\d+ \| .*$", "", messages)
+    if expected.text not in said or f"{expected.kind}:" not in said:
         return [f"no {expected.kind} says '{expected.text}'\n{messages}"]
     if (
         expected.kind == "error"
