@@ -1,8 +1,8 @@
 #ifndef GM_TESTS_STATS_FIXTURE_H
 #define GM_TESTS_STATS_FIXTURE_H
 
+#include "../unit.h"
 #include "stats/summary.h"
-#include "unit.h"
 
 #include <gsl/gsl_rng.h>
 
