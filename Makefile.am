@@ -30,6 +30,7 @@ include src/verify/local.mk
 include src/stats/local.mk
 include src/output/local.mk
 include src/cli/local.mk
+include docs/local.mk
 include models/local.mk
 include share/local.mk
 include tests/local.mk
@@ -40,5 +41,5 @@ EXTRA_DIST += bootstrap
 lint: $(patsubst %,lint/%,$(sort $(filter %.c,$(DIST_SOURCES))))
 lint/%: % $(BUILT_SOURCES)
 	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) $(AM_CPPFLAGS) $(CHECK_CFLAGS) $(AM_CFLAGS) \
-		-fopenmp-simd -fno-caret-diagnostics
+		-DSOURCE_TOP='"$(srcdir)"' -fopenmp-simd -fno-caret-diagnostics
 .PHONY: lint

@@ -26,3 +26,7 @@ nobase_dist_pkgdata_DATA = \
 experiments: gmrun$(EXEEXT)
 	$(MAKE) -f $(srcdir)/models/experiments/Makefile GMRUN=./gmrun$(EXEEXT)
 .PHONY: experiments
+
+# The installed program finds an installed model's data from any folder.
+installcheck-local:
+	cd / && '$(DESTDIR)$(bindir)/gmrun' '$(DESTDIR)$(pkgdatadir)/models/nile.gm' --check
