@@ -1,4 +1,5 @@
 libgmrun_a_SOURCES += \
+	src/output/array_file.c \
 	src/output/columns.c \
 	src/output/columns.h \
 	src/output/decimal.c \

@@ -13,15 +13,8 @@ static bool open_coda(struct gm_writer *writer, struct gm_diag *diag)
 {
     if (!gm_writer_create(writer, gm_format(writer->arena, "%sindex.txt", writer->path), diag))
         return false;
-    gm_writer_scratch(writer);
+    gm_array_file_open(writer, gm_writer_scratch(writer), 0);
     return true;
-}
-
-static void add_coda(struct gm_writer *writer, struct gm_block block)
-{
-    gm_writer_put_at(writer, writer->scratch, block.values,
-                     gm_writer_offset(writer, 0, block.count),
-                     gm_writer_offset(writer, block.chain, writer->lengths[block.chain]));
 }
 
 static void transpose(struct gm_writer *writer, size_t chain, size_t draws, size_t to)
@@ -102,4 +95,4 @@ static bool finish_coda(struct gm_writer *writer, enum gm_completion completion,
     return true;
 }
 
-const struct gm_writer_kind gm_coda_writer = {open_coda, add_coda, finish_coda};
+const struct gm_writer_kind gm_coda_writer = {open_coda, gm_array_file_add, finish_coda};

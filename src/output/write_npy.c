@@ -1,4 +1,3 @@
-/* Every draw has a known place in the file, so each thread writes its blocks straight there. */
 #include "output/escape.h"
 #include "output/npy.h"
 #include "output/writing.h"
@@ -21,6 +20,7 @@ static bool open_npy(struct gm_writer *writer, struct gm_diag *diag)
         return false;
     if (!array->target)
         gm_writer_scratch(writer);
+    gm_array_file_open(writer, array_file(writer), DATA_START);
     const struct gm_file *names =
         gm_writer_create(writer, gm_format(writer->arena, "%s.names", writer->path), diag);
     for (size_t element = 0; names && element < writer->layout.element_count; element++) {
@@ -28,13 +28,6 @@ static bool open_npy(struct gm_writer *writer, struct gm_diag *diag)
         fputc('\n', names->stream);
     }
     return names != NULL;
-}
-
-static void add_npy(struct gm_writer *writer, struct gm_block block)
-{
-    gm_writer_put_at(
-        writer, array_file(writer), block.values, gm_writer_offset(writer, 0, block.count),
-        DATA_START + gm_writer_offset(writer, block.chain, writer->lengths[block.chain]));
 }
 
 static void put_header(struct gm_writer *writer, FILE *out, struct gm_extent extent)
@@ -69,4 +62,4 @@ static bool finish_npy(struct gm_writer *writer, enum gm_completion completion,
     return true;
 }
 
-const struct gm_writer_kind gm_npy_writer = {open_npy, add_npy, finish_npy};
+const struct gm_writer_kind gm_npy_writer = {open_npy, gm_array_file_add, finish_npy};

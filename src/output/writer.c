@@ -30,6 +30,7 @@ FILE *gm_writer_scratch(struct gm_writer *writer)
     const char *beside = writer->files.items[0]->target;
     g_autofree char *folder = beside ? g_path_get_dirname(beside) : g_strdup(g_get_tmp_dir());
     g_autofree char *path = g_build_filename(folder, "gmrun-XXXXXX", NULL);
+    writer->scratch_folder = gm_format(writer->arena, "%s", folder);
     const int descriptor = mkstemp(path);
     if (descriptor >= 0) {
         unlink(path);
@@ -130,6 +131,8 @@ static bool commit(struct gm_writer *writer, enum gm_completion completion, stru
 
 bool gm_writer_close(struct gm_writer *writer, enum gm_ending ending, struct gm_diag *diag)
 {
+    if (writer->array)
+        gm_array_file_flush(writer);
     const bool has_worked =
         ending == GM_END_DISCARD
             ? !writer->error
@@ -138,6 +141,8 @@ bool gm_writer_close(struct gm_writer *writer, enum gm_ending ending, struct gm_
         gm_error(diag, GM_NOWHERE, "cannot write %s: %s",
                  strcmp(writer->path, "-") ? writer->path : "to standard output",
                  g_strerror(writer->error));
+    if (writer->error && writer->error != EPIPE && writer->scratch_folder)
+        gm_help(diag, "the draws also need scratch space in %s", writer->scratch_folder);
     for (size_t i = 0; i < writer->files.count; i++)
         gm_file_discard(writer->files.items[i]);
     if (writer->scratch)

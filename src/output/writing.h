@@ -16,8 +16,10 @@ struct gm_writer {
     size_t *lengths; /* the draws of each chain in the blocks before the one being added */
     struct GM_LIST(struct gm_file *) files; /* they get their names together */
     FILE *scratch;                          /* NULL until gm_writer_scratch() */
+    const char *scratch_folder;             /* likewise */
     atomic_int error;                       /* the errno of the first failure */
     struct gm_csv_queue *queue;             /* a CSV's own */
+    struct gm_array_file *array;            /* that of the other formats */
 };
 
 /* open() and finish() return false if they have reported an error themselves. */
@@ -49,5 +51,12 @@ void gm_writer_copy(struct gm_writer *writer, FILE *out, FILE *in, size_t offset
 
 /* Where a draw stands in an array of doubles shaped (chain, draw, element). */
 size_t gm_writer_offset(const struct gm_writer *writer, size_t chain, size_t draw);
+
+/* Sets up such an array, from `start` on in `out`. */
+void gm_array_file_open(struct gm_writer *writer, FILE *out, size_t start);
+void gm_array_file_add(struct gm_writer *writer, struct gm_block block);
+
+/* Writes what unfinished chains have left in memory, and frees it. */
+void gm_array_file_flush(struct gm_writer *writer);
 
 #endif
