@@ -58,7 +58,7 @@ static void build_strips(void)
         squeeze[s] = squeeze[STRIPS - 1 - s] = next / height;
         height = next;
     }
-    edge[STRIPS] = REACH + 1;
+    edge[STRIPS] = REACH;
     edge[0] = -edge[STRIPS];
     /* Each cell is taken a little wide, against rounding in the look-up. */
     for (int cell = 1, s = 0; cell <= CELLS; cell++) {
@@ -71,7 +71,9 @@ static void build_strips(void)
 /* The strip of `z`, or one a little before it. */
 static int strip_from(double z)
 {
-    const double above = z > -REACH ? z : -REACH, inside = above < REACH ? above : REACH;
+    /* Against constants, GCC would make these two branches, which no predictor can learn. */
+    const double above = z > edge[0] ? z : edge[0];
+    const double inside = above < edge[STRIPS] ? above : edge[STRIPS];
     return first_strip[(int)((inside + REACH) * CELLS_PER_UNIT)];
 }
 
