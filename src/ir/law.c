@@ -4,7 +4,8 @@
 #include <float.h>
 #include <math.h>
 
-enum job { DRAW, LOG_DENSITY, LOG_KERNEL, LOG_MASS };
+/* None is divided by the mass that the truncations keep, whose log is LOG_KEPT. */
+enum job { DRAW, LOG_KERNEL, LOG_MASS, LOG_KEPT };
 
 /* `x` is the value of a density, or the start of a slice step. */
 static const struct gm_expr *build(enum job job, struct gm_use use, const struct gm_law *law,
@@ -65,7 +66,7 @@ static const struct gm_expr *build_affine(enum job job, const struct gm_use *use
     const struct gm_law *law = use->law;
     if (job == DRAW)
         return draw_affine(use);
-    if (job == LOG_MASS)
+    if (job != LOG_KERNEL)
         return build(job, inside_affine(use), law->inner, NULL);
     const struct gm_expr *inner = build(job, *use, law->inner, unmoved(use, x));
     if (law->is_int || gm_equals(law->scale, 1))
@@ -75,31 +76,16 @@ static const struct gm_expr *build_affine(enum job job, const struct gm_use *use
                   gm_select(ir, gm_law_is_point(ir, law->inner), gm_real(ir, 0), stretch));
 }
 
-/* The log of the mass that a truncation keeps. */
-static const struct gm_expr *log_kept(struct gm_use use)
-{
-    struct gm_ir *ir = use.ir;
-    use.ends = own_ends(use.law);
-    const struct gm_expr *kept = build(LOG_MASS, use, use.law->inner, NULL);
-    return gm_require(ir, gm_binary(ir, GM_LT, gm_real(ir, -INFINITY), kept), kept,
-                      "the distribution has no probability between the bounds of within");
-}
-
 static const struct gm_expr *build_truncated(enum job job, const struct gm_use *use,
                                              const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_law *law = use->law;
     struct gm_use inner = *use;
-    if (job == DRAW || job == LOG_MASS) {
-        inner.ends = gm_ends_meet(ir, use->ends, own_ends(law));
-        const struct gm_expr *result = build(job, inner, law->inner, x);
-        return job == DRAW ? result : gm_sub(ir, result, log_kept(*use));
-    }
-    const struct gm_expr *result =
-        gm_only_if(ir, gm_ends_have(ir, own_ends(law), x), build(job, inner, law->inner, x));
-    return job == LOG_DENSITY && gm_law_is_normalised(law) ? gm_sub(ir, result, log_kept(*use))
-                                                           : result;
+    if (job == LOG_KERNEL)
+        return gm_only_if(ir, gm_ends_have(ir, own_ends(law), x), build(job, inner, law->inner, x));
+    inner.ends = gm_ends_meet(ir, use->ends, own_ends(law));
+    return build(job, inner, law->inner, x);
 }
 
 static const struct gm_expr *build_choice(enum job job, const struct gm_use *use,
@@ -143,8 +129,10 @@ static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,
                                         const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
-    const bool takes_value = job == LOG_DENSITY || job == LOG_KERNEL;
-    if (takes_value && use->law->is_int && use->law->rank == 0 && !x->is_int) {
+    if (job == LOG_KEPT && !use->law->inner &&
+        !(gm_is_bounded(use->ends) && gm_law_is_normalised(use->law)))
+        return gm_real(ir, 0);
+    if (job == LOG_KERNEL && use->law->is_int && use->law->rank == 0 && !x->is_int) {
         const struct gm_expr *whole =
             gm_unary(ir, GM_FLOOR, gm_clamp(ir, x, -GM_MAX_INT, GM_MAX_INT));
         return gm_only_if(ir, gm_binary(ir, GM_EQ, whole, x), build_kind(job, use, whole));
@@ -159,7 +147,7 @@ static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,
     case GM_LAW_DENSITY:
         return build_density(job, use, x);
     default:
-        if (takes_value)
+        if (job == LOG_KERNEL)
             return gm_family_log_density_expr(use, x);
         return job == DRAW ? gm_family_draw_expr(use) : gm_family_log_mass_expr(use);
     }
@@ -183,6 +171,15 @@ static struct gm_use whole_use(struct gm_ir *ir, const struct gm_loop *loop)
         .ir = ir, .loop = loop, .taken = gm_int(ir, 1), .ends = gm_ends_of(ir, NULL, NULL)};
 }
 
+static const struct gm_expr *normalised(struct gm_ir *ir, const struct gm_law *law,
+                                        const struct gm_expr *log_weight)
+{
+    const struct gm_expr *kept = build(LOG_KEPT, whole_use(ir, NULL), gm_law_merged(ir, law), NULL);
+    return gm_sub(ir, log_weight,
+                  gm_require(ir, gm_binary(ir, GM_LT, gm_real(ir, -INFINITY), kept), kept,
+                             "the distribution has no probability between the bounds of within"));
+}
+
 const struct gm_expr *gm_law_draw(struct gm_ir *ir, const struct gm_law *law,
                                   const struct gm_loop *loop, const struct gm_expr *current)
 {
@@ -202,7 +199,7 @@ struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
 const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *law,
                                          const struct gm_expr *value)
 {
-    return build(LOG_DENSITY, whole_use(ir, NULL), gm_law_merged(ir, law), value);
+    return normalised(ir, law, gm_law_log_kernel(ir, law, value));
 }
 
 const struct gm_expr *gm_law_log_kernel(struct gm_ir *ir, const struct gm_law *law,
@@ -216,7 +213,7 @@ const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law
 {
     struct gm_use use = whole_use(ir, NULL);
     use.ends = gm_ends_of(ir, lo, hi);
-    return build(LOG_MASS, use, gm_law_merged(ir, law), NULL);
+    return normalised(ir, law, build(LOG_MASS, use, gm_law_merged(ir, law), NULL));
 }
 
 bool gm_law_is_normalised(const struct gm_law *law)

@@ -138,6 +138,17 @@ START_TEST(test_shift_scale_and_truncation)
 }
 END_TEST
 
+/* The work must not double with each one. */
+START_TEST(test_many_truncations)
+{
+    const struct gm_law *law = law_of("real uniform hi", 0, 100);
+    for (int i = 1; i <= 60; i++)
+        law = truncated_law(&rig, affine_law(&rig, real(-1), NULL, law), 0, INFINITY);
+    assert_near("the density", log_density_at(law, 3), -log(40), 1e-13);
+    assert_near("the mass", log_mass_of(law, -INFINITY, 10), log(0.25), 1e-13);
+}
+END_TEST
+
 START_TEST(test_a_scale_of_0_fails)
 {
     const struct gm_law *law =
@@ -261,6 +272,7 @@ TCase *law_tests(void)
     tcase_add_loop_test(tests, test_invalid_parameters_fail, 0, example_count);
     tcase_add_test(tests, test_normal_resolves_a_bound_far_from_its_mean);
     tcase_add_loop_test(tests, test_shift_scale_and_truncation, 0, 3);
+    tcase_add_test(tests, test_many_truncations);
     tcase_add_test(tests, test_a_scale_of_0_fails);
     tcase_add_loop_test(tests, test_a_choice_takes_its_branch, 0, 10);
     tcase_add_test(tests, test_like_branches_take_one_draw);
