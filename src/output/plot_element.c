@@ -116,7 +116,7 @@ static void plot_distribution(const struct gm_canvas *canvas, const struct gm_po
         WIDTH,
         HEIGHT,
         .x = gm_axis_around(bins.start, bins.start + (double)bins.count * bins.width, false),
-        .y = {0, 1.06 * tallest * unit}};
+        .y = {.to = 1.06 * tallest * unit}};
     figure.x.is_whole = portrait->is_whole;
     gm_figure_begin(&figure);
     gm_path_begin(&figure, "bars");
@@ -139,9 +139,9 @@ static void plot_ranks(const struct gm_canvas *canvas, const struct gm_portrait 
             tallest = fmax(tallest, 1.1 * portrait->rank_shares[chain][bin]);
     const double step = 1.0 / GM_PORTRAIT_RANK_BINS;
     struct gm_figure figure = {
-        canvas->out, "ranks",
-        WIDTH,       HEIGHT,
-        .x = {0, 1}, .y = {(double)portrait->chains, 0, "chain", .has_no_ticks = true}};
+        canvas->out,    "ranks",
+        WIDTH,          HEIGHT,
+        .x = {.to = 1}, .y = {(double)portrait->chains, 0, "chain", .has_no_ticks = true}};
     gm_figure_begin(&figure);
     for (size_t chain = 0; chain < portrait->chains; chain++) {
         const double base = (double)chain + 1;
