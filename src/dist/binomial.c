@@ -14,6 +14,18 @@ static double log_probability(struct trials of, double successes)
            gm_log_poisson(of.n, 1, of.n);
 }
 
+/* P(count) / P(mode). Near the mode a product is far quicker than the two logs. */
+static double probability_ratio(struct trials of, double count, double mode)
+{
+    const double steps = fabs(count - mode), least = count < mode ? count : mode;
+    if (steps > 100)
+        return exp(log_probability(of, count) - log_probability(of, mode));
+    double ratio = 1;
+    for (int step = 0; step < (int)steps; step++)
+        ratio *= (of.n - least - step) * of.p / ((least + step + 1) * of.q);
+    return count < mode ? 1 / ratio : ratio;
+}
+
 double gm_draw_binomial(struct gm_stream *stream, double n, double p, double q)
 {
     if (p > q)
@@ -29,8 +41,7 @@ double gm_draw_binomial(struct gm_stream *stream, double n, double p, double q)
         if (count < 0 || count > n)
             continue;
         if (height == 0 ||
-            log(height * (2.83 + 5.1 / b) * sd) <=
-                log_probability(trials, count) - log_probability(trials, floor((n + 1) * p)))
+            height * (2.83 + 5.1 / b) * sd <= probability_ratio(trials, count, floor((n + 1) * p)))
             return count;
     }
 }

@@ -11,6 +11,11 @@ enum job { DRAW, LOG_KERNEL, LOG_MASS, LOG_KEPT };
 static const struct gm_expr *build(enum job job, struct gm_use use, const struct gm_law *law,
                                    const struct gm_expr *x);
 
+static bool is_leaf(const struct gm_law *law)
+{
+    return law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY;
+}
+
 static struct gm_ends own_ends(const struct gm_law *law)
 {
     return (struct gm_ends){law->lo, law->hi};
@@ -129,7 +134,7 @@ static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,
                                         const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
-    if (job == LOG_KEPT && !use->law->inner &&
+    if (job == LOG_KEPT && is_leaf(use->law) &&
         !(gm_is_bounded(use->ends) && gm_law_is_normalised(use->law)))
         return gm_real(ir, 0);
     if (job == LOG_KERNEL && use->law->is_int && use->law->rank == 0 && !x->is_int) {
@@ -218,14 +223,14 @@ const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law
 
 bool gm_law_is_normalised(const struct gm_law *law)
 {
-    if (law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY)
+    if (is_leaf(law))
         return law->kind == GM_LAW_FAMILY && gm_dist_is_normalised(law->dist);
     return gm_law_is_normalised(law->inner) && (!law->other || gm_law_is_normalised(law->other));
 }
 
 const struct gm_expr *gm_law_is_point(struct gm_ir *ir, const struct gm_law *law)
 {
-    if (law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY)
+    if (is_leaf(law))
         return gm_int(ir, law->kind == GM_LAW_FAMILY && law->dist->family == &gm_point_family);
     const struct gm_expr *inner = gm_law_is_point(ir, law->inner);
     if (law->kind != GM_LAW_CHOICE)

@@ -278,14 +278,14 @@ END_TEST
 /* The tail strips, and the last plain ones, hold too little for the DKW bound to see. */
 START_TEST(test_truncated_normal_strips)
 {
-    enum { COUNT = 1000000 };
+    enum { COUNT = 1000000, CUTS = 15 };
     static const struct gm_range ranges[] = {
         {2, INFINITY}, {-3.3, -1.9}, {-INFINITY, 5}, {-0.011, 0.004}};
     const struct gm_range range = ranges[_i];
     const double lo = fmax(range.lo, -3.6), hi = fmin(range.hi, 3.6);
-    double below[15] = {0}, cuts[GM_COUNT(below)];
+    double below[CUTS] = {0}, cuts[CUTS];
     for (size_t c = 0; c < GM_COUNT(cuts); c++)
-        cuts[c] = lo + (hi - lo) * (double)(c + 1) / (GM_COUNT(cuts) + 1.0);
+        cuts[c] = lo + (hi - lo) * (double)(c + 1) / (CUTS + 1);
     struct gm_stream stream = gm_stream_seeded(2);
     for (int i = 0; i < COUNT; i++) {
         const double z = gm_draw_unit_normal_within(&stream, range.lo, range.hi);
