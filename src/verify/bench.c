@@ -1,7 +1,7 @@
 #include "verify/bench.h"
 
 /* What it takes to compile a query, and to call one, in additions. */
-enum { COMPILE_COST = 100000, CALL_COST = 20 };
+enum { COMPILE_COST = 150000, CALL_COST = 20 };
 
 struct gm_bench gm_bench_make(const struct gm_model *model, uint64_t key)
 {
@@ -19,7 +19,7 @@ size_t gm_bench_pick(struct gm_bench *bench, size_t count)
 
 void gm_bench_count_compiling(struct gm_bench *bench)
 {
-    bench->compiled += COMPILE_COST;
+    bench->extra += COMPILE_COST;
 }
 
 const double *gm_formula_run(struct gm_bench *bench, struct gm_formula *formula, size_t point)
@@ -36,6 +36,6 @@ const double *gm_formula_run(struct gm_bench *bench, struct gm_formula *formula,
     }
     if (is_shaken)
         gm_jitter_shake(bench->jitter, bench->machine, &bench->stream, bench->shake);
-    bench->spent += CALL_COST + gm_query_cost(*query);
+    *(is_shaken ? &bench->extra : &bench->spent) += CALL_COST + gm_query_cost(*query);
     return gm_query_run(*query, point);
 }

@@ -14,8 +14,8 @@ struct gm_bench {
     struct gm_stream stream;
     struct gm_jitter *jitter;
     enum gm_shake shake; /* how formulas are run just now */
-    double spent;        /* operations, on running */
-    double compiled;     /* the same, on compiling */
+    double spent;        /* operations, on plain runs */
+    double extra;        /* the same, on compiling and on shaken runs */
 };
 
 /* Free the result's machine when done. */

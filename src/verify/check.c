@@ -14,9 +14,9 @@ enum { FIRST_SWEEPS = 2, MOST_SEEKING_SWEEPS = 100 };
 enum { LEAST_ROUNDS = 3, MOST_QUICK_ROUNDS = 64, THOROUGH_ROUNDS = 1000 };
 
 /* The quick check starts no round beyond the least once it has spent its budget. It stops anywhere
- * at its ceiling, which counts compiling too. Both are in operations. */
+ * at its ceiling, which counts the extra work too. Both are in operations. */
 static const double least_budget = 50000, budget_share = 0.02;
-static const double least_ceiling = 1e8, ceiling_share = 0.03, first_round_sweeps = 300;
+static const double least_ceiling = 1e8, first_round_sweeps = 200;
 /* What asking one conditional about all its elements may cost. */
 static const double asking_budget = 1e7;
 
@@ -144,8 +144,8 @@ static bool seek_possible_state(struct check *check)
 static bool has_hit_ceiling(const struct check *check)
 {
     const double sweeps =
-        fmax(ceiling_share * check->request->sweeps, check->rounds == 0 ? first_round_sweeps : 0);
-    return !check->request->is_thorough && check->bench->spent + check->bench->compiled >
+        fmax(budget_share * check->request->sweeps, check->rounds == 0 ? first_round_sweeps : 0);
+    return !check->request->is_thorough && check->bench->spent + check->bench->extra >
                                                fmax(least_ceiling, sweeps * check->plan->cost);
 }
 
