@@ -70,10 +70,11 @@ static bool have_one_shape(const struct gm_shape *a, const struct gm_shape *b)
     return a->rank == b->rank;
 }
 
-static struct gm_value lower_listed(struct gm_lowering *l, const struct gm_node *node)
+/* `parts` has room for the value of each. */
+static struct gm_value lower_listed(struct gm_lowering *l, const struct gm_node *node,
+                                    struct gm_value *parts)
 {
     const size_t count = node->parts.count;
-    g_autofree struct gm_value *parts = g_new(struct gm_value, count);
     struct gm_value whole = {.is_int = true, .shape = {1, {gm_axis_new(l, count)}}};
     bool is_data = true;
     for (size_t i = 0; i < count; i++) {
@@ -108,5 +109,10 @@ static struct gm_value lower_listed(struct gm_lowering *l, const struct gm_node 
 struct gm_value gm_lower_array(struct gm_lowering *l, const struct gm_node *node)
 {
     const struct gm_node *first = node->parts.items[0];
-    return first->kind == GM_NODE_GENERATOR ? lower_comprehension(l, first) : lower_listed(l, node);
+    if (first->kind == GM_NODE_GENERATOR)
+        return lower_comprehension(l, first);
+    struct gm_value *parts = g_new(struct gm_value, node->parts.count);
+    const struct gm_value whole = lower_listed(l, node, parts);
+    g_free(parts);
+    return whole;
 }

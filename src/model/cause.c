@@ -32,8 +32,7 @@ void gm_inquiry_bind(struct gm_inquiry *inquiry, const struct gm_loop *loop, siz
 struct gm_inquiry gm_inquiry_at(struct gm_machine *machine, const struct gm_loop *loop,
                                 size_t point)
 {
-    struct gm_inquiry inquiry = {
-        .ir = gm_machine_ir(machine), .machine = machine, .candidate = NAN};
+    struct gm_inquiry inquiry = {.ir = gm_machine_ir(machine), .machine = machine};
     gm_inquiry_bind(&inquiry, loop, point);
     return inquiry;
 }
@@ -264,17 +263,12 @@ static struct lead follow_strict(struct gm_inquiry *inquiry, const struct gm_exp
     return (struct lead){.text = e->function->explain(e->function, inquiry->ir->arena, scalars)};
 }
 
-/* Binds the first value of the index of `loop` at which `weight` lies outside the range. */
-static bool seek_invalid(struct gm_inquiry *inquiry, const struct gm_loop *loop,
-                         const struct gm_expr *weight, double least)
-{
-    return gm_inquiry_seek(inquiry, loop, gm_within(inquiry->ir, weight, least, DBL_MAX));
-}
-
 static struct lead follow_choice(struct gm_inquiry *inquiry, const struct gm_expr *e)
 {
     const bool is_log = e->op == GM_CHOOSE_LOG;
-    if (!seek_invalid(inquiry, e->loop, e->args[1], is_log ? -INFINITY : 0))
+    const struct gm_expr *valid =
+        gm_within(inquiry->ir, e->args[1], is_log ? -INFINITY : 0, DBL_MAX);
+    if (!gm_inquiry_seek(inquiry, e->loop, valid))
         return (struct lead){.text = is_log ? "every log weight is -inf, so no value is possible"
                                             : "no weight is positive, so no value is possible"};
     const double weight = *gm_inquiry_values(inquiry, e->args[1]);
@@ -316,31 +310,6 @@ struct gm_cause gm_cause_of(struct gm_inquiry *inquiry, const struct gm_expr *e)
         lead = follow(inquiry, lead.next, lead.position);
     }
     return (struct gm_cause){span, lead.text ? lead.text : "a value is not a number", lead.help};
-}
-
-struct gm_cause gm_cause_of_density(struct gm_inquiry *inquiry, struct gm_span span,
-                                    const struct gm_index *candidate,
-                                    const struct gm_expr *log_density)
-{
-    const struct gm_loop values = gm_loop_of(candidate);
-    if (candidate->is_real)
-        GM_PUSH(inquiry->ir->arena, &inquiry->bindings,
-                (struct gm_binding){candidate, inquiry->candidate});
-    else if (!seek_invalid(inquiry, &values, log_density, -INFINITY))
-        return (struct gm_cause){span, "the log density is -inf at every value", NULL};
-
-    const double at = inquiry->bindings.items[inquiry->bindings.count - 1].value;
-    const double value = *gm_inquiry_values(inquiry, log_density);
-    struct gm_cause cause = {span, TEXT("it is %g", value), NULL};
-    if (isnan(value))
-        cause = gm_cause_of(inquiry, log_density);
-    cause.text = TEXT("the log density fails at %s = %g: %s", candidate->name, at, cause.text);
-    if (value == -INFINITY)
-        cause.help = "start the variable at a value that its density allows";
-    else if (!cause.help)
-        cause.help =
-            "keep the candidate inside its support, as in density(log = ...) within(0, inf)";
-    return cause;
 }
 
 struct gm_cause gm_find_cause(struct gm_machine *machine, const struct gm_expr *e,

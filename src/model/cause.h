@@ -14,7 +14,6 @@ struct gm_inquiry {
     struct gm_ir *ir;
     struct gm_machine *machine;
     struct GM_LIST(struct gm_binding) bindings; /* a later one hides an earlier */
-    double candidate;                           /* of a slice step that failed, or NaN */
 };
 
 struct gm_inquiry gm_inquiry_at(struct gm_machine *machine, const struct gm_loop *loop,
@@ -28,9 +27,5 @@ bool gm_inquiry_seek(struct gm_inquiry *inquiry, const struct gm_loop *loop,
 
 /* `e` is NaN, or is a row that holds one. */
 struct gm_cause gm_cause_of(struct gm_inquiry *inquiry, const struct gm_expr *e);
-/* Why the log density of a draw by enumeration or by a slice step gives no draw. */
-struct gm_cause gm_cause_of_density(struct gm_inquiry *inquiry, struct gm_span span,
-                                    const struct gm_index *candidate,
-                                    const struct gm_expr *log_density);
 
 #endif

@@ -47,7 +47,7 @@ static bool lower_bound(struct gm_lowering *l, const struct gm_node *node, doubl
         return false;
     *bound = fmax(-GM_MAX_INT, fmin(*number, GM_MAX_INT));
     return value.is_int || isinf(*number) ||
-           gm_refuse(l, node->span, "round it with floor, ceil or round",
+           gm_refuse(l, node->span, gm_int_help(node),
                      "a bound must be an int or inf, but %s is a real", gm_quote(l, node));
 }
 
@@ -113,8 +113,8 @@ const struct gm_expr *gm_lower_initial(struct gm_lowering *l, const struct gm_de
         gm_refuse(l, node->span, NULL, "this is %s, but %s is declared as %s",
                   gm_shape_text(l, &value.shape), symbol->name, gm_shape_text(l, &declared->shape));
     } else if (declared->is_int && !value.is_int && symbol->statement->kind == GM_STATEMENT_VAR) {
-        gm_refuse(l, node->span, "/ and ^ give a real: round it with floor, ceil or round",
-                  "%s is an int, but this is a real", symbol->name);
+        gm_refuse(l, node->span, gm_int_help(node), "%s is an int, but this is a real",
+                  symbol->name);
         return NULL;
     }
     return e;

@@ -274,7 +274,9 @@ static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct
     const enum gm_joiner joiner = at ? chain->parts.items[at]->joiner : GM_BY_NOTHING;
     const bool is_sum = gm_joiners_rank_alike(chain->parts.items[1]->joiner, GM_BY_ADD);
     const struct gm_law *inner = lower_operand(l, chain->parts.items[at], frame);
-    const struct gm_value rest = inner ? lower_around(l, chain, at, !is_sum) : GM_FAILED;
+    if (!inner)
+        return NULL;
+    const struct gm_value rest = lower_around(l, chain, at, !is_sum);
     const struct gm_expr *e = gm_spread(l, chain, rest, frame);
     if (!e)
         return NULL;

@@ -7,9 +7,14 @@
 /* A longer chain is built by halves, so that no expression is deep. */
 enum { SHORT_CHAIN = 32 };
 
-static const char int_help[] = "/ and ^ give a real: round it with floor, ceil or round";
+const char *gm_int_help(const struct gm_node *real)
+{
+    return real->kind == GM_NODE_CHAIN
+               ? "/ and ^ give a real: round it with floor, ceil or round"
+               : "write or declare it as an int, or round it with floor, ceil or round";
+}
 
-struct gm_value gm_value_of_symbol(struct gm_lowering *l, const struct gm_symbol *symbol)
+static struct gm_value value_of_symbol(struct gm_lowering *l, const struct gm_symbol *symbol)
 {
     const struct gm_array *array = symbol->array;
     const struct gm_shape shape = gm_shape_of(l, symbol);
@@ -32,7 +37,7 @@ static struct gm_value lower_name(struct gm_lowering *l, const struct gm_node *n
     }
     const struct gm_symbol *symbol = gm_resolve(l, node);
     l->ir->here = node->span;
-    return symbol ? gm_value_of_symbol(l, symbol) : GM_FAILED;
+    return symbol ? value_of_symbol(l, symbol) : GM_FAILED;
 }
 
 static const struct gm_expr *as_scalar(struct gm_lowering *l, struct gm_span span,
@@ -59,7 +64,7 @@ const struct gm_expr *gm_lower_int(struct gm_lowering *l, const struct gm_node *
         return NULL;
     if (value.is_int)
         return gm_pin_down(l, value.body);
-    gm_refuse(l, node->span, int_help, "%s must be an int, but %s is a real", role,
+    gm_refuse(l, node->span, gm_int_help(node), "%s must be an int, but %s is a real", role,
               gm_quote(l, node));
     return NULL;
 }

@@ -20,7 +20,8 @@ bool gm_is_data(struct gm_lowering *l, const struct gm_node *node, const struct 
 /* Element by element. */
 struct gm_value gm_combine(struct gm_lowering *l, struct gm_span span, enum gm_op op,
                            struct gm_value a, struct gm_value b);
-struct gm_value gm_value_of_symbol(struct gm_lowering *l, const struct gm_symbol *symbol);
+/* What to do about a real where an int is needed. */
+const char *gm_int_help(const struct gm_node *real);
 
 /* subscript.c */
 /* What some subscripts pick from an array: an index for each of its dimensions, over `shape`. */

@@ -10,13 +10,13 @@ struct spellings {
 
 static struct spellings spellings_of(const char *name)
 {
-    const struct gm_dist *first = gm_dists, *const last = gm_dists + gm_dist_count;
-    while (first < last && strcmp(first->name, name) != 0)
+    size_t first = 0;
+    while (first < gm_dist_count && strcmp(gm_dists[first].name, name) != 0)
         first++;
-    const struct gm_dist *end = first;
-    while (end < last && !strcmp(end->name, name))
+    size_t end = first;
+    while (end < gm_dist_count && !strcmp(gm_dists[end].name, name))
         end++;
-    return (struct spellings){first, end};
+    return (struct spellings){&gm_dists[first], &gm_dists[end]};
 }
 
 bool gm_is_family(const char *name)
@@ -79,7 +79,7 @@ static const char *usage(struct gm_lowering *l, struct spellings all, bool is_in
 {
     const char *text = "write ", *separator = "";
     for (const struct gm_dist *dist = all.first; dist < all.end; dist++) {
-        if (all.first->is_int != all.end[-1].is_int && dist->is_int != is_int)
+        if (gm_family_type(dist->name) == GM_GIVES_EITHER && dist->is_int != is_int)
             continue;
         text = gm_format(l->arena, "%s%s%s(", text, separator, dist->name);
         for (int p = 0; p < dist->param_count; p++)
@@ -177,8 +177,7 @@ static bool lower_param(struct gm_lowering *l, const struct gm_node *node, int p
     if (!value.body)
         return false;
     if (param->is_int && !value.is_int)
-        return gm_refuse(l, node->span,
-                         "declare it as an int, or round it with floor, ceil or round",
+        return gm_refuse(l, node->span, gm_int_help(node),
                          "%s of %s must be an int here, but %s is a real", param->name,
                          law->dist->name, gm_quote(l, node));
     law->param_spans[p] = node->span;

@@ -3,6 +3,7 @@
 #include "ir/law.h"
 #include "model/cause.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -52,27 +53,42 @@ static struct gm_cause examine_family(struct gm_inquiry *inquiry, const struct g
                              are_scalars ? gm_dist_explain(law->dist, arena, scalars) : NULL, NULL};
 }
 
+/* The candidate has just been bound to a value at which the log density is NaN or inf. */
+static struct gm_cause cause_at_candidate(struct gm_inquiry *inquiry, const struct gm_law *law)
+{
+    const double at = inquiry->bindings.items[inquiry->bindings.count - 1].value;
+    const double value = *gm_inquiry_values(inquiry, law->log_density);
+    struct gm_cause cause = {law->span, TEXT("it is %g", value), NULL};
+    if (isnan(value))
+        cause = gm_cause_of(inquiry, law->log_density);
+    cause.text = TEXT("the log density fails at %s = %g: %s", law->candidate->name, at, cause.text);
+    if (!cause.help)
+        cause.help =
+            "keep the candidate inside its support, as in density(log = ...) within(0, inf)";
+    return cause;
+}
+
 static struct gm_cause examine_density(struct gm_inquiry *inquiry, const struct gm_law *law,
                                        const struct gm_fault *fault, struct gm_range ends)
 {
     struct gm_ir *ir = inquiry->ir;
     if (law->is_int) {
+        const struct gm_loop values = gm_loop_of(law->candidate);
         const struct gm_expr *at = gm_index_value(ir, law->candidate);
         const struct gm_expr *is_inside = gm_and(ir, gm_binary(ir, GM_LE, gm_real(ir, ends.lo), at),
                                                  gm_binary(ir, GM_LE, at, gm_real(ir, ends.hi)));
-        return gm_cause_of_density(
-            inquiry, law->span, law->candidate,
-            gm_select(ir, is_inside, law->log_density, gm_real(ir, -INFINITY)));
+        const struct gm_expr *valid = gm_within(ir, law->log_density, -INFINITY, DBL_MAX);
+        if (gm_inquiry_seek(inquiry, &values, gm_select(ir, is_inside, valid, gm_real(ir, 0))))
+            return cause_at_candidate(inquiry, law);
+        return (struct gm_cause){law->span, "the log density is -inf at every value", NULL};
     }
-    inquiry->candidate = fault->candidate;
-    if (isnan(fault->candidate))
-        inquiry->candidate = *gm_inquiry_values(inquiry, gm_place_load(ir, &fault->update->target));
-    if (gm_range_has(ends, inquiry->candidate))
-        return gm_cause_of_density(inquiry, law->span, law->candidate, law->log_density);
-    return (struct gm_cause){
-        law->span,
-        TEXT("its value, %g, is not within(%g, %g)", inquiry->candidate, ends.lo, ends.hi),
-        "a slice step starts from the old value, so start the variable between its bounds"};
+    if (!isnan(fault->candidate)) {
+        GM_PUSH(ir->arena, &inquiry->bindings,
+                (struct gm_binding){law->candidate, fault->candidate});
+        return cause_at_candidate(inquiry, law);
+    }
+    return (struct gm_cause){law->span, "the log density is -inf wherever the slice step looked",
+                             "start the variable at a value that its density allows"};
 }
 
 /* Has no text if nothing in the law is wrong. */

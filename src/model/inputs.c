@@ -45,7 +45,14 @@ static bool add_setting(struct gm_builder *b, const char *text)
     if (!name)
         return gm_refuse(l, GM_NOWHERE, "write --set NAME=VALUE", "--set %s has no =", text);
     const struct gm_symbol *symbol = gm_symbol_named(l, name);
-    if (symbol && !symbol->statement->type)
+    if (!symbol) {
+        struct gm_nearest nearest = {.wanted = name};
+        for (size_t i = 0; i < b->names.count; i++)
+            gm_nearest_offer(&nearest, b->names.items[i]);
+        return gm_refuse(l, GM_NOWHERE, gm_nearest_help(l->arena, &nearest, NULL),
+                         "--set: the model declares no data or var named '%s'", name);
+    }
+    if (!symbol->statement->type)
         return gm_refuse(l, symbol->statement->subject->span, "declare it as data, with a default",
                          "--set cannot give %s a value, since it is neither data nor a var", name);
     return gm_data_add_setting(&b->data, name, text + strlen(name) + 1);

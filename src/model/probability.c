@@ -46,7 +46,7 @@ static struct gm_value lower_pdf(struct gm_lowering *l, const struct gm_node *ca
     if (!law || !gm_law_fills(l, law, &frame))
         return GM_FAILED;
     if (law->is_int && !value.is_int)
-        return GM_REFUSE(l, node->span, "declare it as an int, or round it",
+        return GM_REFUSE(l, node->span, gm_int_help(node),
                          "the distribution is of an int, but %s is a real", frame.subject);
     if (law->rank == 0)
         return finish(l, call, gm_law_log_density(l->ir, law, value.body), frame.shape);

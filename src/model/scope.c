@@ -177,7 +177,9 @@ static size_t edit_distance(const gunichar *a, size_t a_length, const gunichar *
 static size_t fold(const char *name, gunichar *letters)
 {
     size_t length = 0;
-    for (; *name && length < LONGEST_COMPARED; name = g_utf8_next_char(name))
+    const char *end = NULL;
+    g_utf8_validate(name, -1, &end); /* an option may hold any bytes */
+    for (; name < end && length < LONGEST_COMPARED; name = g_utf8_next_char(name))
         letters[length++] = g_unichar_tolower(g_utf8_get_char(name));
     return length;
 }

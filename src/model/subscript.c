@@ -66,10 +66,7 @@ static bool is_valid_index(struct gm_lowering *l, const struct gm_node *node, in
     const char *name = gm_quote(l, node->parts.items[0]);
     const struct gm_expr *e = index->body;
     if (!index->is_int)
-        return gm_refuse(l, subscript->span,
-                         subscript->kind == GM_NODE_CHAIN
-                             ? "/ and ^ give a real: round it with floor, ceil or round"
-                             : "declare it as an int, or round it with floor, ceil or round",
+        return gm_refuse(l, subscript->span, gm_int_help(subscript),
                          "an index must be an int, but %s is a real", gm_quote(l, subscript));
     if (subscript->kind == GM_NODE_NEGATE && e->hi < 1)
         return gm_refuse(l, subscript->span,

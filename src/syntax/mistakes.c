@@ -29,6 +29,9 @@ static const struct habit {
     {-1, "T|I (", "a distribution is not truncated with T( , ) or I( , )",
      "write within(lo, hi), with -inf or inf for an open end"},
     {-3, "T [ 0 , ]", "a distribution is not truncated with T[ , ]", "write within(0, inf)"},
+    {-1, "var )|,", "var is a reserved word, and here it names an argument", "write var = ..."},
+    {-2, "let NAME (", "a let is not a function",
+     "for one value at each index, write let r[i in 1:N] = ..."},
     {0, "var (", "var() is not a function", "write sd(y)^2"},
     {-1, "model|data|parameters {", "a model has no such block",
      "write declarations and conditionals bare; the joint model may go in joint { ... }"},
@@ -93,6 +96,13 @@ static bool starts_line(const struct mistake *m, size_t token)
     return memchr(m->reader->source->text + at[-1].end, '\n', at->begin - at[-1].end) != NULL;
 }
 
+/* In `x ~ 2 y`, the parser takes y for the next target, and fails only after it. */
+static bool is_afterthought(const struct mistake *m)
+{
+    return expects(m, "'|'") && matches(m, -1, "NAME") && !starts_line(m, m->at - 1) &&
+           !matches(m, -2, ",|without");
+}
+
 static bool say(const struct mistake *m, const char *error, const char *help)
 {
     gm_error(m->reader->diag, gm_token_span(m->reader, m->at), "%s", error);
@@ -117,7 +127,9 @@ static bool report_misuse(const struct mistake *m)
         return say(m, "comparisons do not chain", "write a < x and x < b");
     if (kind == '=' && follows_operand && !expects(m, "data"))
         return say(m, "= does not compare", "write ==");
-    if (kind == '=' && expects(m, "'~'"))
+    if (kind == TOKEN_IF && expects(m, "data") && starts_line(m, m->at))
+        return say(m, "if is not a statement", "write x ~ if c then D1 else D2");
+    if (kind == '=' && expects(m, "'~'") && !is_afterthought(m))
         return say(m, "a statement that starts with a name draws it, with ~",
                    "to name an expression, write let name = expression");
     if (kind == '|' && follows_operand)
@@ -186,6 +198,15 @@ static bool report_unclosed(const struct mistake *m)
     return false;
 }
 
+/* Bison names a character 'c', a word by itself, and a kind of token by a phrase. */
+static const char *spelt(const struct mistake *m, size_t number)
+{
+    const char *name = m->expected[number];
+    if (name[0] == '\'')
+        return gm_format(m->reader->arena, "`%c`", name[1]);
+    return strchr(name, ' ') ? name : gm_format(m->reader->arena, "`%s`", name);
+}
+
 static const char *wanted(const struct mistake *m)
 {
     if (expects(m, "data"))
@@ -200,7 +221,7 @@ static const char *wanted(const struct mistake *m)
         return expects(m, "','") ? "a comma" : "an operator";
     const char *list = "";
     for (size_t i = 0; i < m->expected_count; i++)
-        list = gm_format(m->reader->arena, "%s%s%s", list, i ? " or " : "", m->expected[i]);
+        list = gm_format(m->reader->arena, "%s%s%s", list, i ? " or " : "", spelt(m, i));
     return list;
 }
 
@@ -210,9 +231,7 @@ void gm_report_syntax_error(struct gm_reader *reader, const char *const *expecte
     if (report_habit(&m) || report_misuse(&m) || report_unclosed(&m))
         return;
 
-    /* In `x ~ 2 y`, the parser takes y for the next target, and fails only after it. */
-    if (expects(&m, "'|'") && matches(&m, -1, "NAME") && !starts_line(&m, m.at - 1) &&
-        !matches(&m, -2, ",|without")) {
+    if (is_afterthought(&m)) {
         say(&(struct mistake){.reader = reader, .at = m.at - 1},
             "this name follows a statement that is already complete",
             "put an operator or a comma before it; a product needs its *");

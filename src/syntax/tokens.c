@@ -86,6 +86,10 @@ void gm_token_glued_number(struct gm_reader *reader, size_t digits)
 void gm_token_dotted_name(struct gm_reader *reader)
 {
     const char *name = gm_span_excerpt(reader->arena, reader->scanned);
+    if (reader->tokens.count && reader->tokens.items[reader->tokens.count - 1].kind == TOKEN_LOAD) {
+        gm_token_foreign(reader, TOKEN_STRING, "a file's name stands in double quotes");
+        return;
+    }
     char *mended = g_strdelimit(gm_format(reader->arena, "%s", name), ".", '_');
     if (is_news(reader, mended)) {
         gm_error(reader->diag, reader->scanned, "a name cannot hold a dot, as %s does", name);
