@@ -159,6 +159,53 @@ static struct gm_update update_of_array(const struct gm_blocks *blocks,
     return update;
 }
 
+/* The dimension along which the slots from `first` to `end` make the same slice in every block, or
+ * -1. The slice starts at `*from`, counting from 0. */
+static int sliced_dimension(const struct gm_blocks *blocks, size_t first, size_t end, size_t *from)
+{
+    const struct gm_array *array = blocks->slots[first].recipe->unknown->array;
+    size_t stride = 1;
+    for (int d = array->rank - 1; d >= 0; stride *= array->extent[d--]) {
+        *from = blocks->elements[first] / stride % array->extent[d];
+        bool is_slice = *from + (end - first) <= array->extent[d];
+        for (size_t b = 0; is_slice && b < blocks->count; b++) {
+            const uint32_t *elements = blocks->elements + b * blocks->size;
+            is_slice = elements[first] / stride % array->extent[d] == *from;
+            for (size_t s = first + 1; is_slice && s < end; s++)
+                is_slice = elements[s] == elements[s - 1] + stride;
+        }
+        if (is_slice)
+            return d;
+    }
+    return -1;
+}
+
+/* One update for the slots from `first` to `end`, so that their row is worked out once even if it
+ * reads their array. False if there is none. */
+static bool store_at_once(const struct gm_blocks *blocks, const struct gm_derived *derived,
+                          size_t first, size_t end, struct gm_updates *updates)
+{
+    struct gm_ir *ir = blocks->catalogue->ir;
+    size_t from = 0;
+    const int d = sliced_dimension(blocks, first, end, &from);
+    if (d < 0) {
+        /* A finite step's density must be of just the elements that it stores. */
+        if (blocks->count > 1 || end - first <= GM_SMALL_BLOCK || derived->row->is_int)
+            return false;
+        GM_PUSH(ir->arena, updates, update_of_array(blocks, derived, first, end));
+        return true;
+    }
+    struct gm_update update = {.target = gm_slot_place(blocks, first), .span = blocks->span};
+    const struct gm_index *index =
+        gm_index_new(ir, "k", (double)(from + 1), (double)(from + end - first));
+    update.target.slice = gm_loop_of(index);
+    update.target.index[d] = gm_index_value(ir, index);
+    update.value = gm_pick(ir, derived->row,
+                           gm_numbered(ir, &update.target.slice, derived->position + first, 1, 1));
+    GM_PUSH(ir->arena, updates, update);
+    return true;
+}
+
 static void store_derived(const struct gm_blocks *blocks, const struct gm_derived *derived,
                           struct gm_updates *updates)
 {
@@ -167,10 +214,8 @@ static void store_derived(const struct gm_blocks *blocks, const struct gm_derive
         const struct gm_unknown *unknown = blocks->slots[first].recipe->unknown;
         for (end = first; end < blocks->size && blocks->slots[end].recipe->unknown == unknown;)
             end++;
-        if (derived->row && blocks->count == 1 && end - first > GM_SMALL_BLOCK) {
-            GM_PUSH(ir->arena, updates, update_of_array(blocks, derived, first, end));
+        if (derived->row && end - first > 1 && store_at_once(blocks, derived, first, end, updates))
             continue;
-        }
         for (size_t s = first; s < end; s++) {
             const struct gm_expr *value =
                 derived->row ? gm_pick(ir, derived->row, gm_int(ir, derived->position[s] + 1))

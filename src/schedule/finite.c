@@ -103,7 +103,7 @@ static void fill_table(const struct finite_routine *self, const double *log_weig
     const size_t outcomes = self->outcomes;
     double highest = -INFINITY, total = 0;
     for (size_t s = 0; s < self->states.count; s++)
-        highest = fmax(highest, log_weight[s]);
+        highest = MAX(highest, log_weight[s]);
     for (size_t o = 0; o < outcomes; o++) {
         double weight = 0;
         for (size_t s = o; s < self->states.count; s += outcomes)
@@ -366,10 +366,11 @@ bool gm_derive_finite(const struct gm_blocks *blocks, struct gm_derived *derived
     const struct gm_expr *args[] = {gm_loop_position(ir, &blocks->loop), outcome_held(weigh), read};
     derived->log_density = gm_pick(ir, gm_call(ir, &weigh->routine, 3, args), gm_int(ir, 1));
     args[1] = gm_noise(ir, GM_UNIFORM, &blocks->loop, NULL);
-    const struct gm_expr *row = gm_call(ir, &draw->routine, 3, args);
-    derived->values = GM_NEW(ir->arena, const struct gm_expr *, blocks->size);
+    derived->row = gm_call(ir, &draw->routine, 3, args);
+    uint32_t *position = GM_NEW(ir->arena, uint32_t, blocks->size);
     for (size_t s = blocks->hidden; s < blocks->size; s++)
-        derived->values[s] = gm_pick(ir, row, gm_int(ir, (double)(s - blocks->hidden + 1)));
+        position[s] = (uint32_t)(s - blocks->hidden);
+    derived->position = position;
     derived->method = gm_format(ir->arena, "finite, %zu states", weigh->states.count);
     return true;
 }

@@ -72,6 +72,18 @@ static void report_alone(const struct gm_sweep *sweep, const struct gm_order *or
     gm_help(sweep->diag, "collapse what follows `without` before the step, or block them together");
 }
 
+static bool leaves_out_elements(struct gm_ir *ir, struct gm_element target)
+{
+    const struct gm_cells cells = gm_cells_of(ir, target.unknown, target.number);
+    for (size_t i = 0; i < cells.count; i++) {
+        const struct gm_places *without = &cells.items[i].recipe->conditional->without;
+        for (size_t w = 0; w < without->count; w++)
+            if (gm_loop_size(&without->items[w].slice) < without->items[w].array->size)
+                return true;
+    }
+    return false;
+}
+
 void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *order,
                        const struct gm_elements *involved, struct gm_span span, const char *why)
 {
@@ -92,5 +104,12 @@ void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *orde
              "there",
              gm_order_text(arena, order), name, others);
     gm_note(sweep->diag, span, "none can be derived, since %s", why);
-    gm_help(sweep->diag, "write `%s without %s ~ ...`, or draw them one at a time", name, others);
+    if (leaves_out_elements(sweep->catalogue->ir, target))
+        gm_help(sweep->diag,
+                "draw each element together with those that it leaves out, as block(a[i], b[i]) "
+                "does, or write `%s without %s ~ ...`",
+                name, others);
+    else
+        gm_help(sweep->diag, "write `%s without %s ~ ...`, or choose another schedule", name,
+                others);
 }

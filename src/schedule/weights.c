@@ -16,10 +16,11 @@ struct gm_weigher gm_weigher_of(struct gm_arena *arena, const struct gm_states *
                                .log_density = GM_NEW(arena, double, moves),
                                .log_weight = GM_NEW(arena, double, states->count),
                                .queue = GM_NEW(arena, uint32_t, states->count),
+                               .is_possible = GM_NEW(arena, bool, states->count),
                                .is_spread = GM_NEW(arena, bool, moves)};
 }
 
-static bool is_possible(const struct gm_weigher *weigher, size_t state)
+static bool is_allowed_by_all(const struct gm_weigher *weigher, size_t state)
 {
     const size_t digits = weigher->states.digit_count;
     for (size_t d = 0; d < digits; d++)
@@ -44,11 +45,11 @@ static struct gm_flaw check_mass(const struct gm_weigher *weigher, const struct 
 {
     double highest = -INFINITY, total = 0;
     for (size_t i = 0; i < line->count; i++)
-        highest = fmax(highest, density_on(weigher, line, line->first + i * line->stride));
+        highest = MAX(highest, density_on(weigher, line, line->first + i * line->stride));
     for (size_t i = 0; i < line->count; i++) {
         const size_t to = line->first + i * line->stride;
         const double share = exp(density_on(weigher, line, to) - highest);
-        if (share > NEGLIGIBLE_MASS && !is_possible(weigher, to))
+        if (share > NEGLIGIBLE_MASS && !weigher->is_possible[to])
             return (struct gm_flaw){GM_LEAVES_STATES, from, to, line->d};
         total += share;
     }
@@ -68,7 +69,7 @@ static struct gm_flaw spread(const struct gm_weigher *weigher, size_t from, size
     for (size_t i = 0; flaw.kind == GM_NO_FLAW && i < line.count; i++) {
         const size_t to = line.first + i * line.stride;
         weigher->is_spread[to * weigher->states.digit_count + d] = true;
-        if (!is_possible(weigher, to))
+        if (!weigher->is_possible[to])
             continue;
         const double change = density_on(weigher, &line, to) - own;
         if (weigher->log_weight[to] == -INFINITY) {
@@ -88,7 +89,8 @@ struct gm_flaw gm_weigh(const struct gm_weigher *weigher)
     memset(weigher->is_spread, 0, states->count * states->digit_count * sizeof(bool));
     size_t queued = 0;
     for (uint32_t s = 0; s < states->count; s++) {
-        const bool is_first = queued == 0 && is_possible(weigher, s);
+        weigher->is_possible[s] = is_allowed_by_all(weigher, s);
+        const bool is_first = queued == 0 && weigher->is_possible[s];
         weigher->log_weight[s] = is_first ? 0 : -INFINITY;
         if (is_first)
             weigher->queue[queued++] = s;
@@ -104,7 +106,7 @@ struct gm_flaw gm_weigh(const struct gm_weigher *weigher)
         }
     }
     for (size_t s = 0; s < states->count; s++)
-        if (weigher->log_weight[s] == -INFINITY && is_possible(weigher, s))
+        if (weigher->log_weight[s] == -INFINITY && weigher->is_possible[s])
             return (struct gm_flaw){GM_NOT_CONNECTED, s, weigher->queue[0], 0};
     return (struct gm_flaw){queued ? GM_NO_FLAW : GM_NO_STATE, 0, 0, 0};
 }

@@ -43,7 +43,7 @@ struct gm_weigher {
     double *log_density;
     double *log_weight; /* the result, by state; -inf for one that is not possible */
     uint32_t *queue;
-    bool *is_spread;
+    bool *is_possible, *is_spread;
 };
 
 struct gm_weigher gm_weigher_of(struct gm_arena *arena, const struct gm_states *states);
