@@ -114,9 +114,9 @@ static bool write_anew(struct gm_checkpoint *checkpoint)
                       checkpoint->preamble.fact_count * sizeof *checkpoint->facts);
     if (!copy_live_records(checkpoint, &fresh) && !fresh.error)
         fresh.error = checkpoint->journal.error;
-    /* The second commit takes the header to the disk too, before the old file goes. */
-    if (gm_journal_commit(&fresh) && gm_journal_commit(&fresh) &&
-        !gm_file_commit(file, GM_WHOLE, &silent))
+    /* The header must reach the disk too before the old file goes. */
+    if (gm_journal_commit(&fresh) &&
+        (fdatasync(fresh.descriptor) || !gm_file_commit(file, GM_WHOLE, &silent)))
         fresh.error = errno;
     gm_file_discard(file);
     gm_journal_end(&checkpoint->journal);

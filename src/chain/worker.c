@@ -2,6 +2,7 @@
 
 #include "model/build.h"
 
+#include <assert.h>
 #include <glib.h>
 
 enum {
@@ -48,6 +49,7 @@ struct gm_worker *gm_worker_new(const struct gm_job *job, struct gm_machine *mac
         worker->lets = gm_plan_compile(recording->lets, machine, GM_PREDICTION_NOISE);
 
     const size_t width = worker->width = recording->columns.count;
+    assert(width > 0);
     worker->sources = GM_NEW(arena, const double *, width);
     for (size_t i = 0; i < width; i++) {
         const struct gm_column *column = &recording->columns.items[i];

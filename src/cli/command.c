@@ -3,9 +3,11 @@
 #include "cli/depfile.h"
 #include "cli/signals.h"
 
+#include <fcntl.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool build_model(struct gm_command *command)
 {
@@ -109,8 +111,17 @@ static bool write_depfile(const struct gm_command *command)
                               command->diag);
 }
 
+/* Otherwise a file could take the number of a closed standard stream, and get its text. */
+static void plug_standard_streams(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
 bool gm_command_begin(struct gm_command *command)
 {
+    plug_standard_streams();
     return (command->options.mode == GM_MODE_SUMMARIZE || build_model(command)) &&
            spares_inputs(command) && open_files(command) &&
            (!command->options.depfile || write_depfile(command));

@@ -328,13 +328,14 @@ static bool take_other(struct argp_state *state, struct parser *parser, int key,
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): argp fixes the type. */
-static error_t take_option(int key, char *text, struct argp_state *state)
+static error_t take_option(int key, char *value, struct argp_state *state)
 {
+    const char *text = value ? value : "";
     struct parser *parser = state->input;
     struct gm_options *options = &parser->options;
     if (key > 0 && key < KEY_COUNT) {
         parser->is_given[key] = true;
-        if (text && !*text && key != KEY_CODA)
+        if (value && !*value && key != KEY_CODA)
             argp_error(state, "--%s has an empty value", name_of(key));
     }
     if (key > KEY_MODE && key < KEY_COUNT)

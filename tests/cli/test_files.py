@@ -38,6 +38,10 @@ class Failures(CommandTest):
             self.fails(f"dice.gm {options}", "Broken pipe", stdout=writer)
             os.close(writer)
 
+    def test_a_closed_standard_error_sends_no_warning_into_a_file(self):
+        self.gmrun("dice.gm -n 10 --report a.html", preexec_fn=lambda: os.close(2))
+        self.assertNotIn("gmrun: warning", self.read("a.html")[:100])
+
     def test_an_output_never_replaces_an_input(self):
         self.write("data.json", '{"step": 2}')
         self.fails("counter.gm -d data.json --summary ./data.json", "this run reads")
