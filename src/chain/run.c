@@ -21,7 +21,7 @@ struct run {
     struct gm_checkpoint *checkpoint;
     size_t lanes;
     size_t sweeps; /* of a whole chain */
-    atomic_bool is_stopped, has_failed_to_save;
+    atomic_bool is_stopped, has_failed_to_save, has_unsound_state;
     _Atomic size_t fault_sweep; /* of the earliest fault so far; no chain need go beyond it */
 
     pthread_mutex_t lock; /* for the rest */
@@ -138,13 +138,21 @@ static bool run_epoch(struct run *run, struct gm_worker *worker, struct gm_group
     return group->sweep > from;
 }
 
+static bool restore_group(struct run *run, struct gm_group *group)
+{
+    note_saving(
+        run, gm_checkpoint_read_states(run->checkpoint, group->first, group->count, group->states));
+    if (!run->is_stopped && !gm_group_is_sound(&run->job, group))
+        run->has_unsound_state = run->is_stopped = true;
+    return !run->is_stopped;
+}
+
 static void run_group(struct run *run, struct gm_worker *worker, struct gm_group *group)
 {
     size_t saved_sweep = group->sweep;
     int64_t saved_at = g_get_monotonic_time();
-    if (saved_sweep > 0)
-        note_saving(run, gm_checkpoint_read_states(run->checkpoint, group->first, group->count,
-                                                   group->states));
+    if (saved_sweep > 0 && !restore_group(run, group))
+        return;
     gm_worker_load(worker, group);
     for (bool goes_on = true; goes_on;) {
         goes_on = run_epoch(run, worker, group);
@@ -260,7 +268,9 @@ enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
         report_fault(&run, arena, diag);
     gm_arena_free(arena);
 
-    if (run.fault_sweep != NO_FAULT || run.has_failed_to_save)
+    if (run.has_unsound_state)
+        gm_error(diag, GM_NOWHERE, "the checkpoint is damaged: no chain can be in its state");
+    if (run.fault_sweep != NO_FAULT || run.has_failed_to_save || run.has_unsound_state)
         return GM_RUN_FAILED;
     return run.is_stopped ? GM_RUN_STOPPED : GM_RUN_FINISHED;
 }

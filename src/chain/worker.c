@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <glib.h>
+#include <math.h>
 
 enum {
     BATCH_NUMBERS = 2048,         /* of one chain; a batch of short draws stays in the cache */
@@ -62,6 +63,31 @@ struct gm_worker *gm_worker_new(const struct gm_job *job, struct gm_machine *mac
     worker->pitch = worker->capacity * width + BATCH_GAP;
     worker->batches = gm_arena_doubles(arena, worker->lanes * worker->pitch);
     return worker;
+}
+
+static size_t draws_until(const struct gm_sampling *sampling, size_t sweep)
+{
+    return sweep < sampling->first_draw ? 0 : (sweep - sampling->first_draw) / sampling->thin + 1;
+}
+
+static bool can_hold(const struct gm_array *variable, double value)
+{
+    return variable->has_nan || (value >= variable->lo && value <= variable->hi &&
+                                 (!variable->is_int || value == floor(value)));
+}
+
+bool gm_group_is_sound(const struct gm_job *job, const struct gm_group *group)
+{
+    const struct gm_sweep_plan *plan = job->plan;
+    const double *value = group->states;
+    for (size_t member = 0; member < group->count; member++)
+        for (uint32_t i = 0; i < plan->state.count; i++) {
+            const struct gm_array *variable = plan->model->ir->arrays.items[plan->state.id[i]];
+            for (size_t element = 0; element < variable->size; element++)
+                if (!can_hold(variable, *value++))
+                    return false;
+        }
+    return group->known >= draws_until(job->sampling, group->sweep);
 }
 
 /* Spare lanes repeat the last chain, so they meet no fault that a real chain does not. */
@@ -196,8 +222,7 @@ static struct gm_mishap begin_epoch(struct gm_worker *worker, const struct gm_gr
     worker->held = worker->handed = 0;
     if (group->sweep == 0)
         return (struct gm_mishap){gm_sweeper_start(worker->sweeper), 0};
-    if (group->sweep >= sampling->first_draw)
-        worker->handed = (group->sweep - sampling->first_draw) / sampling->thin + 1;
+    worker->handed = draws_until(sampling, group->sweep);
     return (struct gm_mishap){gm_sweeper_refresh(worker->sweeper), group->sweep + 1};
 }
 

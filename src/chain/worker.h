@@ -43,6 +43,10 @@ struct gm_mishap {
     size_t sweep;
 };
 
+/* Whether a group from a file has all the draws before its sweep, and values that its variables can
+ * take. Compiled code relies on their bounds. */
+bool gm_group_is_sound(const struct gm_job *job, const struct gm_group *group);
+
 /* Puts the group's states in the machine. */
 void gm_worker_load(struct gm_worker *worker, const struct gm_group *group);
 

@@ -1,8 +1,10 @@
 """A run that is stopped and continued ends with the bytes of an unbroken one."""
 
+import hashlib
 import random
 import shutil
 import signal
+import struct
 import time
 from pathlib import Path
 
@@ -83,6 +85,14 @@ class Refusing(CommandTest):
                               ("--schedule mu,z", "the schedule"), ("--scan random", "--scan")]:
             self.fails(f"mixed.gm {rest} {change}", words)
         self.assertEqual((self.folder / "saved").read_bytes(), saved)
+
+    def test_an_impossible_state_is_refused_even_with_the_right_checksum(self):
+        saved = (FIXTURES / "counter.checkpoint").read_bytes()
+        for right, wrong in [(struct.pack("d", 4096), struct.pack("d", 0.5)),
+                             (struct.pack("IIQ", 2, 1, 4096), struct.pack("IIQ", 2, 1, 8192))]:
+            body = saved[48:].replace(right, wrong)
+            (self.folder / "saved").write_bytes(saved[:32] + hashlib.md5(body).digest() + body)
+            self.fails("counter.gm -c 2 -b 5000 -t 100 -n 50 --checkpoint saved", "damaged")
 
     def test_another_kind_of_file_is_left_alone(self):
         self.fails("dice.gm --checkpoint mixed.gm", "not a checkpoint")
