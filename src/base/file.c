@@ -118,14 +118,6 @@ struct gm_file *gm_file_create(struct gm_arena *arena, const char *path, struct 
     return NULL;
 }
 
-bool gm_file_check(struct gm_file *file, struct gm_diag *diag)
-{
-    if (!ferror(file->stream))
-        return true;
-    report_failure(file, diag);
-    return false;
-}
-
 static bool close_stream(struct gm_file *file)
 {
     FILE *stream = file->stream;

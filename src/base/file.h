@@ -28,9 +28,6 @@ struct gm_file {
  * written already. */
 struct gm_file *gm_file_create(struct gm_arena *arena, const char *path, struct gm_diag *diag);
 
-/* Whether every write so far has worked. If not it reports why, so call it right after writing. */
-bool gm_file_check(struct gm_file *file, struct gm_diag *diag);
-
 /* Flushes and closes the stream, but does not name the file yet: close every file of a set before
  * committing any. On failure it reports why and discards the file. A second call does nothing. */
 bool gm_file_close(struct gm_file *file, struct gm_diag *diag);
