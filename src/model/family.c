@@ -213,11 +213,13 @@ const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node
 {
     const struct spellings all = spellings_of(call->name);
     const struct gm_node *arguments[GM_MAX_PARAMS];
-    const struct gm_dist *dist = NULL;
-    for (const struct gm_dist *entry = all.first; entry < all.end; entry++)
-        if ((!dist || entry->is_int == frame->is_int) && match(entry, call, arguments))
+    /* The entry that takes these arguments, and of two the one with the wanted type. */
+    const struct gm_dist *dist = all.first;
+    for (const struct gm_dist *entry = all.first + 1; entry < all.end; entry++)
+        if (match(entry, call, arguments) &&
+            (entry->is_int == frame->is_int || !match(dist, call, arguments)))
             dist = entry;
-    if (!dist || !match(dist, call, arguments)) {
+    if (!match(dist, call, arguments)) {
         refuse_arguments(l, call, all, frame->is_int);
         return NULL;
     }
