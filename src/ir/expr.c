@@ -429,12 +429,12 @@ const struct gm_expr *gm_noise(struct gm_ir *ir, enum gm_op op, const struct gm_
     const struct gm_expr *ticket = gm_ticket(ir, loop);
     if (op == GM_UNIFORM || op == GM_NORMAL)
         return plain_noise(ir, op, ticket);
-    const struct gm_expr *normal = plain_noise(ir, GM_NORMAL, ticket);
+    const struct gm_expr *uniform = plain_noise(ir, GM_UNIFORM, ticket);
     if (op == GM_GAMMA)
         return make(
             ir, (struct gm_expr){
-                    .op = op, ARGS(ticket, args[0], normal, plain_noise(ir, GM_UNIFORM, ticket))});
-    return make(ir, (struct gm_expr){.op = op, ARGS(ticket, args[0], args[1], normal)});
+                    .op = op, ARGS(ticket, args[0], plain_noise(ir, GM_NORMAL, ticket), uniform)});
+    return make(ir, (struct gm_expr){.op = op, ARGS(ticket, args[0], args[1], uniform)});
 }
 
 const struct gm_expr *gm_choose(struct gm_ir *ir, enum gm_op op, const struct gm_loop *loop,

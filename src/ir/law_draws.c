@@ -173,6 +173,21 @@ static const struct gm_expr *off_zero(struct gm_ir *ir, const struct gm_expr *sh
     return shape->lo >= 1 ? quotient : gm_clamp(ir, quotient, DBL_MIN, INFINITY);
 }
 
+/* Whether the shape is left to the run, and is then most likely not tiny. */
+static bool is_open(const struct gm_expr *shape)
+{
+    return shape->hi >= 1 && !gm_is_fixed(shape);
+}
+
+/* `usual`, but the general route where the shape turns out tiny. */
+static const struct gm_expr *unless_tiny(const struct gm_use *use, const struct gm_expr *shape,
+                                         const struct gm_expr *usual)
+{
+    const struct gm_expr *is_tiny = gm_binary(use->ir, GM_LT, shape, gm_real(use->ir, safe_shape));
+    const struct gm_use tiny = gm_use_if(use, is_tiny);
+    return gm_select(use->ir, is_tiny, gm_call_draw(&tiny), usual);
+}
+
 /* `op` is GM_DIV if `spread` is a rate, and GM_MUL if it is a scale. */
 static const struct gm_expr *gamma_by(const struct gm_use *use, const struct gm_expr *shape,
                                       enum gm_op op, const struct gm_expr *spread)
@@ -181,6 +196,9 @@ static const struct gm_expr *gamma_by(const struct gm_use *use, const struct gm_
     /* An underflow does no harm if the scale cannot lift the draw back among the normal doubles. */
     if (shape->lo >= safe_shape || (op == GM_DIV ? 1 / spread->lo : spread->hi) <= 1e8)
         return off_zero(ir, shape, gm_binary(ir, op, unit_gamma(use, shape), spread));
+    if (is_open(shape))
+        return unless_tiny(use, shape,
+                           off_zero(ir, shape, gm_binary(ir, op, unit_gamma(use, shape), spread)));
     return positive_exp(ir, gm_binary(ir, op == GM_DIV ? GM_SUB : GM_ADD, log_gamma(use, shape),
                                       gm_unary(ir, GM_LOG, spread)));
 }
@@ -211,6 +229,8 @@ static const struct gm_expr *draw_inv_gamma(const struct gm_use *use)
     const struct gm_expr *shape = gm_checked_param(use, 0), *scale = gm_checked_param(use, 1);
     if (shape->lo >= safe_shape)
         return gm_div(ir, scale, unit_gamma(use, shape));
+    if (is_open(shape))
+        return unless_tiny(use, shape, gm_div(ir, scale, unit_gamma(use, shape)));
     return positive_exp(ir, gm_sub(ir, gm_unary(ir, GM_LOG, scale), log_gamma(use, shape)));
 }
 

@@ -9,7 +9,7 @@
 
 enum { GM_MAX_FUNCTION_ARGS = 8 };
 
-/* Scalars to a scalar. It is not called if an argument is NaN. */
+/* One or more scalars to a scalar. It is not called if an argument is NaN. */
 struct gm_function {
     const char *name;
     bool is_random, is_int;

@@ -8,6 +8,8 @@ enum {
     LARGEST_ROW = 1 << 22,
     WORTH_A_ROW = 4, /* the cost of an element, in additions */
     WORTH_A_LOOK_UP = 10,
+    WORTH_A_SMALL_LOOK_UP = 4,
+    FEW_KEYS = 16,
     MOST_KEYS = 1 << 12,
     READS_FOR_EACH_KEY = 4,
 };
@@ -17,11 +19,12 @@ static bool moves_less(const struct gm_expr *part, const struct gm_expr *whole)
     return part->indices.count < whole->indices.count || (part->op == GM_CONSTANT);
 }
 
-/* An int, such as a comparison or a rounding, may hang on the last bit, so it is left alone. */
+/* An int, such as a comparison or a rounding, may hang on the last bit, so unless noise decides it,
+ * it is left alone. */
 const struct gm_expr *gm_regroup_rule(struct gm_rewriter *pass, const struct gm_expr *e)
 {
     struct gm_ir *ir = pass->ir;
-    if (gm_is_fixed(e) || (e->is_int && e->op < GM_CONSTANT))
+    if (gm_is_fixed(e) || (e->is_int && e->op < GM_CONSTANT && !e->is_random))
         return e;
     e = gm_rewrite_args(pass, e);
     if (e->op == GM_DIV) {
@@ -29,7 +32,10 @@ const struct gm_expr *gm_regroup_rule(struct gm_rewriter *pass, const struct gm_
         int exponent;
         const bool is_exact = divisor->op == GM_CONSTANT &&
                               frexp(divisor->value, &exponent) == 0.5 && exponent > -1000;
-        if (is_exact || (!gm_is_fixed(divisor) && moves_less(divisor, e)))
+        const bool stands_still =
+            !divisor->indices.count ||
+            !gm_sets_meet(divisor->variables, ((struct gm_pass *)pass)->setting->writes);
+        if (is_exact || (!gm_is_fixed(divisor) && moves_less(divisor, e) && stands_still))
             e = gm_mul(ir, e->args[0], gm_div(ir, gm_real(ir, 1), divisor));
     }
     for (int side = 0; e->op == GM_MUL && side < 2; side++) {
@@ -125,7 +131,13 @@ static const struct gm_expr *as_row(struct hoisting *self, const struct gm_expr 
     return gm_pick(ir, row_of(self, &loop, e), gm_loop_position(ir, &loop));
 }
 
-/* The small int through which alone `e` depends on indices, or else the constant 0. */
+/* In a loop, what moves is what uses an index; outside, what reads a variable. */
+static bool moves(const struct gm_expr *part, const struct gm_expr *whole)
+{
+    return whole->indices.count ? part->indices.count : !gm_is_fixed(part);
+}
+
+/* The small int through which alone `e` moves, or else the constant 0. */
 static const struct gm_expr *key_of(const struct hoisting *self, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->rewriter.ir;
@@ -133,7 +145,7 @@ static const struct gm_expr *key_of(const struct hoisting *self, const struct gm
     if (key)
         return key;
     for (int i = 0; i < e->arg_count && key != none; i++)
-        if (e->args[i]->indices.count) {
+        if (moves(e->args[i], e)) {
             const struct gm_expr *inner =
                 e->loop || gm_is_row(e->args[i]) ? none : key_of(self, e->args[i]);
             key = key && key != inner ? none : inner;
@@ -156,26 +168,30 @@ static const struct gm_expr *replace(struct gm_rewriter *rewriter, const struct 
     const struct replacement *self = (const struct replacement *)rewriter;
     if (e == self->old)
         return self->new;
-    return e->indices.count ? gm_rewrite_args(rewriter, e) : e;
+    return moves(e, self->old) ? gm_rewrite_args(rewriter, e) : e;
 }
 
-/* A costly function of a small int is looked up. */
+/* A function of a small int is looked up, if it is costly or the table fits in a CPU's registers.
+ */
 static const struct gm_expr *as_look_up(struct hoisting *self, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr *key = key_of(self, e);
     struct gm_loop reads;
-    if (key == e || key->op == GM_CONSTANT || !gm_free_loop(ir, key, NULL, &reads) ||
-        (double)gm_loop_size(&reads) < READS_FOR_EACH_KEY * (key->hi - key->lo + 1))
+    if (key == e || key->op == GM_CONSTANT || !gm_free_loop(ir, key, NULL, &reads))
         return NULL;
     const struct gm_loop loop = gm_loop_of(gm_index_new(ir, "key", key->lo, key->hi));
     struct replacement replacement = {
         {.ir = ir, .rule = replace, .drops_places = true}, key, gm_index_value(ir, loop.index[0])};
     const struct gm_expr *function = gm_rewrite(&replacement.rewriter, e);
-    if (!gm_is_fixed(function) && !stands_still(self, function))
+    const double count = (double)gm_loop_size(&loop);
+    const bool is_data = gm_is_fixed(function) && self->setting->is_repeated;
+    if (!is_data && (!stands_still(self, function) ||
+                     (double)gm_loop_size(&reads) < READS_FOR_EACH_KEY * count))
         return NULL;
-    if (gm_cost_along(ir, function, loop.index[0], false) <
-        WORTH_A_LOOK_UP * fmax((double)gm_loop_size(&loop), GM_SHORTEST_COSTED_LOOP))
+    const double cost =
+        gm_cost_along(ir, function, loop.index[0], false) / fmax(count, GM_SHORTEST_COSTED_LOOP);
+    if (cost < (is_data && count <= FEW_KEYS ? WORTH_A_SMALL_LOOK_UP : WORTH_A_LOOK_UP))
         return NULL;
     return gm_take(ir, gm_table(ir, &loop, function),
                    gm_sub(ir, gm_rewrite(&self->rewriter, key), gm_int(ir, key->lo - 1)));
@@ -189,8 +205,8 @@ static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const stru
     /* What this loop does not move is the business of the loop around it. */
     if (self->outer && !gm_uses_loop(e, &self->loop))
         return gm_rewrite(&self->outer->rewriter, e);
-    if (e->indices.count && !gm_is_row(e) && !e->is_random) {
-        const struct gm_expr *moved = as_row(self, e);
+    if (!gm_is_row(e) && !e->is_random) {
+        const struct gm_expr *moved = e->indices.count ? as_row(self, e) : NULL;
         moved = moved ? moved : as_look_up(self, e);
         if (moved)
             return moved;

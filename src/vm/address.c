@@ -182,6 +182,19 @@ static const int32_t *strided_offsets(struct gm_arena *arena, const struct gm_sc
     return offsets;
 }
 
+/* The CPU cannot foresee which row of a large array a table picks next. */
+static struct term fetching_ahead(struct term term, const struct gm_access *access, int d,
+                                  size_t scale)
+{
+    enum { LARGE_ARRAY = 1 << 15, LONGEST_ROW = 512 };
+    if (d == 0 && access->rank > 1 && stride_of(access, -1) * scale > LARGE_ARRAY &&
+        term.cursor.table_at == &term.scope->walk->counter) {
+        term.cursor.ahead = access->memory.at.base;
+        term.cursor.ahead_count = MIN(stride_of(access, d) * scale, LONGEST_ROW);
+    }
+    return term;
+}
+
 /* How each dimension's index is best followed. */
 struct survey {
     const struct gm_scope *strip; /* that some fixed index moves along */
@@ -236,7 +249,7 @@ static struct gm_address locate_in_elements(struct gm_machine *machine, struct g
             add_linear(&offset, scope, index, (ptrdiff_t)stride_of(access, d), ir);
         else if (tabulate(machine, scope, skipped(ir, access, d), &term.cursor.table,
                           &term.cursor.table_at))
-            offset.terms[offset.count++] = term;
+            offset.terms[offset.count++] = fetching_ahead(term, access, d, (size_t)scale);
         else
             return locate_in_elements(machine, scope, access, false, scale);
     }

@@ -3,36 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-void gm_repeat_lanes(const struct gm_operand *out, const struct gm_frame *frame)
-{
-    for (size_t entry = frame->lanes; !out->step && entry < frame->kernels->width; entry++)
-        out->base[entry] = out->base[entry - frame->lanes];
-}
-
-void gm_run_application(const struct gm_instr *instr, struct gm_frame *frame)
-{
-    const struct gm_application *self = (const struct gm_application *)instr->plain;
-    double *out = gm_address(&instr->out);
-    /* A call that is not wanted has NaN for its first argument, and most are not. */
-    const double *first = gm_address(self->args);
-    const size_t wrap = self->args->step ? SIZE_MAX : frame->lanes - 1;
-    for (size_t entry = 0, count = *instr->entries; entry < count; entry++) {
-        if (self->arg_count && isnan(first[entry & wrap])) {
-            out[entry] = NAN;
-            continue;
-        }
-        double args[GM_MAX_FUNCTION_ARGS];
-        bool has_nan = false;
-        for (int i = 0; i < self->arg_count; i++) {
-            args[i] = gm_entry(&self->args[i], entry, frame->lanes);
-            has_nan |= isnan(args[i]) != 0;
-        }
-        struct gm_stream *stream = &frame->noise->streams[entry & (frame->lanes - 1)];
-        out[entry] = has_nan ? NAN : self->function->apply(self->function, stream, args);
-    }
-    gm_repeat_lanes(&instr->out, frame);
-}
-
 static void invoke(const struct gm_invocation *self, double *result, size_t lanes,
                    struct gm_stream *streams)
 {

@@ -118,7 +118,15 @@ static void emit_action(struct gm_compiler *compiler, const struct gm_task *task
     } else {
         gm_emit_nest(compiler, round->scope, &self.nest);
     }
-    gm_mark_written(compiler, action->target.array);
+    /* A later load of the element takes the value itself, unless that is another variable's. */
+    const struct gm_place *target = &action->target;
+    const bool is_kept = !action->adds && !target->slice.count && target->array->rank &&
+                         !round->strip && value->op != GM_LOAD;
+    const struct gm_value stored =
+        is_kept ? gm_emit(compiler, round->scope, value) : (struct gm_value){0};
+    gm_mark_written(compiler, target->array);
+    if (is_kept && task->kind != GM_TASK_INDEPENDENT)
+        gm_remember(compiler, round->scope, gm_place_load(compiler->ir, target), stored);
 }
 
 struct task_nest {

@@ -16,6 +16,7 @@ struct gm_compiler {
 };
 
 void gm_count_uses(struct gm_compiler *compiler, const struct gm_expr *e);
+size_t gm_uses_of(const struct gm_compiler *compiler, const struct gm_expr *e);
 void gm_mark_written(struct gm_compiler *compiler, const struct gm_array *variable);
 void gm_remember(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
                  struct gm_value value);

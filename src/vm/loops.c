@@ -3,6 +3,17 @@
 #include <math.h>
 #include <string.h>
 
+enum { ROUNDS_AHEAD = 2, DOUBLES_IN_LINE = 8 };
+
+static inline void fetch_ahead(const struct gm_cursor *c)
+{
+    const int32_t *at = c->table + *c->table_at;
+    const double *row = c->ahead + *c->parent + c->stride * at[ROUNDS_AHEAD];
+    for (size_t i = 0; at[ROUNDS_AHEAD] != at[ROUNDS_AHEAD - 1] && i < c->ahead_count;
+         i += DOUBLES_IN_LINE)
+        __builtin_prefetch(row + i);
+}
+
 static inline void walk_between(struct gm_walk *walk, struct gm_frame *frame, size_t from,
                                 size_t to)
 {
@@ -11,9 +22,12 @@ static inline void walk_between(struct gm_walk *walk, struct gm_frame *frame, si
     for (size_t counter = from; counter < to && !frame->has_failed; counter += step) {
         walk->counter = (ptrdiff_t)counter;
         walk->entries = (to - counter < step ? to - counter : step) * frame->lanes;
-        for (struct gm_cursor *c = walk->cursors; c; c = c->next)
+        for (struct gm_cursor *c = walk->cursors; c; c = c->next) {
             c->cursor =
                 *c->parent + c->stride * (c->table ? c->table[*c->table_at] : (ptrdiff_t)counter);
+            if (c->ahead && counter + ROUNDS_AHEAD < to)
+                fetch_ahead(c);
+        }
         run(walk->body, frame);
     }
 }

@@ -14,6 +14,9 @@ struct gm_cursor {
     const int32_t *table;
     const ptrdiff_t *table_at;
     struct gm_cursor *next;
+    /* If set, the row from here plus a later round's cursor is fetched into the cache. */
+    const double *ahead;
+    size_t ahead_count;
 };
 
 /* A loop over one index, one value or one strip of them in each round. */

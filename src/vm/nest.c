@@ -2,7 +2,7 @@
 #include "vm/compiler.h"
 #include "vm/cost.h"
 
-enum { MOST_PARTS = 8, COST_OF_A_PART = 40000, COST_OF_A_PARTIAL_SUM = 100 };
+enum { MOST_PARTS = 8, COST_OF_A_SCATTER = 8, COST_OF_A_PART = 40000, COST_OF_A_PARTIAL_SUM = 100 };
 
 static struct gm_scope *open_scope(struct gm_compiler *compiler, struct gm_scope *parent,
                                    const struct gm_nest *nest, int d, int axis)
@@ -47,7 +47,7 @@ static void emit_from(struct gm_compiler *compiler, const struct gm_nest *nest, 
 
 static size_t count_parts(struct gm_compiler *compiler, const struct gm_nest *nest, size_t rounds)
 {
-    double cost = 0;
+    double cost = (double)gm_loop_size(nest->loop) * (nest->sums_in_lane ? COST_OF_A_SCATTER : 1);
     for (size_t i = 0; i < nest->exprs.count; i++)
         cost += gm_cost_along(compiler->ir, nest->exprs.items[i], nest->loop->index[0],
                               compiler->is_repeated);

@@ -89,6 +89,14 @@ struct gm_plain {
     void (*run)(const struct gm_instr *instr, struct gm_frame *frame);
 };
 
+/* A function at each entry of its arguments. */
+struct gm_application {
+    const struct gm_function *function;
+    int arg_count;
+    int likeliest_nan; /* the argument to look at first, to find that there is nothing to do */
+    struct gm_operand args[GM_MAX_FUNCTION_ARGS];
+};
+
 struct gm_instr {
     gm_handler handler;
     struct gm_operand out, in[3];
@@ -99,6 +107,7 @@ struct gm_instr {
         const int32_t *offsets; /* elements; the current ones start at `*in[2].cursor` */
         struct gm_ahead *ahead;
         struct gm_plain *plain;
+        const struct gm_application *application;
     };
     const struct gm_site *site;
 };
@@ -109,10 +118,11 @@ struct gm_instr {
     X(COPY, 1)                                                                                     \
     X(SQUARED_DIFFERENCE, 2)                                                                       \
     X(ADD_ADD, 3)                                                                                  \
-    X(ADD_SUB, 3) X(ADD_MUL, 3) X(SUB_ADD, 3) X(SUB_SUB, 3) X(SUB_MUL, 3) X(MUL_ADD, 3)            \
-        X(MUL_SUB, 3) X(MUL_MUL, 3) X(DIV_ADD, 3) X(DIV_SUB, 3) X(DIV_MUL, 3) X(SUB_BY_ADD, 3)     \
-            X(SUB_BY_SUB, 3) X(SUB_BY_MUL, 3) X(DIV_BY_ADD, 3) X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3)   \
-                X(FLOOR_MUL, 2)
+    X(ADD_SUB, 3)                                                                                  \
+    X(ADD_MUL, 3) X(SUB_ADD, 3) X(SUB_SUB, 3) X(SUB_MUL, 3) X(MUL_ADD, 3) X(MUL_SUB, 3)            \
+        X(MUL_MUL, 3) X(DIV_ADD, 3) X(DIV_SUB, 3) X(DIV_MUL, 3) X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3)  \
+            X(SUB_BY_MUL, 3) X(DIV_BY_ADD, 3) X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3) X(ADD_CEIL_MUL, 3) \
+                X(LOOK_UP, 3)
 
 enum gm_kernel_op {
     GM_LAST_ELEMENT_OP = GM_ELEMENT_OP_COUNT - 1,
@@ -170,7 +180,7 @@ struct gm_reduce_kernels {
 struct gm_random_kernels {
     gm_handler uniforms, normals, ahead;
     struct gm_forms gamma;         /* shape, normal, uniform */
-    struct gm_forms normal_within; /* lo, hi, normal */
+    struct gm_forms normal_within; /* lo, hi, uniform */
 };
 
 struct gm_kernels {
@@ -179,7 +189,7 @@ struct gm_kernels {
     /* Runs a block once, or up to `times` times; returns how many runs had no fault. */
     void (*run)(const struct gm_instr *block, struct gm_frame *frame);
     size_t (*repeat)(const struct gm_instr *block, struct gm_frame *frame, size_t times);
-    gm_handler end, plain;
+    gm_handler end, plain, apply;
     gm_handler rest; /* unwinds the stack, in builds where calls in tail position do not */
     const struct gm_forms *elements; /* by gm_op and gm_kernel_op */
     const struct gm_memory_kernels *memory;

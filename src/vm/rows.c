@@ -75,7 +75,8 @@ static void emit_part(struct gm_compiler *compiler, struct gm_scope *scope,
     struct gm_ir *ir = compiler->ir;
     if (!gm_is_row(part)) {
         gm_emit_fill(compiler, scope, &(struct gm_loop){0}, part, to);
-    } else if (part->op == GM_TABLE && gm_can_fuse(compiler, scope, part)) {
+    } else if (part->op == GM_TABLE && gm_uses_of(compiler, part) <= 1 &&
+               gm_can_fuse(compiler, scope, part)) {
         gm_emit_fill(compiler, scope, part->loop, part->args[0], to);
     } else {
         const struct gm_loop loop = gm_loop_of(gm_index_new(ir, "i", 1, (double)part->size));

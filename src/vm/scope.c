@@ -77,9 +77,12 @@ const ptrdiff_t *gm_scope_cursor(struct gm_machine *machine, struct gm_scope *sc
     for (; *link; link = &(*link)->next)
         if ((*link)->parent == wanted.parent && (*link)->stride == wanted.stride &&
             (*link)->table == wanted.table && (*link)->table_at == wanted.table_at)
-            return &(*link)->cursor;
-    *link = (struct gm_cursor *)gm_machine_vector(machine);
-    **link = wanted;
+            break;
+    if (!*link)
+        *link = (struct gm_cursor *)gm_machine_vector(machine);
+    wanted.next = (*link)->next;
+    if (!(*link)->ahead)
+        **link = wanted;
     return &(*link)->cursor;
 }
 

@@ -1,7 +1,5 @@
 #include "vm/slice.h"
 
-#include "vm/calls.h"
-
 #include <math.h>
 
 enum { MOST_STEPS_OUT = 1000, MOST_TRIES = 4000 };
@@ -114,6 +112,13 @@ static double *width_of(const struct gm_slicer *self, size_t entry, size_t lanes
     return &self->widths[point * lanes + (entry & (lanes - 1))];
 }
 
+/* If `out` is a scalar, fills its vector from its first lanes. */
+static void repeat_lanes(const struct gm_operand *out, const struct gm_frame *frame)
+{
+    for (size_t entry = frame->lanes; !out->step && entry < frame->kernels->width; entry++)
+        out->base[entry] = out->base[entry & (frame->lanes - 1)];
+}
+
 static void run(const struct gm_instr *instr, struct gm_frame *frame)
 {
     const struct gm_slicer *self = (const struct gm_slicer *)instr->plain;
@@ -136,7 +141,7 @@ static void run(const struct gm_instr *instr, struct gm_frame *frame)
     }
 
     while (is_open) {
-        gm_repeat_lanes(&instr->out, frame);
+        repeat_lanes(&instr->out, frame);
         frame->kernels->run(self->body, frame);
         is_open = false;
         for (size_t entry = 0; entry < entries; entry++) {
@@ -153,7 +158,7 @@ static void run(const struct gm_instr *instr, struct gm_frame *frame)
             is_open |= s->phase != DONE;
         }
     }
-    gm_repeat_lanes(&instr->out, frame);
+    repeat_lanes(&instr->out, frame);
 
     /* A fault is reported at a lane's first entry that failed. */
     for (size_t entry = entries; entry-- > 0;)

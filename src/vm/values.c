@@ -1,5 +1,5 @@
 /* Code for scalar expressions: each once, where it belongs, and fused with its parts. */
-#include "vm/calls.h"
+
 #include "vm/compiler.h"
 
 struct remembered {
@@ -7,14 +7,14 @@ struct remembered {
     size_t at;
 };
 
-static size_t uses_of(const struct gm_compiler *compiler, const struct gm_expr *e)
+size_t gm_uses_of(const struct gm_compiler *compiler, const struct gm_expr *e)
 {
     return GPOINTER_TO_SIZE(g_hash_table_lookup(compiler->uses, e));
 }
 
 void gm_count_uses(struct gm_compiler *compiler, const struct gm_expr *e)
 {
-    const size_t uses = uses_of(compiler, e);
+    const size_t uses = gm_uses_of(compiler, e);
     g_hash_table_insert(compiler->uses, (gpointer)e, GSIZE_TO_POINTER(uses + 1));
     compiler->draws += !uses && e->op == GM_TICKET;
     for (int i = 0; !uses && i < e->arg_count; i++)
@@ -76,7 +76,7 @@ struct gm_draft *gm_emit_kernel(struct gm_compiler *compiler, struct gm_scope *s
         gm_draft_use(machine, draft, &draft->instr.in[i], in[i]);
     gm_draft_use(machine, draft, &draft->instr.out, out);
     draft->instr.entries = entries ? entries : &machine->lanes;
-    draft->scalar_forms = entries ? NULL : forms;
+    draft->scalar_forms = entries || !count ? NULL : forms;
     draft->holding = out.at.step ? GM_HOLDS_NOTHING : GM_HOLDS_RESULT;
     draft->may_overwrite_inputs = !has_narrow;
     draft->may_write_anywhere = out.at.step != 0;
@@ -124,7 +124,7 @@ static bool is_pure_noise(const struct gm_compiler *compiler, const struct gm_ex
         return false;
     for (int i = is_variate; i < e->arg_count; i++)
         if (e->args[i]->op != GM_CONSTANT &&
-            (uses_of(compiler, e->args[i]) > 1 || !is_pure_noise(compiler, e->args[i])))
+            (gm_uses_of(compiler, e->args[i]) > 1 || !is_pure_noise(compiler, e->args[i])))
             return false;
     return true;
 }
@@ -167,8 +167,8 @@ static struct gm_value emit_ahead(struct gm_compiler *compiler, struct gm_scope 
 
 bool gm_can_fuse(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *part)
 {
-    return uses_of(compiler, part) <= 1 && gm_scope_for(scope, part) == scope &&
-           !gm_wants_table(compiler, scope, part) && !is_drawn_ahead(compiler, scope, part);
+    return gm_scope_for(scope, part) == scope && !gm_wants_table(compiler, scope, part) &&
+           !is_drawn_ahead(compiler, scope, part);
 }
 
 /* A kernel and the expressions that it takes. */
@@ -197,14 +197,25 @@ static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_sco
     const bool is_strip = gm_strip_scope(scope, e) != NULL;
     if (e->op == GM_MUL && a == e->args[1] && a->op == GM_SUB)
         return (struct pattern){GM_SQUARED_DIFFERENCE, 2, {a->args[0], a->args[1]}};
-    if (e->op == GM_FLOOR && a->op == GM_MUL && gm_can_fuse(compiler, scope, a))
-        return (struct pattern){GM_FLOOR_MUL, 2, {a->args[0], a->args[1]}};
-    /* Products first, since a product and a sum are one instruction. */
-    for (int inner = GM_MUL; e->op <= GM_DIV && inner >= GM_ADD; inner--)
-        for (int side = 0; side < 2; side++)
-            if ((int)e->args[side]->op == inner && gm_can_fuse(compiler, scope, e->args[side]) &&
-                (gm_strip_scope(scope, e->args[side]) != NULL) == is_strip)
+    for (int side = 0; e->op == GM_ADD && side < 2; side++) {
+        const struct gm_expr *whole = e->args[side];
+        if (whole->op == GM_CEIL && whole->args[0]->op == GM_MUL &&
+            gm_can_fuse(compiler, scope, whole))
+            return (struct pattern){
+                GM_ADD_CEIL_MUL,
+                3,
+                {whole->args[0]->args[0], whole->args[0]->args[1], e->args[!side]}};
+    }
+    /* Products first, since a product and a sum are one instruction. That rounds once, so a product
+     * that something else takes too stays apart, and has one value. */
+    for (int op = GM_MUL; e->op <= GM_DIV && op >= GM_ADD; op--)
+        for (int side = 0; side < 2; side++) {
+            const struct gm_expr *inner = e->args[side];
+            if ((int)inner->op == op && gm_can_fuse(compiler, scope, inner) &&
+                (gm_strip_scope(scope, inner) != NULL) == is_strip &&
+                (gm_uses_of(compiler, inner) <= 1 || (op != GM_MUL && !is_strip)))
                 return fused_pair(e, side);
+        }
     struct pattern plain = {(int)e->op, e->arg_count, {0}};
     for (int i = 0; i < e->arg_count; i++)
         plain.args[i] = e->args[i];
@@ -233,7 +244,6 @@ static struct gm_value emit_source(struct gm_compiler *compiler, struct gm_scope
     const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
     const struct gm_forms forms = {{[GM_ON_STRIPS] = entries ? of_strips : of_scalars}};
     struct gm_draft *draft = gm_emit_kernel(compiler, scope, &forms, entries, out, 0, NULL);
-    draft->scalar_forms = NULL;
     if (e->op == GM_INDEX) {
         draft->instr.lo = e->index->first;
         draft->instr.in[0].cursor = &gm_scope_of(scope, e->index)->walk->counter;
@@ -247,19 +257,24 @@ static struct gm_value emit_application(struct gm_compiler *compiler, struct gm_
     struct gm_machine *machine = compiler->machine;
     const int first = e->arg_count && e->args[0]->op == GM_TICKET;
     struct gm_application *application = GM_NEW(machine->arena, struct gm_application, 1);
-    *application = (struct gm_application){
-        .plain = {gm_run_application}, .function = e->function, .arg_count = e->arg_count - first};
+    *application =
+        (struct gm_application){.function = e->function, .arg_count = e->arg_count - first};
     struct gm_value in[GM_MAX_FUNCTION_ARGS];
-    for (int i = 0; i < application->arg_count; i++)
-        in[i] = gm_emit_wide(compiler, scope, e->args[first + i]);
+    for (int i = 0; i < application->arg_count; i++) {
+        const struct gm_expr *arg = e->args[first + i];
+        in[i] = gm_emit(compiler, scope, arg);
+        if (arg->op == GM_SELECT && arg->args[2]->op == GM_CONSTANT && arg->args[2]->may_fail)
+            application->likeliest_nan = i;
+    }
 
     const size_t *entries;
     const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
-    struct gm_draft *draft = gm_draft_plain(machine, scope, &application->plain);
+    const struct gm_forms forms = {{[GM_ON_STRIPS] = machine->kernels->apply}};
+    struct gm_draft *draft = gm_emit_kernel(compiler, scope, &forms, entries, out, 0, NULL);
     for (int i = 0; i < application->arg_count; i++)
         gm_draft_use(machine, draft, &application->args[i], in[i]);
-    gm_draft_use(machine, draft, &draft->instr.out, out);
-    draft->instr.entries = entries ? entries : &machine->lanes;
+    draft->instr.application = application;
+    draft->may_overwrite_inputs = false;
     return out;
 }
 

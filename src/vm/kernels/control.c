@@ -1,4 +1,4 @@
-/* Running a block, and the table of one instruction set's kernels. */
+/* Running a block, calling C, and the table of one instruction set's kernels. */
 #include "vm/kernels/kernel.h"
 
 KERNEL(end)
@@ -20,6 +20,44 @@ KERNEL(plain)
     if (frame->has_failed)
         return NULL;
     NEXT_HOLDING_NOTHING;
+}
+
+__attribute__((noinline)) static vec apply_at(const struct gm_application *application,
+                                              struct gm_frame *frame, size_t at, unsigned entries)
+{
+    vec args[GM_MAX_FUNCTION_ARGS], result = splat(NAN);
+    for (int i = 0; i < application->arg_count; i++) {
+        struct reader reader = reader_of(&application->args[i], frame);
+        reader.at += (ptrdiff_t)(at / WIDTH) * reader.step;
+        args[i] = read_next(&reader, true);
+        entries &= ~bits_of(unordered(args[i], args[i]));
+    }
+    for (; entries; entries &= entries - 1) {
+        const int entry = __builtin_ctz(entries);
+        double values[GM_MAX_FUNCTION_ARGS];
+        for (int i = 0; i < application->arg_count; i++)
+            values[i] = args[i][entry];
+        result[entry] = application->function->apply(
+            application->function, &frame->noise->streams[frame->lane_of[entry]], values);
+    }
+    return result;
+}
+
+KERNEL(apply)
+{
+    const struct gm_application *application = instr->application;
+    struct reader gate = reader_of(&application->args[application->likeliest_nan], frame);
+    double *out = gm_address(&instr->out);
+    const size_t entries = *instr->entries;
+    vec result = {0};
+    for (size_t at = 0; at < entries; at += WIDTH) {
+        const vec x = read_next(&gate, true);
+        const unsigned wanted = ~bits_of(unordered(x, x)) & first_bits(entries - at);
+        result = wanted ? apply_at(application, frame, at, wanted) : splat(NAN);
+        result = instr->out.step ? result : repeat_lanes(result, frame);
+        store(out + at, result);
+    }
+    NEXT(result);
 }
 
 static void run(const struct gm_instr *block, struct gm_frame *frame)
@@ -46,6 +84,7 @@ const struct gm_kernels ISA(gm_kernels) = {
     .repeat = repeat,
     .end = HANDLER(end),
     .plain = HANDLER(plain),
+    .apply = HANDLER(apply),
     .rest = HANDLER(rest),
     .elements = ISA(gm_element_kernels),
     .memory = &ISA(gm_memory_kernels),

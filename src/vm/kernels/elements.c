@@ -10,9 +10,21 @@
         return __VA_ARGS__;                                                                        \
     }
 
-INLINE vec truth(mask holds, vec a, vec b)
+/* On scalars a branch, which is predicted, keeps the test off the chain of dependent operations. */
+INLINE vec failing(mask fails, vec x, struct extra extra)
 {
-    return nan_where(unordered(a, b), blend(holds, splat(1), splat(0)));
+    if (extra.is_scalar && __builtin_expect(!bits_of(fails), 1))
+        return x;
+    __asm__(""); /* or the compiler would drop the branch */
+    return nan_where(fails, x);
+}
+
+#define TRUTH(holds) failing(unordered(a, b), blend(holds, splat(1), splat(0)), extra)
+
+/* The entry of two vectors that the lowest bits of a whole number pick. */
+INLINE vec look_up(vec position, vec first, vec second)
+{
+    return permute_two(first, second, (ivec)(position + 0x1.8p52));
 }
 
 /* What lies past a strip's end could send a library function down its slow path. */
@@ -58,8 +70,9 @@ INLINE vec log_gamma(vec x, struct extra extra)
         r * (1.0 / 12 + s * (-1.0 / 360 + s * (1.0 / 1260 + s * (-1.0 / 1680))) +
              (s * s) * (s * s) * (1.0 / 1188 + s * (-691.0 / 360360 + s * (1.0 / 156))));
     const vec half_log_two_pi = splat(0.91893853320467274178);
-    vec result = ((y - 0.5) * vec_log(y) - y) + (half_log_two_pi + series) -
-                 vec_log(blend(is_small & is_easy, steps, splat(1)));
+    vec result = ((y - 0.5) * vec_log(y) - y) + (half_log_two_pi + series);
+    if (bits_of(is_small))
+        result -= vec_log(blend(is_small & is_easy, steps, splat(1)));
     result = blend(equal(x, splat(1)) | equal(x, splat(2)), splat(0), result);
     if (first_bits(extra.entries) & ~bits_of(is_easy))
         result = blend(is_easy, result, by_entry(gm_log_gamma, x, x, extra));
@@ -84,12 +97,12 @@ OP(MUL, (a * b))
 OP(DIV, a / b)
 OP(MOD, modulo(a, b, extra))
 OP(POW, nan_where(unordered(a, b), vec_pow(tame(a, extra), tame(b, extra))))
-OP(EQ, truth(equal(a, b), a, b))
-OP(NE, truth(~equal(a, b), a, b))
-OP(LT, truth(less(a, b), a, b))
-OP(LE, truth(at_most(a, b), a, b))
-OP(MIN, nan_where(unordered(a, b), smaller(a, b)))
-OP(MAX, nan_where(unordered(a, b), larger(a, b)))
+OP(EQ, TRUTH(equal(a, b)))
+OP(NE, TRUTH(~equal(a, b)))
+OP(LT, TRUTH(less(a, b)))
+OP(LE, TRUTH(at_most(a, b)))
+OP(MIN, failing(unordered(a, b), smaller(a, b), extra))
+OP(MAX, failing(unordered(a, b), larger(a, b), extra))
 OP(ABS, magnitude(a))
 OP(SQRT, root(a))
 OP(EXP, vec_exp(tame(a, extra)))
@@ -101,7 +114,7 @@ OP(COS, vec_cos(tame(a, extra)))
 OP(TAN, vec_tan(tame(a, extra)))
 OP(TANH, vec_tanh(tame(a, extra)))
 OP(FLOOR, rounded_down(a))
-OP(CEIL, 0 - rounded_down(-a))
+OP(CEIL, rounded_up(a) + 0)
 OP(ROUND, round_half_away(a))
 OP(LGAMMA, log_gamma(a, extra))
 OP(LBETA, by_entry(gm_log_beta, a, b, extra))
@@ -111,12 +124,13 @@ OP(LOGIT, vec_log(tame(a / (1 - a), extra)))
 OP(INV_LOGIT, inverse_logit(a))
 OP(LOG1P_EXP, larger(splat(0), a) + vec_log1p(exp_or_zero(-magnitude(a))))
 OP(IS_NA, is_missing(a))
-OP(SELECT, nan_where(unordered(a, a), blend(equal(a, splat(0)), c, b)))
-OP(WITHIN, blend(between(a, b, c), a, splat(NAN)))
+OP(SELECT, failing(unordered(a, a), blend(equal(a, splat(0)), c, b), extra))
+OP(WITHIN, failing(~between(a, b, c), a, extra))
 
 OP(COPY, a)
 OP(SQUARED_DIFFERENCE, (a - b) * (a - b))
-OP(FLOOR_MUL, rounded_down((a * b)))
+OP(ADD_CEIL_MUL, rounded_up((a * b)) + c)
+OP(LOOK_UP, look_up(a, b, c))
 
 #define FUSED(outer, operator)                                                                     \
     OP(outer##_ADD, (a + b) operator c)                                                            \

@@ -40,6 +40,7 @@ FUNCTION(sin)
 FUNCTION(cos)
 FUNCTION(tan)
 FUNCTION(tanh)
+FUNCTION(erfc)
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 INLINE vec nan_where(mask which, vec x)

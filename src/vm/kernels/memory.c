@@ -77,10 +77,11 @@ INLINE ivec addresses(const struct gm_instr *instr, vec position, mask valid, ve
 /* A table of a few vectors is quicker to permute than to gather from. */
 INLINE vec look_up(const double *table, ivec at, size_t vectors)
 {
-    vec x = permute(load(table), at);
-    for (size_t v = 1; v < vectors; v++)
-        x = blend(below(at, (int64_t)(v * WIDTH)), x, permute(load(table + v * WIDTH), at));
-    return x;
+    const vec x = permute_two(load(table), load(table + WIDTH), at);
+    if (vectors <= 2)
+        return x;
+    return blend(below(at, 2 * WIDTH), x,
+                 permute_two(load(table + 2 * WIDTH), load(table + 3 * WIDTH), at));
 }
 
 enum { SMALL_TABLE_VECTORS = 4 };
@@ -108,8 +109,7 @@ INLINE vec gather_strip(const struct gm_instr *instr, struct gm_frame *frame, ve
 INLINE vec gather_any(const struct gm_instr *instr, struct gm_frame *frame, vec lane, size_t lanes)
 {
     const size_t reach = (size_t)(int64_t)(instr->hi - instr->lo) * instr->stride + lanes;
-    if (reach <= WIDTH)
-        return gather_strip(instr, frame, lane, 1);
+
     if (reach <= 2 * (size_t)WIDTH)
         return gather_strip(instr, frame, lane, 2);
     if (reach <= SMALL_TABLE_VECTORS * (size_t)WIDTH)

@@ -6,6 +6,7 @@
 #include "vm/kernels/kernel.h"
 
 #include <float.h>
+#include <gsl/gsl_cdf.h>
 #include <pthread.h>
 
 /* A layer's edge, whose lowest bits say how far out a point is surely inside the next one. They
@@ -168,20 +169,78 @@ INLINE vec gamma_variate(vec shape, vec normal, vec uniform, struct extra extra)
                                                   : x;
 }
 
-/* A normal that falls inside is kept; on one side of 0 it is first folded over to that side. */
-INLINE vec truncated_normal(vec lo, vec hi, vec normal, struct extra extra)
+INLINE vec polynomial(const double coefficient[8], vec x)
 {
-    const vec size = magnitude(normal);
-    const vec x = blend(at_most(splat(0), lo), size, blend(at_most(hi, splat(0)), -size, normal));
-    unsigned misses = ~bits_of(between(x, lo, hi)) & first_bits(extra.entries);
-    if (!misses)
-        return x;
-    vec mended = x;
-    for (; misses; misses &= misses - 1) {
-        const int i = __builtin_ctz(misses);
-        mended[i] = gm_draw_unit_normal_within(stream_of(i, extra), lo[i], hi[i]);
+    vec sum = splat(coefficient[0]);
+#pragma GCC unroll 7
+    for (int i = 1; i < 8; i++)
+        sum = multiply_add(sum, x, splat(coefficient[i]));
+    return sum;
+}
+
+/* Below this tail probability, point_with_tail() does not hold. */
+static const double least_tail = 2e-11;
+
+/* The point above which a standard normal has the mass p, by Wichura's (1988) algorithm AS 241. */
+INLINE vec point_with_tail(vec p)
+{
+    static const double centre[2][8] = {
+        {2509.0809287301226727, 33430.575583588128105, 67265.770927008700853, 45921.953931549871457,
+         13731.693765509461125, 1971.5909503065514427, 133.14166789178437745,
+         3.3871328727963666080},
+        {5226.4952788528545610, 28729.085735721942674, 39307.895800092710610, 21213.794301586595867,
+         5394.1960214247511077, 687.18700749205790830, 42.313330701600911252, 1}};
+    static const double flank[2][8] = {
+        {7.7454501427834140764e-4, 0.0227238449892691845833, 0.24178072517745061177,
+         1.27045825245236838258, 3.64784832476320460504, 5.7694972214606914055,
+         4.6303378461565452959, 1.42343711074968357734},
+        {1.05075007164441684324e-9, 5.475938084995344946e-4, 0.0151986665636164571966,
+         0.14810397642748007459, 0.68976733498510000455, 1.6763848301838038494,
+         2.05319162663775882187, 1}};
+    const vec q = 0.5 - p, r = 0.180625 - q * q;
+    const vec s = root(-vec_log(larger(smaller(p, 1 - p), splat(least_tail)))) - 1.6;
+    const mask is_central = at_most(splat(0), r);
+    const vec outward = polynomial(flank[0], s);
+    return blend(is_central, q * polynomial(centre[0], r),
+                 blend(less(q, splat(0)), -outward, outward)) /
+           blend(is_central, polynomial(centre[1], r), polynomial(flank[1], s));
+}
+
+INLINE vec upper_tail(vec x)
+{
+    return 0.5 * vec_erfc(larger(smaller(x, splat(30)), splat(-30)) * M_SQRT1_2);
+}
+
+__attribute__((noinline)) static vec mend_truncated(vec x, vec lo, vec hi, vec p, unsigned hard,
+                                                    unsigned extreme, struct extra extra)
+{
+    for (unsigned left = hard | extreme; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        x[i] = hard >> i & 1
+                   ? gm_draw_unit_normal_within(stream_of(i, extra), lo[i], hi[i])
+                   : fmin(fmax(gsl_cdf_ugaussian_Qinv(fmin(p[i], 1 - 0x1p-53)), lo[i]), hi[i]);
     }
-    return extra.is_scalar ? repeat_lanes(mended, extra.frame) : mended;
+    return extra.is_scalar ? repeat_lanes(x, extra.frame) : x;
+}
+
+/* By inversion, with the range mirrored so that it leans upwards, where tails are accurate. A range
+ * far out, or a narrow one, is left to rejection. */
+INLINE vec truncated_normal(vec from, vec to, vec uniform, struct extra extra)
+{
+    const mask is_mirrored = less(to, -from);
+    const vec lo = blend(is_mirrored, -to, from), hi = blend(is_mirrored, -from, to);
+    const unsigned counted = first_bits(extra.entries);
+    const mask has_top = less(hi, splat(INFINITY));
+    const vec beyond =
+        bits_of(has_top) & counted ? blend(has_top, upper_tail(hi), splat(0)) : splat(0);
+    const vec p = multiply_add(uniform, upper_tail(lo) - beyond, beyond);
+    vec x = smaller(larger(point_with_tail(p), lo), hi);
+    const unsigned hard = ~bits_of(less(lo, splat(5)) & less(splat(1e-3), hi - lo)) & counted;
+    const unsigned extreme =
+        ~bits_of(between(p, splat(least_tail), splat(1 - least_tail))) & counted;
+    if (hard | extreme)
+        x = mend_truncated(x, lo, hi, p, hard, extreme, extra);
+    return blend(is_mirrored, -x, x);
 }
 
 DEFINE_FORMS(gamma_variate, 3)

@@ -38,39 +38,51 @@ INLINE vec across(enum gm_fold fold, vec x, size_t lanes)
     return x;
 }
 
-INLINE vec take_next(enum gm_fold fold, vec partial, struct reader in[3], bool narrow)
+/* Vector number `v` from the reader's place. One load of a narrow strip serves several vectors. */
+INLINE vec read_at(const struct reader *reader, size_t v, bool is_narrow, size_t lanes)
 {
-    const vec a = read_next(&in[0], narrow);
-    if (fold < GM_FOLD_DOT)
-        return combine(fold, partial, a);
-    const vec b = read_next(&in[1], narrow);
-    if (fold == GM_FOLD_DOT)
-        return multiply_add(a, b, partial);
-    return multiply_add(a - b, fold == GM_FOLD_DOT_SUB ? read_next(&in[2], narrow) : a - b,
-                        partial);
+    if (!is_narrow)
+        return load(reader->at + (ptrdiff_t)v * reader->step);
+    return permute(load(reader->at + v / lanes * WIDTH),
+                   (counting() + (int64_t)(v % lanes * WIDTH)) >> __builtin_ctzl(lanes));
 }
 
-INLINE vec fold_strip(const struct gm_instr *instr, const struct gm_frame *frame, enum gm_fold fold,
-                      bool narrow, size_t lanes)
+/* Bit k of `narrow` is set if operand k is. */
+INLINE vec take(enum gm_fold fold, vec partial, const struct reader in[3], size_t v,
+                unsigned narrow, size_t lanes)
+{
+    const vec a = read_at(&in[0], v, narrow & 1, lanes);
+    if (fold < GM_FOLD_DOT)
+        return combine(fold, partial, a);
+    const vec b = read_at(&in[1], v, narrow & 2, lanes);
+    if (fold == GM_FOLD_DOT)
+        return multiply_add(a, b, partial);
+    return multiply_add(
+        a - b, fold == GM_FOLD_DOT_SUB ? read_at(&in[2], v, narrow & 4, lanes) : a - b, partial);
+}
+
+INLINE vec fold_strip(const struct gm_instr *instr, struct reader in[3], enum gm_fold fold,
+                      unsigned narrow, size_t lanes)
 {
     const size_t vectors = GM_PARTIAL_SUMS * lanes / WIDTH, entries = *instr->entries;
-    struct reader in[3] = {reader_of(&instr->in[0], frame),
-                           reader_of(&instr->in[fold >= GM_FOLD_DOT], frame),
-                           reader_of(&instr->in[fold == GM_FOLD_DOT_SUB ? 2 : 0], frame)};
     vec partial[MOST_VECTORS];
 #pragma GCC unroll 16
     for (size_t v = 0; v < vectors; v++)
         partial[v] = identity(fold);
     size_t at = 0;
-    for (; at + vectors * WIDTH <= entries; at += vectors * WIDTH)
+    for (; at + vectors * WIDTH <= entries; at += vectors * WIDTH) {
 #pragma GCC unroll 16
         for (size_t v = 0; v < vectors; v++)
-            partial[v] = take_next(fold, partial[v], in, narrow);
+            partial[v] = take(fold, partial[v], in, v, narrow, lanes);
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++)
+            in[k].at += (ptrdiff_t)vectors * in[k].step;
+    }
 #pragma GCC unroll 16
     for (size_t v = 0; v < vectors; v++, at += WIDTH)
         if (at < entries)
-            partial[v] = blend(first_entries(entries - at), take_next(fold, partial[v], in, narrow),
-                               partial[v]);
+            partial[v] = blend(first_entries(entries - at),
+                               take(fold, partial[v], in, v, narrow, lanes), partial[v]);
 #pragma GCC unroll 4
     for (size_t half = vectors / 2; half > 0; half /= 2)
 #pragma GCC unroll 8
@@ -79,14 +91,39 @@ INLINE vec fold_strip(const struct gm_instr *instr, const struct gm_frame *frame
     return combine(fold, load(instr->out.base), across(fold, partial[0], lanes));
 }
 
+INLINE vec fold_any(const struct gm_instr *instr, const struct gm_frame *frame, enum gm_fold fold,
+                    bool has_narrow, size_t lanes)
+{
+    const int arity = 1 + (fold >= GM_FOLD_DOT) + (fold == GM_FOLD_DOT_SUB);
+    struct reader in[3];
+    unsigned narrow = 0;
+#pragma GCC unroll 3
+    for (int k = 0; k < 3; k++) {
+        in[k] = reader_of(&instr->in[k < arity ? k : 0], frame);
+        narrow |= (unsigned)(k < arity && in[k].step > 0 && in[k].step < WIDTH) << k;
+    }
+    if (!has_narrow || lanes == 1)
+        return fold_strip(instr, in, fold, 0, lanes);
+#define WITH_NARROW(bits)                                                                          \
+    if (narrow == (bits) && (bits) + 1 < 1 << arity)                                               \
+    return fold_strip(instr, in, fold, bits, lanes)
+    WITH_NARROW(1);
+    WITH_NARROW(2);
+    WITH_NARROW(3);
+    WITH_NARROW(4);
+    WITH_NARROW(5);
+    WITH_NARROW(6);
+    return fold_strip(instr, in, fold, (1U << arity) - 1, lanes);
+}
+
 #define FOLD(name)                                                                                 \
     KERNEL(fold_##name)                                                                            \
     {                                                                                              \
-        GIVE_SCALAR(FOR_LANES(frame->lanes, fold_strip, instr, frame, GM_FOLD_##name, false));     \
+        GIVE_SCALAR(FOR_LANES(frame->lanes, fold_any, instr, frame, GM_FOLD_##name, false));       \
     }                                                                                              \
     KERNEL(fold_narrow_##name)                                                                     \
     {                                                                                              \
-        GIVE_SCALAR(FOR_LANES(frame->lanes, fold_strip, instr, frame, GM_FOLD_##name, true));      \
+        GIVE_SCALAR(FOR_LANES(frame->lanes, fold_any, instr, frame, GM_FOLD_##name, true));        \
     }
 #define LIST_FOLD(name)                                                                            \
     [GM_FOLD_##name] = {{[GM_ON_STRIPS] = HANDLER(fold_##name),                                    \

@@ -113,6 +113,11 @@ INLINE vec permute(vec x, ivec from)
     return _mm512_permutexvar_pd((__m512i)from, x);
 }
 
+INLINE vec permute_two(vec first, vec second, ivec from)
+{
+    return _mm512_permutex2var_pd(first, (__m512i)from, second);
+}
+
 #define INTRINSIC(name) _mm512_##name##_pd
 #define ROUNDED(x, way) _mm512_roundscale_pd(x, (way) | _MM_FROUND_NO_EXC)
 
@@ -175,6 +180,12 @@ INLINE vec permute(vec x, ivec from)
 }
 
 #endif
+
+INLINE vec permute_two(vec first, vec second, ivec from)
+{
+    return blend((mask)((from & WIDTH) == 0), permute(first, from), permute(second, from));
+}
+
 #endif
 
 COMPARISON(less, <, _CMP_LT_OQ)
@@ -187,6 +198,7 @@ COMPARISON(equal, ==, _CMP_EQ_OQ)
 #define root INTRINSIC(sqrt)
 #define multiply_add INTRINSIC(fmadd)
 #define rounded_down(x) ROUNDED(x, _MM_FROUND_TO_NEG_INF)
+#define rounded_up(x) ROUNDED(x, _MM_FROUND_TO_POS_INF)
 #else
 INLINE vec smaller(vec a, vec b)
 {
@@ -211,6 +223,11 @@ INLINE vec multiply_add(vec a, vec b, vec c)
 INLINE vec rounded_down(vec x)
 {
     return (vec){floor(x[0]), floor(x[1])};
+}
+
+INLINE vec rounded_up(vec x)
+{
+    return (vec){ceil(x[0]), ceil(x[1])};
 }
 #endif
 
