@@ -50,29 +50,22 @@ static int param_named(const struct gm_dist *dist, const char *name)
 static bool match(const struct gm_dist *dist, const struct gm_node *call,
                   const struct gm_node *arguments[GM_MAX_PARAMS])
 {
-    if (call->parts.count != (size_t)dist->param_count)
-        return false;
-    for (int p = 0; p < dist->param_count; p++)
-        arguments[p] = NULL;
-    for (int i = 0; i < dist->param_count; i++) {
-        const struct gm_node *argument = call->parts.items[i];
-        if (argument->kind != GM_NODE_NAMED)
-            continue;
-        const int p = param_named(dist, argument->name);
-        if (p < 0 || arguments[p])
+    const struct gm_nodes *given = &call->parts;
+    size_t next = 0;
+    for (int p = 0; p < dist->param_count; p++) {
+        const struct gm_node *argument = NULL;
+        for (size_t i = 0; i < given->count; i++)
+            if (given->items[i]->kind == GM_NODE_NAMED &&
+                !strcmp(given->items[i]->name, dist->params[p].name))
+                argument = given->items[i]->parts.items[0];
+        for (; !argument && !dist->params[p].must_be_named && next < given->count; next++)
+            if (given->items[next]->kind != GM_NODE_NAMED)
+                argument = given->items[next];
+        if (!argument)
             return false;
-        arguments[p] = argument->parts.items[0];
+        arguments[p] = argument;
     }
-    for (int i = 0, p = 0; i < dist->param_count; i++) {
-        if (call->parts.items[i]->kind == GM_NODE_NAMED)
-            continue;
-        while (arguments[p])
-            p++;
-        if (dist->params[p].must_be_named)
-            return false;
-        arguments[p] = call->parts.items[i];
-    }
-    return true;
+    return given->count == (size_t)dist->param_count;
 }
 
 static const char *usage(struct gm_lowering *l, struct spellings all, bool is_int)
@@ -228,9 +221,10 @@ const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node
                          .is_int = dist->is_int,
                          .rank = dist->rank,
                          .dist = dist};
+    const int count = dist->param_count;
     if (!suits(l, call, frame, &law))
         return NULL;
-    for (int p = 0; p < dist->param_count; p++)
+    for (int p = 0; p < count; p++)
         if (!lower_param(l, arguments[p], p, frame, &law))
             return NULL;
     return gm_law_keep(l, law);
