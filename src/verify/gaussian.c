@@ -4,8 +4,9 @@
 
 #include <gsl/gsl_blas.h>
 #include <math.h>
+#include <string.h>
 
-enum { MOST_SQUARINGS = 48 };
+enum { MOST_SQUARINGS = 48, TILE = 4 };
 
 static double largest_entry(const gsl_matrix *a)
 {
@@ -14,19 +15,62 @@ static double largest_entry(const gsl_matrix *a)
     return fmax(-least, greatest);
 }
 
-/* `scratch` has the shape of `a`. Entries too small to matter go, as subnormal ones are slow. */
-static void square(gsl_matrix *a, gsl_matrix *scratch)
+/* Entries too small to matter go, as their products would be subnormal, which is slow. */
+static void drop_tiny(gsl_matrix *a)
 {
-    gsl_blas_dgemm(CblasNoTrans, CblasNoTrans, 1, a, a, 0, scratch);
-    const double least = fmax(1e-100 * largest_entry(scratch), 1e-300);
+    const double least = 1e-80 * largest_entry(a);
     for (size_t i = 0; i < a->size1 * a->size2; i++)
-        a->data[i] = fabs(scratch->data[i]) < least ? 0 : scratch->data[i];
+        a->data[i] = fabs(a->data[i]) < least ? 0 : a->data[i];
 }
 
-static gsl_matrix copy_of(struct gm_arena *arena, const gsl_matrix *a)
+typedef double pair __attribute__((vector_size(16), aligned(8)));
+
+/* Four rows and four columns of a product of n by n matrices, summed in registers. */
+static void multiply_tile(const double *rows, const double *columns, size_t n, double *product)
 {
-    gsl_matrix copy = gm_zero_matrix(arena, a->size1, a->size2);
-    gsl_matrix_memcpy(&copy, a);
+    pair sum[TILE][2] = {0};
+    for (size_t k = 0; k < n; k++) {
+        const pair *right = (const pair *)&columns[k * TILE];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < TILE; i++) {
+            sum[i][0] += rows[i * n + k] * right[0];
+            sum[i][1] += rows[i * n + k] * right[1];
+        }
+    }
+    for (size_t i = 0; i < TILE; i++)
+        memcpy(&product[i * n], sum[i], sizeof sum[i]);
+}
+
+/* Of matrices from padded_copy(). Nearly all the time goes here, and GSL's own BLAS is many times
+ * slower. */
+static void multiply(const gsl_matrix *a, const gsl_matrix *b, gsl_matrix *product)
+{
+    const size_t n = a->size1;
+    double columns[GM_MAX_GAUSSIAN_CELLS * TILE];
+    for (size_t j = 0; j < n; j += TILE) {
+        for (size_t k = 0; k < n; k++)
+            memcpy(&columns[k * TILE], &b->data[k * n + j], TILE * sizeof *columns);
+        for (size_t i = 0; i < n; i += TILE)
+            multiply_tile(&a->data[i * n], columns, n, &product->data[i * n + j]);
+    }
+    drop_tiny(product);
+}
+
+/* `scratch` has the shape of `a`. */
+static void square(gsl_matrix *a, gsl_matrix *scratch)
+{
+    multiply(a, a, scratch);
+    gsl_matrix_memcpy(a, scratch);
+}
+
+/* A square matrix, with zeros up to a whole number of tiles. */
+static gsl_matrix padded_copy(struct gm_arena *arena, const gsl_matrix *a)
+{
+    const size_t n = (a->size1 + TILE - 1) / TILE * TILE;
+    gsl_matrix copy = gm_zero_matrix(arena, n, n);
+    gsl_matrix_view corner = gsl_matrix_submatrix(&copy, 0, 0, a->size1, a->size2);
+    gsl_matrix_memcpy(&corner.matrix, a);
+    drop_tiny(&copy);
     return copy;
 }
 
@@ -34,16 +78,17 @@ static gsl_matrix copy_of(struct gm_arena *arena, const gsl_matrix *a)
  * Schur form is exactly 0 for a matrix with a zero power. */
 static double spectral_radius(struct gm_arena *arena, const gsl_matrix *a)
 {
-    gsl_matrix power = copy_of(arena, a), scratch = copy_of(arena, a);
+    gsl_matrix power = padded_copy(arena, a), scratch = padded_copy(arena, a);
     double log_size = 0, log_radius = INFINITY; /* the m-th power is exp(log_size) * `power` */
-    for (int squarings = 0, settled = 0; squarings <= MOST_SQUARINGS && settled < 2; squarings++) {
+    bool is_settled = false;
+    for (int squarings = 0; squarings <= MOST_SQUARINGS && !is_settled; squarings++) {
         const double largest = largest_entry(&power), m = ldexp(1, squarings);
         if (largest == 0)
             return 0;
         /* The growth from the power m / 2 to the power m. */
         const double estimate = (log_size / 2 + log(largest)) / (m / 2);
-        const bool is_steady = m > 2 * (double)a->size1 && fabs(estimate - log_radius) < 1e-11;
-        settled = is_steady ? settled + 1 : 0;
+        is_settled =
+            m > 2 * (double)a->size1 && fabs(estimate - log_radius) < 1e-8 * fabs(estimate) + 1e-13;
         log_radius = estimate;
         log_size = 2 * (log_size + log(largest));
         gsl_matrix_scale(&power, 1 / largest);
@@ -58,20 +103,26 @@ static void sum_sweeps(struct gm_arena *arena, const struct gm_affine *sweep, gs
                        gsl_matrix *covariance)
 {
     const size_t n = sweep->slope.size1;
-    gsl_matrix power = copy_of(arena, &sweep->slope), transposed = copy_of(arena, &power);
-    gsl_matrix scratch = copy_of(arena, &power), last = gm_zero_matrix(arena, n, 1);
+    gsl_matrix last = gm_zero_matrix(arena, n, 1);
     for (size_t i = 0; i < n; i++)
         mean->data[i] = sweep->constant[i];
     if (sweep->noise.size2)
         gsl_blas_dgemm(CblasNoTrans, CblasTrans, 1, &sweep->noise, &sweep->noise, 0, covariance);
-    for (int turn = 0; turn < MOST_SQUARINGS && largest_entry(&power) > 1e-60; turn++) {
+    gsl_matrix power = padded_copy(arena, &sweep->slope), sum = padded_copy(arena, covariance);
+    gsl_matrix half = padded_copy(arena, &power), whole = padded_copy(arena, &power);
+    const gsl_matrix_view unpadded = gsl_matrix_submatrix(&power, 0, 0, n, n);
+    for (int turn = 0; turn < MOST_SQUARINGS && largest_entry(&power) > 1e-40; turn++) {
         gsl_matrix_memcpy(&last, mean);
-        gsl_blas_dgemm(CblasNoTrans, CblasNoTrans, 1, &power, &last, 1, mean);
-        gsl_matrix_transpose_memcpy(&transposed, &power);
-        gsl_blas_dgemm(CblasNoTrans, CblasNoTrans, 1, &power, covariance, 0, &scratch);
-        gsl_blas_dgemm(CblasNoTrans, CblasNoTrans, 1, &scratch, &transposed, 1, covariance);
-        square(&power, &scratch);
+        gsl_blas_dgemm(CblasNoTrans, CblasNoTrans, 1, &unpadded.matrix, &last, 1, mean);
+        /* The sum is symmetric, so this is power * sum * transpose(power). */
+        multiply(&power, &sum, &half);
+        gsl_matrix_transpose(&half);
+        multiply(&power, &half, &whole);
+        gsl_matrix_add(&sum, &whole);
+        square(&power, &whole);
     }
+    const gsl_matrix_view result = gsl_matrix_submatrix(&sum, 0, 0, n, n);
+    gsl_matrix_memcpy(covariance, &result.matrix);
 }
 
 static void summarise(struct gm_arena *arena, const struct gm_gaussian_sweep *map,
