@@ -80,7 +80,7 @@ static struct gm_reading read_support(struct gm_bench *bench, const struct gm_mo
         return why;
     const struct gm_change after = weigh_after(bench, a, b);
     if (after.from != -INFINITY)
-        return isfinite(after.from) ? (struct gm_reading){GM_HOLDS} : skipped(no_number);
+        return isfinite(after.from) ? (struct gm_reading){.outcome = GM_HOLDS} : skipped(no_number);
     const struct gm_change before = gm_move_weigh(bench, b);
     if (!can_start(before, b, &why))
         return why;
@@ -102,7 +102,7 @@ static struct gm_reading read_pair(struct gm_bench *bench, const struct gm_move 
     if (a_second.from == -INFINITY)
         return forbidden(a, b_first.delta);
     if (a_second.delta == -INFINITY && b_second.delta == -INFINITY)
-        return (struct gm_reading){GM_HOLDS};
+        return (struct gm_reading){.outcome = GM_HOLDS};
     if (a_second.delta == -INFINITY || b_second.delta == -INFINITY) {
         const bool by_a = a_second.delta == -INFINITY;
         const double allowed = by_a ? b_second.delta : a_second.delta;
@@ -160,16 +160,17 @@ static struct gm_reading read_reduced(struct gm_bench *bench, const struct gm_pr
 
 static struct gm_reading read_validity(struct gm_bench *bench, const struct gm_move *a)
 {
-    return isnan(gm_move_weigh(bench, a).from) ? forbidden(a, 0) : (struct gm_reading){GM_HOLDS};
+    return isnan(gm_move_weigh(bench, a).from) ? forbidden(a, 0)
+                                               : (struct gm_reading){.outcome = GM_HOLDS};
 }
 
 static struct gm_reading read_breadth(struct gm_bench *bench, const struct gm_probe *probe)
 {
     const struct gm_change own = gm_move_weigh(bench, probe->a);
     if (own.delta != -INFINITY || own.is_point)
-        return (struct gm_reading){GM_HOLDS};
+        return (struct gm_reading){.outcome = GM_HOLDS};
     const double delta = gm_joint_weigh(bench, probe->joint, probe->a).delta;
-    return isfinite(delta) ? forbidden(probe->a, delta) : (struct gm_reading){GM_HOLDS};
+    return isfinite(delta) ? forbidden(probe->a, delta) : (struct gm_reading){.outcome = GM_HOLDS};
 }
 
 static struct gm_reading read_once(struct gm_bench *bench, const struct gm_probe *probe)

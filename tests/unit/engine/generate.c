@@ -200,7 +200,7 @@ static struct gm_step step_for(struct generator *g, const struct gm_array *targe
     struct gm_ir *ir = g->ir;
     enter(g, target);
     struct gm_step step = {g->loop, .in_order = true};
-    struct gm_update update = {.target = {target}};
+    struct gm_update update = {.target = {.array = target}};
     gm_loop_indices(ir, &g->loop, update.target.index);
     if (target->is_int) {
         const struct gm_expr *sum =
