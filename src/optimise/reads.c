@@ -240,7 +240,7 @@ static bool merge_sites(struct walk *walk, struct gm_lists *lists)
         }
         lists->start[p + 1] = merge.elements.count;
         const size_t count = lists->start[p + 1] - lists->start[p];
-        if (count > 1)
+        if (merge.elements.items)
             sort_elements(merge.elements.items + lists->start[p], count);
         /* What no index changes is read at every point, so the total is known at the first. */
         if (p == 0 && walk->is_uniform && count > analysis->limit / points)

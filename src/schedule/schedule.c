@@ -319,26 +319,27 @@ static const struct gm_schedule *build_from_plain(struct gm_catalogue *catalogue
         return NULL;
     struct gm_written_schedule plain = {.name = blocks.count || collapses.count ? NULL : "plain",
                                         .orders = gm_plain_orders(catalogue, &blocks, &collapses)};
-    if (collapses.count) {
-        const struct verdict verdict =
-            judge(catalogue, &plain, request->is_random_scan, &(struct gm_diag){0});
-        if (verdict.schedule)
-            return verdict.schedule;
-        plain.orders = gm_with_redraw(model->ir->arena, &plain.orders, &collapses, verdict.refused);
-        if (verdict.refused == collapses.count)
-            gm_warning(diag, collapses.items->span,
-                       "collapsing this gains nothing, since the first step, %s, can be neither "
-                       "written nor derived without it",
-                       gm_order_text(model->ir->arena, &plain.orders.items[verdict.refused + 1]));
-    }
-    return judge(catalogue, &plain, request->is_random_scan, diag).schedule;
+    if (collapses.count == 0)
+        return judge(catalogue, &plain, request->is_random_scan, diag).schedule;
+    const struct verdict undrawn =
+        judge(catalogue, &plain, request->is_random_scan, &(struct gm_diag){0});
+    if (undrawn.schedule)
+        return undrawn.schedule;
+    plain.orders = gm_with_redraw(model->ir->arena, &plain.orders, &collapses, undrawn.refused);
+    const struct verdict redrawn = judge(catalogue, &plain, request->is_random_scan, diag);
+    if (redrawn.schedule && undrawn.refused == collapses.count)
+        gm_warning(diag, collapses.items->span,
+                   "collapsing this gains nothing, since the first step, %s, can be neither "
+                   "written nor derived without it",
+                   gm_order_text(model->ir->arena, &plain.orders.items[undrawn.refused + 1]));
+    return redrawn.schedule;
 }
 
 static const struct gm_written_schedule *find_schedule(const struct gm_model *model,
                                                        const char *name)
 {
     for (size_t i = 0; i < model->schedules.count; i++)
-        if (!name || strcmp(model->schedules.items[i].name, name) == 0)
+        if (strcmp(model->schedules.items[i].name, name) == 0)
             return &model->schedules.items[i];
     return NULL;
 }
@@ -374,6 +375,8 @@ const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
         gm_error(diag, GM_NOWHERE, "--block and --collapse change plain, and no other --schedule");
         return NULL;
     }
+    if (!name)
+        return judge(catalogue, model->schedules.items, request->is_random_scan, diag).schedule;
     const struct gm_written_schedule *named = find_schedule(model, name);
     if (named)
         return judge(catalogue, named, request->is_random_scan, diag).schedule;
