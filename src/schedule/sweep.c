@@ -34,6 +34,7 @@ void gm_member_elements(const struct gm_sweep *sweep, const struct gm_order *ord
     const size_t count = gm_loop_size(loop) * gm_loop_size(&member->place.slice);
     const uint32_t *numbers =
         member->is_indexed ? gm_place_elements(sweep->catalogue->ir, loop, &member->place) : NULL;
+    GM_RESERVE(sweep->scratch, elements, count);
     for (uint32_t i = 0; i < count; i++)
         GM_PUSH(sweep->scratch, elements, (struct gm_element){unknown, numbers ? numbers[i] : i});
 }
@@ -153,6 +154,8 @@ static void try_written(struct drawing *self, const struct gm_element *elements,
     struct gm_sweep *sweep = self->sweep;
     size_t kept_draws = 0, kept_undos = 0;
     self->written.count = self->unserved.count = self->undo.count = 0;
+    GM_RESERVE(sweep->scratch, &self->unserved, count);
+    GM_RESERVE(sweep->scratch, &self->undo, count);
     for (size_t i = 0; i < count; i++) {
         if (!(gm_marks(sweep->set, elements[i]) & GM_PENDING))
             continue;
@@ -247,6 +250,7 @@ static bool derive_component(struct drawing *self, struct gm_element seed)
         !self->is_indexed && self->involved.count > GM_SMALL_BLOCK && !seed.unknown->array->is_int;
     struct gm_script *script = is_large ? &self->large : &self->script;
     const size_t first = script->count;
+    GM_RESERVE(sweep->scratch, script, self->involved.count);
     for (size_t i = 0; i < self->involved.count; i++) {
         const struct gm_element element = self->involved.items[i];
         const struct gm_cell *cell = gm_full_cell(self->ir, element.unknown, element.number);
@@ -273,6 +277,7 @@ static bool derive_component(struct drawing *self, struct gm_element seed)
 
 static bool derive_around(struct drawing *self, const struct gm_elements *seeds)
 {
+    GM_RESERVE(self->sweep->scratch, &self->involved, seeds->count);
     for (size_t i = 0; i < seeds->count; i++)
         if ((gm_marks(self->sweep->set, seeds->items[i]) & GM_PENDING) &&
             !derive_component(self, seeds->items[i]))

@@ -52,11 +52,12 @@ static bool is_spared(struct gm_involvement *involvement, const struct gm_expr *
     return true;
 }
 
-static struct gm_part *part_new(struct gm_arena *arena, const struct gm_expr *value,
+static struct gm_part *part_new(const struct run *run, const struct gm_expr *value,
                                 const struct gm_loop *loop)
 {
-    struct gm_part *part = GM_NEW(arena, struct gm_part, 1);
+    struct gm_part *part = GM_NEW(run->arena, struct gm_part, 1);
     *part = (struct gm_part){.value = value, .loop = *loop};
+    GM_RESERVE(run->arena, &part->entries, run->blocks->count * (run->end - run->first));
     return part;
 }
 
@@ -66,7 +67,7 @@ static void add_constant(const struct run *run, const struct gm_form *form,
     const struct gm_blocks *blocks = run->blocks;
     const struct gm_loop cells = gm_recipe_cells(run->recipe);
     struct gm_part *part =
-        part_new(run->arena, gm_product_value(blocks->catalogue->ir, form->constant), &cells);
+        part_new(run, gm_product_value(blocks->catalogue->ir, form->constant), &cells);
     for (uint32_t b = 0; b < blocks->count; b++)
         for (uint32_t s = (uint32_t)run->first; s < run->end; s++)
             GM_PUSH(run->arena, &part->entries,
@@ -111,10 +112,9 @@ static struct gm_part *part_for(const struct run *run, const struct listing *lis
 {
     const struct gm_passing *passing = &listing->passing;
     if (!listing->points.item)
-        return part_new(run->arena, value, &passing->indices);
+        return part_new(run, value, &passing->indices);
     return part_new(
-        run->arena,
-        gm_substitute(run->blocks->catalogue->ir, value, &passing->indices, passing->values),
+        run, gm_substitute(run->blocks->catalogue->ir, value, &passing->indices, passing->values),
         &passing->loop);
 }
 
