@@ -15,7 +15,7 @@ enum { LEAST_ROUNDS = 3, MOST_QUICK_ROUNDS = 64, THOROUGH_ROUNDS = 1000 };
 
 /* The quick check starts no round beyond the least once it has spent its budget. It stops anywhere
  * at its ceiling, which counts the extra work too. Both are in operations. */
-static const double least_budget = 50000, budget_share = 0.02;
+static const double least_budget = 1e6, budget_share = 0.02;
 static const double least_ceiling = 1e8, first_round_sweeps = 200;
 /* What asking one conditional about all its elements may cost. */
 static const double asking_budget = 1e7;

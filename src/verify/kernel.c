@@ -226,13 +226,12 @@ static const struct gm_kernel *kernel_at(struct gm_space *space, const struct dr
     kernel->update = draw->updates;
     for (size_t i = 0; i < targets.count; i++)
         kernel->reads_target |= has_digit(&reads, targets.cell[i]);
-    size_t split = 1;
-    for (size_t c = 0; split * split < space->size; c++)
-        split *= radix_of(space, c);
+    size_t split = 1, highs = 1;
+    for (size_t c = 0; c < space->problem->cells.count; c++)
+        *(split * split < space->size ? &split : &highs) *= radix_of(space, c);
     kernel->split = split;
     project(space, &reads, &targets, split, 1, &kernel->row.low, &kernel->rest.low);
-    project(space, &reads, &targets, space->size / split, split, &kernel->row.high,
-            &kernel->rest.high);
+    project(space, &reads, &targets, highs, split, &kernel->row.high, &kernel->rest.high);
     fill_rows(space, draw, point, &reads, &targets, kernel);
     return kernel;
 }
