@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* An epoch is long enough to hide the seeding, and short enough to notice Ctrl-C at once. */
-enum { EPOCH_COST = 1 << 28, MOST_EPOCH_SWEEPS = 4096 };
+enum { EPOCH_COST = 1 << 29, MOST_EPOCH_SWEEPS = 4096 };
 
 #define NO_FAULT SIZE_MAX
 

@@ -197,6 +197,16 @@ static const struct gm_expr *as_look_up(struct hoisting *self, const struct gm_e
                    gm_sub(ir, gm_rewrite(&self->rewriter, key), gm_int(ir, key->lo - 1)));
 }
 
+/* Outside strips, a function of noise alone is drawn ahead, and so costs a draw no waiting. */
+static const struct gm_expr *with_noise_apart(const struct hoisting *self, const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    if (e->op != GM_LT || e->args[0]->op != GM_UNIFORM || e->args[1]->op != GM_INV_LOGIT ||
+        gm_is_fixed(e->args[1]) || (self->setting->loop.count && !self->setting->is_serial))
+        return e;
+    return gm_binary(ir, GM_LT, gm_unary(ir, GM_LOGIT, e->args[0]), e->args[1]->args[0]);
+}
+
 static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
     struct hoisting *self = (struct hoisting *)rewriter;
@@ -212,7 +222,7 @@ static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const stru
             return moved;
     }
     if (!e->loop)
-        return gm_rewrite_args(rewriter, e);
+        return with_noise_apart(self, gm_rewrite_args(rewriter, e));
     struct hoisting body = inside(self, e->loop);
     if (!e->indices.count && stands_still(self, e)) {
         body.outer = NULL;

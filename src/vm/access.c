@@ -15,6 +15,7 @@ struct gm_access gm_access_to(struct gm_compiler *compiler, const struct gm_arra
         gm_value_at(is_data ? array->values : gm_machine_memory(compiler->machine, array), 0),
         .rank = array->rank};
     access.memory.is_data = is_data;
+    access.data = is_data ? array : NULL;
     for (int d = 0; d < array->rank; d++) {
         access.extent[d] = array->extent[d];
         access.index[d] = index[d];
@@ -24,7 +25,7 @@ struct gm_access gm_access_to(struct gm_compiler *compiler, const struct gm_arra
 
 struct gm_access gm_access_in_row(struct gm_value row, size_t size, const struct gm_expr *position)
 {
-    return (struct gm_access){row, 1, {size}, {position}};
+    return (struct gm_access){row, 1, {size}, {position}, NULL};
 }
 
 struct gm_access gm_access_of(struct gm_compiler *compiler, struct gm_scope *scope,
@@ -100,6 +101,15 @@ static void follow(struct gm_draft *draft, const struct gm_address *address)
     }
 }
 
+/* Data is quicker to read with its lanes written out, while that stays in the nearest cache. */
+static bool is_better_wide(const struct gm_compiler *compiler, const struct gm_access *access)
+{
+    enum { MOST_DOUBLES = 2048 };
+    const size_t lanes = compiler->machine->lanes;
+    return access->memory.is_data && access->data && compiler->is_repeated && lanes > 1 &&
+           access->data->size * lanes <= MOST_DOUBLES;
+}
+
 /* Whether it is of data that fits in two vectors, at a position that needs no check. */
 static bool is_look_up(const struct gm_machine *machine, const struct gm_address *address,
                        bool is_data)
@@ -144,6 +154,11 @@ struct gm_value gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scop
         return access->memory;
     const struct gm_address address =
         gm_locate(machine, scope, access, may_tabulate(compiler, scope, e));
+    if (address.kind == GM_NEIGHBOURS && is_better_wide(compiler, access)) {
+        struct gm_access wide = *access;
+        wide.memory = gm_value_at(gm_machine_memory(machine, access->data), 0);
+        return gm_emit_load(compiler, scope, e, &wide);
+    }
     if (address.kind == GM_NEIGHBOURS)
         return (struct gm_value){.at = address.at};
     if (is_look_up(machine, &address, is_data))
@@ -203,11 +218,14 @@ void gm_emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
                      const struct gm_expr *term)
 {
     struct gm_machine *machine = compiler->machine;
+    const struct gm_memory_kernels *kernels = machine->kernels->memory;
     if (address->hi < address->lo)
         return;
     const struct gm_value position = gm_emit_wide(compiler, scope, address->position);
     const struct gm_value value = gm_emit_wide(compiler, scope, term);
-    struct gm_draft *draft = gm_draft_new(machine, scope, machine->kernels->memory->scatter_add);
+    struct gm_draft *draft =
+        gm_draft_new(machine, scope, strip ? kernels->scatter_add : kernels->add_at);
+    draft->holding = strip ? GM_HOLDS_NOTHING : GM_HOLDS_AS_BEFORE;
     gm_draft_use(machine, draft, &draft->instr.in[0], value);
     gm_draft_use(machine, draft, &draft->instr.in[1], position);
     draft->instr.out = address->at;

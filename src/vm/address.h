@@ -10,6 +10,7 @@ struct gm_access {
     int rank;
     size_t extent[GM_MAX_RANK];
     const struct gm_expr *index[GM_MAX_RANK];
+    const struct gm_array *data; /* if that is what `memory` is */
 };
 
 enum gm_address_kind {

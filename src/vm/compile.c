@@ -86,6 +86,13 @@ static void act(struct gm_compiler *compiler, const struct gm_nest *nest,
     const struct gm_expr *value = action->value;
     if (action->adds)
         value = gm_add(compiler->ir, gm_place_load(compiler->ir, &action->target), value);
+    /* Past the end of a vector there is only slack, which a kernel may write over. */
+    const bool is_whole = array->rank == 1 && gm_loop_size(nest->loop) == array->size;
+    if (action->adds && is_whole && round->strip && address.kind == GM_NEIGHBOURS) {
+        gm_emit_to(compiler, round->scope, value, (struct gm_value){.at = address.at},
+                   strip->entries);
+        return;
+    }
     address.at.step = array->rank ? address.at.step : 0;
     struct gm_draft *store = gm_emit_store(compiler, round->scope, strip, &address,
                                            gm_emit_wide(compiler, round->scope, value));

@@ -132,9 +132,13 @@ double *gm_machine_memory(struct gm_machine *machine, const struct gm_array *var
     while (machine->memory.count <= variable->id)
         GM_PUSH(machine->arena, &machine->memory, NULL);
     double **memory = &machine->memory.items[variable->id];
-    if (!*memory)
-        *memory = variable->rank ? gm_arena_doubles(machine->arena, variable->size * machine->lanes)
-                                 : gm_machine_vector(machine);
+    if (*memory)
+        return *memory;
+    const size_t entries = variable->size * machine->lanes;
+    *memory =
+        variable->rank ? gm_arena_doubles(machine->arena, entries) : gm_machine_vector(machine);
+    for (size_t entry = 0; variable->kind == GM_DATA && entry < entries; entry++)
+        (*memory)[entry] = variable->values[entry / machine->lanes];
     return *memory;
 }
 

@@ -119,8 +119,9 @@ struct gm_instr {
     X(SQUARED_DIFFERENCE, 2)                                                                       \
     X(ADD_ADD, 3)                                                                                  \
     X(ADD_SUB, 3)                                                                                  \
-    X(ADD_MUL, 3) X(SUB_ADD, 3) X(SUB_SUB, 3) X(SUB_MUL, 3) X(MUL_ADD, 3) X(MUL_SUB, 3)            \
-        X(MUL_MUL, 3) X(DIV_ADD, 3) X(DIV_SUB, 3) X(DIV_MUL, 3) X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3)  \
+    X(ADD_MUL, 3)                                                                                  \
+    X(SUB_ADD, 3) X(SUB_SUB, 3) X(SUB_MUL, 3) X(MUL_ADD, 3) X(MUL_SUB, 3) X(MUL_MUL, 3)            \
+        X(DIV_ADD, 3) X(DIV_SUB, 3) X(DIV_MUL, 3) X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3)                \
             X(SUB_BY_MUL, 3) X(DIV_BY_ADD, 3) X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3) X(ADD_CEIL_MUL, 3) \
                 X(LOOK_UP, 3)
 
@@ -156,7 +157,7 @@ struct gm_memory_kernels {
     /* Stores check lo..hi if they have a site. */
     struct gm_forms store_scalar, store; /* to a scalar; to one element or a strip of them */
     gm_handler store_each;               /* to the elements at `offsets` */
-    gm_handler scatter_add;              /* in[0] to the positions in[1] */
+    gm_handler add_at, scatter_add;      /* in[0] to the position, or a strip of positions, in[1] */
 };
 
 enum gm_fold {

@@ -190,11 +190,20 @@ static struct pattern fused_pair(const struct gm_expr *outer, int side)
     return (struct pattern){op, 3, {inner->args[0], inner->args[1], outer->args[!side]}};
 }
 
+/* A fused product is not rounded, so one that something else takes too stays apart. */
+static bool is_fusable(struct gm_compiler *compiler, struct gm_scope *scope,
+                       const struct gm_expr *outer, const struct gm_expr *inner)
+{
+    const bool is_strip = gm_strip_scope(scope, outer) != NULL;
+    return inner->op <= GM_MUL && gm_can_fuse(compiler, scope, inner) &&
+           (gm_strip_scope(scope, inner) != NULL) == is_strip &&
+           (gm_uses_of(compiler, inner) <= 1 || (inner->op != GM_MUL && !is_strip));
+}
+
 static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_scope *scope,
                                      const struct gm_expr *e)
 {
     const struct gm_expr *a = e->args[0];
-    const bool is_strip = gm_strip_scope(scope, e) != NULL;
     if (e->op == GM_MUL && a == e->args[1] && a->op == GM_SUB)
         return (struct pattern){GM_SQUARED_DIFFERENCE, 2, {a->args[0], a->args[1]}};
     for (int side = 0; e->op == GM_ADD && side < 2; side++) {
@@ -206,16 +215,21 @@ static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_sco
                 3,
                 {whole->args[0]->args[0], whole->args[0]->args[1], e->args[!side]}};
     }
-    /* Products first, since a product and a sum are one instruction. That rounds once, so a product
-     * that something else takes too stays apart, and has one value. */
-    for (int op = GM_MUL; e->op <= GM_DIV && op >= GM_ADD; op--)
-        for (int side = 0; side < 2; side++) {
-            const struct gm_expr *inner = e->args[side];
-            if ((int)inner->op == op && gm_can_fuse(compiler, scope, inner) &&
-                (gm_strip_scope(scope, inner) != NULL) == is_strip &&
-                (gm_uses_of(compiler, inner) <= 1 || (op != GM_MUL && !is_strip)))
-                return fused_pair(e, side);
-        }
+    int best = 0, best_side = 0;
+    for (int side = 0; e->op <= GM_DIV && side < 2; side++) {
+        const struct gm_expr *inner = e->args[side];
+        if (!is_fusable(compiler, scope, e, inner))
+            continue;
+        /* A product and a sum are one instruction. Otherwise, spare a part that could fuse itself.
+         */
+        const bool is_lone = !is_fusable(compiler, scope, inner, inner->args[0]) &&
+                             !is_fusable(compiler, scope, inner, inner->args[1]);
+        const int merit = inner->op == GM_MUL && e->op <= GM_SUB ? 3 : 1 + is_lone;
+        best_side = merit > best ? side : best_side;
+        best = MAX(best, merit);
+    }
+    if (best)
+        return fused_pair(e, best_side);
     struct pattern plain = {(int)e->op, e->arg_count, {0}};
     for (int i = 0; i < e->arg_count; i++)
         plain.args[i] = e->args[i];

@@ -82,7 +82,7 @@ struct extra {
         struct reader c = reader_of(&instr->in[(arity) > 2 ? 2 : 0], frame);                       \
         double *out = gm_address(&instr->out);                                                     \
         const size_t entries = *instr->entries;                                                    \
-        for (size_t at = 0; at < entries; at += WIDTH)                                             \
+        _Pragma("GCC unroll 2") for (size_t at = 0; at < entries; at += WIDTH)                     \
             store(out + at, apply(read_next(&a, narrow), read_next(&b, narrow),                    \
                                   read_next(&c, narrow), (struct extra){frame, entries - at, 0})); \
         NEXT_HOLDING_NOTHING;                                                                      \

@@ -206,30 +206,48 @@ KERNEL(store_each)
     NEXT_HOLDING_NOTHING;
 }
 
-INLINE void add_at_positions(const struct gm_instr *instr, size_t lanes)
+/* How many positions past the first; NaN, and any position before it, is far out of reach. */
+INLINE uint64_t steps_from(double position, uint64_t first)
+{
+    return (union gm_bits){position + 0x1p52}.bits - first;
+}
+
+INLINE void add_at_positions(const struct gm_instr *instr, bool is_scalar, size_t lanes)
 {
     const double *terms = gm_address(&instr->in[0]), *positions = gm_address(&instr->in[1]);
     const size_t term_step = instr->in[0].step ? lanes : 0;
     const size_t position_step = instr->in[1].step ? lanes : 0;
-    const size_t elements = *instr->entries / lanes, stride = instr->stride;
-    const int64_t lo = (int64_t)instr->lo;
-    const uint64_t reach = (uint64_t)((int64_t)instr->hi - lo);
+    const size_t elements = is_scalar ? 1 : *instr->entries / lanes, stride = instr->stride;
+    const uint64_t first = steps_from(instr->lo, 0), reach = steps_from(instr->hi, first);
     double *out = gm_address(&instr->out);
-    for (size_t i = 0; i < elements; i++, terms += term_step, positions += position_step)
+    for (size_t i = 0; i < elements; i++, terms += term_step, positions += position_step) {
 #pragma GCC unroll 4
         for (size_t lane = 0; lane < lanes; lane++) {
-            /* Adding 2^52 leaves a whole number in the low bits, and NaN far out of reach. */
-            const union gm_bits shifted = {positions[lane] + 0x1p52};
-            const uint64_t at = shifted.bits - (union gm_bits){0x1p52}.bits - (uint64_t)lo;
-            if (at <= reach)
-                out[at * stride + lane] += terms[lane];
+            const uint64_t steps = steps_from(positions[lane], first);
+            const size_t at = steps * stride + lane;
+            if (__builtin_expect(steps > reach, 0))
+                continue;
+            /* A strip that reads the element next could not be served from a narrower store. */
+            double *vector = out + at / WIDTH * WIDTH;
+            if (is_scalar)
+                store(vector,
+                      blend(only_entry(at % WIDTH), load(vector) + terms[lane], load(vector)));
+            else
+                out[at] += terms[lane];
         }
+    }
 }
 
 KERNEL(scatter_add)
 {
-    FOR_LANES(frame->lanes, add_at_positions, instr);
+    FOR_LANES(frame->lanes, add_at_positions, instr, false);
     NEXT_HOLDING_NOTHING;
+}
+
+KERNEL(add_at)
+{
+    FOR_LANES(frame->lanes, add_at_positions, instr, true);
+    NEXT(held);
 }
 
 const struct gm_memory_kernels ISA(gm_memory_kernels) = {
@@ -246,4 +264,5 @@ const struct gm_memory_kernels ISA(gm_memory_kernels) = {
                HANDLER(store_element_held), [GM_ON_STRIPS] = HANDLER(store_strip)}},
     .store_each = HANDLER(store_each),
     .scatter_add = HANDLER(scatter_add),
+    .add_at = HANDLER(add_at),
 };

@@ -33,8 +33,9 @@ INLINE vec combine(enum gm_fold fold, vec a, vec b)
 INLINE vec across(enum gm_fold fold, vec x, size_t lanes)
 {
 #pragma GCC unroll 3
-    for (size_t half = WIDTH / 2; half >= lanes; half /= 2)
-        x = combine(fold, x, permute(x, counting() ^ (int64_t)half));
+    for (int level = 1; level <= 3; level++)
+        if ((size_t)WIDTH >> level >= lanes)
+            x = combine(fold, x, permute(x, counting() ^ (WIDTH >> level)));
     return x;
 }
 
@@ -84,10 +85,12 @@ INLINE vec fold_strip(const struct gm_instr *instr, struct reader in[3], enum gm
             partial[v] = blend(first_entries(entries - at),
                                take(fold, partial[v], in, v, narrow, lanes), partial[v]);
 #pragma GCC unroll 4
-    for (size_t half = vectors / 2; half > 0; half /= 2)
+    for (int level = 1; level <= 4; level++) {
 #pragma GCC unroll 8
-        for (size_t v = 0; v < half; v++)
-            partial[v] = combine(fold, partial[v], partial[v + half]);
+        for (size_t v = 0; v < MOST_VECTORS / 2; v++)
+            if (v < vectors >> level)
+                partial[v] = combine(fold, partial[v], partial[v + (vectors >> level)]);
+    }
     return combine(fold, load(instr->out.base), across(fold, partial[0], lanes));
 }
 
@@ -171,18 +174,26 @@ INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lan
     if (is_log)
         exponentiate_row(running, entries, lanes);
 
-    vec sum[MOST_VECTORS], least = {0};
+    vec sum[MOST_VECTORS], least[MOST_VECTORS];
 #pragma GCC unroll 8
     for (size_t v = 0; v < vectors; v++)
-        sum[v] = splat(0);
-    for (size_t at = 0; at < entries;)
+        sum[v] = least[v] = splat(0);
+    const size_t whole = entries / (vectors * WIDTH) * (vectors * WIDTH);
+    for (size_t at = 0; at < whole; at += vectors * WIDTH) {
 #pragma GCC unroll 8
-        for (size_t v = 0; v < vectors; v++, at += WIDTH) {
-            const mask counts = below(counting(), (int64_t)entries - (int64_t)at);
-            const vec weight = blend(counts, load(running + at), splat(0));
-            least = smaller(weight, least);
-            store(running + at, sum[v] += weight);
+        for (size_t v = 0; v < vectors; v++) {
+            const vec weight = load(running + at + v * WIDTH);
+            least[v] = smaller(weight, least[v]);
+            store(running + at + v * WIDTH, sum[v] += weight);
         }
+    }
+#pragma GCC unroll 8
+    for (size_t v = 0; v < vectors; v++) {
+        const mask counts = below(counting(), (int64_t)(entries - whole) - (int64_t)(v * WIDTH));
+        const vec weight = blend(counts, load(running + whole + v * WIDTH), splat(0));
+        least[0] = smaller(smaller(weight, least[v]), least[0]);
+        store(running + whole + v * WIDTH, sum[v] += weight);
+    }
 
     vec before[MOST_VECTORS], total = {0};
 #pragma GCC unroll 8
@@ -200,10 +211,11 @@ INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lan
 #pragma GCC unroll 8
     for (size_t v = 0; v < vectors; v++)
         sum[v] = splat(0);
-    for (size_t at = 0; at < entries;)
+    for (size_t at = 0; at < entries; at += vectors * WIDTH) {
 #pragma GCC unroll 8
-        for (size_t v = 0; v < vectors; v++, at += WIDTH)
-            sum[v] = count_if(at_most(before[v] + load(running + at), point), sum[v]);
+        for (size_t v = 0; v < vectors; v++)
+            sum[v] = count_if(at_most(before[v] + load(running + at + v * WIDTH), point), sum[v]);
+    }
 #pragma GCC unroll 8
     for (size_t v = 1; v < vectors; v++)
         sum[0] += sum[v];
@@ -213,7 +225,7 @@ INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lan
     const vec column = rounded_down((rank + 0.5) * (1 / height));
     const vec choice =
         (rank * GM_CHOICE_COLUMNS + instr->lo) + column * (1 - height * GM_CHOICE_COLUMNS);
-    return if_weights_are_valid(choice, across(GM_FOLD_LEAST, least, lanes), total);
+    return if_weights_are_valid(choice, across(GM_FOLD_LEAST, least[0], lanes), total);
 }
 
 KERNEL(choose)

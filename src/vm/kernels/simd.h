@@ -242,6 +242,15 @@ INLINE mask first_entries(size_t count)
     return below(counting(), (int64_t)count);
 }
 
+INLINE mask only_entry(size_t entry)
+{
+#if WIDTH == 8
+    return (mask)(1U << entry);
+#else
+    return (mask)(counting() == (int64_t)entry);
+#endif
+}
+
 INLINE unsigned first_bits(size_t count)
 {
     return (1U << (count < WIDTH ? count : WIDTH)) - 1;
