@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from runner.examples import run_gallery_model, run_page
+from runner.examples import refresh_page, run_gallery_model, run_page
 from runner.models import run_model
 from runner.outcome import TOP, Outcome
 from runner.suites import run_check_suite, run_unittest_file
@@ -50,6 +50,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gmrun", default="gmrun", help="the program under test")
     parser.add_argument("--units", default="", help="the Check programs, separated by spaces")
+    parser.add_argument("--refresh", action="store_true", help="rewrite the manual's output")
     parser.add_argument("only", nargs="*", help="run the tests whose path holds one of these")
     options = parser.parse_args()
     os.environ["GMRUN"] = str(Path(options.gmrun).resolve())
@@ -62,6 +63,8 @@ def main() -> int:
         for pattern, runner in RUNNERS.items()
         for path in sorted(TOP.glob(pattern))
     ]
+    if options.refresh:
+        jobs = [job._replace(runner=refresh_page) for job in jobs if job.runner is run_page]
     jobs = [job for job in jobs if any(part in job.name for part in options.only or [""])]
     total = Outcome()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
