@@ -175,7 +175,7 @@ static struct gm_address wholly_at_run_time(struct gm_ir *ir, const struct gm_ac
 static const int32_t *strided_offsets(struct gm_arena *arena, const struct gm_scope *strip,
                                       ptrdiff_t stride)
 {
-    const size_t count = MIN(strip->walk->count, GM_STRIP);
+    const size_t count = MIN(strip->walk->count, strip->walk->values_in_round);
     int32_t *offsets = GM_NEW(arena, int32_t, count);
     for (size_t i = 0; i < count; i++)
         offsets[i] = (int32_t)((ptrdiff_t)i * stride);

@@ -117,7 +117,8 @@ struct gm_value gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *sc
     struct choice self = {
         .nest = {.loop = e->loop, .exprs = just(e->args + 1), .body = weigh_round}};
     const struct gm_value out = gm_new_value(compiler, scope, e, &self.entries);
-    self.stride = self.entries ? GM_STRIP * machine->lanes + GM_SLACK / 4 : machine->lanes;
+    self.stride = self.entries ? (*self.entries + GM_SLACK / 2) / GM_MAX_WIDTH * GM_MAX_WIDTH
+                               : machine->lanes;
     double *weights = gm_arena_doubles(machine->arena, gm_index_count(index) * self.stride);
     self.nest.into = gm_value_at(weights, (ptrdiff_t)machine->kernels->width);
 
@@ -149,7 +150,7 @@ struct gm_value gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *sco
     struct gm_machine *machine = compiler->machine;
     const size_t *entries;
     const struct gm_value candidate = gm_new_value(compiler, scope, e, &entries);
-    const size_t room = entries ? GM_STRIP * machine->lanes : machine->lanes;
+    const size_t room = entries ? *entries : machine->lanes;
     const struct gm_value log_density =
         gm_value_at(gm_arena_doubles(machine->arena, room), candidate.at.step);
     struct gm_slicer *slicer = gm_slicer_new(machine->arena, room);

@@ -57,7 +57,7 @@ static double own_cost(const struct gm_costing *costing, const struct gm_expr *e
         times *= gm_uses_index(e, costing->loop.index[d]) ? 1 : values_of(costing->loop.index[d]);
     for (int d = 0; e->loop && d < e->loop->count; d++)
         times *= values_of(e->loop->index[d]);
-    return unit_cost(e) * fmax(times, GM_SHORTEST_COSTED_LOOP);
+    return unit_cost(e) * fmax(times, e->op == GM_CALL ? 1 : GM_SHORTEST_COSTED_LOOP);
 }
 
 static double cost_where(struct gm_costing *costing, const struct gm_expr *e,

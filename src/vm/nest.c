@@ -2,13 +2,27 @@
 #include "vm/compiler.h"
 #include "vm/cost.h"
 
-enum { MOST_PARTS = 8, COST_OF_A_SCATTER = 8, COST_OF_A_PART = 40000, COST_OF_A_PARTIAL_SUM = 100 };
+enum {
+    LIGHT_ELEMENT = 4,
+    MOST_PARTS = 8,
+    COST_OF_A_SCATTER = 8,
+    COST_OF_A_PART = 40000,
+    COST_OF_A_PARTIAL_SUM = 100
+};
+
+/* Which of the nest's loops runs in strips, or -1; and how long those are. */
+struct axis {
+    int depth;
+    size_t length;
+};
 
 static struct gm_scope *open_scope(struct gm_compiler *compiler, struct gm_scope *parent,
-                                   const struct gm_nest *nest, int d, int axis)
+                                   const struct gm_nest *nest, int d, struct axis axis)
 {
-    struct gm_scope *scope = gm_scope_new(compiler->machine, parent,
-                                          d == axis ? GM_STRIPS : GM_SERIAL, nest->loop->index[d]);
+    struct gm_scope *scope =
+        d == axis.depth
+            ? gm_scope_in_strips(compiler->machine, parent, nest->loop->index[d], axis.length)
+            : gm_scope_new(compiler->machine, parent, GM_SERIAL, nest->loop->index[d]);
     scope->writes = nest->writes;
     if (nest->is_pinned || nest->last)
         scope->walk->plain.run = nest->last ? gm_walk_to_last : gm_walk_pinned;
@@ -31,10 +45,10 @@ static void close_scope(struct gm_compiler *compiler, struct gm_scope *scope,
 }
 
 /* Fills `round.scope`, which is inside `depth` of the nest's loops. */
-static void emit_from(struct gm_compiler *compiler, const struct gm_nest *nest, int depth, int axis,
-                      struct gm_round round)
+static void emit_from(struct gm_compiler *compiler, const struct gm_nest *nest, int depth,
+                      struct axis axis, struct gm_round round)
 {
-    if (depth > 0 && depth - 1 == axis)
+    if (depth > 0 && depth - 1 == axis.depth)
         round.strip = round.scope;
     if (depth == nest->loop->count) {
         nest->body(compiler, nest, &round);
@@ -45,12 +59,30 @@ static void emit_from(struct gm_compiler *compiler, const struct gm_nest *nest, 
     close_scope(compiler, round.scope, nest);
 }
 
+static double cost_along(struct gm_compiler *compiler, const struct gm_nest *nest, int depth)
+{
+    double cost = 0;
+    for (size_t i = 0; i < nest->exprs.count; i++)
+        cost += gm_cost_along(compiler->ir, nest->exprs.items[i], nest->loop->index[depth],
+                              compiler->is_repeated);
+    return cost;
+}
+
+static struct axis choose_axis(struct gm_compiler *compiler, const struct gm_nest *nest)
+{
+    const int depth =
+        nest->may_use_strips ? gm_strip_axis(compiler->ir, nest->loop, &nest->exprs) : -1;
+    const size_t count = depth < 0 ? 0 : gm_index_count(nest->loop->index[depth]);
+    const bool is_light = count > GM_STRIP && cost_along(compiler, nest, depth) <=
+                                                  LIGHT_ELEMENT * (double)gm_loop_size(nest->loop);
+    return (struct axis){depth, is_light ? GM_LONG_STRIP : GM_STRIP};
+}
+
 static size_t count_parts(struct gm_compiler *compiler, const struct gm_nest *nest, size_t rounds)
 {
-    double cost = (double)gm_loop_size(nest->loop) * (nest->sums_in_lane ? COST_OF_A_SCATTER : 1);
-    for (size_t i = 0; i < nest->exprs.count; i++)
-        cost += gm_cost_along(compiler->ir, nest->exprs.items[i], nest->loop->index[0],
-                              compiler->is_repeated);
+    const double cost =
+        cost_along(compiler, nest, 0) +
+        (double)gm_loop_size(nest->loop) * (nest->sums_in_lane ? COST_OF_A_SCATTER : 1);
     const double least = COST_OF_A_PART + COST_OF_A_PARTIAL_SUM * (double)nest->sums_in_lane;
     size_t parts = MOST_PARTS;
     while (parts > 1 && (parts > rounds || cost < (double)parts * least))
@@ -59,7 +91,7 @@ static size_t count_parts(struct gm_compiler *compiler, const struct gm_nest *ne
 }
 
 static void emit_split(struct gm_compiler *compiler, struct gm_scope *scope,
-                       const struct gm_nest *nest, int axis, struct gm_split plan)
+                       const struct gm_nest *nest, struct axis axis, struct gm_split plan)
 {
     struct gm_machine *machine = compiler->machine;
     struct gm_arena *arena = machine->arena;
@@ -94,10 +126,9 @@ void gm_emit_nest(struct gm_compiler *compiler, struct gm_scope *scope, const st
 {
     if (!gm_loop_size(nest->loop))
         return;
-    const int axis =
-        nest->may_use_strips ? gm_strip_axis(compiler->ir, nest->loop, &nest->exprs) : -1;
+    const struct axis axis = choose_axis(compiler, nest);
     if (nest->may_split && !scope->parent && nest->loop->count && !nest->last) {
-        const size_t in_round = axis == 0 ? GM_STRIP : 1;
+        const size_t in_round = axis.depth == 0 ? axis.length : 1;
         const size_t rounds = (gm_index_count(nest->loop->index[0]) + in_round - 1) / in_round;
         const size_t parts = count_parts(compiler, nest, rounds);
         if (parts > 1) {

@@ -1,6 +1,6 @@
 /* Compiled code, as the kernels see it.
  *
- * A *scalar* is one vector, in which the lanes repeat. A *strip* holds up to GM_STRIP elements,
+ * A *scalar* is one vector, in which the lanes repeat. A *strip* holds some hundreds of elements,
  * each with its lanes side by side; every double in it is an *entry*. A *narrow* strip is data, and
  * has one double for each element. Kernels may read and write a few vectors past a strip's last
  * entry. */
@@ -15,6 +15,7 @@ enum {
     GM_MAX_LANES = 4,
     GM_MAX_WIDTH = 8, /* doubles in a vector */
     GM_STRIP = 256,
+    GM_LONG_STRIP = 1024, /* for a loop that does too little to fill the cache */
     /* These fix the order of draws and of additions, so that it is the same for any lanes. */
     GM_SUBSTREAMS = 8,
     GM_PARTIAL_SUMS = 16,
@@ -120,10 +121,10 @@ struct gm_instr {
     X(ADD_ADD, 3)                                                                                  \
     X(ADD_SUB, 3)                                                                                  \
     X(ADD_MUL, 3)                                                                                  \
-    X(SUB_ADD, 3) X(SUB_SUB, 3) X(SUB_MUL, 3) X(MUL_ADD, 3) X(MUL_SUB, 3) X(MUL_MUL, 3)            \
-        X(DIV_ADD, 3) X(DIV_SUB, 3) X(DIV_MUL, 3) X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3)                \
-            X(SUB_BY_MUL, 3) X(DIV_BY_ADD, 3) X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3) X(ADD_CEIL_MUL, 3) \
-                X(LOOK_UP, 3)
+    X(SUB_ADD, 3)                                                                                  \
+    X(SUB_SUB, 3) X(SUB_MUL, 3) X(MUL_ADD, 3) X(MUL_SUB, 3) X(MUL_MUL, 3) X(DIV_ADD, 3)            \
+        X(DIV_SUB, 3) X(DIV_MUL, 3) X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3) X(SUB_BY_MUL, 3)             \
+            X(DIV_BY_ADD, 3) X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3) X(ADD_CEIL_MUL, 3) X(LOOK_UP, 3)
 
 enum gm_kernel_op {
     GM_LAST_ELEMENT_OP = GM_ELEMENT_OP_COUNT - 1,

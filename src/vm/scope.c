@@ -20,8 +20,8 @@ struct gm_scope *gm_scope_new(struct gm_machine *machine, struct gm_scope *paren
     _Static_assert(sizeof *walk <= GM_MAX_WIDTH * sizeof(double), "a walk fits in a vector");
     *walk = (struct gm_walk){.plain = {gm_walk_all},
                              .count = index ? gm_index_count(index) : 1,
-                             .values_in_round = kind == GM_STRIPS ? GM_STRIP : 1};
-    walk->entries = MIN(walk->count, walk->values_in_round) * machine->lanes;
+                             .values_in_round = 1,
+                             .entries = machine->lanes};
     *scope = (struct gm_scope){.parent = parent,
                                .noise = parent ? parent->noise : NULL,
                                .kind = kind,
@@ -30,6 +30,15 @@ struct gm_scope *gm_scope_new(struct gm_machine *machine, struct gm_scope *paren
                                .walk = walk,
                                .block = &walk->body,
                                .values = g_hash_table_new(NULL, NULL)};
+    return scope;
+}
+
+struct gm_scope *gm_scope_in_strips(struct gm_machine *machine, struct gm_scope *parent,
+                                    const struct gm_index *index, size_t length)
+{
+    struct gm_scope *scope = gm_scope_new(machine, parent, GM_STRIPS, index);
+    scope->walk->values_in_round = length;
+    scope->walk->entries = MIN(scope->walk->count, length) * machine->lanes;
     return scope;
 }
 
@@ -176,8 +185,9 @@ static void give_memory(struct gm_machine *machine, struct gm_scope *scope, stru
         for (size_t u = 0; u < draft->uses.count; u++) {
             struct gm_register *strip = draft->uses.items[u].in_register;
             if (!strip->memory) {
-                strip->memory = spare->count ? spare->items[--spare->count]
-                                             : gm_arena_doubles(arena, GM_STRIP * machine->lanes);
+                strip->memory = spare->count
+                                    ? spare->items[--spare->count]
+                                    : gm_arena_doubles(arena, GM_LONG_STRIP * machine->lanes);
                 GM_PUSH(arena, &strip->last_use->dying, strip);
             }
             draft->uses.items[u].operand->base = strip->memory;

@@ -59,6 +59,9 @@ struct gm_scope {
 struct gm_scope *gm_scope_new(struct gm_machine *machine, struct gm_scope *parent,
                               enum gm_scope_kind kind, const struct gm_index *index);
 
+struct gm_scope *gm_scope_in_strips(struct gm_machine *machine, struct gm_scope *parent,
+                                    const struct gm_index *index, size_t length);
+
 /* The innermost scope that binds `index`. */
 struct gm_scope *gm_scope_of(struct gm_scope *scope, const struct gm_index *index);
 /* The outermost scope in which `e` has the value that it has in `scope`. */

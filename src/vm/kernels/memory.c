@@ -1,15 +1,6 @@
 /* Loads and stores. */
 #include "vm/kernels/kernel.h"
 
-/* Reads no more than the element, so that a store just before it can be forwarded. */
-INLINE vec load_lanes(const double *from, size_t lanes)
-{
-    vec x;
-    for (size_t i = 0; i < WIDTH; i++)
-        x[i] = from[i % lanes];
-    return x;
-}
-
 INLINE void store_lanes(double *to, vec x, size_t lanes)
 {
     memcpy(to, &x, lanes * sizeof *to);

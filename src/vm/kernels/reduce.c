@@ -39,12 +39,20 @@ INLINE vec across(enum gm_fold fold, vec x, size_t lanes)
     return x;
 }
 
-/* Vector number `v` from the reader's place. One load of a narrow strip serves several vectors. */
-INLINE vec read_at(const struct reader *reader, size_t v, bool is_narrow, size_t lanes)
+/* Stands for `narrow` where some operand is a scalar, so that no step is known beforehand. */
+enum { ANY_STEPS = 8 };
+
+/* Vector number `v` from the place of operand k. One load of a narrow strip serves several vectors.
+ */
+INLINE vec read_at(const struct reader in[3], int k, size_t v, unsigned narrow, size_t lanes)
 {
-    if (!is_narrow)
-        return load(reader->at + (ptrdiff_t)v * reader->step);
-    return permute(load(reader->at + v / lanes * WIDTH),
+    if (narrow & ANY_STEPS) {
+        const vec x = load(in[k].at + (ptrdiff_t)v * in[k].step);
+        return narrow == ANY_STEPS ? x : permute(x, in[k].spread);
+    }
+    if (!(narrow >> k & 1))
+        return load(in[k].at + v * WIDTH);
+    return permute(load(in[k].at + v / lanes * WIDTH),
                    (counting() + (int64_t)(v % lanes * WIDTH)) >> __builtin_ctzl(lanes));
 }
 
@@ -52,14 +60,14 @@ INLINE vec read_at(const struct reader *reader, size_t v, bool is_narrow, size_t
 INLINE vec take(enum gm_fold fold, vec partial, const struct reader in[3], size_t v,
                 unsigned narrow, size_t lanes)
 {
-    const vec a = read_at(&in[0], v, narrow & 1, lanes);
+    const vec a = read_at(in, 0, v, narrow, lanes);
     if (fold < GM_FOLD_DOT)
         return combine(fold, partial, a);
-    const vec b = read_at(&in[1], v, narrow & 2, lanes);
+    const vec b = read_at(in, 1, v, narrow, lanes);
     if (fold == GM_FOLD_DOT)
         return multiply_add(a, b, partial);
-    return multiply_add(
-        a - b, fold == GM_FOLD_DOT_SUB ? read_at(&in[2], v, narrow & 4, lanes) : a - b, partial);
+    return multiply_add(a - b, fold == GM_FOLD_DOT_SUB ? read_at(in, 2, v, narrow, lanes) : a - b,
+                        partial);
 }
 
 INLINE vec fold_strip(const struct gm_instr *instr, struct reader in[3], enum gm_fold fold,
@@ -100,23 +108,24 @@ INLINE vec fold_any(const struct gm_instr *instr, const struct gm_frame *frame, 
     const int arity = 1 + (fold >= GM_FOLD_DOT) + (fold == GM_FOLD_DOT_SUB);
     struct reader in[3];
     unsigned narrow = 0;
+    bool has_scalar = false;
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
         in[k] = reader_of(&instr->in[k < arity ? k : 0], frame);
-        narrow |= (unsigned)(k < arity && in[k].step > 0 && in[k].step < WIDTH) << k;
+        narrow |= (unsigned)(k < arity && in[k].step < WIDTH) << k;
+        has_scalar |= in[k].step == 0;
     }
     if (!has_narrow || lanes == 1)
-        return fold_strip(instr, in, fold, 0, lanes);
+        return has_scalar ? fold_strip(instr, in, fold, ANY_STEPS, lanes)
+                          : fold_strip(instr, in, fold, 0, lanes);
 #define WITH_NARROW(bits)                                                                          \
-    if (narrow == (bits) && (bits) + 1 < 1 << arity)                                               \
+    if (narrow == (bits) && (bits) + 1 < 1 << arity && !has_scalar)                                \
     return fold_strip(instr, in, fold, bits, lanes)
     WITH_NARROW(1);
     WITH_NARROW(2);
-    WITH_NARROW(3);
     WITH_NARROW(4);
     WITH_NARROW(5);
-    WITH_NARROW(6);
-    return fold_strip(instr, in, fold, (1U << arity) - 1, lanes);
+    return fold_strip(instr, in, fold, ANY_STEPS | 1, lanes);
 }
 
 #define FOLD(name)                                                                                 \

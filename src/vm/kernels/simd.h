@@ -256,6 +256,20 @@ INLINE unsigned first_bits(size_t count)
     return (1U << (count < WIDTH ? count : WIDTH)) - 1;
 }
 
+/* `lanes` doubles, repeated. It reads no more, so that a store just before it can be forwarded. */
+INLINE vec load_lanes(const double *from, size_t lanes)
+{
+#if WIDTH == 8
+    if (lanes > 1)
+        return lanes == 4 ? _mm512_broadcast_f64x4(_mm256_loadu_pd(from))
+                          : _mm512_broadcast_f64x2(_mm_loadu_pd(from));
+#elif WIDTH == 4
+    if (lanes == 2)
+        return (vec){from[0], from[1], from[0], from[1]};
+#endif
+    return lanes == 1 ? splat(*from) : load(from);
+}
+
 /* Writes nothing past the first `count` entries, which are fewer than WIDTH. */
 INLINE void store_first(double *to, vec x, size_t count)
 {
