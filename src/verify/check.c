@@ -1,7 +1,7 @@
 /* The check's own chain, and its budget.
  *
  * Probes mean something only at a state that every conditional allows. Asking them all can cost
- * much more than a sweep, so that is done only once a probe has failed. */
+ * much more than a sweep, so the quick check does that only once a probe has failed. */
 #include "verify/check.h"
 
 #include "model/fault.h"
@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { FIRST_SWEEPS = 2, MOST_SEEKING_SWEEPS = 100 };
+enum { MOST_CHAINS = 4, MOST_SEEKING_SWEEPS = 100 };
 enum { LEAST_ROUNDS = 3, MOST_QUICK_ROUNDS = 64, THOROUGH_ROUNDS = 1000 };
 
 /* The quick check starts no round beyond the least once it has spent its budget. It stops anywhere
@@ -32,7 +32,7 @@ struct check {
     struct gm_integral *never_drawn; /* NULL if the schedule draws everything */
     struct GM_LIST(struct gm_subject *) turns;
     bool has_transition;
-    /* Whether the chain of a right model is bound to reach a possible state. */
+    /* Whether the chain of a right model is bound to reach possible states, and to keep to them. */
     bool must_be_possible;
     uint64_t sweeps;
     size_t rounds;
@@ -111,7 +111,6 @@ static bool state_is_possible(struct check *check)
     for (size_t i = 0; i < check->turns.count; i++)
         if (!allows_own_values(check, check->turns.items[i]))
             return false;
-    check->must_be_possible = false;
     return true;
 }
 
@@ -188,25 +187,43 @@ static bool passes_round(struct check *check)
     return true;
 }
 
-/* GM_CHECK_FAILED leaves the examiner with the probe to explain. */
-static enum gm_verdict run_rounds(struct check *check)
+static enum gm_verdict verdict_of_seeking(const struct check *check)
 {
+    return check->fault              ? GM_CHECK_STOPPED
+           : check->must_be_possible ? GM_CHECK_FAILED
+                                     : GM_CHECK_PASSED;
+}
+
+/* GM_CHECK_FAILED leaves the examiner with the probe to explain. */
+static enum gm_verdict run_chain(struct check *check, uint64_t key)
+{
+    gm_sweeper_seed(check->sweeper, &key);
     check->fault = gm_sweeper_start(check->sweeper);
-    for (int i = 1; i < FIRST_SWEEPS && !check->fault; i++)
-        sweep(check);
-    for (; !check->fault && wants_round(check) && sweep(check); check->rounds++) {
+    if (check->fault || !sweep(check))
+        return GM_CHECK_STOPPED;
+    if (check->request->is_thorough && !seek_possible_state(check))
+        return verdict_of_seeking(check);
+    for (; wants_round(check) && sweep(check); check->rounds++) {
         if (passes_round(check))
             continue;
         if (failure_stands(check))
             return GM_CHECK_FAILED;
         if (!seek_possible_state(check))
-            return check->fault              ? GM_CHECK_STOPPED
-                   : check->must_be_possible ? GM_CHECK_FAILED
-                                             : GM_CHECK_PASSED;
+            return verdict_of_seeking(check);
         if (!passes_round(check) && check->examiner->reading.outcome != GM_IMPOSSIBLE)
             return GM_CHECK_FAILED;
     }
     return check->fault ? GM_CHECK_STOPPED : GM_CHECK_PASSED;
+}
+
+/* The run may be spared a fault that stops the quick check, so that tries again. */
+static enum gm_verdict run_chains(struct check *check, uint64_t key)
+{
+    enum gm_verdict verdict = GM_CHECK_STOPPED;
+    const uint64_t chains = check->request->is_thorough ? 1 : MOST_CHAINS;
+    for (uint64_t chain = 1; chain <= chains && verdict == GM_CHECK_STOPPED; chain++)
+        verdict = run_chain(check, gm_key(key, chain));
+    return verdict;
 }
 
 static void list_turns(struct check *check)
@@ -230,7 +247,7 @@ static void list_turns(struct check *check)
 enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check_request *request,
                          FILE *out, struct gm_diag *diag)
 {
-    const uint64_t key = gm_key(request->seed, CHECK_STREAM), chain_key = gm_key(key, 1);
+    const uint64_t key = gm_key(request->seed, CHECK_STREAM);
     struct gm_examiner *examiner = gm_examiner_new(plan->model, gm_key(key, 0));
     struct gm_bench *bench = &examiner->bench;
     struct check check = {plan, request, examiner, .bench = bench};
@@ -241,9 +258,8 @@ enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check
     enum gm_verdict verdict = GM_CHECK_PASSED;
     if (check.turns.count) {
         check.sweeper = gm_sweeper_new(plan, bench->machine);
-        gm_sweeper_seed(check.sweeper, &chain_key);
         prepare_never_drawn(&check);
-        verdict = run_rounds(&check);
+        verdict = run_chains(&check, key);
     }
     if (verdict == GM_CHECK_FAILED && examiner->probe.identity == GM_VALIDITY)
         gm_explain_invalid(bench, examiner->a.site, check.sweeps, diag);

@@ -98,6 +98,7 @@ static void list(FILE *out, const struct mutant *mutant, struct catch_count coun
             (int)(span.end - span.begin), span.source->text + span.begin, mutant->instead,
             count.harmless   ? "moves no log density"
             : count.thorough ? "caught by --check only"
+            : count.quick    ? "caught by the quick check only"
             : count.listed   ? "listed by --check"
                              : "not caught");
 }
@@ -124,7 +125,7 @@ struct survey survey_folder(const char *folder, size_t stride, uint64_t seed, FI
             const struct catch_count count = judge(right, wrong, gm_key(seed, number));
             add_count(&survey.by_slip[mutant->slip], count);
             add_count(&survey.all, count);
-            if (out && count.ran && !count.quick)
+            if (out && count.ran && !(count.quick && count.thorough))
                 list(out, mutant, count);
             trial_free(wrong);
         }

@@ -16,7 +16,7 @@ struct survey {
 };
 
 /* Tries every `stride`-th mutant of each model in `folder` that has a joint block, each with a seed
- * of its own. Lists on `out`, if that is not NULL, those that the quick check passes. */
+ * of its own. Lists on `out`, if that is not NULL, those that either check passes. */
 struct survey survey_folder(const char *folder, size_t stride, uint64_t seed, FILE *out);
 
 #endif
