@@ -91,6 +91,9 @@ static bool keeps_type(const struct gm_expr *e, const struct gm_expr *like)
 static const struct gm_expr *simplify_sum(struct gm_ir *ir, const struct gm_expr *e)
 {
     const struct gm_expr *a = e->args[0], *b = e->args[1];
+    if (e->op == GM_SUB && e->is_int && a->op == GM_ADD && a->args[0] == b && !b->may_fail &&
+        isfinite(b->hi - b->lo))
+        return a->args[1];
     if (!is_constant(b))
         return e->op == GM_ADD && is_constant(a) ? gm_add(ir, b, a) : NULL;
     if (e->op == GM_SUB)

@@ -1,8 +1,8 @@
-/* Works out what depends on data alone, and hands sums to sums.c. */
+/* Works out what depends on data alone, proves indices to be in range, and hands sums to sums.c. */
 #include "optimise/sums.h"
 #include "vm/tables.h"
 
-enum { MOST_PARTS_TO_SELECT_FROM = 8 };
+enum { MOST_PARTS_TO_SELECT_FROM = 8, LARGEST_MEASURED = 1 << 22 };
 
 const struct gm_array *gm_settled_data(const struct gm_expr *row)
 {
@@ -27,6 +27,63 @@ const struct gm_expr *gm_settle(struct gm_ir *ir, const struct gm_expr *e)
     const struct gm_index like = {.name = "i", .first = 1, .last = (double)data->size};
     const struct gm_loop loop = gm_loop_of(gm_index_shared(ir, 0, &like));
     return gm_table(ir, &loop, gm_load_at(ir, data, &loop));
+}
+
+const struct gm_expr *gm_measured(struct gm_ir *ir, const struct gm_expr *e)
+{
+    struct gm_loop loop;
+    if (e->op == GM_CONSTANT || e->op == GM_INDEX || !gm_is_fixed(e) ||
+        !gm_free_loop(ir, e, NULL, &loop) || gm_loop_size(&loop) > LARGEST_MEASURED)
+        return e;
+    const struct gm_expr *position = gm_loop_position(ir, &loop);
+    return gm_load(ir, gm_tabulate_over(ir, &loop, e), &position);
+}
+
+static bool lies_inside(const struct gm_expr *index, size_t extent)
+{
+    return !index->may_fail && index->lo >= 1 && index->hi <= (double)extent;
+}
+
+/* The load without the checks of those indices that data shows to be inside wherever `guard` holds.
+ */
+static const struct gm_expr *proved(struct gm_ir *ir, const struct gm_expr *load,
+                                    const struct gm_expr *guard)
+{
+    const struct gm_expr *index[GM_MAX_RANK];
+    for (int d = 0; d < load->arg_count; d++) {
+        index[d] = load->args[d];
+        if (lies_inside(index[d], load->array->extent[d]) || !gm_is_fixed(index[d]))
+            continue;
+        const struct gm_expr *exact =
+            gm_measured(ir, gm_select(ir, guard, index[d], gm_int(ir, 1)));
+        index[d] = lies_inside(exact, load->array->extent[d]) ? exact : index[d];
+    }
+    return gm_remake(ir, load, index);
+}
+
+struct proof {
+    struct gm_rewriter rewriter;
+    const struct gm_expr *guard;
+};
+
+static const struct gm_expr *prove_rule(struct gm_rewriter *pass, const struct gm_expr *e)
+{
+    if (!e->may_fail || !e->variables.count || e->is_random || gm_is_row(e) ||
+        !gm_sets_meet(e->indices, ((struct proof *)pass)->guard->indices))
+        return e;
+    return e->op == GM_LOAD ? proved(pass->ir, e, ((struct proof *)pass)->guard)
+                            : gm_rewrite_args(pass, e);
+}
+
+static const struct gm_expr *prove_branches(struct gm_ir *ir, const struct gm_expr *select)
+{
+    const struct gm_expr *args[] = {select->args[0], select->args[1], select->args[2]};
+    for (int branch = 1; branch <= 2; branch++) {
+        struct proof proof = {{.ir = ir, .rule = prove_rule, .drops_places = true},
+                              branch == 1 ? args[0] : gm_not(ir, args[0])};
+        args[branch] = gm_rewrite(&proof.rewriter, args[branch]);
+    }
+    return gm_remake(ir, select, args);
 }
 
 /* A choice among a few scalars needs no row, and so can run in strips. */
@@ -84,5 +141,11 @@ const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_exp
     if (e->op == GM_SUM)
         return gm_settle(ir, fold_sum((struct gm_pass *)pass, e));
     e = gm_rewrite_args(pass, e);
+    if (((struct gm_pass *)pass)->setting->is_repeated && e->may_fail && e->variables.count) {
+        if (e->op == GM_LOAD)
+            e = proved(ir, e, gm_int(ir, 1));
+        else if (e->op == GM_SELECT && gm_is_fixed(e->args[0]))
+            e = prove_branches(ir, e);
+    }
     return gm_settle(ir, e->op == GM_PICK ? gm_take(ir, e->args[0], e->args[1]) : e);
 }

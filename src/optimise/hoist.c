@@ -27,6 +27,12 @@ const struct gm_expr *gm_regroup_rule(struct gm_rewriter *pass, const struct gm_
     if (gm_is_fixed(e) || (e->is_int && e->op < GM_CONSTANT && !e->is_random))
         return e;
     e = gm_rewrite_args(pass, e);
+    if (e->op == GM_SUM && !e->is_int && e->args[2]->op == GM_CONSTANT && e->args[0]->op == GM_MUL)
+        for (int side = 0; side < 2; side++) {
+            const struct gm_expr *factor = e->args[0]->args[side], *rest = e->args[0]->args[!side];
+            if (!gm_uses_loop(factor, e->loop) && !rest->is_int)
+                return gm_mul(ir, gm_reduce(ir, GM_SUM, e->loop->index[0], rest), factor);
+        }
     if (e->op == GM_DIV) {
         const struct gm_expr *divisor = e->args[1];
         int exponent;
@@ -54,8 +60,8 @@ struct hoisting {
     const struct gm_setting *setting;
     struct hoisting *outer;
     struct gm_loop loop;
-    struct gm_map *keys;
-    bool is_row; /* it stands outside the step's loop */
+    struct gm_map *keys; /* for each kind */
+    bool is_row;         /* it stands outside the step's loop */
 };
 
 /* Whether the parts of `e` stand still for as long as a row of it would be read. */
@@ -137,24 +143,30 @@ static bool moves(const struct gm_expr *part, const struct gm_expr *whole)
     return whole->indices.count ? part->indices.count : !gm_is_fixed(part);
 }
 
+/* Of several such ints inside each other, the innermost, or the one with the fewest values. */
+enum key_kind { NARROWEST, INNERMOST, KEY_KINDS };
+
 /* The small int through which alone `e` moves, or else the constant 0. */
-static const struct gm_expr *key_of(const struct hoisting *self, const struct gm_expr *e)
+static const struct gm_expr *key_of(const struct hoisting *self, const struct gm_expr *e,
+                                    enum key_kind kind)
 {
     struct gm_ir *ir = self->rewriter.ir;
-    const struct gm_expr *key = gm_map_get(self->keys, e), *none = gm_int(ir, 0);
+    const struct gm_expr *key = gm_map_get(&self->keys[kind], e), *none = gm_int(ir, 0);
     if (key)
         return key;
     for (int i = 0; i < e->arg_count && key != none; i++)
         if (moves(e->args[i], e)) {
             const struct gm_expr *inner =
-                e->loop || gm_is_row(e->args[i]) ? none : key_of(self, e->args[i]);
+                e->loop || gm_is_row(e->args[i]) ? none : key_of(self, e->args[i], kind);
             key = key && key != inner ? none : inner;
         }
     const bool is_small =
         e->is_int && !e->may_fail && e->op != GM_INDEX && e->hi - e->lo < MOST_KEYS;
     if (!key || key == none || e->is_random)
         key = is_small ? e : none;
-    gm_map_put(ir->arena, self->keys, e, key);
+    else if (kind == NARROWEST && is_small && e->hi - e->lo < key->hi - key->lo)
+        key = e;
+    gm_map_put(ir->arena, &self->keys[kind], e, key);
     return key;
 }
 
@@ -173,10 +185,11 @@ static const struct gm_expr *replace(struct gm_rewriter *rewriter, const struct 
 
 /* A function of a small int is looked up, if it is costly or the table fits in a CPU's registers.
  */
-static const struct gm_expr *as_look_up(struct hoisting *self, const struct gm_expr *e)
+static const struct gm_expr *as_look_up(struct hoisting *self, const struct gm_expr *e,
+                                        enum key_kind kind)
 {
     struct gm_ir *ir = self->rewriter.ir;
-    const struct gm_expr *key = key_of(self, e);
+    const struct gm_expr *key = key_of(self, e, kind);
     struct gm_loop reads;
     if (key == e || key->op == GM_CONSTANT || !gm_free_loop(ir, key, NULL, &reads))
         return NULL;
@@ -217,7 +230,8 @@ static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const stru
         return gm_rewrite(&self->outer->rewriter, e);
     if (!gm_is_row(e) && !e->is_random) {
         const struct gm_expr *moved = e->indices.count ? as_row(self, e) : NULL;
-        moved = moved ? moved : as_look_up(self, e);
+        for (enum key_kind kind = 0; !moved && kind < KEY_KINDS; kind++)
+            moved = as_look_up(self, e, kind);
         if (moved)
             return moved;
     }
@@ -234,12 +248,12 @@ static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const stru
 const struct gm_expr *gm_hoist(struct gm_ir *ir, const struct gm_setting *setting,
                                struct gm_map *done, const struct gm_expr *e)
 {
-    struct gm_map keys = {0};
+    struct gm_map keys[KEY_KINDS] = {0};
     struct hoisting self = {{.ir = ir, .rule = hoist_rule, .done = *done, .drops_places = true},
                             setting,
                             NULL,
                             setting->loop,
-                            &keys,
+                            keys,
                             false};
     e = gm_rewrite(&self.rewriter, e);
     *done = self.rewriter.done;

@@ -2,7 +2,6 @@
  * index's first value. */
 #include "optimise/passes.h"
 #include "vm/cost.h"
-#include "vm/tables.h"
 
 #include <math.h>
 
@@ -43,11 +42,6 @@ static const struct gm_expr *lower_let(struct gm_pass *pass, const struct gm_exp
 {
     struct gm_ir *ir = pass->rewriter.ir;
     const struct gm_array *let = load->array;
-    const struct gm_setting *setting = pass->setting;
-    for (size_t i = 0; i < setting->running.count; i += 2)
-        if (setting->running.items[i] == let)
-            return gm_rewrite(&pass->rewriter,
-                              gm_load(ir, setting->running.items[i + 1], load->args));
     if (!is_better_as_row(pass, load))
         return gm_rewrite(&pass->rewriter, gm_expand(ir, load));
 
@@ -57,17 +51,6 @@ static const struct gm_expr *lower_let(struct gm_pass *pass, const struct gm_exp
     const struct gm_expr *position = gm_add(ir, gm_place_element(ir, &place), gm_int(ir, 1));
     return gm_pick(ir, gm_rewrite(&pass->rewriter, gm_table(ir, &let->loop, let->body)),
                    gm_rewrite(&pass->rewriter, position));
-}
-
-/* An end that data alone decides, with the bounds that it really has. */
-static const struct gm_expr *measured(struct gm_ir *ir, const struct gm_expr *end)
-{
-    struct gm_loop loop;
-    if (end->op == GM_CONSTANT || end->op == GM_INDEX || !gm_is_fixed(end) ||
-        !gm_free_loop(ir, end, NULL, &loop) || gm_loop_size(&loop) > LARGEST_ROW)
-        return end;
-    const struct gm_expr *position = gm_loop_position(ir, &loop);
-    return gm_load(ir, gm_tabulate_over(ir, &loop, end), &position);
 }
 
 static const struct gm_expr *lower_reduction(struct gm_rewriter *pass, const struct gm_expr *e)
@@ -85,7 +68,7 @@ static const struct gm_expr *lower_reduction(struct gm_rewriter *pass, const str
         (last->lo == last->hi && last->hi - first->lo < (double)GM_MAX_ELEMENTS);
     const struct gm_expr *shift = is_anchored ? gm_int(ir, 0) : first;
     if (!is_anchored) {
-        last = measured(ir, gm_sub(ir, last, first));
+        last = gm_measured(ir, gm_sub(ir, last, first));
         first = gm_int(ir, 0);
     }
     const struct gm_index *index =
@@ -103,9 +86,24 @@ static const struct gm_expr *lower_reduction(struct gm_rewriter *pass, const str
     return gm_reduce_between(ir, e->op, index, gm_int(ir, index->first), last, term);
 }
 
+/* The load of a running tally's variable that `e` stands for, or NULL. */
+static const struct gm_expr *running_value(const struct gm_pass *pass, const struct gm_expr *e)
+{
+    const struct gm_expr *load = e->op == GM_SUB ? e->args[1] : e;
+    const struct gm_runnings *running = &pass->setting->running;
+    for (size_t i = 0; load->op == GM_LOAD && i < running->count; i++)
+        if (running->items[i].tally == load->array &&
+            (running->items[i].minuend != NULL) == (e != load))
+            return gm_load(pass->rewriter.ir, running->items[i].storage, load->args);
+    return NULL;
+}
+
 const struct gm_expr *gm_lower_rule(struct gm_rewriter *pass, const struct gm_expr *e)
 {
     struct gm_ir *ir = pass->ir;
+    const struct gm_expr *kept = running_value((struct gm_pass *)pass, e);
+    if (kept)
+        return gm_rewrite(pass, kept);
     if (e->op == GM_LOAD && e->array->body)
         return lower_let((struct gm_pass *)pass, e);
     if (gm_is_reduction(e))

@@ -5,6 +5,14 @@
 
 #include "ir/rewrite.h"
 
+/* A tally that is kept up to date in a variable. With `minuend`, which is data of the same shape,
+ * the variable holds that minus the tally, and only that difference is ever read. */
+struct gm_running {
+    const struct gm_array *tally, *storage, *minuend;
+};
+
+struct gm_runnings GM_LIST(struct gm_running);
+
 /* Where an expression is worked out. */
 struct gm_setting {
     struct gm_loop loop;  /* its free indices */
@@ -13,8 +21,7 @@ struct gm_setting {
     bool is_serial;       /* the points cannot run in strips */
     bool is_repeated;     /* there are enough runs to pay for work on the data beforehand */
 
-    /* Tallies that are kept up to date, each followed by the variable that holds it. */
-    struct GM_LIST(const struct gm_array *) running;
+    struct gm_runnings running;
 };
 
 /* All the passes. An optimiser may serve many expressions, and shares its work between them. */
@@ -50,6 +57,8 @@ const struct gm_expr *gm_share_rule(struct gm_rewriter *pass, const struct gm_ex
 
 /* `e`, or if it has no free index and depends on data alone, its value. */
 const struct gm_expr *gm_settle(struct gm_ir *ir, const struct gm_expr *e);
+/* `e`, or if it depends on data and indices alone, a load from a table, whose bounds are exact. */
+const struct gm_expr *gm_measured(struct gm_ir *ir, const struct gm_expr *e);
 /* gm_pick() of a row that is settled first. */
 const struct gm_expr *gm_take(struct gm_ir *ir, const struct gm_expr *row,
                               const struct gm_expr *position);

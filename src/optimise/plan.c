@@ -22,8 +22,9 @@ struct gm_plan {
 struct planner {
     struct gm_ir *ir;
     struct gm_plan *plan;
-    struct gm_arrays tallies, storage; /* those that are kept up to date, and where */
-    struct gm_optimiser *plain;        /* for steps of one point, which can share their work */
+    struct gm_arrays tallies;   /* those that are kept up to date */
+    struct gm_runnings running; /* and how */
+    struct gm_optimiser *plain; /* for steps of one point, which can share their work */
     struct GM_LIST(uint32_t) state;
 };
 
@@ -85,7 +86,8 @@ static void choose_running_tallies(struct planner *planner, const struct gm_step
         for (size_t t = 0; t < disturbed.count; t++)
             if (!is_listed(&planner->tallies, disturbed.items[t])) {
                 GM_PUSH(ir->arena, &planner->tallies, disturbed.items[t]);
-                GM_PUSH(ir->arena, &planner->storage, gm_tally_storage(ir, disturbed.items[t]));
+                GM_PUSH(ir->arena, &planner->running,
+                        gm_tally_running(ir, disturbed.items[t], steps));
             }
     }
 }
@@ -165,8 +167,7 @@ static void add_task(struct planner *planner, struct planned_step *planned, stru
 static void add_refresh(struct planner *planner, struct planned_step *planned, size_t t)
 {
     struct gm_task task = {.kind = GM_TASK_INDEPENDENT, .loop = planner->tallies.items[t]->loop};
-    struct gm_action action =
-        gm_tally_refresh(planner->ir, planner->tallies.items[t], planner->storage.items[t]);
+    struct gm_action action = gm_tally_refresh(planner->ir, &planner->running.items[t]);
     action.target.slice.count = 0;
     GM_PUSH(planner->ir->arena, &task.actions, action);
     add_task(planner, planned, task, (struct gm_setting){0});
@@ -182,13 +183,13 @@ static void shift_terms(struct planner *planner, size_t t, struct gm_terms *out,
                         const struct gm_terms *wanted, struct gm_task *task)
 {
     struct gm_ir *ir = planner->ir;
-    const struct gm_array *tally = planner->tallies.items[t], *storage = planner->storage.items[t];
+    const struct gm_running *running = &planner->running.items[t];
     if (gm_terms_equal(out, wanted))
         return;
     if (out->indices.count)
-        GM_PUSH(ir->arena, &task->actions, gm_tally_change(ir, tally, storage, out, 1));
+        GM_PUSH(ir->arena, &task->actions, gm_tally_change(ir, running, out, 1));
     if (wanted->indices.count)
-        GM_PUSH(ir->arena, &task->actions, gm_tally_change(ir, tally, storage, wanted, -1));
+        GM_PUSH(ir->arena, &task->actions, gm_tally_change(ir, running, wanted, -1));
     *out = *wanted;
 }
 
@@ -294,12 +295,11 @@ static struct planned_step plan_step(struct planner *planner, const struct gm_st
             (is_disturbed || (is_pinned && gm_sets_meet(tally->body->variables, written) &&
                               gm_tally_can_follow(ir, tally, step)))) {
             GM_PUSH(ir->arena, &followed, tally);
-            setting.writes = with_array(ir->arena, setting.writes, planner->storage.items[t]);
+            setting.writes =
+                with_array(ir->arena, setting.writes, planner->running.items[t].storage);
         }
-        if (follows || !is_disturbed) {
-            GM_PUSH(ir->arena, &setting.running, tally);
-            GM_PUSH(ir->arena, &setting.running, planner->storage.items[t]);
-        }
+        if (follows || !is_disturbed)
+            GM_PUSH(ir->arena, &setting.running, planner->running.items[t]);
     }
     if (followed.count) {
         add_following_tallies(planner, step, &followed, &task);

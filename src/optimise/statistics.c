@@ -332,6 +332,9 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_set
             return NULL;
         total = gm_add(ir, total, part);
     }
+    if (position && position->op == GM_INDEX && position->lo == 1 &&
+        position->hi == (double)sum->size)
+        return gm_table(ir, &self.groups, total);
     return position ? gm_scatter(ir, &self.groups, sum->size, position, total)
                     : sum_over_groups(&self, total);
 }

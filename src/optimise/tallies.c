@@ -122,7 +122,34 @@ struct gm_terms gm_tally_terms(struct gm_ir *ir, const struct gm_array *tally,
     return terms;
 }
 
-const struct gm_array *gm_tally_storage(struct gm_ir *ir, const struct gm_array *tally)
+/* Whether every read of the tally in `e` is subtracted from the same element of one datum. */
+static bool is_only_subtracted(struct gm_ir *ir, const struct gm_expr *e,
+                               struct gm_running *running, struct gm_map *seen)
+{
+    if (!e->has_let || !gm_map_visit(ir->arena, seen, e))
+        return true;
+    if (e->op == GM_SUB && e->args[1]->op == GM_LOAD && e->args[1]->array == running->tally) {
+        const struct gm_expr *datum = e->args[0], *read = e->args[1];
+        bool is_same = datum->op == GM_LOAD && datum->array->kind == GM_DATA &&
+                       !datum->array->has_nan && datum->arg_count == read->arg_count &&
+                       (!running->minuend || running->minuend == datum->array);
+        for (int d = 0; is_same && d < read->arg_count; d++)
+            is_same = datum->args[d] == read->args[d] && !read->args[d]->has_let &&
+                      datum->array->extent[d] == read->array->extent[d];
+        running->minuend = is_same ? datum->array : NULL;
+        return is_same;
+    }
+    if (e->op == GM_LOAD && e->array->body &&
+        (e->array == running->tally || !is_only_subtracted(ir, e->array->body, running, seen)))
+        return false;
+    for (int i = 0; i < e->arg_count; i++)
+        if (!is_only_subtracted(ir, e->args[i], running, seen))
+            return false;
+    return true;
+}
+
+struct gm_running gm_tally_running(struct gm_ir *ir, const struct gm_array *tally,
+                                   const struct gm_steps *steps)
 {
     struct gm_array *storage =
         gm_array_new(ir, GM_VARIABLE, tally->name, tally->is_int, tally->rank, tally->extent);
@@ -131,14 +158,30 @@ const struct gm_array *gm_tally_storage(struct gm_ir *ir, const struct gm_array 
         storage->lo = tally->body->lo;
         storage->hi = tally->body->hi;
     }
-    return storage;
+    struct gm_running running = {tally, storage, NULL};
+    struct gm_map seen = {0};
+    bool is_residual = !tally->is_int;
+    for (size_t s = 0; s < steps->count; s++)
+        for (size_t u = 0; is_residual && u < steps->items[s].updates.count; u++)
+            is_residual =
+                is_only_subtracted(ir, steps->items[s].updates.items[u].value, &running, &seen);
+    running.minuend = is_residual ? running.minuend : NULL;
+    return running;
 }
 
-struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_array *tally,
-                                  const struct gm_array *storage)
+static struct gm_action action_on(struct gm_ir *ir, const struct gm_running *running)
 {
-    struct gm_action action = {.target = {storage, .slice = tally->loop}, .value = tally->body};
-    gm_loop_indices(ir, &tally->loop, action.target.index);
+    struct gm_action action = {.target = {running->storage, .slice = running->tally->loop}};
+    gm_loop_indices(ir, &action.target.slice, action.target.index);
+    return action;
+}
+
+struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_running *running)
+{
+    struct gm_action action = action_on(ir, running);
+    action.value = running->tally->body;
+    if (running->minuend)
+        action.value = gm_sub(ir, gm_load(ir, running->minuend, action.target.index), action.value);
     return action;
 }
 
@@ -173,12 +216,12 @@ static void solve_own_indices(struct gm_ir *ir, const struct gm_loop *summed,
     }
 }
 
-struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_array *tally,
-                                 const struct gm_array *storage, const struct gm_terms *terms,
-                                 int sign)
+struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_running *running,
+                                 const struct gm_terms *terms, int sign)
 {
-    const struct gm_sum sum = sum_of(ir, tally);
-    struct gm_action action = gm_tally_refresh(ir, tally, storage);
+    const struct gm_sum sum = sum_of(ir, running->tally);
+    struct gm_action action = action_on(ir, running);
+    sign = running->minuend ? -sign : sign;
     action.adds = true;
     action.value = gm_substitute(ir, sum.term, &terms->indices, terms->values);
     for (int d = 0; d < terms->indices.count; d++)

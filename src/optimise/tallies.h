@@ -2,6 +2,7 @@
 #ifndef GM_OPTIMISE_TALLIES_H
 #define GM_OPTIMISE_TALLIES_H
 
+#include "optimise/passes.h"
 #include "vm/compile.h"
 
 struct gm_arrays GM_LIST(const struct gm_array *);
@@ -13,12 +14,12 @@ void gm_find_tallies(struct gm_ir *ir, const struct gm_expr *e, struct gm_arrays
 bool gm_tally_can_follow(struct gm_ir *ir, const struct gm_array *tally,
                          const struct gm_step *step);
 
-/* A variable to keep the tally in. */
-const struct gm_array *gm_tally_storage(struct gm_ir *ir, const struct gm_array *tally);
+/* How to keep the tally for the steps. */
+struct gm_running gm_tally_running(struct gm_ir *ir, const struct gm_array *tally,
+                                   const struct gm_steps *steps);
 
 /* Sums the tally afresh. */
-struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_array *tally,
-                                  const struct gm_array *storage);
+struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_running *running);
 
 /* The terms that must be out of the tally while the update runs: at each point of the step, those
  * whose generator indices have some values. Zeroed if there are none. */
@@ -32,8 +33,7 @@ struct gm_terms gm_tally_terms(struct gm_ir *ir, const struct gm_array *tally,
 bool gm_terms_equal(const struct gm_terms *a, const struct gm_terms *b);
 
 /* Adds `sign` times those terms. */
-struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_array *tally,
-                                 const struct gm_array *storage, const struct gm_terms *terms,
-                                 int sign);
+struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_running *running,
+                                 const struct gm_terms *terms, int sign);
 
 #endif

@@ -192,7 +192,16 @@ static void add_tally(struct generator *g, const struct gm_array *labels,
                                    gm_index_value(ir, tally->loop.index[0])),
                          term, gm_int(ir, 0));
     tally->body = gm_reduce(ir, GM_SUM, terms.index[0], term);
-    GM_PUSH(ir->arena, &g->reals, tally);
+    if (below(g, 2)) {
+        GM_PUSH(ir->arena, &g->reals, tally);
+        return;
+    }
+    const struct gm_array *minuend = add_array(g, GM_DATA, 1, SHORT, -1);
+    struct gm_array *residual = add_array(g, GM_LET, 1, SHORT, -1);
+    residual->loop = gm_loop_over(ir, residual);
+    residual->body = gm_sub(ir, gm_load_at(ir, minuend, &residual->loop),
+                            gm_load_at(ir, tally, &residual->loop));
+    GM_PUSH(ir->arena, &g->reals, residual);
 }
 
 static struct gm_step step_for(struct generator *g, const struct gm_array *target)
