@@ -18,6 +18,10 @@ void gm_mirror_lower(size_t n, double *matrix);
 /* Writes the lower Cholesky factor, with zeros above it. Gives NULL, or why there is none. */
 const char *gm_factor_definite(size_t n, const double *matrix, double *factor);
 
+/* `x` becomes the solution of L y = x, or of L' y = x, for a lower factor L. */
+void gm_divide_lower(size_t n, const double *factor, double *x);
+void gm_divide_upper(size_t n, const double *factor, double *x);
+
 /* The log of the absolute determinant of a triangular matrix. */
 double gm_factor_log_det(size_t n, const double *factor);
 

@@ -17,8 +17,7 @@ static void multiply(const struct gm_array_params *args, enum CBLAS_TRANSPOSE si
 /* The inverse of multiply(). */
 static void divide(const struct gm_array_params *args, enum CBLAS_TRANSPOSE side, double *x)
 {
-    const int n = (int)args->n;
-    cblas_dtrsv(CblasRowMajor, CblasLower, side, CblasNonUnit, n, args->params[1], n, x, 1);
+    (side == CblasTrans ? gm_divide_upper : gm_divide_lower)(args->n, args->params[1], x);
 }
 
 static void add(const struct gm_array_params *args, double sign, const double *term, double *x)

@@ -60,6 +60,8 @@ KERNEL void test_symmetry(const struct job *job, size_t lanes)
     const double *q = job->args[0];
     for (size_t i = 0; i < job->self->tests.count; i++) {
         const struct symmetry_test *test = &job->self->tests.items[i];
+        if (!memcmp(q + test->lower * lanes, q + test->upper * lanes, lanes * sizeof *q))
+            continue;
         EACH_LANE
         {
             const double gap = q[test->lower * lanes + l] - q[test->upper * lanes + l];
@@ -89,6 +91,22 @@ KERNEL void fill(double *restrict row, const double *values, size_t first, size_
         EACH_LANE row[j * lanes + l] = values[l];
 }
 
+/* The last of the tridiagonal rows from `first` on that have its values. The very last row has no
+ * entry below it, and so stands alone. */
+KERNEL size_t last_equal(const struct job *job, size_t first, size_t lanes)
+{
+    const struct sparse_routine *self = job->self;
+    const double *q = job->args[0];
+    const size_t bytes = lanes * sizeof *q;
+    size_t last = self->last_alike[first];
+    while (
+        last + 2 < self->pattern->size &&
+        !memcmp(q + self->diagonal[last + 1] * lanes, q + self->diagonal[first] * lanes, bytes) &&
+        !memcmp(q + self->lower[last + 1] * lanes, q + self->lower[first] * lanes, bytes))
+        last++;
+    return last;
+}
+
 /* Where the rows repeat, the pivots soon do too, and from there on the factor is only copied. */
 KERNEL void factorise_tridiagonal(const struct job *job, size_t lanes)
 {
@@ -113,7 +131,7 @@ KERNEL void factorise_tridiagonal(const struct job *job, size_t lanes)
         }
         test_pivots(job, pivot, own, lanes);
         const size_t first = j;
-        j = is_steady ? job->self->last_alike[j] : j;
+        j = is_steady ? last_equal(job, j, lanes) : j;
         fill(sd, root, first, j + 1, lanes);
         fill(entry, ratio, first, j + !is_last, lanes);
     }

@@ -163,7 +163,7 @@ static struct gm_exprs values_of(struct gm_ir *ir, const struct gm_task *task)
 bool gm_task_runs_in_strips(struct gm_ir *ir, const struct gm_task *task)
 {
     const struct gm_exprs values = values_of(ir, task);
-    return task->kind == GM_TASK_INDEPENDENT && gm_strip_axis(ir, &task->loop, &values) >= 0;
+    return task->kind == GM_TASK_INDEPENDENT && gm_strip_axis(ir, &task->loop, &values, true) >= 0;
 }
 
 static void emit_task(struct job *job, const struct gm_task *task)

@@ -88,7 +88,7 @@ double gm_cost_along(struct gm_ir *ir, const struct gm_expr *e, const struct gm_
 struct axis_search {
     struct gm_ir *ir;
     struct gm_map seen;
-    bool is_barred;
+    bool skips_fixed, is_barred;
     size_t longest_inner; /* of the loops that would be serial inside the strips */
 };
 
@@ -101,7 +101,7 @@ static void survey(struct axis_search *search, const struct gm_expr *e,
     search->is_barred |= gm_is_row(e);
     if (e->op == GM_SLICE) {
         candidate = e->loop->index[0];
-    } else if (e->loop && e->loop->count) {
+    } else if (e->loop && e->loop->count && !(search->skips_fixed && gm_is_fixed(e))) {
         const size_t count = gm_index_count(e->loop->index[0]);
         search->is_barred |= !gm_is_reduction(e) && count > MOST_CHOICES_IN_STRIPS;
         search->longest_inner = count > search->longest_inner ? count : search->longest_inner;
@@ -111,23 +111,25 @@ static void survey(struct axis_search *search, const struct gm_expr *e,
 }
 
 /* How long its strips would be, or 0 if it is better left serial. */
-static size_t merit(struct gm_ir *ir, const struct gm_index *index, const struct gm_exprs *exprs)
+static size_t merit(struct gm_ir *ir, const struct gm_index *index, const struct gm_exprs *exprs,
+                    bool skips_fixed)
 {
-    struct axis_search search = {.ir = ir};
+    struct axis_search search = {.ir = ir, .skips_fixed = skips_fixed};
     for (size_t i = 0; i < exprs->count; i++)
         survey(&search, exprs->items[i], index, NULL);
     const size_t count = gm_index_count(index);
     return search.is_barred || count < SHORTEST_STRIP || search.longest_inner > count ? 0 : count;
 }
 
-int gm_strip_axis(struct gm_ir *ir, const struct gm_loop *loop, const struct gm_exprs *exprs)
+int gm_strip_axis(struct gm_ir *ir, const struct gm_loop *loop, const struct gm_exprs *exprs,
+                  bool skips_fixed)
 {
     /* The last index is best, since memory follows it, unless it is short and another far longer.
      */
     int axis = -1;
     size_t longest = 0;
     for (int d = loop->count - 1; d >= 0 && longest < FULL_STRIP; d--) {
-        const size_t length = merit(ir, loop->index[d], exprs);
+        const size_t length = merit(ir, loop->index[d], exprs, skips_fixed);
         if (length > 2 * longest) {
             axis = d;
             longest = length;

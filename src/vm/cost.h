@@ -27,6 +27,7 @@ double gm_cost_along(struct gm_ir *ir, const struct gm_expr *e, const struct gm_
                      bool skips_fixed);
 
 /* Which index of `loop` to run in strips in order to work out `exprs`, or -1 for none. */
-int gm_strip_axis(struct gm_ir *ir, const struct gm_loop *loop, const struct gm_exprs *exprs);
+int gm_strip_axis(struct gm_ir *ir, const struct gm_loop *loop, const struct gm_exprs *exprs,
+                  bool skips_fixed);
 
 #endif

@@ -70,8 +70,9 @@ static double cost_along(struct gm_compiler *compiler, const struct gm_nest *nes
 
 static struct axis choose_axis(struct gm_compiler *compiler, const struct gm_nest *nest)
 {
-    const int depth =
-        nest->may_use_strips ? gm_strip_axis(compiler->ir, nest->loop, &nest->exprs) : -1;
+    const int depth = nest->may_use_strips ? gm_strip_axis(compiler->ir, nest->loop, &nest->exprs,
+                                                           compiler->is_repeated)
+                                           : -1;
     const size_t count = depth < 0 ? 0 : gm_index_count(nest->loop->index[depth]);
     const bool is_light = count > GM_STRIP && cost_along(compiler, nest, depth) <=
                                                   LIGHT_ELEMENT * (double)gm_loop_size(nest->loop);
