@@ -3,6 +3,7 @@
 #define GM_BASE_NUMBER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { GM_MAX_RANK = 4 };
@@ -29,6 +30,11 @@ static inline double gm_missing(void)
 static inline bool gm_is_missing(double value)
 {
     return (union gm_bits){.value = value}.bits == GM_MISSING_BITS;
+}
+
+static inline size_t gm_divide_up(size_t count, size_t by)
+{
+    return count / by + (count % by != 0);
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "chain/crew.h"
 
+#include "base/number.h"
+
 #include <glib.h>
 
 /* A run of fewer additions is over before another thread and its machine have paid for themselves.
@@ -12,15 +14,10 @@ static const double sweep_latency = 300;
 /* Fewer lanes must promise this much of the time, or less, since they take more cores. */
 static const double worthwhile_share = 0.85;
 
-static size_t divide_up(size_t a, size_t b)
-{
-    return (a + b - 1) / b;
-}
-
 /* Each further lane costs about half of the first, since it shares the loads and the indexing. */
 static double estimated_time(const struct gm_workload *workload, size_t lanes, size_t threads)
 {
-    const size_t turns = divide_up(divide_up(workload->chains, lanes), threads);
+    const size_t turns = gm_divide_up(gm_divide_up(workload->chains, lanes), threads);
     return (double)turns * (sweep_latency + workload->sweep_cost * (double)(lanes + 1) / 2);
 }
 
@@ -37,6 +34,6 @@ struct gm_crew gm_crew_for(struct gm_workload workload)
             worthwhile_share * estimated_time(&workload, best, threads))
             best = lanes;
 
-    const size_t machines = MIN(threads, divide_up(workload.chains, best));
+    const size_t machines = MIN(threads, gm_divide_up(workload.chains, best));
     return (struct gm_crew){machines, best, threads / machines};
 }

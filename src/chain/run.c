@@ -3,6 +3,7 @@
 #include "chain/crew.h"
 #include "chain/worker.h"
 #include "model/fault.h"
+#include "vm/pool.h"
 
 #include <glib.h>
 #include <pthread.h>
@@ -16,7 +17,7 @@ enum { EPOCH_COST = 1 << 29, MOST_EPOCH_SWEEPS = 4096 };
 
 struct run {
     struct gm_outlet outlet;
-    struct gm_job job;
+    struct gm_assignment job;
     struct gm_listener *listener;
     struct gm_checkpoint *checkpoint;
     size_t lanes;
@@ -32,12 +33,15 @@ struct run {
 
 /* What one thread works with. */
 struct shift {
-    struct run *run;
     struct gm_machine *machine;
     struct gm_worker *worker;
     struct gm_group group;
-    pthread_t thread;
-    bool has_thread;
+};
+
+struct shifts {
+    struct gm_job base;
+    struct run *run;
+    struct shift *items;
 };
 
 size_t gm_epoch_length(const struct gm_sweep_plan *plan)
@@ -167,12 +171,12 @@ static void run_group(struct run *run, struct gm_worker *worker, struct gm_group
     }
 }
 
-static void *work(void *argument)
+static void work(struct gm_job *job, size_t share)
 {
-    struct shift *shift = argument;
-    while (!shift->run->is_stopped && claim_group(shift->run, &shift->group))
-        run_group(shift->run, shift->worker, &shift->group);
-    return NULL;
+    struct run *run = ((struct shifts *)job)->run;
+    struct shift *shift = &((struct shifts *)job)->items[share];
+    while (!run->is_stopped && claim_group(run, &shift->group))
+        run_group(run, shift->worker, &shift->group);
 }
 
 static void run_crew(struct run *run, struct gm_crew crew, struct gm_arena *arena)
@@ -180,20 +184,15 @@ static void run_crew(struct run *run, struct gm_crew crew, struct gm_arena *aren
     const struct gm_sweep_plan *plan = run->job.plan;
     struct shift *shifts = GM_NEW(arena, struct shift, crew.machines);
     for (struct shift *shift = shifts; shift < shifts + crew.machines; shift++) {
-        shift->run = run;
         shift->machine = gm_machine_new(plan->model->ir, crew.lanes, crew.threads);
         shift->worker = gm_worker_new(&run->job, shift->machine, crew.lanes, &run->outlet, arena);
         shift->group.states = GM_NEW(arena, double, (crew.lanes * plan->state_size));
     }
-    /* If a thread cannot be had, the others take its chains. */
-    for (size_t i = 1; i < crew.machines; i++)
-        shifts[i].has_thread = !pthread_create(&shifts[i].thread, NULL, work, &shifts[i]);
-    work(&shifts[0]);
-    for (size_t i = 0; i < crew.machines; i++) {
-        if (shifts[i].has_thread)
-            pthread_join(shifts[i].thread, NULL);
+    struct gm_pool *pool = gm_pool_new(crew.machines);
+    gm_pool_run(pool, &(struct shifts){{work}, run, shifts}.base);
+    gm_pool_free(pool);
+    for (size_t i = 0; i < crew.machines; i++)
         gm_machine_free(shifts[i].machine);
-    }
 }
 
 /* Which lane a machine stops at depends on the grouping, so each chain of the faulty group goes
@@ -231,7 +230,7 @@ static void continue_from_checkpoint(struct run *run)
 
 static struct gm_crew choose_crew(const struct run *run)
 {
-    const struct gm_job *job = &run->job;
+    const struct gm_assignment *job = &run->job;
     const double sweeps = (double)run->sweeps + 1;
     const double taking = run->listener->cost * (double)job->recording->columns.count;
     const double recording = (job->recording->cost + taking) * (double)job->sampling->draws;

@@ -15,7 +15,7 @@ enum {
 };
 
 struct gm_worker {
-    struct gm_job job;
+    struct gm_assignment job;
     struct gm_outlet *outlet;
     struct gm_machine *machine;
     size_t lanes;
@@ -33,8 +33,8 @@ struct gm_worker {
     bool is_stopped;     /* by the outlet */
 };
 
-struct gm_worker *gm_worker_new(const struct gm_job *job, struct gm_machine *machine, size_t lanes,
-                                struct gm_outlet *outlet, struct gm_arena *arena)
+struct gm_worker *gm_worker_new(const struct gm_assignment *job, struct gm_machine *machine,
+                                size_t lanes, struct gm_outlet *outlet, struct gm_arena *arena)
 {
     const struct gm_recording *recording = job->recording;
     struct gm_worker *worker = GM_NEW(arena, struct gm_worker, 1);
@@ -76,7 +76,7 @@ static bool can_hold(const struct gm_array *variable, double value)
                                  (!variable->is_int || value == floor(value)));
 }
 
-bool gm_group_is_sound(const struct gm_job *job, const struct gm_group *group)
+bool gm_group_is_sound(const struct gm_assignment *job, const struct gm_group *group)
 {
     const struct gm_sweep_plan *plan = job->plan;
     const double *value = group->states;

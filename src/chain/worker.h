@@ -5,7 +5,7 @@
 #include "chain/run.h"
 
 /* What all the workers of a run share. */
-struct gm_job {
+struct gm_assignment {
     const struct gm_sweep_plan *plan;
     const struct gm_recording *recording;
     const struct gm_sampling *sampling;
@@ -34,8 +34,8 @@ struct gm_outlet {
 struct gm_worker;
 
 /* On the main thread. It lives in `arena`, and draws on `machine`. `outlet` may be NULL. */
-struct gm_worker *gm_worker_new(const struct gm_job *job, struct gm_machine *machine, size_t lanes,
-                                struct gm_outlet *outlet, struct gm_arena *arena);
+struct gm_worker *gm_worker_new(const struct gm_assignment *job, struct gm_machine *machine,
+                                size_t lanes, struct gm_outlet *outlet, struct gm_arena *arena);
 
 /* A fault, or NULL, and the sweep, from 1, in which it happened. A start is sweep 0. */
 struct gm_mishap {
@@ -45,7 +45,7 @@ struct gm_mishap {
 
 /* Whether a group from a file has all the draws before its sweep, and values that its variables can
  * take. Compiled code relies on their bounds. */
-bool gm_group_is_sound(const struct gm_job *job, const struct gm_group *group);
+bool gm_group_is_sound(const struct gm_assignment *job, const struct gm_group *group);
 
 /* Puts the group's states in the machine. */
 void gm_worker_load(struct gm_worker *worker, const struct gm_group *group);

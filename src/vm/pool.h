@@ -1,4 +1,4 @@
-/* Threads that wait to take a share of one step. */
+/* Threads that wait to take a share of a job. */
 #ifndef GM_VM_POOL_H
 #define GM_VM_POOL_H
 
