@@ -1,5 +1,7 @@
 #include "stats/warnings.h"
 
+#include "base/number.h"
+
 #include <glib.h>
 #include <math.h>
 
@@ -7,20 +9,42 @@ static const double RHAT_LIMIT = 1.01;
 
 enum { ESS_FOR_A_CHAIN = 100, MOST_NAMES = 5 };
 
+/* A thinned part may be so short that, among many elements, some pass those limits by chance. So it
+ * is held to what independent draws pass in one summary in RARITY, or to a share of its length. */
+enum { RARITY = 1000, AMPLE_LENGTH = 3 * ESS_FOR_A_CHAIN, DRAWS_FOR_AN_ESS = 8 };
+
+/* For independent draws in k + 1 pieces of n, R-hat^2 is 1 + (X / k - 1) / n with X chi-squared,
+ * which passes k + 2 sqrt(k t) + 2 t with a chance below exp(-t) (Laurent and Massart, 2000). */
+static double rhat_limit(const struct gm_summary *summary)
+{
+    if (summary->stride == 1)
+        return RHAT_LIMIT;
+    const double k = 2 * (double)summary->drawn.chains - 1;
+    const double n = (double)gm_divide_up(summary->drawn.draws, summary->stride) / 2;
+    const double t = log(2.0 * RARITY * (double)summary->count);
+    return fmax(RHAT_LIMIT, sqrt(1 + 2 * (sqrt(k * t) + t) / (k * n)));
+}
+
+static double ess_limit(const struct gm_summary *summary)
+{
+    const size_t length = gm_divide_up(summary->drawn.draws, summary->stride);
+    const bool is_ample = summary->stride == 1 || length >= AMPLE_LENGTH;
+    return (double)summary->drawn.chains *
+           (is_ample ? ESS_FOR_A_CHAIN : (double)length / DRAWS_FOR_AN_ESS);
+}
+
 /* Each of these measures one kind of trouble, and is above 1 where it deserves a warning. */
 typedef double measure(const struct gm_summary *summary, const struct gm_estimate *estimate);
 
 /* A rare event may leave one chain still while all is well; R-hat then vouches for it. */
 static double stillness(const struct gm_summary *summary, const struct gm_estimate *estimate)
 {
-    (void)summary;
-    return estimate->is_stuck && !(estimate->rhat <= RHAT_LIMIT) ? INFINITY : 0;
+    return estimate->is_stuck && !(estimate->rhat <= rhat_limit(summary)) ? INFINITY : 0;
 }
 
 static double disagreement(const struct gm_summary *summary, const struct gm_estimate *estimate)
 {
-    (void)summary;
-    return (estimate->rhat - 1) / (RHAT_LIMIT - 1);
+    return (estimate->rhat - 1) / (rhat_limit(summary) - 1);
 }
 
 static double scarcity(const struct gm_summary *summary, const struct gm_estimate *estimate)
@@ -30,7 +54,7 @@ static double scarcity(const struct gm_summary *summary, const struct gm_estimat
     const double ess = gm_lesser_ess(estimate);
     if (isnan(ess) && draws > 1 && estimate->sd > 0)
         return ESS_FOR_A_CHAIN / (double)draws;
-    return ESS_FOR_A_CHAIN * (double)summary->drawn.chains / ess;
+    return ess_limit(summary) / ess;
 }
 
 double gm_trouble(const struct gm_summary *summary, size_t element)
