@@ -1,5 +1,6 @@
 #include "stats/draws.h"
 
+#include "base/number.h"
 #include "stats/pages.h"
 
 #include <glib.h>
@@ -22,14 +23,9 @@ struct gm_draws {
     struct sums *sums; /* by chain and element; NULL if every draw is kept */
 };
 
-static size_t divide_up(size_t count, size_t by)
-{
-    return count / by + (count % by != 0);
-}
-
 struct gm_extent gm_common_extent(const size_t *lengths, size_t chains)
 {
-    const size_t enough = MAX(divide_up(lengths[0], 10), 1);
+    const size_t enough = MAX(gm_divide_up(lengths[0], 10), 1);
     struct gm_extent extent = {0, lengths[0]};
     for (; extent.chains < chains && lengths[extent.chains] >= enough; extent.chains++)
         extent.draws = MIN(extent.draws, lengths[extent.chains]);
@@ -44,7 +40,7 @@ static size_t choose_stride(const struct gm_layout *layout, size_t budget)
     const size_t for_sums = sizeof(struct sums) / sizeof(double);
     if (layout->draws <= MIN(share, longest))
         return 1;
-    return share > for_sums ? divide_up(layout->draws, MIN(share - for_sums, longest)) : 0;
+    return share > for_sums ? gm_divide_up(layout->draws, MIN(share - for_sums, longest)) : 0;
 }
 
 struct gm_draws *gm_draws_new(const struct gm_layout *layout, size_t budget, struct gm_diag *diag)
@@ -62,7 +58,7 @@ struct gm_draws *gm_draws_new(const struct gm_layout *layout, size_t budget, str
     draws->arena = arena;
     draws->layout = *layout;
     draws->stride = stride;
-    draws->pitch = divide_up(layout->draws, stride);
+    draws->pitch = gm_divide_up(layout->draws, stride);
     draws->lengths = GM_NEW(arena, size_t, layout->chains);
     draws->values = gm_arena_pages(arena, series * draws->pitch, sizeof(double));
     draws->sums = stride > 1 ? GM_NEW(arena, struct sums, series) : NULL;
@@ -103,7 +99,8 @@ static void add_tile(struct gm_draws *draws, struct gm_block tile)
 {
     const size_t width = draws->layout.element_count, stride = draws->stride;
     const size_t before = draws->lengths[tile.chain];
-    const size_t from = divide_up(before, stride), to = divide_up(before + tile.count, stride);
+    const size_t from = gm_divide_up(before, stride),
+                 to = gm_divide_up(before + tile.count, stride);
     for (size_t element = 0; element < width; element++) {
         double *kept = draws->values + (element * draws->layout.chains + tile.chain) * draws->pitch;
         for (size_t i = from; i < to; i++)
@@ -128,7 +125,7 @@ struct gm_kept gm_draws_kept(const struct gm_draws *draws)
 {
     const struct gm_extent drawn = gm_common_extent(draws->lengths, draws->layout.chains);
     return (struct gm_kept){&draws->layout, drawn, draws->stride,
-                            divide_up(drawn.draws, draws->stride), draws->pitch};
+                            gm_divide_up(drawn.draws, draws->stride), draws->pitch};
 }
 
 const double *gm_draws_of(const struct gm_draws *draws, size_t element)

@@ -91,8 +91,8 @@ void gm_some_lags(struct gm_pieces pieces, size_t first, double sums[GM_LAGS_AT_
 }
 
 struct gm_transform {
-    size_t size;
-    double *signal, *power;
+    size_t window, size;
+    double *early, *late, *sums;
     gsl_fft_real_wavetable *waves;
     gsl_fft_real_workspace *workspace;
 };
@@ -112,14 +112,21 @@ static size_t smooth_size(size_t least)
     return best;
 }
 
-struct gm_transform *gm_transform_new(size_t length)
+struct gm_transform *gm_transform_for(struct gm_transform *old, size_t window)
 {
-    /* Zeros fill the second half, so that no product wraps round. */
-    const size_t size = smooth_size(2 * length);
+    if (old && old->window == window)
+        return old;
+    gm_transform_free(old);
+    /* Twice the window, so that no product wraps round. */
+    const size_t size = smooth_size(2 * window);
     struct gm_transform *transform = g_new(struct gm_transform, 1);
-    *transform = (struct gm_transform){size, g_new(double, size), g_new(double, size / 2 + 1),
-                                       gsl_fft_real_wavetable_alloc(size),
-                                       gsl_fft_real_workspace_alloc(size)};
+    *transform = (struct gm_transform){.window = window,
+                                       .size = size,
+                                       .early = g_new(double, size),
+                                       .late = g_new(double, size),
+                                       .sums = g_new(double, size),
+                                       .waves = gsl_fft_real_wavetable_alloc(size),
+                                       .workspace = gsl_fft_real_workspace_alloc(size)};
     if (!transform->waves || !transform->workspace)
         g_error("out of memory");
     return transform;
@@ -129,33 +136,58 @@ void gm_transform_free(struct gm_transform *transform)
 {
     if (!transform)
         return;
-    g_free(transform->signal);
-    g_free(transform->power);
+    g_free(transform->early);
+    g_free(transform->late);
+    g_free(transform->sums);
     gsl_fft_real_wavetable_free(transform->waves);
     gsl_fft_real_workspace_free(transform->workspace);
     g_free(transform);
 }
 
 /* GSL leaves the real part of frequency k > 0 at 2k - 1, and the imaginary part after it. */
-const double *gm_all_lags(struct gm_transform *transform, struct gm_pieces pieces)
+static const double *spectrum_of(const struct gm_transform *transform, const double *values,
+                                 size_t count, double *room)
 {
-    const size_t size = transform->size, half = size / 2;
-    double *signal = transform->signal;
-    double *power = memset(transform->power, 0, (half + 1) * sizeof *power);
-    for (size_t piece = 0; piece < pieces.count; piece++) {
-        memcpy(signal, pieces.values + piece * pieces.length, pieces.length * sizeof *signal);
-        memset(signal + pieces.length, 0, (size - pieces.length) * sizeof *signal);
-        gsl_fft_real_transform(signal, 1, size, transform->waves, transform->workspace);
-        power[0] += signal[0] * signal[0];
-        for (size_t k = 1; k < half; k++)
-            power[k] += signal[2 * k - 1] * signal[2 * k - 1] + signal[2 * k] * signal[2 * k];
-        power[half] += signal[size - 1] * signal[size - 1];
+    memcpy(room, values, count * sizeof *room);
+    memset(room + count, 0, (transform->size - count) * sizeof *room);
+    gsl_fft_real_transform(room, 1, transform->size, transform->waves, transform->workspace);
+    return room;
+}
+
+/* Adds the real plus the imaginary part of conj(a) b at every frequency. That is Hartley's form of
+ * a spectrum, which the forward transform inverts. */
+static void add_cross_spectrum(const double *a, const double *b, size_t size, double *sums)
+{
+    sums[0] += a[0] * b[0];
+    for (size_t k = 1; k < size / 2; k++) {
+        const double real = a[2 * k - 1] * b[2 * k - 1] + a[2 * k] * b[2 * k];
+        const double imaginary = a[2 * k - 1] * b[2 * k] - a[2 * k] * b[2 * k - 1];
+        sums[k] += real + imaginary;
+        sums[size - k] += real - imaginary;
     }
-    /* The power is real and even, so the forward transform inverts it too. */
-    for (size_t k = 0; k < size; k++)
-        signal[k] = power[MIN(k, size - k)] / (double)size;
-    gsl_fft_real_transform(signal, 1, size, transform->waves, transform->workspace);
-    for (size_t lag = 1; lag < pieces.length; lag++)
-        signal[lag] = signal[2 * lag - 1];
-    return signal;
+    sums[size / 2] += a[size - 1] * b[size - 1];
+}
+
+/* Each window of a piece meets the two windows that start `first` later. */
+const double *gm_many_lags(struct gm_transform *transform, struct gm_pieces pieces, size_t first)
+{
+    const size_t window = transform->window, size = transform->size;
+    double *sums = memset(transform->sums, 0, size * sizeof *sums);
+    for (size_t piece = 0; piece < pieces.count; piece++) {
+        for (size_t start = 0; start + first < pieces.length; start += window) {
+            const double *values = pieces.values + piece * pieces.length + start;
+            const size_t left = pieces.length - start - first;
+            const double *early =
+                spectrum_of(transform, values, MIN(left, window), transform->early);
+            const double *late = first == 0 && left <= window
+                                     ? early
+                                     : spectrum_of(transform, values + first, MIN(left, 2 * window),
+                                                   transform->late);
+            add_cross_spectrum(early, late, size, sums);
+        }
+    }
+    const double *inverse = spectrum_of(transform, sums, size, transform->early);
+    for (size_t lag = 0; lag < window; lag++)
+        sums[lag] = (lag ? inverse[2 * lag - 1] + inverse[2 * lag] : inverse[0]) / (double)size;
+    return sums;
 }

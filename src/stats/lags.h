@@ -18,13 +18,17 @@ enum { GM_LAGS_AT_ONCE = 8 };
 /* The sums for the lags from `first` on, the same on every processor. */
 void gm_some_lags(struct gm_pieces pieces, size_t first, double sums[GM_LAGS_AT_ONCE]);
 
-/* Working space for Fourier transforms of pieces of one length. */
+/* Working space for Fourier transforms that give `window` lags at once. */
 struct gm_transform;
 
-struct gm_transform *gm_transform_new(size_t length);
+/* The largest window, and the memory that a transform takes for each lag of its window. */
+enum { GM_LARGEST_WINDOW = 1 << 20, GM_TRANSFORM_BYTES = 10 * sizeof(double) };
+
+/* Gives `old`, which may be NULL, if it has that window, and else frees it and gives a new one. */
+struct gm_transform *gm_transform_for(struct gm_transform *old, size_t window);
 void gm_transform_free(struct gm_transform *transform);
 
-/* The sums for every lag below the length, valid until the transform is used again. */
-const double *gm_all_lags(struct gm_transform *transform, struct gm_pieces pieces);
+/* The sums for a window of lags from `first` on, valid until the transform is used again. */
+const double *gm_many_lags(struct gm_transform *transform, struct gm_pieces pieces, size_t first);
 
 #endif

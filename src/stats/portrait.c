@@ -18,14 +18,11 @@ static void share_ranks(const struct gm_ranking *ranking, size_t chain, double *
     }
 }
 
-static void autocorrelate(const struct gm_ranking *ranking, struct gm_portrait *portrait)
+static void autocorrelate(const struct gm_ranking *ranking, const double *draws,
+                          struct gm_portrait *portrait)
 {
-    const double least = ranking->values[0] / 2, greatest = ranking->values[ranking->count - 1] / 2;
-    double *by_place = ranking->scratch[1];
-    for (size_t place = 0; place < ranking->count; place++)
-        by_place[place] = (ranking->values[place] / 2 - least) / (greatest - least);
     struct gm_series *series = gm_series_new(ranking);
-    gm_series_take(series, by_place);
+    gm_series_take_draws(series, draws, gm_quantile(ranking, 0.5), gm_unit_scale(ranking));
     if (!isnan(gm_series_autocorrelation(series, 0)))
         portrait->lags = MIN(ranking->kept.length / 2, GM_PORTRAIT_LAGS);
     for (size_t lag = 0; lag < portrait->lags; lag++)
@@ -44,6 +41,6 @@ bool gm_portray(struct gm_ranking *ranking, const double *draws, struct gm_portr
     for (size_t chain = 0; chain < portrait->chains; chain++)
         share_ranks(ranking, chain, portrait->rank_shares[chain]);
     if (ranking->kept.length >= 4)
-        autocorrelate(ranking, portrait);
+        autocorrelate(ranking, draws, portrait);
     return true;
 }

@@ -10,6 +10,9 @@
 /* The share of the draws that a histogram may leave out at each end. */
 static const double FAR_TAIL = 0.002;
 
+/* How many ranks ahead a draw is asked of the memory, since they stand in no order. */
+enum { LOOK_AHEAD = 32 };
+
 struct gm_ranking *gm_ranking_new(struct gm_kept kept, struct gm_arena *arena)
 {
     struct gm_ranking *ranking = GM_NEW(arena, struct gm_ranking, 1);
@@ -86,6 +89,9 @@ static void rank_by_sorting(struct gm_ranking *ranking, const double *draws, str
     uint32_t *below = ranking->below, *places = ranking->places, count = 0;
     for (size_t rank = 0; rank < ranking->total; rank++) {
         const uint32_t index = items[rank].index;
+        const uint32_t later = items[MIN(rank + LOOK_AHEAD, ranking->total - 1)].index;
+        __builtin_prefetch(&draws[later]);
+        __builtin_prefetch(&places[later], 1);
         if (draws[index] != last) {
             values[count] = last = draws[index];
             below[count++] = (uint32_t)rank;
@@ -131,6 +137,13 @@ double gm_quantile(const struct gm_ranking *ranking, double probability)
     const double low = draw_of_rank(ranking, (size_t)position - 1);
     const double high = draw_of_rank(ranking, (size_t)ceil(position) - 1);
     return low == high ? low : (1 - weight) * low + weight * high;
+}
+
+double gm_unit_scale(const struct gm_ranking *ranking)
+{
+    int exponent;
+    frexp(fmax(fabs(ranking->values[0]), fabs(ranking->values[ranking->count - 1])), &exponent);
+    return ldexp(1, -CLAMP(exponent, DBL_MIN_EXP, -DBL_MIN_EXP));
 }
 
 size_t gm_values_up_to(const struct gm_ranking *ranking, double limit)

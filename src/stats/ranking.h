@@ -29,6 +29,9 @@ bool gm_rank(struct gm_ranking *ranking, const double *draws);
 /* R's type 7. */
 double gm_quantile(const struct gm_ranking *ranking, double probability);
 
+/* A power of two that brings the values, which are finite, near 1, so that no square overflows. */
+double gm_unit_scale(const struct gm_ranking *ranking);
+
 /* How many of the values are at most `limit`. */
 size_t gm_values_up_to(const struct gm_ranking *ranking, double limit);
 

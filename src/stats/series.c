@@ -10,13 +10,17 @@
  * MOST_DIRECT_LAGS, unless correlations take longer than SLOW_DECAY lags to fall by a factor e. */
 enum { MOST_DIRECT_LAGS = 512, LEAST_DIRECT_LAGS = 32, SLOW_DECAY = 128 };
 
+/* A transform's window is to span so many decays, and the next is so many times the lags known. */
+enum { LEAST_WINDOW = 1 << 10, DECAYS_IN_A_WINDOW = 16, WINDOW_GROWTH = 16 };
+
 struct gm_series {
     const struct gm_ranking *ranking;
     struct gm_pieces pieces;
     double within, pooled; /* the paper's W and var+ */
-    /* The sums of products at the first `known` lags: in `direct`, or from `transform`. */
+    double squares;        /* the sum of products at lag 0 */
+    /* The sums at the lags from `first` up to `known`: in `direct`, or from `transform`. */
     const double *sums;
-    size_t known;
+    size_t first, known;
     double direct[MOST_DIRECT_LAGS];
     struct gm_transform *transform;
 };
@@ -39,17 +43,35 @@ void gm_series_free(struct gm_series *series)
 
 typedef double pair __attribute__((vector_size(2 * sizeof(double))));
 
+/* Where a series has its numbers from. The kind is a constant wherever the rest is inlined. */
+struct source {
+    enum { BY_PLACE, BELOW, DRAWS } kind;
+    const uint32_t *places;
+    const double *values;
+    uint32_t limit;
+    double scale, shift;
+};
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE double number_at(struct source source, size_t i)
+{
+    return source.kind == BY_PLACE ? source.values[source.places[i]]
+           : source.kind == BELOW  ? (const double[]){0, 1}[source.places[i] < source.limit]
+                                   : source.values[i] * source.scale - source.shift;
+}
+
 /* Fills one piece, less its mean, and returns the mean. Adds its sum of squares to `squares`.
  * Measuring from the first number makes a constant piece exactly 0. */
-static double centre_piece(double *piece, size_t length, const uint32_t *places,
-                           const double *by_place, double *squares)
+INLINE double centre_piece(double *piece, size_t length, struct source source, size_t start,
+                           double *squares)
 {
-    const double first = by_place[places[0]];
+    const double first = number_at(source, start);
     const size_t whole = length - length % 4;
     pair low = {0}, high = {0};
-    for (size_t i = 0; i < whole; i += 4) {
-        const pair a = (pair){by_place[places[i]], by_place[places[i + 1]]} - first;
-        const pair b = (pair){by_place[places[i + 2]], by_place[places[i + 3]]} - first;
+    for (size_t i = 0, at = start; i < whole; i += 4, at += 4) {
+        const pair a = (pair){number_at(source, at), number_at(source, at + 1)} - first;
+        const pair b = (pair){number_at(source, at + 2), number_at(source, at + 3)} - first;
         memcpy(piece + i, &a, sizeof a);
         memcpy(piece + i + 2, &b, sizeof b);
         low += a;
@@ -57,13 +79,13 @@ static double centre_piece(double *piece, size_t length, const uint32_t *places,
     }
     double sum = low[0] + low[1] + high[0] + high[1];
     for (size_t i = whole; i < length; i++)
-        sum += piece[i] = by_place[places[i]] - first;
+        sum += piece[i] = number_at(source, start + i) - first;
     const double offset = sum / (double)length;
     *squares += gm_centre(piece, length, offset);
     return first + offset;
 }
 
-void gm_series_take(struct gm_series *series, const double *by_place)
+INLINE void take(struct gm_series *series, struct source source)
 {
     const struct gm_kept kept = series->ranking->kept;
     const struct gm_pieces pieces = series->pieces;
@@ -71,7 +93,7 @@ void gm_series_take(struct gm_series *series, const double *by_place)
     for (size_t piece = 0; piece < pieces.count; piece++) {
         const size_t start = piece / 2 * kept.pitch + piece % 2 * (kept.length - pieces.length);
         const double own = centre_piece(pieces.values + piece * pieces.length, pieces.length,
-                                        series->ranking->places + start, by_place, &squares);
+                                        source, start, &squares);
         const double step = own - mean;
         mean += step / (double)(piece + 1);
         between += step * (own - mean);
@@ -80,7 +102,24 @@ void gm_series_take(struct gm_series *series, const double *by_place)
     series->within = squares / (count * (length - 1));
     series->pooled = squares / (count * length) + between / (count - 1);
     series->sums = series->direct;
-    series->known = 0;
+    series->squares = squares;
+    series->first = series->known = 0;
+}
+
+void gm_series_take(struct gm_series *series, const double *by_place)
+{
+    take(series, (struct source){BY_PLACE, series->ranking->places, .values = by_place});
+}
+
+void gm_series_take_below(struct gm_series *series, size_t limit)
+{
+    take(series, (struct source){BELOW, series->ranking->places, .limit = (uint32_t)limit});
+}
+
+void gm_series_take_draws(struct gm_series *series, const double *draws, double median,
+                          double scale)
+{
+    take(series, (struct source){DRAWS, .values = draws, .scale = scale, .shift = median * scale});
 }
 
 double gm_series_rhat(const struct gm_series *series)
@@ -94,29 +133,40 @@ static double correlation_of(const struct gm_series *series, double sum)
     return 1 - (series->within - covariance) / series->pooled;
 }
 
-static bool is_time_to_transform(const struct gm_series *series)
+/* How many lags to transform next, or 0 while they are better summed directly. */
+static size_t next_window(const struct gm_series *series)
 {
-    const size_t known = series->known;
-    if (known < LEAST_DIRECT_LAGS || series->pieces.length <= MOST_DIRECT_LAGS)
-        return false;
-    return known == MOST_DIRECT_LAGS ||
-           correlation_of(series, series->sums[known - 1]) > exp(-(double)known / SLOW_DECAY);
+    const size_t known = series->known, length = series->pieces.length;
+    if (known < LEAST_DIRECT_LAGS || length <= MOST_DIRECT_LAGS)
+        return 0;
+    const double last = correlation_of(series, series->sums[known - 1 - series->first]);
+    const double decay = last < 1 ? (double)known / -log(fmax(last, DBL_MIN)) : INFINITY;
+    if (known < MOST_DIRECT_LAGS && decay <= SLOW_DECAY)
+        return 0;
+    const double wanted = fmax(DECAYS_IN_A_WINDOW * decay, WINDOW_GROWTH * (double)known);
+    size_t window = LEAST_WINDOW;
+    while (window < GM_LARGEST_WINDOW && (double)window < wanted)
+        window *= 2;
+    /* A whole piece takes half the transforms that its windows do. */
+    return length <= MIN(WINDOW_GROWTH * window, GM_LARGEST_WINDOW) ? length : window;
 }
 
+/* `lag` is no less than at the last call. */
 static double sum_at(struct gm_series *series, size_t lag)
 {
     while (lag >= series->known) {
-        if (is_time_to_transform(series)) {
-            if (!series->transform)
-                series->transform = gm_transform_new(series->pieces.length);
-            series->sums = gm_all_lags(series->transform, series->pieces);
-            series->known = series->pieces.length;
+        const size_t window = next_window(series);
+        if (window) {
+            series->first = window > series->known ? 0 : series->known;
+            series->known = series->first + window;
+            series->transform = gm_transform_for(series->transform, window);
+            series->sums = gm_many_lags(series->transform, series->pieces, series->first);
         } else {
             gm_some_lags(series->pieces, series->known, series->direct + series->known);
             series->known += GM_LAGS_AT_ONCE;
         }
     }
-    return series->sums[lag];
+    return series->sums[lag - series->first];
 }
 
 static double correlation(struct gm_series *series, size_t lag)
@@ -146,6 +196,5 @@ double gm_series_ess(struct gm_series *series)
 
 double gm_series_autocorrelation(struct gm_series *series, size_t lag)
 {
-    const double sum = sum_at(series, lag);
-    return sum / series->sums[0];
+    return sum_at(series, lag) / series->squares;
 }

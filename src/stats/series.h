@@ -11,14 +11,20 @@ struct gm_series;
 struct gm_series *gm_series_new(const struct gm_ranking *ranking);
 void gm_series_free(struct gm_series *series);
 
-/* Takes the series in which each draw stands for `by_place` at its place. */
+/* Each takes a new series. In the first a draw stands for `by_place` at its place; in the second
+ * for whether its place is below `limit`; and in the third for (draw - median) * scale, where
+ * `draws` is what was ranked. The last two read no table, which on long chains is far faster. */
 void gm_series_take(struct gm_series *series, const double *by_place);
+void gm_series_take_below(struct gm_series *series, size_t limit);
+void gm_series_take_draws(struct gm_series *series, const double *draws, double median,
+                          double scale);
 
 /* Each is NaN if the series is constant. */
 double gm_series_rhat(const struct gm_series *series);
 double gm_series_ess(struct gm_series *series);
 
-/* Within the half chains, which are longer than `lag`. NaN if none of them moves. */
+/* Within the half chains, which are longer than `lag`; ask for the lags in order. NaN if none of
+ * them moves. */
 double gm_series_autocorrelation(struct gm_series *series, size_t lag);
 
 #endif

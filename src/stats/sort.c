@@ -1,5 +1,6 @@
-/* Each value gets a short key that keeps the order, and two radix passes sort the keys. The few
- * values that share a key are then sorted among themselves. */
+/* Each value gets a short key that keeps the order, and two radix passes sort the keys; a long
+ * list is first dealt into parts that fit the cache. The few values that share a key are then
+ * sorted among themselves. */
 #include "stats/sort.h"
 
 #include "base/number.h"
@@ -8,22 +9,30 @@
 #include <math.h>
 #include <string.h>
 
-enum { LARGEST_DIGIT = 12, SPARE_KEY_BITS = 6, SHORT_RUN = 24 };
+enum { LARGEST_DIGIT = 12, SPARE_KEY_BITS = 6, SHORT_RUN = 24, CACHED_BITS = 16, PART_BITS = 13 };
 
-static unsigned digit_bits(size_t count)
+/* A key has `part` bits that choose a part, and then two digits. */
+struct key_bits {
+    unsigned part, digit, all;
+};
+
+static struct key_bits key_bits_for(size_t count)
 {
-    return MIN((g_bit_storage(count) + SPARE_KEY_BITS) / 2, LARGEST_DIGIT);
+    const unsigned bits = g_bit_storage(count);
+    const unsigned part = bits > CACHED_BITS ? MIN(bits - PART_BITS, LARGEST_DIGIT) : 0;
+    const unsigned digit = ((part ? PART_BITS + 1 : bits) + SPARE_KEY_BITS) / 2;
+    return (struct key_bits){part, digit, part + 2 * digit};
 }
 
-static void sort_by_keys(struct gm_sort_item *items, struct gm_sort_item *spare, size_t count)
+static void sort_by_digits(struct gm_sort_item *items, struct gm_sort_item *spare, size_t count,
+                           unsigned bits)
 {
-    const unsigned bits = digit_bits(count);
     const uint32_t digits = UINT32_C(1) << bits, mask = digits - 1;
     uint32_t starts[2 << LARGEST_DIGIT];
     uint32_t *low = memset(starts, 0, sizeof *starts * 2 * digits), *high = low + digits;
     for (size_t i = 0; i < count; i++) {
         low[items[i].key & mask]++;
-        high[items[i].key >> bits]++;
+        high[items[i].key >> bits & mask]++;
     }
     for (uint32_t digit = 0, low_total = 0, high_total = 0; digit < digits; digit++) {
         low_total += low[digit];
@@ -37,7 +46,28 @@ static void sort_by_keys(struct gm_sort_item *items, struct gm_sort_item *spare,
     }
     for (size_t i = 0; i < count; i++) {
         const struct gm_sort_item item = spare[i];
-        items[high[item.key >> bits]++] = item;
+        items[high[item.key >> bits & mask]++] = item;
+    }
+}
+
+static void sort_by_keys(struct gm_sort_item *items, struct gm_sort_item *spare, size_t count)
+{
+    const struct key_bits bits = key_bits_for(count);
+    if (!bits.part) {
+        sort_by_digits(items, spare, count, bits.digit);
+        return;
+    }
+    const size_t parts = (size_t)1 << bits.part;
+    uint32_t next[(1 << LARGEST_DIGIT) + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        next[(items[i].key >> 2 * bits.digit) + 1]++;
+    for (size_t part = 0; part < parts; part++)
+        next[part + 1] += next[part];
+    for (size_t i = 0; i < count; i++)
+        spare[next[items[i].key >> 2 * bits.digit]++] = items[i];
+    for (size_t part = 0, first = 0; part < parts; first = next[part++]) {
+        sort_by_digits(spare + first, items + first, next[part] - first, bits.digit);
+        memcpy(items + first, spare + first, (next[part] - first) * sizeof *items);
     }
 }
 
@@ -91,7 +121,7 @@ static void sort_by_bits(struct gm_sort_item *items, struct gm_sort_item *spare,
     }
     if (least >= greatest)
         return;
-    const int shift = MAX(64 - __builtin_clzll(greatest - least) - 2 * (int)digit_bits(count), 0);
+    const int shift = MAX(64 - __builtin_clzll(greatest - least) - (int)key_bits_for(count).all, 0);
     for (size_t i = 0; i < count; i++)
         items[i].key = (uint32_t)((ordered_bits(values[items[i].index]) - least) >> shift);
     sort_keyed(items, spare, count, values);
@@ -102,7 +132,7 @@ void gm_sort(struct gm_sort_item *items, struct gm_sort_item *spare, size_t coun
 {
     /* Keys in proportion to the values spread most distributions better than their bits do. */
     const double scale =
-        (ldexp(1, 2 * (int)digit_bits(count)) - 1) / (range.greatest - range.least);
+        (ldexp(1, (int)key_bits_for(count).all) - 1) / (range.greatest - range.least);
     if (!isnormal(scale)) {
         sort_by_bits(items, spare, count, values);
         return;

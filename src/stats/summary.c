@@ -1,18 +1,19 @@
 #include "stats/summary.h"
 
+#include "stats/lags.h"
 #include "stats/scores.h"
 #include "stats/series.h"
+#include "vm/pool.h"
 
 #include <glib.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
-#include <string.h>
 
-/* A thread is worth starting for so many draws; all threads together get about so much memory. */
-enum { DRAWS_FOR_A_THREAD = 30000, WORKING_BYTES = 1 << 28 };
+/* A thread is worth starting for so many draws, while the store and all threads fit this memory. */
+enum { DRAWS_FOR_A_THREAD = 30000, MOST_BYTES = 1280 << 20 };
 
 struct job {
+    struct gm_job base;
     const struct gm_draws *draws;
     struct gm_kept kept;
     struct gm_summary *summary;
@@ -27,22 +28,17 @@ struct worker {
     double *by_place;
 };
 
-/* Leaves the values in `by_place`, measured from the median, which is within an sd of the mean, and
- * in units of a power of two near the largest. So no square overflows or cancels. */
-static struct gm_moments standardise(const struct worker *worker, double median)
+/* Measures from the median, which is within an sd of the mean, so that no square cancels. */
+static struct gm_moments moments_of(const struct gm_ranking *ranking, double median)
 {
-    const struct gm_ranking *ranking = worker->ranking;
     const double least = ranking->values[0], greatest = ranking->values[ranking->count - 1];
     if (isinf(least) || isinf(greatest))
         return (struct gm_moments){least + greatest, NAN};
-    int exponent;
-    frexp(fmax(fabs(least), fabs(greatest)), &exponent);
-    const double scale = ldexp(1, -CLAMP(exponent, DBL_MIN_EXP, -DBL_MIN_EXP));
+    const double scale = gm_unit_scale(ranking);
     double sum = 0, squares = 0;
     for (size_t place = 0; place < ranking->count; place++) {
         const double deviation = ranking->values[place] * scale - median * scale;
         const double weighted = deviation * (ranking->below[place + 1] - ranking->below[place]);
-        worker->by_place[place] = deviation;
         sum += weighted;
         squares += weighted * deviation;
     }
@@ -57,12 +53,7 @@ static double quantile_ess(const struct worker *worker, double probability)
     const size_t inside = gm_values_up_to(ranking, gm_quantile(ranking, probability));
     if (inside == ranking->count)
         return NAN;
-    memset(worker->by_place, 0, ranking->count * sizeof *worker->by_place);
-    /* An indicator and its opposite have the same ESS, so the shorter side is marked. */
-    const bool is_low = inside < ranking->count / 2;
-    for (size_t place = is_low ? 0 : inside; place < (is_low ? inside : ranking->count); place++)
-        worker->by_place[place] = 1;
-    gm_series_take(worker->series, worker->by_place);
+    gm_series_take_below(worker->series, inside);
     return gm_series_ess(worker->series);
 }
 
@@ -79,14 +70,15 @@ static bool has_still_chain(const struct gm_ranking *ranking)
     return false;
 }
 
-/* `by_place` is as standardise() left it. Where one half of a diagnostic is undefined, so is it. */
-static void diagnose(const struct worker *worker, double median, struct gm_estimate *estimate)
+/* Where one half of a diagnostic is undefined, so is it. */
+static void diagnose(const struct worker *worker, const double *draws, double median,
+                     struct gm_estimate *estimate)
 {
     struct gm_ranking *ranking = worker->ranking;
     struct gm_series *series = worker->series;
     estimate->is_stuck = has_still_chain(ranking);
     if (!isnan(estimate->sd)) {
-        gm_series_take(series, worker->by_place);
+        gm_series_take_draws(series, draws, median, gm_unit_scale(ranking));
         estimate->mcse = estimate->sd / sqrt(gm_series_ess(series));
         const double upper = quantile_ess(worker, 0.95);
         const double lower = isnan(upper) ? NAN : quantile_ess(worker, 0.05);
@@ -112,7 +104,8 @@ static void estimate_element(const struct worker *worker, size_t element)
     const struct gm_percents percents = job->summary->percents;
     struct gm_estimate *estimate = &job->summary->estimates[element];
     struct gm_ranking *ranking = worker->ranking;
-    if (!gm_rank(ranking, gm_draws_of(job->draws, element)))
+    const double *draws = gm_draws_of(job->draws, element);
+    if (!gm_rank(ranking, draws))
         return;
     for (size_t i = 0; i < percents.count; i++)
         estimate->quantiles[i] = gm_quantile(ranking, percents.items[i] / 100);
@@ -122,11 +115,11 @@ static void estimate_element(const struct worker *worker, size_t element)
     estimate->bins = gm_histogram(ranking, estimate->histogram, GM_HISTOGRAM_BINS).count;
 
     const double median = gm_quantile(ranking, 0.5);
-    const struct gm_moments moments = standardise(worker, median);
+    const struct gm_moments moments = moments_of(ranking, median);
     estimate->mean = ranking->count > 1 ? moments.mean : median;
     estimate->sd = moments.sd;
     if (ranking->count > 1 && worker->series)
-        diagnose(worker, median, estimate);
+        diagnose(worker, draws, median, estimate);
     if (ranking->count > 1 && job->kept.length == 1)
         estimate->mcse = estimate->sd / sqrt((double)ranking->total);
     if (job->kept.stride > 1) {
@@ -138,9 +131,10 @@ static void estimate_element(const struct worker *worker, size_t element)
     estimate->is_constant = estimate->sd == 0;
 }
 
-static void *work(void *argument)
+static void work(struct gm_job *base, size_t share)
 {
-    struct job *job = argument;
+    (void)share;
+    struct job *job = (struct job *)base;
     struct gm_arena *arena = gm_arena_new();
     struct gm_ranking *ranking = gm_ranking_new(job->kept, arena);
     const struct worker worker = {
@@ -149,23 +143,21 @@ static void *work(void *argument)
         estimate_element(&worker, element);
     gm_series_free(worker.series);
     gm_arena_free(arena);
-    return NULL;
 }
 
 static void share_work(struct job *job, size_t threads)
 {
     const size_t total = job->kept.drawn.chains * job->kept.length, count = job->summary->count;
     threads = MIN(threads, MIN(count, count * total / DRAWS_FOR_A_THREAD));
-    threads = MIN(threads, WORKING_BYTES / GM_RANKING_BYTES / total);
+    const size_t stored = count * total * sizeof(double);
+    const size_t working =
+        total * GM_RANKING_BYTES + MIN(job->kept.length, GM_LARGEST_WINDOW) * GM_TRANSFORM_BYTES;
+    threads = MIN(threads, (MOST_BYTES - stored) / working);
     struct gm_arena *arena = gm_arena_new();
-    pthread_t *others = GM_NEW(arena, pthread_t, threads);
     job->scores = gm_score_table_new(job->kept, arena);
-    size_t started = 0;
-    while (started + 1 < threads && pthread_create(&others[started], NULL, work, job) == 0)
-        started++;
-    work(job);
-    while (started > 0)
-        pthread_join(others[--started], NULL);
+    struct gm_pool *pool = gm_pool_new(MAX(threads, 1));
+    gm_pool_run(pool, &job->base);
+    gm_pool_free(pool);
     gm_arena_free(arena);
 }
 
@@ -190,7 +182,8 @@ const struct gm_summary *gm_summarise(const struct gm_draws *draws, struct gm_pe
             estimate->quantiles[i] = NAN;
     }
     if (kept.length > 0)
-        share_work(&(struct job){.draws = draws, .kept = kept, .summary = summary}, threads);
+        share_work(&(struct job){.base = {work}, .draws = draws, .kept = kept, .summary = summary},
+                   threads);
     return summary;
 }
 

@@ -1,7 +1,9 @@
 #include "fixture.h"
 #include "reference.h"
+#include "stats/lags.h"
 #include "stats/portrait.h"
 
+#include <gsl/gsl_sort.h>
 #include <math.h>
 
 static void assert_same_diagnostics(const struct gm_estimate *found,
@@ -71,6 +73,43 @@ START_TEST(agrees_with_the_definitions)
         for (size_t q = 0; q < 3; q++)
             assert_close("a quantile", x->quantiles[q], expected.quantiles[q], 0);
     }
+}
+END_TEST
+
+START_TEST(ranks_more_draws_than_the_cache_holds)
+{
+    enum { TOTAL = 70001 };
+    double *values = autoregression(TOTAL, 0);
+    for (size_t draw = 0; draw < TOTAL; draw++)
+        values[draw] = reshape(_i, values[draw]);
+    struct gm_ranking *ranking =
+        gm_ranking_new((struct gm_kept){NULL, {1, TOTAL}, 1, TOTAL, TOTAL}, arena);
+    ck_assert(gm_rank(ranking, values));
+    size_t wrong = 0;
+    for (size_t draw = 0; draw < TOTAL; draw++)
+        wrong += ranking->values[ranking->places[draw]] != values[draw];
+    gsl_sort(values, 1, TOTAL);
+    for (size_t place = 0; place < ranking->count; place++)
+        for (size_t rank = ranking->below[place]; rank < ranking->below[place + 1]; rank++)
+            wrong += values[rank] != ranking->values[place];
+    ck_assert_uint_eq(wrong, 0);
+}
+END_TEST
+
+START_TEST(transforms_any_window_of_lags)
+{
+    static const size_t windows[] = {8, 64, 301}, firsts[] = {0, 64, 290};
+    const struct gm_pieces pieces = {autoregression(2 * 301, 0.9), 2, 301};
+    struct gm_transform *transform = gm_transform_for(NULL, windows[_i]);
+    for (size_t i = 0; i < GM_COUNT(firsts); i++) {
+        const double *sums = gm_many_lags(transform, pieces, firsts[i]);
+        for (size_t lag = 0; lag < windows[_i]; lag++) {
+            double direct[GM_LAGS_AT_ONCE];
+            gm_some_lags(pieces, firsts[i] + lag, direct);
+            ck_assert_double_eq_tol(sums[lag], direct[0], 1e-10);
+        }
+    }
+    gm_transform_free(transform);
 }
 END_TEST
 
@@ -162,6 +201,8 @@ TCase *summary_tests(void)
     TCase *tests = case_with_fixture("summary");
     tcase_add_test(tests, agrees_with_posterior);
     tcase_add_loop_test(tests, agrees_with_the_definitions, 0, SHAPES);
+    tcase_add_loop_test(tests, ranks_more_draws_than_the_cache_holds, 0, SHAPES);
+    tcase_add_loop_test(tests, transforms_any_window_of_lags, 0, 3);
     tcase_add_loop_test(tests, is_free_of_scale, 0, 3);
     tcase_add_test(tests, keeps_a_small_sd_beside_a_large_mean);
     tcase_add_test(tests, pools_chains_of_one_draw);
