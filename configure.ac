@@ -25,6 +25,26 @@ AS_IF([test "x$with_openblas" = xyes], [
   PKG_CHECK_MODULES([OPENBLAS], [openblas])
   DEPS_LIBS="-Wl,--push-state,--no-as-needed $OPENBLAS_LIBS -Wl,--pop-state $DEPS_LIBS"])
 
+# Loading six shared libraries takes a quarter of a short run, so gmrun has their archives linked in
+# wherever that works.
+AC_ARG_ENABLE([archives],
+  [AS_HELP_STRING([--disable-archives], [link shared libraries only, for a slower start])])
+AS_IF([test "x$enable_archives" != xno && test "x$with_openblas" != xyes], [
+  AC_MSG_CHECKING([whether the libraries can be linked from archives])
+  for flag in `$PKG_CONFIG --static --libs gsl glib-2.0` -lyajl_s -lcxsparse -lcsv; do
+    AS_CASE([$flag], [-lm], [], [archives="$archives $flag"])
+  done
+  archives="-Wl,--push-state,-Bstatic$archives -Wl,--pop-state"
+  shared_libs=$LIBS
+  LIBS="$archives -lm"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM(
+      [[char gsl_linalg_cholesky_decomp1(void), g_log(void), yajl_parse(void), cs_di_schol(void), csv_parse(void);]],
+      [[return gsl_linalg_cholesky_decomp1() + g_log() + yajl_parse() + cs_di_schol() + csv_parse();]])],
+    [enable_archives=yes], [enable_archives=no archives=])
+  LIBS=$shared_libs
+  AC_MSG_RESULT([$enable_archives])])
+AC_SUBST([PROGRAM_LIBS], [${archives:-$DEPS_LIBS}])
+
 AC_ARG_ENABLE([x86-kernels],
   [AS_HELP_STRING([--disable-x86-kernels], [build no kernels for AVX2 and AVX-512])])
 AS_IF([test "x$enable_x86_kernels" != xno], [

@@ -1,4 +1,5 @@
 bin_PROGRAMS += gmrun
+gmrun_LDADD = libgmrun.a $(PROGRAM_LIBS) -lm
 gmrun_SOURCES = \
 	src/cli/check.c \
 	src/cli/collector.c \
