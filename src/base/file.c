@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -52,6 +54,40 @@ const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path,
     else if (error)
         gm_error(diag, asked_at, "cannot read %s: %s", path, strerror(error));
     return error ? NULL : source;
+}
+
+/* The name of an unfinished file. A signal handler may be reading any claim, so none is freed. */
+struct gm_claim {
+    struct gm_claim *next;
+    atomic_bool is_open;
+    char path[];
+};
+
+static struct gm_claim *_Atomic claims;
+
+static struct gm_claim *claim_for(const char *path)
+{
+    struct gm_claim *claim = g_malloc0(sizeof *claim + strlen(path) + 1);
+    g_stpcpy(claim->path, path);
+    claim->is_open = true;
+    claim->next = claims;
+    while (!atomic_compare_exchange_weak(&claims, &claim->next, claim))
+        continue;
+    return claim;
+}
+
+static void give_up_name(struct gm_file *file)
+{
+    if (file->claim)
+        file->claim->is_open = false;
+    file->unfinished = NULL;
+}
+
+void gm_files_abandon(void)
+{
+    for (const struct gm_claim *claim = claims; claim; claim = claim->next)
+        if (claim->is_open)
+            unlink(claim->path);
 }
 
 static void report_failure(const struct gm_file *file, struct gm_diag *diag)
@@ -112,6 +148,8 @@ struct gm_file *gm_file_create(struct gm_arena *arena, const char *path, struct 
     struct gm_file *file = GM_NEW(arena, struct gm_file, 1);
     file->path = path;
     file->stream = open_stream(arena, file);
+    if (file->stream && file->unfinished)
+        file->claim = claim_for(file->unfinished);
     if (file->stream)
         return file;
     report_failure(file, diag);
@@ -150,7 +188,7 @@ bool gm_file_commit(struct gm_file *file, enum gm_completion completion, struct 
     }
     if (completion == GM_WHOLE)
         unlink(file->partial);
-    file->unfinished = NULL;
+    give_up_name(file);
     return true;
 }
 
@@ -160,6 +198,16 @@ void gm_file_discard(struct gm_file *file)
         return;
     if (file->unfinished)
         unlink(file->unfinished);
-    file->unfinished = NULL;
+    give_up_name(file);
     close_stream(file);
+}
+
+FILE *gm_scratch_file(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "gmrun-XXXXXX", NULL);
+    const int descriptor = mkstemp(path);
+    if (descriptor < 0)
+        return NULL;
+    unlink(path);
+    return fdopen(descriptor, "w+");
 }

@@ -22,6 +22,7 @@ struct gm_file {
     FILE *stream; /* NULL once closed */
     /* Private; all NULL where the bytes are written directly. */
     const char *target, *unfinished, *partial;
+    struct gm_claim *claim;
 };
 
 /* "-" is standard output. NULL, having reported why, if `path` cannot be written, or is being
@@ -42,5 +43,12 @@ bool gm_file_commit(struct gm_file *file, enum gm_completion completion, struct 
 
 /* Removes what was written. Does nothing to NULL, or to a file that is committed or discarded. */
 void gm_file_discard(struct gm_file *file);
+
+/* Removes every file that is neither committed nor discarded. It is for a signal handler that then
+ * ends the process. */
+void gm_files_abandon(void);
+
+/* A file without a name, in `folder`, to write and read. NULL on failure, with errno set. */
+FILE *gm_scratch_file(const char *folder);
 
 #endif

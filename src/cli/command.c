@@ -94,8 +94,6 @@ static bool open_files(struct gm_command *command)
         command->files[i] = gm_file_create(command->arena, paths[i], command->diag);
         if (!command->files[i])
             return false;
-        command->unfinished[i] = command->files[i]->unfinished;
-        gm_signals_remove(command->unfinished, i + 1);
     }
     command->results = results ? command->files[GM_TO_RESULTS]->stream : stderr;
     return true;
@@ -144,7 +142,6 @@ enum gm_status gm_command_end(struct gm_command *command, bool has_worked)
 {
     gm_signals_hold(true);
     has_worked = has_worked && commit_files(command, command->is_partial ? GM_PARTIAL : GM_WHOLE);
-    gm_signals_remove(NULL, 0);
     for (size_t i = 0; i < GM_DESTINATIONS; i++)
         gm_file_discard(command->files[i]);
     if (gm_signal_noted())

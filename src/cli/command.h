@@ -15,8 +15,7 @@ struct gm_command {
     const struct gm_model *model; /* NULL for --summarize */
     FILE *results;                /* for the summary, or what a mode prints in its place */
     struct gm_file *files[GM_DESTINATIONS]; /* NULL where there is none */
-    const char *unfinished[GM_DESTINATIONS];
-    bool is_partial; /* a signal cut the draws short */
+    bool is_partial;                        /* a signal cut the draws short */
 };
 
 /* Builds the model and opens the files, so that a path that cannot be written costs no sampling.

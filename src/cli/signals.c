@@ -1,5 +1,6 @@
 #include "cli/signals.h"
 
+#include "base/file.h"
 #include "cli/options.h"
 
 #include <signal.h>
@@ -13,8 +14,6 @@ enum { PATIENCE_MILLISECONDS = 1000 };
 static atomic_bool are_held;
 static atomic_int noted;
 static atomic_llong noted_at;
-static const char *const *_Atomic doomed;
-static atomic_size_t doomed_count;
 
 static void handle(int number)
 {
@@ -27,9 +26,7 @@ static void handle(int number)
     }
     if (noted && now - noted_at < PATIENCE_MILLISECONDS)
         return;
-    for (size_t i = 0; i < doomed_count; i++)
-        if (doomed[i])
-            unlink(doomed[i]);
+    gm_files_abandon();
     _exit(GM_STATUS_SIGNAL + number);
 }
 
@@ -42,13 +39,6 @@ void gm_signals_catch(void)
         sigaction(SIGHUP, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-}
-
-void gm_signals_remove(const char *const *paths, size_t count)
-{
-    doomed_count = 0;
-    doomed = paths;
-    doomed_count = count;
 }
 
 void gm_signals_hold(bool is_held)

@@ -4,16 +4,11 @@
 #define GM_CLI_SIGNALS_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
 void gm_signals_catch(void);
 
-/* A signal that ends the program at once first removes these files. The list, and the paths that
- * are not NULL, must last until the next call. */
-void gm_signals_remove(const char *const *paths, size_t count);
-
 /* While they are held, a signal is only noted, so that the draws can be kept. Another that comes a
- * second later is obeyed at once. */
+ * second later is obeyed at once, and removes the unfinished files. */
 void gm_signals_hold(bool is_held);
 
 /* The number of the signal that was noted, or 0. Serves any thread. */

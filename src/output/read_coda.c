@@ -28,7 +28,7 @@ static bool read_index(struct gm_saved_file *file, size_t *draws, struct gm_aren
                        struct gm_diag *diag)
 {
     GM_LINES(lines);
-    if (!gm_lines_open(&lines, file->path, diag))
+    if (!gm_lines_open_saved(&lines, file, diag))
         return false;
     for (guint64 first, last = 0, before = 0; gm_lines_next(&lines); before = last) {
         if (!*g_strstrip(lines.text))

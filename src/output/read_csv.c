@@ -142,11 +142,11 @@ static void end_row(int terminator, void *context)
     pass->column = pass->element = 0;
 }
 
-static bool parse(struct pass *pass, const char *path, struct gm_diag *diag)
+static bool parse(struct pass *pass, const struct gm_saved_file *file, struct gm_diag *diag)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     GM_LINES(lines);
-    if (!gm_lines_open(&lines, path, diag))
+    if (!gm_lines_open_saved(&lines, file, diag))
         return false;
     struct csv_parser parser;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL);
@@ -173,7 +173,7 @@ static bool parse(struct pass *pass, const char *path, struct gm_diag *diag)
 static bool survey_csv(struct gm_saved_file *file, struct gm_arena *arena, struct gm_diag *diag)
 {
     struct pass pass = {.arena = arena};
-    if (!parse(&pass, file->path, diag))
+    if (!parse(&pass, file, diag))
         return false;
     for (size_t column = 0; column < pass.headings.count; column++)
         if (pass.roles[column] == ELEMENT)
@@ -191,7 +191,7 @@ static bool read_csv(const struct gm_saved_file *file, struct gm_block_taker tak
                         .width = file->elements.count,
                         .most = gm_block_draws(file, BLOCK_NUMBERS)};
     pass.rows = GM_NEW(pass.arena, double, pass.most *pass.width);
-    const bool is_parsed = parse(&pass, file->path, diag);
+    const bool is_parsed = parse(&pass, file, diag);
     hand_over(&pass);
     gm_arena_free(pass.arena);
     return is_parsed && !pass.has_failed;

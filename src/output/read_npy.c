@@ -42,7 +42,7 @@ static bool read_names(struct gm_saved_file *file, size_t count, struct gm_arena
 static bool survey_npy(struct gm_saved_file *file, struct gm_arena *arena, struct gm_diag *diag)
 {
     GM_LINES(in);
-    if (!gm_lines_open(&in, file->path, diag))
+    if (!gm_lines_open_saved(&in, file, diag))
         return false;
     unsigned char preamble[GM_NPY_PREAMBLE];
     if (fread(preamble, sizeof preamble, 1, in.stream) != 1 ||
@@ -71,7 +71,7 @@ static bool read_npy(const struct gm_saved_file *file, struct gm_block_taker tak
                      struct gm_diag *diag)
 {
     GM_LINES(in);
-    if (!gm_lines_open(&in, file->path, diag))
+    if (!gm_lines_open_saved(&in, file, diag))
         return false;
     const size_t most = gm_block_draws(file, BLOCK_NUMBERS), draws = file->lengths.items[0];
     const size_t row_bytes = file->elements.count * sizeof(double);

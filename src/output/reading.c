@@ -21,6 +21,14 @@ bool gm_lines_open(struct gm_lines *lines, const char *path, struct gm_diag *dia
     return lines->stream != NULL;
 }
 
+bool gm_lines_open_saved(struct gm_lines *lines, const struct gm_saved_file *file,
+                         struct gm_diag *diag)
+{
+    const bool is_open = gm_lines_open(lines, file->source, diag);
+    lines->path = file->path;
+    return is_open;
+}
+
 void gm_lines_close(struct gm_lines *lines)
 {
     if (lines->stream)

@@ -10,6 +10,7 @@ struct gm_saved_file {
     const char *path;
     const char *stem;   /* the path without `ending` */
     const char *ending; /* ".partial" or "", which its companion files have too */
+    const char *source; /* what to open: the path, or a copy of what a pipe held */
     const struct gm_reader_kind *kind;
     struct GM_LIST(struct gm_element) elements;
     struct GM_LIST(size_t) lengths;      /* by chain */
@@ -40,6 +41,8 @@ struct gm_lines {
 
 /* Returns false, having said why, unless `path` is a file that can be read twice. */
 bool gm_lines_open(struct gm_lines *lines, const char *path, struct gm_diag *diag);
+bool gm_lines_open_saved(struct gm_lines *lines, const struct gm_saved_file *file,
+                         struct gm_diag *diag);
 void gm_lines_close(struct gm_lines *lines);
 
 /* Declares lines that are closed at the end of their scope. */

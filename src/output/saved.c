@@ -1,12 +1,40 @@
 #include "output/reading.h"
 
+#include "base/file.h"
+
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+
+enum { COPY_BYTES = 1 << 16 };
 
 struct gm_saved {
     struct gm_layout layout;
     struct gm_saved_file *files;
     size_t count;
 };
+
+/* Draws are read twice, so a pipe's go to a scratch file, which lasts as long as the process. */
+static bool find_source(struct gm_saved_file *file, struct gm_arena *arena, struct gm_diag *diag)
+{
+    struct stat status;
+    file->source = strcmp(file->path, "-") ? file->path : "/dev/stdin";
+    if (stat(file->source, &status) || !S_ISFIFO(status.st_mode))
+        return true;
+    FILE *in = fopen(file->source, "re"), *copy = in ? gm_scratch_file(g_get_tmp_dir()) : NULL;
+    char *bytes = GM_NEW(arena, char, COPY_BYTES);
+    for (size_t count; copy && !ferror(copy) && (count = fread(bytes, 1, COPY_BYTES, in));)
+        fwrite(bytes, 1, count, copy);
+    const bool is_copied = copy && !ferror(in) && !ferror(copy) && !fflush(copy);
+    if (is_copied)
+        file->source = gm_format(arena, "/dev/fd/%d", fileno(copy));
+    else
+        gm_error(diag, GM_NOWHERE, "cannot copy %s to scratch space in %s: %s", file->path,
+                 g_get_tmp_dir(), g_strerror(errno));
+    if (in)
+        fclose(in);
+    return is_copied;
+}
 
 static bool survey(struct gm_saved_file *file, const char *path, struct gm_arena *arena,
                    struct gm_diag *diag)
@@ -17,7 +45,7 @@ static bool survey(struct gm_saved_file *file, const char *path, struct gm_arena
     file->kind = g_str_has_suffix(file->stem, ".npy")        ? &gm_npy_reader
                  : g_str_has_suffix(file->stem, "index.txt") ? &gm_coda_reader
                                                              : &gm_csv_reader;
-    if (!file->kind->survey(file, arena, diag))
+    if (!find_source(file, arena, diag) || !file->kind->survey(file, arena, diag))
         return false;
     if (file->elements.count && file->lengths.count && file->lengths.items[0])
         return true;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,13 +28,8 @@ FILE *gm_writer_scratch(struct gm_writer *writer)
         return writer->scratch;
     const char *beside = writer->files.items[0]->target;
     g_autofree char *folder = beside ? g_path_get_dirname(beside) : g_strdup(g_get_tmp_dir());
-    g_autofree char *path = g_build_filename(folder, "gmrun-XXXXXX", NULL);
     writer->scratch_folder = gm_format(writer->arena, "%s", folder);
-    const int descriptor = mkstemp(path);
-    if (descriptor >= 0) {
-        unlink(path);
-        writer->scratch = fdopen(descriptor, "w+");
-    }
+    writer->scratch = gm_scratch_file(folder);
     gm_writer_expect(writer, writer->scratch != NULL);
     return writer->scratch;
 }

@@ -6,6 +6,7 @@ import pty
 import shutil
 import signal
 import subprocess
+import time
 import unittest
 
 from commands import DICE, CommandTest, columns, disk_of
@@ -52,6 +53,15 @@ class Failures(CommandTest):
         self.assertEqual((self.new_files(), self.read("data.json")), (["data.json"], '{"step": 2}'))
 
 
+class Pipes(CommandTest):
+    def test_draws_are_summarised_from_a_pipe(self):
+        expected = self.gmrun("dice.gm --summary csv").stdout
+        for name in ["-", "/dev/stdin"]:
+            piped = self.gmrun(f"--summarize {name} --summary csv", input=self.draws("dice.gm"))
+            self.assertEqual(piped.stdout, expected)
+        self.fails("--summarize -", "-:2: expected a number", input="x\noops\n")
+
+
 class Signals(CommandTest):
     def test_an_interrupted_run_keeps_a_prefix_of_each_chain(self):
         for number in [signal.SIGINT, signal.SIGTERM]:
@@ -75,6 +85,16 @@ class Signals(CommandTest):
         self.assertEqual(process.wait(), 128 + signal.SIGTERM)
         self.assertIn("partial", process.stdout.read().lower())
         self.assertTrue(all(name.endswith(".partial") for name in self.new_files()))
+
+    def test_a_second_signal_leaves_no_unfinished_file(self):
+        # Nobody reads the draws, so the first signal cannot end the run.
+        process = self.start("dice.gm -n 1e12 -o - --coda a --summary a.json")
+        process.stdout.read(1)
+        self.await_bytes(process, "aindex.txt.unfinished", 0)
+        while process.poll() is None:
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.1)
+        self.assertEqual((process.returncode, self.new_files()), (128 + signal.SIGINT, []))
 
     def test_a_terminal_gets_a_progress_bar_which_goes_again(self):
         screen, terminal = pty.openpty()
