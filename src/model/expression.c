@@ -144,6 +144,11 @@ static struct gm_value join(struct gm_lowering *l, struct gm_span span, enum gm_
         return gm_scalar((joiner == GM_BY_AND ? gm_and : gm_or)(l->ir, a.body, b.body));
     if (joiner == GM_BY_MATMUL)
         return gm_matrix_product(l, span, a, b);
+    if (joiner == GM_BY_POW && a.shape.rank == 2 && b.body->op == GM_CONSTANT &&
+        b.body->value == -1) {
+        gm_warning(l->diag, span, "^-1 takes the reciprocal of each element of this matrix");
+        gm_help(l->diag, "for its inverse write inverse(A); for the reciprocals, 1 / A");
+    }
     if (joiner != GM_BY_GT && joiner != GM_BY_GE)
         return gm_combine(l, span, ops[joiner], a, b);
     if (!broadcast(l, span, gm_joiner_spelling(joiner), &a, &b))
@@ -175,13 +180,13 @@ static enum gm_joiner joiner_in(const struct gm_node *chain, size_t from, size_t
 }
 
 static struct gm_value lower_operands(struct gm_lowering *l, const struct gm_node *chain,
-                                      size_t from, size_t to, bool may_regroup)
+                                      size_t from, size_t to)
 {
     struct gm_node *const *parts = chain->parts.items;
-    if (may_regroup && to - from > SHORT_CHAIN) {
+    if (to - from > SHORT_CHAIN) {
         const size_t middle = from + (to - from) / 2;
-        const struct gm_value left = lower_operands(l, chain, from, middle, true);
-        const struct gm_value right = left.body ? lower_operands(l, chain, middle, to, true) : left;
+        const struct gm_value left = lower_operands(l, chain, from, middle);
+        const struct gm_value right = left.body ? lower_operands(l, chain, middle, to) : left;
         return join(l, gm_span_between(parts[from]->span, parts[to - 1]->span),
                     joiner_in(chain, from, middle), left, right);
     }
@@ -190,6 +195,32 @@ static struct gm_value lower_operands(struct gm_lowering *l, const struct gm_nod
         value = join(l, gm_span_between(parts[from]->span, parts[i]->span),
                      joiner_in(chain, from, i), value, lower_operand(l, chain, i));
     return value;
+}
+
+/* A product that cannot be regrouped. A transposed vector in it must meet a vector, so that the
+ * result is a scalar or a matrix, and nothing outside has to tell a row from a column. */
+static struct gm_value lower_product(struct gm_lowering *l, const struct gm_node *chain)
+{
+    struct gm_node *const *parts = chain->parts.items;
+    bool is_row = false;
+    struct gm_value value = gm_lower_factor(l, parts[0], &is_row);
+    const struct gm_node *row = is_row ? parts[0] : NULL; /* what makes `value` a row */
+    for (size_t i = 1; value.body && i < chain->parts.count; i++) {
+        const struct gm_value factor = gm_lower_factor(l, parts[i], &is_row);
+        const enum gm_joiner joiner = parts[i]->joiner;
+        if (is_row && !row && joiner == GM_BY_MATMUL && value.shape.rank == 1) {
+            value = gm_outer_product(l, value, factor);
+            continue;
+        }
+        if (is_row && value.shape.rank > 0)
+            return gm_refuse_row(l, parts[i]);
+        if (row && joiner != GM_BY_MATMUL && factor.shape.rank > 0)
+            return gm_refuse_row(l, row);
+        value = join(l, gm_span_between(parts[0]->span, parts[i]->span), joiner, value, factor);
+        if (is_row || value.shape.rank == 0)
+            row = is_row ? parts[i] : NULL;
+    }
+    return row ? gm_refuse_row(l, row) : value;
 }
 
 static struct gm_value lower_chain(struct gm_lowering *l, const struct gm_node *chain)
@@ -202,7 +233,7 @@ static struct gm_value lower_chain(struct gm_lowering *l, const struct gm_node *
     if (!may_regroup && chain->parts.count > GM_MAX_NESTING)
         return GM_REFUSE(l, chain->span, "name its parts with `let`",
                          "a product with %% or @ has at most %d factors", GM_MAX_NESTING);
-    return lower_operands(l, chain, 0, chain->parts.count, may_regroup);
+    return may_regroup ? lower_operands(l, chain, 0, chain->parts.count) : lower_product(l, chain);
 }
 
 static struct gm_value lower_if(struct gm_lowering *l, const struct gm_node *node)

@@ -60,6 +60,10 @@ extern const struct gm_builtin gm_reductions[], gm_matrix_functions[], gm_law_fu
 /* matrix.c */
 struct gm_value gm_matrix_product(struct gm_lowering *l, struct gm_span span, struct gm_value a,
                                   struct gm_value b);
+struct gm_value gm_outer_product(struct gm_lowering *l, struct gm_value a, struct gm_value b);
+/* Like gm_lower(), but transpose(v) of a vector gives v, and sets `is_row`. */
+struct gm_value gm_lower_factor(struct gm_lowering *l, const struct gm_node *node, bool *is_row);
+struct gm_value gm_refuse_row(struct gm_lowering *l, const struct gm_node *call);
 
 /* habits.c: how gmrun spells another tool's function or distribution, or NULL */
 const char *gm_foreign_function(const char *name);

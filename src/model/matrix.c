@@ -6,11 +6,13 @@
 
 enum operand { VECTOR = 1 << 1, MATRIX = 1 << 2, SQUARE = MATRIX | 1 << 8 };
 
-static struct gm_value operand(struct gm_lowering *l, const struct gm_node *call, size_t number,
-                               unsigned wanted)
+static const char row_help[] = "a vector is transposed only in transpose(a) @ A @ b and a @ "
+                               "transpose(b); elsewhere leave transpose out, as in v @ A";
+
+static struct gm_value as_operand(struct gm_lowering *l, const struct gm_node *call, size_t number,
+                                  unsigned wanted, struct gm_value value)
 {
     const struct gm_node *node = call->parts.items[number];
-    struct gm_value value = gm_lower(l, node);
     if (wanted != VECTOR)
         value = gm_value_from_one(l, node->span, value);
     if (!value.body)
@@ -26,12 +28,18 @@ static struct gm_value operand(struct gm_lowering *l, const struct gm_node *call
         kind = wanted == VECTOR ? "a vector" : "a vector or a matrix";
     const char *help = NULL;
     if (!strcmp(call->name, "transpose") && shape->rank == 1)
-        help = "a vector is neither a row nor a column: write v @ A, dot(a, b) or outer(a, b)";
+        help = row_help;
     if (!strcmp(call->name, "diag"))
         help = shape->rank ? "for the diagonal of a matrix write [A[i, i] for i in 1:N]"
                            : "for the identity matrix write identity(n)";
     return GM_REFUSE(l, node->span, help, "%s needs %s here, but this is %s", call->name, kind,
                      gm_shape_text(l, shape));
+}
+
+static struct gm_value operand(struct gm_lowering *l, const struct gm_node *call, size_t number,
+                               unsigned wanted)
+{
+    return as_operand(l, call, number, wanted, gm_lower(l, call->parts.items[number]));
 }
 
 struct gm_value gm_matrix_product(struct gm_lowering *l, struct gm_span span, struct gm_value a,
@@ -74,21 +82,46 @@ static struct gm_value lower_dot(struct gm_lowering *l, const struct gm_node *ca
                                                 : GM_FAILED;
 }
 
+struct gm_value gm_outer_product(struct gm_lowering *l, struct gm_value a, struct gm_value b)
+{
+    return (struct gm_value){gm_mul(l->ir, a.body, b.body),
+                             a.is_int && b.is_int,
+                             {2, {a.shape.axis[0], b.shape.axis[0]}}};
+}
+
 static struct gm_value lower_outer(struct gm_lowering *l, const struct gm_node *call)
 {
     struct gm_value v[2];
-    if (!operands(l, call, VECTOR, VECTOR, v))
-        return GM_FAILED;
-    return (struct gm_value){gm_mul(l->ir, v[0].body, v[1].body),
-                             v[0].is_int && v[1].is_int,
-                             {2, {v[0].shape.axis[0], v[1].shape.axis[0]}}};
+    return operands(l, call, VECTOR, VECTOR, v) ? gm_outer_product(l, v[0], v[1]) : GM_FAILED;
+}
+
+static struct gm_value transposed(struct gm_lowering *l, const struct gm_node *call,
+                                  struct gm_value a)
+{
+    a = as_operand(l, call, 0, MATRIX, a);
+    a.shape = (struct gm_shape){a.shape.rank, {a.shape.axis[1], a.shape.axis[0]}};
+    return a;
 }
 
 static struct gm_value lower_transpose(struct gm_lowering *l, const struct gm_node *call)
 {
-    struct gm_value a = operand(l, call, 0, MATRIX);
-    a.shape = (struct gm_shape){a.shape.rank, {a.shape.axis[1], a.shape.axis[0]}};
-    return a;
+    return transposed(l, call, gm_lower(l, call->parts.items[0]));
+}
+
+struct gm_value gm_lower_factor(struct gm_lowering *l, const struct gm_node *node, bool *is_row)
+{
+    *is_row = false;
+    if (node->kind != GM_NODE_CALL || strcmp(node->name, "transpose") != 0 ||
+        node->parts.count != 1)
+        return gm_lower(l, node);
+    const struct gm_value value = gm_lower(l, node->parts.items[0]);
+    *is_row = value.body && value.shape.rank == 1;
+    return *is_row ? value : transposed(l, node, value);
+}
+
+struct gm_value gm_refuse_row(struct gm_lowering *l, const struct gm_node *call)
+{
+    return GM_REFUSE(l, call->span, row_help, "this transposed vector does not meet a vector");
 }
 
 static struct gm_value diagonal(struct gm_lowering *l, const struct gm_node *call,

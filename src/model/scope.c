@@ -75,6 +75,8 @@ static const char *undeclared_help(struct gm_lowering *l, const char *name)
         {"true", "write 1"},
         {"FALSE", "write 0"},
         {"false", "write 0"},
+        {"I", "for the identity matrix write identity(n); for a size, declare data int I"},
+        {"T", "for a transpose write transpose(X); for a size, declare data int T"},
         {"e", "for the base of the logarithm write exp(1)"},
         {"NA", "test for a missing value with is_na(y); `or NA` stands before a default"},
     };
