@@ -129,6 +129,10 @@ static bool report_misuse(const struct mistake *m)
         return say(m, "= does not compare", "write ==");
     if (kind == TOKEN_IF && expects(m, "data") && starts_line(m, m->at))
         return say(m, "if is not a statement", "write x ~ if c then D1 else D2");
+    if (kind == TOKEN_IF && follows_operand && expects(m, "']'"))
+        return say(m, "a condition cannot follow what it governs",
+                   "write if c then a else b; to draw some elements only, z[i] ~ if c then D else "
+                   "point(v)");
     if (kind == '=' && expects(m, "'~'") && !is_afterthought(m))
         return say(m, "a statement that starts with a name draws it, with ~",
                    "to name an expression, write let name = expression");

@@ -3,6 +3,24 @@
 #include <glib.h>
 #include <string.h>
 
+/* An editor shows a new line after a lone carriage return, but a comment would run on. */
+static bool comments_end(struct gm_reader *reader)
+{
+    const char *text = reader->source->text;
+    for (const char *at = strchr(text, '#'); at; at = strchr(at, '#')) {
+        at += strcspn(at, "\r\n");
+        const char next = at[strspn(at, "\r")];
+        if (next && next != '\n') {
+            const uint32_t offset = (uint32_t)(at - text);
+            gm_error(reader->diag, (struct gm_span){reader->source, offset, offset},
+                     "this comment ends in a carriage return alone");
+            gm_help(reader->diag, "save the model with Unix (LF) or Windows (CRLF) line ends");
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool is_text(struct gm_reader *reader)
 {
     const struct gm_source *source = reader->source;
@@ -14,7 +32,7 @@ static bool is_text(struct gm_reader *reader)
     }
     const char *end = NULL;
     if (g_utf8_validate_len(source->text, source->length, &end))
-        return true;
+        return comments_end(reader);
 
     /* Only the valid part is shown. */
     const uint32_t at = (uint32_t)(end - source->text);

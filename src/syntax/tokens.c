@@ -93,7 +93,8 @@ void gm_token_dotted_name(struct gm_reader *reader)
     char *mended = g_strdelimit(gm_format(reader->arena, "%s", name), ".", '_');
     if (is_news(reader, mended)) {
         gm_error(reader->diag, reader->scanned, "a name cannot hold a dot, as %s does", name);
-        gm_help(reader->diag, "write %s", mended);
+        gm_help(reader->diag, "write %s%s", mended,
+                g_str_has_suffix(name, ".T") ? ", or for a transpose, transpose(X)" : "");
     }
     gm_token_add(reader, TOKEN_NAME);
 }
