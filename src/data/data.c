@@ -48,6 +48,13 @@ static bool parse_file(struct gm_data *data, struct gm_input *input)
         return false;
     }
     const char *extension = strrchr(source->name, '.');
+    if (extension && !g_ascii_strcasecmp(extension, ".R")) {
+        gm_error(data->diag, input->asked_at, "%s is R code, which gmrun does not read",
+                 source->name);
+        gm_help(data->diag,
+                "in R, save the list with jsonlite::write_json(data, \"data.json\", digits = NA)");
+        return false;
+    }
     struct gm_contents *contents = input->contents;
     if (first == '{' || first == '[' || (extension && !g_ascii_strcasecmp(extension, ".json")))
         contents->json = gm_json_parse(data->arena, data->diag, source, start);
