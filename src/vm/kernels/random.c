@@ -10,7 +10,7 @@
 #include <pthread.h>
 
 /* A layer's edge, whose lowest bits say how far out a point is surely inside the next one. They
- * move it by under 1e-12 of itself, and save a second gather. */
+ * move it by under 1e-12 of itself, and save a second load. */
 enum { INNER_BITS = 12 };
 static double packed_layers[GM_ZIGGURAT_LAYERS];
 
@@ -46,9 +46,8 @@ __attribute__((noinline)) static vec mend_normals(vec x, uvec bits, unsigned mis
     return x;
 }
 
-INLINE vec to_normals(uvec bits)
+INLINE vec to_normals(uvec bits, vec edge)
 {
-    const vec edge = gather(packed_layers, (ivec)(bits % GM_ZIGGURAT_LAYERS));
     const vec position = multiply_add(one_to_two(bits), splat(2), splat(-3));
     const vec inner = one_to_two((uvec)edge << (64 - INNER_BITS)) - 1;
     const unsigned misses = bits_of(at_most(inner, magnitude(position)));
@@ -96,8 +95,22 @@ KERNEL(normals)
     double *out = gm_address(&instr->out);
     const size_t entries = *instr->entries;
     FOR_LANES(frame->lanes, fill_bits, frame->noise, out, entries, false);
-    for (size_t at = 0; at < entries; at += WIDTH)
-        store(out + at, to_normals((uvec)load(out + at)));
+    /* Single loads, in a pass of their own, are quicker than the gather instructions. */
+    enum { BATCH = 256 };
+    for (size_t first = 0; first < entries; first += BATCH) {
+        alignas(64) double edges[BATCH];
+        const size_t count = entries - first < BATCH ? entries - first : BATCH;
+        for (size_t at = 0; at < count; at += WIDTH) {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < WIDTH; i++) {
+                edges[at + i] =
+                    packed_layers[(union gm_bits){out[first + at + i]}.bits % GM_ZIGGURAT_LAYERS];
+                __asm__("" ::: "memory"); /* or the compiler would gather after all */
+            }
+        }
+        for (size_t at = 0; at < count; at += WIDTH)
+            store(out + first + at, to_normals((uvec)load(out + first + at), load(edges + at)));
+    }
     NEXT_HOLDING_NOTHING;
 }
 

@@ -52,6 +52,10 @@ INLINE vec read_at(const struct reader in[3], int k, size_t v, unsigned narrow, 
     }
     if (!(narrow >> k & 1))
         return load(in[k].at + v * WIDTH);
+    /* Large data streams in from memory, and the CPU looks too little ahead. */
+    enum { DOUBLES_AHEAD = 512 };
+    if (v % lanes == 0)
+        __builtin_prefetch(in[k].at + v / lanes * WIDTH + DOUBLES_AHEAD);
     return permute(load(in[k].at + v / lanes * WIDTH),
                    (counting() + (int64_t)(v % lanes * WIDTH)) >> __builtin_ctzl(lanes));
 }
