@@ -14,7 +14,7 @@ from .outcome import TOP, Outcome, gmrun, run, status_faults
 BLOCK = re.compile(r"^```(gm|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 # Commands that build, install or need another language are shown, but not run.
-RUNNABLE = re.compile(r"(\./)?gmrun\b|(cat|cp|cut|echo|for|head|ls|printf|seq|tail)\b")
+RUNNABLE = re.compile(r"(\./)?gmrun\b|(cat|cp|cut|echo|for|head|ls|printf|sed|seq|tail)\b")
 
 
 @contextmanager
