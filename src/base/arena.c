@@ -5,8 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { FIRST_BLOCK = 1 << 12, LARGEST_SHARED_BLOCK = 1 << 18, CACHE_LINE = 64 };
+enum {
+    FIRST_BLOCK = 1 << 12,
+    LARGEST_SHARED_BLOCK = 1 << 18,
+    CACHE_LINE = 64,
+    HUGE_PAGE = 1 << 21
+};
 
 struct block {
     struct block *next;
@@ -50,6 +56,10 @@ static unsigned char *add_block(struct gm_arena *arena, size_t bytes)
     struct block *block = calloc(1, sizeof *block + bytes);
     if (!block)
         out_of_memory();
+    /* Huge pages save a large array most of its page faults, and its reads their look-ups. */
+    const size_t skipped = -(uintptr_t)block % HUGE_PAGE;
+    if (bytes >= skipped + HUGE_PAGE)
+        madvise((char *)block + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     block->next = arena->blocks;
     arena->blocks = block;
     return block->room;
