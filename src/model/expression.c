@@ -204,23 +204,24 @@ static struct gm_value lower_product(struct gm_lowering *l, const struct gm_node
     struct gm_node *const *parts = chain->parts.items;
     bool is_row = false;
     struct gm_value value = gm_lower_factor(l, parts[0], &is_row);
-    const struct gm_node *row = is_row ? parts[0] : NULL; /* what makes `value` a row */
+    bool holds_row = is_row;
+    size_t row = 0; /* the factor that makes `value` a row */
     for (size_t i = 1; value.body && i < chain->parts.count; i++) {
         const struct gm_value factor = gm_lower_factor(l, parts[i], &is_row);
         const enum gm_joiner joiner = parts[i]->joiner;
-        if (is_row && !row && joiner == GM_BY_MATMUL && value.shape.rank == 1) {
+        if (is_row && !holds_row && joiner == GM_BY_MATMUL && value.shape.rank == 1) {
             value = gm_outer_product(l, value, factor);
             continue;
         }
         if (is_row && value.shape.rank > 0)
             return gm_refuse_row(l, parts[i]);
-        if (row && joiner != GM_BY_MATMUL && factor.shape.rank > 0)
-            return gm_refuse_row(l, row);
+        if (holds_row && joiner != GM_BY_MATMUL && factor.shape.rank > 0)
+            return gm_refuse_row(l, parts[row]);
         value = join(l, gm_span_between(parts[0]->span, parts[i]->span), joiner, value, factor);
-        if (is_row || value.shape.rank == 0)
-            row = is_row ? parts[i] : NULL;
+        holds_row = is_row || (holds_row && value.shape.rank > 0);
+        row = is_row ? i : row;
     }
-    return row ? gm_refuse_row(l, row) : value;
+    return holds_row ? gm_refuse_row(l, parts[row]) : value;
 }
 
 static struct gm_value lower_chain(struct gm_lowering *l, const struct gm_node *chain)
