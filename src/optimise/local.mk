@@ -5,6 +5,8 @@ libgmrun_a_SOURCES += \
 	src/optimise/evaluate.h \
 	src/optimise/fold.c \
 	src/optimise/hoist.c \
+	src/optimise/look_up.c \
+	src/optimise/look_up.h \
 	src/optimise/lower.c \
 	src/optimise/monomials.c \
 	src/optimise/monomials.h \
@@ -16,6 +18,7 @@ libgmrun_a_SOURCES += \
 	src/optimise/plan.h \
 	src/optimise/reads.c \
 	src/optimise/reads.h \
+	src/optimise/regroup.c \
 	src/optimise/statistics.c \
 	src/optimise/sums.c \
 	src/optimise/sums.h \

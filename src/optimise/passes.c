@@ -30,6 +30,11 @@ const struct gm_expr *gm_optimise(struct gm_optimiser *self, const struct gm_exp
     return gm_rewrite(&self->share.rewriter, e);
 }
 
+bool gm_stands_still(const struct gm_setting *setting, const struct gm_expr *e)
+{
+    return !e->is_random && !gm_sets_meet(e->variables, setting->writes) && !setting->is_pinned;
+}
+
 bool gm_uses_loop(const struct gm_expr *e, const struct gm_loop *loop)
 {
     for (int d = 0; d < loop->count; d++)

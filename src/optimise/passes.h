@@ -65,6 +65,9 @@ const struct gm_expr *gm_take(struct gm_ir *ir, const struct gm_expr *row,
 /* The data that a settled row holds, or NULL. */
 const struct gm_array *gm_settled_data(const struct gm_expr *row);
 
+/* Whether a row of `e`, made before the step, would hold for all of it. */
+bool gm_stands_still(const struct gm_setting *setting, const struct gm_expr *e);
+
 bool gm_uses_loop(const struct gm_expr *e, const struct gm_loop *loop);
 /* The free indices of `e` that are not in `bound`. False if there are too many. */
 bool gm_free_loop(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,

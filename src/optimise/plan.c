@@ -173,6 +173,18 @@ static void add_refresh(struct planner *planner, struct planned_step *planned, s
     add_task(planner, planned, task, (struct gm_setting){0});
 }
 
+/* One huge term leaves its rounding in a real tally until that is summed afresh. So where it costs
+ * little beside the step, that is done in every sweep. */
+static bool is_cheap_to_refresh(struct planner *planner, const struct gm_step *step, size_t t)
+{
+    enum { COST_FOR_EACH_POINT = 32 };
+    if (planner->tallies.items[t]->is_int || planner->plan->mode != GM_PLAN_SWEEP)
+        return false;
+    struct planned_step trial = {0};
+    add_refresh(planner, &trial, t);
+    return trial.cost <= COST_FOR_EACH_POINT * (double)gm_loop_size(&step->loop);
+}
+
 static struct gm_action action_of(const struct gm_update *update, const struct gm_expr *value)
 {
     return (struct gm_action){.target = update->target, .value = value, .origin = update};
@@ -309,8 +321,9 @@ static struct planned_step plan_step(struct planner *planner, const struct gm_st
         add_in_colours(planner, &planned, step, task, &setting);
     }
     for (size_t t = 0; t < planner->tallies.count; t++)
-        if (!is_listed(&followed, planner->tallies.items[t]) &&
-            gm_sets_meet(planner->tallies.items[t]->body->variables, written))
+        if (gm_sets_meet(planner->tallies.items[t]->body->variables, written) &&
+            (!is_listed(&followed, planner->tallies.items[t]) ||
+             is_cheap_to_refresh(planner, step, t)))
             add_refresh(planner, &planned, t);
 
     for (size_t u = 0; u < step->updates.count; u++) {

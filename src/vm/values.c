@@ -241,7 +241,8 @@ static struct gm_value emit_forms(struct gm_compiler *compiler, struct gm_scope 
                                   const struct gm_expr *const *args)
 {
     struct gm_value in[3];
-    for (int i = 0; i < count; i++)
+    /* The first operand is needed first, so it is worked out last, and is the one that is held. */
+    for (int i = count; i-- > 0;)
         in[i] = gm_emit(compiler, scope, args[i]);
     const size_t *entries;
     const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
