@@ -144,6 +144,42 @@ void gm_divide_upper(size_t n, const double *factor, double *x)
     UNROLLED(divide_upper, n, factor, x);
 }
 
+/* Takes `weights[k]` times row k of `x` from `row`, for k from `first` up to `end`. */
+static void subtract_rows(double *row, const double *x, size_t columns, const double *weights,
+                          size_t first, size_t end)
+{
+    enum { PAIRS = 4 };
+    size_t j = 0;
+    for (; j + 2 * (size_t)PAIRS <= columns; j += 2 * (size_t)PAIRS) {
+        pair sums[PAIRS] = {0};
+        for (size_t k = first; k < end; k++) {
+#pragma GCC unroll 4
+            for (size_t p = 0; p < PAIRS; p++)
+                sums[p] += weights[k] * *(const pair *)(x + k * columns + j + 2 * p);
+        }
+#pragma GCC unroll 4
+        for (size_t p = 0; p < PAIRS; p++)
+            *(pair *)(row + j + 2 * p) -= sums[p];
+    }
+    for (; j < columns; j++) {
+        double sum = 0;
+        for (size_t k = first; k < end; k++)
+            sum += weights[k] * x[k * columns + j];
+        row[j] -= sum;
+    }
+}
+
+void gm_divide_by_lu(size_t n, const double *lu, size_t columns, double *x)
+{
+    for (size_t i = 1; i < n; i++)
+        subtract_rows(x + i * columns, x, columns, lu + i * n, 0, i);
+    for (size_t i = n; i-- > 0;) {
+        subtract_rows(x + i * columns, x, columns, lu + i * n, i + 1, n);
+        for (size_t j = 0; j < columns; j++)
+            x[i * columns + j] /= lu[i * n + i];
+    }
+}
+
 double gm_factor_log_det(size_t n, const double *factor)
 {
     double sum = 0;

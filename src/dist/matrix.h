@@ -22,6 +22,10 @@ const char *gm_factor_definite(size_t n, const double *matrix, double *factor);
 void gm_divide_lower(size_t n, const double *factor, double *x);
 void gm_divide_upper(size_t n, const double *factor, double *x);
 
+/* `x`, of n rows, becomes the solution of L U y = x. L, below the diagonal of `lu`, has ones on its
+ * own. */
+void gm_divide_by_lu(size_t n, const double *lu, size_t columns, double *x);
+
 /* The log of the absolute determinant of a triangular matrix. */
 double gm_factor_log_det(size_t n, const double *factor);
 

@@ -3,7 +3,7 @@
 #include "dist/matrix.h"
 
 #include <float.h>
-#include <gsl/gsl_cblas.h>
+
 #include <gsl/gsl_linalg.h>
 #include <math.h>
 
@@ -115,10 +115,7 @@ static const char *solve(size_t n, const double *lu, size_t columns, const doubl
         for (size_t j = 0; j < columns; j++)
             x[i * columns + j] = right ? right[from * columns + j] : from == j;
     }
-    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasUnit, (int)n, (int)columns,
-                1, lu, (int)n, x, (int)columns);
-    cblas_dtrsm(CblasRowMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, (int)n,
-                (int)columns, 1, lu, (int)n, x, (int)columns);
+    gm_divide_by_lu(n, lu, columns, x);
     return NULL;
 }
 

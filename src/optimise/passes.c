@@ -18,11 +18,14 @@ struct gm_optimiser *gm_optimiser_new(struct gm_ir *ir, const struct gm_setting 
     return self;
 }
 
+const struct gm_expr *gm_simplify(struct gm_optimiser *self, const struct gm_expr *e)
+{
+    return gm_rewrite(&self->fold.rewriter, gm_rewrite(&self->lower.rewriter, e));
+}
+
 const struct gm_expr *gm_optimise(struct gm_optimiser *self, const struct gm_expr *e)
 {
-    e = gm_rewrite(&self->lower.rewriter, e);
-
-    e = gm_rewrite(&self->fold.rewriter, e);
+    e = gm_simplify(self, e);
     if (gm_is_fixed(e) && !self->setting.is_repeated)
         return e;
     e = gm_rewrite(&self->regroup.rewriter, e);

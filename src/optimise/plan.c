@@ -253,6 +253,21 @@ static struct gm_task task_at(struct gm_ir *ir, const struct gm_task *whole, con
     return task;
 }
 
+/* Changes the step's values. Where they seem to read everything, the optimiser may know better. */
+static struct gm_colouring colour(struct gm_ir *ir, struct gm_step *step, struct gm_setting setting)
+{
+    const struct gm_set writes = touched_by(ir->arena, step, false);
+    const struct gm_colouring colouring = gm_colour(ir, step, writes);
+    if (colouring.colours || step->in_order)
+        return colouring;
+    setting.loop = step->loop;
+    setting.is_repeated = true;
+    struct gm_optimiser *optimiser = gm_optimiser_new(ir, &setting);
+    for (size_t u = 0; u < step->updates.count; u++)
+        step->updates.items[u].value = gm_simplify(optimiser, step->updates.items[u].value);
+    return gm_colour(ir, step, writes);
+}
+
 static void add_in_colours(struct planner *planner, struct planned_step *planned,
                            const struct gm_step *step, struct gm_task task,
                            const struct gm_setting *setting)
@@ -267,7 +282,7 @@ static void add_in_colours(struct planner *planner, struct planned_step *planned
     }
     struct gm_colouring colouring = {0};
     if (task.kind != GM_TASK_PINNED && gm_loop_size(&step->loop) > 1)
-        colouring = gm_colour(ir, &written_out, touched_by(ir->arena, step, false));
+        colouring = colour(ir, &written_out, *setting);
     if (colouring.colours == 1)
         task.kind = GM_TASK_INDEPENDENT;
     if (colouring.colours <= 1)

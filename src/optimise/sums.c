@@ -3,16 +3,19 @@
 
 enum { MOST_GROUPS = 1 << 26 };
 
+static bool is_guarded(const struct gm_expr *e)
+{
+    return e->op == GM_SELECT && gm_equals(e->args[2], 0);
+}
+
 static bool is_truth(const struct gm_expr *e)
 {
-    return (e->op >= GM_EQ && e->op <= GM_LE) ||
-           (e->op == GM_SELECT && gm_equals(e->args[2], 0) && is_truth(e->args[1]));
+    return (e->op >= GM_EQ && e->op <= GM_LE) || (is_guarded(e) && is_truth(e->args[1]));
 }
 
 static void add_condition(struct gm_ir *ir, struct gm_exprs *conditions, const struct gm_expr *e)
 {
-    if ((e->op == GM_SELECT && gm_equals(e->args[2], 0)) ||
-        (e->op == GM_MUL && is_truth(e->args[0]) && is_truth(e->args[1]))) {
+    if (is_guarded(e) || (e->op == GM_MUL && is_truth(e->args[0]) && is_truth(e->args[1]))) {
         add_condition(ir, conditions, e->args[0]);
         add_condition(ir, conditions, e->args[1]);
     } else {
@@ -26,12 +29,17 @@ struct gm_guarded gm_guarded_of(struct gm_ir *ir, const struct gm_expr *term)
     for (;;) {
         const struct gm_expr *e = guarded.value;
         const int side = e->op == GM_MUL && !is_truth(e->args[0]);
-        if (e->op == GM_SELECT && gm_equals(e->args[2], 0)) {
+        const int guarded_side = e->op == GM_MUL && !is_guarded(e->args[0]);
+        if (is_guarded(e)) {
             add_condition(ir, &guarded.conditions, e->args[0]);
             guarded.value = e->args[1];
         } else if (e->op == GM_MUL && is_truth(e->args[side]) && !e->args[!side]->may_fail) {
             add_condition(ir, &guarded.conditions, e->args[side]);
             guarded.value = e->args[!side];
+        } else if (e->op == GM_MUL && is_guarded(e->args[guarded_side]) &&
+                   !e->args[!guarded_side]->may_fail) {
+            add_condition(ir, &guarded.conditions, e->args[guarded_side]->args[0]);
+            guarded.value = gm_mul(ir, e->args[guarded_side]->args[1], e->args[!guarded_side]);
         } else if (is_truth(e)) {
             add_condition(ir, &guarded.conditions, e);
             guarded.value = gm_int(ir, 1);
@@ -69,6 +77,23 @@ static bool varies_apart(const struct gm_expr *wanted, const struct gm_expr *res
         if (!gm_set_has(rest->indices, wanted->indices.id[i]))
             return true;
     return false;
+}
+
+/* A sum whose index is equated with something, as in a product with a diagonal matrix. */
+static const struct gm_expr *sum_of_one_term(struct gm_ir *ir, const struct gm_sum *sum)
+{
+    struct gm_guarded guarded = gm_guarded_of(ir, sum->term);
+    for (size_t i = 0; sum->loop.count == 1 && i < guarded.conditions.count; i++) {
+        const struct gm_expr *key, *wanted;
+        if (!gm_is_match(guarded.conditions.items[i], &sum->loop, &key, &wanted) ||
+            key->op != GM_INDEX)
+            continue;
+        guarded.conditions.items[i] = NULL;
+        return gm_select(ir, gm_lies_in(ir, wanted, key->index),
+                         gm_substitute_index(ir, gm_guarded_term(ir, &guarded), key->index, wanted),
+                         gm_int(ir, 0));
+    }
+    return NULL;
 }
 
 /* The sums of a row, at `position`, for each value of some keys. */
@@ -193,10 +218,14 @@ const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_setting *se
         return gm_sum_by_statistics(ir, setting, sum);
     if (!gm_uses_loop(sum->term, &sum->loop) && size)
         return gm_mul(ir, sum->term, gm_int(ir, (double)size));
-    const struct gm_expr *quick = sum_by_groups(ir, setting, sum);
+    const struct gm_expr *quick = sum_of_one_term(ir, sum);
+    if (!quick)
+        quick = sum_by_groups(ir, setting, sum);
     if (!quick)
         quick = gm_sum_by_statistics(ir, setting, sum);
-    return quick ? quick : sum_by_prefixes(ir, sum);
+    if (!quick)
+        quick = sum_by_prefixes(ir, sum);
+    return quick ? quick : gm_sparse_sum(ir, setting, sum);
 }
 
 const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_setting *setting,

@@ -22,6 +22,10 @@ const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_setting *se
 const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_setting *setting,
                                            const struct gm_sum *sum);
 
+/* The sum over only those terms that data does not make 0, or NULL unless they are few. */
+const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_setting *setting,
+                                    const struct gm_sum *sum);
+
 /* A term that is 0 unless all of some conditions hold, each of which guards those after it. */
 struct gm_guarded {
     struct gm_exprs conditions;

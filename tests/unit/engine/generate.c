@@ -15,6 +15,7 @@ struct generator {
     struct gm_loop loop;
     double trips;
     bool allows_lets;
+    const struct gm_array *sparse;
 };
 
 static size_t below(struct generator *g, size_t count)
@@ -117,6 +118,11 @@ static const struct gm_expr *reduction(struct generator *g, int depth)
     const struct gm_expr *term = real(g, depth - 1);
     if (!below(g, 3))
         term = gm_mul(ir, term, term);
+    if (extent == g->extent[LONG] && !below(g, 4))
+        term = gm_mul(ir, term,
+                      gm_load(ir, g->sparse,
+                              (const struct gm_expr *[]){subscript(g, g->extent[MIDDLE]),
+                                                         gm_index_value(ir, index)}));
     if (op == GM_PRODUCT)
         term = gm_add(ir, gm_real(ir, 1), gm_div(ir, gm_unary(ir, GM_TANH, term), gm_real(ir, 50)));
     if (below(g, 2))
@@ -166,6 +172,18 @@ static struct gm_array *add_array(struct generator *g, enum gm_array_kind kind, 
     if (kind == GM_DATA || kind == GM_VARIABLE)
         GM_PUSH(g->ir->arena, key_axis >= 0 ? &g->keys : &g->reals, array);
     return array;
+}
+
+static void add_sparse_data(struct generator *g)
+{
+    const size_t extent[] = {g->extent[MIDDLE], g->extent[LONG]};
+    struct gm_array *array = gm_array_new(g->ir, GM_DATA, "sparse", false, 2, extent);
+    double *values = gm_arena_doubles(g->ir->arena, array->size);
+    for (size_t i = 0; i < 2 * extent[0]; i++)
+        values[i / 2 * extent[1] + below(g, extent[1])] = (double)below(g, 3);
+    gm_array_set_values(array, values);
+    GM_PUSH(g->ir->arena, &g->reals, array);
+    g->sparse = array;
 }
 
 static void enter(struct generator *g, const struct gm_array *array)
@@ -238,6 +256,7 @@ struct random_model random_model(struct gm_arena *arena, uint64_t seed)
     add_array(&g, GM_DATA, 1, LONG, -1);
     add_array(&g, GM_DATA, 1, LONG, MIDDLE);
     add_array(&g, GM_DATA, 1, MIDDLE, LONG);
+    add_sparse_data(&g);
 
     struct random_model model = {.ir = g.ir};
     const struct gm_array *labels = add_array(&g, GM_VARIABLE, 1, LONG, SHORT);
