@@ -268,7 +268,8 @@ enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check
     else if (verdict == GM_CHECK_STOPPED && request->is_thorough)
         gm_explain_fault(bench->machine, check.fault, 0, check.sweeps, diag);
     else if (request->is_thorough)
-        gm_coverage_print(examiner->coverage, plan->model, &examiner->subjects, check.rounds, out);
+        gm_coverage_print(examiner->coverage, plan->model, &examiner->subjects, check.rounds, out,
+                          diag);
     gm_coverage_free(examiner->coverage);
     gm_machine_free(bench->machine);
     return verdict;

@@ -11,11 +11,16 @@ struct entry {
     const char *reason;
 };
 
+struct narrowing {
+    struct gm_span span;
+    const char *move;
+};
+
 struct gm_coverage {
     struct gm_arena *arena;
     GHashTable *known;
     struct GM_LIST(struct entry *) entries;
-    struct gm_texts narrow;
+    struct GM_LIST(struct narrowing) narrow;
     size_t made[GM_IDENTITIES], skipped[GM_IDENTITIES];
 };
 
@@ -93,10 +98,11 @@ void gm_coverage_add_narrow(struct gm_coverage *coverage, struct gm_bench *bench
     struct gm_arena *arena = coverage->arena;
     const struct gm_subject *subject = move->site.subject;
     if (entry_for(coverage, (struct entry){GM_BREADTH, .a = subject})->made++ == 0)
-        GM_PUSH(arena, &coverage->narrow,
-                gm_format(arena, "%s: such as a move of %s from %.9g to %.9g",
-                          described(arena, subject), gm_site_name(bench, move->site), *move->from,
-                          *move->to));
+        GM_PUSH(
+            arena, &coverage->narrow,
+            (struct narrowing){subject->conditional->span,
+                               gm_format(arena, "%s from %.9g to %.9g",
+                                         gm_site_name(bench, move->site), *move->from, *move->to)});
 }
 
 static const char *entry_text(struct gm_arena *arena, const struct entry *entry)
@@ -149,14 +155,22 @@ static void print_list(FILE *out, const char *heading, struct gm_texts lines)
 }
 
 void gm_coverage_print(const struct gm_coverage *coverage, const struct gm_model *model,
-                       const struct gm_subjects *subjects, size_t rounds, FILE *out)
+                       const struct gm_subjects *subjects, size_t rounds, FILE *out,
+                       struct gm_diag *diag)
 {
-    fprintf(out, "%s: no fault found in %zu rounds\n\n", model->source->name, rounds);
+    for (size_t i = 0; i < coverage->narrow.count; i++) {
+        gm_warning(diag, coverage->narrow.items[i].span,
+                   "this conditional forbids what the joint allows, such as a move of %s",
+                   coverage->narrow.items[i].move);
+        gm_help(diag, "mend its bounds; or if they are meant, give the joint the same ones");
+    }
+    fprintf(out, "%s: %s in %zu rounds\n\n", model->source->name,
+            coverage->narrow.count ? "bounds in doubt, and no other fault found,"
+                                   : "no fault found",
+            rounds);
     fprintf(out, "%-10s %10s %10s\n", "check", "passed", "skipped");
     for (int i = 0; i < GM_IDENTITIES; i++)
         fprintf(out, "%-10s %10zu %10zu\n", identity_names[i], coverage->made[i],
                 coverage->skipped[i]);
     print_list(out, "Not tested", find_gaps(coverage, model, subjects));
-    print_list(out, "The joint allows moves that these forbid, so make sure of their bounds",
-               coverage->narrow);
 }

@@ -17,8 +17,9 @@ void gm_coverage_add(struct gm_coverage *coverage, enum gm_identity identity,
 void gm_coverage_add_narrow(struct gm_coverage *coverage, struct gm_bench *bench,
                             const struct gm_move *move);
 
-/* `rounds` were run. */
+/* `rounds` were run. Each narrow conditional gets a warning. */
 void gm_coverage_print(const struct gm_coverage *coverage, const struct gm_model *model,
-                       const struct gm_subjects *subjects, size_t rounds, FILE *out);
+                       const struct gm_subjects *subjects, size_t rounds, FILE *out,
+                       struct gm_diag *diag);
 
 #endif

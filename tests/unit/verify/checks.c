@@ -88,7 +88,7 @@ static const struct {
      "y ~ density(log = -(y - x)^4)\nschedule only_x { collapse(y), x }\n",
      "x (line 2) against what it leaves out: the joint density"},
     {"var real x = 1\nx ~ normal(0, sd = 1) within(0, inf)\njoint { x ~ normal(0, sd = 1) }\n",
-     "make sure of their bounds:\n  x (line 2): such as a move of x"},
+     "m.gm:2:1: warning: this conditional forbids what the joint allows, such as a move of x"},
     {"var int n in 1:2 = 1\nvar real w = 1\nn ~ categorical([w, 1])\nw ~ polya_gamma(n, 1)\n",
      "n (line 3) against w (line 4): a term with no closed form does not cancel"},
 };

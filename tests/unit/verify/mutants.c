@@ -26,7 +26,7 @@ int main(int count, char **arguments)
     const struct survey survey =
         survey_folder(arguments[1], 1, strtoull(arguments[2], NULL, 10), stdout);
     printf("\n%-20s %6s %9s %13s %15s %7s\n", "slip", "ran", "harmless", "quick check", "--check",
-           "listed");
+           "warned");
     for (int slip = 0; slip < SLIPS; slip++)
         print_row(slip_names[slip], survey.by_slip[slip]);
     print_row("all", survey.all);

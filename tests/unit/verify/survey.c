@@ -78,7 +78,8 @@ static struct catch_count judge(const struct trial *right, struct trial *wrong, 
     return (struct catch_count){.ran = 1,
                                 .quick = quick,
                                 .thorough = thorough,
-                                .listed = strstr(wrong->said, "make sure of their bounds") != NULL};
+                                .listed =
+                                    strstr(wrong->said, "forbids what the joint allows") != NULL};
 }
 
 static void add_count(struct catch_count *total, struct catch_count count)
@@ -99,7 +100,7 @@ static void list(FILE *out, const struct mutant *mutant, struct catch_count coun
             count.harmless   ? "moves no log density"
             : count.thorough ? "caught by --check only"
             : count.quick    ? "caught by the quick check only"
-            : count.listed   ? "listed by --check"
+            : count.listed   ? "warned of by --check"
                              : "not caught");
 }
 
