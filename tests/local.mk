@@ -4,6 +4,7 @@ UNIT_LIBS = $(LDADD) $(CHECK_LIBS)
 check_PROGRAMS =
 
 include tests/bench/local.mk
+include tests/fuzz/local.mk
 include tests/unit/dist/local.mk
 include tests/unit/engine/local.mk
 include tests/unit/syntax/local.mk

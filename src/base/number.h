@@ -8,8 +8,10 @@
 
 enum { GM_MAX_RANK = 4 };
 
-/* The most elements that an array may have. */
+/* The most elements that an array may have. The fuzzers are built with a lower limit. */
+#ifndef GM_MAX_ELEMENTS
 #define GM_MAX_ELEMENTS ((size_t)1 << 28)
+#endif
 
 /* The largest int; every whole number up to it is a double. */
 #define GM_MAX_INT 0x1p53

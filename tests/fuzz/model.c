@@ -1,0 +1,63 @@
+/* The input is a model. Each of its schedules is checked, and run for a few sweeps. */
+#include "harness.h"
+
+#include "model/build.h"
+#include "verify/check.h"
+
+#include <string.h>
+
+enum { MOST_SWEEP_COST = 200000, MOST_SCHEDULES = 4 };
+
+static bool loads_only_from_scratch(const struct gm_statements *statements)
+{
+    for (size_t i = 0; i < statements->count; i++) {
+        const struct gm_statement *statement = statements->items[i];
+        if (statement->kind == GM_STATEMENT_LOAD &&
+            (strchr(statement->path, '/') || !strcmp(statement->path, "..")))
+            return false;
+    }
+    return true;
+}
+
+static bool try_schedule(struct trial *trial, const struct gm_model *model, const char *name)
+{
+    /* The size picks the options, so that the input stays a plain model. */
+    const struct gm_schedule_request request = {name, .is_random_scan = trial->size % 7 == 0};
+    const struct gm_schedule *schedule = gm_schedule_build(model, &request, &trial->diag);
+    if (!schedule)
+        return false;
+    const struct gm_sweep_plan *plan = gm_sweep_plan_new(model, schedule);
+    if (plan->cost + gm_plan_cost(plan->starts) > MOST_SWEEP_COST)
+        return true;
+    const struct gm_sampling sampling = {.seed = 1,
+                                         .first_chain = 1,
+                                         .chains = 1 + trial->size % 3,
+                                         .burnin = 2,
+                                         .first_draw = 3,
+                                         .draws = 3,
+                                         .thin = 1,
+                                         .threads = 1};
+    const struct gm_check_request check = {.seed = 1, .sweeps = 5};
+    const enum gm_verdict verdict = gm_check(plan, &check, NULL, &trial->diag);
+    return sample(trial, plan, &sampling) && verdict != GM_CHECK_FAILED;
+}
+
+bool fuzz_model(struct trial *trial)
+{
+    const struct gm_source source = {"fuzzed.gm", trial->bytes, trial->size};
+    struct gm_statements statements;
+    if (!gm_parse_model(trial->arena, &source, &trial->diag, &statements))
+        return false;
+    if (!loads_only_from_scratch(&statements)) {
+        gm_error(&trial->diag, GM_NOWHERE, "a fuzzed model loads from its own folder alone");
+        return false;
+    }
+    const struct gm_model *model =
+        gm_model_build(trial->arena, &source, &(struct gm_model_inputs){0}, &trial->diag);
+    if (!model)
+        return false;
+    const bool is_accepted = try_schedule(trial, model, NULL);
+    for (size_t i = 1; i < model->schedules.count && i < MOST_SCHEDULES; i++)
+        try_schedule(trial, model, model->schedules.items[i].name);
+    return is_accepted;
+}
