@@ -48,14 +48,20 @@ static const struct gm_move *copy_move(struct search *search, int which, struct 
     return move;
 }
 
-static bool mends(struct search *search, const struct gm_law *leaf, const struct gm_law *instead)
+static struct gm_subject subject_with(const struct search *search, const struct gm_law *leaf,
+                                      const struct gm_law *instead)
+{
+    const struct gm_subject *subject = search->subject;
+    return gm_subject_with_law(subject,
+                               with_leaf(search->bench->arena, subject->law, leaf, instead));
+}
+
+static bool mends(struct search *search, struct gm_subject *mended)
 {
     struct gm_bench *bench = search->bench;
-    struct gm_subject mended = gm_subject_with_law(
-        search->subject, with_leaf(bench->arena, search->subject->law, leaf, instead));
     struct gm_probe probe = *search->probe;
-    probe.a = copy_move(search, 0, &mended);
-    probe.b = copy_move(search, 1, &mended);
+    probe.a = copy_move(search, 0, mended);
+    probe.b = copy_move(search, 1, mended);
     if (gm_probe_run(bench, &probe).outcome != GM_HOLDS)
         return false;
     /* These two kinds of move cannot be drawn anew one by one. */
@@ -88,12 +94,37 @@ static int respelt_param(const struct gm_dist *a, const struct gm_dist *b)
 }
 
 static const struct gm_expr *tweaked(struct gm_ir *ir, const struct gm_expr *e,
-                                     const struct tweak *tweak, bool is_int)
+                                     const struct gm_array *factor, const struct gm_array *shift)
 {
     if (e->op == GM_TABLE)
-        return gm_table(ir, e->loop, tweaked(ir, e->args[0], tweak, is_int));
-    const struct gm_expr *(*number)(struct gm_ir *, double) = is_int ? gm_int : gm_real;
-    return gm_add(ir, gm_mul(ir, e, number(ir, tweak->factor)), number(ir, tweak->shift));
+        return gm_table(ir, e->loop, tweaked(ir, e->args[0], factor, shift));
+    return gm_add(ir, gm_mul(ir, e, gm_load(ir, factor, NULL)), gm_load(ir, shift, NULL));
+}
+
+/* The factor and the shift are variables, so that one compiled law serves every tweak. */
+static void try_tweaks(struct search *search, const struct gm_law *leaf, int p)
+{
+    struct gm_bench *bench = search->bench;
+    const struct gm_param *param = &leaf->dist->params[p];
+    const struct gm_array *factor =
+        gm_array_new(bench->ir, GM_VARIABLE, "factor", param->is_int, 0, NULL);
+    const struct gm_array *shift =
+        gm_array_new(bench->ir, GM_VARIABLE, "shift", param->is_int, 0, NULL);
+    struct gm_law instead = *leaf;
+    instead.params[p] = tweaked(bench->ir, leaf->params[p], factor, shift);
+    struct gm_subject mended = subject_with(search, leaf, &instead);
+    for (const struct tweak *tweak = tweaks; tweak < tweaks + GM_COUNT(tweaks); tweak++) {
+        const double sum = tweak->factor + tweak->shift;
+        if (param->is_int && sum != (int)sum)
+            continue;
+        gm_bench_set(bench, factor, 0, tweak->factor);
+        gm_bench_set(bench, shift, 0, tweak->shift);
+        if (mends(search, &mended))
+            GM_PUSH(bench->arena, search->repairs,
+                    (struct gm_repair){leaf->param_spans[p],
+                                       gm_format(bench->arena, "if '%s' of this %s is %s",
+                                                 param->name, leaf->dist->name, tweak->text)});
+    }
 }
 
 static void try_leaf(struct search *search, const struct gm_law *leaf)
@@ -102,30 +133,20 @@ static void try_leaf(struct search *search, const struct gm_law *leaf)
     const struct gm_dist *dist = leaf->dist;
     for (size_t d = 0; d < gm_dist_count; d++) {
         const int p = respelt_param(dist, &gm_dists[d]);
+        if (p < 0)
+            continue;
         struct gm_law instead = *leaf;
         instead.dist = &gm_dists[d];
-        if (p >= 0 && mends(search, leaf, &instead))
+        struct gm_subject mended = subject_with(search, leaf, &instead);
+        if (mends(search, &mended))
             GM_PUSH(
                 arena, search->repairs,
                 (struct gm_repair){leaf->param_spans[p],
                                    gm_format(arena, "with '%s =' in place of '%s ='",
                                              gm_dists[d].params[p].name, dist->params[p].name)});
     }
-    for (int p = 0; p < dist->param_count; p++) {
-        const struct gm_param *param = &dist->params[p];
-        for (const struct tweak *tweak = tweaks; tweak < tweaks + GM_COUNT(tweaks); tweak++) {
-            const double sum = tweak->factor + tweak->shift;
-            if (param->is_int && sum != (int)sum)
-                continue;
-            struct gm_law instead = *leaf;
-            instead.params[p] = tweaked(search->bench->ir, leaf->params[p], tweak, param->is_int);
-            if (mends(search, leaf, &instead))
-                GM_PUSH(arena, search->repairs,
-                        (struct gm_repair){leaf->param_spans[p],
-                                           gm_format(arena, "if '%s' of this %s is %s", param->name,
-                                                     dist->name, tweak->text)});
-        }
-    }
+    for (int p = 0; p < dist->param_count; p++)
+        try_tweaks(search, leaf, p);
 }
 
 static void try_leaves(struct search *search, const struct gm_law *law)
