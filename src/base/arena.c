@@ -27,7 +27,9 @@ struct gm_arena {
 
 static _Noreturn void out_of_memory(void)
 {
-    fputs("gmrun: error: out of memory\n", stderr);
+    fputs("gmrun: error: out of memory\n"
+          "  help: make the arrays smaller, monitor less, run fewer chains, or raise ulimit -v\n",
+          stderr);
     exit(EXIT_FAILURE);
 }
 
@@ -85,6 +87,18 @@ void *gm_arena_alloc(struct gm_arena *arena, size_t count, size_t size)
     return room;
 }
 
+void gm_arena_give_back(struct gm_arena *arena, const void *room, size_t bytes)
+{
+    if (bytes <= LARGEST_SHARED_BLOCK)
+        return;
+    struct block **link = &arena->blocks;
+    while ((*link)->room != room)
+        link = &(*link)->next;
+    struct block *block = *link;
+    *link = block->next;
+    free(block);
+}
+
 void *gm_arena_copy(struct gm_arena *arena, const void *from, size_t count, size_t size)
 {
     void *copy = gm_arena_alloc(arena, count, size);
@@ -102,7 +116,7 @@ double *gm_arena_doubles(struct gm_arena *arena, size_t count)
 void *gm_arena_grow(struct gm_arena *arena, const void *items, size_t *capacity, size_t size)
 {
     const size_t count = *capacity;
-    *capacity = count ? 2 * count : 4;
+    *capacity = count ? 2 * count : size < CACHE_LINE ? 4 : 1;
     void *grown = gm_arena_alloc(arena, *capacity, size);
     return count ? memcpy(grown, items, count * size) : grown;
 }

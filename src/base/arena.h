@@ -18,6 +18,9 @@ void gm_arena_free(struct gm_arena *arena);
 void *gm_arena_alloc(struct gm_arena *arena, size_t count, size_t size);
 #define GM_NEW(arena, type, count) ((type *)gm_arena_alloc((arena), (count), sizeof(type)))
 
+/* Says that the `bytes` of one allocation are of no more use. Only a large one is freed early. */
+void gm_arena_give_back(struct gm_arena *arena, const void *room, size_t bytes);
+
 void *gm_arena_copy(struct gm_arena *arena, const void *from, size_t count, size_t size);
 #define GM_COPY(arena, type, from, count)                                                          \
     ((type *)gm_arena_copy((arena), (from), (count), sizeof(type)))

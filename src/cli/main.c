@@ -2,6 +2,18 @@
 #include "cli/signals.h"
 
 #include <gsl/gsl_errno.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* Only the pages that are used take memory. */
+static void widen_stack(void)
+{
+    struct rlimit stack;
+    if (getrlimit(RLIMIT_STACK, &stack) || stack.rlim_cur >= GM_STACK_BYTES)
+        return;
+    stack.rlim_cur = stack.rlim_max < GM_STACK_BYTES ? stack.rlim_max : GM_STACK_BYTES;
+    setrlimit(RLIMIT_STACK, &stack);
+}
 
 int main(int argc, char **argv)
 {
@@ -11,6 +23,8 @@ int main(int argc, char **argv)
         [GM_MODE_COMPARE] = gm_mode_compare, [GM_MODE_SUMMARIZE] = gm_mode_summarize};
     gsl_set_error_handler_off();
     gm_signals_catch();
+    widen_stack();
+    atexit(gm_files_abandon);
 
     struct gm_diag diag = {.out = stderr};
     struct gm_command command = {.arena = gm_arena_new(), .diag = &diag};

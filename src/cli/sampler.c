@@ -5,12 +5,30 @@
 
 #include <glib.h>
 
-enum { MOST_TABLE_COLUMNS = 1000 };
+enum { MOST_TABLE_COLUMNS = 1000, MOST_MONITORED = 1 << 24 };
+
+static bool are_few_enough(const struct gm_monitors *monitors, struct gm_diag *diag)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < monitors->count; i++) {
+        count += gm_loop_size(&monitors->items[i].place.slice);
+        if (count <= MOST_MONITORED)
+            continue;
+        gm_error(diag, monitors->items[i].span,
+                 "with this, %zu elements are monitored, and the limit is %d", count,
+                 MOST_MONITORED);
+        gm_help(diag, "name fewer with `monitor` or --monitor");
+        return false;
+    }
+    return true;
+}
 
 static bool add_table(const struct gm_command *command, struct gm_diag *diag,
                       struct gm_monitors *monitors, struct gm_texts *names)
 {
-    if (!gm_model_parse_monitors(command->model, "--table", command->options.table, diag, monitors))
+    if (!gm_model_parse_monitors(command->model, "--table", command->options.table, diag,
+                                 monitors) ||
+        !are_few_enough(monitors, diag))
         return false;
     for (size_t i = 0; i < monitors->count; i++) {
         const struct gm_monitor *monitor = &monitors->items[i];
@@ -46,6 +64,8 @@ bool gm_choose_monitors(const struct gm_command *command, const struct gm_schedu
     const bool needs_usual = !options->table || options->output || options->coda || options->report;
     if (needs_usual &&
         !gm_schedule_monitors(model, schedule, options->monitor ? &asked : NULL, diag, monitors))
+        return false;
+    if (!are_few_enough(monitors, diag))
         return false;
     if (!options->table)
         return true;

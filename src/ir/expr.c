@@ -199,16 +199,27 @@ static bool may_overflow(enum gm_op op)
            op == GM_ROUND || op == GM_SUM || op == GM_PRODUCT;
 }
 
+static bool reads_variables(const struct gm_expr *sketch)
+{
+    for (int i = 0; i < sketch->arg_count; i++)
+        if (sketch->args[i]->variables.count)
+            return true;
+    return false;
+}
+
 static const struct gm_expr *make(struct gm_ir *ir, struct gm_expr sketch)
 {
     sketch.is_int = gives_int(&sketch);
-    const struct gm_expr *e = simplify(ir, &sketch);
+    const bool may_drop_args = sketch.op == GM_SELECT || sketch.op == GM_IS_NA;
+    const struct gm_expr *e =
+        ir->keeps_loads && may_drop_args && reads_variables(&sketch) ? NULL : simplify(ir, &sketch);
     if (e)
         return e;
     e = gm_intern(ir, sketch);
     if (e->is_int && may_overflow(e->op) && (e->lo < -GM_MAX_INT || e->hi > GM_MAX_INT))
         return gm_within(ir, e, -GM_MAX_INT, GM_MAX_INT);
-    const bool is_known = e->lo == e->hi && !e->may_fail && !gm_is_row(e);
+    const bool is_known =
+        e->lo == e->hi && !e->may_fail && !gm_is_row(e) && !(ir->keeps_loads && e->variables.count);
     return is_known ? constant(ir, e->lo, e->is_int) : e;
 }
 

@@ -46,6 +46,7 @@ struct gm_array {
     const double *values;
     struct gm_loop loop;
     const struct gm_expr *body;
+    size_t fan_out; /* see gm_fan_out() */
 };
 
 /* Ids in rising order. */
@@ -77,6 +78,7 @@ struct gm_expr {
     bool is_random;          /* it holds a draw, or a slice step's candidate */
     bool may_fail;           /* it may be NaN */
     bool has_let;            /* it loads a let or a tally */
+    uint32_t depth;          /* of its longest chain of arguments */
     double lo, hi;           /* bounds of its value, where that is not NaN */
     struct gm_set indices;   /* its free indices */
     struct gm_set variables; /* the variables that it may read */
@@ -88,6 +90,8 @@ struct gm_exprs GM_LIST(const struct gm_expr *);
 struct gm_ir {
     struct gm_arena *arena;
     struct gm_span here;                       /* the place that new expressions get */
+    struct gm_span statement;                  /* what is being built or planned, for a message */
+    bool keeps_loads;                          /* no load of a variable is simplified away */
     struct GM_LIST(struct gm_array *) arrays;  /* by id */
     struct GM_LIST(struct gm_index *) indices; /* by id */
     struct gm_interned *interned;

@@ -71,6 +71,7 @@ static void grow(struct gm_arena *arena, struct gm_interned *table)
     for (size_t at = 0; at < old.capacity; at++)
         if (old.slots[at])
             *find(table, old.slots[at]) = old.slots[at];
+    gm_arena_give_back(arena, old.slots, old.capacity * sizeof(struct gm_expr *));
 }
 
 const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct gm_index *like)
@@ -123,7 +124,9 @@ static void find_dependencies(struct gm_arena *arena, struct gm_expr *e)
         e->variables =
             gm_set_union(arena, e->variables,
                          e->has_let ? e->array->body->variables : gm_set_of(arena, e->array->id));
+    e->depth = e->has_let ? e->array->body->depth + 1 : 0;
     for (int i = 0; i < e->arg_count; i++) {
+        e->depth = e->args[i]->depth < e->depth ? e->depth : e->args[i]->depth + 1;
         e->indices = gm_set_union(arena, e->indices, e->args[i]->indices);
         e->is_random |= e->args[i]->is_random;
         e->has_let |= e->args[i]->has_let;

@@ -17,16 +17,23 @@ const struct gm_expr *gm_map_get(const struct gm_map *map, const struct gm_expr 
     return map->capacity ? find(map, key)->value : NULL;
 }
 
+void gm_map_clear(struct gm_arena *arena, struct gm_map *map)
+{
+    gm_arena_give_back(arena, map->entries, map->capacity * sizeof *map->entries);
+    *map = (struct gm_map){0};
+}
+
 void gm_map_put(struct gm_arena *arena, struct gm_map *map, const struct gm_expr *key,
                 const struct gm_expr *value)
 {
     if (2 * map->count >= map->capacity) {
-        const struct gm_map old = *map;
+        struct gm_map old = *map;
         map->capacity = old.capacity ? 4 * old.capacity : 16;
         map->entries = GM_NEW(arena, struct gm_map_entry, map->capacity);
         for (size_t at = 0; at < old.capacity; at++)
             if (old.entries[at].key)
                 *find(map, old.entries[at].key) = old.entries[at];
+        gm_map_clear(arena, &old);
     }
     struct gm_map_entry *entry = find(map, key);
     map->count += !entry->key;

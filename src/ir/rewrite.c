@@ -1,6 +1,6 @@
 #include "ir/rewrite.h"
 
-enum { FEW_ARGS = 8 };
+enum { FEW_ARGS = 8, WIDEST_FAN_OUT = 256 };
 
 const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
@@ -115,13 +115,50 @@ const struct gm_expr *gm_lies_in(struct gm_ir *ir, const struct gm_expr *value,
     return gm_equals(to, 1) ? from : gm_and(ir, from, to);
 }
 
+static bool stays_a_row(const struct gm_array *let)
+{
+    return let->fan_out > WIDEST_FAN_OUT;
+}
+
+static size_t fan_out(struct gm_ir *ir, const struct gm_expr *e, struct gm_map *seen)
+{
+    if (!e->has_let || !e->indices.count || !gm_map_visit(ir->arena, seen, e))
+        return 0;
+    size_t count = 0;
+    bool is_shifted = false;
+    for (int i = 0; i < e->arg_count; i++) {
+        count += fan_out(ir, e->args[i], seen);
+        is_shifted |= e->args[i]->op != GM_INDEX && e->args[i]->indices.count;
+    }
+    if (e->op != GM_LOAD || !e->array->body || stays_a_row(e->array))
+        return count;
+    return count + (e->array->fan_out ? e->array->fan_out : is_shifted);
+}
+
+size_t gm_fan_out(struct gm_ir *ir, const struct gm_expr *body)
+{
+    return fan_out(ir, body, &(struct gm_map){0});
+}
+
+const struct gm_expr *gm_pick_from_let(struct gm_ir *ir, const struct gm_expr *load,
+                                       const struct gm_expr *body)
+{
+    const struct gm_array *let = load->array;
+    struct gm_place place = {.array = let};
+    for (int d = 0; d < let->rank; d++)
+        place.index[d] = gm_within(ir, load->args[d], 1, (double)let->extent[d]);
+    const struct gm_expr *position = gm_add(ir, gm_place_element(ir, &place), gm_int(ir, 1));
+    return gm_pick(ir, gm_table(ir, &let->loop, body), position);
+}
+
 static const struct gm_expr *body_at(struct gm_ir *ir, const struct gm_expr *load,
                                      const struct gm_expr *body)
 {
     const struct gm_array *array = load->array;
     const struct gm_span outer = ir->here;
     ir->here = load->span;
-    body = gm_substitute(ir, body, &array->loop, load->args);
+    body = stays_a_row(array) ? gm_pick_from_let(ir, load, body)
+                              : gm_substitute(ir, body, &array->loop, load->args);
     for (int d = 0; d < array->rank; d++)
         body = gm_require(ir, gm_lies_in(ir, load->args[d], array->loop.index[d]), body,
                           "an index lies outside this array");

@@ -40,7 +40,16 @@ const struct gm_expr *gm_lies_in(struct gm_ir *ir, const struct gm_expr *value,
 /* The loads of `variables` that stand in `e` itself, not in its lets. */
 struct gm_exprs gm_loads_of(struct gm_ir *ir, const struct gm_expr *e, struct gm_set variables);
 
-/* The body of the let or tally that `load` reads, at its indices; NaN if they are outside it. */
+/* Roughly how many different elements of lets one element of this body comes to, when they are all
+ * expanded. Lets that each read the last at two shifted places double it every time. */
+size_t gm_fan_out(struct gm_ir *ir, const struct gm_expr *body);
+
+/* The element that `load` reads, from a row of `body` at every point of its let. */
+const struct gm_expr *gm_pick_from_let(struct gm_ir *ir, const struct gm_expr *load,
+                                       const struct gm_expr *body);
+
+/* The body of the let or tally that `load` reads, at its indices; NaN if they are outside it. One
+ * that fans out too far stays a row, which all its readers share. */
 const struct gm_expr *gm_expand(struct gm_ir *ir, const struct gm_expr *load);
 
 /* Expands, to any depth, the lets and tallies that read one of `variables`. */

@@ -75,7 +75,7 @@ static void declare(struct gm_builder *b, const struct gm_statement *statement)
 static void add(struct gm_builder *b, const struct gm_statement *statement)
 {
     b->l.context = (struct gm_context){0};
-    b->l.ir->here = statement->span;
+    b->l.ir->here = b->l.ir->statement = statement->span;
     if (declares(statement))
         declare(b, statement);
     else if (statement->kind == GM_STATEMENT_CONDITIONAL)
@@ -139,6 +139,7 @@ const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_so
     b.l.settle_size = gm_settle_size;
     const bool is_right = build(&b, &statements, inputs);
     gm_lowering_end(&b.l);
+    b.model->ir->statement = GM_NOWHERE;
     return is_right ? b.model : NULL;
 }
 

@@ -6,6 +6,13 @@
 #include "syntax/parse.h"
 #include "vm/machine.h"
 
+/* The longest chain of operations in a let, through the lets that it reads, and the stack with
+ * which every pass can follow it. */
+enum { GM_MAX_DEPTH = 100000, GM_STACK_BYTES = 120 << 20 };
+
+/* The most elements that the data and the variables of a model may have together. */
+#define GM_MAX_MODEL_ELEMENTS (4 * GM_MAX_ELEMENTS)
+
 /* The values of the options, as typed and in their order. Zeroed, it gives nothing. */
 struct gm_model_inputs {
     struct GM_LIST(const char *) data;  /* "FILE" or "X=FILE" */

@@ -31,7 +31,17 @@ static bool lower_extents(struct gm_lowering *l, const struct gm_node *subject,
         if (!gm_shape_add(l, extent->span, shape, axis))
             return false;
     }
-    return gm_shape_is_storable(l, subject->span, shape);
+    if (!gm_shape_is_storable(l, subject->span, shape))
+        return false;
+    const struct gm_loop loop = gm_shape_loop(shape);
+    const size_t elements = l->elements + gm_loop_size(&loop);
+    if (elements > GM_MAX_MODEL_ELEMENTS)
+        return gm_refuse(
+            l, subject->span, NULL,
+            "with this, the data and variables have %zu elements, and the limit is %zu", elements,
+            GM_MAX_MODEL_ELEMENTS);
+    l->elements = elements;
+    return true;
 }
 
 static bool lower_bound(struct gm_lowering *l, const struct gm_node *node, double *bound)

@@ -91,18 +91,27 @@ static bool add_expression(struct gm_lowering *l, struct gm_symbol *symbol, stru
     const struct gm_statement *statement = symbol->statement;
     const struct gm_node *node = statement->value;
     l->context.guards++;
-    const struct gm_value value = gm_value_from_one(l, node->span, gm_lower(l, node));
     const bool is_tallied = statement->kind == GM_STATEMENT_TALLY;
+    /* A term is left out for naming an element, even if bounds alone settle its value. */
+    l->ir->keeps_loads = is_tallied;
+    const struct gm_value value = gm_value_from_one(l, node->span, gm_lower(l, node));
+    l->ir->keeps_loads = false;
     if (!value.body || !gm_shape_extend(l, node->span, &shape, &value.shape) ||
         !gm_shape_is_storable(l, statement->subject->span, &shape) ||
         (is_tallied && !(is_tally(l, node, &value) && gm_reads_no_prediction(l, "a tally"))))
         return false;
 
     const struct gm_expr *body = value.body;
+    if (body->depth > GM_MAX_DEPTH)
+        return gm_refuse(l, statement->subject->span,
+                         "write a long recurrence as an array and a sum",
+                         "%s is more than %d operations deep, with the lets that it reads",
+                         symbol->name, GM_MAX_DEPTH);
     const enum gm_array_kind kind = is_tallied && !gm_is_fixed(body) ? GM_TALLY : GM_LET;
     struct gm_array *array = gm_array_for(l, symbol, kind, value.is_int, &shape);
     array->loop = gm_shape_loop(&shape);
     array->body = body;
+    array->fan_out = gm_fan_out(l->ir, body);
     array->lo = body->lo;
     array->hi = body->hi;
     array->has_nan = body->may_fail;

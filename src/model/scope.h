@@ -66,6 +66,7 @@ struct gm_lowering {
     const struct gm_scope *scope;
     GHashTable *names; /* of the scope's symbols */
     struct gm_context context;
+    size_t elements; /* of the data and the variables so far */
     /* Gives a pending size its value. */
     void (*settle_size)(struct gm_lowering *l, struct gm_symbol *size);
 };

@@ -10,7 +10,9 @@ static const struct gm_expr *optimise(struct gm_ir *ir, const struct gm_setting 
 {
     const struct gm_span here = ir->here;
     ir->here = GM_NOWHERE;
-    e = gm_optimise(gm_optimiser_new(ir, setting), e);
+    struct gm_optimiser *optimiser = gm_optimiser_new(ir, setting);
+    e = gm_optimise(optimiser, e);
+    gm_optimiser_end(optimiser);
     ir->here = here;
     return e;
 }
@@ -40,7 +42,7 @@ struct gm_query *gm_query_new(struct gm_machine *machine, const struct gm_loop *
     e = optimise(ir, &(struct gm_setting){.loop = *at, .is_pinned = at->count > 0}, e);
     struct gm_query *query = GM_NEW(ir->arena, struct gm_query, 1);
     query->code = gm_compile_value(machine, at, e, NULL);
-    query->cost = gm_cost(&(struct gm_costing){.ir = ir, .held = *at}, e);
+    query->cost = gm_cost_alone((struct gm_costing){.ir = ir, .held = *at}, e);
     return query;
 }
 

@@ -13,7 +13,7 @@ enum {
 struct hoisting {
     struct gm_rewriter rewriter;
     const struct gm_setting *setting;
-    struct hoisting *outer;
+    struct hoisting *outer, *top;
     struct gm_loop loop;
     struct gm_keys *keys;
     bool is_row; /* it stands outside the step's loop */
@@ -52,6 +52,7 @@ static struct hoisting inside(struct hoisting *outer, const struct gm_loop *loop
     return (struct hoisting){{.ir = outer->rewriter.ir, .rule = hoist_rule, .drops_places = true},
                              outer->setting,
                              outer,
+                             outer->top,
                              *loop,
                              outer->keys,
                              false};
@@ -111,6 +112,9 @@ static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const stru
     struct hoisting *self = (struct hoisting *)rewriter;
     if (gm_is_fixed(e) || e->op == GM_TICKET)
         return e;
+    /* What no loop moves is hoisted once, however many rows read it. */
+    if (!e->indices.count && self != self->top)
+        return gm_rewrite(&self->top->rewriter, e);
     /* What this loop does not move is the business of the loop around it. */
     if (self->outer && !gm_uses_loop(e, &self->loop))
         return gm_rewrite(&self->outer->rewriter, e);
@@ -137,10 +141,13 @@ const struct gm_expr *gm_hoist(struct gm_ir *ir, const struct gm_setting *settin
     struct hoisting self = {{.ir = ir, .rule = hoist_rule, .done = *done, .drops_places = true},
                             setting,
                             NULL,
+                            &self,
                             setting->loop,
                             &keys,
                             false};
     e = gm_rewrite(&self.rewriter, e);
     *done = self.rewriter.done;
+    for (enum gm_key_kind kind = 0; kind < GM_KEY_KINDS; kind++)
+        gm_map_clear(ir->arena, &keys.of_kind[kind]);
     return e;
 }

@@ -41,16 +41,9 @@ static bool is_better_as_row(const struct gm_pass *pass, const struct gm_expr *l
 static const struct gm_expr *lower_let(struct gm_pass *pass, const struct gm_expr *load)
 {
     struct gm_ir *ir = pass->rewriter.ir;
-    const struct gm_array *let = load->array;
-    if (!is_better_as_row(pass, load))
-        return gm_rewrite(&pass->rewriter, gm_expand(ir, load));
-
-    struct gm_place place = {.array = let};
-    for (int d = 0; d < let->rank; d++)
-        place.index[d] = gm_within(ir, load->args[d], 1, (double)let->extent[d]);
-    const struct gm_expr *position = gm_add(ir, gm_place_element(ir, &place), gm_int(ir, 1));
-    return gm_pick(ir, gm_rewrite(&pass->rewriter, gm_table(ir, &let->loop, let->body)),
-                   gm_rewrite(&pass->rewriter, position));
+    return gm_rewrite(&pass->rewriter, is_better_as_row(pass, load)
+                                           ? gm_pick_from_let(ir, load, load->array->body)
+                                           : gm_expand(ir, load));
 }
 
 static const struct gm_expr *lower_reduction(struct gm_rewriter *pass, const struct gm_expr *e)

@@ -38,6 +38,17 @@ bool gm_stands_still(const struct gm_setting *setting, const struct gm_expr *e)
     return !e->is_random && !gm_sets_meet(e->variables, setting->writes) && !setting->is_pinned;
 }
 
+void gm_optimiser_end(struct gm_optimiser *self)
+{
+    struct gm_arena *arena = self->lower.rewriter.ir->arena;
+    struct gm_pass *const passes[] = {&self->lower, &self->fold, &self->regroup, &self->share};
+    for (size_t i = 0; i < GM_COUNT(passes); i++) {
+        gm_map_clear(arena, &passes[i]->rewriter.done);
+        gm_map_clear(arena, &passes[i]->notes);
+    }
+    gm_map_clear(arena, &self->hoisted);
+}
+
 bool gm_uses_loop(const struct gm_expr *e, const struct gm_loop *loop)
 {
     for (int d = 0; d < loop->count; d++)

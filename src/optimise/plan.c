@@ -140,6 +140,7 @@ static double cost_of(struct gm_ir *ir, const struct gm_task *task,
         cost += gm_cost(&costing, action->value) * (task->kind == GM_TASK_PINNED ? points : 1) +
                 points * (double)gm_loop_size(&action->target.slice);
     }
+    gm_map_clear(ir->arena, &costing.seen);
     return cost;
 }
 
@@ -160,6 +161,8 @@ static void add_task(struct planner *planner, struct planned_step *planned, stru
     struct gm_optimiser *optimiser = is_plain ? planner->plain : gm_optimiser_new(ir, &setting);
     for (size_t a = 0; a < task.actions.count; a++)
         optimise_action(ir, optimiser, &task.actions.items[a]);
+    if (!is_plain)
+        gm_optimiser_end(optimiser);
     planned->cost += cost_of(ir, &task, &setting);
     GM_PUSH(ir->arena, &planned->tasks, task);
 }
@@ -303,6 +306,7 @@ static void add_in_colours(struct planner *planner, struct planned_step *planned
 static struct planned_step plan_step(struct planner *planner, const struct gm_step *step)
 {
     struct gm_ir *ir = planner->ir;
+    ir->statement = step->updates.count ? step->updates.items[0].span : GM_NOWHERE;
     const bool is_pinned = planner->plan->mode == GM_PLAN_POINTS;
     struct planned_step planned = {.description = step->loop.count ? "one at a time" : "one draw"};
     struct gm_task task = {is_pinned ? GM_TASK_PINNED : GM_TASK_IN_ORDER, step->loop,
@@ -375,9 +379,12 @@ const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps
     struct planned_step refresh = {0};
     for (size_t t = 0; t < planner.tallies.count; t++)
         add_refresh(&planner, &refresh, t);
+    if (planner.plain)
+        gm_optimiser_end(planner.plain);
     plan->refresh = refresh.tasks;
     plan->state = set_of(ir->arena, planner.state.items, planner.state.count);
     ir->here = here;
+    ir->statement = GM_NOWHERE;
     return plan;
 }
 

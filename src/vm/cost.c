@@ -79,6 +79,13 @@ double gm_cost(struct gm_costing *costing, const struct gm_expr *e)
     return cost_where(costing, e, NULL);
 }
 
+double gm_cost_alone(struct gm_costing costing, const struct gm_expr *e)
+{
+    const double cost = gm_cost(&costing, e);
+    gm_map_clear(costing.ir->arena, &costing.seen);
+    return cost;
+}
+
 double gm_cost_along(struct gm_ir *ir, const struct gm_expr *e, const struct gm_index *index,
                      bool skips_fixed)
 {

@@ -21,6 +21,8 @@ struct gm_costing {
 };
 
 double gm_cost(struct gm_costing *costing, const struct gm_expr *e);
+/* The same for an expression that shares with no other. */
+double gm_cost_alone(struct gm_costing costing, const struct gm_expr *e);
 
 /* The cost of the parts of `e` that use `index`, over all its values. */
 double gm_cost_along(struct gm_ir *ir, const struct gm_expr *e, const struct gm_index *index,

@@ -215,13 +215,32 @@ static void choose_form(struct layout *layout, struct gm_draft *draft)
 
 static const struct gm_instr *lay_out_block(struct gm_machine *machine, struct gm_scope *scope);
 
+/* The body that stands in the draft's place, or NULL. */
+static struct gm_scope *inlined_body(const struct gm_draft *draft)
+{
+    struct gm_scope *body = draft->bodies.count ? draft->bodies.items[0] : NULL;
+    return body && draft->instr.plain == &body->walk->plain && has_one_round(body->walk) &&
+                   !body->walk->cursors
+               ? body
+               : NULL;
+}
+
+static size_t count_drafts(const struct gm_scope *scope)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < scope->drafts.count; i++) {
+        const struct gm_scope *body = inlined_body(scope->drafts.items[i]);
+        count += body ? count_drafts(body) : 1;
+    }
+    return count;
+}
+
 static void lay_out(struct gm_machine *machine, struct gm_scope *scope, struct layout *layout)
 {
     for (size_t i = 0; i < scope->drafts.count; i++) {
         struct gm_draft *draft = scope->drafts.items[i];
-        struct gm_scope *body = draft->bodies.count ? draft->bodies.items[0] : NULL;
-        if (body && draft->instr.plain == &body->walk->plain && has_one_round(body->walk) &&
-            !body->walk->cursors) {
+        struct gm_scope *body = inlined_body(draft);
+        if (body) {
             lay_out(machine, body, layout);
             continue;
         }
@@ -247,7 +266,9 @@ static void lay_out(struct gm_machine *machine, struct gm_scope *scope, struct l
 
 static const struct gm_instr *lay_out_block(struct gm_machine *machine, struct gm_scope *scope)
 {
-    struct layout layout = {0};
+    const size_t drafts = count_drafts(scope);
+    const size_t most = drafts + drafts / (INSTRUCTIONS_BETWEEN_RESTS - 1) + 1;
+    struct layout layout = {{GM_NEW(machine->arena, struct gm_instr, most), 0, most}, {0}};
     lay_out(machine, scope, &layout);
     GM_PUSH(machine->arena, &layout.instrs, (struct gm_instr){.handler = machine->kernels->end});
     return layout.instrs.items;

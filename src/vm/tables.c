@@ -2,7 +2,9 @@
 
 #include "ir/rewrite.h"
 #include "vm/compile.h"
+#include "vm/cost.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct gm_tables {
@@ -17,12 +19,27 @@ static struct gm_tables *tables_of(struct gm_ir *ir)
     return ir->tables;
 }
 
+/* The cost is known only once the optimiser has done what it can, and no pass can fail. */
+static void refuse_endless_work(struct gm_ir *ir, const struct gm_expr *e)
+{
+    const double cost = gm_cost_alone((struct gm_costing){.ir = ir}, e);
+    if (cost <= GM_MAX_TABLE_COST)
+        return;
+    struct gm_diag diag = {.out = stderr};
+    gm_error(&diag, ir->statement,
+             "working this out from the data takes about %.0e additions, and the limit is %.0e",
+             cost, GM_MAX_TABLE_COST);
+    gm_help(&diag, "name an inner sum with `let`, or compute the values beforehand and load them");
+    exit(EXIT_FAILURE);
+}
+
 const struct gm_array *gm_tabulate(struct gm_ir *ir, const struct gm_expr *e)
 {
     const struct gm_expr *known = gm_map_get(&tables_of(ir)->loads, e);
     if (known)
         return known->array;
 
+    refuse_endless_work(ir, e);
     const size_t size = gm_is_row(e) ? e->size : 1;
     double *values = gm_arena_doubles(ir->arena, size);
     struct gm_machine *machine = gm_machine_new(ir, 1, 1);

@@ -4,6 +4,9 @@
 
 #include "ir/expr.h"
 
+/* The most additions for one table. A costlier one ends the run with a message. */
+#define GM_MAX_TABLE_COST 1e13
+
 /* A vector of data with the values of a fixed scalar or row that has no free index. It must be fit
  * to compile. */
 const struct gm_array *gm_tabulate(struct gm_ir *ir, const struct gm_expr *e);
