@@ -18,3 +18,14 @@ bench: gmrun$(EXEEXT) tests/bench/baseline/baseline$(EXEEXT)
 
 CLEANFILES += tests/bench/baseline/baseline$(EXEEXT)
 EXTRA_DIST += tests/bench/race.py tests/bench/models
+
+# `make bench-outputs` times the summary and the files.
+EXTRA_PROGRAMS += tests/bench/plain_output
+tests_bench_plain_output_LDADD = $(DEPS_LIBS)
+
+bench-outputs: gmrun$(EXEEXT) tests/bench/plain_output$(EXEEXT)
+	$(AM_V_at)$(PYTHON) -B $(srcdir)/tests/bench/outputs.py $^ $(BENCH)
+.PHONY: bench-outputs
+
+CLEANFILES += tests/bench/plain_output$(EXEEXT)
+EXTRA_DIST += tests/bench/outputs.py
