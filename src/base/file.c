@@ -57,17 +57,17 @@ const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path,
 }
 
 /* The name of an unfinished file. A signal handler may be reading any claim, so none is freed. */
-struct gm_claim {
-    struct gm_claim *next;
+struct gm_file_claim {
+    struct gm_file_claim *next;
     atomic_bool is_open;
     char path[];
 };
 
-static struct gm_claim *_Atomic claims;
+static struct gm_file_claim *_Atomic claims;
 
-static struct gm_claim *claim_for(const char *path)
+static struct gm_file_claim *claim_for(const char *path)
 {
-    struct gm_claim *claim = g_malloc0(sizeof *claim + strlen(path) + 1);
+    struct gm_file_claim *claim = g_malloc0(sizeof *claim + strlen(path) + 1);
     g_stpcpy(claim->path, path);
     claim->is_open = true;
     claim->next = claims;
@@ -85,7 +85,7 @@ static void give_up_name(struct gm_file *file)
 
 void gm_files_abandon(void)
 {
-    for (const struct gm_claim *claim = claims; claim; claim = claim->next)
+    for (const struct gm_file_claim *claim = claims; claim; claim = claim->next)
         if (claim->is_open)
             unlink(claim->path);
 }

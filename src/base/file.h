@@ -6,9 +6,6 @@
 
 #include <stdbool.h>
 
-/* The most bytes that gm_source_read() takes. */
-#define GM_MAX_SOURCE_BYTES ((size_t)1 << 31)
-
 /* The file's bytes, in `arena`, named by `path`. A pipe serves too. NULL, having reported why at
  * `asked_at`, if it cannot be read or has more than `limit` bytes. */
 const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path, size_t limit,
@@ -22,7 +19,7 @@ struct gm_file {
     FILE *stream; /* NULL once closed */
     /* Private; all NULL where the bytes are written directly. */
     const char *target, *unfinished, *partial;
-    struct gm_claim *claim;
+    struct gm_file_claim *claim;
 };
 
 /* "-" is standard output. NULL, having reported why, if `path` cannot be written, or is being

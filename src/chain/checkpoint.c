@@ -36,7 +36,7 @@ struct gm_checkpoint {
     const char *path;
     struct preamble preamble;
     struct stored_fact *facts;
-    struct gm_mark *marks; /* by chain */
+    struct gm_saved_mark *marks; /* by chain */
 
     pthread_mutex_t lock; /* for the rest */
     struct gm_journal journal;
@@ -233,7 +233,7 @@ static struct gm_checkpoint *checkpoint_new(const struct gm_checkpoint_request *
     checkpoint->facts = GM_NEW(arena, struct stored_fact, request->fact_count);
     for (size_t i = 0; i < request->fact_count; i++)
         checkpoint->facts[i] = store_fact(&request->facts[i]);
-    checkpoint->marks = GM_NEW(arena, struct gm_mark, request->chains);
+    checkpoint->marks = GM_NEW(arena, struct gm_saved_mark, request->chains);
     checkpoint->state_at = GM_NEW(arena, uint64_t, request->chains);
     checkpoint->chunk = GM_NEW(arena, double, MAX(CHUNK_NUMBERS, request->columns));
     checkpoint->chunk_draws = MAX(CHUNK_NUMBERS / request->columns, 1);
@@ -293,7 +293,7 @@ size_t gm_checkpoint_epoch_length(const struct gm_checkpoint *checkpoint)
     return checkpoint->preamble.epoch_length;
 }
 
-struct gm_mark gm_checkpoint_mark(const struct gm_checkpoint *checkpoint, size_t chain)
+struct gm_saved_mark gm_checkpoint_mark(const struct gm_checkpoint *checkpoint, size_t chain)
 {
     return checkpoint->marks[chain];
 }

@@ -38,12 +38,12 @@ bool gm_checkpoint_close(struct gm_checkpoint *checkpoint, struct gm_diag *diag)
 size_t gm_checkpoint_epoch_length(const struct gm_checkpoint *checkpoint);
 
 /* What the file had of a chain when it was opened. The draws may reach beyond the state. */
-struct gm_mark {
+struct gm_saved_mark {
     size_t sweep; /* of the state; 0 if there is none */
     size_t draws;
 };
 
-struct gm_mark gm_checkpoint_mark(const struct gm_checkpoint *checkpoint, size_t chain);
+struct gm_saved_mark gm_checkpoint_mark(const struct gm_checkpoint *checkpoint, size_t chain);
 
 /* Hands over the first `draws` of each chain, as far as they are saved. Call it before anything is
  * added. False if the listener stopped it, or on failure. */

@@ -49,9 +49,9 @@ size_t gm_epoch_length(const struct gm_sweep_plan *plan)
     return (size_t)CLAMP(EPOCH_COST / (plan->cost + 1), 1, MOST_EPOCH_SWEEPS);
 }
 
-static struct gm_mark mark_of(const struct run *run, size_t chain)
+static struct gm_saved_mark mark_of(const struct run *run, size_t chain)
 {
-    return run->checkpoint ? gm_checkpoint_mark(run->checkpoint, chain) : (struct gm_mark){0};
+    return run->checkpoint ? gm_checkpoint_mark(run->checkpoint, chain) : (struct gm_saved_mark){0};
 }
 
 static void note_saving(struct run *run, bool has_worked)
@@ -61,7 +61,7 @@ static void note_saving(struct run *run, bool has_worked)
 }
 
 /* A continued chain draws again what came after its saved state, and that is dropped here. */
-static bool take_batch(struct gm_outlet *outlet, struct gm_batch batch)
+static bool take_batch(struct gm_outlet *outlet, struct gm_draw_batch batch)
 {
     struct run *run = (struct run *)outlet;
     const size_t known = mark_of(run, batch.chain).draws;
@@ -242,10 +242,10 @@ static struct gm_crew choose_crew(const struct run *run)
         .most_threads = job->sampling->threads});
 }
 
-enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
-                              const struct gm_recording *recording,
-                              const struct gm_sampling *sampling, struct gm_listener *listener,
-                              struct gm_diag *diag)
+enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
+                                  const struct gm_recording *recording,
+                                  const struct gm_sampling *sampling, struct gm_listener *listener,
+                                  struct gm_diag *diag)
 {
     struct run run = {.outlet = {take_batch},
                       .job = {plan, recording, sampling, gm_epoch_length(plan)},

@@ -24,7 +24,7 @@ struct gm_sampling {
 /* The sweeps in an epoch, unless a checkpoint says otherwise. */
 size_t gm_epoch_length(const struct gm_sweep_plan *plan);
 
-enum gm_outcome {
+enum gm_run_outcome {
     GM_RUN_FINISHED,
     GM_RUN_STOPPED, /* by the listener, which has a prefix of each chain */
     GM_RUN_FAILED,  /* `diag` has been told why, or gm_checkpoint_close() will say */
@@ -32,9 +32,9 @@ enum gm_outcome {
 
 /* Of several faults it reports the one in the earliest sweep, and then in the first chain. The
  * recording has at least one column. */
-enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
-                              const struct gm_recording *recording,
-                              const struct gm_sampling *sampling, struct gm_listener *listener,
-                              struct gm_diag *diag);
+enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
+                                  const struct gm_recording *recording,
+                                  const struct gm_sampling *sampling, struct gm_listener *listener,
+                                  struct gm_diag *diag);
 
 #endif

@@ -139,8 +139,8 @@ void gm_worker_load(struct gm_worker *worker, const struct gm_group *group)
 static void hand_over(struct gm_worker *worker, const struct gm_group *group)
 {
     for (size_t lane = 0; worker->outlet && worker->held && lane < group->count; lane++) {
-        const struct gm_batch batch = {group->first + lane, worker->handed, worker->held,
-                                       worker->batches + lane * worker->pitch};
+        const struct gm_draw_batch batch = {group->first + lane, worker->handed, worker->held,
+                                            worker->batches + lane * worker->pitch};
         if (!worker->outlet->take(worker->outlet, batch))
             worker->is_stopped = true;
     }

@@ -21,14 +21,14 @@ struct gm_group {
 };
 
 /* The next draws of a chain, of which the first has the number `first`, from 0. */
-struct gm_batch {
+struct gm_draw_batch {
     size_t chain, first, count;
     const double *values;
 };
 
 /* Takes a worker's draws, and says whether to go on. It is the first member of a larger struct. */
 struct gm_outlet {
-    bool (*take)(struct gm_outlet *self, struct gm_batch batch);
+    bool (*take)(struct gm_outlet *self, struct gm_draw_batch batch);
 };
 
 struct gm_worker;

@@ -61,7 +61,7 @@ static size_t step_drawing(const struct gm_steps *steps, const struct gm_array *
     return steps->count;
 }
 
-enum gm_move gm_first_move(const struct gm_sampler *sampler)
+enum gm_pair_move gm_first_move(const struct gm_sampler *sampler)
 {
     const struct gm_schedule *schedule = sampler->plan->schedule;
     const struct gm_columns *columns = &sampler->recording->columns;

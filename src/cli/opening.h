@@ -9,6 +9,6 @@
 struct gm_draws *gm_draw_opening(const struct gm_command *command,
                                  const struct gm_sampler *sampler);
 
-enum gm_move gm_first_move(const struct gm_sampler *sampler);
+enum gm_pair_move gm_first_move(const struct gm_sampler *sampler);
 
 #endif

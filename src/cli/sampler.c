@@ -126,8 +126,8 @@ enum gm_ending gm_sampler_run(struct gm_sampler *sampler, struct gm_collector *c
                                              [GM_RUN_STOPPED] = GM_END_PARTIAL,
                                              [GM_RUN_FAILED] = GM_END_DISCARD};
     const int64_t began_at = g_get_monotonic_time();
-    const enum gm_outcome outcome = gm_run_chains(sampler->plan, sampler->recording,
-                                                  &sampler->sampling, &collector->listener, diag);
+    const enum gm_run_outcome outcome = gm_run_chains(
+        sampler->plan, sampler->recording, &sampler->sampling, &collector->listener, diag);
     sampler->run.seconds = (double)(g_get_monotonic_time() - began_at) / G_USEC_PER_SEC;
     return endings[outcome];
 }

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-double gm_draw_poisson(struct gm_stream *stream, double mean)
+static double draw_count(struct gm_stream *stream, double mean)
 {
     if (mean < GM_LARGE_COUNT)
         return gm_draw_small_count(stream, exp(-mean), mean, 0);
@@ -29,7 +29,7 @@ static struct gm_range poisson_support(const double *params)
 
 static double poisson_draw(struct gm_stream *stream, const double *params)
 {
-    return gm_draw_poisson(stream, params[0]);
+    return draw_count(stream, params[0]);
 }
 
 static double poisson_log_density(const double *params, double x)
@@ -55,7 +55,7 @@ static struct gm_range negative_binomial_support(const double *params)
 static double negative_binomial_draw(struct gm_stream *stream, const double *params)
 {
     const double size = params[0], p = params[1];
-    return gm_draw_poisson(stream, gm_draw_unit_gamma(stream, size) * (1 - p) / p);
+    return draw_count(stream, gm_draw_unit_gamma(stream, size) * (1 - p) / p);
 }
 
 static double negative_binomial_log_density(const double *params, double x)

@@ -19,29 +19,3 @@ struct gm_stream gm_stream_seeded(uint64_t key)
     return (struct gm_stream){
         {split_mix(key, 1), split_mix(key, 2), split_mix(key, 3), split_mix(key, 4)}};
 }
-
-static void gsl_set(void *state, unsigned long seed)
-{
-    *(struct gm_stream *)state = gm_stream_seeded(seed);
-}
-
-static unsigned long gsl_get(void *state)
-{
-    return (unsigned long)(gm_stream_bits(state) >> 32);
-}
-
-static double gsl_get_double(void *state)
-{
-    return gm_stream_uniform(state);
-}
-
-gsl_rng gm_stream_gsl(struct gm_stream *stream)
-{
-    static const gsl_rng_type type = {.name = "xoshiro256++",
-                                      .max = UINT32_MAX,
-                                      .size = sizeof(struct gm_stream),
-                                      .set = gsl_set,
-                                      .get = gsl_get,
-                                      .get_double = gsl_get_double};
-    return (gsl_rng){&type, stream};
-}

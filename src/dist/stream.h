@@ -2,7 +2,6 @@
 #ifndef GM_DIST_STREAM_H
 #define GM_DIST_STREAM_H
 
-#include <gsl/gsl_rng.h>
 #include <stdint.h>
 
 struct gm_stream {
@@ -13,9 +12,6 @@ struct gm_stream {
 uint64_t gm_key(uint64_t key, uint64_t number);
 
 struct gm_stream gm_stream_seeded(uint64_t key);
-
-/* The stream as GSL's samplers take it. The result points at `stream`. */
-gsl_rng gm_stream_gsl(struct gm_stream *stream);
 
 /* One step, on four words or on four vectors of words. */
 #define GM_XOSHIRO_STEP(type, word, out)                                                           \

@@ -20,7 +20,7 @@ struct lead {
 static const struct lead too_large = {.text = "this int is beyond 2^53",
                                       .help = "make it a real, as in 1.0 * n"};
 
-void gm_inquiry_bind(struct gm_inquiry *inquiry, const struct gm_loop *loop, size_t point)
+static void bind_point(struct gm_inquiry *inquiry, const struct gm_loop *loop, size_t point)
 {
     double values[GM_MAX_LOOP];
     gm_loop_values(loop, point, values);
@@ -33,7 +33,7 @@ struct gm_inquiry gm_inquiry_at(struct gm_machine *machine, const struct gm_loop
                                 size_t point)
 {
     struct gm_inquiry inquiry = {.ir = gm_machine_ir(machine), .machine = machine};
-    gm_inquiry_bind(&inquiry, loop, point);
+    bind_point(&inquiry, loop, point);
     return inquiry;
 }
 
@@ -62,7 +62,7 @@ bool gm_inquiry_seek(struct gm_inquiry *inquiry, const struct gm_loop *loop,
     struct gm_query *compiled = query(inquiry, loop, e);
     for (size_t point = 0, count = gm_loop_size(loop); point < count; point++)
         if (isnan(*gm_query_run(compiled, point))) {
-            gm_inquiry_bind(inquiry, loop, point);
+            bind_point(inquiry, loop, point);
             return true;
         }
     return false;
@@ -112,7 +112,7 @@ static struct lead follow_load(struct gm_inquiry *inquiry, const struct gm_expr 
         element = element * array->extent[d] + (size_t)*index[d] - 1;
     }
     if (array->body) {
-        gm_inquiry_bind(inquiry, &array->loop, element);
+        bind_point(inquiry, &array->loop, element);
         return (struct lead){.next = array->body};
     }
     return (struct lead){
@@ -166,7 +166,7 @@ static struct lead follow_row(struct gm_inquiry *inquiry, const struct gm_expr *
     if (e->op == GM_CALL)
         return follow_call(inquiry, e);
     if (e->op == GM_TABLE) {
-        gm_inquiry_bind(inquiry, e->loop, position);
+        bind_point(inquiry, e->loop, position);
         return (struct lead){.next = e->args[0]};
     }
     if (e->op == GM_JOIN) {

@@ -18,7 +18,6 @@ struct gm_inquiry {
 
 struct gm_inquiry gm_inquiry_at(struct gm_machine *machine, const struct gm_loop *loop,
                                 size_t point);
-void gm_inquiry_bind(struct gm_inquiry *inquiry, const struct gm_loop *loop, size_t point);
 /* The values of a scalar or a row. */
 const double *gm_inquiry_values(struct gm_inquiry *inquiry, const struct gm_expr *e);
 /* Finds the first point of `loop` at which `e` is NaN, and binds it. */

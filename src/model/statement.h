@@ -86,9 +86,6 @@ void gm_settle_size(struct gm_lowering *l, struct gm_symbol *size);
 bool gm_add_variable(struct gm_builder *b, struct gm_symbol *symbol);
 /* Makes the missing cells of a datum a variable. */
 void gm_add_gaps(struct gm_builder *b, const struct gm_declared *declared);
-/* Appends a step of one update, unless it has no point. */
-void gm_add_step(struct gm_lowering *l, struct gm_steps *steps, const struct gm_loop *loop,
-                 struct gm_update update);
 /* Appends a step that draws all of an array of the shape. */
 void gm_add_draw(struct gm_lowering *l, struct gm_steps *steps, const struct gm_array *array,
                  const struct gm_shape *shape, const struct gm_law *law);

@@ -48,8 +48,9 @@ static void add_multiple(struct gm_lowering *l, struct linear_form *form, const 
     }
 }
 
-bool gm_constant_gap(struct gm_lowering *l, const struct gm_expr *a, const struct gm_expr *b,
-                     double *gap)
+/* Whether `b - a` is always one number. */
+static bool has_constant_gap(struct gm_lowering *l, const struct gm_expr *a,
+                             const struct gm_expr *b, double *gap)
 {
     struct linear_form form = {
         .placeless = {.ir = l->ir, .rule = gm_rewrite_args, .drops_places = true}};
@@ -112,7 +113,7 @@ bool gm_axis_between(struct gm_lowering *l, const struct gm_node *range, const c
     const struct gm_expr *first = ends[0], *last = ends[1];
     double gap = 0;
     ir->here = range->span;
-    if (!gm_constant_gap(l, first, last, &gap)) {
+    if (!has_constant_gap(l, first, last, &gap)) {
         const struct gm_index *index =
             gm_index_new(ir, name, fmax(first->lo, limits.lo), fmin(last->hi, limits.hi));
         *axis = (struct gm_axis){.index = index, .first = first, .last = last};
@@ -158,12 +159,12 @@ const struct gm_expr *gm_axis_move(struct gm_lowering *l, const struct gm_expr *
     struct gm_ir *ir = l->ir;
     const struct gm_expr *shift = gm_sub(ir, first_of(l, from), first_of(l, to));
     double gap = 0;
-    if (from->first && to->first && gm_constant_gap(l, to->first, from->first, &gap))
+    if (from->first && to->first && has_constant_gap(l, to->first, from->first, &gap))
         shift = gm_int(ir, gap);
     e = gm_substitute_index(ir, e, from->index, gm_add(ir, gm_index_value(ir, to->index), shift));
     if (!from->first && !to->first)
         return gm_index_count(from->index) == gm_index_count(to->index) ? e : NULL;
-    if (gm_constant_gap(l, gm_add(ir, last_of(l, to), shift), last_of(l, from), &gap))
+    if (has_constant_gap(l, gm_add(ir, last_of(l, to), shift), last_of(l, from), &gap))
         return gap == 0 ? e : NULL;
     return gm_require(ir, gm_binary(ir, GM_EQ, gm_axis_length(l, from), gm_axis_length(l, to)), e,
                       "these slices differ in length");

@@ -71,9 +71,6 @@ struct gm_value gm_value_of_row(struct gm_lowering *l, const struct gm_expr *row
 /* Load time */
 /* `e`, as a GM_CONSTANT if data alone give it a value. */
 const struct gm_expr *gm_pin_down(struct gm_lowering *l, const struct gm_expr *e);
-/* Whether `b - a` is always one number. */
-bool gm_constant_gap(struct gm_lowering *l, const struct gm_expr *a, const struct gm_expr *b,
-                     double *gap);
 /* An expression of data alone at each point of `loop`. NULL, having reported why, if one fails;
  * where the context allows it, a missing value is no failure. */
 const double *gm_values_over(struct gm_lowering *l, struct gm_span span, const struct gm_loop *loop,

@@ -5,8 +5,9 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-void gm_add_step(struct gm_lowering *l, struct gm_steps *steps, const struct gm_loop *loop,
-                 struct gm_update update)
+/* Appends a step of one update, unless it has no point. */
+static void add_step(struct gm_lowering *l, struct gm_steps *steps, const struct gm_loop *loop,
+                     struct gm_update update)
 {
     struct gm_step step = {.loop = *loop};
     step.updates = (struct gm_updates){GM_COPY(l->arena, struct gm_update, &update, 1), 1, 1};
@@ -24,7 +25,7 @@ void gm_add_draw(struct gm_lowering *l, struct gm_steps *steps, const struct gm_
     for (int d = loop.count; d < shape->rank; d++)
         place.slice.index[place.slice.count++] = loop.index[d];
     l->ir->here = law->span;
-    gm_add_step(l, steps, &loop, gm_law_update(l->ir, law, &loop, &place));
+    add_step(l, steps, &loop, gm_law_update(l->ir, law, &loop, &place));
 }
 
 static void add_start(struct gm_builder *b, const struct gm_declared *declared,
@@ -35,7 +36,7 @@ static void add_start(struct gm_builder *b, const struct gm_declared *declared,
                                .value = value,
                                .span = declared->symbol->statement->span};
     gm_loop_indices(b->l.ir, &loop, update.target.index);
-    gm_add_step(&b->l, &b->model->starts, &loop, update);
+    add_step(&b->l, &b->model->starts, &loop, update);
 }
 
 /* An array like the symbol's, that no name stands for. */

@@ -2,85 +2,85 @@
 
 #include <math.h>
 
-void gm_summary_headings(struct gm_sheet *sheet, struct gm_percents percents)
+void gm_summary_headings(struct gm_listing *listing, struct gm_percents percents)
 {
-    gm_sheet_left_heading(sheet, "variable");
-    gm_sheet_text(sheet, "mean");
-    gm_sheet_text(sheet, "sd");
-    gm_sheet_text(sheet, "mcse");
+    gm_listing_left_heading(listing, "variable");
+    gm_listing_text(listing, "mean");
+    gm_listing_text(listing, "sd");
+    gm_listing_text(listing, "mcse");
     for (size_t i = 0; i < percents.count; i++)
-        gm_sheet_text(sheet, gm_format(sheet->arena, "q%.15g", percents.items[i]));
-    gm_sheet_text(sheet, "ess_bulk");
-    gm_sheet_text(sheet, "ess_tail");
-    gm_sheet_text(sheet, "rhat");
+        gm_listing_text(listing, gm_format(listing->arena, "q%.15g", percents.items[i]));
+    gm_listing_text(listing, "ess_bulk");
+    gm_listing_text(listing, "ess_tail");
+    gm_listing_text(listing, "rhat");
 }
 
-struct gm_sheet *gm_summary_columns(const struct gm_summary *summary, struct gm_arena *arena)
+struct gm_listing *gm_summary_columns(const struct gm_summary *summary, struct gm_arena *arena)
 {
-    struct gm_sheet *sheet =
-        gm_sheet_new(arena, GM_SUMMARY_COLUMNS + summary->percents.count, summary->count);
-    gm_summary_headings(sheet, summary->percents);
+    struct gm_listing *listing =
+        gm_listing_new(arena, GM_SUMMARY_COLUMNS + summary->percents.count, summary->count);
+    gm_summary_headings(listing, summary->percents);
     for (size_t element = 0; element < summary->count; element++) {
         const struct gm_estimate *estimate = &summary->estimates[element];
-        gm_sheet_text(sheet, summary->elements[element].name);
-        gm_sheet_number(sheet, estimate->mean);
-        gm_sheet_number(sheet, estimate->sd);
-        gm_sheet_number(sheet, estimate->mcse);
+        gm_listing_text(listing, summary->elements[element].name);
+        gm_listing_number(listing, estimate->mean);
+        gm_listing_number(listing, estimate->sd);
+        gm_listing_number(listing, estimate->mcse);
         for (size_t i = 0; i < summary->percents.count; i++)
-            gm_sheet_number(sheet, estimate->quantiles[i]);
-        gm_sheet_number(sheet, estimate->ess_bulk);
-        gm_sheet_number(sheet, estimate->ess_tail);
-        gm_sheet_number(sheet, estimate->rhat);
+            gm_listing_number(listing, estimate->quantiles[i]);
+        gm_listing_number(listing, estimate->ess_bulk);
+        gm_listing_number(listing, estimate->ess_tail);
+        gm_listing_number(listing, estimate->rhat);
     }
-    return sheet;
+    return listing;
 }
 
-struct gm_sheet *gm_solution_columns(const struct gm_solution *solution, struct gm_arena *arena)
+struct gm_listing *gm_solution_columns(const struct gm_solution *solution, struct gm_arena *arena)
 {
-    struct gm_sheet *sheet = gm_sheet_new(arena, 3, solution->count);
-    gm_sheet_left_heading(sheet, "variable");
-    gm_sheet_text(sheet, "mean");
-    gm_sheet_text(sheet, "sd");
+    struct gm_listing *listing = gm_listing_new(arena, 3, solution->count);
+    gm_listing_left_heading(listing, "variable");
+    gm_listing_text(listing, "mean");
+    gm_listing_text(listing, "sd");
     for (size_t element = 0; element < solution->count; element++) {
-        gm_sheet_text(sheet, solution->elements[element].name);
-        gm_sheet_number(sheet, solution->means[element]);
-        gm_sheet_number(sheet, solution->sds[element]);
+        gm_listing_text(listing, solution->elements[element].name);
+        gm_listing_number(listing, solution->means[element]);
+        gm_listing_number(listing, solution->sds[element]);
     }
-    return sheet;
+    return listing;
 }
 
-struct gm_sheet *gm_table_columns(const struct gm_table *table, struct gm_arena *arena)
+struct gm_listing *gm_table_columns(const struct gm_table *table, struct gm_arena *arena)
 {
-    struct gm_sheet *sheet = gm_sheet_new(arena, table->element_count + 1, table->row_count);
+    struct gm_listing *listing = gm_listing_new(arena, table->element_count + 1, table->row_count);
     for (size_t i = 0; i < table->element_count; i++)
-        gm_sheet_text(sheet, table->elements[i].name);
-    gm_sheet_text(sheet, "probability");
+        gm_listing_text(listing, table->elements[i].name);
+    gm_listing_text(listing, "probability");
     for (size_t row = 0; row < table->row_count; row++) {
         for (size_t i = 0; i < table->element_count; i++)
-            gm_sheet_number(sheet, table->rows[row].values[i]);
-        gm_sheet_number(sheet, table->rows[row].probability);
+            gm_listing_number(listing, table->rows[row].values[i]);
+        gm_listing_number(listing, table->rows[row].probability);
     }
-    return sheet;
+    return listing;
 }
 
-struct gm_sheet *gm_trial_columns(const struct gm_trial *trials, size_t count,
-                                  struct gm_arena *arena)
+struct gm_listing *gm_trial_columns(const struct gm_trial *trials, size_t count,
+                                    struct gm_arena *arena)
 {
-    struct gm_sheet *sheet = gm_sheet_new(arena, GM_TRIAL_COLUMNS, count);
-    gm_sheet_left_heading(sheet, "schedule");
-    gm_sheet_text(sheet, "seconds");
-    gm_sheet_text(sheet, "rhat");
-    gm_sheet_text(sheet, "ess");
-    gm_sheet_text(sheet, "ess_per_second");
-    gm_sheet_left_heading(sheet, "refused");
+    struct gm_listing *listing = gm_listing_new(arena, GM_TRIAL_COLUMNS, count);
+    gm_listing_left_heading(listing, "schedule");
+    gm_listing_text(listing, "seconds");
+    gm_listing_text(listing, "rhat");
+    gm_listing_text(listing, "ess");
+    gm_listing_text(listing, "ess_per_second");
+    gm_listing_left_heading(listing, "refused");
     for (const struct gm_trial *trial = trials; trial < trials + count; trial++) {
         const double ess = trial->refusal ? NAN : gm_least_ess(trial->summary);
-        gm_sheet_text(sheet, trial->schedule);
-        gm_sheet_number(sheet, trial->refusal ? NAN : trial->seconds);
-        gm_sheet_number(sheet, trial->refusal ? NAN : gm_worst_rhat(trial->summary));
-        gm_sheet_number(sheet, ess);
-        gm_sheet_number(sheet, ess / trial->seconds);
-        gm_sheet_text(sheet, trial->refusal ? trial->refusal : "");
+        gm_listing_text(listing, trial->schedule);
+        gm_listing_number(listing, trial->refusal ? NAN : trial->seconds);
+        gm_listing_number(listing, trial->refusal ? NAN : gm_worst_rhat(trial->summary));
+        gm_listing_number(listing, ess);
+        gm_listing_number(listing, ess / trial->seconds);
+        gm_listing_text(listing, trial->refusal ? trial->refusal : "");
     }
-    return sheet;
+    return listing;
 }

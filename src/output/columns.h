@@ -2,16 +2,16 @@
 #ifndef GM_OUTPUT_COLUMNS_H
 #define GM_OUTPUT_COLUMNS_H
 
+#include "output/listing.h"
 #include "output/print.h"
-#include "output/sheet.h"
 
 /* Adds the summary's headings, which are so many besides those of its quantiles. */
 enum { GM_SUMMARY_COLUMNS = 7 };
-void gm_summary_headings(struct gm_sheet *sheet, struct gm_percents percents);
+void gm_summary_headings(struct gm_listing *listing, struct gm_percents percents);
 
-struct gm_sheet *gm_summary_columns(const struct gm_summary *summary, struct gm_arena *arena);
-struct gm_sheet *gm_solution_columns(const struct gm_solution *solution, struct gm_arena *arena);
-struct gm_sheet *gm_table_columns(const struct gm_table *table, struct gm_arena *arena);
+struct gm_listing *gm_summary_columns(const struct gm_summary *summary, struct gm_arena *arena);
+struct gm_listing *gm_solution_columns(const struct gm_solution *solution, struct gm_arena *arena);
+struct gm_listing *gm_table_columns(const struct gm_table *table, struct gm_arena *arena);
 
 enum gm_trial_column {
     GM_TRIAL_SCHEDULE,
@@ -23,7 +23,7 @@ enum gm_trial_column {
     GM_TRIAL_COLUMNS
 };
 
-struct gm_sheet *gm_trial_columns(const struct gm_trial *trials, size_t count,
-                                  struct gm_arena *arena);
+struct gm_listing *gm_trial_columns(const struct gm_trial *trials, size_t count,
+                                    struct gm_arena *arena);
 
 #endif

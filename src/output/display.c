@@ -97,78 +97,81 @@ static double quantile_error(const struct gm_estimate *estimate, size_t count)
     return error > 0 && error < estimate->mcse ? error : estimate->mcse;
 }
 
-static void add_estimate(struct gm_sheet *sheet, const struct gm_estimate *estimate, size_t count)
+static void add_estimate(struct gm_listing *listing, const struct gm_estimate *estimate,
+                         size_t count)
 {
-    struct gm_arena *arena = sheet->arena;
+    struct gm_arena *arena = listing->arena;
     if (estimate->is_constant) {
-        gm_sheet_text(sheet, gm_format(arena, "%.15g", estimate->mean));
-        gm_sheet_text(sheet, "0");
-        while ((sheet->count + 1) % sheet->width)
-            gm_sheet_text(sheet, "");
-        gm_sheet_text(sheet, "constant");
+        gm_listing_text(listing, gm_format(arena, "%.15g", estimate->mean));
+        gm_listing_text(listing, "0");
+        while ((listing->count + 1) % listing->width)
+            gm_listing_text(listing, "");
+        gm_listing_text(listing, "constant");
         return;
     }
-    gm_sheet_text(sheet, gm_rounded(estimate->mean, estimate->mcse, arena));
-    gm_sheet_text(sheet, gm_rounded(estimate->sd, estimate->mcse, arena));
-    gm_sheet_text(sheet, significant(estimate->mcse, 2, arena));
+    gm_listing_text(listing, gm_rounded(estimate->mean, estimate->mcse, arena));
+    gm_listing_text(listing, gm_rounded(estimate->sd, estimate->mcse, arena));
+    gm_listing_text(listing, significant(estimate->mcse, 2, arena));
     for (size_t i = 0; i < count; i++) {
         const double quantile = estimate->quantiles[i];
         if (estimate->is_whole && quantile == floor(quantile))
-            gm_sheet_number(sheet, quantile);
+            gm_listing_number(listing, quantile);
         else
-            gm_sheet_text(sheet, gm_rounded(quantile, quantile_error(estimate, count), arena));
+            gm_listing_text(listing, gm_rounded(quantile, quantile_error(estimate, count), arena));
     }
-    gm_sheet_number(sheet, round(estimate->ess_bulk));
-    gm_sheet_number(sheet, round(estimate->ess_tail));
-    gm_sheet_text(sheet, rounded_rhat(estimate->rhat, arena));
-    gm_sheet_text(sheet, sparkline(estimate, arena));
+    gm_listing_number(listing, round(estimate->ess_bulk));
+    gm_listing_number(listing, round(estimate->ess_tail));
+    gm_listing_text(listing, rounded_rhat(estimate->rhat, arena));
+    gm_listing_text(listing, sparkline(estimate, arena));
 }
 
 /* Starts the choice's row, after one for what is left out. */
-static void add_label(struct gm_sheet *sheet, const struct gm_element *elements,
+static void add_label(struct gm_listing *listing, const struct gm_element *elements,
                       struct gm_choice choice, const char *which)
 {
     if (choice.omitted) {
-        gm_sheet_text(sheet, gm_format(sheet->arena, "… %zu more, %s", choice.omitted, which));
-        gm_sheet_end_row(sheet);
+        gm_listing_text(listing,
+                        gm_format(listing->arena, "… %zu more, %s", choice.omitted, which));
+        gm_listing_end_row(listing);
     }
-    gm_sheet_text(sheet, gm_label(elements[choice.element], sheet->arena));
+    gm_listing_text(listing, gm_label(elements[choice.element], listing->arena));
 }
 
-struct gm_sheet *gm_summary_display(const struct gm_summary *summary, size_t longest,
-                                    struct gm_arena *arena)
+struct gm_listing *gm_summary_display(const struct gm_summary *summary, size_t longest,
+                                      struct gm_arena *arena)
 {
     const struct gm_choices rows =
         gm_shorten(summary->elements, summary->count, summary, longest, arena);
-    struct gm_sheet *sheet =
-        gm_sheet_new(arena, GM_SUMMARY_COLUMNS + summary->percents.count + 1, 2 * rows.count);
-    gm_summary_headings(sheet, summary->percents);
-    gm_sheet_left_heading(sheet, "");
+    struct gm_listing *listing =
+        gm_listing_new(arena, GM_SUMMARY_COLUMNS + summary->percents.count + 1, 2 * rows.count);
+    gm_summary_headings(listing, summary->percents);
+    gm_listing_left_heading(listing, "");
     for (size_t row = 0; row < rows.count; row++) {
-        add_label(sheet, summary->elements, rows.items[row], "worst:");
-        add_estimate(sheet, &summary->estimates[rows.items[row].element], summary->percents.count);
+        add_label(listing, summary->elements, rows.items[row], "worst:");
+        add_estimate(listing, &summary->estimates[rows.items[row].element],
+                     summary->percents.count);
     }
-    return sheet;
+    return listing;
 }
 
-struct gm_sheet *gm_solution_display(const struct gm_solution *solution, size_t longest,
-                                     struct gm_arena *arena)
+struct gm_listing *gm_solution_display(const struct gm_solution *solution, size_t longest,
+                                       struct gm_arena *arena)
 {
     const struct gm_choices rows =
         gm_shorten(solution->elements, solution->count, NULL, longest, arena);
-    struct gm_sheet *sheet = gm_sheet_new(arena, 3, 2 * rows.count);
-    gm_sheet_left_heading(sheet, "variable");
-    gm_sheet_text(sheet, "mean");
-    gm_sheet_text(sheet, "sd");
+    struct gm_listing *listing = gm_listing_new(arena, 3, 2 * rows.count);
+    gm_listing_left_heading(listing, "variable");
+    gm_listing_text(listing, "mean");
+    gm_listing_text(listing, "sd");
     for (size_t row = 0; row < rows.count; row++) {
         const double mean = solution->means[rows.items[row].element];
         const double sd = solution->sds[rows.items[row].element];
         const double error = sd / pow(10, USUAL_DIGITS - 1);
-        add_label(sheet, solution->elements, rows.items[row], "last:");
-        gm_sheet_text(sheet, gm_rounded(mean, error, arena));
-        gm_sheet_text(sheet, gm_rounded(sd, error, arena));
+        add_label(listing, solution->elements, rows.items[row], "last:");
+        gm_listing_text(listing, gm_rounded(mean, error, arena));
+        gm_listing_text(listing, gm_rounded(sd, error, arena));
     }
-    return sheet;
+    return listing;
 }
 
 static const char *rounded_probability(double probability, bool is_exact, struct gm_arena *arena)
@@ -194,51 +197,51 @@ static size_t grid_columns(const struct gm_table *table, double values[MOST_GRID
     }
 }
 
-static struct gm_sheet *grid(const struct gm_table *table, const double *columns, size_t count,
-                             bool is_exact, struct gm_arena *arena)
+static struct gm_listing *grid(const struct gm_table *table, const double *columns, size_t count,
+                               bool is_exact, struct gm_arena *arena)
 {
-    struct gm_sheet *sheet = gm_sheet_new(arena, count + 1, table->row_count);
-    gm_sheet_text(sheet,
-                  gm_format(arena, "%s \\ %s", table->elements[0].name, table->elements[1].name));
+    struct gm_listing *listing = gm_listing_new(arena, count + 1, table->row_count);
+    gm_listing_text(listing,
+                    gm_format(arena, "%s \\ %s", table->elements[0].name, table->elements[1].name));
     for (size_t column = 0; column < count; column++)
-        gm_sheet_number(sheet, columns[column]);
+        gm_listing_number(listing, columns[column]);
     const struct gm_table_row *row = table->rows, *end = row + table->row_count;
     while (row < end) {
         const double first = row->values[0];
-        gm_sheet_number(sheet, first);
+        gm_listing_number(listing, first);
         for (size_t column = 0; column < count; column++) {
             if (row < end && row->values[0] == first && row->values[1] == columns[column])
-                gm_sheet_text(sheet, rounded_probability(row++->probability, is_exact, arena));
+                gm_listing_text(listing, rounded_probability(row++->probability, is_exact, arena));
             else
-                gm_sheet_text(sheet, "0");
+                gm_listing_text(listing, "0");
         }
     }
-    return sheet;
+    return listing;
 }
 
-struct gm_sheet *gm_table_display(const struct gm_table *table, bool is_exact,
-                                  struct gm_arena *arena)
+struct gm_listing *gm_table_display(const struct gm_table *table, bool is_exact,
+                                    struct gm_arena *arena)
 {
     double columns[MOST_GRID_COLUMNS];
     const size_t count = table->element_count == 2 ? grid_columns(table, columns) : 0;
     if (count)
         return grid(table, columns, count, is_exact, arena);
-    struct gm_sheet *sheet = gm_table_columns(table, arena);
-    for (size_t i = 2 * sheet->width - 1; i < sheet->count; i += sheet->width)
-        sheet->cells[i].text = rounded_probability(sheet->cells[i].number, is_exact, arena);
-    return sheet;
+    struct gm_listing *listing = gm_table_columns(table, arena);
+    for (size_t i = 2 * listing->width - 1; i < listing->count; i += listing->width)
+        listing->cells[i].text = rounded_probability(listing->cells[i].number, is_exact, arena);
+    return listing;
 }
 
-struct gm_sheet *gm_trial_display(const struct gm_trial *trials, size_t count,
-                                  struct gm_arena *arena)
+struct gm_listing *gm_trial_display(const struct gm_trial *trials, size_t count,
+                                    struct gm_arena *arena)
 {
-    struct gm_sheet *sheet = gm_trial_columns(trials, count, arena);
-    sheet->cells[GM_TRIAL_RHAT].text = "worst rhat";
-    sheet->cells[GM_TRIAL_ESS].text = "least ess";
-    sheet->cells[GM_TRIAL_ESS_PER_SECOND].text = "ess/second";
-    sheet->cells[GM_TRIAL_REFUSAL].text = "";
+    struct gm_listing *listing = gm_trial_columns(trials, count, arena);
+    listing->cells[GM_TRIAL_RHAT].text = "worst rhat";
+    listing->cells[GM_TRIAL_ESS].text = "least ess";
+    listing->cells[GM_TRIAL_ESS_PER_SECOND].text = "ess/second";
+    listing->cells[GM_TRIAL_REFUSAL].text = "";
     for (size_t i = 0; i < count; i++) {
-        struct gm_sheet_cell *row = sheet->cells + (i + 1) * GM_TRIAL_COLUMNS;
+        struct gm_listing_cell *row = listing->cells + (i + 1) * GM_TRIAL_COLUMNS;
         row[GM_TRIAL_SECONDS].text = significant(row[GM_TRIAL_SECONDS].number, 2, arena);
         row[GM_TRIAL_RHAT].text = rounded_rhat(row[GM_TRIAL_RHAT].number, arena);
         row[GM_TRIAL_ESS].number = round(row[GM_TRIAL_ESS].number);
@@ -250,5 +253,5 @@ struct gm_sheet *gm_trial_display(const struct gm_trial *trials, size_t count,
             row[column].text = "";
         row[GM_TRIAL_REFUSAL].text = gm_format(arena, "refused: %s", trials[i].refusal);
     }
-    return sheet;
+    return listing;
 }

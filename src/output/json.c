@@ -116,14 +116,14 @@ static void put_sampling(yajl_gen json, const struct gm_json_result *result)
 }
 
 /* An empty text is null, as an undefined number is. */
-static void put_rows(yajl_gen json, const struct gm_sheet *sheet)
+static void put_rows(yajl_gen json, const struct gm_listing *listing)
 {
     yajl_gen_array_open(json);
-    for (size_t start = sheet->width; start < sheet->count; start += sheet->width) {
+    for (size_t start = listing->width; start < listing->count; start += listing->width) {
         yajl_gen_map_open(json);
-        for (size_t column = 0; column < sheet->width; column++) {
-            const struct gm_sheet_cell cell = sheet->cells[start + column];
-            put_text(json, sheet->cells[column].text);
+        for (size_t column = 0; column < listing->width; column++) {
+            const struct gm_listing_cell cell = listing->cells[start + column];
+            put_text(json, listing->cells[column].text);
             if (cell.text && *cell.text)
                 put_text(json, cell.text);
             else
@@ -162,7 +162,7 @@ void gm_print_json(FILE *out, const struct gm_json_result *result)
     if (run->levels_count)
         put_levels(json, run);
     put_text(json, result->key);
-    put_rows(json, result->sheet);
+    put_rows(json, result->listing);
     yajl_gen_map_close(json);
     yajl_gen_free(json);
 }

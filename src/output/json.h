@@ -2,8 +2,8 @@
 #ifndef GM_OUTPUT_JSON_H
 #define GM_OUTPUT_JSON_H
 
+#include "output/listing.h"
 #include "output/print.h"
-#include "output/sheet.h"
 
 struct gm_json_result {
     const struct gm_run *run;
@@ -11,7 +11,7 @@ struct gm_json_result {
     const struct gm_solution *solution; /* may be NULL */
     bool is_comparison;                 /* so it has no one schedule or time */
     const char *key;                    /* of the rows, each an object keyed by the headings */
-    const struct gm_sheet *sheet;
+    const struct gm_listing *listing;
 };
 
 void gm_print_json(FILE *out, const struct gm_json_result *result);

@@ -29,8 +29,8 @@ libgmrun_a_SOURCES += \
 	src/output/run.h \
 	src/output/saved.c \
 	src/output/saved.h \
-	src/output/sheet.c \
-	src/output/sheet.h \
+	src/output/listing.c \
+	src/output/listing.h \
 	src/output/svg.c \
 	src/output/svg.h \
 	src/output/write_coda.c \

@@ -26,8 +26,8 @@ static struct interval widest_interval(struct gm_percents percents)
     return interval;
 }
 
-static struct gm_axis interval_axis(const struct gm_summary *summary, size_t first, size_t end,
-                                    struct interval interval)
+static struct gm_plot_axis interval_axis(const struct gm_summary *summary, size_t first, size_t end,
+                                         struct interval interval)
 {
     double least = DBL_MAX, greatest = -DBL_MAX;
     for (const struct gm_estimate *estimate = summary->estimates + first;
@@ -68,7 +68,7 @@ static void plot_intervals(const struct gm_canvas *canvas, size_t first, size_t 
 {
     const struct gm_summary *summary = canvas->summary;
     const struct interval interval = widest_interval(summary->percents);
-    const struct gm_axis values = interval_axis(summary, first, first + count, interval);
+    const struct gm_plot_axis values = interval_axis(summary, first, first + count, interval);
     const size_t labels = count <= MOST_LABELLED ? count : 0;
     struct gm_figure figure = {
         canvas->out, "intervals", WIDTH, HEIGHT, .x = gm_axis_around(1, (double)count, true),
@@ -77,7 +77,7 @@ static void plot_intervals(const struct gm_canvas *canvas, size_t first, size_t 
     if (labels) {
         figure.height = (double)(count * ROW_HEIGHT + AXIS_HEIGHT);
         figure.x = values;
-        figure.y = (struct gm_axis){(double)count + 0.6, 0.4, .has_no_ticks = true};
+        figure.y = (struct gm_plot_axis){(double)count + 0.6, 0.4, .has_no_ticks = true};
     }
     for (size_t i = 0; i < labels; i++) {
         const size_t length = strlen(gm_label(summary->elements[first + i], canvas->arena));

@@ -34,7 +34,7 @@ static void draw_trace(const struct gm_figure *figure, struct trace trace, const
 }
 
 /* It makes room for the burn-in too, but not so much that a distant start flattens the rest. */
-static struct gm_axis trace_axis(const struct gm_canvas *canvas, size_t element, size_t sweeps)
+static struct gm_plot_axis trace_axis(const struct gm_canvas *canvas, size_t element, size_t sweeps)
 {
     const struct gm_estimate *estimate = &canvas->summary->estimates[element];
     const double span = estimate->greatest - estimate->least;

@@ -11,8 +11,8 @@ enum { CLOUD_POINTS = 3000, CLOUD_LAYERS = 10 };
 /* The width of the patch over which a whole number's dots are spread. */
 static const double JITTER = 0.6;
 
-static struct gm_axis axis_of(const struct gm_canvas *canvas, size_t element, const double *also,
-                              size_t count)
+static struct gm_plot_axis axis_of(const struct gm_canvas *canvas, size_t element,
+                                   const double *also, size_t count)
 {
     const struct gm_estimate *estimate = &canvas->summary->estimates[element];
     double least = estimate->least, greatest = estimate->greatest;
@@ -20,13 +20,13 @@ static struct gm_axis axis_of(const struct gm_canvas *canvas, size_t element, co
         least = fmin(least, also[i]);
         greatest = fmax(greatest, also[i]);
     }
-    struct gm_axis axis = gm_axis_around(least, greatest, estimate->is_whole);
+    struct gm_plot_axis axis = gm_axis_around(least, greatest, estimate->is_whole);
     axis.title = gm_label(canvas->summary->elements[element], canvas->arena);
     return axis;
 }
 
 /* Multiples of an irrational number spread evenly, and the same way in every run. */
-static double jitter(struct gm_axis axis, size_t point, double irrational)
+static double jitter(struct gm_plot_axis axis, size_t point, double irrational)
 {
     return axis.is_whole ? JITTER * (fmod((double)point * irrational, 1) - 0.5) : 0;
 }
@@ -69,7 +69,7 @@ void gm_plot_first_steps(const struct gm_canvas *canvas)
 {
     const double *xs = gm_draws_of(canvas->part->opening, 0);
     const double *ys = gm_draws_of(canvas->part->opening, 1);
-    const enum gm_move move = canvas->part->move;
+    const enum gm_pair_move move = canvas->part->move;
     /* A prediction has no start. */
     const size_t first = !isfinite(xs[0]) || !isfinite(ys[0]);
     size_t end = first;

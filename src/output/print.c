@@ -11,7 +11,7 @@ enum { LONGEST_ARRAY = 20 };
 static void print_for_programs(FILE *out, enum gm_format format, struct gm_json_result result)
 {
     if (format == GM_FORMAT_CSV)
-        gm_sheet_print_csv(out, result.sheet);
+        gm_listing_print_csv(out, result.listing);
     else
         gm_print_json(out, &result);
 }
@@ -38,7 +38,7 @@ void gm_print_summary(FILE *out, enum gm_format format, const struct gm_run *run
     struct gm_arena *arena = gm_arena_new();
     if (format == GM_FORMAT_TEXT) {
         print_title(out, run->model, run->schedule, gm_describe_sampling(run, summary, arena));
-        gm_sheet_print_text(out, gm_summary_display(summary, LONGEST_ARRAY, arena));
+        gm_listing_print_text(out, gm_summary_display(summary, LONGEST_ARRAY, arena));
         const char *remark = gm_summary_remark(summary, arena);
         if (remark)
             fprintf(out, "\n%s\n", remark);
@@ -47,7 +47,7 @@ void gm_print_summary(FILE *out, enum gm_format format, const struct gm_run *run
                            (struct gm_json_result){.run = run,
                                                    .summary = summary,
                                                    .key = "variables",
-                                                   .sheet = gm_summary_columns(summary, arena)});
+                                                   .listing = gm_summary_columns(summary, arena)});
     }
     gm_arena_free(arena);
 }
@@ -58,13 +58,14 @@ void gm_print_solution(FILE *out, enum gm_format format, const struct gm_run *ru
     struct gm_arena *arena = gm_arena_new();
     if (format == GM_FORMAT_TEXT) {
         print_title(out, run->model, run->schedule, describe_solution(solution, arena));
-        gm_sheet_print_text(out, gm_solution_display(solution, LONGEST_ARRAY, arena));
+        gm_listing_print_text(out, gm_solution_display(solution, LONGEST_ARRAY, arena));
     } else {
-        print_for_programs(out, format,
-                           (struct gm_json_result){.run = run,
-                                                   .solution = solution,
-                                                   .key = "variables",
-                                                   .sheet = gm_solution_columns(solution, arena)});
+        print_for_programs(
+            out, format,
+            (struct gm_json_result){.run = run,
+                                    .solution = solution,
+                                    .key = "variables",
+                                    .listing = gm_solution_columns(solution, arena)});
     }
     gm_arena_free(arena);
 }
@@ -77,13 +78,13 @@ void gm_print_table(FILE *out, enum gm_format format, const struct gm_run *run,
         print_title(out, run->model, run->schedule,
                     solution ? describe_solution(solution, arena)
                              : gm_describe_sampling(run, NULL, arena));
-        gm_sheet_print_text(out, gm_table_display(table, solution != NULL, arena));
+        gm_listing_print_text(out, gm_table_display(table, solution != NULL, arena));
     } else {
         print_for_programs(out, format,
                            (struct gm_json_result){.run = run,
                                                    .solution = solution,
                                                    .key = "table",
-                                                   .sheet = gm_table_columns(table, arena)});
+                                                   .listing = gm_table_columns(table, arena)});
     }
     gm_arena_free(arena);
 }
@@ -94,14 +95,14 @@ void gm_print_trials(FILE *out, enum gm_format format, const struct gm_run *run,
     struct gm_arena *arena = gm_arena_new();
     if (format == GM_FORMAT_TEXT) {
         print_title(out, run->model, NULL, gm_describe_sampling(run, NULL, arena));
-        gm_sheet_print_text(out, gm_trial_display(trials, count, arena));
+        gm_listing_print_text(out, gm_trial_display(trials, count, arena));
     } else {
         print_for_programs(
             out, format,
             (struct gm_json_result){.run = run,
                                     .is_comparison = true,
                                     .key = "schedules",
-                                    .sheet = gm_trial_columns(trials, count, arena)});
+                                    .listing = gm_trial_columns(trials, count, arena)});
     }
     gm_arena_free(arena);
 }

@@ -78,7 +78,7 @@ static void add_summary(const struct gm_canvas *canvas, long budget)
         gm_put_html(canvas->out, warnings, WARNING_BYTES);
         fputs("</pre>\n", canvas->out);
     }
-    gm_sheet_print_html(
+    gm_listing_print_html(
         canvas->out, gm_summary_display(canvas->summary, LONGEST_TABULATED, canvas->arena), budget);
     const char *remark = gm_summary_remark(canvas->summary, canvas->arena);
     if (remark)
@@ -270,14 +270,14 @@ static void write_title(const struct gm_report *report, FILE *out, struct gm_are
     fputs("</p>\n", out);
     if (run->setting_count == 0)
         return;
-    struct gm_sheet *sheet = gm_sheet_new(arena, 2, run->setting_count);
-    gm_sheet_left_heading(sheet, "setting");
-    gm_sheet_left_heading(sheet, "value");
+    struct gm_listing *listing = gm_listing_new(arena, 2, run->setting_count);
+    gm_listing_left_heading(listing, "setting");
+    gm_listing_left_heading(listing, "value");
     for (size_t i = 0; i < run->setting_count; i++) {
-        gm_sheet_text(sheet, run->settings[i].name);
-        gm_sheet_text(sheet, run->settings[i].value);
+        gm_listing_text(listing, run->settings[i].name);
+        gm_listing_text(listing, run->settings[i].value);
     }
-    gm_sheet_print_html(out, sheet, SETTINGS_BYTES);
+    gm_listing_print_html(out, listing, SETTINGS_BYTES);
 }
 
 static void write_section(const struct gm_report *report, size_t section, FILE *out)
@@ -315,9 +315,9 @@ void gm_report_write(const struct gm_report *report, FILE *out)
     write_title(report, text, arena);
     if (report->parts > 1) {
         fputs("<h2>Schedules</h2>\n", text);
-        gm_sheet_print_html(text,
-                            gm_trial_display(report->trials.items, report->trials.count, arena),
-                            SETTINGS_BYTES);
+        gm_listing_print_html(text,
+                              gm_trial_display(report->trials.items, report->trials.count, arena),
+                              SETTINGS_BYTES);
     }
     for (size_t section = 0; section < GM_COUNT(sections); section++)
         write_section(report, section, text);

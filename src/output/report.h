@@ -8,7 +8,7 @@
 enum { GM_OPENING_LEAST_SWEEPS = 30, GM_OPENING_MOST_SWEEPS = 1000, GM_OPENING_CHAINS = 4 };
 
 /* How a sweep moves the first two elements. */
-enum gm_move { GM_MOVE_FIRST_THEN_SECOND, GM_MOVE_SECOND_THEN_FIRST, GM_MOVE_TOGETHER };
+enum gm_pair_move { GM_MOVE_FIRST_THEN_SECOND, GM_MOVE_SECOND_THEN_FIRST, GM_MOVE_TOGETHER };
 
 /* A schedule's run, or its refusal, for which only the trial is read. */
 struct gm_report_part {
@@ -17,7 +17,7 @@ struct gm_report_part {
     /* The same elements in the first chains: at the start, then after each sweep of the burn-in,
      * or of as many sweeps as the limits above ask for. It may hold NaN, and may be NULL. */
     const struct gm_draws *opening;
-    enum gm_move move;
+    enum gm_pair_move move;
 };
 
 struct gm_report;

@@ -11,16 +11,16 @@
 enum { LEFT = 46, RIGHT = 12, TOP = 6, BOTTOM = 20, TITLE = 14, CHARACTER = 6, FAR = 100000 };
 enum { X_TICK_ROOM = 50, Y_TICK_ROOM = 26, MOST_TICKS = 24, LONGEST_TEXT = 28 };
 
-struct gm_axis gm_axis_around(double least, double greatest, bool is_whole)
+struct gm_plot_axis gm_axis_around(double least, double greatest, bool is_whole)
 {
     double margin = greatest / 25 - least / 25;
     if (is_whole)
         margin = fmax(margin, 0.5);
     if (!(margin > 0))
         margin = least == 0 ? 1 : fabs(least) / 10;
-    return (struct gm_axis){.from = fmax(least - margin, -DBL_MAX),
-                            .to = fmin(greatest + margin, DBL_MAX),
-                            .is_whole = is_whole};
+    return (struct gm_plot_axis){.from = fmax(least - margin, -DBL_MAX),
+                                 .to = fmin(greatest + margin, DBL_MAX),
+                                 .is_whole = is_whole};
 }
 
 static double area_width(const struct gm_figure *figure)
@@ -33,7 +33,7 @@ static double area_height(const struct gm_figure *figure)
     return figure->height - TOP - BOTTOM - (figure->x.title ? TITLE : 0);
 }
 
-static double share_of(struct gm_axis axis, double value)
+static double share_of(struct gm_plot_axis axis, double value)
 {
     return (value / 2 - axis.from / 2) / (axis.to / 2 - axis.from / 2);
 }
@@ -74,7 +74,7 @@ struct ticks {
 };
 
 /* At most about `most` ticks, at multiples of 1, 2 or 5 times a power of ten. */
-static struct ticks choose_ticks(struct gm_axis axis, double most, struct gm_arena *arena)
+static struct ticks choose_ticks(struct gm_plot_axis axis, double most, struct gm_arena *arena)
 {
     struct ticks ticks = {0};
     const double least = fmin(axis.from, axis.to), greatest = fmax(axis.from, axis.to);
@@ -98,7 +98,7 @@ static struct ticks choose_ticks(struct gm_axis axis, double most, struct gm_are
 
 static struct ticks choose_x_ticks(const struct gm_figure *figure, struct gm_arena *arena)
 {
-    struct gm_axis axis = figure->x;
+    struct gm_plot_axis axis = figure->x;
     axis.from = figure->ticks_from > 0 ? figure->ticks_from : axis.from;
     const double width = area_width(figure) * (1 - share_of(figure->x, axis.from));
     const struct ticks ticks = choose_ticks(axis, fmax(width / X_TICK_ROOM, 3) + 1, arena);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* `from` is at the left or the bottom. */
-struct gm_axis {
+struct gm_plot_axis {
     double from, to;
     const char *title; /* may be NULL */
     bool is_whole;     /* ticks stand only at whole numbers */
@@ -18,13 +18,13 @@ struct gm_figure {
     const char *kind; /* its class */
     double width, height;
     double left; /* the room for labels; 0 for the usual */
-    struct gm_axis x, y;
+    struct gm_plot_axis x, y;
     double ticks_from; /* where the ticks of x start, if that is after x.from */
 };
 
 /* The axis from `least` to `greatest`, with a margin, and with some length even if they are equal.
  */
-struct gm_axis gm_axis_around(double least, double greatest, bool is_whole);
+struct gm_plot_axis gm_axis_around(double least, double greatest, bool is_whole);
 
 /* Draws the axes. What follows is cut to the area between them, until gm_figure_unclip(). */
 void gm_figure_begin(struct gm_figure *figure);

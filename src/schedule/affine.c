@@ -11,7 +11,7 @@ enum { MOST_TERMS = 1 << 15, DEEPEST_PRODUCT = 8 };
 struct extraction {
     struct gm_ir *ir;
     struct gm_involvement *involvement;
-    GHashTable *forms; /* expression to struct gm_form */
+    GHashTable *forms; /* expression to struct gm_affine_form */
     int outer_count;   /* of the indices that run over the cells */
 };
 
@@ -73,7 +73,7 @@ static bool same_loop(const struct gm_loop *a, const struct gm_loop *b)
     return a->count == b->count;
 }
 
-static void add_term(struct gm_ir *ir, struct gm_form *form, struct gm_term term)
+static void add_term(struct gm_ir *ir, struct gm_affine_form *form, struct gm_term term)
 {
     for (size_t t = 0; t < form->terms.count; t++) {
         struct gm_term *like = &form->terms.items[t];
@@ -87,15 +87,15 @@ static void add_term(struct gm_ir *ir, struct gm_form *form, struct gm_term term
         GM_PUSH(ir->arena, &form->terms, term);
 }
 
-static const struct gm_form *form_of(struct extraction *self, const struct gm_expr *e);
+static const struct gm_affine_form *form_of(struct extraction *self, const struct gm_expr *e);
 
 /* Each function below adds the form of an expression to `form`, or is false if it has none. */
 
-static bool add_scaled(struct extraction *self, struct gm_form *form, const struct gm_expr *e,
-                       const struct gm_expr *factor, bool divides)
+static bool add_scaled(struct extraction *self, struct gm_affine_form *form,
+                       const struct gm_expr *e, const struct gm_expr *factor, bool divides)
 {
     struct gm_ir *ir = self->ir;
-    const struct gm_form *part = form_of(self, e);
+    const struct gm_affine_form *part = form_of(self, e);
     if (!part)
         return false;
     if (part->constant.base)
@@ -110,7 +110,7 @@ static bool add_scaled(struct extraction *self, struct gm_form *form, const stru
 }
 
 /* A long sum leans to the left, and its partial sums need no forms of their own. */
-static bool add_sum(struct extraction *self, struct gm_form *form, const struct gm_expr *e)
+static bool add_sum(struct extraction *self, struct gm_affine_form *form, const struct gm_expr *e)
 {
     const struct gm_set variables = self->involvement->variables;
     for (; (e->op == GM_ADD || e->op == GM_SUB) && gm_sets_meet(e->variables, variables);
@@ -126,7 +126,8 @@ static bool is_free(const struct extraction *self, const struct gm_expr *e)
            self->involvement->is_spared(self->involvement, e);
 }
 
-static bool add_product(struct extraction *self, struct gm_form *form, const struct gm_expr *e)
+static bool add_product(struct extraction *self, struct gm_affine_form *form,
+                        const struct gm_expr *e)
 {
     const struct gm_expr *a = e->args[0], *b = e->args[1];
     if (e->op == GM_MUL && (!gm_sets_meet(a->variables, self->involvement->variables) ||
@@ -135,12 +136,12 @@ static bool add_product(struct extraction *self, struct gm_form *form, const str
     return is_free(self, b) && add_scaled(self, form, a, b, e->op == GM_DIV);
 }
 
-static bool add_choice(struct extraction *self, struct gm_form *form,
+static bool add_choice(struct extraction *self, struct gm_affine_form *form,
                        const struct gm_expr *condition, const struct gm_expr *then,
                        const struct gm_expr *otherwise)
 {
     struct gm_ir *ir = self->ir;
-    const struct gm_form *branch[] = {form_of(self, otherwise), form_of(self, then)};
+    const struct gm_affine_form *branch[] = {form_of(self, otherwise), form_of(self, then)};
     if (!branch[0] || !branch[1] || !is_free(self, condition))
         return false;
     const struct gm_expr *zero = gm_real(ir, 0);
@@ -206,10 +207,11 @@ static bool ties_inner_index(const struct gm_term *term, const struct gm_index *
     return false;
 }
 
-static bool add_reduction(struct extraction *self, struct gm_form *form, const struct gm_expr *sum)
+static bool add_reduction(struct extraction *self, struct gm_affine_form *form,
+                          const struct gm_expr *sum)
 {
     struct gm_ir *ir = self->ir;
-    const struct gm_form *body = form_of(self, sum->args[0]);
+    const struct gm_affine_form *body = form_of(self, sum->args[0]);
     if (!body || !is_free(self, sum->args[1]) || !is_free(self, sum->args[2]))
         return false;
     const struct gm_index *index = sum->loop->index[0];
@@ -237,7 +239,7 @@ static bool add_reduction(struct extraction *self, struct gm_form *form, const s
 }
 
 /* An index that depends on a variable becomes a sum over the whole extent. */
-static bool add_load(struct extraction *self, struct gm_form *form, const struct gm_expr *e)
+static bool add_load(struct extraction *self, struct gm_affine_form *form, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->ir;
     struct gm_term term = {.coefficient = unit(ir), .guard = gm_int(ir, 1)};
@@ -300,7 +302,7 @@ static const struct gm_expr *unpicked(struct gm_ir *ir, const struct gm_expr *ro
                             gm_pick(ir, row->args[row->arg_count - 1], column)));
 }
 
-static bool add_parts(struct extraction *self, struct gm_form *form, const struct gm_expr *e)
+static bool add_parts(struct extraction *self, struct gm_affine_form *form, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->ir;
     switch (e->op) {
@@ -328,15 +330,15 @@ static bool add_parts(struct extraction *self, struct gm_form *form, const struc
     }
 }
 
-static const struct gm_form *form_of(struct extraction *self, const struct gm_expr *e)
+static const struct gm_affine_form *form_of(struct extraction *self, const struct gm_expr *e)
 {
-    struct gm_form *form;
+    struct gm_affine_form *form;
     if (g_hash_table_lookup_extended(self->forms, e, NULL, (gpointer *)&form))
         return form;
-    form = GM_NEW(self->ir->arena, struct gm_form, 1);
+    form = GM_NEW(self->ir->arena, struct gm_affine_form, 1);
     if (!gm_sets_meet(e->variables, self->involvement->variables) || !add_parts(self, form, e) ||
         form->terms.count > MOST_TERMS) {
-        *form = (struct gm_form){.constant = product_of(self->ir, e)};
+        *form = (struct gm_affine_form){.constant = product_of(self->ir, e)};
         form = is_free(self, e) ? form : NULL;
     }
     g_hash_table_insert(self->forms, (gpointer)e, form);
@@ -415,8 +417,8 @@ static const struct gm_expr *slope_at(struct gm_ir *ir, const struct gm_law *law
     return is_vector ? vector_slope(ir, law, target) : NULL;
 }
 
-const struct gm_form *gm_slope_of(struct gm_ir *ir, const struct gm_conditional *conditional,
-                                  struct gm_involvement *involvement, const char **why)
+const struct gm_affine_form *gm_slope_of(struct gm_ir *ir, const struct gm_conditional *conditional,
+                                         struct gm_involvement *involvement, const char **why)
 {
     const struct gm_place *target = &conditional->target;
     const struct gm_expr *slope = slope_at(ir, conditional->law, target, gm_place_load(ir, target));
@@ -428,7 +430,7 @@ const struct gm_form *gm_slope_of(struct gm_ir *ir, const struct gm_conditional 
                               .involvement = involvement,
                               .forms = g_hash_table_new(NULL, NULL),
                               .outer_count = conditional->loop.count + target->slice.count};
-    const struct gm_form *form =
+    const struct gm_affine_form *form =
         form_of(&self, gm_expand_reading(ir, slope, involvement->variables));
     g_hash_table_unref(self.forms);
     *why =

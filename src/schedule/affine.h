@@ -17,7 +17,7 @@ struct gm_term {
     struct gm_loop inner;
 };
 
-struct gm_form {
+struct gm_affine_form {
     struct gm_product constant; /* zeroed if there is none */
     struct GM_LIST(struct gm_term) terms;
 };
@@ -32,8 +32,8 @@ struct gm_involvement {
 /* The slope in each cell of the target. With mean m and precision p it is p (m - x), so its
  * constant is h and its coefficients are -Q. NULL if there is no such form; `*why` then completes
  * "the conditional ...". */
-const struct gm_form *gm_slope_of(struct gm_ir *ir, const struct gm_conditional *conditional,
-                                  struct gm_involvement *involvement, const char **why);
+const struct gm_affine_form *gm_slope_of(struct gm_ir *ir, const struct gm_conditional *conditional,
+                                         struct gm_involvement *involvement, const char **why);
 
 const struct gm_expr *gm_product_value(struct gm_ir *ir, struct gm_product product);
 

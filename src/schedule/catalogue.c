@@ -140,29 +140,31 @@ static void pass_over_cells(struct gm_ir *ir, struct gm_unknown *unknown)
         const uint32_t *targets = gm_recipe_targets(ir, recipe);
         for (uint32_t c = 0; c < recipe->points * recipe->width; c++) {
             if (unknown->cells)
-                unknown->cells[unknown->cell_start[targets[c] + 1]++] = (struct gm_cell){recipe, c};
+                unknown->cells[unknown->cell_start[targets[c] + 1]++] =
+                    (struct gm_catalogue_cell){recipe, c};
             else
                 unknown->cell_start[targets[c] + 2]++;
         }
     }
 }
 
-struct gm_cells gm_cells_of(struct gm_ir *ir, struct gm_unknown *unknown, size_t element)
+struct gm_catalogue_cells gm_cells_of(struct gm_ir *ir, struct gm_unknown *unknown, size_t element)
 {
     if (!unknown->cells) {
         unknown->cell_start = GM_NEW(ir->arena, size_t, unknown->array->size + 2);
         pass_over_cells(ir, unknown);
-        unknown->cells =
-            GM_NEW(ir->arena, struct gm_cell, make_room(unknown->cell_start, unknown->array->size));
+        unknown->cells = GM_NEW(ir->arena, struct gm_catalogue_cell,
+                                make_room(unknown->cell_start, unknown->array->size));
         pass_over_cells(ir, unknown);
     }
     const size_t *start = unknown->cell_start + element;
-    return (struct gm_cells){unknown->cells + start[0], start[1] - start[0]};
+    return (struct gm_catalogue_cells){unknown->cells + start[0], start[1] - start[0]};
 }
 
-const struct gm_cell *gm_full_cell(struct gm_ir *ir, struct gm_unknown *unknown, size_t element)
+const struct gm_catalogue_cell *gm_full_cell(struct gm_ir *ir, struct gm_unknown *unknown,
+                                             size_t element)
 {
-    const struct gm_cells cells = gm_cells_of(ir, unknown, element);
+    const struct gm_catalogue_cells cells = gm_cells_of(ir, unknown, element);
     for (size_t i = 0; i < cells.count; i++)
         if (cells.items[i].recipe->is_full)
             return &cells.items[i];

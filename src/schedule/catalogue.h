@@ -28,13 +28,13 @@ struct gm_recipe {
     struct GM_LIST(struct gm_known_reads) reads;
 };
 
-struct gm_cell {
+struct gm_catalogue_cell {
     struct gm_recipe *recipe;
     uint32_t number;
 };
 
-struct gm_cells {
-    const struct gm_cell *items;
+struct gm_catalogue_cells {
+    const struct gm_catalogue_cell *items;
     size_t count;
 };
 
@@ -55,7 +55,7 @@ struct gm_unknown {
     struct GM_LIST(struct gm_recipe *) recipes; /* in the file's order, without the empty ones */
 
     size_t *cell_start;
-    struct gm_cell *cells;
+    struct gm_catalogue_cell *cells;
     struct GM_LIST(struct gm_links) links;
 };
 
@@ -91,9 +91,10 @@ struct gm_reads gm_recipe_reads(struct gm_ir *ir, struct gm_recipe *recipe,
                                 const struct gm_unknown *of);
 
 /* The cells that draw an element, in the file's order. */
-struct gm_cells gm_cells_of(struct gm_ir *ir, struct gm_unknown *unknown, size_t element);
+struct gm_catalogue_cells gm_cells_of(struct gm_ir *ir, struct gm_unknown *unknown, size_t element);
 /* The one that belongs to a full conditional, or NULL. */
-const struct gm_cell *gm_full_cell(struct gm_ir *ir, struct gm_unknown *unknown, size_t element);
+const struct gm_catalogue_cell *gm_full_cell(struct gm_ir *ir, struct gm_unknown *unknown,
+                                             size_t element);
 
 /* Two elements are linked if either's conditional reads the other: its full conditional, where it
  * has one. This fills in `to` for each of every variable's `links`. */

@@ -32,13 +32,13 @@ static struct status *status_of(const struct gm_collapsed *set, const struct gm_
     return &set->status[unknown - set->catalogue->unknowns];
 }
 
-unsigned gm_marks(const struct gm_collapsed *set, struct gm_element element)
+unsigned gm_marks(const struct gm_collapsed *set, struct gm_unknown_element element)
 {
     const uint8_t *marks = status_of(set, element.unknown)->marks;
     return marks ? marks[element.number] : 0;
 }
 
-void gm_set_marks(struct gm_collapsed *set, struct gm_element element, unsigned marks)
+void gm_set_marks(struct gm_collapsed *set, struct gm_unknown_element element, unsigned marks)
 {
     if (gm_is_observed(element.unknown, element.number))
         return;
@@ -81,7 +81,7 @@ bool gm_serves_throughout(const struct gm_collapsed *set, struct gm_recipe *reci
     return gm_collapsed_count(set, recipe->unknown) == 0;
 }
 
-static void single_out(struct gm_collapsed *set, struct gm_element element,
+static void single_out(struct gm_collapsed *set, struct gm_unknown_element element,
                        struct gm_elements *list)
 {
     status_of(set, element.unknown)->marks[element.number] |= SINGLED_OUT;
@@ -97,7 +97,7 @@ static void release(struct gm_collapsed *set, const struct gm_elements *list)
     }
 }
 
-static void claim(struct gm_collapsed *set, struct gm_element element)
+static void claim(struct gm_collapsed *set, struct gm_unknown_element element)
 {
     if ((gm_marks(set, element) & (GM_COLLAPSED | SINGLED_OUT)) == GM_COLLAPSED) {
         single_out(set, element, &set->own);
@@ -112,7 +112,8 @@ static bool claim_own(struct gm_collapsed *set, struct gm_recipe *recipe, size_t
     struct gm_ir *ir = set->catalogue->ir;
     const struct gm_conditional *conditional = recipe->conditional;
     for (size_t c = point * recipe->width; c < (point + 1) * recipe->width; c++) {
-        const struct gm_element target = {recipe->unknown, gm_recipe_targets(ir, recipe)[c]};
+        const struct gm_unknown_element target = {recipe->unknown,
+                                                  gm_recipe_targets(ir, recipe)[c]};
         if (!(gm_marks(set, target) & GM_PENDING))
             return false;
         claim(set, target);
@@ -129,7 +130,8 @@ static bool claim_own(struct gm_collapsed *set, struct gm_recipe *recipe, size_t
         }
         struct gm_unknown *unknown = gm_unknown_of(set->catalogue, place->array->id);
         for (size_t i = point * width; i < (point + 1) * width; i++) {
-            const struct gm_element element = {unknown, gm_recipe_without(ir, recipe, w)[i]};
+            const struct gm_unknown_element element = {unknown,
+                                                       gm_recipe_without(ir, recipe, w)[i]};
             if (!(gm_marks(set, element) & GM_COLLAPSED) &&
                 !gm_is_observed(unknown, element.number))
                 return false;
@@ -157,9 +159,11 @@ static bool reads_another(const struct gm_collapsed *set, struct gm_recipe *reci
     return false;
 }
 
-const struct gm_cell *gm_first_serving(struct gm_collapsed *set, struct gm_element element)
+const struct gm_catalogue_cell *gm_first_serving(struct gm_collapsed *set,
+                                                 struct gm_unknown_element element)
 {
-    const struct gm_cells cells = gm_cells_of(set->catalogue->ir, element.unknown, element.number);
+    const struct gm_catalogue_cells cells =
+        gm_cells_of(set->catalogue->ir, element.unknown, element.number);
     for (size_t i = 0; i < cells.count; i++) {
         struct gm_recipe *recipe = cells.items[i].recipe;
         const size_t point = cells.items[i].number / recipe->width;
@@ -172,14 +176,15 @@ const struct gm_cell *gm_first_serving(struct gm_collapsed *set, struct gm_eleme
     return NULL;
 }
 
-static void reach(struct gm_collapsed *set, struct gm_element element, struct gm_elements *involved)
+static void reach(struct gm_collapsed *set, struct gm_unknown_element element,
+                  struct gm_elements *involved)
 {
     const unsigned marks = gm_marks(set, element);
     if (marks && !(marks & SINGLED_OUT))
         single_out(set, element, involved);
 }
 
-static void follow(struct gm_collapsed *set, struct gm_element from, struct gm_links *links,
+static void follow(struct gm_collapsed *set, struct gm_unknown_element from, struct gm_links *links,
                    struct gm_elements *involved)
 {
     struct status *status = status_of(set, links->to);
@@ -189,14 +194,14 @@ static void follow(struct gm_collapsed *set, struct gm_element from, struct gm_l
     if (links->is_dense) {
         status->taken_in = set->searches;
         for (uint32_t e = 0; e < links->to->array->size; e++)
-            reach(set, (struct gm_element){links->to, e}, involved);
+            reach(set, (struct gm_unknown_element){links->to, e}, involved);
         return;
     }
     for (size_t i = links->start[from.number]; i < links->start[from.number + 1]; i++)
-        reach(set, (struct gm_element){links->to, links->element[i]}, involved);
+        reach(set, (struct gm_unknown_element){links->to, links->element[i]}, involved);
 }
 
-void gm_find_involved(struct gm_collapsed *set, struct gm_element seed,
+void gm_find_involved(struct gm_collapsed *set, struct gm_unknown_element seed,
                       struct gm_elements *involved)
 {
     gm_find_neighbours(set->catalogue);
@@ -204,16 +209,17 @@ void gm_find_involved(struct gm_collapsed *set, struct gm_element seed,
     involved->count = 0;
     reach(set, seed, involved);
     for (size_t i = 0; i < involved->count; i++) {
-        const struct gm_element from = involved->items[i];
+        const struct gm_unknown_element from = involved->items[i];
         for (size_t n = 0; n < from.unknown->links.count; n++)
             follow(set, from, &from.unknown->links.items[n], involved);
         /* The elements of one multivariate draw depend on each other. */
-        const struct gm_cell *cell = gm_full_cell(set->catalogue->ir, from.unknown, from.number);
+        const struct gm_catalogue_cell *cell =
+            gm_full_cell(set->catalogue->ir, from.unknown, from.number);
         const size_t width = cell ? cell->recipe->width : 0;
         for (size_t c = 0; width > 1 && c < width; c++)
             reach(set,
-                  (struct gm_element){from.unknown,
-                                      cell->recipe->targets[cell->number / width * width + c]},
+                  (struct gm_unknown_element){
+                      from.unknown, cell->recipe->targets[cell->number / width * width + c]},
                   involved);
     }
     release(set, involved);

@@ -44,7 +44,7 @@ static const struct gm_expr *sum_of_entries(const struct gm_blocks *blocks, stru
         }
         if (chosen.entries.count == 0 || gm_equals(part->value, 0))
             continue;
-        const struct gm_layout layout = gm_lay_out(blocks, arena, &chosen);
+        const struct gm_part_layout layout = gm_lay_out(blocks, arena, &chosen);
         sum = plus(ir, sum,
                    layout.width == 1 ? layout.value
                                      : gm_reduce(ir, GM_SUM, layout.inner.index[0], layout.value));
@@ -145,7 +145,7 @@ struct large_block {
     const struct gm_pattern *pattern;
 };
 
-static const struct gm_expr *row_of(struct gm_ir *ir, const struct gm_layout *layout)
+static const struct gm_expr *row_of(struct gm_ir *ir, const struct gm_part_layout *layout)
 {
     return layout->width == 1 ? layout->value : gm_table(ir, &layout->inner, layout->value);
 }
@@ -159,7 +159,7 @@ static const struct gm_expr *join_all(struct gm_ir *ir, const struct gm_exprs *p
 static const struct gm_expr *scattered(const struct large_block *self, const struct gm_part *part,
                                        size_t size)
 {
-    const struct gm_layout layout = gm_lay_out(self->blocks, self->arena, part);
+    const struct gm_part_layout layout = gm_lay_out(self->blocks, self->arena, part);
     const size_t places = gm_loop_size(&layout.all);
     uint32_t *rows = GM_NEW(self->arena, uint32_t, places);
     for (size_t p = 0; p < places; p++)
@@ -189,9 +189,9 @@ static size_t list_values(const struct large_block *self, const struct gm_parts 
     for (size_t p = 0; p < parts->count; p++) {
         struct gm_part *part = parts->items[p];
         const bool varies = part->value->indices.count > 0;
-        const struct gm_layout layout = varies
-                                            ? gm_lay_out(self->blocks, self->arena, part)
-                                            : (struct gm_layout){.width = 1, .value = part->value};
+        const struct gm_part_layout layout =
+            varies ? gm_lay_out(self->blocks, self->arena, part)
+                   : (struct gm_part_layout){.width = 1, .value = part->value};
         GM_PUSH(self->arena, values, row_of(self->ir, &layout));
         struct gm_entry *entries = part->entries.items;
         for (size_t i = 0, first = 0; i < part->entries.count; i++) {
@@ -281,7 +281,7 @@ static const struct gm_expr *vector_of(const struct large_block *self, const str
     const size_t size = self->pattern->size;
     struct gm_exprs rows = {0};
     for (size_t p = 0; p < parts->count; p++) {
-        const struct gm_layout layout = gm_lay_out(self->blocks, self->arena, parts->items[p]);
+        const struct gm_part_layout layout = gm_lay_out(self->blocks, self->arena, parts->items[p]);
         GM_PUSH(self->arena, &rows, row_of(ir, &layout));
     }
     if (!self->pattern->is_reordered && stored->count == 0)

@@ -15,7 +15,7 @@ struct judgement {
     size_t refused; /* the step that could not be drawn, else SIZE_MAX */
 };
 
-static const char *name_of(const struct gm_sweep *sweep, struct gm_element element)
+static const char *name_of(const struct gm_sweep *sweep, struct gm_unknown_element element)
 {
     const struct gm_unknown *unknown = element.unknown;
     return gm_collapsed_count(sweep->set, unknown) == unknown->count
@@ -33,7 +33,7 @@ static struct gm_elements elements_named(const struct gm_sweep *sweep, const str
 
 /* Never-drawn elements */
 
-static bool is_never_drawn(const struct gm_schedule *schedule, struct gm_element element)
+static bool is_never_drawn(const struct gm_schedule *schedule, struct gm_unknown_element element)
 {
     const bool *flags = schedule->is_never_drawn[element.unknown->array->id];
     return flags && flags[element.number];
@@ -79,7 +79,7 @@ static void find_never_drawn(struct judgement *self)
                 GM_PUSH(arena, &ids, id);
             }
             flags[id][e] = true;
-            GM_PUSH(sweep->scratch, &self->never_drawn, (struct gm_element){unknown, e});
+            GM_PUSH(sweep->scratch, &self->never_drawn, (struct gm_unknown_element){unknown, e});
         }
     }
     sweep->schedule->is_never_drawn = (const bool *const *)flags;
@@ -95,7 +95,7 @@ static bool check_start(const struct judgement *self, const struct gm_order *fir
         return false;
     }
     for (size_t i = 0; i < self->never_drawn.count; i++) {
-        const struct gm_element element = self->never_drawn.items[i];
+        const struct gm_unknown_element element = self->never_drawn.items[i];
         if (gm_marks(sweep->set, element))
             continue;
         const char *name = gm_element_name(sweep->scratch, element.unknown->array, element.number);
@@ -113,7 +113,7 @@ static bool check_start(const struct judgement *self, const struct gm_order *fir
 /* The last collapse, up to step `last`, of an element that is still collapsed, yet drawn somewhere.
  */
 static const struct gm_order *find_open_collapse(const struct judgement *self, size_t last,
-                                                 struct gm_element *open)
+                                                 struct gm_unknown_element *open)
 {
     const struct gm_sweep *sweep = &self->sweep;
     if (gm_collapsed_count(sweep->set, NULL) == self->never_drawn.count)
@@ -134,7 +134,7 @@ static const struct gm_order *find_open_collapse(const struct judgement *self, s
 
 static bool check_end(const struct judgement *self)
 {
-    struct gm_element open;
+    struct gm_unknown_element open;
     const struct gm_order *collapse =
         find_open_collapse(self, self->written->orders.count - 1, &open);
     if (!collapse)
@@ -151,7 +151,7 @@ static bool check_end(const struct judgement *self)
 
 static bool check_no_open_collapse(const struct judgement *self, size_t step)
 {
-    struct gm_element open;
+    struct gm_unknown_element open;
     const struct gm_order *collapse = find_open_collapse(self, step, &open);
     if (!collapse)
         return true;

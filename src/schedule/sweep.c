@@ -7,7 +7,7 @@
 
 /* An element's marks before a draw was tried. */
 struct undo {
-    struct gm_element element;
+    struct gm_unknown_element element;
     unsigned marks;
 };
 
@@ -36,7 +36,8 @@ void gm_member_elements(const struct gm_sweep *sweep, const struct gm_order *ord
         member->is_indexed ? gm_place_elements(sweep->catalogue->ir, loop, &member->place) : NULL;
     GM_RESERVE(sweep->scratch, elements, count);
     for (uint32_t i = 0; i < count; i++)
-        GM_PUSH(sweep->scratch, elements, (struct gm_element){unknown, numbers ? numbers[i] : i});
+        GM_PUSH(sweep->scratch, elements,
+                (struct gm_unknown_element){unknown, numbers ? numbers[i] : i});
 }
 
 static void add_step(struct gm_sweep *sweep, const struct gm_step *step,
@@ -97,10 +98,10 @@ static bool draw_throughout(struct gm_sweep *sweep, struct gm_unknown *unknown)
 
 /* From scripts to steps */
 
-static struct gm_element element_of(struct gm_ir *ir, const struct gm_slot *slot)
+static struct gm_unknown_element element_of(struct gm_ir *ir, const struct gm_slot *slot)
 {
-    return (struct gm_element){slot->recipe->unknown,
-                               gm_recipe_targets(ir, slot->recipe)[slot->number]};
+    return (struct gm_unknown_element){slot->recipe->unknown,
+                                       gm_recipe_targets(ir, slot->recipe)[slot->number]};
 }
 
 static bool refuse(struct drawing *self, const struct gm_refusal *refusal)
@@ -139,7 +140,7 @@ static void end_draw(struct drawing *self)
 
 /* Written draws */
 
-static void take_out(struct drawing *self, struct gm_element element)
+static void take_out(struct drawing *self, struct gm_unknown_element element)
 {
     GM_PUSH(self->sweep->scratch, &self->undo,
             (struct undo){element, gm_marks(self->sweep->set, element)});
@@ -149,7 +150,8 @@ static void take_out(struct drawing *self, struct gm_element element)
 /* Draws the pending ones among `elements` in order, as far as written conditionals go, and lists
  * those that none serves. A block keeps the draws before the first of these, and a plain step none,
  * since it is then derived whole. */
-static void try_written(struct drawing *self, const struct gm_element *elements, size_t count)
+static void try_written(struct drawing *self, const struct gm_unknown_element *elements,
+                        size_t count)
 {
     struct gm_sweep *sweep = self->sweep;
     size_t kept_draws = 0, kept_undos = 0;
@@ -159,7 +161,7 @@ static void try_written(struct drawing *self, const struct gm_element *elements,
     for (size_t i = 0; i < count; i++) {
         if (!(gm_marks(sweep->set, elements[i]) & GM_PENDING))
             continue;
-        const struct gm_cell *cell = gm_first_serving(sweep->set, elements[i]);
+        const struct gm_catalogue_cell *cell = gm_first_serving(sweep->set, elements[i]);
         if (!cell) {
             GM_PUSH(sweep->scratch, &self->unserved, elements[i]);
             take_out(self, elements[i]);
@@ -170,7 +172,7 @@ static void try_written(struct drawing *self, const struct gm_element *elements,
         GM_PUSH(sweep->scratch, &self->written,
                 (struct gm_slot){.recipe = recipe, .number = (uint32_t)point, .role = GM_WRITTEN});
         for (size_t c = point * recipe->width; c < (point + 1) * recipe->width; c++)
-            take_out(self, (struct gm_element){recipe->unknown, recipe->targets[c]});
+            take_out(self, (struct gm_unknown_element){recipe->unknown, recipe->targets[c]});
         if (self->unserved.count == 0 && self->order->kind == GM_ORDER_BLOCK) {
             kept_draws = self->written.count;
             kept_undos = self->undo.count;
@@ -239,7 +241,7 @@ static bool refuse_involved(const struct drawing *self, struct gm_span span, con
     return false;
 }
 
-static bool derive_component(struct drawing *self, struct gm_element seed)
+static bool derive_component(struct drawing *self, struct gm_unknown_element seed)
 {
     struct gm_sweep *sweep = self->sweep;
     gm_find_involved(sweep->set, seed, &self->involved);
@@ -252,8 +254,9 @@ static bool derive_component(struct drawing *self, struct gm_element seed)
     const size_t first = script->count;
     GM_RESERVE(sweep->scratch, script, self->involved.count);
     for (size_t i = 0; i < self->involved.count; i++) {
-        const struct gm_element element = self->involved.items[i];
-        const struct gm_cell *cell = gm_full_cell(self->ir, element.unknown, element.number);
+        const struct gm_unknown_element element = self->involved.items[i];
+        const struct gm_catalogue_cell *cell =
+            gm_full_cell(self->ir, element.unknown, element.number);
         if (!cell)
             return refuse_involved(
                 self, element.unknown->array->span,
@@ -292,7 +295,8 @@ static bool derive_around(struct drawing *self, const struct gm_elements *seeds)
 
 /* A step */
 
-static bool draw_elements(struct drawing *self, const struct gm_element *elements, size_t count)
+static bool draw_elements(struct drawing *self, const struct gm_unknown_element *elements,
+                          size_t count)
 {
     const bool was_collapsed = count && gm_collapsed_count(self->sweep->set, elements->unknown);
     do {
@@ -329,7 +333,8 @@ static bool mark_pending(const struct drawing *self, const struct share *shares,
     unsigned added = GM_PENDING;
     for (size_t m = 0; m < self->order->members.count; m++) {
         for (size_t i = 0; i < shares[m].count; i++) {
-            const struct gm_element element = shares[m].all.items[point * shares[m].stride + i];
+            const struct gm_unknown_element element =
+                shares[m].all.items[point * shares[m].stride + i];
             const unsigned marks = gm_marks(sweep->set, element);
             if (marks & GM_PENDING) {
                 gm_error(sweep->diag, self->order->members.items[m].span,

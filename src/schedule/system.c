@@ -61,7 +61,7 @@ static struct gm_part *part_new(const struct run *run, const struct gm_expr *val
     return part;
 }
 
-static void add_constant(const struct run *run, const struct gm_form *form,
+static void add_constant(const struct run *run, const struct gm_affine_form *form,
                          struct gm_system *system)
 {
     const struct gm_blocks *blocks = run->blocks;
@@ -202,7 +202,7 @@ bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct
         refusal->span = run.recipe->conditional->target_span;
         ir->here = run.recipe->conditional->span;
         const char *why;
-        const struct gm_form *form =
+        const struct gm_affine_form *form =
             gm_slope_of(ir, run.recipe->conditional, &run.involvement, &why);
         if (!form) {
             refusal->why = gm_format(ir->arena, "this conditional %s", why);
@@ -221,13 +221,13 @@ bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct
     return true;
 }
 
-struct gm_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena *arena,
-                            const struct gm_part *part)
+struct gm_part_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena *arena,
+                                 const struct gm_part *part)
 {
     struct gm_ir *ir = blocks->catalogue->ir;
     const size_t places = room_for(blocks, part);
-    struct gm_layout layout = {.width = places / blocks->count,
-                               .entries = GM_NEW(arena, const struct gm_entry *, places)};
+    struct gm_part_layout layout = {.width = places / blocks->count,
+                                    .entries = GM_NEW(arena, const struct gm_entry *, places)};
     layout.inner = gm_loop_counting(ir, layout.width);
     layout.all = gm_loop_join(&blocks->loop, &layout.inner);
     for (size_t i = 0, place = 0; i < part->entries.count; i++) {

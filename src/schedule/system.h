@@ -30,15 +30,15 @@ bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct
                   struct gm_refusal *refusal);
 
 /* A part laid out as a rectangle: `width` places for each block, some of which may be spare. */
-struct gm_layout {
+struct gm_part_layout {
     size_t width;
     struct gm_loop inner, all;       /* over one block's places, and over every block's */
     const struct gm_entry **entries; /* by place; NULL at a spare one */
     const struct gm_expr *value;     /* at a point of `all`; 0 at a spare place */
 };
 
-struct gm_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena *arena,
-                            const struct gm_part *part);
+struct gm_part_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena *arena,
+                                 const struct gm_part *part);
 
 /* Whether Q[r, s] and Q[s, r] are equal but for rounding, the squared gap is at most this times
  * Q[r, r] Q[s, s]. */

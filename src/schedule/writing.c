@@ -69,7 +69,7 @@ static bool is_needed(struct gm_ir *ir, struct gm_recipe *recipe)
 {
     const uint32_t *targets = gm_recipe_targets(ir, recipe);
     for (size_t c = 0; c < recipe->points * recipe->width; c++) {
-        const struct gm_cells cells = gm_cells_of(ir, recipe->unknown, targets[c]);
+        const struct gm_catalogue_cells cells = gm_cells_of(ir, recipe->unknown, targets[c]);
         bool is_only_way = cells.items->recipe == recipe;
         for (size_t i = 0; i < cells.count; i++)
             is_only_way &= cells.items[i].recipe->conditional->without.count > 0;

@@ -29,7 +29,7 @@ struct gm_ranking *gm_ranking_new(struct gm_kept kept, struct gm_arena *arena)
 }
 
 /* Returns false if there is a NaN. */
-static bool find_range(const struct gm_kept *kept, const double *draws, struct gm_range *range)
+static bool find_range(const struct gm_kept *kept, const double *draws, struct gm_extremes *range)
 {
     double least = draws[0], greatest = draws[0];
     for (size_t chain = 0; chain < kept->drawn.chains; chain++) {
@@ -43,12 +43,13 @@ static bool find_range(const struct gm_kept *kept, const double *draws, struct g
             greatest = fmax(greatest, values[i]);
         }
     }
-    *range = (struct gm_range){least, greatest};
+    *range = (struct gm_extremes){least, greatest};
     return true;
 }
 
 /* Returns false unless the draws are whole numbers, no further apart than they are many. */
-static bool rank_by_counting(struct gm_ranking *ranking, const double *draws, struct gm_range range)
+static bool rank_by_counting(struct gm_ranking *ranking, const double *draws,
+                             struct gm_extremes range)
 {
     const struct gm_kept kept = ranking->kept;
     if (!(range.greatest - range.least < (double)ranking->total) || fabs(range.least) > 0x1p52 ||
@@ -76,7 +77,8 @@ static bool rank_by_counting(struct gm_ranking *ranking, const double *draws, st
     return true;
 }
 
-static void rank_by_sorting(struct gm_ranking *ranking, const double *draws, struct gm_range range)
+static void rank_by_sorting(struct gm_ranking *ranking, const double *draws,
+                            struct gm_extremes range)
 {
     const struct gm_kept kept = ranking->kept;
     struct gm_sort_item *items = ranking->scratch[0];
@@ -107,7 +109,7 @@ static void rank_by_sorting(struct gm_ranking *ranking, const double *draws, str
 
 bool gm_rank(struct gm_ranking *ranking, const double *draws)
 {
-    struct gm_range range;
+    struct gm_extremes range;
     if (!find_range(&ranking->kept, draws, &range))
         return false;
     if (!rank_by_counting(ranking, draws, range))

@@ -128,7 +128,7 @@ static void sort_by_bits(struct gm_sort_item *items, struct gm_sort_item *spare,
 }
 
 void gm_sort(struct gm_sort_item *items, struct gm_sort_item *spare, size_t count,
-             const double *values, struct gm_range range)
+             const double *values, struct gm_extremes range)
 {
     /* Keys in proportion to the values spread most distributions better than their bits do. */
     const double scale =

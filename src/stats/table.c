@@ -32,11 +32,6 @@ static int compare_rows(const void *left, const void *right, void *table)
     return 0;
 }
 
-void gm_table_sort(struct gm_table *table)
-{
-    qsort_r(table->rows, table->row_count, sizeof *table->rows, compare_rows, table);
-}
-
 static guint hash_cell(gconstpointer key)
 {
     const struct cell *cell = key;
@@ -139,6 +134,6 @@ const struct gm_table *gm_counter_table(const struct gm_counter *counter, struct
             (struct gm_table_row){GM_COPY(arena, double, cell->values, count),
                                   (double)cell->draws / (double)counter->draws};
     }
-    gm_table_sort(table);
+    qsort_r(table->rows, table->row_count, sizeof *table->rows, compare_rows, table);
     return table;
 }

@@ -14,12 +14,9 @@ struct gm_table_row {
 struct gm_table {
     const struct gm_element *elements;
     size_t element_count;
-    struct gm_table_row *rows; /* distinct, and none of probability 0 */
+    struct gm_table_row *rows; /* distinct and sorted, and none of probability 0 */
     size_t row_count;
 };
-
-/* Puts the rows in the order in which they are printed: by the first element, then the second. */
-void gm_table_sort(struct gm_table *table);
 
 /* Counts the joint values of some elements over all the draws, however many. */
 struct gm_counter;

@@ -88,13 +88,14 @@ static bool sweep(struct check *check)
 static bool allows_own_values(struct check *check, struct gm_subject *subject)
 {
     if (check->bench->model->has_joint &&
-        !gm_allows_own_value(check->examiner, (struct gm_site){subject, 0}, true))
+        !gm_allows_own_value(check->examiner, (struct gm_draw_site){subject, 0}, true))
         return false;
     const double limit = check->bench->spent + asking_budget;
     const size_t first = gm_bench_pick(check->bench, subject->points);
     for (size_t i = 0; i < subject->points && check->bench->spent < limit; i++)
         if (!gm_allows_own_value(check->examiner,
-                                 (struct gm_site){subject, (first + i) % subject->points}, false))
+                                 (struct gm_draw_site){subject, (first + i) % subject->points},
+                                 false))
             return false;
     return true;
 }
@@ -162,7 +163,7 @@ static bool wants_round(const struct check *check)
 /* A conditional that the schedule does not use can be invalid without stopping the chain, and every
  * probe of it is then skipped. Now and then that may be overflow, but not in a tenth of the rounds.
  */
-static bool passes_thorough_probes(struct check *check, struct gm_site site)
+static bool passes_thorough_probes(struct check *check, struct gm_draw_site site)
 {
     gm_examine_breadth(check->examiner, site);
     return gm_has_valid_parameters(check->examiner, site) ||
@@ -179,7 +180,7 @@ static bool passes_round(struct check *check)
         const size_t point = check->rounds == 0   ? 0
                              : check->rounds == 1 ? subject->points - 1
                                                   : gm_bench_pick(check->bench, subject->points);
-        const struct gm_site site = {subject, point};
+        const struct gm_draw_site site = {subject, point};
         if (!gm_examine(check->examiner, site) ||
             (check->request->is_thorough && !passes_thorough_probes(check, site)))
             return false;

@@ -72,12 +72,12 @@ static const char *move_text(const struct report *report, const struct gm_move *
 }
 
 struct state {
-    struct gm_cell cells[SHOWN_VARIABLES];
+    struct gm_state_cell cells[SHOWN_VARIABLES];
     size_t count;
     bool has_more;
 };
 
-static void show_cell(struct state *state, struct gm_cell cell)
+static void show_cell(struct state *state, struct gm_state_cell cell)
 {
     for (size_t i = 0; i < state->count; i++)
         if (state->cells[i].array == cell.array && state->cells[i].element == cell.element)
@@ -88,7 +88,7 @@ static void show_cell(struct state *state, struct gm_cell cell)
         state->has_more = true;
 }
 
-static void show_reads(const struct report *report, struct gm_site site, struct state *state)
+static void show_reads(const struct report *report, struct gm_draw_site site, struct state *state)
 {
     const struct gm_set variables = site.subject->variables;
     for (uint32_t v = 0; v < variables.count; v++) {
@@ -96,7 +96,7 @@ static void show_reads(const struct report *report, struct gm_site site, struct 
         const struct gm_read_list reads = gm_site_reads(report->bench, site, array);
         state->has_more |= reads.count > SHOWN_VALUES;
         for (size_t i = 0; reads.count <= SHOWN_VALUES && i < reads.count; i++)
-            show_cell(state, (struct gm_cell){array, reads.elements ? reads.elements[i] : i});
+            show_cell(state, (struct gm_state_cell){array, reads.elements ? reads.elements[i] : i});
     }
 }
 
@@ -105,16 +105,17 @@ static void tell_state(const struct report *report)
     const struct gm_move *moves[] = {report->probe->a, report->probe->b};
     struct state state = {0};
     for (size_t m = 0; m < GM_COUNT(moves) && moves[m]; m++) {
-        const struct gm_site site = moves[m]->site;
+        const struct gm_draw_site site = moves[m]->site;
         state.has_more |= site.subject->width > SHOWN_VALUES;
         for (size_t i = 0; i < site.subject->width && i < SHOWN_VALUES; i++)
-            show_cell(&state, (struct gm_cell){site.subject->array, gm_site_element(site, i)});
+            show_cell(&state,
+                      (struct gm_state_cell){site.subject->array, gm_site_element(site, i)});
     }
     for (size_t m = 0; m < GM_COUNT(moves) && moves[m]; m++)
         show_reads(report, moves[m]->site, &state);
     const char *text = "";
     for (size_t i = 0; i < state.count; i++) {
-        const struct gm_cell cell = state.cells[i];
+        const struct gm_state_cell cell = state.cells[i];
         const double value = gm_bench_get(report->bench, cell.array, cell.element);
         text = joined(report, text,
                       gm_format(report->arena, "%s = %s",
@@ -187,11 +188,12 @@ static void explain_own_value(const struct report *report)
     gm_help(report->diag, "if a Markov transition is meant, list the target itself after '|'");
 }
 
-static bool reads_site(const struct report *report, struct gm_site reader, struct gm_site site)
+static bool reads_site(const struct report *report, struct gm_draw_site reader,
+                       struct gm_draw_site site)
 {
     for (size_t i = 0; i < site.subject->width; i++)
         if (gm_site_may_read(report->bench, reader,
-                             (struct gm_cell){site.subject->array, gm_site_element(site, i)}))
+                             (struct gm_state_cell){site.subject->array, gm_site_element(site, i)}))
             return true;
     return false;
 }
@@ -378,7 +380,7 @@ void gm_explain_probe(struct gm_bench *bench, const struct gm_subjects *subjects
     gm_help(diag, "--no-check runs the model as it is");
 }
 
-void gm_explain_invalid(struct gm_bench *bench, struct gm_site site, uint64_t sweep,
+void gm_explain_invalid(struct gm_bench *bench, struct gm_draw_site site, uint64_t sweep,
                         struct gm_diag *diag)
 {
     const struct gm_conditional *conditional = site.subject->conditional;

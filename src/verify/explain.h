@@ -10,7 +10,7 @@ void gm_explain_probe(struct gm_bench *bench, const struct gm_subjects *subjects
                       struct gm_diag *diag);
 
 /* Reports why the site's conditional is invalid at the bench's state, which followed `sweep`. */
-void gm_explain_invalid(struct gm_bench *bench, struct gm_site site, uint64_t sweep,
+void gm_explain_invalid(struct gm_bench *bench, struct gm_draw_site site, uint64_t sweep,
                         struct gm_diag *diag);
 
 #endif

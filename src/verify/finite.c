@@ -14,7 +14,7 @@ struct chain {
     struct gm_markov
         markov; /* over the states in `reached`: a sweep, or one pick of a random scan */
     struct gm_space space;
-    struct GM_LIST(struct gm_kernels) picks; /* the points of the steps, in order */
+    struct GM_LIST(struct gm_transitions) picks; /* the points of the steps, in order */
     struct GM_LIST(uint32_t) reached;
     double *vector, *picked, *sum; /* over all states */
     struct gm_dead_end dead_end;
@@ -53,7 +53,7 @@ static bool list_picks(struct chain *chain)
     for (size_t s = 0; s < schedule->steps.count; s++) {
         const struct gm_step *step = &schedule->steps.items[s];
         const size_t count = gm_loop_size(&step->loop);
-        struct gm_kernels *points = GM_NEW(chain->space.arena, struct gm_kernels, count);
+        struct gm_transitions *points = GM_NEW(chain->space.arena, struct gm_transitions, count);
         if (!gm_kernels_of(&chain->space, step, schedule->origins.items[s].log_density, points))
             return false;
         for (size_t p = 0; p < count; p++)
@@ -62,7 +62,7 @@ static bool list_picks(struct chain *chain)
     return true;
 }
 
-static void apply_pick(struct chain *chain, const struct gm_kernels *pick, double *vector)
+static void apply_pick(struct chain *chain, const struct gm_transitions *pick, double *vector)
 {
     for (size_t k = 0; k < pick->count; k++)
         gm_kernel_apply(&chain->space, pick->items[k], vector, &chain->dead_end);
@@ -122,7 +122,7 @@ static bool spread_start(struct chain *chain, size_t drawn)
         if (!is_random_start(problem, &starts->items[s]))
             continue;
         const size_t count = gm_loop_size(&starts->items[s].loop);
-        struct gm_kernels *points = GM_NEW(chain->space.arena, struct gm_kernels, count);
+        struct gm_transitions *points = GM_NEW(chain->space.arena, struct gm_transitions, count);
         if (!gm_kernels_of(&chain->space, &starts->items[s], NULL, points))
             return false;
         for (size_t p = 0; p < count; p++)
@@ -179,7 +179,7 @@ static void report_dead_end(const struct chain *chain)
     gm_space_enter(&chain->space, chain->dead_end.state);
     const char *text = "";
     for (size_t c = 0; c < problem->cells.count && c < GM_MAX_STATE_BITS; c++) {
-        const struct gm_cell cell = problem->cells.items[c];
+        const struct gm_state_cell cell = problem->cells.items[c];
         text = gm_format(chain->space.arena, "%s%s%s = %.0f", text, c ? ", " : "",
                          gm_element_name(chain->space.arena, cell.array, cell.element),
                          gm_machine_get(problem->machine, cell.array, 0, cell.element));

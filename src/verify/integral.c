@@ -17,7 +17,7 @@ struct gm_integral *gm_integral_new(struct gm_bench *bench, const struct gm_subj
         for (size_t i = 0; i < count; i++) {
             if (!(numbers[i] >= 0 && numbers[i] < (double)place->array->size))
                 continue;
-            const struct gm_cell cell = {place->array, (size_t)numbers[i]};
+            const struct gm_state_cell cell = {place->array, (size_t)numbers[i]};
             if (gm_owners_of(subjects, cell))
                 GM_PUSH(bench->arena, &integral->cells, cell);
         }
@@ -40,7 +40,7 @@ static bool varies_by_point(const struct gm_conditional *conditional)
 }
 
 struct gm_integral *gm_integral_of(struct gm_bench *bench, const struct gm_subjects *subjects,
-                                   struct gm_site site)
+                                   struct gm_draw_site site)
 {
     struct gm_subject *subject = site.subject;
     const struct gm_conditional *conditional = subject->conditional;
@@ -61,7 +61,7 @@ struct gm_integral *gm_integral_of(struct gm_bench *bench, const struct gm_subje
 }
 
 bool gm_integral_meets(struct gm_bench *bench, const struct gm_integral *integral,
-                       struct gm_site site, bool or_reads)
+                       struct gm_draw_site site, bool or_reads)
 {
     bool is_near = false;
     for (size_t p = 0; p < integral->places.count; p++) {
@@ -70,7 +70,7 @@ bool gm_integral_meets(struct gm_bench *bench, const struct gm_integral *integra
                    (or_reads && gm_set_has(site.subject->variables, array->id));
     }
     for (size_t i = 0; is_near && i < integral->cells.count; i++) {
-        const struct gm_cell cell = integral->cells.items[i];
+        const struct gm_state_cell cell = integral->cells.items[i];
         bench->spent += 4;
         if (gm_site_draws(site, cell) || (or_reads && gm_site_may_read(bench, site, cell)))
             return true;
@@ -83,12 +83,12 @@ bool gm_integral_meets(struct gm_bench *bench, const struct gm_integral *integra
 static bool find_parts(struct gm_bench *bench, const struct gm_subjects *subjects,
                        struct gm_integral *integral)
 {
-    GArray *sites = g_array_new(false, false, sizeof(struct gm_site));
+    GArray *sites = g_array_new(false, false, sizeof(struct gm_draw_site));
     size_t *taken = g_new0(size_t, subjects->count), drawn = 0;
     bool all_full = true;
     for (size_t i = 0; i < integral->cells.count; i++) {
-        const struct gm_cell cell = integral->cells.items[i];
-        struct gm_site site = gm_full_site(subjects, cell);
+        const struct gm_state_cell cell = integral->cells.items[i];
+        struct gm_draw_site site = gm_full_site(subjects, cell);
         if (!site.subject) {
             site = gm_owners_of(subjects, cell)->site;
             all_full = false;
@@ -100,11 +100,11 @@ static bool find_parts(struct gm_bench *bench, const struct gm_subjects *subject
         }
     }
     for (size_t i = 0; i < sites->len; i++) {
-        const struct gm_site site = g_array_index(sites, struct gm_site, i);
+        const struct gm_draw_site site = g_array_index(sites, struct gm_draw_site, i);
         const size_t points = site.subject->points;
         const bool is_whole = points > 1 && taken[site.subject - subjects->items] == points;
         if (!is_whole || site.point == 0)
-            GM_PUSH(bench->arena, &integral->parts, (struct gm_part){site, is_whole});
+            GM_PUSH(bench->arena, &integral->parts, (struct gm_checked_part){site, is_whole});
     }
     g_free(taken);
     g_array_unref(sites);
@@ -174,10 +174,10 @@ static bool draw_at_once(struct gm_bench *bench, struct gm_subject *subject)
     return true;
 }
 
-static bool draw_in_turn(struct gm_bench *bench, struct gm_part part)
+static bool draw_in_turn(struct gm_bench *bench, struct gm_checked_part part)
 {
     const size_t end = part.is_whole ? part.site.subject->points : part.site.point + 1;
-    for (struct gm_site site = part.site; site.point < end; site.point++) {
+    for (struct gm_draw_site site = part.site; site.point < end; site.point++) {
         const double *values = gm_site_draw(bench, site);
         if (!values)
             return false;
@@ -194,7 +194,7 @@ bool gm_integral_draw(struct gm_bench *bench, struct gm_integral *integral)
     }
     bool is_drawn = true;
     for (size_t i = 0; i < integral->parts.count; i++) {
-        const struct gm_part part = integral->parts.items[i];
+        const struct gm_checked_part part = integral->parts.items[i];
         is_drawn &= part.is_whole && integral->kind == GM_INDEPENDENT
                         ? draw_at_once(bench, part.site.subject)
                         : draw_in_turn(bench, part);
@@ -202,7 +202,8 @@ bool gm_integral_draw(struct gm_bench *bench, struct gm_integral *integral)
     return is_drawn;
 }
 
-static void add_density(struct gm_bench *bench, struct gm_part part, struct gm_density *total)
+static void add_density(struct gm_bench *bench, struct gm_checked_part part,
+                        struct gm_density *total)
 {
     struct gm_subject *subject = part.site.subject;
     struct gm_formula *formula = part.is_whole ? &subject->density_all : &subject->density;
@@ -241,7 +242,7 @@ struct gm_density gm_integral_density(struct gm_bench *bench, struct gm_integral
 void gm_integral_get(struct gm_bench *bench, const struct gm_integral *integral, double *values)
 {
     for (size_t i = 0; i < integral->cells.count; i++) {
-        const struct gm_cell cell = integral->cells.items[i];
+        const struct gm_state_cell cell = integral->cells.items[i];
         values[i] = gm_bench_get(bench, cell.array, cell.element);
     }
 }
@@ -250,7 +251,7 @@ void gm_integral_set(struct gm_bench *bench, const struct gm_integral *integral,
                      const double *values)
 {
     for (size_t i = 0; i < integral->cells.count; i++) {
-        const struct gm_cell cell = integral->cells.items[i];
+        const struct gm_state_cell cell = integral->cells.items[i];
         gm_bench_set(bench, cell.array, cell.element, values[i]);
     }
 }

@@ -5,19 +5,19 @@
 #include "verify/subject.h"
 
 /* A conditional at one point, or at all of them. */
-struct gm_part {
-    struct gm_site site;
+struct gm_checked_part {
+    struct gm_draw_site site;
     bool is_whole;
 };
 
 struct gm_integral {
     struct gm_places places;
-    struct gm_cells cells; /* without observed ones */
-    double *from, *to;     /* room for two values of `cells` */
+    struct gm_state_cells cells; /* without observed ones */
+    double *from, *to;           /* room for two values of `cells` */
 
     /* Worked out when first needed. */
     enum { GM_UNSOLVED, GM_INDEPENDENT, GM_DERIVED, GM_INTRACTABLE } kind;
-    struct GM_LIST(struct gm_part) parts;
+    struct GM_LIST(struct gm_checked_part) parts;
     struct gm_code *derived_draw;
     double derived_cost;
     struct gm_formula derived_density;
@@ -29,11 +29,11 @@ struct gm_integral *gm_integral_new(struct gm_bench *bench, const struct gm_subj
 
 /* What a reduced conditional leaves out at one site. */
 struct gm_integral *gm_integral_of(struct gm_bench *bench, const struct gm_subjects *subjects,
-                                   struct gm_site site);
+                                   struct gm_draw_site site);
 
 /* Whether the site draws one of the elements, or with `or_reads`, may read one. */
 bool gm_integral_meets(struct gm_bench *bench, const struct gm_integral *integral,
-                       struct gm_site site, bool or_reads);
+                       struct gm_draw_site site, bool or_reads);
 
 /* Whether their joint distribution is known. Call it before the two that follow. */
 bool gm_integral_solve(struct gm_bench *bench, const struct gm_subjects *subjects,

@@ -54,7 +54,7 @@ static size_t radix_of(const struct gm_space *space, size_t cell)
 
 static void set_cell(const struct gm_space *space, size_t number, size_t digit)
 {
-    const struct gm_cell cell = space->problem->cells.items[number];
+    const struct gm_state_cell cell = space->problem->cells.items[number];
     gm_machine_set(space->problem->machine, cell.array, 0, cell.element,
                    cell.array->lo + (double)digit);
 }
@@ -69,7 +69,7 @@ size_t gm_space_present(const struct gm_space *space)
 {
     size_t state = 0;
     for (size_t c = 0; c < space->problem->cells.count; c++) {
-        const struct gm_cell cell = space->problem->cells.items[c];
+        const struct gm_state_cell cell = space->problem->cells.items[c];
         const double value = gm_machine_get(space->problem->machine, cell.array, 0, cell.element);
         state += (size_t)(value - cell.array->lo) * space->stride[c];
     }
@@ -304,7 +304,7 @@ static void prepare_draw(const struct gm_space *space, const struct gm_loop *loo
 }
 
 bool gm_kernels_of(struct gm_space *space, const struct gm_step *step,
-                   const struct gm_expr *derived, struct gm_kernels *points)
+                   const struct gm_expr *derived, struct gm_transitions *points)
 {
     const size_t count = gm_loop_size(&step->loop);
     for (size_t first = 0; count && first < step->updates.count;) {

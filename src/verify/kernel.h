@@ -21,13 +21,13 @@ void gm_space_enter(const struct gm_space *space, size_t state);
 size_t gm_space_present(const struct gm_space *space);
 
 struct gm_kernel;
-struct gm_kernels GM_LIST(const struct gm_kernel *);
+struct gm_transitions GM_LIST(const struct gm_kernel *);
 
 /* Appends the kernels of `step` to `points`, a list for each point of its loop. `derived` is the
  * log density of its derived updates, or NULL. False, having reported why, if they are too large.
  */
 bool gm_kernels_of(struct gm_space *space, const struct gm_step *step,
-                   const struct gm_expr *derived, struct gm_kernels *points);
+                   const struct gm_expr *derived, struct gm_transitions *points);
 
 /* A state from which a draw is invalid, or can leave the bounds of its target. */
 struct gm_dead_end {

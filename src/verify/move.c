@@ -15,7 +15,7 @@ struct gm_move gm_move_make(struct gm_bench *bench, const struct gm_subjects *su
                             .to = GM_NEW(bench->arena, double, width)};
 }
 
-void gm_move_stay(struct gm_bench *bench, struct gm_move *move, struct gm_site site)
+void gm_move_stay(struct gm_bench *bench, struct gm_move *move, struct gm_draw_site site)
 {
     move->site = site;
     move->rest = NULL;
@@ -48,7 +48,7 @@ static bool guess_another(struct gm_bench *bench, struct gm_move *move)
     return false;
 }
 
-bool gm_move_propose(struct gm_bench *bench, struct gm_move *move, struct gm_site site)
+bool gm_move_propose(struct gm_bench *bench, struct gm_move *move, struct gm_draw_site site)
 {
     gm_move_stay(bench, move, site);
     const size_t bytes = site.subject->width * sizeof(double);

@@ -5,7 +5,7 @@
 #include "verify/integral.h"
 
 struct gm_move {
-    struct gm_site site;
+    struct gm_draw_site site;
     double *from, *to;
     /* If set, the move is of a block: these elements go from their `from` to their `to` as well. */
     struct gm_integral *rest;
@@ -15,10 +15,10 @@ struct gm_move {
 struct gm_move gm_move_make(struct gm_bench *bench, const struct gm_subjects *subjects);
 
 /* Makes it a move of `site` to the value that it has. */
-void gm_move_stay(struct gm_bench *bench, struct gm_move *move, struct gm_site site);
+void gm_move_stay(struct gm_bench *bench, struct gm_move *move, struct gm_draw_site site);
 /* Makes it a move of `site` to a draw at the present state, and to another value than it has if
  * there is a choice. Says whether it goes anywhere. */
-bool gm_move_propose(struct gm_bench *bench, struct gm_move *move, struct gm_site site);
+bool gm_move_propose(struct gm_bench *bench, struct gm_move *move, struct gm_draw_site site);
 /* Extends the move of a reduced site by a draw, given the new value, of a solved integral. False,
  * leaving the move as it was, if that draw fails. */
 bool gm_move_extend(struct gm_bench *bench, struct gm_move *move, struct gm_integral *rest);

@@ -29,14 +29,14 @@ struct gm_partner_search *gm_partner_search_new(struct gm_bench *bench,
     return search;
 }
 
-static void gather(struct gm_partner_search *search, struct gm_site reader,
+static void gather(struct gm_partner_search *search, struct gm_draw_site reader,
                    const struct gm_array *variable)
 {
     struct gm_bench *bench = search->bench;
     const struct gm_read_list reads = gm_site_reads(bench, reader, variable);
     bench->spent += 10 * (double)reads.count;
     for (size_t i = 0; i < reads.count; i++) {
-        const struct gm_cell cell = {variable, reads.elements ? reads.elements[i] : i};
+        const struct gm_state_cell cell = {variable, reads.elements ? reads.elements[i] : i};
         const struct gm_owner *owner = gm_owners_of(search->subjects, cell);
         for (; owner; owner = owner->next) {
             if (gm_sites_overlap(owner->site, reader))
@@ -94,7 +94,7 @@ static size_t choose_point(struct gm_bench *bench, const struct gm_move *move,
     return left->point;
 }
 
-void gm_find_partners(struct gm_partner_search *search, struct gm_site reader,
+void gm_find_partners(struct gm_partner_search *search, struct gm_draw_site reader,
                       const struct gm_move *move, struct gm_sites *partners)
 {
     struct gm_bench *bench = search->bench;
@@ -106,7 +106,7 @@ void gm_find_partners(struct gm_partner_search *search, struct gm_site reader,
         struct gm_subject *subject = search->met.items[i];
         struct candidates *list = &search->candidates[subject - search->subjects->items];
         GM_PUSH(bench->arena, partners,
-                (struct gm_site){subject, choose_point(bench, move, subject->array, list)});
+                (struct gm_draw_site){subject, choose_point(bench, move, subject->array, list)});
         list->count = 0;
     }
 }

@@ -11,7 +11,7 @@ struct gm_partner_search *gm_partner_search_new(struct gm_bench *bench,
 
 /* Appends one site of each statement that `reader` reads. If `move`, which is the reader's, is not
  * NULL, then sites whose present values bear on its odds come before others. */
-void gm_find_partners(struct gm_partner_search *search, struct gm_site reader,
+void gm_find_partners(struct gm_partner_search *search, struct gm_draw_site reader,
                       const struct gm_move *move, struct gm_sites *partners);
 
 #endif

@@ -4,12 +4,12 @@
 
 #include "ir/law.h"
 
-struct gm_cell {
+struct gm_state_cell {
     const struct gm_array *array;
     size_t element;
 };
 
-struct gm_cells GM_LIST(struct gm_cell);
+struct gm_state_cells GM_LIST(struct gm_state_cell);
 
 /* The numbers of the elements at `place`, for each point of `loop` in turn. */
 const double *gm_place_numbers(struct gm_ir *ir, const struct gm_place *place,

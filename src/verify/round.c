@@ -21,7 +21,7 @@ struct gm_examiner *gm_examiner_new(const struct gm_model *model, uint64_t key)
     return examiner;
 }
 
-static bool skip(struct gm_examiner *examiner, enum gm_identity identity, struct gm_site a,
+static bool skip(struct gm_examiner *examiner, enum gm_identity identity, struct gm_draw_site a,
                  const struct gm_subject *b, const char *reason)
 {
     gm_coverage_add(examiner->coverage, identity, a.subject, b, reason);
@@ -88,8 +88,8 @@ static bool passes_pair(struct gm_examiner *examiner, bool a_moves, bool b_moves
                        : !b_moves || passes_alternatives(examiner, b, a);
 }
 
-static bool leaves_out_part_of(struct gm_examiner *examiner, struct gm_site site,
-                               struct gm_site other, bool or_reads)
+static bool leaves_out_part_of(struct gm_examiner *examiner, struct gm_draw_site site,
+                               struct gm_draw_site other, bool or_reads)
 {
     struct gm_bench *bench = &examiner->bench;
     return gm_is_reduced(site.subject) &&
@@ -107,9 +107,9 @@ static const char *make_block(struct gm_examiner *examiner, struct gm_move *move
     return gm_move_extend(bench, move, rest) ? NULL : failed_draw;
 }
 
-static bool examine_pair(struct gm_examiner *examiner, bool a_moves, struct gm_site partner)
+static bool examine_pair(struct gm_examiner *examiner, bool a_moves, struct gm_draw_site partner)
 {
-    const struct gm_site site = examiner->a.site;
+    const struct gm_draw_site site = examiner->a.site;
     if (partner.subject->conditional->is_transition)
         return skip(examiner, GM_PAIR, site, partner.subject, transition);
     /* A site and what it leaves out are one block, and no pair. */
@@ -129,12 +129,12 @@ static bool examine_pair(struct gm_examiner *examiner, bool a_moves, struct gm_s
     return passes_pair(examiner, a_moves, b_moves);
 }
 
-static bool examine_against_full(struct gm_examiner *examiner, struct gm_site site,
+static bool examine_against_full(struct gm_examiner *examiner, struct gm_draw_site site,
                                  struct gm_integral *left_out)
 {
     struct gm_bench *bench = &examiner->bench;
-    const struct gm_site full = gm_full_site(
-        &examiner->subjects, (struct gm_cell){site.subject->array, gm_site_element(site, 0)});
+    const struct gm_draw_site full = gm_full_site(
+        &examiner->subjects, (struct gm_state_cell){site.subject->array, gm_site_element(site, 0)});
     if (!full.subject || full.subject->width != site.subject->width)
         return true;
     for (size_t i = 0; i < site.subject->width; i++)
@@ -154,15 +154,16 @@ static bool examine_against_full(struct gm_examiner *examiner, struct gm_site si
 static bool examine_block_pairs(struct gm_examiner *examiner)
 {
     struct gm_bench *bench = &examiner->bench;
-    const struct gm_site site = examiner->a.site;
+    const struct gm_draw_site site = examiner->a.site;
     const struct gm_integral *rest = examiner->a.rest;
     if (rest->cells.count) {
-        const struct gm_cell cell = rest->cells.items[gm_bench_pick(bench, rest->cells.count)];
+        const struct gm_state_cell cell =
+            rest->cells.items[gm_bench_pick(bench, rest->cells.count)];
         gm_find_partners(examiner->search, gm_full_site(&examiner->subjects, cell), NULL,
                          &examiner->partners);
     }
     for (size_t i = 0; i < examiner->partners.count; i++) {
-        const struct gm_site partner = examiner->partners.items[i];
+        const struct gm_draw_site partner = examiner->partners.items[i];
         if (!gm_is_full(partner.subject) || gm_sites_overlap(site, partner) ||
             gm_integral_meets(bench, rest, partner, false))
             continue;
@@ -174,7 +175,7 @@ static bool examine_block_pairs(struct gm_examiner *examiner)
 
 static bool examine_block(struct gm_examiner *examiner)
 {
-    const struct gm_site site = examiner->a.site;
+    const struct gm_draw_site site = examiner->a.site;
     const char *reason = make_block(examiner, &examiner->a);
     if (reason)
         return skip(examiner, GM_REDUCED, site, NULL, reason);
@@ -183,7 +184,7 @@ static bool examine_block(struct gm_examiner *examiner)
     return examine_block_pairs(examiner) && examine_against_full(examiner, site, examiner->a.rest);
 }
 
-bool gm_examine(struct gm_examiner *examiner, struct gm_site site)
+bool gm_examine(struct gm_examiner *examiner, struct gm_draw_site site)
 {
     struct gm_move *a = &examiner->a;
     const bool moves = gm_move_propose(&examiner->bench, a, site);
@@ -203,7 +204,7 @@ bool gm_examine(struct gm_examiner *examiner, struct gm_site site)
     return gm_is_full(site.subject) || examine_block(examiner);
 }
 
-bool gm_has_valid_parameters(struct gm_examiner *examiner, struct gm_site site)
+bool gm_has_valid_parameters(struct gm_examiner *examiner, struct gm_draw_site site)
 {
     gm_move_stay(&examiner->bench, &examiner->a, site);
     examiner->probe = (struct gm_probe){GM_VALIDITY, .a = &examiner->a};
@@ -211,7 +212,7 @@ bool gm_has_valid_parameters(struct gm_examiner *examiner, struct gm_site site)
     return examiner->reading.outcome != GM_FORBIDDEN;
 }
 
-void gm_examine_breadth(struct gm_examiner *examiner, struct gm_site site)
+void gm_examine_breadth(struct gm_examiner *examiner, struct gm_draw_site site)
 {
     struct gm_bench *bench = &examiner->bench;
     struct gm_move *move = &examiner->a;
@@ -229,7 +230,7 @@ void gm_examine_breadth(struct gm_examiner *examiner, struct gm_site site)
         gm_coverage_add_narrow(examiner->coverage, bench, move);
 }
 
-bool gm_allows_own_value(struct gm_examiner *examiner, struct gm_site site, bool with_joint)
+bool gm_allows_own_value(struct gm_examiner *examiner, struct gm_draw_site site, bool with_joint)
 {
     gm_move_stay(&examiner->bench, &examiner->a, site);
     examiner->probe = with_joint ? joint_probe(examiner, &examiner->a)

@@ -25,17 +25,17 @@ struct gm_examiner *gm_examiner_new(const struct gm_model *model, uint64_t key);
 /* These leave the variables as they found them. */
 
 /* Makes every kind of probe of one site. False at the first that does not pass. */
-bool gm_examine(struct gm_examiner *examiner, struct gm_site site);
+bool gm_examine(struct gm_examiner *examiner, struct gm_draw_site site);
 
 /* Whether its conditional has valid parameters. If not, the examiner has the probe. */
-bool gm_has_valid_parameters(struct gm_examiner *examiner, struct gm_site site);
+bool gm_has_valid_parameters(struct gm_examiner *examiner, struct gm_draw_site site);
 
 /* Tries a value nearby that the conditional may forbid, and tells the coverage if the joint allows
  * it. That is no fault, as a joint may leave out a constraint, but it may be a slip. */
-void gm_examine_breadth(struct gm_examiner *examiner, struct gm_site site);
+void gm_examine_breadth(struct gm_examiner *examiner, struct gm_draw_site site);
 
 /* Whether its conditional, and the joint too if asked, allow the value that the site has. If not,
  * the examiner has the probe. */
-bool gm_allows_own_value(struct gm_examiner *examiner, struct gm_site site, bool with_joint);
+bool gm_allows_own_value(struct gm_examiner *examiner, struct gm_draw_site site, bool with_joint);
 
 #endif

@@ -31,7 +31,7 @@ static void add_owner(struct gm_bench *bench, struct gm_subjects *subjects,
     struct gm_owner *owner =
         GM_NEW(bench->arena, struct gm_owner, subject->points * subject->width);
     for (size_t point = 0; point < subject->points; point++) {
-        const struct gm_site site = {subject, point};
+        const struct gm_draw_site site = {subject, point};
         for (size_t i = 0; i < subject->width; i++, owner++) {
             const struct gm_owner **first = &(*owners)[gm_site_element(site, i)];
             *owner = (struct gm_owner){site, *first};
@@ -63,22 +63,22 @@ struct gm_subject gm_subject_with_law(const struct gm_subject *subject, const st
     return copy;
 }
 
-const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects, struct gm_cell cell)
+const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects, struct gm_state_cell cell)
 {
     const uint32_t id = cell.array->id;
     return id < subjects->array_count && subjects->owners[id] ? subjects->owners[id][cell.element]
                                                               : NULL;
 }
 
-struct gm_site gm_full_site(const struct gm_subjects *subjects, struct gm_cell cell)
+struct gm_draw_site gm_full_site(const struct gm_subjects *subjects, struct gm_state_cell cell)
 {
     for (const struct gm_owner *owner = gm_owners_of(subjects, cell); owner; owner = owner->next)
         if (gm_is_full(owner->site.subject))
             return owner->site;
-    return (struct gm_site){0};
+    return (struct gm_draw_site){0};
 }
 
-bool gm_site_draws(struct gm_site site, struct gm_cell cell)
+bool gm_site_draws(struct gm_draw_site site, struct gm_state_cell cell)
 {
     for (size_t i = 0; site.subject->array == cell.array && i < site.subject->width; i++)
         if (gm_site_element(site, i) == cell.element)
@@ -86,17 +86,17 @@ bool gm_site_draws(struct gm_site site, struct gm_cell cell)
     return false;
 }
 
-bool gm_sites_overlap(struct gm_site a, struct gm_site b)
+bool gm_sites_overlap(struct gm_draw_site a, struct gm_draw_site b)
 {
     if (a.subject == b.subject || a.subject->array != b.subject->array)
         return a.subject == b.subject && a.point == b.point;
     for (size_t i = 0; i < a.subject->width; i++)
-        if (gm_site_draws(b, (struct gm_cell){a.subject->array, gm_site_element(a, i)}))
+        if (gm_site_draws(b, (struct gm_state_cell){a.subject->array, gm_site_element(a, i)}))
             return true;
     return false;
 }
 
-const char *gm_site_name(struct gm_bench *bench, struct gm_site site)
+const char *gm_site_name(struct gm_bench *bench, struct gm_draw_site site)
 {
     const struct gm_array *array = site.subject->array;
     if (site.subject->width == array->size && site.subject->conditional->target.slice.count)
@@ -130,7 +130,7 @@ static size_t place_in(const uint32_t *list, size_t count, size_t value)
     return low;
 }
 
-struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_site site,
+struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_draw_site site,
                                   const struct gm_array *variable)
 {
     struct gm_subject *subject = site.subject;
@@ -156,7 +156,7 @@ struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_site site,
     return (struct gm_read_list){count ? reads->element + start : NULL, count};
 }
 
-bool gm_site_may_read(struct gm_bench *bench, struct gm_site site, struct gm_cell cell)
+bool gm_site_may_read(struct gm_bench *bench, struct gm_draw_site site, struct gm_state_cell cell)
 {
     const struct gm_read_list list = gm_site_reads(bench, site, cell.array);
     if (!list.elements)
@@ -165,19 +165,19 @@ bool gm_site_may_read(struct gm_bench *bench, struct gm_site site, struct gm_cel
     return at < list.count && list.elements[at] == cell.element;
 }
 
-void gm_site_get(struct gm_bench *bench, struct gm_site site, double *values)
+void gm_site_get(struct gm_bench *bench, struct gm_draw_site site, double *values)
 {
     for (size_t i = 0; i < site.subject->width; i++)
         values[i] = gm_bench_get(bench, site.subject->array, gm_site_element(site, i));
 }
 
-void gm_site_set(struct gm_bench *bench, struct gm_site site, const double *values)
+void gm_site_set(struct gm_bench *bench, struct gm_draw_site site, const double *values)
 {
     for (size_t i = 0; i < site.subject->width; i++)
         gm_bench_set(bench, site.subject->array, gm_site_element(site, i), values[i]);
 }
 
-const double *gm_site_draw(struct gm_bench *bench, struct gm_site site)
+const double *gm_site_draw(struct gm_bench *bench, struct gm_draw_site site)
 {
     struct gm_subject *subject = site.subject;
     const struct gm_conditional *conditional = subject->conditional;
@@ -228,7 +228,7 @@ static void prepare_weighing(struct gm_ir *ir, struct gm_subject *subject)
                                          .at = subject->conditional->loop};
 }
 
-struct gm_change gm_site_weigh(struct gm_bench *bench, struct gm_site site, const double *from,
+struct gm_change gm_site_weigh(struct gm_bench *bench, struct gm_draw_site site, const double *from,
                                const double *to)
 {
     struct gm_subject *subject = site.subject;

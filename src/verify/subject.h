@@ -34,16 +34,16 @@ struct gm_subject {
 };
 
 /* One draw of a conditional. */
-struct gm_site {
+struct gm_draw_site {
     struct gm_subject *subject;
     size_t point;
 };
 
-struct gm_sites GM_LIST(struct gm_site);
+struct gm_sites GM_LIST(struct gm_draw_site);
 
 /* One of the sites that draw an element. */
 struct gm_owner {
-    struct gm_site site;
+    struct gm_draw_site site;
     const struct gm_owner *next;
 };
 
@@ -68,20 +68,20 @@ static inline bool gm_is_full(const struct gm_subject *subject)
     return !gm_is_reduced(subject) && !subject->conditional->is_transition;
 }
 
-static inline size_t gm_site_element(struct gm_site site, size_t i)
+static inline size_t gm_site_element(struct gm_draw_site site, size_t i)
 {
     return (size_t)site.subject->elements[site.point * site.subject->width + i];
 }
 
 /* NULL if nothing draws it. */
-const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects, struct gm_cell cell);
+const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects, struct gm_state_cell cell);
 /* Its subject is NULL if the element has no full conditional. */
-struct gm_site gm_full_site(const struct gm_subjects *subjects, struct gm_cell cell);
+struct gm_draw_site gm_full_site(const struct gm_subjects *subjects, struct gm_state_cell cell);
 
-bool gm_site_draws(struct gm_site site, struct gm_cell cell);
-bool gm_sites_overlap(struct gm_site a, struct gm_site b);
+bool gm_site_draws(struct gm_draw_site site, struct gm_state_cell cell);
+bool gm_sites_overlap(struct gm_draw_site a, struct gm_draw_site b);
 /* "theta[2]", "phi[1,:]" */
-const char *gm_site_name(struct gm_bench *bench, struct gm_site site);
+const char *gm_site_name(struct gm_bench *bench, struct gm_draw_site site);
 
 /* The elements of a variable that a site may read, in rising order; NULL stands for all. */
 struct gm_read_list {
@@ -89,17 +89,17 @@ struct gm_read_list {
     size_t count;
 };
 
-struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_site site,
+struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_draw_site site,
                                   const struct gm_array *variable);
-bool gm_site_may_read(struct gm_bench *bench, struct gm_site site, struct gm_cell cell);
+bool gm_site_may_read(struct gm_bench *bench, struct gm_draw_site site, struct gm_state_cell cell);
 
 /* Each of these takes or gives `width` values. */
-void gm_site_get(struct gm_bench *bench, struct gm_site site, double *values);
-void gm_site_set(struct gm_bench *bench, struct gm_site site, const double *values);
+void gm_site_get(struct gm_bench *bench, struct gm_draw_site site, double *values);
+void gm_site_set(struct gm_bench *bench, struct gm_draw_site site, const double *values);
 /* A draw at the present state, which lasts until the next; NULL if the target cannot hold it. */
-const double *gm_site_draw(struct gm_bench *bench, struct gm_site site);
+const double *gm_site_draw(struct gm_bench *bench, struct gm_draw_site site);
 /* The log densities of two values at the present state, up to one constant. */
-struct gm_change gm_site_weigh(struct gm_bench *bench, struct gm_site site, const double *from,
+struct gm_change gm_site_weigh(struct gm_bench *bench, struct gm_draw_site site, const double *from,
                                const double *to);
 
 /* A smooth but arbitrary function that stands for the term which the law's log density lacks, so

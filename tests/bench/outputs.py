@@ -15,7 +15,7 @@ NUMBERS = 10**7
 
 WIDE_MODEL = f"""
 var real x[{ELEMENTS}] = 0
-x[i] ~ normal(0.5 * x[i], sd = 1)
+x[i] | x[i] ~ normal(0.5 * x[i], sd = 1)
 """
 
 R_PROGRAM = """

@@ -21,7 +21,8 @@ static bool runs(const struct trial *trial, uint64_t seed)
 }
 
 /* Whether the two give other log densities to a draw from the first, or to the present value. */
-static bool differ_at(struct gm_bench *benches[2], struct gm_site sites[2], struct gm_move *move)
+static bool differ_at(struct gm_bench *benches[2], struct gm_draw_site sites[2],
+                      struct gm_move *move)
 {
     gm_move_propose(benches[0], move, sites[0]);
     const struct gm_change a = gm_site_weigh(benches[0], sites[0], move->from, move->to);
@@ -47,7 +48,7 @@ static bool moves_a_density(const struct trial *right, const struct trial *wrong
             for (size_t p = 0; gm_set_has(right->schedule->never_drawn, subject->array->id) &&
                                p < subject->points;
                  p++) {
-                gm_move_propose(&a, &move, (struct gm_site){subject, p});
+                gm_move_propose(&a, &move, (struct gm_draw_site){subject, p});
                 gm_move_do(&a, &move);
             }
         }
@@ -56,10 +57,12 @@ static bool moves_a_density(const struct trial *right, const struct trial *wrong
                              gm_machine_values(a.machine, right->model->variables.items[v].array));
         for (size_t c = 0; c < of_a.count; c++) {
             const size_t point = gm_bench_pick(&a, of_a.items[c].points);
-            const struct gm_site in_a = {&of_a.items[c], point}, in_b = {&of_b.items[c], point};
-            differs |=
-                differ_at((struct gm_bench *[]){&a, &b}, (struct gm_site[]){in_a, in_b}, &move) ||
-                differ_at((struct gm_bench *[]){&b, &a}, (struct gm_site[]){in_b, in_a}, &move);
+            const struct gm_draw_site in_a = {&of_a.items[c], point},
+                                      in_b = {&of_b.items[c], point};
+            differs |= differ_at((struct gm_bench *[]){&a, &b}, (struct gm_draw_site[]){in_a, in_b},
+                                 &move) ||
+                       differ_at((struct gm_bench *[]){&b, &a}, (struct gm_draw_site[]){in_b, in_a},
+                                 &move);
         }
     }
     gm_machine_free(a.machine);
