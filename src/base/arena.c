@@ -11,7 +11,8 @@ enum {
     FIRST_BLOCK = 1 << 12,
     LARGEST_SHARED_BLOCK = 1 << 18,
     CACHE_LINE = 64,
-    HUGE_PAGE = 1 << 21
+    HUGE_PAGE = 1 << 21,
+    WORTH_A_HUGE_PAGE = 1 << 18
 };
 
 struct block {
@@ -111,6 +112,18 @@ double *gm_arena_doubles(struct gm_arena *arena, size_t count)
         out_of_memory();
     double *room = GM_NEW(arena, double, count + GM_SLACK + CACHE_LINE / sizeof(double));
     return room + (-(uintptr_t)room % CACHE_LINE) / sizeof(double);
+}
+
+void *gm_arena_pages(struct gm_arena *arena, size_t count, size_t size)
+{
+    if (count * size < WORTH_A_HUGE_PAGE)
+        return gm_arena_alloc(arena, count, size);
+    const size_t pages = (count * size + HUGE_PAGE - 1) / HUGE_PAGE;
+    unsigned char *room = gm_arena_alloc(arena, pages + 1, HUGE_PAGE);
+    room += -(uintptr_t)room % HUGE_PAGE;
+    /* The first fault comes now, and not in the middle of a run that is being timed. */
+    *(volatile unsigned char *)room = 0;
+    return room;
 }
 
 void *gm_arena_grow(struct gm_arena *arena, const void *items, size_t *capacity, size_t size)

@@ -30,6 +30,10 @@ void *gm_arena_copy(struct gm_arena *arena, const void *from, size_t count, size
 enum { GM_SLACK = 128 };
 double *gm_arena_doubles(struct gm_arena *arena, size_t count);
 
+/* As gm_arena_alloc(), but wholly on huge pages where the system grants them: in a short run, the
+ * faults of ordinary pages would cost more than the arithmetic. */
+void *gm_arena_pages(struct gm_arena *arena, size_t count, size_t size);
+
 char *gm_arena_text(struct gm_arena *arena, const char *text, size_t length);
 char *gm_format(struct gm_arena *arena, const char *format, ...) GM_PRINTF(2, 3);
 char *gm_vformat(struct gm_arena *arena, const char *format, va_list arguments) GM_PRINTF(2, 0);

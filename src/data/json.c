@@ -409,7 +409,7 @@ static bool read_entry(const struct entry *entry, size_t rows, const struct gm_r
         datum->extents[datum->rank++] = rows;
     for (int axis = 0; axis < entry->rank; axis++)
         datum->extents[datum->rank++] = entry->extents[axis];
-    if (!entry->words.count)
+    if (!entry->count || !entry->words.count)
         return true;
     g_autofree const char **words = g_new0(const char *, entry->count);
     for (size_t i = 0; i < entry->words.count; i++)

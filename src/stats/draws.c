@@ -1,7 +1,6 @@
 #include "stats/draws.h"
 
 #include "base/number.h"
-#include "stats/pages.h"
 
 #include <glib.h>
 #include <math.h>

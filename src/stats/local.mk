@@ -3,8 +3,6 @@ libgmrun_a_SOURCES += \
 	src/stats/draws.h \
 	src/stats/lags.c \
 	src/stats/lags.h \
-	src/stats/pages.c \
-	src/stats/pages.h \
 	src/stats/portrait.c \
 	src/stats/portrait.h \
 	src/stats/ranking.c \

@@ -1,6 +1,5 @@
 #include "stats/ranking.h"
 
-#include "stats/pages.h"
 #include "stats/sort.h"
 
 #include <glib.h>
