@@ -21,8 +21,9 @@ void gm_some_lags(struct gm_pieces pieces, size_t first, double sums[GM_LAGS_AT_
 /* Working space for Fourier transforms that give `window` lags at once. */
 struct gm_transform;
 
-/* The largest window, and the memory that a transform takes for each lag of its window. */
-enum { GM_LARGEST_WINDOW = 1 << 20, GM_TRANSFORM_BYTES = 10 * sizeof(double) };
+/* The largest window, which spans the half chains of a full store of four; and the memory that a
+ * transform takes for each lag of its window. */
+enum { GM_LARGEST_WINDOW = 1250000, GM_TRANSFORM_BYTES = 10 * sizeof(double) };
 
 /* Gives `old`, which may be NULL, if it has that window, and else frees it and gives a new one. */
 struct gm_transform *gm_transform_for(struct gm_transform *old, size_t window);

@@ -146,7 +146,7 @@ static size_t next_window(const struct gm_series *series)
     const double wanted = fmax(DECAYS_IN_A_WINDOW * decay, WINDOW_GROWTH * (double)known);
     size_t window = LEAST_WINDOW;
     while (window < GM_LARGEST_WINDOW && (double)window < wanted)
-        window *= 2;
+        window = MIN(2 * window, GM_LARGEST_WINDOW);
     /* A whole piece takes half the transforms that its windows do. */
     return length <= MIN(WINDOW_GROWTH * window, GM_LARGEST_WINDOW) ? length : window;
 }
