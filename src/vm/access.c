@@ -5,7 +5,13 @@
 
 #include <math.h>
 
-enum { SMALL_TABLE = 1 << 16, TABLE_OF_COSTLY_VALUES = 1 << 24, COSTLY = 10 };
+enum {
+    SMALL_TABLE = 1 << 16,
+    TABLE_OF_COSTLY_VALUES = 1 << 24,
+    COSTLY = 10,
+    SHORT_LOOK_UP = 8,
+    LONG_LOOK_UP = 16
+};
 
 struct gm_access gm_access_to(struct gm_compiler *compiler, const struct gm_array *array,
                               const struct gm_expr *const *index)
@@ -110,37 +116,36 @@ static bool is_better_wide(const struct gm_compiler *compiler, const struct gm_a
            access->data->size * lanes <= MOST_DOUBLES;
 }
 
-/* Whether it is of data that fits in two vectors, at a position that needs no check. */
-static bool is_look_up(const struct gm_machine *machine, const struct gm_address *address,
-                       bool is_data)
+/* Whether it is of a few values of data, at a position that needs no check. */
+static bool is_look_up(const struct gm_address *address, bool is_data)
 {
     const struct gm_expr *position = address->position;
     return address->kind == GM_AT_POSITION && is_data && address->at.cursor == &gm_no_offset &&
            !position->may_fail && position->lo >= address->lo && position->hi <= address->hi &&
-           position->hi - position->lo < 2 * (double)machine->kernels->width;
+           position->hi - position->lo < LONG_LOOK_UP;
 }
 
 static struct gm_value emit_look_up(struct gm_compiler *compiler, struct gm_scope *scope,
                                     const struct gm_expr *e, const struct gm_address *address)
 {
     struct gm_machine *machine = compiler->machine;
-    const size_t width = machine->kernels->width;
-    /* The vectors are turned to take up a constant that is added to the position. */
+    /* The table is turned to take up a constant that is added to the position. */
     const struct gm_expr *position = address->position;
     const bool is_shifted = position->op == GM_ADD && position->args[1]->op == GM_CONSTANT &&
                             fabs(position->args[1]->value) < (double)GM_MAX_ELEMENTS;
     const int64_t shift = is_shifted ? (int64_t)position->args[1]->value : 0;
-    const struct gm_value in[] = {
-        gm_emit(compiler, scope, is_shifted ? position->args[0] : position), gm_new_scalar(machine),
-        gm_new_scalar(machine)};
-    for (int64_t at = (int64_t)position->lo; at <= (int64_t)position->hi; at++) {
-        const size_t slot = (size_t)(at - shift) % (2 * width);
-        in[1 + slot / width].at.base[slot % width] =
+    const struct gm_value in = gm_emit(compiler, scope, is_shifted ? position->args[0] : position);
+    const bool is_short = position->hi - position->lo < SHORT_LOOK_UP;
+    double *table = gm_arena_doubles(machine->arena, LONG_LOOK_UP);
+    for (int64_t at = (int64_t)position->lo; at <= (int64_t)position->hi; at++)
+        table[(size_t)(at - shift) % (is_short ? SHORT_LOOK_UP : LONG_LOOK_UP)] =
             address->at.base[(size_t)(at - (int64_t)address->lo) * address->stride];
-    }
     const size_t *entries;
     const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
-    gm_emit_kernel(compiler, scope, &machine->kernels->elements[GM_LOOK_UP], entries, out, 3, in);
+    gm_emit_kernel(compiler, scope,
+                   &machine->kernels->elements[is_short ? GM_LOOK_UP_8 : GM_LOOK_UP_16], entries,
+                   out, 1, &in)
+        ->instr.table = table;
     return out;
 }
 
@@ -161,7 +166,7 @@ struct gm_value gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scop
     }
     if (address.kind == GM_NEIGHBOURS)
         return (struct gm_value){.at = address.at};
-    if (is_look_up(machine, &address, is_data))
+    if (is_look_up(&address, is_data))
         return emit_look_up(compiler, scope, e, &address);
 
     gm_handler handler = is_data ? kernels->load_datum : kernels->load;

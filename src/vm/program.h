@@ -106,6 +106,7 @@ struct gm_instr {
     union {
         size_t stride;          /* doubles from one position to the next */
         const int32_t *offsets; /* elements; the current ones start at `*in[2].cursor` */
+        const double *table;
         struct gm_ahead *ahead;
         struct gm_plain *plain;
         const struct gm_application *application;
@@ -114,7 +115,8 @@ struct gm_instr {
 };
 
 /* Operations on values, beyond the model's. OUTER_INNER is (a inner b) outer c, and OUTER_BY_INNER
- * is c outer (a inner b). */
+ * is c outer (a inner b). A look-up gives the entry of `table` at a whole number modulo its length.
+ */
 #define GM_KERNEL_OPS(X)                                                                           \
     X(COPY, 1)                                                                                     \
     X(SQUARED_DIFFERENCE, 2)                                                                       \
@@ -122,9 +124,10 @@ struct gm_instr {
     X(ADD_SUB, 3)                                                                                  \
     X(ADD_MUL, 3)                                                                                  \
     X(SUB_ADD, 3)                                                                                  \
-    X(SUB_SUB, 3) X(SUB_MUL, 3) X(MUL_ADD, 3) X(MUL_SUB, 3) X(MUL_MUL, 3) X(DIV_ADD, 3)            \
-        X(DIV_SUB, 3) X(DIV_MUL, 3) X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3) X(SUB_BY_MUL, 3)             \
-            X(DIV_BY_ADD, 3) X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3) X(ADD_CEIL_MUL, 3) X(LOOK_UP, 3)
+    X(SUB_SUB, 3)                                                                                  \
+    X(SUB_MUL, 3) X(MUL_ADD, 3) X(MUL_SUB, 3) X(MUL_MUL, 3) X(DIV_ADD, 3) X(DIV_SUB, 3)            \
+        X(DIV_MUL, 3) X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3) X(SUB_BY_MUL, 3) X(DIV_BY_ADD, 3)          \
+            X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3) X(ADD_CEIL_MUL, 3) X(LOOK_UP_8, 1) X(LOOK_UP_16, 1)
 
 enum gm_kernel_op {
     GM_LAST_ELEMENT_OP = GM_ELEMENT_OP_COUNT - 1,

@@ -21,10 +21,9 @@ INLINE vec failing(mask fails, vec x, struct extra extra)
 
 #define TRUTH(holds) failing(unordered(a, b), blend(holds, splat(1), splat(0)), extra)
 
-/* The entry of two vectors that the lowest bits of a whole number pick. */
-INLINE vec look_up(vec position, vec first, vec second)
+INLINE vec look_up_at(vec position, size_t count, struct extra extra)
 {
-    return permute_two(first, second, (ivec)(position + 0x1.8p52));
+    return look_up(extra.table, (ivec)(position + 0x1.8p52), count);
 }
 
 /* What lies past a strip's end could send a library function down its slow path. */
@@ -130,7 +129,8 @@ OP(WITHIN, failing(~between(a, b, c), a, extra))
 OP(COPY, a)
 OP(SQUARED_DIFFERENCE, (a - b) * (a - b))
 OP(ADD_CEIL_MUL, rounded_up((a * b)) + c)
-OP(LOOK_UP, look_up(a, b, c))
+OP(LOOK_UP_8, look_up_at(a, 8, extra))
+OP(LOOK_UP_16, look_up_at(a, 16, extra))
 
 #define FUSED(outer, operator)                                                                     \
     OP(outer##_ADD, (a + b) operator c)                                                            \

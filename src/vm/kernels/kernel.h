@@ -61,6 +61,7 @@ struct extra {
     struct gm_frame *frame;
     size_t entries; /* how many of the vector count; it may be more than the vector has */
     bool is_scalar;
+    const double *table;
 };
 
 #define OPERAND(k, arity, held_one)                                                                \
@@ -71,7 +72,7 @@ struct extra {
     {                                                                                              \
         GIVE_SCALAR(apply(OPERAND(0, arity, held_one), OPERAND(1, arity, held_one),                \
                           OPERAND(2, arity, held_one),                                             \
-                          (struct extra){frame, frame->lanes, true}));                             \
+                          (struct extra){frame, frame->lanes, true, instr->table}));               \
     }
 
 #define STRIP_FORM(name, apply, arity, narrow)                                                     \
@@ -80,11 +81,12 @@ struct extra {
         struct reader a = reader_of(&instr->in[0], frame);                                         \
         struct reader b = reader_of(&instr->in[(arity) > 1], frame);                               \
         struct reader c = reader_of(&instr->in[(arity) > 2 ? 2 : 0], frame);                       \
+        const double *table = instr->table;                                                        \
         double *out = gm_address(&instr->out);                                                     \
         const size_t entries = *instr->entries;                                                    \
-        _Pragma("GCC unroll 2") for (size_t at = 0; at < entries; at += WIDTH)                     \
-            store(out + at, apply(read_next(&a, narrow), read_next(&b, narrow),                    \
-                                  read_next(&c, narrow), (struct extra){frame, entries - at, 0})); \
+        _Pragma("GCC unroll 2") for (size_t at = 0; at < entries; at += WIDTH) store(              \
+            out + at, apply(read_next(&a, narrow), read_next(&b, narrow), read_next(&c, narrow),   \
+                            (struct extra){frame, entries - at, 0, table}));                       \
         NEXT_HOLDING_NOTHING;                                                                      \
     }
 

@@ -65,20 +65,8 @@ INLINE ivec addresses(const struct gm_instr *instr, vec position, mask valid, ve
     return to_ints(blend(valid, address, splat(0)));
 }
 
-/* A table of a few vectors is quicker to permute than to gather from. */
-INLINE vec look_up(const double *table, ivec at, size_t vectors)
-{
-    const vec x = permute_two(load(table), load(table + WIDTH), at);
-    if (vectors <= 2)
-        return x;
-    return blend(below(at, 2 * WIDTH), x,
-                 permute_two(load(table + 2 * WIDTH), load(table + 3 * WIDTH), at));
-}
-
-enum { SMALL_TABLE_VECTORS = 4 };
-
 INLINE vec gather_strip(const struct gm_instr *instr, struct gm_frame *frame, vec lane,
-                        size_t vectors)
+                        size_t count)
 {
     const struct gm_instr here = *instr;
     const double *table = gm_address(&here.in[0]);
@@ -90,8 +78,7 @@ INLINE vec gather_strip(const struct gm_instr *instr, struct gm_frame *frame, ve
         const vec position = read_next(&positions, false);
         const mask valid = between(position, splat(here.lo), splat(here.hi));
         const ivec address = addresses(&here, position, valid, lane);
-        x = vectors > SMALL_TABLE_VECTORS ? gather(table, address)
-                                          : look_up(table, address, vectors);
+        x = count ? look_up(table, address, count) : gather(table, address);
         store(out + at, x = blend(valid, x, splat(NAN)));
     }
     return x;
@@ -101,11 +88,9 @@ INLINE vec gather_any(const struct gm_instr *instr, struct gm_frame *frame, vec 
 {
     const size_t reach = (size_t)(int64_t)(instr->hi - instr->lo) * instr->stride + lanes;
 
-    if (reach <= 2 * (size_t)WIDTH)
-        return gather_strip(instr, frame, lane, 2);
-    if (reach <= SMALL_TABLE_VECTORS * (size_t)WIDTH)
-        return gather_strip(instr, frame, lane, SMALL_TABLE_VECTORS);
-    return gather_strip(instr, frame, lane, SIZE_MAX);
+    if (reach <= 16)
+        return gather_strip(instr, frame, lane, 16);
+    return reach <= 32 ? gather_strip(instr, frame, lane, 32) : gather_strip(instr, frame, lane, 0);
 }
 
 KERNEL(gather_elements)

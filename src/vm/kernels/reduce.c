@@ -56,6 +56,8 @@ INLINE vec read_at(const struct reader in[3], int k, size_t v, unsigned narrow, 
     enum { DOUBLES_AHEAD = 512 };
     if (v % lanes == 0)
         __builtin_prefetch(in[k].at + v / lanes * WIDTH + DOUBLES_AHEAD);
+    if (lanes == WIDTH)
+        return splat(in[k].at[v]);
     return permute(load(in[k].at + v / lanes * WIDTH),
                    (counting() + (int64_t)(v % lanes * WIDTH)) >> __builtin_ctzl(lanes));
 }

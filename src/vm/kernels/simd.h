@@ -113,11 +113,6 @@ INLINE vec permute(vec x, ivec from)
     return _mm512_permutexvar_pd((__m512i)from, x);
 }
 
-INLINE vec permute_two(vec first, vec second, ivec from)
-{
-    return _mm512_permutex2var_pd(first, (__m512i)from, second);
-}
-
 #define INTRINSIC(name) _mm512_##name##_pd
 #define ROUNDED(x, way) _mm512_roundscale_pd(x, (way) | _MM_FROUND_NO_EXC)
 
@@ -180,11 +175,6 @@ INLINE vec permute(vec x, ivec from)
 }
 
 #endif
-
-INLINE vec permute_two(vec first, vec second, ivec from)
-{
-    return blend((mask)((from & WIDTH) == 0), permute(first, from), permute(second, from));
-}
 
 #endif
 
@@ -290,6 +280,31 @@ INLINE vec gather(const double *table, ivec at)
     return (vec){table[at[0]], table[at[1]], table[at[2]], table[at[3]]};
 #else
     return (vec){table[at[0]], table[at[1]]};
+#endif
+}
+
+/* The entries at `at` modulo `count`, which is 8, 16 or 32. A few vectors are quicker to permute
+ * than to gather from. */
+INLINE vec look_up(const double *table, ivec at, size_t count)
+{
+    if (count > 4 * (size_t)WIDTH || WIDTH == 2)
+        return gather(table, at & (int64_t)(count - 1));
+    if (count == WIDTH)
+        return permute(load(table), at);
+#if WIDTH == 8
+    const vec low = _mm512_permutex2var_pd(load(table), (__m512i)at, load(table + 8));
+    if (count == 16)
+        return low;
+    return blend(_mm512_movepi64_mask((__m512i)((uvec)at << 59)),
+                 _mm512_permutex2var_pd(load(table + 16), (__m512i)at, load(table + 24)), low);
+#else
+    /* Here a blend looks at the sign bits alone. */
+    const mask is_odd = (mask)((uvec)at << 61);
+    const vec low = blend(is_odd, permute(load(table + 4), at), permute(load(table), at));
+    if (count == 8)
+        return low;
+    return blend((mask)((uvec)at << 60),
+                 blend(is_odd, permute(load(table + 12), at), permute(load(table + 8), at)), low);
 #endif
 }
 
