@@ -11,15 +11,20 @@ static bool starts_character(char byte)
     return ((unsigned char)byte & 0xC0) != 0x80;
 }
 
+size_t gm_mark_length(const char *text)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    return strncmp(text, mark, strlen(mark)) ? 0 : strlen(mark);
+}
+
 static size_t line_start(struct gm_span span)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    const size_t mark = sizeof byte_order_mark - 1;
     const char *text = span.source->text;
+    const size_t mark = gm_mark_length(text);
     size_t start = span.begin;
     while (start > 0 && text[start - 1] != '\n')
         start--;
-    return start == 0 && span.begin >= mark && !strncmp(text, byte_order_mark, mark) ? mark : start;
+    return start == 0 && span.begin >= mark ? mark : start;
 }
 
 struct gm_position gm_span_position(struct gm_span span)

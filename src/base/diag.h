@@ -13,6 +13,9 @@ struct gm_source {
     size_t length;
 };
 
+/* The length of the byte-order mark that starts the text, or 0. */
+size_t gm_mark_length(const char *text);
+
 /* The bytes from `begin` up to `end`. A zeroed span is no place. */
 struct gm_span {
     const struct gm_source *source;

@@ -41,7 +41,7 @@ static bool parse_file(struct gm_data *data, struct gm_input *input)
         gm_help(data->diag, "save the data as CSV or JSON");
         return false;
     }
-    const size_t start = gm_mark_length(source);
+    const size_t start = gm_mark_length(source->text);
     const char first = source->text[start + strspn(source->text + start, " \t\r\n")];
     if (!first) {
         gm_error(data->diag, input->asked_at, "%s is empty", source->name);

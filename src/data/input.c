@@ -31,9 +31,3 @@ struct gm_span gm_bytes(const struct gm_source *source, size_t begin, size_t end
     return (struct gm_span){source, (uint32_t)MIN(begin, source->length),
                             (uint32_t)MIN(end, source->length)};
 }
-
-size_t gm_mark_length(const struct gm_source *source)
-{
-    static const char mark[] = "\xEF\xBB\xBF";
-    return strncmp(source->text, mark, strlen(mark)) ? 0 : strlen(mark);
-}

@@ -37,7 +37,4 @@ const char *gm_excerpt(struct gm_arena *arena, const char *text);
 /* The span of the bytes from `begin` up to `end`. */
 struct gm_span gm_bytes(const struct gm_source *source, size_t begin, size_t end);
 
-/* The length of the byte-order mark that starts the text, or 0. */
-size_t gm_mark_length(const struct gm_source *source);
-
 #endif

@@ -150,7 +150,7 @@ static void on_row(int terminator, void *context)
 static bool split(struct splitter *splitter, struct csv_parser *parser)
 {
     const struct gm_source *source = splitter->sheet->source;
-    for (size_t at = gm_mark_length(source); at < source->length;) {
+    for (size_t at = gm_mark_length(source->text); at < source->length;) {
         const char *line = source->text + at;
         const size_t length = strcspn(line, "\r\n");
         if (!splitter->is_row_open)
@@ -194,7 +194,7 @@ struct gm_sheet *gm_sheet_parse(struct gm_arena *arena, struct gm_diag *diag,
 {
     struct gm_sheet *sheet = GM_NEW(arena, struct gm_sheet, 1);
     sheet->source = source;
-    sheet->separator = find_separator(source->text + gm_mark_length(source), has_header);
+    sheet->separator = find_separator(source->text + gm_mark_length(source->text), has_header);
     /* Each cell ends at a byte of its own, which leaves room for its 0. */
     size_t most_cells = 1;
     for (const char *at = source->text; *at; at++)

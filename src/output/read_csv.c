@@ -144,7 +144,6 @@ static void end_row(int terminator, void *context)
 
 static bool parse(struct pass *pass, const struct gm_saved_file *file, struct gm_diag *diag)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     GM_LINES(lines);
     if (!gm_lines_open_saved(&lines, file, diag))
         return false;
@@ -154,9 +153,7 @@ static bool parse(struct pass *pass, const struct gm_saved_file *file, struct gm
     pass->chains = g_hash_table_new(g_double_hash, g_double_equal);
     bool is_csv = true;
     while (is_csv && !pass->has_failed && gm_lines_next(&lines)) {
-        const size_t skip = lines.number == 1 && g_str_has_prefix(lines.text, byte_order_mark)
-                                ? strlen(byte_order_mark)
-                                : 0;
+        const size_t skip = lines.number == 1 ? gm_mark_length(lines.text) : 0;
         if (lines.text[skip] != '#')
             is_csv = !memchr(lines.text, 0, lines.length) &&
                      csv_parse(&parser, lines.text + skip, lines.length - skip, take_cell, end_row,

@@ -1,5 +1,6 @@
 #include "stats/ranking.h"
 
+#include "base/number.h"
 #include "stats/sort.h"
 
 #include <glib.h>
@@ -103,7 +104,8 @@ static void rank_by_sorting(struct gm_ranking *ranking, const double *draws,
     ranking->count = count;
     ranking->is_whole = true;
     for (size_t place = 0; place < count && ranking->is_whole; place++)
-        ranking->is_whole = values[place] == floor(values[place]) && fabs(values[place]) <= 0x1p53;
+        ranking->is_whole =
+            values[place] == floor(values[place]) && fabs(values[place]) <= GM_MAX_INT;
 }
 
 bool gm_rank(struct gm_ranking *ranking, const double *draws)

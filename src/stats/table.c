@@ -1,5 +1,7 @@
 #include "stats/table.h"
 
+#include "base/number.h"
+
 #include <glib.h>
 #include <math.h>
 #include <pthread.h>
@@ -84,7 +86,7 @@ static void count_draw(struct gm_counter *counter, const double *draw)
 {
     for (size_t i = 0; i < counter->count; i++) {
         const double value = draw[counter->chosen[i]];
-        if (!(fabs(value) <= 0x1p53) || (double)(int64_t)value != value) {
+        if (!(fabs(value) <= GM_MAX_INT) || (double)(int64_t)value != value) {
             counter->fractional = MIN(counter->fractional, i);
             return;
         }
