@@ -27,11 +27,11 @@ struct gm_setting {
 /* All the passes. An optimiser may serve many expressions, and shares its work between them. */
 struct gm_optimiser;
 struct gm_optimiser *gm_optimiser_new(struct gm_ir *ir, const struct gm_setting *setting);
-const struct gm_expr *gm_optimise(struct gm_optimiser *optimiser, const struct gm_expr *e);
+const struct gm_expr *gm_optimise(struct gm_optimiser *self, const struct gm_expr *e);
 /* Only the passes that decide what is worked out, and not those that decide where. */
-const struct gm_expr *gm_simplify(struct gm_optimiser *optimiser, const struct gm_expr *e);
+const struct gm_expr *gm_simplify(struct gm_optimiser *self, const struct gm_expr *e);
 /* Gives back the memory of the work that it would have shared. */
-void gm_optimiser_end(struct gm_optimiser *optimiser);
+void gm_optimiser_end(struct gm_optimiser *self);
 
 /* A pass that knows its setting. */
 struct gm_pass {

@@ -148,7 +148,7 @@ KERNEL void factorise_sparse(const struct job *job, size_t lanes)
     for (size_t j = 0; j < pattern->size; j++) {
         const double *own = q + job->self->diagonal[j] * lanes;
         double pivot[GM_MAX_LANES], weight[GM_MAX_LANES], updated[GM_MAX_LANES];
-        memcpy(pivot, own, lanes * sizeof(double));
+        EACH_LANE pivot[l] = own[l];
         for (size_t p = start[j]; p < start[j + 1]; p++)
             memcpy(column + row[p] * lanes, q + job->self->lower[p] * lanes,
                    lanes * sizeof(double));

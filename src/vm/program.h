@@ -117,17 +117,19 @@ struct gm_instr {
 /* Operations on values, beyond the model's. OUTER_INNER is (a inner b) outer c, and OUTER_BY_INNER
  * is c outer (a inner b). A look-up gives the entry of `table` at a whole number modulo its length.
  */
-#define GM_KERNEL_OPS(X)                                                                           \
-    X(COPY, 1)                                                                                     \
-    X(SQUARED_DIFFERENCE, 2)                                                                       \
-    X(ADD_ADD, 3)                                                                                  \
-    X(ADD_SUB, 3)                                                                                  \
-    X(ADD_MUL, 3)                                                                                  \
-    X(SUB_ADD, 3)                                                                                  \
-    X(SUB_SUB, 3)                                                                                  \
-    X(SUB_MUL, 3) X(MUL_ADD, 3) X(MUL_SUB, 3) X(MUL_MUL, 3) X(DIV_ADD, 3) X(DIV_SUB, 3)            \
-        X(DIV_MUL, 3) X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3) X(SUB_BY_MUL, 3) X(DIV_BY_ADD, 3)          \
-            X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3) X(ADD_CEIL_MUL, 3) X(LOOK_UP_8, 1) X(LOOK_UP_16, 1)
+// clang-format off
+#define GM_KERNEL_OPS(X) \
+    X(COPY, 1) \
+    X(SQUARED_DIFFERENCE, 2) \
+    X(ADD_ADD, 3) X(ADD_SUB, 3) X(ADD_MUL, 3) \
+    X(SUB_ADD, 3) X(SUB_SUB, 3) X(SUB_MUL, 3) \
+    X(MUL_ADD, 3) X(MUL_SUB, 3) X(MUL_MUL, 3) \
+    X(DIV_ADD, 3) X(DIV_SUB, 3) X(DIV_MUL, 3) \
+    X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3) X(SUB_BY_MUL, 3) \
+    X(DIV_BY_ADD, 3) X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3) \
+    X(ADD_CEIL_MUL, 3) \
+    X(LOOK_UP_8, 1) X(LOOK_UP_16, 1)
+// clang-format on
 
 enum gm_kernel_op {
     GM_LAST_ELEMENT_OP = GM_ELEMENT_OP_COUNT - 1,
