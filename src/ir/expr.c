@@ -185,6 +185,8 @@ static const struct gm_expr *simplify(struct gm_ir *ir, const struct gm_expr *e)
     case GM_PRODUCT:
     case GM_LEAST:
     case GM_GREATEST:
+        if (args[2]->op == GM_CONSTANT && isnan(args[2]->value))
+            return constant(ir, args[2]->value, e->is_int);
         if (args[1]->lo > args[2]->hi && !args[1]->may_fail && !args[2]->may_fail)
             return gm_reduction_identity(ir, e->op);
         return NULL;

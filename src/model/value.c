@@ -113,7 +113,7 @@ bool gm_axis_between(struct gm_lowering *l, const struct gm_node *range, const c
     const struct gm_expr *first = ends[0], *last = ends[1];
     double gap = 0;
     ir->here = range->span;
-    if (!has_constant_gap(l, first, last, &gap)) {
+    if (!has_constant_gap(l, first, last, &gap) && gap != INFINITY) {
         const struct gm_index *index =
             gm_index_new(ir, name, fmax(first->lo, limits.lo), fmin(last->hi, limits.hi));
         *axis = (struct gm_axis){.index = index, .first = first, .last = last};

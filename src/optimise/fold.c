@@ -135,9 +135,23 @@ static const struct gm_expr *fold_sum(struct gm_pass *pass, const struct gm_expr
     return gm_best_sum(ir, pass->setting, &sum);
 }
 
+/* Later passes take a constant end to be the index's last value, so the index must shrink to it. */
+static const struct gm_expr *up_to(struct gm_ir *ir, const struct gm_expr *reduction,
+                                   const struct gm_expr *last)
+{
+    const struct gm_index *old = reduction->loop->index[0];
+    const struct gm_index *index = gm_index_new(ir, old->name, old->first, last->value);
+    const struct gm_expr *term =
+        gm_substitute_index(ir, reduction->args[0], old, gm_index_value(ir, index));
+    return gm_reduce_between(ir, reduction->op, index, reduction->args[1], last, term);
+}
+
 const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_expr *e)
 {
     struct gm_ir *ir = pass->ir;
+    if (gm_is_reduction(e) && e->args[2]->op != GM_CONSTANT &&
+        gm_rewrite(pass, e->args[2])->op == GM_CONSTANT)
+        return gm_rewrite(pass, up_to(ir, e, gm_rewrite(pass, e->args[2])));
     if (e->op == GM_SUM)
         return gm_settle(ir, fold_sum((struct gm_pass *)pass, e));
     e = gm_rewrite_args(pass, e);
