@@ -7,6 +7,7 @@
 /* Who draws the elements of one variable. */
 struct cover {
     uint32_t *claim; /* by element: 1 + the number of its latest claim, or 0 */
+    uint32_t whole;  /* the same, for the elements that have none there */
     bool is_reported;
 };
 
@@ -50,11 +51,16 @@ static void stake(struct gm_builder *b, size_t number, struct cover *cover)
     const struct gm_conditional *c = &b->model->conditionals.items[claim->conditional];
     const size_t count = gm_loop_size(&c->loop) * gm_loop_size(&c->target.slice);
     const double *elements = is_whole(c) ? NULL : gm_elements_at(&b->l, &c->loop, &c->target);
+    /* The usual array has one conditional for all of it, and needs no list of its elements. */
+    if (!elements && !cover->claim && !cover->whole) {
+        cover->whole = (uint32_t)number + 1;
+        return;
+    }
     if (!cover->claim)
         cover->claim = GM_NEW(b->l.arena, uint32_t, c->target.array->size);
     for (size_t i = 0; i < count && !cover->is_reported; i++) {
         const size_t element = elements ? (size_t)elements[i] : i;
-        const uint32_t old = cover->claim[element];
+        const uint32_t old = cover->claim[element] ? cover->claim[element] : cover->whole;
         cover->is_reported = old && !strcmp(b->claims.items[old - 1].without, claim->without);
         if (cover->is_reported)
             report_twice(b, claim, &b->claims.items[old - 1], element);
@@ -66,7 +72,7 @@ static void check_covered(struct gm_lowering *l, const struct gm_variable *varia
                           const struct cover *cover)
 {
     const struct gm_array *array = variable->array;
-    for (size_t i = 0; i < array->size && !cover->is_reported; i++) {
+    for (size_t i = 0; i < array->size && !cover->whole && !cover->is_reported; i++) {
         if ((cover->claim && cover->claim[i]) ||
             (variable->is_observed && variable->is_observed[i]))
             continue;

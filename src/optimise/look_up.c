@@ -62,14 +62,17 @@ static const struct gm_expr *row_by(struct gm_ir *ir, const struct gm_setting *s
     struct gm_loop reads;
     if (key == e || key->op == GM_CONSTANT || !gm_free_loop(ir, key, NULL, &reads))
         return NULL;
+    /* Refused before any rewriting where that is sure, since each level of `e` comes here. */
+    const double count = key->hi - key->lo + 1;
+    const bool is_read_often = (double)gm_loop_size(&reads) >= READS_FOR_EACH_KEY * count;
+    if (!is_read_often && e->variables.count > key->variables.count)
+        return NULL;
     const struct gm_loop loop = gm_loop_of(gm_index_new(ir, "key", key->lo, key->hi));
     struct replacement replacement = {
         {.ir = ir, .rule = replace, .drops_places = true}, key, gm_index_value(ir, loop.index[0])};
     const struct gm_expr *function = gm_rewrite(&replacement.rewriter, e);
-    const double count = (double)gm_loop_size(&loop);
     const bool is_data = gm_is_fixed(function) && setting->is_repeated;
-    if (!is_data && (!gm_stands_still(setting, function) ||
-                     (double)gm_loop_size(&reads) < READS_FOR_EACH_KEY * count))
+    if (!is_data && !(is_read_often && gm_stands_still(setting, function)))
         return NULL;
     const double cost =
         gm_cost_along(ir, function, loop.index[0], false) / fmax(count, GM_SHORTEST_COSTED_LOOP);

@@ -62,14 +62,22 @@ const struct gm_expr *gm_guard_between(struct gm_ir *ir, const struct gm_expr *g
     return gm_guard_if(ir, guard, gm_binary(ir, GM_LE, index, reduction->args[2]), true);
 }
 
-void gm_guard_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_exprs *parts)
+static void add_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_map *seen,
+                      struct gm_exprs *parts)
 {
+    if (gm_equals(guard, 1) || !gm_map_visit(arena, seen, guard))
+        return;
     if (is_and(guard)) {
-        gm_guard_parts(arena, guard->args[0], parts);
-        gm_guard_parts(arena, guard->args[1], parts);
-    } else if (!gm_equals(guard, 1)) {
+        add_parts(arena, guard->args[0], seen, parts);
+        add_parts(arena, guard->args[1], seen, parts);
+    } else {
         GM_PUSH(arena, parts, guard);
     }
+}
+
+void gm_guard_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_exprs *parts)
+{
+    add_parts(arena, guard, &(struct gm_map){0}, parts);
 }
 
 /* Puts `value` for `index` everywhere, and stops searching for it. */

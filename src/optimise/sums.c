@@ -13,11 +13,14 @@ static bool is_truth(const struct gm_expr *e)
     return (e->op >= GM_EQ && e->op <= GM_LE) || (is_guarded(e) && is_truth(e->args[1]));
 }
 
-static void add_condition(struct gm_ir *ir, struct gm_exprs *conditions, const struct gm_expr *e)
+static void add_condition(struct gm_ir *ir, struct gm_exprs *conditions, struct gm_map *seen,
+                          const struct gm_expr *e)
 {
+    if (!gm_map_visit(ir->arena, seen, e))
+        return;
     if (is_guarded(e) || (e->op == GM_MUL && is_truth(e->args[0]) && is_truth(e->args[1]))) {
-        add_condition(ir, conditions, e->args[0]);
-        add_condition(ir, conditions, e->args[1]);
+        add_condition(ir, conditions, seen, e->args[0]);
+        add_condition(ir, conditions, seen, e->args[1]);
     } else {
         GM_PUSH(ir->arena, conditions, e);
     }
@@ -26,22 +29,23 @@ static void add_condition(struct gm_ir *ir, struct gm_exprs *conditions, const s
 struct gm_guarded gm_guarded_of(struct gm_ir *ir, const struct gm_expr *term)
 {
     struct gm_guarded guarded = {.value = term};
+    struct gm_map seen = {0};
     for (;;) {
         const struct gm_expr *e = guarded.value;
         const int side = e->op == GM_MUL && !is_truth(e->args[0]);
         const int guarded_side = e->op == GM_MUL && !is_guarded(e->args[0]);
         if (is_guarded(e)) {
-            add_condition(ir, &guarded.conditions, e->args[0]);
+            add_condition(ir, &guarded.conditions, &seen, e->args[0]);
             guarded.value = e->args[1];
         } else if (e->op == GM_MUL && is_truth(e->args[side]) && !e->args[!side]->may_fail) {
-            add_condition(ir, &guarded.conditions, e->args[side]);
+            add_condition(ir, &guarded.conditions, &seen, e->args[side]);
             guarded.value = e->args[!side];
         } else if (e->op == GM_MUL && is_guarded(e->args[guarded_side]) &&
                    !e->args[!guarded_side]->may_fail) {
-            add_condition(ir, &guarded.conditions, e->args[guarded_side]->args[0]);
+            add_condition(ir, &guarded.conditions, &seen, e->args[guarded_side]->args[0]);
             guarded.value = gm_mul(ir, e->args[guarded_side]->args[1], e->args[!guarded_side]);
         } else if (is_truth(e)) {
-            add_condition(ir, &guarded.conditions, e);
+            add_condition(ir, &guarded.conditions, &seen, e);
             guarded.value = gm_int(ir, 1);
         } else {
             return guarded;

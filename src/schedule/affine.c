@@ -6,13 +6,15 @@
 #include <float.h>
 #include <glib.h>
 
-enum { MOST_TERMS = 1 << 15, DEEPEST_PRODUCT = 8 };
+enum { MOST_TERMS = 1 << 15, MOST_PARTIAL_TERMS = 1 << 19, DEEPEST_PRODUCT = 8 };
 
 struct extraction {
     struct gm_ir *ir;
     struct gm_involvement *involvement;
     GHashTable *forms; /* expression to struct gm_affine_form */
     int outer_count;   /* of the indices that run over the cells */
+    size_t work;       /* the terms of all the forms so far */
+    bool is_too_long;  /* nothing more is looked at */
 };
 
 /* Products */
@@ -335,12 +337,18 @@ static const struct gm_affine_form *form_of(struct extraction *self, const struc
     struct gm_affine_form *form;
     if (g_hash_table_lookup_extended(self->forms, e, NULL, (gpointer *)&form))
         return form;
+    if (self->is_too_long)
+        return NULL;
     form = GM_NEW(self->ir->arena, struct gm_affine_form, 1);
     if (!gm_sets_meet(e->variables, self->involvement->variables) || !add_parts(self, form, e) ||
         form->terms.count > MOST_TERMS) {
+        const bool is_long = form->terms.count > MOST_TERMS;
         *form = (struct gm_affine_form){.constant = product_of(self->ir, e)};
-        form = is_free(self, e) ? form : NULL;
+        form = !self->is_too_long && is_free(self, e) ? form : NULL;
+        self->is_too_long |= is_long && !form;
     }
+    self->work += form ? form->terms.count : 0;
+    self->is_too_long |= self->work > MOST_PARTIAL_TERMS;
     g_hash_table_insert(self->forms, (gpointer)e, form);
     return form;
 }
@@ -436,5 +444,7 @@ const struct gm_affine_form *gm_slope_of(struct gm_ir *ir, const struct gm_condi
     *why =
         "has a mean that is not affine in the elements involved, or a spread or a condition that "
         "reads them";
+    if (self.is_too_long)
+        *why = "has a mean with too many terms, once its lets are written out";
     return form;
 }

@@ -132,7 +132,10 @@ static bool is_pure_noise(const struct gm_compiler *compiler, const struct gm_ex
 static bool is_drawn_ahead(const struct gm_compiler *compiler, struct gm_scope *scope,
                            const struct gm_expr *e)
 {
-    return e->is_random && !gm_strip_scope(scope, e) && is_pure_noise(compiler, e);
+    /* This is asked at every level of an expression, so it must not search a deep one. */
+    enum { DEEPEST_AHEAD = 64 };
+    return e->is_random && e->depth <= DEEPEST_AHEAD && !gm_strip_scope(scope, e) &&
+           is_pure_noise(compiler, e);
 }
 
 static struct gm_value emit_ahead(struct gm_compiler *compiler, struct gm_scope *scope,
