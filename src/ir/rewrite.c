@@ -1,6 +1,6 @@
 #include "ir/rewrite.h"
 
-enum { FEW_ARGS = 8, WIDEST_FAN_OUT = 256 };
+enum { FEW_ARGS = 8, WIDEST_FAN_OUT = 64 };
 
 const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
