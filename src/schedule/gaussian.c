@@ -112,6 +112,9 @@ static void derive_small(const struct gm_blocks *blocks, struct gm_arena *arena,
     for (size_t r = 0; r < block.size; r++) {
         for (size_t s = 0; s < block.size; s++)
             block.q[r][s] = sum_of_entries(blocks, arena, &system->precision, r, s);
+        /* A mean that is the target itself cancels its precision. */
+        if (!block.q[r][r])
+            block.q[r][r] = gm_real(ir, 0);
         block.u[r] = plus(ir, sum_of_entries(blocks, arena, &system->constants, r, SIZE_MAX),
                           sum_of_entries(blocks, arena, &system->stored, r, SIZE_MAX));
     }
