@@ -16,6 +16,7 @@ tests_fuzz_check_LDADD = $(UNIT_LIBS)
 FUZZ_TARGETS = model data draws checkpoint
 FUZZ_SECONDS = 900
 FUZZ_CC = clang -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all $(AM_CFLAGS) \
+	-DGM_SANITIZED \
 	$(filter-out -DHAVE_X86_KERNELS=1,$(DEFS)) $(tests_fuzz_check_CPPFLAGS) -DGM_MAX_ELEMENTS=8192UL
 FUZZ_OBJECTS = $(patsubst %,fuzz/objects/%.o, \
 	$(basename $(filter-out %.h,$(libgmrun_a_SOURCES) $(FUZZ_SOURCES))))

@@ -26,7 +26,13 @@
 #define LIBMVEC(name) _ZGVbN2##name
 #endif
 
+/* Under the sanitizers, every check would be copied into every form of a kernel, and one file would
+ * take minutes to compile. */
+#ifdef GM_SANITIZED
+#define INLINE static inline __attribute__((unused))
+#else
 #define INLINE static inline __attribute__((always_inline, unused))
+#endif
 
 typedef double vec __attribute__((vector_size(8 * WIDTH)));
 typedef int64_t ivec __attribute__((vector_size(8 * WIDTH)));
