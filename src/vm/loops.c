@@ -25,7 +25,7 @@ static inline void walk_between(struct gm_walk *walk, struct gm_frame *frame, si
         for (struct gm_cursor *c = walk->cursors; c; c = c->next) {
             c->cursor =
                 *c->parent + c->stride * (c->table ? c->table[*c->table_at] : (ptrdiff_t)counter);
-            if (c->ahead && counter + ROUNDS_AHEAD < to)
+            if (c->ahead && c->table && counter + ROUNDS_AHEAD < to)
                 fetch_ahead(c);
         }
         run(walk->body, frame);

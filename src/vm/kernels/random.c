@@ -67,7 +67,7 @@ INLINE void fill_bits(struct gm_noise *noise, double *out, size_t entries, bool 
 #pragma GCC unroll 16
         for (size_t k = 0; k < 4 * together; k++)
             memcpy(&word[k / 4][k % 4], &noise->bulk[k % 4][first + k / 4 * WIDTH], sizeof(uvec));
-        for (size_t at = 0; at < entries; at += round)
+        for (size_t at = 0; at < entries; at += round) {
 #pragma GCC unroll 4
             for (size_t v = 0; v < together; v++) {
                 uvec bits;
@@ -75,6 +75,7 @@ INLINE void fill_bits(struct gm_noise *noise, double *out, size_t entries, bool 
                 store(out + at + first + v * WIDTH,
                       as_uniforms ? one_to_two(bits) - (1 - 0x1p-53) : (vec)bits);
             }
+        }
 #pragma GCC unroll 16
         for (size_t k = 0; k < 4 * together; k++)
             memcpy(&noise->bulk[k % 4][first + k / 4 * WIDTH], &word[k / 4][k % 4], sizeof(uvec));

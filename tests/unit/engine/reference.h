@@ -12,9 +12,9 @@ struct reference {
     struct GM_LIST(double) indices;      /* by id */
 };
 
-double reference_value(struct reference *reference, const struct gm_expr *e);
+double reference_value(struct reference *self, const struct gm_expr *e);
 
 /* Runs the step's points in order. */
-void reference_run(struct reference *reference, const struct gm_step *step);
+void reference_run(struct reference *self, const struct gm_step *step);
 
 #endif
