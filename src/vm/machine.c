@@ -201,10 +201,11 @@ const struct gm_fault *gm_run(struct gm_code *code, size_t times)
 {
     struct gm_frame *frame = code->frame;
     frame->has_failed = false;
-    const size_t done = frame->kernels->repeat(code->block, frame, times);
+    for (frame->runs_left = times; frame->runs_left && !frame->has_failed;)
+        frame->kernels->run(code->block, frame);
     if (!frame->has_failed)
         return NULL;
-    frame->fault.repeat = done;
+    frame->fault.repeat = times - frame->runs_left;
     return &frame->fault;
 }
 

@@ -64,6 +64,7 @@ struct gm_frame {
     const struct gm_kernels *kernels;
     struct gm_noise *noise;
     const bool *is_tuning;
+    size_t runs_left; /* of the code, this one included */
     bool has_failed;
     struct gm_fault fault;
     double bad_candidate[GM_MAX_LANES];
@@ -107,6 +108,7 @@ struct gm_instr {
         size_t stride;          /* doubles from one position to the next */
         const int32_t *offsets; /* elements; the current ones start at `*in[2].cursor` */
         const double *table;
+        const struct gm_instr *restart; /* or NULL */
         struct gm_ahead *ahead;
         struct gm_plain *plain;
         const struct gm_application *application;
@@ -120,7 +122,7 @@ struct gm_instr {
 // clang-format off
 #define GM_KERNEL_OPS(X) \
     X(COPY, 1) \
-    X(SQUARED_DIFFERENCE, 2) \
+    X(SQUARE, 1) X(ADD_SQUARE, 2) X(SQUARED_DIFFERENCE, 2) \
     X(ADD_ADD, 3) X(ADD_SUB, 3) X(ADD_MUL, 3) \
     X(SUB_ADD, 3) X(SUB_SUB, 3) X(SUB_MUL, 3) \
     X(MUL_ADD, 3) X(MUL_SUB, 3) X(MUL_MUL, 3) \
@@ -193,9 +195,9 @@ struct gm_random_kernels {
 struct gm_kernels {
     const char *name;
     size_t width;
-    /* Runs a block once, or up to `times` times; returns how many runs had no fault. */
     void (*run)(const struct gm_instr *block, struct gm_frame *frame);
-    size_t (*repeat)(const struct gm_instr *block, struct gm_frame *frame, size_t times);
+    /* Ends whole code: counts the run, and may go straight on to the next at `restart`. */
+    gm_handler again;
     gm_handler end, plain, apply;
     gm_handler rest; /* unwinds the stack, in builds where calls in tail position do not */
     const struct gm_forms *elements; /* by gm_op and gm_kernel_op */

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 /* Without optimisation each kernel's call of the next takes stack, until a rest unwinds it. */
-enum { INSTRUCTIONS_BETWEEN_RESTS = 200 };
+enum { INSTRUCTIONS_BETWEEN_RESTS = 200, SHORT_CODE = 32 };
 
 struct gm_register {
     struct gm_scope *scope;
@@ -264,19 +264,41 @@ static void lay_out(struct gm_machine *machine, struct gm_scope *scope, struct l
     }
 }
 
+static struct layout new_layout(struct gm_machine *machine, size_t drafts)
+{
+    const size_t most = drafts + drafts / (INSTRUCTIONS_BETWEEN_RESTS - 1) + 1;
+    return (struct layout){{GM_NEW(machine->arena, struct gm_instr, most), 0, most}, {0}};
+}
+
 static const struct gm_instr *lay_out_block(struct gm_machine *machine, struct gm_scope *scope)
 {
-    const size_t drafts = count_drafts(scope);
-    const size_t most = drafts + drafts / (INSTRUCTIONS_BETWEEN_RESTS - 1) + 1;
-    struct layout layout = {{GM_NEW(machine->arena, struct gm_instr, most), 0, most}, {0}};
+    struct layout layout = new_layout(machine, count_drafts(scope));
     lay_out(machine, scope, &layout);
     GM_PUSH(machine->arena, &layout.instrs, (struct gm_instr){.handler = machine->kernels->end});
     return layout.instrs.items;
 }
 
+/* Short code that ends by storing a scalar holds that scalar as it starts again. A first
+ * instruction, which later runs skip, makes that so for the first run too. */
 const struct gm_instr *gm_assemble(struct gm_machine *machine, struct gm_scope *root)
 {
     find_last_uses(root);
     give_memory(machine, root, &machine->spare_strips);
-    return lay_out_block(machine, root);
+    const size_t drafts = count_drafts(root);
+    struct layout layout = new_layout(machine, drafts + 1);
+    struct gm_instr end = {.handler = machine->kernels->again};
+    const struct gm_draft *last = drafts ? root->drafts.items[root->drafts.count - 1] : NULL;
+    if (last && drafts <= SHORT_CODE &&
+        last->scalar_forms == &machine->kernels->memory->store_scalar) {
+        const struct gm_operand scalar = last->instr.out;
+        GM_PUSH(machine->arena, &layout.instrs,
+                (struct gm_instr){.handler = machine->kernels->elements[GM_COPY].of[GM_ON_SCALARS],
+                                  .out = scalar,
+                                  .in = {scalar}});
+        layout.held[0] = scalar.base;
+        end.restart = layout.instrs.items + 1;
+    }
+    lay_out(machine, root, &layout);
+    GM_PUSH(machine->arena, &layout.instrs, end);
+    return layout.instrs.items;
 }

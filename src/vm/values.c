@@ -189,6 +189,8 @@ static struct pattern fused_pair(const struct gm_expr *outer, int side)
                                                  [GM_MUL] = GM_MUL_ADD,
                                                  [GM_DIV] = GM_DIV_BY_ADD};
     const struct gm_expr *inner = outer->args[side];
+    if (outer->op == GM_ADD && inner->op == GM_MUL && inner->args[0] == inner->args[1])
+        return (struct pattern){GM_ADD_SQUARE, 2, {inner->args[0], outer->args[!side]}};
     const int op = (int)(side ? on_right : on_left)[outer->op] + (int)(inner->op - GM_ADD);
     return (struct pattern){op, 3, {inner->args[0], inner->args[1], outer->args[!side]}};
 }
@@ -207,8 +209,10 @@ static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_sco
                                      const struct gm_expr *e)
 {
     const struct gm_expr *a = e->args[0];
-    if (e->op == GM_MUL && a == e->args[1] && a->op == GM_SUB)
-        return (struct pattern){GM_SQUARED_DIFFERENCE, 2, {a->args[0], a->args[1]}};
+    if (e->op == GM_MUL && a == e->args[1])
+        return a->op == GM_SUB
+                   ? (struct pattern){GM_SQUARED_DIFFERENCE, 2, {a->args[0], a->args[1]}}
+                   : (struct pattern){GM_SQUARE, 1, {a}};
     for (int side = 0; e->op == GM_ADD && side < 2; side++) {
         const struct gm_expr *whole = e->args[side];
         if (whole->op == GM_CEIL && whole->args[0]->op == GM_MUL &&

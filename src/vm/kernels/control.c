@@ -8,6 +8,15 @@ KERNEL(end)
     return NULL;
 }
 
+/* Some runs in a row keep the held value in its register, but then the stack must be unwound. */
+KERNEL(again)
+{
+    enum { RUNS_IN_A_ROW = 16 };
+    if (--frame->runs_left % RUNS_IN_A_ROW == 0 || !instr->restart)
+        return NULL;
+    return ((kernel *)instr->restart->handler)(instr->restart, frame, held);
+}
+
 KERNEL(rest)
 {
     (void)frame;
@@ -67,21 +76,11 @@ static void run(const struct gm_instr *block, struct gm_frame *frame)
     while (block);
 }
 
-static size_t repeat(const struct gm_instr *block, struct gm_frame *frame, size_t times)
-{
-    for (size_t done = 0; done < times; done++) {
-        run(block, frame);
-        if (frame->has_failed)
-            return done;
-    }
-    return times;
-}
-
 const struct gm_kernels ISA(gm_kernels) = {
     .name = ISA_NAME,
     .width = WIDTH,
     .run = run,
-    .repeat = repeat,
+    .again = HANDLER(again),
     .end = HANDLER(end),
     .plain = HANDLER(plain),
     .apply = HANDLER(apply),

@@ -127,6 +127,8 @@ OP(SELECT, failing(unordered(a, a), blend(equal(a, splat(0)), c, b), extra))
 OP(WITHIN, failing(~between(a, b, c), a, extra))
 
 OP(COPY, a)
+OP(SQUARE, (a * a))
+OP(ADD_SQUARE, multiply_add(a, a, b))
 OP(SQUARED_DIFFERENCE, (a - b) * (a - b))
 OP(ADD_CEIL_MUL, rounded_up((a * b)) + c)
 OP(LOOK_UP_8, look_up_at(a, 8, extra))

@@ -96,8 +96,17 @@ KERNEL(normals)
     double *out = gm_address(&instr->out);
     const size_t entries = *instr->entries;
     FOR_LANES(frame->lanes, fill_bits, frame->noise, out, entries, false);
-    /* Single loads, in a pass of their own, are quicker than the gather instructions. */
-    enum { BATCH = 256 };
+    /* Single loads, in a pass of their own, are quicker than gathers, if there are enough that the
+     * first have left the store queue when they are read. */
+    enum { FEW = 64, BATCH = 256 };
+    if (entries <= FEW) {
+        for (size_t at = 0; at < entries; at += WIDTH) {
+            const uvec bits = (uvec)load(out + at);
+            store(out + at,
+                  to_normals(bits, gather(packed_layers, (ivec)(bits % GM_ZIGGURAT_LAYERS))));
+        }
+        NEXT_HOLDING_NOTHING;
+    }
     for (size_t first = 0; first < entries; first += BATCH) {
         alignas(64) double edges[BATCH];
         const size_t count = entries - first < BATCH ? entries - first : BATCH;

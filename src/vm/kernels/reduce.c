@@ -50,10 +50,12 @@ INLINE vec read_at(const struct reader in[3], int k, size_t v, unsigned narrow, 
         const vec x = load(in[k].at + (ptrdiff_t)v * in[k].step);
         return narrow == ANY_STEPS ? x : permute(x, in[k].spread);
     }
-    if (!(narrow >> k & 1))
-        return load(in[k].at + v * WIDTH);
     /* Large data streams in from memory, and the CPU looks too little ahead. */
     enum { DOUBLES_AHEAD = 512 };
+    if (lanes == 1)
+        __builtin_prefetch(in[k].at + v * WIDTH + DOUBLES_AHEAD);
+    if (!(narrow >> k & 1))
+        return load(in[k].at + v * WIDTH);
     if (v % lanes == 0)
         __builtin_prefetch(in[k].at + v / lanes * WIDTH + DOUBLES_AHEAD);
     if (lanes == WIDTH)
