@@ -106,7 +106,11 @@ static FILE *open_unfinished(const char *path, const struct stat *earlier)
     if (descriptor < 0)
         return NULL;
     const bool is_taken = flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
-    FILE *stream = is_taken || ftruncate(descriptor, 0) ? NULL : fdopen(descriptor, "w+");
+    /* ext4 makes the close of a truncated file wait for the disk, so a new one is left as it is. */
+    const bool is_empty =
+        !is_taken && (lseek(descriptor, 0, SEEK_END) == 0 ||
+                      (!ftruncate(descriptor, 0) && lseek(descriptor, 0, SEEK_SET) == 0));
+    FILE *stream = is_empty ? fdopen(descriptor, "w+") : NULL;
     if (!stream)
         close(descriptor);
     else if (earlier)
