@@ -1,4 +1,4 @@
-/* Sufficient statistics: a sum over data whose terms are linear, or squares of what is linear, in
+/* Sufficient statistics: a sum over data whose terms are linear, or products of two that are, in
  * things that vary at most from group to group. */
 #include "optimise/monomials.h"
 #include "optimise/sums.h"
@@ -109,9 +109,18 @@ static void add_row(long double *cells, size_t columns, long double *row, long d
     }
 }
 
+/* Some data, and what it multiplies in each of two linear forms, or 0. */
+struct part {
+    struct gm_monomial data;
+    const struct gm_expr *factor[2];
+};
+
+struct parts GM_LIST(struct part);
+
+/* A sum of products of two forms. One triangle serves both, as it does a square. */
 struct squares {
-    struct gm_monomials parts; /* of what is squared; `outer` is all that the data multiplies */
-    struct gm_loop others;     /* outer indices that the data depends on */
+    struct parts parts;
+    struct gm_loop others; /* outer indices that the data depends on */
     size_t columns;
     const struct gm_array *weights, *coefficients; /* by row, then column, then triangle */
 };
@@ -132,7 +141,7 @@ static bool fill_triangles(struct summary *self, const struct squares *squares,
     const struct gm_array **tables =
         GM_NEW(ir->arena, const struct gm_array *, squares->parts.count);
     for (size_t p = 0; p < squares->parts.count; p++) {
-        const struct gm_monomial *part = &squares->parts.items[p];
+        const struct gm_monomial *part = &squares->parts.items[p].data;
         tables[p] = table_over(ir, &points, &part->inner,
                                gm_select(ir, weight, gm_monomial_weight(ir, part), gm_int(ir, 0)));
         if (!tables[p])
@@ -166,7 +175,7 @@ static bool factorise(struct summary *self, struct squares *squares, const struc
     struct gm_ir *ir = self->by_group.ir;
     const size_t n = squares->columns;
     const size_t count = gm_loop_size(&squares->others) * gm_loop_size(&self->groups);
-    long double *cells = g_new0(long double, count *n *n);
+    long double *cells = g_new0(long double, n *n *count);
     const bool is_filled = fill_triangles(self, squares, weight, cells);
     double *weights = gm_arena_doubles(ir->arena, count * n);
     double *coefficients = gm_arena_doubles(ir->arena, count * n * n);
@@ -195,51 +204,89 @@ static const struct gm_expr *cell_of(struct summary *self, const struct squares 
     return gm_load(ir, table, &position);
 }
 
-static const struct gm_expr *square_of_row(struct summary *self, const struct squares *squares,
-                                           const struct gm_expr *row)
+static const struct gm_expr *form_of_row(struct summary *self, const struct squares *squares,
+                                         const struct gm_expr *row, int side)
 {
     struct gm_ir *ir = self->by_group.ir;
     const struct gm_expr *form = gm_real(ir, 0);
     const struct gm_expr *row_start = gm_mul(ir, row, gm_int(ir, (double)squares->columns));
     double column = 0;
     for (size_t p = 0; p < squares->parts.count; p++) {
-        const struct gm_monomial *part = &squares->parts.items[p];
-        const struct gm_expr *cell = gm_add(
-            ir, gm_add(ir, row_start, gm_loop_position(ir, &part->inner)), gm_int(ir, column - 1));
-        const bool is_diagonal = gm_equals(row, column) && !part->inner.count;
-        column += (double)gm_loop_size(&part->inner);
-        if (column <= row->lo)
+        const struct gm_loop *inner = &squares->parts.items[p].data.inner;
+        const struct gm_expr *term = squares->parts.items[p].factor[side];
+        const struct gm_expr *cell =
+            gm_add(ir, gm_add(ir, row_start, gm_loop_position(ir, inner)), gm_int(ir, column - 1));
+        const bool is_diagonal = gm_equals(row, column) && !inner->count;
+        column += (double)gm_loop_size(inner);
+        if (column <= row->lo || gm_equals(term, 0))
             continue;
-        const struct gm_expr *term =
-            is_diagonal
-                ? part->outer
-                : gm_mul(ir, cell_of(self, squares, squares->coefficients, cell), part->outer);
-        form = gm_add(ir, form, sum_over(self, &part->inner, term));
+        if (!is_diagonal)
+            term = gm_mul(ir, cell_of(self, squares, squares->coefficients, cell), term);
+        form = gm_add(ir, form, sum_over(self, inner, term));
     }
-    return weighted(ir, cell_of(self, squares, squares->weights, row), gm_mul(ir, form, form),
+    return form;
+}
+
+static const struct gm_expr *product_of_row(struct summary *self, const struct squares *squares,
+                                            const struct gm_expr *row)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    const struct gm_expr *first = form_of_row(self, squares, row, 0);
+    return weighted(ir, cell_of(self, squares, squares->weights, row),
+                    gm_mul(ir, first, form_of_row(self, squares, row, 1)),
                     squares->weights->lo == 0);
 }
 
-/* Finds the parts of what is squared, with those that are data alone last. */
-static bool find_parts(struct summary *self, const struct gm_expr *form,
+static bool is_same_data(const struct gm_monomial *a, const struct gm_monomial *b)
+{
+    for (int d = 0; d < a->inner.count && d < b->inner.count; d++)
+        if (a->inner.index[d] != b->inner.index[d])
+            return false;
+    return a->inner.count == b->inner.count && a->steady == b->steady && a->mask == b->mask;
+}
+
+static bool add_form(struct summary *self, const struct gm_expr *form, int side,
+                     struct parts *parts)
+{
+    struct gm_ir *ir = self->by_group.ir;
+    const struct gm_monomials monomials = gm_monomials_of(ir, form, &self->sum->loop, false);
+    for (size_t i = 0; i < monomials.count; i++) {
+        const struct gm_monomial *m = &monomials.items[i];
+        const struct gm_expr *moving = by_group(self, m->moving), *zero = gm_int(ir, 0);
+        const struct gm_expr *factor = moving ? gm_mul(ir, m->outer, moving) : NULL;
+        if (!factor || (!gm_equals(m->mask, 1) && factor->may_fail))
+            return false;
+        size_t p = 0;
+        while (p < parts->count && !is_same_data(&parts->items[p].data, m))
+            p++;
+        if (p == parts->count)
+            GM_PUSH(ir->arena, parts, (struct part){*m, {zero, zero}});
+        parts->items[p].factor[side] = gm_add(ir, parts->items[p].factor[side], factor);
+    }
+    return true;
+}
+
+/* Finds the parts of the product's two forms, with those that are data alone last. */
+static bool find_parts(struct summary *self, const struct gm_expr *product,
                        const struct gm_expr *weight, struct squares *squares)
 {
     struct gm_ir *ir = self->by_group.ir;
-    const struct gm_monomials parts = gm_monomials_of(ir, form, &self->sum->loop, false);
+    struct parts parts = {0};
+    if (!add_form(self, product->args[0], 0, &parts) ||
+        !add_form(self, product->args[1], 1, &parts))
+        return false;
     const struct gm_expr *all_data = weight;
     for (int is_data = 0; is_data < 2; is_data++)
         for (size_t p = 0; p < parts.count; p++) {
-            struct gm_monomial part = parts.items[p];
-            const struct gm_expr *moving = by_group(self, part.moving);
-            if (!moving || (!gm_equals(part.mask, 1) && gm_mul(ir, part.outer, moving)->may_fail))
-                return false;
-            part.outer = gm_mul(ir, part.outer, moving);
-            if (gm_is_fixed(part.outer) != is_data)
+            const struct part part = parts.items[p];
+            if ((gm_is_fixed(part.factor[0]) && gm_is_fixed(part.factor[1])) != is_data)
                 continue;
+            const size_t width = MIN(gm_loop_size(&part.data.inner), MOST_COLUMNS + 1);
             GM_PUSH(ir->arena, &squares->parts, part);
-            squares->columns += MIN(gm_loop_size(&part.inner), MOST_COLUMNS + 1);
-            all_data =
-                gm_add(ir, all_data, sum_over(self, &part.inner, gm_monomial_weight(ir, &part)));
+            squares->columns += width;
+            self->work += is_data ? 0 : (double)width;
+            all_data = gm_add(ir, all_data,
+                              sum_over(self, &part.data.inner, gm_monomial_weight(ir, &part.data)));
         }
     const double columns = (double)squares->columns;
     return squares->columns && squares->columns <= MOST_COLUMNS &&
@@ -257,7 +304,7 @@ static bool saves_work(const struct summary *self)
            (double)gm_loop_size(&self->sum->loop);
 }
 
-static const struct gm_expr *summarise_square(struct summary *self, const struct gm_monomial *m)
+static const struct gm_expr *summarise_product(struct summary *self, const struct gm_monomial *m)
 {
     struct gm_ir *ir = self->by_group.ir;
     struct gm_monomial positive = *m;
@@ -265,20 +312,19 @@ static const struct gm_expr *summarise_square(struct summary *self, const struct
     positive.steady = gm_mul(ir, m->steady, sign);
     const struct gm_expr *weight = gm_monomial_weight(ir, &positive);
     struct squares squares = {0};
-    if (m->inner.count || !gm_is_fixed(weight) ||
-        !find_parts(self, m->moving->args[0], weight, &squares))
+    if (m->inner.count || !gm_is_fixed(weight) || !find_parts(self, m->moving, weight, &squares))
         return NULL;
-    self->work += (double)squares.columns - 1;
+
     if (!saves_work(self) || !factorise(self, &squares, weight))
         return NULL;
 
     const struct gm_expr *total = gm_real(ir, 0);
     if (squares.columns > MOST_COLUMNS_WRITTEN_OUT) {
         const struct gm_index *row = gm_index_new(ir, "row", 0, (double)squares.columns - 1);
-        total = gm_reduce(ir, GM_SUM, row, square_of_row(self, &squares, gm_index_value(ir, row)));
+        total = gm_reduce(ir, GM_SUM, row, product_of_row(self, &squares, gm_index_value(ir, row)));
     } else {
         for (size_t row = 0; row < squares.columns; row++)
-            total = gm_add(ir, total, square_of_row(self, &squares, gm_int(ir, (double)row)));
+            total = gm_add(ir, total, product_of_row(self, &squares, gm_int(ir, (double)row)));
     }
     return gm_mul(ir, total, gm_mul(ir, m->outer, sign));
 }
@@ -292,9 +338,25 @@ static const struct gm_expr *sum_over_groups(struct summary *self, const struct 
     return gm_settle(ir, sum_over(self, &self->groups, e));
 }
 
-static bool is_square(const struct gm_expr *e)
+/* Whether it is a square, or a product that was not multiplied out. */
+static bool is_of_two_forms(const struct gm_expr *e)
 {
-    return e->op == GM_MUL && e->args[0] == e->args[1];
+    return e->op == GM_MUL &&
+           (e->args[0] == e->args[1] || e->args[0]->op <= GM_SUB || e->args[1]->op <= GM_SUB);
+}
+
+/* Whether the term varies at most from group to group, but for its data. This finds the key. */
+static bool is_by_group(struct summary *self, const struct gm_monomials *monomials)
+{
+    for (size_t i = 0; i < monomials->count; i++) {
+        const struct gm_expr *moving = monomials->items[i].moving;
+        struct parts parts = {0};
+        if (is_of_two_forms(moving) ? !add_form(self, moving->args[0], 0, &parts) ||
+                                          !add_form(self, moving->args[1], 1, &parts)
+                                    : !by_group(self, moving))
+            return false;
+    }
+    return true;
 }
 
 const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_setting *setting,
@@ -307,16 +369,8 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_set
     const struct gm_monomials monomials =
         gm_monomials_of(ir, sum->term, &sum->loop, sum->term->is_random);
 
-    /* The key must be known before any monomial is summarised. */
-    for (size_t i = 0; i < monomials.count; i++) {
-        const struct gm_expr *moving = monomials.items[i].moving;
-        struct gm_monomials parts = {&monomials.items[i], 1, 1};
-        if (is_square(moving))
-            parts = gm_monomials_of(ir, moving->args[0], &sum->loop, false);
-        for (size_t p = 0; p < parts.count; p++)
-            if (!by_group(&self, parts.items[p].moving))
-                return NULL;
-    }
+    if (!is_by_group(&self, &monomials))
+        return NULL;
     const struct gm_expr *position = sum->position ? by_group(&self, sum->position) : NULL;
     self.work = 1;
     if ((sum->position && !position) || (self.key && !saves_work(&self)))
@@ -327,7 +381,7 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_set
     for (size_t i = 0; i < monomials.count; i++) {
         const struct gm_monomial *m = &monomials.items[i];
         const struct gm_expr *part =
-            is_square(m->moving) ? summarise_square(&self, m) : summarise_linear(&self, m);
+            is_of_two_forms(m->moving) ? summarise_product(&self, m) : summarise_linear(&self, m);
         if (!part)
             return NULL;
         total = gm_add(ir, total, part);

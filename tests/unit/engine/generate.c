@@ -117,7 +117,7 @@ static const struct gm_expr *reduction(struct generator *g, int depth)
     g->trips *= (double)extent;
     const struct gm_expr *term = real(g, depth - 1);
     if (!below(g, 3))
-        term = gm_mul(ir, term, term);
+        term = gm_mul(ir, term, below(g, 2) ? term : gm_sub(ir, leaf(g), leaf(g)));
     if (extent == g->extent[LONG] && !below(g, 4))
         term = gm_mul(ir, term,
                       gm_load(ir, g->sparse,

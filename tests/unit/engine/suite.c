@@ -192,10 +192,13 @@ START_TEST(sums_of_data_keep_their_digits_far_from_zero)
     const struct gm_loop rows = gm_loop_over(ir, y);
     const struct gm_expr *which = _i % 2 ? gm_load_at(ir, g, &rows) : gm_int(ir, 1);
     const struct gm_expr *gap = gm_sub(ir, gm_load_at(ir, y, &rows), gm_load(ir, mean, &which));
-    const bool is_square = _i < 2;
+    const bool is_square = _i < 4;
+    /* A product of two forms that are written apart. */
+    const struct gm_expr *other =
+        _i < 2 ? gap : gm_negate(ir, gm_sub(ir, gap->args[1], gap->args[0]));
     struct gm_update update = {
         {.array = out},
-        .value = gm_reduce(ir, GM_SUM, rows.index[0], is_square ? gm_mul(ir, gap, gap) : gap)};
+        .value = gm_reduce(ir, GM_SUM, rows.index[0], is_square ? gm_mul(ir, gap, other) : gap)};
     struct gm_step step = {.updates = {&update, 1, 1}};
     const struct gm_plan *plan = gm_plan_new(ir, &(struct gm_steps){&step, 1, 1}, GM_PLAN_SWEEP);
     ck_assert_double_lt(gm_plan_cost(plan), ROWS / 10.0);
@@ -275,7 +278,7 @@ Suite *unit_suite(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, optimised_models_agree_with_a_tree_walk, 0, RANDOM_MODELS);
     tcase_add_loop_test(tests, each_operation_agrees_with_libm, 0, GM_COUNT(instruction_sets));
-    tcase_add_loop_test(tests, sums_of_data_keep_their_digits_far_from_zero, 0, 4);
+    tcase_add_loop_test(tests, sums_of_data_keep_their_digits_far_from_zero, 0, 6);
     tcase_add_loop_test(tests, no_point_reads_another_of_its_colour, 0, 2);
     tcase_add_loop_test(tests, draws_depend_on_neither_lanes_nor_threads, 0,
                         GM_COUNT(instruction_sets));
