@@ -5,7 +5,7 @@
 #include <gsl/gsl_sf_log.h>
 #include <math.h>
 
-static double log_gamma(double x)
+double gm_lgamma(double x)
 {
     int sign;
     return lgamma_r(x, &sign);
@@ -71,7 +71,7 @@ double gm_log_gamma_term(double a, double x, double rate)
     if (isinf(t))
         return -INFINITY;
     if (a < 16)
-        return a * log_product(x, rate) - t - log_gamma(a);
+        return a * log_product(x, rate) - t - gm_lgamma(a);
     const double s = 1 / (a * a), gap = (t - a) / a;
     const double stirling =
         (1.0 / 12 - s * (1.0 / 360 - s * (1.0 / 1260 - s * (1.0 / 1680 - s / 1188)))) / a;

@@ -33,4 +33,7 @@ double gm_log_poisson(double count, double share, double total);
 struct gm_tails gm_gamma_tails(double a, double x, double rate);
 struct gm_tails gm_beta_tails(double a, double b, double x, double y);
 
+/* lgamma(), but safe on any thread. */
+double gm_lgamma(double x);
+
 #endif

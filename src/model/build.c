@@ -132,7 +132,7 @@ const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_so
     if (!gm_parse_model(arena, source, diag, &statements))
         return NULL;
     struct gm_builder b = {.model = GM_NEW(arena, struct gm_model, 1),
-                           .scope = GM_NEW(arena, struct gm_scope, 1),
+                           .scope = GM_NEW(arena, struct gm_name_scope, 1),
                            .errors_before = diag->errors};
     *b.model = (struct gm_model){.ir = gm_ir_new(arena), .source = source, .scope = b.scope};
     b.l = gm_lowering_begin(b.model, diag);

@@ -120,12 +120,6 @@ static const struct gm_expr *untally(struct gm_rewriter *rewriter, const struct 
         e->args);
 }
 
-static int compare_elements(const void *a, const void *b)
-{
-    const uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-    return (x > y) - (x < y);
-}
-
 /* Finds an element of `place` that `exprs` read at the same point. */
 static bool find_read(struct gm_lowering *l, const struct gm_loop *loop,
                       const struct gm_exprs *exprs, const struct gm_place *place, size_t *element)
@@ -147,7 +141,7 @@ static bool find_read(struct gm_lowering *l, const struct gm_loop *loop,
         const size_t from = reads.start[i / width], to = reads.start[i / width + 1];
         *element = wanted;
         if (to > from &&
-            bsearch(&wanted, reads.element + from, to - from, sizeof wanted, compare_elements))
+            bsearch(&wanted, reads.element + from, to - from, sizeof wanted, gm_compare_elements))
             return true;
     }
     return false;
@@ -243,10 +237,10 @@ bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *stateme
     const size_t first = l->context.mentions.count;
     struct gm_place element = target.place;
     element.slice = (struct gm_loop){0};
-    struct gm_frame frame = {.subject = gm_quote(l, subject),
-                             .is_int = element.array->is_int,
-                             .shape = target.shape,
-                             .target = &element};
+    struct gm_law_frame frame = {.subject = gm_quote(l, subject),
+                                 .is_int = element.array->is_int,
+                                 .shape = target.shape,
+                                 .target = &element};
     c.target = target.place;
     c.law = gm_lower_law(l, statement->value, &frame);
     if (!c.law || !gm_law_fills(l, c.law, &frame) || !gm_law_is_enumerable(l, c.law) ||

@@ -59,10 +59,10 @@ enum gm_law_type gm_distribution_type(const struct gm_node *node)
 }
 
 static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *node,
-                                  struct gm_frame *frame);
+                                  struct gm_law_frame *frame);
 
 static const struct gm_expr *lower_spread(struct gm_lowering *l, const struct gm_node *node,
-                                          struct gm_frame *frame)
+                                          struct gm_law_frame *frame)
 {
     return gm_spread(l, node, gm_lower(l, node), frame);
 }
@@ -83,7 +83,7 @@ static bool reads_no_tally_of(struct gm_lowering *l, size_t first_mention,
 }
 
 static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm_node *call,
-                                          struct gm_frame *frame)
+                                          struct gm_law_frame *frame)
 {
     struct gm_ir *ir = l->ir;
     const struct gm_node *argument = call->parts.count == 1 ? call->parts.items[0] : call;
@@ -141,7 +141,7 @@ static const struct gm_law *truncate_law(struct gm_lowering *l, const struct gm_
 }
 
 static const struct gm_law *lower_within(struct gm_lowering *l, const struct gm_node *node,
-                                         struct gm_frame *frame)
+                                         struct gm_law_frame *frame)
 {
     const struct gm_law *inner = lower(l, node->parts.items[0], frame);
     const struct gm_expr *lo = inner ? lower_spread(l, node->parts.items[1], frame) : NULL;
@@ -169,7 +169,7 @@ static bool ends_in_bare_within(const struct gm_node *node)
 }
 
 static const struct gm_law *lower_choice(struct gm_lowering *l, const struct gm_node *node,
-                                         struct gm_frame *frame)
+                                         struct gm_law_frame *frame)
 {
     struct gm_node *const *parts = node->parts.items;
     if (ends_in_bare_within(parts[2]) && !ends_in_within(parts[1]))
@@ -197,7 +197,7 @@ static const struct gm_law *lower_choice(struct gm_lowering *l, const struct gm_
 }
 
 static const struct gm_law *lower_operand(struct gm_lowering *l, const struct gm_node *node,
-                                          struct gm_frame *frame)
+                                          struct gm_law_frame *frame)
 {
     const struct gm_node *call = gm_find_family(node, density);
     if (ends_in_bare_within(node))
@@ -265,7 +265,7 @@ static bool find_operand(struct gm_lowering *l, const struct gm_node *chain, siz
 }
 
 static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct gm_node *chain,
-                                             struct gm_frame *frame)
+                                             struct gm_law_frame *frame)
 {
     struct gm_ir *ir = l->ir;
     size_t at = 0;
@@ -296,7 +296,7 @@ static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct
 }
 
 static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *node,
-                                  struct gm_frame *frame)
+                                  struct gm_law_frame *frame)
 {
     if (node->kind == GM_NODE_WITHIN)
         return lower_within(l, node, frame);
@@ -317,7 +317,7 @@ static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *n
 }
 
 const struct gm_law *gm_lower_law(struct gm_lowering *l, const struct gm_node *node,
-                                  struct gm_frame *frame)
+                                  struct gm_law_frame *frame)
 {
     const struct gm_law *law = lower(l, node, frame);
     if (law && law->rank && frame->spread)
@@ -327,7 +327,7 @@ const struct gm_law *gm_lower_law(struct gm_lowering *l, const struct gm_node *n
     return law;
 }
 
-bool gm_law_fills(struct gm_lowering *l, const struct gm_law *law, const struct gm_frame *frame)
+bool gm_law_fills(struct gm_lowering *l, const struct gm_law *law, const struct gm_law_frame *frame)
 {
     return law->rank == 0 || law->rank == frame->shape.rank ||
            gm_refuse(l, law->span,

@@ -6,7 +6,7 @@
 
 /* What a law is wanted for. A scalar law is one for each element of `shape`, over its indices; a
  * multivariate one is for its last dimensions together. */
-struct gm_frame {
+struct gm_law_frame {
     const char *subject; /* for messages: "theta[i]" */
     bool is_int;
     struct gm_shape shape;
@@ -26,9 +26,10 @@ enum gm_law_type gm_distribution_type(const struct gm_node *node);
 const struct gm_node *gm_find_family(const struct gm_node *node, const char *name);
 /* NULL, having reported why, if it is wrong or does not suit the frame. */
 const struct gm_law *gm_lower_law(struct gm_lowering *l, const struct gm_node *node,
-                                  struct gm_frame *frame);
+                                  struct gm_law_frame *frame);
 /* False, having reported it, if a multivariate law leaves dimensions of the frame over. */
-bool gm_law_fills(struct gm_lowering *l, const struct gm_law *law, const struct gm_frame *frame);
+bool gm_law_fills(struct gm_lowering *l, const struct gm_law *law,
+                  const struct gm_law_frame *frame);
 /* False, having reported it, if it has a density of an int with too many values to draw from. */
 bool gm_law_is_enumerable(struct gm_lowering *l, const struct gm_law *law);
 
@@ -36,13 +37,13 @@ bool gm_law_is_enumerable(struct gm_lowering *l, const struct gm_law *law);
 enum gm_law_type gm_family_type(const char *name);
 bool gm_is_family(const char *name);
 const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node *call,
-                                     struct gm_frame *frame);
+                                     struct gm_law_frame *frame);
 /* The law of `numerator` / `inner`, or NULL if the table has none. */
 const struct gm_law *gm_reciprocal_law(struct gm_lowering *l, const struct gm_expr *numerator,
                                        const struct gm_law *inner);
 /* A scalar, or an array of the frame's shape, over the frame. */
 const struct gm_expr *gm_spread(struct gm_lowering *l, const struct gm_node *node,
-                                struct gm_value value, struct gm_frame *frame);
+                                struct gm_value value, struct gm_law_frame *frame);
 const struct gm_law *gm_law_keep(struct gm_lowering *l, struct gm_law law);
 
 #endif

@@ -111,7 +111,7 @@ static bool refuse_arguments(struct gm_lowering *l, const struct gm_node *call,
 }
 
 const struct gm_expr *gm_spread(struct gm_lowering *l, const struct gm_node *node,
-                                struct gm_value value, struct gm_frame *frame)
+                                struct gm_value value, struct gm_law_frame *frame)
 {
     if (!value.body || value.shape.rank == 0)
         return value.body;
@@ -163,7 +163,7 @@ static const struct gm_expr *array_param(struct gm_lowering *l, const struct gm_
 }
 
 static bool lower_param(struct gm_lowering *l, const struct gm_node *node, int p,
-                        struct gm_frame *frame, struct gm_law *law)
+                        struct gm_law_frame *frame, struct gm_law *law)
 {
     const struct gm_param *param = &law->dist->params[p];
     const struct gm_value value = gm_lower(l, node);
@@ -179,8 +179,8 @@ static bool lower_param(struct gm_lowering *l, const struct gm_node *node, int p
     return law->params[p] != NULL;
 }
 
-static bool suits(struct gm_lowering *l, const struct gm_node *call, const struct gm_frame *frame,
-                  struct gm_law *law)
+static bool suits(struct gm_lowering *l, const struct gm_node *call,
+                  const struct gm_law_frame *frame, struct gm_law *law)
 {
     const struct gm_shape *shape = &frame->shape;
     if (law->is_int != frame->is_int)
@@ -202,7 +202,7 @@ static bool suits(struct gm_lowering *l, const struct gm_node *call, const struc
 }
 
 const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node *call,
-                                     struct gm_frame *frame)
+                                     struct gm_law_frame *frame)
 {
     const struct spellings all = spellings_of(call->name);
     const struct gm_node *arguments[GM_MAX_PARAMS];

@@ -33,10 +33,10 @@ static bool lower_line(struct gm_lowering *l, const struct gm_statement *line,
     element.slice = (struct gm_loop){0};
     const bool serves_as_real =
         array->kind != GM_VARIABLE && gm_distribution_type(line->value) == GM_GIVES_REAL;
-    struct gm_frame frame = {.subject = gm_quote(l, subject),
-                             .is_int = array->is_int && !serves_as_real,
-                             .shape = target.shape,
-                             .target = &element};
+    struct gm_law_frame frame = {.subject = gm_quote(l, subject),
+                                 .is_int = array->is_int && !serves_as_real,
+                                 .shape = target.shape,
+                                 .target = &element};
     const struct gm_law *law = gm_lower_law(l, line->value, &frame);
     if (!law || !gm_law_fills(l, law, &frame))
         return false;

@@ -122,7 +122,8 @@ static bool add_expression(struct gm_lowering *l, struct gm_symbol *symbol, stru
 }
 
 /* Where no family fixes the type, it is int if the arguments allow that. */
-static bool predicts_int(struct gm_lowering *l, const struct gm_node *node, struct gm_frame frame)
+static bool predicts_int(struct gm_lowering *l, const struct gm_node *node,
+                         struct gm_law_frame frame)
 {
     const enum gm_law_type type = gm_distribution_type(node);
     if (type != GM_GIVES_EITHER)
@@ -146,7 +147,7 @@ static bool add_prediction(struct gm_builder *b, struct gm_symbol *symbol, struc
 {
     struct gm_lowering *l = &b->l;
     const struct gm_node *node = symbol->statement->value;
-    struct gm_frame frame = {.subject = symbol->name, .is_open = true};
+    struct gm_law_frame frame = {.subject = symbol->name, .is_open = true};
     frame.is_int = predicts_int(l, node, frame);
     const struct gm_law *law = gm_lower_law(l, node, &frame);
     if (!law || !gm_shape_is_storable(l, node->span, &frame.shape))

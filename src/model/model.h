@@ -102,7 +102,7 @@ struct gm_model {
     struct GM_LIST(const char *) files; /* every data and --init file read, but not the model */
     struct GM_LIST(const struct gm_levels *) levels;
     struct GM_LIST(struct gm_chain_start) chain_starts; /* see gm_model_prepare_start() */
-    const struct gm_scope *scope;                       /* the names; private to this folder */
+    const struct gm_name_scope *scope;                  /* the names; private to this folder */
 };
 
 /* The levels that label a dimension (from 0) of a declared array, or NULL. */

@@ -4,7 +4,7 @@
 #include <math.h>
 
 static const struct gm_law *lower_argument(struct gm_lowering *l, const struct gm_node *call,
-                                           bool is_int, struct gm_frame *frame)
+                                           bool is_int, struct gm_law_frame *frame)
 {
     const struct gm_node *node = call->parts.items[call->parts.count - 1];
     const struct gm_node *uniform = gm_find_family(node, "uniform");
@@ -41,7 +41,7 @@ static struct gm_value lower_pdf(struct gm_lowering *l, const struct gm_node *ca
 {
     const struct gm_node *node = call->parts.items[0];
     struct gm_value value = gm_lower(l, node);
-    struct gm_frame frame = {.shape = value.shape};
+    struct gm_law_frame frame = {.shape = value.shape};
     const struct gm_law *law = value.body ? lower_argument(l, call, value.is_int, &frame) : NULL;
     if (!law || !gm_law_fills(l, law, &frame))
         return GM_FAILED;
@@ -57,7 +57,7 @@ static struct gm_value lower_pdf(struct gm_lowering *l, const struct gm_node *ca
 
 static struct gm_value lower_mass(struct gm_lowering *l, const struct gm_node *call)
 {
-    struct gm_frame frame = {.subject = gm_quote(l, call->parts.items[0]), .is_open = true};
+    struct gm_law_frame frame = {.subject = gm_quote(l, call->parts.items[0]), .is_open = true};
     const struct gm_expr *ends[2] = {gm_real(l->ir, -INFINITY)};
     const size_t given = call->parts.count - 1;
     bool is_int = true;

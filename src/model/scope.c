@@ -46,7 +46,7 @@ struct gm_symbol *gm_symbol_named(const struct gm_lowering *l, const char *name)
     return g_hash_table_lookup(l->names, name);
 }
 
-struct gm_symbol *gm_symbol_of(const struct gm_scope *scope, uint32_t array_id)
+struct gm_symbol *gm_symbol_of(const struct gm_name_scope *scope, uint32_t array_id)
 {
     return array_id < scope->by_array.count ? scope->by_array.items[array_id] : NULL;
 }

@@ -35,7 +35,7 @@ struct gm_symbol {
     bool is_in_joint;
 };
 
-struct gm_scope {
+struct gm_name_scope {
     struct GM_LIST(struct gm_symbol *) symbols;
     struct GM_LIST(struct gm_symbol *) by_array; /* by id; shorter, or NULL, where there is none */
 };
@@ -63,7 +63,7 @@ struct gm_lowering {
     struct gm_arena *arena;
     struct gm_ir *ir;
     struct gm_diag *diag;
-    const struct gm_scope *scope;
+    const struct gm_name_scope *scope;
     GHashTable *names; /* of the scope's symbols */
     struct gm_context context;
     size_t elements; /* of the data and the variables so far */
@@ -83,7 +83,7 @@ const char *gm_quote(struct gm_lowering *l, const struct gm_node *node);
 
 /* These report nothing. The first finds a symbol in any state. */
 struct gm_symbol *gm_symbol_named(const struct gm_lowering *l, const char *name);
-struct gm_symbol *gm_symbol_of(const struct gm_scope *scope, uint32_t array_id);
+struct gm_symbol *gm_symbol_of(const struct gm_name_scope *scope, uint32_t array_id);
 const struct gm_expr *gm_local_named(const struct gm_lowering *l, const char *name);
 bool gm_is_known(const struct gm_lowering *l, const char *name);
 

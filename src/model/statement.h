@@ -16,7 +16,7 @@ struct gm_claim {
 struct gm_builder {
     struct gm_lowering l; /* first, so that gm_settle_size() finds the rest */
     struct gm_model *model;
-    struct gm_scope *scope;
+    struct gm_name_scope *scope;
     struct gm_data data;
     struct GM_LIST(struct gm_data) inits;
     struct GM_LIST(const char *) names; /* of the data and the vars */

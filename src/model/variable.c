@@ -139,7 +139,7 @@ static bool lower_start(struct gm_lowering *l, const struct gm_declared *declare
                                    statement->type->name,
                                    gm_span_excerpt(l->arena, statement->span)),
                          "the variable %s has no start", symbol->name);
-    struct gm_frame frame = {
+    struct gm_law_frame frame = {
         .subject = symbol->name, .is_int = declared->is_int, .shape = declared->shape};
     if (statement->is_drawn)
         start->law = gm_lower_law(l, statement->value, &frame);

@@ -19,6 +19,7 @@ libgmrun_a_SOURCES += \
 	src/optimise/reads.c \
 	src/optimise/reads.h \
 	src/optimise/regroup.c \
+	src/optimise/share.c \
 	src/optimise/sparse.c \
 	src/optimise/statistics.c \
 	src/optimise/sums.c \

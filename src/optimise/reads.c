@@ -161,7 +161,7 @@ static void find_strides(struct site *site, const struct gm_loop *loop)
     }
 }
 
-static int compare_elements(const void *a, const void *b)
+int gm_compare_elements(const void *a, const void *b)
 {
     const uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
     return (left > right) - (left < right);
@@ -172,7 +172,7 @@ static void sort_elements(uint32_t *elements, size_t count)
     for (size_t i = 1; i < count; i++) {
         const uint32_t element = elements[i];
         if (count > SHORT_LIST && element < elements[i - 1]) {
-            qsort(elements, count, sizeof *elements, compare_elements);
+            qsort(elements, count, sizeof *elements, gm_compare_elements);
             return;
         }
         size_t at = i;

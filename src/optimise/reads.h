@@ -21,4 +21,7 @@ struct gm_reads gm_reads_of(struct gm_ir *ir, const struct gm_exprs *exprs,
                             const struct gm_loop *loop, const struct gm_array *variable,
                             size_t limit);
 
+/* The order of a point's elements, for qsort() and bsearch(). */
+int gm_compare_elements(const void *a, const void *b);
+
 #endif

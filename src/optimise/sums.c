@@ -62,8 +62,10 @@ const struct gm_expr *gm_guarded_term(struct gm_ir *ir, const struct gm_guarded 
     return term;
 }
 
-bool gm_is_match(const struct gm_expr *condition, const struct gm_loop *loop,
-                 const struct gm_expr **key, const struct gm_expr **wanted)
+/* Whether `condition` equates an int that uses `loop` and cannot fail with one that does not use
+ * it. */
+static bool is_match(const struct gm_expr *condition, const struct gm_loop *loop,
+                     const struct gm_expr **key, const struct gm_expr **wanted)
 {
     if (condition->op != GM_EQ)
         return false;
@@ -89,7 +91,7 @@ static const struct gm_expr *sum_of_one_term(struct gm_ir *ir, const struct gm_s
     struct gm_guarded guarded = gm_guarded_of(ir, sum->term);
     for (size_t i = 0; sum->loop.count == 1 && i < guarded.conditions.count; i++) {
         const struct gm_expr *key, *wanted;
-        if (!gm_is_match(guarded.conditions.items[i], &sum->loop, &key, &wanted) ||
+        if (!is_match(guarded.conditions.items[i], &sum->loop, &key, &wanted) ||
             key->op != GM_INDEX)
             continue;
         guarded.conditions.items[i] = NULL;
@@ -129,7 +131,7 @@ static const struct gm_expr *sum_by_groups(struct gm_ir *ir, const struct gm_set
     const struct gm_expr *keys[GM_MAX_LOOP];
     for (size_t i = 0; i < guarded.conditions.count && solved.count < GM_MAX_LOOP; i++) {
         const struct gm_expr *key, *wanted;
-        if (!gm_is_match(guarded.conditions.items[i], &sum->loop, &key, &wanted) ||
+        if (!is_match(guarded.conditions.items[i], &sum->loop, &key, &wanted) ||
             !varies_apart(wanted, key) ||
             (wanted->hi - wanted->lo + 1) * (double)grouping.sum.size > MOST_GROUPS)
             continue;

@@ -36,9 +36,4 @@ struct gm_guarded gm_guarded_of(struct gm_ir *ir, const struct gm_expr *term);
 /* A condition that has been set to NULL is left out. */
 const struct gm_expr *gm_guarded_term(struct gm_ir *ir, const struct gm_guarded *guarded);
 
-/* Whether `condition` equates an int that uses `loop` and cannot fail with one that does not use
- * it. */
-bool gm_is_match(const struct gm_expr *condition, const struct gm_loop *loop,
-                 const struct gm_expr **key, const struct gm_expr **wanted);
-
 #endif

@@ -18,7 +18,7 @@ struct gm_access gm_access_to(struct gm_compiler *compiler, const struct gm_arra
 {
     const bool is_data = array->kind == GM_DATA;
     struct gm_access access = {
-        gm_value_at(is_data ? array->values : gm_machine_memory(compiler->machine, array), 0),
+        gm_location_at(is_data ? array->values : gm_machine_memory(compiler->machine, array), 0),
         .rank = array->rank};
     access.memory.is_data = is_data;
     access.data = is_data ? array : NULL;
@@ -29,7 +29,8 @@ struct gm_access gm_access_to(struct gm_compiler *compiler, const struct gm_arra
     return access;
 }
 
-struct gm_access gm_access_in_row(struct gm_value row, size_t size, const struct gm_expr *position)
+struct gm_access gm_access_in_row(struct gm_location row, size_t size,
+                                  const struct gm_expr *position)
 {
     return (struct gm_access){row, 1, {size}, {position}, NULL};
 }
@@ -84,8 +85,8 @@ bool gm_wants_table(struct gm_compiler *compiler, struct gm_scope *scope, const 
            gm_cost(&(struct gm_costing){.ir = compiler->ir}, e) > COSTLY * (double)size;
 }
 
-struct gm_value gm_emit_from_table(struct gm_compiler *compiler, struct gm_scope *scope,
-                                   const struct gm_expr *e)
+struct gm_location gm_emit_from_table(struct gm_compiler *compiler, struct gm_scope *scope,
+                                      const struct gm_expr *e)
 {
     struct gm_loop loop;
     gm_loop_in_reading_order(scope, e, &loop);
@@ -125,8 +126,8 @@ static bool is_look_up(const struct gm_address *address, bool is_data)
            position->hi - position->lo < LONG_LOOK_UP;
 }
 
-static struct gm_value emit_look_up(struct gm_compiler *compiler, struct gm_scope *scope,
-                                    const struct gm_expr *e, const struct gm_address *address)
+static struct gm_location emit_look_up(struct gm_compiler *compiler, struct gm_scope *scope,
+                                       const struct gm_expr *e, const struct gm_address *address)
 {
     struct gm_machine *machine = compiler->machine;
     /* The table is turned to take up a constant that is added to the position. */
@@ -134,14 +135,15 @@ static struct gm_value emit_look_up(struct gm_compiler *compiler, struct gm_scop
     const bool is_shifted = position->op == GM_ADD && position->args[1]->op == GM_CONSTANT &&
                             fabs(position->args[1]->value) < (double)GM_MAX_ELEMENTS;
     const int64_t shift = is_shifted ? (int64_t)position->args[1]->value : 0;
-    const struct gm_value in = gm_emit(compiler, scope, is_shifted ? position->args[0] : position);
+    const struct gm_location in =
+        gm_emit(compiler, scope, is_shifted ? position->args[0] : position);
     const bool is_short = position->hi - position->lo < SHORT_LOOK_UP;
     double *table = gm_arena_doubles(machine->arena, LONG_LOOK_UP);
     for (int64_t at = (int64_t)position->lo; at <= (int64_t)position->hi; at++)
         table[(size_t)(at - shift) % (is_short ? SHORT_LOOK_UP : LONG_LOOK_UP)] =
             address->at.base[(size_t)(at - (int64_t)address->lo) * address->stride];
     const size_t *entries;
-    const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
+    const struct gm_location out = gm_new_value(compiler, scope, e, &entries);
     gm_emit_kernel(compiler, scope,
                    &machine->kernels->elements[is_short ? GM_LOOK_UP_8 : GM_LOOK_UP_16], entries,
                    out, 1, &in)
@@ -149,8 +151,8 @@ static struct gm_value emit_look_up(struct gm_compiler *compiler, struct gm_scop
     return out;
 }
 
-struct gm_value gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scope,
-                             const struct gm_expr *e, const struct gm_access *access)
+struct gm_location gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scope,
+                                const struct gm_expr *e, const struct gm_access *access)
 {
     struct gm_machine *machine = compiler->machine;
     const struct gm_memory_kernels *kernels = machine->kernels->memory;
@@ -161,16 +163,16 @@ struct gm_value gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scop
         gm_locate(machine, scope, access, may_tabulate(compiler, scope, e));
     if (address.kind == GM_NEIGHBOURS && is_better_wide(compiler, access)) {
         struct gm_access wide = *access;
-        wide.memory = gm_value_at(gm_machine_memory(machine, access->data), 0);
+        wide.memory = gm_location_at(gm_machine_memory(machine, access->data), 0);
         return gm_emit_load(compiler, scope, e, &wide);
     }
     if (address.kind == GM_NEIGHBOURS)
-        return (struct gm_value){.at = address.at};
+        return (struct gm_location){.at = address.at};
     if (is_look_up(&address, is_data))
         return emit_look_up(compiler, scope, e, &address);
 
     gm_handler handler = is_data ? kernels->load_datum : kernels->load;
-    struct gm_value position = {0};
+    struct gm_location position = {0};
     if (address.kind == GM_AT_POSITION) {
         handler = is_data ? kernels->gather_data : kernels->gather;
         position = gm_emit_wide(compiler, scope, address.position);
@@ -179,9 +181,9 @@ struct gm_value gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scop
     }
     /* An index with one value may have been folded away, leaving one element for a whole strip. */
     const size_t *entries = NULL;
-    struct gm_value out = address.kind == GM_ONE_ELEMENT
-                              ? gm_new_scalar(machine)
-                              : gm_new_value(compiler, scope, e, &entries);
+    struct gm_location out = address.kind == GM_ONE_ELEMENT
+                                 ? gm_new_scalar(machine)
+                                 : gm_new_value(compiler, scope, e, &entries);
     if (address.kind == GM_AT_OFFSETS)
         out.at.step = address.at.step;
 
@@ -198,7 +200,7 @@ struct gm_value gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scop
 
 struct gm_draft *gm_emit_store(struct gm_compiler *compiler, struct gm_scope *scope,
                                const struct gm_scope *strip, const struct gm_address *address,
-                               struct gm_value value)
+                               struct gm_location value)
 {
     struct gm_machine *machine = compiler->machine;
     const struct gm_memory_kernels *kernels = machine->kernels->memory;
@@ -226,8 +228,8 @@ void gm_emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
     const struct gm_memory_kernels *kernels = machine->kernels->memory;
     if (address->hi < address->lo)
         return;
-    const struct gm_value position = gm_emit_wide(compiler, scope, address->position);
-    const struct gm_value value = gm_emit_wide(compiler, scope, term);
+    const struct gm_location position = gm_emit_wide(compiler, scope, address->position);
+    const struct gm_location value = gm_emit_wide(compiler, scope, term);
     struct gm_draft *draft =
         gm_draft_new(machine, scope, strip ? kernels->scatter_add : kernels->add_at);
     draft->holding = strip ? GM_HOLDS_NOTHING : GM_HOLDS_AS_BEFORE;

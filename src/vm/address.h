@@ -6,7 +6,7 @@
 
 /* An array or a row, with an index for each dimension. */
 struct gm_access {
-    struct gm_value memory;
+    struct gm_location memory;
     int rank;
     size_t extent[GM_MAX_RANK];
     const struct gm_expr *index[GM_MAX_RANK];

@@ -18,7 +18,7 @@ static void emit_terms(struct gm_compiler *compiler, const struct gm_round *roun
                        const struct gm_forms *forms, const size_t *entries,
                        const struct gm_expr *const terms[3], bool takes_result)
 {
-    struct gm_value in[3];
+    struct gm_location in[3];
     int count = 0;
     for (; count < 3 && terms[count]; count++)
         in[count] = gm_emit(compiler, round->scope, terms[count]);
@@ -72,8 +72,8 @@ static void reduce_round(struct gm_compiler *compiler, const struct gm_nest *nes
                    (const struct gm_expr *[3]){term}, true);
 }
 
-struct gm_value gm_emit_reduction(struct gm_compiler *compiler, struct gm_scope *scope,
-                                  const struct gm_expr *e)
+struct gm_location gm_emit_reduction(struct gm_compiler *compiler, struct gm_scope *scope,
+                                     const struct gm_expr *e)
 {
     struct reduction self = {{.loop = e->loop,
                               .exprs = just(e->args),
@@ -100,15 +100,15 @@ static void weigh_round(struct gm_compiler *compiler, const struct gm_nest *nest
                         const struct gm_round *round)
 {
     const struct choice *self = (const struct choice *)nest;
-    struct gm_value to = round->into;
+    struct gm_location to = round->into;
     to.at.cursor = gm_scope_cursor(
         compiler->machine, round->scope,
         (struct gm_cursor){.parent = &gm_no_offset, .stride = (ptrdiff_t)self->stride});
     gm_emit_to(compiler, round->scope, nest->exprs.items[0], to, self->entries);
 }
 
-struct gm_value gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *scope,
-                               const struct gm_expr *e)
+struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *scope,
+                                  const struct gm_expr *e)
 {
     struct gm_machine *machine = compiler->machine;
     const struct gm_reduce_kernels *kernels = machine->kernels->reduce;
@@ -116,13 +116,13 @@ struct gm_value gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *sc
     const bool is_log = e->op == GM_CHOOSE_LOG;
     struct choice self = {
         .nest = {.loop = e->loop, .exprs = just(e->args + 1), .body = weigh_round}};
-    const struct gm_value out = gm_new_value(compiler, scope, e, &self.entries);
+    const struct gm_location out = gm_new_value(compiler, scope, e, &self.entries);
     self.stride = self.entries ? (*self.entries + GM_SLACK / 2) / GM_MAX_WIDTH * GM_MAX_WIDTH
                                : machine->lanes;
     double *weights = gm_arena_doubles(machine->arena, gm_index_count(index) * self.stride);
-    self.nest.into = gm_value_at(weights, (ptrdiff_t)machine->kernels->width);
+    self.nest.into = gm_location_at(weights, (ptrdiff_t)machine->kernels->width);
 
-    const struct gm_value uniform = gm_emit(compiler, scope, e->args[2]);
+    const struct gm_location uniform = gm_emit(compiler, scope, e->args[2]);
     if (self.entries)
         gm_emit_nest(compiler, scope, &self.nest);
     else
@@ -143,21 +143,21 @@ struct gm_value gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *sc
     return out;
 }
 
-struct gm_value gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *scope,
-                              const struct gm_expr *e)
+struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *scope,
+                                 const struct gm_expr *e)
 {
     enum { LOG_DENSITY = 1, START, LO, HI, POSITION };
     struct gm_machine *machine = compiler->machine;
     const size_t *entries;
-    const struct gm_value candidate = gm_new_value(compiler, scope, e, &entries);
+    const struct gm_location candidate = gm_new_value(compiler, scope, e, &entries);
     const size_t room = entries ? *entries : machine->lanes;
-    const struct gm_value log_density =
-        gm_value_at(gm_arena_doubles(machine->arena, room), candidate.at.step);
+    const struct gm_location log_density =
+        gm_location_at(gm_arena_doubles(machine->arena, room), candidate.at.step);
     struct gm_slicer *slicer = gm_slicer_new(machine->arena, room);
     slicer->widths = gm_machine_memory(machine, e->array);
     slicer->log_density = log_density.at;
 
-    struct gm_value in[POSITION + 1];
+    struct gm_location in[POSITION + 1];
     for (int i = START; i <= POSITION; i++)
         in[i] = gm_emit_wide(compiler, scope, e->args[i]);
     struct gm_scope *body =

@@ -89,7 +89,7 @@ static void act(struct gm_compiler *compiler, const struct gm_nest *nest,
     /* Past the end of a vector there is only slack, which a kernel may write over. */
     const bool is_whole = array->rank == 1 && gm_loop_size(nest->loop) == array->size;
     if (action->adds && is_whole && round->strip && address.kind == GM_NEIGHBOURS) {
-        gm_emit_to(compiler, round->scope, value, (struct gm_value){.at = address.at},
+        gm_emit_to(compiler, round->scope, value, (struct gm_location){.at = address.at},
                    strip->entries);
         return;
     }
@@ -115,7 +115,7 @@ static void emit_action(struct gm_compiler *compiler, const struct gm_task *task
                                      action,
                                      round->strip};
     if (action->factor && !round->strip) {
-        const struct gm_value factor = gm_emit(compiler, round->scope, action->factor);
+        const struct gm_location factor = gm_emit(compiler, round->scope, action->factor);
         struct gm_scope *body = gm_scope_new(machine, round->scope, GM_SERIAL, NULL);
         body->walk->plain.run = gm_walk_unless_zero;
         gm_emit_nest(compiler, body, &self.nest);
@@ -129,8 +129,8 @@ static void emit_action(struct gm_compiler *compiler, const struct gm_task *task
     const struct gm_place *target = &action->target;
     const bool is_kept = !action->adds && !target->slice.count && target->array->rank &&
                          !round->strip && value->op != GM_LOAD;
-    const struct gm_value stored =
-        is_kept ? gm_emit(compiler, round->scope, value) : (struct gm_value){0};
+    const struct gm_location stored =
+        is_kept ? gm_emit(compiler, round->scope, value) : (struct gm_location){0};
     gm_mark_written(compiler, target->array);
     if (is_kept && task->kind != GM_TASK_INDEPENDENT)
         gm_remember(compiler, round->scope, gm_place_load(compiler->ir, target), stored);

@@ -19,18 +19,18 @@ void gm_count_uses(struct gm_compiler *compiler, const struct gm_expr *e);
 size_t gm_uses_of(const struct gm_compiler *compiler, const struct gm_expr *e);
 void gm_mark_written(struct gm_compiler *compiler, const struct gm_array *variable);
 void gm_remember(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
-                 struct gm_value value);
+                 struct gm_location value);
 
 /* values.c */
 
-struct gm_value gm_emit(struct gm_compiler *compiler, struct gm_scope *scope,
-                        const struct gm_expr *e);
+struct gm_location gm_emit(struct gm_compiler *compiler, struct gm_scope *scope,
+                           const struct gm_expr *e);
 /* The same, but never a narrow strip. */
-struct gm_value gm_emit_wide(struct gm_compiler *compiler, struct gm_scope *scope,
-                             const struct gm_expr *e);
+struct gm_location gm_emit_wide(struct gm_compiler *compiler, struct gm_scope *scope,
+                                const struct gm_expr *e);
 /* Works out `e` at `to`, a scalar or else a strip with room after it. */
 void gm_emit_to(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
-                struct gm_value to, const size_t *entries);
+                struct gm_location to, const size_t *entries);
 
 /* Whether `part` of an expression in `scope` may be worked out inside the kernel that takes it. */
 bool gm_can_fuse(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *part);
@@ -38,13 +38,13 @@ bool gm_can_fuse(struct gm_compiler *compiler, struct gm_scope *scope, const str
 /* One kernel on values. `entries` is that of the strip, or NULL for scalars. */
 struct gm_draft *gm_emit_kernel(struct gm_compiler *compiler, struct gm_scope *scope,
                                 const struct gm_forms *forms, const size_t *entries,
-                                struct gm_value out, int count, const struct gm_value *in);
+                                struct gm_location out, int count, const struct gm_location *in);
 
 /* Room for the value of `e`, and how many entries its strips have, or NULL for a scalar. */
-struct gm_value gm_new_value(struct gm_compiler *compiler, struct gm_scope *scope,
-                             const struct gm_expr *e, const size_t **entries);
+struct gm_location gm_new_value(struct gm_compiler *compiler, struct gm_scope *scope,
+                                const struct gm_expr *e, const size_t **entries);
 
-bool gm_is_narrow(const struct gm_compiler *compiler, struct gm_value value);
+bool gm_is_narrow(const struct gm_compiler *compiler, struct gm_location value);
 
 /* access.c */
 
@@ -53,19 +53,20 @@ struct gm_access gm_access_of(struct gm_compiler *compiler, struct gm_scope *sco
                               const struct gm_expr *e);
 struct gm_access gm_access_to(struct gm_compiler *compiler, const struct gm_array *array,
                               const struct gm_expr *const *index);
-struct gm_access gm_access_in_row(struct gm_value row, size_t size, const struct gm_expr *position);
+struct gm_access gm_access_in_row(struct gm_location row, size_t size,
+                                  const struct gm_expr *position);
 
 /* Whether `e` is better read from a table than worked out. */
 bool gm_wants_table(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e);
-struct gm_value gm_emit_from_table(struct gm_compiler *compiler, struct gm_scope *scope,
-                                   const struct gm_expr *e);
-struct gm_value gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scope,
-                             const struct gm_expr *e, const struct gm_access *access);
+struct gm_location gm_emit_from_table(struct gm_compiler *compiler, struct gm_scope *scope,
+                                      const struct gm_expr *e);
+struct gm_location gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scope,
+                                const struct gm_expr *e, const struct gm_access *access);
 
 /* `strip` is the scope of the innermost strips, or NULL. */
 struct gm_draft *gm_emit_store(struct gm_compiler *compiler, struct gm_scope *scope,
                                const struct gm_scope *strip, const struct gm_address *address,
-                               struct gm_value value);
+                               struct gm_location value);
 void gm_emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
                      const struct gm_scope *strip, const struct gm_address *address,
                      const struct gm_expr *term);
@@ -76,7 +77,7 @@ void gm_emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
 struct gm_round {
     struct gm_scope *scope;
     const struct gm_scope *strip; /* the nest's own scope of strips, or NULL */
-    struct gm_value into;         /* the nest's, or this thread's copy of it */
+    struct gm_location into;      /* the nest's, or this thread's copy of it */
     bool is_split;
 };
 
@@ -90,7 +91,7 @@ struct gm_nest {
     bool may_split;   /* its rounds depend on each other only through `into` */
     size_t sum_count; /* the doubles of `into`, if the body adds to them */
     size_t sums_in_lane;
-    struct gm_value into;
+    struct gm_location into;
     void (*body)(struct gm_compiler *compiler, const struct gm_nest *nest,
                  const struct gm_round *round);
 };
@@ -99,18 +100,18 @@ void gm_emit_nest(struct gm_compiler *compiler, struct gm_scope *scope, const st
 
 /* binders.c */
 
-struct gm_value gm_emit_reduction(struct gm_compiler *compiler, struct gm_scope *scope,
+struct gm_location gm_emit_reduction(struct gm_compiler *compiler, struct gm_scope *scope,
+                                     const struct gm_expr *e);
+struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *scope,
                                   const struct gm_expr *e);
-struct gm_value gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *scope,
-                               const struct gm_expr *e);
-struct gm_value gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *scope,
-                              const struct gm_expr *e);
+struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *scope,
+                                 const struct gm_expr *e);
 
 /* rows.c */
 
 /* `room` may be NULL, and may go unused. */
-struct gm_value gm_emit_row(struct gm_compiler *compiler, struct gm_scope *scope,
-                            const struct gm_expr *e, double *room);
+struct gm_location gm_emit_row(struct gm_compiler *compiler, struct gm_scope *scope,
+                               const struct gm_expr *e, double *room);
 /* Writes `value` at each point of `loop` to the row at `to`. */
 void gm_emit_fill(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_loop *loop,
                   const struct gm_expr *value, double *to);

@@ -9,7 +9,8 @@ const ptrdiff_t gm_no_offset = 0;
 
 extern const struct gm_kernels gm_kernels_baseline, gm_kernels_avx2, gm_kernels_avx512;
 
-const struct gm_kernels *gm_kernels_chosen(void)
+/* The best that the CPU has, up to the set that the environment names in GMRUN_KERNELS. */
+static const struct gm_kernels *chosen_kernels(void)
 {
 #ifdef HAVE_X86_KERNELS
     const char *limit = getenv("GMRUN_KERNELS");
@@ -25,7 +26,7 @@ const struct gm_kernels *gm_kernels_chosen(void)
 
 size_t gm_machine_max_lanes(void)
 {
-    const size_t width = gm_kernels_chosen()->width;
+    const size_t width = chosen_kernels()->width;
     return width < GM_MAX_LANES ? width : GM_MAX_LANES;
 }
 
@@ -77,7 +78,7 @@ struct gm_machine *gm_machine_new(struct gm_ir *ir, size_t lanes, size_t threads
     struct gm_machine *machine = GM_NEW(arena, struct gm_machine, 1);
     *machine = (struct gm_machine){.ir = ir,
                                    .arena = arena,
-                                   .kernels = gm_kernels_chosen(),
+                                   .kernels = chosen_kernels(),
                                    .lanes = lanes,
                                    .threads = threads ? threads : 1};
     for (size_t source = 0; source < GM_NOISE_SOURCES; source++)

@@ -33,7 +33,7 @@ static void close_scope(struct gm_compiler *compiler, struct gm_scope *scope,
                         const struct gm_nest *nest)
 {
     struct gm_machine *machine = compiler->machine;
-    struct gm_value last = {0};
+    struct gm_location last = {0};
     if (nest->last)
         last = gm_emit_wide(compiler, scope->parent, nest->last);
     struct gm_draft *draft = gm_draft_plain(machine, scope->parent, &scope->walk->plain);

@@ -206,7 +206,4 @@ struct gm_kernels {
     const struct gm_random_kernels *random;
 };
 
-/* The best that the CPU has, up to the set that the environment names in GMRUN_KERNELS. */
-const struct gm_kernels *gm_kernels_chosen(void);
-
 #endif

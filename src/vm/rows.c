@@ -13,7 +13,7 @@ static void fill_round(struct gm_compiler *compiler, const struct gm_nest *nest,
     /* What is written past a strip's end is written over later, unless another thread was first. */
     if (address.kind == GM_NEIGHBOURS && round->strip == round->scope &&
         (!round->is_split || nest->loop->count == 1))
-        gm_emit_to(compiler, round->scope, value, (struct gm_value){.at = address.at},
+        gm_emit_to(compiler, round->scope, value, (struct gm_location){.at = address.at},
                    round->strip->entries);
     else
         gm_emit_store(compiler, round->scope, round->strip, &address,
@@ -28,7 +28,7 @@ void gm_emit_fill(struct gm_compiler *compiler, struct gm_scope *scope, const st
                                    .exprs = {&value, 1, 1},
                                    .may_use_strips = true,
                                    .may_split = true,
-                                   .into = gm_value_at(to, 0),
+                                   .into = gm_location_at(to, 0),
                                    .body = fill_round});
 }
 
@@ -59,7 +59,7 @@ static void emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
                                   .may_split = true,
                                   .sum_count = e->size * machine->lanes,
                                   .sums_in_lane = e->size,
-                                  .into = gm_value_at(to, 0),
+                                  .into = gm_location_at(to, 0),
                                   .body = scatter_round},
                                  e->size};
     struct gm_draft *clearing = gm_draft_plain(machine, scope, &gm_clearing);
@@ -98,7 +98,7 @@ static struct gm_row_argument emit_argument(struct gm_compiler *compiler, struct
                                             const struct gm_expr *e, bool needs_lanes)
 {
     struct gm_machine *machine = compiler->machine;
-    const struct gm_value value = gm_emit(compiler, scope, e);
+    const struct gm_location value = gm_emit(compiler, scope, e);
     struct gm_row_argument argument = {value.at, gm_is_row(e) ? e->size : 1, NULL};
     if (machine->lanes == 1 || value.is_data != needs_lanes)
         return argument;
@@ -107,7 +107,7 @@ static struct gm_row_argument emit_argument(struct gm_compiler *compiler, struct
         return argument;
     }
     double *wide = gm_arena_doubles(machine->arena, e->size * machine->lanes);
-    argument.at = gm_value_at(wide, 0).at;
+    argument.at = gm_location_at(wide, 0).at;
     if (value.at.cursor != &gm_no_offset)
         emit_part(compiler, scope, e, wide);
     else
@@ -138,12 +138,12 @@ static void emit_call(struct gm_compiler *compiler, struct gm_scope *scope, cons
             routine->prepare(routine, arena, routine->takes_lanes ? machine->lanes : 1);
     if (call->workspace && call->workspace->release)
         GM_PUSH(arena, &machine->workspaces, call->workspace);
-    gm_draft_plain(machine, scope, &call->plain)->instr.out = gm_value_at(to, 0).at;
+    gm_draft_plain(machine, scope, &call->plain)->instr.out = gm_location_at(to, 0).at;
 }
 
 /* A table of elements that lie side by side already needs no code. */
 static bool find_in_place(struct gm_compiler *compiler, struct gm_scope *scope,
-                          const struct gm_expr *table, struct gm_value *row)
+                          const struct gm_expr *table, struct gm_location *row)
 {
     const struct gm_expr *load = table->args[0];
     if (!table->size || (load->op != GM_LOAD && load->op != GM_PICK) || !load->arg_count)
@@ -158,15 +158,15 @@ static bool find_in_place(struct gm_compiler *compiler, struct gm_scope *scope,
         access.index[d] = gm_at_point(compiler->ir, access.index[d], table->loop, 0);
     const struct gm_address address =
         gm_locate(compiler->machine, scope, &access, compiler->is_repeated);
-    *row = (struct gm_value){.at = address.at, .is_data = access.memory.is_data};
+    *row = (struct gm_location){.at = address.at, .is_data = access.memory.is_data};
     return address.kind == GM_ONE_ELEMENT;
 }
 
-struct gm_value gm_emit_row(struct gm_compiler *compiler, struct gm_scope *scope,
-                            const struct gm_expr *e, double *room)
+struct gm_location gm_emit_row(struct gm_compiler *compiler, struct gm_scope *scope,
+                               const struct gm_expr *e, double *room)
 {
     struct gm_machine *machine = compiler->machine;
-    struct gm_value row;
+    struct gm_location row;
     if (e->op == GM_TABLE && find_in_place(compiler, scope, e, &row))
         return row;
     if (!room)
@@ -179,5 +179,5 @@ struct gm_value gm_emit_row(struct gm_compiler *compiler, struct gm_scope *scope
         emit_join(compiler, scope, e, room);
     else
         emit_call(compiler, scope, e, room);
-    return gm_value_at(room, 0);
+    return gm_location_at(room, 0);
 }

@@ -95,19 +95,19 @@ const ptrdiff_t *gm_scope_cursor(struct gm_machine *machine, struct gm_scope *sc
     return &(*link)->cursor;
 }
 
-struct gm_value gm_value_at(const double *base, ptrdiff_t step)
+struct gm_location gm_location_at(const double *base, ptrdiff_t step)
 {
-    return (struct gm_value){.at = {(double *)base, &gm_no_offset, step}};
+    return (struct gm_location){.at = {(double *)base, &gm_no_offset, step}};
 }
 
-struct gm_value gm_new_scalar(struct gm_machine *machine)
+struct gm_location gm_new_scalar(struct gm_machine *machine)
 {
-    return gm_value_at(gm_machine_vector(machine), 0);
+    return gm_location_at(gm_machine_vector(machine), 0);
 }
 
-struct gm_value gm_new_strip(struct gm_machine *machine, struct gm_scope *scope)
+struct gm_location gm_new_strip(struct gm_machine *machine, struct gm_scope *scope)
 {
-    struct gm_value value = gm_value_at(NULL, (ptrdiff_t)machine->kernels->width);
+    struct gm_location value = gm_location_at(NULL, (ptrdiff_t)machine->kernels->width);
     value.in_register = GM_NEW(machine->arena, struct gm_register, 1);
     value.in_register->scope = scope;
     return value;
@@ -132,19 +132,19 @@ struct gm_draft *gm_draft_plain(struct gm_machine *machine, struct gm_scope *sco
 }
 
 void gm_draft_use(struct gm_machine *machine, struct gm_draft *draft, struct gm_operand *operand,
-                  struct gm_value value)
+                  struct gm_location value)
 {
     *operand = value.at;
     if (value.in_register)
-        GM_PUSH(machine->arena, &draft->uses, (struct gm_use){operand, value.in_register});
+        GM_PUSH(machine->arena, &draft->uses, (struct gm_strip_use){operand, value.in_register});
 }
 
-bool gm_redirect(struct gm_scope *scope, struct gm_value value, struct gm_operand to)
+bool gm_redirect(struct gm_scope *scope, struct gm_location value, struct gm_operand to)
 {
     struct gm_draft *last =
         scope->drafts.count ? scope->drafts.items[scope->drafts.count - 1] : NULL;
     for (size_t i = 0; last && last->may_write_anywhere && i < last->uses.count; i++) {
-        struct gm_use *use = &last->uses.items[i];
+        struct gm_strip_use *use = &last->uses.items[i];
         if (use->operand == &last->instr.out && use->in_register == value.in_register) {
             *use = last->uses.items[--last->uses.count];
             last->instr.out = to;

@@ -9,7 +9,8 @@
 /* A strip whose memory is chosen once all its uses are known. */
 struct gm_register;
 
-struct gm_value {
+/* Where the value of an expression will be. */
+struct gm_location {
     struct gm_operand at;
     struct gm_register *in_register; /* or NULL, if `at.base` is set already */
     bool is_data;                    /* of a row: it has no lanes */
@@ -18,7 +19,7 @@ struct gm_value {
 /* What a draft leaves in the CPU register that scalar kernels pass on. */
 enum gm_holding { GM_HOLDS_NOTHING, GM_HOLDS_RESULT, GM_HOLDS_STORED, GM_HOLDS_AS_BEFORE };
 
-struct gm_use {
+struct gm_strip_use {
     struct gm_operand *operand;
     struct gm_register *in_register;
 };
@@ -29,7 +30,7 @@ struct gm_draft {
     enum gm_holding holding;
     bool may_overwrite_inputs;
     bool may_write_anywhere; /* its `out` is a strip, which it only writes, through its cursor */
-    struct GM_LIST(struct gm_use) uses;
+    struct GM_LIST(struct gm_strip_use) uses;
     struct GM_LIST(struct gm_scope *) bodies; /* several, if each runs on a thread of its own */
     struct GM_LIST(struct gm_register *) dying;
 };
@@ -73,9 +74,9 @@ struct gm_scope *gm_strip_scope(struct gm_scope *scope, const struct gm_expr *e)
 const ptrdiff_t *gm_scope_cursor(struct gm_machine *machine, struct gm_scope *scope,
                                  struct gm_cursor wanted);
 
-struct gm_value gm_value_at(const double *base, ptrdiff_t step);
-struct gm_value gm_new_scalar(struct gm_machine *machine);
-struct gm_value gm_new_strip(struct gm_machine *machine, struct gm_scope *scope);
+struct gm_location gm_location_at(const double *base, ptrdiff_t step);
+struct gm_location gm_new_scalar(struct gm_machine *machine);
+struct gm_location gm_new_strip(struct gm_machine *machine, struct gm_scope *scope);
 
 struct gm_draft *gm_draft_new(struct gm_machine *machine, struct gm_scope *scope,
                               gm_handler handler);
@@ -83,9 +84,9 @@ struct gm_draft *gm_draft_plain(struct gm_machine *machine, struct gm_scope *sco
                                 struct gm_plain *plain);
 /* Sets an operand of the draft, or of the struct that it points to. */
 void gm_draft_use(struct gm_machine *machine, struct gm_draft *draft, struct gm_operand *operand,
-                  struct gm_value value);
+                  struct gm_location value);
 /* Has the scope's last draft write to `to` instead, if it is what writes `value` and it can. */
-bool gm_redirect(struct gm_scope *scope, struct gm_value value, struct gm_operand to);
+bool gm_redirect(struct gm_scope *scope, struct gm_location value, struct gm_operand to);
 
 /* Gives the registers their memory, and lays out the code of `root` and of all scopes in it. */
 const struct gm_instr *gm_assemble(struct gm_machine *machine, struct gm_scope *root);

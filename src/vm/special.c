@@ -1,5 +1,7 @@
 #include "vm/special.h"
 
+#include "dist/special.h"
+
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_sf_gamma.h>
 #include <gsl/gsl_sf_psi.h>
@@ -35,8 +37,7 @@ double gm_log_choose(double n, double k)
 double gm_log_gamma(double x, double unused)
 {
     (void)unused;
-    int sign;
-    return lgamma_r(x, &sign);
+    return gm_lgamma(x);
 }
 
 double gm_digamma(double x, double unused)

@@ -3,7 +3,7 @@
 #include "vm/compiler.h"
 
 struct remembered {
-    struct gm_value value;
+    struct gm_location value;
     size_t at;
 };
 
@@ -28,15 +28,15 @@ void gm_mark_written(struct gm_compiler *compiler, const struct gm_array *variab
 }
 
 void gm_remember(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
-                 struct gm_value value)
+                 struct gm_location value)
 {
     const struct remembered entry = {value, compiler->clock};
     g_hash_table_insert(scope->values, (gpointer)e,
                         GM_COPY(compiler->machine->arena, struct remembered, &entry, 1));
 }
 
-static const struct gm_value *recall(const struct gm_compiler *compiler,
-                                     const struct gm_scope *scope, const struct gm_expr *e)
+static const struct gm_location *recall(const struct gm_compiler *compiler,
+                                        const struct gm_scope *scope, const struct gm_expr *e)
 {
     const struct remembered *entry = g_hash_table_lookup(scope->values, e);
     if (!entry)
@@ -49,13 +49,13 @@ static const struct gm_value *recall(const struct gm_compiler *compiler,
     return &entry->value;
 }
 
-bool gm_is_narrow(const struct gm_compiler *compiler, struct gm_value value)
+bool gm_is_narrow(const struct gm_compiler *compiler, struct gm_location value)
 {
     return value.at.step > 0 && (size_t)value.at.step < compiler->machine->kernels->width;
 }
 
-struct gm_value gm_new_value(struct gm_compiler *compiler, struct gm_scope *scope,
-                             const struct gm_expr *e, const size_t **entries)
+struct gm_location gm_new_value(struct gm_compiler *compiler, struct gm_scope *scope,
+                                const struct gm_expr *e, const size_t **entries)
 {
     const struct gm_scope *strip = gm_strip_scope(scope, e);
     *entries = strip ? strip->entries : NULL;
@@ -64,7 +64,7 @@ struct gm_value gm_new_value(struct gm_compiler *compiler, struct gm_scope *scop
 
 struct gm_draft *gm_emit_kernel(struct gm_compiler *compiler, struct gm_scope *scope,
                                 const struct gm_forms *forms, const size_t *entries,
-                                struct gm_value out, int count, const struct gm_value *in)
+                                struct gm_location out, int count, const struct gm_location *in)
 {
     struct gm_machine *machine = compiler->machine;
     bool has_narrow = false;
@@ -83,31 +83,31 @@ struct gm_draft *gm_emit_kernel(struct gm_compiler *compiler, struct gm_scope *s
     return draft;
 }
 
-static void emit_copy(struct gm_compiler *compiler, struct gm_scope *scope, struct gm_value from,
-                      struct gm_value to, const size_t *entries)
+static void emit_copy(struct gm_compiler *compiler, struct gm_scope *scope, struct gm_location from,
+                      struct gm_location to, const size_t *entries)
 {
     gm_emit_kernel(compiler, scope, &compiler->machine->kernels->elements[GM_COPY], entries, to, 1,
                    &from);
 }
 
-struct gm_value gm_emit_wide(struct gm_compiler *compiler, struct gm_scope *scope,
-                             const struct gm_expr *e)
+struct gm_location gm_emit_wide(struct gm_compiler *compiler, struct gm_scope *scope,
+                                const struct gm_expr *e)
 {
-    const struct gm_value value = gm_emit(compiler, scope, e);
+    const struct gm_location value = gm_emit(compiler, scope, e);
     if (!gm_is_narrow(compiler, value))
         return value;
     const size_t *entries;
     scope = gm_scope_for(scope, e);
-    const struct gm_value wide = gm_new_value(compiler, scope, e, &entries);
+    const struct gm_location wide = gm_new_value(compiler, scope, e, &entries);
     emit_copy(compiler, scope, value, wide, entries);
     gm_remember(compiler, scope, e, wide);
     return wide;
 }
 
 void gm_emit_to(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
-                struct gm_value to, const size_t *entries)
+                struct gm_location to, const size_t *entries)
 {
-    const struct gm_value value = gm_emit(compiler, scope, e);
+    const struct gm_location value = gm_emit(compiler, scope, e);
     if (value.in_register && !to.in_register && gm_redirect(scope, value, to.at))
         g_hash_table_remove(scope->values, e);
     else
@@ -138,8 +138,8 @@ static bool is_drawn_ahead(const struct gm_compiler *compiler, struct gm_scope *
            is_pure_noise(compiler, e);
 }
 
-static struct gm_value emit_ahead(struct gm_compiler *compiler, struct gm_scope *scope,
-                                  const struct gm_expr *e)
+static struct gm_location emit_ahead(struct gm_compiler *compiler, struct gm_scope *scope,
+                                     const struct gm_expr *e)
 {
     /* A model with very many scalars must keep their buffers small. */
     enum { FEW = 64, LONG = 128, SHORT = 16 };
@@ -156,10 +156,10 @@ static struct gm_value emit_ahead(struct gm_compiler *compiler, struct gm_scope 
     struct gm_scope *body = gm_scope_new(machine, scope, GM_AHEAD, NULL);
     body->walk->entries = entries;
     body->block = &ahead->body;
-    gm_emit_to(compiler, body, e, gm_value_at(buffer, (ptrdiff_t)machine->kernels->width),
+    gm_emit_to(compiler, body, e, gm_location_at(buffer, (ptrdiff_t)machine->kernels->width),
                body->entries);
 
-    const struct gm_value out = gm_new_scalar(machine);
+    const struct gm_location out = gm_new_scalar(machine);
     struct gm_draft *draft = gm_draft_new(machine, scope, machine->kernels->random->ahead);
     draft->instr.ahead = ahead;
     draft->instr.out = out.at;
@@ -243,27 +243,27 @@ static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_sco
     return plain;
 }
 
-static struct gm_value emit_forms(struct gm_compiler *compiler, struct gm_scope *scope,
-                                  const struct gm_expr *e, const struct gm_forms *forms, int count,
-                                  const struct gm_expr *const *args)
+static struct gm_location emit_forms(struct gm_compiler *compiler, struct gm_scope *scope,
+                                     const struct gm_expr *e, const struct gm_forms *forms,
+                                     int count, const struct gm_expr *const *args)
 {
-    struct gm_value in[3];
+    struct gm_location in[3];
     /* The first operand is needed first, so it is worked out last, and is the one that is held. */
     for (int i = count; i-- > 0;)
         in[i] = gm_emit(compiler, scope, args[i]);
     const size_t *entries;
-    const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
+    const struct gm_location out = gm_new_value(compiler, scope, e, &entries);
     gm_emit_kernel(compiler, scope, forms, entries, out, count, in);
     return out;
 }
 
 /* A kernel that takes no value. */
-static struct gm_value emit_source(struct gm_compiler *compiler, struct gm_scope *scope,
-                                   const struct gm_expr *e, gm_handler of_scalars,
-                                   gm_handler of_strips)
+static struct gm_location emit_source(struct gm_compiler *compiler, struct gm_scope *scope,
+                                      const struct gm_expr *e, gm_handler of_scalars,
+                                      gm_handler of_strips)
 {
     const size_t *entries;
-    const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
+    const struct gm_location out = gm_new_value(compiler, scope, e, &entries);
     const struct gm_forms forms = {{[GM_ON_STRIPS] = entries ? of_strips : of_scalars}};
     struct gm_draft *draft = gm_emit_kernel(compiler, scope, &forms, entries, out, 0, NULL);
     if (e->op == GM_INDEX) {
@@ -273,15 +273,15 @@ static struct gm_value emit_source(struct gm_compiler *compiler, struct gm_scope
     return out;
 }
 
-static struct gm_value emit_application(struct gm_compiler *compiler, struct gm_scope *scope,
-                                        const struct gm_expr *e)
+static struct gm_location emit_application(struct gm_compiler *compiler, struct gm_scope *scope,
+                                           const struct gm_expr *e)
 {
     struct gm_machine *machine = compiler->machine;
     const int first = e->arg_count && e->args[0]->op == GM_TICKET;
     struct gm_application *application = GM_NEW(machine->arena, struct gm_application, 1);
     *application =
         (struct gm_application){.function = e->function, .arg_count = e->arg_count - first};
-    struct gm_value in[GM_MAX_FUNCTION_ARGS];
+    struct gm_location in[GM_MAX_FUNCTION_ARGS];
     for (int i = 0; i < application->arg_count; i++) {
         const struct gm_expr *arg = e->args[first + i];
         in[i] = gm_emit(compiler, scope, arg);
@@ -290,7 +290,7 @@ static struct gm_value emit_application(struct gm_compiler *compiler, struct gm_
     }
 
     const size_t *entries;
-    const struct gm_value out = gm_new_value(compiler, scope, e, &entries);
+    const struct gm_location out = gm_new_value(compiler, scope, e, &entries);
     const struct gm_forms forms = {{[GM_ON_STRIPS] = machine->kernels->apply}};
     struct gm_draft *draft = gm_emit_kernel(compiler, scope, &forms, entries, out, 0, NULL);
     for (int i = 0; i < application->arg_count; i++)
@@ -300,16 +300,16 @@ static struct gm_value emit_application(struct gm_compiler *compiler, struct gm_
     return out;
 }
 
-static struct gm_value emit_constant(struct gm_compiler *compiler, double value)
+static struct gm_location emit_constant(struct gm_compiler *compiler, double value)
 {
-    const struct gm_value out = gm_new_scalar(compiler->machine);
+    const struct gm_location out = gm_new_scalar(compiler->machine);
     for (size_t entry = 0; entry < GM_MAX_WIDTH; entry++)
         out.at.base[entry] = value;
     return out;
 }
 
-static struct gm_value emit_anew(struct gm_compiler *compiler, struct gm_scope *scope,
-                                 const struct gm_expr *e)
+static struct gm_location emit_anew(struct gm_compiler *compiler, struct gm_scope *scope,
+                                    const struct gm_expr *e)
 {
     const struct gm_kernels *kernels = compiler->machine->kernels;
     if (gm_is_row(e))
@@ -354,14 +354,14 @@ static struct gm_value emit_anew(struct gm_compiler *compiler, struct gm_scope *
     }
 }
 
-struct gm_value gm_emit(struct gm_compiler *compiler, struct gm_scope *scope,
-                        const struct gm_expr *e)
+struct gm_location gm_emit(struct gm_compiler *compiler, struct gm_scope *scope,
+                           const struct gm_expr *e)
 {
     scope = gm_scope_for(scope, e);
-    const struct gm_value *known = recall(compiler, scope, e);
+    const struct gm_location *known = recall(compiler, scope, e);
     if (known)
         return *known;
-    const struct gm_value value = emit_anew(compiler, scope, e);
+    const struct gm_location value = emit_anew(compiler, scope, e);
     gm_remember(compiler, scope, e, value);
     return value;
 }
