@@ -179,7 +179,9 @@ static void emit_task(struct job *job, const struct gm_task *task)
                               .body = run_actions},
                              task,
                              job->code};
-    for (size_t a = 0; !is_independent && a < task->actions.count; a++)
+    /* Even independent points may each read what their own earlier action stored. */
+    const bool reads_own_stores = !is_independent || task->actions.count > 1;
+    for (size_t a = 0; reads_own_stores && a < task->actions.count; a++)
         self.nest.writes = gm_set_union(arena, self.nest.writes,
                                         gm_set_of(arena, task->actions.items[a].target.array->id));
     gm_emit_nest(compiler, job->root, &self.nest);

@@ -235,6 +235,26 @@ START_TEST(no_point_reads_another_of_its_colour)
         ck_assert_uint_ne(colour[p], colour[(p + 1) % count]);
 }
 
+START_TEST(an_update_sees_what_the_last_stored_however_it_names_it)
+{
+    struct gm_ir *ir = gm_ir_new(arena);
+    const struct gm_array *a = gm_array_new(ir, GM_VARIABLE, "a", false, 1, &(size_t){40});
+    const struct gm_array *b = gm_array_new(ir, GM_VARIABLE, "b", false, 1, &(size_t){40});
+    const struct gm_loop loop = gm_loop_over(ir, a);
+    const struct gm_expr *i = gm_index_value(ir, loop.index[0]), *one = gm_int(ir, 1);
+    const struct gm_expr *first = gm_load(ir, a, &one);
+    struct gm_update updates[] = {
+        {{.array = a, .index = {i}}, .value = gm_add(ir, gm_load_at(ir, a, &loop), one)},
+        {{.array = b, .index = {i}},
+         .value = _i ? first : gm_select(ir, gm_binary(ir, GM_EQ, i, one), first, one)}};
+    struct gm_step step = {loop, .updates = {updates, 2, 2}};
+    const struct gm_plan *plan = gm_plan_new(ir, &(struct gm_steps){&step, 1, 1}, GM_PLAN_SWEEP);
+    struct gm_machine *machine = gm_machine_new(ir, 1, 1);
+    ck_assert_ptr_null(gm_run(gm_plan_compile(plan, machine, GM_CHAIN_NOISE), 3));
+    ck_assert_double_eq(gm_machine_get(machine, b, 0, 0), 3);
+    gm_machine_free(machine);
+}
+
 /* x[i] = a gamma plus a normal, then their sum: large enough for both to be split among threads. */
 static double noisy_sum(size_t lanes, size_t threads)
 {
@@ -279,6 +299,7 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tests, optimised_models_agree_with_a_tree_walk, 0, RANDOM_MODELS);
     tcase_add_loop_test(tests, each_operation_agrees_with_libm, 0, GM_COUNT(instruction_sets));
     tcase_add_loop_test(tests, sums_of_data_keep_their_digits_far_from_zero, 0, 6);
+    tcase_add_loop_test(tests, an_update_sees_what_the_last_stored_however_it_names_it, 0, 2);
     tcase_add_loop_test(tests, no_point_reads_another_of_its_colour, 0, 2);
     tcase_add_loop_test(tests, draws_depend_on_neither_lanes_nor_threads, 0,
                         GM_COUNT(instruction_sets));
