@@ -86,8 +86,10 @@ static const struct gm_expr *running_value(const struct gm_pass *pass, const str
     const struct gm_runnings *running = &pass->setting->running;
     for (size_t i = 0; load->op == GM_LOAD && i < running->count; i++)
         if (running->items[i].tally == load->array &&
-            (running->items[i].minuend != NULL) == (e != load))
-            return gm_load(pass->rewriter.ir, running->items[i].storage, load->args);
+            (running->items[i].minuend != NULL) == (e != load)) {
+            const struct gm_place place = gm_running_place(&running->items[i], load->args);
+            return gm_place_load(pass->rewriter.ir, &place);
+        }
     return NULL;
 }
 

@@ -33,6 +33,15 @@ const struct gm_expr *gm_optimise(struct gm_optimiser *self, const struct gm_exp
     return gm_rewrite(&self->share.rewriter, e);
 }
 
+struct gm_place gm_running_place(const struct gm_running *running,
+                                 const struct gm_expr *const *index)
+{
+    struct gm_place place = {.array = running->storage};
+    for (int d = 0; d < running->storage->rank; d++)
+        place.index[d] = index[running->dimension[d]];
+    return place;
+}
+
 bool gm_stands_still(const struct gm_setting *setting, const struct gm_expr *e)
 {
     return !e->is_random && !gm_sets_meet(e->variables, setting->writes) && !setting->is_pinned;

@@ -9,9 +9,14 @@
  * the variable holds that minus the tally, and only that difference is ever read. */
 struct gm_running {
     const struct gm_array *tally, *storage, *minuend;
+    int dimension[GM_MAX_RANK]; /* for each of the variable's, the tally's */
 };
 
 struct gm_runnings GM_LIST(struct gm_running);
+
+/* Where the tally's element at `index` is kept. */
+struct gm_place gm_running_place(const struct gm_running *running,
+                                 const struct gm_expr *const *index);
 
 /* Where an expression is worked out. */
 struct gm_setting {

@@ -148,17 +148,38 @@ static bool is_only_subtracted(struct gm_ir *ir, const struct gm_expr *e,
     return true;
 }
 
+/* Whether a condition of the term equates the index with something that is drawn. */
+static bool is_label(struct gm_ir *ir, const struct gm_array *tally, const struct gm_index *index)
+{
+    const struct gm_exprs conditions = gm_guarded_of(ir, sum_of(ir, tally).term).conditions;
+    for (size_t i = 0; i < conditions.count; i++) {
+        const struct gm_expr *condition = conditions.items[i];
+        if (condition->op == GM_EQ && condition->variables.count && gm_uses_index(condition, index))
+            return true;
+    }
+    return false;
+}
+
 struct gm_running gm_tally_running(struct gm_ir *ir, const struct gm_array *tally,
                                    const struct gm_steps *steps)
 {
+    /* A draw of a label reads the sums of all labels, so those lie side by side. */
+    struct gm_running running = {.tally = tally};
+    size_t extent[GM_MAX_RANK] = {0};
+    for (int labels = 0, next = 0; labels < 2; labels++)
+        for (int d = 0; d < tally->rank; d++)
+            if (is_label(ir, tally, tally->loop.index[d]) == labels) {
+                extent[next] = tally->extent[d];
+                running.dimension[next++] = d;
+            }
     struct gm_array *storage =
-        gm_array_new(ir, GM_VARIABLE, tally->name, tally->is_int, tally->rank, tally->extent);
+        gm_array_new(ir, GM_VARIABLE, tally->name, tally->is_int, tally->rank, extent);
     storage->has_nan = tally->body->may_fail;
     if (tally->is_int) {
         storage->lo = tally->body->lo;
         storage->hi = tally->body->hi;
     }
-    struct gm_running running = {tally, storage, NULL};
+    running.storage = storage;
     struct gm_map seen = {0};
     bool is_residual = !tally->is_int;
     for (size_t s = 0; s < steps->count; s++)
@@ -169,10 +190,19 @@ struct gm_running gm_tally_running(struct gm_ir *ir, const struct gm_array *tall
     return running;
 }
 
+/* Its target is the tally itself, until in_storage(). */
 static struct gm_action action_on(struct gm_ir *ir, const struct gm_running *running)
 {
-    struct gm_action action = {.target = {running->storage, .slice = running->tally->loop}};
+    struct gm_action action = {.target = {running->tally, .slice = running->tally->loop}};
     gm_loop_indices(ir, &action.target.slice, action.target.index);
+    return action;
+}
+
+static struct gm_action in_storage(const struct gm_running *running, struct gm_action action)
+{
+    const struct gm_loop slice = action.target.slice;
+    action.target = gm_running_place(running, action.target.index);
+    action.target.slice = slice;
     return action;
 }
 
@@ -182,7 +212,7 @@ struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_running *run
     action.value = running->tally->body;
     if (running->minuend)
         action.value = gm_sub(ir, gm_load(ir, running->minuend, action.target.index), action.value);
-    return action;
+    return in_storage(running, action);
 }
 
 /* Where a condition equates one of the tally's own indices with a key, only that element changes.
@@ -243,9 +273,9 @@ struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_running *runn
             isfinite(rest->hi)) {
             action.factor = factor;
             action.value = gm_mul(ir, rest, gm_mul(ir, factor, gm_int(ir, sign)));
-            return action;
+            return in_storage(running, action);
         }
     }
     action.value = gm_mul(ir, value, gm_int(ir, sign));
-    return action;
+    return in_storage(running, action);
 }
