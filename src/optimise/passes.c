@@ -66,17 +66,28 @@ bool gm_uses_loop(const struct gm_expr *e, const struct gm_loop *loop)
     return false;
 }
 
-bool gm_free_loop(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,
-                  struct gm_loop *loop)
+static bool add_free(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,
+                     struct gm_loop *loop)
 {
-    *loop = (struct gm_loop){0};
     for (uint32_t i = 0; i < e->indices.count; i++) {
         const struct gm_index *index = ir->indices.items[e->indices.id[i]];
-        if (bound && gm_loop_has(bound, index))
+        if (gm_loop_has(bound, index))
             continue;
         if (loop->count == GM_MAX_LOOP)
             return false;
         loop->index[loop->count++] = index;
     }
     return true;
+}
+
+bool gm_free_loop(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,
+                  struct gm_loop *loop)
+{
+    *loop = (struct gm_loop){0};
+    return add_free(ir, e, bound ? bound : &(struct gm_loop){0}, loop);
+}
+
+bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm_expr *e)
+{
+    return add_free(ir, e, loop, loop);
 }

@@ -81,5 +81,13 @@ bool gm_uses_loop(const struct gm_expr *e, const struct gm_loop *loop);
 /* The free indices of `e` that are not in `bound`. False if there are too many. */
 bool gm_free_loop(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,
                   struct gm_loop *loop);
+/* Adds the free indices of `e` that `loop` lacks. False if there is no room for them. */
+bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm_expr *e);
+
+/* Whether it is 0 unless a condition holds, as an `and` is. */
+static inline bool gm_is_guarded(const struct gm_expr *e)
+{
+    return e->op == GM_SELECT && gm_equals(e->args[2], 0);
+}
 
 #endif

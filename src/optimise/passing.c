@@ -2,6 +2,7 @@
 
 #include "ir/rewrite.h"
 #include "optimise/evaluate.h"
+#include "optimise/passes.h"
 
 #include <math.h>
 
@@ -14,24 +15,6 @@ bool gm_is_listable(const struct gm_ir *ir, const struct gm_expr *e)
         if (ir->indices.items[e->indices.id[i]]->is_real)
             return false;
     return gm_is_fixed(e);
-}
-
-bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm_expr *e)
-{
-    for (uint32_t i = 0; i < e->indices.count; i++) {
-        const struct gm_index *index = ir->indices.items[e->indices.id[i]];
-        if (gm_loop_has(loop, index))
-            continue;
-        if (loop->count == GM_MAX_LOOP)
-            return false;
-        loop->index[loop->count++] = index;
-    }
-    return true;
-}
-
-static bool is_and(const struct gm_expr *e)
-{
-    return e->op == GM_SELECT && gm_equals(e->args[2], 0);
 }
 
 static bool is_or(const struct gm_expr *e)
@@ -49,7 +32,7 @@ const struct gm_expr *gm_guard_if(struct gm_ir *ir, const struct gm_expr *guard,
         return gm_and(ir, guard, gm_binary(ir, GM_EQ, args[0], args[1]));
     if (gm_is_listable(ir, condition))
         return gm_and(ir, guard, truth ? condition : gm_not(ir, condition));
-    if (truth ? is_and(condition) : is_or(condition))
+    if (truth ? gm_is_guarded(condition) : is_or(condition))
         return gm_guard_if(ir, gm_guard_if(ir, guard, args[0], truth), args[truth ? 1 : 2], truth);
     return guard;
 }
@@ -67,7 +50,7 @@ static void add_parts(struct gm_arena *arena, const struct gm_expr *guard, struc
 {
     if (gm_equals(guard, 1) || !gm_map_visit(arena, seen, guard))
         return;
-    if (is_and(guard)) {
+    if (gm_is_guarded(guard)) {
         add_parts(arena, guard->args[0], seen, parts);
         add_parts(arena, guard->args[1], seen, parts);
     } else {

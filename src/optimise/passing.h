@@ -48,7 +48,4 @@ struct gm_lists gm_passing_lists(struct gm_ir *ir, struct gm_arena *arena,
                                  const struct gm_passing *passing, const struct gm_loop *outer,
                                  const struct gm_expr *number);
 
-/* Adds the free indices of `e` that `loop` lacks. False if there is no room for them. */
-bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm_expr *e);
-
 #endif

@@ -4,6 +4,7 @@
 #include "optimise/reads.h"
 
 #include "ir/rewrite.h"
+#include "optimise/passes.h"
 #include "optimise/passing.h"
 
 #include <glib.h>

@@ -3,14 +3,9 @@
 
 enum { MOST_GROUPS = 1 << 26 };
 
-static bool is_guarded(const struct gm_expr *e)
-{
-    return e->op == GM_SELECT && gm_equals(e->args[2], 0);
-}
-
 static bool is_truth(const struct gm_expr *e)
 {
-    return (e->op >= GM_EQ && e->op <= GM_LE) || (is_guarded(e) && is_truth(e->args[1]));
+    return (e->op >= GM_EQ && e->op <= GM_LE) || (gm_is_guarded(e) && is_truth(e->args[1]));
 }
 
 static void add_condition(struct gm_ir *ir, struct gm_exprs *conditions, struct gm_map *seen,
@@ -18,7 +13,7 @@ static void add_condition(struct gm_ir *ir, struct gm_exprs *conditions, struct 
 {
     if (!gm_map_visit(ir->arena, seen, e))
         return;
-    if (is_guarded(e) || (e->op == GM_MUL && is_truth(e->args[0]) && is_truth(e->args[1]))) {
+    if (gm_is_guarded(e) || (e->op == GM_MUL && is_truth(e->args[0]) && is_truth(e->args[1]))) {
         add_condition(ir, conditions, seen, e->args[0]);
         add_condition(ir, conditions, seen, e->args[1]);
     } else {
@@ -33,14 +28,14 @@ struct gm_guarded gm_guarded_of(struct gm_ir *ir, const struct gm_expr *term)
     for (;;) {
         const struct gm_expr *e = guarded.value;
         const int side = e->op == GM_MUL && !is_truth(e->args[0]);
-        const int guarded_side = e->op == GM_MUL && !is_guarded(e->args[0]);
-        if (is_guarded(e)) {
+        const int guarded_side = e->op == GM_MUL && !gm_is_guarded(e->args[0]);
+        if (gm_is_guarded(e)) {
             add_condition(ir, &guarded.conditions, &seen, e->args[0]);
             guarded.value = e->args[1];
         } else if (e->op == GM_MUL && is_truth(e->args[side]) && !e->args[!side]->may_fail) {
             add_condition(ir, &guarded.conditions, &seen, e->args[side]);
             guarded.value = e->args[!side];
-        } else if (e->op == GM_MUL && is_guarded(e->args[guarded_side]) &&
+        } else if (e->op == GM_MUL && gm_is_guarded(e->args[guarded_side]) &&
                    !e->args[!guarded_side]->may_fail) {
             add_condition(ir, &guarded.conditions, &seen, e->args[guarded_side]->args[0]);
             guarded.value = gm_mul(ir, e->args[guarded_side]->args[1], e->args[!guarded_side]);
