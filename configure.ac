@@ -20,7 +20,7 @@ PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check
 
 # GSL calls the first CBLAS on the link line, so OpenBLAS stays there though gmrun never names it.
 AC_ARG_WITH([openblas],
-  [AS_HELP_STRING([--with-openblas], [faster large matrices than with gslcblas, and a slower start])])
+  [AS_HELP_STRING([--with-openblas], [use OpenBLAS under GSL, as in large LU factorisations; starts slower])])
 AS_IF([test "x$with_openblas" = xyes], [
   PKG_CHECK_MODULES([OPENBLAS], [openblas])
   DEPS_LIBS="-Wl,--push-state,--no-as-needed $OPENBLAS_LIBS -Wl,--pop-state $DEPS_LIBS"])
