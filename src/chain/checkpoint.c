@@ -1,5 +1,6 @@
-/* The journal holds a preamble, the facts, and then records of draws and of states. A chain's last
- * state counts; once the earlier ones are most of the file, it is written anew without them. */
+/* The journal holds a preamble, the facts, and then records of draws and of states, each of which
+ * falls under the last manifest before it. A chain's last state counts; once the earlier ones are
+ * most of the file, it is written anew without them. */
 #include "chain/checkpoint.h"
 
 #include "base/file.h"
@@ -23,12 +24,26 @@ struct stored_fact {
     char text[FACT_BYTES];
 };
 
-enum record_kind { DRAWS_RECORD = 1, STATE_RECORD = 2 };
+enum record_kind { DRAWS_RECORD = 1, STATE_RECORD = 2, MANIFEST_RECORD = 3 };
 
-/* The numbers follow it. */
+/* The numbers, or the text, follow it. */
 struct record {
-    uint32_t kind, chain;
-    uint64_t count; /* of the draws, or of the sweeps before the state */
+    uint32_t kind;
+    union {
+        uint32_t chain, text_length;
+    };
+    uint64_t count; /* of the draws, of the sweeps before the state, or of the numbers in a state */
+};
+
+/* A walk through the records. */
+struct cursor {
+    uint64_t at, bytes; /* of `record`, with what follows it */
+    uint64_t state_size;
+    struct record record;
+};
+
+struct saved_state {
+    uint64_t at, size; /* where its record is, or 0; and its numbers */
 };
 
 struct gm_checkpoint {
@@ -37,11 +52,14 @@ struct gm_checkpoint {
     struct preamble preamble;
     struct stored_fact *facts;
     struct gm_saved_mark *marks; /* by chain */
+    struct gm_manifest own;
+    const struct gm_manifest *other;
 
     pthread_mutex_t lock; /* for the rest */
     struct gm_journal journal;
-    uint64_t *state_at; /* by chain: where its last state's record is, or 0 */
-    uint64_t waste;     /* the bytes of earlier states */
+    bool ends_in_own;           /* whether the file's last manifest is `own` */
+    struct saved_state *states; /* each chain's last */
+    uint64_t waste;             /* the bytes of earlier states */
     int64_t committed_at;
     double *chunk; /* has room for a draw at least */
     size_t chunk_draws;
@@ -52,19 +70,48 @@ static uint64_t first_record(const struct gm_checkpoint *checkpoint)
     return sizeof(struct preamble) + checkpoint->preamble.fact_count * sizeof(struct stored_fact);
 }
 
-static uint64_t record_bytes(const struct gm_checkpoint *checkpoint, struct record record)
+static struct cursor before_records(const struct gm_checkpoint *checkpoint)
 {
-    const struct preamble *preamble = &checkpoint->preamble;
-    return sizeof record + sizeof(double) * (record.kind == STATE_RECORD
-                                                 ? preamble->state_size
-                                                 : record.count * preamble->columns);
+    return (struct cursor){.at = first_record(checkpoint),
+                           .state_size = checkpoint->preamble.state_size};
 }
 
-static void note_state(struct gm_checkpoint *checkpoint, struct record record, uint64_t at)
+/* The bytes that follow a record, or UINT64_MAX if it is unsound. */
+static uint64_t payload_bytes(const struct preamble *preamble, const struct cursor *cursor)
 {
-    if (checkpoint->state_at[record.chain])
-        checkpoint->waste += record_bytes(checkpoint, record);
-    checkpoint->state_at[record.chain] = at;
+    const struct record record = cursor->record;
+    if (record.kind == MANIFEST_RECORD)
+        return record.text_length;
+    const bool is_state = record.kind == STATE_RECORD && record.count % preamble->epoch_length == 0;
+    uint64_t bytes;
+    if (!(is_state || record.kind == DRAWS_RECORD) || record.chain >= preamble->chains ||
+        __builtin_mul_overflow(is_state ? cursor->state_size : record.count,
+                               (is_state ? 1 : preamble->columns) * sizeof(double), &bytes))
+        return UINT64_MAX;
+    return bytes;
+}
+
+/* False at the end of the file, and short of it at a record that is unsound or cannot be read. */
+static bool next_record(struct gm_checkpoint *checkpoint, struct cursor *cursor)
+{
+    cursor->at += cursor->bytes;
+    const uint64_t room = checkpoint->journal.length - cursor->at;
+    if (room < sizeof cursor->record ||
+        !gm_journal_read(&checkpoint->journal, cursor->at, &cursor->record, sizeof cursor->record))
+        return false;
+    const uint64_t payload = payload_bytes(&checkpoint->preamble, cursor);
+    cursor->bytes = sizeof cursor->record + payload;
+    if (cursor->record.kind == MANIFEST_RECORD)
+        cursor->state_size = cursor->record.count;
+    return payload <= room - sizeof cursor->record;
+}
+
+static void note_state(struct gm_checkpoint *checkpoint, size_t chain, struct saved_state state)
+{
+    if (checkpoint->states[chain].at)
+        checkpoint->waste +=
+            sizeof(struct record) + checkpoint->states[chain].size * sizeof(double);
+    checkpoint->states[chain] = state;
 }
 
 static bool copy_bytes(struct gm_checkpoint *checkpoint, uint64_t at, uint64_t count,
@@ -82,20 +129,17 @@ static bool copy_bytes(struct gm_checkpoint *checkpoint, uint64_t at, uint64_t c
 
 static bool copy_live_records(struct gm_checkpoint *checkpoint, struct gm_journal *to)
 {
-    struct record record;
-    for (uint64_t at = first_record(checkpoint); at < checkpoint->journal.length;
-         at += record_bytes(checkpoint, record)) {
-        if (!gm_journal_read(&checkpoint->journal, at, &record, sizeof record))
-            return false;
-        if (record.kind == STATE_RECORD) {
-            if (checkpoint->state_at[record.chain] != at)
+    struct cursor cursor = before_records(checkpoint);
+    while (checkpoint->journal.length && next_record(checkpoint, &cursor)) {
+        if (cursor.record.kind == STATE_RECORD) {
+            if (checkpoint->states[cursor.record.chain].at != cursor.at)
                 continue;
-            checkpoint->state_at[record.chain] = to->length;
+            checkpoint->states[cursor.record.chain].at = to->length;
         }
-        if (!copy_bytes(checkpoint, at, record_bytes(checkpoint, record), to))
+        if (!copy_bytes(checkpoint, cursor.at, cursor.bytes, to))
             return false;
     }
-    return true;
+    return !checkpoint->journal.error;
 }
 
 /* Writes a new file with what still counts, and puts it in the place of the old one, if any. The
@@ -176,37 +220,47 @@ static const char *read_preamble(struct gm_checkpoint *checkpoint, const struct 
     if (difference)
         return difference;
     checkpoint->preamble.epoch_length = found.epoch_length;
-    return memcmp(&found, &checkpoint->preamble, sizeof found) != 0
-               ? "it was saved by a version of gmrun that keeps another state"
-               : NULL;
+    checkpoint->preamble.state_size = found.state_size;
+    return memcmp(&found, &checkpoint->preamble, sizeof found) != 0 ? malformed : NULL;
 }
 
-static bool is_sound(const struct gm_checkpoint *checkpoint, struct record record, uint64_t room)
+/* NULL if it is the request's. */
+static const struct gm_manifest *read_manifest(struct gm_checkpoint *checkpoint,
+                                               const struct cursor *cursor)
 {
-    const struct preamble *preamble = &checkpoint->preamble;
-    const bool has_sound_count = record.kind == STATE_RECORD
-                                     ? record.count % preamble->epoch_length == 0
-                                     : record.count <= room / sizeof(double) / preamble->columns;
-    return (record.kind == STATE_RECORD || record.kind == DRAWS_RECORD) && has_sound_count &&
-           record.chain < preamble->chains && record_bytes(checkpoint, record) <= room;
+    const size_t length = cursor->record.text_length;
+    char *text = GM_NEW(checkpoint->arena, char, length + 1);
+    gm_journal_read(&checkpoint->journal, cursor->at + sizeof cursor->record, text, length);
+    const struct gm_manifest found = {text, cursor->state_size};
+    if (found.state_size == checkpoint->own.state_size && !strcmp(text, checkpoint->own.text))
+        return NULL;
+    return GM_COPY(checkpoint->arena, struct gm_manifest, &found, 1);
 }
 
 static const char *read_records(struct gm_checkpoint *checkpoint)
 {
-    struct record record;
-    for (uint64_t at = first_record(checkpoint); at < checkpoint->journal.length;
-         at += record_bytes(checkpoint, record)) {
-        if (!gm_journal_read(&checkpoint->journal, at, &record, sizeof record) ||
-            !is_sound(checkpoint, record, checkpoint->journal.length - at))
-            return malformed;
-        if (record.kind == STATE_RECORD) {
-            checkpoint->marks[record.chain].sweep = record.count;
-            note_state(checkpoint, record, at);
-        } else {
-            checkpoint->marks[record.chain].draws += record.count;
+    const struct gm_manifest unnamed = {NULL, checkpoint->preamble.state_size};
+    const struct gm_manifest *other = GM_COPY(checkpoint->arena, struct gm_manifest, &unnamed, 1);
+    struct cursor cursor = before_records(checkpoint);
+    while (next_record(checkpoint, &cursor)) {
+        const struct record record = cursor.record;
+        if (record.kind == MANIFEST_RECORD) {
+            other = read_manifest(checkpoint, &cursor);
+            continue;
         }
+        struct gm_saved_mark *mark = &checkpoint->marks[record.chain];
+        if (record.kind == STATE_RECORD) {
+            *mark = (struct gm_saved_mark){record.count, mark->draws, other};
+            note_state(checkpoint, record.chain,
+                       (struct saved_state){cursor.at, cursor.state_size});
+        } else {
+            mark->draws += record.count;
+        }
+        if (other)
+            checkpoint->other = other;
     }
-    return NULL;
+    checkpoint->ends_in_own = !other;
+    return cursor.at == checkpoint->journal.length ? NULL : malformed;
 }
 
 static const char *resume(struct gm_checkpoint *checkpoint, int descriptor,
@@ -228,13 +282,15 @@ static struct gm_checkpoint *checkpoint_new(const struct gm_checkpoint_request *
     struct gm_checkpoint *checkpoint = GM_NEW(arena, struct gm_checkpoint, 1);
     checkpoint->arena = arena;
     checkpoint->path = request->path;
-    checkpoint->preamble = (struct preamble){request->chains, request->columns, request->state_size,
-                                             request->epoch_length, request->fact_count};
+    checkpoint->own = request->manifest;
+    checkpoint->preamble =
+        (struct preamble){request->chains, request->columns, request->manifest.state_size,
+                          request->epoch_length, request->fact_count};
     checkpoint->facts = GM_NEW(arena, struct stored_fact, request->fact_count);
     for (size_t i = 0; i < request->fact_count; i++)
         checkpoint->facts[i] = store_fact(&request->facts[i]);
     checkpoint->marks = GM_NEW(arena, struct gm_saved_mark, request->chains);
-    checkpoint->state_at = GM_NEW(arena, uint64_t, request->chains);
+    checkpoint->states = GM_NEW(arena, struct saved_state, request->chains);
     checkpoint->chunk = GM_NEW(arena, double, MAX(CHUNK_NUMBERS, request->columns));
     checkpoint->chunk_draws = MAX(CHUNK_NUMBERS / request->columns, 1);
     checkpoint->committed_at = g_get_monotonic_time();
@@ -281,7 +337,7 @@ struct gm_checkpoint *gm_checkpoint_open(const struct gm_checkpoint_request *req
 
 bool gm_checkpoint_close(struct gm_checkpoint *checkpoint, struct gm_diag *diag)
 {
-    const bool has_worked = commit(checkpoint);
+    const bool has_worked = commit(checkpoint) && gm_journal_sync(&checkpoint->journal);
     if (!has_worked)
         report_failure(checkpoint, diag);
     checkpoint_free(checkpoint);
@@ -291,6 +347,11 @@ bool gm_checkpoint_close(struct gm_checkpoint *checkpoint, struct gm_diag *diag)
 size_t gm_checkpoint_epoch_length(const struct gm_checkpoint *checkpoint)
 {
     return checkpoint->preamble.epoch_length;
+}
+
+const struct gm_manifest *gm_checkpoint_other_manifest(const struct gm_checkpoint *checkpoint)
+{
+    return checkpoint->other;
 }
 
 struct gm_saved_mark gm_checkpoint_mark(const struct gm_checkpoint *checkpoint, size_t chain)
@@ -317,40 +378,53 @@ bool gm_checkpoint_replay(struct gm_checkpoint *checkpoint, size_t draws,
                           struct gm_listener *listener)
 {
     size_t *given = GM_NEW(checkpoint->arena, size_t, checkpoint->preamble.chains);
-    struct record record;
-    for (uint64_t at = first_record(checkpoint); at < checkpoint->journal.length;
-         at += record_bytes(checkpoint, record)) {
-        if (!gm_journal_read(&checkpoint->journal, at, &record, sizeof record))
-            return false;
+    for (struct cursor cursor = before_records(checkpoint); next_record(checkpoint, &cursor);) {
+        const struct record record = cursor.record;
         if (record.kind != DRAWS_RECORD)
             continue;
         const size_t count = MIN(record.count, draws - given[record.chain]);
         given[record.chain] += count;
-        if (!replay_draws(checkpoint, at + sizeof record, record.chain, count, listener))
+        if (!replay_draws(checkpoint, cursor.at + sizeof record, record.chain, count, listener))
             return false;
     }
-    return true;
+    return !checkpoint->journal.error;
 }
 
 bool gm_checkpoint_read_states(struct gm_checkpoint *checkpoint, size_t first, size_t count,
                                double *states)
 {
-    const size_t size = checkpoint->preamble.state_size;
     pthread_mutex_lock(&checkpoint->lock);
-    for (size_t i = 0; i < count; i++)
-        gm_journal_read(&checkpoint->journal,
-                        checkpoint->state_at[first + i] + sizeof(struct record), states + i * size,
-                        size * sizeof *states);
+    for (size_t chain = first; chain < first + count; chain++) {
+        const struct saved_state saved = checkpoint->states[chain];
+        gm_journal_read(&checkpoint->journal, saved.at + sizeof(struct record), states,
+                        saved.size * sizeof *states);
+        states += saved.size;
+    }
     const bool has_worked = !checkpoint->journal.error;
     pthread_mutex_unlock(&checkpoint->lock);
     return has_worked;
 }
 
-static void append(struct gm_checkpoint *checkpoint, struct record record, const double *numbers)
+static void append(struct gm_checkpoint *checkpoint, struct record record, const void *payload,
+                   size_t bytes)
 {
     gm_journal_append(&checkpoint->journal, &record, sizeof record);
-    gm_journal_append(&checkpoint->journal, numbers,
-                      record_bytes(checkpoint, record) - sizeof record);
+    gm_journal_append(&checkpoint->journal, payload, bytes);
+}
+
+/* The manifest waits until there is something to add, so a file that is only read stays as it is.
+ */
+static void lock_to_add(struct gm_checkpoint *checkpoint)
+{
+    pthread_mutex_lock(&checkpoint->lock);
+    if (checkpoint->ends_in_own)
+        return;
+    const struct gm_manifest *own = &checkpoint->own;
+    const size_t length = strlen(own->text);
+    append(checkpoint, (struct record){MANIFEST_RECORD, {(uint32_t)length}, own->state_size},
+           own->text, length);
+    checkpoint->journal.format = GM_CHECKPOINT_FORMAT;
+    checkpoint->ends_in_own = true;
 }
 
 static bool commit_if_due_and_unlock(struct gm_checkpoint *checkpoint)
@@ -365,11 +439,12 @@ static bool commit_if_due_and_unlock(struct gm_checkpoint *checkpoint)
 bool gm_checkpoint_add_states(struct gm_checkpoint *checkpoint, size_t first, size_t count,
                               size_t sweep, const double *states)
 {
-    pthread_mutex_lock(&checkpoint->lock);
+    const size_t size = checkpoint->own.state_size;
+    lock_to_add(checkpoint);
     for (size_t i = 0; i < count; i++) {
-        const struct record record = {STATE_RECORD, (uint32_t)(first + i), sweep};
-        note_state(checkpoint, record, checkpoint->journal.length);
-        append(checkpoint, record, states + i * checkpoint->preamble.state_size);
+        note_state(checkpoint, first + i, (struct saved_state){checkpoint->journal.length, size});
+        append(checkpoint, (struct record){STATE_RECORD, {(uint32_t)(first + i)}, sweep},
+               states + i * size, size * sizeof *states);
     }
     return commit_if_due_and_unlock(checkpoint);
 }
@@ -377,7 +452,8 @@ bool gm_checkpoint_add_states(struct gm_checkpoint *checkpoint, size_t first, si
 bool gm_checkpoint_add_draws(struct gm_checkpoint *checkpoint, size_t chain, size_t count,
                              const double *values)
 {
-    pthread_mutex_lock(&checkpoint->lock);
-    append(checkpoint, (struct record){DRAWS_RECORD, (uint32_t)chain, count}, values);
+    lock_to_add(checkpoint);
+    append(checkpoint, (struct record){DRAWS_RECORD, {(uint32_t)chain}, count}, values,
+           count * checkpoint->preamble.columns * sizeof *values);
     return commit_if_due_and_unlock(checkpoint);
 }

@@ -6,7 +6,7 @@
 #include "base/diag.h"
 #include "chain/listener.h"
 
-enum { GM_CHECKPOINT_FORMAT = 1 };
+enum { GM_CHECKPOINT_FORMAT = 2 };
 
 /* How often states are worth adding, and how long what was added may stay uncommitted. */
 enum { GM_SAVE_MICROSECONDS = 2000000 };
@@ -17,12 +17,19 @@ struct gm_fact {
     bool is_shown; /* if the values differ, the message gives them; only for a short one */
 };
 
+/* Describes the states, and the build that drew them; see manifest.h. */
+struct gm_manifest {
+    const char *text; /* NULL for what was saved in format 1 */
+    size_t state_size;
+};
+
 struct gm_checkpoint_request {
     const char *path;
     const struct gm_fact *facts;
     size_t fact_count;
-    size_t chains, columns, state_size;
-    size_t epoch_length; /* for a new file */
+    size_t chains, columns;
+    struct gm_manifest manifest; /* of what will be added */
+    size_t epoch_length;         /* for a new file */
 };
 
 struct gm_checkpoint;
@@ -37,21 +44,26 @@ bool gm_checkpoint_close(struct gm_checkpoint *checkpoint, struct gm_diag *diag)
 
 size_t gm_checkpoint_epoch_length(const struct gm_checkpoint *checkpoint);
 
+/* A manifest unlike the request's under which the file has draws or states, or NULL. */
+const struct gm_manifest *gm_checkpoint_other_manifest(const struct gm_checkpoint *checkpoint);
+
 /* What the file had of a chain when it was opened. The draws may reach beyond the state. */
 struct gm_saved_mark {
     size_t sweep; /* of the state; 0 if there is none */
     size_t draws;
+    const struct gm_manifest *other; /* of the state; NULL if it is the request's */
 };
 
 struct gm_saved_mark gm_checkpoint_mark(const struct gm_checkpoint *checkpoint, size_t chain);
 
-/* Hands over the first `draws` of each chain, as far as they are saved. Call it before anything is
+/* Hands over the first `draws` of each chain, as far as they are saved. Call it before any draw is
  * added. False if the listener stopped it, or on failure. */
 bool gm_checkpoint_replay(struct gm_checkpoint *checkpoint, size_t draws,
                           struct gm_listener *listener);
 
 /* These serve any thread, and are false on failure. `states` holds those of `count` chains from
- * `first` on. Add a chain's draws in order, and before a state that follows them. */
+ * `first` on, each as long as its manifest says. Add a chain's draws in order, and before a state
+ * that follows them. */
 bool gm_checkpoint_read_states(struct gm_checkpoint *checkpoint, size_t first, size_t count,
                                double *states);
 bool gm_checkpoint_add_states(struct gm_checkpoint *checkpoint, size_t first, size_t count,

@@ -18,7 +18,7 @@ struct header {
 
 static struct header header_of(const struct gm_journal *journal)
 {
-    struct header header = {.format = GM_CHECKPOINT_FORMAT, .length = journal->length};
+    struct header header = {.format = journal->format, .length = journal->length};
     memcpy(header.signature, "gmrun checkpoint", SIGNATURE_BYTES);
     GChecksum *finished = g_checksum_copy(journal->checksum);
     gsize size = DIGEST_BYTES;
@@ -55,7 +55,8 @@ static bool write_at(struct gm_journal *journal, uint64_t offset, const void *by
 struct gm_journal gm_journal_begin(int descriptor)
 {
     /* The checksum is against accidents, so the quickest that GLib has will do. */
-    return (struct gm_journal){descriptor, 0, g_checksum_new(G_CHECKSUM_MD5), 0};
+    return (struct gm_journal){descriptor, GM_CHECKPOINT_FORMAT, 0, g_checksum_new(G_CHECKSUM_MD5),
+                               0};
 }
 
 const char *gm_journal_resume(int descriptor, struct gm_journal *journal)
@@ -66,8 +67,9 @@ const char *gm_journal_resume(int descriptor, struct gm_journal *journal)
     if (fstat(descriptor, &status) || !read_at(journal, 0, &found, sizeof found) ||
         memcmp(found.signature, header_of(journal).signature, SIGNATURE_BYTES) != 0)
         return "it is not a checkpoint";
-    if (found.format != GM_CHECKPOINT_FORMAT)
+    if (found.format < 1 || found.format > GM_CHECKPOINT_FORMAT)
         return "it has the format of another version of gmrun";
+    journal->format = found.format;
     if (found.length > (uint64_t)status.st_size - sizeof found)
         return "it is cut short";
 
@@ -114,4 +116,11 @@ bool gm_journal_commit(struct gm_journal *journal)
          fdatasync(journal->descriptor)))
         journal->error = errno;
     return write_at(journal, 0, &header, sizeof header);
+}
+
+bool gm_journal_sync(struct gm_journal *journal)
+{
+    if (!journal->error && fdatasync(journal->descriptor))
+        journal->error = errno;
+    return !journal->error;
 }

@@ -11,7 +11,7 @@
 /* Offsets and lengths leave the header out. */
 struct gm_journal {
     int descriptor;
-    uint64_t length;
+    uint64_t format, length;
     GChecksum *checksum; /* of `length` bytes */
     int error;           /* the number of the first failure, after which nothing is written */
 };
@@ -29,5 +29,7 @@ void gm_journal_end(struct gm_journal *journal);
 bool gm_journal_read(struct gm_journal *journal, uint64_t offset, void *bytes, size_t count);
 bool gm_journal_append(struct gm_journal *journal, const void *bytes, size_t count);
 bool gm_journal_commit(struct gm_journal *journal);
+/* Waits until the last commit is on the disk; until then, a crash may leave the one before. */
+bool gm_journal_sync(struct gm_journal *journal);
 
 #endif

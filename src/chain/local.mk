@@ -6,11 +6,15 @@ libgmrun_a_SOURCES += \
 	src/chain/journal.c \
 	src/chain/journal.h \
 	src/chain/listener.h \
+	src/chain/manifest.c \
+	src/chain/manifest.h \
 	src/chain/recording.c \
 	src/chain/recording.h \
 	src/chain/run.c \
 	src/chain/run.h \
 	src/chain/sweeper.c \
 	src/chain/sweeper.h \
+	src/chain/upgrade.c \
+	src/chain/upgrade.h \
 	src/chain/worker.c \
 	src/chain/worker.h

@@ -1,6 +1,7 @@
 #include "chain/run.h"
 
 #include "chain/crew.h"
+#include "chain/upgrade.h"
 #include "chain/worker.h"
 #include "model/fault.h"
 #include "vm/pool.h"
@@ -254,6 +255,8 @@ enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
                       .sweeps = sampling->first_draw + (sampling->draws - 1) * sampling->thin,
                       .fault_sweep = NO_FAULT,
                       .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (run.checkpoint && !gm_upgrade_states(plan, sampling, diag))
+        return GM_RUN_FAILED;
     if (run.checkpoint)
         continue_from_checkpoint(&run);
 
@@ -268,7 +271,7 @@ enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
     gm_arena_free(arena);
 
     if (run.has_unsound_state)
-        gm_error(diag, GM_NOWHERE, "the checkpoint is damaged: no chain can be in its state");
+        gm_error(diag, GM_NOWHERE, GM_UNSOUND_STATE);
     if (run.fault_sweep != NO_FAULT || run.has_failed_to_save || run.has_unsound_state)
         return GM_RUN_FAILED;
     return run.is_stopped ? GM_RUN_STOPPED : GM_RUN_FINISHED;

@@ -2,6 +2,8 @@
 
 #include "model/build.h"
 
+#include <math.h>
+
 /* Roughly the additions that a random scan spends on picking a point and going there. */
 enum { PICK_COST = 50 };
 
@@ -31,12 +33,42 @@ const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
                               schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP);
     plan->started = gm_plan_state(plan->starts);
     plan->state = gm_set_union(ir->arena, plan->started, gm_plan_state(plan->sweep));
-    for (uint32_t i = 0; i < plan->state.count; i++)
-        plan->state_size += ir->arrays.items[plan->state.id[i]]->size;
+    plan->variables = GM_NEW(ir->arena, const struct gm_array *, plan->state.count);
+    for (uint32_t i = 0; i < plan->state.count; i++) {
+        plan->variables[i] = ir->arrays.items[plan->state.id[i]];
+        plan->state_size += plan->variables[i]->size;
+    }
     plan->cost = gm_plan_cost(plan->sweep);
     for (size_t i = 0; schedule->is_random_scan && i < schedule->steps.count; i++)
         plan->cost += PICK_COST * (double)gm_loop_size(&schedule->steps.items[i].loop);
     return plan;
+}
+
+void gm_state_write(const struct gm_sweep_plan *plan, struct gm_machine *machine, size_t lane,
+                    const double *state)
+{
+    for (uint32_t i = 0; i < plan->state.count; i++) {
+        gm_machine_write(machine, plan->variables[i], lane, state);
+        state += plan->variables[i]->size;
+    }
+}
+
+void gm_state_read(const struct gm_sweep_plan *plan, struct gm_machine *machine, size_t lane,
+                   double *state)
+{
+    for (uint32_t i = 0; i < plan->state.count; i++) {
+        gm_machine_read(machine, plan->variables[i], lane, state);
+        state += plan->variables[i]->size;
+    }
+}
+
+bool gm_can_hold(const struct gm_array *variable, const double *values)
+{
+    for (size_t i = 0; !variable->has_nan && i < variable->size; i++)
+        if (!(values[i] >= variable->lo && values[i] <= variable->hi) ||
+            (variable->is_int && values[i] != floor(values[i])))
+            return false;
+    return true;
 }
 
 static void compile_picks(struct gm_sweeper *sweeper, struct gm_arena *arena)
@@ -65,7 +97,7 @@ struct gm_sweeper *gm_sweeper_new(const struct gm_sweep_plan *plan, struct gm_ma
 
     /* After a first use on this thread, any thread may use these variables. */
     for (uint32_t i = 0; i < plan->state.count; i++)
-        gm_machine_values(machine, ir->arrays.items[plan->state.id[i]]);
+        gm_machine_values(machine, plan->variables[i]);
     gm_model_prepare_start(plan->model, machine, 0, 0);
     return sweeper;
 }

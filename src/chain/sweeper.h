@@ -10,14 +10,25 @@ struct gm_sweep_plan {
     const struct gm_model *model;
     const struct gm_schedule *schedule;
     const struct gm_plan *starts, *sweep;
-    struct gm_set state;   /* the variables that a chain carries from sweep to sweep */
-    size_t state_size;     /* their elements */
-    struct gm_set started; /* those of them that the starts set */
-    double cost;           /* roughly the additions of one chain's sweep */
+    struct gm_set state;               /* the variables that a chain carries from sweep to sweep */
+    const struct gm_array **variables; /* the same, as arrays */
+    size_t state_size;                 /* their elements */
+    struct gm_set started;             /* those of them that the starts set */
+    double cost;                       /* roughly the additions of one chain's sweep */
 };
 
 const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
                                               const struct gm_schedule *schedule);
+
+/* A state is the elements of the plan's variables, one variable after another. */
+void gm_state_write(const struct gm_sweep_plan *plan, struct gm_machine *machine, size_t lane,
+                    const double *state);
+void gm_state_read(const struct gm_sweep_plan *plan, struct gm_machine *machine, size_t lane,
+                   double *state);
+
+/* Whether the variable's elements can take these values. Compiled code relies on its bounds. */
+bool gm_can_hold(const struct gm_array *variable, const double *values);
+#define GM_UNSOUND_STATE "the checkpoint is damaged: no chain can be in its state"
 
 /* Make it on the main thread; it then runs on the machine's thread, and lasts as long as the
  * machine. A random scan needs a machine of one lane. Lane 0 has the first chain's starts, until

@@ -4,7 +4,6 @@
 
 #include <assert.h>
 #include <glib.h>
-#include <math.h>
 
 enum {
     BATCH_NUMBERS = 2048,         /* of one chain; a batch of short draws stays in the cache */
@@ -70,22 +69,15 @@ static size_t draws_until(const struct gm_sampling *sampling, size_t sweep)
     return sweep < sampling->first_draw ? 0 : (sweep - sampling->first_draw) / sampling->thin + 1;
 }
 
-static bool can_hold(const struct gm_array *variable, double value)
-{
-    return variable->has_nan || (value >= variable->lo && value <= variable->hi &&
-                                 (!variable->is_int || value == floor(value)));
-}
-
 bool gm_group_is_sound(const struct gm_assignment *job, const struct gm_group *group)
 {
     const struct gm_sweep_plan *plan = job->plan;
     const double *value = group->states;
     for (size_t member = 0; member < group->count; member++)
         for (uint32_t i = 0; i < plan->state.count; i++) {
-            const struct gm_array *variable = plan->model->ir->arrays.items[plan->state.id[i]];
-            for (size_t element = 0; element < variable->size; element++)
-                if (!can_hold(variable, *value++))
-                    return false;
+            if (!gm_can_hold(plan->variables[i], value))
+                return false;
+            value += plan->variables[i]->size;
         }
     return group->known >= draws_until(job->sampling, group->sweep);
 }
@@ -96,21 +88,10 @@ static size_t member_in_lane(const struct gm_group *group, size_t lane)
     return MIN(lane, group->count - 1);
 }
 
-enum direction { INTO_MACHINE, OUT_OF_MACHINE };
-
-static void copy_state(struct gm_worker *worker, const struct gm_group *group, size_t lane,
-                       enum direction direction)
+static double *state_in_lane(const struct gm_worker *worker, const struct gm_group *group,
+                             size_t lane)
 {
-    const struct gm_sweep_plan *plan = worker->job.plan;
-    double *state = group->states + member_in_lane(group, lane) * plan->state_size;
-    for (uint32_t i = 0; i < plan->state.count; i++) {
-        const struct gm_array *variable = plan->model->ir->arrays.items[plan->state.id[i]];
-        if (direction == INTO_MACHINE)
-            gm_machine_write(worker->machine, variable, lane, state);
-        else
-            gm_machine_read(worker->machine, variable, lane, state);
-        state += variable->size;
-    }
+    return group->states + member_in_lane(group, lane) * worker->job.plan->state_size;
 }
 
 static void prepare_start(struct gm_worker *worker, size_t lane, size_t chain)
@@ -119,7 +100,7 @@ static void prepare_start(struct gm_worker *worker, size_t lane, size_t chain)
     gm_model_prepare_start(plan->model, worker->machine, lane, chain);
     /* The starts do not set the widths of slice steps, which an earlier chain may have tuned. */
     for (uint32_t i = 0; i < plan->state.count; i++) {
-        const struct gm_array *variable = plan->model->ir->arrays.items[plan->state.id[i]];
+        const struct gm_array *variable = plan->variables[i];
         if (!gm_set_has(plan->started, variable->id))
             for (size_t element = 0; element < variable->size; element++)
                 gm_machine_set(worker->machine, variable, lane, element, 0);
@@ -130,7 +111,8 @@ void gm_worker_load(struct gm_worker *worker, const struct gm_group *group)
 {
     for (size_t lane = 0; lane < worker->lanes; lane++) {
         if (group->sweep > 0)
-            copy_state(worker, group, lane, INTO_MACHINE);
+            gm_state_write(worker->job.plan, worker->machine, lane,
+                           state_in_lane(worker, group, lane));
         else
             prepare_start(worker, lane, group->first + member_in_lane(group, lane));
     }
@@ -245,7 +227,8 @@ struct gm_mishap gm_worker_run_epoch(struct gm_worker *worker, struct gm_group *
     if (end < last) {
         group->sweep = end;
         for (size_t lane = 0; lane < group->count; lane++)
-            copy_state(worker, group, lane, OUT_OF_MACHINE);
+            gm_state_read(worker->job.plan, worker->machine, lane,
+                          state_in_lane(worker, group, lane));
     }
     return mishap;
 }

@@ -1,5 +1,7 @@
 #include "cli/resume.h"
 
+#include "chain/manifest.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -48,6 +50,18 @@ static const char *digest_names(struct gm_arena *arena, const struct gm_layout *
     return finish(arena, checksum);
 }
 
+static void warn_of_other_build(const struct gm_command *command, const struct gm_manifest *other)
+{
+    if (!other)
+        return;
+    gm_warning(command->diag, GM_NOWHERE,
+               "the result may differ from an unbroken run's: %s was saved by %s, and this is %s",
+               command->options.checkpoint, gm_manifest_build(command->arena, other),
+               gm_this_build(command->arena));
+    gm_help(command->diag,
+            "the saved draws are kept, and the chains go on from their saved states");
+}
+
 struct gm_checkpoint *gm_open_checkpoint(const struct gm_command *command,
                                          const struct gm_sampler *sampler)
 {
@@ -71,7 +85,10 @@ struct gm_checkpoint *gm_open_checkpoint(const struct gm_command *command,
                                                   .fact_count = GM_COUNT(facts),
                                                   .chains = options->chains,
                                                   .columns = sampler->layout.element_count,
-                                                  .state_size = sampler->plan->state_size,
+                                                  .manifest = gm_manifest_of(sampler->plan),
                                                   .epoch_length = gm_epoch_length(sampler->plan)};
-    return gm_checkpoint_open(&request, command->diag);
+    struct gm_checkpoint *checkpoint = gm_checkpoint_open(&request, command->diag);
+    if (checkpoint)
+        warn_of_other_build(command, gm_checkpoint_other_manifest(checkpoint));
+    return checkpoint;
 }

@@ -30,6 +30,11 @@ size_t gm_machine_max_lanes(void)
     return width < GM_MAX_LANES ? width : GM_MAX_LANES;
 }
 
+const char *gm_machine_kernels_name(void)
+{
+    return chosen_kernels()->name;
+}
+
 /* Room on a cache line of its own, which no other thread's data shares. */
 #define NEW_ALIGNED(arena, type)                                                                   \
     ((type *)gm_arena_doubles((arena), sizeof(type) / sizeof(double) + 1))

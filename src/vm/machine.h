@@ -13,6 +13,8 @@ struct gm_code;
 
 /* The most lanes that this CPU's kernels serve. A machine has that many, or a lower power of 2. */
 size_t gm_machine_max_lanes(void);
+/* The name of those kernels, such as "avx2". */
+const char *gm_machine_kernels_name(void);
 
 /* Its variables start at 0. Large steps are shared among `threads` threads, the caller's included.
  */

@@ -1,6 +1,7 @@
 """A run that is stopped and continued ends with the bytes of an unbroken one."""
 
 import hashlib
+import os
 import random
 import shutil
 import signal
@@ -66,6 +67,71 @@ class Continuing(CommandTest):
         shutil.copy(FIXTURES / "counter.checkpoint", self.folder / "saved")
         drawn = columns(self.draws("counter.gm -c 2 -b 5000 -t 100 -n 50 --checkpoint saved"))["t"]
         self.assertEqual(drawn, {k: [str(5000 + 100 * n) for n in range(1, 51)] for k in (1, 2)})
+
+
+class OtherBuilds(CommandTest):
+    # Version 0.1.0 saved each NAME.checkpoint, and NAME.csv, with these options and -c 2 -n 4.
+    FORMAT_1 = {
+        "sticks": "sticks.gm -b 4000 -t 40",
+        "dirichlet": "dirichlet.gm -b 4000 -t 40",
+        "slices": "slices.gm -b 4000 -t 40",
+        "slices-in-burnin": "slices.gm -b 8000 -t 1",
+        "tallies": "tallies.gm -b 4000 -t 40",
+        "block": "block.gm -b 4000 -t 40 --schedule block(a,b),c,t,mark",
+        "missing": "missing.gm -b 4000 -t 40",
+        "no-state": "missing.gm -b 200 -t 1",
+    }
+
+    def continued(self, name, draws):
+        result = self.gmrun(f"{self.FORMAT_1[name]} -c 2 -n {draws} --checkpoint {name}.checkpoint "
+                            "-o - --summary none")
+        self.assertIn("saved by an earlier version", result.stderr)
+        return columns(result.stdout)
+
+    def setUp(self):
+        super().setUp()
+        for path in (FIXTURES / "format1").iterdir():
+            shutil.copyfile(path, self.folder / path.name)
+
+    def test_format_1_keeps_its_draws_and_goes_on_from_its_states(self):
+        for name, run in self.FORMAT_1.items():
+            with self.subTest(name):
+                burnin, thin = map(int, run.split()[2:5:2])
+                kept = columns(self.read(f"{name}.csv"))
+                for draws in [4, 150, 300]:
+                    drawn = self.continued(name, draws)
+                    for column, chains in kept.items():
+                        for k, values in chains.items():
+                            self.assertEqual(drawn[column][k][:len(values)], values)
+                    for k in (1, 2):
+                        self.assertEqual(drawn["t"][k],
+                                         [str(burnin + thin * (n + 1)) for n in range(draws)])
+                        if name != "no-state":
+                            self.assertEqual(set(drawn["mark"][k]), {kept["mark"][k][0]})
+                    kept = drawn
+
+    def test_a_file_that_is_only_read_stays_as_it_is(self):
+        self.continued("sticks", 4)
+        self.assertEqual((self.folder / "sticks.checkpoint").read_bytes(),
+                         (FIXTURES / "format1/sticks.checkpoint").read_bytes())
+
+    def test_other_kernels_go_on_and_say_so(self):
+        def extend(kernels, draws):
+            return self.gmrun(f"mixed.gm -c 1 -b 4090 -n {draws} --checkpoint saved -o - --summary none",
+                              env={**os.environ, "GMRUN_KERNELS": kernels})
+
+        first = extend("avx2", 10)
+        if b"avx2" not in (self.folder / "saved").read_bytes():
+            self.skipTest("there are no AVX2 kernels for this processor")
+        self.assertEqual(first.stderr + extend("avx2", 15).stderr, "")
+        # The file holds the draws of both from then on, so no later run is an unbroken one.
+        for kernels, draws, other in [("baseline", 20, "avx2"), ("baseline", 30, "avx2"),
+                                      ("avx2", 40, "baseline")]:
+            later = extend(kernels, draws)
+            self.assertRegex(later.stderr, f"differ from an unbroken.* {other} .* {kernels} ")
+            self.assertTrue(later.stdout.startswith(first.stdout))
+            self.assertEqual(len(later.stdout.splitlines()), 1 + draws)
+            first = later
 
 
 class Refusing(CommandTest):

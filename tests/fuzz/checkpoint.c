@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "chain/journal.h"
+#include "chain/manifest.h"
 #include "model/build.h"
 
 #include <fcntl.h>
@@ -61,7 +62,7 @@ bool fuzz_checkpoint(struct trial *trial)
                                                   .fact_count = 1,
                                                   .chains = sampling.chains,
                                                   .columns = count_columns(trial, plan),
-                                                  .state_size = plan->state_size};
+                                                  .manifest = gm_manifest_of(plan)};
     sampling.checkpoint = gm_checkpoint_open(&request, &trial->diag);
     if (!sampling.checkpoint)
         return false;

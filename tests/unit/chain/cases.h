@@ -9,6 +9,7 @@
 TCase *checkpoint_cases(void);
 TCase *crew_cases(void);
 TCase *file_cases(void);
+TCase *upgrade_cases(void);
 
 /* Its tests each run in an empty folder, with a new `arena` and `diag`. */
 TCase *cases_in_scratch(const char *name);

@@ -12,9 +12,10 @@ static const double draws[] = {1, 2, 3, 4, 5, 6}, states[] = {7, 8};
 static struct gm_checkpoint *open_with(const char *seed, size_t state_size, size_t epoch)
 {
     const struct gm_fact facts[] = {{"the model", "x ~ point(1)", false}, {"--seed", seed, true}};
-    return gm_checkpoint_open(&(struct gm_checkpoint_request){"saved", facts, GM_COUNT(facts),
-                                                              CHAINS, COLUMNS, state_size, epoch},
-                              &diag);
+    return gm_checkpoint_open(
+        &(struct gm_checkpoint_request){
+            "saved", facts, GM_COUNT(facts), CHAINS, COLUMNS, {"a build", state_size}, epoch},
+        &diag);
 }
 
 static struct gm_checkpoint *open_saved(void)
@@ -129,8 +130,27 @@ START_TEST(another_run_is_refused)
     ck_assert(gm_checkpoint_close(checkpoint, &diag));
     ck_assert_ptr_null(open_with("2", 1, EPOCH));
     ck_assert(was_told("--seed 1, not 2"));
-    ck_assert_ptr_null(open_with("1", 2, EPOCH));
-    ck_assert(was_told("another state"));
+}
+
+START_TEST(each_state_keeps_its_own_manifest)
+{
+    const double wider[] = {9, 10};
+    save_example();
+    struct gm_checkpoint *checkpoint = open_with("1", 2, EPOCH);
+    ck_assert(gm_checkpoint_add_states(checkpoint, 0, 1, EPOCH, wider));
+    ck_assert(gm_checkpoint_close(checkpoint, &diag));
+
+    checkpoint = open_with("1", 2, EPOCH);
+    ck_assert_ptr_null(gm_checkpoint_mark(checkpoint, 0).other);
+    ck_assert_uint_eq(gm_checkpoint_mark(checkpoint, 1).other->state_size, 1);
+    ck_assert_ptr_eq(gm_checkpoint_other_manifest(checkpoint),
+                     gm_checkpoint_mark(checkpoint, 1).other);
+    expect_draws(checkpoint, MOST_DRAWS, 3);
+    double found[3];
+    const double expected[] = {9, 10, 8};
+    ck_assert(gm_checkpoint_read_states(checkpoint, 0, CHAINS, found));
+    ck_assert_mem_eq(found, expected, sizeof found);
+    ck_assert(gm_checkpoint_close(checkpoint, &diag));
 }
 
 START_TEST(earlier_states_do_not_pile_up)
@@ -164,6 +184,7 @@ TCase *checkpoint_cases(void)
     tcase_add_test(cases, every_cut_and_every_altered_byte_is_refused);
     tcase_add_test(cases, what_a_killed_run_never_committed_is_dropped);
     tcase_add_test(cases, another_run_is_refused);
+    tcase_add_test(cases, each_state_keeps_its_own_manifest);
     tcase_add_test(cases, earlier_states_do_not_pile_up);
     return cases;
 }

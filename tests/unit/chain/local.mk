@@ -4,5 +4,6 @@ tests_unit_chain_check_SOURCES = $(UNIT_MAIN) \
 	tests/unit/chain/checkpoint.c \
 	tests/unit/chain/crew.c \
 	tests/unit/chain/file.c \
-	tests/unit/chain/suite.c
+	tests/unit/chain/suite.c \
+	tests/unit/chain/upgrade.c
 tests_unit_chain_check_LDADD = $(UNIT_LIBS)

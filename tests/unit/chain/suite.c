@@ -53,5 +53,6 @@ Suite *unit_suite(void)
     suite_add_tcase(suite, file_cases());
     suite_add_tcase(suite, crew_cases());
     suite_add_tcase(suite, checkpoint_cases());
+    suite_add_tcase(suite, upgrade_cases());
     return suite;
 }
