@@ -10,6 +10,7 @@ enum { MOST_COLOURS = 64, MOST_READS_OF_A_POINT = 64, FEWEST_POINTS_OF_A_COLOUR 
 /* Pairs of points of which one reads the other, listed under the later. */
 struct link {
     uint32_t earlier, next; /* `next` counts from 1 */
+    bool looks_back;        /* the later reads the earlier */
 };
 
 struct graph {
@@ -60,11 +61,31 @@ static bool add_links(struct gm_ir *ir, const struct gm_step *step, const struct
             if (!other || other - 1 == point)
                 continue;
             uint32_t *first = &graph->first_link[MAX(point, other - 1)];
-            const struct link link = {MIN(point, other - 1), *first};
+            const struct link link = {MIN(point, other - 1), *first, other - 1 < point};
             g_array_append_val(graph->links, link);
             *first = graph->links->len;
         }
     g_free(writer);
+    return true;
+}
+
+/* Full conditionals read each other both ways. A point that is read by one that it does not read is
+ * part of a recursion, whose result depends on the order. */
+static bool is_mutual(struct gm_arena *arena, const struct graph *graph, size_t points)
+{
+    enum { BACK = 1, FORTH = 2 };
+    uint8_t *ways = GM_NEW(arena, uint8_t, points);
+    const struct link *links = &g_array_index(graph->links, struct link, 0);
+    for (size_t point = 0; point < points; point++) {
+        const uint32_t first = graph->first_link[point];
+        for (uint32_t at = first; at; at = links[at - 1].next)
+            ways[links[at - 1].earlier] = 0;
+        for (uint32_t at = first; at; at = links[at - 1].next)
+            ways[links[at - 1].earlier] |= links[at - 1].looks_back ? BACK : FORTH;
+        for (uint32_t at = first; at; at = links[at - 1].next)
+            if (ways[links[at - 1].earlier] != (BACK | FORTH))
+                return false;
+    }
     return true;
 }
 
@@ -106,7 +127,7 @@ struct gm_colouring gm_colour(struct gm_ir *ir, const struct gm_step *step, stru
         is_sparse = add_links(ir, step, ir->arrays.items[writes.id[i]], &graph);
 
     struct gm_colouring colouring = {.colours = is_sparse && !graph.links->len};
-    if (is_sparse && graph.links->len && !step->in_order)
+    if (is_sparse && graph.links->len && !step->in_order && is_mutual(ir->arena, &graph, points))
         colouring = colour_greedily(ir->arena, &graph, points);
     g_array_free(graph.links, true);
     g_free(graph.first_link);
