@@ -42,7 +42,10 @@ static const struct {
      "write mvnormal(mean, prec = Q), or with cov ="},
     {" dwish rwish rWishart ", "for dwish(R, df) write wishart(df, scale = inverse(R))"},
     {" riwish ", "write inv_wishart(df, scale = S)"},
-    {" dinterval rtruncnorm truncnorm ", "write normal(mean, sd = s) within(lo, hi)"},
+    {" dinterval ", "dinterval censors, and does not truncate: write within(lo, hi) only in the "
+                    "conditional of the censored variable. In the other conditionals and in the "
+                    "joint, use its distribution without within"},
+    {" rtruncnorm truncnorm ", "write normal(mean, sd = s) within(lo, hi)"},
     {" pnorm phi Phi ", "write cdf(x, normal(0, sd = 1))"},
     {" pgamma pbeta pbinom ppois pexp pt pchisq ", "write cdf(x, D), where D is the distribution"},
     {" c list ", "write an array in square brackets: [1, 2]"},

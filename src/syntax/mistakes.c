@@ -26,8 +26,11 @@ static const struct habit {
      "bound an int with var int k in 0:9, and truncate a distribution with within(0, inf)"},
     {0, "for ( NAME in", "a model has no loops",
      "a new name as an index runs over its extent: theta[i] ~ ..., or x[t in 2:T] ~ ..."},
-    {-1, "T|I (", "a distribution is not truncated with T( , ) or I( , )",
+    {-1, "T (", "a distribution is not truncated with T( , )",
      "write within(lo, hi), with -inf or inf for an open end"},
+    {-1, "I (", "I( , ) is not gmrun's spelling; in BUGS it censors, and does not truncate",
+     "write within(lo, hi) only in the conditional of the censored variable. In the other "
+     "conditionals and in the joint, use its distribution without within"},
     {-3, "T [ 0 , ]", "a distribution is not truncated with T[ , ]", "write within(0, inf)"},
     {-1, "var )|,", "var is a reserved word, and here it names an argument", "write var = ..."},
     {-2, "let NAME (", "a let is not a function",
