@@ -5,13 +5,16 @@
 #include "verify/check.h"
 
 #include "model/fault.h"
+#include "verify/blame.h"
 #include "verify/explain.h"
-#include "verify/round.h"
+#include "verify/recursion.h"
+#include "verify/transition.h"
 
 #include <math.h>
 
 enum { MOST_CHAINS = 4, MOST_SEEKING_SWEEPS = 100 };
 enum { LEAST_ROUNDS = 3, MOST_QUICK_ROUNDS = 64, THOROUGH_ROUNDS = 1000 };
+enum { MOST_RETRIES = 32, SITES_TRIED = 32 };
 
 /* The quick check starts no round beyond the least once it has spent its budget. It stops anywhere
  * at its ceiling, which counts the extra work too. Both are in operations. */
@@ -19,6 +22,9 @@ static const double least_budget = 1e6, budget_share = 0.02;
 static const double least_ceiling = 1e8, first_round_sweeps = 200;
 /* What asking one conditional about all its elements may cost. */
 static const double asking_budget = 1e7;
+
+static const char no_possible_state[] =
+    "the chain reached no state that every conditional and the joint allow";
 
 /* Keeps the check's streams apart from those of the chains. */
 #define CHECK_STREAM (UINT64_MAX - 1)
@@ -36,6 +42,7 @@ struct check {
     bool must_be_possible;
     uint64_t sweeps;
     size_t rounds;
+    size_t retries; /* rounds beyond the budget, for only the subjects that are untested so far */
     const struct gm_fault *fault;
 };
 
@@ -90,6 +97,8 @@ static bool allows_own_values(struct check *check, struct gm_subject *subject)
     if (check->bench->model->has_joint &&
         !gm_allows_own_value(check->examiner, (struct gm_draw_site){subject, 0}, true))
         return false;
+    if (subject->conditional->is_transition)
+        return true;
     const double limit = check->bench->spent + asking_budget;
     const size_t first = gm_bench_pick(check->bench, subject->points);
     for (size_t i = 0; i < subject->points && check->bench->spent < limit; i++)
@@ -149,15 +158,27 @@ static bool has_hit_ceiling(const struct check *check)
                                                fmax(least_ceiling, sweeps * check->plan->cost);
 }
 
-static bool wants_round(const struct check *check)
+static bool has_untested(const struct check *check)
+{
+    for (size_t i = 0; i < check->turns.count; i++)
+        if (gm_deserves_note(check->bench, check->turns.items[i]))
+            return true;
+    return false;
+}
+
+static bool wants_round(struct check *check)
 {
     if (check->request->is_thorough)
         return check->rounds < THOROUGH_ROUNDS;
+    if (has_hit_ceiling(check))
+        return false;
     const double budget =
         fmax(least_budget, budget_share * check->request->sweeps * check->plan->cost);
-    return !has_hit_ceiling(check) &&
-           (check->rounds < LEAST_ROUNDS ||
-            (check->rounds < MOST_QUICK_ROUNDS && check->bench->spent < budget));
+    if (check->rounds < LEAST_ROUNDS ||
+        (check->rounds < MOST_QUICK_ROUNDS && check->bench->spent < budget))
+        return true;
+    /* A few rounds can miss by chance, and that is not worth a note. */
+    return ++check->retries <= MOST_RETRIES && has_untested(check);
 }
 
 /* A conditional that the schedule does not use can be invalid without stopping the chain, and every
@@ -170,6 +191,28 @@ static bool passes_thorough_probes(struct check *check, struct gm_draw_site site
            ++site.subject->invalid_count < THOROUGH_ROUNDS / 10 || check->has_transition;
 }
 
+static struct gm_draw_site choose_site(struct check *check, struct gm_subject *subject)
+{
+    if (check->rounds < 2)
+        return (struct gm_draw_site){subject, check->rounds ? subject->points - 1 : 0};
+    struct gm_draw_site site = {subject, gm_bench_pick(check->bench, subject->points)};
+    /* Most of its elements may be points. */
+    for (size_t i = 1; check->retries && i < SITES_TRIED && i < subject->points &&
+                       !gm_move_propose(check->bench, &check->examiner->a, site);
+         i++)
+        site.point = gm_bench_pick(check->bench, subject->points);
+    return site;
+}
+
+static bool passes_turn(struct check *check, struct gm_subject *subject)
+{
+    const struct gm_draw_site site = choose_site(check, subject);
+    if (subject->conditional->is_transition)
+        return gm_examine_transition(check->examiner, site);
+    return gm_examine(check->examiner, site) &&
+           (!check->request->is_thorough || passes_thorough_probes(check, site));
+}
+
 static bool passes_round(struct check *check)
 {
     /* If the ceiling cuts the round short, the seed decides which statements were reached. */
@@ -177,22 +220,43 @@ static bool passes_round(struct check *check)
     const size_t first = count > MOST_QUICK_ROUNDS ? gm_bench_pick(check->bench, count) : 0;
     for (size_t i = 0; i < count && !has_hit_ceiling(check); i++) {
         struct gm_subject *subject = check->turns.items[(first + i) % count];
-        const size_t point = check->rounds == 0   ? 0
-                             : check->rounds == 1 ? subject->points - 1
-                                                  : gm_bench_pick(check->bench, subject->points);
-        const struct gm_draw_site site = {subject, point};
-        if (!gm_examine(check->examiner, site) ||
-            (check->request->is_thorough && !passes_thorough_probes(check, site)))
+        if ((!check->retries || gm_deserves_note(check->bench, subject)) &&
+            !passes_turn(check, subject))
             return false;
     }
     return true;
 }
 
-static enum gm_verdict verdict_of_seeking(const struct check *check)
+/* A chain that has left the joint's support no longer shows which draw did that. The starts may. */
+static bool finds_first_misstep(struct check *check)
 {
-    return check->fault              ? GM_CHECK_STOPPED
-           : check->must_be_possible ? GM_CHECK_FAILED
-                                     : GM_CHECK_PASSED;
+    if (!check->bench->model->has_joint || gm_sweeper_start(check->sweeper))
+        return false;
+    for (size_t i = 0; i < check->turns.count; i++) {
+        struct gm_subject *subject = check->turns.items[i];
+        if (!check->must_be_possible && !subject->conditional->is_transition)
+            continue;
+        const size_t stride = 1 + subject->points / SITES_TRIED;
+        for (size_t point = 0; point < subject->points; point += stride)
+            if (gm_leaves_the_joint(check->examiner, (struct gm_draw_site){subject, point}))
+                return true;
+    }
+    return false;
+}
+
+/* The chain has found no possible state. */
+static enum gm_verdict verdict_of_seeking(struct check *check)
+{
+    if (check->fault)
+        return GM_CHECK_STOPPED;
+    if (finds_first_misstep(check))
+        return GM_CHECK_FAILED;
+    /* With a joint the chain is back at its starts, and must seek again to have a state to show. */
+    if (check->must_be_possible && (!check->bench->model->has_joint || !seek_possible_state(check)))
+        return check->fault ? GM_CHECK_STOPPED : GM_CHECK_FAILED;
+    for (size_t i = 0; i < check->turns.count; i++)
+        check->turns.items[i]->record.skip = no_possible_state;
+    return GM_CHECK_PASSED;
 }
 
 /* GM_CHECK_FAILED leaves the examiner with the probe to explain. */
@@ -234,7 +298,7 @@ static void list_turns(struct check *check)
     for (size_t i = 0; i < subjects->count; i++) {
         struct gm_subject *subject = &subjects->items[i];
         check->has_transition |= subject->conditional->is_transition;
-        if (subject->conditional->is_transition)
+        if (subject->conditional->is_transition && !check->bench->model->has_joint)
             continue;
         GM_PUSH(check->bench->arena, &check->turns, subject);
         any_reads |= subject->variables.count > 0 || gm_is_reduced(subject);
@@ -243,6 +307,35 @@ static void list_turns(struct check *check)
     check->must_be_possible = !check->has_transition;
     if (!any_reads && !check->bench->model->has_joint)
         check->turns.count = 0;
+}
+
+/* A recursion of points has no moves of its own, so a probe that fails shows only its effects. None
+ * fails where its input is a transition, but then only one that runs backwards is wrong. */
+static struct gm_subject *find_recursion(struct check *check, enum gm_verdict verdict)
+{
+    if (verdict != GM_CHECK_FAILED && !check->has_transition)
+        return NULL;
+    for (size_t i = 0; i < check->turns.count; i++) {
+        struct gm_subject *subject = check->turns.items[i];
+        if (!subject->is_point)
+            continue;
+        const enum gm_recursion kind =
+            gm_recursion_of(check->bench, &check->examiner->subjects, subject);
+        if (verdict == GM_CHECK_FAILED ? kind != GM_NO_RECURSION : kind == GM_BACKWARD)
+            return subject;
+    }
+    return NULL;
+}
+
+static void explain_failure(struct check *check, struct gm_diag *diag)
+{
+    struct gm_examiner *examiner = check->examiner;
+    if (examiner->probe.identity == GM_VALIDITY) {
+        gm_explain_invalid(check->bench, examiner->a.site, check->sweeps, diag);
+        return;
+    }
+    gm_narrow_blame(examiner);
+    gm_explain_probe(check->bench, &examiner->subjects, &examiner->probe, examiner->reading, diag);
 }
 
 enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check_request *request,
@@ -262,16 +355,19 @@ enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check
         prepare_never_drawn(&check);
         verdict = run_chains(&check, key);
     }
-    if (verdict == GM_CHECK_FAILED && examiner->probe.identity == GM_VALIDITY)
-        gm_explain_invalid(bench, examiner->a.site, check.sweeps, diag);
+    struct gm_subject *recursion = find_recursion(&check, verdict);
+    if (recursion)
+        gm_explain_recursion(bench, &examiner->subjects, recursion, diag);
     else if (verdict == GM_CHECK_FAILED)
-        gm_explain_probe(bench, &examiner->subjects, &examiner->probe, examiner->reading, diag);
+        explain_failure(&check, diag);
     else if (verdict == GM_CHECK_STOPPED && request->is_thorough)
         gm_explain_fault(bench->machine, check.fault, 0, check.sweeps, diag);
     else if (request->is_thorough)
         gm_coverage_print(examiner->coverage, plan->model, &examiner->subjects, check.rounds, out,
                           diag);
+    else if (verdict == GM_CHECK_PASSED)
+        gm_note_untested(bench, &examiner->subjects, diag);
     gm_coverage_free(examiner->coverage);
     gm_machine_free(bench->machine);
-    return verdict;
+    return recursion ? GM_CHECK_FAILED : verdict;
 }

@@ -18,7 +18,8 @@ enum gm_verdict {
     GM_CHECK_STOPPED,
 };
 
-/* A thorough check that passes lists on `out` what it tested, and what it could not, and why. */
+/* A thorough check that passes lists on `out` what it tested, and what it could not, and why.
+ * A quick one notes on `diag` each conditional whose every probe was skipped. */
 enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check_request *request,
                          FILE *out, struct gm_diag *diag);
 

@@ -4,6 +4,8 @@
 
 #include <glib.h>
 
+enum { MOST_NOTES = 5 };
+
 struct entry {
     enum gm_identity identity;
     const struct gm_subject *a, *b;
@@ -86,9 +88,7 @@ void gm_coverage_add(struct gm_coverage *coverage, enum gm_identity identity,
 
 static const char *described(struct gm_arena *arena, const struct gm_subject *subject)
 {
-    const struct gm_span span = subject->conditional->target_span;
-    return gm_format(arena, "%.*s (line %zu)", (int)(span.end - span.begin),
-                     span.source->text + span.begin,
+    return gm_format(arena, "%s (line %zu)", gm_target_text(arena, subject),
                      gm_span_position(subject->conditional->span).line);
 }
 
@@ -117,6 +117,75 @@ static const char *entry_text(struct gm_arena *arena, const struct entry *entry)
                                                      : "what it leaves out");
 }
 
+const char *gm_why_untested(const struct gm_subject *subject)
+{
+    const struct gm_record *record = &subject->record;
+    if (record->doubt)
+        return record->doubt;
+    if (record->joint_skip && !record->has_passed_joint)
+        return record->joint_skip;
+    return record->has_passed ? NULL : record->skip;
+}
+
+/* Whether a line of the joint gives the variable a distribution that is no point. */
+static bool is_random_in_joint(const struct gm_bench *bench, const struct gm_array *variable)
+{
+    for (size_t i = 0; i < bench->model->joint.count; i++) {
+        const struct gm_joint_term *line = &bench->model->joint.items[i];
+        if (line->value && gm_set_has(line->value->variables, variable->id) &&
+            !gm_equals(gm_law_is_point(bench->ir, line->law), 1))
+            return true;
+    }
+    return false;
+}
+
+bool gm_deserves_note(const struct gm_bench *bench, const struct gm_subject *subject)
+{
+    if (!gm_why_untested(subject))
+        return false;
+    if (gm_is_held(subject))
+        return subject->points * subject->width == subject->array->size &&
+               is_random_in_joint(bench, subject->array);
+    /* With no joint, a transition is the user's own definition. */
+    return bench->model->has_joint || !subject->conditional->is_transition;
+}
+
+static const char *untested_text(const struct gm_subject *subject)
+{
+    return subject->record.has_passed && !subject->record.doubt ? "untested against the joint"
+                                                                : "untested";
+}
+
+void gm_note_untested(const struct gm_bench *bench, const struct gm_subjects *subjects,
+                      struct gm_diag *diag)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < subjects->count; i++) {
+        const struct gm_subject *subject = &subjects->items[i];
+        if (gm_deserves_note(bench, subject) && ++count <= MOST_NOTES)
+            gm_note(diag, subject->conditional->span, "the %s of %s is %s: %s",
+                    subject->conditional->is_transition ? "transition" : "conditional",
+                    gm_target_text(bench->arena, subject), untested_text(subject),
+                    gm_why_untested(subject));
+    }
+    if (count > MOST_NOTES)
+        gm_help(diag, "%zu more are untested, which --check lists", count - MOST_NOTES);
+}
+
+static struct gm_texts find_untested(struct gm_arena *arena, const struct gm_model *model,
+                                     const struct gm_subjects *subjects)
+{
+    struct gm_texts lines = {0};
+    for (size_t i = 0; i < subjects->count; i++) {
+        const struct gm_subject *subject = &subjects->items[i];
+        if (gm_why_untested(subject) && (model->has_joint || !subject->conditional->is_transition))
+            GM_PUSH(arena, &lines,
+                    gm_format(arena, "%s is %s: %s", described(arena, subject),
+                              untested_text(subject), gm_why_untested(subject)));
+    }
+    return lines;
+}
+
 static struct gm_texts find_gaps(const struct gm_coverage *coverage, const struct gm_model *model,
                                  const struct gm_subjects *subjects)
 {
@@ -127,17 +196,17 @@ static struct gm_texts find_gaps(const struct gm_coverage *coverage, const struc
         const struct entry *entry = coverage->entries.items[i];
         is_met[entry->a - subjects->items] = true;
         is_met[(entry->b ? entry->b : entry->a) - subjects->items] = true;
-        if (entry->made == 0 && entry->reason)
+        const bool is_told = entry->identity == GM_JOINT && gm_why_untested(entry->a);
+        if (entry->made == 0 && entry->reason && !is_told)
             GM_PUSH(arena, &gaps,
                     gm_format(arena, "%s: %s", entry_text(arena, entry), entry->reason));
     }
     for (size_t i = 0; i < subjects->count; i++) {
         const struct gm_subject *subject = &subjects->items[i];
-        if (is_met[i] && !subject->conditional->is_transition)
+        const bool is_free = subject->conditional->is_transition && !model->has_joint;
+        if (!is_free && (is_met[i] || gm_why_untested(subject)))
             continue;
-        const char *reason = subject->conditional->is_transition
-                                 ? "it is a transition"
-                                 : "there is nothing to hold it against";
+        const char *reason = is_free ? "it is a transition" : "there is nothing to hold it against";
         GM_PUSH(arena, &gaps, gm_format(arena, "%s: %s", described(arena, subject), reason));
     }
     if (!model->has_joint)
@@ -164,13 +233,19 @@ void gm_coverage_print(const struct gm_coverage *coverage, const struct gm_model
                    coverage->narrow.items[i].move);
         gm_help(diag, "mend its bounds; or if they are meant, give the joint the same ones");
     }
-    fprintf(out, "%s: %s in %zu rounds\n\n", model->source->name,
+    const struct gm_texts untested = find_untested(coverage->arena, model, subjects);
+    fprintf(out, "%s: ", model->source->name);
+    if (untested.count)
+        fprintf(out, "%zu of %zu conditionals untested, ", untested.count, subjects->count);
+    fprintf(out, "%s in %zu rounds\n\n",
             coverage->narrow.count ? "bounds in doubt, and no other fault found,"
+            : untested.count       ? "and nothing found against the rest"
                                    : "no fault found",
             rounds);
     fprintf(out, "%-10s %10s %10s\n", "check", "passed", "skipped");
     for (int i = 0; i < GM_IDENTITIES; i++)
         fprintf(out, "%-10s %10zu %10zu\n", identity_names[i], coverage->made[i],
                 coverage->skipped[i]);
+    print_list(out, "Not passed", untested);
     print_list(out, "Not tested", find_gaps(coverage, model, subjects));
 }

@@ -17,6 +17,14 @@ void gm_coverage_add(struct gm_coverage *coverage, enum gm_identity identity,
 void gm_coverage_add_narrow(struct gm_coverage *coverage, struct gm_bench *bench,
                             const struct gm_move *move);
 
+/* Why the subject counts as untested, or NULL. One with no probe to be made does not. */
+const char *gm_why_untested(const struct gm_subject *subject);
+
+/* For the quick check: a note at each untested subject that the user may take to be tested. */
+void gm_note_untested(const struct gm_bench *bench, const struct gm_subjects *subjects,
+                      struct gm_diag *diag);
+bool gm_deserves_note(const struct gm_bench *bench, const struct gm_subject *subject);
+
 /* `rounds` were run. Each narrow conditional gets a warning. */
 void gm_coverage_print(const struct gm_coverage *coverage, const struct gm_model *model,
                        const struct gm_subjects *subjects, size_t rounds, FILE *out,

@@ -1,6 +1,7 @@
 #include "verify/explain.h"
 
 #include "model/fault.h"
+#include "verify/recursion.h"
 #include "verify/repair.h"
 
 #include <math.h>
@@ -14,6 +15,7 @@ struct report {
     const struct gm_probe *probe;
     struct gm_reading reading;
     struct gm_diag *diag;
+    struct gm_subject *recursion; /* of the probe's subjects, one that looks like a recursion */
 };
 
 static struct gm_span span_of(const struct gm_move *move)
@@ -188,34 +190,33 @@ static void explain_own_value(const struct report *report)
     gm_help(report->diag, "if a Markov transition is meant, list the target itself after '|'");
 }
 
-static bool reads_site(const struct report *report, struct gm_draw_site reader,
-                       struct gm_draw_site site)
-{
-    for (size_t i = 0; i < site.subject->width; i++)
-        if (gm_site_may_read(report->bench, reader,
-                             (struct gm_state_cell){site.subject->array, gm_site_element(site, i)}))
-            return true;
-    return false;
-}
-
 static void tell_one_sided_read(const struct report *report, const struct gm_move *a,
                                 const struct gm_move *b)
 {
-    if (a->rest || b->rest || !reads_site(report, a->site, b->site) ||
-        reads_site(report, b->site, a->site))
+    if (a->rest || b->rest || !gm_site_reads_site(report->bench, a->site, b->site) ||
+        gm_site_reads_site(report->bench, b->site, a->site))
         return;
     const char *reader = name_of(report, a), *read = name_of(report, b);
     gm_help(report->diag,
             "likely cause: the conditional of %s reads %s, but that of %s does not read %s", reader,
             read, read, reader);
-    if (a->site.subject->array != b->site.subject->array)
+    if (report->recursion)
+        return;
+    if (a->site.subject->is_point)
+        gm_help(report->diag,
+                "a function of other variables is a let, and not a point; for a "
+                "recursion, list the target itself after '|', and it goes in index order");
+    else if (a->site.subject->array != b->site.subject->array)
         gm_help(report->diag, "if %s is drawn with %s integrated out, write '%s without %s'", read,
                 reader, b->site.subject->array->name, a->site.subject->array->name);
 }
 
 static void explain_pair(const struct report *report)
 {
-    const struct gm_move *a = report->probe->a, *b = report->probe->b;
+    const bool swaps =
+        report->reading.joint_allows && report->reading.forbidder == report->probe->b;
+    const struct gm_move *a = swaps ? report->probe->b : report->probe->a,
+                         *b = swaps ? report->probe->a : report->probe->b;
     const char *of_a = name_of(report, a), *of_b = name_of(report, b);
     struct gm_diag *diag = report->diag;
     gm_error(diag, span_of(a),
@@ -246,6 +247,11 @@ static void explain_pair(const struct report *report)
     tell_one_sided_read(report, b, a);
     if (report->reading.outcome == GM_DIFFERS)
         tell_what_numbers_show(report);
+    else if (report->reading.joint_allows)
+        gm_help(diag,
+                "the joint allows what the conditional of %s forbids: mend its bounds; or if "
+                "they are meant, give the same to %s and to the joint",
+                of_a, of_b);
     else
         gm_help(diag, "the supports differ: compare the bounds and conditions of the two lines");
 }
@@ -299,17 +305,25 @@ static void tell_unshared_reads(const struct report *report)
 static void explain_joint(const struct report *report)
 {
     const struct gm_move *a = report->probe->a;
-    gm_error(report->diag, span_of(a), "the conditional of %s disagrees with the joint block",
-             name_of(report, a));
-    for (size_t i = 0; a->rest && i < a->rest->parts.count && i < SHOWN_LINES; i++)
-        gm_note(report->diag, a->rest->parts.items[i].site.subject->conditional->span,
-                "what it leaves out is drawn from this, which may be the wrong one");
+    const bool is_transition = a->site.subject->conditional->is_transition;
+    gm_error(report->diag, span_of(a), "the %s of %s disagrees with the joint block",
+             is_transition ? "transition" : "conditional", name_of(report, a));
+    if (is_transition && report->probe->identity == GM_JOINT)
+        gm_help(report->diag, "it does not read its old value, so to leave the joint invariant it "
+                              "must be the full conditional");
     gm_joint_weigh(report->bench, report->probe->joint, a);
     note_joint_lines(report);
     tell_state(report);
     if (report->reading.outcome == GM_FORBIDDEN) {
         gm_help(report->diag, "the conditional allows a move of %s, but the joint does not",
                 move_text(report, a));
+        return;
+    }
+    if (report->probe->identity == GM_FLOW) {
+        gm_help(report->diag,
+                "it does not leave the joint invariant: one step from the joint makes %s = %s at "
+                "least %.4g times as likely as it was",
+                name_of(report, a), values_text(report, a, a->to, a->to), report->reading.a);
         return;
     }
     gm_help(report->diag,
@@ -366,18 +380,24 @@ static void explain_impossible(const struct report *report)
 void gm_explain_probe(struct gm_bench *bench, const struct gm_subjects *subjects,
                       const struct gm_probe *probe, struct gm_reading reading, struct gm_diag *diag)
 {
-    const struct report report = {bench, bench->arena, subjects, probe, reading, diag};
+    struct report report = {bench, bench->arena, subjects, probe, reading, diag, NULL};
+    if (gm_recursion_of(bench, subjects, probe->a->site.subject) != GM_NO_RECURSION)
+        report.recursion = probe->a->site.subject;
+    else if ((probe->identity == GM_PAIR || probe->identity == GM_SUPPORT) &&
+             gm_recursion_of(bench, subjects, probe->b->site.subject) != GM_NO_RECURSION)
+        report.recursion = probe->b->site.subject;
     if (reading.outcome == GM_IMPOSSIBLE)
         explain_impossible(&report);
     else if (probe->identity == GM_OWN_VALUE)
         explain_own_value(&report);
-    else if (probe->identity == GM_JOINT)
+    else if (probe->identity == GM_JOINT || probe->identity == GM_FLOW)
         explain_joint(&report);
     else if (probe->identity == GM_REDUCED)
         explain_reduced(&report);
     else
         explain_pair(&report);
-    gm_help(diag, "--no-check runs the model as it is");
+    if (report.recursion)
+        gm_tell_recursion(bench, subjects, report.recursion, diag);
 }
 
 void gm_explain_invalid(struct gm_bench *bench, struct gm_draw_site site, uint64_t sweep,

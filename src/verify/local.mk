@@ -3,6 +3,8 @@ libgmrun_a_SOURCES += \
 	src/verify/affine.h \
 	src/verify/bench.c \
 	src/verify/bench.h \
+	src/verify/blame.c \
+	src/verify/blame.h \
 	src/verify/check.c \
 	src/verify/check.h \
 	src/verify/coverage.c \
@@ -12,6 +14,8 @@ libgmrun_a_SOURCES += \
 	src/verify/explain.c \
 	src/verify/explain.h \
 	src/verify/finite.c \
+	src/verify/flow.c \
+	src/verify/flow.h \
 	src/verify/gaussian.c \
 	src/verify/integral.c \
 	src/verify/integral.h \
@@ -32,9 +36,13 @@ libgmrun_a_SOURCES += \
 	src/verify/probe.c \
 	src/verify/probe.h \
 	src/verify/problem.h \
+	src/verify/recursion.c \
+	src/verify/recursion.h \
 	src/verify/repair.c \
 	src/verify/repair.h \
 	src/verify/round.c \
 	src/verify/round.h \
 	src/verify/subject.c \
-	src/verify/subject.h
+	src/verify/subject.h \
+	src/verify/transition.c \
+	src/verify/transition.h

@@ -14,13 +14,15 @@ enum gm_identity {
     /* Two more that only the thorough check makes, and does not count. */
     GM_VALIDITY, /* the parameters of a's conditional are valid; GM_FORBIDDEN if not */
     GM_BREADTH,  /* a's conditional allows move a if the joint does; GM_FORBIDDEN if not */
+    /* This one counts as GM_JOINT. */
+    GM_FLOW, /* a's transition takes no more to the end of move a than the joint has there */
 };
 
 /* Neither move is done, before or after. */
 struct gm_probe {
     enum gm_identity identity;
     const struct gm_move *a, *b;
-    struct gm_joint_view *joint;  /* for GM_JOINT and GM_BREADTH */
+    struct gm_joint_view *joint;  /* for GM_JOINT, GM_BREADTH and GM_FLOW */
     struct gm_integral *left_out; /* for GM_REDUCED: what b leaves out, solved */
 };
 
@@ -39,8 +41,18 @@ struct gm_reading {
     double scale;
     const struct gm_move *forbidder; /* whose conditional forbids; NULL for the joint */
     bool needs_both;                 /* it forbids only the state after both moves */
+    bool joint_allows;               /* what it forbids; known only once blame is narrowed */
+    bool is_doubtful;                /* it was skipped with a sign of a fault, but no proof */
     const char *reason;              /* why it was skipped */
 };
+
+struct gm_reading gm_skipped(const char *reason);
+/* `forbidder` gives no chance to what the other side gives the log odds `delta`. */
+struct gm_reading gm_forbidden(const struct gm_move *forbidder, double delta);
+/* Whether `a` equals `b`, where `scale` is the size of what they were made from. */
+struct gm_reading gm_compared(double a, double b, double scale, double unknown);
+/* Whether a probe can start from `change`, which is at the present state. If not, says why. */
+bool gm_can_start(struct gm_change change, const struct gm_move *move, struct gm_reading *why);
 
 /* Gives none of the last three outcomes where rounding could be the cause. */
 struct gm_reading gm_probe_run(struct gm_bench *bench, const struct gm_probe *probe);

@@ -101,8 +101,10 @@ static const struct gm_expr *tweaked(struct gm_ir *ir, const struct gm_expr *e,
     return gm_add(ir, gm_mul(ir, e, gm_load(ir, factor, NULL)), gm_load(ir, shift, NULL));
 }
 
-/* The factor and the shift are variables, so that one compiled law serves every tweak. */
-static void try_tweaks(struct search *search, const struct gm_law *leaf, int p)
+/* The factor and the shift are variables, so that one compiled law serves every tweak. With a
+ * `prior`, the parameter is that plus `part`, and only the part is scaled. */
+static void try_tweaks(struct search *search, const struct gm_law *leaf, int p,
+                       const struct gm_expr *part, const struct gm_expr *prior)
 {
     struct gm_bench *bench = search->bench;
     const struct gm_param *param = &leaf->dist->params[p];
@@ -111,19 +113,23 @@ static void try_tweaks(struct search *search, const struct gm_law *leaf, int p)
     const struct gm_array *shift =
         gm_array_new(bench->ir, GM_VARIABLE, "shift", param->is_int, 0, NULL);
     struct gm_law instead = *leaf;
-    instead.params[p] = tweaked(bench->ir, leaf->params[p], factor, shift);
+    instead.params[p] = tweaked(bench->ir, part, factor, shift);
+    if (prior)
+        instead.params[p] = gm_add(bench->ir, prior, instead.params[p]);
+    const char *what =
+        prior ? gm_format(bench->arena, "the term of '%s' that reads variables", param->name)
+              : gm_format(bench->arena, "'%s' of this %s", param->name, leaf->dist->name);
     struct gm_subject mended = subject_with(search, leaf, &instead);
     for (const struct tweak *tweak = tweaks; tweak < tweaks + GM_COUNT(tweaks); tweak++) {
         const double sum = tweak->factor + tweak->shift;
-        if (param->is_int && sum != (int)sum)
+        if ((param->is_int && sum != (int)sum) || (prior && tweak->shift != 0))
             continue;
         gm_bench_set(bench, factor, 0, tweak->factor);
         gm_bench_set(bench, shift, 0, tweak->shift);
         if (mends(search, &mended))
             GM_PUSH(bench->arena, search->repairs,
                     (struct gm_repair){leaf->param_spans[p],
-                                       gm_format(bench->arena, "if '%s' of this %s is %s",
-                                                 param->name, leaf->dist->name, tweak->text)});
+                                       gm_format(bench->arena, "if %s is %s", what, tweak->text)});
     }
 }
 
@@ -145,8 +151,13 @@ static void try_leaf(struct search *search, const struct gm_law *leaf)
                                    gm_format(arena, "with '%s =' in place of '%s ='",
                                              gm_dists[d].params[p].name, dist->params[p].name)});
     }
-    for (int p = 0; p < dist->param_count; p++)
-        try_tweaks(search, leaf, p);
+    for (int p = 0; p < dist->param_count; p++) {
+        const struct gm_expr *e = leaf->params[p];
+        try_tweaks(search, leaf, p, e, NULL);
+        for (int side = 0; e->op == GM_ADD && side < 2; side++)
+            if (!e->args[side]->variables.count && e->args[1 - side]->variables.count)
+                try_tweaks(search, leaf, p, e->args[1 - side], e->args[side]);
+    }
 }
 
 static void try_leaves(struct search *search, const struct gm_law *law)

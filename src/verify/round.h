@@ -22,6 +22,19 @@ struct gm_examiner {
 /* Free its bench's machine when done. */
 struct gm_examiner *gm_examiner_new(const struct gm_model *model, uint64_t key);
 
+/* Why a probe is skipped when its site cannot move. */
+extern const char gm_no_move[];
+
+/* Each of these two counts the probe. The first is always true. */
+bool gm_skip_probe(struct gm_examiner *examiner, enum gm_identity identity, struct gm_draw_site a,
+                   struct gm_subject *b, const char *reason);
+bool gm_passes_probe(struct gm_examiner *examiner, struct gm_probe probe);
+
+struct gm_probe gm_joint_probe(struct gm_examiner *examiner, const struct gm_move *move);
+
+/* Turns the move of a reduced site into one of its block. NULL, or why that cannot be done. */
+const char *gm_make_block(struct gm_examiner *examiner, struct gm_move *move);
+
 /* These leave the variables as they found them. */
 
 /* Makes every kind of probe of one site. False at the first that does not pass. */

@@ -1,5 +1,7 @@
 #include "verify/subject.h"
 
+#include <math.h>
+
 /* Reads are listed while they average at most this many for each point and element. */
 enum { READS_EACH = 16, FEW_READS = 4096 };
 
@@ -15,6 +17,7 @@ static struct gm_subject subject_of(struct gm_bench *bench,
         .width = gm_loop_size(&conditional->target.slice),
         .elements = gm_place_numbers(ir, &conditional->target, &conditional->loop),
     };
+    subject.is_point = gm_equals(gm_law_is_point(ir, subject.law), 1);
     gm_law_exprs(ir, subject.law, &subject.exprs);
     for (size_t i = 0; i < subject.exprs.count; i++)
         subject.variables =
@@ -59,8 +62,14 @@ struct gm_subject gm_subject_with_law(const struct gm_subject *subject, const st
 {
     struct gm_subject copy = *subject;
     copy.law = law;
-    copy.draw = copy.weigh = (struct gm_formula){0};
+    copy.draw = copy.weigh = copy.step = (struct gm_formula){0};
     return copy;
+}
+
+const char *gm_target_text(struct gm_arena *arena, const struct gm_subject *subject)
+{
+    const struct gm_span span = subject->conditional->target_span;
+    return gm_format(arena, "%.*s", (int)(span.end - span.begin), span.source->text + span.begin);
 }
 
 const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects, struct gm_state_cell cell)
@@ -130,6 +139,22 @@ static size_t place_in(const uint32_t *list, size_t count, size_t value)
     return low;
 }
 
+const struct gm_reads *gm_subject_reads(struct gm_bench *bench, struct gm_subject *subject,
+                                        const struct gm_array *variable, size_t limit)
+{
+    if (!subject->reads)
+        subject->reads = GM_NEW(bench->arena, struct gm_listing, subject->variables.count);
+    struct gm_listing *listing =
+        &subject->reads[place_in(subject->variables.id, subject->variables.count, variable->id)];
+    if (listing->limit == 0 || (listing->reads.is_dense && listing->limit < limit)) {
+        *listing = (struct gm_listing){
+            gm_reads_of(bench->ir, &subject->exprs, &subject->conditional->loop, variable, limit),
+            limit};
+        gm_bench_count_compiling(bench);
+    }
+    return &listing->reads;
+}
+
 struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_draw_site site,
                                   const struct gm_array *variable)
 {
@@ -139,17 +164,8 @@ struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_draw_site si
     const struct gm_read_list all = {NULL, variable->size};
     if (variable->size == 1)
         return all;
-    if (!subject->reads)
-        subject->reads = GM_NEW(bench->arena, struct gm_reads *, subject->variables.count);
-    struct gm_reads **slot =
-        &subject->reads[place_in(subject->variables.id, subject->variables.count, variable->id)];
-    if (!*slot) {
-        *slot = GM_NEW(bench->arena, struct gm_reads, 1);
-        **slot = gm_reads_of(bench->ir, &subject->exprs, &subject->conditional->loop, variable,
-                             FEW_READS + READS_EACH * (subject->points + variable->size));
-        gm_bench_count_compiling(bench);
-    }
-    const struct gm_reads *reads = *slot;
+    const struct gm_reads *reads = gm_subject_reads(
+        bench, subject, variable, FEW_READS + READS_EACH * (subject->points + variable->size));
     if (reads->is_dense)
         return all;
     const size_t start = reads->start[site.point], count = reads->start[site.point + 1] - start;
@@ -163,6 +179,16 @@ bool gm_site_may_read(struct gm_bench *bench, struct gm_draw_site site, struct g
         return list.count > 0;
     const size_t at = place_in(list.elements, list.count, cell.element);
     return at < list.count && list.elements[at] == cell.element;
+}
+
+bool gm_site_reads_site(struct gm_bench *bench, struct gm_draw_site reader,
+                        struct gm_draw_site site)
+{
+    for (size_t i = 0; i < site.subject->width; i++)
+        if (gm_site_may_read(bench, reader,
+                             (struct gm_state_cell){site.subject->array, gm_site_element(site, i)}))
+            return true;
+    return false;
 }
 
 void gm_site_get(struct gm_bench *bench, struct gm_draw_site site, double *values)
@@ -242,4 +268,21 @@ struct gm_change gm_site_weigh(struct gm_bench *bench, struct gm_draw_site site,
                               .delta = values[1] - values[0],
                               .unknown = values[2],
                               .is_point = values[3] != 0};
+}
+
+double gm_site_log_density(struct gm_bench *bench, struct gm_draw_site site, const double *value)
+{
+    struct gm_subject *subject = site.subject;
+    if (!subject->step.expr) {
+        struct gm_ir *ir = bench->ir;
+        const struct gm_expr *candidate = NULL;
+        subject->step_candidate = gm_candidate_for(ir, &subject->conditional->target, &candidate);
+        const struct gm_expr *parts[] = {gm_law_log_density(ir, subject->law, candidate),
+                                         gm_law_is_point(ir, subject->law)};
+        subject->step = (struct gm_formula){.expr = gm_join(ir, GM_COUNT(parts), parts),
+                                            .at = subject->conditional->loop};
+    }
+    gm_machine_write(bench->machine, subject->step_candidate, 0, value);
+    const double *values = gm_formula_run(bench, &subject->step, site.point);
+    return values[1] != 0 && !subject->law->is_int ? NAN : values[0];
 }

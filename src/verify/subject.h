@@ -14,6 +14,19 @@ struct gm_change {
     bool is_point;  /* the target is real, and its conditional has one value */
 };
 
+/* What came of the probes that hold a subject against something else. */
+struct gm_record {
+    bool has_passed, has_passed_joint;
+    const char *skip, *joint_skip; /* why the last one was skipped */
+    const char *doubt;             /* why a transition may be wrong, whatever else passed */
+    size_t doubt_count;
+};
+
+struct gm_listing {
+    struct gm_reads reads;
+    size_t limit; /* under which they were listed; 0 if they are not yet */
+};
+
 struct gm_subject {
     const struct gm_conditional *conditional;
     const struct gm_array *array;
@@ -22,13 +35,15 @@ struct gm_subject {
     struct gm_set variables;  /* that it reads */
     size_t points, width;
     const double *elements; /* `width` for each point */
+    bool is_point;          /* in every branch */
 
+    struct gm_record record;
     size_t invalid_count; /* rounds in which its parameters were invalid */
 
     /* Made when first needed. */
-    struct gm_reads **reads; /* for each of `variables` */
-    const struct gm_array *candidates[2];
-    struct gm_formula draw, weigh;
+    struct gm_listing *reads; /* for each of `variables` */
+    const struct gm_array *candidates[2], *step_candidate;
+    struct gm_formula draw, weigh, step;
     struct gm_formula draw_all, density, density_all; /* for when it is integrated out */
     struct gm_integral **integrals;                   /* for when it is reduced */
 };
@@ -68,6 +83,15 @@ static inline bool gm_is_full(const struct gm_subject *subject)
     return !gm_is_reduced(subject) && !subject->conditional->is_transition;
 }
 
+/* Whether it only holds its target at a constant. */
+static inline bool gm_is_held(const struct gm_subject *subject)
+{
+    return subject->is_point && subject->variables.count == 0;
+}
+
+/* As written: "x[t in 2:T]" */
+const char *gm_target_text(struct gm_arena *arena, const struct gm_subject *subject);
+
 static inline size_t gm_site_element(struct gm_draw_site site, size_t i)
 {
     return (size_t)site.subject->elements[site.point * site.subject->width + i];
@@ -83,6 +107,13 @@ bool gm_sites_overlap(struct gm_draw_site a, struct gm_draw_site b);
 /* "theta[2]", "phi[1,:]" */
 const char *gm_site_name(struct gm_bench *bench, struct gm_draw_site site);
 
+/* A limit for when a message or a verdict depends on the reads, and time matters less. */
+enum { GM_MANY_READS = 1 << 23 };
+
+/* What it reads of one of its variables, as by gm_reads_of(). What follows sees that list too. */
+const struct gm_reads *gm_subject_reads(struct gm_bench *bench, struct gm_subject *subject,
+                                        const struct gm_array *variable, size_t limit);
+
 /* The elements of a variable that a site may read, in rising order; NULL stands for all. */
 struct gm_read_list {
     const uint32_t *elements;
@@ -92,6 +123,8 @@ struct gm_read_list {
 struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_draw_site site,
                                   const struct gm_array *variable);
 bool gm_site_may_read(struct gm_bench *bench, struct gm_draw_site site, struct gm_state_cell cell);
+bool gm_site_reads_site(struct gm_bench *bench, struct gm_draw_site reader,
+                        struct gm_draw_site site);
 
 /* Each of these takes or gives `width` values. */
 void gm_site_get(struct gm_bench *bench, struct gm_draw_site site, double *values);
@@ -101,6 +134,8 @@ const double *gm_site_draw(struct gm_bench *bench, struct gm_draw_site site);
 /* The log densities of two values at the present state, up to one constant. */
 struct gm_change gm_site_weigh(struct gm_bench *bench, struct gm_draw_site site, const double *from,
                                const double *to);
+/* That of one value under a normalised law; NaN where a real's law is a point. */
+double gm_site_log_density(struct gm_bench *bench, struct gm_draw_site site, const double *value);
 
 /* A smooth but arbitrary function that stands for the term which the law's log density lacks, so
  * that a probe can tell whether that term cancels. It is 0 for most laws. */

@@ -3,6 +3,7 @@
 
 #include <check.h>
 
+TCase *blame_case(void);
 TCase *checks_case(void);
 TCase *krylov_case(void);
 TCase *exact_case(void);

@@ -16,11 +16,13 @@ static uint64_t seed_count(void)
 
 static void assert_passes(const char *path, const char *text, const char *schedule)
 {
+    const bool is_gallery = g_str_has_prefix(path, SOURCE_TOP "/models/");
     for (uint64_t seed = 0; seed <= seed_count(); seed++) {
         struct trial *trial =
             trial_new(path, text, &(struct gm_schedule_request){.schedule = schedule});
         ck_assert_msg(trial->plan && trial_check(trial, seed, seed == 0) == GM_CHECK_PASSED,
                       "seed %d: %s", (int)seed, trial->said);
+        ck_assert_msg(!is_gallery || !strstr(trial->said, "untested"), "%s", trial->said);
         trial_free(trial);
     }
 }

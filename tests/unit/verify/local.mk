@@ -9,6 +9,7 @@ VERIFY_SURVEY = \
 check_PROGRAMS += tests/unit/verify/check
 tests_unit_verify_check_SOURCES = $(UNIT_MAIN) $(VERIFY_SURVEY) \
 	tests/unit/verify/cases.h \
+	tests/unit/verify/blame.c \
 	tests/unit/verify/checks.c \
 	tests/unit/verify/exact.c \
 	tests/unit/verify/krylov.c \
