@@ -7,10 +7,8 @@
 #include "chain/journal.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum { FACT_BYTES = 40, LEAST_WASTE_BYTES = 1 << 20, CHUNK_NUMBERS = 1 << 16 };
@@ -153,14 +151,15 @@ static bool write_anew(struct gm_checkpoint *checkpoint)
         return false;
     }
     struct gm_journal fresh = gm_journal_begin(dup(fileno(file->stream)));
+    /* Another run may have made the file since this one found none. */
+    if (checkpoint->journal.descriptor < 0 && !access(checkpoint->path, F_OK))
+        fresh.error = EWOULDBLOCK;
     gm_journal_append(&fresh, &checkpoint->preamble, sizeof checkpoint->preamble);
     gm_journal_append(&fresh, checkpoint->facts,
                       checkpoint->preamble.fact_count * sizeof *checkpoint->facts);
     if (!copy_live_records(checkpoint, &fresh) && !fresh.error)
         fresh.error = checkpoint->journal.error;
-    /* The header must reach the disk too before the old file goes. */
-    if (gm_journal_commit(&fresh) &&
-        (fdatasync(fresh.descriptor) || !gm_file_commit(file, GM_WHOLE, &silent)))
+    if (gm_journal_commit(&fresh) && !gm_file_commit(file, GM_WHOLE, &silent))
         fresh.error = errno;
     gm_file_discard(file);
     gm_journal_end(&checkpoint->journal);
@@ -266,10 +265,6 @@ static const char *read_records(struct gm_checkpoint *checkpoint)
 static const char *resume(struct gm_checkpoint *checkpoint, int descriptor,
                           const struct gm_fact *facts)
 {
-    if (flock(descriptor, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
-        checkpoint->journal = gm_journal_begin(descriptor);
-        return "another run is using it";
-    }
     const char *objection = gm_journal_resume(descriptor, &checkpoint->journal);
     if (!objection)
         objection = read_preamble(checkpoint, facts);
@@ -315,21 +310,26 @@ struct gm_checkpoint *gm_checkpoint_open(const struct gm_checkpoint_request *req
                                          struct gm_diag *diag)
 {
     struct gm_checkpoint *checkpoint = checkpoint_new(request);
-    const int descriptor = open(request->path, O_RDWR | O_CLOEXEC);
+    const int descriptor = gm_open_locked(request->path, 0), error = errno;
+    const char *objection = NULL;
     if (descriptor >= 0) {
-        const char *objection = resume(checkpoint, descriptor, request->facts);
-        if (!objection)
-            return checkpoint;
-        gm_error(diag, GM_NOWHERE, "cannot continue from %s: %s", request->path, objection);
-        gm_help(diag, "to start afresh, remove the file or give --checkpoint another name");
+        objection = resume(checkpoint, descriptor, request->facts);
     } else {
-        const int error = errno;
         checkpoint->journal = gm_journal_begin(descriptor);
         if (error != ENOENT)
             checkpoint->journal.error = error;
-        else if (write_anew(checkpoint))
-            return checkpoint;
+        else
+            write_anew(checkpoint);
+        if (checkpoint->journal.error == EWOULDBLOCK)
+            objection = "another run is using it";
+    }
+    if (objection) {
+        gm_error(diag, GM_NOWHERE, "cannot continue from %s: %s", request->path, objection);
+        gm_help(diag, "to start afresh, remove the file or give --checkpoint another name");
+    } else if (checkpoint->journal.error) {
         report_failure(checkpoint, diag);
+    } else {
+        return checkpoint;
     }
     checkpoint_free(checkpoint);
     return NULL;

@@ -1,12 +1,11 @@
 #include "cli/command.h"
 
 #include "cli/depfile.h"
+#include "cli/paths.h"
 #include "cli/signals.h"
 
 #include <fcntl.h>
-#include <glib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool build_model(struct gm_command *command)
@@ -17,65 +16,6 @@ static bool build_model(struct gm_command *command)
         command->model =
             gm_model_build(command->arena, source, &command->options.inputs, command->diag);
     return command->model;
-}
-
-static void add_path(struct gm_arena *arena, struct gm_texts *paths, const char *path)
-{
-    if (path && strcmp(path, "-") != 0)
-        GM_PUSH(arena, paths, path);
-}
-
-static struct gm_texts files_read(const struct gm_command *command)
-{
-    struct gm_texts paths = {0};
-    for (size_t i = 0; i < command->options.files.count; i++)
-        add_path(command->arena, &paths, command->options.files.items[i]);
-    for (size_t i = 0; command->model && i < command->model->files.count; i++)
-        add_path(command->arena, &paths, command->model->files.items[i]);
-    return paths;
-}
-
-static struct gm_texts result_files(const struct gm_command *command)
-{
-    const struct gm_options *options = &command->options;
-    struct gm_texts paths = {0};
-    add_path(command->arena, &paths, options->summary_file);
-    add_path(command->arena, &paths, options->output);
-    if (options->coda)
-        add_path(command->arena, &paths, gm_format(command->arena, "%sindex.txt", options->coda));
-    add_path(command->arena, &paths, options->report);
-    return paths;
-}
-
-static bool are_one_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    if (!stat(a, &first))
-        return S_ISREG(first.st_mode) && !stat(b, &second) && first.st_dev == second.st_dev &&
-               first.st_ino == second.st_ino;
-    gchar *whole_a = g_canonicalize_filename(a, NULL), *whole_b = g_canonicalize_filename(b, NULL);
-    const bool are_equal = !strcmp(whole_a, whole_b);
-    g_free(whole_a);
-    g_free(whole_b);
-    return are_equal;
-}
-
-static bool spares_inputs(const struct gm_command *command)
-{
-    struct gm_texts written = result_files(command), read = files_read(command);
-    add_path(command->arena, &written, command->options.depfile);
-    add_path(command->arena, &read, command->options.checkpoint);
-    for (size_t i = 0; i < written.count; i++)
-        for (size_t j = 0; j < read.count; j++)
-            if (are_one_file(written.items[i], read.items[j]) ||
-                are_one_file(gm_format(command->arena, "%s.partial", written.items[i]),
-                             read.items[j])) {
-                gm_error(command->diag, GM_NOWHERE,
-                         "cannot write %s: that would destroy %s, which this run reads",
-                         written.items[i], read.items[j]);
-                return false;
-            }
-    return true;
 }
 
 static bool open_files(struct gm_command *command)
@@ -101,8 +41,8 @@ static bool open_files(struct gm_command *command)
 
 static bool write_depfile(const struct gm_command *command)
 {
-    struct gm_texts targets = result_files(command);
-    const struct gm_texts read = files_read(command);
+    struct gm_texts targets = gm_result_files(command);
+    const struct gm_texts read = gm_files_read(command);
     if (targets.count == 0)
         GM_PUSH(command->arena, &targets, command->options.depfile);
     return gm_write_make_rule(command->files[GM_TO_DEPFILE]->stream, &targets, &read,
@@ -119,9 +59,11 @@ static void plug_standard_streams(void)
 
 bool gm_command_begin(struct gm_command *command)
 {
+    /* Those of saved draws are not known yet. */
+    const size_t chains = command->options.mode == GM_MODE_SUMMARIZE ? 0 : command->options.chains;
     plug_standard_streams();
     return (command->options.mode == GM_MODE_SUMMARIZE || build_model(command)) &&
-           spares_inputs(command) && open_files(command) &&
+           gm_spares_files(command, &(struct gm_texts){0}, chains) && open_files(command) &&
            (!command->options.depfile || write_depfile(command));
 }
 
@@ -129,13 +71,7 @@ static bool commit_files(struct gm_command *command, enum gm_completion completi
 {
     /* A rule for targets that were not made is of no use. */
     const size_t count = completion == GM_WHOLE ? GM_DESTINATIONS : GM_TO_DEPFILE;
-    for (size_t i = 0; i < count; i++)
-        if (command->files[i] && !gm_file_close(command->files[i], command->diag))
-            return false;
-    for (size_t i = 0; i < count; i++)
-        if (command->files[i] && !gm_file_commit(command->files[i], completion, command->diag))
-            return false;
-    return true;
+    return gm_files_commit(command->files, count, completion, command->diag);
 }
 
 enum gm_status gm_command_end(struct gm_command *command, bool has_worked)

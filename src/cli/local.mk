@@ -19,6 +19,8 @@ gmrun_SOURCES = \
 	src/cli/opening.h \
 	src/cli/options.c \
 	src/cli/options.h \
+	src/cli/paths.c \
+	src/cli/paths.h \
 	src/cli/pick.c \
 	src/cli/pick.h \
 	src/cli/progress.c \

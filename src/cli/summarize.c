@@ -1,6 +1,7 @@
 /* --summarize */
 #include "cli/collector.h"
 #include "cli/modes.h"
+#include "cli/paths.h"
 #include "cli/pick.h"
 
 #include "output/saved.h"
@@ -65,7 +66,10 @@ bool gm_mode_summarize(struct gm_command *command)
     struct gm_collector collector;
     struct sieve sieve = {.listener = &collector.listener, .width = layout.element_count};
     struct gm_texts table = {0};
-    if (!choose_elements(command, &layout, &sieve.picks, &table) ||
+    struct gm_texts read = {0};
+    read.items = gm_saved_paths(saved, command->arena, &read.count);
+    if (!gm_spares_files(command, &read, layout.chains) ||
+        !choose_elements(command, &layout, &sieve.picks, &table) ||
         !gm_collector_open(&collector, command, &layout, &run, &table))
         return false;
     const bool is_whole =

@@ -102,6 +102,21 @@ const struct gm_layout *gm_saved_layout(const struct gm_saved *saved)
     return &saved->layout;
 }
 
+const char **gm_saved_paths(const struct gm_saved *saved, struct gm_arena *arena, size_t *count)
+{
+    struct GM_LIST(const char *) paths = {0};
+    for (const struct gm_saved_file *file = saved->files; file < saved->files + saved->count;
+         file++) {
+        GM_PUSH(arena, &paths, file->path);
+        if (file->kind == &gm_npy_reader)
+            GM_PUSH(arena, &paths, gm_format(arena, "%s.names%s", file->stem, file->ending));
+        for (size_t i = 0; i < file->chains.count; i++)
+            GM_PUSH(arena, &paths, file->chains.items[i]);
+    }
+    *count = paths.count;
+    return paths.items;
+}
+
 /* Renumbers one file's chains, and cuts them to the layout. */
 struct joiner {
     const struct gm_layout *layout;

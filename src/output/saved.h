@@ -15,6 +15,9 @@ const struct gm_saved *gm_saved_open(const char *const *paths, size_t count, str
 /* Chains of unequal length are cut to their gm_common_extent(), with a warning on opening. */
 const struct gm_layout *gm_saved_layout(const struct gm_saved *saved);
 
+/* Every file that is read, with the names of a .npy and the chains of a CODA index. */
+const char **gm_saved_paths(const struct gm_saved *saved, struct gm_arena *arena, size_t *count);
+
 /* Takes a block, and returns whether to go on. */
 struct gm_block_taker {
     bool (*take)(void *context, struct gm_block block);

@@ -9,9 +9,19 @@
 
 enum { TILE_NUMBERS = 1 << 22, LINES_AT_ONCE = 1 << 10 };
 
+const char *gm_coda_index_path(struct gm_arena *arena, const char *stem)
+{
+    return gm_format(arena, "%sindex.txt", stem);
+}
+
+const char *gm_coda_chain_path(struct gm_arena *arena, const char *stem, size_t number)
+{
+    return gm_format(arena, "%schain%zu.txt", stem, number);
+}
+
 static bool open_coda(struct gm_writer *writer, struct gm_diag *diag)
 {
-    if (!gm_writer_create(writer, gm_format(writer->arena, "%sindex.txt", writer->path), diag))
+    if (!gm_writer_create(writer, gm_coda_index_path(writer->arena, writer->path), diag))
         return false;
     gm_array_file_open(writer, gm_writer_scratch(writer), 0);
     return true;
@@ -64,7 +74,8 @@ static void put_lines(struct gm_writer *writer, FILE *out, size_t draws, size_t 
 
 static const char *chain_path(struct gm_writer *writer, size_t chain, const char *ending)
 {
-    return gm_format(writer->arena, "%schain%zu.txt%s", writer->path, writer->first_chain + chain,
+    return gm_format(writer->arena, "%s%s",
+                     gm_coda_chain_path(writer->arena, writer->path, writer->first_chain + chain),
                      ending);
 }
 
@@ -84,7 +95,7 @@ static bool finish_coda(struct gm_writer *writer, enum gm_completion completion,
             return false;
         transpose(writer, chain, extent.draws, room);
         put_lines(writer, file->stream, extent.draws, room);
-        if (writer->error || !gm_file_close(file, diag))
+        if (writer->error || !gm_file_set_aside(file, diag))
             return false;
     }
     const char *stale = chain_path(writer, extent.chains, completion == GM_WHOLE ? "" : ".partial");

@@ -13,16 +13,21 @@ static FILE *array_file(const struct gm_writer *writer)
     return writer->scratch ? writer->scratch : writer->files.items[0]->stream;
 }
 
+const char *gm_npy_names_path(struct gm_arena *arena, const char *path)
+{
+    return gm_format(arena, "%s.names", path);
+}
+
 static bool open_npy(struct gm_writer *writer, struct gm_diag *diag)
 {
     const struct gm_file *array = gm_writer_create(writer, writer->path, diag);
     if (!array)
         return false;
-    if (!array->target)
+    if (!array->names.target)
         gm_writer_scratch(writer);
     gm_array_file_open(writer, array_file(writer), DATA_START);
     const struct gm_file *names =
-        gm_writer_create(writer, gm_format(writer->arena, "%s.names", writer->path), diag);
+        gm_writer_create(writer, gm_npy_names_path(writer->arena, writer->path), diag);
     for (size_t element = 0; names && element < writer->layout.element_count; element++) {
         gm_put_plain(names->stream, writer->layout.elements[element].name);
         fputc('\n', names->stream);

@@ -26,7 +26,7 @@ FILE *gm_writer_scratch(struct gm_writer *writer)
 {
     if (writer->scratch || writer->error)
         return writer->scratch;
-    const char *beside = writer->files.items[0]->target;
+    const char *beside = writer->files.items[0]->names.target;
     g_autofree char *folder = beside ? g_path_get_dirname(beside) : g_strdup(g_get_tmp_dir());
     writer->scratch_folder = gm_format(writer->arena, "%s", folder);
     writer->scratch = gm_scratch_file(folder);
@@ -111,16 +111,8 @@ bool gm_writer_add(struct gm_writer *writer, struct gm_block block)
 
 static bool commit(struct gm_writer *writer, enum gm_completion completion, struct gm_diag *diag)
 {
-    if (writer->error || !writer->kind->finish(writer, completion, diag) || writer->error)
-        return false;
-    for (size_t i = 0; i < writer->files.count; i++)
-        if (!gm_file_close(writer->files.items[i], diag))
-            return false;
-    /* The first file is the one that a Makefile waits for, so it comes last. */
-    for (size_t i = writer->files.count; i-- > 0;)
-        if (!gm_file_commit(writer->files.items[i], completion, diag))
-            return false;
-    return true;
+    return !writer->error && writer->kind->finish(writer, completion, diag) && !writer->error &&
+           gm_files_commit(writer->files.items, writer->files.count, completion, diag);
 }
 
 bool gm_writer_close(struct gm_writer *writer, enum gm_ending ending, struct gm_diag *diag)

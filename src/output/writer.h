@@ -16,6 +16,12 @@ enum gm_ending {
     GM_END_DISCARD, /* leave nothing behind */
 };
 
+/* The files that a format writes beside its path. A chain's number is the one that the run gives
+ * it. */
+const char *gm_npy_names_path(struct gm_arena *arena, const char *path);
+const char *gm_coda_index_path(struct gm_arena *arena, const char *stem);
+const char *gm_coda_chain_path(struct gm_arena *arena, const char *stem, size_t number);
+
 struct gm_writer;
 
 /* Reads the run's first_chain, burnin and thin. The layout is copied, but its elements must outlive

@@ -3,6 +3,8 @@
 import json
 import os
 import pty
+import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -51,6 +53,64 @@ class Failures(CommandTest):
         self.fails("--summarize a.csv.partial -o a.csv", "this run reads")
         self.fails("counter.gm -o a.csv --summary a.csv", "is writing it")
         self.assertEqual((self.new_files(), self.read("data.json")), (["data.json"], '{"step": 2}'))
+
+    def test_no_side_file_or_passing_name_replaces_an_input(self):
+        os.symlink(".", self.folder / "here")
+        for name, option in [("achain4.txt", "--coda a"), ("achain7.txt.partial", "--coda a --first-chain 6"),
+                             ("a.npy.names", "-o here/a.npy"), ("a.npy.names.unfinished", "-o a.npy"),
+                             ("a.csv.unfinished", "-o a.csv"), ("a.txt.unfinished", "--summary a.txt"),
+                             ("a.unfinished", "--checkpoint a"), ("a.partial", "--checkpoint a")]:
+            self.write(name, '{"step": 2}')
+            self.fails(f"counter.gm -d {name} {option}", f"destroy {name}, which this run reads")
+            self.assertEqual((self.new_files(), self.read(name)), ([name, "here"], '{"step": 2}'))
+            (self.folder / name).unlink()
+
+    def test_no_output_replaces_a_side_file_of_saved_draws(self):
+        self.gmrun("dice.gm -n 5 --coda s -o s.npy")
+        os.link(self.folder / "s.npy", self.folder / "tchain2.txt")
+        before = {name: (self.folder / name).read_bytes() for name in self.new_files()}
+        for call in ["sindex.txt --summary schain1.txt", "s.npy --depfile s.npy.names", "s.npy --coda t"]:
+            self.fails(f"--summarize {call}", "this run reads")
+        self.assertEqual({name: (self.folder / name).read_bytes() for name in self.new_files()}, before)
+
+    def test_outputs_that_cannot_all_be_written_are_refused_before_sampling(self):
+        (self.folder / "bchain3.txt").mkdir()
+        for options in ["--coda a --summary achain2.txt", "-o a.csv --depfile a.csv.partial",
+                        "-o a.csv --checkpoint a.csv.unfinished", "--coda a --checkpoint achain1.txt",
+                        "--coda b"]:
+            self.fails(f"dice.gm -b 1e14 {options}", "cannot write")
+            self.assertEqual(self.new_files(), ["bchain3.txt"])
+
+    def test_many_chains_of_coda_need_few_descriptors(self):
+        self.gmrun("dice.gm -n 2 -c 40 --coda a --summary none",
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20)))
+        self.assertEqual(len(self.new_files()), 41)
+
+
+@unittest.skipUnless(shutil.which("strace"), "strace is not installed")
+class Syncing(CommandTest):
+    def calls(self, arguments):
+        """Each sync, with the name of its file or folder, and each rename, with the new name."""
+        result = subprocess.run(["strace", "-fy", "-e", "trace=/sync$|^rename", *self.words(arguments)],
+                                cwd=self.folder, capture_output=True, text=True, check=False,
+                                env={**os.environ, "LSAN_OPTIONS": "detect_leaks=0"})
+        if "exited with" not in result.stderr:
+            self.skipTest("strace cannot trace here")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        found = re.findall(r'(sync|rename)\w*\(.*[<"]([^<"]*)[>"][^<"]*= 0', result.stderr)
+        return [(call, os.path.basename(path)) for call, path in found]
+
+    def test_a_file_is_synced_before_it_is_named_and_its_folder_after(self):
+        calls = self.calls("dice.gm -n 5 -c 2 -o a.npy --coda a --summary a.json --report a.html "
+                           "--depfile a.d --checkpoint saved")
+        self.assertEqual(len(self.new_files()), 9)
+        for name in self.new_files():
+            named = calls.index(("rename", name))
+            self.assertIn(("sync", f"{name}.unfinished"), calls[:named])
+            self.assertIn(("sync", self.folder.name), calls[named:])
+
+    def test_a_run_without_files_waits_for_no_disk(self):
+        self.assertEqual(self.calls("dice.gm -n 5"), [])
 
 
 class Pipes(CommandTest):
@@ -124,7 +184,7 @@ class Depfiles(CommandTest):
     def test_make_reads_awkward_paths_as_they_are(self):
         self.write("Makefile", "%.csv: ; @:\ninclude a.d\n")
         for stem in ["a b", "a#b", "$(shell x) $a", "=a", "a=b", "a:b", "a%b", 'a<"b', "a*[b]?",
-                     "a|b", "a\\ b", "a\\b"]:
+                     "a|b", "a\\ b", "a\\b", "a\\b*", "a\\ [b]"]:
             model, target = self.folder / f"{stem}.gm", self.folder / f"{stem}.csv"
             self.write(model.name, DICE)
             self.gmrun([model.name, "-n", "1", "-o", target.name, "--depfile", "a.d"])
@@ -137,6 +197,20 @@ class Depfiles(CommandTest):
                                        env={"PATH": os.environ["PATH"]}, check=False)
                 self.assertEqual(asked.returncode, is_stale, self.read("a.d"))
 
+    @unittest.skipUnless(shutil.which("make"), "make is not installed")
+    def test_make_reads_names_that_look_like_its_own_syntax(self):
+        self.write("Makefile", "a.txt: ; @:\ninclude a.d\n")
+        for name in ["a&", "include", "define", "export", "private", " a"]:
+            self.write(name, DICE)
+            self.gmrun([name, "-n", "1", "--summary", "a.txt", "--depfile", "a.d"])
+            for model_time, is_stale in [(1, False), (3, True)]:
+                os.utime(self.folder / "a.txt", (2, 2))
+                os.utime(self.folder / name, (model_time, model_time))
+                asked = subprocess.run(["make", "-rq"], cwd=self.folder,
+                                       env={"PATH": os.environ["PATH"]}, check=False)
+                self.assertEqual(asked.returncode, is_stale, self.read("a.d"))
+
     def test_a_path_that_make_cannot_read_is_refused(self):
-        self.fails(["dice.gm", "-o", "a\nb.csv", "--depfile", "a.d"], "--depfile cannot name")
+        for name in ["a\nb", "a\fb", "a ", "~a", "./~", ".IGNORE", "a(b)"]:
+            self.fails(["dice.gm", "--depfile", name], "--depfile cannot name")
         self.assertEqual(self.new_files(), [])

@@ -47,6 +47,8 @@ START_TEST(a_second_writer_is_refused_and_harms_nothing)
 {
     struct gm_file *file = begun("a", "first");
     ck_assert_ptr_null(gm_file_create(arena, "./a", &diag));
+    ck_assert(gm_file_close(file, &diag));
+    ck_assert_ptr_null(gm_file_create(arena, "a", &diag));
     ck_assert(was_told("is writing it"));
     ck_assert(gm_file_commit(file, GM_WHOLE, &diag));
     ck_assert_str_eq(contents("a"), "first");
