@@ -21,10 +21,14 @@ static double estimated_time(const struct gm_workload *workload, size_t lanes, s
     return (double)turns * (sweep_latency + workload->sweep_cost * (double)(lanes + 1) / 2);
 }
 
+bool gm_is_brief(struct gm_workload workload)
+{
+    return (double)workload.chains * workload.sweeps * workload.sweep_cost < least_shared_work;
+}
+
 struct gm_crew gm_crew_for(struct gm_workload workload)
 {
-    const double work = (double)workload.chains * workload.sweeps * workload.sweep_cost;
-    const size_t threads = work < least_shared_work ? 1 : workload.most_threads;
+    const size_t threads = gm_is_brief(workload) ? 1 : workload.most_threads;
 
     size_t best = workload.most_lanes;
     while (best / 2 >= workload.chains)

@@ -2,6 +2,7 @@
 #ifndef GM_CHAIN_CREW_H
 #define GM_CHAIN_CREW_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct gm_workload {
@@ -9,6 +10,9 @@ struct gm_workload {
     double sweeps, sweep_cost; /* of one chain; the cost is in additions, recording included */
     size_t most_lanes, most_threads;
 };
+
+/* Whether the run promises to be over before a thread would pay for itself. */
+bool gm_is_brief(struct gm_workload workload);
 
 struct gm_crew {
     size_t machines;       /* each runs on a thread of its own */

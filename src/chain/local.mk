@@ -16,5 +16,7 @@ libgmrun_a_SOURCES += \
 	src/chain/sweeper.h \
 	src/chain/upgrade.c \
 	src/chain/upgrade.h \
+	src/chain/watch.c \
+	src/chain/watch.h \
 	src/chain/worker.c \
 	src/chain/worker.h

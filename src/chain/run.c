@@ -2,6 +2,7 @@
 
 #include "chain/crew.h"
 #include "chain/upgrade.h"
+#include "chain/watch.h"
 #include "chain/worker.h"
 #include "model/fault.h"
 #include "vm/pool.h"
@@ -11,7 +12,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* An epoch is long enough to hide the seeding, and short enough to notice Ctrl-C at once. */
+/* An epoch is long enough to hide the seeding, and short enough to be drawn again after a stop. */
 enum { EPOCH_COST = 1 << 29, MOST_EPOCH_SWEEPS = 4096 };
 
 #define NO_FAULT SIZE_MAX
@@ -37,12 +38,14 @@ struct shift {
     struct gm_machine *machine;
     struct gm_worker *worker;
     struct gm_group group;
+    size_t saved_sweep; /* of the group's state in the checkpoint */
 };
 
 struct shifts {
     struct gm_job base;
     struct run *run;
     struct shift *items;
+    size_t count;
 };
 
 size_t gm_epoch_length(const struct gm_sweep_plan *plan)
@@ -152,52 +155,84 @@ static bool restore_group(struct run *run, struct gm_group *group)
     return !run->is_stopped;
 }
 
-static void run_group(struct run *run, struct gm_worker *worker, struct gm_group *group)
+static void save_group(struct run *run, struct shift *shift)
 {
-    size_t saved_sweep = group->sweep;
+    const struct gm_group *group = &shift->group;
+    if (run->checkpoint && group->count && group->sweep > shift->saved_sweep)
+        note_saving(run, gm_checkpoint_add_states(run->checkpoint, group->first, group->count,
+                                                  group->sweep, group->states));
+    shift->saved_sweep = group->sweep;
+}
+
+static void run_group(struct run *run, struct shift *shift)
+{
+    struct gm_group *group = &shift->group;
+    shift->saved_sweep = group->sweep;
     int64_t saved_at = g_get_monotonic_time();
-    if (saved_sweep > 0 && !restore_group(run, group))
+    if (group->sweep > 0 && !restore_group(run, group))
         return;
-    gm_worker_load(worker, group);
-    for (bool goes_on = true; goes_on;) {
-        goes_on = run_epoch(run, worker, group);
-        /* The state before the last epoch is where a longer run will set out from. */
-        if (run->checkpoint && group->sweep > saved_sweep &&
-            (!goes_on || g_get_monotonic_time() - saved_at >= GM_SAVE_MICROSECONDS)) {
-            note_saving(run, gm_checkpoint_add_states(run->checkpoint, group->first, group->count,
-                                                      group->sweep, group->states));
-            saved_sweep = group->sweep;
+    gm_worker_load(shift->worker, group);
+    while (run_epoch(run, shift->worker, group))
+        if (run->checkpoint && g_get_monotonic_time() - saved_at >= GM_SAVE_MICROSECONDS) {
+            save_group(run, shift);
             saved_at = g_get_monotonic_time();
         }
-    }
+    /* The state before the last epoch is where a longer run will set out from. */
+    save_group(run, shift);
 }
 
 static void work(struct gm_job *job, size_t share)
 {
     struct run *run = ((struct shifts *)job)->run;
     struct shift *shift = &((struct shifts *)job)->items[share];
+    gm_worker_enter(shift->worker);
     while (!run->is_stopped && claim_group(run, &shift->group))
-        run_group(run, shift->worker, &shift->group);
+        run_group(run, shift);
+    gm_worker_leave(shift->worker);
 }
 
-static void run_crew(struct run *run, struct gm_crew crew, struct gm_arena *arena)
+static void work_all(void *context)
+{
+    struct shifts *shifts = context;
+    struct gm_pool *pool = gm_pool_new(shifts->count);
+    gm_pool_run(pool, &shifts->base);
+    gm_pool_free(pool);
+}
+
+/* False if the process is ending, and some thread may still be drawing. */
+static bool run_crew(struct run *run, struct gm_workload workload, struct gm_arena *arena)
 {
     const struct gm_sweep_plan *plan = run->job.plan;
-    struct shift *shifts = GM_NEW(arena, struct shift, crew.machines);
-    for (struct shift *shift = shifts; shift < shifts + crew.machines; shift++) {
+    const struct gm_crew crew = gm_crew_for(workload);
+    run->lanes = crew.lanes;
+    run->faulty.states = GM_NEW(arena, double, (crew.lanes * plan->state_size));
+    struct shifts *shifts = GM_NEW(arena, struct shifts, 1);
+    struct shift *first = GM_NEW(arena, struct shift, crew.machines), *end = first + crew.machines;
+    *shifts = (struct shifts){{work}, run, first, crew.machines};
+    for (struct shift *shift = first; shift < end; shift++) {
         shift->machine = gm_machine_new(plan->model->ir, crew.lanes, crew.threads);
         shift->worker = gm_worker_new(&run->job, shift->machine, crew.lanes, &run->outlet, arena);
         shift->group.states = GM_NEW(arena, double, (crew.lanes * plan->state_size));
     }
-    struct gm_pool *pool = gm_pool_new(crew.machines);
-    gm_pool_run(pool, &(struct shifts){{work}, run, shifts}.base);
-    gm_pool_free(pool);
-    for (size_t i = 0; i < crew.machines; i++)
-        gm_machine_free(shifts[i].machine);
+    struct gm_listener *listener = run->listener;
+    if (!listener->is_ending ||
+        (gm_is_brief(workload) && !listener->keeps_files && !run->checkpoint)) {
+        work_all(shifts);
+    } else if (!gm_watch(work_all, shifts, listener, arena)) {
+        run->is_stopped = true;
+        for (struct shift *shift = first; shift < end; shift++) {
+            gm_worker_seize(shift->worker, &shift->group);
+            save_group(run, shift);
+        }
+        return false;
+    }
+    for (struct shift *shift = first; shift < end; shift++)
+        gm_machine_free(shift->machine);
+    return true;
 }
 
 /* Which lane a machine stops at depends on the grouping, so each chain of the faulty group goes
- * through that epoch again by itself. */
+ * through that epoch again by itself, unless the run is to stop at once. */
 static void report_fault(const struct run *run, struct gm_arena *arena, struct gm_diag *diag)
 {
     const struct gm_group *faulty = &run->faulty;
@@ -205,7 +240,8 @@ static void report_fault(const struct run *run, struct gm_arena *arena, struct g
     struct gm_machine *machine = gm_machine_new(run->job.plan->model->ir, 1, 1);
     struct gm_worker *worker = gm_worker_new(&run->job, machine, 1, NULL, arena);
     struct gm_mishap mishap = {0};
-    for (size_t i = 0; i < faulty->count && !mishap.fault; i++) {
+    gm_worker_enter(worker);
+    for (size_t i = 0; i < faulty->count && !mishap.fault && !run->is_stopped; i++) {
         struct gm_group alone = {faulty->first + i, 1, faulty->sweep, faulty->known,
                                  faulty->states + i * run->job.plan->state_size};
         gm_worker_load(worker, &alone);
@@ -229,18 +265,18 @@ static void continue_from_checkpoint(struct run *run)
         !gm_checkpoint_replay(run->checkpoint, run->job.sampling->draws, run->listener);
 }
 
-static struct gm_crew choose_crew(const struct run *run)
+static struct gm_workload workload_of(const struct run *run)
 {
     const struct gm_assignment *job = &run->job;
     const double sweeps = (double)run->sweeps + 1;
     const double taking = run->listener->cost * (double)job->recording->columns.count;
     const double recording = (job->recording->cost + taking) * (double)job->sampling->draws;
-    return gm_crew_for((struct gm_workload){
+    return (struct gm_workload){
         .chains = job->sampling->chains,
         .sweeps = sweeps,
         .sweep_cost = job->plan->cost + (gm_plan_cost(job->plan->starts) + recording) / sweeps,
         .most_lanes = job->plan->schedule->is_random_scan ? 1 : gm_machine_max_lanes(),
-        .most_threads = job->sampling->threads});
+        .most_threads = job->sampling->threads};
 }
 
 enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
@@ -248,31 +284,34 @@ enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
                                   const struct gm_sampling *sampling, struct gm_listener *listener,
                                   struct gm_diag *diag)
 {
-    struct run run = {.outlet = {take_batch},
-                      .job = {plan, recording, sampling, gm_epoch_length(plan)},
-                      .listener = listener,
-                      .checkpoint = sampling->checkpoint,
-                      .sweeps = sampling->first_draw + (sampling->draws - 1) * sampling->thin,
-                      .fault_sweep = NO_FAULT,
-                      .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (run.checkpoint && !gm_upgrade_states(plan, sampling, diag))
+    if (sampling->checkpoint && !gm_upgrade_states(plan, sampling, diag))
         return GM_RUN_FAILED;
-    if (run.checkpoint)
-        continue_from_checkpoint(&run);
-
+    /* All that the threads read is in the arena, since they may outlast this call. */
     struct gm_arena *arena = gm_arena_new();
-    const struct gm_crew crew = choose_crew(&run);
-    run.lanes = crew.lanes;
-    run.faulty.states = GM_NEW(arena, double, (crew.lanes * plan->state_size));
-    run_crew(&run, crew, arena);
-    listener->pulse(listener, 1);
-    if (run.fault_sweep != NO_FAULT)
-        report_fault(&run, arena, diag);
-    gm_arena_free(arena);
+    struct run *run = GM_NEW(arena, struct run, 1);
+    *run = (struct run){.outlet = {take_batch},
+                        .job = {plan, recording, GM_COPY(arena, struct gm_sampling, sampling, 1),
+                                gm_epoch_length(plan)},
+                        .listener = listener,
+                        .checkpoint = sampling->checkpoint,
+                        .sweeps = sampling->first_draw + (sampling->draws - 1) * sampling->thin,
+                        .fault_sweep = NO_FAULT,
+                        .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (run->checkpoint)
+        continue_from_checkpoint(run);
 
-    if (run.has_unsound_state)
+    const bool is_quiet = run->is_stopped || run_crew(run, workload_of(run), arena);
+    listener->pulse(listener, 1);
+    if (run->fault_sweep != NO_FAULT)
+        report_fault(run, arena, diag);
+    if (run->has_unsound_state)
         gm_error(diag, GM_NOWHERE, GM_UNSOUND_STATE);
-    if (run.fault_sweep != NO_FAULT || run.has_failed_to_save || run.has_unsound_state)
+    const bool has_failed =
+        run->fault_sweep != NO_FAULT || run->has_failed_to_save || run->has_unsound_state;
+    const bool is_stopped = run->is_stopped;
+    if (is_quiet)
+        gm_arena_free(arena);
+    if (has_failed)
         return GM_RUN_FAILED;
-    return run.is_stopped ? GM_RUN_STOPPED : GM_RUN_FINISHED;
+    return is_stopped ? GM_RUN_STOPPED : GM_RUN_FINISHED;
 }

@@ -4,6 +4,8 @@
 
 #include <assert.h>
 #include <glib.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     BATCH_NUMBERS = 2048,         /* of one chain; a batch of short draws stays in the cache */
@@ -13,7 +15,10 @@ enum {
     BATCH_GAP = 24,               /* keeps the lanes' batches out of each other's cache sets */
 };
 
+enum tenure { SEIZABLE, ENTERED, SEIZED };
+
 struct gm_worker {
+    _Atomic enum tenure tenure;
     struct gm_assignment job;
     struct gm_outlet *outlet;
     struct gm_machine *machine;
@@ -28,8 +33,9 @@ struct gm_worker {
 
     /* Where the running group is. */
     size_t sweep;
-    size_t handed, held; /* the draws before the batch, and in it */
-    bool is_stopped;     /* by the outlet */
+    size_t handed;      /* the draws before the batch */
+    atomic_size_t held; /* those in it */
+    bool is_stopped;    /* by the outlet */
 };
 
 struct gm_worker *gm_worker_new(const struct gm_assignment *job, struct gm_machine *machine,
@@ -62,6 +68,23 @@ struct gm_worker *gm_worker_new(const struct gm_assignment *job, struct gm_machi
     worker->pitch = worker->capacity * width + BATCH_GAP;
     worker->batches = gm_arena_doubles(arena, worker->lanes * worker->pitch);
     return worker;
+}
+
+static bool change_tenure(struct gm_worker *worker, enum tenure to)
+{
+    enum tenure from = SEIZABLE;
+    return atomic_compare_exchange_strong(&worker->tenure, &from, to);
+}
+
+void gm_worker_enter(struct gm_worker *worker)
+{
+    while (!change_tenure(worker, ENTERED))
+        pause();
+}
+
+void gm_worker_leave(struct gm_worker *worker)
+{
+    worker->tenure = SEIZABLE;
 }
 
 static size_t draws_until(const struct gm_sampling *sampling, size_t sweep)
@@ -118,16 +141,31 @@ void gm_worker_load(struct gm_worker *worker, const struct gm_group *group)
     }
 }
 
+/* False if the outlet wants no more. */
+static bool offer_batch(const struct gm_worker *worker, const struct gm_group *group)
+{
+    const size_t held = worker->held;
+    bool goes_on = true;
+    for (size_t lane = 0; worker->outlet && held && lane < group->count; lane++) {
+        const struct gm_draw_batch batch = {group->first + lane, worker->handed, held,
+                                            worker->batches + lane * worker->pitch};
+        goes_on &= worker->outlet->take(worker->outlet, batch);
+    }
+    return goes_on;
+}
+
 static void hand_over(struct gm_worker *worker, const struct gm_group *group)
 {
-    for (size_t lane = 0; worker->outlet && worker->held && lane < group->count; lane++) {
-        const struct gm_draw_batch batch = {group->first + lane, worker->handed, worker->held,
-                                            worker->batches + lane * worker->pitch};
-        if (!worker->outlet->take(worker->outlet, batch))
-            worker->is_stopped = true;
-    }
+    worker->is_stopped |= !offer_batch(worker, group);
     worker->handed += worker->held;
     worker->held = 0;
+}
+
+void gm_worker_seize(struct gm_worker *worker, const struct gm_group *group)
+{
+    while (!change_tenure(worker, SEIZED))
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+    offer_batch(worker, group);
 }
 
 static const struct gm_fault *evaluate_monitors(const struct gm_worker *worker,
@@ -162,8 +200,14 @@ static void hold_draw(struct gm_worker *worker, const struct gm_group *group)
         copy_draw(worker, 1);
     else
         copy_draw(worker, group->count);
-    if (++worker->held == worker->capacity)
-        hand_over(worker, group);
+    /* Whoever seizes the worker may read the rows that are counted. */
+    const size_t held = worker->held + 1;
+    atomic_store_explicit(&worker->held, held, memory_order_release);
+    if (held < worker->capacity)
+        return;
+    gm_worker_enter(worker);
+    hand_over(worker, group);
+    gm_worker_leave(worker);
 }
 
 /* Sweeps until `end` are done, and records each draw on the way, one at `end` included. */
@@ -201,10 +245,8 @@ static struct gm_mishap begin_epoch(struct gm_worker *worker, const struct gm_gr
     gm_sweeper_seed(worker->sweeper, worker->keys);
 
     worker->sweep = group->sweep;
-    worker->held = worker->handed = 0;
     if (group->sweep == 0)
         return (struct gm_mishap){gm_sweeper_start(worker->sweeper), 0};
-    worker->handed = draws_until(sampling, group->sweep);
     return (struct gm_mishap){gm_sweeper_refresh(worker->sweeper), group->sweep + 1};
 }
 
@@ -212,6 +254,8 @@ struct gm_mishap gm_worker_run_epoch(struct gm_worker *worker, struct gm_group *
 {
     const size_t end = MIN(group->sweep + worker->job.epoch_length, last);
     const size_t burnin = worker->job.sampling->burnin;
+    worker->handed = group->sweep ? draws_until(worker->job.sampling, group->sweep) : 0;
+    gm_worker_leave(worker);
     struct gm_mishap mishap = begin_epoch(worker, group);
     if (!mishap.fault && group->sweep < burnin) {
         gm_machine_tune(worker->machine, true);
@@ -220,8 +264,11 @@ struct gm_mishap gm_worker_run_epoch(struct gm_worker *worker, struct gm_group *
     }
     if (!mishap.fault)
         mishap = advance(worker, group, end);
-    if (mishap.fault || worker->is_stopped)
+    gm_worker_enter(worker);
+    if (mishap.fault || worker->is_stopped) {
+        worker->held = 0;
         return mishap;
+    }
 
     hand_over(worker, group);
     if (end < last) {

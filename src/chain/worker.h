@@ -37,6 +37,16 @@ struct gm_worker;
 struct gm_worker *gm_worker_new(const struct gm_assignment *job, struct gm_machine *machine,
                                 size_t lanes, struct gm_outlet *outlet, struct gm_arena *arena);
 
+/* A worker's thread calls these around all its work. In between, it can be seized only while it
+ * draws, and so never with a lock held or a group half changed. */
+void gm_worker_enter(struct gm_worker *worker);
+void gm_worker_leave(struct gm_worker *worker);
+
+/* From another thread: waits until the worker is drawing or idle, and hands over the draws that it
+ * holds of `group`. Its thread never again calls the outlet or changes the group, and never ends.
+ */
+void gm_worker_seize(struct gm_worker *worker, const struct gm_group *group);
+
 /* A fault, or NULL, and the sweep, from 1, in which it happened. A start is sweep 0. */
 struct gm_mishap {
     const struct gm_fault *fault;

@@ -9,6 +9,19 @@
 /* Roughly the additions that it takes to keep a number, and to write it as text. */
 enum { KEEPING_COST = 8, FORMATTING_COST = 100 };
 
+/* So many numbers are summarised in a fraction of a second. */
+enum { HURRIED_NUMBERS = 1 << 21 };
+
+/* Whoever learns of a signal here stops, and has the draws saved, however long that takes. */
+static bool is_ending(struct gm_listener *listener)
+{
+    (void)listener;
+    if (!gm_signal_noted())
+        return false;
+    gm_signals_hold(GM_HOLD_UNTIL_SAVED);
+    return true;
+}
+
 static bool take(struct gm_listener *listener, size_t chain, size_t count, const double *values)
 {
     const struct gm_collector *collector = (struct gm_collector *)listener;
@@ -20,13 +33,13 @@ static bool take(struct gm_listener *listener, size_t chain, size_t count, const
     for (size_t i = 0; i < GM_COUNT(collector->writers); i++)
         if (collector->writers[i] && !gm_writer_add(collector->writers[i], block))
             return false;
-    return !gm_signal_noted();
+    return !is_ending(listener);
 }
 
 static bool pulse(struct gm_listener *listener, double done)
 {
     gm_progress_update(&((struct gm_collector *)listener)->progress, done);
-    return !gm_signal_noted();
+    return !is_ending(listener);
 }
 
 static struct gm_counter *open_counter(struct gm_arena *arena, const struct gm_layout *layout,
@@ -66,7 +79,8 @@ bool gm_collector_open(struct gm_collector *collector, struct gm_command *comman
     const bool writes_text =
         options->coda || (options->output && options->output_format == GM_DRAWS_CSV);
     *collector = (struct gm_collector){
-        .listener = {take, pulse, writes_text ? FORMATTING_COST : KEEPING_COST},
+        .listener = {take, pulse, writes_text ? FORMATTING_COST : KEEPING_COST, is_ending,
+                     options->output || options->coda || options->report || options->summary_file},
         .command = command,
         .progress = gm_progress_new(!draws_fill_terminal)};
     if (options->has_summary || options->report || options->mode == GM_MODE_COMPARE) {
@@ -76,7 +90,7 @@ bool gm_collector_open(struct gm_collector *collector, struct gm_command *comman
     }
     if (table->count && options->has_summary)
         collector->counter = open_counter(command->arena, layout, table);
-    gm_signals_hold(true);
+    gm_signals_hold(GM_HOLD_BRIEFLY);
     if (open_writers(collector, layout, run))
         return true;
     gm_collector_close(collector, GM_END_DISCARD);
@@ -86,6 +100,7 @@ bool gm_collector_open(struct gm_collector *collector, struct gm_command *comman
 
 bool gm_collector_close(struct gm_collector *collector, enum gm_ending ending)
 {
+    gm_signals_hold(GM_HOLD_UNTIL_SAVED);
     /* What else stops the draws is a failure, which has been reported or is about to be. */
     if (ending == GM_END_PARTIAL && !gm_signal_noted())
         ending = GM_END_DISCARD;
@@ -93,8 +108,10 @@ bool gm_collector_close(struct gm_collector *collector, enum gm_ending ending)
         if (collector->writers[i] &&
             !gm_writer_close(collector->writers[i], ending, collector->command->diag))
             ending = GM_END_DISCARD;
-    gm_signals_hold(false);
-    if (ending == GM_END_PARTIAL)
+    gm_signals_hold(GM_HOLD_NOT);
+    const bool is_thinned = ending != GM_END_DISCARD && gm_signal_noted() && collector->store &&
+                            gm_draws_thin(collector->store, HURRIED_NUMBERS);
+    if (ending == GM_END_PARTIAL || is_thinned)
         collector->command->is_partial = true;
     return ending != GM_END_DISCARD;
 }

@@ -76,11 +76,10 @@ static bool commit_files(struct gm_command *command, enum gm_completion completi
 
 enum gm_status gm_command_end(struct gm_command *command, bool has_worked)
 {
-    gm_signals_hold(true);
+    gm_signals_hold(GM_HOLD_UNTIL_SAVED);
     has_worked = has_worked && commit_files(command, command->is_partial ? GM_PARTIAL : GM_WHOLE);
     for (size_t i = 0; i < GM_DESTINATIONS; i++)
         gm_file_discard(command->files[i]);
-    if (gm_signal_noted())
-        return GM_STATUS_SIGNAL + gm_signal_noted();
+    gm_signal_obey();
     return has_worked ? GM_STATUS_DONE : GM_STATUS_ERROR;
 }

@@ -22,7 +22,8 @@ struct gm_command {
  * False, having reported why, on failure. */
 bool gm_command_begin(struct gm_command *command);
 
-/* Gives the files their names if all went well, and else removes them. */
+/* Gives the files their names if all went well, and else removes them. After a signal, the
+ * program dies here. */
 enum gm_status gm_command_end(struct gm_command *command, bool has_worked);
 
 #endif

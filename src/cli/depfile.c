@@ -44,7 +44,7 @@ static void write_path(FILE *out, const char *path, enum role role)
 }
 
 /* What Make has no spelling for, or NULL. It drops a leading "./" before it looks at a name. */
-static const char *obstacle_in(const char *path)
+static const char *obstacle_in(const char *path, enum role role)
 {
     while (g_str_has_prefix(path, "./"))
         path += 1 + strspn(path + 1, "/");
@@ -52,6 +52,8 @@ static const char *obstacle_in(const char *path)
         return "with no tab, line break or ';'";
     if (*path && strchr("\\) ", path[strlen(path) - 1]))
         return "so that it does not end in a space, '\\' or ')'";
+    if (role == TARGET && strchr(path, '%') && strpbrk(path, "*?["))
+        return "so that it does not have both '%' and a wildcard";
     if (*path == '~')
         return "so that it does not start with '~'";
     if (*path == '.' && !path[1 + strspn(path + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")])
@@ -59,10 +61,10 @@ static const char *obstacle_in(const char *path)
     return NULL;
 }
 
-static bool can_spell(const struct gm_texts *paths, struct gm_diag *diag)
+static bool can_spell(const struct gm_texts *paths, enum role role, struct gm_diag *diag)
 {
     for (size_t i = 0; i < paths->count; i++) {
-        const char *obstacle = obstacle_in(paths->items[i]);
+        const char *obstacle = obstacle_in(paths->items[i], role);
         if (obstacle) {
             gm_error(diag, GM_NOWHERE, "--depfile cannot name '%s' in a way that Make reads",
                      paths->items[i]);
@@ -76,7 +78,7 @@ static bool can_spell(const struct gm_texts *paths, struct gm_diag *diag)
 bool gm_write_make_rule(FILE *out, const struct gm_texts *targets,
                         const struct gm_texts *prerequisites, struct gm_diag *diag)
 {
-    if (!can_spell(targets, diag) || !can_spell(prerequisites, diag))
+    if (!can_spell(targets, TARGET, diag) || !can_spell(prerequisites, PREREQUISITE, diag))
         return false;
     for (size_t i = 0; i < targets->count; i++) {
         fputs(i ? " " : "", out);

@@ -1,6 +1,7 @@
 #include "cli/sampler.h"
 
 #include "cli/describe.h"
+#include "cli/signals.h"
 #include "verify/check.h"
 
 #include <glib.h>
@@ -128,6 +129,7 @@ enum gm_ending gm_sampler_run(struct gm_sampler *sampler, struct gm_collector *c
     const int64_t began_at = g_get_monotonic_time();
     const enum gm_run_outcome outcome = gm_run_chains(
         sampler->plan, sampler->recording, &sampler->sampling, &collector->listener, diag);
+    gm_signals_hold(GM_HOLD_UNTIL_SAVED);
     sampler->run.seconds = (double)(g_get_monotonic_time() - began_at) / G_USEC_PER_SEC;
     return endings[outcome];
 }

@@ -11,23 +11,44 @@
 /* Tools such as timeout send a signal twice in a row, and do not mean to insist. */
 enum { PATIENCE_MILLISECONDS = 1000 };
 
-static atomic_bool are_held;
+static _Atomic enum gm_hold present_hold;
 static atomic_int noted;
 static atomic_llong noted_at;
+
+static _Noreturn void die_of(int number)
+{
+    gm_files_abandon();
+    signal(number, SIG_DFL);
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    raise(number);
+    /* The first process of a container cannot be killed by its own signal. */
+    _exit(GM_STATUS_SIGNAL + number);
+}
+
+static void end_brief_hold(int number)
+{
+    (void)number;
+    if (present_hold == GM_HOLD_BRIEFLY)
+        die_of(noted);
+}
 
 static void handle(int number)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     const long long now = time.tv_sec * 1000LL + time.tv_nsec / 1000000;
-    if (are_held && !noted) {
+    if (present_hold != GM_HOLD_NOT && !noted) {
         noted_at = now;
         noted = number;
+        sigaction(SIGALRM,
+                  &(struct sigaction){.sa_handler = end_brief_hold, .sa_flags = SA_RESTART}, NULL);
+        alarm(1);
     }
-    if (noted && now - noted_at < PATIENCE_MILLISECONDS)
-        return;
-    gm_files_abandon();
-    _exit(GM_STATUS_SIGNAL + number);
+    if (!noted || now - noted_at >= PATIENCE_MILLISECONDS)
+        die_of(number);
 }
 
 void gm_signals_catch(void)
@@ -41,12 +62,21 @@ void gm_signals_catch(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-void gm_signals_hold(bool is_held)
+void gm_signals_hold(enum gm_hold hold)
 {
-    are_held = is_held;
+    present_hold = hold;
 }
 
 int gm_signal_noted(void)
 {
     return noted;
+}
+
+void gm_signal_obey(void)
+{
+    present_hold = GM_HOLD_NOT;
+    if (!noted)
+        return;
+    fflush(stdout);
+    die_of(noted);
 }

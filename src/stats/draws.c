@@ -127,6 +127,33 @@ struct gm_kept gm_draws_kept(const struct gm_draws *draws)
                             gm_divide_up(drawn.draws, draws->stride), draws->pitch};
 }
 
+bool gm_draws_thin(struct gm_draws *draws, size_t budget)
+{
+    enum { LEAST_LENGTH = 8 };
+    const struct gm_kept kept = gm_draws_kept(draws);
+    const size_t width = draws->layout.element_count, chains = draws->layout.chains;
+    const size_t factor = MIN(gm_divide_up(kept.drawn.chains * kept.length * width, budget),
+                              kept.length / LEAST_LENGTH);
+    if (factor < 2)
+        return false;
+    const bool has_sums = draws->sums;
+    if (!has_sums) {
+        draws->sums = GM_NEW(draws->arena, struct sums, (chains * width));
+        for (size_t chain = 0; chain < chains; chain++)
+            draws->lengths[chain] = chain < kept.drawn.chains ? kept.length : 0;
+    }
+    for (size_t element = 0; element < width; element++)
+        for (size_t chain = 0; chain < kept.drawn.chains; chain++) {
+            double *values = draws->values + (element * chains + chain) * draws->pitch;
+            if (!has_sums)
+                add_to_sums(&draws->sums[chain * width + element], 0, values, 1, kept.length);
+            for (size_t i = 0; i * factor < kept.length; i++)
+                values[i] = values[i * factor];
+        }
+    draws->stride *= factor;
+    return true;
+}
+
 const double *gm_draws_of(const struct gm_draws *draws, size_t element)
 {
     return draws->values + element * draws->layout.chains * draws->pitch;

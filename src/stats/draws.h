@@ -60,6 +60,10 @@ struct gm_kept {
 
 struct gm_kept gm_draws_kept(const struct gm_draws *draws);
 
+/* Once nothing is being added, thins the kept draws to about `budget` numbers, but leaves a few of
+ * each chain. Says whether any were dropped. */
+bool gm_draws_thin(struct gm_draws *draws, size_t budget);
+
 /* The kept draws of one element: draw i of chain c is at [c * pitch + i]. */
 const double *gm_draws_of(const struct gm_draws *draws, size_t element);
 

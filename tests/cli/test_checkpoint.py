@@ -33,7 +33,7 @@ class Continuing(CommandTest):
             process = self.start(f"{run} --checkpoint saved -j {chance.randint(1, 3)}")
             time.sleep(chance.uniform(0, seconds / 4))
             process.send_signal(signal.SIGKILL if turn % 2 else signal.SIGTERM)
-            self.assertIn(process.wait(), [0, -signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM])
+            self.assertIn(process.wait(), [0, -signal.SIGKILL, -signal.SIGTERM])
         self.gmrun(f"{run} --checkpoint saved")
         self.assertEqual((self.read("a.csv"), self.read("s.csv")), unbroken)
         self.assertEqual(self.new_files(), ["a.csv", "s.csv", "saved"])

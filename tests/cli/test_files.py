@@ -1,5 +1,6 @@
 """A file appears only once it is whole, and a failure harms no earlier one."""
 
+import hashlib
 import json
 import os
 import pty
@@ -7,13 +8,24 @@ import re
 import resource
 import shutil
 import signal
+import struct
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
-from commands import DICE, CommandTest, columns, disk_of
+from commands import COUNTER, DICE, CommandTest, columns, disk_of
 
 ENDLESS = "dice.gm -n 1e7 -t 1000"
+
+# A sweep takes no time until the 20th, which takes hours.
+STALLING = """
+var int t = 0
+var real w = 1
+let n = if t < 20 then 1 else 10000
+t | t ~ point(t + 1)
+w | t ~ normal(sum(sum(sum(sin(t + i * j * k) for k in 1:n) for j in 1:n) for i in 1:n), sd = 1)
+"""
 
 
 class Failures(CommandTest):
@@ -124,12 +136,12 @@ class Pipes(CommandTest):
 
 class Signals(CommandTest):
     def test_an_interrupted_run_keeps_a_prefix_of_each_chain(self):
-        for number in [signal.SIGINT, signal.SIGTERM]:
+        for number in [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]:
             self.write("a.csv", "earlier")
             process = self.start(f"{ENDLESS} -o a.csv --summary s.json --depfile a.d")
             self.await_bytes(process, "a.csv.unfinished", 1)
             process.send_signal(number)
-            self.assertEqual(process.wait(), 128 + number)
+            self.assertEqual(process.wait(), -number)
             self.assertEqual(self.new_files(), ["a.csv", "a.csv.partial", "s.json.partial"])
             self.assertEqual(self.read("a.csv"), "earlier")
             self.assertIs(json.loads(self.read("s.json.partial"))["partial"], True)
@@ -142,9 +154,57 @@ class Signals(CommandTest):
         process = self.start("dice.gm -b 1e14 -o a.npy --report a.html")
         self.await_bytes(process, "a.npy.unfinished", 0)
         process.terminate()
-        self.assertEqual(process.wait(), 128 + signal.SIGTERM)
+        self.assertEqual(process.wait(), -signal.SIGTERM)
         self.assertIn("partial", process.stdout.read().lower())
         self.assertTrue(all(name.endswith(".partial") for name in self.new_files()))
+
+    def await_stall(self, process):
+        """Waits for half a second of the run's own time, which a busy machine does not shorten."""
+        stat = Path(f"/proc/{process.pid}/stat")
+        while int(stat.read_text().rpartition(")")[2].split()[11]) < os.sysconf("SC_CLK_TCK") / 2:
+            self.assertIsNone(process.poll())
+            time.sleep(0.01)
+
+    def test_a_signal_within_an_endless_step_keeps_every_draw_and_the_last_state(self):
+        self.write("stalling.gm", STALLING)
+        run = "stalling.gm --no-check -c 1 -b 0 --checkpoint saved"
+        # Epochs of 8 sweeps leave some draws in hand when the stall comes.
+        self.draws(f"{run} -n 1")
+        saved = (self.folder / "saved").read_bytes()
+        body = saved[48:72] + struct.pack("Q", 8) + saved[80:]
+        (self.folder / "saved").write_bytes(saved[:32] + hashlib.md5(body).digest() + body)
+
+        process = self.start(f"{run} -n 30 -o a.csv --summary s.json")
+        self.await_stall(process)
+        process.terminate()
+        self.assertEqual(process.wait(60), -signal.SIGTERM)
+        self.assertEqual(self.new_files(), ["a.csv.partial", "s.json.partial", "saved"])
+        kept = columns(self.read("a.csv.partial"))
+        self.assertEqual(kept["t"][1], [str(t) for t in range(1, 20)])
+        self.assertEqual(json.loads(self.read("s.json.partial"))["draws"], 19)
+        self.assertIn(struct.pack("IIQ", 2, 0, 16), (self.folder / "saved").read_bytes())
+        self.assertEqual(columns(self.draws(f"{run} -n 19")), kept)
+
+    def test_an_endless_step_is_stopped_in_every_mode(self):
+        self.write("stalling.gm", STALLING)
+        self.write("stalled.gm", STALLING.replace("t = 0", "t = 50"))
+        for call in ["stalling.gm --no-check", "stalling.gm --no-check --compare", "stalled.gm --check",
+                     "stalled.gm --summary s.json"]:
+            process = self.start(call)
+            self.await_stall(process)
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(60), -signal.SIGINT, call)
+            self.assertEqual([name for name in self.new_files() if not name.endswith(".partial")], [])
+
+    def test_the_summary_of_a_long_interrupted_run_is_thinned_but_has_the_whole_mean(self):
+        self.write("wide.gm", COUNTER + "let u[i in 1:100] = t / 100 + i\nmonitor u")
+        process = self.start("wide.gm --no-check -c 1 -b 0 -t 100 -n 1e6 -o a.npy --summary s.json")
+        self.await_bytes(process, "a.npy.unfinished", 8 * 100 * 40000)
+        process.terminate()
+        self.assertEqual(process.wait(60), -signal.SIGTERM)
+        summary = json.loads(self.read("s.json.partial"))
+        self.assertGreater(summary["summary_thin"], 1)
+        self.assertAlmostEqual(summary["variables"][0]["mean"], (summary["draws"] + 1) / 2 + 1)
 
     def test_a_second_signal_leaves_no_unfinished_file(self):
         # Nobody reads the draws, so the first signal cannot end the run.
@@ -154,7 +214,7 @@ class Signals(CommandTest):
         while process.poll() is None:
             process.send_signal(signal.SIGINT)
             time.sleep(0.1)
-        self.assertEqual((process.returncode, self.new_files()), (128 + signal.SIGINT, []))
+        self.assertEqual((process.returncode, self.new_files()), (-signal.SIGINT, []))
 
     def test_a_terminal_gets_a_progress_bar_which_goes_again(self):
         screen, terminal = pty.openpty()
@@ -211,6 +271,6 @@ class Depfiles(CommandTest):
                 self.assertEqual(asked.returncode, is_stale, self.read("a.d"))
 
     def test_a_path_that_make_cannot_read_is_refused(self):
-        for name in ["a\nb", "a\fb", "a ", "~a", "./~", ".IGNORE", "a(b)"]:
+        for name in ["a\nb", "a\fb", "a ", "~a", "./~", ".IGNORE", "a(b)", "a%*"]:
             self.fails(["dice.gm", "--depfile", name], "--depfile cannot name")
         self.assertEqual(self.new_files(), [])

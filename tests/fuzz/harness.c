@@ -80,7 +80,7 @@ bool sample(struct trial *trial, const struct gm_sweep_plan *plan,
     if (!gm_schedule_monitors(plan->model, plan->schedule, NULL, &trial->diag, &monitors))
         return false;
     const struct gm_recording *recording = gm_recording_new(plan->model, &monitors, false);
-    struct gm_listener listener = {take, pulse, 0};
+    struct gm_listener listener = {.take = take, .pulse = pulse};
     return recording->columns.count == 0 ||
            gm_run_chains(plan, recording, sampling, &listener, &trial->diag) == GM_RUN_FINISHED;
 }
