@@ -1,9 +1,10 @@
 #include "cli/options.h"
 
+#include "base/cores.h"
+
 #include <argp.h>
 #include <glib.h>
 #include <math.h>
-#include <sched.h>
 #include <string.h>
 
 enum {
@@ -48,7 +49,7 @@ static const struct argp_option option_table[] = {
     {"chains", 'c', "N", 0, "chains (4)", 0},
     {"first-chain", KEY_FIRST_CHAIN, "K", 0, "number the chains from K (1)", 0},
     {"seed", 's', "N", 0, "a whole number below 2^64 (1)", 0},
-    {"threads", 'j', "N", 0, "threads; they change no draw (every core)", 0},
+    {"threads", 'j', "N", 0, "threads; they change no draw (the cores available)", 0},
     {"checkpoint", KEY_CHECKPOINT, "FILE", 0, "save the run as it goes, and continue from it", 0},
     {"no-check", KEY_NO_CHECK, NULL, 0, "do not check the conditionals first", 0},
     {.doc = "The schedule:"},
@@ -355,13 +356,6 @@ static void drop_outputs(struct gm_options *options)
     options->report = options->checkpoint = options->depfile = NULL;
 }
 
-static size_t available_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) ? g_get_num_processors()
-                                                      : (size_t)CPU_COUNT(&cores);
-}
-
 struct gm_options gm_options_parse(int argc, char **argv, struct gm_arena *arena)
 {
     static const double percents[] = {2.5, 50, 97.5};
@@ -379,11 +373,12 @@ struct gm_options gm_options_parse(int argc, char **argv, struct gm_arena *arena
                                         .thin = 1,
                                         .chains = DEFAULT_CHAINS,
                                         .first_chain = 1,
-                                        .threads = available_cores(),
                                         .has_summary = true,
                                         .percents = {percents, GM_COUNT(percents)}}};
     argp_err_exit_status = GM_STATUS_USAGE;
     argp_parse(&command, argc, argv, 0, NULL, &parser);
+    if (!parser.options.threads)
+        parser.options.threads = gm_available_cores();
     if (parser.options.mode == GM_MODE_EXPLAIN || parser.options.mode == GM_MODE_CHECK)
         drop_outputs(&parser.options);
     return parser.options;

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 TCase *checkpoint_cases(void);
+TCase *cores_cases(void);
 TCase *crew_cases(void);
 TCase *file_cases(void);
 TCase *upgrade_cases(void);

@@ -2,6 +2,7 @@ check_PROGRAMS += tests/unit/chain/check
 tests_unit_chain_check_SOURCES = $(UNIT_MAIN) \
 	tests/unit/chain/cases.h \
 	tests/unit/chain/checkpoint.c \
+	tests/unit/chain/cores.c \
 	tests/unit/chain/crew.c \
 	tests/unit/chain/file.c \
 	tests/unit/chain/suite.c \

@@ -51,6 +51,7 @@ Suite *unit_suite(void)
 {
     Suite *suite = suite_create("chain");
     suite_add_tcase(suite, file_cases());
+    suite_add_tcase(suite, cores_cases());
     suite_add_tcase(suite, crew_cases());
     suite_add_tcase(suite, checkpoint_cases());
     suite_add_tcase(suite, upgrade_cases());
