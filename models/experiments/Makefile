@@ -120,14 +120,22 @@ ONE_CHAIN = $(GMRUN) $(LONG_MODEL) $(LONG_OPTIONS) --chains 1 --first-chain $1 -
 LONG_COMMAND = $(LONG_MODEL) $(LONG_OPTIONS) $(LONG_CHAINS)
 $(eval $(call remember,$(RESULTS)/long/options,LONG_COMMAND))
 
+# On Slurm, each chain that is due only joins a list, and one job array draws that list. So Make
+# neither deletes nor redoes the chains that finished when another job fails.
+ARRAY :=
 ifdef SLURM
-$(CHAINS) &: $(LONG_MODEL) $(RESULTS)/long/options
-	sbatch --quiet --wait --array=1-$(LONG_CHAINS) --output=$(RESULTS)/long/chain-%a.log $(JOB) \
-		--wrap '$(subst ','\'',$(call ONE_CHAIN,$${SLURM_ARRAY_TASK_ID}))'
-else
-$(CHAINS): $(RESULTS)/long/chain-%.npy: $(LONG_MODEL) $(RESULTS)/long/options
-	$(call ONE_CHAIN,$*)
+ARRAY = $(RESULTS)/long/array
+DUE :=
+SUBMIT = sbatch --quiet --wait --array=$(subst $(space),$(comma),$(strip $(DUE))) \
+	--output=$(RESULTS)/long/chain-%a.log $(JOB) \
+	--wrap '$(subst ','\'',$(call ONE_CHAIN,$${SLURM_ARRAY_TASK_ID}))'
+$(ARRAY): $(CHAINS) changed
+	$(if $(DUE),$(SUBMIT))
+	@$(if $(DUE),,test -e $@ ||) touch $@
 endif
 
-$(RESULTS)/long.csv: $(CHAINS)
-	$(RUN) --summarize $^ --summary $@
+$(CHAINS): $(RESULTS)/long/chain-%.npy: $(LONG_MODEL) $(RESULTS)/long/options
+	$(if $(SLURM),$(eval DUE += $*),$(call ONE_CHAIN,$*))
+
+$(RESULTS)/long.csv: $(CHAINS) $(ARRAY)
+	$(RUN) --summarize $(CHAINS) --summary $@

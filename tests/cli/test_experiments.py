@@ -13,6 +13,16 @@ HERE = Path(__file__).resolve().parent
 GALLERY = HERE.parents[1] / "models"
 GMRUN = os.environ["GMRUN"]
 SMALL = ["rho=0.5", "SEEDS=1", "LONG_CHAINS=3", "LONG_OPTIONS=--draws 200"]
+# Stand-ins for Slurm's commands. The job that $FAILING names fails.
+SBATCH = """#!/bin/bash
+status=0
+for job in $(sed -n 's/.*--array=\\([0-9,]*\\).*/\\1/p' <<<"$*" | tr , '\\n' | sort); do
+    echo "job $job of ./gmrun"
+    [[ $job != "$FAILING" ]] && SLURM_ARRAY_TASK_ID=$job sh -c "${*: -1}" || status=1
+done
+exit $status
+"""
+SRUN = '#!/bin/sh\nshift 2\nexec "$@"\n'
 SLURM_PROGRAMS = ["slurmctld", "slurmd", "srun", "sbatch", "munged", "unshare", "ip"]
 
 
@@ -26,7 +36,7 @@ class Experiments(unittest.TestCase):
         (self.folder / "gallery/experiments").chmod(0o755)
         (self.folder / "gmrun").symlink_to(GMRUN)
 
-    def make(self, *arguments, wrapper=()):
+    def make(self, *arguments, wrapper=(), status=0):
         """Gives the commands that ran gmrun."""
         environment = {
             name: value
@@ -40,7 +50,7 @@ class Experiments(unittest.TestCase):
             capture_output=True,
             text=True,
         )
-        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(result.returncode, status, result.stderr)
         return [line for line in result.stdout.splitlines() if "./gmrun" in line]
 
     def table(self, name):
@@ -99,6 +109,29 @@ class Experiments(unittest.TestCase):
         )
         self.assertEqual((self.folder / "results/long.csv").read_text(), whole.stdout)
 
+    def test_a_failed_job_costs_only_its_own_chain(self):
+        for name, text in {"sbatch": SBATCH, "srun": SRUN}.items():
+            (self.folder / name).write_text(text)
+            (self.folder / name).chmod(0o755)
+
+        def jobs(failing=0):
+            """Gives the jobs that ran, and whether the chains were joined."""
+            wrapper = ["env", f"PATH={self.folder}:{os.environ['PATH']}", f"FAILING={failing}"]
+            lines = self.make("long", *SMALL, "SLURM=yes", wrapper=wrapper, status=2 if failing else 0)
+            return ([int(line.split()[1]) for line in lines if line.startswith("job")],
+                    any("--summarize" in line for line in lines))
+
+        self.assertEqual(jobs(failing=2), ([1, 2, 3], False))
+        self.assertEqual(jobs(), ([2], True))
+        self.assertEqual(jobs(), ([], False))
+        with open(self.folder / "gallery/nile.csv", "a") as file:
+            file.write("1971,800\n")
+        self.assertEqual(jobs(failing=3), ([1, 2, 3], False))
+        self.assertEqual(jobs(), ([3], True))
+        self.make("long", *SMALL, "RESULTS=local")
+        self.assertEqual((self.folder / "results/long.csv").read_text(),
+                         (self.folder / "local/long.csv").read_text())
+
     @unittest.skipUnless(
         all(map(shutil.which, SLURM_PROGRAMS)) and os.geteuid() == 0,
         "the Slurm test needs root, slurmctld, slurmd, slurm-client, munge and iproute2",
@@ -108,7 +141,7 @@ class Experiments(unittest.TestCase):
             self.skipTest("the Slurm test needs a network namespace")
         self.make("grid", "long", *SMALL, "RESULTS=local")
         commands = self.make("grid", "long", *SMALL, "SLURM=yes", wrapper=[HERE / "slurm.sh"])
-        self.assertTrue(all(line.lstrip().startswith(("srun", "--wrap")) for line in commands))
+        self.assertTrue(all(line.lstrip().startswith(("srun", "sbatch")) for line in commands))
         self.assertEqual(len(list(self.folder.glob("results/long/chain-*.log"))), 3)
         for name in ("grid.csv", "long.csv"):
             self.assertEqual(
