@@ -13,10 +13,13 @@ AC_PROG_LEX([noyywrap])
 AC_PROG_YACC
 AC_CHECK_PROGS([PYTHON], [python3], [python3])
 
-PKG_CHECK_MODULES([DEPS], [gsl glib-2.0 yajl])
+# For gsl_stats_median(), GTreeNode and yajl_config(). GLib warns of any use of a later version's API.
+PKG_CHECK_MODULES([DEPS], [gsl >= 2.5 glib-2.0 >= 2.68 yajl >= 2.0])
+AC_DEFINE([GLIB_VERSION_MIN_REQUIRED], [GLIB_VERSION_2_68])
+AC_DEFINE([GLIB_VERSION_MAX_ALLOWED], [GLIB_VERSION_2_68])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [AC_MSG_ERROR([libcsv is missing; ./bootstrap installs it])])
 AC_SEARCH_LIBS([cs_di_schol], [cxsparse], [], [AC_MSG_ERROR([CXSparse is missing; ./bootstrap installs it])])
-PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
+PKG_CHECK_MODULES([CHECK], [check >= 0.11], [], [AC_MSG_WARN([make check needs the Check library, 0.11 or later])])
 
 # GSL calls the first CBLAS on the link line, so OpenBLAS stays there though gmrun never names it.
 AC_ARG_WITH([openblas],
