@@ -15,6 +15,8 @@ struct gm_saved_file {
     struct GM_LIST(struct gm_element) elements;
     struct GM_LIST(size_t) lengths;      /* by chain */
     struct GM_LIST(const char *) chains; /* a CODA index's chain files */
+    const struct gm_coda_run *runs;      /* a CODA index's lines, by element */
+    const struct gm_csv_plan *plan;      /* what the survey of a CSV found */
     size_t data_start;                   /* of a .npy */
 };
 
@@ -26,6 +28,9 @@ struct gm_reader_kind {
 };
 
 extern const struct gm_reader_kind gm_csv_reader, gm_npy_reader, gm_coda_reader;
+
+/* Whether the name ends as that of a CODA index does. */
+bool gm_is_coda_index(const char *name);
 
 /* A file that is being read line by line. */
 struct gm_lines {

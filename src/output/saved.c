@@ -1,12 +1,17 @@
 #include "output/reading.h"
 
 #include "base/file.h"
+#include "base/number.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum { COPY_BYTES = 1 << 16 };
+
+/* Chains that turn fewer times than this can be equal by chance, or because nothing is drawn. */
+enum { LEAST_TURNS = 20 };
 
 struct gm_saved {
     struct gm_layout layout;
@@ -42,9 +47,9 @@ static bool survey(struct gm_saved_file *file, const char *path, struct gm_arena
     file->path = path;
     file->ending = g_str_has_suffix(path, ".partial") ? ".partial" : "";
     file->stem = gm_arena_text(arena, path, strlen(path) - strlen(file->ending));
-    file->kind = g_str_has_suffix(file->stem, ".npy")        ? &gm_npy_reader
-                 : g_str_has_suffix(file->stem, "index.txt") ? &gm_coda_reader
-                                                             : &gm_csv_reader;
+    file->kind = g_str_has_suffix(file->stem, ".npy") ? &gm_npy_reader
+                 : gm_is_coda_index(file->stem)       ? &gm_coda_reader
+                                                      : &gm_csv_reader;
     if (!find_source(file, arena, diag) || !file->kind->survey(file, arena, diag))
         return false;
     if (file->elements.count && file->lengths.count && file->lengths.items[0])
@@ -117,12 +122,60 @@ const char **gm_saved_paths(const struct gm_saved *saved, struct gm_arena *arena
     return paths.items;
 }
 
+/* What tells a chain that repeats another. A turn is where the sum of a draw changes direction. */
+struct trace {
+    gint64 hash;
+    const struct gm_saved_file *file;
+    size_t number; /* in its file, from 1 */
+    size_t length, turns;
+    double sum;
+    bool is_rising, has_fraction;
+};
+
+static void follow(struct trace *trace, const double *draw, size_t width)
+{
+    double sum = 0;
+    for (size_t i = 0; i < width; i++) {
+        const uint64_t mixed = ((uint64_t)trace->hash ^ (union gm_bits){.value = draw[i]}.bits) *
+                               UINT64_C(0x9E3779B97F4A7C15);
+        trace->hash = (gint64)(mixed ^ mixed >> 32);
+        sum += isfinite(draw[i]) ? draw[i] : 0;
+    }
+    if (trace->is_rising ? sum < trace->sum : sum > trace->sum) {
+        trace->is_rising = !trace->is_rising;
+        trace->turns++;
+    }
+    trace->has_fraction = trace->has_fraction || sum != floor(sum);
+    trace->sum = sum;
+    trace->length++;
+}
+
+/* The chains of one run may step through the same whole numbers, if they are periodic. */
+static bool are_distinct(struct trace *traces, size_t count, struct gm_diag *diag)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (struct trace *own = traces; own < traces + count; own++) {
+        if (own->turns < LEAST_TURNS)
+            continue;
+        const struct trace *twin = g_hash_table_lookup(seen, &own->hash);
+        g_hash_table_insert(seen, &own->hash, own);
+        if (!twin || (twin->file == own->file && !own->has_fraction))
+            continue;
+        gm_error(diag, GM_NOWHERE, "chain %zu of %s repeats chain %zu of %s", own->number,
+                 own->file->path, twin->number, twin->file->path);
+        gm_help(diag, "runs that are to be joined need their own --seed or --first-chain");
+        return false;
+    }
+    return true;
+}
+
 /* Renumbers one file's chains, and cuts them to the layout. */
 struct joiner {
     const struct gm_layout *layout;
     struct gm_block_taker taker;
+    const struct gm_saved_file *file;
     size_t first_chain;
-    size_t *lengths;
+    struct trace *traces;
 };
 
 static bool join(void *context, struct gm_block block)
@@ -131,20 +184,25 @@ static bool join(void *context, struct gm_block block)
     block.chain += joiner->first_chain;
     if (block.chain >= joiner->layout->chains)
         return true;
-    block.count = MIN(block.count, joiner->layout->draws - joiner->lengths[block.chain]);
-    joiner->lengths[block.chain] += block.count;
+    struct trace *trace = &joiner->traces[block.chain];
+    const size_t width = joiner->layout->element_count;
+    trace->file = joiner->file;
+    trace->number = block.chain - joiner->first_chain + 1;
+    block.count = MIN(block.count, joiner->layout->draws - trace->length);
+    for (size_t draw = 0; draw < block.count; draw++)
+        follow(trace, block.values + draw * width, width);
     return !block.count || joiner->taker.take(joiner->taker.context, block);
 }
 
 bool gm_saved_read(const struct gm_saved *saved, struct gm_block_taker taker, struct gm_diag *diag)
 {
-    struct joiner joiner = {&saved->layout, taker, 0, g_new0(size_t, saved->layout.chains)};
+    g_autofree struct trace *traces = g_new0(struct trace, saved->layout.chains);
+    struct joiner joiner = {.layout = &saved->layout, .taker = taker, .traces = traces};
     bool is_read = true;
     for (size_t i = 0; is_read && i < saved->count; i++) {
-        const struct gm_saved_file *file = &saved->files[i];
+        const struct gm_saved_file *file = joiner.file = &saved->files[i];
         is_read = file->kind->read(file, (struct gm_block_taker){join, &joiner}, diag);
         joiner.first_chain += file->lengths.count;
     }
-    g_free(joiner.lengths);
-    return is_read;
+    return is_read && are_distinct(traces, saved->layout.chains, diag);
 }

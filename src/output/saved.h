@@ -25,7 +25,7 @@ struct gm_block_taker {
 };
 
 /* Hands over every draw of the layout. Returns false if the taker stopped it, or, having said why,
- * if a file is at fault. */
+ * if a file is at fault or one chain repeats another. */
 bool gm_saved_read(const struct gm_saved *saved, struct gm_block_taker taker, struct gm_diag *diag);
 
 #endif

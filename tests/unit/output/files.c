@@ -63,7 +63,7 @@ static bool check_block(void *context, struct gm_block block)
 {
     size_t *length = (size_t *)context + block.chain;
     for (size_t i = 0; i < block.count * WIDTH; i++)
-        if (block.values[i] != value_at(block.chain % CHAINS, *length + i / WIDTH, i % WIDTH))
+        if (block.values[i] != value_at(block.chain, *length + i / WIDTH, i % WIDTH))
             return false;
     *length += block.count;
     return true;
@@ -99,11 +99,12 @@ static const char *text_of(const char *path)
     return gm_format(arena, "%s", text);
 }
 
-START_TEST(joins_what_it_wrote_in_every_format)
+START_TEST(reads_what_it_wrote_in_every_format)
 {
-    for (int format = 0; format < FORMATS; format++)
+    for (int format = 0; format < FORMATS; format++) {
         ck_assert(write_chains(format, NULL, GM_END_WHOLE));
-    assert_holds(named, FORMATS, (struct gm_extent){FORMATS * CHAINS, DRAWS});
+        assert_holds(&named[format], 1, (struct gm_extent){CHAINS, DRAWS});
+    }
     ck_assert_uint_eq(files_here(), 1 + 2 + 1 + CHAINS);
     ck_assert(g_str_has_prefix(text_of("d.csv"), ".chain,.iteration,.draw,\"m[1,2]\","
                                                  "\"'=a \"\"b\"\"\",k\n9,1,24001,0,"));
@@ -172,7 +173,7 @@ START_TEST(names_the_fault_in_a_bad_file)
                  {"a.csv", "x\n\"1\n", "not a CSV"},
                  {"a.npy", "x\n1\n", "not a .npy file"},
                  {"aindex.txt", "x 1\n", "aindex.txt:1: expected a name"},
-                 {"aindex.txt", "x 1 2\ny 3 5\n", "aindex.txt:2: the elements must follow"},
+                 {"aindex.txt", "x 1 2\ny 4 5\n", "aindex.txt:2: the elements must follow"},
                  {"aindex.txt", "x 1 3\n", "has 2 lines, but its index lists 3"},
                  {"aindex.txt", "x 1 2\n", "achain1.txt:2: expected an iteration and a value"},
                  {"bindex.txt", "x 1 2\n", "no chain files"}};
@@ -215,7 +216,7 @@ END_TEST
 TCase *file_tests(void)
 {
     TCase *tests = case_with_fixture("files");
-    tcase_add_test(tests, joins_what_it_wrote_in_every_format);
+    tcase_add_test(tests, reads_what_it_wrote_in_every_format);
     tcase_add_loop_test(tests, keeps_a_prefix_of_each_chain, 0, FORMATS);
     tcase_add_loop_test(tests, leaves_nothing_when_discarded, 0, FORMATS);
     tcase_add_loop_test(tests, harms_no_earlier_file_when_the_disk_fills, 0, FORMATS);
