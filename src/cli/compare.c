@@ -14,22 +14,30 @@ struct entrant {
 
 struct entrants GM_LIST(struct entrant);
 
-/* Plain, the file's schedules, and the one that the options write, if any. */
+static void enter(const struct gm_command *command, struct entrants *entrants, const char *schedule)
+{
+    for (size_t i = 0; i < entrants->count; i++)
+        if (!strcmp(entrants->items[i].name, schedule))
+            return;
+    const struct gm_schedule_request request = {
+        .schedule = schedule, .is_random_scan = command->options.schedule.is_random_scan};
+    GM_PUSH(command->arena, entrants, (struct entrant){schedule, request});
+}
+
+/* Plain, the file's schedules, each --schedule, and what --block and --collapse make of plain. */
 static struct entrants list_entrants(const struct gm_command *command)
 {
-    const struct gm_schedule_request *asked = &command->options.schedule;
-    const struct gm_model *model = command->model;
+    const struct gm_options *options = &command->options;
     struct entrants entrants = {0};
-    bool is_listed = !asked->schedule;
-    for (size_t i = 0; i <= model->schedules.count; i++) {
-        const char *name = i ? model->schedules.items[i - 1].name : "plain";
-        is_listed = is_listed || !strcmp(name, asked->schedule);
-        GM_PUSH(
-            command->arena, &entrants,
-            (struct entrant){name, {.schedule = name, .is_random_scan = asked->is_random_scan}});
-    }
-    if (!is_listed || asked->blocks.count || asked->collapses.count)
-        GM_PUSH(command->arena, &entrants, (struct entrant){"(options)", *asked});
+    enter(command, &entrants, "plain");
+    for (size_t i = 0; i < command->model->schedules.count; i++)
+        enter(command, &entrants, command->model->schedules.items[i].name);
+    for (size_t i = 0; i < options->schedules.count; i++)
+        enter(command, &entrants, options->schedules.items[i]);
+    struct gm_schedule_request changed = options->schedule;
+    changed.schedule = NULL;
+    if (changed.blocks.count || changed.collapses.count)
+        GM_PUSH(command->arena, &entrants, (struct entrant){"(options)", changed});
     return entrants;
 }
 

@@ -20,6 +20,7 @@ enum {
 /* The keys of the options that have no letter. */
 enum {
     KEY_INIT = 256,
+    KEY_DECIMAL,
     KEY_FIRST_CHAIN,
     KEY_CHECKPOINT,
     KEY_NO_CHECK,
@@ -42,6 +43,7 @@ static const struct argp_option option_table[] = {
     {"data", 'd', "[X=]FILE", 0, "JSON or CSV data, or one whole table as X; later files win", 0},
     {"set", 'D', "NAME=VALUE", 0, "one datum or start: a number or a JSON array", 0},
     {"init", KEY_INIT, "FILE", 0, "starts, once for all chains or once for each", 0},
+    {"decimal", KEY_DECIMAL, "MARK", 0, "point or comma: the decimal mark of the tables", 0},
     {.doc = "The run:"},
     {"draws", 'n', "N", 0, "draws kept for each chain (10000)", 0},
     {"burnin", 'b', "N", 0, "sweeps dropped first (1000)", 0},
@@ -84,13 +86,13 @@ static const int *const refused_keys[GM_MODE_COUNT] = {
     [GM_MODE_COMPARE] = (const int[]){'o', KEY_CODA, KEY_TABLE, KEY_CHECKPOINT, 0},
     [GM_MODE_SUMMARIZE] =
         (const int[]){'d', 'D', KEY_INIT, 'n', 'b', 't', 'c', 's', KEY_FIRST_CHAIN, KEY_CHECKPOINT,
-                      KEY_SCHEDULE, KEY_BLOCK, KEY_COLLAPSE, KEY_SCAN, 0},
+                      KEY_SCHEDULE, KEY_BLOCK, KEY_COLLAPSE, KEY_SCAN, KEY_DECIMAL, 0},
 };
 
 struct parser {
     struct gm_options options;
     struct gm_arena *arena;
-    bool is_given[KEY_COUNT];
+    unsigned times_given[KEY_COUNT];
 };
 
 static const char *name_of(int key)
@@ -188,6 +190,15 @@ static struct gm_percents parse_percents(const struct argp_state *state, struct 
     }
 }
 
+static enum gm_decimal_mark parse_mark(const struct argp_state *state, const char *text)
+{
+    if (!strcmp(text, "comma") || !strcmp(text, ","))
+        return GM_COMMA;
+    if (strcmp(text, "point") != 0 && strcmp(text, ".") != 0)
+        argp_error(state, "--decimal takes point or comma, not '%s'", text);
+    return GM_POINT;
+}
+
 static void choose_mode(const struct argp_state *state, struct gm_options *options,
                         enum gm_mode mode)
 {
@@ -207,7 +218,7 @@ static void check_whole_call(const struct argp_state *state, const struct parser
         argp_error(state, "a run has one model, but '%s' follows '%s'; data files follow --data",
                    options->files.items[1], options->files.items[0]);
     for (const int *key = refused_keys[options->mode]; key && *key; key++)
-        if (parser->is_given[*key])
+        if (parser->times_given[*key])
             argp_error(state, "--%s does not go with --%s", name_of(*key),
                        name_of(KEY_MODE + (int)options->mode));
 
@@ -221,6 +232,21 @@ static void check_whole_call(const struct argp_state *state, const struct parser
         argp_error(state, "--checkpoint needs a file");
 }
 
+static void warn_of_unused(const struct argp_state *state, const struct parser *parser)
+{
+    static const int lists[] = {'m', KEY_TABLE, KEY_SCHEDULE};
+    const struct gm_options *options = &parser->options;
+    for (size_t i = 0; i < GM_COUNT(lists); i++)
+        if (parser->times_given[lists[i]] > 1 &&
+            (lists[i] != KEY_SCHEDULE || options->mode != GM_MODE_COMPARE))
+            argp_failure(state, 0, 0, "warning: --%s is given %u times, and only the last counts",
+                         name_of(lists[i]), parser->times_given[lists[i]]);
+    if (options->monitor && options->table && options->mode != GM_MODE_SUMMARIZE &&
+        !options->output && !options->coda && !options->report)
+        argp_failure(state, 0, 0,
+                     "warning: --monitor is not used, since --table replaces the summary");
+}
+
 static const char **text_of(struct gm_options *options, int key)
 {
     switch (key) {
@@ -228,8 +254,6 @@ static const char **text_of(struct gm_options *options, int key)
         return &options->monitor;
     case KEY_TABLE:
         return &options->table;
-    case KEY_SCHEDULE:
-        return &options->schedule.schedule;
     case KEY_CODA:
         return &options->coda;
     case KEY_REPORT:
@@ -312,6 +336,13 @@ static bool take_other(struct argp_state *state, struct parser *parser, int key,
         if (!options->schedule.is_random_scan && strcmp(text, "fixed") != 0)
             argp_error(state, "--scan takes fixed or random, not '%s'", text);
         return true;
+    case KEY_SCHEDULE:
+        options->schedule.schedule = text;
+        GM_PUSH(parser->arena, &options->schedules, text);
+        return true;
+    case KEY_DECIMAL:
+        options->inputs.decimal_mark = parse_mark(state, text);
+        return true;
     case KEY_NO_CHECK:
         options->skips_check = true;
         return true;
@@ -322,6 +353,7 @@ static bool take_other(struct argp_state *state, struct parser *parser, int key,
         exit(puts(PACKAGE_STRING) < 0 || fflush(stdout) ? GM_STATUS_ERROR : GM_STATUS_DONE);
     case ARGP_KEY_END:
         check_whole_call(state, parser);
+        warn_of_unused(state, parser);
         return true;
     default:
         return false;
@@ -335,7 +367,7 @@ static error_t take_option(int key, char *value, struct argp_state *state)
     struct parser *parser = state->input;
     struct gm_options *options = &parser->options;
     if (key > 0 && key < KEY_COUNT) {
-        parser->is_given[key] = true;
+        parser->times_given[key]++;
         if (value && !*value && key != KEY_CODA)
             argp_error(state, "--%s has an empty value", name_of(key));
     }

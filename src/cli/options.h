@@ -25,6 +25,7 @@ struct gm_options {
     struct gm_texts files; /* the model, or the saved draws */
     struct gm_model_inputs inputs;
     struct gm_schedule_request schedule;
+    struct gm_texts schedules; /* every --schedule, for --compare; `schedule` has the last */
     const char *monitor, *table;
     bool skips_check;
 

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "data/json.h"
-#include "data/spelling.h"
 #include "data/table.h"
 
 #include <glib.h>
@@ -58,7 +57,7 @@ static bool parse_file(struct gm_data *data, struct gm_input *input)
     struct gm_contents *contents = input->contents;
     if (first == '{' || first == '[' || (extension && !g_ascii_strcasecmp(extension, ".json")))
         contents->json = gm_json_parse(data->arena, data->diag, source, start);
-    else if ((contents->sheet = gm_sheet_parse(data->arena, data->diag, source, !input->name)))
+    else if ((contents->sheet = gm_sheet_parse(data, source, !input->name)))
         gm_table_prepare(data->arena, contents->sheet);
     if (!contents->json && !contents->sheet)
         return false;
@@ -137,8 +136,7 @@ static void fit_rank(struct gm_datum *datum, const struct gm_wanted *wanted)
     if (datum->rank == 0 || datum->rank == rank)
         return;
     if (datum->rank == 1 && datum->count == 0 && rank > 0) {
-        for (int axis = 1; axis < rank; axis++)
-            datum->extents[axis] = 0;
+        datum->is_shapeless = true;
         datum->rank = rank;
     } else if (rank == 0 && datum->count == 1) {
         datum->rank = 0;
@@ -183,18 +181,27 @@ struct gm_span gm_datum_cell(const struct gm_datum *datum, size_t element)
                          cells->first_column + element % cells->columns);
 }
 
-static const char *names_in(struct gm_arena *arena, const struct gm_input *file)
+static const struct gm_labels *labels_of(const struct gm_input *file)
 {
     const struct gm_contents *contents = file->contents;
-    return gm_labels_list(arena, contents->json ? gm_json_labels(contents->json)
-                                                : gm_table_labels(contents->sheet));
+    return contents->json ? gm_json_labels(contents->json) : gm_table_labels(contents->sheet);
+}
+
+const char *gm_unused_label(const struct gm_input *file, size_t *next)
+{
+    for (const struct gm_labels *labels = labels_of(file); !file->name && *next < labels->count;) {
+        const struct gm_label *label = &labels->items[(*next)++];
+        if (!label->is_used && *label->forms[GM_AS_SPELT])
+            return label->forms[GM_AS_SPELT];
+    }
+    return NULL;
 }
 
 void gm_data_note_names(const struct gm_data *data)
 {
     for (size_t i = 0; i < data->inputs.count; i++) {
         const struct gm_input *input = data->inputs.items[i];
-        const char *names = input->name ? "" : names_in(data->arena, input);
+        const char *names = input->name ? "" : gm_labels_list(data->arena, labels_of(input));
         if (*names)
             gm_help(data->diag, "%s has %s", input->source.name, names);
     }
@@ -203,14 +210,11 @@ void gm_data_note_names(const struct gm_data *data)
 static void report_unused(const struct gm_data *data, const struct gm_input *input)
 {
     const char *path = input->source.name;
-    if (input->origin == GM_FROM_SET) {
-        gm_error(data->diag, gm_bytes(&input->source, 0, strlen(input->name)),
-                 "the model declares no data or var named '%s'", input->name);
-    } else if (input->name) {
+    if (input->name) {
         gm_error(data->diag, input->asked_at, "%s is read as '%s', which is not declared as data",
                  path, input->name);
     } else {
-        const char *names = names_in(data->arena, input);
+        const char *names = gm_labels_list(data->arena, labels_of(input));
         gm_error(data->diag, input->asked_at, "%s gives no name that the model declares", path);
         if (*names)
             gm_help(data->diag, "it has %s", names);

@@ -5,6 +5,7 @@
 
 #include "base/diag.h"
 #include "base/number.h"
+#include "data/spelling.h"
 
 /* The largest data file, in bytes. */
 #define GM_MAX_DATA_BYTES ((size_t)1 << 30)
@@ -22,11 +23,12 @@ struct gm_input {
     struct gm_contents *contents; /* private to this folder */
 };
 
-/* Zero it and set the first two. Everything here lives in `arena`. The starts of an --init file
+/* Zero it and set the first three. Everything here lives in `arena`. The starts of an --init file
  * get a gm_data of their own. */
 struct gm_data {
     struct gm_arena *arena;
     struct gm_diag *diag;
+    enum gm_decimal_mark decimal_mark; /* of the tables, if the user named one */
     struct GM_LIST(struct gm_input *) inputs;
 };
 
@@ -57,6 +59,8 @@ struct gm_wanted {
 struct gm_datum {
     const struct gm_input *input;
     struct gm_span span; /* its key, header or setting */
+    bool is_in_other_case;
+    bool is_shapeless; /* `[]`, which says only that some extent is 0 */
     /* Where it can be, the shape is brought to the wanted rank: `[3]` or a column of one row is a
      * scalar, a table of one row or column is a vector, and `[]` has any rank, with extents of 0.
      * A scalar stays one, for the caller to fill an array with. The caller refuses other ranks. */
@@ -80,11 +84,18 @@ enum gm_lookup gm_data_find(struct gm_data *data, const struct gm_wanted *wanted
 /* Where `values[element]` is written. It is slow, and meant for messages. */
 struct gm_span gm_datum_cell(const struct gm_datum *datum, size_t element);
 
+/* The first key or column of a file, from number `*next` on, that no name has matched; or NULL. It
+ * is as the file spells it, and `*next` moves past it. */
+const char *gm_unused_label(const struct gm_input *file, size_t *next);
+
+/* A user's text made fit for a message: short, valid UTF-8, and without control characters. */
+const char *gm_excerpt(struct gm_arena *arena, const char *text);
+
 /* After an error about a name that no input has: lists the names that the files do have. */
 void gm_data_note_names(const struct gm_data *data);
 
-/* Call it when every declared name has been asked for. Reports each file that gave none of them,
- * and each unknown name in --set; returns false if there was one. */
+/* Call it when every declared name has been asked for. Reports each file that gave none of them;
+ * returns false if there was one. */
 bool gm_data_check_used(const struct gm_data *data);
 
 #endif

@@ -31,9 +31,6 @@ struct gm_request {
 void gm_unreadable(const struct gm_request *request, struct gm_span place, const char *why, ...)
     GM_PRINTF(3, 4);
 
-/* A user's text made fit for a message: short, valid UTF-8, and without control characters. */
-const char *gm_excerpt(struct gm_arena *arena, const char *text);
-
 /* The span of the bytes from `begin` up to `end`. */
 struct gm_span gm_bytes(const struct gm_source *source, size_t begin, size_t end);
 

@@ -1,6 +1,5 @@
 #include "data/json.h"
 
-#include "data/spelling.h"
 #include "data/words.h"
 
 #include <glib.h>
@@ -414,7 +413,8 @@ static bool read_entry(const struct entry *entry, size_t rows, const struct gm_r
     g_autofree const char **words = g_new0(const char *, entry->count);
     for (size_t i = 0; i < entry->words.count; i++)
         words[entry->words.items[i].element] = entry->words.items[i].text;
-    return gm_read_words(request, words, GM_HINT_POINT_BY_DEFAULT, values, datum);
+    return gm_read_words(request, words, (struct gm_notation){.is_point_usual = true}, values,
+                         datum);
 }
 
 enum gm_lookup gm_json_find(const struct gm_json *json, const struct gm_request *request,
@@ -426,7 +426,7 @@ enum gm_lookup gm_json_find(const struct gm_json *json, const struct gm_request 
         if (match.likeness == GM_UNLIKE)
             return GM_DATUM_ABSENT;
         entry = json->entries.items[match.index];
-        if (gm_is_coincidence(match, request, entry->count))
+        if (!gm_take_match(match, request, entry->count, datum))
             return GM_DATUM_ABSENT;
         if (match.rival) {
             const size_t offset = json->entries.items[match.rival]->key_offset;

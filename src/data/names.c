@@ -16,9 +16,10 @@ struct gm_label gm_label_new(struct gm_arena *arena, const char *text)
         g_string_append_unichar(name, is_kept || g_unichar_ismark(letter) ? letter : '_');
     }
     g_autofree char *folded = g_utf8_casefold(name->str, -1);
-    return (struct gm_label){{[GM_AS_SPELT] = text,
-                              [GM_CLEANED] = gm_arena_text(arena, name->str, name->len),
-                              [GM_OTHER_CASE] = gm_arena_text(arena, folded, strlen(folded))}};
+    return (struct gm_label){
+        .forms = {[GM_AS_SPELT] = text,
+                  [GM_CLEANED] = gm_arena_text(arena, name->str, name->len),
+                  [GM_OTHER_CASE] = gm_arena_text(arena, folded, strlen(folded))}};
 }
 
 static bool is_declared(const struct gm_wanted *wanted, const char *name)
@@ -48,16 +49,21 @@ struct gm_match gm_labels_match(const struct gm_labels *labels, const struct gm_
     for (size_t i = 0; i < labels->count; i++) {
         const enum gm_likeness likeness = compare(&labels->items[i], &name, request->wanted);
         if (likeness > best.likeness)
-            best = (struct gm_match){likeness, i, 0};
+            best = (struct gm_match){likeness, &labels->items[i], i, 0};
         else if (likeness == best.likeness && likeness != GM_UNLIKE)
             best.rival = i;
     }
     return best;
 }
 
-bool gm_is_coincidence(struct gm_match match, const struct gm_request *request, size_t count)
+bool gm_take_match(struct gm_match match, const struct gm_request *request, size_t count,
+                   struct gm_datum *datum)
 {
-    return match.likeness == GM_OTHER_CASE && request->wanted->rank == 0 && count != 1;
+    datum->is_in_other_case = match.likeness == GM_OTHER_CASE;
+    if (datum->is_in_other_case && request->wanted->rank == 0 && count != 1)
+        return false;
+    match.label->is_used = true;
+    return true;
 }
 
 const char *gm_labels_list(struct gm_arena *arena, const struct gm_labels *labels)

@@ -8,31 +8,48 @@
 
 enum { SAMPLE_LINES = 64, FIELD_BLOCK = 1 << 16 };
 
-/* The first lines that hold anything, each ending at a line break or at the end of the text. */
+/* The end of the cell at `at`: the next separator outside quotes, or the end of the row. */
+static const char *cell_end(const char *at, char separator)
+{
+    at += strspn(at, " ");
+    /* The quote of 5" nail opens nothing. */
+    for (bool is_quoted = false, is_in_word = false; *at; is_in_word = g_ascii_isalnum(*at), at++) {
+        if (!is_quoted && (*at == separator || *at == '\r' || *at == '\n'))
+            break;
+        is_quoted ^= *at == '"' && (is_quoted || !is_in_word);
+    }
+    return at;
+}
+
+static bool is_comment(const char *line)
+{
+    line += strspn(line, " ");
+    return line[0] == '#' && strchr(" \r\n", line[1]);
+}
+
+/* Skips blank lines and comments. The text of the last of those goes to `comment`. */
+static const char *next_row(const char *at, const char **comment)
+{
+    for (at += strspn(at, " \r\n"); is_comment(at); at += strspn(at, " \r\n")) {
+        *comment = at + 1;
+        at += strcspn(at, "\r\n");
+    }
+    return at;
+}
+
+/* The first lines that hold cells, each ending at a line break or at the end of the text. */
 struct sample {
     const char *lines[SAMPLE_LINES];
     size_t count;
 };
 
-static struct sample sample_lines(const char *at)
-{
-    struct sample sample = {0};
-    for (at += strspn(at, " \r\n"); *at && sample.count < SAMPLE_LINES; at += strspn(at, " \r\n")) {
-        sample.lines[sample.count++] = at;
-        for (bool is_quoted = false; *at && (is_quoted || !strchr("\r\n", *at)); at++)
-            is_quoted ^= *at == '"';
-    }
-    return sample;
-}
-
 static size_t count_separators(const char *line, char separator)
 {
     size_t count = 0;
-    for (bool is_quoted = false; *line && (is_quoted || !strchr("\r\n", *line)); line++) {
-        is_quoted ^= *line == '"';
-        /* A run of spaces is one separator, and none at the end of a line. */
-        count +=
-            !is_quoted && *line == separator && (separator != ' ' || !strchr(" \r\n", line[1]));
+    /* A run of spaces is one separator, and none at the end of a line. */
+    while (*(line = cell_end(line, separator)) == separator) {
+        line++;
+        count += separator != ' ' || !strchr("\r\n", line[strspn(line, " ")]);
     }
     return count;
 }
@@ -71,7 +88,10 @@ static bool is_one_column(const struct sample *sample)
 /* Commas and spaces also stand inside cells, so they lose a tie. */
 static char find_separator(const char *text, bool has_header)
 {
-    const struct sample sample = sample_lines(text);
+    struct sample sample = {0};
+    for (const char *comment; *(text = next_row(text, &comment)) && sample.count < SAMPLE_LINES;
+         text = cell_end(text, '\n'))
+        sample.lines[sample.count++] = text;
     char best = ',';
     size_t most = 0;
     for (const char *separator = "\t;,| "; *separator; separator++) {
@@ -82,33 +102,6 @@ static char find_separator(const char *text, bool has_header)
         }
     }
     return best == ',' && has_header && is_one_column(&sample) ? '\t' : best;
-}
-
-static int is_padding(unsigned char byte)
-{
-    return byte == ' ';
-}
-
-static int is_never_padding(unsigned char byte)
-{
-    (void)byte;
-    return 0;
-}
-
-static void start_parser(struct csv_parser *parser, char separator)
-{
-    csv_init(parser, CSV_EMPTY_IS_NULL);
-    csv_set_delim(parser, (unsigned char)separator);
-    csv_set_space_func(parser, separator == ' ' ? is_never_padding : is_padding);
-    csv_set_blk_size(parser, FIELD_BLOCK);
-}
-
-/* A quote inside a cell, as in 5" nail, is harmless. But where a row runs over its line's end, the
- * quotes must be right, or a lost one would swallow rows. */
-static void set_strict(struct csv_parser *parser, bool is_strict)
-{
-    csv_set_opts(parser, CSV_EMPTY_IS_NULL | CSV_REPALL_NL |
-                             (is_strict ? CSV_STRICT | CSV_STRICT_FINI : 0));
 }
 
 struct splitter {
@@ -146,55 +139,63 @@ static void on_row(int terminator, void *context)
     splitter->is_row_open = false;
 }
 
-/* libcsv tells no places, so it is fed a line at a time. */
-static bool split(struct splitter *splitter, struct csv_parser *parser)
+/* libcsv tells no places, so it is fed a line at a time, from byte `start` on. */
+static bool split(struct splitter *splitter, struct csv_parser *parser, size_t start)
 {
     const struct gm_source *source = splitter->sheet->source;
-    for (size_t at = gm_mark_length(source->text); at < source->length;) {
+    for (size_t at = start; at < source->length;) {
         const char *line = source->text + at;
         const size_t length = strcspn(line, "\r\n");
-        if (!splitter->is_row_open)
+        const bool is_continued = splitter->is_row_open;
+        const bool is_comment_row = at == start && splitter->sheet->starts_with_comment;
+        if (!is_continued)
             splitter->row.offset = (uint32_t)at;
-        set_strict(parser, splitter->is_row_open);
+        at += length + 1 + (line[length] == '\r' && line[length + 1] == '\n');
+        if (!is_continued && !is_comment_row && is_comment(line))
+            continue;
+        /* A quote inside a cell, as in 5" nail, is harmless. But where a row runs over its line's
+         * end, the quotes must be right, or a lost one would swallow rows. */
+        csv_set_opts(parser, CSV_EMPTY_IS_NULL | CSV_REPALL_NL | (is_continued ? CSV_STRICT : 0));
+        csv_set_quote(parser, is_comment_row ? '\0' : '"');
         splitter->is_row_open = true;
         if (csv_parse(parser, line, length, on_cell, on_row, splitter) != length ||
             csv_parse(parser, "\n", 1, on_cell, on_row, splitter) != 1)
             return false;
-        at += length + 1 + (line[length] == '\r' && line[length + 1] == '\n');
     }
     return !splitter->is_row_open;
 }
 
-static enum gm_mark_hint find_hint(const struct gm_sheet *sheet, size_t cell_count)
+static struct gm_notation find_notation(const struct gm_sheet *sheet, size_t cell_count,
+                                        enum gm_decimal_mark named)
 {
+    bool has_comma = sheet->separator == ';';
+    for (size_t i = 0; i < cell_count && !has_comma; i++)
+        has_comma = strchr(sheet->text + sheet->cells[i], ',');
+    /* Where commas only part cells, a point is a point, whatever is named for other files. */
+    if (named && (has_comma || sheet->separator != ','))
+        return (struct gm_notation){.mark = named};
+    if (!has_comma)
+        return (struct gm_notation){.mark = GM_POINT};
     bool shows[GM_MARK_COUNT] = {false};
-    bool may_show_comma = sheet->separator == ';';
-    for (size_t i = 0; i < cell_count && !may_show_comma; i++)
-        may_show_comma = strchr(sheet->text + sheet->cells[i], ',');
-    if (!may_show_comma)
-        return GM_HINT_POINT;
-    for (size_t i = 0; i < cell_count; i++) {
-        const char *word = sheet->text + sheet->cells[i];
-        double value;
-        if (!strpbrk(word, ".,"))
-            continue;
-        const bool has_point = gm_parse_local(word, GM_POINT, &value);
-        if (has_point != gm_parse_local(word, GM_COMMA, &value))
-            shows[has_point ? GM_POINT : GM_COMMA] = true;
-    }
-    if (shows[GM_POINT] && !shows[GM_COMMA])
-        return GM_HINT_POINT;
-    if (shows[GM_COMMA] && !shows[GM_POINT])
-        return sheet->separator == ',' ? GM_HINT_NONE : GM_HINT_COMMA;
-    return sheet->separator == ';' ? GM_HINT_NONE : GM_HINT_POINT_BY_DEFAULT;
+    for (size_t i = 0; i < cell_count; i++)
+        shows[gm_mark_shown(sheet->text + sheet->cells[i])] = true;
+    if (shows[GM_POINT] == shows[GM_COMMA])
+        return (struct gm_notation){.is_point_usual = sheet->separator != ';'};
+    const enum gm_decimal_mark comma = sheet->separator == ',' ? GM_NO_MARK : GM_COMMA;
+    return (struct gm_notation){.mark = shows[GM_POINT] ? GM_POINT : comma};
 }
 
-struct gm_sheet *gm_sheet_parse(struct gm_arena *arena, struct gm_diag *diag,
-                                const struct gm_source *source, bool has_header)
+struct gm_sheet *gm_sheet_parse(const struct gm_data *data, const struct gm_source *source,
+                                bool has_header)
 {
+    struct gm_arena *arena = data->arena;
     struct gm_sheet *sheet = GM_NEW(arena, struct gm_sheet, 1);
+    const char *text = source->text + gm_mark_length(source->text), *start = text;
+    if (has_header)
+        next_row(text, &start);
     sheet->source = source;
-    sheet->separator = find_separator(source->text + gm_mark_length(source->text), has_header);
+    sheet->starts_with_comment = start != text;
+    sheet->separator = find_separator(text, has_header);
     /* Each cell ends at a byte of its own, which leaves room for its 0. */
     size_t most_cells = 1;
     for (const char *at = source->text; *at; at++)
@@ -207,55 +208,29 @@ struct gm_sheet *gm_sheet_parse(struct gm_arena *arena, struct gm_diag *diag,
     sheet->text = splitter.text;
 
     struct csv_parser parser;
-    start_parser(&parser, sheet->separator);
-    const bool is_split = split(&splitter, &parser);
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, (unsigned char)sheet->separator);
+    csv_set_blk_size(&parser, FIELD_BLOCK);
+    const bool is_split = split(&splitter, &parser, (size_t)(start - source->text));
     csv_free(&parser);
     if (!is_split) {
-        gm_error(diag, gm_bytes(source, splitter.row.offset, splitter.row.offset + 1),
+        gm_error(data->diag, gm_bytes(source, splitter.row.offset, splitter.row.offset + 1),
                  "a quote that opens in this row is not closed");
-        gm_help(diag, "end the cell with a quote, and write a quote inside it as \"\"");
+        gm_help(data->diag, "end the cell with a quote, and write a quote inside it as \"\"");
         return NULL;
     }
-    sheet->hint = find_hint(sheet, splitter.row.first);
+    sheet->notation = find_notation(sheet, splitter.row.first, data->decimal_mark);
     return sheet;
-}
-
-struct finder {
-    bool skips_empty;
-    size_t cells;
-    bool has_cell_ended, has_row_ended;
-};
-
-static void count_cell(void *field, size_t length, void *context)
-{
-    (void)length;
-    struct finder *finder = context;
-    finder->cells += field || !finder->skips_empty;
-    finder->has_cell_ended = true;
-}
-
-static void end_row(int terminator, void *context)
-{
-    (void)terminator;
-    ((struct finder *)context)->has_row_ended = true;
 }
 
 struct gm_span gm_sheet_span(const struct gm_sheet *sheet, size_t row, size_t column)
 {
-    const struct gm_source *source = sheet->source;
-    struct finder finder = {.skips_empty = sheet->separator == ' '};
-    struct csv_parser parser;
-    start_parser(&parser, sheet->separator);
-    set_strict(&parser, false);
-    size_t begin = sheet->rows.items[row].offset, end = begin;
-    for (; end < source->length; end++) {
-        finder.has_cell_ended = false;
-        csv_parse(&parser, source->text + end, 1, count_cell, end_row, &finder);
-        if (finder.cells > column || finder.has_row_ended)
-            break;
-        if (finder.has_cell_ended)
-            begin = end + 1;
+    const char *text = sheet->source->text, *begin = text + sheet->rows.items[row].offset;
+    const char *end = cell_end(begin, sheet->separator);
+    for (; column && *end == sheet->separator; column--) {
+        begin = end + 1;
+        end = cell_end(begin, sheet->separator);
     }
-    csv_free(&parser);
-    return gm_bytes(source, MIN(begin + strspn(source->text + begin, " "), end), end);
+    return gm_bytes(sheet->source, (size_t)(begin - text) + strspn(begin, " "),
+                    (size_t)(end - text));
 }

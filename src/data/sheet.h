@@ -1,4 +1,4 @@
-/* Delimited text, split into rows of cells. It knows nothing of headers. */
+/* Delimited text, split into rows of cells. Lines that start with "# " are left out. */
 #ifndef GM_DATA_SHEET_H
 #define GM_DATA_SHEET_H
 
@@ -14,16 +14,18 @@ struct gm_sheet_row {
 struct gm_sheet {
     const struct gm_source *source;
     char separator;
-    enum gm_mark_hint hint;
+    struct gm_notation notation;
+    bool starts_with_comment; /* row 0 is the last comment above the rows, without its # */
     struct GM_LIST(struct gm_sheet_row) rows; /* blank ones too */
     const uint32_t *cells;                    /* where each starts in `text` */
     const char *text;                         /* the cells, unquoted and trimmed */
     const struct gm_headers *headers;         /* set by gm_table_prepare() */
 };
 
-/* NULL, having reported why, if the quotes are wrong. `has_header` helps to tell the separator. */
-struct gm_sheet *gm_sheet_parse(struct gm_arena *arena, struct gm_diag *diag,
-                                const struct gm_source *source, bool has_header);
+/* NULL, having reported why, if the quotes are wrong. `has_header` helps to tell the separator, and
+ * keeps the comment that could be the header. */
+struct gm_sheet *gm_sheet_parse(const struct gm_data *data, const struct gm_source *source,
+                                bool has_header);
 
 /* Past the end of a row, the cell is empty. */
 static inline const char *gm_sheet_cell(const struct gm_sheet *sheet, size_t row, size_t column)
@@ -32,7 +34,7 @@ static inline const char *gm_sheet_cell(const struct gm_sheet *sheet, size_t row
     return column < cells->count ? sheet->text + sheet->cells[cells->first + column] : "";
 }
 
-/* Splits the row again to find the place. Past its end, that is its last cell. */
+/* Past the end of a row, that is its last cell. */
 struct gm_span gm_sheet_span(const struct gm_sheet *sheet, size_t row, size_t column);
 
 #endif

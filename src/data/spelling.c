@@ -47,14 +47,6 @@ bool gm_parse_decimal(const char *text, size_t length, double *value)
     return stop == end && isfinite(*value);
 }
 
-static bool is_among(const char *word, const char *const *words)
-{
-    for (; *words; words++)
-        if (!g_ascii_strcasecmp(word, *words))
-            return true;
-    return false;
-}
-
 bool gm_spells_missing(const char *word)
 {
     /* "Na" and "Nan" are names, so the letter case counts. */
@@ -65,15 +57,14 @@ bool gm_spells_missing(const char *word)
 
 bool gm_parse_word(const char *word, double *value)
 {
-    static const char *const infinities[] = {"inf", "infinity", NULL};
-    static const char *const truths[] = {"true", "false", NULL};
+    const char *bare = word + (*word == '-' || *word == '+');
     if (gm_parse_decimal(word, strlen(word), value))
         return true;
     if (gm_spells_missing(word))
         *value = gm_missing();
-    else if (is_among(word + (*word == '-' || *word == '+'), infinities))
+    else if (!g_ascii_strcasecmp(bare, "inf") || !g_ascii_strcasecmp(bare, "infinity"))
         *value = *word == '-' ? -INFINITY : INFINITY;
-    else if (is_among(word, truths))
+    else if (!g_ascii_strcasecmp(word, "true") || !g_ascii_strcasecmp(word, "false"))
         *value = g_ascii_tolower(*word) == 't';
     else
         return false;
@@ -120,6 +111,17 @@ bool gm_parse_local(const char *word, enum gm_decimal_mark mark, double *value)
     }
     length += g_strlcpy(plain + length, word, sizeof plain - length);
     return gm_parse_decimal(plain, length, value);
+}
+
+enum gm_decimal_mark gm_mark_shown(const char *word)
+{
+    double value;
+    if (!strpbrk(word, ".,"))
+        return GM_NO_MARK;
+    const bool has_point = gm_parse_local(word, GM_POINT, &value);
+    if (has_point == gm_parse_local(word, GM_COMMA, &value))
+        return GM_NO_MARK;
+    return has_point ? GM_POINT : GM_COMMA;
 }
 
 bool gm_is_numeral(const char *word)

@@ -1,7 +1,5 @@
 #include "data/table.h"
 
-#include "data/spelling.h"
-
 #include <glib.h>
 #include <string.h>
 
@@ -64,37 +62,37 @@ static void add_header(struct gm_arena *arena, const struct gm_sheet *sheet,
                        struct gm_headers *headers, size_t row)
 {
     struct header header = {.row = row};
-    for (size_t column = 0; column < row_at(sheet, row)->count; column++) {
-        const char *name = gm_sheet_cell(sheet, row, column);
-        /* NumPy writes its header as a comment. */
-        name += column == 0 && g_str_has_prefix(name, "# ") ? 2 : 0;
-        if (column > 0 || sheet->separator != ' ' || strcmp(name, "#") != 0)
-            GM_PUSH(arena, &header.labels, gm_label_new(arena, name));
-    }
+    for (size_t column = 0; column < row_at(sheet, row)->count; column++)
+        GM_PUSH(arena, &header.labels, gm_label_new(arena, gm_sheet_cell(sheet, row, column)));
     GM_PUSH(arena, headers, header);
 }
 
 void gm_table_prepare(struct gm_arena *arena, struct gm_sheet *sheet)
 {
-    size_t top[TOP_ROWS], count = 0, fullest = 0;
-    for (size_t row = next_filled(sheet, 0); row < sheet->rows.count && count < TOP_ROWS;
-         row = next_filled(sheet, row + 1)) {
+    size_t top[TOP_ROWS], count = 0, fullest = 0, first_filled = 0;
+    for (size_t row = next_filled(sheet, sheet->starts_with_comment);
+         row < sheet->rows.count && count < TOP_ROWS; row = next_filled(sheet, row + 1)) {
         top[count++] = row;
-        fullest = MAX(fullest, row_at(sheet, row)->filled);
+        fullest = MAX(fullest, has_value(sheet, row) ? row_at(sheet, row)->filled : 0);
     }
     struct gm_headers *headers = GM_NEW(arena, struct gm_headers, 1);
-    size_t first_filled = 0;
+    /* NumPy writes its header as a comment. */
+    if (sheet->starts_with_comment && count && has_value(sheet, top[0]) &&
+        row_at(sheet, 0)->count == row_at(sheet, top[0])->count)
+        add_header(arena, sheet, headers, 0);
     for (size_t i = 0; i < count; i++) {
         const size_t row = top[i], filled = row_at(sheet, row)->filled;
-        const bool may_be_first = 2 * filled >= fullest;
+        const size_t below = top[MIN(i + 1, count - 1)];
+        const bool may_be_first = !first_filled && 2 * filled >= fullest;
+        /* A title's commas can give it more cells than the table has. */
         const bool may_be_later =
-            i > 0 && filled >= first_filled && !has_value(sheet, row) &&
-            (top[i - 1] + 1 < row || has_value(sheet, next_filled(sheet, row + 1)) ||
+            first_filled && !has_value(sheet, row) &&
+            (filled >= first_filled || row_at(sheet, below)->count < first_filled) &&
+            (top[i - 1] + 1 < row || has_value(sheet, below) ||
              filled > row_at(sheet, top[i - 1])->filled + 1);
-        if (headers->count ? may_be_later : may_be_first)
+        if (may_be_first || may_be_later)
             add_header(arena, sheet, headers, row);
-        if (headers->count == 1 && !first_filled)
-            first_filled = filled;
+        first_filled = may_be_first ? filled : first_filled;
     }
     sheet->headers = headers;
 }
@@ -102,20 +100,12 @@ void gm_table_prepare(struct gm_arena *arena, struct gm_sheet *sheet)
 const struct gm_labels *gm_table_labels(const struct gm_sheet *sheet)
 {
     static const struct gm_labels none;
-    const struct header *best = NULL;
-    for (size_t i = 0; i < sheet->headers->count; i++) {
-        const struct header *header = &sheet->headers->items[i];
-        if (!best || row_at(sheet, header->row)->filled > row_at(sheet, best->row)->filled)
-            best = header;
-    }
-    return best ? &best->labels : &none;
-}
-
-static bool is_comment(const struct gm_sheet *sheet, size_t row, size_t width)
-{
-    const char *line = sheet->source->text + row_at(sheet, row)->offset;
-    return line[0] == '#' && strchr(" \r\n", line[1]) &&
-           (width == 1 || row_at(sheet, row)->count != width);
+    const struct gm_headers *headers = sheet->headers;
+    size_t i = 0;
+    while (i + 1 < headers->count &&
+           !has_value(sheet, next_filled(sheet, headers->items[i].row + 1)))
+        i++;
+    return headers->count ? &headers->items[i].labels : &none;
 }
 
 /* The row after the data: notes such as "Source: ..." may stand below it, past a blank row. */
@@ -127,18 +117,17 @@ static size_t end_of_data(const struct gm_sheet *sheet, const struct body *body)
         const char *first = gm_sheet_cell(sheet, row - 1, 0);
         if (!filled)
             end = row - 1;
-        else if (filled > 1 || body->reached < 2 || !strchr(first, ' ') || is_value(first))
+        else if (body->reached < 2 || !strchr(first, ' ') || has_value(sheet, row - 1) ||
+                 (filled > 1 && row_at(sheet, row - 1)->count == body->reached))
             break;
     }
     return end;
 }
 
-static bool check_width(const struct gm_sheet *sheet, const struct gm_request *request,
-                        const struct body *body, size_t row)
+static bool refuse_width(const struct gm_sheet *sheet, const struct gm_request *request,
+                         const struct body *body, size_t row)
 {
     const size_t count = row_at(sheet, row)->count;
-    if (count >= body->reached && (count <= body->width || filled_width(sheet, row) <= body->width))
-        return true;
     gm_unreadable(request, gm_sheet_span(sheet, row, body->width),
                   "a row has %zu cell%s, and the table has %zu", count, count == 1 ? "" : "s",
                   body->reached);
@@ -147,25 +136,6 @@ static bool check_width(const struct gm_sheet *sheet, const struct gm_request *r
                 "give every row a cell for each column, with NA for a missing value");
     else if (sheet->separator == ',')
         gm_help(request->diag, "put quotes round a cell that holds a comma");
-    return false;
-}
-
-/* A spreadsheet saves a column's missing value, and a row left blank for looks, alike. */
-static bool settle_blanks(const struct gm_sheet *sheet, const struct gm_request *request,
-                          struct body *body, size_t blank, size_t end)
-{
-    const size_t declared = request->wanted->extents[0];
-    if (declared == body->rows.count)
-        return true;
-    if (declared == end - body->first_row) {
-        body->rows.count = 0;
-        for (size_t row = body->first_row; row < end; row++)
-            GM_PUSH(request->arena, &body->rows, row);
-        return true;
-    }
-    gm_unreadable(request, gm_sheet_span(sheet, blank, 0),
-                  "a blank row could be a missing value, or nothing");
-    gm_help(request->diag, "write NA in it, or delete it");
     return false;
 }
 
@@ -193,28 +163,54 @@ static bool check_total(const struct gm_sheet *sheet, const struct gm_request *r
     return true;
 }
 
+/* Whether the row starts with a # that has no space after it: a comment, or a label such as #1. */
+static bool has_hash(const struct gm_sheet *sheet, size_t row)
+{
+    const char *first = gm_sheet_cell(sheet, row, 0);
+    return *first == '#' && !gm_spells_missing(first);
+}
+
+static bool add_row(const struct gm_sheet *sheet, const struct gm_request *request,
+                    struct body *body, size_t row, bool may_be_comment)
+{
+    const struct gm_sheet_row *cells = row_at(sheet, row);
+    const bool fits = cells->count >= body->reached && filled_width(sheet, row) <= body->width;
+    if (may_be_comment && (!fits || cells->filled < MIN(body->width, 2)))
+        return true;
+    if (may_be_comment && sheet->source->text[cells->offset] != '"') {
+        gm_unreadable(request, gm_sheet_span(sheet, row, 0), "a row could be data, or a comment");
+        gm_help(request->diag, "put a space after the # of a comment, or quotes round the cell");
+        return false;
+    }
+    GM_PUSH(request->arena, &body->rows, row);
+    return fits || refuse_width(sheet, request, body, row);
+}
+
 static bool find_rows(const struct gm_sheet *sheet, const struct gm_request *request,
                       struct body *body)
 {
     const size_t end = end_of_data(sheet, body);
-    size_t blank = end;
+    size_t blank = end, plain = next_filled(sheet, body->first_row);
+    while (plain < end && has_hash(sheet, plain))
+        plain = next_filled(sheet, plain + 1);
     for (size_t row = body->first_row; row < end; row++) {
         const struct gm_sheet_row *cells = row_at(sheet, row);
         /* pandas writes the missing value of a lone column as "". */
-        const bool is_quoted_empty = body->width == 1 && cells->count == 1;
-        if (!cells->filled && !is_quoted_empty) {
-            if (MAX(cells->count, 1) >= body->reached)
-                blank = MIN(blank, row);
-        } else if (!is_comment(sheet, row, body->width)) {
-            if (!check_width(sheet, request, body, row))
+        if (cells->filled || (body->width == 1 && cells->count == 1)) {
+            if (!add_row(sheet, request, body, row, plain < end && has_hash(sheet, row)))
                 return false;
-            GM_PUSH(request->arena, &body->rows, row);
+        } else if (MAX(cells->count, 1) >= body->reached) {
+            blank = MIN(blank, row);
         }
     }
-    if (blank < end && request->wanted->takes_missing &&
-        !settle_blanks(sheet, request, body, blank, end))
-        return false;
-    return check_total(sheet, request, body);
+    /* A spreadsheet saves a column's missing value, and a row left blank for looks, alike. */
+    const struct gm_wanted *wanted = request->wanted;
+    if (blank == end || !wanted->takes_missing || wanted->extents[0] == body->rows.count)
+        return check_total(sheet, request, body);
+    gm_unreadable(request, gm_sheet_span(sheet, blank, 0),
+                  "a blank row could be a missing value, or nothing");
+    gm_help(request->diag, "write NA in it, or delete it");
+    return false;
 }
 
 static enum gm_lookup read_block(const struct gm_request *request, struct gm_cells block,
@@ -234,8 +230,8 @@ static enum gm_lookup read_block(const struct gm_request *request, struct gm_cel
         for (size_t j = 0; j < block.columns; j++)
             words[i * block.columns + j] =
                 gm_sheet_cell(block.sheet, block.rows[i], block.first_column + j);
-    return gm_read_words(request, words, block.sheet->hint, values, datum) ? GM_DATUM_FOUND
-                                                                           : GM_DATUM_BAD;
+    return gm_read_words(request, words, block.sheet->notation, values, datum) ? GM_DATUM_FOUND
+                                                                               : GM_DATUM_BAD;
 }
 
 /* R's write.table() starts each row with its name, and leaves that column out of the header. With
@@ -278,15 +274,14 @@ static enum gm_lookup find_column(const struct gm_sheet *sheet, const struct gm_
         return GM_DATUM_ABSENT;
     const size_t first_row = next_filled(sheet, header->row + 1);
     const bool has_one_row = next_filled(sheet, first_row + 1) == sheet->rows.count;
-    if (gm_is_coincidence(match, request, has_one_row))
+    if (!gm_take_match(match, request, has_one_row, datum))
         return GM_DATUM_ABSENT;
-    const size_t skipped = row_at(sheet, header->row)->count - header->labels.count;
     if (match.rival) {
-        gm_unreadable(request, gm_sheet_span(sheet, header->row, skipped + match.rival),
+        gm_unreadable(request, gm_sheet_span(sheet, header->row, match.rival),
                       "a second column has that name");
         return GM_DATUM_BAD;
     }
-    datum->span = gm_sheet_span(sheet, header->row, skipped + match.index);
+    datum->span = gm_sheet_span(sheet, header->row, match.index);
     datum->rank = 1;
     struct body body = body_below(sheet, header->row, header->labels.count);
     if (!find_rows(sheet, request, &body))
@@ -342,11 +337,35 @@ static bool find_matrix_header(const struct gm_sheet *sheet, size_t first_row, s
         if (!above->filled)
             continue;
         const size_t width = filled_width(sheet, *header);
-        return *gm_sheet_cell(sheet, *header, 0) != '#' &&
+        return !has_hash(sheet, *header) &&
                (width >= filled_width(sheet, first_row) ||
                 (width > 1 && has_row_names(sheet, *header, above->count)));
     }
     return false;
+}
+
+/* Narrows a table of draws, which has a .chain column, to the columns X[1], X[2] and so on. */
+static bool narrow_to_elements(const struct gm_sheet *sheet, const struct gm_request *request,
+                               size_t header, struct gm_cells *block)
+{
+    const char *name = request->wanted->name;
+    size_t first = 0, count = 0, chain = SIZE_MAX;
+    for (size_t column = 0; column < row_at(sheet, header)->count; column++) {
+        const char *heading = gm_sheet_cell(sheet, header, column);
+        g_autofree char *next = g_strdup_printf("%s[%zu]", name, count + 1);
+        chain = strcmp(heading, ".chain") ? chain : column;
+        if (!strcmp(heading, next) && (!count || column == first + count))
+            first = column - count++;
+    }
+    if (chain == SIZE_MAX)
+        return true;
+    block->first_column =
+        first + (block->first_column + block->columns > row_at(sheet, header)->count);
+    block->columns = count;
+    if (!count)
+        gm_unreadable(request, gm_sheet_span(sheet, header, chain),
+                      "it holds draws, and has no columns %s[1], %s[2], ...", name, name);
+    return count > 0;
 }
 
 static enum gm_lookup find_matrix(const struct gm_sheet *sheet, const struct gm_request *request,
@@ -381,9 +400,11 @@ static enum gm_lookup find_matrix(const struct gm_sheet *sheet, const struct gm_
     if (!has_header && body.rows.count && counts_from_zero(sheet, body.rows.items[0], 0) &&
         !settle_first_row(sheet, request, &body))
         return GM_DATUM_BAD;
+    struct gm_cells block = {NULL, sheet, body.rows.items, first_column, body.width - first_column};
+    if (has_header && !narrow_to_elements(sheet, request, header, &block))
+        return GM_DATUM_BAD;
     datum->rank = 2;
-    datum->extents[1] = body.width - first_column;
-    const struct gm_cells block = {NULL, sheet, body.rows.items, first_column, datum->extents[1]};
+    datum->extents[1] = block.columns;
     return read_block(request, block, body.rows.count, datum);
 }
 

@@ -1,7 +1,5 @@
 #include "data/words.h"
 
-#include "data/spelling.h"
-
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,51 +21,22 @@ static void refuse_word(const struct reading *reading, size_t at, const char *wh
 
 static bool read_word(const char *word, enum gm_decimal_mark mark, double *value)
 {
-    if (mark == GM_POINT)
-        return gm_parse_word(word, value) || gm_parse_local(word, mark, value);
+    if (mark != GM_COMMA)
+        return gm_parse_word(word, value) || gm_parse_local(word, GM_POINT, value);
     return gm_parse_local(word, mark, value) || (!strchr(word, '.') && gm_parse_word(word, value));
 }
 
-/* Gives the first element that cannot be read with this mark, or the count. */
-static size_t read_numbers(const struct reading *reading, enum gm_decimal_mark mark, double *values)
+/* Where neither the file nor the array shows a decimal mark, no word may depend on it. */
+static bool check_unmarked(const struct reading *reading, bool is_point_usual)
 {
-    size_t at = 0;
-    while (at < reading->datum->count &&
-           (!reading->words[at] || read_word(reading->words[at], mark, &values[at])))
-        at++;
-    return at;
-}
-
-/* Given words that can all be read with `mark`: the first whose value the other mark changes, or
- * the count if there is none, or if some word rules the other mark out. */
-static size_t first_ambiguous(const struct reading *reading, enum gm_decimal_mark mark)
-{
-    const size_t count = reading->datum->count;
-    size_t first = count;
-    for (size_t at = 0; at < count; at++) {
-        double value;
-        if (!reading->words[at] || !strpbrk(reading->words[at], ".,"))
+    for (size_t at = 0; at < reading->datum->count; at++) {
+        if (!reading->words[at] || !strpbrk(reading->words[at], is_point_usual ? "," : ".,"))
             continue;
-        if (!read_word(reading->words[at], mark == GM_POINT ? GM_COMMA : GM_POINT, &value))
-            return count;
-        first = MIN(first, at);
+        refuse_word(reading, at, "could have a decimal mark or a thousands separator");
+        gm_help(reading->request->diag, "name the mark with --decimal point or --decimal comma");
+        return false;
     }
-    return first;
-}
-
-static bool check_mark(const struct reading *reading, enum gm_decimal_mark mark,
-                       enum gm_mark_hint hint)
-{
-    if (hint == (mark == GM_POINT ? GM_HINT_POINT : GM_HINT_COMMA))
-        return true;
-    const size_t at = first_ambiguous(reading, mark);
-    if (at == reading->datum->count ||
-        (hint == GM_HINT_POINT_BY_DEFAULT && !strchr(reading->words[at], ',')))
-        return true;
-    refuse_word(reading, at, "could have a decimal mark or a thousands separator");
-    gm_help(reading->request->diag, "save the numbers without thousands separators, and write one "
-                                    "of them with a fourth decimal");
-    return false;
+    return true;
 }
 
 static bool has_numeral(const struct reading *reading, const double *values)
@@ -156,8 +125,8 @@ static void refuse_text(const struct reading *reading, size_t at, bool among_num
 {
     struct gm_diag *diag = reading->request->diag;
     if (gm_is_numeral(reading->words[at])) {
-        refuse_word(reading, at, "has another decimal mark than the numbers before it");
-        gm_help(diag, "write them all with a decimal point");
+        refuse_word(reading, at, "has another decimal mark than the one in use");
+        gm_help(diag, "write every number with one mark, which --decimal may name");
         return;
     }
     refuse_word(reading, at, "is not a number");
@@ -169,22 +138,21 @@ static void refuse_text(const struct reading *reading, size_t at, bool among_num
 }
 
 bool gm_read_words(const struct gm_request *request, const char *const *words,
-                   enum gm_mark_hint hint, double *values, struct gm_datum *datum)
+                   struct gm_notation notation, double *values, struct gm_datum *datum)
 {
     const struct reading reading = {request, words, datum};
-    const enum gm_decimal_mark marks[] = {hint == GM_HINT_COMMA ? GM_COMMA : GM_POINT,
-                                          hint == GM_HINT_COMMA ? GM_POINT : GM_COMMA};
-    size_t furthest = 0;
-    for (size_t i = 0; i < GM_COUNT(marks); i++) {
-        const size_t stop = read_numbers(&reading, marks[i], values);
-        if (stop == datum->count)
-            return check_mark(&reading, marks[i], hint);
-        furthest = MAX(furthest, stop);
-    }
+    enum gm_decimal_mark mark = notation.mark;
+    for (size_t at = 0; !mark && at < datum->count; at++)
+        mark = words[at] ? gm_mark_shown(words[at]) : GM_NO_MARK;
+    size_t at = 0;
+    while (at < datum->count && (!words[at] || read_word(words[at], mark, &values[at])))
+        at++;
+    if (at == datum->count)
+        return mark || check_unmarked(&reading, notation.is_point_usual);
     /* A stray word must not turn a column of numbers into levels. */
     const bool among_numbers = has_numeral(&reading, values);
     if (request->wanted->takes_levels && !among_numbers)
         return read_levels(&reading, values);
-    refuse_text(&reading, furthest, among_numbers);
+    refuse_text(&reading, at, among_numbers);
     return false;
 }

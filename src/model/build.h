@@ -2,6 +2,7 @@
 #ifndef GM_MODEL_BUILD_H
 #define GM_MODEL_BUILD_H
 
+#include "data/spelling.h"
 #include "model/model.h"
 #include "syntax/parse.h"
 #include "vm/machine.h"
@@ -18,6 +19,7 @@ struct gm_model_inputs {
     struct GM_LIST(const char *) data;  /* "FILE" or "X=FILE" */
     struct GM_LIST(const char *) sets;  /* "NAME=VALUE" */
     struct GM_LIST(const char *) inits; /* one for all chains, or one for each; the caller checks */
+    enum gm_decimal_mark decimal_mark;
 };
 
 /* `load` is relative to the folder of `source->name`. The result and its `ir` live in `arena`, and

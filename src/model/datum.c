@@ -103,6 +103,19 @@ static bool give_size(struct gm_lowering *l, const struct gm_declared *declared,
     return give(l, declared, value, origin);
 }
 
+/* An array given as [] has an extent of 0. That is the first one not known to be larger, unless
+ * another is known to be 0. */
+static bool must_be_empty(const struct gm_lowering *l, const struct gm_symbol *array, int dimension)
+{
+    const struct gm_node *subject = array->statement->subject;
+    for (size_t d = 0; d < gm_subscript_count(subject); d++) {
+        const double extent = gm_known_extent(l, gm_subscript(subject, d));
+        if (extent == 0 || (extent < 0 && (int)d < dimension))
+            return false;
+    }
+    return true;
+}
+
 static enum gm_lookup take_given_size(struct gm_builder *b, const struct gm_declared *declared)
 {
     struct gm_lowering *l = &b->l;
@@ -112,6 +125,8 @@ static enum gm_lookup take_given_size(struct gm_builder *b, const struct gm_decl
                          gm_format(l->arena, "the levels of %s", size->levels->column))
                    ? GM_DATUM_FOUND
                    : GM_DATUM_BAD;
+    const struct gm_symbol *source = NULL;
+    size_t extent = 0;
     for (size_t i = 0; i < size->sized.count; i++) {
         struct gm_symbol *array = size->sized.items[i];
         const struct gm_found *found = found_for(b, array);
@@ -120,13 +135,18 @@ static enum gm_lookup take_given_size(struct gm_builder *b, const struct gm_decl
         const int d = found->lookup == GM_DATUM_FOUND
                           ? dimension_sized(l, array, found->datum.rank, size)
                           : -1;
-        if (d >= 0)
-            return give_size(l, declared, found->datum.extents[d],
-                             gm_format(l->arena, "the size of %s", array->name))
-                       ? GM_DATUM_FOUND
-                       : GM_DATUM_BAD;
+        if (d < 0 || (found->datum.is_shapeless && !must_be_empty(l, array, d)))
+            continue;
+        source = array;
+        extent = found->datum.extents[d];
+        if (!found->datum.is_shapeless)
+            break;
     }
-    return GM_DATUM_ABSENT;
+    if (!source)
+        return GM_DATUM_ABSENT;
+    return give_size(l, declared, extent, gm_format(l->arena, "the size of %s", source->name))
+               ? GM_DATUM_FOUND
+               : GM_DATUM_BAD;
 }
 
 static bool refuse_absent(struct gm_builder *b, const struct gm_symbol *symbol)
@@ -218,6 +238,18 @@ static bool take_default(struct gm_lowering *l, const struct gm_declared *declar
            give(l, declared, gm_initial_values(l, declared, e), "its default");
 }
 
+/* A model with a default runs without the key, so nothing shows that the key is meant for it. */
+static bool refuse_other_case(struct gm_lowering *l, const struct gm_symbol *symbol,
+                              const struct gm_datum *datum)
+{
+    gm_error(l->diag, symbol->statement->subject->span,
+             "%s has a default, and %s has %s in another letter case, which could be meant for it",
+             symbol->name, datum->input->source.name, gm_span_excerpt(l->arena, datum->span));
+    gm_note(l->diag, datum->span, "it is here");
+    gm_help(l->diag, "spell the two alike, or give the value with --set %s=...", symbol->name);
+    return false;
+}
+
 /* A default that is not used may be wrong for the sizes in use, so it is not looked at. */
 static bool take_value(struct gm_builder *b, const struct gm_declared *declared)
 {
@@ -225,6 +257,9 @@ static bool take_value(struct gm_builder *b, const struct gm_declared *declared)
     const struct gm_found *found = found_for(b, symbol);
     if (found->lookup == GM_DATUM_BAD || !gather_levels(b, symbol))
         return false;
+    if (found->lookup == GM_DATUM_FOUND && found->datum.is_in_other_case &&
+        symbol->statement->value)
+        return refuse_other_case(&b->l, symbol, &found->datum);
     if (found->lookup == GM_DATUM_FOUND)
         return take_given(b, declared, &found->datum);
     const enum gm_lookup as_size =
@@ -249,7 +284,6 @@ bool gm_add_datum(struct gm_builder *b, struct gm_symbol *symbol)
                          "data is given, not drawn");
     if (!gm_lower_declaration(&b->l, symbol, &declared) || !take_value(b, &declared))
         return false;
-    if (symbol->is_target && symbol->array && symbol->array->has_nan)
-        gm_add_gaps(b, &declared);
-    return true;
+    const bool has_gaps = symbol->is_target && symbol->array && symbol->array->has_nan;
+    return !has_gaps || gm_add_gaps(b, &declared);
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_NAMED_STARTS = 10 };
+
 static bool add_file(struct gm_builder *b, struct gm_data *data, enum gm_origin origin,
                      const char *path, const char *name, struct gm_span asked_at)
 {
@@ -61,7 +63,8 @@ static bool add_setting(struct gm_builder *b, const char *text)
 bool gm_read_inputs(struct gm_builder *b, const struct gm_statements *statements,
                     const struct gm_model_inputs *inputs)
 {
-    const struct gm_data empty = {.arena = b->l.arena, .diag = b->l.diag};
+    const struct gm_data empty = {
+        .arena = b->l.arena, .diag = b->l.diag, .decimal_mark = inputs->decimal_mark};
     bool is_read = true;
     b->data = empty;
     for (size_t i = 0; is_read && i < statements->count; i++)
@@ -79,11 +82,53 @@ bool gm_read_inputs(struct gm_builder *b, const struct gm_statements *statements
     return is_read;
 }
 
+static void warn_of_unused_starts(struct gm_builder *b, const struct gm_input *file)
+{
+    struct gm_lowering *l = &b->l;
+    size_t next = 0, count = 0;
+    for (const char *label; (label = gm_unused_label(file, &next));) {
+        if (count++ >= MOST_NAMED_STARTS)
+            continue;
+        struct gm_nearest nearest = {.wanted = label};
+        for (size_t i = 0; i < b->model->variables.count; i++)
+            gm_nearest_offer(&nearest, b->model->variables.items[i].array->name);
+        gm_warning(l->diag, GM_NOWHERE, "%s gives a start for '%s', which is not used",
+                   file->source.name, gm_excerpt(l->arena, label));
+        gm_help(l->diag, "%s",
+                gm_nearest_help(l->arena, &nearest,
+                                "a start is for a var, or for missing cells that are drawn"));
+    }
+    if (count > MOST_NAMED_STARTS)
+        gm_warning(l->diag, GM_NOWHERE, "%s has %zu more starts that are not used",
+                   file->source.name, count - MOST_NAMED_STARTS);
+}
+
+static void warn_of_starts_among_data(struct gm_lowering *l, const struct gm_input *file)
+{
+    size_t next = 0;
+    for (const char *label; (label = gm_unused_label(file, &next));) {
+        const struct gm_symbol *symbol = gm_symbol_named(l, label);
+        if (!symbol || symbol->statement->kind != GM_STATEMENT_VAR)
+            continue;
+        gm_warning(l->diag, symbol->statement->subject->span,
+                   "%s is a var, so its value in %s is not used", label, file->source.name);
+        gm_help(l->diag, "give a start with --init, or declare it as data");
+    }
+}
+
 void gm_check_inputs_used(struct gm_builder *b)
 {
+    for (size_t i = 0; i < b->data.inputs.count; i++)
+        if (b->data.inputs.items[i]->origin != GM_FROM_SET)
+            warn_of_starts_among_data(&b->l, b->data.inputs.items[i]);
     gm_data_check_used(&b->data);
-    for (size_t i = 0; i < b->inits.count; i++)
-        gm_data_check_used(&b->inits.items[i]);
+    for (size_t i = 0; i < b->inits.count; i++) {
+        const struct gm_input *file = b->inits.items[i].inputs.items[0];
+        warn_of_unused_starts(b, file);
+        if (!file->is_used)
+            gm_error(b->l.diag, GM_NOWHERE, "%s gives no start that the model can use",
+                     file->source.name);
+    }
 }
 
 const struct gm_node *gm_level_count(const struct gm_statement *statement)
@@ -94,21 +139,20 @@ const struct gm_node *gm_level_count(const struct gm_statement *statement)
                : NULL;
 }
 
-/* An extent, if it is a number or a size that has its value already; else 0. */
-static size_t known_extent(const struct gm_lowering *l, const struct gm_node *extent)
+double gm_known_extent(const struct gm_lowering *l, const struct gm_node *extent)
 {
     const struct gm_symbol *size = gm_bare_datum(l, extent);
-    double value = extent->kind == GM_NODE_INT ? extent->number : 0;
+    double value = extent->kind == GM_NODE_INT ? extent->number : -1;
     if (size && size->array && size->array->values && size->array->rank == 0)
         value = size->array->values[0];
-    return value > 0 && value <= (double)GM_MAX_ELEMENTS ? (size_t)value : 0;
+    return value >= 0 && value <= (double)GM_MAX_ELEMENTS ? value : -1;
 }
 
 struct gm_found gm_look_up(struct gm_builder *b, struct gm_data *data,
                            const struct gm_symbol *symbol)
 {
     const struct gm_statement *statement = symbol->statement;
-    const bool is_data = statement->kind == GM_STATEMENT_DATA;
+    const bool is_data = statement->kind == GM_STATEMENT_DATA && data == &b->data;
     struct gm_wanted wanted = {.name = symbol->name,
                                .span = statement->subject->span,
                                .rank =
@@ -119,7 +163,8 @@ struct gm_found gm_look_up(struct gm_builder *b, struct gm_data *data,
                                .declared = b->names.items,
                                .declared_count = b->names.count};
     for (int d = 0; d < wanted.rank; d++)
-        wanted.extents[d] = known_extent(&b->l, gm_subscript(statement->subject, (size_t)d));
+        wanted.extents[d] =
+            (size_t)fmax(gm_known_extent(&b->l, gm_subscript(statement->subject, (size_t)d)), 0);
     struct gm_found found = {0};
     found.lookup = gm_data_find(data, &wanted, &found.datum);
     return found;

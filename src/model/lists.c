@@ -24,14 +24,47 @@ struct gm_monitor gm_monitor_whole(struct gm_ir *ir, const struct gm_array *arra
     return (struct gm_monitor){array->span, gm_place_whole(ir, array)};
 }
 
+/* A new name is an index, and so takes the whole extent. That is not what a level's text means, nor
+ * of any use in a monitor that has it only once. */
+static bool has_right_indices(struct gm_lowering *l, const struct gm_node *reference,
+                              const struct gm_target *target, bool is_monitor)
+{
+    const struct gm_expr *const *index = target->place.index;
+    for (size_t d = 0, rank = gm_subscript_count(reference); d < rank; d++) {
+        const struct gm_node *subscript = gm_subscript(reference, d);
+        if (subscript->kind != GM_NODE_NAME || gm_symbol_named(l, subscript->name) ||
+            index[d]->op != GM_INDEX)
+            continue;
+        const struct gm_symbol *size = target->symbol->sizes[d];
+        const struct gm_levels *levels = size ? size->levels : NULL;
+        size_t uses = 0, level = 0;
+        for (size_t other = 0; other < rank; other++)
+            uses += gm_uses_index(index[other], index[d]->index);
+        for (size_t k = 0; levels && k < levels->count; k++)
+            level = strcmp(levels->names[k], subscript->name) ? level : k + 1;
+        /* A level of one letter may well be meant as an index. */
+        if (level && (subscript->name[1] || (is_monitor && uses == 1)))
+            return gm_refuse(
+                l, subscript->span, gm_format(l->arena, "write its number, %zu", level),
+                "%s is a level of %s, and an index is a number", subscript->name, levels->column);
+        if (is_monitor && uses == 1)
+            return gm_refuse(l, subscript->span, "write a number, a range, or : for every element",
+                             "%s is not declared", subscript->name);
+    }
+    return true;
+}
+
 bool gm_lower_monitors(struct gm_lowering *l, const struct gm_nodes *references,
                        struct gm_monitors *monitors)
 {
     const struct gm_points once = gm_one_point(l);
     for (size_t i = 0; i < references->count; i++) {
         struct gm_target target;
-        if (!gm_lower_place(l, references->items[i], &once, &target))
+        if (!gm_lower_place(l, references->items[i], &once, &target) ||
+            !has_right_indices(l, references->items[i], &target, true))
             return false;
+        if (target.place.array->size && !gm_loop_size(&target.place.slice))
+            gm_warning(l->diag, references->items[i]->span, "this monitor has no element");
         GM_PUSH(l->arena, monitors, (struct gm_monitor){references->items[i]->span, target.place});
     }
     return true;
@@ -71,6 +104,7 @@ static bool lower_order(struct gm_lowering *l, enum gm_order_kind kind, struct g
         const struct gm_node *reference = references->items[i];
         struct gm_target target;
         if (!gm_lower_target(l, reference, &points, &target) ||
+            !has_right_indices(l, reference, &target, false) ||
             !gm_can_be_drawn(l, reference, target.symbol) ||
             !gm_is_rectangular(l, reference, &points) ||
             !gm_has_plain_slice(l, reference, &target.place) ||
@@ -78,6 +112,10 @@ static bool lower_order(struct gm_lowering *l, enum gm_order_kind kind, struct g
             return false;
         /* With these data it may have no element, or no missing cell. */
         const struct gm_array *array = target.place.array;
+        const bool is_option = span.source != target.symbol->statement->span.source;
+        const struct gm_loop named = gm_loop_join(&points.loop, &target.place.slice);
+        if (is_option && (array->kind != GM_VARIABLE || !gm_loop_size(&named)))
+            gm_warning(l->diag, reference->span, "this has nothing to draw, so it is left out");
         if (array->kind == GM_VARIABLE && array->size)
             GM_PUSH(l->arena, &order.members,
                     (struct gm_member){reference->span, array, target.place,

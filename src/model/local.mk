@@ -27,6 +27,7 @@ libgmrun_a_SOURCES += \
 	src/model/reduction.c \
 	src/model/scope.c \
 	src/model/scope.h \
+	src/model/starts.c \
 	src/model/statement.h \
 	src/model/subscript.c \
 	src/model/target.c \

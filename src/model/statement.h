@@ -56,7 +56,7 @@ const char *gm_declared_element(struct gm_lowering *l, const struct gm_declared 
 /* inputs.c */
 bool gm_read_inputs(struct gm_builder *b, const struct gm_statements *statements,
                     const struct gm_model_inputs *inputs);
-/* Reports each input that gave no declared name. */
+/* Reports each input that gave no declared name, and warns of each start that is not used. */
 void gm_check_inputs_used(struct gm_builder *b);
 
 struct gm_found {
@@ -73,6 +73,8 @@ const double *gm_fit(struct gm_lowering *l, const struct gm_declared *declared,
                      const struct gm_datum *datum, const struct gm_levels *levels);
 /* Of pointers to texts, for qsort() and bsearch(). */
 int gm_compare_texts(const void *a, const void *b);
+/* An extent, if it is a number or a size that has its value already; else -1. */
+double gm_known_extent(const struct gm_lowering *l, const struct gm_node *extent);
 /* The end J of the bounds in `data int g[N] in 1:J`, or NULL. */
 const struct gm_node *gm_level_count(const struct gm_statement *statement);
 
@@ -82,10 +84,21 @@ void gm_note_sizes(struct gm_lowering *l, struct gm_symbol *datum);
 bool gm_add_datum(struct gm_builder *b, struct gm_symbol *symbol);
 void gm_settle_size(struct gm_lowering *l, struct gm_symbol *size);
 
+/* starts.c */
+/* What --set and --init give one variable. An element that they leave out is gm_missing(). */
+struct gm_starts {
+    const double *for_all;         /* or NULL */
+    bool is_whole;                 /* `for_all` has every element */
+    const double *const *by_chain; /* NULL unless the chains differ */
+};
+
+bool gm_find_starts(struct gm_builder *b, const struct gm_declared *declared,
+                    struct gm_starts *starts);
+
 /* variable.c */
 bool gm_add_variable(struct gm_builder *b, struct gm_symbol *symbol);
 /* Makes the missing cells of a datum a variable. */
-void gm_add_gaps(struct gm_builder *b, const struct gm_declared *declared);
+bool gm_add_gaps(struct gm_builder *b, const struct gm_declared *declared);
 /* Appends a step that draws all of an array of the shape. */
 void gm_add_draw(struct gm_lowering *l, struct gm_steps *steps, const struct gm_array *array,
                  const struct gm_shape *shape, const struct gm_law *law);

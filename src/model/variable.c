@@ -65,7 +65,36 @@ static void add_array(struct gm_builder *b, const struct gm_declared *declared,
     GM_PUSH(b->l.arena, &b->model->variables, (struct gm_variable){array, is_observed});
 }
 
-void gm_add_gaps(struct gm_builder *b, const struct gm_declared *declared)
+/* A gap in a start that is given leaves the element at its declared start. */
+static void start_where_given(struct gm_builder *b, const struct gm_declared *declared,
+                              const struct gm_array *given)
+{
+    struct gm_ir *ir = b->l.ir;
+    const struct gm_loop loop = gm_shape_loop(&declared->shape);
+    const struct gm_expr *own = gm_load_at(ir, given, &loop);
+    add_start(b, declared,
+              gm_select(ir, gm_unary(ir, GM_IS_NA, own),
+                        gm_load_at(ir, declared->symbol->array, &loop), own));
+}
+
+/* Follows the declared start with those that are given. */
+static void add_given_starts(struct gm_builder *b, const struct gm_declared *declared,
+                             const struct gm_starts *starts)
+{
+    if (starts->for_all) {
+        struct gm_array *given = twin(&b->l, declared, GM_DATA);
+        gm_array_set_values(given, starts->for_all);
+        start_where_given(b, declared, given);
+    } else if (starts->by_chain) {
+        struct gm_array *given = twin(&b->l, declared, GM_VARIABLE);
+        given->has_nan = true;
+        GM_PUSH(b->l.arena, &b->model->chain_starts,
+                (struct gm_chain_start){given, starts->by_chain});
+        start_where_given(b, declared, given);
+    }
+}
+
+bool gm_add_gaps(struct gm_builder *b, const struct gm_declared *declared)
 {
     struct gm_arena *arena = b->l.arena;
     const struct gm_array *given = declared->symbol->given = declared->symbol->array;
@@ -83,32 +112,11 @@ void gm_add_gaps(struct gm_builder *b, const struct gm_declared *declared)
         values[i] = is_observed[i] ? given->values[i] : start;
     add_array(b, declared, is_observed);
     start_at(b, declared, values);
-}
-
-/* `values` is left NULL where the inputs have none. */
-static bool given_start(struct gm_builder *b, struct gm_data *data,
-                        const struct gm_declared *declared, const double **values)
-{
-    const struct gm_found found = gm_look_up(b, data, declared->symbol);
-    if (found.lookup != GM_DATUM_FOUND)
-        return found.lookup == GM_DATUM_ABSENT;
-    *values = gm_fit(&b->l, declared, &found.datum, NULL);
-    return *values != NULL;
-}
-
-/* After the declared start, each chain takes its own where it has one. */
-static void start_by_chain(struct gm_builder *b, const struct gm_declared *declared,
-                           const double *const *values)
-{
-    struct gm_ir *ir = b->l.ir;
-    const struct gm_loop loop = gm_shape_loop(&declared->shape);
-    struct gm_array *given = twin(&b->l, declared, GM_VARIABLE);
-    given->has_nan = true;
-    GM_PUSH(b->l.arena, &b->model->chain_starts, (struct gm_chain_start){given, values});
-    const struct gm_expr *own = gm_load_at(ir, given, &loop);
-    add_start(b, declared,
-              gm_select(ir, gm_unary(ir, GM_IS_NA, own),
-                        gm_load_at(ir, declared->symbol->array, &loop), own));
+    struct gm_starts starts;
+    if (!gm_find_starts(b, declared, &starts))
+        return false;
+    add_given_starts(b, declared, &starts);
+    return true;
 }
 
 void gm_model_prepare_start(const struct gm_model *model, struct gm_machine *machine, size_t lane,
@@ -148,24 +156,6 @@ static bool lower_start(struct gm_lowering *l, const struct gm_declared *declare
     return (start->law || start->value) && gm_reads_no_prediction(l, "a start");
 }
 
-/* Finds the starts of --set and --init. `by_chain` is left NULL unless the chains differ. */
-static bool find_starts(struct gm_builder *b, const struct gm_declared *declared,
-                        const double **for_all, const double *const **by_chain)
-{
-    const double **values = GM_NEW(b->l.arena, const double *, b->inits.count);
-    if (!given_start(b, &b->data, declared, for_all))
-        return false;
-    for (size_t i = 0; i < b->inits.count; i++) {
-        if (!given_start(b, &b->inits.items[i], declared, &values[i]))
-            return false;
-        if (values[i] && !*for_all && b->inits.count == 1)
-            *for_all = values[i];
-        if (values[i] && !*for_all)
-            *by_chain = values;
-    }
-    return true;
-}
-
 bool gm_add_variable(struct gm_builder *b, struct gm_symbol *symbol)
 {
     struct gm_lowering *l = &b->l;
@@ -173,23 +163,23 @@ bool gm_add_variable(struct gm_builder *b, struct gm_symbol *symbol)
     if (!gm_lower_declaration(l, symbol, &declared))
         return false;
     struct written_start start = {0};
-    const double *for_all = NULL, *const *by_chain = NULL;
-    const bool is_right =
-        lower_start(l, &declared, &start) && find_starts(b, &declared, &for_all, &by_chain);
+    struct gm_starts given = {0};
+    const bool is_right = lower_start(l, &declared, &start) && gm_find_starts(b, &declared, &given);
 
     /* A wrong start leaves the variable declared, so that what reads it is still looked at. */
     add_array(b, &declared, NULL);
     if (!is_right)
         return false;
-    if (for_all)
-        start_at(b, &declared, for_all);
-    else if (start.law)
+    if (given.is_whole) {
+        start_at(b, &declared, given.for_all);
+        return true;
+    }
+    if (start.law)
         gm_add_draw(l, &b->model->starts, symbol->array, &declared.shape, start.law);
     else
         add_start(b, &declared, start.value);
-    if (by_chain)
-        start_by_chain(b, &declared, by_chain);
-    const bool is_suspect = start.value && !for_all && gm_is_fixed(start.value) &&
+    add_given_starts(b, &declared, &given);
+    const bool is_suspect = start.value && gm_is_fixed(start.value) &&
                             (start.value->may_fail || start.value->lo < symbol->array->lo ||
                              start.value->hi > symbol->array->hi);
     return !is_suspect || gm_initial_values(l, &declared, start.value);

@@ -35,6 +35,29 @@ static const struct example examples[] = {
     {"note,y\na;b,1.5\nc;d,2\n", SAME},
     {"caf\xE9,y\n\xE9,1.5\n\xE8,2\n", SAME},
 
+    /* Comments and titles, whatever they hold. */
+    {"# trial 3, north field, dry weights\nid,y\n1,1.5\n2,2\n", SAME},
+    {"#trial 3, north field, dry weights\nid,y\n1,1.5\n2,2\n", SAME},
+    {"Trial 3, north field, dry weights, in kg, by plot\nid,y\n1,1.5\n2,2\n", SAME},
+    {"Trial 3, north field\ny\n1.5\n2\n", SAME},
+    {"# a; b; c\n# d; e; f\n# g; h; i\n# j; k; l\nid,y\n1,1.5\n2,2\n", SAME},
+    {"# x, y\nid,y\n1,1.5\n2,2\n", SAME},
+    {"# a, \"b\nid,y\n1,1.5\n# c, \"d\n2,2\n", SAME},
+    {"# a, b\ny\n1,5\n2\n", SAME},
+    {"id,y\n1,1.5\n# 9,100\n  # 8,100\n#\n2,2\n# 7,100", SAME},
+    {"id y\n1 1.5\n# 9 100\n2 2\n", SAME},
+    {"id;y\n1;1,5\n# 9;100.5\n2;2\n", SAME},
+    {"id,y\n1,1.5\n#checked\n\"# by A, and B\",\n2,2\n", SAME},
+    {"id,y\n1,1.5\n2,2\n\nSource: a survey, by post, of farms\n", SAME},
+    {"id,y\n#1,1.5\n#2,2\n", SAME},
+    {"id,y\n#N/A,1.5\n\"#2\",2\n", SAME},
+    {"#,y\n1,1.5\n2,2\n", SAME},
+    {"note,y\n\"a\n# b\",1.5\nc,2\n", SAME},
+    {"id,y\n1,1.5\n#9,100\n2,2\n", .answer = "!could be data, or a comment"},
+    {"y\nwest\n#east\n", .answer = "!could be data, or a comment", LEVELS},
+    {"# 9,9\n1,2\n# 9,9\n3,4\n", SAME_MATRIX},
+    {"#9,9\n1,2\n3,4\n", .answer = "!could be data, or a comment", MATRIX},
+
     /* Numbers. */
     {"y\n-.5\n+3\n1e+05\n\u22122\nTRUE\nfalse\n-Inf\n", .answer = "y[7] -0.5 3 100000 -2 1 0 -inf"},
     {"i,y\n1,\"1,234.5\"\n2,\"2,000\"\n", .answer = "y[2] 1234.5 2000"},
@@ -57,7 +80,8 @@ static const struct example examples[] = {
     {"y\n1\n\"\"\n3\n", .answer = "y[3] 1 NA 3"},
     {"y\n1\n\n3\n", .answer = "y[2] 1 3"},
     {"y\n1\n\n3\n", .answer = "!a blank row could be", OR_NA},
-    {"y\n1\n\n3\n", .answer = "y[3] 1 NA 3", OR_NA, .wanted.extents = {3}},
+    {"y\n1\n\n3\n", .answer = "!a blank row could be", OR_NA, .wanted.extents = {3}},
+    {"y\n1\n\n3\n", .answer = "y[2] 1 3", OR_NA, .wanted.extents = {2}},
     {"x,y\n1,1\n\n3,3\n", .answer = "y[2] 1 3", OR_NA},
 
     /* Levels. */
@@ -86,6 +110,9 @@ static const struct example examples[] = {
 
     /* Whole tables. */
     {"1,2\n3,4\n", SAME_MATRIX},
+    {".chain,.iteration,.draw,mu,X[1],X[2],z[1]\n1,1,1,9,1,2,9\n1,2,2,9,3,4,9\n", SAME_MATRIX},
+    {"\"\",X[1],X[2],.chain\n1,1,2,1\n2,3,4,1\n", SAME_MATRIX},
+    {".chain,.iteration,.draw,z[1]\n1,1,1,9\n", .answer = "!it holds draws", MATRIX},
     {"1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n", SAME_MATRIX},
     {"a,b\n1,2\n3,4\n", SAME_MATRIX},
     {"Title\n\n1,2,\n3,4,\n", SAME_MATRIX},

@@ -34,11 +34,9 @@ END_TEST
 
 START_TEST(unused_inputs_are_errors)
 {
-    ck_assert(gm_data_add_setting(&data, "rh", "1"));
     ck_assert(add_text(GM_FROM_LOAD, "dry.weight,site\n1,2\n", NULL));
     ck_assert_str_eq(ask((struct gm_wanted){.name = "rho"}), "absent");
     ck_assert(!gm_data_check_used(&data));
-    ck_assert_ptr_nonnull(strstr(messages(), "named 'rh'"));
     ck_assert_ptr_nonnull(strstr(messages(), "it has dry_weight, site"));
 }
 END_TEST
