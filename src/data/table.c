@@ -167,7 +167,9 @@ static bool check_total(const struct gm_sheet *sheet, const struct gm_request *r
 static bool has_hash(const struct gm_sheet *sheet, size_t row)
 {
     const char *first = gm_sheet_cell(sheet, row, 0);
-    return *first == '#' && !gm_spells_missing(first);
+    /* #N/A, #REF! and #NAME? are what a spreadsheet's formulas give. */
+    return *first == '#' && !gm_spells_missing(first) &&
+           strcspn(first, "!?") >= strcspn(first, " ");
 }
 
 static bool add_row(const struct gm_sheet *sheet, const struct gm_request *request,
@@ -175,7 +177,9 @@ static bool add_row(const struct gm_sheet *sheet, const struct gm_request *reque
 {
     const struct gm_sheet_row *cells = row_at(sheet, row);
     const bool fits = cells->count >= body->reached && filled_width(sheet, row) <= body->width;
-    if (may_be_comment && (!fits || cells->filled < MIN(body->width, 2)))
+    /* A spreadsheet pads a comment with cells, and quotes one that has commas. */
+    if (may_be_comment && (!fits || (cells->filled < MIN(body->width, 2) &&
+                                     strchr(" ", gm_sheet_cell(sheet, row, 0)[1]))))
         return true;
     if (may_be_comment && sheet->source->text[cells->offset] != '"') {
         gm_unreadable(request, gm_sheet_span(sheet, row, 0), "a row could be data, or a comment");

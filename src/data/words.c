@@ -4,9 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Levels this short may differ by letter case alone, as the genotypes Aa and aa do. */
-enum { SHORT_LEVEL = 2 };
-
 struct reading {
     const struct gm_request *request;
     const char *const *words;
@@ -67,8 +64,6 @@ static void warn_of_twins(const struct reading *reading)
         const char *level = reading->datum->levels[k];
         g_autofree char *plain = g_utf8_normalize(level, -1, G_NORMALIZE_NFKC);
         const size_t length = strlen(plain) - g_str_has_suffix(plain, ".");
-        if (length <= SHORT_LEVEL)
-            continue;
         char *key = g_utf8_casefold(plain, (gssize)length);
         const char *const *twin = g_hash_table_lookup(seen, key);
         g_hash_table_insert(seen, key, (gpointer)&reading->datum->levels[k]);

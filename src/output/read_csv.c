@@ -126,8 +126,13 @@ static void take_cell(void *field, size_t length, void *context)
     struct pass *pass = context;
     const char *text = length ? field : "";
     const size_t column = pass->column++;
-    if (length && pass->roles && csv_get_delim(&pass->parser) == ';')
+    /* Semicolons go with decimal commas, and a point among them could part thousands. */
+    if (length && pass->roles && !pass->has_failed && csv_get_delim(&pass->parser) == ';') {
+        if (strchr(text, '.'))
+            pass->has_failed =
+                !gm_lines_fail(pass->lines, "with semicolons, write decimal commas and no points");
         g_strdelimit(field, ",", '.');
+    }
     if (!pass->roles)
         GM_PUSH(pass->arena, &pass->headings, gm_format(pass->arena, "%s", gm_csv_original(text)));
     else if (column < pass->headings.count && !pass->has_failed)

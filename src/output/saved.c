@@ -196,7 +196,7 @@ static bool join(void *context, struct gm_block block)
 
 bool gm_saved_read(const struct gm_saved *saved, struct gm_block_taker taker, struct gm_diag *diag)
 {
-    g_autofree struct trace *traces = g_new0(struct trace, saved->layout.chains);
+    struct trace *traces = g_new0(struct trace, saved->layout.chains);
     struct joiner joiner = {.layout = &saved->layout, .taker = taker, .traces = traces};
     bool is_read = true;
     for (size_t i = 0; is_read && i < saved->count; i++) {
@@ -204,5 +204,7 @@ bool gm_saved_read(const struct gm_saved *saved, struct gm_block_taker taker, st
         is_read = file->kind->read(file, (struct gm_block_taker){join, &joiner}, diag);
         joiner.first_chain += file->lengths.count;
     }
-    return is_read && are_distinct(traces, saved->layout.chains, diag);
+    is_read = is_read && are_distinct(traces, saved->layout.chains, diag);
+    g_free(traces);
+    return is_read;
 }

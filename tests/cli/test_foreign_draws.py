@@ -42,6 +42,8 @@ class ForeignDraws(CommandTest):
                      table("chain,draw,x", rows, ";").replace(".", ",")):
             self.write("d.csv", text)
             self.assertEqual(self.rows("d.csv"), clean, text[:30])
+        self.write("d.csv", "chain;x\n1;1.000\n")
+        self.fails("--summarize d.csv", "d.csv:2: with semicolons")
 
     def test_variables_may_be_called_as_counters_are(self):
         self.write("d.csv", ".chain,.iteration,.draw,chain,draw,iteration\n1,1,1,5,6,7\n")

@@ -54,6 +54,8 @@ static const struct example examples[] = {
     {"#,y\n1,1.5\n2,2\n", SAME},
     {"note,y\n\"a\n# b\",1.5\nc,2\n", SAME},
     {"id,y\n1,1.5\n#9,100\n2,2\n", .answer = "!could be data, or a comment"},
+    {"id,y\n1,1.5\n#9,\n", .answer = "!could be data, or a comment"},
+    {"y,x\n1,2\n#REF!,\n", .answer = "!\"#REF!\" is not a number"},
     {"y\nwest\n#east\n", .answer = "!could be data, or a comment", LEVELS},
     {"# 9,9\n1,2\n# 9,9\n3,4\n", SAME_MATRIX},
     {"#9,9\n1,2\n3,4\n", .answer = "!could be data, or a comment", MATRIX},
