@@ -2,6 +2,8 @@
 
 #include "verify/transition.h"
 
+#include <math.h>
+
 enum { TRIES = 4, MOST_CELLS = 256 };
 
 static bool is_fault(struct gm_reading reading)
@@ -29,31 +31,55 @@ static bool move_is_wrong(struct gm_examiner *examiner, const struct gm_move *mo
     return true;
 }
 
-static bool cell_is_wrong(struct gm_examiner *examiner, struct gm_move *spare,
-                          struct gm_state_cell cell)
+static bool site_is_wrong(struct gm_examiner *examiner, struct gm_move *spare,
+                          struct gm_draw_site site)
 {
-    const struct gm_draw_site site = gm_full_site(&examiner->subjects, cell);
-    for (int i = 0; site.subject && i < TRIES; i++)
+    for (int i = 0; i < TRIES; i++)
         if (gm_move_propose(&examiner->bench, spare, site) && move_is_wrong(examiner, spare))
             return true;
     return false;
 }
 
-/* The density of what a block leaves out comes from the full conditionals of those elements. */
-static bool rest_is_wrong(struct gm_examiner *examiner, const struct gm_move *move,
-                          const struct gm_integral *rest)
+/* What no move shows: the variable's own line of the joint forbids its value, or its conditional is
+ * a point where the joint is not. */
+static bool support_is_wrong(struct gm_examiner *examiner, struct gm_move *spare,
+                             struct gm_draw_site site)
+{
+    struct gm_bench *bench = &examiner->bench;
+    gm_move_stay(bench, spare, site);
+    const bool is_point = gm_move_weigh(bench, spare).is_point;
+    if (is_point)
+        *spare->to += 1e-3 * (1 + fabs(*spare->to));
+    struct gm_joint_view *view = gm_joint_probe(examiner, spare).joint;
+    const struct gm_change joint = gm_joint_weigh(bench, view, spare);
+    for (size_t i = 0; joint.from == -INFINITY && i < view->lines.count; i++) {
+        const struct gm_expr *value = view->lines.items[i]->value;
+        if (view->line_deltas[i] == -INFINITY && value &&
+            gm_set_has(value->variables, site.subject->array->id))
+            return true;
+    }
+    return is_point && isfinite(joint.delta);
+}
+
+/* The density of what a block leaves out comes from the full conditionals of those elements. They
+ * are tried before the block's move and after it. */
+static void blame_rest(struct gm_examiner *examiner, const struct gm_move *block)
 {
     struct gm_bench *bench = &examiner->bench;
     struct gm_move *spare = GM_NEW(bench->arena, struct gm_move, 1);
     *spare = gm_move_make(bench, &examiner->subjects);
-    const size_t count = rest->cells.count, stride = 1 + count / MOST_CELLS;
+    const struct gm_state_cells cells = block->rest->cells;
     for (int is_done = 0; is_done <= 1; is_done++) {
-        for (size_t i = 0; i < count; i += stride)
-            if (cell_is_wrong(examiner, spare, rest->cells.items[count - 1 - i]))
-                return true;
-        (is_done ? gm_move_undo : gm_move_do)(bench, move);
+        for (size_t i = 0; i < cells.count; i += 1 + cells.count / MOST_CELLS) {
+            const struct gm_draw_site site =
+                gm_full_site(&examiner->subjects, cells.items[cells.count - 1 - i]);
+            if (site.subject && site_is_wrong(examiner, spare, site))
+                return;
+            if (site.subject && support_is_wrong(examiner, spare, site))
+                examiner->reading.culprit = site;
+        }
+        (is_done ? gm_move_undo : gm_move_do)(bench, block);
     }
-    return false;
 }
 
 /* The move is at fault, or for a reduced site perhaps what it leaves out. */
@@ -65,7 +91,7 @@ static bool is_wrong(struct gm_examiner *examiner, const struct gm_move *move)
     if ((!block->rest && gm_make_block(examiner, block)) ||
         !fails(examiner, gm_joint_probe(examiner, block)))
         return false;
-    rest_is_wrong(examiner, block, block->rest);
+    blame_rest(examiner, block);
     return true;
 }
 
@@ -86,7 +112,7 @@ void gm_narrow_blame(struct gm_examiner *examiner)
     if (!examiner->bench.model->has_joint || !is_fault(examiner->reading))
         return;
     if (probe.identity == GM_JOINT && a->rest)
-        rest_is_wrong(examiner, a, a->rest);
+        blame_rest(examiner, a);
     if (!b || is_wrong(examiner, a) || is_wrong(examiner, b) || probe.identity == GM_REDUCED)
         return;
     /* The joint agrees with itself around the rectangle of the two moves, so one of the four sides

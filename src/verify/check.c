@@ -124,21 +124,37 @@ static bool state_is_possible(struct check *check)
     return true;
 }
 
+/* The examiner's probe, kept while others of one move are made. */
+struct finding {
+    struct gm_move a;
+    struct gm_probe probe;
+    struct gm_reading reading;
+};
+
+static struct finding set_aside(struct gm_examiner *examiner)
+{
+    const struct finding finding = {examiner->a, examiner->probe, examiner->reading};
+    examiner->a = gm_move_make(&examiner->bench, &examiner->subjects);
+    return finding;
+}
+
+static void put_back(struct gm_examiner *examiner, const struct finding *finding)
+{
+    examiner->a = finding->a;
+    examiner->probe = finding->probe;
+    examiner->reading = finding->reading;
+}
+
 /* Whether the probe that failed did so at a possible state. If so, the examiner still has it. */
 static bool failure_stands(struct check *check)
 {
     struct gm_examiner *examiner = check->examiner;
     if (examiner->reading.outcome == GM_IMPOSSIBLE)
         return false;
-    const struct gm_move failed = examiner->a;
-    const struct gm_probe probe = examiner->probe;
-    const struct gm_reading reading = examiner->reading;
-    examiner->a = gm_move_make(check->bench, &examiner->subjects);
+    const struct finding finding = set_aside(examiner);
     if (!state_is_possible(check))
         return false;
-    examiner->a = failed;
-    examiner->probe = probe;
-    examiner->reading = reading;
+    put_back(examiner, &finding);
     return true;
 }
 
@@ -230,7 +246,7 @@ static bool passes_round(struct check *check)
 /* A chain that has left the joint's support no longer shows which draw did that. The starts may. */
 static bool finds_first_misstep(struct check *check)
 {
-    if (!check->bench->model->has_joint || gm_sweeper_start(check->sweeper))
+    if (gm_sweeper_start(check->sweeper))
         return false;
     for (size_t i = 0; i < check->turns.count; i++) {
         struct gm_subject *subject = check->turns.items[i];
@@ -244,16 +260,33 @@ static bool finds_first_misstep(struct check *check)
     return false;
 }
 
+/* If the starts show nothing, the examiner and the variables are put back as they were. */
+static bool blames_first_misstep(struct check *check)
+{
+    struct gm_bench *bench = check->bench;
+    const struct gm_model *model = bench->model;
+    const double **values = GM_NEW(bench->arena, const double *, model->variables.count);
+    for (size_t v = 0; v < model->variables.count; v++) {
+        const struct gm_array *array = model->variables.items[v].array;
+        values[v] =
+            GM_COPY(bench->arena, double, gm_machine_values(bench->machine, array), array->size);
+    }
+    const struct finding finding = set_aside(check->examiner);
+    if (finds_first_misstep(check))
+        return true;
+    put_back(check->examiner, &finding);
+    for (size_t v = 0; v < model->variables.count; v++)
+        gm_machine_write(bench->machine, model->variables.items[v].array, 0, values[v]);
+    return false;
+}
+
 /* The chain has found no possible state. */
 static enum gm_verdict verdict_of_seeking(struct check *check)
 {
     if (check->fault)
         return GM_CHECK_STOPPED;
-    if (finds_first_misstep(check))
+    if ((check->bench->model->has_joint && blames_first_misstep(check)) || check->must_be_possible)
         return GM_CHECK_FAILED;
-    /* With a joint the chain is back at its starts, and must seek again to have a state to show. */
-    if (check->must_be_possible && (!check->bench->model->has_joint || !seek_possible_state(check)))
-        return check->fault ? GM_CHECK_STOPPED : GM_CHECK_FAILED;
     for (size_t i = 0; i < check->turns.count; i++)
         check->turns.items[i]->record.skip = no_possible_state;
     return GM_CHECK_PASSED;

@@ -306,8 +306,15 @@ static void explain_joint(const struct report *report)
 {
     const struct gm_move *a = report->probe->a;
     const bool is_transition = a->site.subject->conditional->is_transition;
-    gm_error(report->diag, span_of(a), "the %s of %s disagrees with the joint block",
-             is_transition ? "transition" : "conditional", name_of(report, a));
+    const struct gm_draw_site culprit = report->reading.culprit;
+    const struct gm_draw_site site = culprit.subject ? culprit : a->site;
+    gm_error(report->diag, site.subject->conditional->span,
+             "the %s of %s disagrees with the joint block",
+             is_transition ? "transition" : "conditional", gm_site_name(report->bench, site));
+    if (culprit.subject)
+        gm_note(report->diag, span_of(a),
+                "the values that it allows differ from the joint's, as a move of this shows, which "
+                "leaves it out");
     if (is_transition && report->probe->identity == GM_JOINT)
         gm_help(report->diag, "it does not read its old value, so to leave the joint invariant it "
                               "must be the full conditional");

@@ -42,6 +42,7 @@ struct gm_reading {
     const struct gm_move *forbidder; /* whose conditional forbids; NULL for the joint */
     bool needs_both;                 /* it forbids only the state after both moves */
     bool joint_allows;               /* what it forbids; known only once blame is narrowed */
+    struct gm_draw_site culprit;     /* likewise: what the block leaves out, if at fault */
     bool is_doubtful;                /* it was skipped with a sign of a fault, but no proof */
     const char *reason;              /* why it was skipped */
 };

@@ -54,6 +54,11 @@ static const struct {
     {"var real x = 0, y = 0 schedule s { block(x, y) }", "y ~ normal(x, sd = 1)",
      "x without y ~ normal(0, sd = 2)", "x ~ normal(0, sd = 1) y ~ normal(x, sd = 1)",
      "of x disagrees with the joint"},
+    /* A point, which has no move of its own. */
+    {"var int k in 0:1 = 1 var real b = 0 schedule s { block(k, b) }",
+     "k without b ~ bernoulli(0.9)", "b ~ if k then normal(0, sd = 1) else point(1)",
+     "k ~ bernoulli(0.9) b ~ if k then normal(0, sd = 1) else point(0)",
+     "of b disagrees with the joint"},
     /* The chain never comes back to a possible state. */
     {"var real mu = 0, z[2] = 1", "mu ~ normal(sum(z) / 3, prec = 3)",
      "z[i] ~ normal(mu, sd = 1) within(-inf, 0)",

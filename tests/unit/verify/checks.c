@@ -121,6 +121,7 @@ START_TEST(a_sample_of_slips_is_caught)
     const struct catch_count count = survey_folder(SOURCE_TOP "/models", 15, 1, NULL).all;
     const double harmful = (double)(count.ran - count.harmless);
     ck_assert_double_ge(harmful, 40);
+    ck_assert_uint_eq(count.misplaced, 0);
     ck_assert_double_ge((double)count.quick, 0.85 * harmful);
     ck_assert_double_ge((double)count.thorough, 0.925 * harmful);
 }

@@ -30,6 +30,7 @@ int main(int count, char **arguments)
     for (int slip = 0; slip < SLIPS; slip++)
         print_row(slip_names[slip], survey.by_slip[slip]);
     print_row("all", survey.all);
+    printf("\nblamed on another line: %zu\n", survey.all.misplaced);
     const bool is_enough = survey.all.ran >= 500 && share(survey.all.quick, survey.all) >= 95 &&
                            share(survey.all.thorough + survey.all.listed, survey.all) >= 99;
     return is_enough ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -70,7 +70,20 @@ static bool moves_a_density(const struct trial *right, const struct trial *wrong
     return differs;
 }
 
-static struct catch_count judge(const struct trial *right, struct trial *wrong, uint64_t seed)
+/* Whether the first message stands at the conditional that the slip is in. */
+static bool blames_slip(const struct trial *right, const struct mutant *mutant, const char *said)
+{
+    for (size_t c = 0; c < right->model->conditionals.count; c++) {
+        const struct gm_span span = right->model->conditionals.items[c].span;
+        if (span.begin <= mutant->span.begin && mutant->span.begin < span.end)
+            return g_str_has_prefix(said, gm_format(right->arena, "%s:%zu:", span.source->name,
+                                                    gm_span_position(span).line));
+    }
+    return false;
+}
+
+static struct catch_count judge(const struct trial *right, const struct mutant *mutant,
+                                struct trial *wrong, uint64_t seed)
 {
     if (!wrong->plan || !runs(wrong, seed))
         return (struct catch_count){0};
@@ -80,6 +93,7 @@ static struct catch_count judge(const struct trial *right, struct trial *wrong, 
     const bool thorough = trial_check(wrong, seed, true) != GM_CHECK_PASSED;
     return (struct catch_count){.ran = 1,
                                 .quick = quick,
+                                .misplaced = quick && !blames_slip(right, mutant, wrong->said),
                                 .thorough = thorough,
                                 .listed =
                                     strstr(wrong->said, "forbids what the joint allows") != NULL};
@@ -91,6 +105,7 @@ static void add_count(struct catch_count *total, struct catch_count count)
     total->harmless += count.harmless;
     total->quick += count.quick;
     total->thorough += count.thorough;
+    total->misplaced += count.misplaced;
     total->listed += count.listed;
 }
 
@@ -100,11 +115,12 @@ static void list(FILE *out, const struct mutant *mutant, struct catch_count coun
     const struct gm_position at = gm_span_position(span);
     fprintf(out, "%s:%zu:%zu: '%.*s' to '%s': %s\n", span.source->name, at.line, at.column,
             (int)(span.end - span.begin), span.source->text + span.begin, mutant->instead,
-            count.harmless   ? "moves no log density"
-            : count.thorough ? "caught by --check only"
-            : count.quick    ? "caught by the quick check only"
-            : count.listed   ? "warned of by --check"
-                             : "not caught");
+            count.harmless    ? "moves no log density"
+            : count.misplaced ? "blamed on another line"
+            : count.thorough  ? "caught by --check only"
+            : count.quick     ? "caught by the quick check only"
+            : count.listed    ? "warned of by --check"
+                              : "not caught");
 }
 
 struct survey survey_folder(const char *folder, size_t stride, uint64_t seed, FILE *out)
@@ -126,10 +142,10 @@ struct survey survey_folder(const char *folder, size_t stride, uint64_t seed, FI
             const struct mutant *mutant = &mutants.items[m];
             struct trial *wrong =
                 trial_new(paths.gl_pathv[p], mutant_text(right->arena, mutant), NULL);
-            const struct catch_count count = judge(right, wrong, gm_key(seed, number));
+            const struct catch_count count = judge(right, mutant, wrong, gm_key(seed, number));
             add_count(&survey.by_slip[mutant->slip], count);
             add_count(&survey.all, count);
-            if (out && count.ran && !(count.quick && count.thorough))
+            if (out && count.ran && (count.misplaced || !(count.quick && count.thorough)))
                 list(out, mutant, count);
             trial_free(wrong);
         }
