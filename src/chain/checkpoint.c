@@ -59,6 +59,9 @@ struct gm_checkpoint {
     struct saved_state *states; /* each chain's last */
     uint64_t waste;             /* the bytes of earlier states */
     int64_t committed_at;
+    /* States have their own clock: one that follows a slow sweep's draw must not wait for the next.
+     */
+    int64_t states_committed_at;
     double *chunk; /* has room for a draw at least */
     size_t chunk_draws;
 };
@@ -288,7 +291,7 @@ static struct gm_checkpoint *checkpoint_new(const struct gm_checkpoint_request *
     checkpoint->states = GM_NEW(arena, struct saved_state, request->chains);
     checkpoint->chunk = GM_NEW(arena, double, MAX(CHUNK_NUMBERS, request->columns));
     checkpoint->chunk_draws = MAX(CHUNK_NUMBERS / request->columns, 1);
-    checkpoint->committed_at = g_get_monotonic_time();
+    checkpoint->committed_at = checkpoint->states_committed_at = g_get_monotonic_time();
     pthread_mutex_init(&checkpoint->lock, NULL);
     return checkpoint;
 }
@@ -427,10 +430,13 @@ static void lock_to_add(struct gm_checkpoint *checkpoint)
     checkpoint->ends_in_own = true;
 }
 
-static bool commit_if_due_and_unlock(struct gm_checkpoint *checkpoint)
+static bool commit_if_due_and_unlock(struct gm_checkpoint *checkpoint, int64_t *last_time)
 {
-    if (g_get_monotonic_time() - checkpoint->committed_at >= GM_SAVE_MICROSECONDS)
+    const int64_t now = g_get_monotonic_time();
+    if (now - *last_time >= GM_SAVE_MICROSECONDS) {
+        *last_time = now;
         commit(checkpoint);
+    }
     const bool has_worked = !checkpoint->journal.error;
     pthread_mutex_unlock(&checkpoint->lock);
     return has_worked;
@@ -446,7 +452,7 @@ bool gm_checkpoint_add_states(struct gm_checkpoint *checkpoint, size_t first, si
         append(checkpoint, (struct record){STATE_RECORD, {(uint32_t)(first + i)}, sweep},
                states + i * size, size * sizeof *states);
     }
-    return commit_if_due_and_unlock(checkpoint);
+    return commit_if_due_and_unlock(checkpoint, &checkpoint->states_committed_at);
 }
 
 bool gm_checkpoint_add_draws(struct gm_checkpoint *checkpoint, size_t chain, size_t count,
@@ -455,5 +461,5 @@ bool gm_checkpoint_add_draws(struct gm_checkpoint *checkpoint, size_t chain, siz
     lock_to_add(checkpoint);
     append(checkpoint, (struct record){DRAWS_RECORD, {(uint32_t)chain}, count}, values,
            count * checkpoint->preamble.columns * sizeof *values);
-    return commit_if_due_and_unlock(checkpoint);
+    return commit_if_due_and_unlock(checkpoint, &checkpoint->committed_at);
 }

@@ -42,7 +42,7 @@ static struct gm_code *compile_starts(const struct upgrade *upgrade)
 
 static bool prepare(struct upgrade *upgrade, const struct gm_manifest *manifest)
 {
-    if (manifest == upgrade->manifest)
+    if (upgrade->offsets && manifest == upgrade->manifest)
         return true;
     upgrade->manifest = manifest;
     upgrade->offsets = gm_manifest_match(upgrade->arena, manifest, upgrade->plan);

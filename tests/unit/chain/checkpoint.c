@@ -153,6 +153,22 @@ START_TEST(each_state_keeps_its_own_manifest)
     ck_assert(gm_checkpoint_close(checkpoint, &diag));
 }
 
+START_TEST(the_state_after_a_slow_sweep_is_committed_with_its_draw)
+{
+    struct gm_checkpoint *checkpoint = open_saved();
+    g_usleep(GM_SAVE_MICROSECONDS);
+    ck_assert(gm_checkpoint_add_draws(checkpoint, 1, 1, draws));
+    ck_assert(gm_checkpoint_add_states(checkpoint, 1, 1, EPOCH, states));
+    GString *if_killed = saved_bytes();
+    ck_assert(gm_checkpoint_close(checkpoint, &diag));
+    replace_saved(if_killed->str, if_killed->len);
+    g_string_free(if_killed, true);
+
+    checkpoint = open_saved();
+    ck_assert_uint_eq(gm_checkpoint_mark(checkpoint, 1).sweep, EPOCH);
+    ck_assert(gm_checkpoint_close(checkpoint, &diag));
+}
+
 START_TEST(earlier_states_do_not_pile_up)
 {
     enum { STATE_SIZE = 20000, SAVES = 10 };
@@ -185,6 +201,7 @@ TCase *checkpoint_cases(void)
     tcase_add_test(cases, what_a_killed_run_never_committed_is_dropped);
     tcase_add_test(cases, another_run_is_refused);
     tcase_add_test(cases, each_state_keeps_its_own_manifest);
+    tcase_add_test(cases, the_state_after_a_slow_sweep_is_committed_with_its_draw);
     tcase_add_test(cases, earlier_states_do_not_pile_up);
     return cases;
 }
