@@ -34,6 +34,12 @@ static inline bool gm_is_missing(double value)
     return (union gm_bits){.value = value}.bits == GM_MISSING_BITS;
 }
 
+/* Whether it is a number such as 3 or 0.25, which no rounding is likely to have made. */
+static inline bool gm_has_few_digits(double value)
+{
+    return value > -0x1p20 && value < 0x1p20 && (double)(int32_t)(value * 1024) == value * 1024;
+}
+
 static inline size_t gm_divide_up(size_t count, size_t by)
 {
     return count / by + (count % by != 0);

@@ -1,5 +1,6 @@
 #include "chain/run.h"
 
+#include "chain/audit.h"
 #include "chain/crew.h"
 #include "chain/upgrade.h"
 #include "chain/watch.h"
@@ -265,11 +266,16 @@ static void continue_from_checkpoint(struct run *run)
         !gm_checkpoint_replay(run->checkpoint, run->job.sampling->draws, run->listener);
 }
 
-static struct gm_workload workload_of(const struct run *run)
+static size_t count_sweeps(const struct gm_sampling *sampling)
 {
-    const struct gm_assignment *job = &run->job;
-    const double sweeps = (double)run->sweeps + 1;
-    const double taking = run->listener->cost * (double)job->recording->columns.count;
+    return sampling->first_draw + (sampling->draws - 1) * sampling->thin;
+}
+
+/* `number_cost` is that of the listener. */
+static struct gm_workload workload_of(const struct gm_assignment *job, double number_cost)
+{
+    const double sweeps = (double)count_sweeps(job->sampling) + 1;
+    const double taking = number_cost * (double)job->recording->columns.count;
     const double recording = (job->recording->cost + taking) * (double)job->sampling->draws;
     return (struct gm_workload){
         .chains = job->sampling->chains,
@@ -277,6 +283,23 @@ static struct gm_workload workload_of(const struct run *run)
         .sweep_cost = job->plan->cost + (gm_plan_cost(job->plan->starts) + recording) / sweeps,
         .most_lanes = job->plan->schedule->is_random_scan ? 1 : gm_machine_max_lanes(),
         .most_threads = job->sampling->threads};
+}
+
+/* The audit takes a hundredth of the run, within limits. It needs a few sweeps' worth at the least,
+ * which a run of very few and costly ones cannot spare. */
+bool gm_passes_audit(const struct gm_sweep_plan *plan, const struct gm_recording *recording,
+                     const struct gm_sampling *sampling, struct gm_diag *diag)
+{
+    enum { MOST_SWEEPS = 24, FEWEST_SWEEPS_OF_A_RUN = 100 };
+    const double least = 1e6, most = 2e9, cheap_sweep = 1e7;
+    const struct gm_workload work =
+        workload_of(&(struct gm_assignment){.plan = plan, recording, sampling}, 0);
+    if (work.sweeps < FEWEST_SWEEPS_OF_A_RUN && work.sweep_cost > cheap_sweep)
+        return true;
+    const double cost = work.sweep_cost * work.sweeps * (double)work.chains;
+    const struct gm_audit_request request = {sampling->seed, gm_crew_for(work).lanes, MOST_SWEEPS,
+                                             CLAMP(cost / 100, least, most)};
+    return !gm_audit(plan, recording, &request, diag).differs;
 }
 
 enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
@@ -294,13 +317,14 @@ enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
                                 gm_epoch_length(plan)},
                         .listener = listener,
                         .checkpoint = sampling->checkpoint,
-                        .sweeps = sampling->first_draw + (sampling->draws - 1) * sampling->thin,
+                        .sweeps = count_sweeps(sampling),
                         .fault_sweep = NO_FAULT,
                         .lock = PTHREAD_MUTEX_INITIALIZER};
     if (run->checkpoint)
         continue_from_checkpoint(run);
 
-    const bool is_quiet = run->is_stopped || run_crew(run, workload_of(run), arena);
+    const bool is_quiet =
+        run->is_stopped || run_crew(run, workload_of(&run->job, listener->cost), arena);
     listener->pulse(listener, 1);
     if (run->fault_sweep != NO_FAULT)
         report_fault(run, arena, diag);

@@ -24,6 +24,10 @@ struct gm_sampling {
 /* The sweeps in an epoch, unless a checkpoint says otherwise. */
 size_t gm_epoch_length(const struct gm_sweep_plan *plan);
 
+/* Audits the code of such a run. False, having reported it, if gmrun has a fault of its own. */
+bool gm_passes_audit(const struct gm_sweep_plan *plan, const struct gm_recording *recording,
+                     const struct gm_sampling *sampling, struct gm_diag *diag);
+
 enum gm_run_outcome {
     GM_RUN_FINISHED,
     GM_RUN_STOPPED, /* by the listener, which has a prefix of each chain */

@@ -51,7 +51,7 @@ static bool run_trial(struct gm_command *command, const struct entrant *entrant,
     if (!gm_sampler_prepare(&sampler, command, &entrant->request, diag))
         return true;
     trial->schedule = sampler.run.schedule;
-    if (!gm_passes_quick_check(command, sampler.plan) ||
+    if (!gm_sampler_is_sound(&sampler, command) ||
         !gm_collector_open(&collector, command, &sampler.layout, &sampler.run, &sampler.table))
         return false;
     if (gm_collector_close(&collector, gm_sampler_run(&sampler, &collector, diag))) {

@@ -34,7 +34,7 @@ bool gm_mode_sample(struct gm_command *command)
     struct gm_sampler sampler;
     struct gm_collector collector;
     if (!gm_sampler_prepare(&sampler, command, &command->options.schedule, command->diag) ||
-        !gm_passes_quick_check(command, sampler.plan) ||
+        !gm_sampler_is_sound(&sampler, command) ||
         !gm_collector_open(&collector, command, &sampler.layout, &sampler.run, &sampler.table))
         return false;
     const enum gm_ending ending = command->options.checkpoint

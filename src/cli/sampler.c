@@ -120,6 +120,12 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_command *com
     return true;
 }
 
+bool gm_sampler_is_sound(const struct gm_sampler *sampler, const struct gm_command *command)
+{
+    return gm_passes_audit(sampler->plan, sampler->recording, &sampler->sampling, command->diag) &&
+           gm_passes_quick_check(command, sampler->plan);
+}
+
 enum gm_ending gm_sampler_run(struct gm_sampler *sampler, struct gm_collector *collector,
                               struct gm_diag *diag)
 {

@@ -29,6 +29,9 @@ struct gm_sampler {
 bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_command *command,
                         const struct gm_schedule_request *request, struct gm_diag *diag);
 
+/* The audit, and then the quick check. False, having reported why, if one fails. */
+bool gm_sampler_is_sound(const struct gm_sampler *sampler, const struct gm_command *command);
+
 /* Runs the chains into an open collector, and sets `run.seconds`. A fault goes to `diag`. */
 enum gm_ending gm_sampler_run(struct gm_sampler *sampler, struct gm_collector *collector,
                               struct gm_diag *diag);

@@ -218,6 +218,59 @@ static struct bounds own_bounds(const struct gm_expr *e)
     }
 }
 
+static bool is_whole(const struct gm_expr *e)
+{
+    const struct gm_expr *const *args = e->args;
+    switch (e->op) {
+    case GM_CONSTANT:
+        return e->value == floor(e->value);
+    case GM_LOAD:
+        return e->array->body ? e->array->body->is_whole : e->array->is_whole;
+    case GM_ADD:
+    case GM_SUB:
+    case GM_MUL:
+    case GM_MIN:
+    case GM_MAX:
+        return args[0]->is_whole && args[1]->is_whole;
+    case GM_SELECT:
+        return args[1]->is_whole && (args[2]->is_whole || args[2]->op == GM_CONSTANT);
+    case GM_REQUIRE:
+    case GM_SCATTER:
+        return args[1]->is_whole;
+    case GM_ABS:
+    case GM_WITHIN:
+    case GM_PICK:
+    case GM_TABLE:
+        return args[0]->is_whole;
+    default:
+        return gm_is_reduction(e) && args[0]->is_whole;
+    }
+}
+
+static bool may_cancel(const struct gm_expr *e)
+{
+    /* The terms of a running tally leave their rounding behind them. */
+    if (!e->is_whole && e->op == GM_LOAD && e->array->kind == GM_TALLY)
+        return true;
+    if (e->is_whole || e->lo >= 0 || e->hi <= 0)
+        return false;
+    if (e->op == GM_SUB || e->op == GM_LOG ||
+        (e->op == GM_ADD && (e->args[0]->hi <= 0 || e->args[1]->hi <= 0)))
+        return true;
+    if (e->op == GM_LOAD)
+        return e->array->body && e->array->body->may_cancel;
+    /* A sum of squares whose factors are written apart is no difference. */
+    const struct gm_expr *term = e->op == GM_SUM ? e->args[0] : e;
+    while (term != e && term->op == GM_SELECT && gm_equals(term->args[2], 0))
+        term = term->args[1];
+    if (term != e && term->op == GM_MUL && term->args[0]->may_cancel && term->args[1]->may_cancel)
+        return false;
+    bool cancels = e->op == GM_MUL && gm_equals(e->args[1], -1);
+    for (int i = 0; i < e->arg_count; i++)
+        cancels |= e->args[i]->may_cancel;
+    return cancels;
+}
+
 void gm_find_bounds(struct gm_expr *e)
 {
     struct bounds bounds = own_bounds(e);
@@ -228,4 +281,6 @@ void gm_find_bounds(struct gm_expr *e)
     e->may_fail = bounds.may_fail;
     for (int i = 0; i < e->arg_count; i++)
         e->may_fail |= e->args[i]->may_fail;
+    e->is_whole = e->is_int || is_whole(e);
+    e->may_cancel = may_cancel(e);
 }

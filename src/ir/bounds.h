@@ -4,8 +4,8 @@
 
 #include "ir/expr.h"
 
-/* Sets `lo`, `hi` and `may_fail` of a new expression, whose other fields are set. Where `lo` equals
- * `hi`, that is exactly what the evaluator gives. */
+/* Sets `lo`, `hi`, `may_fail`, `is_whole` and `may_cancel` of a new expression, whose other fields
+ * are set. Where `lo` equals `hi`, that is exactly what the evaluator gives. */
 void gm_find_bounds(struct gm_expr *e);
 
 #endif

@@ -1,4 +1,5 @@
 /* The constructors: each expression's type, and the simplifications that never change a value. */
+#include "ir/exactness.h"
 #include "ir/intern.h"
 
 #include <math.h>
@@ -97,8 +98,8 @@ static const struct gm_expr *simplify_sum(struct gm_ir *ir, const struct gm_expr
     if (!is_constant(b))
         return e->op == GM_ADD && is_constant(a) ? gm_add(ir, b, a) : NULL;
     if (e->op == GM_SUB)
-        return gm_add(ir, a, constant(ir, -b->value, b->is_int));
-    if (b->value == 0 && keeps_type(a, e))
+        return gm_add(ir, a, gm_negate(ir, b));
+    if (gm_equals(b, 0) && keeps_type(a, e))
         return a;
     if (e->is_int && a->op == GM_ADD && is_constant(a->args[1]))
         return gm_add(ir, a->args[0], gm_int(ir, a->args[1]->value + b->value));
@@ -209,20 +210,42 @@ static bool reads_variables(const struct gm_expr *sketch)
     return false;
 }
 
+/* Whether arithmetic in more digits could give nothing else for `e`, which has one value. */
+static bool is_fully_known(const struct gm_expr *e)
+{
+    if (e->op == GM_LOAD && e->array->body)
+        return e->array->body->op == GM_CONSTANT && !e->array->body->folded;
+    bool is_known = gm_has_few_digits(e->lo);
+    for (int i = 0; i < e->arg_count; i++)
+        is_known &= !e->args[i]->folded && gm_has_few_digits(e->args[i]->lo);
+    return is_known;
+}
+
+/* What has no place in the model is the optimiser's, which has no use for `folded`. */
+static const struct gm_expr *fold(struct gm_ir *ir, const struct gm_expr *e)
+{
+    if (!ir->here.source || e->is_int || e->indices.count || !gm_is_fixed(e) || !isfinite(e->lo) ||
+        is_fully_known(e))
+        return constant(ir, e->lo, e->is_int);
+    return gm_intern(ir, (struct gm_expr){.op = GM_CONSTANT, .value = e->lo, .folded = e});
+}
+
 static const struct gm_expr *make(struct gm_ir *ir, struct gm_expr sketch)
 {
     sketch.is_int = gives_int(&sketch);
+    if (sketch.is_int)
+        sketch.exactness = GM_UP_TO_ROUNDING;
     const bool may_drop_args = sketch.op == GM_SELECT || sketch.op == GM_IS_NA;
     const struct gm_expr *e =
         ir->keeps_loads && may_drop_args && reads_variables(&sketch) ? NULL : simplify(ir, &sketch);
     if (e)
-        return e;
+        return gm_exact(ir, e, sketch.exactness);
     e = gm_intern(ir, sketch);
     if (e->is_int && may_overflow(e->op) && (e->lo < -GM_MAX_INT || e->hi > GM_MAX_INT))
         return gm_within(ir, e, -GM_MAX_INT, GM_MAX_INT);
     const bool is_known =
         e->lo == e->hi && !e->may_fail && !gm_is_row(e) && !(ir->keeps_loads && e->variables.count);
-    return is_known ? constant(ir, e->lo, e->is_int) : e;
+    return is_known ? fold(ir, e) : e;
 }
 
 #define ARGS(...)                                                                                  \

@@ -43,6 +43,7 @@ struct gm_array {
     bool is_int;
     double lo, hi; /* bounds of the values; a draw outside a variable's is a fault */
     bool has_nan;  /* whether a datum or a variable may hold NaN; such a variable takes any value */
+    bool is_whole; /* a datum holds only whole numbers, whatever its type */
     const double *values;
     struct gm_loop loop;
     const struct gm_expr *body;
@@ -55,8 +56,16 @@ struct gm_set {
     const uint32_t *id;
 };
 
+/* How far down an expression must be worked out just as it is written; see ir/exactness.h. */
+enum gm_exactness {
+    GM_UP_TO_ROUNDING,
+    GM_EXACT_OUTSIDE_EXP, /* enough at the edge of a range, since exp() never takes a value there */
+    GM_EXACT,
+};
+
 struct gm_expr {
     enum gm_op op;
+    enum gm_exactness exactness;
     uint32_t id;
     struct gm_span span;
     int arg_count;
@@ -72,9 +81,14 @@ struct gm_expr {
     };
     const struct gm_loop *loop; /* the indices that it binds, or NULL */
     size_t size;                /* of a row */
+    /* What a real constant was worked out from, for work in more digits; NULL if that would add
+     * nothing. The optimiser drops it. */
+    const struct gm_expr *folded;
 
     /* What the constructors work out. Lets and tallies are looked through. */
     bool is_int;
+    bool is_whole;           /* it is a whole number, whatever its type */
+    bool may_cancel;         /* it takes a difference, so its sign may hang on rounding */
     bool is_random;          /* it holds a draw, or a slice step's candidate */
     bool may_fail;           /* it may be NaN */
     bool has_let;            /* it loads a let or a tally */
@@ -214,9 +228,20 @@ static inline bool gm_is_row(const struct gm_expr *e)
     return e->op >= GM_TABLE && e->op <= GM_CALL;
 }
 
+/* A scalar counts as a row of one. */
+static inline size_t gm_size_of(const struct gm_expr *e)
+{
+    return gm_is_row(e) ? e->size : 1;
+}
+
 static inline bool gm_is_reduction(const struct gm_expr *e)
 {
     return e->op >= GM_SUM && e->op <= GM_GREATEST;
+}
+
+static inline bool gm_is_draw(const struct gm_expr *e)
+{
+    return e->arg_count && e->args[0]->op == GM_TICKET;
 }
 
 /* Whether it depends on data and indices alone. */
@@ -227,7 +252,7 @@ static inline bool gm_is_fixed(const struct gm_expr *e)
 
 static inline bool gm_equals(const struct gm_expr *e, double value)
 {
-    return e->op == GM_CONSTANT && e->value == value;
+    return e->op == GM_CONSTANT && e->value == value && !e->folded;
 }
 
 static inline bool gm_uses_index(const struct gm_expr *e, const struct gm_index *index)

@@ -163,13 +163,15 @@ struct gm_array *gm_array_new(struct gm_ir *ir, enum gm_array_kind kind, const c
 void gm_array_set_values(struct gm_array *array, const double *values)
 {
     double lo = INFINITY, hi = -INFINITY;
-    bool has_nan = false;
+    bool has_nan = false, is_whole = true;
     for (size_t i = 0; i < array->size; i++) {
         lo = values[i] < lo ? values[i] : lo;
         hi = values[i] > hi ? values[i] : hi;
         has_nan |= isnan(values[i]) != 0;
+        is_whole = is_whole && (array->is_int || !(values[i] > floor(values[i])));
     }
     array->values = values;
+    array->is_whole = is_whole;
     array->has_nan = has_nan;
     array->lo = lo <= hi ? lo : 0;
     array->hi = lo <= hi ? hi : 0;

@@ -35,6 +35,8 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 static uint64_t hash_of(const struct gm_expr *e)
 {
     uint64_t hash = mix(mix(mix(e->op, e->span.begin), e->serial), e->serial >> 32);
+    if (e->folded)
+        hash = mix(hash, e->folded->id);
     for (int i = 0; i < e->arg_count; i++)
         hash = mix(hash, e->args[i]->id);
     return e->loop && e->loop->count ? mix(hash, e->loop->index[0]->id) : hash;
@@ -43,8 +45,9 @@ static uint64_t hash_of(const struct gm_expr *e)
 static bool are_equal(const struct gm_expr *a, const struct gm_expr *b)
 {
     if (a->op != b->op || a->serial != b->serial || a->arg_count != b->arg_count ||
-        a->is_int != b->is_int || a->size != b->size || a->span.source != b->span.source ||
-        a->span.begin != b->span.begin || a->span.end != b->span.end)
+        a->exactness != b->exactness || a->folded != b->folded || a->is_int != b->is_int ||
+        a->size != b->size || a->span.source != b->span.source || a->span.begin != b->span.begin ||
+        a->span.end != b->span.end)
         return false;
     for (int i = 0; i < a->arg_count; i++)
         if (a->args[i] != b->args[i])

@@ -21,33 +21,33 @@ static struct gm_range range_of(const double *args)
     return (struct gm_range){rest_of(args)[0], rest_of(args)[1]};
 }
 
-static double apply_draw(const struct gm_function *self, struct gm_stream *stream,
+static double apply_draw(const struct gm_function *self, const struct gm_lane *lane,
                          const double *args)
 {
     (void)self;
-    return gm_dist_draw(dist_of(args), stream, args + 1);
+    return gm_dist_draw(dist_of(args), lane->stream, args + 1);
 }
 
-static double apply_draw_within(const struct gm_function *self, struct gm_stream *stream,
+static double apply_draw_within(const struct gm_function *self, const struct gm_lane *lane,
                                 const double *args)
 {
     (void)self;
-    return gm_dist_draw_within(dist_of(args), stream, args + 1, range_of(args));
+    return gm_dist_draw_within(dist_of(args), lane->stream, args + 1, range_of(args));
 }
 
-static double apply_log_density(const struct gm_function *self, struct gm_stream *stream,
+static double apply_log_density(const struct gm_function *self, const struct gm_lane *lane,
                                 const double *args)
 {
     (void)self;
-    (void)stream;
+    (void)lane;
     return gm_dist_log_density(dist_of(args), args + 1, *rest_of(args));
 }
 
-static double apply_log_mass(const struct gm_function *self, struct gm_stream *stream,
+static double apply_log_mass(const struct gm_function *self, const struct gm_lane *lane,
                              const double *args)
 {
     (void)self;
-    (void)stream;
+    (void)lane;
     return gm_dist_log_mass(dist_of(args), args + 1, range_of(args));
 }
 

@@ -1,6 +1,8 @@
 libgmrun_a_SOURCES += \
 	src/ir/bounds.c \
 	src/ir/bounds.h \
+	src/ir/exactness.c \
+	src/ir/exactness.h \
 	src/ir/expr.c \
 	src/ir/expr.h \
 	src/ir/index.c \

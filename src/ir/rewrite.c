@@ -1,5 +1,7 @@
 #include "ir/rewrite.h"
 
+#include "ir/exactness.h"
+
 enum { FEW_ARGS = 8, WIDEST_FAN_OUT = 64 };
 
 const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_expr *e)
@@ -10,7 +12,7 @@ const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_e
     struct gm_ir *ir = rewriter->ir;
     const struct gm_span outer = ir->here;
     ir->here = rewriter->drops_places ? GM_NOWHERE : e->span;
-    result = rewriter->rule(rewriter, e);
+    result = gm_exact(ir, rewriter->rule(rewriter, e), e->exactness);
     ir->here = outer;
     if (result != e || e->arg_count)
         gm_map_put(ir->arena, &rewriter->done, e, result);
@@ -148,7 +150,7 @@ const struct gm_expr *gm_pick_from_let(struct gm_ir *ir, const struct gm_expr *l
     for (int d = 0; d < let->rank; d++)
         place.index[d] = gm_within(ir, load->args[d], 1, (double)let->extent[d]);
     const struct gm_expr *position = gm_add(ir, gm_place_element(ir, &place), gm_int(ir, 1));
-    return gm_pick(ir, gm_table(ir, &let->loop, body), position);
+    return gm_exact(ir, gm_pick(ir, gm_table(ir, &let->loop, body), position), load->exactness);
 }
 
 static const struct gm_expr *body_at(struct gm_ir *ir, const struct gm_expr *load,
@@ -162,6 +164,7 @@ static const struct gm_expr *body_at(struct gm_ir *ir, const struct gm_expr *loa
     for (int d = 0; d < array->rank; d++)
         body = gm_require(ir, gm_lies_in(ir, load->args[d], array->loop.index[d]), body,
                           "an index lies outside this array");
+    body = gm_exact(ir, body, load->exactness);
     ir->here = outer;
     return body;
 }

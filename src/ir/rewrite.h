@@ -1,4 +1,5 @@
-/* Making expressions from expressions. Each visits a shared part once, and keeps places. */
+/* Making expressions from expressions. Each visits a shared part once, and keeps places and
+ * marks of exactness. */
 #ifndef GM_IR_REWRITE_H
 #define GM_IR_REWRITE_H
 

@@ -9,12 +9,19 @@
 
 enum { GM_MAX_FUNCTION_ARGS = 8 };
 
+/* One chain of a machine. Element i of a variable is at `variables[id][i * lanes + number]`. */
+struct gm_lane {
+    struct gm_stream *stream;
+    double *const *variables;
+    size_t number, lanes;
+};
+
 /* One or more scalars to a scalar. It is not called if an argument is NaN. */
 struct gm_function {
     const char *name;
     bool is_random, is_int;
     /* NaN for invalid arguments. */
-    double (*apply)(const struct gm_function *self, struct gm_stream *stream, const double *args);
+    double (*apply)(const struct gm_function *self, const struct gm_lane *lane, const double *args);
     /* Why `apply` gave NaN, in a model's words. */
     const char *(*explain)(const struct gm_function *self, struct gm_arena *arena,
                            const double *args);
@@ -31,6 +38,7 @@ struct gm_call {
     size_t lanes;              /* value i of chain l is at i * lanes + l */
     struct gm_stream *streams; /* one for each lane */
     struct gm_workspace *workspace;
+    double *const *variables; /* as in gm_lane, for a routine that takes lanes */
 };
 
 /* Rows to a row. It must give NaN, or fail, where an argument that matters is NaN. */

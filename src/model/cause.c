@@ -68,15 +68,10 @@ bool gm_inquiry_seek(struct gm_inquiry *inquiry, const struct gm_loop *loop,
     return false;
 }
 
-static size_t size_of(const struct gm_expr *e)
-{
-    return gm_is_row(e) ? e->size : 1;
-}
-
 /* Leads to `e` if it holds a NaN. */
 static struct lead suspect(const struct gm_expr *e, const double *values)
 {
-    for (size_t i = 0; i < size_of(e); i++)
+    for (size_t i = 0; i < gm_size_of(e); i++)
         if (isnan(values[i]))
             return (struct lead){.next = e, .position = i};
     return (struct lead){0};
@@ -86,7 +81,7 @@ static struct lead suspect(const struct gm_expr *e, const double *values)
 static struct lead evaluate_args(struct gm_inquiry *inquiry, const struct gm_expr *e,
                                  const double ***values)
 {
-    const int first = e->arg_count && e->args[0]->op == GM_TICKET;
+    const int first = gm_is_draw(e);
     struct lead lead = {0};
     *values = GM_NEW(inquiry->ir->arena, const double *, (size_t)e->arg_count);
     for (int i = first; i < e->arg_count; i++) {
@@ -152,8 +147,12 @@ static struct lead follow_call(struct gm_inquiry *inquiry, const struct gm_expr 
     if (lead.next)
         return lead;
     struct gm_stream stream = gm_stream_seeded(1);
-    const struct gm_call call = {args, gm_arena_doubles(arena, e->size), 1, &stream,
-                                 routine->prepare ? routine->prepare(routine, arena, 1) : NULL};
+    const struct gm_call call = {args,
+                                 gm_arena_doubles(arena, e->size),
+                                 1,
+                                 &stream,
+                                 routine->prepare ? routine->prepare(routine, arena, 1) : NULL,
+                                 gm_machine_variables(inquiry->machine)};
     const char *message = routine->run(routine, &call);
     message = message ? TEXT("%s", message) : TEXT("%s has no finite result", routine->name);
     if (call.workspace && call.workspace->release)
@@ -171,8 +170,8 @@ static struct lead follow_row(struct gm_inquiry *inquiry, const struct gm_expr *
     }
     if (e->op == GM_JOIN) {
         int part = 0;
-        while (position >= size_of(e->args[part]))
-            position -= size_of(e->args[part++]);
+        while (position >= gm_size_of(e->args[part]))
+            position -= gm_size_of(e->args[part++]);
         return (struct lead){.next = e->args[part], .position = position};
     }
     for (int i = 1; i >= 0; i--)

@@ -96,6 +96,8 @@ static const struct gm_expr *running_value(const struct gm_pass *pass, const str
 const struct gm_expr *gm_lower_rule(struct gm_rewriter *pass, const struct gm_expr *e)
 {
     struct gm_ir *ir = pass->ir;
+    if (e->folded)
+        return gm_real(ir, e->value);
     const struct gm_expr *kept = running_value((struct gm_pass *)pass, e);
     if (kept)
         return gm_rewrite(pass, kept);

@@ -14,6 +14,8 @@ struct planned_step {
 
 struct gm_plan {
     enum gm_plan_mode mode;
+    const struct gm_steps *source;
+    bool has_real_tally;
     struct GM_LIST(struct planned_step) steps;
     struct gm_tasks all, refresh;
     struct gm_set state;
@@ -368,6 +370,7 @@ const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps
     const struct gm_span here = ir->here;
     ir->here = GM_NOWHERE;
     plan->mode = mode;
+    plan->source = steps;
     if (mode == GM_PLAN_SWEEP || mode == GM_PLAN_POINTS)
         choose_running_tallies(&planner, steps);
     for (size_t s = 0; s < steps->count; s++) {
@@ -377,8 +380,10 @@ const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps
             GM_PUSH(ir->arena, &plan->all, planned.tasks.items[t]);
     }
     struct planned_step refresh = {0};
-    for (size_t t = 0; t < planner.tallies.count; t++)
+    for (size_t t = 0; t < planner.tallies.count; t++) {
         add_refresh(&planner, &refresh, t);
+        plan->has_real_tally |= !planner.tallies.items[t]->is_int;
+    }
     if (planner.plain)
         gm_optimiser_end(planner.plain);
     plan->refresh = refresh.tasks;
@@ -404,6 +409,21 @@ double gm_plan_cost(const struct gm_plan *plan)
 const char *gm_plan_describe(const struct gm_plan *plan, size_t step)
 {
     return plan->steps.items[step].description;
+}
+
+const struct gm_steps *gm_plan_steps(const struct gm_plan *plan)
+{
+    return plan->source;
+}
+
+const struct gm_tasks *gm_plan_tasks(const struct gm_plan *plan, size_t step)
+{
+    return &plan->steps.items[step].tasks;
+}
+
+bool gm_plan_has_real_tally(const struct gm_plan *plan)
+{
+    return plan->has_real_tally;
 }
 
 struct gm_code *gm_plan_compile(const struct gm_plan *plan, struct gm_machine *machine,

@@ -2,7 +2,7 @@
 #ifndef GM_OPTIMISE_PLAN_H
 #define GM_OPTIMISE_PLAN_H
 
-#include "vm/machine.h"
+#include "vm/compile.h"
 
 enum gm_plan_mode {
     GM_PLAN_SWEEP,  /* the steps run in order, again and again, and nothing else writes variables */
@@ -21,6 +21,12 @@ double gm_plan_step_cost(const struct gm_plan *plan, size_t step);
 double gm_plan_cost(const struct gm_plan *plan);
 /* How the step runs, in a few words: "2 colours, in strips". */
 const char *gm_plan_describe(const struct gm_plan *plan, size_t step);
+
+/* The steps that it was made from, and the tasks that one of them has become. */
+const struct gm_steps *gm_plan_steps(const struct gm_plan *plan);
+const struct gm_tasks *gm_plan_tasks(const struct gm_plan *plan, size_t step);
+/* Whether it keeps a real tally running, whose value then holds the rounding of earlier terms. */
+bool gm_plan_has_real_tally(const struct gm_plan *plan);
 
 /* Code lives as long as its machine. */
 struct gm_code *gm_plan_compile(const struct gm_plan *plan, struct gm_machine *machine,

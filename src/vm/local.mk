@@ -10,7 +10,11 @@ libgmrun_a_SOURCES += \
 	src/vm/compiler.h \
 	src/vm/cost.c \
 	src/vm/cost.h \
+	src/vm/estimate.c \
+	src/vm/estimate.h \
 	src/vm/inside.h \
+	src/vm/interpreter.c \
+	src/vm/interpreter.h \
 	src/vm/loops.c \
 	src/vm/loops.h \
 	src/vm/machine.c \

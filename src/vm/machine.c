@@ -74,6 +74,7 @@ struct gm_frame *gm_frame_new(struct gm_machine *machine, struct gm_noise *noise
     frame->kernels = machine->kernels;
     frame->noise = noise;
     frame->is_tuning = &machine->is_tuning;
+    frame->variables = &machine->memory.items;
     return frame;
 }
 
@@ -104,6 +105,11 @@ void gm_machine_free(struct gm_machine *machine)
 struct gm_ir *gm_machine_ir(const struct gm_machine *machine)
 {
     return machine->ir;
+}
+
+size_t gm_machine_lanes(const struct gm_machine *machine)
+{
+    return machine->lanes;
 }
 
 void gm_machine_seed(struct gm_machine *machine, const uint64_t *keys)
@@ -151,6 +157,11 @@ double *gm_machine_memory(struct gm_machine *machine, const struct gm_array *var
 const double *gm_machine_values(struct gm_machine *machine, const struct gm_array *variable)
 {
     return gm_machine_memory(machine, variable);
+}
+
+double *const *gm_machine_variables(const struct gm_machine *machine)
+{
+    return machine->memory.items;
 }
 
 double gm_machine_get(struct gm_machine *machine, const struct gm_array *variable, size_t lane,

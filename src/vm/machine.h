@@ -21,6 +21,7 @@ const char *gm_machine_kernels_name(void);
 struct gm_machine *gm_machine_new(struct gm_ir *ir, size_t lanes, size_t threads);
 void gm_machine_free(struct gm_machine *machine);
 struct gm_ir *gm_machine_ir(const struct gm_machine *machine);
+size_t gm_machine_lanes(const struct gm_machine *machine);
 
 /* Each piece of code draws from one of these, which do not disturb each other. */
 enum gm_noise_source { GM_CHAIN_NOISE, GM_PREDICTION_NOISE, GM_NOISE_SOURCES };
@@ -44,6 +45,8 @@ void gm_machine_write(struct gm_machine *machine, const struct gm_array *variabl
                       const double *values);
 /* Element e of lane l is at e * lanes + l. The pointer lasts as long as the machine. */
 const double *gm_machine_values(struct gm_machine *machine, const struct gm_array *variable);
+/* The same for all that the machine has used, by id, until it uses another. */
+double *const *gm_machine_variables(const struct gm_machine *machine);
 
 /* A value that could not be stored. The variables are as they were before that update, but for
  * elements that it does not read. */

@@ -64,7 +64,8 @@ struct gm_frame {
     const struct gm_kernels *kernels;
     struct gm_noise *noise;
     const bool *is_tuning;
-    size_t runs_left; /* of the code, this one included */
+    double **const *variables; /* where the machine lists them; the list moves as it grows */
+    size_t runs_left;          /* of the code, this one included */
     bool has_failed;
     struct gm_fault fault;
     double bad_candidate[GM_MAX_LANES];

@@ -122,7 +122,7 @@ static void emit_call(struct gm_compiler *compiler, struct gm_scope *scope, cons
     struct gm_machine *machine = compiler->machine;
     struct gm_arena *arena = machine->arena;
     const struct gm_routine *routine = e->routine;
-    const int first = e->arg_count && e->args[0]->op == GM_TICKET, count = e->arg_count - first;
+    const int first = gm_is_draw(e), count = e->arg_count - first;
     struct gm_invocation *call = GM_NEW(arena, struct gm_invocation, 1);
     *call = (struct gm_invocation){.plain = {gm_run_invocation},
                                    .routine = routine,

@@ -41,7 +41,7 @@ static const struct gm_location *recall(const struct gm_compiler *compiler,
     const struct remembered *entry = g_hash_table_lookup(scope->values, e);
     if (!entry)
         return NULL;
-    const bool is_draw = e->arg_count && e->args[0]->op == GM_TICKET;
+    const bool is_draw = gm_is_draw(e);
     for (uint32_t i = 0; !is_draw && entry->at < compiler->clock && i < e->variables.count; i++)
         if (GPOINTER_TO_SIZE(g_hash_table_lookup(compiler->written_at,
                                                  GUINT_TO_POINTER(e->variables.id[i]))) > entry->at)
@@ -195,14 +195,14 @@ static struct pattern fused_pair(const struct gm_expr *outer, int side)
     return (struct pattern){op, 3, {inner->args[0], inner->args[1], outer->args[!side]}};
 }
 
-/* A fused product is not rounded, so one that something else takes too stays apart. */
+/* A scalar that something else takes too is quicker to work out again than to wait for. */
 static bool is_fusable(struct gm_compiler *compiler, struct gm_scope *scope,
                        const struct gm_expr *outer, const struct gm_expr *inner)
 {
     const bool is_strip = gm_strip_scope(scope, outer) != NULL;
     return inner->op <= GM_MUL && gm_can_fuse(compiler, scope, inner) &&
            (gm_strip_scope(scope, inner) != NULL) == is_strip &&
-           (gm_uses_of(compiler, inner) <= 1 || (inner->op != GM_MUL && !is_strip));
+           (gm_uses_of(compiler, inner) <= 1 || !is_strip);
 }
 
 static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_scope *scope,
@@ -227,8 +227,8 @@ static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_sco
         const struct gm_expr *inner = e->args[side];
         if (!is_fusable(compiler, scope, e, inner))
             continue;
-        /* A product and a sum are one instruction. Otherwise, spare a part that could fuse itself.
-         */
+        /* A product is best, since it is likeliest to be ready last. Otherwise, spare a part that
+         * could fuse itself. */
         const bool is_lone = !is_fusable(compiler, scope, inner, inner->args[0]) &&
                              !is_fusable(compiler, scope, inner, inner->args[1]);
         const int merit = inner->op == GM_MUL && e->op <= GM_SUB ? 3 : 1 + is_lone;
@@ -277,7 +277,7 @@ static struct gm_location emit_application(struct gm_compiler *compiler, struct 
                                            const struct gm_expr *e)
 {
     struct gm_machine *machine = compiler->machine;
-    const int first = e->arg_count && e->args[0]->op == GM_TICKET;
+    const int first = gm_is_draw(e);
     struct gm_application *application = GM_NEW(machine->arena, struct gm_application, 1);
     *application =
         (struct gm_application){.function = e->function, .arg_count = e->arg_count - first};

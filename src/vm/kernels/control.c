@@ -46,8 +46,10 @@ __attribute__((noinline)) static vec apply_at(const struct gm_application *appli
         double values[GM_MAX_FUNCTION_ARGS];
         for (int i = 0; i < application->arg_count; i++)
             values[i] = args[i][entry];
-        result[entry] = application->function->apply(
-            application->function, &frame->noise->streams[frame->lane_of[entry]], values);
+        const size_t number = (size_t)frame->lane_of[entry];
+        const struct gm_lane lane = {&frame->noise->streams[number], *frame->variables, number,
+                                     frame->lanes};
+        result[entry] = application->function->apply(application->function, &lane, values);
     }
     return result;
 }

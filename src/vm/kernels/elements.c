@@ -128,30 +128,28 @@ OP(WITHIN, failing(~between(a, b, c), a, extra))
 
 OP(COPY, a)
 OP(SQUARE, (a * a))
-OP(ADD_SQUARE, multiply_add(a, a, b))
+OP(ADD_SQUARE, (a * a) + b)
 OP(SQUARED_DIFFERENCE, (a - b) * (a - b))
 OP(ADD_CEIL_MUL, rounded_up((a * b)) + c)
 OP(LOOK_UP_8, look_up_at(a, 8, extra))
 OP(LOOK_UP_16, look_up_at(a, 16, extra))
 
+/* One kernel for two operations saves a pass, but each is still rounded: with a fused
+ * multiply-add, x * y - x * y would not be 0. */
 #define FUSED(outer, operator)                                                                     \
     OP(outer##_ADD, (a + b) operator c)                                                            \
-    OP(outer##_SUB, (a - b) operator c)
+    OP(outer##_SUB, (a - b) operator c)                                                            \
+    OP(outer##_MUL, (a * b) operator c)
 #define FUSED_BY(outer, operator)                                                                  \
     OP(outer##_BY_ADD, c operator(a + b))                                                          \
-    OP(outer##_BY_SUB, c operator(a - b))
+    OP(outer##_BY_SUB, c operator(a - b))                                                          \
+    OP(outer##_BY_MUL, c operator(a *b))
 FUSED(ADD, +)
 FUSED(SUB, -)
 FUSED(MUL, *)
 FUSED(DIV, /)
 FUSED_BY(SUB, -)
 FUSED_BY(DIV, /)
-OP(ADD_MUL, multiply_add(a, b, c))
-OP(SUB_MUL, multiply_add(a, b, -c))
-OP(SUB_BY_MUL, multiply_add(-a, b, c))
-OP(MUL_MUL, (a * b) * c)
-OP(DIV_MUL, (a * b) / c)
-OP(DIV_BY_MUL, c / (a * b))
 
 #define DEFINE_MODEL_OP(op, name, arity, type, cost) DEFINE_FORMS(op_##op, arity)
 #define DEFINE_KERNEL_OP(op, arity) DEFINE_FORMS(op_##op, arity)

@@ -1,0 +1,86 @@
+#include "ir/exactness.h"
+
+#include "ir/rewrite.h"
+
+struct marking {
+    struct gm_rewriter rewriter;
+    enum gm_exactness exactness;
+};
+
+/* An int is always exact, and a draw must stay the one expression that it is. */
+static bool needs_mark(const struct gm_expr *e, enum gm_exactness exactness)
+{
+    if (e->exactness >= exactness || e->is_int || gm_is_draw(e))
+        return false;
+    if (e->op == GM_EXP || e->op == GM_INV_LOGIT)
+        return exactness == GM_EXACT;
+    return e->op == GM_LOAD ? e->array->body != NULL : e->arg_count > 0;
+}
+
+static const struct gm_expr *mark(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    const enum gm_exactness exactness = ((const struct marking *)rewriter)->exactness;
+    if (needs_mark(e, exactness))
+        e = gm_rewrite_args(rewriter, e);
+    if (!needs_mark(e, exactness))
+        return e;
+    struct gm_expr marked = *e;
+    marked.exactness = exactness;
+    return gm_remake(rewriter->ir, &marked, marked.args);
+}
+
+const struct gm_expr *gm_exact(struct gm_ir *ir, const struct gm_expr *e,
+                               enum gm_exactness exactness)
+{
+    if (!needs_mark(e, exactness))
+        return e;
+    struct marking marking = {{.ir = ir, .rule = mark}, exactness};
+    return gm_rewrite(&marking.rewriter, e);
+}
+
+const struct gm_expr *gm_exact_at_zero(struct gm_ir *ir, const struct gm_expr *e)
+{
+    return e->may_cancel ? gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP) : e;
+}
+
+static const struct gm_expr *argument(struct gm_ir *ir, enum gm_op op, int number,
+                                      const struct gm_expr *e)
+{
+    switch (op) {
+    case GM_EQ:
+    case GM_NE:
+    case GM_LT:
+    case GM_LE:
+    case GM_MOD:
+    case GM_FLOOR:
+    case GM_CEIL:
+    case GM_ROUND:
+    case GM_LCHOOSE:
+        return gm_exact(ir, e, GM_EXACT);
+    case GM_LOG1P:
+    case GM_LOGIT:
+        return e->lo >= 0 && (op == GM_LOG1P || e->hi <= 1) ? e
+                                                            : gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
+    case GM_POW:
+        /* A negative base has only whole powers. */
+        return number == 0 ? gm_exact_at_zero(ir, e) : gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
+    case GM_SQRT:
+    case GM_LOG:
+    case GM_LBETA:
+    case GM_LGAMMA:
+    case GM_DIGAMMA:
+        return gm_exact_at_zero(ir, e);
+    default:
+        return e;
+    }
+}
+
+const struct gm_expr *gm_written_op(struct gm_ir *ir, enum gm_op op, const struct gm_expr *a,
+                                    const struct gm_expr *b)
+{
+    if (!b)
+        return gm_unary(ir, op, argument(ir, op, 0, a));
+    if (op == GM_POW && b->is_whole && b->lo >= 0)
+        return gm_binary(ir, op, a, b);
+    return gm_binary(ir, op, argument(ir, op, 0, a), argument(ir, op, 1, b));
+}
