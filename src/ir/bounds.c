@@ -223,7 +223,7 @@ static bool is_whole(const struct gm_expr *e)
     const struct gm_expr *const *args = e->args;
     switch (e->op) {
     case GM_CONSTANT:
-        return e->value == floor(e->value);
+        return !(e->value > floor(e->value));
     case GM_LOAD:
         return e->array->body ? e->array->body->is_whole : e->array->is_whole;
     case GM_ADD:
@@ -233,7 +233,7 @@ static bool is_whole(const struct gm_expr *e)
     case GM_MAX:
         return args[0]->is_whole && args[1]->is_whole;
     case GM_SELECT:
-        return args[1]->is_whole && (args[2]->is_whole || args[2]->op == GM_CONSTANT);
+        return args[1]->is_whole && args[2]->is_whole;
     case GM_REQUIRE:
     case GM_SCATTER:
         return args[1]->is_whole;

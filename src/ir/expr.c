@@ -329,12 +329,13 @@ const struct gm_expr *gm_negate(struct gm_ir *ir, const struct gm_expr *a)
 const struct gm_expr *gm_select(struct gm_ir *ir, const struct gm_expr *condition,
                                 const struct gm_expr *then, const struct gm_expr *otherwise)
 {
-    return make(ir, (struct gm_expr){.op = GM_SELECT, ARGS(condition, then, otherwise)});
+    return make(ir, (struct gm_expr){.op = GM_SELECT,
+                                     ARGS(gm_exact(ir, condition, GM_EXACT), then, otherwise)});
 }
 
 static const struct gm_expr *truth(struct gm_ir *ir, const struct gm_expr *a)
 {
-    return a->is_int && a->lo >= 0 && a->hi <= 1 ? a : gm_binary(ir, GM_NE, a, gm_int(ir, 0));
+    return a->is_int && a->lo >= 0 && a->hi <= 1 ? a : gm_written_op(ir, GM_NE, a, gm_int(ir, 0));
 }
 
 const struct gm_expr *gm_and(struct gm_ir *ir, const struct gm_expr *a, const struct gm_expr *b)
@@ -349,7 +350,7 @@ const struct gm_expr *gm_or(struct gm_ir *ir, const struct gm_expr *a, const str
 
 const struct gm_expr *gm_not(struct gm_ir *ir, const struct gm_expr *a)
 {
-    return gm_binary(ir, GM_EQ, a, gm_int(ir, 0));
+    return gm_written_op(ir, GM_EQ, a, gm_int(ir, 0));
 }
 
 const struct gm_expr *gm_within(struct gm_ir *ir, const struct gm_expr *value, double lo, double hi)

@@ -14,6 +14,7 @@ struct gm_index {
     uint32_t id;
     const char *name;
     double first, last; /* all its values lie between these; empty if last < first */
+    double usual_count; /* if not 0, about how many of them a loop goes through */
     bool is_real;       /* only a slice step's candidate is */
 };
 
@@ -123,6 +124,9 @@ struct gm_set gm_set_of(struct gm_arena *arena, uint32_t id);
 /* Indices and loops */
 const struct gm_index *gm_index_new(struct gm_ir *ir, const char *name, double first, double last);
 const struct gm_index *gm_candidate_new(struct gm_ir *ir, const char *name); /* a real index */
+/* From 1 to `most`, for a reduction that usually ends at about `usual`. */
+const struct gm_index *gm_index_partly_run(struct gm_ir *ir, double most, double usual);
+const struct gm_index *gm_index_copy(struct gm_ir *ir, const struct gm_index *like);
 /* The same index for the same arguments, so that expressions which differ only in the names of
  * their indices can be made one. */
 const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct gm_index *like);
@@ -237,6 +241,15 @@ static inline size_t gm_size_of(const struct gm_expr *e)
 static inline bool gm_is_reduction(const struct gm_expr *e)
 {
     return e->op >= GM_SUM && e->op <= GM_GREATEST;
+}
+
+/* The operation by which a reduction takes in each term. */
+static inline enum gm_op gm_combining_op(enum gm_op reduction)
+{
+    return reduction == GM_SUM       ? GM_ADD
+           : reduction == GM_PRODUCT ? GM_MUL
+           : reduction == GM_LEAST   ? GM_MIN
+                                     : GM_MAX;
 }
 
 static inline bool gm_is_draw(const struct gm_expr *e)

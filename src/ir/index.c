@@ -67,6 +67,19 @@ const struct gm_index *gm_index_new(struct gm_ir *ir, const char *name, double f
                                            .last = fmin(last, GM_MAX_INT)});
 }
 
+const struct gm_index *gm_index_partly_run(struct gm_ir *ir, double most, double usual)
+{
+    return add_index(ir, (struct gm_index){.name = "member",
+                                           .first = 1,
+                                           .last = most,
+                                           .usual_count = fmin(ceil(usual), most)});
+}
+
+const struct gm_index *gm_index_copy(struct gm_ir *ir, const struct gm_index *like)
+{
+    return add_index(ir, *like);
+}
+
 const struct gm_index *gm_candidate_new(struct gm_ir *ir, const char *name)
 {
     return add_index(

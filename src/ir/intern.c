@@ -80,14 +80,14 @@ static void grow(struct gm_arena *arena, struct gm_interned *table)
 const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct gm_index *like)
 {
     const struct gm_expr *parts[] = {gm_int(ir, level), gm_int(ir, like->first),
-                                     gm_int(ir, like->last)};
+                                     gm_int(ir, like->last), gm_int(ir, like->usual_count)};
     const struct gm_span here = ir->here;
     ir->here = GM_NOWHERE;
     const struct gm_expr *key = gm_join(ir, GM_COUNT(parts), parts);
     ir->here = here;
     const struct gm_expr *value = gm_map_get(&ir->interned->shared_indices, key);
     if (!value) {
-        value = gm_index_value(ir, gm_index_new(ir, like->name, like->first, like->last));
+        value = gm_index_value(ir, gm_index_copy(ir, like));
         gm_map_put(ir->arena, &ir->interned->shared_indices, key, value);
     }
     return value->index;

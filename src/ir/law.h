@@ -3,6 +3,7 @@
 #define GM_IR_LAW_H
 
 #include "dist/dist.h"
+#include "ir/exactness.h"
 #include "ir/rewrite.h"
 
 enum gm_law_kind {
@@ -34,6 +35,13 @@ struct gm_law {
     const struct gm_index *candidate;
     const struct gm_expr *log_density;
 };
+
+/* A parameter as a model writes it, marked as exact if it may lie on an edge of its range. */
+const struct gm_expr *gm_written_param(struct gm_ir *ir, const struct gm_dist *dist, int param,
+                                       const struct gm_expr *e);
+/* The same for a value at which a density or a probability of `law` is wanted. */
+const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *law,
+                                       const struct gm_expr *e);
 
 /* In what follows, a vector or a matrix is a row, and an invalid parameter gives NaN. */
 

@@ -1,5 +1,6 @@
 /* Small expressions that the parts of a law are made of. Each leaves out what its arguments' bounds
  * show to do nothing. */
+#include "dist/family.h"
 #include "ir/law_parts.h"
 #include "ir/linalg.h"
 
@@ -72,6 +73,26 @@ struct gm_use gm_use_if(const struct gm_use *use, const struct gm_expr *conditio
     struct gm_use narrower = *use;
     narrower.taken = gm_and(use->ir, use->taken, condition);
     return narrower;
+}
+
+const struct gm_expr *gm_written_param(struct gm_ir *ir, const struct gm_dist *dist, int param,
+                                       const struct gm_expr *e)
+{
+    /* A point is stored as it is, and the ends of a uniform are the edges of its support. */
+    if (dist->family == &gm_point_family || dist->family == &gm_uniform_family)
+        return gm_exact(ir, e, dist->family == &gm_point_family ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
+    const struct gm_range range = gm_domain_range(dist->params[param].domain);
+    if (range.hi == 1 && !(e->lo >= 0 && e->hi <= 1))
+        return gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
+    return range.lo == 0 ? gm_exact_at_zero(ir, e) : e;
+}
+
+const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *law,
+                                       const struct gm_expr *e)
+{
+    const bool has_no_edge =
+        law->kind == GM_LAW_FAMILY && law->dist->family->support == gm_whole_line;
+    return has_no_edge ? e : gm_exact(ir, e, law->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
 }
 
 /* Moves to the place of a parameter, and gives the place that it left. */

@@ -127,7 +127,8 @@ const struct gm_expr *gm_lower_initial(struct gm_lowering *l, const struct gm_de
                   symbol->name);
         return NULL;
     }
-    return e;
+    /* It is stored, and anything may then hang on its last bit. */
+    return e ? gm_exact(l->ir, e, GM_EXACT) : NULL;
 }
 
 const char *gm_misfit(struct gm_lowering *l, const struct gm_declared *declared, double value)

@@ -152,7 +152,8 @@ static const struct gm_law *lower_within(struct gm_lowering *l, const struct gm_
         return NO_LAW(l, node->span, "draw the elements one by one, each within its bounds",
                       "only a scalar distribution can be truncated");
     l->ir->here = node->span;
-    return truncate_law(l, inner, lo, hi);
+    const enum gm_exactness exactness = inner->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP;
+    return truncate_law(l, inner, gm_exact(l->ir, lo, exactness), gm_exact(l->ir, hi, exactness));
 }
 
 static bool ends_in_within(const struct gm_node *node)

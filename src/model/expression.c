@@ -1,6 +1,8 @@
 /* Names, operators and `if`. */
 #include "model/expression.h"
 
+#include "ir/exactness.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -119,7 +121,7 @@ struct gm_value gm_combine(struct gm_lowering *l, struct gm_span span, enum gm_o
     const struct gm_op_info *info = &gm_element_ops[op];
     if (!broadcast(l, span, info->name, &a, &b))
         return GM_FAILED;
-    a.body = gm_binary(l->ir, op, a.body, b.body);
+    a.body = gm_written_op(l->ir, op, a.body, b.body);
     a.is_int =
         info->type == GM_RESULT_LIKE_ARGUMENTS ? a.is_int && b.is_int : info->type == GM_RESULT_INT;
     return a;
@@ -153,7 +155,7 @@ static struct gm_value join(struct gm_lowering *l, struct gm_span span, enum gm_
         return gm_combine(l, span, ops[joiner], a, b);
     if (!broadcast(l, span, gm_joiner_spelling(joiner), &a, &b))
         return GM_FAILED;
-    return (struct gm_value){gm_binary(l->ir, ops[joiner], b.body, a.body), true, a.shape};
+    return (struct gm_value){gm_written_op(l->ir, ops[joiner], b.body, a.body), true, a.shape};
 }
 
 static struct gm_value lower_operand(struct gm_lowering *l, const struct gm_node *chain, size_t i)

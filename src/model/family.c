@@ -174,8 +174,9 @@ static bool lower_param(struct gm_lowering *l, const struct gm_node *node, int p
                          "%s of %s must be an int here, but %s is a real", param->name,
                          law->dist->name, gm_quote(l, node));
     law->param_spans[p] = node->span;
-    law->params[p] =
+    const struct gm_expr *e =
         param->rank ? array_param(l, node, value, param, law) : gm_spread(l, node, value, frame);
+    law->params[p] = e ? gm_written_param(l->ir, law->dist, p, e) : NULL;
     return law->params[p] != NULL;
 }
 

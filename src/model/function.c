@@ -1,4 +1,5 @@
 /* Calls: finding the function, and those that work element by element. */
+#include "ir/exactness.h"
 #include "model/distribution.h"
 
 #include <string.h>
@@ -42,7 +43,8 @@ static struct gm_value lower_element_op(struct gm_lowering *l, const struct gm_n
     if (info->arity == 2)
         return gm_combine(l, call->span, op, value, gm_lower(l, call->parts.items[1]));
     l->ir->here = call->span;
-    value.body = gm_unary(l->ir, op, op == GM_IS_NA ? as_given(l, value.body) : value.body);
+    value.body =
+        gm_written_op(l->ir, op, op == GM_IS_NA ? as_given(l, value.body) : value.body, NULL);
     if (info->type != GM_RESULT_LIKE_ARGUMENTS)
         value.is_int = info->type == GM_RESULT_INT;
     return value;

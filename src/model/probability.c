@@ -49,7 +49,9 @@ static struct gm_value lower_pdf(struct gm_lowering *l, const struct gm_node *ca
         return GM_REFUSE(l, node->span, gm_int_help(node),
                          "the distribution is of an int, but %s is a real", frame.subject);
     if (law->rank == 0)
-        return finish(l, call, gm_law_log_density(l->ir, law, value.body), frame.shape);
+        return finish(l, call,
+                      gm_law_log_density(l->ir, law, gm_written_value(l->ir, law, value.body)),
+                      frame.shape);
     value = gm_value_from_one(l, node->span, value);
     return finish(l, call, gm_law_log_density(l->ir, law, gm_value_row(l, &value)),
                   (struct gm_shape){0});
@@ -73,6 +75,8 @@ static struct gm_value lower_mass(struct gm_lowering *l, const struct gm_node *c
         return GM_FAILED;
     if (law->rank)
         return GM_REFUSE(l, law->span, NULL, "%s takes a scalar distribution", call->name);
+    for (size_t i = 0; i < GM_COUNT(ends); i++)
+        ends[i] = gm_written_value(l->ir, law, ends[i]);
     return finish(l, call, gm_law_log_mass(l->ir, law, ends[0], ends[1]), frame.shape);
 }
 

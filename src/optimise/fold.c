@@ -1,4 +1,6 @@
-/* Works out what depends on data alone, proves indices to be in range, and hands sums to sums.c. */
+/* Works out what depends on data alone, proves indices to be in range, and hands reductions to
+ * sums.c. */
+#include "ir/exactness.h"
 #include "optimise/sums.h"
 #include "vm/tables.h"
 
@@ -117,22 +119,48 @@ const struct gm_expr *gm_take(struct gm_ir *ir, const struct gm_expr *row,
     return part ? part : gm_pick(ir, row, position);
 }
 
-static const struct gm_expr *fold_sum(struct gm_pass *pass, const struct gm_expr *e)
+/* A condition on outer indices alone is taken out, so that the reduction around sees its group. */
+static const struct gm_expr *lift_guard(struct gm_rewriter *pass, const struct gm_expr *e)
+{
+    struct gm_ir *ir = pass->ir;
+    struct gm_guarded guarded = gm_guarded_of(ir, e->op, gm_rewrite(pass, e->args[0]));
+    for (size_t i = 0; i < guarded.conditions.count; i++) {
+        const struct gm_expr *condition = guarded.conditions.items[i];
+        if (condition->op != GM_EQ || condition->may_fail || e->args[2]->may_fail ||
+            gm_uses_loop(condition, e->loop))
+            continue;
+        guarded.conditions.items[i] = NULL;
+        const struct gm_expr *args[] = {gm_exact(ir, gm_guarded_term(ir, &guarded), e->exactness),
+                                        e->args[1], e->args[2]};
+        return gm_select(ir, condition, gm_rewrite(pass, gm_remake(ir, e, args)), guarded.identity);
+    }
+    return NULL;
+}
+
+/* Whether the reduction can be one with another around it, over the indices of both. */
+static bool can_join(const struct gm_expr *e)
+{
+    return e->args[2]->op == GM_CONSTANT && !e->exactness;
+}
+
+static const struct gm_expr *fold_reduction(struct gm_pass *pass, const struct gm_expr *e)
 {
     struct gm_ir *ir = pass->rewriter.ir;
-    struct gm_sum sum = {.loop = *e->loop, .term = e->args[0]};
-    if (e->args[2]->op != GM_CONSTANT) {
-        sum.term = gm_rewrite(&pass->rewriter, sum.term);
-        const struct gm_expr *quick = gm_quick_sum(ir, pass->setting, &sum);
-        return quick ? quick : gm_rewrite_args(&pass->rewriter, e);
-    }
-    while (sum.term->op == GM_SUM && sum.term->args[2]->op == GM_CONSTANT &&
+    const struct gm_expr *quick = can_join(e) ? NULL : lift_guard(&pass->rewriter, e);
+    if (quick)
+        return quick;
+    struct gm_sum sum = {.loop = *e->loop, .term = e->args[0], .exactness = e->exactness};
+    while (can_join(e) && sum.term->op == e->op && can_join(sum.term) &&
            gm_uses_loop(sum.term, &sum.loop) && sum.loop.count < GM_MAX_RANK) {
         sum.loop = gm_loop_join(&sum.loop, sum.term->loop);
         sum.term = sum.term->args[0];
     }
     sum.term = gm_rewrite(&pass->rewriter, sum.term);
-    return gm_best_sum(ir, pass->setting, &sum);
+    if (e->op == GM_SUM && e->args[2]->op == GM_CONSTANT)
+        return gm_best_sum(ir, pass->setting, &sum);
+    quick = e->op == GM_SUM ? gm_quick_sum(ir, pass->setting, &sum)
+                            : gm_quick_reduction(ir, pass->setting, e->op, &sum);
+    return quick ? quick : gm_rewrite_args(&pass->rewriter, e);
 }
 
 /* Later passes take a constant end to be the index's last value, so the index must shrink to it. */
@@ -143,7 +171,8 @@ static const struct gm_expr *up_to(struct gm_ir *ir, const struct gm_expr *reduc
     const struct gm_index *index = gm_index_new(ir, old->name, old->first, last->value);
     const struct gm_expr *term =
         gm_substitute_index(ir, reduction->args[0], old, gm_index_value(ir, index));
-    return gm_reduce_between(ir, reduction->op, index, reduction->args[1], last, term);
+    return gm_exact(ir, gm_reduce_between(ir, reduction->op, index, reduction->args[1], last, term),
+                    reduction->exactness);
 }
 
 const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_expr *e)
@@ -152,8 +181,8 @@ const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_exp
     if (gm_is_reduction(e) && e->args[2]->op != GM_CONSTANT &&
         gm_rewrite(pass, e->args[2])->op == GM_CONSTANT)
         return gm_rewrite(pass, up_to(ir, e, gm_rewrite(pass, e->args[2])));
-    if (e->op == GM_SUM)
-        return gm_settle(ir, fold_sum((struct gm_pass *)pass, e));
+    if (gm_is_reduction(e))
+        return gm_settle(ir, fold_reduction((struct gm_pass *)pass, e));
     e = gm_rewrite_args(pass, e);
     if (((struct gm_pass *)pass)->setting->is_repeated && e->may_fail && e->variables.count) {
         if (e->op == GM_LOAD)

@@ -71,6 +71,14 @@ static const struct gm_expr *row_of(struct hoisting *self, const struct gm_loop 
     return gm_table(ir, &fresh, gm_rewrite(&body.rewriter, row->args[0]));
 }
 
+static bool is_mostly_unread(const struct gm_loop *loop)
+{
+    for (int d = 0; d < loop->count; d++)
+        if (loop->index[d]->usual_count && loop->index[d]->last > 3 * loop->index[d]->usual_count)
+            return true;
+    return false;
+}
+
 static const struct gm_expr *as_row(struct hoisting *self, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->rewriter.ir;
@@ -81,7 +89,8 @@ static const struct gm_expr *as_row(struct hoisting *self, const struct gm_expr 
     const bool is_in_serial_step = self->setting->is_serial && !self->outer && !self->is_row;
     if (!is_revisited(self, e, &loop) && !is_in_serial_step)
         return NULL;
-    if (gm_loop_size(&loop) > LARGEST_ROW || cost_of_element(ir, e, &loop) < WORTH_A_ROW)
+    if (gm_loop_size(&loop) > LARGEST_ROW || is_mostly_unread(&loop) ||
+        cost_of_element(ir, e, &loop) < WORTH_A_ROW)
         return NULL;
     return gm_pick(ir, row_of(self, &loop, e), gm_loop_position(ir, &loop));
 }

@@ -4,6 +4,8 @@ libgmrun_a_SOURCES += \
 	src/optimise/evaluate.c \
 	src/optimise/evaluate.h \
 	src/optimise/fold.c \
+	src/optimise/groups.c \
+	src/optimise/groups.h \
 	src/optimise/hoist.c \
 	src/optimise/look_up.c \
 	src/optimise/look_up.h \

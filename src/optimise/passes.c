@@ -28,7 +28,9 @@ const struct gm_expr *gm_optimise(struct gm_optimiser *self, const struct gm_exp
     e = gm_simplify(self, e);
     if (gm_is_fixed(e) && !self->setting.is_repeated)
         return e;
-    e = gm_rewrite(&self->regroup.rewriter, e);
+    /* A value that is shown, and not drawn from, must come out whole where it is whole. */
+    if (e->is_random || !self->setting.is_repeated)
+        e = gm_rewrite(&self->regroup.rewriter, e);
     e = gm_hoist(self->lower.rewriter.ir, &self->setting, &self->hoisted, e);
     return gm_rewrite(&self->share.rewriter, e);
 }

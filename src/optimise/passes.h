@@ -1,5 +1,6 @@
 /* The optimiser's passes over expressions, in the order in which they run. None changes a value by
- * more than rounding, and none depends on the machine or on what was optimised before. */
+ * more than rounding, or one that is whole or marked as exact at all, and none depends on the
+ * machine or on what was optimised before. */
 #ifndef GM_OPTIMISE_PASSES_H
 #define GM_OPTIMISE_PASSES_H
 
@@ -88,6 +89,11 @@ bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm
 static inline bool gm_is_guarded(const struct gm_expr *e)
 {
     return e->op == GM_SELECT && gm_equals(e->args[2], 0);
+}
+
+static inline bool gm_is_or(const struct gm_expr *e)
+{
+    return e->op == GM_SELECT && gm_equals(e->args[1], 1);
 }
 
 #endif

@@ -17,11 +17,6 @@ bool gm_is_listable(const struct gm_ir *ir, const struct gm_expr *e)
     return gm_is_fixed(e);
 }
 
-static bool is_or(const struct gm_expr *e)
-{
-    return e->op == GM_SELECT && gm_equals(e->args[1], 1);
-}
-
 const struct gm_expr *gm_guard_if(struct gm_ir *ir, const struct gm_expr *guard,
                                   const struct gm_expr *condition, bool truth)
 {
@@ -32,7 +27,7 @@ const struct gm_expr *gm_guard_if(struct gm_ir *ir, const struct gm_expr *guard,
         return gm_and(ir, guard, gm_binary(ir, GM_EQ, args[0], args[1]));
     if (gm_is_listable(ir, condition))
         return gm_and(ir, guard, truth ? condition : gm_not(ir, condition));
-    if (truth ? gm_is_guarded(condition) : is_or(condition))
+    if (truth ? gm_is_guarded(condition) : gm_is_or(condition))
         return gm_guard_if(ir, gm_guard_if(ir, guard, args[0], truth), args[truth ? 1 : 2], truth);
     return guard;
 }

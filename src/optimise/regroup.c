@@ -40,7 +40,7 @@ static const struct gm_expr *gather_factors(struct gm_ir *ir, const struct gm_ex
 {
     for (int side = 0; side < 2; side++) {
         const struct gm_expr *inner = product->args[side], *outer = product->args[!side];
-        for (int k = 0; inner->op == GM_MUL && !inner->is_int && k < 2; k++)
+        for (int k = 0; inner->op == GM_MUL && !inner->is_int && !inner->exactness && k < 2; k++)
             if (moves_less(outer, inner) && moves_less(inner->args[k], inner) &&
                 moves_less(gm_mul(ir, inner->args[k], outer), inner))
                 return gm_mul(ir, inner->args[!k], gm_mul(ir, inner->args[k], outer));
@@ -51,10 +51,11 @@ static const struct gm_expr *gather_factors(struct gm_ir *ir, const struct gm_ex
 const struct gm_expr *gm_regroup_rule(struct gm_rewriter *pass, const struct gm_expr *e)
 {
     struct gm_ir *ir = pass->ir;
-    /* A comparison or a rounding may hang on the last bit, unless it is noise that decides it. */
-    if (gm_is_fixed(e) || (e->is_int && e->op < GM_CONSTANT && !e->is_random))
+    if (gm_is_fixed(e))
         return e;
     e = gm_rewrite_args(pass, e);
+    if (e->exactness || e->is_whole)
+        return e;
     if (e->op == GM_SUM && !e->is_int && e->args[2]->op == GM_CONSTANT)
         return factor_out(ir, e);
     if (e->op == GM_DIV && is_better_inverted(((struct gm_pass *)pass)->setting, e))

@@ -1,13 +1,19 @@
 /* Sufficient statistics: a sum over data whose terms are linear, or products of two that are, in
  * things that vary at most from group to group. */
+#include "optimise/groups.h"
 #include "optimise/monomials.h"
-#include "optimise/sums.h"
 #include "vm/tables.h"
 
 #include <glib.h>
 #include <math.h>
 
-enum { MOST_COLUMNS = 256, MOST_COLUMNS_WRITTEN_OUT = 4, LARGEST_TABLE = 1 << 24 };
+enum {
+    MOST_COLUMNS = 256,
+    MOST_COLUMNS_WRITTEN_OUT = 4,
+    LARGEST_TABLE = 1 << 24,
+    LARGEST_MASKED_TABLE = 1 << 17,
+    DEEPEST_POLE = 8
+};
 static const double most_work_beforehand = 1e9;
 
 struct summary {
@@ -17,6 +23,9 @@ struct summary {
     const struct gm_expr *key; /* of the groups, or NULL if there is one */
     struct gm_loop groups;
     double work; /* for each group, in terms */
+    /* If the term is itself kept for one group of many, how many; else 1. Picking out that group's
+     * members is then the way to beat. */
+    double share;
 };
 
 static const struct gm_expr *put_group(struct gm_rewriter *rewriter, const struct gm_expr *e)
@@ -55,8 +64,9 @@ static const struct gm_expr *weighted(struct gm_ir *ir, const struct gm_expr *we
                                       const struct gm_expr *value, bool may_be_empty)
 {
     const struct gm_expr *product = gm_mul(ir, weight, value);
-    return may_be_empty && value->may_fail ? gm_select(ir, weight, product, gm_int(ir, 0))
-                                           : product;
+    return may_be_empty && (value->may_fail || isinf(value->lo) || isinf(value->hi))
+               ? gm_select(ir, weight, product, gm_int(ir, 0))
+               : product;
 }
 
 static bool is_affordable(const struct summary *self, const struct gm_expr *e, double passes)
@@ -81,6 +91,12 @@ static const struct gm_expr *summarise_linear(struct summary *self, const struct
         weights.size = gm_loop_size(&self->groups);
     }
     const struct gm_expr *weight = gm_best_sum(ir, self->setting, &weights);
+    /* Ints whose differences are small may still add up to more than an int holds. */
+    if (gm_is_fixed(weight) && !weights.term->may_fail &&
+        (weight->op == GM_CONSTANT
+             ? weight->may_fail
+             : weight->is_int && fmax(-weight->lo, weight->hi) > GM_MAX_INT / 2))
+        return NULL;
     if (self->key)
         weight = gm_take(ir, weight, gm_loop_position(ir, &self->groups));
     self->work += gm_is_fixed(m->outer) && gm_equals(moving, 1) ? 0 : 1;
@@ -245,6 +261,21 @@ static bool is_same_data(const struct gm_monomial *a, const struct gm_monomial *
     return a->inner.count == b->inner.count && a->steady == b->steady && a->mask == b->mask;
 }
 
+/* Whether it may be infinite other than by overflow, as the log of a count of 0 is. */
+static bool may_be_infinite(const struct gm_expr *e, int depth)
+{
+    if (isfinite(e->lo) && isfinite(e->hi))
+        return false;
+    if (e->op == GM_CONSTANT)
+        return isinf(e->value);
+    const bool has_pole = e->op == GM_DIV || e->op == GM_LOG || e->op == GM_LOG1P ||
+                          e->op == GM_LOGIT || e->op == GM_LGAMMA || e->op == GM_POW;
+    bool is_infinite = has_pole && e->args[e->op == GM_DIV]->is_whole;
+    for (int i = 0; depth > 0 && i < e->arg_count; i++)
+        is_infinite = is_infinite || may_be_infinite(e->args[i], depth - 1);
+    return is_infinite;
+}
+
 static bool add_form(struct summary *self, const struct gm_expr *form, int side,
                      struct parts *parts)
 {
@@ -254,7 +285,8 @@ static bool add_form(struct summary *self, const struct gm_expr *form, int side,
         const struct gm_monomial *m = &monomials.items[i];
         const struct gm_expr *moving = by_group(self, m->moving), *zero = gm_int(ir, 0);
         const struct gm_expr *factor = moving ? gm_mul(ir, m->outer, moving) : NULL;
-        if (!factor || (!gm_equals(m->mask, 1) && factor->may_fail))
+        if (!factor || (!gm_equals(m->mask, 1) && factor->may_fail) ||
+            may_be_infinite(factor, DEEPEST_POLE))
             return false;
         size_t p = 0;
         while (p < parts->count && !is_same_data(&parts->items[p].data, m))
@@ -295,12 +327,12 @@ static bool find_parts(struct summary *self, const struct gm_expr *product,
            squares->others.count <= GM_MAX_RANK &&
            (double)gm_loop_size(&squares->others) * columns *
                    (double)gm_loop_size(&self->sum->loop) <=
-               LARGEST_TABLE;
+               (self->share > 1 ? LARGEST_MASKED_TABLE : LARGEST_TABLE);
 }
 
 static bool saves_work(const struct summary *self)
 {
-    return 2 * self->work * (double)gm_loop_size(&self->groups) <=
+    return 2 * self->work * (double)gm_loop_size(&self->groups) * self->share <=
            (double)gm_loop_size(&self->sum->loop);
 }
 
@@ -312,7 +344,9 @@ static const struct gm_expr *summarise_product(struct summary *self, const struc
     positive.steady = gm_mul(ir, m->steady, sign);
     const struct gm_expr *weight = gm_monomial_weight(ir, &positive);
     struct squares squares = {0};
-    if (m->inner.count || !gm_is_fixed(weight) || !find_parts(self, m->moving, weight, &squares))
+    /* Rotations round, and a sum of whole numbers must not. */
+    if (m->moving->is_whole || m->inner.count || !gm_is_fixed(weight) ||
+        !find_parts(self, m->moving, weight, &squares))
         return NULL;
 
     if (!saves_work(self) || !factorise(self, &squares, weight))
@@ -366,6 +400,8 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_set
         (sum->position && !gm_is_fixed(sum->position)))
         return NULL;
     struct summary self = {{.ir = ir, .rule = put_group}, setting, .sum = sum};
+    const size_t groups = gm_count_groups(ir, setting, sum);
+    self.share = groups >= GM_FEW_GROUPS ? (double)groups : 1;
     const struct gm_monomials monomials =
         gm_monomials_of(ir, sum->term, &sum->loop, sum->term->is_random);
 

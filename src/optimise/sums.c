@@ -1,7 +1,10 @@
 /* Sums that are wanted for many values of an outer index, in one pass for them all. */
 #include "optimise/sums.h"
 
-enum { MOST_GROUPS = 1 << 26 };
+#include "ir/exactness.h"
+#include "optimise/groups.h"
+
+#include <math.h>
 
 static bool is_truth(const struct gm_expr *e)
 {
@@ -21,18 +24,23 @@ static void add_condition(struct gm_ir *ir, struct gm_exprs *conditions, struct 
     }
 }
 
-struct gm_guarded gm_guarded_of(struct gm_ir *ir, const struct gm_expr *term)
+struct gm_guarded gm_guarded_of(struct gm_ir *ir, enum gm_op reduction, const struct gm_expr *term)
 {
-    struct gm_guarded guarded = {.value = term};
+    struct gm_guarded guarded = {.value = term, .identity = gm_reduction_identity(ir, reduction)};
     struct gm_map seen = {0};
     for (;;) {
         const struct gm_expr *e = guarded.value;
         const int side = e->op == GM_MUL && !is_truth(e->args[0]);
         const int guarded_side = e->op == GM_MUL && !gm_is_guarded(e->args[0]);
-        if (gm_is_guarded(e)) {
+        if (e->op == GM_SELECT && gm_equals(e->args[2], guarded.identity->value)) {
             add_condition(ir, &guarded.conditions, &seen, e->args[0]);
             guarded.value = e->args[1];
-        } else if (e->op == GM_MUL && is_truth(e->args[side]) && !e->args[!side]->may_fail) {
+            continue;
+        }
+        /* In a sum, a factor of 1 or 0 is a condition too. */
+        if (reduction != GM_SUM)
+            return guarded;
+        if (e->op == GM_MUL && is_truth(e->args[side]) && !e->args[!side]->may_fail) {
             add_condition(ir, &guarded.conditions, &seen, e->args[side]);
             guarded.value = e->args[!side];
         } else if (e->op == GM_MUL && gm_is_guarded(e->args[guarded_side]) &&
@@ -53,40 +61,17 @@ const struct gm_expr *gm_guarded_term(struct gm_ir *ir, const struct gm_guarded 
     const struct gm_expr *term = guarded->value;
     for (size_t i = guarded->conditions.count; i-- > 0;)
         if (guarded->conditions.items[i])
-            term = gm_select(ir, guarded->conditions.items[i], term, gm_int(ir, 0));
+            term = gm_select(ir, guarded->conditions.items[i], term, guarded->identity);
     return term;
-}
-
-/* Whether `condition` equates an int that uses `loop` and cannot fail with one that does not use
- * it. */
-static bool is_match(const struct gm_expr *condition, const struct gm_loop *loop,
-                     const struct gm_expr **key, const struct gm_expr **wanted)
-{
-    if (condition->op != GM_EQ)
-        return false;
-    const int side = gm_uses_loop(condition->args[1], loop);
-    *key = condition->args[side];
-    *wanted = condition->args[!side];
-    return (*key)->is_int && (*wanted)->is_int && !(*key)->may_fail && gm_uses_loop(*key, loop) &&
-           !gm_uses_loop(*wanted, loop);
-}
-
-/* Whether `wanted` has an index that `rest` lacks, so that one pass serves several values. */
-static bool varies_apart(const struct gm_expr *wanted, const struct gm_expr *rest)
-{
-    for (uint32_t i = 0; i < wanted->indices.count; i++)
-        if (!gm_set_has(rest->indices, wanted->indices.id[i]))
-            return true;
-    return false;
 }
 
 /* A sum whose index is equated with something, as in a product with a diagonal matrix. */
 static const struct gm_expr *sum_of_one_term(struct gm_ir *ir, const struct gm_sum *sum)
 {
-    struct gm_guarded guarded = gm_guarded_of(ir, sum->term);
+    struct gm_guarded guarded = gm_guarded_of(ir, GM_SUM, sum->term);
     for (size_t i = 0; sum->loop.count == 1 && i < guarded.conditions.count; i++) {
         const struct gm_expr *key, *wanted;
-        if (!is_match(guarded.conditions.items[i], &sum->loop, &key, &wanted) ||
+        if (!gm_is_match(guarded.conditions.items[i], &sum->loop, &key, &wanted) ||
             key->op != GM_INDEX)
             continue;
         guarded.conditions.items[i] = NULL;
@@ -95,53 +80,6 @@ static const struct gm_expr *sum_of_one_term(struct gm_ir *ir, const struct gm_s
                          gm_int(ir, 0));
     }
     return NULL;
-}
-
-/* The sums of a row, at `position`, for each value of some keys. */
-struct grouping {
-    struct gm_sum sum;
-    const struct gm_expr *position;
-};
-
-static void add_key(struct gm_ir *ir, struct grouping *grouping, const struct gm_expr *key,
-                    const struct gm_expr *wanted)
-{
-    const struct gm_expr *count = gm_int(ir, wanted->hi - wanted->lo + 1);
-    const struct gm_expr *before = gm_int(ir, wanted->lo - 1);
-    struct gm_sum *sum = &grouping->sum;
-    key = gm_sub(ir, gm_within(ir, key, wanted->lo, wanted->hi), before);
-    wanted = gm_sub(ir, wanted, before);
-    const struct gm_expr *one = gm_int(ir, 1);
-    sum->position = gm_add(ir, gm_mul(ir, gm_sub(ir, sum->position, one), count), key);
-    grouping->position = gm_add(ir, gm_mul(ir, gm_sub(ir, grouping->position, one), count), wanted);
-    sum->size *= (size_t)count->value;
-}
-
-static const struct gm_expr *sum_by_groups(struct gm_ir *ir, const struct gm_setting *setting,
-                                           const struct gm_sum *sum)
-{
-    struct gm_guarded guarded = gm_guarded_of(ir, sum->term);
-    struct grouping grouping = {{sum->loop, NULL, gm_int(ir, 1), 1}, gm_int(ir, 1)};
-    struct gm_loop solved = {0};
-    const struct gm_expr *keys[GM_MAX_LOOP];
-    for (size_t i = 0; i < guarded.conditions.count && solved.count < GM_MAX_LOOP; i++) {
-        const struct gm_expr *key, *wanted;
-        if (!is_match(guarded.conditions.items[i], &sum->loop, &key, &wanted) ||
-            !varies_apart(wanted, key) ||
-            (wanted->hi - wanted->lo + 1) * (double)grouping.sum.size > MOST_GROUPS)
-            continue;
-        guarded.conditions.items[i] = NULL;
-        add_key(ir, &grouping, key, wanted);
-        if (wanted->op == GM_INDEX && !gm_loop_has(&solved, wanted->index)) {
-            keys[solved.count] = key;
-            solved.index[solved.count++] = wanted->index;
-        }
-    }
-    /* Where a term is kept, an index that a key is equated with is that key. */
-    grouping.sum.term = gm_substitute(ir, gm_guarded_term(ir, &guarded), &solved, keys);
-    if (!varies_apart(grouping.position, gm_add(ir, grouping.sum.term, grouping.sum.position)))
-        return NULL;
-    return gm_take(ir, gm_best_sum(ir, setting, &grouping.sum), grouping.position);
 }
 
 struct accumulation {
@@ -200,8 +138,11 @@ static const struct gm_expr *sum_by_prefixes(struct gm_ir *ir, const struct gm_s
         return NULL;
     const int side = test->args[1] == value;
     const struct gm_expr *end = test->args[!side];
+    /* Only sums from the first term on are added up in the order written. */
+    if (sum->exactness && !gm_equals(term->args[2 - side], 0))
+        return NULL;
     if (!end->is_int || gm_uses_index(end, index) ||
-        !varies_apart(end, gm_add(ir, term->args[1], term->args[2])))
+        !gm_varies_apart(end, gm_add(ir, term->args[1], term->args[2])))
         return NULL;
     const bool takes_end = (test->op == GM_LE) != side;
     const struct gm_expr *taken = gm_sub(ir, end, gm_int(ir, index->first - takes_end));
@@ -209,37 +150,73 @@ static const struct gm_expr *sum_by_prefixes(struct gm_ir *ir, const struct gm_s
                   running_sum(ir, &sum->loop, term->args[2 - side], taken, true));
 }
 
-const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_setting *setting,
-                                   const struct gm_sum *sum)
+/* Whether its terms may be added up in any order, or multiplied out. Small whole numbers give the
+ * same result either way. */
+static bool may_regroup(const struct gm_sum *sum)
+{
+    const double reach = fmax(-sum->term->lo, sum->term->hi) * (double)gm_loop_size(&sum->loop);
+    return !sum->exactness || (sum->term->is_whole && reach < GM_MAX_INT / 2);
+}
+
+static const struct gm_expr *quick_sum(struct gm_ir *ir, const struct gm_setting *setting,
+                                       const struct gm_sum *sum)
 {
     const size_t size = gm_loop_size(&sum->loop);
-    if (size > GM_MAX_ELEMENTS)
-        return NULL;
+    const bool regroups = may_regroup(sum);
     if (sum->position)
-        return gm_sum_by_statistics(ir, setting, sum);
-    if (!gm_uses_loop(sum->term, &sum->loop) && size)
+        return regroups ? gm_sum_by_statistics(ir, setting, sum) : NULL;
+    if (regroups && !gm_uses_loop(sum->term, &sum->loop) && size)
         return gm_mul(ir, sum->term, gm_int(ir, (double)size));
+    struct gm_sum halves[2];
+    if (regroups && gm_split_alternatives(ir, GM_SUM, sum, halves))
+        return gm_add(ir, gm_best_sum(ir, setting, &halves[0]),
+                      gm_best_sum(ir, setting, &halves[1]));
     const struct gm_expr *quick = sum_of_one_term(ir, sum);
     if (!quick)
-        quick = sum_by_groups(ir, setting, sum);
-    if (!quick)
+        quick = gm_sum_by_groups(ir, setting, sum);
+    if (!quick && regroups)
         quick = gm_sum_by_statistics(ir, setting, sum);
     if (!quick)
         quick = sum_by_prefixes(ir, sum);
+    if (!quick)
+        quick = gm_reduce_members(ir, setting, GM_SUM, sum);
     return quick ? quick : gm_sparse_sum(ir, setting, sum);
+}
+
+const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_setting *setting,
+                                   const struct gm_sum *sum)
+{
+    const struct gm_expr *quick =
+        gm_loop_size(&sum->loop) > GM_MAX_ELEMENTS ? NULL : quick_sum(ir, setting, sum);
+    if (!quick)
+        return NULL;
+    /* Terms that were multiplied out may cancel to just below 0. */
+    if (sum->term->lo >= 0 && quick->lo < 0 && quick->may_cancel && !sum->position)
+        quick = gm_binary(ir, GM_MAX, quick, gm_real(ir, 0));
+    return gm_exact(ir, quick, sum->exactness);
+}
+
+const struct gm_expr *gm_quick_reduction(struct gm_ir *ir, const struct gm_setting *setting,
+                                         enum gm_op op, const struct gm_sum *terms)
+{
+    struct gm_sum halves[2];
+    if ((op == GM_PRODUCT && terms->exactness) || !gm_split_alternatives(ir, op, terms, halves))
+        return gm_reduce_members(ir, setting, op, terms);
+    const struct gm_expr *first = gm_quick_reduction(ir, setting, op, &halves[0]);
+    const struct gm_expr *second = gm_quick_reduction(ir, setting, op, &halves[1]);
+    return first && second ? gm_binary(ir, gm_combining_op(op), first, second) : NULL;
 }
 
 const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_setting *setting,
                                   const struct gm_sum *sum)
 {
-    const struct gm_expr *e = sum->loop.count ? gm_quick_sum(ir, setting, sum) : NULL;
+    const struct gm_expr *e = sum->loop.count ? gm_quick_sum(ir, setting, sum) : sum->term;
+    if (sum->position && (!e || !sum->loop.count))
+        e = gm_scatter(ir, &sum->loop, sum->size, sum->position, sum->term);
+    else if (!e && sum->loop.count == 1)
+        e = gm_reduce(ir, GM_SUM, sum->loop.index[0], sum->term);
     if (e)
-        return gm_settle(ir, e);
-    if (sum->position)
-        return gm_settle(ir, gm_scatter(ir, &sum->loop, sum->size, sum->position, sum->term));
-    if (sum->loop.count <= 1)
-        return gm_settle(ir, sum->loop.count ? gm_reduce(ir, GM_SUM, sum->loop.index[0], sum->term)
-                                             : sum->term);
+        return gm_settle(ir, gm_exact(ir, e, sum->exactness));
     struct gm_sum inner = *sum, outer = *sum;
     inner.loop = gm_loop_of(sum->loop.index[--outer.loop.count]);
     outer.term = gm_best_sum(ir, setting, &inner);

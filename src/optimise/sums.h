@@ -9,7 +9,11 @@ struct gm_sum {
     struct gm_loop loop;
     const struct gm_expr *term, *position;
     size_t size;
+    enum gm_exactness exactness; /* if it has any, `loop` has one index */
 };
+
+/* Testing each term for fewer groups than this is quicker than picking out their members. */
+enum { GM_FEW_GROUPS = 8 };
 
 /* The sum in the best form that is known. */
 const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_setting *setting,
@@ -17,6 +21,10 @@ const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_setting *set
 /* The same, but NULL if that is to add up its terms. */
 const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_setting *setting,
                                    const struct gm_sum *sum);
+
+/* The same for a product, a least or a greatest of the terms. */
+const struct gm_expr *gm_quick_reduction(struct gm_ir *ir, const struct gm_setting *setting,
+                                         enum gm_op op, const struct gm_sum *terms);
 
 /* The sum in terms of statistics of the data, or NULL if it has none that save work. */
 const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_setting *setting,
@@ -26,13 +34,14 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_set
 const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_setting *setting,
                                     const struct gm_sum *sum);
 
-/* A term that is 0 unless all of some conditions hold, each of which guards those after it. */
+/* A term of a reduction, which counts only if all of some conditions hold. Each guards those after
+ * it. */
 struct gm_guarded {
     struct gm_exprs conditions;
-    const struct gm_expr *value;
+    const struct gm_expr *value, *identity;
 };
 
-struct gm_guarded gm_guarded_of(struct gm_ir *ir, const struct gm_expr *term);
+struct gm_guarded gm_guarded_of(struct gm_ir *ir, enum gm_op reduction, const struct gm_expr *term);
 /* A condition that has been set to NULL is left out. */
 const struct gm_expr *gm_guarded_term(struct gm_ir *ir, const struct gm_guarded *guarded);
 

@@ -151,7 +151,7 @@ static bool is_only_subtracted(struct gm_ir *ir, const struct gm_expr *e,
 /* Whether a condition of the term equates the index with something that is drawn. */
 static bool is_label(struct gm_ir *ir, const struct gm_array *tally, const struct gm_index *index)
 {
-    const struct gm_exprs conditions = gm_guarded_of(ir, sum_of(ir, tally).term).conditions;
+    const struct gm_exprs conditions = gm_guarded_of(ir, GM_SUM, sum_of(ir, tally).term).conditions;
     for (size_t i = 0; i < conditions.count; i++) {
         const struct gm_expr *condition = conditions.items[i];
         if (condition->op == GM_EQ && condition->variables.count && gm_uses_index(condition, index))
@@ -223,7 +223,7 @@ static void solve_own_indices(struct gm_ir *ir, const struct gm_loop *summed,
     const struct gm_loop own = action->target.slice;
     action->target.slice.count = 0;
     for (int d = 0; d < own.count; d++) {
-        struct gm_guarded guarded = gm_guarded_of(ir, action->value);
+        struct gm_guarded guarded = gm_guarded_of(ir, GM_SUM, action->value);
         const struct gm_expr *index = action->target.index[d], *key = NULL;
         for (size_t i = 0; !key && i < guarded.conditions.count; i++) {
             const struct gm_expr *condition = guarded.conditions.items[i];

@@ -32,7 +32,7 @@ struct gm_access gm_access_to(struct gm_compiler *compiler, const struct gm_arra
 struct gm_access gm_access_in_row(struct gm_location row, size_t size,
                                   const struct gm_expr *position)
 {
-    return (struct gm_access){row, 1, {size}, {position}, NULL};
+    return (struct gm_access){row, 1, {size}, {position}, NULL, NULL};
 }
 
 struct gm_access gm_access_of(struct gm_compiler *compiler, struct gm_scope *scope,
@@ -40,7 +40,12 @@ struct gm_access gm_access_of(struct gm_compiler *compiler, struct gm_scope *sco
 {
     if (e->op == GM_LOAD)
         return gm_access_to(compiler, e->array, e->args);
-    return gm_access_in_row(gm_emit(compiler, scope, e->args[0]), e->args[0]->size, e->args[1]);
+    const struct gm_expr *row = e->args[0];
+    struct gm_access access =
+        gm_access_in_row(gm_emit(compiler, scope, row), row->size, e->args[1]);
+    if (access.memory.at.cursor != &gm_no_offset)
+        access.mover = gm_scope_for(scope, row);
+    return access;
 }
 
 /* Whether some loop around `e` would have it worked out again for the same indices. */

@@ -220,13 +220,24 @@ static struct survey survey(struct gm_scope *scope, const struct gm_access *acce
     return found;
 }
 
+/* A cursor is set as its loop starts a round, so it cannot build on one that an inner loop sets. */
+static bool moves_outside_its_row(const struct gm_access *access)
+{
+    for (const struct gm_scope *outer = access->mover ? access->mover->parent : NULL; outer;
+         outer = outer->parent)
+        if (outer->index && gm_uses_index(access->index[0], outer->index))
+            return true;
+    return false;
+}
+
 static struct gm_address locate_in_elements(struct gm_machine *machine, struct gm_scope *scope,
                                             const struct gm_access *access, bool may_tabulate,
                                             ptrdiff_t scale)
 {
     struct gm_ir *ir = machine->ir;
     const struct survey found = survey(scope, access, may_tabulate);
-    if (found.varying_count > 1 || (found.varying_count && found.strip))
+    if (found.varying_count > 1 || (found.varying_count && found.strip) ||
+        moves_outside_its_row(access))
         return wholly_at_run_time(ir, access);
 
     struct gm_address address = {GM_ONE_ELEMENT, access->memory.at,

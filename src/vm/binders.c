@@ -53,22 +53,37 @@ static void fold_strip(struct gm_compiler *compiler, const struct gm_round *roun
                round->strip->entries, terms, false);
 }
 
+static bool is_in_order(const struct gm_expr *e)
+{
+    return e->exactness && (e->op == GM_SUM || e->op == GM_PRODUCT);
+}
+
+static void fold_in_order(struct gm_compiler *compiler, const struct gm_round *round,
+                          const struct gm_expr *e)
+{
+    const enum gm_fold fold = e->op == GM_SUM ? GM_FOLD_SUM_IN_ORDER : GM_FOLD_PRODUCT_IN_ORDER;
+    const struct gm_location terms = gm_emit_wide(compiler, round->scope, e->args[0]);
+    gm_emit_kernel(compiler, round->scope, &compiler->machine->kernels->reduce->fold[fold],
+                   round->strip->entries, round->into, 1, &terms);
+}
+
 static void reduce_round(struct gm_compiler *compiler, const struct gm_nest *nest,
                          const struct gm_round *round)
 {
-    static const enum gm_op combining[] = {GM_ADD, GM_MUL, GM_MIN, GM_MAX};
     const struct reduction *self = (const struct reduction *)nest;
     const struct gm_forms *kernels = compiler->machine->kernels->elements;
     const struct gm_expr *e = self->e, *term = e->args[0];
     const bool is_product =
         e->op == GM_SUM && term->op == GM_MUL && gm_can_fuse(compiler, round->scope, term);
-    if (round->strip)
+    if (round->strip && is_in_order(e))
+        fold_in_order(compiler, round, e);
+    else if (round->strip)
         fold_strip(compiler, round, e, is_product);
     else if (is_product)
         emit_terms(compiler, round, &kernels[GM_ADD_MUL], self->entries,
                    (const struct gm_expr *[3]){term->args[0], term->args[1]}, true);
     else
-        emit_terms(compiler, round, &kernels[combining[e->op - GM_SUM]], self->entries,
+        emit_terms(compiler, round, &kernels[gm_combining_op(e->op)], self->entries,
                    (const struct gm_expr *[3]){term}, true);
 }
 
@@ -78,7 +93,7 @@ struct gm_location gm_emit_reduction(struct gm_compiler *compiler, struct gm_sco
     struct reduction self = {{.loop = e->loop,
                               .exprs = just(e->args),
                               .last = e->args[2]->op == GM_CONSTANT ? NULL : e->args[2],
-                              .may_split = e->op == GM_SUM,
+                              .may_split = e->op == GM_SUM && !is_in_order(e),
                               .sum_count = compiler->machine->kernels->width,
                               .body = reduce_round},
                              .e = e};

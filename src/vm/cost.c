@@ -43,6 +43,8 @@ static double values_of(const struct gm_index *index)
     const size_t count = gm_index_count(index);
     if (index->is_real)
         return CANDIDATES_IN_A_SLICE_STEP;
+    if (index->usual_count)
+        return index->usual_count;
     return count > GM_MAX_ELEMENTS ? GUESS_AT_AN_OPEN_RANGE : (double)count;
 }
 
@@ -109,7 +111,10 @@ static void survey(struct axis_search *search, const struct gm_expr *e,
     if (e->op == GM_SLICE) {
         candidate = e->loop->index[0];
     } else if (e->loop && e->loop->count && !(search->skips_fixed && gm_is_fixed(e))) {
-        const size_t count = gm_index_count(e->loop->index[0]);
+        const struct gm_index *inner = e->loop->index[0];
+        const bool is_listed_late =
+            inner->usual_count && gm_is_reduction(e) && !gm_is_fixed(e->args[2]);
+        const size_t count = is_listed_late ? (size_t)inner->usual_count : gm_index_count(inner);
         search->is_barred |= !gm_is_reduction(e) && count > MOST_CHOICES_IN_STRIPS;
         search->longest_inner = count > search->longest_inner ? count : search->longest_inner;
     }

@@ -237,7 +237,7 @@ static struct gm_estimate reduce(struct gm_interpreter *self, const struct gm_ex
     const struct gm_estimate last = scalar_of(self, e->args[2], false);
     if (isnan(first.value) || isnan(last.value))
         return isnan(first.value) ? first : last;
-    const enum gm_op op = e->op == GM_PRODUCT ? GM_MUL : e->op == GM_LEAST ? GM_MIN : GM_MAX;
+    const enum gm_op op = gm_combining_op(e->op);
     struct gm_estimate total = exactly(e->op == GM_SUM       ? 0
                                        : e->op == GM_PRODUCT ? 1
                                        : e->op == GM_LEAST   ? INFINITY
@@ -382,8 +382,9 @@ static struct gm_estimate branch(struct gm_interpreter *self, const struct gm_ex
                                  bool is_exact)
 {
     const struct gm_estimate condition = scalar_of(self, e->args[0], is_exact);
+    /* Optimised code need not test a condition for terms that another rules out. */
     if (isnan(condition.value) || (condition.error > 0 && fabs(condition.value) <= condition.error))
-        return failure(condition);
+        return GM_UNKNOWN;
     if (condition.value == 0 && e->op == GM_REQUIRE)
         return exactly(NAN);
     return scalar_of(self, e->args[condition.value != 0 ? 1 : 2], is_exact);

@@ -177,6 +177,8 @@ enum gm_fold {
     GM_FOLD_DOT,     /* the sum of in[0] * in[1] */
     GM_FOLD_DOT_SUB, /* the sum of (in[0] - in[1]) * in[2] */
     GM_FOLD_SQUARED_DIFFERENCE,
+    GM_FOLD_SUM_IN_ORDER, /* one term after another, as written */
+    GM_FOLD_PRODUCT_IN_ORDER,
     GM_FOLDS
 };
 

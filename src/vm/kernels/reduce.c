@@ -107,7 +107,9 @@ INLINE vec fold_strip(const struct gm_instr *instr, struct reader in[3], enum gm
             if (v < vectors >> level)
                 partial[v] = combine(fold, partial[v], partial[v + (vectors >> level)]);
     }
-    return combine(fold, load(instr->out.base), across(fold, partial[0], lanes));
+    const vec result = combine(fold, load(instr->out.base), across(fold, partial[0], lanes));
+    /* Which of 0 and -0 is the least or greatest would hang on the order, and so on the lanes. */
+    return fold == GM_FOLD_LEAST || fold == GM_FOLD_GREATEST ? result + 0 : result;
 }
 
 INLINE vec fold_any(const struct gm_instr *instr, const struct gm_frame *frame, enum gm_fold fold,
@@ -151,6 +153,26 @@ INLINE vec fold_any(const struct gm_instr *instr, const struct gm_frame *frame, 
 #define FOLDS(X) X(SUM) X(PRODUCT) X(LEAST) X(GREATEST) X(DOT) X(DOT_SUB) X(SQUARED_DIFFERENCE)
 
 FOLDS(FOLD)
+
+INLINE vec fold_in_order(const struct gm_instr *instr, enum gm_fold fold, size_t lanes)
+{
+    const double *term = gm_address(&instr->in[0]);
+    const size_t step = instr->in[0].step ? lanes : 0;
+    vec total = load(instr->out.base);
+    for (size_t left = *instr->entries; left; left -= lanes, term += step)
+        total = combine(fold, total, load_lanes(term, lanes));
+    return total;
+}
+
+KERNEL(sum_in_order)
+{
+    GIVE_SCALAR(FOR_LANES(frame->lanes, fold_in_order, instr, GM_FOLD_SUM));
+}
+
+KERNEL(product_in_order)
+{
+    GIVE_SCALAR(FOR_LANES(frame->lanes, fold_in_order, instr, GM_FOLD_PRODUCT));
+}
 
 INLINE vec if_weights_are_valid(vec choice, vec least, vec total)
 {
@@ -301,7 +323,9 @@ KERNEL(choose_each_log)
 }
 
 const struct gm_reduce_kernels ISA(gm_reduce_kernels) = {
-    .fold = {FOLDS(LIST_FOLD)},
+    .fold = {[GM_FOLD_SUM_IN_ORDER] = {{[GM_ON_STRIPS] = HANDLER(sum_in_order)}},
+             [GM_FOLD_PRODUCT_IN_ORDER] = {{[GM_ON_STRIPS] = HANDLER(product_in_order)}},
+             FOLDS(LIST_FOLD)},
     .choose = HANDLER(choose),
     .choose_log = HANDLER(choose_log),
     .choose_each = HANDLER(choose_each),

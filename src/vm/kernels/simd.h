@@ -156,7 +156,7 @@ INLINE unsigned bits_of(mask which)
 
 INLINE vec permute(vec x, ivec from)
 {
-    const uvec low = (uvec)from << 1, halves = low | (low + 1) << 32;
+    const uvec low = ((uvec)from & 3) << 1, halves = low | (low + 1) << 32;
     return (vec)_mm256_permutevar8x32_ps((__m256)x, (__m256i)halves);
 }
 
