@@ -222,7 +222,11 @@ START_TEST(no_point_reads_another_of_its_colour)
     const struct gm_expr *i = gm_index_value(ir, loop.index[0]);
     const struct gm_expr *next =
         gm_add(ir, gm_binary(ir, GM_MOD, i, gm_int(ir, (double)count)), gm_int(ir, 1));
-    struct gm_update update = {{.array = x, .index = {i}}, .value = gm_load(ir, x, &next)};
+    const struct gm_expr *last =
+        gm_add(ir, gm_binary(ir, GM_MOD, gm_sub(ir, i, gm_int(ir, 2)), gm_int(ir, (double)count)),
+               gm_int(ir, 1));
+    struct gm_update update = {{.array = x, .index = {i}},
+                               .value = gm_add(ir, gm_load(ir, x, &last), gm_load(ir, x, &next))};
     const struct gm_step step = {loop, .updates = {&update, 1, 1}};
     const struct gm_colouring colouring = gm_colour(ir, &step, update.value->variables);
     ck_assert_uint_eq(colouring.colours, 2 + count % 2);
