@@ -13,6 +13,7 @@ include tests/unit/model/local.mk
 include tests/unit/schedule/local.mk
 include tests/unit/chain/local.mk
 include tests/unit/verify/local.mk
+include tests/unit/whole/local.mk
 include tests/unit/stats/local.mk
 include tests/unit/output/local.mk
 

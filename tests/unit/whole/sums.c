@@ -1,0 +1,345 @@
+/* Reductions over generators, in the forms that the optimiser looks for. */
+#include "terms.h"
+
+#include <math.h>
+#include <string.h>
+
+/* "i in 1:N", with the index opened. */
+static const char *over(struct draft *d, enum axis axis, const char **index)
+{
+    *index = open_index(d, axis);
+    return TEXT(d, "%s in 1:%s", *index, extent_name(axis));
+}
+
+static struct term summed(struct draft *d, struct term t, double count, const char *generator)
+{
+    return term(d, range_sum(t.range, count), "sum(%s for %s)", t.text, generator);
+}
+
+/* Any reduction; but `mean` and `sd` only if the generator is sure to give `least` terms. */
+static struct term reduced(struct draft *d, struct term t, double least, double most,
+                           const char *generator)
+{
+    const size_t way = below(d, 16);
+    if (way == 0) {
+        const double limit = floor(pow(1e6, 1 / most) * 100) / 100;
+        t = fitted(d, t, t.range.is_int ? ints(-1, floor(limit)) : reals(-1, limit));
+        return term(d, (struct range){t.range.is_int, -2e6, 2e6}, "prod(%s for %s)", t.text,
+                    generator);
+    }
+    if (way == 1 && least >= 1)
+        return term(d, range_mul(t.range, reals(0, 1.01)), "mean(%s for %s)", t.text, generator);
+    if (way == 2 && least >= 2)
+        return term(d, reals(0, 2 * range_size(t.range)), "sd(%s for %s)", t.text, generator);
+    if (way < 3 || way > 5)
+        return summed(d, t, most, generator);
+
+    static const char *const names[] = {"min", "max", "log_sum_exp"};
+    const char *text = TEXT(d, "%s(%s for %s)", names[way - 3], t.text, generator);
+    const struct range range = way == 5 ? range_add(t.range, reals(-1, 10)) : t.range;
+    if (least >= 1)
+        return (struct term){text, range};
+    /* Over nothing these are infinite. */
+    return term(d, range_join(range, reals(-7, 7)), way == 3 ? "min(%s, 7.0)" : "max(%s, -7.0)",
+                text);
+}
+
+static struct term plain_reduction(struct draft *d)
+{
+    const enum axis axis = any_axis(d);
+    if (!can_loop(d, SHAPE(axis)))
+        return NO_TERM;
+    const char *index, *generator = over(d, axis, &index);
+    const bool has_condition = one_in(d, 3);
+    if (has_condition)
+        generator = TEXT(d, "%s if %s", generator, any_condition(d).text);
+    return reduced(d, any_term(d), has_condition ? 0 : d->extent[axis], d->extent[axis], generator);
+}
+
+static struct term varying_range(struct draft *d)
+{
+    static const char *const ranges[] = {
+        "$1 in 1:$2",
+        "$1 in 1:$2 - 1",
+        "$1 in $2:$3",
+        "$1 in ($2) + 1:$3",
+        "$1 in max(1, $2 - 2):min($3, $2 + 2)",
+        "$1 in 1:$3 if $1 <= $2",
+        "$1 in 1:$3 if $1 > $2",
+        "$1 in 1:$3 if $1 != $2",
+        "$1 in 1:$3 if $1 == $2",
+        "$1 in 2:$3 - 1",
+    };
+    const enum axis axis = any_axis(d);
+    if (!can_loop(d, SHAPE(axis)))
+        return NO_TERM;
+    const char *end = index_into(d, axis);
+    const char *values[] = {open_index(d, axis), end, extent_name(axis)};
+    const char *generator = substituted(d, PICK(d, ranges), values);
+    return reduced(d, any_term(d), 0, d->extent[axis], generator);
+}
+
+static struct term two_indices(struct draft *d)
+{
+    const enum axis first = any_axis(d), second = any_axis(d);
+    if (!can_loop(d, SHAPE(first, second)))
+        return NO_TERM;
+    const char *i, *j, *outer = over(d, first, &i), *inner = over(d, second, &j);
+    if (first == second && one_in(d, 2))
+        inner = TEXT(d, "%s in 1:%s", j, i);
+    return reduced(d, any_term(d), 1, cells(d, SHAPE(first, second)),
+                   TEXT(d, "%s, %s", outer, inner));
+}
+
+/* Hides the outer indices from the terms that follow. */
+static void keep_innermost(struct draft *d)
+{
+    for (int k = 0; k < d->at.index_count - 1; k++)
+        d->at.indices[k] = d->at.indices[d->at.index_count - 1];
+}
+
+/* A change point: both sides are sums of prefixes. */
+static struct term split_sum(struct draft *d)
+{
+    static const char *const tests[] = {"$1 <= $2", "$1 < $2", "$2 <= $1", "$1 > $2"};
+    const enum axis axis = any_axis(d);
+    if (!can_loop(d, SHAPE(axis)))
+        return NO_TERM;
+    const char *values[2] = {NULL, index_into(d, axis)}, *generator = over(d, axis, &values[0]);
+    const char *test = substituted(d, PICK(d, tests), values);
+    keep_innermost(d);
+    const struct term a = any_term(d), b = any_term(d);
+    return summed(
+        d, term(d, range_join(a.range, b.range), "if %s then %s else %s", test, a.text, b.text),
+        d->extent[axis], generator);
+}
+
+/* Data at the innermost index, and often at an outer one too, as its column. */
+static struct term observation(struct draft *d, bool is_int)
+{
+    static const enum kind int_kinds[] = {SMALL, COUNT, BIT, LARGE};
+    static const enum kind real_kinds[] = {REAL, REAL, REAL, POSITIVE, SMALL, HEAVY};
+    const enum kind kind = is_int ? PICK(d, int_kinds) : PICK(d, real_kinds);
+    const struct index item = d->at.indices[d->at.index_count - 1];
+    const struct index column = d->at.indices[below(d, (size_t)d->at.index_count)];
+    const struct shape table = SHAPE(item.axis, column.axis);
+    if (column.name != item.name && cells(d, table) <= 3500)
+        return read_at(d, data(d, kind, table), "[%s, %s]", item.name, column.name);
+    const struct array *array = one_in(d, 5) && kind != LARGE && kind != HEAVY
+                                    ? variable(d, kind, SHAPE(item.axis))
+                                    : data(d, kind, SHAPE(item.axis));
+    return read_at(d, array, "[%s]", item.name);
+}
+
+/* An observation less `centre`, and perhaps less a slope's part. */
+static struct term residual(struct draft *d, struct term centre)
+{
+    const struct term y = observation(d, centre.range.is_int);
+    if (one_in(d, 3)) {
+        const struct term x = fitted(d, observation(d, centre.range.is_int),
+                                     (struct range){centre.range.is_int, -400, 400});
+        const struct term slope = element(d, variable(d, x.range.is_int ? SMALL : REAL, SCALAR));
+        centre = term(d, range_add(centre.range, range_mul(slope.range, x.range)), "%s - %s * %s",
+                      centre.text, slope.text, x.text);
+        centre.range = range_join(centre.range, range_sub(ints(0, 0), centre.range));
+    }
+    return term(d, range_sub(y.range, centre.range), "(%s - %s)", y.text, centre.text);
+}
+
+/* A term whose sum has sufficient statistics. */
+static struct term summarisable(struct draft *d, struct term centre)
+{
+    centre = fitted(d, centre, (struct range){centre.range.is_int, -400, 400});
+    const struct term r = residual(d, centre);
+    struct term other;
+    switch (below(d, 8)) {
+    case 0:
+        return r;
+    case 1:
+        other = any_function_of(d, centre);
+        break;
+    case 2:
+        other = residual(d, centre);
+        break;
+    case 3:
+        other = observation(d, r.range.is_int);
+        break;
+    case 4:
+        return term(d, range_square(r.range), "%s * %s", r.text, r.text);
+    case 5:
+        other = observation(d, true);
+        return term(d, range_mul(range_mul(range_square(r.range), other.range), reals(1, 1)),
+                    "%s * %s^2", other.text, r.text);
+    default:
+        return term(d, range_mul(range_square(r.range), reals(1, 1)), "%s^2", r.text);
+    }
+    return term(d, range_mul(r.range, other.range), "%s * %s", r.text, other.text);
+}
+
+/* A variable at the indices of the context, of which it takes up to two. */
+static struct term centre_at_hand(struct draft *d)
+{
+    struct shape shape = {0};
+    for (int k = 0; k < d->at.index_count && shape.rank < 2; k++)
+        if (d->extent[d->at.indices[k].axis] <= 33 && !one_in(d, 4))
+            shape.axis[shape.rank++] = d->at.indices[k].axis;
+    return element(d, variable(d, one_in(d, 3) ? SMALL : REAL, shape));
+}
+
+static struct term sum_of_squares(struct draft *d)
+{
+    if (!can_loop(d, SHAPE(ITEMS)))
+        return NO_TERM;
+    struct term centre = centre_at_hand(d);
+    const char *index, *generator = over(d, ITEMS, &index);
+    if (one_in(d, 2)) {
+        const struct array *means = variable(d, one_in(d, 3) ? SMALL : REAL, SHAPE(GROUPS));
+        const struct array *labels = data_or_variable(d, label_kind(GROUPS), SHAPE(ITEMS));
+        centre = read_at(d, means, "[%s]", read_at(d, labels, "[%s]", index).text);
+    }
+    if (one_in(d, 5))
+        generator = TEXT(d, "%s if not is_na(%s)", generator,
+                         read_at(d, data_with_gaps(d, BIT, SHAPE(ITEMS)), "[%s]", index).text);
+    return summed(d, summarisable(d, centre), d->extent[ITEMS], generator);
+}
+
+static struct term regression(struct draft *d)
+{
+    const enum axis axis = one_in(d, 2) ? COLUMNS : FEW;
+    if (!can_loop(d, SHAPE(ITEMS, axis)))
+        return NO_TERM;
+    const bool is_int = one_in(d, 3);
+    const struct array *x = data(d, is_int ? SPIN : REAL, SHAPE(ITEMS, axis));
+    const struct term slopes = read_whole(d, variable(d, is_int ? SMALL : REAL, SHAPE(axis)));
+    const char *index, *generator = over(d, ITEMS, &index);
+    d->work += d->at.trips * d->extent[axis];
+    const struct term y = observation(d, is_int);
+    const struct range fit = range_sum(range_mul(x->range, slopes.range), d->extent[axis]);
+    const struct term r = term(d, range_sub(y.range, fit), "(%s - dot(%s[%s, :], %s))", y.text,
+                               x->name, index, slopes.text);
+    const struct term other = one_in(d, 2) ? r : observation(d, is_int);
+    return summed(d, term(d, range_mul(r.range, other.range), "%s * %s", r.text, other.text),
+                  d->extent[ITEMS], generator);
+}
+
+/* An empty group's value, here the log of 0 or 1 / 0, must not reach the sum. */
+static struct term sum_past_empty_groups(struct draft *d)
+{
+    if (!can_loop(d, SHAPE(ITEMS, ITEMS)))
+        return NO_TERM;
+    const struct array *labels = data_or_variable(d, label_kind(GROUPS), SHAPE(ITEMS));
+    const struct definition definition = definition_begin(d, SHAPE(GROUPS));
+    const char *index, *generator = over(d, ITEMS, &index);
+    const struct term weight =
+        element(d, variable(d, one_in(d, 2) ? POSITIVE : label_kind(FEW), SHAPE(GROUPS)));
+    const struct term count = term(
+        d, range_sum(weight.range, d->extent[ITEMS]), "sum(%s for %s if %s == %s)", weight.text,
+        generator, read_at(d, labels, "[%s]", index).text, definition.loop.index[0]);
+    const struct array *counts = definition_end(d, &definition, LET, count);
+    generator = over(d, ITEMS, &index);
+    const struct term own = read_at(d, counts, "[%s]", read_at(d, labels, "[%s]", index).text);
+    const struct term t = one_in(d, 2) ? term(d, reals(-28, 28), "log(%s)", own.text)
+                                       : term(d, reals(0, 1e12), "1 / %s", own.text);
+    return summed(d, t, d->extent[ITEMS], generator);
+}
+
+static const char *label_at(struct draft *d, enum axis groups, const char *index)
+{
+    return read_at(d, data_or_variable(d, label_kind(groups), SHAPE(ITEMS)), "[%s]", index).text;
+}
+
+struct term group_sum(struct draft *d, enum axis groups, const char *group, struct term centre)
+{
+    /* $1 and $3 are labels, $2 is the group, and $4 is a further condition. */
+    static const char *const tests[] = {
+        "$1 == $2",
+        "$1 == $2",
+        "$2 == $1",
+        "$1 == $2 and $4",
+        "$4 and $1 == $2",
+        "$1 == $2 or $3 == $2",
+        "$1 == $2 and $3 != $2",
+        "$1 - 1 == $2",
+    };
+    if (!can_loop(d, SHAPE(ITEMS)))
+        return NO_TERM;
+    const enum axis second = short_axis(d, 33);
+    const char *second_group = index_into(d, second);
+    const char *index, *generator = over(d, ITEMS, &index);
+    const char *values[MOST_HOLES] = {label_at(d, groups, index), group};
+    values[2] = label_at(d, groups, index);
+    const char *pattern = PICK(d, tests);
+    if (strstr(pattern, "$4"))
+        values[3] = one_in(d, 2) ? TEXT(d, "%s == %s", label_at(d, second, index), second_group)
+                                 : any_condition(d).text;
+    const char *test = substituted(d, pattern, values);
+
+    struct term t;
+    const size_t way = below(d, 8);
+    if (way < 4) {
+        t = summarisable(d, centre);
+    } else if (way == 4) {
+        t = any_function_of(d, residual(d, fitted(d, centre, reals(-400, 400))));
+    } else if (way == 5) {
+        /* The other end of an edge. */
+        const bool is_own = d->at.target && may_read(d, d->at.target) &&
+                            d->at.target->shape.rank == 1 && d->at.target->shape.axis[0] == groups;
+        t = read_at(d, is_own ? d->at.target : variable(d, any_kind(d), SHAPE(groups)), "[%s]",
+                    values[2]);
+    } else {
+        t = one_in(d, 4) ? (struct term){"1", ints(1, 1)} : any_term(d);
+    }
+    if (one_in(d, 6))
+        return summed(d, term(d, t.range, "(%s) * (%s)", test, t.text), d->extent[ITEMS],
+                      generator);
+    generator = TEXT(d, "%s if %s", generator, test);
+    t.text = TEXT(d, "(%s)", t.text);
+    return way < 4 ? summed(d, t, d->extent[ITEMS], generator)
+                   : reduced(d, t, 0, d->extent[ITEMS], generator);
+}
+
+static struct term sum_of_group(struct draft *d)
+{
+    const enum axis axis =
+        d->at.index_count ? d->at.indices[below(d, (size_t)d->at.index_count)].axis : GROUPS;
+    const char *group = index_into(d, axis);
+    return group_sum(d, axis, group, centre_at_hand(d));
+}
+
+/* A let with a sum for each group, or for each group and column. */
+static struct term table_of_groups(struct draft *d)
+{
+    const enum axis column = one_in(d, 2) ? COLUMNS : FEW;
+    const struct shape shape = one_in(d, 2) ? SHAPE(GROUPS, column) : SHAPE(GROUPS);
+    const struct array *means = variable(d, one_in(d, 3) ? SMALL : REAL, shape);
+    const struct definition definition = definition_begin(d, shape);
+    const struct term centre = read_at(d, means, "%s", definition.loop.subscript);
+    const struct context inside = d->at;
+    const struct term sum = group_sum(d, GROUPS, definition.loop.index[0], centre);
+    d->at = inside;
+    return element(d, definition_end(d, &definition, LET, sum.text ? sum : centre));
+}
+
+static struct term sparse_sum(struct draft *d)
+{
+    const enum axis rows = short_axis(d, 65), axis = one_in(d, 2) ? rows : short_axis(d, 65);
+    if (!can_loop(d, SHAPE(axis)))
+        return NO_TERM;
+    const char *row = index_into(d, rows), *index, *generator = over(d, axis, &index);
+    const struct term w = read_at(d, data(d, SPARSE, SHAPE(rows, axis)), "[%s, %s]", row, index);
+    const struct term t = any_term(d);
+    if (one_in(d, 2))
+        return reduced(d, t, 0, d->extent[axis], TEXT(d, "%s if %s != 0", generator, w.text));
+    return summed(d, term(d, range_mul(w.range, t.range), "%s * %s", w.text, t.text),
+                  d->extent[axis], generator);
+}
+
+struct term any_reduction(struct draft *d)
+{
+    static const struct form forms[] = {
+        {5, plain_reduction}, {4, varying_range}, {2, two_indices},           {1, split_sum},
+        {4, sum_of_squares},  {1, regression},    {1, sum_past_empty_groups}, {6, sum_of_group},
+        {3, table_of_groups}, {2, sparse_sum},
+    };
+    return any_form(d, forms, GM_COUNT(forms));
+}
