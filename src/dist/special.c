@@ -11,6 +11,29 @@ double gm_lgamma(double x)
     return lgamma_r(x, &sign);
 }
 
+/* What Stirling's formula leaves of log Γ(a), from this argument up. */
+static const double stirling_from = 16;
+
+static double stirling_rest(double a)
+{
+    const double s = 1 / (a * a);
+    return (1.0 / 12 - s * (1.0 / 360 - s * (1.0 / 1260 - s * (1.0 / 1680 - s / 1188)))) / a;
+}
+
+/* Stirling's formula for each large argument, with the terms that cancel taken out. */
+double gm_lbeta(double a, double b)
+{
+    const double small = fmin(a, b), large = fmax(a, b);
+    if (large < stirling_from)
+        return gm_lgamma(small) + (gm_lgamma(large) - gm_lgamma(a + b));
+    const double growth = log1p(small / large);
+    const double shared = stirling_rest(large) - stirling_rest(a + b) - (large - 0.5) * growth;
+    if (small < stirling_from)
+        return shared + gm_lgamma(small) + small * (1 - log(large) - growth);
+    return shared + stirling_rest(small) + GM_LOG_SQRT_2PI - log(small) / 2 -
+           small * log1p(large / small);
+}
+
 double gm_log1m_exp(double x)
 {
     if (x >= 0)
@@ -70,18 +93,16 @@ double gm_log_gamma_term(double a, double x, double rate)
     const double t = x * rate;
     if (isinf(t))
         return -INFINITY;
-    if (a < 16)
+    if (a < stirling_from)
         return a * log_product(x, rate) - t - gm_lgamma(a);
-    const double s = 1 / (a * a), gap = (t - a) / a;
-    const double stirling =
-        (1.0 / 12 - s * (1.0 / 360 - s * (1.0 / 1260 - s * (1.0 / 1680 - s / 1188)))) / a;
+    const double gap = (t - a) / a;
     double deviance;
     if (fabs(gap) < 0.25)
         deviance = gsl_sf_log_1plusx_mx(gap);
     else
         deviance =
             (isnormal(t / a) && isnormal(t) ? log(t / a) : log_product(x, rate) - log(a)) - gap;
-    return a * deviance + log(a) / 2 - GM_LOG_SQRT_2PI - stirling;
+    return a * deviance + log(a) / 2 - GM_LOG_SQRT_2PI - stirling_rest(a);
 }
 
 double gm_log_beta_term(double a, double b, double x, double y)
@@ -149,8 +170,8 @@ static double log_upper_fraction(double a, double t)
  * multiple of the shape. */
 static double log_tiny_lower(double a, double log_t)
 {
-    const double t = exp(log_t), zeta3 = 1.2020569031595943;
-    const double log_factorial = a * (a * (M_PI * M_PI / 12 - a * zeta3 / 3) - M_EULER);
+    const double t = exp(log_t);
+    const double log_factorial = a * (a * (M_PI * M_PI / 12 - a * GM_ZETA_3 / 3) - M_EULER);
     double sum = 0, power = 1;
     for (int k = 1; fabs(power) > DBL_EPSILON; k++) {
         power *= -t / k;

@@ -5,6 +5,7 @@
 #include "dist/family.h"
 
 #define GM_LOG_SQRT_2PI 0.91893853320467274178
+#define GM_ZETA_3 1.2020569031595943
 #define GM_BELOW_ONE (1 - 0x1p-53) /* the nearest double */
 
 /* log(1 - exp(x)), for x <= 0. */
@@ -35,5 +36,7 @@ struct gm_tails gm_beta_tails(double a, double b, double x, double y);
 
 /* lgamma(), but safe on any thread. */
 double gm_lgamma(double x);
+/* log B(a, b), for positive and finite arguments. */
+double gm_lbeta(double a, double b);
 
 #endif

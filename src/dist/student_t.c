@@ -2,7 +2,6 @@
 #include "dist/special.h"
 #include "dist/ziggurat.h"
 
-#include <gsl/gsl_sf_gamma.h>
 #include <math.h>
 
 static double student_t_draw(struct gm_stream *stream, const double *params)
@@ -32,7 +31,7 @@ static double log_reach(const double *params, double x)
 static double student_t_log_density(const double *params, double x)
 {
     const double df = params[0];
-    return -gsl_sf_lnbeta(df / 2, 0.5) - log(df) / 2 - log(params[2]) -
+    return -gm_lbeta(df / 2, 0.5) - log(df) / 2 - log(params[2]) -
            (df + 1) * log_reach(params, x);
 }
 
@@ -41,7 +40,7 @@ static struct gm_tails student_t_tails(const double *params, double x)
     const double df = params[0], r = distance(params, x), near = 1 / (1 + r * r);
     const double outer = r < far
                              ? gm_beta_tails(df / 2, 0.5, near, r * r * near).lower - M_LN2
-                             : -gsl_sf_lnbeta(df / 2, 0.5) - df * log_reach(params, x) - log(df);
+                             : -gm_lbeta(df / 2, 0.5) - df * log_reach(params, x) - log(df);
     return x < params[1] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
 }
 

@@ -2,9 +2,6 @@
 
 #include "dist/special.h"
 
-#include <gsl/gsl_errno.h>
-#include <gsl/gsl_sf_gamma.h>
-#include <gsl/gsl_sf_psi.h>
 #include <math.h>
 
 double gm_modulo(double a, double b)
@@ -21,17 +18,26 @@ double gm_log_beta(double a, double b)
         return INFINITY;
     if (isinf(a) || isinf(b))
         return -INFINITY;
-    gsl_sf_result result;
-    return gsl_sf_lnbeta_e(a, b, &result) == GSL_SUCCESS ? result.val : NAN;
+    return gm_lbeta(a, b);
 }
 
 double gm_log_choose(double n, double k)
 {
-    if (!(n >= 0) || isnan(k))
+    if (!(n >= 0) || isnan(k) || (isinf(n) && k == n))
         return NAN;
     if (k < 0 || k > n)
         return -INFINITY;
-    return k == 0 || k == n ? 0 : -log1p(n) - gm_log_beta(n - k + 1, k + 1);
+    const double few = fmin(k, n - k), zeta2 = M_PI * M_PI / 6;
+    if (few == 0)
+        return 0;
+    if (isinf(n))
+        return n;
+    /* Near 0 the log gammas would cancel, so their differences are taken from their slopes. */
+    if (n < 1e-6)
+        return few * (n - few) * (zeta2 - GM_ZETA_3 * n);
+    if (few < 1e-5)
+        return few * (gm_digamma(1 + n - few / 2, 0) - gm_digamma(1 + few / 2, 0));
+    return -log1p(n) - gm_lbeta(n - few + 1, few + 1);
 }
 
 double gm_log_gamma(double x, double unused)
@@ -40,11 +46,28 @@ double gm_log_gamma(double x, double unused)
     return gm_lgamma(x);
 }
 
+/* The recurrence, and then the asymptotic series. Long doubles keep the digits near a root. */
+static long double positive_digamma(long double x)
+{
+    long double steps = 0;
+    while (x < 24) {
+        steps += 1 / x;
+        x += 1;
+    }
+    const long double s = 1 / (x * x);
+    const long double rest = 1.0L / 240 - s * (1.0L / 132 - s * (691.0L / 32760));
+    return logl(x) - 0.5L / x - s * (1.0L / 12 - s * (1.0L / 120 - s * (1.0L / 252 - s * rest))) -
+           steps;
+}
+
 double gm_digamma(double x, double unused)
 {
     (void)unused;
-    if (!isfinite(x))
-        return x > 0 ? x : NAN;
-    gsl_sf_result result;
-    return gsl_sf_psi_e(x, &result) == GSL_SUCCESS ? result.val : NAN;
+    if (x > 0)
+        return (double)positive_digamma(x);
+    /* The reflection, by the distance from the nearest pole, which is exact. */
+    const long double pi = acosl(-1), distance = x - round(x);
+    if (!(fabsl(distance) > 0))
+        return NAN;
+    return (double)(positive_digamma(1.0L - x) - pi / tanl(pi * distance));
 }

@@ -62,7 +62,10 @@ INLINE vec modulo(vec a, vec b, struct extra extra)
 /* Stirling's series, after eight steps of the recurrence where x is small. */
 INLINE vec log_gamma(vec x, struct extra extra)
 {
-    const mask is_easy = between(x, splat(1e-300), splat(1e300)), is_small = less(x, splat(8));
+    /* Just beside the roots at 1 and 2, the steps would cancel the series. */
+    const mask is_beside = between(magnitude((x - 1) * (x - 2)), splat(1e-300), splat(1e-4));
+    const mask is_easy = between(x, splat(1e-300), splat(1e300)) & ~is_beside;
+    const mask is_small = less(x, splat(8));
     const vec y = blend(is_easy, blend(is_small, x + 8, x), splat(8)), r = 1 / y, s = r * r;
     const vec pair = x * (x + 7), steps = (pair * (pair + 6)) * ((pair + 10) * (pair + 12));
     const vec series =
