@@ -32,12 +32,24 @@ static struct gm_tails beta_tails(const double *params, double x)
     return gm_beta_tails(params[0], params[1], x, 1 - x);
 }
 
+static struct gm_far beta_far(const double *params, struct gm_leap leap)
+{
+    const long double a = params[0] - 1.0L, b = params[1] - 1.0L, rest = 1 - leap.from;
+    const struct gm_leap back = {rest, fmaxl(rest - leap.by, 0), -leap.by};
+    /* The terms in `t` are equal and opposite, and take out what would cancel. */
+    const long double t = fmaxl(fminl(a / leap.from, b / rest), 0);
+    return (struct gm_far){
+        (double)(gm_leap_gamma(leap, a, t * leap.from) + gm_leap_gamma(back, b, t * rest)),
+        (double)logl(leap.to * back.to) +
+            gm_beta_tail_factor(params[0], params[1], leap.to, back.to)};
+}
+
 const struct gm_family gm_beta_family = {.support = beta_support,
                                          .is_open = true,
                                          .draw = beta_draw,
                                          .log_density = beta_log_density,
                                          .tails = beta_tails,
-                                         .has_far_tails = true};
+                                         .far = beta_far};
 
 static void dirichlet_draw(struct gm_stream *stream, const struct gm_array_params *args,
                            double *value)

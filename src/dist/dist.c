@@ -64,8 +64,7 @@ const char *gm_dist_explain(const struct gm_dist *dist, struct gm_arena *arena,
     return gm_format(arena, "%s, but %s", dist->family->check(converted), values);
 }
 
-/* The draw that stands for `x`, which may have rounded out of the support. */
-static double settle(const struct gm_dist *dist, const double *params, double x)
+double gm_family_settle(const struct gm_dist *dist, const double *params, double x)
 {
     if (dist->is_int || isnan(x))
         return fabs(x) <= GM_MAX_INT ? x : NAN;
@@ -82,7 +81,7 @@ double gm_dist_draw(const struct gm_dist *dist, struct gm_stream *stream, const 
     double converted[GM_MAX_PARAMS];
     if (!convert_all(dist, params, converted))
         return NAN;
-    return settle(dist, converted, dist->family->draw(stream, converted));
+    return gm_family_settle(dist, converted, dist->family->draw(stream, converted));
 }
 
 double gm_dist_log_density(const struct gm_dist *dist, const double *params, double value)
@@ -96,37 +95,104 @@ double gm_dist_log_density(const struct gm_dist *dist, const double *params, dou
     return support.lo == support.hi ? 0 : dist->family->log_density(converted, value);
 }
 
-/* Narrows `range` to the support. False if no mass is left. */
-static bool narrow(const struct gm_dist *dist, const double *params, struct gm_range *range)
+static bool is_valid(struct gm_window window)
 {
-    const struct gm_range support = dist->family->support(params);
-    *range = (struct gm_range){fmax(range->lo, support.lo), fmin(range->hi, support.hi)};
-    if (!dist->is_int)
-        return range->lo < range->hi;
-    *range = (struct gm_range){ceil(range->lo), floor(range->hi)};
-    return range->lo <= range->hi && range->lo <= GM_MAX_INT;
+    return isfinite(window.shift) && isfinite(window.scale) && window.scale != 0 &&
+           !isunordered(window.range.lo, window.range.hi);
+}
+
+static double unmoved(struct gm_window window, double x)
+{
+    return (double)(((long double)x - window.shift) / window.scale);
+}
+
+/* Finds the range before the move, and narrows it to the support. False if no mass is left. */
+static bool narrow(struct gm_truncation *self)
+{
+    const struct gm_window window = self->window;
+    const struct gm_range support = self->dist->family->support(self->params);
+    const double lo = unmoved(window, window.scale > 0 ? window.range.lo : window.range.hi);
+    const double hi = unmoved(window, window.scale > 0 ? window.range.hi : window.range.lo);
+    self->range = (struct gm_range){fmax(lo, support.lo), fmin(hi, support.hi)};
+    if (!self->dist->is_int)
+        return window.range.lo < window.range.hi && lo < support.hi && hi > support.lo;
+    self->range = (struct gm_range){ceil(self->range.lo), floor(self->range.hi)};
+    return self->range.lo <= self->range.hi && self->range.lo <= GM_MAX_INT;
+}
+
+static bool has_one_int(const struct gm_truncation *self)
+{
+    return self->dist->is_int && self->range.lo == self->range.hi;
 }
 
 double gm_dist_log_mass(const struct gm_dist *dist, const double *params, struct gm_range range)
 {
     double converted[GM_MAX_PARAMS];
-    if (!convert_all(dist, params, converted) || isunordered(range.lo, range.hi))
+    struct gm_truncation kept = {.dist = dist, .params = converted, .window = {0, 1, range}};
+    if (!convert_all(dist, params, converted) || !is_valid(kept.window))
         return NAN;
-    if (!narrow(dist, converted, &range))
+    if (!narrow(&kept))
         return -INFINITY;
-    return range.lo == range.hi ? gm_dist_log_density(dist, params, range.lo)
-                                : gm_family_log_mass(dist, converted, range);
+    return has_one_int(&kept) ? gm_dist_log_density(dist, params, kept.range.lo)
+                              : gm_truncation_log_mass(&kept);
+}
+
+/* False if anything is invalid, or there is no mass. `converted` must outlive the truncation. */
+static bool truncate_to(struct gm_truncation *self, const struct gm_dist *dist,
+                        const double *params, double *converted, struct gm_window window)
+{
+    *self = (struct gm_truncation){.dist = dist, .params = converted, .window = window};
+    return convert_all(dist, params, converted) && is_valid(window) && narrow(self);
+}
+
+bool gm_window_has_mass(const struct gm_dist *dist, const double *params, struct gm_window window)
+{
+    double converted[GM_MAX_PARAMS];
+    struct gm_truncation kept;
+    return truncate_to(&kept, dist, params, converted, window);
+}
+
+double gm_window_draw(const struct gm_dist *dist, struct gm_stream *stream, const double *params,
+                      struct gm_window window)
+{
+    double converted[GM_MAX_PARAMS];
+    struct gm_truncation kept;
+    if (!truncate_to(&kept, dist, params, converted, window))
+        return NAN;
+    if (has_one_int(&kept))
+        return kept.range.lo;
+    const double x = gm_range_clamp(window.range, gm_truncation_draw(&kept, stream));
+    return gm_range_clamp(dist->is_int ? kept.range : (struct gm_range){-DBL_MAX, DBL_MAX}, x);
 }
 
 double gm_dist_draw_within(const struct gm_dist *dist, struct gm_stream *stream,
                            const double *params, struct gm_range range)
 {
+    return gm_window_draw(dist, stream, params, (struct gm_window){0, 1, range});
+}
+
+double gm_window_log_density(const struct gm_dist *dist, const double *params,
+                             struct gm_window window, double value)
+{
     double converted[GM_MAX_PARAMS];
-    if (!convert_all(dist, params, converted) || isunordered(range.lo, range.hi) ||
-        !narrow(dist, converted, &range))
+    struct gm_truncation kept;
+    if (!truncate_to(&kept, dist, params, converted, window) || isnan(value))
         return NAN;
-    if (range.lo == range.hi)
-        return range.lo;
-    const double x = gm_family_draw_within(dist, stream, converted, range);
-    return gm_range_clamp(range, settle(dist, converted, x));
+    const double x = unmoved(window, value);
+    if (isinf(x) || !gm_range_has(window.range, value) || !gm_range_has(kept.range, x))
+        return -INFINITY;
+    return gm_truncation_log_density(&kept, value);
+}
+
+double gm_window_log_mass(const struct gm_dist *dist, const double *params, struct gm_window window,
+                          struct gm_range part)
+{
+    double converted[GM_MAX_PARAMS];
+    struct gm_truncation kept;
+    if (!truncate_to(&kept, dist, params, converted, window) || isunordered(part.lo, part.hi))
+        return NAN;
+    struct gm_truncation asked = kept;
+    asked.window.range =
+        (struct gm_range){fmax(part.lo, window.range.lo), fmin(part.hi, window.range.hi)};
+    return narrow(&asked) ? gm_truncation_log_share(&kept, &asked) : -INFINITY;
 }

@@ -39,6 +39,12 @@ static inline double gm_range_clamp(struct gm_range range, double x)
     return x > range.hi ? range.hi : x;
 }
 
+/* Of the values of `shift + scale * D`, those in `range`. */
+struct gm_window {
+    double shift, scale;
+    struct gm_range range;
+};
+
 struct gm_range gm_domain_range(enum gm_domain domain);
 /* Completes "sd must be": "positive and finite". */
 const char *gm_domain_text(enum gm_domain domain);
@@ -96,12 +102,23 @@ const char *gm_dist_explain(const struct gm_dist *dist, struct gm_arena *arena,
                             const double *params);
 /* An int beyond GM_MAX_INT is NaN. A real is finite, and inside an open support. */
 double gm_dist_draw(const struct gm_dist *dist, struct gm_stream *stream, const double *params);
-/* NaN also if the range has no mass, or too little to draw from. */
+/* NaN also if the range has no mass. */
 double gm_dist_draw_within(const struct gm_dist *dist, struct gm_stream *stream,
                            const double *params, struct gm_range range);
 double gm_dist_log_density(const struct gm_dist *dist, const double *params, double value);
 /* The distribution must be normalised. */
 double gm_dist_log_mass(const struct gm_dist *dist, const double *params, struct gm_range range);
+
+bool gm_window_has_mass(const struct gm_dist *dist, const double *params, struct gm_window window);
+/* A real distribution seen through a window: a draw, the log density, and the log probability of
+ * `part`. Each is NaN if the window has no mass. They keep the digits that are lost by moving the
+ * ends or the draw, or by taking one huge log from another. */
+double gm_window_draw(const struct gm_dist *dist, struct gm_stream *stream, const double *params,
+                      struct gm_window window);
+double gm_window_log_density(const struct gm_dist *dist, const double *params,
+                             struct gm_window window, double value);
+double gm_window_log_mass(const struct gm_dist *dist, const double *params, struct gm_window window,
+                          struct gm_range part);
 
 /* These two are what vector samplers fall back on. Each gives NaN, and draws nothing, if an
  * argument is invalid. */

@@ -39,11 +39,17 @@ static struct gm_tails exponential_tails(const double *params, double x)
                           : gm_tails_from_upper(-hazard);
 }
 
+static struct gm_far exponential_far(const double *params, struct gm_leap leap)
+{
+    return gm_gamma_family.far((double[]){1, params[0]}, leap);
+}
+
 const struct gm_family gm_exponential_family = {.support = gm_half_line,
                                                 .is_open = true,
                                                 .draw = exponential_draw,
                                                 .log_density = exponential_log_density,
                                                 .tails = exponential_tails,
+                                                .far = exponential_far,
                                                 .draw_within = exponential_draw_within};
 
 static struct gm_range geometric_support(const double *params)

@@ -64,26 +64,55 @@ static struct gm_tails gamma_tails(const double *params, double x)
     return gm_gamma_tails(params[0], x, params[1]);
 }
 
+static struct gm_far gamma_far(const double *params, struct gm_leap leap)
+{
+    const double shape = params[0], rate = params[1];
+    return (struct gm_far){(double)gm_leap_gamma(leap, shape - 1.0L, rate * leap.from),
+                           (double)logl(leap.to) + gm_gamma_tail_factor(shape, rate * leap.to)};
+}
+
 const struct gm_family gm_gamma_family = {.support = gm_half_line,
                                           .is_open = true,
                                           .draw = gamma_draw,
                                           .log_density = gamma_log_density,
                                           .tails = gamma_tails,
-                                          .has_far_tails = true};
+                                          .far = gamma_far};
 
 static double inv_gamma_draw(struct gm_stream *stream, const double *params)
 {
     return 1 / gamma_draw(stream, params);
 }
 
+/* scale / x, as the product of two factors that stay finite where 1 / x would not. */
+struct quotient {
+    double inverse, scale;
+};
+
+static struct quotient quotient_of(double scale, double x)
+{
+    const double lift = x < 0x1p-1000 ? 0x1p60 : 1;
+    return (struct quotient){1 / (x * lift), scale * lift};
+}
+
 static double inv_gamma_log_density(const double *params, double x)
 {
-    return x == 0 ? -INFINITY : gm_log_gamma_term(params[0], 1 / x, params[1]) - log(x);
+    const struct quotient t = quotient_of(params[1], x);
+    return x == 0 ? -INFINITY : gm_log_gamma_term(params[0], t.inverse, t.scale) - log(x);
 }
 
 static struct gm_tails inv_gamma_tails(const double *params, double x)
 {
-    return gm_tails_swapped(gamma_tails(params, 1 / x));
+    const struct quotient t = quotient_of(params[1], x);
+    return gm_tails_swapped(gm_gamma_tails(params[0], t.inverse, t.scale));
+}
+
+static struct gm_far inv_gamma_far(const double *params, struct gm_leap leap)
+{
+    const double shape = params[0], scale = params[1];
+    /* The reciprocal grows by the factor of the leap back. */
+    const struct gm_leap back = {leap.to, leap.from, -leap.by};
+    return (struct gm_far){(double)gm_leap_gamma(back, shape + 1.0L, scale / leap.from),
+                           (double)logl(leap.to) + gm_gamma_tail_factor(shape, scale / leap.to)};
 }
 
 const struct gm_family gm_inv_gamma_family = {.support = gm_half_line,
@@ -91,7 +120,7 @@ const struct gm_family gm_inv_gamma_family = {.support = gm_half_line,
                                               .draw = inv_gamma_draw,
                                               .log_density = inv_gamma_log_density,
                                               .tails = inv_gamma_tails,
-                                              .has_far_tails = true};
+                                              .far = inv_gamma_far};
 
 static double chi_square_draw(struct gm_stream *stream, const double *params)
 {
@@ -108,9 +137,14 @@ static struct gm_tails chi_square_tails(const double *params, double x)
     return gm_gamma_tails(params[0] / 2, x, 0.5);
 }
 
+static struct gm_far chi_square_far(const double *params, struct gm_leap leap)
+{
+    return gamma_far((double[]){params[0] / 2, 0.5}, leap);
+}
+
 const struct gm_family gm_chi_square_family = {.support = gm_half_line,
                                                .is_open = true,
                                                .draw = chi_square_draw,
                                                .log_density = chi_square_log_density,
                                                .tails = chi_square_tails,
-                                               .has_far_tails = true};
+                                               .far = chi_square_far};

@@ -11,7 +11,7 @@ static double draw(struct gm_stream *stream, const double *params)
 
 static double log_outer_tail(const double *params, double x)
 {
-    return -fabs(x - params[0]) / params[1] - M_LN2;
+    return (double)(-fabsl((long double)x - params[0]) / params[1]) - M_LN2;
 }
 
 static double log_density(const double *params, double x)
@@ -25,5 +25,10 @@ static struct gm_tails tails(const double *params, double x)
     return x < params[0] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
 }
 
+static struct gm_far far(const double *params, struct gm_leap leap)
+{
+    return (struct gm_far){(double)(-fabsl(leap.by) / params[1]), log(params[1])};
+}
+
 const struct gm_family gm_laplace_family = {
-    .support = gm_whole_line, .draw = draw, .log_density = log_density, .tails = tails};
+    .support = gm_whole_line, .draw = draw, .log_density = log_density, .tails = tails, .far = far};

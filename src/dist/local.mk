@@ -19,6 +19,7 @@ libgmrun_a_SOURCES += \
 	src/dist/pareto.c \
 	src/dist/poisson.c \
 	src/dist/polya_gamma.c \
+	src/dist/polya_gamma_within.c \
 	src/dist/special.c \
 	src/dist/special.h \
 	src/dist/stream.c \

@@ -80,5 +80,8 @@ static double log_density(const double *params, double x)
     return params[0] * (z / 2 + log1p(exp(-z)) - M_LN2) - z * z * x / 2;
 }
 
-const struct gm_family gm_polya_gamma_family = {
-    .support = gm_half_line, .is_open = true, .draw = draw, .log_density = log_density};
+const struct gm_family gm_polya_gamma_family = {.support = gm_half_line,
+                                                .is_open = true,
+                                                .draw = draw,
+                                                .log_density = log_density,
+                                                .draw_leap = gm_draw_polya_gamma_leap};

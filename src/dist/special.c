@@ -34,6 +34,20 @@ double gm_lbeta(double a, double b)
            small * log1p(large / small);
 }
 
+/* The recurrence, and then the asymptotic series. Long doubles keep the digits near a root. */
+long double gm_positive_digamma(long double x)
+{
+    long double steps = 0;
+    while (x < 24) {
+        steps += 1 / x;
+        x += 1;
+    }
+    const long double s = 1 / (x * x);
+    const long double rest = 1.0L / 240 - s * (1.0L / 132 - s * (691.0L / 32760));
+    return logl(x) - 0.5L / x - s * (1.0L / 12 - s * (1.0L / 120 - s * (1.0L / 252 - s * rest))) -
+           steps;
+}
+
 double gm_log1m_exp(double x)
 {
     if (x >= 0)
@@ -62,15 +76,61 @@ struct gm_tails gm_tails_from_upper(double upper)
     return gm_tails_swapped(gm_tails_from_lower(upper));
 }
 
+struct gm_tails gm_tails_from_hazard(double log_hazard)
+{
+    return log_hazard < -50 ? gm_tails_from_lower(log_hazard)
+                            : gm_tails_from_upper(-exp(log_hazard));
+}
+
+double gm_log_quotient(double a, double b)
+{
+    if (fabs(a - b) < b / 2)
+        return log1p((a - b) / b);
+    return isnormal(a / b) ? log(a / b) : log(a) - log(b);
+}
+
+long double gm_leap_log(struct gm_leap leap)
+{
+    const long double growth = leap.by / leap.from;
+    return fabsl(growth) < 0.5 ? log1pl(growth) : logl(leap.to / leap.from);
+}
+
+long double gm_leap_gamma(struct gm_leap leap, long double power, long double t)
+{
+    const long double growth = leap.by / leap.from;
+    if (fabsl(growth) >= 0.25)
+        return power * gm_leap_log(leap) - t * growth;
+    return power * gsl_sf_log_1plusx_mx((double)growth) + (power - t) * growth;
+}
+
 /* Beyond this, erfc is about to underflow, and the asymptotic series has converged. */
 static const double far_normal = 35;
 
-double gm_log_mills_ratio(double z)
+/* 1 - z M(z), for Mills's ratio M. It is also -M'(z). */
+static long double mills_slope(long double z)
 {
     if (z < far_normal)
-        return log(erfc(z / M_SQRT2) / 2) + z * z / 2 + GM_LOG_SQRT_2PI;
-    const double s = 1 / (z * z);
-    return log1p(-s * (1 - 3 * s * (1 - 5 * s * (1 - 7 * s * (1 - 9 * s))))) - log(z);
+        return 1 - z * exp(gm_log_mills_ratio(z));
+    const long double s = 1 / (z * z);
+    return s * (1 - 3 * s * (1 - 5 * s * (1 - 7 * s * (1 - 9 * s * (1 - 11 * s)))));
+}
+
+double gm_log_mills_ratio(long double z)
+{
+    const double near = (double)z;
+    return z < far_normal ? log(erfc(near / M_SQRT2) / 2) + near * near / 2 + GM_LOG_SQRT_2PI
+                          : (double)logl((1 - mills_slope(z)) / z);
+}
+
+double gm_log_mills_drop(long double z, long double gap)
+{
+    if (gap > 0.005 * fmaxl(z, 1)) {
+        const double first = gm_log_mills_ratio(z);
+        return first + gm_log1m_exp(gm_log_mills_ratio(z + gap) - first);
+    }
+    /* The two would cancel, so the slope is integrated by Gauss's rule of two points. */
+    const long double middle = z + gap / 2, reach = gap / sqrt(12);
+    return (double)logl(gap / 2 * (mills_slope(middle - reach) + mills_slope(middle + reach)));
 }
 
 struct gm_tails gm_normal_tails(double z)
@@ -79,7 +139,7 @@ struct gm_tails gm_normal_tails(double z)
         return gm_tails_swapped(gm_normal_tails(-z));
     return gm_tails_from_upper(z < far_normal
                                    ? log(erfc(z / M_SQRT2) / 2)
-                                   : gm_log_mills_ratio(z) - z * z / 2 - GM_LOG_SQRT_2PI);
+                                   : gm_log_mills_ratio(z) - z / 2 * z - GM_LOG_SQRT_2PI);
 }
 
 static double log_product(double a, double b)
@@ -166,18 +226,32 @@ static double log_upper_fraction(double a, double t)
     return NAN;
 }
 
-/* For a tiny shape the lower tail is all but 1, so its log needs a series in which each term is a
- * multiple of the shape. */
-static double log_tiny_lower(double a, double log_t)
+/* For a tiny shape the lower tail may be all but 1, so its log needs a series in which each term is
+ * a multiple of the shape. `log_power` is the log of x^a Γ(a + b) / Γ(b), and x = 0 gives a gamma.
+ */
+static const double tiny_shape = 1e-4;
+
+static double log_tiny_lower(double a, double x, double bx, double log_power)
 {
-    const double t = exp(log_t);
     const double log_factorial = a * (a * (M_PI * M_PI / 12 - a * GM_ZETA_3 / 3) - M_EULER);
     double sum = 0, power = 1;
     for (int k = 1; fabs(power) > DBL_EPSILON; k++) {
-        power *= -t / k;
+        power *= x - bx / k;
         sum += power / (a + k);
     }
-    return a * log_t - log_factorial + log1p(a * sum);
+    return log_power - log_factorial + log1p(a * sum);
+}
+
+/* Near the mean of a huge shape the fractions are too slow. There a normal, corrected for skewness
+ * (Cornish and Fisher 1937), is off by about 1 / shape. */
+static bool is_nearly_normal(double shape, double z)
+{
+    return shape > 1e12 && fabs(z) < 5;
+}
+
+static struct gm_tails skewed_normal_tails(double z, double skewness)
+{
+    return gm_normal_tails(z - skewness / 6 * (z * z - 1));
 }
 
 /* Below this a term has no digit left that a fraction could change, and a fraction may overflow. */
@@ -186,19 +260,55 @@ static const double vanishing = -1e30;
 struct gm_tails gm_gamma_tails(double a, double x, double rate)
 {
     const double t = x * rate, term = gm_log_gamma_term(a, x, rate);
+    const double z = (t - a) / sqrt(a);
+    if (is_nearly_normal(a, z))
+        return skewed_normal_tails(z, 2 / sqrt(a));
     if (t - a >= 0.5)
         return gm_tails_from_upper(term < vanishing ? term : term - log_upper_fraction(a, t));
-    if (a < 1e-4)
-        return gm_tails_from_lower(log_tiny_lower(a, log_product(x, rate)));
+    if (a < tiny_shape)
+        return gm_tails_from_lower(log_tiny_lower(a, 0, t, a * log_product(x, rate)));
     return gm_tails_from_lower(term < vanishing ? term : term - log_lower_fraction(a, 0, t, a - t));
+}
+
+/* For an x below the mean, more or less. */
+static double log_beta_lower(double a, double b, double x, double y)
+{
+    if (a < tiny_shape) {
+        const double slope = (double)(logl(x) + gm_positive_digamma(1 + b + a / 2));
+        return log_tiny_lower(a, x, b * x, a * slope - gm_log_add_exp(0, gm_log_quotient(a, b)));
+    }
+    const double term = gm_log_beta_term(a, b, x, y);
+    return term < vanishing ? term : term - log_lower_fraction(a, x, b * x, a * y - b * x);
 }
 
 struct gm_tails gm_beta_tails(double a, double b, double x, double y)
 {
-    const double term = gm_log_beta_term(a, b, x, y), gap = a * y - b * x;
-    if (gap > x - y)
-        return gm_tails_from_lower(term < vanishing ? term
-                                                    : term - log_lower_fraction(a, x, b * x, gap));
-    return gm_tails_from_upper(term < vanishing ? term
-                                                : term - log_lower_fraction(b, y, a * y, -gap));
+    const double gap = a * y - b * x, spread = sqrt(a / (a + b) * b);
+    if (is_nearly_normal(fmin(a, b), gap / spread))
+        return skewed_normal_tails(-gap / spread, (b - a) / (a + b) * 2 / spread);
+    return gap > x - y ? gm_tails_from_lower(log_beta_lower(a, b, x, y))
+                       : gm_tails_from_upper(log_beta_lower(b, a, y, x));
+}
+
+/* Whether a tail is so many standard deviations out that its fraction is `gap`, its first term. */
+static bool is_first_term(long double gap, long double variance)
+{
+    return gap * gap > 1e20 * variance;
+}
+
+double gm_gamma_tail_factor(double a, long double t)
+{
+    if (is_first_term(t - a, t))
+        return (double)-logl(fabsl(t - a));
+    return t > a ? -log_upper_fraction(a, (double)t)
+                 : -log_lower_fraction(a, 0, (double)t, (double)(a - t));
+}
+
+double gm_beta_tail_factor(double a, double b, long double x, long double y)
+{
+    const long double gap = a * y - b * x;
+    if (is_first_term(gap, ((long double)a + b) * x * y))
+        return (double)-logl(fabsl(gap));
+    return gap > 0 ? -log_lower_fraction(a, (double)x, (double)(b * x), (double)gap)
+                   : -log_lower_fraction(b, (double)y, (double)(a * y), (double)-gap);
 }

@@ -2,6 +2,7 @@
 #include "dist/special.h"
 #include "dist/ziggurat.h"
 
+#include <float.h>
 #include <math.h>
 
 static double student_t_draw(struct gm_stream *stream, const double *params)
@@ -11,43 +12,78 @@ static double student_t_draw(struct gm_stream *stream, const double *params)
     return params[1] + params[2] * spread * gm_stream_normal(stream);
 }
 
-/* |t| / sqrt(df). */
-static double distance(const double *params, double x)
+/* t^2 / df. It is a long double so that it cannot overflow. */
+static long double square_of(const double *params, long double x)
 {
-    return fabs(x - params[1]) / params[2] / sqrt(params[0]);
+    const long double t = (x - params[1]) / params[2];
+    return t * t / params[0];
 }
 
-/* Beyond this distance, 1 is nothing beside its square, which may overflow. */
-static const double far = 1e100;
-
-/* log sqrt(1 + distance^2). */
-static double log_reach(const double *params, double x)
+static double log1p_of(long double x)
 {
-    const double r = distance(params, x);
-    return r < far ? log1p(r * r) / 2
-                   : log(fabs(x - params[1])) - log(params[2]) - log(params[0]) / 2;
+    return x < DBL_MAX ? log1p((double)x) : (double)logl(x);
+}
+
+/* From here up, df changes nothing that a double can show, until t^2 comes near it. */
+static const double normal_df = 1e30;
+
+static double half_of(double df)
+{
+    return fmax(df / 2, DBL_TRUE_MIN);
+}
+
+/* The log of the density at the location, for a scale of 1. */
+static double log_peak(double df)
+{
+    return df > normal_df ? -GM_LOG_SQRT_2PI : -gm_lbeta(half_of(df), 0.5) - log(df) / 2;
 }
 
 static double student_t_log_density(const double *params, double x)
 {
     const double df = params[0];
-    return -gm_lbeta(df / 2, 0.5) - log(df) / 2 - log(params[2]) -
-           (df + 1) * log_reach(params, x);
+    const long double square = square_of(params, x);
+    const long double reach = square < DBL_EPSILON ? square : log1p_of(square);
+    return log_peak(df) - log(params[2]) - (double)((df + 1) / 2 * reach);
+}
+
+static double log_mills(const double *params, long double x)
+{
+    const long double square = square_of(params, x), near = 1 / (1 + square);
+    return (double)logl(fabsl(x - params[1]) / 2) +
+           gm_beta_tail_factor(params[0] / 2, 0.5, near, square * near);
+}
+
+static double log_outer_tail(const double *params, double x)
+{
+    const double df = params[0];
+    const long double square = square_of(params, x), near = 1 / (1 + square);
+    if (df > normal_df && square < DBL_EPSILON)
+        return gm_normal_tails((double)sqrtl(square * df)).upper;
+    if (square > 1e200)
+        return student_t_log_density(params, x) +
+               (double)logl(fabsl((long double)x - params[1]) / df);
+    return gm_beta_tails(half_of(df), 0.5, (double)near, (double)(square * near)).lower - M_LN2;
 }
 
 static struct gm_tails student_t_tails(const double *params, double x)
 {
-    const double df = params[0], r = distance(params, x), near = 1 / (1 + r * r);
-    const double outer = r < far
-                             ? gm_beta_tails(df / 2, 0.5, near, r * r * near).lower - M_LN2
-                             : -gm_lbeta(df / 2, 0.5) - df * log_reach(params, x) - log(df);
+    const double outer = log_outer_tail(params, x);
     return x < params[1] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
+}
+
+static struct gm_far student_t_far(const double *params, struct gm_leap leap)
+{
+    const long double df = params[0], scale = params[2], start = leap.from - params[1];
+    const long double growth =
+        leap.by * (2 * start + leap.by) / (df * scale * scale + start * start);
+    return (struct gm_far){(double)(-(df + 1) / 2 * log1pl(growth)), log_mills(params, leap.to)};
 }
 
 const struct gm_family gm_student_t_family = {.support = gm_whole_line,
                                               .draw = student_t_draw,
                                               .log_density = student_t_log_density,
-                                              .tails = student_t_tails};
+                                              .tails = student_t_tails,
+                                              .far = student_t_far};
 
 static double cauchy_draw(struct gm_stream *stream, const double *params)
 {
@@ -56,12 +92,15 @@ static double cauchy_draw(struct gm_stream *stream, const double *params)
 
 static double cauchy_log_density(const double *params, double x)
 {
-    return log(params[1]) - log(M_PI) - 2 * log(hypot(x - params[0], params[1]));
+    return -log(params[1]) - log(M_PI) -
+           log1p_of(square_of((double[]){1, params[0], params[1]}, x));
 }
 
 static struct gm_tails cauchy_tails(const double *params, double x)
 {
-    const double outer = log(atan2(params[1], fabs(x - params[0])) / M_PI);
+    const long double slope = params[1] / fabsl((long double)x - params[0]);
+    const double outer =
+        slope < 1e-20 ? (double)logl(slope / M_PI) : log(atan((double)slope) / M_PI);
     return x < params[0] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
 }
 

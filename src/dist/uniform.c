@@ -1,5 +1,5 @@
 /* uniform(lo, hi), on the reals and on the ints, and the families that are only expressions. */
-#include "dist/family.h"
+#include "dist/special.h"
 
 #include <math.h>
 
@@ -14,7 +14,8 @@ static struct gm_range support(const double *params)
 
 static struct gm_tails tails_of(double below, double above)
 {
-    return (struct gm_tails){-log1p(above / below), -log1p(below / above)};
+    const double log_odds = gm_log_quotient(below, above);
+    return (struct gm_tails){-gm_log_add_exp(0, -log_odds), -gm_log_add_exp(0, log_odds)};
 }
 
 static const char *real_check(const double *params)

@@ -21,21 +21,12 @@ static struct gm_ends own_ends(const struct gm_law *law)
     return (struct gm_ends){law->lo, law->hi};
 }
 
-static const struct gm_expr *checked_scale(const struct gm_use *use)
-{
-    struct gm_ir *ir = use->ir;
-    const struct gm_expr *scale = use->law->scale;
-    if (scale->lo > 0 || scale->hi < 0)
-        return scale;
-    return gm_require(ir, scale, scale, "a distribution cannot be scaled by 0");
-}
-
 /* The value of the inner law that an affine one makes into `x`. */
 static const struct gm_expr *unmoved(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *shift = gm_within(ir, use->law->shift, -DBL_MAX, DBL_MAX);
-    const struct gm_expr *scale = gm_within(ir, checked_scale(use), -DBL_MAX, DBL_MAX);
+    const struct gm_expr *scale = gm_within(ir, gm_checked_scale(use), -DBL_MAX, DBL_MAX);
     return gm_equals(scale, 1) ? gm_sub(ir, x, shift) : gm_div(ir, gm_sub(ir, x, shift), scale);
 }
 
@@ -46,8 +37,7 @@ static struct gm_use inside_affine(const struct gm_use *use)
     if (!gm_is_bounded(use->ends))
         return inner;
     const struct gm_expr *lo = unmoved(use, use->ends.lo), *hi = unmoved(use, use->ends.hi);
-    const struct gm_expr *flips = gm_binary(ir, GM_LT, use->law->scale, gm_int(ir, 0));
-    inner.ends = (struct gm_ends){gm_select(ir, flips, hi, lo), gm_select(ir, flips, lo, hi)};
+    inner.ends = gm_ends_scaled(ir, lo, hi, use->law->scale);
     return inner;
 }
 
@@ -55,8 +45,10 @@ static const struct gm_expr *draw_affine(const struct gm_use *use)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_law *law = use->law;
+    if (gm_is_bounded(use->ends) && gm_has_window(law))
+        return gm_window_expr(use, (struct gm_question){0});
     const struct gm_expr *inner = build(DRAW, inside_affine(use), law->inner, NULL);
-    const struct gm_expr *scaled = gm_mul(ir, inner, checked_scale(use));
+    const struct gm_expr *scaled = gm_mul(ir, inner, gm_checked_scale(use));
     /* A draw that was moved off 0 stays off it. */
     if (inner->lo > 0 && scaled->lo == 0)
         scaled = gm_clamp(ir, scaled, DBL_MIN, INFINITY);
@@ -176,13 +168,26 @@ static struct gm_use whole_use(struct gm_ir *ir, const struct gm_loop *loop)
         .ir = ir, .loop = loop, .taken = gm_int(ir, 1), .ends = gm_ends_of(ir, NULL, NULL)};
 }
 
+/* Where the log of the mass kept is below this, the range may be so narrow or so far out that its
+ * ends, or the difference of two logs, would lose digits. */
+static const double little_mass = -16;
+
+/* `log_weight` is the answer to `question` before it is divided by the mass kept. */
 static const struct gm_expr *normalised(struct gm_ir *ir, const struct gm_law *law,
-                                        const struct gm_expr *log_weight)
+                                        const struct gm_expr *log_weight,
+                                        struct gm_question question)
 {
-    const struct gm_expr *kept = build(LOG_KEPT, whole_use(ir, NULL), gm_law_merged(ir, law), NULL);
-    return gm_sub(ir, log_weight,
-                  gm_require(ir, gm_binary(ir, GM_LT, gm_real(ir, -INFINITY), kept), kept,
-                             "the distribution has no probability between the bounds of within"));
+    struct gm_use use = whole_use(ir, NULL);
+    use.law = gm_law_merged(ir, law);
+    const struct gm_expr *kept = build(LOG_KEPT, use, use.law, NULL);
+    const struct gm_expr *plain =
+        gm_sub(ir, log_weight,
+               gm_require(ir, gm_binary(ir, GM_LT, gm_real(ir, -INFINITY), kept), kept,
+                          "the distribution has no probability between the bounds of within"));
+    if (gm_equals(kept, 0) || !gm_has_window(use.law) || !gm_law_is_normalised(use.law))
+        return plain;
+    use.taken = gm_binary(ir, GM_LT, kept, gm_real(ir, little_mass));
+    return gm_select(ir, use.taken, gm_window_expr(&use, question), plain);
 }
 
 const struct gm_expr *gm_law_draw(struct gm_ir *ir, const struct gm_law *law,
@@ -204,7 +209,7 @@ struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
 const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *law,
                                          const struct gm_expr *value)
 {
-    return normalised(ir, law, gm_law_log_kernel(ir, law, value));
+    return normalised(ir, law, gm_law_log_kernel(ir, law, value), (struct gm_question){1, {value}});
 }
 
 const struct gm_expr *gm_law_log_kernel(struct gm_ir *ir, const struct gm_law *law,
@@ -218,7 +223,8 @@ const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law
 {
     struct gm_use use = whole_use(ir, NULL);
     use.ends = gm_ends_of(ir, lo, hi);
-    return normalised(ir, law, build(LOG_MASS, use, gm_law_merged(ir, law), NULL));
+    return normalised(ir, law, build(LOG_MASS, use, gm_law_merged(ir, law), NULL),
+                      (struct gm_question){2, {use.ends.lo, use.ends.hi}});
 }
 
 bool gm_law_is_normalised(const struct gm_law *law)

@@ -64,19 +64,66 @@ static const char *explain(const struct gm_function *self, struct gm_arena *aren
                      self->name);
 }
 
+static const char *explain_range(const struct gm_function *self, struct gm_arena *arena,
+                                 const double *args, struct gm_window window)
+{
+    const struct gm_dist *dist = dist_of(args);
+    if (gm_dist_explain(dist, arena, args + 1) || gm_window_has_mass(dist, args + 1, window))
+        return explain(self, arena, args);
+    return gm_format(arena, "%s has no probability within(%.15g, %.15g)", dist->name,
+                     window.range.lo, window.range.hi);
+}
+
 static const char *explain_within(const struct gm_function *self, struct gm_arena *arena,
                                   const double *args)
 {
-    const struct gm_dist *dist = dist_of(args);
-    const struct gm_range range = range_of(args);
-    const double log_mass = gm_dist_is_normalised(dist) ? gm_dist_log_mass(dist, args + 1, range)
-                                                        : log(range.lo < range.hi && range.hi > 0);
-    if (gm_dist_explain(dist, arena, args + 1) || (dist->is_int && log_mass > -INFINITY))
-        return explain(self, arena, args);
-    return gm_format(arena, "%s has %s within(%.15g, %.15g)", dist->name,
-                     log_mass == -INFINITY ? "no probability" : "too little probability to draw",
-                     range.lo, range.hi);
+    return explain_range(self, arena, args, (struct gm_window){0, 1, range_of(args)});
 }
+
+/* A window's arguments follow the parameters: its ends, its shift and scale, and the question's. */
+static struct gm_window window_of(const double *args)
+{
+    return (struct gm_window){rest_of(args)[2], rest_of(args)[3], range_of(args)};
+}
+
+static double apply_window_draw(const struct gm_function *self, const struct gm_lane *lane,
+                                const double *args)
+{
+    (void)self;
+    return gm_window_draw(dist_of(args), lane->stream, args + 1, window_of(args));
+}
+
+static double apply_window_density(const struct gm_function *self, const struct gm_lane *lane,
+                                   const double *args)
+{
+    (void)self;
+    (void)lane;
+    return gm_window_log_density(dist_of(args), args + 1, window_of(args), rest_of(args)[4]);
+}
+
+static double apply_window_mass(const struct gm_function *self, const struct gm_lane *lane,
+                                const double *args)
+{
+    (void)self;
+    (void)lane;
+    const struct gm_range part = {rest_of(args)[4], rest_of(args)[5]};
+    return gm_window_log_mass(dist_of(args), args + 1, window_of(args), part);
+}
+
+static const char *explain_window(const struct gm_function *self, struct gm_arena *arena,
+                                  const double *args)
+{
+    return explain_range(self, arena, args, window_of(args));
+}
+
+/* By the number of the question's arguments. */
+static const struct gm_function window_functions[] = {
+    {.name = "truncated draw",
+     .is_random = true,
+     .apply = apply_window_draw,
+     .explain = explain_window},
+    {.name = "log density", .apply = apply_window_density, .explain = explain_window},
+    {.name = "log probability", .apply = apply_window_mass, .explain = explain_window}};
 
 /* By whether the draw is truncated, and whether it is an int. */
 static const struct gm_function draw_functions[2][2] = {
@@ -214,4 +261,12 @@ const struct gm_expr *gm_call_log_mass(const struct gm_use *use)
 {
     return apply(use, &log_mass_function, 2,
                  (const struct gm_expr *[]){use->ends.lo, use->ends.hi});
+}
+
+const struct gm_expr *gm_call_window(const struct gm_use *use, const struct gm_expr *shift,
+                                     const struct gm_expr *scale, struct gm_question question)
+{
+    return apply(use, &window_functions[question.count], 4 + question.count,
+                 (const struct gm_expr *[]){use->ends.lo, use->ends.hi, shift, scale,
+                                            question.args[0], question.args[1]});
 }

@@ -128,7 +128,9 @@ static const struct gm_expr *draw_normal_within(const struct gm_use *use)
     const struct gm_expr *limit = gm_real(ir, 0x1p13);
     if (!gm_equals(ends.lo, -INFINITY) && !gm_equals(ends.hi, INFINITY)) {
         const struct gm_expr *width = gm_mul(ir, gm_sub(ir, ends.hi, ends.lo), per_sd);
-        limit = gm_binary(ir, GM_MIN, limit, gm_mul(ir, width, gm_real(ir, 0x1p26)));
+        /* The shift also hands over a width that is about to underflow. */
+        limit = gm_binary(ir, GM_MIN, limit,
+                          scaled(ir, gm_real(ir, -1e-280), gm_real(ir, 0x1p26), width));
     }
     const struct gm_expr *is_far = gm_binary(ir, GM_LE, limit, distance);
     const struct gm_use far = gm_use_if(use, is_far);

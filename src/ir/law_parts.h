@@ -25,6 +25,9 @@ struct gm_use {
 struct gm_ends gm_ends_of(struct gm_ir *ir, const struct gm_expr *lo, const struct gm_expr *hi);
 bool gm_is_bounded(struct gm_ends ends);
 struct gm_ends gm_ends_meet(struct gm_ir *ir, struct gm_ends a, struct gm_ends b);
+/* The ends that a factor of `scale` has made `lo` and `hi`, in order. */
+struct gm_ends gm_ends_scaled(struct gm_ir *ir, const struct gm_expr *lo, const struct gm_expr *hi,
+                              const struct gm_expr *scale);
 /* 1 or 0. */
 const struct gm_expr *gm_ends_have(struct gm_ir *ir, struct gm_ends ends, const struct gm_expr *x);
 const struct gm_expr *gm_ends_clamp(struct gm_ir *ir, struct gm_ends ends, const struct gm_expr *x);
@@ -39,6 +42,8 @@ const struct gm_expr *gm_if_taken(const struct gm_use *use, const struct gm_expr
 /* The use, taken only where `condition` also holds. */
 struct gm_use gm_use_if(const struct gm_use *use, const struct gm_expr *condition);
 
+/* An affine law's scale, or NaN if it is 0. */
+const struct gm_expr *gm_checked_scale(const struct gm_use *use);
 /* A family's parameter, or NaN outside its domain; of an array, the element at the table's loop. */
 const struct gm_expr *gm_checked_param(const struct gm_use *use, int param);
 /* The whole parameter, checked and converted. */
@@ -50,11 +55,26 @@ const struct gm_expr *gm_converted_param(const struct gm_use *use, int param);
  * parameters, and with no point under a shift or a scale. */
 const struct gm_law *gm_law_merged(struct gm_ir *ir, const struct gm_law *law);
 
+/* law_window.c: a moved and truncated law of reals as one call */
+
+/* With no argument a draw, with one the log density there, and with two the log probability
+ * between them. */
+struct gm_question {
+    int count;
+    const struct gm_expr *args[2];
+};
+
+bool gm_has_window(const struct gm_law *law);
+/* Of the use's law, truncated to its ends and normalised. */
+const struct gm_expr *gm_window_expr(const struct gm_use *use, struct gm_question question);
+
 /* law_calls.c: the general route, for a family */
 
 const struct gm_expr *gm_call_draw(const struct gm_use *use);
 const struct gm_expr *gm_call_log_density(const struct gm_use *use, const struct gm_expr *value);
 const struct gm_expr *gm_call_log_mass(const struct gm_use *use);
+const struct gm_expr *gm_call_window(const struct gm_use *use, const struct gm_expr *shift,
+                                     const struct gm_expr *scale, struct gm_question question);
 
 /* law_draws.c and law_densities.c: the best route, for a family */
 

@@ -37,6 +37,13 @@ struct gm_ends gm_ends_meet(struct gm_ir *ir, struct gm_ends a, struct gm_ends b
     return (struct gm_ends){larger(ir, a.lo, b.lo), smaller(ir, a.hi, b.hi)};
 }
 
+struct gm_ends gm_ends_scaled(struct gm_ir *ir, const struct gm_expr *lo, const struct gm_expr *hi,
+                              const struct gm_expr *scale)
+{
+    const struct gm_expr *flips = gm_binary(ir, GM_LT, scale, gm_int(ir, 0));
+    return (struct gm_ends){gm_select(ir, flips, hi, lo), gm_select(ir, flips, lo, hi)};
+}
+
 const struct gm_expr *gm_ends_have(struct gm_ir *ir, struct gm_ends ends, const struct gm_expr *x)
 {
     return gm_both(ir, gm_binary(ir, GM_LE, ends.lo, x), gm_binary(ir, GM_LE, x, ends.hi));
@@ -93,6 +100,15 @@ const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *la
     const bool has_no_edge =
         law->kind == GM_LAW_FAMILY && law->dist->family->support == gm_whole_line;
     return has_no_edge ? e : gm_exact(ir, e, law->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
+}
+
+const struct gm_expr *gm_checked_scale(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *scale = use->law->scale;
+    if (scale->lo > 0 || scale->hi < 0)
+        return scale;
+    return gm_require(ir, scale, scale, "a distribution cannot be scaled by 0");
 }
 
 /* Moves to the place of a parameter, and gives the place that it left. */

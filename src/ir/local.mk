@@ -16,6 +16,7 @@ libgmrun_a_SOURCES += \
 	src/ir/law_merge.c \
 	src/ir/law_parts.h \
 	src/ir/law_terms.c \
+	src/ir/law_window.c \
 	src/ir/linalg.c \
 	src/ir/linalg.h \
 	src/ir/map.c \

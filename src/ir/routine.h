@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-enum { GM_MAX_FUNCTION_ARGS = 8 };
+enum { GM_MAX_FUNCTION_ARGS = 10 };
 
 /* One chain of a machine. Element i of a variable is at `variables[id][i * lanes + number]`. */
 struct gm_lane {

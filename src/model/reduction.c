@@ -120,16 +120,31 @@ static const struct gm_expr *mean_of(struct gm_lowering *l, const struct terms *
                       "this is the mean of nothing");
 }
 
+/* 1, or the largest term if squares of that size would overflow or underflow. */
+static const struct gm_expr *unit_of(struct gm_lowering *l, const struct terms *terms)
+{
+    struct gm_ir *ir = l->ir;
+    const struct terms inner = renew(l, terms);
+    const struct gm_expr *top =
+        gm_binary(ir, GM_MAX, reduce(l, GM_GREATEST, &inner, gm_unary(ir, GM_ABS, inner.term.body)),
+                  gm_real(ir, 1e-300));
+    const struct gm_expr *is_usual = gm_and(ir, gm_binary(ir, GM_LT, gm_real(ir, 1e-120), top),
+                                            gm_binary(ir, GM_LT, top, gm_real(ir, 1e120)));
+    return gm_select(ir, is_usual, gm_real(ir, 1), top);
+}
+
 /* Two passes, so that a large mean costs no accuracy. */
 static const struct gm_expr *sd_of(struct gm_lowering *l, const struct terms *terms)
 {
     struct gm_ir *ir = l->ir;
     const struct terms inner = renew(l, terms);
     const struct gm_expr *freedom = gm_sub(ir, count_of(l, terms), gm_int(ir, 1));
-    const struct gm_expr *deviation = gm_sub(ir, terms->term.body, mean_of(l, &inner));
+    const struct gm_expr *unit = unit_of(l, terms);
+    const struct gm_expr *deviation =
+        gm_div(ir, gm_sub(ir, terms->term.body, mean_of(l, &inner)), unit);
     const struct gm_expr *squares = reduce(l, GM_SUM, terms, gm_mul(ir, deviation, deviation));
     return gm_require(ir, gm_binary(ir, GM_LT, gm_int(ir, 0), freedom),
-                      gm_unary(ir, GM_SQRT, gm_div(ir, squares, freedom)),
+                      gm_mul(ir, unit, gm_unary(ir, GM_SQRT, gm_div(ir, squares, freedom))),
                       "sd needs at least two values");
 }
 

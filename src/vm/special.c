@@ -46,28 +46,14 @@ double gm_log_gamma(double x, double unused)
     return gm_lgamma(x);
 }
 
-/* The recurrence, and then the asymptotic series. Long doubles keep the digits near a root. */
-static long double positive_digamma(long double x)
-{
-    long double steps = 0;
-    while (x < 24) {
-        steps += 1 / x;
-        x += 1;
-    }
-    const long double s = 1 / (x * x);
-    const long double rest = 1.0L / 240 - s * (1.0L / 132 - s * (691.0L / 32760));
-    return logl(x) - 0.5L / x - s * (1.0L / 12 - s * (1.0L / 120 - s * (1.0L / 252 - s * rest))) -
-           steps;
-}
-
 double gm_digamma(double x, double unused)
 {
     (void)unused;
     if (x > 0)
-        return (double)positive_digamma(x);
+        return (double)gm_positive_digamma(x);
     /* The reflection, by the distance from the nearest pole, which is exact. */
-    const long double pi = acosl(-1), distance = x - round(x);
+    const long double distance = x - round(x);
     if (!(fabsl(distance) > 0))
         return NAN;
-    return (double)(positive_digamma(1.0L - x) - pi / tanl(pi * distance));
+    return (double)(gm_positive_digamma(1.0L - x) - GM_LONG_PI / tanl(GM_LONG_PI * distance));
 }

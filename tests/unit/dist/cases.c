@@ -132,6 +132,19 @@ const struct example examples[] = {
     {"real inv_gaussian shape", {1e12, 0.01}, ALL},
     {"real inv_gaussian shape", {1, 1e8}, ALL},
     {"real inv_gaussian shape", {2, 5}, {50, INFINITY}},
+    {"real inv_gaussian shape", {2, 5}, {5000, INFINITY}},
+    {"real inv_gaussian shape", {2, 5}, {0, 1e-3}},
+    {"real inv_gaussian shape", {1, 1e-20}, {0.5, INFINITY}},
+    {"real lognormal sd", {0, 1}, {0, 1e-100}},
+    {"real student_t scale", {300, 0, 1}, {1000, 1001}},
+    {"real student_t scale", {5, 0, 1}, {1e200, INFINITY}},
+    {"real cauchy scale", {0, 1e-300}, {-INFINITY, -1e200}},
+    {"real weibull scale", {2, 1}, {100, INFINITY}},
+    {"real weibull scale", {5, 1}, {0, 1e-100}},
+    {"real pareto min", {4, 1e-100}, {1e100, INFINITY}},
+    {"real lognormal sd", {0, 1e40}, {1, 3}},
+    {"real weibull scale", {1e-20, 1}, {0.5, 2}},
+    {"real beta b", {1e-20, 17}, {1e-20, 1}},
 };
 
 const int example_count = GM_COUNT(examples);

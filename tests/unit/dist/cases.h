@@ -34,6 +34,8 @@ void assert_near(const char *what, double actual, double expected, double tolera
 
 TCase *scalar_tests(void);
 TCase *polya_gamma_tests(void);
+TCase *far_tail_tests(void);
+TCase *special_tests(void);
 TCase *law_tests(void);
 TCase *array_tests(void);
 

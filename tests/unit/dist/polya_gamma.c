@@ -54,10 +54,65 @@ START_TEST(test_log_density_is_the_tilt)
 }
 END_TEST
 
+/* The density of four times a draw, up to a constant, by its alternating series (Polson, Scott and
+ * Windle 2013). In long doubles it holds up to x = 25 or so. */
+static long double series_density(double b, double z, long double x)
+{
+    long double sum = 0, weight = 1;
+    for (int n = 0; n < 80; n++) {
+        sum += weight * (2 * n + b) * expl(-(2 * n + b) * (2 * n + b) / (2 * x) - z * z * x / 8);
+        weight *= -(n + b) / (n + 1);
+    }
+    return sum / (x * sqrtl(x));
+}
+
+/* Each has next to no mass below `from`. */
+static const struct {
+    struct example example;
+    double from;
+} truncations[] = {
+    {{"real polya_gamma z", {1, 0}, {3, 5}}, 3},
+    {{"real polya_gamma z", {1, 2}, {0, 0.004}}, 0.002},
+    {{"real polya_gamma z", {0.001, 0}, {0.01, 2}}, 0.01},
+    {{"real polya_gamma z", {0.3, 1}, {2, 2.001}}, 2},
+    {{"real polya_gamma z", {7.5, -3}, {2.5, 4}}, 2.5},
+    {{"real polya_gamma z", {30, 0}, {0, 3}}, 2},
+    {{"real polya_gamma z", {2, 60}, {0.05, 0.06}}, 0.05},
+};
+
+/* The share below each point of a grid, by the midpoint rule, within the DKW bound. */
+START_TEST(test_truncated_draws_follow_the_series)
+{
+    enum { COUNT = 3000, CELLS = 1000 };
+    const struct example *example = &truncations[_i].example;
+    const double from = truncations[_i].from, step = log(example->within.hi / from) / CELLS;
+    long double below[CELLS], total = 0;
+    for (int cell = 0; cell < CELLS; cell++) {
+        const long double x = 4 * from * exp((cell + 0.5) * step);
+        total += x * series_density(example->params[0], example->params[1], x);
+        below[cell] = total;
+    }
+    int counts[CELLS] = {0}, sum = 0;
+    struct gm_stream stream = gm_stream_seeded(5);
+    for (int i = 0; i < COUNT; i++) {
+        const double x = gm_dist_draw_within(dist_spelt(example->spelling), &stream,
+                                             example->params, example->within);
+        ck_assert(gm_range_has(example->within, x));
+        counts[(int)gm_range_clamp((struct gm_range){0, CELLS - 1}, log(x / from) / step)]++;
+    }
+    for (int cell = 0; cell < CELLS; cell++) {
+        sum += counts[cell];
+        ck_assert_double_eq_tol((double)sum / COUNT, (double)(below[cell] / total),
+                                dkw_bound(COUNT));
+    }
+}
+END_TEST
+
 TCase *polya_gamma_tests(void)
 {
     TCase *tests = tcase_create("polya_gamma");
     tcase_add_loop_test(tests, test_laplace_transform, 0, GM_COUNT(settings));
     tcase_add_test(tests, test_log_density_is_the_tilt);
+    tcase_add_loop_test(tests, test_truncated_draws_follow_the_series, 0, GM_COUNT(truncations));
     return tests;
 }

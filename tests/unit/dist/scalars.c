@@ -205,12 +205,9 @@ END_TEST
 START_TEST(test_impossible_draws_fail)
 {
     static const struct example impossible[] = {
-        {"real gamma rate", {2, 1}, {-3, 0}},
-        {"real normal sd", {0, 1}, {2, 1}},
-        {"real laplace scale", {0, 1}, {800, INFINITY}},
-        {"int poisson mean", {3}, {1.2, 1.8}},
-        {"int poisson mean", {1e300}, {0, 0}},
-        {"int geometric p", {1e-300}, {0, 0}},
+        {"real gamma rate", {2, 1}, {-3, 0}},       {"real normal sd", {0, 1}, {2, 1}},
+        {"real laplace scale", {0, 1}, {800, 800}}, {"int poisson mean", {3}, {1.2, 1.8}},
+        {"int poisson mean", {1e300}, {0, 0}},      {"int geometric p", {1e-300}, {0, 0}},
     };
     for (size_t i = 0; i < GM_COUNT(impossible); i++) {
         double *draw = draw_many(&impossible[i], 1);
@@ -237,7 +234,7 @@ START_TEST(test_wild_parameters)
     if (dist->rank > 0 || dist->params[0].rank > 0 || dist->family == &gm_point_family)
         return;
     struct gm_stream stream = gm_stream_seeded((uint64_t)_i);
-    for (int round = 0; round < (gm_dist_is_normalised(dist) ? 300 : 3); round++) {
+    for (int round = 0; round < 300; round++) {
         double params[GM_MAX_PARAMS] = {0};
         for (int i = 0; i < dist->param_count; i++)
             params[i] = wild_number(&stream, dist->params[i].is_int);

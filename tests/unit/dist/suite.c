@@ -6,6 +6,8 @@ Suite *unit_suite(void)
     Suite *suite = suite_create("dist");
     suite_add_tcase(suite, scalar_tests());
     suite_add_tcase(suite, polya_gamma_tests());
+    suite_add_tcase(suite, far_tail_tests());
+    suite_add_tcase(suite, special_tests());
     suite_add_tcase(suite, law_tests());
     suite_add_tcase(suite, array_tests());
     return suite;
