@@ -85,6 +85,7 @@ static struct bounds unary_bounds(enum gm_op op, const struct gm_expr *a)
         return rising(log, a, 0);
     case GM_INV_LOGIT:
     case GM_IS_NA:
+    case GM_FAILS:
         return (struct bounds){0, 1, false};
     case GM_LOG1P_EXP:
         return (struct bounds){0, INFINITY, false};
@@ -280,7 +281,7 @@ void gm_find_bounds(struct gm_expr *e)
     e->hi = bounds.hi;
     e->may_fail = bounds.may_fail;
     for (int i = 0; i < e->arg_count; i++)
-        e->may_fail |= e->args[i]->may_fail;
+        e->may_fail |= e->args[i]->may_fail && e->op != GM_FAILS;
     e->is_whole = e->is_int || is_whole(e);
     e->may_cancel = may_cancel(e);
 }

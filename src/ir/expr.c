@@ -173,6 +173,7 @@ static const struct gm_expr *simplify(struct gm_ir *ir, const struct gm_expr *e)
     case GM_ROUND:
         return args[0]->is_int && isfinite(args[0]->hi - args[0]->lo) ? args[0] : NULL;
     case GM_IS_NA:
+    case GM_FAILS:
         return args[0]->may_fail ? NULL : gm_int(ir, 0);
     case GM_SELECT:
         return simplify_select(e);
@@ -385,6 +386,14 @@ const struct gm_expr *gm_reduce(struct gm_ir *ir, enum gm_op op, const struct gm
 {
     return gm_reduce_between(ir, op, index, gm_int(ir, index->first), gm_int(ir, index->last),
                              term);
+}
+
+const struct gm_expr *gm_reduce_over(struct gm_ir *ir, enum gm_op op, const struct gm_loop *loop,
+                                     const struct gm_expr *term)
+{
+    for (int d = loop->count - 1; d >= 0; d--)
+        term = gm_reduce(ir, op, loop->index[d], term);
+    return term;
 }
 
 const struct gm_expr *gm_reduction_identity(struct gm_ir *ir, enum gm_op op)

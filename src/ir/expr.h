@@ -188,6 +188,9 @@ const struct gm_expr *gm_apply(struct gm_ir *ir, const struct gm_function *funct
  * term and gm_reduction_identity(). */
 const struct gm_expr *gm_reduce(struct gm_ir *ir, enum gm_op op, const struct gm_index *index,
                                 const struct gm_expr *term);
+/* The same over all the points of `loop`. */
+const struct gm_expr *gm_reduce_over(struct gm_ir *ir, enum gm_op op, const struct gm_loop *loop,
+                                     const struct gm_expr *term);
 /* The same between ends that vary. Make the index from `first->lo` to `last->hi`. */
 const struct gm_expr *gm_reduce_between(struct gm_ir *ir, enum gm_op op,
                                         const struct gm_index *index, const struct gm_expr *first,

@@ -1,8 +1,9 @@
 /* The operations of the one expression form.
  *
  * No operation stops the run. One that fails gives NaN, every operation passes NaN on (a
- * comparison and a condition too), and only GM_SELECT drops it, in the branch not taken. So both
- * branches may be evaluated, and an error is whatever NaN reaches a variable or a monitor. */
+ * comparison and a condition too), and only GM_FAILS and a branch of GM_SELECT that is not taken
+ * drop it. So both branches may be evaluated, and an error is whatever NaN reaches a variable or a
+ * monitor. */
 #ifndef GM_IR_OPS_H
 #define GM_IR_OPS_H
 
@@ -44,7 +45,9 @@
     /* condition, then, else */                                                                    \
     X(SELECT, "if", 3, LIKE_ARGUMENTS, 2)                                                          \
     /* value, lo, hi: the value if it lies between them, ends included, else NaN */                \
-    X(WITHIN, "within", 3, LIKE_ARGUMENTS, 1)
+    X(WITHIN, "within", 3, LIKE_ARGUMENTS, 1)                                                      \
+    /* 1 for NaN, else 0; no model can name it */                                                  \
+    X(FAILS, "?", 1, INT, 1)
 
 enum gm_op {
 #define X(op, name, arity, type, cost) GM_##op,

@@ -1,6 +1,8 @@
 libgmrun_a_SOURCES += \
 	src/optimise/colour.c \
 	src/optimise/colour.h \
+	src/optimise/drift.c \
+	src/optimise/drift.h \
 	src/optimise/evaluate.c \
 	src/optimise/evaluate.h \
 	src/optimise/fold.c \

@@ -88,7 +88,9 @@ static const struct gm_expr *running_value(const struct gm_pass *pass, const str
         if (running->items[i].tally == load->array &&
             (running->items[i].minuend != NULL) == (e != load)) {
             const struct gm_place place = gm_running_place(&running->items[i], load->args);
-            return gm_place_load(pass->rewriter.ir, &place);
+            const struct gm_expr *kept = gm_place_load(pass->rewriter.ir, &place);
+            return kept->is_int ? gm_within(pass->rewriter.ir, kept, -GM_MAX_INT, GM_MAX_INT)
+                                : kept;
         }
     return NULL;
 }

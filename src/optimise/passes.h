@@ -10,7 +10,8 @@
  * the variable holds that minus the tally, and only that difference is ever read. */
 struct gm_running {
     const struct gm_array *tally, *storage, *minuend;
-    int dimension[GM_MAX_RANK]; /* for each of the variable's, the tally's */
+    const struct gm_drift *drift; /* see drift.h */
+    int dimension[GM_MAX_RANK];   /* for each of the variable's, the tally's */
 };
 
 struct gm_runnings GM_LIST(struct gm_running);

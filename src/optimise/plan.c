@@ -2,8 +2,7 @@
 #include "optimise/plan.h"
 
 #include "optimise/colour.h"
-#include "optimise/passes.h"
-#include "optimise/tallies.h"
+#include "optimise/drift.h"
 #include "vm/cost.h"
 
 struct planned_step {
@@ -88,8 +87,9 @@ static void choose_running_tallies(struct planner *planner, const struct gm_step
         for (size_t t = 0; t < disturbed.count; t++)
             if (!is_listed(&planner->tallies, disturbed.items[t])) {
                 GM_PUSH(ir->arena, &planner->tallies, disturbed.items[t]);
-                GM_PUSH(ir->arena, &planner->running,
-                        gm_tally_running(ir, disturbed.items[t], steps));
+                struct gm_running running = gm_tally_running(ir, disturbed.items[t], steps);
+                gm_watch_drift(ir, &running, steps);
+                GM_PUSH(ir->arena, &planner->running, running);
             }
     }
 }
@@ -110,8 +110,8 @@ static void optimise_action(struct gm_ir *ir, struct gm_optimiser *optimiser,
     struct gm_place *target = &action->target;
     for (int d = 0; d < target->array->rank; d++)
         target->index[d] = gm_optimise(optimiser, target->index[d]);
-    if (action->factor)
-        action->factor = gm_optimise(optimiser, action->factor);
+    if (action->only_if)
+        action->only_if = gm_optimise(optimiser, action->only_if);
     if (!target->slice.count) {
         action->value = gm_optimise(optimiser, action->value);
         return;
@@ -139,6 +139,8 @@ static double cost_of(struct gm_ir *ir, const struct gm_task *task,
     double cost = 0;
     for (size_t a = 0; a < task->actions.count; a++) {
         const struct gm_action *action = &task->actions.items[a];
+        if (action->is_rare)
+            continue;
         cost += gm_cost(&costing, action->value) * (task->kind == GM_TASK_PINNED ? points : 1) +
                 points * (double)gm_loop_size(&action->target.slice);
     }
@@ -171,23 +173,15 @@ static void add_task(struct planner *planner, struct planned_step *planned, stru
 
 static void add_refresh(struct planner *planner, struct planned_step *planned, size_t t)
 {
-    struct gm_task task = {.kind = GM_TASK_INDEPENDENT, .loop = planner->tallies.items[t]->loop};
-    struct gm_action action = gm_tally_refresh(planner->ir, &planner->running.items[t]);
-    action.target.slice.count = 0;
-    GM_PUSH(planner->ir->arena, &task.actions, action);
-    add_task(planner, planned, task, (struct gm_setting){0});
-}
-
-/* One huge term leaves its rounding in a real tally until that is summed afresh. So where it costs
- * little beside the step, that is done in every sweep. */
-static bool is_cheap_to_refresh(struct planner *planner, const struct gm_step *step, size_t t)
-{
-    enum { COST_FOR_EACH_POINT = 32 };
-    if (planner->tallies.items[t]->is_int || planner->plan->mode != GM_PLAN_SWEEP)
-        return false;
-    struct planned_step trial = {0};
-    add_refresh(planner, &trial, t);
-    return trial.cost <= COST_FOR_EACH_POINT * (double)gm_loop_size(&step->loop);
+    struct gm_actions actions = {0};
+    gm_sum_afresh(planner->ir, &planner->running.items[t], &actions);
+    for (size_t a = 0; a < actions.count; a++) {
+        struct gm_action *action = &actions.items[a];
+        const struct gm_task task = {GM_TASK_INDEPENDENT, action->target.slice,
+                                     .actions = {action, 1, 1}};
+        action->target.slice.count = 0;
+        add_task(planner, planned, task, (struct gm_setting){0});
+    }
 }
 
 static struct gm_action action_of(const struct gm_update *update, const struct gm_expr *value)
@@ -204,9 +198,9 @@ static void shift_terms(struct planner *planner, size_t t, struct gm_terms *out,
     if (gm_terms_equal(out, wanted))
         return;
     if (out->indices.count)
-        GM_PUSH(ir->arena, &task->actions, gm_tally_change(ir, running, out, 1));
+        gm_put_terms_back(ir, running, out, &task->actions);
     if (wanted->indices.count)
-        GM_PUSH(ir->arena, &task->actions, gm_tally_change(ir, running, wanted, -1));
+        gm_take_terms_out(ir, running, wanted, &task->actions);
     *out = *wanted;
 }
 
@@ -328,8 +322,8 @@ static struct planned_step plan_step(struct planner *planner, const struct gm_st
             (is_disturbed || (is_pinned && gm_sets_meet(tally->body->variables, written) &&
                               gm_tally_can_follow(ir, tally, step)))) {
             GM_PUSH(ir->arena, &followed, tally);
-            setting.writes =
-                with_array(ir->arena, setting.writes, planner->running.items[t].storage);
+            setting.writes = gm_set_union(ir->arena, setting.writes,
+                                          gm_running_variables(ir, &planner->running.items[t]));
         }
         if (follows || !is_disturbed)
             GM_PUSH(ir->arena, &setting.running, planner->running.items[t]);
@@ -343,8 +337,7 @@ static struct planned_step plan_step(struct planner *planner, const struct gm_st
     }
     for (size_t t = 0; t < planner->tallies.count; t++)
         if (gm_sets_meet(planner->tallies.items[t]->body->variables, written) &&
-            (!is_listed(&followed, planner->tallies.items[t]) ||
-             is_cheap_to_refresh(planner, step, t)))
+            !is_listed(&followed, planner->tallies.items[t]))
             add_refresh(planner, &planned, t);
 
     for (size_t u = 0; u < step->updates.count; u++) {

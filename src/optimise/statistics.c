@@ -54,9 +54,7 @@ static const struct gm_expr *by_group(struct summary *self, const struct gm_expr
 static const struct gm_expr *sum_over(struct summary *self, const struct gm_loop *loop,
                                       const struct gm_expr *term)
 {
-    for (int d = loop->count - 1; d >= 0; d--)
-        term = gm_reduce(self->by_group.ir, GM_SUM, loop->index[d], term);
-    return term;
+    return gm_reduce_over(self->by_group.ir, GM_SUM, loop, term);
 }
 
 /* A group with no terms must add 0, whatever `value` is there. */

@@ -1,7 +1,5 @@
 #include "optimise/tallies.h"
 
-#include "optimise/sums.h"
-
 #include <math.h>
 
 static void find_tallies(struct gm_ir *ir, const struct gm_expr *e, struct gm_map *seen,
@@ -28,8 +26,17 @@ void gm_find_tallies(struct gm_ir *ir, const struct gm_expr *e, struct gm_arrays
     find_tallies(ir, e, &(struct gm_map){0}, tallies);
 }
 
-/* The generator and its term. Ends that vary become a condition. */
-static struct gm_sum sum_of(struct gm_ir *ir, const struct gm_array *tally)
+bool gm_reads_tally(struct gm_ir *ir, const struct gm_expr *e, const struct gm_array *tally)
+{
+    struct gm_arrays read = {0};
+    gm_find_tallies(ir, e, &read);
+    for (size_t i = 0; i < read.count; i++)
+        if (read.items[i] == tally)
+            return true;
+    return false;
+}
+
+struct gm_sum gm_tally_sum(struct gm_ir *ir, const struct gm_array *tally)
 {
     struct gm_sum sum = {.term = tally->body};
     const struct gm_expr *inside = gm_int(ir, 1);
@@ -87,7 +94,7 @@ static bool add_terms(struct gm_ir *ir, const struct gm_sum *sum, const struct g
 static bool find_terms(struct gm_ir *ir, const struct gm_array *tally,
                        const struct gm_update *update, struct gm_terms *terms)
 {
-    const struct gm_sum sum = sum_of(ir, tally);
+    const struct gm_sum sum = gm_tally_sum(ir, tally);
     *terms = (struct gm_terms){0};
     if (gm_loop_size(&sum.loop) > GM_MAX_ELEMENTS)
         return false;
@@ -96,13 +103,8 @@ static bool find_terms(struct gm_ir *ir, const struct gm_array *tally,
             return false;
     /* An update that changes terms which it does not leave out must not read the tally. */
     const struct gm_terms left_out = *terms;
-    struct gm_arrays read = {0};
-    gm_find_tallies(ir, update->value, &read);
-    bool is_read = false;
-    for (size_t i = 0; i < read.count; i++)
-        is_read |= read.items[i] == tally;
     return add_terms(ir, &sum, &update->target, terms) &&
-           (!is_read || gm_terms_equal(terms, &left_out));
+           (!gm_reads_tally(ir, update->value, tally) || gm_terms_equal(terms, &left_out));
 }
 
 bool gm_tally_can_follow(struct gm_ir *ir, const struct gm_array *tally, const struct gm_step *step)
@@ -151,7 +153,8 @@ static bool is_only_subtracted(struct gm_ir *ir, const struct gm_expr *e,
 /* Whether a condition of the term equates the index with something that is drawn. */
 static bool is_label(struct gm_ir *ir, const struct gm_array *tally, const struct gm_index *index)
 {
-    const struct gm_exprs conditions = gm_guarded_of(ir, GM_SUM, sum_of(ir, tally).term).conditions;
+    const struct gm_exprs conditions =
+        gm_guarded_of(ir, GM_SUM, gm_tally_sum(ir, tally).term).conditions;
     for (size_t i = 0; i < conditions.count; i++) {
         const struct gm_expr *condition = conditions.items[i];
         if (condition->op == GM_EQ && condition->variables.count && gm_uses_index(condition, index))
@@ -174,7 +177,7 @@ struct gm_running gm_tally_running(struct gm_ir *ir, const struct gm_array *tall
             }
     struct gm_array *storage =
         gm_array_new(ir, GM_VARIABLE, tally->name, tally->is_int, tally->rank, extent);
-    storage->has_nan = tally->body->may_fail;
+    storage->has_nan = tally->body->may_fail || !tally->is_int;
     if (tally->is_int) {
         storage->lo = tally->body->lo;
         storage->hi = tally->body->hi;
@@ -206,10 +209,15 @@ static struct gm_action in_storage(const struct gm_running *running, struct gm_a
     return action;
 }
 
-struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_running *running)
+struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_running *running,
+                                  const struct gm_expr *is_out)
 {
     struct gm_action action = action_on(ir, running);
-    action.value = running->tally->body;
+    const struct gm_sum sum = gm_tally_sum(ir, running->tally);
+    action.value = gm_equals(is_out, 0)
+                       ? running->tally->body
+                       : gm_reduce_over(ir, GM_SUM, &sum.loop,
+                                        gm_select(ir, gm_not(ir, is_out), sum.term, gm_int(ir, 0)));
     if (running->minuend)
         action.value = gm_sub(ir, gm_load(ir, running->minuend, action.target.index), action.value);
     return in_storage(running, action);
@@ -249,7 +257,7 @@ static void solve_own_indices(struct gm_ir *ir, const struct gm_loop *summed,
 struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_running *running,
                                  const struct gm_terms *terms, int sign)
 {
-    const struct gm_sum sum = sum_of(ir, running->tally);
+    const struct gm_sum sum = gm_tally_sum(ir, running->tally);
     struct gm_action action = action_on(ir, running);
     sign = running->minuend ? -sign : sign;
     action.adds = true;
@@ -262,8 +270,7 @@ struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_running *runn
         if (!gm_loop_has(&terms->indices, sum.loop.index[d]))
             summed.index[summed.count++] = sum.loop.index[d];
     solve_own_indices(ir, &summed, &action);
-    for (int d = summed.count - 1; d >= 0; d--)
-        action.value = gm_reduce(ir, GM_SUM, summed.index[d], action.value);
+    action.value = gm_reduce_over(ir, GM_SUM, &summed, action.value);
 
     const struct gm_expr *value = action.value;
     for (int side = 0; value->op == GM_MUL && side < 2; side++) {
@@ -271,7 +278,7 @@ struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_running *runn
         if (gm_uses_loop(rest, &action.target.slice) &&
             !gm_uses_loop(factor, &action.target.slice) && !rest->may_fail && isfinite(rest->lo) &&
             isfinite(rest->hi)) {
-            action.factor = factor;
+            action.only_if = factor;
             action.value = gm_mul(ir, rest, gm_mul(ir, factor, gm_int(ir, sign)));
             return in_storage(running, action);
         }

@@ -2,13 +2,18 @@
 #ifndef GM_OPTIMISE_TALLIES_H
 #define GM_OPTIMISE_TALLIES_H
 
-#include "optimise/passes.h"
+#include "optimise/sums.h"
 #include "vm/compile.h"
 
 struct gm_arrays GM_LIST(const struct gm_array *);
 
 /* Adds the tallies that `e` reads, also through lets, if they are not listed yet. */
 void gm_find_tallies(struct gm_ir *ir, const struct gm_expr *e, struct gm_arrays *tallies);
+
+bool gm_reads_tally(struct gm_ir *ir, const struct gm_expr *e, const struct gm_array *tally);
+
+/* The generator and its term. Ends that vary become a condition. */
+struct gm_sum gm_tally_sum(struct gm_ir *ir, const struct gm_array *tally);
 
 /* Whether the terms that each update of the step changes, or leaves out, can be picked out. */
 bool gm_tally_can_follow(struct gm_ir *ir, const struct gm_array *tally,
@@ -18,8 +23,9 @@ bool gm_tally_can_follow(struct gm_ir *ir, const struct gm_array *tally,
 struct gm_running gm_tally_running(struct gm_ir *ir, const struct gm_array *tally,
                                    const struct gm_steps *steps);
 
-/* Sums the tally afresh. */
-struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_running *running);
+/* Sums the tally afresh, without the terms where `is_out` holds. */
+struct gm_action gm_tally_refresh(struct gm_ir *ir, const struct gm_running *running,
+                                  const struct gm_expr *is_out);
 
 /* The terms that must be out of the tally while the update runs: at each point of the step, those
  * whose generator indices have some values. Zeroed if there are none. */

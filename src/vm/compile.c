@@ -105,7 +105,6 @@ static void act(struct gm_compiler *compiler, const struct gm_nest *nest,
 static void emit_action(struct gm_compiler *compiler, const struct gm_task *task,
                         const struct gm_action *action, const struct gm_round *round)
 {
-    struct gm_machine *machine = compiler->machine;
     const struct gm_expr *value = action->value;
     const struct action_nest self = {{.loop = &action->target.slice,
                                       .exprs = {&value, 1, 1},
@@ -114,17 +113,7 @@ static void emit_action(struct gm_compiler *compiler, const struct gm_task *task
                                      task,
                                      action,
                                      round->strip};
-    if (action->factor && !round->strip) {
-        const struct gm_location factor = gm_emit(compiler, round->scope, action->factor);
-        struct gm_scope *body = gm_scope_new(machine, round->scope, GM_SERIAL, NULL);
-        body->walk->plain.run = gm_walk_unless_zero;
-        gm_emit_nest(compiler, body, &self.nest);
-        struct gm_draft *draft = gm_draft_plain(machine, round->scope, &body->walk->plain);
-        draft->instr.in[0] = factor.at;
-        GM_PUSH(machine->arena, &draft->bodies, body);
-    } else {
-        gm_emit_nest(compiler, round->scope, &self.nest);
-    }
+    gm_emit_nest(compiler, round->scope, &self.nest);
     /* A later load of the element takes the value itself, unless that is another variable's. */
     const struct gm_place *target = &action->target;
     const bool is_kept = !action->adds && !target->slice.count && target->array->rank &&
@@ -142,14 +131,44 @@ struct task_nest {
     struct gm_code *code;
 };
 
+/* Emits the actions from `first` on that have its condition, and gives the number of the next. */
+static size_t emit_skippable(struct gm_compiler *compiler, const struct task_nest *self,
+                             size_t first, struct gm_round round)
+{
+    struct gm_machine *machine = compiler->machine;
+    const struct gm_actions *actions = &self->task->actions;
+    const struct gm_expr *only_if = actions->items[first].only_if;
+    struct gm_scope *outer = round.scope;
+    const struct gm_location condition = gm_emit(compiler, outer, only_if);
+    round.scope = gm_scope_new(machine, outer, GM_SERIAL, NULL);
+    round.scope->walk->plain.run = gm_walk_unless_zero;
+    /* This keeps their work from being hoisted out, to where it would not be skipped. */
+    round.scope->writes = self->nest.writes;
+    size_t a = first;
+    for (; a < actions->count && actions->items[a].only_if == only_if;) {
+        const struct gm_action *action = &actions->items[a++];
+        emit_action(compiler, self->task, action, &round);
+        if (gm_set_has(only_if->variables, action->target.array->id))
+            break;
+    }
+    struct gm_draft *draft = gm_draft_plain(machine, outer, &round.scope->walk->plain);
+    draft->instr.in[0] = condition.at;
+    GM_PUSH(machine->arena, &draft->bodies, round.scope);
+    return a;
+}
+
 static void run_actions(struct gm_compiler *compiler, const struct gm_nest *nest,
                         const struct gm_round *round)
 {
     const struct task_nest *self = (const struct task_nest *)nest;
     if (nest->is_pinned)
         pin(self->code, nest->loop, round->scope);
-    for (size_t a = 0; a < self->task->actions.count; a++)
-        emit_action(compiler, self->task, &self->task->actions.items[a], round);
+    for (size_t a = 0; a < self->task->actions.count;) {
+        if (self->task->actions.items[a].only_if && !round->strip)
+            a = emit_skippable(compiler, self, a, *round);
+        else
+            emit_action(compiler, self->task, &self->task->actions.items[a++], round);
+    }
 }
 
 static struct gm_exprs values_of(struct gm_ir *ir, const struct gm_task *task)

@@ -14,9 +14,15 @@ struct gm_action {
     /* If set, the value is added unchecked. The target's indices may then depend on variables, and
      * where they lie outside it nothing happens. */
     bool adds;
-    const struct gm_expr *factor;   /* optional: where this is 0, so is all that would be added */
+    /* Optional. Where this is 0 the action changes nothing, so it is skipped if that holds in all
+     * lanes. Actions in a row that have the same are skipped together, up to one that may change
+     * it. */
+    const struct gm_expr *only_if;
+    bool is_rare;                   /* it is nearly always skipped */
     const struct gm_update *origin; /* if set, the value is checked */
 };
+
+struct gm_actions GM_LIST(struct gm_action);
 
 enum gm_task_kind {
     GM_TASK_IN_ORDER,
@@ -27,7 +33,7 @@ enum gm_task_kind {
 struct gm_task {
     enum gm_task_kind kind;
     struct gm_loop loop;
-    struct GM_LIST(struct gm_action) actions;
+    struct gm_actions actions;
     const struct gm_step *origin;
     const uint32_t
         *points; /* the origin's point for each of the loop's, or NULL if they are equal */

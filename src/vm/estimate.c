@@ -141,6 +141,8 @@ struct gm_estimate gm_estimate_op(enum gm_op op, enum gm_arithmetic arithmetic,
 {
     if (gm_is_unknown(a) || gm_is_unknown(b))
         return GM_UNKNOWN;
+    if (op == GM_FAILS)
+        return (struct gm_estimate){.value = isnan(a.value) != 0};
     if (op == GM_IS_NA)
         return (struct gm_estimate){.value = gm_is_missing(a.value) ? 1 : isnan(a.value) ? NAN : 0};
     if (isnan(a.value) || isnan(b.value))
