@@ -88,12 +88,16 @@ const struct gm_recording *gm_recording_new(const struct gm_model *model,
 
     recording->takes_nan = takes_nan;
     if (copies->count) {
-        recording->lets = gm_plan_new(ir, copies, GM_PLAN_ONCE);
+        recording->lets =
+            gm_plan_new(ir, gm_with_true_logs(model->true_logs, copies), GM_PLAN_ONCE);
         recording->cost += gm_plan_cost(recording->lets);
     }
     /* All are drawn, or none, so that each is the same whichever others are monitored. */
     const struct gm_plan *predictions =
-        model->predictions.count ? gm_plan_new(ir, &model->predictions, GM_PLAN_ONCE) : NULL;
+        model->predictions.count
+            ? gm_plan_new(ir, gm_with_true_logs(model->true_logs, &model->predictions),
+                          GM_PLAN_ONCE)
+            : NULL;
     if (predictions && reads_any(ir, monitors, gm_plan_state(predictions))) {
         recording->predictions = predictions;
         recording->cost += gm_plan_cost(predictions);

@@ -28,9 +28,10 @@ const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
     struct gm_sweep_plan *plan = GM_NEW(ir->arena, struct gm_sweep_plan, 1);
     plan->model = model;
     plan->schedule = schedule;
-    plan->starts = gm_plan_new(ir, &model->starts, GM_PLAN_ONCE);
-    plan->sweep = gm_plan_new(ir, &schedule->steps,
-                              schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP);
+    const struct gm_steps *steps = gm_with_true_logs(model->true_logs, &schedule->steps);
+    plan->starts =
+        gm_plan_new(ir, gm_with_true_logs(model->true_logs, &model->starts), GM_PLAN_ONCE);
+    plan->sweep = gm_plan_new(ir, steps, schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP);
     plan->started = gm_plan_state(plan->starts);
     plan->state = gm_set_union(ir->arena, plan->started, gm_plan_state(plan->sweep));
     plan->variables = GM_NEW(ir->arena, const struct gm_array *, plan->state.count);

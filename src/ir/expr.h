@@ -145,6 +145,9 @@ const struct gm_expr *gm_loop_position(struct gm_ir *ir, const struct gm_loop *l
 /* An array with the widest finite bounds of its type. Fill in the rest before anything loads it. */
 struct gm_array *gm_array_new(struct gm_ir *ir, enum gm_array_kind kind, const char *name,
                               bool is_int, int rank, const size_t *extent);
+/* A let or a tally like `like`, but with another body. */
+const struct gm_array *gm_let_like(struct gm_ir *ir, const struct gm_array *like,
+                                   const struct gm_expr *body);
 /* Gives a datum its values, which come from gm_arena_doubles(), and finds their bounds. */
 void gm_array_set_values(struct gm_array *array, const double *values);
 /* A vector of data with these values, which come from gm_arena_doubles(). */

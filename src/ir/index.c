@@ -173,6 +173,16 @@ struct gm_array *gm_array_new(struct gm_ir *ir, enum gm_array_kind kind, const c
     return array;
 }
 
+const struct gm_array *gm_let_like(struct gm_ir *ir, const struct gm_array *like,
+                                   const struct gm_expr *body)
+{
+    struct gm_array *let = GM_COPY(ir->arena, struct gm_array, like, 1);
+    let->id = (uint32_t)ir->arrays.count;
+    let->body = body;
+    GM_PUSH(ir->arena, &ir->arrays, let);
+    return let;
+}
+
 void gm_array_set_values(struct gm_array *array, const double *values)
 {
     double lo = INFINITY, hi = -INFINITY;

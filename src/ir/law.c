@@ -101,6 +101,67 @@ static const struct gm_expr *build_choice(enum job job, const struct gm_use *use
         gm_select(ir, law->condition, gm_pick(ir, a, position), gm_pick(ir, b, position)));
 }
 
+/* A log density as the sum of the terms that hold its candidate, and of those that do not. */
+struct terms {
+    const struct gm_expr *varying, *constant; /* either may be NULL */
+};
+
+static const struct gm_expr *plus_or_minus(struct gm_ir *ir, enum gm_op op, const struct gm_expr *a,
+                                           const struct gm_expr *b)
+{
+    if (!b)
+        return a;
+    return a ? gm_binary(ir, op, a, b) : op == GM_ADD ? b : gm_negate(ir, b);
+}
+
+static struct terms split_terms(struct gm_ir *ir, const struct gm_expr *e,
+                                const struct gm_index *candidate, int *visits_left)
+{
+    if (!gm_uses_index(e, candidate))
+        return (struct terms){NULL, e};
+    const struct terms whole = {e, NULL};
+    const struct gm_expr *const *args = e->args;
+    if (--*visits_left < 0 || e->is_int)
+        return whole;
+    if (e->op == GM_ADD || e->op == GM_SUB) {
+        const struct terms a = split_terms(ir, args[0], candidate, visits_left);
+        const struct terms b = split_terms(ir, args[1], candidate, visits_left);
+        return a.constant || b.constant
+                   ? (struct terms){plus_or_minus(ir, e->op, a.varying, b.varying),
+                                    plus_or_minus(ir, e->op, a.constant, b.constant)}
+                   : whole;
+    }
+    /* These are linear in one argument, if the candidate is in no other. */
+    const int linear = e->op == GM_MUL && gm_uses_index(args[1], candidate);
+    if (e->op != GM_MUL && e->op != GM_DIV && e->op != GM_SUM)
+        return whole;
+    const struct gm_expr *varying[3], *constant[3];
+    for (int i = 0; i < e->arg_count; i++) {
+        if (i != linear && gm_uses_index(args[i], candidate))
+            return whole;
+        varying[i] = constant[i] = args[i];
+    }
+    const struct terms inner = split_terms(ir, args[linear], candidate, visits_left);
+    varying[linear] = inner.varying;
+    constant[linear] = inner.constant;
+    return inner.constant ? (struct terms){gm_remake(ir, e, varying), gm_remake(ir, e, constant)}
+                          : whole;
+}
+
+/* A huge constant would swallow the terms that matter, so it only stays as a test that it is
+ * finite.
+ */
+static const struct gm_expr *without_constant(struct gm_ir *ir, const struct gm_law *law)
+{
+    int visits_left = 1000;
+    const struct terms terms = split_terms(ir, law->log_density, law->candidate, &visits_left);
+    if (!terms.varying || !terms.constant)
+        return law->log_density;
+    const struct gm_expr *is_finite =
+        gm_binary(ir, GM_LT, gm_unary(ir, GM_ABS, terms.constant), gm_real(ir, INFINITY));
+    return gm_add(ir, terms.varying, gm_select(ir, is_finite, gm_real(ir, 0), terms.constant));
+}
+
 static const struct gm_expr *build_density(enum job job, const struct gm_use *use,
                                            const struct gm_expr *x)
 {
@@ -115,11 +176,11 @@ static const struct gm_expr *build_density(enum job job, const struct gm_use *us
     }
     const struct gm_ends ends = gm_ends_meet(ir, use->ends, own_ends(law));
     if (candidate->is_real)
-        return gm_slice(ir, use->loop, candidate, law->log_density,
+        return gm_slice(ir, use->loop, candidate, without_constant(ir, law),
                         gm_if_taken(use, x ? x : gm_real(ir, NAN)), ends.lo, ends.hi);
     const struct gm_expr *is_inside = gm_ends_have(ir, ends, gm_index_value(ir, candidate));
     return gm_choose(ir, GM_CHOOSE_LOG, use->loop, candidate,
-                     gm_only_if(ir, is_inside, law->log_density));
+                     gm_only_if(ir, is_inside, without_constant(ir, law)));
 }
 
 static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,

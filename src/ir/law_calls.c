@@ -214,6 +214,14 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
     return NULL;
 }
 
+/* The routine returns at once where a vector is NaN. */
+static const struct gm_expr *if_taken(const struct gm_use *use, const struct gm_expr *param)
+{
+    if (param->op != GM_TABLE)
+        return param;
+    return gm_table(use->ir, param->loop, gm_if_taken(use, param->args[0]));
+}
+
 /* A draw, or the log density of `value` if there is one. */
 static const struct gm_expr *call_array(const struct gm_use *use, const struct gm_expr *value)
 {
@@ -235,7 +243,7 @@ static const struct gm_expr *call_array(const struct gm_use *use, const struct g
     if (!value)
         args[count++] = gm_ticket(use->ir, use->loop);
     for (int i = 0; i < dist->param_count; i++)
-        args[count++] = gm_converted_param(use, i);
+        args[count++] = if_taken(use, gm_converted_param(use, i));
     if (value)
         args[count++] = value;
     return gm_call(use->ir, &self->routine, count, args);

@@ -1,6 +1,7 @@
 /* Log densities as plain expressions, for the families that models put inside hot loops. The terms
  * without the value stand together, so that they are hoisted. */
 #include "dist/special.h"
+#include "ir/edges.h"
 #include "ir/law_parts.h"
 
 #include <float.h>
@@ -95,16 +96,32 @@ static struct form lognormal_form(const struct gm_use *use, const struct gm_expr
                          is_positive(ir, x)};
 }
 
-static struct form gamma_form(const struct gm_use *use, const struct gm_expr *x)
+static struct form gamma_like(struct gm_ir *ir, const struct gm_expr *shape,
+                              const struct gm_expr *rate, const struct gm_expr *x, bool is_inverse)
 {
-    struct gm_ir *ir = use->ir;
-    const struct gm_expr *shape = gm_checked_param(use, 0), *rate = gm_converted_param(use, 1);
     const struct gm_expr *constant =
         gm_sub(ir, gm_mul(ir, shape, log_of(ir, rate)), lgamma_of(ir, shape));
-    const struct gm_expr *kernel =
-        gm_sub(ir, gm_mul(ir, plus(ir, shape, -1), log_of(ir, x)), gm_mul(ir, rate, x));
+    const struct gm_expr *power = plus(ir, is_inverse ? gm_negate(ir, shape) : shape, -1);
+    const struct gm_expr *kernel = gm_sub(ir, gm_mul(ir, power, log_of(ir, x)),
+                                          gm_binary(ir, is_inverse ? GM_DIV : GM_MUL, rate, x));
     return (struct form){gm_add(ir, constant, kernel),
                          gm_both(ir, is_modest(ir, shape), is_positive(ir, x))};
+}
+
+static struct form gamma_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    return gamma_like(use->ir, gm_checked_param(use, 0), gm_converted_param(use, 1), x, false);
+}
+
+static struct form inv_gamma_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    return gamma_like(use->ir, gm_checked_param(use, 0), gm_checked_param(use, 1), x, true);
+}
+
+static struct form chi_square_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    const struct gm_expr *half = gm_real(use->ir, 0.5);
+    return gamma_like(use->ir, gm_mul(use->ir, gm_checked_param(use, 0), half), half, x, false);
 }
 
 static struct form exponential_form(const struct gm_use *use, const struct gm_expr *x)
@@ -125,8 +142,54 @@ static struct form beta_form(const struct gm_use *use, const struct gm_expr *x)
         gm_sub(ir, lgamma_of(ir, total), gm_add(ir, lgamma_of(ir, a), lgamma_of(ir, b)));
     const struct gm_expr *kernel = gm_add(ir, gm_mul(ir, plus(ir, a, -1), log_of(ir, x)),
                                           gm_mul(ir, plus(ir, b, -1), log1m(ir, x)));
-    return (struct form){gm_add(ir, constant, kernel),
-                         gm_both(ir, is_modest(ir, total), is_fraction(ir, x))};
+    /* At an edge, only this form can be given the true log. */
+    const struct gm_expr *serves =
+        gm_or(ir, is_modest(ir, total), gm_not(ir, between(ir, GM_NEAR_ZERO, x, 1 - GM_NEAR_ONE)));
+    return (struct form){gm_add(ir, constant, kernel), gm_both(ir, serves, is_fraction(ir, x))};
+}
+
+static struct form dirichlet_form(const struct gm_use *use, const struct gm_expr *row)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_loop *elements = use->law->params[0]->loop;
+    const struct gm_index *k = elements->index[0];
+    const struct gm_expr *alpha = gm_checked_param(use, 0),
+                         *x = gm_pick(ir, row, gm_loop_position(ir, elements));
+    const struct gm_expr *total = gm_reduce(ir, GM_SUM, k, alpha),
+                         *least = gm_reduce(ir, GM_LEAST, k, x);
+    const struct gm_expr *constant =
+        gm_sub(ir, lgamma_of(ir, total), gm_reduce(ir, GM_SUM, k, lgamma_of(ir, alpha)));
+    const struct gm_expr *kernel =
+        gm_reduce(ir, GM_SUM, k, gm_mul(ir, plus(ir, alpha, -1), log_of(ir, x)));
+    const struct gm_expr *serves =
+        gm_or(ir, is_modest(ir, total), between(ir, 0, least, GM_NEAR_ZERO));
+    const struct gm_expr *is_inside = gm_both(
+        ir, is_positive(ir, least), between(ir, 1 - 1e-8, gm_reduce(ir, GM_SUM, k, x), 1 + 1e-8));
+    return (struct form){gm_add(ir, constant, kernel), gm_both(ir, is_inside, serves)};
+}
+
+static struct form failures_form(struct gm_ir *ir, const struct gm_expr *size,
+                                 const struct gm_expr *p, const struct gm_expr *x)
+{
+    const struct gm_expr *ways =
+        gm_equals(size, 1) ? gm_real(ir, 0)
+                           : gm_sub(ir, lgamma_of(ir, gm_add(ir, x, size)),
+                                    gm_add(ir, lgamma_of(ir, size), log_factorial(ir, x)));
+    const struct gm_expr *kernel =
+        gm_add(ir, gm_mul(ir, size, log_of(ir, p)), gm_mul(ir, x, log1m(ir, p)));
+    return (struct form){
+        gm_add(ir, ways, kernel),
+        gm_both(ir, gm_both(ir, is_modest(ir, x), is_modest(ir, size)), is_fraction(ir, p))};
+}
+
+static struct form geometric_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    return failures_form(use->ir, gm_real(use->ir, 1), use->law->params[0], x);
+}
+
+static struct form negative_binomial_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    return failures_form(use->ir, gm_checked_param(use, 0), use->law->params[1], x);
 }
 
 static struct form bernoulli_form(const struct gm_use *use, const struct gm_expr *x)
@@ -236,6 +299,11 @@ static const struct {
     {&gm_normal_family, normal_form},
     {&gm_lognormal_family, lognormal_form},
     {&gm_gamma_family, gamma_form},
+    {&gm_inv_gamma_family, inv_gamma_form},
+    {&gm_chi_square_family, chi_square_form},
+    {&gm_dirichlet_family, dirichlet_form},
+    {&gm_geometric_family, geometric_form},
+    {&gm_negative_binomial_family, negative_binomial_form},
     {&gm_exponential_family, exponential_form},
     {&gm_beta_family, beta_form},
     {&gm_bernoulli_family, bernoulli_form},

@@ -1,6 +1,8 @@
 libgmrun_a_SOURCES += \
 	src/ir/bounds.c \
 	src/ir/bounds.h \
+	src/ir/edges.c \
+	src/ir/edges.h \
 	src/ir/exactness.c \
 	src/ir/exactness.h \
 	src/ir/expr.c \
@@ -26,4 +28,6 @@ libgmrun_a_SOURCES += \
 	src/ir/rewrite.h \
 	src/ir/routine.h \
 	src/ir/step.c \
-	src/ir/step.h
+	src/ir/step.h \
+	src/ir/true_logs.c \
+	src/ir/true_logs.h

@@ -125,6 +125,34 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
     return b->l.diag->errors == b->errors_before;
 }
 
+static void add_draws(struct gm_true_logs *logs, const struct gm_steps *steps)
+{
+    for (size_t s = 0; s < steps->count; s++) {
+        const struct gm_update *update = steps->items[s].updates.items;
+        if (update->law)
+            gm_true_logs_add_draw(logs, update->target.array, update->law);
+    }
+}
+
+/* What any let or prediction reads is kept, so that the draws do not depend on the monitors. */
+static void find_true_logs(const struct gm_builder *b)
+{
+    struct gm_model *model = b->model;
+    struct gm_true_logs *logs = model->true_logs = gm_true_logs_new(model->ir);
+    add_draws(logs, &model->starts);
+    add_draws(logs, &model->predictions);
+    for (size_t c = 0; c < model->conditionals.count; c++)
+        gm_true_logs_add_draw(logs, model->conditionals.items[c].target.array,
+                              model->conditionals.items[c].law);
+    for (size_t i = 0; i < b->scope->symbols.count; i++) {
+        const struct gm_array *array = b->scope->symbols.items[i]->array;
+        if (array && array->body)
+            gm_read_true_logs(logs, array->body);
+    }
+    for (size_t s = 0; s < model->predictions.count; s++)
+        gm_read_true_logs(logs, model->predictions.items[s].updates.items->value);
+}
+
 const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_source *source,
                                       const struct gm_model_inputs *inputs, struct gm_diag *diag)
 {
@@ -138,6 +166,8 @@ const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_so
     b.l = gm_lowering_begin(b.model, diag);
     b.l.settle_size = gm_settle_size;
     const bool is_right = build(&b, &statements, inputs);
+    if (is_right)
+        find_true_logs(&b);
     gm_lowering_end(&b.l);
     b.model->ir->statement = GM_NOWHERE;
     return is_right ? b.model : NULL;

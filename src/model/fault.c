@@ -82,11 +82,23 @@ static struct gm_cause examine_density(struct gm_inquiry *inquiry, const struct 
             return cause_at_candidate(inquiry, law);
         return (struct gm_cause){law->span, "the log density is -inf at every value", NULL};
     }
-    if (!isnan(fault->candidate)) {
-        GM_PUSH(ir->arena, &inquiry->bindings,
-                (struct gm_binding){law->candidate, fault->candidate});
+    const char *name = law->candidate->name;
+    const double at = fault->slice.candidate;
+    GM_PUSH(ir->arena, &inquiry->bindings, (struct gm_binding){law->candidate, at});
+    if (fault->slice.trouble == GM_INVALID_DENSITY)
         return cause_at_candidate(inquiry, law);
-    }
+    if (fault->slice.trouble == GM_RUNAWAY)
+        return (struct gm_cause){
+            law->span,
+            TEXT("%s has run to the end of the doubles, at %g, so its density looks improper", name,
+                 at),
+            "give it a proper prior, or bounds with within(lo, hi)"};
+    if (fault->slice.trouble == GM_COARSE_DENSITY)
+        return (struct gm_cause){law->span,
+                                 TEXT("the log density is %g at %s = %g, where doubles are too far "
+                                      "apart for a slice step to tell its shape",
+                                      *gm_inquiry_values(inquiry, law->log_density), name, at),
+                                 "take the constant out of it, or centre and scale the data"};
     return (struct gm_cause){law->span, "the log density is -inf wherever the slice step looked",
                              "start the variable at a value that its density allows"};
 }

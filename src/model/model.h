@@ -2,7 +2,7 @@
 #ifndef GM_MODEL_MODEL_H
 #define GM_MODEL_MODEL_H
 
-#include "ir/law.h"
+#include "ir/true_logs.h"
 
 /* A `var`, or a datum whose missing cells have a conditional. */
 struct gm_variable {
@@ -95,7 +95,8 @@ struct gm_model {
     struct gm_span joint_span;
     struct GM_LIST(struct gm_joint_term) joint;
     struct gm_steps predictions; /* each draws a GM_VARIABLE array that is not among `variables` */
-    struct gm_monitors monitors; /* the file's; empty if it has none */
+    struct gm_true_logs *true_logs; /* give it any steps that are to be run */
+    struct gm_monitors monitors;    /* the file's; empty if it has none */
     struct GM_LIST(struct gm_written_schedule) schedules;
 
     struct GM_LIST(struct gm_bound_datum) data; /* in the order of their declarations */

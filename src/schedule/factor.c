@@ -25,6 +25,7 @@ struct sparse_routine {
     struct gm_routine routine;
     const struct gm_pattern *pattern;
     const uint32_t *diagonal, *lower;
+    const struct gm_precise_blocks *precise;
     const uint32_t *last_alike; /* by tridiagonal row: the last of a run with the same sources */
     struct GM_LIST(struct symmetry_test) tests;
 };
@@ -323,7 +324,14 @@ static const char *run_factorise(const struct gm_routine *routine, const struct 
 
 static const char *run_draw(const struct gm_routine *routine, const struct gm_call *call)
 {
-    return run_kernel(routine, call, draw);
+    const struct gm_precise_blocks *precise = ((const struct sparse_routine *)routine)->precise;
+    run_kernel(routine, call, draw);
+    for (size_t l = 0; l < call->lanes; l++)
+        if (isnan(call->args[0][l]))
+            gm_draw_precisely(precise, (size_t)call->args[3][l] - 1,
+                              &(struct gm_lane){NULL, call->variables, l, call->lanes},
+                              call->args[2][l], call->result + l, call->lanes);
+    return NULL;
 }
 
 static const char *run_weigh(const struct gm_routine *routine, const struct gm_call *call)
@@ -387,13 +395,16 @@ const struct gm_expr *gm_factorise(struct gm_ir *ir, const struct gm_pattern *pa
 
 const struct gm_expr *gm_factor_draw(struct gm_ir *ir, const struct gm_pattern *pattern,
                                      const struct gm_expr *factor, const struct gm_expr *h,
-                                     const struct gm_expr *noise)
+                                     const struct gm_expr *noise,
+                                     const struct gm_precise_blocks *precise,
+                                     const struct gm_expr *block)
 {
-    const struct sparse_routine *self =
+    struct sparse_routine *self =
         routine_new(ir, pattern,
                     (struct gm_routine){
                         .name = "Gaussian draw", .result_size = pattern->size, .run = run_draw});
-    return gm_call(ir, &self->routine, 3, (const struct gm_expr *[]){factor, h, noise});
+    self->precise = precise;
+    return gm_call(ir, &self->routine, 4, (const struct gm_expr *[]){factor, h, noise, block});
 }
 
 const struct gm_expr *gm_factor_log_density(struct gm_ir *ir, const struct gm_pattern *pattern,

@@ -254,17 +254,18 @@ static const struct gm_expr *own_log_densities(const struct gm_blocks *blocks)
     return gm_join(ir, (int)blocks->size, each);
 }
 
-/* Lists a block's elements of `unknown` that are in no slot, if there is room, and counts them. */
-static size_t list_read(struct gm_slot_finder *finder, const struct gm_unknown *unknown,
+/* Lists a block's elements of `array` that are in no slot, if there is room, and counts them. */
+static size_t list_read(struct gm_slot_finder *finder, const struct gm_array *array,
                         const struct gm_reads *reads, size_t block, uint32_t *elements)
 {
+    const struct gm_unknown *unknown = gm_unknown_of(finder->blocks->catalogue, array->id);
     gm_enter_block(finder, block);
     const size_t first = reads->is_dense ? 0 : reads->start[block];
-    const size_t end = reads->is_dense ? unknown->array->size : reads->start[block + 1];
+    const size_t end = reads->is_dense ? array->size : reads->start[block + 1];
     size_t count = 0;
     for (size_t i = first; i < end; i++) {
         const uint32_t element = reads->is_dense ? (uint32_t)i : reads->element[i];
-        if (gm_find_slot(finder, unknown, element) < finder->blocks->size)
+        if (unknown && gm_find_slot(finder, unknown, element) < finder->blocks->size)
             continue;
         if (elements)
             elements[count] = element;
@@ -275,23 +276,22 @@ static size_t list_read(struct gm_slot_finder *finder, const struct gm_unknown *
 
 /* A block that reads fewer elements than another repeats its first, or else reads element 0. */
 static bool add_reading(struct finite_routine *self, struct gm_slot_finder *finder,
-                        const struct gm_unknown *unknown, struct gm_exprs *loads)
+                        const struct gm_array *array, struct gm_exprs *loads)
 {
     const struct gm_blocks *blocks = &self->blocks;
     struct gm_ir *ir = blocks->catalogue->ir;
-    const struct gm_array *array = unknown->array;
     const struct gm_reads reads = gm_reads_of(ir, &(struct gm_exprs){&self->log_densities, 1, 1},
                                               &blocks->loop, array, GM_MOST_LISTED);
     size_t width = 0;
     for (size_t b = 0; b < blocks->count && width * blocks->count <= GM_MOST_LISTED; b++) {
-        const size_t count = list_read(finder, unknown, &reads, b, NULL);
+        const size_t count = list_read(finder, array, &reads, b, NULL);
         width = MAX(width, count);
     }
     if (width == 0 || width * blocks->count > GM_MOST_LISTED)
         return width == 0;
     uint32_t *elements = GM_NEW(ir->arena, uint32_t, width * blocks->count);
     for (size_t b = 0; b < blocks->count; b++)
-        for (size_t i = list_read(finder, unknown, &reads, b, elements + b * width); i < width; i++)
+        for (size_t i = list_read(finder, array, &reads, b, elements + b * width); i < width; i++)
             elements[b * width + i] = elements[b * width];
     GM_PUSH(ir->arena, &self->readings, (struct reading){array, width, elements});
     self->key_size += width;
@@ -315,7 +315,7 @@ static const struct gm_expr *values_read(struct finite_routine *self)
     struct gm_exprs loads = {0};
     bool fits = true;
     for (uint32_t i = 0; fits && i < read.count; i++)
-        fits = add_reading(self, &finder, gm_unknown_of(catalogue, read.id[i]), &loads);
+        fits = add_reading(self, &finder, catalogue->ir->arrays.items[read.id[i]], &loads);
     gm_arena_free(scratch);
     if (!fits)
         return NULL;
@@ -337,40 +337,53 @@ static const struct gm_expr *outcome_held(const struct finite_routine *self)
     return outcome;
 }
 
+/* A call that draws the outcome or weighs it, by these log densities. NULL if they read too much.
+ */
+static const struct gm_expr *call_table(const struct finite_routine *like, bool draws,
+                                        const struct gm_expr *log_densities)
+{
+    const struct gm_blocks *blocks = &like->blocks;
+    struct gm_ir *ir = blocks->catalogue->ir;
+    struct finite_routine *self = GM_COPY(ir->arena, struct finite_routine, like, 1);
+    self->log_densities = log_densities;
+    self->draws = draws;
+    const struct gm_expr *read = values_read(self);
+    if (!read)
+        return NULL;
+    self->routine = (struct gm_routine){.name = "finite table",
+                                        .result_size = draws ? blocks->size - blocks->hidden : 1,
+                                        .cost = 30 + 4 * (double)(self->key_size + blocks->size),
+                                        .is_int = draws,
+                                        .takes_lanes = true,
+                                        .prepare = prepare,
+                                        .run = run};
+    const struct gm_expr *args[] = {
+        gm_loop_position(ir, &blocks->loop),
+        draws ? gm_noise(ir, GM_UNIFORM, &blocks->loop, NULL) : outcome_held(self), read};
+    return gm_call(ir, &self->routine, GM_COUNT(args), args);
+}
+
 bool gm_derive_finite(const struct gm_blocks *blocks, struct gm_derived *derived,
                       struct gm_refusal *refusal)
 {
     struct gm_ir *ir = blocks->catalogue->ir;
-    struct finite_routine *weigh = GM_NEW(ir->arena, struct finite_routine, 1);
-    *weigh =
-        (struct finite_routine){.blocks = *blocks, .key_size = 1, .keys = (double)blocks->count};
-    if (!find_states(weigh, refusal))
+    struct finite_routine table = {.blocks = *blocks, .key_size = 1, .keys = (double)blocks->count};
+    if (!find_states(&table, refusal))
         return false;
-    weigh->log_densities = own_log_densities(blocks);
-    const struct gm_expr *read = values_read(weigh);
-    if (!read) {
+    const struct gm_expr *own = own_log_densities(blocks),
+                         *weighing = call_table(&table, false, own);
+    derived->row =
+        call_table(&table, true, gm_read_true_logs(blocks->catalogue->model->true_logs, own));
+    if (!weighing || !derived->row) {
         refusal->span = GM_NOWHERE;
         refusal->why = "their conditionals read too many other elements";
         return false;
     }
-    weigh->routine = (struct gm_routine){.name = "finite table",
-                                         .result_size = 1,
-                                         .cost = 30 + 4 * (double)(weigh->key_size + blocks->size),
-                                         .takes_lanes = true,
-                                         .prepare = prepare,
-                                         .run = run};
-    struct finite_routine *draw = GM_COPY(ir->arena, struct finite_routine, weigh, 1);
-    draw->draws = draw->routine.is_int = true;
-    draw->routine.result_size = blocks->size - blocks->hidden;
-
-    const struct gm_expr *args[] = {gm_loop_position(ir, &blocks->loop), outcome_held(weigh), read};
-    derived->log_density = gm_pick(ir, gm_call(ir, &weigh->routine, 3, args), gm_int(ir, 1));
-    args[1] = gm_noise(ir, GM_UNIFORM, &blocks->loop, NULL);
-    derived->row = gm_call(ir, &draw->routine, 3, args);
+    derived->log_density = gm_pick(ir, weighing, gm_int(ir, 1));
     uint32_t *position = GM_NEW(ir->arena, uint32_t, blocks->size);
     for (size_t s = blocks->hidden; s < blocks->size; s++)
         position[s] = (uint32_t)(s - blocks->hidden);
     derived->position = position;
-    derived->method = gm_format(ir->arena, "finite, %zu states", weigh->states.count);
+    derived->method = gm_format(ir->arena, "finite, %zu states", table.states.count);
     return true;
 }

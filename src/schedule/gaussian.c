@@ -1,5 +1,6 @@
 /* Gaussian blocks. Small ones are written out as scalar expressions, which run over all the blocks
  * at once; large ones hand rows to the sparse routines. */
+#include "optimise/evaluate.h"
 #include "schedule/factor.h"
 
 #include <math.h>
@@ -103,6 +104,29 @@ static const struct gm_expr *mean_given(struct gm_ir *ir, const struct small_blo
     return mean;
 }
 
+/* Where a pivot has failed, each drawn slot takes its value from a precise draw, if there is one.
+ */
+static void fall_back(const struct gm_blocks *blocks, const struct gm_system *system,
+                      const struct small_block *block, const struct gm_expr *seed,
+                      const struct gm_expr **values)
+{
+    struct gm_ir *ir = blocks->catalogue->ir;
+    /* A pivot that fails spoils each later one that it is linked to, and all are linked. */
+    const struct gm_expr *fails = gm_unary(ir, GM_FAILS, block->variance[block->size - 1]);
+    if (block->size == 1 ||
+        (gm_is_fixed(fails) &&
+         gm_evaluate(ir, gm_reduce_over(ir, GM_SUM, &blocks->loop, fails)) == 0))
+        return;
+    const struct gm_precise_blocks *precise = gm_precise_blocks_new(
+        ir->arena, system, gm_pattern_of(ir->arena, block->size, &system->precision));
+    const struct gm_expr *number =
+        gm_select(ir, fails, gm_loop_position(ir, &blocks->loop), gm_real(ir, NAN));
+    for (size_t j = blocks->hidden; j < block->size; j++) {
+        const struct gm_expr *value = gm_precise_slot(ir, precise, number, j, seed);
+        values[j] = gm_select(ir, gm_unary(ir, GM_FAILS, value), values[j], value);
+    }
+}
+
 /* The hidden slots come first, so the others are drawn, last to first, with no need of them. */
 static void derive_small(const struct gm_blocks *blocks, struct gm_arena *arena,
                          const struct gm_system *system, struct gm_derived *derived)
@@ -119,13 +143,14 @@ static void derive_small(const struct gm_blocks *blocks, struct gm_arena *arena,
                           sum_of_entries(blocks, arena, &system->stored, r, SIZE_MAX));
     }
     factorise_small(ir, &block);
-    const struct gm_expr *held[GM_SMALL_BLOCK] = {0};
+    const struct gm_expr *held[GM_SMALL_BLOCK] = {0}, *normal = NULL;
     derived->values = GM_NEW(ir->arena, const struct gm_expr *, block.size);
     derived->log_density = gm_real(ir, 0);
     for (size_t j = block.size; j-- > blocks->hidden;) {
         const struct gm_expr *sd = gm_unary(ir, GM_SQRT, block.variance[j]);
-        derived->values[j] = plus(ir, mean_given(ir, &block, j, derived->values),
-                                  gm_mul(ir, sd, gm_noise(ir, GM_NORMAL, &blocks->loop, NULL)));
+        normal = gm_noise(ir, GM_NORMAL, &blocks->loop, NULL);
+        derived->values[j] =
+            plus(ir, mean_given(ir, &block, j, derived->values), gm_mul(ir, sd, normal));
         const struct gm_place place = gm_slot_place(blocks, j);
         held[j] = gm_place_load(ir, &place);
         const struct gm_expr *noise =
@@ -136,6 +161,7 @@ static void derive_small(const struct gm_blocks *blocks, struct gm_arena *arena,
             gm_sub(ir, derived->log_density,
                    gm_add(ir, gm_mul(ir, twice, gm_real(ir, 0.5)), gm_unary(ir, GM_LOG, sd)));
     }
+    fall_back(blocks, system, &block, normal, derived->values);
     derived->method = blocks->count > 1 ? "Gaussian, block-diagonal" : "Gaussian, small";
 }
 
@@ -319,13 +345,15 @@ static bool derive_large(const struct gm_blocks *blocks, struct gm_arena *arena,
     const struct gm_pattern *pattern = gm_pattern_of(ir->arena, blocks->size, &system->precision);
     if (!pattern)
         return false;
+    const struct gm_precise_blocks *precise = gm_precise_blocks_new(ir->arena, system, pattern);
     const struct large_block self = {blocks, ir, arena, pattern};
     const struct gm_expr *factor = factor_of(&self, &system->precision);
     const struct gm_expr *h = vector_of(&self, &system->constants, &system->stored);
     const struct gm_loop slots = gm_loop_counting(ir, blocks->size);
     const struct gm_loop draws = gm_loop_join(&blocks->loop, &slots);
     const struct gm_expr *noise = gm_table(ir, &slots, gm_noise(ir, GM_NORMAL, &draws, NULL));
-    derived->row = gm_factor_draw(ir, pattern, factor, h, noise);
+    derived->row =
+        gm_factor_draw(ir, pattern, factor, h, noise, precise, gm_loop_position(ir, &blocks->loop));
     derived->position = pattern->position;
     if (blocks->hidden == 0)
         derived->log_density =

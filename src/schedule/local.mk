@@ -18,6 +18,8 @@ libgmrun_a_SOURCES += \
 	src/schedule/pattern.h \
 	src/schedule/points.c \
 	src/schedule/points.h \
+	src/schedule/precise.c \
+	src/schedule/precise.h \
 	src/schedule/refusal.c \
 	src/schedule/schedule.c \
 	src/schedule/schedule.h \

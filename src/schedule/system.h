@@ -43,8 +43,8 @@ struct gm_part_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena
 /* Whether Q[r, s] and Q[s, r] are equal but for rounding, the squared gap is at most this times
  * Q[r, r] Q[s, s]. */
 #define GM_ASYMMETRY 1e-16
-/* The least share of its diagonal entry that a pivot may be. */
-#define GM_LEAST_PIVOT 1e-12
+/* The least share of its diagonal entry that a pivot may be in doubles; see precise.h. */
+#define GM_LEAST_PIVOT 1e-10
 extern const char gm_not_symmetric[], gm_not_definite[];
 
 #endif

@@ -416,7 +416,7 @@ void gm_explain_invalid(struct gm_bench *bench, struct gm_draw_site site, uint64
         gm_law_update(bench->ir, conditional->law, &conditional->loop, &conditional->target);
     update.left_out = conditional->left_out;
     update.span = conditional->span;
-    const struct gm_fault fault = {&step, &update, site.point, .value = NAN, .candidate = NAN};
+    const struct gm_fault fault = {&step, &update, site.point, .value = NAN};
     gm_explain_fault(bench->machine, &fault, 0, sweep, diag);
     gm_help(diag, "this conditional is invalid at many of the states that the chain visits, "
                   "whether or not the schedule uses it");

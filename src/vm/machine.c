@@ -68,8 +68,6 @@ struct gm_frame *gm_frame_new(struct gm_machine *machine, struct gm_noise *noise
         frame->lane_of[entry] = (int64_t)(entry % machine->lanes);
         frame->element_of[entry] = (int64_t)(entry / machine->lanes);
     }
-    for (size_t lane = 0; lane < GM_MAX_LANES; lane++)
-        frame->bad_candidate[lane] = NAN;
     frame->lanes = machine->lanes;
     frame->kernels = machine->kernels;
     frame->noise = noise;
@@ -210,7 +208,7 @@ const struct gm_instr *gm_fail(const struct gm_instr *store, struct gm_frame *fr
                                      .point = site->points ? site->points[point] : point,
                                      .lane = lane,
                                      .value = gm_entry(&store->in[0], entry, frame->lanes),
-                                     .candidate = frame->bad_candidate[lane]};
+                                     .slice = frame->slice_failures[lane]};
     return NULL;
 }
 

@@ -48,6 +48,19 @@ const double *gm_machine_values(struct gm_machine *machine, const struct gm_arra
 /* The same for all that the machine has used, by id, until it uses another. */
 double *const *gm_machine_variables(const struct gm_machine *machine);
 
+enum gm_slice_trouble {
+    GM_NO_DENSITY,      /* the log density was -inf wherever it looked */
+    GM_INVALID_DENSITY, /* it was NaN or inf at `candidate` */
+    GM_COARSE_DENSITY,  /* at `candidate` it is so large that doubles cannot tell its shape */
+    GM_RUNAWAY,         /* `candidate` is at the end of the doubles */
+};
+
+/* Why a slice step drew nothing. */
+struct gm_slice_failure {
+    enum gm_slice_trouble trouble;
+    double candidate;
+};
+
 /* A value that could not be stored. The variables are as they were before that update, but for
  * elements that it does not read. */
 struct gm_fault {
@@ -57,7 +70,7 @@ struct gm_fault {
     size_t lane;
     size_t repeat; /* how many runs of the code were finished */
     double value;
-    double candidate; /* where a slice step met an invalid log density, else NaN */
+    struct gm_slice_failure slice; /* if it is a slice step that failed */
 };
 
 /* Runs the code `times` times. NULL, or the first fault, which lasts until the next run. */

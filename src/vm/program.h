@@ -68,7 +68,7 @@ struct gm_frame {
     size_t runs_left;          /* of the code, this one included */
     bool has_failed;
     struct gm_fault fault;
-    double bad_candidate[GM_MAX_LANES];
+    struct gm_slice_failure slice_failures[GM_MAX_LANES];
 };
 
 /* Where a store stands, to tell which point failed. */

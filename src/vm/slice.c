@@ -4,12 +4,18 @@
 
 enum { MOST_STEPS_OUT = 1000, MOST_TRIES = 4000 };
 
+/* From here on, doubles are more than a hundredth apart. */
+static const double coarse_height = 0x1p46;
+/* A draw gets this far only if the density does not fall off. */
+static const double far_out = 1e300;
+
 /* What the candidate in hand is for. */
 enum phase { AT_START, SEEKING_SUPPORT, STEPPING_LEFT, STEPPING_RIGHT, SHRINKING, DONE };
 
 struct gm_slice_state {
     enum phase phase;
-    double start, lo, hi, level, left, right, width, bad_candidate;
+    double start, lo, hi, height, level, left, right, width;
+    struct gm_slice_failure failure;
     int left_steps, right_steps, tries;
     struct gm_stream *stream;
 };
@@ -20,6 +26,23 @@ static double finish(struct gm_slice_state *s, double draw)
 {
     s->phase = DONE;
     return draw;
+}
+
+static double fail(struct gm_slice_state *s, enum gm_slice_trouble trouble, double candidate)
+{
+    s->failure = (struct gm_slice_failure){trouble, candidate};
+    return finish(s, NAN);
+}
+
+/* A huge log density is harmless while the chain is climbing it, or still in its burn-in. */
+static double accept(struct gm_slice_state *s, double candidate, double log_density, bool is_tuning)
+{
+    if (fabs(candidate) > far_out)
+        return fail(s, GM_RUNAWAY, candidate);
+    const double size = fabs(s->height);
+    if (size > coarse_height && !is_tuning && fabs(log_density - s->height) <= size * 0x1p-50)
+        return fail(s, GM_COARSE_DENSITY, candidate);
+    return finish(s, candidate);
 }
 
 static double shrink(struct gm_slice_state *s)
@@ -53,6 +76,7 @@ static double step_left(struct gm_slice_state *s)
 static double open_slice(struct gm_slice_state *s, double start, double log_density)
 {
     s->start = start;
+    s->height = log_density;
     s->level = log_density + log(gm_stream_uniform(s->stream));
     s->width = fmax(s->width, fabs(start) * 0x1p-44);
     s->left = start - s->width * gm_stream_uniform(s->stream);
@@ -77,7 +101,8 @@ static double seek_support(struct gm_slice_state *s)
     return finish(s, NAN);
 }
 
-static double advance(struct gm_slice_state *s, double candidate, double log_density)
+static double advance(struct gm_slice_state *s, double candidate, double log_density,
+                      bool is_tuning)
 {
     const bool is_inside = log_density >= s->level && log_density > -INFINITY;
     switch (s->phase) {
@@ -89,7 +114,7 @@ static double advance(struct gm_slice_state *s, double candidate, double log_den
         return is_inside ? step_right(s) : shrink(s);
     case SHRINKING:
         if (is_inside)
-            return finish(s, candidate);
+            return accept(s, candidate, log_density, is_tuning);
         *(candidate < s->start ? &s->left : &s->right) = candidate;
         return shrink(s);
     default:
@@ -129,7 +154,7 @@ static void run(const struct gm_instr *instr, struct gm_frame *frame)
         const double width = *width_of(self, entry, lanes);
         struct gm_slice_state *s = &self->states[entry];
         s->stream = &frame->noise->streams[entry & (lanes - 1)];
-        s->bad_candidate = NAN;
+        s->failure.trouble = GM_NO_DENSITY;
         s->phase = AT_START;
         s->tries = 0;
         s->start = gm_entry(&instr->in[0], entry, lanes);
@@ -149,12 +174,9 @@ static void run(const struct gm_instr *instr, struct gm_frame *frame)
             const double log_density = self->log_density.base[entry];
             if (s->phase == DONE)
                 continue;
-            if (log_density < INFINITY) {
-                candidates[entry] = advance(s, candidates[entry], log_density);
-            } else {
-                s->bad_candidate = candidates[entry];
-                candidates[entry] = finish(s, NAN);
-            }
+            candidates[entry] = log_density < INFINITY
+                                    ? advance(s, candidates[entry], log_density, *frame->is_tuning)
+                                    : fail(s, GM_INVALID_DENSITY, candidates[entry]);
             is_open |= s->phase != DONE;
         }
     }
@@ -163,7 +185,7 @@ static void run(const struct gm_instr *instr, struct gm_frame *frame)
     /* A fault is reported at a lane's first entry that failed. */
     for (size_t entry = entries; entry-- > 0;)
         if (isnan(candidates[entry]) && !isnan(self->states[entry].start))
-            frame->bad_candidate[entry & (lanes - 1)] = self->states[entry].bad_candidate;
+            frame->slice_failures[entry & (lanes - 1)] = self->states[entry].failure;
 
     /* A slice is about three times as wide as the mean move. */
     for (size_t entry = 0; *frame->is_tuning && entry < entries; entry++) {
