@@ -6,6 +6,7 @@
 #include <check.h>
 #include <stdbool.h>
 
+TCase *audit_cases(void);
 TCase *checkpoint_cases(void);
 TCase *cores_cases(void);
 TCase *crew_cases(void);

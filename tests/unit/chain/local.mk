@@ -1,5 +1,6 @@
 check_PROGRAMS += tests/unit/chain/check
 tests_unit_chain_check_SOURCES = $(UNIT_MAIN) \
+	tests/unit/chain/audit.c \
 	tests/unit/chain/cases.h \
 	tests/unit/chain/checkpoint.c \
 	tests/unit/chain/cores.c \

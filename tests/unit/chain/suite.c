@@ -50,6 +50,7 @@ bool was_told(const char *words)
 Suite *unit_suite(void)
 {
     Suite *suite = suite_create("chain");
+    suite_add_tcase(suite, audit_cases());
     suite_add_tcase(suite, file_cases());
     suite_add_tcase(suite, cores_cases());
     suite_add_tcase(suite, crew_cases());
