@@ -113,7 +113,7 @@ static const struct gm_expr *tap_rule(struct gm_rewriter *rewriter, const struct
     const struct gm_expr **args =
         GM_COPY(ir->arena, const struct gm_expr *, e->args, (size_t)e->arg_count);
     for (int i = 0; i < e->arg_count; i++)
-        if (gm_is_tapped_argument(e, i) && args[i]->op != GM_CONSTANT)
+        if (gm_is_tapped_argument(e, i))
             args[i] = tap(self, e, i, gm_rewrite(rewriter, args[i]), gm_int(ir, 0));
     return tap(self, e, 0, gm_remake(ir, e, args), gm_int(ir, 0));
 }

@@ -5,7 +5,7 @@
 #include "chain/run.h"
 
 /* Saves anew the state of each unfinished chain that has another manifest. A hidden variable that
- * the state lacks gets its start, worked out from the rest; or 0, if it has none. False if the
+ * the state lacks is 0, which stands for none. False if the
  * checkpoint has failed or, having reported why, if a state does not fit the plan. */
 bool gm_upgrade_states(const struct gm_sweep_plan *plan, const struct gm_sampling *sampling,
                        struct gm_diag *diag);

@@ -245,8 +245,8 @@ static const struct gm_expr *make(struct gm_ir *ir, struct gm_expr sketch)
     if (e->is_int && may_overflow(e->op) && (e->lo < -GM_MAX_INT || e->hi > GM_MAX_INT))
         return gm_within(ir, e, -GM_MAX_INT, GM_MAX_INT);
     /* A term that a huge one swallows stays, since a log density may yet drop the huge one. */
-    const bool has_swallowed =
-        (e->op == GM_ADD || e->op == GM_SUB) && e->indices.count && !e->is_int;
+    const bool has_swallowed = (e->op == GM_ADD || e->op == GM_SUB) &&
+                               (e->indices.count || e->variables.count) && !e->is_int;
     const bool is_known = !has_swallowed && e->lo == e->hi && !e->may_fail && !gm_is_row(e) &&
                           !(ir->keeps_loads && e->variables.count);
     return is_known ? fold(ir, e) : e;

@@ -62,9 +62,9 @@ static const double *upgraded(struct gm_manifest manifest, const double *saved)
     return has_worked ? state : NULL;
 }
 
-START_TEST(variables_are_found_by_name_and_a_hidden_one_gets_its_start)
+START_TEST(variables_are_found_by_name_and_a_hidden_one_is_0)
 {
-    const double saved[] = {0.5, 3, 77, 4, 5}, expected[STATE_SIZE] = {4, 5, 3, 8, 10, 0.5};
+    const double saved[] = {0.5, 3, 77, 4, 5}, expected[STATE_SIZE] = {4, 5, 3, 0, 0, 0.5};
     const struct gm_manifest manifest = {"other\n1 slice width[1]\n1 b\n1 twice a\n2 a[2]", 5};
     ck_assert_mem_eq(upgraded(manifest, saved), expected, sizeof expected);
 }
@@ -100,7 +100,7 @@ START_TEST(format_1_has_the_declared_variables_and_then_the_widths)
 TCase *upgrade_cases(void)
 {
     TCase *cases = cases_in_scratch("upgrade");
-    tcase_add_test(cases, variables_are_found_by_name_and_a_hidden_one_gets_its_start);
+    tcase_add_test(cases, variables_are_found_by_name_and_a_hidden_one_is_0);
     tcase_add_test(cases, a_hidden_variable_that_was_saved_is_kept);
     tcase_add_test(cases, a_state_that_does_not_fit_is_refused);
     tcase_add_test(cases, format_1_has_the_declared_variables_and_then_the_widths);
