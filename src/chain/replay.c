@@ -54,6 +54,9 @@ static void compare(struct gm_auditor *auditor, const char *what, double found,
                     struct gm_estimate wanted)
 {
     *(gm_is_unknown(wanted) ? &auditor->result.undecided : &auditor->result.compared) += 1;
+    /* One element of a running tally may be 0 but for what the others left in it. */
+    if (auditor->interpreter.sums_drift)
+        wanted.error += 1e-12;
     if (!auditor->result.differs && gm_estimate_excludes(wanted, found))
         report(auditor, what, found, wanted.value);
 }

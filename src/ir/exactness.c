@@ -43,6 +43,32 @@ const struct gm_expr *gm_exact_at_zero(struct gm_ir *ir, const struct gm_expr *e
     return e->may_cancel ? gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP) : e;
 }
 
+static bool may_be_minus_zero(const struct gm_expr *e, int depth)
+{
+    if (e->lo > 0 || e->hi < 0 || gm_is_draw(e) || e->op == GM_CONSTANT || e->op == GM_INDEX)
+        return false;
+    if (depth == 0 || e->op == GM_PRODUCT ||
+        (e->op == GM_MUL && (e->args[0]->lo < 0 || e->args[1]->lo < 0)))
+        return true;
+    if (e->op == GM_LOAD)
+        return e->array->body && may_be_minus_zero(e->array->body, depth - 1);
+    if (e->op == GM_ADD || e->op == GM_SUB)
+        return may_be_minus_zero(e->args[0], depth - 1) &&
+               (e->op == GM_SUB || may_be_minus_zero(e->args[1], depth - 1));
+    const bool passes_on =
+        e->op >= GM_CONSTANT || gm_element_ops[e->op].type == GM_RESULT_LIKE_ARGUMENTS;
+    bool may = false;
+    for (int i = e->op == GM_SELECT; passes_on && !may && i < e->arg_count; i++)
+        may = may_be_minus_zero(e->args[i], depth - 1);
+    return may;
+}
+
+const struct gm_expr *gm_without_minus_zero(struct gm_ir *ir, const struct gm_expr *e)
+{
+    enum { DEEPEST = 12 };
+    return e->is_int && may_be_minus_zero(e, DEEPEST) ? gm_add(ir, e, gm_real(ir, 0)) : e;
+}
+
 static const struct gm_expr *argument(struct gm_ir *ir, enum gm_op op, int number,
                                       const struct gm_expr *e)
 {
@@ -61,9 +87,12 @@ static const struct gm_expr *argument(struct gm_ir *ir, enum gm_op op, int numbe
     case GM_LOGIT:
         return e->lo >= 0 && (op == GM_LOG1P || e->hi <= 1) ? e
                                                             : gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
+    case GM_DIV:
+        return number == 1 ? gm_without_minus_zero(ir, e) : e;
     case GM_POW:
         /* A negative base has only whole powers. */
-        return number == 0 ? gm_exact_at_zero(ir, e) : gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
+        return number == 0 ? gm_exact_at_zero(ir, gm_without_minus_zero(ir, e))
+                           : gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
     case GM_SQRT:
     case GM_LOG:
     case GM_LBETA:

@@ -1,6 +1,7 @@
 /* Turns each step into tasks: with its tallies kept up to date, or in colours, or as it stands. */
 #include "optimise/plan.h"
 
+#include "ir/exactness.h"
 #include "optimise/colour.h"
 #include "optimise/drift.h"
 #include "vm/cost.h"
@@ -184,9 +185,11 @@ static void add_refresh(struct planner *planner, struct planned_step *planned, s
     }
 }
 
-static struct gm_action action_of(const struct gm_update *update, const struct gm_expr *value)
+static struct gm_action action_of(struct gm_ir *ir, const struct gm_update *update,
+                                  const struct gm_expr *value)
 {
-    return (struct gm_action){.target = update->target, .value = value, .origin = update};
+    return (struct gm_action){
+        .target = update->target, .value = gm_without_minus_zero(ir, value), .origin = update};
 }
 
 /* Moves the tally from having `*out` out to having `wanted` out. */
@@ -220,7 +223,7 @@ static void add_following_tallies(struct planner *planner, const struct gm_step 
             shift_terms(planner, t, &out[t], &wanted, task);
         }
         if (update)
-            GM_PUSH(ir->arena, &task->actions, action_of(update, update->value));
+            GM_PUSH(ir->arena, &task->actions, action_of(ir, update, update->value));
     }
 }
 
@@ -277,7 +280,7 @@ static void add_in_colours(struct planner *planner, struct planned_step *planned
         struct gm_update update = step->updates.items[u];
         update.value = gm_leave_out(ir, update.value, &update.left_out);
         GM_PUSH(ir->arena, &written_out.updates, update);
-        GM_PUSH(ir->arena, &task.actions, action_of(&step->updates.items[u], update.value));
+        GM_PUSH(ir->arena, &task.actions, action_of(ir, &step->updates.items[u], update.value));
     }
     struct gm_colouring colouring = {0};
     if (task.kind != GM_TASK_PINNED && gm_loop_size(&step->loop) > 1)
