@@ -36,6 +36,17 @@ static void write_let(struct draft *d)
     definition_end(d, &definition, LET, any_term(d));
 }
 
+/* Inside a term these are squashed to fit, but a monitor shows every bit of them. */
+static void write_pattern(struct draft *d)
+{
+    static const struct form forms[] = {{4, any_reduction}, {1, any_tie}};
+    const struct shape shape = one_in(d, 2) ? SCALAR : SHAPE(short_axis(d, 33));
+    const struct definition definition = definition_begin(d, shape);
+    d->at.depth = 0;
+    const struct term t = any_form(d, forms, GM_COUNT(forms));
+    definition_end(d, &definition, LET, t.text ? t : any_term(d));
+}
+
 static void write_prediction(struct draft *d)
 {
     struct array *array = GM_NEW(d->arena, struct array, 1);
@@ -67,6 +78,7 @@ static void write_statements(struct draft *d)
     const enum kind kind = any_kind(d);
     variable(d, kind, any_shape(d));
     write_some(d, write_block, 1, 3);
+    write_some(d, write_pattern, 4, 2);
     write_some(d, write_let, 3, 2);
     /* A conditional may declare further variables. */
     for (size_t v = 0; v < d->variables.count; v++)
@@ -84,7 +96,7 @@ struct whole_model whole_model(struct gm_arena *arena, uint64_t seed, const stru
                                       .stream = gm_stream_seeded(seed),
                                       .at = {.trips = 1}};
     write_extents(d);
-    d->most_variables = (size_t)between(d, 2, 8);
+    d->most_variables = (size_t)between(d, 3, 10);
     d->at.depth = one_in(d, 4) ? 3 : between(d, 1, 2);
     write_statements(d);
 

@@ -121,7 +121,10 @@ static struct term observation(struct draft *d, bool is_int)
     static const enum kind real_kinds[] = {REAL, REAL, REAL, POSITIVE, SMALL, HEAVY};
     const enum kind kind = is_int ? PICK(d, int_kinds) : PICK(d, real_kinds);
     const struct index item = d->at.indices[d->at.index_count - 1];
-    const struct index column = d->at.indices[below(d, (size_t)d->at.index_count)];
+    const struct index column =
+        d->at
+            .indices[d->at.index_count > 2 && !one_in(d, 4) ? d->at.index_count - 2
+                                                            : between(d, 0, d->at.index_count - 1)];
     const struct shape table = SHAPE(item.axis, column.axis);
     if (column.name != item.name && cells(d, table) <= 3500)
         return read_at(d, data(d, kind, table), "[%s, %s]", item.name, column.name);
@@ -152,7 +155,7 @@ static struct term summarisable(struct draft *d, struct term centre)
     centre = fitted(d, centre, (struct range){centre.range.is_int, -400, 400});
     const struct term r = residual(d, centre);
     struct term other;
-    switch (below(d, 8)) {
+    switch (below(d, 10)) {
     case 0:
         return r;
     case 1:
@@ -165,6 +168,7 @@ static struct term summarisable(struct draft *d, struct term centre)
         other = observation(d, r.range.is_int);
         break;
     case 4:
+    case 6:
         return term(d, range_square(r.range), "%s * %s", r.text, r.text);
     case 5:
         other = observation(d, true);
@@ -227,33 +231,37 @@ static struct term sum_past_empty_groups(struct draft *d)
 {
     if (!can_loop(d, SHAPE(ITEMS, ITEMS)))
         return NO_TERM;
-    const struct array *labels = data_or_variable(d, label_kind(GROUPS), SHAPE(ITEMS));
+    const enum kind kind = label_kind(GROUPS);
+    const struct array *labels =
+        one_in(d, 4) ? variable(d, kind, SHAPE(ITEMS)) : data(d, kind, SHAPE(ITEMS));
+    const struct array *weights =
+        variable(d, one_in(d, 4) ? POSITIVE : label_kind(FEW), SHAPE(GROUPS));
     const struct definition definition = definition_begin(d, SHAPE(GROUPS));
+    const char *group = definition.loop.index[0];
+    const struct term weight = read_at(d, weights, "[%s]", group);
+    const struct term mass =
+        term(d, range_sum(weight.range, d->extent[ITEMS]), "%s * sum(%s == %s)", weight.text,
+             read_whole(d, labels).text, group);
+    const struct array *masses = definition_end(d, &definition, LET, mass);
     const char *index, *generator = over(d, ITEMS, &index);
-    const struct term weight =
-        element(d, variable(d, one_in(d, 2) ? POSITIVE : label_kind(FEW), SHAPE(GROUPS)));
-    const struct term count = term(
-        d, range_sum(weight.range, d->extent[ITEMS]), "sum(%s for %s if %s == %s)", weight.text,
-        generator, read_at(d, labels, "[%s]", index).text, definition.loop.index[0]);
-    const struct array *counts = definition_end(d, &definition, LET, count);
-    generator = over(d, ITEMS, &index);
-    const struct term own = read_at(d, counts, "[%s]", read_at(d, labels, "[%s]", index).text);
-    const struct term t = one_in(d, 2) ? term(d, reals(-28, 28), "log(%s)", own.text)
-                                       : term(d, reals(0, 1e12), "1 / %s", own.text);
+    const struct term own = read_at(d, masses, "[%s]", read_at(d, labels, "[%s]", index).text);
+    const struct term t = one_in(d, 4) ? term(d, reals(0, 1e12), "1 / %s", own.text)
+                                       : term(d, reals(-28, 28), "log(%s)", own.text);
     return summed(d, t, d->extent[ITEMS], generator);
 }
 
 static const char *label_at(struct draft *d, enum axis groups, const char *index)
 {
-    return read_at(d, data_or_variable(d, label_kind(groups), SHAPE(ITEMS)), "[%s]", index).text;
+    const enum kind kind = label_kind(groups);
+    const struct array *labels =
+        one_in(d, 3) ? variable(d, kind, SHAPE(ITEMS)) : data(d, kind, SHAPE(ITEMS));
+    return read_at(d, labels, "[%s]", index).text;
 }
 
 struct term group_sum(struct draft *d, enum axis groups, const char *group, struct term centre)
 {
     /* $1 and $3 are labels, $2 is the group, and $4 is a further condition. */
     static const char *const tests[] = {
-        "$1 == $2",
-        "$1 == $2",
         "$2 == $1",
         "$1 == $2 and $4",
         "$4 and $1 == $2",
@@ -268,7 +276,7 @@ struct term group_sum(struct draft *d, enum axis groups, const char *group, stru
     const char *index, *generator = over(d, ITEMS, &index);
     const char *values[MOST_HOLES] = {label_at(d, groups, index), group};
     values[2] = label_at(d, groups, index);
-    const char *pattern = PICK(d, tests);
+    const char *pattern = one_in(d, 2) ? "$1 == $2" : PICK(d, tests);
     if (strstr(pattern, "$4"))
         values[3] = one_in(d, 2) ? TEXT(d, "%s == %s", label_at(d, second, index), second_group)
                                  : any_condition(d).text;
@@ -310,7 +318,7 @@ static struct term sum_of_group(struct draft *d)
 static struct term table_of_groups(struct draft *d)
 {
     const enum axis column = one_in(d, 2) ? COLUMNS : FEW;
-    const struct shape shape = one_in(d, 2) ? SHAPE(GROUPS, column) : SHAPE(GROUPS);
+    const struct shape shape = one_in(d, 3) ? SHAPE(GROUPS) : SHAPE(GROUPS, column);
     const struct array *means = variable(d, one_in(d, 3) ? SMALL : REAL, shape);
     const struct definition definition = definition_begin(d, shape);
     const struct term centre = read_at(d, means, "%s", definition.loop.subscript);
@@ -338,8 +346,8 @@ struct term any_reduction(struct draft *d)
 {
     static const struct form forms[] = {
         {5, plain_reduction}, {4, varying_range}, {2, two_indices},           {1, split_sum},
-        {4, sum_of_squares},  {1, regression},    {1, sum_past_empty_groups}, {6, sum_of_group},
-        {3, table_of_groups}, {2, sparse_sum},
+        {4, sum_of_squares},  {1, regression},    {2, sum_past_empty_groups}, {6, sum_of_group},
+        {5, table_of_groups}, {2, sparse_sum},
     };
     return any_form(d, forms, GM_COUNT(forms));
 }

@@ -383,7 +383,7 @@ static struct term was_missing(struct draft *d)
                                    : NO_TERM;
 }
 
-struct term new_let(struct draft *d)
+static struct term new_let(struct draft *d)
 {
     const struct definition definition = definition_begin(d, shape_at_hand(d));
     d->at.depth++;

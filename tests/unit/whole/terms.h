@@ -31,7 +31,6 @@ const char *filled(struct draft *d, const struct pattern *pattern);
 struct term any_term(struct draft *d);
 struct term term_in(struct draft *d, struct range range);
 struct term any_condition(struct draft *d);
-struct term new_let(struct draft *d);
 
 /* These three serve arrays too. */
 struct term fitted(struct draft *d, struct term t, struct range range);

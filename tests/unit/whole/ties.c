@@ -82,9 +82,22 @@ static struct term whole_real(struct draft *d)
     return (struct term){substituted(d, PICK(d, patterns), values), ints(-most, most)};
 }
 
+/* Zeros of both signs, of which the least or greatest must not hang on the lanes. */
+static struct term extreme_zero(struct draft *d)
+{
+    const enum axis axis = any_axis(d);
+    if (!can_loop(d, SHAPE(axis)))
+        return NO_TERM;
+    const char *name = one_in(d, 2) ? "min" : "max";
+    const struct term signs = read_whole(d, data(d, REAL, SHAPE(axis)));
+    return term(d, signs.range, "%s(%s * %s)", name, signs.text,
+                element(d, variable(d, BIT, SCALAR)).text);
+}
+
 struct term any_tie(struct draft *d)
 {
-    static const struct form forms[] = {{1, edge_share}, {2, is_extreme}, {2, whole_real}};
+    static const struct form forms[] = {
+        {1, edge_share}, {2, is_extreme}, {2, whole_real}, {1, extreme_zero}};
     return any_form(d, forms, GM_COUNT(forms));
 }
 
