@@ -141,6 +141,6 @@ static struct term with_huge_terms(struct draft *d)
 
 struct term any_tally(struct draft *d)
 {
-    static const struct form forms[] = {{2, total}, {4, keyed}, {2, fit}, {0, with_huge_terms}};
+    static const struct form forms[] = {{2, total}, {4, keyed}, {2, fit}, {1, with_huge_terms}};
     return any_form(d, forms, GM_COUNT(forms));
 }
