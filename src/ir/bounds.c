@@ -183,6 +183,8 @@ static struct bounds own_bounds(const struct gm_expr *e)
         return load_bounds(e);
     case GM_SELECT:
         return hull(args + 1, 2);
+    case GM_ELSE:
+        return hull(args, 2);
     case GM_WITHIN:
         return (struct bounds){fmax(args[0]->lo, args[1]->lo), fmin(args[0]->hi, args[2]->hi),
                                true};
@@ -281,7 +283,7 @@ void gm_find_bounds(struct gm_expr *e)
     e->hi = bounds.hi;
     e->may_fail = bounds.may_fail;
     for (int i = 0; i < e->arg_count; i++)
-        e->may_fail |= e->args[i]->may_fail && e->op != GM_FAILS;
+        e->may_fail |= e->args[i]->may_fail && e->op != GM_FAILS && (e->op != GM_ELSE || i == 1);
     e->is_whole = e->is_int || is_whole(e);
     e->may_cancel = may_cancel(e);
 }

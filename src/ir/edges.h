@@ -18,12 +18,12 @@ enum gm_edge {
 /* Whether a draw from `law` may come so near. */
 bool gm_law_reaches_edge(struct gm_ir *ir, const struct gm_law *law, enum gm_edge edge);
 
-/* The true log for `update->value`, which is drawn at each point of `loop`; 0 where the value
+/* The true log for `update->value`, which is drawn at each point of `loop`; NaN where the value
  * itself is accurate enough. Not for the complement of a vector's elements. */
 const struct gm_expr *gm_draw_true_log(struct gm_ir *ir, const struct gm_update *update,
                                        const struct gm_loop *loop, enum gm_edge edge);
 
-/* The nearest double that `true_log` allows; or `value`, where that is 0. */
+/* The nearest double that `true_log` allows; or `value`, where that is NaN. */
 const struct gm_expr *gm_value_of_true_log(struct gm_ir *ir, const struct gm_expr *true_log,
                                            enum gm_edge edge, const struct gm_expr *value);
 

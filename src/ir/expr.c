@@ -337,6 +337,11 @@ const struct gm_expr *gm_select(struct gm_ir *ir, const struct gm_expr *conditio
                                      ARGS(gm_exact(ir, condition, GM_EXACT), then, otherwise)});
 }
 
+const struct gm_expr *gm_else(struct gm_ir *ir, const struct gm_expr *a, const struct gm_expr *b)
+{
+    return a->may_fail ? gm_binary(ir, GM_ELSE, a, b) : a;
+}
+
 static const struct gm_expr *truth(struct gm_ir *ir, const struct gm_expr *a)
 {
     return a->is_int && a->lo >= 0 && a->hi <= 1 ? a : gm_written_op(ir, GM_NE, a, gm_int(ir, 0));

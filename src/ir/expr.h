@@ -176,6 +176,7 @@ const struct gm_expr *gm_div(struct gm_ir *ir, const struct gm_expr *a, const st
 const struct gm_expr *gm_negate(struct gm_ir *ir, const struct gm_expr *a); /* -1 * a */
 const struct gm_expr *gm_select(struct gm_ir *ir, const struct gm_expr *condition,
                                 const struct gm_expr *then, const struct gm_expr *otherwise);
+const struct gm_expr *gm_else(struct gm_ir *ir, const struct gm_expr *a, const struct gm_expr *b);
 /* These give 1 or 0. `and` is select(a, b, 0) and `or` is select(a, 1, b), so `a` guards `b`. */
 const struct gm_expr *gm_and(struct gm_ir *ir, const struct gm_expr *a, const struct gm_expr *b);
 const struct gm_expr *gm_or(struct gm_ir *ir, const struct gm_expr *a, const struct gm_expr *b);

@@ -1,9 +1,9 @@
 /* The operations of the one expression form.
  *
  * No operation stops the run. One that fails gives NaN, every operation passes NaN on (a
- * comparison and a condition too), and only GM_FAILS and a branch of GM_SELECT that is not taken
- * drop it. So both branches may be evaluated, and an error is whatever NaN reaches a variable or a
- * monitor. */
+ * comparison and a condition too), and only GM_ELSE, GM_FAILS and a branch of GM_SELECT that is not
+ * taken drop it. So both branches may be evaluated, and an error is whatever NaN reaches a variable
+ * or a monitor. */
 #ifndef GM_IR_OPS_H
 #define GM_IR_OPS_H
 
@@ -46,7 +46,8 @@
     X(SELECT, "if", 3, LIKE_ARGUMENTS, 2)                                                          \
     /* value, lo, hi: the value if it lies between them, ends included, else NaN */                \
     X(WITHIN, "within", 3, LIKE_ARGUMENTS, 1)                                                      \
-    /* 1 for NaN, else 0; no model can name it */                                                  \
+    /* no model can name these: a, or b where a is NaN; and 1 for NaN, else 0 */                   \
+    X(ELSE, "?:", 2, LIKE_ARGUMENTS, 1)                                                            \
     X(FAILS, "?", 1, INT, 1)
 
 enum gm_op {

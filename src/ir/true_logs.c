@@ -436,17 +436,18 @@ static void add_update(struct gm_true_logs *self, struct gm_update update, struc
                     update_of(&update, logs, log_of_others(self, &update.target)));
         } else {
             const bool is_put_aside = gm_set_has(drawn.value->variables, logs->id);
+            const struct gm_expr *true_log = gm_draw_true_log(ir, &drawn, &step->loop, edge);
             const struct gm_update first =
                 update_of(&update,
                           is_put_aside ? hidden_like(ir, variable,
                                                      gm_format(ir->arena, "next %s", logs->name))
                                        : logs,
-                          gm_draw_true_log(ir, &drawn, &step->loop, edge));
-            const struct gm_expr *true_log = gm_place_load(ir, &first.target);
+                          gm_else(ir, true_log, gm_real(ir, 0)));
             GM_PUSH(ir->arena, &step->updates, first);
             update.value = gm_value_of_true_log(ir, true_log, edge, update.value);
             if (is_put_aside)
-                GM_PUSH(ir->arena, &after, update_of(&update, logs, true_log));
+                GM_PUSH(ir->arena, &after,
+                        update_of(&update, logs, gm_place_load(ir, &first.target)));
         }
     }
     GM_PUSH(ir->arena, &step->updates, update);

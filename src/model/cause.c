@@ -286,6 +286,8 @@ static struct lead follow(struct gm_inquiry *inquiry, const struct gm_expr *e, s
     case GM_SELECT:
     case GM_REQUIRE:
         return follow_branch(inquiry, e);
+    case GM_ELSE:
+        return (struct lead){.next = e->args[1]};
     case GM_PICK:
         return follow_pick(inquiry, e);
     case GM_CHOOSE:

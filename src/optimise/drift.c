@@ -67,7 +67,11 @@ static bool share_margin(struct gm_ir *ir, const struct gm_running *running, str
 {
     const struct gm_loop *own = &running->tally->loop;
     const struct gm_sum sum = gm_tally_sum(ir, running->tally);
-    const struct gm_expr *term = sum.term;
+    struct gm_guarded guarded = gm_guarded_of(ir, GM_SUM, sum.term);
+    for (size_t i = 0; i < guarded.conditions.count; i++)
+        if (gm_uses_loop(guarded.conditions.items[i], own))
+            return false;
+    const struct gm_expr *term = guarded.value;
     const int side = term->op == GM_MUL && gm_is_fixed(term->args[1]);
     if (term->op != GM_MUL || !gm_is_fixed(term->args[side]) || term->args[side]->may_fail ||
         !gm_uses_loop(term->args[side], own) || gm_uses_loop(term->args[!side], own))
@@ -88,8 +92,8 @@ static bool share_margin(struct gm_ir *ir, const struct gm_running *running, str
             return false;
     }
     drift->credit = drift->base == 0;
-    drift->margin = running_beside(
-        ir, running, gm_mul(ir, largest, gm_unary(ir, GM_ABS, term->args[!side])), true);
+    guarded.value = gm_mul(ir, largest, gm_unary(ir, GM_ABS, term->args[!side]));
+    drift->margin = running_beside(ir, running, gm_guarded_term(ir, &guarded), true);
     return true;
 }
 

@@ -123,7 +123,7 @@ static void fall_back(const struct gm_blocks *blocks, const struct gm_system *sy
         gm_select(ir, fails, gm_loop_position(ir, &blocks->loop), gm_real(ir, NAN));
     for (size_t j = blocks->hidden; j < block->size; j++) {
         const struct gm_expr *value = gm_precise_slot(ir, precise, number, j, seed);
-        values[j] = gm_select(ir, gm_unary(ir, GM_FAILS, value), values[j], value);
+        values[j] = gm_else(ir, value, values[j]);
     }
 }
 

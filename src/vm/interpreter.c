@@ -411,6 +411,8 @@ static struct gm_estimate work_out(struct gm_interpreter *self, const struct gm_
                    : failure(x);
     }
     x = scalar_of(self, e->args[0], is_exact);
+    if (e->op == GM_ELSE)
+        return isnan(x.value) && !gm_is_unknown(x) ? scalar_of(self, e->args[1], is_exact) : x;
     if (e->op == GM_WITHIN)
         return x.value >= e->args[1]->value && x.value <= e->args[2]->value ? x : failure(x);
     const struct gm_estimate y =

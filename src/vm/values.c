@@ -285,7 +285,8 @@ static struct gm_location emit_application(struct gm_compiler *compiler, struct 
     for (int i = 0; i < application->arg_count; i++) {
         const struct gm_expr *arg = e->args[first + i];
         in[i] = gm_emit(compiler, scope, arg);
-        if (arg->op == GM_SELECT && arg->args[2]->op == GM_CONSTANT && arg->args[2]->may_fail)
+        if (arg->op == GM_SELECT && arg->args[2]->op == GM_CONSTANT && arg->args[2]->may_fail &&
+            !(i > 0 && e->args[first]->op == GM_WITHIN))
             application->likeliest_nan = i;
     }
 

@@ -128,6 +128,7 @@ OP(LOG1P_EXP, larger(splat(0), a) + vec_log1p(exp_or_zero(-magnitude(a))))
 OP(IS_NA, is_missing(a))
 OP(SELECT, failing(unordered(a, a), blend(equal(a, splat(0)), c, b), extra))
 OP(WITHIN, failing(~between(a, b, c), a, extra))
+OP(ELSE, blend(unordered(a, a), b, a))
 OP(FAILS, blend(unordered(a, a), splat(1), splat(0)))
 
 OP(COPY, a)
