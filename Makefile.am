@@ -17,18 +17,24 @@ EXTRA_DIST =
 
 include grammar/local.mk
 include src/base/local.mk
-include src/dist/local.mk
+include src/linalg/local.mk
 include src/ir/local.mk
+include src/family/local.mk
 include src/vm/local.mk
 include src/optimise/local.mk
 include src/syntax/local.mk
 include src/data/local.mk
 include src/model/local.mk
+include src/graph/local.mk
+include src/derive/local.mk
 include src/schedule/local.mk
 include src/chain/local.mk
-include src/verify/local.mk
+include src/audit/local.mk
+include src/check/local.mk
+include src/exact/local.mk
 include src/stats/local.mk
-include src/output/local.mk
+include src/draws/local.mk
+include src/report/local.mk
 include src/cli/local.mk
 include docs/local.mk
 include models/local.mk

@@ -7,4 +7,6 @@ libgmrun_a_SOURCES += \
 	src/base/diag.h \
 	src/base/file.c \
 	src/base/file.h \
-	src/base/number.h
+	src/base/number.h \
+	src/base/stream.c \
+	src/base/stream.h

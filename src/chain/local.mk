@@ -1,10 +1,10 @@
 libgmrun_a_SOURCES += \
-	src/chain/audit.c \
-	src/chain/audit.h \
+	src/chain/allotment.c \
+	src/chain/allotment.h \
+	src/chain/chains.c \
+	src/chain/chains.h \
 	src/chain/checkpoint.c \
 	src/chain/checkpoint.h \
-	src/chain/crew.c \
-	src/chain/crew.h \
 	src/chain/journal.c \
 	src/chain/journal.h \
 	src/chain/listener.h \
@@ -12,14 +12,8 @@ libgmrun_a_SOURCES += \
 	src/chain/manifest.h \
 	src/chain/recording.c \
 	src/chain/recording.h \
-	src/chain/replay.c \
-	src/chain/replay.h \
-	src/chain/run.c \
-	src/chain/run.h \
 	src/chain/sweeper.c \
 	src/chain/sweeper.h \
-	src/chain/taps.c \
-	src/chain/taps.h \
 	src/chain/upgrade.c \
 	src/chain/upgrade.h \
 	src/chain/watch.c \

@@ -2,7 +2,7 @@
 #ifndef GM_CHAIN_UPGRADE_H
 #define GM_CHAIN_UPGRADE_H
 
-#include "chain/run.h"
+#include "chain/chains.h"
 
 /* Saves anew the state of each unfinished chain that has another manifest. A hidden variable that
  * the state lacks is 0, which stands for none. False if the

@@ -2,7 +2,7 @@
 #ifndef GM_CHAIN_WORKER_H
 #define GM_CHAIN_WORKER_H
 
-#include "chain/run.h"
+#include "chain/chains.h"
 
 /* What all the workers of a run share. */
 struct gm_assignment {

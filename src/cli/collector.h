@@ -5,7 +5,7 @@
 #include "chain/listener.h"
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "output/report.h"
+#include "report/report.h"
 
 struct gm_collector {
     struct gm_listener listener;

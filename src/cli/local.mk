@@ -1,19 +1,21 @@
 bin_PROGRAMS += gmrun
 gmrun_LDADD = libgmrun.a $(PROGRAM_LIBS) -lm
 gmrun_SOURCES = \
-	src/cli/check.c \
 	src/cli/collector.c \
 	src/cli/collector.h \
 	src/cli/command.c \
 	src/cli/command.h \
-	src/cli/compare.c \
 	src/cli/depfile.c \
 	src/cli/depfile.h \
 	src/cli/describe.c \
 	src/cli/describe.h \
-	src/cli/exact.c \
-	src/cli/explain.c \
 	src/cli/main.c \
+	src/cli/mode_check.c \
+	src/cli/mode_compare.c \
+	src/cli/mode_exact.c \
+	src/cli/mode_explain.c \
+	src/cli/mode_sample.c \
+	src/cli/mode_summarize.c \
 	src/cli/modes.h \
 	src/cli/opening.c \
 	src/cli/opening.h \
@@ -27,9 +29,7 @@ gmrun_SOURCES = \
 	src/cli/progress.h \
 	src/cli/resume.c \
 	src/cli/resume.h \
-	src/cli/sample.c \
 	src/cli/sampler.c \
 	src/cli/sampler.h \
 	src/cli/signals.c \
-	src/cli/signals.h \
-	src/cli/summarize.c
+	src/cli/signals.h

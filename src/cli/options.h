@@ -2,9 +2,9 @@
 #ifndef GM_CLI_OPTIONS_H
 #define GM_CLI_OPTIONS_H
 
+#include "draws/writer.h"
 #include "model/build.h"
-#include "output/print.h"
-#include "output/writer.h"
+#include "report/print.h"
 #include "schedule/schedule.h"
 
 enum gm_status { GM_STATUS_DONE, GM_STATUS_ERROR, GM_STATUS_USAGE, GM_STATUS_SIGNAL = 128 };

@@ -1,8 +1,9 @@
 #include "cli/sampler.h"
 
+#include "audit/audit.h"
+#include "check/check.h"
 #include "cli/describe.h"
 #include "cli/signals.h"
-#include "verify/check.h"
 
 #include <glib.h>
 

@@ -2,7 +2,7 @@
 #ifndef GM_CLI_SAMPLER_H
 #define GM_CLI_SAMPLER_H
 
-#include "chain/run.h"
+#include "chain/chains.h"
 #include "cli/collector.h"
 
 /* Appends the monitors of the run: those of --table, after the usual ones if anything else needs

@@ -1,8 +1,8 @@
 #include "data/data.h"
 
 #include "base/file.h"
-#include "data/json.h"
-#include "data/table.h"
+#include "data/data_frame.h"
+#include "data/read_json.h"
 
 #include <glib.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 #include "base/number.h"
-#include "data/spelling.h"
+#include "data/numerals.h"
 
 /* The largest data file, in bytes. */
 #define GM_MAX_DATA_BYTES ((size_t)1 << 30)

@@ -1,17 +1,17 @@
 libgmrun_a_SOURCES += \
+	src/data/column_names.c \
+	src/data/column_names.h \
 	src/data/data.c \
 	src/data/data.h \
+	src/data/data_frame.c \
+	src/data/data_frame.h \
 	src/data/input.c \
 	src/data/input.h \
-	src/data/json.c \
-	src/data/json.h \
-	src/data/names.c \
-	src/data/names.h \
+	src/data/numerals.c \
+	src/data/numerals.h \
+	src/data/read_json.c \
+	src/data/read_json.h \
 	src/data/sheet.c \
 	src/data/sheet.h \
-	src/data/spelling.c \
-	src/data/spelling.h \
-	src/data/table.c \
-	src/data/table.h \
 	src/data/words.c \
 	src/data/words.h

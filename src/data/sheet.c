@@ -1,6 +1,6 @@
 #include "data/sheet.h"
 
-#include "data/spelling.h"
+#include "data/numerals.h"
 
 #include <csv.h>
 #include <glib.h>

@@ -2,7 +2,7 @@
 #ifndef GM_DATA_SHEET_H
 #define GM_DATA_SHEET_H
 
-#include "data/names.h"
+#include "data/column_names.h"
 #include "data/words.h"
 
 struct gm_sheet_row {

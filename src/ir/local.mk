@@ -1,8 +1,6 @@
 libgmrun_a_SOURCES += \
 	src/ir/bounds.c \
 	src/ir/bounds.h \
-	src/ir/edges.c \
-	src/ir/edges.h \
 	src/ir/exactness.c \
 	src/ir/exactness.h \
 	src/ir/expr.c \
@@ -10,24 +8,13 @@ libgmrun_a_SOURCES += \
 	src/ir/index.c \
 	src/ir/intern.c \
 	src/ir/intern.h \
-	src/ir/law.c \
-	src/ir/law.h \
-	src/ir/law_calls.c \
-	src/ir/law_densities.c \
-	src/ir/law_draws.c \
-	src/ir/law_merge.c \
-	src/ir/law_parts.h \
-	src/ir/law_terms.c \
-	src/ir/law_window.c \
-	src/ir/linalg.c \
-	src/ir/linalg.h \
 	src/ir/map.c \
 	src/ir/map.h \
+	src/ir/matrix_calls.c \
+	src/ir/matrix_calls.h \
 	src/ir/ops.h \
 	src/ir/rewrite.c \
 	src/ir/rewrite.h \
 	src/ir/routine.h \
 	src/ir/step.c \
-	src/ir/step.h \
-	src/ir/true_logs.c \
-	src/ir/true_logs.h
+	src/ir/step.h

@@ -3,7 +3,7 @@
 #define GM_IR_ROUTINE_H
 
 #include "base/arena.h"
-#include "dist/stream.h"
+#include "base/stream.h"
 
 #include <stdbool.h>
 

@@ -2,7 +2,7 @@
 #ifndef GM_MODEL_BUILD_H
 #define GM_MODEL_BUILD_H
 
-#include "data/spelling.h"
+#include "data/numerals.h"
 #include "model/model.h"
 #include "syntax/parse.h"
 #include "vm/machine.h"

@@ -1,7 +1,7 @@
 /* A fault is looked for in the law as it was written, and only then in the expression of its draw.
  */
-#include "ir/law.h"
-#include "model/cause.h"
+#include "family/law.h"
+#include "model/trace_nan.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -2,26 +2,24 @@ libgmrun_a_SOURCES += \
 	src/model/array.c \
 	src/model/build.c \
 	src/model/build.h \
-	src/model/cause.c \
-	src/model/cause.h \
+	src/model/completeness.c \
 	src/model/conditional.c \
-	src/model/coverage.c \
 	src/model/datum.c \
 	src/model/declaration.c \
 	src/model/distribution.c \
 	src/model/distribution.h \
 	src/model/expression.c \
 	src/model/expression.h \
-	src/model/family.c \
+	src/model/family_call.c \
 	src/model/fault.c \
 	src/model/fault.h \
+	src/model/foreign_names.c \
 	src/model/function.c \
-	src/model/habits.c \
 	src/model/inputs.c \
-	src/model/joint.c \
+	src/model/joint_block.c \
 	src/model/let.c \
 	src/model/lists.c \
-	src/model/matrix.c \
+	src/model/matrix_functions.c \
 	src/model/model.h \
 	src/model/probability.c \
 	src/model/reduction.c \
@@ -32,6 +30,8 @@ libgmrun_a_SOURCES += \
 	src/model/subscript.c \
 	src/model/target.c \
 	src/model/target.h \
+	src/model/trace_nan.c \
+	src/model/trace_nan.h \
 	src/model/value.c \
 	src/model/value.h \
 	src/model/variable.c

@@ -2,7 +2,7 @@
 #ifndef GM_MODEL_MODEL_H
 #define GM_MODEL_MODEL_H
 
-#include "ir/true_logs.h"
+#include "family/true_logs.h"
 
 /* A `var`, or a datum whose missing cells have a conditional. */
 struct gm_variable {

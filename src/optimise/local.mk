@@ -8,6 +8,8 @@ libgmrun_a_SOURCES += \
 	src/optimise/fold.c \
 	src/optimise/groups.c \
 	src/optimise/groups.h \
+	src/optimise/guards.c \
+	src/optimise/guards.h \
 	src/optimise/hoist.c \
 	src/optimise/look_up.c \
 	src/optimise/look_up.h \
@@ -16,8 +18,6 @@ libgmrun_a_SOURCES += \
 	src/optimise/monomials.h \
 	src/optimise/passes.c \
 	src/optimise/passes.h \
-	src/optimise/passing.c \
-	src/optimise/passing.h \
 	src/optimise/plan.c \
 	src/optimise/plan.h \
 	src/optimise/reads.c \

@@ -4,8 +4,8 @@
 #include "optimise/reads.h"
 
 #include "ir/rewrite.h"
+#include "optimise/guards.h"
 #include "optimise/passes.h"
-#include "optimise/passing.h"
 
 #include <glib.h>
 #include <stdlib.h>
@@ -144,10 +144,10 @@ static bool list_site(struct analysis *analysis, struct site *site, const struct
     struct gm_loop indices = *outer;
     if (!gm_loop_cover(ir, &indices, number) || !gm_loop_cover(ir, &indices, site->guard))
         return false;
-    const struct gm_passing passing = gm_passing_of(ir, &indices, site->guard);
-    if (!gm_passing_is_affordable(ir, &passing, MAX(analysis->limit, gm_loop_size(outer))))
+    const struct gm_search search = gm_search_of(ir, &indices, site->guard);
+    if (!gm_search_is_affordable(ir, &search, MAX(analysis->limit, gm_loop_size(outer))))
         return false;
-    site->reached = gm_passing_lists(ir, analysis->scratch, &passing, outer, number);
+    site->reached = gm_search_lists(ir, analysis->scratch, &search, outer, number);
     return true;
 }
 

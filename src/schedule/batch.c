@@ -1,4 +1,4 @@
-#include "schedule/derive.h"
+#include "derive/derive.h"
 
 static guint hash_shape(gconstpointer key)
 {

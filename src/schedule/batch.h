@@ -3,7 +3,7 @@
 #ifndef GM_SCHEDULE_BATCH_H
 #define GM_SCHEDULE_BATCH_H
 
-#include "schedule/catalogue.h"
+#include "graph/graph.h"
 #include "schedule/schedule.h"
 
 #include <glib.h>

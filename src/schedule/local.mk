@@ -1,33 +1,13 @@
 libgmrun_a_SOURCES += \
-	src/schedule/affine.c \
-	src/schedule/affine.h \
 	src/schedule/batch.c \
 	src/schedule/batch.h \
-	src/schedule/catalogue.c \
-	src/schedule/catalogue.h \
 	src/schedule/collapsed.c \
 	src/schedule/collapsed.h \
-	src/schedule/derive.c \
-	src/schedule/derive.h \
-	src/schedule/factor.c \
-	src/schedule/factor.h \
-	src/schedule/finite.c \
-	src/schedule/gaussian.c \
 	src/schedule/monitors.c \
-	src/schedule/pattern.c \
-	src/schedule/pattern.h \
-	src/schedule/points.c \
-	src/schedule/points.h \
-	src/schedule/precise.c \
-	src/schedule/precise.h \
+	src/schedule/order_rule.c \
+	src/schedule/order_rule.h \
+	src/schedule/orders.c \
+	src/schedule/orders.h \
 	src/schedule/refusal.c \
 	src/schedule/schedule.c \
-	src/schedule/schedule.h \
-	src/schedule/sweep.c \
-	src/schedule/sweep.h \
-	src/schedule/system.c \
-	src/schedule/system.h \
-	src/schedule/weights.c \
-	src/schedule/weights.h \
-	src/schedule/writing.c \
-	src/schedule/writing.h
+	src/schedule/schedule.h

@@ -1,7 +1,7 @@
 /* What can be monitored when a schedule leaves some elements undrawn. */
+#include "graph/points.h"
 #include "model/build.h"
 #include "optimise/reads.h"
-#include "schedule/points.h"
 #include "schedule/schedule.h"
 
 /* An element of `variable` that is never drawn and that `e` reads, or SIZE_MAX. */

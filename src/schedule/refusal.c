@@ -1,6 +1,6 @@
 /* The message for a draw that is neither written nor derived. */
-#include "schedule/sweep.h"
-#include "schedule/writing.h"
+#include "schedule/order_rule.h"
+#include "schedule/orders.h"
 
 /* The most names in the `without` list that a message offers. */
 enum { MOST_NAMES = 6 };

@@ -1,7 +1,7 @@
 /* Choosing a schedule, and judging it as a whole. */
 #include "model/build.h"
-#include "schedule/sweep.h"
-#include "schedule/writing.h"
+#include "schedule/order_rule.h"
+#include "schedule/orders.h"
 
 #include <string.h>
 

@@ -1,10 +1,12 @@
 libgmrun_a_SOURCES += \
 	src/stats/draws.c \
 	src/stats/draws.h \
+	src/stats/frequencies.c \
+	src/stats/frequencies.h \
 	src/stats/lags.c \
 	src/stats/lags.h \
-	src/stats/portrait.c \
-	src/stats/portrait.h \
+	src/stats/plot_data.c \
+	src/stats/plot_data.h \
 	src/stats/ranking.c \
 	src/stats/ranking.h \
 	src/stats/scores.c \
@@ -15,7 +17,5 @@ libgmrun_a_SOURCES += \
 	src/stats/sort.h \
 	src/stats/summary.c \
 	src/stats/summary.h \
-	src/stats/table.c \
-	src/stats/table.h \
 	src/stats/warnings.c \
 	src/stats/warnings.h

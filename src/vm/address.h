@@ -2,7 +2,7 @@
 #ifndef GM_VM_ADDRESS_H
 #define GM_VM_ADDRESS_H
 
-#include "vm/scope.h"
+#include "vm/draft.h"
 
 /* An array or a row, with an index for each dimension. */
 struct gm_access {

@@ -1,7 +1,7 @@
 #include "vm/estimate.h"
 
 #include "base/number.h"
-#include "vm/special.h"
+#include "vm/scalar_functions.h"
 
 /* The share of its operands' size that one operation may be off by. It is far more than one
  * rounding, since a false alarm would stop a right run. */

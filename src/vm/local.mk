@@ -10,6 +10,8 @@ libgmrun_a_SOURCES += \
 	src/vm/compiler.h \
 	src/vm/cost.c \
 	src/vm/cost.h \
+	src/vm/draft.c \
+	src/vm/draft.h \
 	src/vm/estimate.c \
 	src/vm/estimate.h \
 	src/vm/inside.h \
@@ -24,12 +26,10 @@ libgmrun_a_SOURCES += \
 	src/vm/pool.h \
 	src/vm/program.h \
 	src/vm/rows.c \
-	src/vm/scope.c \
-	src/vm/scope.h \
+	src/vm/scalar_functions.c \
+	src/vm/scalar_functions.h \
 	src/vm/slice.c \
 	src/vm/slice.h \
-	src/vm/special.c \
-	src/vm/special.h \
 	src/vm/tables.c \
 	src/vm/tables.h \
 	src/vm/values.c

@@ -2,8 +2,8 @@
  * from its names, or a CODA index from its chains. One file alone is a CSV. */
 #include "harness.h"
 
-#include "output/print.h"
-#include "output/saved.h"
+#include "draws/saved.h"
+#include "report/print.h"
 #include "stats/warnings.h"
 
 #include <glib.h>

@@ -2,7 +2,7 @@
 #ifndef GM_FUZZ_HARNESS_H
 #define GM_FUZZ_HARNESS_H
 
-#include "chain/run.h"
+#include "chain/chains.h"
 
 /* One input. The current folder is a scratch folder, which holds a copy of the gallery. */
 struct trial {

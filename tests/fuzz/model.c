@@ -1,8 +1,8 @@
 /* The input is a model. Each of its schedules is checked, and run for a few sweeps. */
 #include "harness.h"
 
+#include "check/check.h"
 #include "model/build.h"
-#include "verify/check.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The operations on values, element by element. */
 #include "vm/kernels/functions.h"
 #include "vm/kernels/kernel.h"
-#include "vm/special.h"
+#include "vm/scalar_functions.h"
 
 #define UNUSED __attribute__((unused))
 #define OP(name, ...)                                                                              \

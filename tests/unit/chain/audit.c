@@ -1,7 +1,7 @@
 /* A fault of the optimiser is stood in for by a datum that changes once the plans are made: the
  * optimised code has taken in its old values, and the interpreter reads the new. */
+#include "audit/audit.h"
 #include "cases.h"
-#include "chain/run.h"
 #include "model/build.h"
 
 #include <string.h>

@@ -9,7 +9,7 @@
 TCase *audit_cases(void);
 TCase *checkpoint_cases(void);
 TCase *cores_cases(void);
-TCase *crew_cases(void);
+TCase *allotment_cases(void);
 TCase *file_cases(void);
 TCase *upgrade_cases(void);
 

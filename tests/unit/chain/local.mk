@@ -4,7 +4,7 @@ tests_unit_chain_check_SOURCES = $(UNIT_MAIN) \
 	tests/unit/chain/cases.h \
 	tests/unit/chain/checkpoint.c \
 	tests/unit/chain/cores.c \
-	tests/unit/chain/crew.c \
+	tests/unit/chain/allotment.c \
 	tests/unit/chain/file.c \
 	tests/unit/chain/suite.c \
 	tests/unit/chain/upgrade.c

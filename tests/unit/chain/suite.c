@@ -53,7 +53,7 @@ Suite *unit_suite(void)
     suite_add_tcase(suite, audit_cases());
     suite_add_tcase(suite, file_cases());
     suite_add_tcase(suite, cores_cases());
-    suite_add_tcase(suite, crew_cases());
+    suite_add_tcase(suite, allotment_cases());
     suite_add_tcase(suite, checkpoint_cases());
     suite_add_tcase(suite, upgrade_cases());
     return suite;

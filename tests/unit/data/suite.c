@@ -1,5 +1,5 @@
 #include "ask.h"
-#include "data/spelling.h"
+#include "data/numerals.h"
 
 #include <glib.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Laws of vectors and matrices, by their marginals, and the linear algebra under them. */
 #include "rig.h"
 
-#include "ir/linalg.h"
+#include "ir/matrix_calls.h"
 
 #include <gsl/gsl_randist.h>
 #include <math.h>

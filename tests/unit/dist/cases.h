@@ -2,7 +2,7 @@
 #ifndef GM_TESTS_DIST_CASES_H
 #define GM_TESTS_DIST_CASES_H
 
-#include "dist/dist.h"
+#include "family/dist.h"
 
 #include <check.h>
 

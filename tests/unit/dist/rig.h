@@ -3,7 +3,7 @@
 #define GM_TESTS_DIST_RIG_H
 
 #include "cases.h"
-#include "ir/law.h"
+#include "family/law.h"
 
 struct rig {
     struct gm_ir *ir;

@@ -1,7 +1,7 @@
 /* The C functions of the scalar families. */
 #include "cases.h"
 
-#include "dist/ziggurat.h"
+#include "family/ziggurat.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_integration.h>

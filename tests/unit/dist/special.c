@@ -1,7 +1,7 @@
 /* Special functions at the edges of the doubles, against identities and limits. */
 #include "cases.h"
 
-#include "vm/special.h"
+#include "vm/scalar_functions.h"
 
 #include <gsl/gsl_math.h>
 #include <math.h>

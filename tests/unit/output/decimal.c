@@ -1,7 +1,7 @@
-#include "output/decimal.h"
+#include "draws/decimal.h"
 
 #include "fixture.h"
-#include "output/display.h"
+#include "report/display.h"
 
 #include <glib.h>
 #include <math.h>

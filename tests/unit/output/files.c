@@ -1,6 +1,6 @@
+#include "draws/saved.h"
+#include "draws/writer.h"
 #include "fixture.h"
-#include "output/saved.h"
-#include "output/writer.h"
 
 #include <glib.h>
 #include <math.h>

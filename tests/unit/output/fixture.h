@@ -2,7 +2,7 @@
 #define GM_TESTS_OUTPUT_FIXTURE_H
 
 #include "../unit.h"
-#include "output/run.h"
+#include "draws/provenance.h"
 
 /* Fresh for each test, which also runs in an empty folder of its own. `diag` prints to `out`. */
 extern struct gm_arena *arena;

@@ -1,4 +1,4 @@
-#include "output/print.h"
+#include "report/print.h"
 
 #include "fixture.h"
 

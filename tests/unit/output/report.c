@@ -1,4 +1,4 @@
-#include "output/report.h"
+#include "report/report.h"
 
 #include "fixture.h"
 

@@ -1,7 +1,7 @@
 #include "fixture.h"
 #include "reference.h"
 #include "stats/lags.h"
-#include "stats/portrait.h"
+#include "stats/plot_data.h"
 
 #include <gsl/gsl_sort.h>
 #include <math.h>

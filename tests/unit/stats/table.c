@@ -1,4 +1,4 @@
-#include "stats/table.h"
+#include "stats/frequencies.h"
 
 #include "fixture.h"
 

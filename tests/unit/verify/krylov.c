@@ -1,6 +1,6 @@
 #include "cases.h"
 
-#include "verify/krylov.h"
+#include "linalg/krylov.h"
 
 #include <math.h>
 #include <string.h>

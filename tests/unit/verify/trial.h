@@ -2,8 +2,8 @@
 #ifndef GM_TESTS_VERIFY_TRIAL_H
 #define GM_TESTS_VERIFY_TRIAL_H
 
-#include "verify/check.h"
-#include "verify/exact.h"
+#include "check/check.h"
+#include "exact/exact.h"
 
 struct trial {
     struct gm_arena *arena;

@@ -5,7 +5,7 @@
 #ifndef GM_TESTS_WHOLE_DRAFT_H
 #define GM_TESTS_WHOLE_DRAFT_H
 
-#include "dist/stream.h"
+#include "base/stream.h"
 #include "generate.h"
 
 struct range {

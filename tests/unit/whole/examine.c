@@ -1,8 +1,8 @@
 #include "examine.h"
 
 #include "../verify/trial.h"
-#include "chain/audit.h"
-#include "chain/run.h"
+#include "audit/audit.h"
+#include "chain/chains.h"
 
 #include <math.h>
 #include <signal.h>

@@ -1,0 +1,131 @@
+#include "check/jitter.h"
+
+#include "ir/rewrite.h"
+
+#include <math.h>
+
+enum { FACTORS = 61 };
+static const double spread = 0x1p-47;
+/* A result below this has lost digits to underflow, or soon will. */
+static const double tiny = 1e-300;
+
+struct pass {
+    struct gm_rewriter rewriter;
+    struct gm_jitter *jitter;
+};
+
+struct gm_jitter {
+    /* Under a comparison or a rounding function only loads are shaken, each array by one factor,
+     * so that values which are equal stay equal. */
+    struct pass results, loads;
+    const struct gm_array *factors, *stand_in;
+};
+
+static const struct gm_expr *shaken(struct gm_ir *ir, const struct gm_jitter *jitter,
+                                    const struct gm_expr *e, uint32_t id)
+{
+    const struct gm_expr *slot = gm_int(ir, 1 + id % FACTORS);
+    return gm_mul(ir, e, gm_load(ir, jitter->factors, &slot));
+}
+
+static const struct gm_expr *shake_loads(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct gm_ir *ir = rewriter->ir;
+    if (e->op == GM_LOAD && e->array->body)
+        return gm_rewrite(rewriter, gm_expand(ir, e));
+    const struct gm_expr *result = gm_rewrite_args(rewriter, e);
+    if (e->op != GM_LOAD || e->is_int)
+        return result;
+    return shaken(ir, ((struct pass *)rewriter)->jitter, result, e->array->id);
+}
+
+static const struct gm_expr *is_nonzero(struct gm_ir *ir, const struct gm_expr *e)
+{
+    return gm_binary(ir, GM_NE, e, gm_int(ir, 0));
+}
+
+/* Where `e` is not 0 in exact arithmetic, or NULL if it cannot underflow. */
+static const struct gm_expr *truly_nonzero(struct gm_ir *ir, const struct gm_expr *e)
+{
+    const struct gm_expr *const *args = e->args;
+    switch (e->op) {
+    case GM_EXP:
+    case GM_INV_LOGIT:
+    case GM_LOG1P_EXP:
+        return gm_binary(ir, GM_LT, gm_real(ir, -INFINITY), args[0]);
+    case GM_MUL:
+        return gm_and(ir, is_nonzero(ir, args[0]), is_nonzero(ir, args[1]));
+    case GM_DIV:
+    case GM_POW:
+        return is_nonzero(ir, args[0]);
+    case GM_PRODUCT:
+        return gm_reduce_between(ir, GM_PRODUCT, e->loop->index[0], args[1], args[2],
+                                 is_nonzero(ir, args[0]));
+    default:
+        return NULL;
+    }
+}
+
+/* Whether the operation rounds. A quotient of ints may stand for an int, so it is left alone. */
+static bool rounds(const struct gm_expr *e)
+{
+    switch (e->op) {
+    case GM_DIV:
+        return !e->args[0]->is_int || !e->args[1]->is_int;
+    case GM_MIN:
+    case GM_MAX:
+    case GM_ABS:
+    case GM_SELECT:
+    case GM_WITHIN:
+        return false;
+    default:
+        return e->op < GM_CONSTANT || e->op == GM_APPLY || e->op == GM_PRODUCT || e->op == GM_PICK;
+    }
+}
+
+static const struct gm_expr *shake_results(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct gm_ir *ir = rewriter->ir;
+    struct gm_jitter *jitter = ((struct pass *)rewriter)->jitter;
+    if (e->is_int || (e->op == GM_LOAD && !e->array->body))
+        return gm_rewrite(&jitter->loads.rewriter, e);
+    if (e->op == GM_LOAD)
+        return gm_rewrite(rewriter, gm_expand(ir, e));
+    const struct gm_expr *result = gm_rewrite_args(rewriter, e);
+    if (!rounds(e))
+        return result;
+    const struct gm_expr *nonzero = truly_nonzero(ir, result);
+    if (nonzero) {
+        const struct gm_expr *is_tiny =
+            gm_binary(ir, GM_LT, gm_unary(ir, GM_ABS, result), gm_real(ir, tiny));
+        result = gm_select(ir, gm_and(ir, is_tiny, nonzero), gm_load(ir, jitter->stand_in, NULL),
+                           result);
+    }
+    return shaken(ir, jitter, result, e->id);
+}
+
+struct gm_jitter *gm_jitter_new(struct gm_ir *ir)
+{
+    struct gm_jitter *jitter = GM_NEW(ir->arena, struct gm_jitter, 1);
+    jitter->results = (struct pass){{.ir = ir, .rule = shake_results}, jitter};
+    jitter->loads = (struct pass){{.ir = ir, .rule = shake_loads}, jitter};
+    jitter->factors = gm_array_new(ir, GM_VARIABLE, "jitter", false, 1, &(size_t){FACTORS});
+    jitter->stand_in = gm_array_new(ir, GM_VARIABLE, "underflow", false, 0, &(size_t){1});
+    return jitter;
+}
+
+const struct gm_expr *gm_jitter_rewrite(struct gm_jitter *jitter, const struct gm_expr *e)
+{
+    return gm_rewrite(&jitter->results.rewriter, e);
+}
+
+void gm_jitter_shake(const struct gm_jitter *jitter, struct gm_machine *machine,
+                     struct gm_stream *stream, enum gm_shake shake)
+{
+    const double middle = shake == GM_SHAKE_INWARDS ? 1 : 0.5;
+    double factors[FACTORS];
+    for (size_t i = 0; i < FACTORS; i++)
+        factors[i] = 1 + spread * (gm_stream_uniform(stream) - middle);
+    gm_machine_write(machine, jitter->factors, 0, factors);
+    gm_machine_set(machine, jitter->stand_in, 0, 0, tiny * gm_stream_uniform(stream));
+}

@@ -1,0 +1,142 @@
+#include "check/joint.h"
+
+#include <math.h>
+#include <string.h>
+
+struct gm_joint gm_joint_make(struct gm_bench *bench)
+{
+    return (struct gm_joint){GM_NEW(bench->arena, struct gm_joint_view *, bench->ir->arrays.count)};
+}
+
+/* In `w[i] ~ categorical(phi[z[i], :])` each term sums a row of phi. This pass sums each row once:
+ * a sum that depends on the line's point only through one small int becomes a table over it. */
+struct tabulation {
+    struct gm_rewriter rewriter;
+    const struct gm_loop *loop;
+    const struct gm_expr *key; /* the first such int met */
+    struct gm_loop values;     /* of the key */
+};
+
+static size_t indices_in(const struct gm_expr *e, const struct gm_loop *loop)
+{
+    size_t count = 0;
+    for (int d = 0; d < loop->count; d++)
+        count += gm_uses_index(e, loop->index[d]);
+    return count;
+}
+
+static const struct gm_expr *replace_key(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct tabulation *self = (struct tabulation *)rewriter;
+    const size_t uses = indices_in(e, self->loop);
+    if (!self->key && e->op == GM_LOAD && e->is_int && uses && uses == e->indices.count &&
+        2 * (e->hi - e->lo + 1) <= (double)gm_loop_size(self->loop)) {
+        self->key = e;
+        self->values = gm_loop_of(gm_index_new(rewriter->ir, "key", e->lo, e->hi));
+    }
+    if (e == self->key)
+        return gm_index_value(rewriter->ir, self->values.index[0]);
+    return uses ? gm_rewrite_args(rewriter, e) : e;
+}
+
+static const struct gm_expr *tabulate_sums(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct gm_ir *ir = rewriter->ir;
+    const struct gm_loop *loop = ((struct tabulation *)rewriter)->loop;
+    if (!indices_in(e, loop))
+        return e;
+    if (!gm_is_reduction(e))
+        return gm_rewrite_args(rewriter, e);
+    struct tabulation keyed = {{.ir = ir, .rule = replace_key}, .loop = loop};
+    const struct gm_expr *entry = gm_rewrite(&keyed.rewriter, e);
+    if (!keyed.key || indices_in(entry, loop))
+        return e;
+    return gm_pick(ir, gm_table(ir, &keyed.values, entry),
+                   gm_sub(ir, keyed.key, gm_int(ir, keyed.key->lo - 1)));
+}
+
+static const struct gm_expr *terms_of(struct gm_ir *ir, const struct gm_joint_term *line)
+{
+    struct tabulation pass = {{.ir = ir, .rule = tabulate_sums}, .loop = &line->loop};
+    return gm_row_over(ir, &line->loop, gm_rewrite(&pass.rewriter, line->log_density));
+}
+
+static struct gm_joint_view *view_new(struct gm_bench *bench, struct gm_set variables)
+{
+    struct gm_ir *ir = bench->ir;
+    struct gm_joint_view *view = GM_NEW(bench->arena, struct gm_joint_view, 1);
+    view->variables = variables;
+    struct gm_exprs rows = {0}, unknown_rows = {0};
+    for (size_t i = 0; i < bench->model->joint.count; i++) {
+        const struct gm_joint_term *line = &bench->model->joint.items[i];
+        const size_t count = gm_loop_size(&line->loop);
+        if (!gm_sets_meet(line->log_density->variables, variables))
+            continue;
+        GM_PUSH(bench->arena, &view->lines, line);
+        GM_PUSH(bench->arena, &rows, terms_of(ir, line));
+        view->count += count;
+        const struct gm_expr *unknown =
+            line->law ? gm_unknown_term(ir, line->law, line->value) : gm_int(ir, 0);
+        if (!gm_equals(unknown, 0)) {
+            GM_PUSH(bench->arena, &unknown_rows, gm_row_over(ir, &line->loop, unknown));
+            view->unknown_count += count;
+        }
+    }
+    bench->extra += 20 * (double)bench->model->joint.count;
+    for (size_t i = 0; i < unknown_rows.count; i++)
+        GM_PUSH(bench->arena, &rows, unknown_rows.items[i]);
+    if (rows.count == 0)
+        GM_PUSH(bench->arena, &rows, gm_real(ir, 0));
+    view->terms.expr = gm_join(ir, (int)rows.count, rows.items);
+    view->before = GM_NEW(bench->arena, double, view->count + view->unknown_count + 1);
+    view->line_deltas = GM_NEW(bench->arena, double, view->lines.count);
+    return view;
+}
+
+struct gm_joint_view *gm_joint_view_of(struct gm_bench *bench, struct gm_joint *joint,
+                                       const struct gm_move *move)
+{
+    const uint32_t *id = &move->site.subject->array->id;
+    struct gm_set variables = {1, id};
+    for (size_t p = 0; move->rest && p < move->rest->places.count; p++)
+        variables = gm_set_union(bench->arena, variables,
+                                 (struct gm_set){1, &move->rest->places.items[p].array->id});
+    struct gm_joint_view **view = &joint->views[*id];
+    for (; *view; view = &(*view)->next)
+        if ((*view)->variables.count == variables.count &&
+            memcmp((*view)->variables.id, variables.id, variables.count * sizeof *id) == 0)
+            return *view;
+    *view = view_new(bench, variables);
+    return *view;
+}
+
+struct gm_change gm_joint_weigh(struct gm_bench *bench, struct gm_joint_view *view,
+                                const struct gm_move *move)
+{
+    const size_t total = view->count + view->unknown_count;
+    const double *before = view->before;
+    memcpy(view->before, gm_formula_run(bench, &view->terms, 0), total * sizeof(double));
+    gm_move_do(bench, move);
+    const double *after = gm_formula_run(bench, &view->terms, 0);
+    gm_move_undo(bench, move);
+    bench->spent += 4 * (double)total;
+
+    struct gm_change change = {0};
+    size_t at = 0;
+    for (size_t line = 0; line < view->lines.count; line++) {
+        double from = 0, to = 0, delta = 0;
+        for (const size_t end = at + gm_loop_size(&view->lines.items[line]->loop); at < end; at++) {
+            from += before[at];
+            to += after[at];
+            delta += after[at] - before[at];
+        }
+        view->line_deltas[line] = from == -INFINITY ? from : delta;
+        change.from += from;
+        change.to += to;
+        change.delta += delta;
+    }
+    for (; at < total; at++)
+        if (!isnan(after[at]) || !isnan(before[at]))
+            change.unknown += after[at] - before[at];
+    return change;
+}

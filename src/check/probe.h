@@ -1,0 +1,61 @@
+/* The identities that right conditionals obey, each tried at one state. */
+#ifndef GM_CHECK_PROBE_H
+#define GM_CHECK_PROBE_H
+
+#include "check/joint.h"
+
+enum gm_identity {
+    GM_OWN_VALUE, /* the odds of move a are the same before and after it */
+    GM_SUPPORT,   /* after move a, the conditional of b still allows the value that b has */
+    GM_PAIR,      /* a then b changes the log density as b then a does */
+    GM_JOINT,     /* move a changes the joint as its conditional says */
+    GM_REDUCED,   /* a and b are one move, by a full conditional and by a reduced one */
+    GM_IDENTITIES,
+    /* Two more that only the thorough check makes, and does not count. */
+    GM_VALIDITY, /* the parameters of a's conditional are valid; GM_FORBIDDEN if not */
+    GM_BREADTH,  /* a's conditional allows move a if the joint does; GM_FORBIDDEN if not */
+    /* This one counts as GM_JOINT. */
+    GM_FLOW, /* a's transition takes no more to the end of move a than the joint has there */
+};
+
+/* Neither move is done, before or after. */
+struct gm_probe {
+    enum gm_identity identity;
+    const struct gm_move *a, *b;
+    struct gm_joint_view *joint;  /* for GM_JOINT, GM_BREADTH and GM_FLOW */
+    struct gm_integral *left_out; /* for GM_REDUCED: what b leaves out, solved */
+};
+
+enum gm_outcome {
+    GM_HOLDS,
+    GM_SKIPPED,
+    GM_IMPOSSIBLE, /* the state itself is forbidden */
+    GM_DIFFERS,
+    GM_FORBIDDEN, /* one side allows a move, and the other does not */
+};
+
+struct gm_reading {
+    enum gm_outcome outcome;
+    /* The two sides. For a pair, each is how the other move changes the log odds of its own. */
+    double a, b;
+    double scale;
+    const struct gm_move *forbidder; /* whose conditional forbids; NULL for the joint */
+    bool needs_both;                 /* it forbids only the state after both moves */
+    bool joint_allows;               /* what it forbids; known only once blame is narrowed */
+    struct gm_draw_site culprit;     /* likewise: what the block leaves out, if at fault */
+    bool is_doubtful;                /* it was skipped with a sign of a fault, but no proof */
+    const char *reason;              /* why it was skipped */
+};
+
+struct gm_reading gm_skipped(const char *reason);
+/* `forbidder` gives no chance to what the other side gives the log odds `delta`. */
+struct gm_reading gm_forbidden(const struct gm_move *forbidder, double delta);
+/* Whether `a` equals `b`, where `scale` is the size of what they were made from. */
+struct gm_reading gm_compared(double a, double b, double scale, double unknown);
+/* Whether a probe can start from `change`, which is at the present state. If not, says why. */
+bool gm_can_start(struct gm_change change, const struct gm_move *move, struct gm_reading *why);
+
+/* Gives none of the last three outcomes where rounding could be the cause. */
+struct gm_reading gm_probe_run(struct gm_bench *bench, const struct gm_probe *probe);
+
+#endif

@@ -1,0 +1,185 @@
+#include "check/repair.h"
+
+#include <string.h>
+
+enum { CONFIRMATIONS = 6, MOST_LEAVES = 4 };
+
+static const struct tweak {
+    double factor, shift;
+    const char *text;
+} tweaks[] = {
+    {2, 0, "twice as large"},    {0.5, 0, "half as large"}, {-1, 0, "of the opposite sign"},
+    {1, 1, "larger by 1"},       {1, -1, "smaller by 1"},   {1, 0.5, "larger by 1/2"},
+    {1, -0.5, "smaller by 1/2"},
+};
+
+struct search {
+    struct gm_bench *bench;
+    const struct gm_probe *probe;
+    const struct gm_subject *subject;
+    struct gm_move moves[2];
+    struct gm_repairs *repairs;
+    int leaves;
+};
+
+static const struct gm_law *with_leaf(struct gm_arena *arena, const struct gm_law *law,
+                                      const struct gm_law *leaf, const struct gm_law *instead)
+{
+    if (!law || law == leaf)
+        return law ? instead : NULL;
+    struct gm_law *copy = GM_COPY(arena, struct gm_law, law, 1);
+    copy->inner = with_leaf(arena, law->inner, leaf, instead);
+    copy->other = with_leaf(arena, law->other, leaf, instead);
+    return copy;
+}
+
+/* A copy of one of the probe's moves, in which the subject is `mended`. */
+static const struct gm_move *copy_move(struct search *search, int which, struct gm_subject *mended)
+{
+    const struct gm_move *original = which ? search->probe->b : search->probe->a;
+    if (!original)
+        return NULL;
+    struct gm_move *move = &search->moves[which];
+    gm_move_stay(search->bench, move, original->site);
+    memcpy(move->to, original->to, original->site.subject->width * sizeof(double));
+    move->rest = original->rest;
+    if (move->site.subject == search->subject)
+        move->site.subject = mended;
+    return move;
+}
+
+static struct gm_subject subject_with(const struct search *search, const struct gm_law *leaf,
+                                      const struct gm_law *instead)
+{
+    const struct gm_subject *subject = search->subject;
+    return gm_subject_with_law(subject,
+                               with_leaf(search->bench->arena, subject->law, leaf, instead));
+}
+
+static bool mends(struct search *search, struct gm_subject *mended)
+{
+    struct gm_bench *bench = search->bench;
+    struct gm_probe probe = *search->probe;
+    probe.a = copy_move(search, 0, mended);
+    probe.b = copy_move(search, 1, mended);
+    if (gm_probe_run(bench, &probe).outcome != GM_HOLDS)
+        return false;
+    /* These two kinds of move cannot be drawn anew one by one. */
+    if (probe.identity == GM_REDUCED || probe.a->rest || (probe.b && probe.b->rest))
+        return true;
+    for (int i = 0; i < CONFIRMATIONS; i++) {
+        gm_move_propose(bench, &search->moves[0], probe.a->site);
+        if (probe.b)
+            gm_move_propose(bench, &search->moves[1], probe.b->site);
+        if (gm_probe_run(bench, &probe).outcome > GM_SKIPPED)
+            return false;
+    }
+    return true;
+}
+
+/* The one parameter in which two spellings of a family differ, or -1. */
+static int respelt_param(const struct gm_dist *a, const struct gm_dist *b)
+{
+    if (strcmp(a->name, b->name) != 0 || a->is_int != b->is_int || a->param_count != b->param_count)
+        return -1;
+    int found = -1;
+    for (int p = 0; p < a->param_count; p++) {
+        if (strcmp(a->params[p].name, b->params[p].name) == 0)
+            continue;
+        if (found >= 0 || a->params[p].rank != b->params[p].rank)
+            return -1;
+        found = p;
+    }
+    return found;
+}
+
+static const struct gm_expr *tweaked(struct gm_ir *ir, const struct gm_expr *e,
+                                     const struct gm_array *factor, const struct gm_array *shift)
+{
+    if (e->op == GM_TABLE)
+        return gm_table(ir, e->loop, tweaked(ir, e->args[0], factor, shift));
+    return gm_add(ir, gm_mul(ir, e, gm_load(ir, factor, NULL)), gm_load(ir, shift, NULL));
+}
+
+/* The factor and the shift are variables, so that one compiled law serves every tweak. With a
+ * `prior`, the parameter is that plus `part`, and only the part is scaled. */
+static void try_tweaks(struct search *search, const struct gm_law *leaf, int p,
+                       const struct gm_expr *part, const struct gm_expr *prior)
+{
+    struct gm_bench *bench = search->bench;
+    const struct gm_param *param = &leaf->dist->params[p];
+    const struct gm_array *factor =
+        gm_array_new(bench->ir, GM_VARIABLE, "factor", param->is_int, 0, NULL);
+    const struct gm_array *shift =
+        gm_array_new(bench->ir, GM_VARIABLE, "shift", param->is_int, 0, NULL);
+    struct gm_law instead = *leaf;
+    instead.params[p] = tweaked(bench->ir, part, factor, shift);
+    if (prior)
+        instead.params[p] = gm_add(bench->ir, prior, instead.params[p]);
+    const char *what =
+        prior ? gm_format(bench->arena, "the term of '%s' that reads variables", param->name)
+              : gm_format(bench->arena, "'%s' of this %s", param->name, leaf->dist->name);
+    struct gm_subject mended = subject_with(search, leaf, &instead);
+    for (const struct tweak *tweak = tweaks; tweak < tweaks + GM_COUNT(tweaks); tweak++) {
+        const double sum = tweak->factor + tweak->shift;
+        if ((param->is_int && sum != (int)sum) || (prior && tweak->shift != 0))
+            continue;
+        gm_bench_set(bench, factor, 0, tweak->factor);
+        gm_bench_set(bench, shift, 0, tweak->shift);
+        if (mends(search, &mended))
+            GM_PUSH(bench->arena, search->repairs,
+                    (struct gm_repair){leaf->param_spans[p],
+                                       gm_format(bench->arena, "if %s is %s", what, tweak->text)});
+    }
+}
+
+static void try_leaf(struct search *search, const struct gm_law *leaf)
+{
+    struct gm_arena *arena = search->bench->arena;
+    const struct gm_dist *dist = leaf->dist;
+    for (size_t d = 0; d < gm_dist_count; d++) {
+        const int p = respelt_param(dist, &gm_dists[d]);
+        if (p < 0)
+            continue;
+        struct gm_law instead = *leaf;
+        instead.dist = &gm_dists[d];
+        struct gm_subject mended = subject_with(search, leaf, &instead);
+        if (mends(search, &mended))
+            GM_PUSH(
+                arena, search->repairs,
+                (struct gm_repair){leaf->param_spans[p],
+                                   gm_format(arena, "with '%s =' in place of '%s ='",
+                                             gm_dists[d].params[p].name, dist->params[p].name)});
+    }
+    for (int p = 0; p < dist->param_count; p++) {
+        const struct gm_expr *e = leaf->params[p];
+        try_tweaks(search, leaf, p, e, NULL);
+        for (int side = 0; e->op == GM_ADD && side < 2; side++)
+            if (!e->args[side]->variables.count && e->args[1 - side]->variables.count)
+                try_tweaks(search, leaf, p, e->args[1 - side], e->args[side]);
+    }
+}
+
+static void try_leaves(struct search *search, const struct gm_law *law)
+{
+    if (!law || search->leaves == MOST_LEAVES)
+        return;
+    if (law->kind == GM_LAW_FAMILY) {
+        search->leaves++;
+        try_leaf(search, law);
+    }
+    try_leaves(search, law->inner);
+    try_leaves(search, law->other);
+}
+
+void gm_find_repairs(struct gm_bench *bench, const struct gm_subjects *subjects,
+                     const struct gm_probe *probe, const struct gm_move *move,
+                     struct gm_repairs *repairs)
+{
+    struct search search = {.bench = bench,
+                            .probe = probe,
+                            .subject = move->site.subject,
+                            .moves = {gm_move_make(bench, subjects), gm_move_make(bench, subjects)},
+                            .repairs = repairs};
+    try_leaves(&search, search.subject->law);
+}

@@ -1,0 +1,20 @@
+/* Guesses the slip behind a failed probe, by trying the usual ones in reverse. */
+#ifndef GM_CHECK_REPAIR_H
+#define GM_CHECK_REPAIR_H
+
+#include "check/probe.h"
+
+struct gm_repair {
+    struct gm_span span; /* of the parameter */
+    const char *text;    /* "with var = in place of sd =" */
+};
+
+struct gm_repairs GM_LIST(struct gm_repair);
+
+/* Appends the small changes to one parameter of the conditional of `move`, which is one of the
+ * probe's, after which the probe holds, as do others of the same sites. */
+void gm_find_repairs(struct gm_bench *bench, const struct gm_subjects *subjects,
+                     const struct gm_probe *probe, const struct gm_move *move,
+                     struct gm_repairs *repairs);
+
+#endif

@@ -1,0 +1,28 @@
+/* Where the factor of a sparse precision has entries, under an order that keeps them few. */
+#ifndef GM_DERIVE_PATTERN_H
+#define GM_DERIVE_PATTERN_H
+
+#include "derive/system.h"
+
+struct gm_pattern {
+    size_t size, count;       /* rows, and places below the diagonal */
+    const uint32_t *position; /* of each slot, in the new order */
+    bool is_reordered;
+    bool is_tridiagonal; /* place j is then entry (j + 1, j), and the two lists by row are NULL */
+    const char *shape;   /* "banded" */
+    double cost;         /* of the factorisation, roughly, in additions */
+    /* Column j has the places from `start[j]` up to `start[j + 1]`, in rising `row`. */
+    const uint32_t *start, *row;
+    /* Row i has the entries from `row_start[i]` up to `row_start[i + 1]`: each a column and a
+     * place. */
+    const uint32_t *row_start, *column, *place;
+};
+
+/* The pattern of every block's entries together. NULL if the factor would be too large. */
+const struct gm_pattern *gm_pattern_of(struct gm_arena *arena, size_t size,
+                                       const struct gm_parts *precision);
+
+/* The place of an entry of the pattern; both are in the new order, and `row` is the greater. */
+size_t gm_pattern_place(const struct gm_pattern *pattern, uint32_t row, uint32_t column);
+
+#endif

@@ -1,0 +1,134 @@
+#include "exact/exact.h"
+
+#include "exact/problem.h"
+#include "model/build.h"
+#include "model/fault.h"
+#include "optimise/plan.h"
+
+static void list_monitors(struct gm_problem *problem, struct gm_exact *exact)
+{
+    struct gm_ir *ir = problem->ir;
+    const struct gm_monitors *monitors = problem->request->monitors;
+    struct gm_exprs rows = {0};
+    for (size_t m = 0; m < monitors->count; m++) {
+        const struct gm_place *place = &monitors->items[m].place;
+        const size_t count = gm_loop_size(&place->slice);
+        if (count == 0)
+            continue;
+        const double *numbers = gm_place_numbers(ir, place, &(struct gm_loop){0});
+        for (size_t i = 0; i < count; i++)
+            GM_PUSH(ir->arena, &exact->elements,
+                    (struct gm_exact_moments){
+                        .name = gm_element_name(ir->arena, place->array, (size_t)numbers[i])});
+        GM_PUSH(ir->arena, &rows, gm_place_value(ir, place));
+    }
+    if (rows.count)
+        problem->monitors = gm_join(ir, (int)rows.count, rows.items);
+}
+
+static void list_predictions(struct gm_problem *problem)
+{
+    struct gm_arena *arena = problem->ir->arena;
+    const struct gm_steps *all = &problem->model->predictions;
+    struct gm_set wanted = problem->monitors->variables;
+    bool *is_wanted = GM_NEW(arena, bool, all->count);
+    for (size_t s = all->count; s-- > 0;) {
+        const struct gm_updates *updates = &all->items[s].updates;
+        for (size_t u = 0; u < updates->count; u++)
+            is_wanted[s] |= gm_set_has(wanted, updates->items[u].target.array->id);
+        for (size_t u = 0; is_wanted[s] && u < updates->count; u++)
+            wanted = gm_set_union(arena, wanted, updates->items[u].value->variables);
+    }
+    for (size_t s = 0; s < all->count; s++)
+        if (is_wanted[s])
+            GM_PUSH(arena, &problem->predictions, all->items[s]);
+}
+
+static void add_cells(struct gm_problem *problem, size_t **numbers, const struct gm_step *step,
+                      const struct gm_place *target)
+{
+    struct gm_ir *ir = problem->ir;
+    const struct gm_array *array = target->array;
+    const size_t count = gm_loop_size(&step->loop) * gm_loop_size(&target->slice);
+    if (count == 0)
+        return;
+    if (!numbers[array->id]) {
+        numbers[array->id] = GM_NEW(ir->arena, size_t, array->size);
+        problem->variables =
+            gm_set_union(ir->arena, problem->variables, gm_set_of(ir->arena, array->id));
+    }
+    const double *elements = gm_place_numbers(ir, target, &step->loop);
+    for (size_t i = 0; i < count; i++) {
+        const size_t element = (size_t)elements[i];
+        if (numbers[array->id][element])
+            continue;
+        GM_PUSH(ir->arena, &problem->cells, (struct gm_state_cell){array, element});
+        numbers[array->id][element] = problem->cells.count;
+    }
+}
+
+static void list_cells(struct gm_problem *problem)
+{
+    size_t **numbers = GM_NEW(problem->ir->arena, size_t *, problem->ir->arrays.count);
+    const struct gm_steps *lists[] = {&problem->schedule->steps, &problem->predictions};
+    for (size_t l = 0; l < GM_COUNT(lists); l++) {
+        for (size_t s = 0; s < lists[l]->count; s++) {
+            const struct gm_step *step = &lists[l]->items[s];
+            for (size_t u = 0; u < step->updates.count; u++)
+                add_cells(problem, numbers, step, &step->updates.items[u].target);
+        }
+    }
+    problem->cell_numbers = (const size_t **)numbers;
+}
+
+static bool start(const struct gm_problem *problem)
+{
+    const struct gm_plan *plan = gm_plan_new(problem->ir, &problem->model->starts, GM_PLAN_ONCE);
+    struct gm_code *code = gm_plan_compile(plan, problem->machine, GM_CHAIN_NOISE);
+    gm_model_prepare_start(problem->model, problem->machine, 0, 0);
+    gm_machine_seed(problem->machine, &(uint64_t){1});
+    const struct gm_fault *fault = gm_run(code, 1);
+    if (fault)
+        gm_explain_fault(problem->machine, fault, 0, 0, problem->diag);
+    return !fault;
+}
+
+static bool solve(const struct gm_problem *problem, struct gm_exact *exact)
+{
+    const struct gm_array *an_int = NULL, *a_real = NULL;
+    for (uint32_t v = problem->variables.count; v-- > 0;) {
+        const struct gm_array *array = problem->ir->arrays.items[problem->variables.id[v]];
+        *(array->is_int ? &an_int : &a_real) = array;
+    }
+    if (an_int && a_real) {
+        gm_error(
+            problem->diag, a_real->span,
+            "--exact needs what is drawn to be all bounded ints or all Gaussian, but %s is real "
+            "and %s an int",
+            a_real->name, an_int->name);
+        gm_help(problem->diag,
+                "it can solve a schedule that collapses one kind, and never draws it");
+        return false;
+    }
+    return start(problem) &&
+           (a_real ? gm_solve_gaussian(problem, exact) : gm_solve_finite(problem, exact));
+}
+
+const struct gm_exact *gm_exact_solve(const struct gm_model *model,
+                                      const struct gm_schedule *schedule,
+                                      const struct gm_exact_request *request, struct gm_diag *diag)
+{
+    struct gm_exact *exact = GM_NEW(model->ir->arena, struct gm_exact, 1);
+    struct gm_problem problem = {model, schedule, request, model->ir, .diag = diag};
+    list_monitors(&problem, exact);
+    if (!problem.monitors) {
+        gm_error(diag, GM_NOWHERE, "there is nothing to solve for: no element is monitored");
+        return NULL;
+    }
+    list_predictions(&problem);
+    list_cells(&problem);
+    problem.machine = gm_machine_new(model->ir, 1, 1);
+    const bool is_solved = solve(&problem, exact);
+    gm_machine_free(problem.machine);
+    return is_solved ? exact : NULL;
+}

@@ -1,0 +1,355 @@
+/* A kernel has a row of probabilities for each combination of the cells that the draw reads. */
+#include "exact/transition_matrix.h"
+
+#include "optimise/reads.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double most_probabilities = 0x1p27;
+/* A draw may lose this much probability to rounding. */
+static const double slack = 1e-9;
+
+/* Cells that have more than one value, by number. */
+struct digits {
+    size_t count, cell[GM_MAX_STATE_BITS];
+};
+
+/* For the state h * split + l, the sum of `high[h]` and `low[l]`. */
+struct projection {
+    const uint32_t *high, *low;
+};
+
+struct entry {
+    uint32_t offset; /* that the values drawn add to a state's number */
+    double probability;
+};
+
+struct gm_kernel {
+    const struct gm_update *update;
+    size_t split;
+    struct projection row, rest; /* a state's row, and its number with the targets at their least */
+    bool reads_target;
+    const size_t *start; /* of each row's entries; a dead end has none */
+    const struct entry *entries;
+};
+
+/* Some updates of a step that make one kernel at each point. */
+struct draw {
+    const struct gm_update *updates;
+    size_t count;
+    /* Either a row with the log density of each value of the targets, or a scalar, for the values
+     * that they hold. */
+    const struct gm_expr *log_density;
+    struct gm_query *query;
+    struct gm_reads *reads;  /* for each of the problem's variables */
+    const double **elements; /* for each update */
+    bool is_normalised;
+};
+
+static size_t radix_of(const struct gm_space *space, size_t cell)
+{
+    return space->stride[cell + 1] / space->stride[cell];
+}
+
+static void set_cell(const struct gm_space *space, size_t number, size_t digit)
+{
+    const struct gm_state_cell cell = space->problem->cells.items[number];
+    gm_machine_set(space->problem->machine, cell.array, 0, cell.element,
+                   cell.array->lo + (double)digit);
+}
+
+void gm_space_enter(const struct gm_space *space, size_t state)
+{
+    for (size_t c = 0; c < space->problem->cells.count; c++)
+        set_cell(space, c, (uint32_t)state / (uint32_t)space->stride[c] % radix_of(space, c));
+}
+
+size_t gm_space_present(const struct gm_space *space)
+{
+    size_t state = 0;
+    for (size_t c = 0; c < space->problem->cells.count; c++) {
+        const struct gm_state_cell cell = space->problem->cells.items[c];
+        const double value = gm_machine_get(space->problem->machine, cell.array, 0, cell.element);
+        state += (size_t)(value - cell.array->lo) * space->stride[c];
+    }
+    return state;
+}
+
+static bool has_digit(const struct digits *digits, size_t cell)
+{
+    for (size_t i = 0; i < digits->count; i++)
+        if (digits->cell[i] == cell)
+            return true;
+    return false;
+}
+
+static void add_digit(const struct gm_space *space, struct digits *digits, size_t cell)
+{
+    if (cell != SIZE_MAX && radix_of(space, cell) > 1 && !has_digit(digits, cell))
+        digits->cell[digits->count++] = cell;
+}
+
+static size_t combinations(const struct gm_space *space, const struct digits *digits)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < digits->count; i++)
+        count *= radix_of(space, digits->cell[i]);
+    return count;
+}
+
+/* Gives the cells their combination `number`, the first fastest. The result is what they then add
+ * to the number of a state. */
+static size_t set_digits(const struct gm_space *space, const struct digits *digits, size_t number)
+{
+    size_t offset = 0;
+    for (size_t i = 0; i < digits->count; i++) {
+        const size_t radix = radix_of(space, digits->cell[i]);
+        set_cell(space, digits->cell[i], number % radix);
+        offset += number % radix * space->stride[digits->cell[i]];
+        number /= radix;
+    }
+    return offset;
+}
+
+/* For `count` states, `step` apart: their rows, and their numbers without the targets. */
+static void project(const struct gm_space *space, const struct digits *reads,
+                    const struct digits *targets, size_t count, size_t step, const uint32_t **rows,
+                    const uint32_t **rests)
+{
+    uint32_t *row = GM_NEW(space->arena, uint32_t, count);
+    uint32_t *rest = GM_NEW(space->arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t state = i * step;
+        for (size_t d = reads->count; d-- > 0;) {
+            const size_t cell = reads->cell[d], radix = radix_of(space, cell);
+            row[i] = (uint32_t)(row[i] * radix + state / space->stride[cell] % radix);
+        }
+        rest[i] = (uint32_t)state;
+        for (size_t d = 0; d < targets->count; d++) {
+            const size_t cell = targets->cell[d], stride = space->stride[cell];
+            rest[i] -= (uint32_t)(state / stride % radix_of(space, cell) * stride);
+        }
+    }
+    *rows = row;
+    *rests = rest;
+}
+
+static struct digits targets_at(const struct gm_space *space, const struct draw *draw, size_t point)
+{
+    struct digits targets = {0};
+    for (size_t u = 0; u < draw->count; u++) {
+        const struct gm_place *target = &draw->updates[u].target;
+        const size_t width = gm_loop_size(&target->slice);
+        for (size_t i = 0; i < width; i++)
+            add_digit(space, &targets,
+                      gm_cell_number(space->problem, target->array,
+                                     (size_t)draw->elements[u][point * width + i]));
+    }
+    return targets;
+}
+
+static struct digits reads_at(const struct gm_space *space, const struct draw *draw, size_t point,
+                              const struct digits *targets)
+{
+    const struct gm_problem *problem = space->problem;
+    struct digits digits = {0};
+    for (uint32_t v = 0; v < problem->variables.count; v++) {
+        const struct gm_array *array = problem->ir->arrays.items[problem->variables.id[v]];
+        if (!gm_set_has(draw->log_density->variables, array->id))
+            continue;
+        const struct gm_reads *reads = &draw->reads[v];
+        const size_t end = reads->is_dense ? array->size : reads->start[point + 1];
+        for (size_t i = reads->is_dense ? 0 : reads->start[point]; i < end; i++) {
+            const size_t cell =
+                gm_cell_number(problem, array, reads->is_dense ? i : reads->element[i]);
+            if (gm_is_row(draw->log_density) || !has_digit(targets, cell))
+                add_digit(space, &digits, cell);
+        }
+    }
+    return digits;
+}
+
+/* Turns log densities into probabilities. False if they are no distribution within the bounds. */
+static bool normalise(double *weights, size_t count, bool is_normalised)
+{
+    double top = -INFINITY, total = 0;
+    for (size_t i = 0; i < count; i++)
+        top = fmax(top, weights[i]);
+    for (size_t i = 0; i < count; i++)
+        total += weights[i] = exp(weights[i] - top);
+    for (size_t i = 0; i < count; i++)
+        weights[i] /= total;
+    return total >= 1 && (!is_normalised || fabs(top + log(total)) < slack);
+}
+
+static void fill_rows(struct gm_space *space, const struct draw *draw, size_t point,
+                      const struct digits *reads, const struct digits *targets,
+                      struct gm_kernel *kernel)
+{
+    const size_t rows = combinations(space, reads), values = combinations(space, targets);
+    size_t *start = GM_NEW(space->arena, size_t, rows + 1);
+    uint32_t *offsets = GM_NEW(space->arena, uint32_t, values);
+    for (size_t v = 0; v < values; v++)
+        offsets[v] = (uint32_t)set_digits(space, targets, v);
+    struct GM_LIST(struct entry) entries = {0};
+    double *weights = space->gathered;
+    for (size_t row = 0; row < rows; row++) {
+        set_digits(space, reads, row);
+        if (gm_is_row(draw->log_density))
+            memcpy(weights, gm_query_run(draw->query, point), values * sizeof *weights);
+        for (size_t v = 0; !gm_is_row(draw->log_density) && v < values; v++) {
+            set_digits(space, targets, v);
+            weights[v] = *gm_query_run(draw->query, point);
+        }
+        const bool is_valid = normalise(weights, values, draw->is_normalised);
+        for (size_t v = 0; is_valid && v < values; v++)
+            if (weights[v] > 0)
+                GM_PUSH(space->arena, &entries, (struct entry){offsets[v], weights[v]});
+        start[row + 1] = entries.count;
+    }
+    kernel->start = start;
+    kernel->entries = entries.items;
+}
+
+/* NULL if it is too large. */
+static const struct gm_kernel *kernel_at(struct gm_space *space, const struct draw *draw,
+                                         size_t point)
+{
+    const struct digits targets = targets_at(space, draw, point);
+    const struct digits reads = reads_at(space, draw, point, &targets);
+    space->probabilities +=
+        (double)combinations(space, &reads) * (double)combinations(space, &targets);
+    if (space->probabilities > most_probabilities)
+        return NULL;
+    struct gm_kernel *kernel = GM_NEW(space->arena, struct gm_kernel, 1);
+    kernel->update = draw->updates;
+    for (size_t i = 0; i < targets.count; i++)
+        kernel->reads_target |= has_digit(&reads, targets.cell[i]);
+    size_t split = 1, highs = 1;
+    for (size_t c = 0; c < space->problem->cells.count; c++)
+        *(split * split < space->size ? &split : &highs) *= radix_of(space, c);
+    kernel->split = split;
+    project(space, &reads, &targets, split, 1, &kernel->row.low, &kernel->rest.low);
+    project(space, &reads, &targets, highs, split, &kernel->row.high, &kernel->rest.high);
+    fill_rows(space, draw, point, &reads, &targets, kernel);
+    return kernel;
+}
+
+/* The log density of each value of the target, its first element fastest. */
+static const struct gm_expr *log_densities(struct gm_ir *ir, const struct gm_update *update)
+{
+    const struct gm_array *array = update->target.array;
+    const struct gm_loop *slice = &update->target.slice;
+    const double radix = array->hi - array->lo + 1;
+    const size_t width = gm_loop_size(slice);
+    const struct gm_loop values =
+        gm_loop_of(gm_index_new(ir, "value", array->lo, array->lo + pow(radix, (double)width) - 1));
+    const struct gm_expr *value = gm_index_value(ir, values.index[0]);
+    if (slice->count) {
+        double *powers = gm_arena_doubles(ir->arena, width);
+        for (size_t i = 0; i < width; i++)
+            powers[i] = pow(radix, (double)i);
+        const struct gm_expr *position = gm_loop_position(ir, slice), *lo = gm_int(ir, array->lo);
+        const struct gm_expr *power =
+            gm_load(ir, gm_array_of_values(ir, powers, width, true), &position);
+        const struct gm_expr *above =
+            gm_unary(ir, GM_FLOOR, gm_div(ir, gm_sub(ir, value, lo), power));
+        value =
+            gm_table(ir, slice, gm_add(ir, gm_binary(ir, GM_MOD, above, gm_int(ir, radix)), lo));
+    }
+    const struct gm_law *law = gm_law_leave_out(ir, update->law, &update->left_out);
+    return gm_table(ir, &values, gm_law_log_density(ir, law, value));
+}
+
+/* One written update, or all from the first derived one to the last. No update among those reads
+ * what a later one draws, so their densities can all be taken at the state after them. */
+static struct draw draw_from(struct gm_ir *ir, const struct gm_updates *updates, size_t first,
+                             const struct gm_expr *derived)
+{
+    struct draw draw = {&updates->items[first], 1, derived, .is_normalised = true};
+    for (size_t u = first; !draw.updates->law && u < updates->count; u++)
+        if (!updates->items[u].law)
+            draw.count = u - first + 1;
+    for (const struct gm_update *update = draw.updates; update < draw.updates + draw.count;
+         update++) {
+        if (!update->law)
+            continue;
+        draw.is_normalised &= gm_law_is_normalised(update->law);
+        if (draw.count == 1) {
+            draw.log_density = log_densities(ir, update);
+            break;
+        }
+        const struct gm_law *law = gm_law_leave_out(ir, update->law, &update->left_out);
+        draw.log_density = gm_add(ir, draw.log_density,
+                                  gm_law_log_density(ir, law, gm_place_value(ir, &update->target)));
+    }
+    return draw;
+}
+
+static void prepare_draw(const struct gm_space *space, const struct gm_loop *loop,
+                         struct draw *draw)
+{
+    const struct gm_problem *problem = space->problem;
+    struct gm_ir *ir = problem->ir;
+    draw->query = gm_query_new(problem->machine, loop, draw->log_density);
+    draw->elements = GM_NEW(space->arena, const double *, draw->count);
+    for (size_t u = 0; u < draw->count; u++)
+        draw->elements[u] = gm_place_numbers(ir, &draw->updates[u].target, loop);
+    draw->reads = GM_NEW(space->arena, struct gm_reads, problem->variables.count);
+    const struct gm_exprs exprs = {&draw->log_density, 1, 1};
+    for (uint32_t v = 0; v < problem->variables.count; v++)
+        draw->reads[v] = gm_reads_of(ir, &exprs, loop, ir->arrays.items[problem->variables.id[v]],
+                                     (size_t)1 << GM_MAX_STATE_BITS);
+}
+
+bool gm_kernels_of(struct gm_space *space, const struct gm_step *step,
+                   const struct gm_expr *derived, struct gm_transitions *points)
+{
+    const size_t count = gm_loop_size(&step->loop);
+    for (size_t first = 0; count && first < step->updates.count;) {
+        struct draw draw = draw_from(space->problem->ir, &step->updates, first, derived);
+        prepare_draw(space, &step->loop, &draw);
+        for (size_t point = 0; point < count; point++) {
+            const struct gm_kernel *kernel = kernel_at(space, &draw, point);
+            if (!kernel) {
+                gm_error(space->problem->diag, draw.updates->span,
+                         "--exact would need more than 2^27 probabilities to describe the sweep");
+                return false;
+            }
+            GM_PUSH(space->arena, &points[point], kernel);
+        }
+        first += draw.count;
+    }
+    return true;
+}
+
+void gm_kernel_apply(const struct gm_space *space, const struct gm_kernel *kernel, double *vector,
+                     struct gm_dead_end *dead_end)
+{
+    /* States that differ only in targets which the draw does not read go the same way. */
+    double *gathered = space->gathered;
+    const size_t split = kernel->split, highs = space->size / split;
+    if (kernel->reads_target) {
+        memcpy(gathered, vector, space->size * sizeof *vector);
+    } else {
+        memset(gathered, 0, space->size * sizeof *vector);
+        for (size_t h = 0; h < highs; h++)
+            for (size_t l = 0; l < split; l++)
+                gathered[kernel->rest.high[h] + kernel->rest.low[l]] += vector[h * split + l];
+    }
+    memset(vector, 0, space->size * sizeof *vector);
+    for (size_t h = 0; h < highs; h++) {
+        for (size_t l = 0; l < split; l++) {
+            const double mass = gathered[h * split + l];
+            if (mass == 0)
+                continue;
+            const size_t *start = &kernel->start[kernel->row.high[h] + kernel->row.low[l]];
+            double *rest = &vector[kernel->rest.high[h] + kernel->rest.low[l]];
+            for (size_t i = start[0]; i < start[1]; i++)
+                rest[kernel->entries[i].offset] += mass * kernel->entries[i].probability;
+            if (start[0] == start[1] && !dead_end->update)
+                *dead_end = (struct gm_dead_end){kernel->update, h * split + l};
+        }
+    }
+}

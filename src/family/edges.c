@@ -1,0 +1,185 @@
+#include "family/edges.h"
+
+#include "family/law_parts.h"
+#include "family/special.h"
+
+#include <float.h>
+#include <math.h>
+
+enum end { AT_ZERO, AT_ONE, AT_INFINITY };
+
+/* Near that end, the density is distance^(power - 1), with the distance from infinity taken as
+ * 1 / x. The power is `factor` times a parameter. That holds unless the `other` is extreme. */
+static const struct {
+    const struct gm_family *family;
+    enum end end;
+    int param, other;
+    double factor;
+} powers[] = {
+    {&gm_gamma_family, AT_ZERO, 0, 1, 1},         {&gm_chi_square_family, AT_ZERO, 0, 0, 0.5},
+    {&gm_inv_gamma_family, AT_INFINITY, 0, 1, 1}, {&gm_beta_family, AT_ZERO, 0, 1, 1},
+    {&gm_beta_family, AT_ONE, 1, 0, 1},           {&gm_dirichlet_family, AT_ZERO, 0, 0, 1},
+};
+
+/* From these powers up, a draw comes that near with a chance under 1e-12 or so. */
+static const double safe_power[] = {[AT_ZERO] = 0.1, [AT_ONE] = 1, [AT_INFINITY] = 0.1};
+
+/* `power` is NaN in a branch of the law that has none. */
+struct power {
+    const struct gm_expr *power, *other; /* both NULL if it never has */
+};
+
+static struct power if_between(struct gm_ir *ir, double lo, const struct gm_expr *x, double hi,
+                               struct power power)
+{
+    const struct gm_ends ends = {gm_real(ir, lo), gm_real(ir, hi)};
+    if (power.power)
+        power.power = gm_select(ir, gm_ends_have(ir, ends, x), power.power, gm_real(ir, NAN));
+    return power.power && power.power->op == GM_CONSTANT && power.power->may_fail
+               ? (struct power){0}
+               : power;
+}
+
+static struct power family_power(struct gm_ir *ir, const struct gm_law *law, enum end end,
+                                 const struct gm_expr *position)
+{
+    for (size_t i = 0; i < GM_COUNT(powers); i++) {
+        if (powers[i].family != law->dist->family || powers[i].end != end)
+            continue;
+        const struct gm_expr *param = law->params[powers[i].param];
+        if (param->lo * powers[i].factor >= safe_power[end])
+            break;
+        if (law->rank)
+            return (struct power){gm_substitute(ir, param->args[0], param->loop, &position),
+                                  gm_real(ir, 1)};
+        return (struct power){gm_mul(ir, param, gm_real(ir, powers[i].factor)),
+                              law->params[powers[i].other]};
+    }
+    return (struct power){0};
+}
+
+static struct power either_power(struct gm_ir *ir, const struct gm_expr *condition, struct power a,
+                                 struct power b)
+{
+    const struct gm_expr *none = gm_real(ir, NAN);
+    if (!a.power && !b.power)
+        return a;
+    return (struct power){
+        gm_select(ir, condition, a.power ? a.power : none, b.power ? b.power : none),
+        a.power && b.power ? gm_select(ir, condition, a.other, b.other)
+        : a.power          ? a.other
+                           : b.other};
+}
+
+/* `position` is that of the element, if the law is of a vector. */
+static struct power power_of(struct gm_ir *ir, const struct gm_law *law, enum end end,
+                             const struct gm_expr *position)
+{
+    if (law->kind == GM_LAW_FAMILY)
+        return family_power(ir, law, end, position);
+    if (law->kind == GM_LAW_DENSITY)
+        return (struct power){0};
+    const struct power power = power_of(ir, law->inner, end, position);
+    if (law->kind == GM_LAW_CHOICE)
+        return either_power(ir, law->condition, power, power_of(ir, law->other, end, position));
+    if (law->kind == GM_LAW_TRUNCATED) {
+        /* The range must hold all that is near the end. */
+        const double lo[] = {
+            [AT_ZERO] = 0, [AT_ONE] = 1 - GM_NEAR_ONE, [AT_INFINITY] = 1 / GM_NEAR_ZERO};
+        const double hi[] = {[AT_ZERO] = GM_NEAR_ZERO, [AT_ONE] = 1, [AT_INFINITY] = INFINITY};
+        return if_between(ir, -INFINITY, law->lo, lo[end],
+                          if_between(ir, hi[end], law->hi, INFINITY, power));
+    }
+    /* 1 - x changes the ends over, and a scale leaves 0 and infinity where they are. */
+    if (gm_equals(law->shift, 1) && gm_equals(law->scale, -1) && end == AT_ONE)
+        return power_of(ir, law->inner, AT_ZERO, position);
+    return end != AT_ONE && gm_equals(law->shift, 0)
+               ? if_between(ir, 0x1p-100, law->scale, 0x1p100, power)
+               : (struct power){0};
+}
+
+static bool has_dirichlet_near_one(const struct gm_law *law)
+{
+    if (law->kind == GM_LAW_CHOICE)
+        return has_dirichlet_near_one(law->inner) || has_dirichlet_near_one(law->other);
+    return law->dist->family == &gm_dirichlet_family && law->dimension > 1 &&
+           law->params[0]->lo * (double)(law->dimension - 1) < safe_power[AT_ONE];
+}
+
+bool gm_law_reaches_edge(struct gm_ir *ir, const struct gm_law *law, enum gm_edge edge)
+{
+    if (law->is_int || law->kind == GM_LAW_DENSITY)
+        return false;
+    if (law->rank && edge == GM_LOG_OF_COMPLEMENT)
+        return has_dirichlet_near_one(law);
+    const struct gm_expr *any =
+        gm_index_value(ir, gm_index_new(ir, "k", 1, (double)law->dimension));
+    law = gm_law_merged(ir, law);
+    if (edge == GM_LOG_OF_COMPLEMENT)
+        return power_of(ir, law, AT_ONE, any).power;
+    return power_of(ir, law, AT_ZERO, any).power || power_of(ir, law, AT_INFINITY, any).power;
+}
+
+/* These two are functions, and not arithmetic, since then they cost nothing where not needed. */
+
+/* From the value, the power and the other parameter. */
+static double draw_true_log(const struct gm_function *self, const struct gm_lane *lane,
+                            const double *args)
+{
+    (void)self;
+    const bool is_near_one = args[0] > 0.5 && args[0] < 2;
+    if (is_near_one ? args[2] > 0x1p30 : fabs(log2(args[2])) > 700)
+        return NAN;
+    const double beyond = fmin(gm_draw_unit_exponential(lane->stream) / args[1], 1e300);
+    return (args[0] < 2 ? 1 : -1) * (log(is_near_one ? GM_NEAR_ONE : GM_NEAR_ZERO) - beyond);
+}
+
+/* From the true log, and the edge. */
+static double nearest_value(const struct gm_function *self, const struct gm_lane *lane,
+                            const double *args)
+{
+    (void)self;
+    (void)lane;
+    return args[1] == GM_LOG_OF_COMPLEMENT
+               ? fmin(-expm1(args[0]), GM_BELOW_ONE)
+               : gm_range_clamp((struct gm_range){DBL_MIN, DBL_MAX}, exp(args[0]));
+}
+
+static const struct gm_function draw_function = {
+    .name = "true log", .is_random = true, .apply = draw_true_log};
+static const struct gm_function value_function = {.name = "value of a true log",
+                                                  .apply = nearest_value};
+
+const struct gm_expr *gm_draw_true_log(struct gm_ir *ir, const struct gm_update *update,
+                                       const struct gm_loop *loop, enum gm_edge edge)
+{
+    static const struct gm_range near[] = {[AT_ZERO] = {0, GM_NEAR_ZERO},
+                                           [AT_ONE] = {1 - GM_NEAR_ONE, 1},
+                                           [AT_INFINITY] = {1 / GM_NEAR_ZERO, INFINITY}};
+    const struct gm_law *law = gm_law_merged(ir, update->law);
+    const struct gm_loop each = gm_loop_join(loop, &update->target.slice);
+    const struct gm_expr *result = NULL;
+    for (enum end end = AT_ZERO; end <= AT_INFINITY; end++) {
+        const struct power power =
+            power_of(ir, law, end, gm_loop_position(ir, &update->target.slice));
+        if ((end == AT_ONE) != (edge == GM_LOG_OF_COMPLEMENT) || !power.power)
+            continue;
+        const struct gm_expr *args[] = {gm_ticket(ir, &each),
+                                        gm_within(ir, update->value, near[end].lo, near[end].hi),
+                                        power.power, power.other};
+        const struct gm_expr *drawn = gm_apply(ir, &draw_function, GM_COUNT(args), args);
+        result = result ? gm_else(ir, result, drawn) : drawn;
+    }
+    /* As a row, it is drawn once for all the updates that go through the slice. */
+    const struct gm_loop *slice = &update->target.slice, fresh = gm_loop_copy(ir, slice);
+    return slice->count ? gm_pick(ir, gm_rename_bound(ir, gm_table(ir, slice, result), &fresh),
+                                  gm_loop_position(ir, slice))
+                        : result;
+}
+
+const struct gm_expr *gm_value_of_true_log(struct gm_ir *ir, const struct gm_expr *true_log,
+                                           enum gm_edge edge, const struct gm_expr *value)
+{
+    const struct gm_expr *args[] = {true_log, gm_int(ir, edge)};
+    return gm_else(ir, gm_apply(ir, &value_function, GM_COUNT(args), args), value);
+}

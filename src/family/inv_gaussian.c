@@ -1,0 +1,72 @@
+/* inv_gaussian(mean, shape). */
+#include "family/special.h"
+#include "family/ziggurat.h"
+
+#include <math.h>
+
+/* Michael, Schucany and Haas (1976), with the smaller root in a form that does not cancel. */
+double gm_draw_inv_gaussian(struct gm_stream *stream, double inverse_mean, double shape)
+{
+    const double z = gm_stream_normal(stream), w = z * z / (2 * shape);
+    const double inverse_root = inverse_mean + w + sqrt(w) * sqrt(w + 2 * inverse_mean);
+    return gm_stream_uniform(stream) * (inverse_root + inverse_mean) <= inverse_root
+               ? 1 / inverse_root
+               : inverse_root / inverse_mean / inverse_mean;
+}
+
+static double draw(struct gm_stream *stream, const double *params)
+{
+    return gm_draw_inv_gaussian(stream, 1 / params[0], params[1]);
+}
+
+/* (x + shift) sqrt(shape / x) / mean. */
+static long double score(const double *params, long double x, double shift)
+{
+    return (x + shift) / params[0] * sqrtl(params[1] / x);
+}
+
+static double log_density(const double *params, double x)
+{
+    if (x == 0)
+        return -INFINITY;
+    const long double z = score(params, x, -params[0]);
+    return log(params[1]) / 2 - 1.5 * log(x) - (double)(z * z / 2) - GM_LOG_SQRT_2PI;
+}
+
+/* With scores a and b, the lower tail is Φ(a) + exp(2 shape / mean) Φ(-b). So a tail is φ(a) times
+ * the sum or the difference of two of Mills's ratios, of which this is the log. It is of the lower
+ * tail where a <= -1. */
+static double log_tail_factor(const double *params, long double x)
+{
+    const long double a = score(params, x, -params[0]);
+    return a > -1 ? gm_log_mills_drop(a, 2 * sqrtl(params[1] / x))
+                  : gm_log_add_exp(gm_log_mills_ratio(-a),
+                                   gm_log_mills_ratio(score(params, x, params[0])));
+}
+
+static struct gm_tails tails(const double *params, double x)
+{
+    const long double a = score(params, x, -params[0]);
+    const double outer = log_tail_factor(params, x) - (double)(a * a / 2) - GM_LOG_SQRT_2PI;
+    return a > -1 ? gm_tails_from_upper(outer) : gm_tails_from_lower(outer);
+}
+
+long double gm_leap_inv_gaussian(struct gm_leap leap, long double mean, long double shape)
+{
+    const long double gap = (leap.from - mean) * (leap.from + mean) + leap.from * leap.by;
+    return -shape / 2 * (leap.by / leap.to) * (gap / leap.from / mean / mean);
+}
+
+static struct gm_far far(const double *params, struct gm_leap leap)
+{
+    return (struct gm_far){
+        (double)(gm_leap_inv_gaussian(leap, params[0], params[1]) - 1.5 * gm_leap_log(leap)),
+        log_tail_factor(params, leap.to) + (double)logl(leap.to * sqrtl(leap.to / params[1]))};
+}
+
+const struct gm_family gm_inv_gaussian_family = {.support = gm_half_line,
+                                                 .is_open = true,
+                                                 .draw = draw,
+                                                 .log_density = log_density,
+                                                 .tails = tails,
+                                                 .far = far};

@@ -1,0 +1,358 @@
+/* The walks over a law: shifts, truncations, choices and densities, down to its families. */
+#include "family/law_parts.h"
+
+#include <float.h>
+#include <math.h>
+
+/* None is divided by the mass that the truncations keep, whose log is LOG_KEPT. */
+enum job { DRAW, LOG_KERNEL, LOG_MASS, LOG_KEPT };
+
+/* `x` is the value of a density, or the start of a slice step. */
+static const struct gm_expr *build(enum job job, struct gm_use use, const struct gm_law *law,
+                                   const struct gm_expr *x);
+
+static bool is_leaf(const struct gm_law *law)
+{
+    return law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY;
+}
+
+static struct gm_ends own_ends(const struct gm_law *law)
+{
+    return (struct gm_ends){law->lo, law->hi};
+}
+
+/* The value of the inner law that an affine one makes into `x`. */
+static const struct gm_expr *unmoved(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *shift = gm_within(ir, use->law->shift, -DBL_MAX, DBL_MAX);
+    const struct gm_expr *scale = gm_within(ir, gm_checked_scale(use), -DBL_MAX, DBL_MAX);
+    return gm_equals(scale, 1) ? gm_sub(ir, x, shift) : gm_div(ir, gm_sub(ir, x, shift), scale);
+}
+
+static struct gm_use inside_affine(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    struct gm_use inner = *use;
+    if (!gm_is_bounded(use->ends))
+        return inner;
+    const struct gm_expr *lo = unmoved(use, use->ends.lo), *hi = unmoved(use, use->ends.hi);
+    inner.ends = gm_ends_scaled(ir, lo, hi, use->law->scale);
+    return inner;
+}
+
+static const struct gm_expr *draw_affine(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_law *law = use->law;
+    if (gm_is_bounded(use->ends) && gm_has_window(law))
+        return gm_window_expr(use, (struct gm_question){0});
+    const struct gm_expr *inner = build(DRAW, inside_affine(use), law->inner, NULL);
+    const struct gm_expr *scaled = gm_mul(ir, inner, gm_checked_scale(use));
+    /* A draw that was moved off 0 stays off it. */
+    if (inner->lo > 0 && scaled->lo == 0)
+        scaled = gm_clamp(ir, scaled, DBL_MIN, INFINITY);
+    const struct gm_expr *moved = gm_add(ir, law->shift, scaled);
+    return law->is_int ? moved : gm_ends_clamp(ir, use->ends, moved);
+}
+
+static const struct gm_expr *build_affine(enum job job, const struct gm_use *use,
+                                          const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_law *law = use->law;
+    if (job == DRAW)
+        return draw_affine(use);
+    if (job != LOG_KERNEL)
+        return build(job, inside_affine(use), law->inner, NULL);
+    const struct gm_expr *inner = build(job, *use, law->inner, unmoved(use, x));
+    if (law->is_int || gm_equals(law->scale, 1))
+        return inner;
+    const struct gm_expr *stretch = gm_unary(ir, GM_LOG, gm_unary(ir, GM_ABS, law->scale));
+    return gm_sub(ir, inner,
+                  gm_select(ir, gm_law_is_point(ir, law->inner), gm_real(ir, 0), stretch));
+}
+
+static const struct gm_expr *build_truncated(enum job job, const struct gm_use *use,
+                                             const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_law *law = use->law;
+    struct gm_use inner = *use;
+    if (job == LOG_KERNEL)
+        return gm_only_if(ir, gm_ends_have(ir, own_ends(law), x), build(job, inner, law->inner, x));
+    inner.ends = gm_ends_meet(ir, use->ends, own_ends(law));
+    return build(job, inner, law->inner, x);
+}
+
+static const struct gm_expr *build_choice(enum job job, const struct gm_use *use,
+                                          const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_law *law = use->law;
+    const struct gm_expr *a = build(job, gm_use_if(use, law->condition), law->inner, x);
+    const struct gm_expr *b = build(job, gm_use_if(use, gm_not(ir, law->condition)), law->other, x);
+    if (!gm_is_row(a))
+        return gm_select(ir, law->condition, a, b);
+    const struct gm_loop elements = gm_loop_of(gm_index_new(ir, "i", 1, (double)a->size));
+    const struct gm_expr *position = gm_loop_position(ir, &elements);
+    return gm_table(
+        ir, &elements,
+        gm_select(ir, law->condition, gm_pick(ir, a, position), gm_pick(ir, b, position)));
+}
+
+/* A log density as the sum of the terms that hold its candidate, and of those that do not. */
+struct terms {
+    const struct gm_expr *varying, *constant; /* either may be NULL */
+};
+
+static const struct gm_expr *plus_or_minus(struct gm_ir *ir, enum gm_op op, const struct gm_expr *a,
+                                           const struct gm_expr *b)
+{
+    if (!b)
+        return a;
+    return a ? gm_binary(ir, op, a, b) : op == GM_ADD ? b : gm_negate(ir, b);
+}
+
+static struct terms split_terms(struct gm_ir *ir, const struct gm_expr *e,
+                                const struct gm_index *candidate, int *visits_left)
+{
+    if (!gm_uses_index(e, candidate))
+        return (struct terms){NULL, e};
+    const struct terms whole = {e, NULL};
+    const struct gm_expr *const *args = e->args;
+    if (--*visits_left < 0 || e->is_int)
+        return whole;
+    if (e->op == GM_ADD || e->op == GM_SUB) {
+        const struct terms a = split_terms(ir, args[0], candidate, visits_left);
+        const struct terms b = split_terms(ir, args[1], candidate, visits_left);
+        return a.constant || b.constant
+                   ? (struct terms){plus_or_minus(ir, e->op, a.varying, b.varying),
+                                    plus_or_minus(ir, e->op, a.constant, b.constant)}
+                   : whole;
+    }
+    /* These are linear in one argument, if the candidate is in no other. */
+    const int linear = e->op == GM_MUL && gm_uses_index(args[1], candidate);
+    if (e->op != GM_MUL && e->op != GM_DIV && e->op != GM_SUM)
+        return whole;
+    const struct gm_expr *varying[3], *constant[3];
+    for (int i = 0; i < e->arg_count; i++) {
+        if (i != linear && gm_uses_index(args[i], candidate))
+            return whole;
+        varying[i] = constant[i] = args[i];
+    }
+    const struct terms inner = split_terms(ir, args[linear], candidate, visits_left);
+    varying[linear] = inner.varying;
+    constant[linear] = inner.constant;
+    return inner.constant ? (struct terms){gm_remake(ir, e, varying), gm_remake(ir, e, constant)}
+                          : whole;
+}
+
+/* A huge constant would swallow the terms that matter, so it only stays as a test that it is
+ * finite.
+ */
+static const struct gm_expr *without_constant(struct gm_ir *ir, const struct gm_law *law)
+{
+    int visits_left = 1000;
+    const struct terms terms = split_terms(ir, law->log_density, law->candidate, &visits_left);
+    if (!terms.varying || !terms.constant)
+        return law->log_density;
+    const struct gm_expr *is_finite =
+        gm_binary(ir, GM_LT, gm_unary(ir, GM_ABS, terms.constant), gm_real(ir, INFINITY));
+    return gm_add(ir, terms.varying, gm_select(ir, is_finite, gm_real(ir, 0), terms.constant));
+}
+
+static const struct gm_expr *build_density(enum job job, const struct gm_use *use,
+                                           const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_law *law = use->law;
+    const struct gm_index *candidate = law->candidate;
+    if (job != DRAW) {
+        const struct gm_expr *inside = gm_within(ir, x, candidate->first, candidate->last);
+        return gm_only_if(
+            ir, gm_both(ir, gm_lies_in(ir, x, candidate), gm_ends_have(ir, own_ends(law), x)),
+            gm_substitute_index(ir, law->log_density, candidate, inside));
+    }
+    const struct gm_ends ends = gm_ends_meet(ir, use->ends, own_ends(law));
+    if (candidate->is_real)
+        return gm_slice(ir, use->loop, candidate, without_constant(ir, law),
+                        gm_if_taken(use, x ? x : gm_real(ir, NAN)), ends.lo, ends.hi);
+    const struct gm_expr *is_inside = gm_ends_have(ir, ends, gm_index_value(ir, candidate));
+    return gm_choose(ir, GM_CHOOSE_LOG, use->loop, candidate,
+                     gm_only_if(ir, is_inside, without_constant(ir, law)));
+}
+
+static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,
+                                        const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    if (job == LOG_KEPT && is_leaf(use->law) &&
+        !(gm_is_bounded(use->ends) && gm_law_is_normalised(use->law)))
+        return gm_real(ir, 0);
+    if (job == LOG_KERNEL && use->law->is_int && use->law->rank == 0 && !x->is_int) {
+        const struct gm_expr *whole =
+            gm_unary(ir, GM_FLOOR, gm_clamp(ir, x, -GM_MAX_INT, GM_MAX_INT));
+        return gm_only_if(ir, gm_binary(ir, GM_EQ, whole, x), build_kind(job, use, whole));
+    }
+    switch (use->law->kind) {
+    case GM_LAW_AFFINE:
+        return build_affine(job, use, x);
+    case GM_LAW_TRUNCATED:
+        return build_truncated(job, use, x);
+    case GM_LAW_CHOICE:
+        return build_choice(job, use, x);
+    case GM_LAW_DENSITY:
+        return build_density(job, use, x);
+    default:
+        if (job == LOG_KERNEL)
+            return gm_family_log_density_expr(use, x);
+        return job == DRAW ? gm_family_draw_expr(use) : gm_family_log_mass_expr(use);
+    }
+}
+
+static const struct gm_expr *build(enum job job, struct gm_use use, const struct gm_law *law,
+                                   const struct gm_expr *x)
+{
+    const struct gm_span outer = use.ir->here;
+    if (law->span.source)
+        use.ir->here = law->span;
+    use.law = law;
+    const struct gm_expr *result = build_kind(job, &use, x);
+    use.ir->here = outer;
+    return result;
+}
+
+static struct gm_use whole_use(struct gm_ir *ir, const struct gm_loop *loop)
+{
+    return (struct gm_use){
+        .ir = ir, .loop = loop, .taken = gm_int(ir, 1), .ends = gm_ends_of(ir, NULL, NULL)};
+}
+
+/* Where the log of the mass kept is below this, the range may be so narrow or so far out that its
+ * ends, or the difference of two logs, would lose digits. */
+static const double little_mass = -16;
+
+/* `log_weight` is the answer to `question` before it is divided by the mass kept. */
+static const struct gm_expr *normalised(struct gm_ir *ir, const struct gm_law *law,
+                                        const struct gm_expr *log_weight,
+                                        struct gm_question question)
+{
+    struct gm_use use = whole_use(ir, NULL);
+    use.law = gm_law_merged(ir, law);
+    const struct gm_expr *kept = build(LOG_KEPT, use, use.law, NULL);
+    const struct gm_expr *plain =
+        gm_sub(ir, log_weight,
+               gm_require(ir, gm_binary(ir, GM_LT, gm_real(ir, -INFINITY), kept), kept,
+                          "the distribution has no probability between the bounds of within"));
+    if (gm_equals(kept, 0) || !gm_has_window(use.law) || !gm_law_is_normalised(use.law))
+        return plain;
+    use.taken = gm_binary(ir, GM_LT, kept, gm_real(ir, little_mass));
+    return gm_select(ir, use.taken, gm_window_expr(&use, question), plain);
+}
+
+const struct gm_expr *gm_law_draw(struct gm_ir *ir, const struct gm_law *law,
+                                  const struct gm_loop *loop, const struct gm_expr *current)
+{
+    return build(DRAW, whole_use(ir, loop), gm_law_merged(ir, law), current);
+}
+
+struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
+                               const struct gm_loop *loop, const struct gm_place *target)
+{
+    const struct gm_expr *value =
+        gm_law_draw(ir, law, loop, gm_law_has_slice(law) ? gm_place_load(ir, target) : NULL);
+    if (gm_is_row(value))
+        value = gm_pick(ir, value, gm_loop_position(ir, &target->slice));
+    return (struct gm_update){.target = *target, .value = value, .law = law, .span = law->span};
+}
+
+const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *law,
+                                         const struct gm_expr *value)
+{
+    return normalised(ir, law, gm_law_log_kernel(ir, law, value), (struct gm_question){1, {value}});
+}
+
+const struct gm_expr *gm_law_log_kernel(struct gm_ir *ir, const struct gm_law *law,
+                                        const struct gm_expr *value)
+{
+    return build(LOG_KERNEL, whole_use(ir, NULL), gm_law_merged(ir, law), value);
+}
+
+const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law,
+                                      const struct gm_expr *lo, const struct gm_expr *hi)
+{
+    struct gm_use use = whole_use(ir, NULL);
+    use.ends = gm_ends_of(ir, lo, hi);
+    return normalised(ir, law, build(LOG_MASS, use, gm_law_merged(ir, law), NULL),
+                      (struct gm_question){2, {use.ends.lo, use.ends.hi}});
+}
+
+bool gm_law_is_normalised(const struct gm_law *law)
+{
+    if (is_leaf(law))
+        return law->kind == GM_LAW_FAMILY && gm_dist_is_normalised(law->dist);
+    return gm_law_is_normalised(law->inner) && (!law->other || gm_law_is_normalised(law->other));
+}
+
+const struct gm_expr *gm_law_is_point(struct gm_ir *ir, const struct gm_law *law)
+{
+    if (is_leaf(law))
+        return gm_int(ir, law->kind == GM_LAW_FAMILY && law->dist->family == &gm_point_family);
+    const struct gm_expr *inner = gm_law_is_point(ir, law->inner);
+    if (law->kind != GM_LAW_CHOICE)
+        return inner;
+    const struct gm_expr *other = gm_law_is_point(ir, law->other);
+    if (inner->op == GM_CONSTANT && gm_equals(other, inner->value))
+        return inner;
+    return gm_select(ir, law->condition, inner, other);
+}
+
+bool gm_law_has_slice(const struct gm_law *law)
+{
+    if (law->kind == GM_LAW_DENSITY)
+        return law->candidate->is_real;
+    return (law->inner && gm_law_has_slice(law->inner)) ||
+           (law->other && gm_law_has_slice(law->other));
+}
+
+/* Where a law keeps its own expressions. Some are NULL. */
+struct slots {
+    const struct gm_expr **at[GM_MAX_PARAMS + 6];
+};
+
+static struct slots slots_of(struct gm_law *law)
+{
+    struct slots slots = {
+        {&law->condition, &law->shift, &law->scale, &law->lo, &law->hi, &law->log_density}};
+    for (size_t i = 0; i < GM_MAX_PARAMS; i++)
+        slots.at[GM_COUNT(slots.at) - GM_MAX_PARAMS + i] = &law->params[i];
+    return slots;
+}
+
+void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *exprs)
+{
+    struct gm_law copy = *law;
+    const struct slots slots = slots_of(&copy);
+    for (size_t i = 0; i < GM_COUNT(slots.at); i++)
+        if (*slots.at[i])
+            GM_PUSH(ir->arena, exprs, *slots.at[i]);
+    if (law->inner)
+        gm_law_exprs(ir, law->inner, exprs);
+    if (law->other)
+        gm_law_exprs(ir, law->other, exprs);
+}
+
+const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct gm_law *law)
+{
+    struct gm_law *copy = GM_COPY(rewriter->ir->arena, struct gm_law, law, 1);
+    const struct slots slots = slots_of(copy);
+    for (size_t i = 0; i < GM_COUNT(slots.at); i++)
+        if (*slots.at[i])
+            *slots.at[i] = gm_rewrite(rewriter, *slots.at[i]);
+    if (law->inner)
+        copy->inner = gm_law_rewrite(rewriter, law->inner);
+    if (law->other)
+        copy->other = gm_law_rewrite(rewriter, law->other);
+    return copy;
+}

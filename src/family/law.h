@@ -1,0 +1,84 @@
+/* A distribution as a model writes it, and its draws and densities as expressions. */
+#ifndef GM_FAMILY_LAW_H
+#define GM_FAMILY_LAW_H
+
+#include "family/dist.h"
+#include "ir/exactness.h"
+#include "ir/rewrite.h"
+
+enum gm_law_kind {
+    GM_LAW_FAMILY,    /* `dist` with `params` */
+    GM_LAW_AFFINE,    /* shift + scale * inner */
+    GM_LAW_TRUNCATED, /* inner within(lo, hi) */
+    GM_LAW_CHOICE,    /* if condition then inner else other */
+    GM_LAW_DENSITY,   /* exp(log_density) between lo and hi, up to a constant */
+};
+
+struct gm_law {
+    enum gm_law_kind kind;
+    struct gm_span span;
+    bool is_int;
+    int rank;         /* of the value */
+    size_t dimension; /* each extent of the value and of the array parameters */
+
+    const struct gm_dist *dist;
+    /* As written, before any conversion. An array is a GM_TABLE, with an index from 1 for each of
+     * its dimensions. */
+    const struct gm_expr *params[GM_MAX_PARAMS];
+    struct gm_span param_spans[GM_MAX_PARAMS];
+
+    const struct gm_law *inner, *other;
+    /* A NULL shift is 0, a NULL scale 1, and a NULL end infinite. */
+    const struct gm_expr *shift, *scale, *lo, *hi, *condition;
+
+    /* `log_density` is of `candidate`, which for an int runs over the bounds of the target. */
+    const struct gm_index *candidate;
+    const struct gm_expr *log_density;
+};
+
+/* A parameter as a model writes it, marked as exact if it may lie on an edge of its range. */
+const struct gm_expr *gm_written_param(struct gm_ir *ir, const struct gm_dist *dist, int param,
+                                       const struct gm_expr *e);
+/* The same for a value at which a density or a probability of `law` is wanted. */
+const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *law,
+                                       const struct gm_expr *e);
+
+/* In what follows, a vector or a matrix is a row, and an invalid parameter gives NaN. */
+
+/* A draw for each point of `loop`. A slice step starts from `current`, which may be NULL for a law
+ * that has none. */
+const struct gm_expr *gm_law_draw(struct gm_ir *ir, const struct gm_law *law,
+                                  const struct gm_loop *loop, const struct gm_expr *current);
+
+/* The update that draws `target`, at each point of `loop`. Its `left_out` is empty. */
+struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
+                               const struct gm_loop *loop, const struct gm_place *target);
+
+/* The log density at `value`, or -inf outside the support. It is normalised, truncation included,
+ * unless gm_law_is_normalised() says otherwise. A point has 0 at its value, for a real within 1e-9
+ * of its size. */
+const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *law,
+                                         const struct gm_expr *value);
+/* The same without the mass of a truncation. */
+const struct gm_expr *gm_law_log_kernel(struct gm_ir *ir, const struct gm_law *law,
+                                        const struct gm_expr *value);
+/* False if any branch is a density or a polya_gamma. */
+bool gm_law_is_normalised(const struct gm_law *law);
+
+/* log P(lo <= X <= hi), for a normalised scalar law. */
+const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law,
+                                      const struct gm_expr *lo, const struct gm_expr *hi);
+
+/* 1 where the branch taken is a point, else 0. */
+const struct gm_expr *gm_law_is_point(struct gm_ir *ir, const struct gm_law *law);
+
+/* Whether a draw, in any branch, depends on the target's old value. */
+bool gm_law_has_slice(const struct gm_law *law);
+
+/* Appends every expression in the law. A density's has its candidate free. */
+void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *exprs);
+
+/* The law with each of its expressions rewritten. */
+const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct gm_law *law);
+
+#endif

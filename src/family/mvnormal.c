@@ -1,0 +1,108 @@
+/* mvnormal by its mean and covariance, its mean and precision, or its information and precision.
+ * L is the Cholesky factor of the matrix. */
+#include "family/special.h"
+#include "family/ziggurat.h"
+#include "linalg/dense.h"
+
+#include <gsl/gsl_cblas.h>
+#include <string.h>
+
+/* x becomes L x, or with CblasTrans L' x. */
+static void multiply(const struct gm_array_params *args, enum CBLAS_TRANSPOSE side, double *x)
+{
+    const int n = (int)args->n;
+    cblas_dtrmv(CblasRowMajor, CblasLower, side, CblasNonUnit, n, args->params[1], n, x, 1);
+}
+
+/* The inverse of multiply(). */
+static void divide(const struct gm_array_params *args, enum CBLAS_TRANSPOSE side, double *x)
+{
+    (side == CblasTrans ? gm_divide_upper : gm_divide_lower)(args->n, args->params[1], x);
+}
+
+static void add(const struct gm_array_params *args, double sign, const double *term, double *x)
+{
+    for (size_t i = 0; i < args->n; i++)
+        x[i] += sign * term[i];
+}
+
+static double *copy(const struct gm_array_params *args, const double *from, double *to)
+{
+    return memcpy(to, from, args->n * sizeof *to);
+}
+
+static double *draw_standard(struct gm_stream *stream, const struct gm_array_params *args,
+                             double *z)
+{
+    const double *edges = gm_ziggurat_edges();
+    for (size_t i = 0; i < args->n; i++)
+        z[i] = gm_ziggurat_normal(stream, edges);
+    return z;
+}
+
+/* The log density of a value that a map of determinant det(L)^power makes the standard `z`. */
+static double log_density_of(const struct gm_array_params *args, const double *z, double power)
+{
+    return power * gm_factor_log_det(args->n, args->params[1]) -
+           cblas_ddot((int)args->n, z, 1, z, 1) / 2 - (double)args->n * GM_LOG_SQRT_2PI;
+}
+
+static double *centred(const struct gm_array_params *args, const double *value)
+{
+    add(args, -1, args->params[0], copy(args, value, args->work));
+    return args->work;
+}
+
+static void cov_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
+{
+    multiply(args, CblasNoTrans, draw_standard(stream, args, value));
+    add(args, 1, args->params[0], value);
+}
+
+static double cov_log_density(const struct gm_array_params *args, const double *value)
+{
+    divide(args, CblasNoTrans, centred(args, value));
+    return log_density_of(args, args->work, -1);
+}
+
+const struct gm_family gm_mvnormal_cov_family = {.draw_array = cov_draw,
+                                                 .log_density_array = cov_log_density};
+
+static void prec_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
+{
+    divide(args, CblasTrans, draw_standard(stream, args, value));
+    add(args, 1, args->params[0], value);
+}
+
+static double prec_log_density(const struct gm_array_params *args, const double *value)
+{
+    multiply(args, CblasTrans, centred(args, value));
+    return log_density_of(args, args->work, 1);
+}
+
+const struct gm_family gm_mvnormal_prec_family = {.draw_array = prec_draw,
+                                                  .log_density_array = prec_log_density};
+
+/* L' times the mean. */
+static const double *scaled_mean(const struct gm_array_params *args)
+{
+    double *mean = copy(args, args->params[0], args->work + args->n);
+    divide(args, CblasNoTrans, mean);
+    return mean;
+}
+
+static void info_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
+{
+    add(args, 1, scaled_mean(args), draw_standard(stream, args, value));
+    divide(args, CblasTrans, value);
+}
+
+static double info_log_density(const struct gm_array_params *args, const double *value)
+{
+    multiply(args, CblasTrans, copy(args, value, args->work));
+    add(args, -1, scaled_mean(args), args->work);
+    return log_density_of(args, args->work, 1);
+}
+
+const struct gm_family gm_mvnormal_info_family = {.draw_array = info_draw,
+                                                  .log_density_array = info_log_density};

@@ -1,0 +1,110 @@
+/* student_t(df, location, scale), and cauchy(location, scale), which has one degree of freedom. */
+#include "family/special.h"
+#include "family/ziggurat.h"
+
+#include <float.h>
+#include <math.h>
+
+static double student_t_draw(struct gm_stream *stream, const double *params)
+{
+    const double half = params[0] / 2;
+    const double spread = exp((log(half) - gm_draw_log_gamma(stream, half)) / 2);
+    return params[1] + params[2] * spread * gm_stream_normal(stream);
+}
+
+/* t^2 / df. It is a long double so that it cannot overflow. */
+static long double square_of(const double *params, long double x)
+{
+    const long double t = (x - params[1]) / params[2];
+    return t * t / params[0];
+}
+
+static double log1p_of(long double x)
+{
+    return x < DBL_MAX ? log1p((double)x) : (double)logl(x);
+}
+
+/* From here up, df changes nothing that a double can show, until t^2 comes near it. */
+static const double normal_df = 1e30;
+
+static double half_of(double df)
+{
+    return fmax(df / 2, DBL_TRUE_MIN);
+}
+
+/* The log of the density at the location, for a scale of 1. */
+static double log_peak(double df)
+{
+    return df > normal_df ? -GM_LOG_SQRT_2PI : -gm_lbeta(half_of(df), 0.5) - log(df) / 2;
+}
+
+static double student_t_log_density(const double *params, double x)
+{
+    const double df = params[0];
+    const long double square = square_of(params, x);
+    const long double reach = square < DBL_EPSILON ? square : log1p_of(square);
+    return log_peak(df) - log(params[2]) - (double)((df + 1) / 2 * reach);
+}
+
+static double log_mills(const double *params, long double x)
+{
+    const long double square = square_of(params, x), near = 1 / (1 + square);
+    return (double)logl(fabsl(x - params[1]) / 2) +
+           gm_beta_tail_factor(params[0] / 2, 0.5, near, square * near);
+}
+
+static double log_outer_tail(const double *params, double x)
+{
+    const double df = params[0];
+    const long double square = square_of(params, x), near = 1 / (1 + square);
+    if (df > normal_df && square < DBL_EPSILON)
+        return gm_normal_tails((double)sqrtl(square * df)).upper;
+    if (square > 1e200)
+        return student_t_log_density(params, x) +
+               (double)logl(fabsl((long double)x - params[1]) / df);
+    return gm_beta_tails(half_of(df), 0.5, (double)near, (double)(square * near)).lower - M_LN2;
+}
+
+static struct gm_tails student_t_tails(const double *params, double x)
+{
+    const double outer = log_outer_tail(params, x);
+    return x < params[1] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
+}
+
+static struct gm_far student_t_far(const double *params, struct gm_leap leap)
+{
+    const long double df = params[0], scale = params[2], start = leap.from - params[1];
+    const long double growth =
+        leap.by * (2 * start + leap.by) / (df * scale * scale + start * start);
+    return (struct gm_far){(double)(-(df + 1) / 2 * log1pl(growth)), log_mills(params, leap.to)};
+}
+
+const struct gm_family gm_student_t_family = {.support = gm_whole_line,
+                                              .draw = student_t_draw,
+                                              .log_density = student_t_log_density,
+                                              .tails = student_t_tails,
+                                              .far = student_t_far};
+
+static double cauchy_draw(struct gm_stream *stream, const double *params)
+{
+    return params[0] + params[1] * tan(M_PI * (gm_stream_uniform(stream) - 0.5));
+}
+
+static double cauchy_log_density(const double *params, double x)
+{
+    return -log(params[1]) - log(M_PI) -
+           log1p_of(square_of((double[]){1, params[0], params[1]}, x));
+}
+
+static struct gm_tails cauchy_tails(const double *params, double x)
+{
+    const long double slope = params[1] / fabsl((long double)x - params[0]);
+    const double outer =
+        slope < 1e-20 ? (double)logl(slope / M_PI) : log(atan((double)slope) / M_PI);
+    return x < params[0] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
+}
+
+const struct gm_family gm_cauchy_family = {.support = gm_whole_line,
+                                           .draw = cauchy_draw,
+                                           .log_density = cauchy_log_density,
+                                           .tails = cauchy_tails};

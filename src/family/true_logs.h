@@ -1,0 +1,25 @@
+/* Where a model reads the log of a variable that may be drawn too near an edge (see edges.h), a
+ * hidden variable holds the true log, or 0 where the value itself will do. The same logs serve a
+ * ratio, a power or a comparison of such variables.
+ *
+ * The checks never see these: they take each variable for the double that it holds. */
+#ifndef GM_FAMILY_TRUE_LOGS_H
+#define GM_FAMILY_TRUE_LOGS_H
+
+#include "family/edges.h"
+
+struct gm_true_logs;
+
+/* It lives in the ir's arena. Tell it of every draw before anything else. */
+struct gm_true_logs *gm_true_logs_new(struct gm_ir *ir);
+void gm_true_logs_add_draw(struct gm_true_logs *logs, const struct gm_array *variable,
+                           const struct gm_law *law);
+
+/* `e`, reading true logs wherever they matter. Steps that are made afterwards keep those. */
+const struct gm_expr *gm_read_true_logs(struct gm_true_logs *logs, const struct gm_expr *e);
+
+/* The steps, reading true logs, and with updates that keep all that anything has read so far. They
+ * are as many, with the same loops. */
+const struct gm_steps *gm_with_true_logs(struct gm_true_logs *logs, const struct gm_steps *steps);
+
+#endif

@@ -1,0 +1,398 @@
+/* The mass of a range, and draws from it, for any scalar family. Both work on the log of the tail
+ * that the range lies in. Far out, that log is taken relative to the tail at the nearer end, and
+ * positions are measured from that end, so neither loses digits to the distance. */
+#include "base/number.h"
+#include "family/special.h"
+
+#include <float.h>
+#include <math.h>
+
+/* A range as the difference of two tails on one side. */
+struct slab {
+    const struct gm_family *family;
+    const double *params;
+    bool is_int, is_upper;
+    double outer, inner; /* the logs of the tail with the range, and without it */
+    double anchor;       /* the end whose tail is `outer` */
+
+    /* A position x stands for the family's value `origin + x`, and the window's
+     * `moved_origin + scale * x`. */
+    double origin, moved_origin, scale;
+    struct gm_range range; /* of positions */
+
+    /* If it is far, all logs of tails and densities are less `level`, that of the anchor's tail. */
+    bool is_far;
+    double level, anchor_mills;
+};
+
+static bool is_inside_support(const struct slab *slab, long double value)
+{
+    const struct gm_range support = slab->family->support(slab->params);
+    return support.lo < value && value < support.hi;
+}
+
+static struct gm_tails tails_of_value(const struct slab *slab, double value)
+{
+    const struct gm_range support = slab->family->support(slab->params);
+    if (value >= support.hi)
+        return (struct gm_tails){0, -INFINITY};
+    if (slab->is_int ? value < support.lo : value <= support.lo)
+        return (struct gm_tails){-INFINITY, 0};
+    return slab->family->tails(slab->params, value);
+}
+
+/* The logs of the tail beyond a position, and of the density there. */
+struct height {
+    double tail, density;
+};
+
+static struct height far_height_at(const struct slab *slab, double x)
+{
+    const long double origin = slab->origin;
+    const struct gm_leap leap = {slab->anchor, origin + x, (origin - slab->anchor) + x};
+    if (leap.by == 0)
+        return (struct height){0, -slab->anchor_mills};
+    if (!is_inside_support(slab, leap.to)) {
+        const double edge =
+            isinf(x) ? -INFINITY : slab->family->log_density(slab->params, (double)leap.to);
+        return (struct height){-INFINITY, isfinite(edge) ? edge - slab->level : -INFINITY};
+    }
+    const struct gm_far far = slab->family->far(slab->params, leap);
+    if (far.log_ratio == -INFINITY)
+        return (struct height){-INFINITY, -INFINITY};
+    return (struct height){far.log_ratio + (far.log_mills - slab->anchor_mills),
+                           far.log_ratio - slab->anchor_mills};
+}
+
+static double tail_at(const struct slab *slab, double x)
+{
+    if (slab->is_far)
+        return far_height_at(slab, x).tail;
+    const struct gm_tails tails = tails_of_value(slab, slab->origin + x);
+    return slab->is_upper ? tails.upper : tails.lower;
+}
+
+static double log_density_at(const struct slab *slab, double x)
+{
+    return slab->is_far ? far_height_at(slab, x).density
+                        : slab->family->log_density(slab->params, slab->origin + x);
+}
+
+/* How far the log density at the ends of `piece` is from that in its middle. */
+static double tilt_of(const struct slab *slab, struct gm_range piece)
+{
+    const double middle = piece.lo / 2 + piece.hi / 2;
+    const double level = log_density_at(slab, slab->is_int ? floor(middle) : middle);
+    return fabs(log_density_at(slab, piece.lo) - level) +
+           fabs(log_density_at(slab, piece.hi) - level);
+}
+
+static bool tails_cancel(const struct slab *slab)
+{
+    return slab->outer - slab->inner < 1e-6 * (slab->is_far ? 1000 : fmin(1 - slab->outer, 1000));
+}
+
+/* Whether the density must serve for the tails. */
+static bool is_thin(const struct slab *slab)
+{
+    return tails_cancel(slab) && (!slab->is_int || tilt_of(slab, slab->range) < 0.01);
+}
+
+/* The window's end that the lower or upper end of the range came from. */
+static double moved_end(const struct gm_truncation *of, bool is_lower)
+{
+    return is_lower == (of->window.scale > 0) ? of->window.range.lo : of->window.range.hi;
+}
+
+/* The width of the range, without the rounding of its ends. */
+static double true_width(const struct gm_truncation *of)
+{
+    const struct gm_range support = of->dist->family->support(of->params);
+    if (of->range.lo == support.lo || of->range.hi == support.hi)
+        return of->range.hi - of->range.lo;
+    return (of->window.range.hi - of->window.range.lo) / fabs(of->window.scale);
+}
+
+static void measure_from_anchor(struct slab *slab, const struct gm_truncation *of)
+{
+    const double width = true_width(of);
+    slab->origin = slab->anchor;
+    slab->moved_origin = moved_end(of, slab->is_upper);
+    slab->range = slab->is_upper ? (struct gm_range){0, width} : (struct gm_range){-width, 0};
+}
+
+static struct slab slab_of(const struct gm_truncation *of)
+{
+    const struct gm_range range = of->range;
+    struct slab slab = {.family = of->dist->family,
+                        .params = of->params,
+                        .is_int = of->dist->is_int,
+                        .moved_origin = of->window.shift,
+                        .scale = of->window.scale,
+                        .range = range};
+    const struct gm_tails from = tails_of_value(&slab, range.lo - slab.is_int);
+    const struct gm_tails to = tails_of_value(&slab, range.hi);
+    slab.is_upper = from.upper < to.lower;
+    slab.outer = slab.is_upper ? from.upper : to.lower;
+    slab.inner = slab.is_upper ? to.upper : from.lower;
+    slab.anchor = slab.is_upper ? range.lo : range.hi;
+    if (slab.is_int || !is_inside_support(&slab, slab.anchor))
+        return slab;
+
+    /* Mass that is spread wider than this may come near 0, which only plain values resolve. */
+    const double close = fabs(slab.anchor) / 64;
+    const bool is_narrow = range.hi - range.lo < close;
+    slab.is_far = slab.outer < GM_FAR_TAIL && slab.family->far;
+    if (!slab.is_far) {
+        if (is_narrow && is_thin(&slab))
+            measure_from_anchor(&slab, of);
+        return slab;
+    }
+    slab.level = slab.outer;
+    slab.anchor_mills =
+        slab.family->far(slab.params, (struct gm_leap){slab.anchor, slab.anchor, 0}).log_mills;
+    if (is_narrow || slab.anchor_mills < log(close))
+        measure_from_anchor(&slab, of);
+    slab.outer = 0;
+    slab.inner = tail_at(&slab, slab.is_upper ? slab.range.hi : slab.range.lo);
+    return slab;
+}
+
+static double position_of(const struct slab *slab, double moved)
+{
+    return (double)(((long double)moved - slab->moved_origin) / slab->scale);
+}
+
+/* The double with as many others between it and `lo` as between it and `hi`. */
+static double middle_double(double lo, double hi)
+{
+    if (lo < 0 && hi > 0)
+        return 0;
+    const uint64_t sum =
+        (union gm_bits){.value = fabs(lo)}.bits + (union gm_bits){.value = fabs(hi)}.bits;
+    return copysign((union gm_bits){.bits = sum / 2}.value, lo + hi);
+}
+
+/* A thin range is cut into pieces on which the density is all but level. Mostly there is one, but a
+ * density near 1 / x may have next to no mass across many powers of ten. */
+struct pieces {
+    double log_mass;
+    struct gm_stream *stream; /* if there is one, a piece is chosen in proportion to its mass */
+    struct gm_range chosen;
+};
+
+static const double most_tilt = 0.1;
+
+/* The mean of the two ends for an int, and Gauss's rule of three points for a real. */
+static double log_mass_of_piece(const struct slab *slab, struct gm_range piece)
+{
+    const double width = piece.hi - piece.lo + slab->is_int;
+    const double inset = slab->is_int ? 0 : width * (1 - sqrt(0.6)) / 2;
+    const double sides = gm_log_add_exp(log_density_at(slab, piece.lo + inset),
+                                        log_density_at(slab, piece.hi - inset));
+    if (slab->is_int)
+        return sides + log(width) - M_LN2;
+    const double middle = log_density_at(slab, piece.lo + width / 2);
+    return gm_log_add_exp(sides + log(5.0 / 18), middle + log(8.0 / 18)) + log(width);
+}
+
+static void add_pieces(struct pieces *pieces, const struct slab *slab, struct gm_range range)
+{
+    const double cut = middle_double(range.lo, range.hi);
+    if (range.lo < cut && cut < range.hi &&
+        (isinf(range.hi - range.lo) || tilt_of(slab, range) > most_tilt)) {
+        add_pieces(pieces, slab, (struct gm_range){range.lo, cut});
+        add_pieces(pieces, slab, (struct gm_range){cut, range.hi});
+        return;
+    }
+    const double log_mass = log_mass_of_piece(slab, range);
+    pieces->log_mass = gm_log_add_exp(pieces->log_mass, log_mass);
+    if (pieces->stream && gm_draw_unit_exponential(pieces->stream) > pieces->log_mass - log_mass)
+        pieces->chosen = range;
+}
+
+static struct pieces pieces_of(const struct slab *slab, struct gm_stream *stream)
+{
+    struct pieces pieces = {-INFINITY, stream, slab->range};
+    add_pieces(&pieces, slab, slab->range);
+    return pieces;
+}
+
+/* Less the slab's level. */
+static double log_mass_of(const struct slab *slab)
+{
+    if (slab->outer == -INFINITY)
+        return -INFINITY;
+    if (!is_thin(slab))
+        return slab->outer + gm_log1m_exp(slab->inner - slab->outer);
+    return pieces_of(slab, NULL).log_mass;
+}
+
+double gm_truncation_log_mass(const struct gm_truncation *self)
+{
+    const struct slab slab = slab_of(self);
+    return slab.level + log_mass_of(&slab);
+}
+
+/* NaN if there is no mass to divide by. */
+static double log_total_of(const struct slab *slab)
+{
+    const double log_mass = log_mass_of(slab);
+    return isinf(log_mass) ? NAN : log_mass;
+}
+
+double gm_truncation_log_density(const struct gm_truncation *self, double x)
+{
+    const struct slab slab = slab_of(self);
+    return log_density_at(&slab, position_of(&slab, x)) - log_total_of(&slab) -
+           log(fabs(slab.scale));
+}
+
+double gm_truncation_log_share(const struct gm_truncation *self, const struct gm_truncation *part)
+{
+    const struct slab whole = slab_of(self), slab = slab_of(part);
+    const double drop = whole.is_far && slab.is_far
+                            ? tail_at(&whole, position_of(&whole, moved_end(part, slab.is_upper)))
+                            : slab.level - whole.level;
+    const double share = drop + (log_mass_of(&slab) - log_total_of(&whole));
+    return share > 0 ? 0 : share;
+}
+
+static double draw_thin(const struct slab *slab, struct gm_stream *stream)
+{
+    const struct gm_range piece = pieces_of(slab, stream).chosen;
+    const double top = fmax(log_density_at(slab, piece.lo), log_density_at(slab, piece.hi));
+    for (;;) {
+        const double offset = gm_stream_uniform(stream) * (piece.hi - piece.lo + slab->is_int);
+        const double x = piece.lo + (slab->is_int ? floor(offset) : offset);
+        if (!(top + most_tilt - log_density_at(slab, x) > gm_draw_unit_exponential(stream)))
+            return x;
+    }
+}
+
+/* Rises with x, and passes 0 where the tail is `target`. */
+static double miss_of(const struct slab *slab, double tail, double target)
+{
+    return slab->is_upper ? target - tail : tail - target;
+}
+
+/* Strides out from the end that holds the mass, then bisects. */
+static double invert_int(const struct slab *slab, double target)
+{
+    double below = slab->range.lo - 1, above = fmin(slab->range.hi, GM_MAX_INT), stride = 1;
+    while (above - below > 1) {
+        const double step = fmin(stride, floor((above - below) / 2));
+        const double x = slab->is_upper ? below + step : above - step;
+        *(miss_of(slab, tail_at(slab, x), target) < 0 ? &below : &above) = x;
+        stride *= 2;
+    }
+    return above == GM_MAX_INT && above < slab->range.hi ? INFINITY : above;
+}
+
+/* Rounds a root that lies between two neighbouring doubles. */
+static double nearer_of(const struct slab *slab, double target, double below, double above)
+{
+    const double middle = tail_at(slab, below) / 2 + tail_at(slab, above) / 2;
+    return miss_of(slab, middle, target) > 0 ? below : above;
+}
+
+/* Newton's method, with a bisection wherever it does not halve the miss. */
+static double invert_real(const struct slab *slab, double target)
+{
+    double below = fmax(slab->range.lo, -DBL_MAX), above = fmin(slab->range.hi, DBL_MAX);
+    /* A tail that ends at 0 is near a power of x, so the steps are taken in log x. */
+    const bool is_power = !slab->is_upper && below >= 0;
+    double x = slab->is_upper ? below : above, last_miss = INFINITY;
+    const double tolerance =
+        1e-10 * fmin(slab->outer - slab->inner, 1) + 2 * DBL_EPSILON * fabs(target);
+    for (;;) {
+        const double tail = tail_at(slab, x), miss = miss_of(slab, tail, target);
+        *(miss < 0 ? &below : &above) = x;
+        const double step = -miss * exp(tail - log_density_at(slab, x));
+        double next = is_power ? x * exp(step / x) : x + step;
+        const bool is_inside = below < next && next < above;
+        if (isnan(miss))
+            return NAN;
+        if (fabs(miss) <= tolerance)
+            return is_inside ? next : x;
+        if (!is_inside || fabs(miss) > last_miss / 2)
+            next = middle_double(below, above);
+        if (next == below || next == above)
+            return nearer_of(slab, target, below, above);
+        x = next;
+        last_miss = fabs(miss);
+    }
+}
+
+/* A position in the slab. */
+static double draw_position(const struct slab *slab, struct gm_stream *stream)
+{
+    if (!(log_mass_of(slab) > -INFINITY))
+        return NAN;
+    if (is_thin(slab))
+        return draw_thin(slab, stream);
+    const double target =
+        slab->outer + log1p(gm_stream_uniform(stream) * expm1(slab->inner - slab->outer));
+    return slab->is_int ? invert_int(slab, target) : invert_real(slab, target);
+}
+
+static bool is_moved(const struct gm_truncation *self)
+{
+    return self->window.shift != 0 || self->window.scale != 1;
+}
+
+static double moved_value(const struct gm_truncation *self, double value)
+{
+    return self->window.shift +
+           self->window.scale * gm_family_settle(self->dist, self->params, value);
+}
+
+/* The draw that lies `excess` from the lower or upper end of the range. */
+static double moved_excess(const struct gm_truncation *self, bool is_lower, double excess)
+{
+    const double x = moved_end(self, is_lower) + self->window.scale * excess;
+    return is_moved(self) ? x : moved_value(self, x);
+}
+
+/* A plain draw that falls in the range is a right one, and costs far less than any other. */
+static double try_plain_draws(const struct gm_truncation *self, struct gm_stream *stream, int tries)
+{
+    const struct gm_family *family = self->dist->family;
+    const struct gm_range support = family->support(self->params);
+    for (; tries > 0 && self->range.lo < self->range.hi; tries--) {
+        const double x = family->draw(stream, self->params);
+        if (!gm_range_has(self->range, x))
+            continue;
+        /* Half of the reals that round to an end lie outside it. */
+        const bool is_end = x == self->range.lo || x == self->range.hi;
+        if (self->dist->is_int || !is_end || x == support.lo || x == support.hi ||
+            gm_stream_uniform(stream) < 0.5)
+            return x;
+    }
+    return NAN;
+}
+
+static double draw_without_tails(const struct gm_truncation *self, struct gm_stream *stream)
+{
+    const struct gm_leap leap =
+        self->dist->family->draw_leap(stream, self->params, self->range, true_width(self));
+    const bool is_lower = leap.from == self->range.lo;
+    if ((is_lower || leap.from == self->range.hi) && fabsl(leap.by) < leap.from / 2)
+        return moved_excess(self, is_lower, (double)leap.by);
+    return moved_value(self, (double)leap.to);
+}
+
+double gm_truncation_draw(const struct gm_truncation *self, struct gm_stream *stream)
+{
+    const struct gm_family *family = self->dist->family;
+    double x = family->draw_within && !is_moved(self)
+                   ? family->draw_within(stream, self->params, self->range)
+                   : try_plain_draws(self, stream, family->tails ? 6 : 200);
+    if (!isnan(x))
+        return moved_value(self, x);
+    if (!family->tails)
+        return draw_without_tails(self, stream);
+    const struct slab slab = slab_of(self);
+    x = draw_position(&slab, stream);
+    return slab.origin == 0 ? moved_value(self, x) : moved_excess(self, slab.is_upper, x);
+}

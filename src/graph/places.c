@@ -1,0 +1,63 @@
+#include "graph/places.h"
+
+#include "optimise/evaluate.h"
+
+const double *gm_place_numbers(struct gm_ir *ir, const struct gm_place *place,
+                               const struct gm_loop *loop)
+{
+    const struct gm_loop all = gm_loop_join(loop, &place->slice);
+    const struct gm_expr *number = gm_place_element(ir, place);
+    if (number->op == GM_CONSTANT && gm_loop_size(&all) == 1)
+        return &number->value;
+    return gm_evaluate_over(ir, &all, number);
+}
+
+struct gm_place gm_place_at_point(struct gm_ir *ir, const struct gm_place *place,
+                                  const struct gm_loop *loop, size_t point)
+{
+    struct gm_place result = *place;
+    for (int d = 0; d < place->array->rank; d++)
+        result.index[d] = gm_at_point(ir, place->index[d], loop, point);
+    return result;
+}
+
+const struct gm_expr *gm_row_over(struct gm_ir *ir, const struct gm_loop *loop,
+                                  const struct gm_expr *e)
+{
+    return loop->count ? gm_table(ir, loop, e) : e;
+}
+
+const struct gm_expr *gm_place_value(struct gm_ir *ir, const struct gm_place *place)
+{
+    return gm_row_over(ir, &place->slice, gm_place_load(ir, place));
+}
+
+const struct gm_array *gm_candidate_for(struct gm_ir *ir, const struct gm_place *place,
+                                        const struct gm_expr **value)
+{
+    const struct gm_array *like = place->array;
+    const size_t width = gm_loop_size(&place->slice);
+    struct gm_array *candidate = gm_array_new(ir, GM_VARIABLE, like->name, like->is_int, 1, &width);
+    candidate->lo = like->lo;
+    candidate->hi = like->hi;
+    const struct gm_expr *position = gm_loop_position(ir, &place->slice);
+    *value = gm_row_over(ir, &place->slice, gm_load(ir, candidate, &position));
+    return candidate;
+}
+
+struct leaving {
+    struct gm_rewriter rewriter;
+    const struct gm_places *places;
+};
+
+static const struct gm_expr *leave_out(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    return e->has_let ? gm_leave_out(rewriter->ir, e, ((struct leaving *)rewriter)->places) : e;
+}
+
+const struct gm_law *gm_law_leave_out(struct gm_ir *ir, const struct gm_law *law,
+                                      const struct gm_places *places)
+{
+    struct leaving self = {{.ir = ir, .rule = leave_out}, places};
+    return gm_law_rewrite(&self.rewriter, law);
+}

@@ -1,0 +1,170 @@
+#include "ir/matrix_calls.h"
+
+#include "linalg/dense.h"
+
+#include <float.h>
+
+#include <gsl/gsl_linalg.h>
+#include <math.h>
+
+struct matrix_routine {
+    struct gm_routine routine;
+    size_t n;
+};
+
+static size_t rows_of(const struct gm_routine *self)
+{
+    return ((const struct matrix_routine *)self)->n;
+}
+
+static const struct gm_expr *call(struct gm_ir *ir, struct gm_routine routine, size_t n, int count,
+                                  const struct gm_expr *const *args)
+{
+    struct matrix_routine *self = GM_NEW(ir->arena, struct matrix_routine, 1);
+    *self = (struct matrix_routine){routine, n};
+    self->routine.cost = 100 + (double)n * (double)routine.result_size;
+    return gm_call(ir, &self->routine, count, args);
+}
+
+static const char *run_cholesky(const struct gm_routine *self, const struct gm_call *call)
+{
+    return gm_factor_definite(rows_of(self), call->args[0], call->result);
+}
+
+const struct gm_expr *gm_cholesky(struct gm_ir *ir, const struct gm_expr *matrix, size_t n)
+{
+    const struct gm_routine routine = {
+        .name = "cholesky", .result_size = n * n, .run = run_cholesky};
+    return call(ir, routine, n, 1, &matrix);
+}
+
+/* An LU factorisation is a row: the two triangles, then the order of the rows, then the sign of the
+ * determinant, which is 0 for a singular matrix. */
+static size_t sign_position(size_t n)
+{
+    return n * n + n;
+}
+
+struct lu_workspace {
+    struct gm_workspace workspace;
+    gsl_permutation order;
+};
+
+static struct gm_workspace *prepare_lu(const struct gm_routine *self, struct gm_arena *arena,
+                                       size_t lanes)
+{
+    (void)lanes;
+    struct lu_workspace *room = GM_NEW(arena, struct lu_workspace, 1);
+    room->order = (gsl_permutation){rows_of(self), GM_NEW(arena, size_t, rows_of(self))};
+    return &room->workspace;
+}
+
+/* The pivot's sign, or 0 if it is no more than the rounding of the terms that made it. */
+static int pivot_sign(size_t n, const double *lu, size_t k)
+{
+    const double pivot = lu[k * n + k];
+    double terms = 0;
+    for (size_t j = 0; j < k; j++)
+        terms += fabs(lu[k * n + j] * lu[j * n + k]);
+    if (!(fabs(pivot) > (double)n * DBL_EPSILON * terms))
+        return 0;
+    return pivot > 0 ? 1 : -1;
+}
+
+static const char *run_lu(const struct gm_routine *self, const struct gm_call *call)
+{
+    const size_t n = rows_of(self);
+    double *lu = call->result;
+    for (size_t i = 0; i < n * n; i++) {
+        lu[i] = call->args[0][i];
+        if (!isfinite(lu[i]))
+            return gm_not_finite;
+    }
+    gsl_permutation *order = &((struct lu_workspace *)call->workspace)->order;
+    int sign = 1;
+    if (n > 0) {
+        gsl_matrix_view view = gsl_matrix_view_array(lu, n, n);
+        gsl_linalg_LU_decomp(&view.matrix, order, &sign);
+    }
+    for (size_t k = 0; k < n; k++) {
+        lu[n * n + k] = (double)order->data[k];
+        sign *= pivot_sign(n, lu, k);
+    }
+    lu[sign_position(n)] = sign;
+    return NULL;
+}
+
+static const struct gm_expr *factorise(struct gm_ir *ir, const struct gm_expr *matrix, size_t n)
+{
+    const struct gm_routine routine = {.name = "LU factorisation",
+                                       .result_size = sign_position(n) + 1,
+                                       .prepare = prepare_lu,
+                                       .run = run_lu};
+    return call(ir, routine, n, 1, &matrix);
+}
+
+/* A NULL `right` is the identity. */
+static const char *solve(size_t n, const double *lu, size_t columns, const double *right, double *x)
+{
+    if (fabs(lu[sign_position(n)]) != 1)
+        return "the matrix is singular";
+    if (columns == 0)
+        return NULL;
+    for (size_t i = 0; i < n; i++) {
+        const size_t from = (size_t)lu[n * n + i];
+        for (size_t j = 0; j < columns; j++)
+            x[i * columns + j] = right ? right[from * columns + j] : from == j;
+    }
+    gm_divide_by_lu(n, lu, columns, x);
+    return NULL;
+}
+
+static const char *run_solve(const struct gm_routine *self, const struct gm_call *call)
+{
+    const size_t n = rows_of(self);
+    return solve(n, call->args[0], n ? self->result_size / n : 0, call->args[1], call->result);
+}
+
+const struct gm_expr *gm_solve(struct gm_ir *ir, const struct gm_expr *matrix, size_t n,
+                               const struct gm_expr *right)
+{
+    const struct gm_routine routine = {
+        .name = "solve", .result_size = right->size, .run = run_solve};
+    return call(ir, routine, n, 2, (const struct gm_expr *[]){factorise(ir, matrix, n), right});
+}
+
+static const char *run_inverse(const struct gm_routine *self, const struct gm_call *call)
+{
+    const size_t n = rows_of(self);
+    const char *fault = solve(n, call->args[0], n, NULL, call->result);
+    /* Or the inverse of an ill-conditioned covariance would be refused as a precision. */
+    if (!fault && gm_is_symmetric(n, call->args[1], 64 * DBL_EPSILON))
+        gm_mirror_lower(n, call->result);
+    return fault;
+}
+
+const struct gm_expr *gm_inverse(struct gm_ir *ir, const struct gm_expr *matrix, size_t n)
+{
+    const struct gm_routine routine = {.name = "inverse", .result_size = n * n, .run = run_inverse};
+    return call(ir, routine, n, 2, (const struct gm_expr *[]){factorise(ir, matrix, n), matrix});
+}
+
+static const char *run_log_det(const struct gm_routine *self, const struct gm_call *call)
+{
+    const size_t n = rows_of(self);
+    const double *lu = call->args[0], sign = lu[sign_position(n)];
+    call->result[0] = sign == 0 ? -INFINITY : gm_factor_log_det(n, lu);
+    return sign >= 0 ? NULL : "the determinant is negative, so it has no log";
+}
+
+const struct gm_expr *gm_log_det(struct gm_ir *ir, const struct gm_expr *matrix, size_t n)
+{
+    const struct gm_routine routine = {.name = "log_det", .result_size = 1, .run = run_log_det};
+    const struct gm_expr *lu = factorise(ir, matrix, n);
+    return gm_pick(ir, call(ir, routine, n, 1, &lu), gm_int(ir, 1));
+}
+
+const struct gm_expr *gm_matrix_solved(const struct gm_expr *row)
+{
+    return row->op == GM_CALL && row->routine->run == run_solve ? row->args[0]->args[0] : NULL;
+}

@@ -1,0 +1,19 @@
+/* Dense linear algebra, as calls. A matrix is a row of n * n values, first index slowest. */
+#ifndef GM_IR_MATRIX_CALLS_H
+#define GM_IR_MATRIX_CALLS_H
+
+#include "ir/expr.h"
+
+/* The lower factor, with zeros above it. The matrix may be asymmetric by rounding only. */
+const struct gm_expr *gm_cholesky(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
+/* `right` has n rows and any number of columns. The factorisation is a call of its own, so that it
+ * is hoisted where the matrix stands still. */
+const struct gm_expr *gm_solve(struct gm_ir *ir, const struct gm_expr *matrix, size_t n,
+                               const struct gm_expr *right);
+/* If `row` is a gm_solve(), its matrix; the right side is then its last argument. Else NULL. */
+const struct gm_expr *gm_matrix_solved(const struct gm_expr *row);
+const struct gm_expr *gm_inverse(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
+/* A scalar. */
+const struct gm_expr *gm_log_det(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
+
+#endif

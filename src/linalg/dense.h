@@ -1,0 +1,32 @@
+/* Symmetric matrices of n * n doubles, first index slowest. */
+#ifndef GM_LINALG_DENSE_H
+#define GM_LINALG_DENSE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Why a matrix has no factorisation. */
+extern const char gm_not_finite[];
+
+/* Whether mirrored elements differ by at most `tolerance` times the geometric mean of their
+ * diagonal elements. */
+bool gm_is_symmetric(size_t n, const double *matrix, double tolerance);
+
+/* Copies the lower triangle onto the upper. */
+void gm_mirror_lower(size_t n, double *matrix);
+
+/* Writes the lower Cholesky factor, with zeros above it. Gives NULL, or why there is none. */
+const char *gm_factor_definite(size_t n, const double *matrix, double *factor);
+
+/* `x` becomes the solution of L y = x, or of L' y = x, for a lower factor L. */
+void gm_divide_lower(size_t n, const double *factor, double *x);
+void gm_divide_upper(size_t n, const double *factor, double *x);
+
+/* `x`, of n rows, becomes the solution of L U y = x. L, below the diagonal of `lu`, has ones on its
+ * own. */
+void gm_divide_by_lu(size_t n, const double *lu, size_t columns, double *x);
+
+/* The log of the absolute determinant of a triangular matrix. */
+double gm_factor_log_det(size_t n, const double *factor);
+
+#endif

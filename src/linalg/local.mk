@@ -1,0 +1,5 @@
+libgmrun_a_SOURCES += \
+	src/linalg/dense.c \
+	src/linalg/dense.h \
+	src/linalg/krylov.c \
+	src/linalg/krylov.h

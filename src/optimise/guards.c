@@ -1,0 +1,210 @@
+#include "optimise/guards.h"
+
+#include "ir/rewrite.h"
+#include "optimise/evaluate.h"
+#include "optimise/passes.h"
+
+#include <math.h>
+
+/* A search of this many points is quick, whatever it finds. */
+enum { FREE_SEARCH = 1 << 22 };
+
+bool gm_is_listable(const struct gm_ir *ir, const struct gm_expr *e)
+{
+    for (uint32_t i = 0; i < e->indices.count; i++)
+        if (ir->indices.items[e->indices.id[i]]->is_real)
+            return false;
+    return gm_is_fixed(e);
+}
+
+const struct gm_expr *gm_guard_if(struct gm_ir *ir, const struct gm_expr *guard,
+                                  const struct gm_expr *condition, bool truth)
+{
+    const struct gm_expr *const *args = condition->args;
+    if ((condition->op == GM_EQ || condition->op == GM_NE) && gm_equals(args[1], 0))
+        return gm_guard_if(ir, guard, args[0], truth == (condition->op == GM_NE));
+    if (condition->op == GM_NE && !truth && gm_is_listable(ir, condition))
+        return gm_and(ir, guard, gm_binary(ir, GM_EQ, args[0], args[1]));
+    if (gm_is_listable(ir, condition))
+        return gm_and(ir, guard, truth ? condition : gm_not(ir, condition));
+    if (truth ? gm_is_guarded(condition) : gm_is_or(condition))
+        return gm_guard_if(ir, gm_guard_if(ir, guard, args[0], truth), args[truth ? 1 : 2], truth);
+    return guard;
+}
+
+const struct gm_expr *gm_guard_between(struct gm_ir *ir, const struct gm_expr *guard,
+                                       const struct gm_expr *reduction)
+{
+    const struct gm_expr *index = gm_index_value(ir, reduction->loop->index[0]);
+    guard = gm_guard_if(ir, guard, gm_binary(ir, GM_LE, reduction->args[1], index), true);
+    return gm_guard_if(ir, guard, gm_binary(ir, GM_LE, index, reduction->args[2]), true);
+}
+
+static void add_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_map *seen,
+                      struct gm_exprs *parts)
+{
+    if (gm_equals(guard, 1) || !gm_map_visit(arena, seen, guard))
+        return;
+    if (gm_is_guarded(guard)) {
+        add_parts(arena, guard->args[0], seen, parts);
+        add_parts(arena, guard->args[1], seen, parts);
+    } else {
+        GM_PUSH(arena, parts, guard);
+    }
+}
+
+void gm_guard_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_exprs *parts)
+{
+    add_parts(arena, guard, &(struct gm_map){0}, parts);
+}
+
+/* Puts `value` for `index` everywhere, and stops searching for it. */
+static void solve(struct gm_ir *ir, struct gm_search *search, struct gm_exprs *parts,
+                  const struct gm_index *index, const struct gm_expr *value)
+{
+    for (int d = 0; d < search->indices.count; d++)
+        search->values[d] = gm_substitute_index(ir, search->values[d], index, value);
+    for (size_t i = 0; i < parts->count; i++)
+        parts->items[i] = gm_substitute_index(ir, parts->items[i], index, value);
+    search->guard = gm_and(ir, gm_lies_in(ir, value, index),
+                           gm_substitute_index(ir, search->guard, index, value));
+    struct gm_loop rest = {0};
+    for (int d = 0; d < search->loop.count; d++)
+        if (search->loop.index[d] != index)
+            rest.index[rest.count++] = search->loop.index[d];
+    search->loop = rest;
+}
+
+static void solve_equation(struct gm_ir *ir, struct gm_search *search, struct gm_exprs *parts,
+                           size_t part)
+{
+    const struct gm_expr *equation = parts->items[part];
+    for (int side = 0; equation->op == GM_EQ && side < 2; side++) {
+        const struct gm_expr *unknown = equation->args[side], *value = equation->args[!side];
+        if (unknown->op == GM_ADD && unknown->args[1]->op == GM_CONSTANT) {
+            value = gm_sub(ir, value, unknown->args[1]);
+            unknown = unknown->args[0];
+        }
+        if (unknown->op == GM_INDEX && value->is_int && !gm_uses_index(value, unknown->index)) {
+            parts->items[part] = gm_int(ir, 1);
+            solve(ir, search, parts, unknown->index, value);
+            return;
+        }
+    }
+}
+
+/* An int that `parts` put below `index` (side 0) or above it (side 1), or NULL. */
+static const struct gm_expr *find_end(const struct gm_exprs *parts, const struct gm_index *index,
+                                      int side)
+{
+    for (size_t i = 0; i < parts->count; i++) {
+        const struct gm_expr *part = parts->items[i];
+        if (part->op == GM_LE && part->args[!side]->op == GM_INDEX &&
+            part->args[!side]->index == index && part->args[side]->is_int &&
+            !gm_uses_index(part->args[side], index))
+            return part->args[side];
+    }
+    return NULL;
+}
+
+static void narrow_window(struct gm_ir *ir, struct gm_search *search, struct gm_exprs *parts,
+                          const struct gm_index *index)
+{
+    const struct gm_expr *first = find_end(parts, index, 0), *last = find_end(parts, index, 1);
+    if (!first || !last)
+        return;
+    const struct gm_expr *width = gm_sub(ir, last, first);
+    struct gm_loop loop = {0};
+    if (!gm_loop_cover(ir, &loop, width) || gm_loop_size(&loop) > GM_MAX_ELEMENTS / 8)
+        return;
+    const double *widths = gm_evaluate_over(ir, &loop, width);
+    double widest = -1;
+    for (size_t i = gm_loop_size(&loop); i-- > 0;)
+        widest = fmax(widest, widths[i]);
+    if (2 * widest >= (double)gm_index_count(index))
+        return;
+    const struct gm_index *offset = gm_index_new(ir, index->name, 0, widest);
+    solve(ir, search, parts, index, gm_add(ir, first, gm_index_value(ir, offset)));
+    search->loop.index[search->loop.count++] = offset;
+}
+
+struct gm_search gm_search_of(struct gm_ir *ir, const struct gm_loop *indices,
+                              const struct gm_expr *guard)
+{
+    struct gm_search search = {.loop = *indices, .indices = *indices, .guard = gm_int(ir, 1)};
+    gm_loop_indices(ir, indices, search.values);
+    struct gm_exprs parts = {0};
+    gm_guard_parts(ir->arena, guard, &parts);
+    for (size_t i = 0; i < parts.count; i++)
+        solve_equation(ir, &search, &parts, i);
+    for (int d = 0; d < indices->count; d++)
+        narrow_window(ir, &search, &parts, indices->index[d]);
+    for (size_t i = 0; i < parts.count; i++)
+        search.guard = gm_and(ir, search.guard, parts.items[i]);
+    return search;
+}
+
+bool gm_search_is_affordable(const struct gm_ir *ir, const struct gm_search *search, size_t limit)
+{
+    const size_t size = gm_loop_size(&search->loop);
+    if (size <= FREE_SEARCH || size / 2 <= limit)
+        return size <= GM_MAX_ELEMENTS;
+    /* A guard such as adj[i, j] is no more to search than it was to read. */
+    for (size_t i = 0; i < ir->arrays.count; i++)
+        if (ir->arrays.items[i]->kind == GM_DATA && size <= ir->arrays.items[i]->size)
+            return true;
+    return false;
+}
+
+static const double *values_where_passing(struct gm_ir *ir, const struct gm_search *search,
+                                          const struct gm_expr *e)
+{
+    e = gm_select(ir, search->guard, gm_substitute(ir, e, &search->indices, search->values),
+                  gm_real(ir, NAN));
+    if (e->op == GM_CONSTANT && gm_loop_size(&search->loop) == 1)
+        return &e->value;
+    return gm_evaluate_over(ir, &search->loop, e);
+}
+
+/* Sorts `numbers` by their `points` (from 1), leaving NaNs out. With no `points`, each point has an
+ * equal share of them, in order. */
+static void fill_lists(struct gm_arena *arena, struct gm_lists *lists, const double *numbers,
+                       const double *points, size_t count)
+{
+    const size_t point_count = gm_loop_size(&lists->loop);
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += !isnan(numbers[i]);
+    lists->item = GM_NEW(arena, uint32_t, total);
+    lists->start = GM_NEW(arena, size_t, point_count + 2);
+    if (!points) {
+        const size_t share = point_count ? count / point_count : 0;
+        for (size_t p = 0, i = 0, listed = 0; p < point_count; lists->start[++p] = listed)
+            for (const size_t end = i + share; i < end; i++)
+                if (!isnan(numbers[i]))
+                    lists->item[listed++] = (uint32_t)numbers[i];
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(numbers[i]))
+            lists->start[(size_t)points[i] + 1]++;
+    for (size_t p = 0; p < point_count; p++)
+        lists->start[p + 2] += lists->start[p + 1];
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(numbers[i]))
+            lists->item[lists->start[(size_t)points[i]]++] = (uint32_t)numbers[i];
+}
+
+struct gm_lists gm_search_lists(struct gm_ir *ir, struct gm_arena *arena,
+                                const struct gm_search *search, const struct gm_loop *outer,
+                                const struct gm_expr *number)
+{
+    bool is_in_order = true;
+    for (int d = 0; d < outer->count; d++)
+        is_in_order &= gm_loop_has(&search->loop, outer->index[d]);
+    struct gm_lists lists = {.loop = *outer};
+    fill_lists(arena, &lists, values_where_passing(ir, search, number),
+               is_in_order ? NULL : values_where_passing(ir, search, gm_loop_position(ir, outer)),
+               gm_loop_size(&search->loop));
+    return lists;
+}

@@ -1,0 +1,29 @@
+/* The results in full, as programs read them. */
+#ifndef GM_REPORT_COLUMNS_H
+#define GM_REPORT_COLUMNS_H
+
+#include "report/listing.h"
+#include "report/print.h"
+
+/* Adds the summary's headings, which are so many besides those of its quantiles. */
+enum { GM_SUMMARY_COLUMNS = 7 };
+void gm_summary_headings(struct gm_listing *listing, struct gm_percents percents);
+
+struct gm_listing *gm_summary_columns(const struct gm_summary *summary, struct gm_arena *arena);
+struct gm_listing *gm_solution_columns(const struct gm_solution *solution, struct gm_arena *arena);
+struct gm_listing *gm_table_columns(const struct gm_table *table, struct gm_arena *arena);
+
+enum gm_trial_column {
+    GM_TRIAL_SCHEDULE,
+    GM_TRIAL_SECONDS,
+    GM_TRIAL_RHAT,
+    GM_TRIAL_ESS,
+    GM_TRIAL_ESS_PER_SECOND,
+    GM_TRIAL_REFUSAL,
+    GM_TRIAL_COLUMNS
+};
+
+struct gm_listing *gm_trial_columns(const struct gm_trial *trials, size_t count,
+                                    struct gm_arena *arena);
+
+#endif

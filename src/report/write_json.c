@@ -1,0 +1,168 @@
+#include "report/write_json.h"
+
+#include "draws/decimal.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+#include <yajl/yajl_gen.h>
+#include <yajl/yajl_parse.h>
+
+static void write_out(void *out, const char *text, size_t length)
+{
+    fwrite(text, 1, length, out);
+}
+
+static void put_text(yajl_gen json, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    yajl_gen_string(json, (const unsigned char *)valid, strlen(valid));
+}
+
+static void put_number(yajl_gen json, double number)
+{
+    char text[GM_DECIMAL_ROOM];
+    if (isfinite(number))
+        yajl_gen_number(json, text, (size_t)(gm_put_double(text, number) - text));
+    else
+        yajl_gen_null(json);
+}
+
+static void put_count(yajl_gen json, const char *key, uint64_t count)
+{
+    char text[GM_DECIMAL_ROOM];
+    put_text(json, key);
+    yajl_gen_number(json, text, (size_t)(gm_put_count(text, count) - text));
+}
+
+static bool is_json(const char *text)
+{
+    yajl_handle parser = yajl_alloc(NULL, NULL, NULL);
+    const bool is_valid =
+        yajl_parse(parser, (const unsigned char *)text, strlen(text)) == yajl_status_ok &&
+        yajl_complete_parse(parser) == yajl_status_ok;
+    yajl_free(parser);
+    return is_valid;
+}
+
+static void put_typed(yajl_gen json, const char *typed)
+{
+    char *end;
+    const double number = g_ascii_strtod(typed, &end);
+    if (is_json(typed))
+        yajl_gen_number(json, typed, strlen(typed));
+    else if (*typed && !*end && isfinite(number))
+        put_number(json, number);
+    else
+        put_text(json, typed);
+}
+
+static bool is_set_again(const struct gm_run *run, size_t setting)
+{
+    for (size_t later = setting + 1; later < run->setting_count; later++)
+        if (!strcmp(run->settings[later].name, run->settings[setting].name))
+            return true;
+    return false;
+}
+
+static void put_settings(yajl_gen json, const struct gm_run *run)
+{
+    put_text(json, "set");
+    yajl_gen_map_open(json);
+    for (size_t i = 0; i < run->setting_count; i++) {
+        if (is_set_again(run, i))
+            continue;
+        put_text(json, run->settings[i].name);
+        put_typed(json, run->settings[i].value);
+    }
+    yajl_gen_map_close(json);
+}
+
+static void put_levels(yajl_gen json, const struct gm_run *run)
+{
+    put_text(json, "levels");
+    yajl_gen_map_open(json);
+    for (size_t i = 0; i < run->levels_count; i++) {
+        put_text(json, run->levels[i].name);
+        yajl_gen_array_open(json);
+        for (size_t level = 0; level < run->levels[i].count; level++)
+            put_text(json, run->levels[i].texts[level]);
+        yajl_gen_array_close(json);
+    }
+    yajl_gen_map_close(json);
+}
+
+static void put_sampling(yajl_gen json, const struct gm_json_result *result)
+{
+    const struct gm_run *run = result->run;
+    const struct gm_summary *summary = result->summary;
+    const bool is_saved = !run->schedule && !result->is_comparison;
+    if (!is_saved)
+        put_count(json, "seed", run->seed);
+    put_count(json, "chains", summary ? summary->drawn.chains : run->chains);
+    if (run->first_chain > 1)
+        put_count(json, "first_chain", run->first_chain);
+    put_count(json, "draws", summary ? summary->drawn.draws : run->draws);
+    if (!is_saved) {
+        put_count(json, "burnin", run->burnin);
+        put_count(json, "thin", run->thin);
+    }
+    if (summary && summary->stride > 1)
+        put_count(json, "summary_thin", summary->stride);
+    if (run->is_partial) {
+        put_text(json, "partial");
+        yajl_gen_bool(json, true);
+    }
+}
+
+/* An empty text is null, as an undefined number is. */
+static void put_rows(yajl_gen json, const struct gm_listing *listing)
+{
+    yajl_gen_array_open(json);
+    for (size_t start = listing->width; start < listing->count; start += listing->width) {
+        yajl_gen_map_open(json);
+        for (size_t column = 0; column < listing->width; column++) {
+            const struct gm_listing_cell cell = listing->cells[start + column];
+            put_text(json, listing->cells[column].text);
+            if (cell.text && *cell.text)
+                put_text(json, cell.text);
+            else
+                put_number(json, cell.text ? NAN : cell.number);
+        }
+        yajl_gen_map_close(json);
+    }
+    yajl_gen_array_close(json);
+}
+
+void gm_print_json(FILE *out, const struct gm_json_result *result)
+{
+    const struct gm_run *run = result->run;
+    yajl_gen json = yajl_gen_alloc(NULL);
+    yajl_gen_config(json, yajl_gen_print_callback, write_out, out);
+    yajl_gen_config(json, yajl_gen_beautify, 1);
+    yajl_gen_config(json, yajl_gen_indent_string, " ");
+    yajl_gen_map_open(json);
+    put_text(json, "model");
+    put_text(json, run->model);
+    if (run->schedule && !result->is_comparison) {
+        put_text(json, "schedule");
+        put_text(json, run->schedule);
+    }
+    if (result->solution) {
+        put_text(json, "rate");
+        put_number(json, result->solution->rate);
+    } else {
+        put_sampling(json, result);
+    }
+    put_settings(json, run);
+    if (!result->is_comparison) {
+        put_text(json, "seconds");
+        put_number(json, run->seconds);
+    }
+    if (run->levels_count)
+        put_levels(json, run);
+    put_text(json, result->key);
+    put_rows(json, result->listing);
+    yajl_gen_map_close(json);
+    yajl_gen_free(json);
+}

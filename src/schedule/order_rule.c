@@ -1,0 +1,415 @@
+#include "schedule/order_rule.h"
+
+#include "derive/derive.h"
+#include "schedule/orders.h"
+
+#include <stdlib.h>
+
+/* An element's marks before a draw was tried. */
+struct undo {
+    struct gm_unknown_element element;
+    unsigned marks;
+};
+
+/* One draw or block, while its steps are worked out. */
+struct drawing {
+    struct gm_sweep *sweep;
+    struct gm_ir *ir;
+    const struct gm_order *order;
+    bool is_indexed;
+    struct gm_batches batches;
+    struct gm_script script;
+    struct gm_script large; /* Gaussian components that are factorised as one matrix */
+    struct gm_script written;
+    struct gm_elements unserved, involved;
+    struct GM_LIST(struct undo) undo;
+    size_t slots; /* in all its scripts */
+};
+
+void gm_member_elements(const struct gm_sweep *sweep, const struct gm_order *order,
+                        const struct gm_member *member, struct gm_elements *elements)
+{
+    struct gm_unknown *unknown = gm_unknown_of(sweep->catalogue, member->variable->id);
+    const struct gm_loop none = {0}, *loop = member->is_indexed ? &order->loop : &none;
+    const size_t count = gm_loop_size(loop) * gm_loop_size(&member->place.slice);
+    const uint32_t *numbers =
+        member->is_indexed ? gm_place_elements(sweep->catalogue->ir, loop, &member->place) : NULL;
+    GM_RESERVE(sweep->scratch, elements, count);
+    for (uint32_t i = 0; i < count; i++)
+        GM_PUSH(sweep->scratch, elements,
+                (struct gm_unknown_element){unknown, numbers ? numbers[i] : i});
+}
+
+static void add_step(struct gm_sweep *sweep, const struct gm_step *step,
+                     const struct gm_step_origin *origin)
+{
+    struct gm_arena *arena = sweep->catalogue->ir->arena;
+    GM_PUSH(arena, &sweep->schedule->steps, *step);
+    GM_PUSH(arena, &sweep->schedule->origins, *origin);
+}
+
+/* Whole conditionals */
+
+struct ranked {
+    size_t first;
+    const struct gm_recipe *recipe;
+};
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
+/* Draws a variable with no look at its elements, if one conditional serves for all of them, or
+ * those with no `without` do between them. */
+static bool draw_throughout(struct gm_sweep *sweep, struct gm_unknown *unknown)
+{
+    struct gm_ir *ir = sweep->catalogue->ir;
+    struct ranked *chosen = GM_NEW(sweep->scratch, struct ranked, unknown->recipes.count);
+    size_t count = 0, covered = 0;
+    for (size_t r = 0; r < unknown->recipes.count && covered != unknown->count; r++) {
+        struct gm_recipe *recipe = unknown->recipes.items[r];
+        const size_t cells = recipe->points * recipe->width;
+        if (!gm_serves_throughout(sweep->set, recipe))
+            continue;
+        if (recipe->conditional->without.count && (count || cells != unknown->count))
+            return false;
+        covered += cells;
+        const bool is_alone = cells == unknown->count;
+        chosen[count++] =
+            (struct ranked){is_alone ? 0 : gm_recipe_first_target(ir, recipe), recipe};
+    }
+    if (covered != unknown->count)
+        return false;
+    for (size_t i = 0; count > 1 && i < count; i++)
+        if (chosen[i].recipe->conditional->is_transition)
+            return false;
+    qsort(chosen, count, sizeof *chosen, compare_ranks);
+    for (size_t i = 0; i < count; i++) {
+        const struct gm_conditional *conditional = chosen[i].recipe->conditional;
+        struct gm_step_origin origin = {.span = conditional->span,
+                                        .draws = gm_span_text(ir->arena, conditional->target_span)};
+        const struct gm_step step = gm_recipe_step(ir, chosen[i].recipe, &origin);
+        add_step(sweep, &step, &origin);
+    }
+    return true;
+}
+
+/* From scripts to steps */
+
+static struct gm_unknown_element element_of(struct gm_ir *ir, const struct gm_slot *slot)
+{
+    return (struct gm_unknown_element){slot->recipe->unknown,
+                                       gm_recipe_targets(ir, slot->recipe)[slot->number]};
+}
+
+static bool refuse(struct drawing *self, const struct gm_refusal *refusal)
+{
+    self->involved.count = 0;
+    for (size_t s = 0; s < refusal->size; s++)
+        GM_PUSH(self->sweep->scratch, &self->involved, element_of(self->ir, &refusal->slots[s]));
+    gm_report_refusal(self->sweep, self->order, &self->involved, refusal->span, refusal->why);
+    return false;
+}
+
+static bool emit_batches(struct drawing *self)
+{
+    const char *draws = gm_order_text(self->ir->arena, self->order);
+    for (size_t b = 0; b < self->batches.list.count; b++) {
+        struct gm_step step = {.in_order = self->batches.keeps_order};
+        struct gm_step_origin origin = {.span = self->order->span, .draws = draws};
+        struct gm_refusal refusal;
+        if (!gm_batch_step(self->sweep->catalogue, self->batches.list.items[b], &step, &origin,
+                           &refusal))
+            return refuse(self, &refusal);
+        add_step(self->sweep, &step, &origin);
+    }
+    gm_batches_clear(&self->batches);
+    return true;
+}
+
+/* Outside an indexed block, each draw is a point of its own. */
+static void end_draw(struct drawing *self)
+{
+    if (self->is_indexed)
+        return;
+    gm_batches_add(&self->batches, &self->script);
+    self->script.count = 0;
+}
+
+/* Written draws */
+
+static void take_out(struct drawing *self, struct gm_unknown_element element)
+{
+    GM_PUSH(self->sweep->scratch, &self->undo,
+            (struct undo){element, gm_marks(self->sweep->set, element)});
+    gm_set_marks(self->sweep->set, element, 0);
+}
+
+/* Draws the pending ones among `elements` in order, as far as written conditionals go, and lists
+ * those that none serves. A block keeps the draws before the first of these, and a plain step none,
+ * since it is then derived whole. */
+static void try_written(struct drawing *self, const struct gm_unknown_element *elements,
+                        size_t count)
+{
+    struct gm_sweep *sweep = self->sweep;
+    size_t kept_draws = 0, kept_undos = 0;
+    self->written.count = self->unserved.count = self->undo.count = 0;
+    GM_RESERVE(sweep->scratch, &self->unserved, count);
+    GM_RESERVE(sweep->scratch, &self->undo, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!(gm_marks(sweep->set, elements[i]) & GM_PENDING))
+            continue;
+        const struct gm_catalogue_cell *cell = gm_first_serving(sweep->set, elements[i]);
+        if (!cell) {
+            GM_PUSH(sweep->scratch, &self->unserved, elements[i]);
+            take_out(self, elements[i]);
+            continue;
+        }
+        struct gm_recipe *recipe = cell->recipe;
+        const size_t point = cell->number / recipe->width;
+        GM_PUSH(sweep->scratch, &self->written,
+                (struct gm_slot){.recipe = recipe, .number = (uint32_t)point, .role = GM_WRITTEN});
+        for (size_t c = point * recipe->width; c < (point + 1) * recipe->width; c++)
+            take_out(self, (struct gm_unknown_element){recipe->unknown, recipe->targets[c]});
+        if (self->unserved.count == 0 && self->order->kind == GM_ORDER_BLOCK) {
+            kept_draws = self->written.count;
+            kept_undos = self->undo.count;
+        }
+    }
+    if (self->unserved.count == 0)
+        return;
+    self->written.count = kept_draws;
+    for (size_t i = kept_undos; i < self->undo.count; i++)
+        gm_set_marks(sweep->set, self->undo.items[i].element, self->undo.items[i].marks);
+}
+
+/* Whether what a conditional may draw depends on which of its variable's elements went before. */
+static bool looks_at_own(struct gm_ir *ir, struct gm_recipe *recipe)
+{
+    const struct gm_places *without = &recipe->conditional->without;
+    for (size_t w = 0; w < without->count; w++)
+        if (without->items[w].array == recipe->unknown->array)
+            return true;
+    return gm_set_has(gm_recipe_variables(ir, recipe), recipe->unknown->array->id);
+}
+
+static bool keep_written(struct drawing *self, bool was_collapsed)
+{
+    for (size_t i = 0; !self->is_indexed && i < self->written.count; i++) {
+        struct gm_recipe *recipe = self->written.items[i].recipe;
+        self->batches.keeps_order |=
+            recipe->conditional->is_transition || (was_collapsed && looks_at_own(self->ir, recipe));
+    }
+    for (size_t i = 0; i < self->written.count; i++) {
+        GM_PUSH(self->sweep->scratch, &self->script, self->written.items[i]);
+        end_draw(self);
+    }
+    return self->is_indexed || emit_batches(self);
+}
+
+/* Derived draws */
+
+static int compare_slots(const void *left, const void *right)
+{
+    const struct gm_slot *a = left, *b = right;
+    if (a->role != b->role)
+        return a->role - b->role;
+    if (a->recipe->unknown != b->recipe->unknown)
+        return a->recipe->unknown < b->recipe->unknown ? -1 : 1;
+    if (a->recipe != b->recipe)
+        return a->recipe->targets[0] < b->recipe->targets[0] ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* Makes one derived draw of the slots from `first` on, in an order that like draws share. */
+static void join_slots(struct gm_script *script, size_t first)
+{
+    struct gm_slot *slots = script->items + first;
+    const size_t count = script->count - first;
+    for (size_t s = 1; s < count; s++)
+        if (compare_slots(&slots[s - 1], &slots[s]) > 0)
+            qsort(slots, count, sizeof *slots, compare_slots);
+    for (size_t s = 0; s < count; s++)
+        slots[s].is_joined = s > 0;
+}
+
+static bool refuse_involved(const struct drawing *self, struct gm_span span, const char *why)
+{
+    gm_report_refusal(self->sweep, self->order, &self->involved, span, why);
+    return false;
+}
+
+static bool derive_component(struct drawing *self, struct gm_unknown_element seed)
+{
+    struct gm_sweep *sweep = self->sweep;
+    gm_find_involved(sweep->set, seed, &self->involved);
+    self->slots += self->involved.count;
+    if (self->slots > GM_MOST_LISTED)
+        return refuse_involved(self, GM_NOWHERE, "too many elements are involved");
+    const bool is_large =
+        !self->is_indexed && self->involved.count > GM_SMALL_BLOCK && !seed.unknown->array->is_int;
+    struct gm_script *script = is_large ? &self->large : &self->script;
+    const size_t first = script->count;
+    GM_RESERVE(sweep->scratch, script, self->involved.count);
+    for (size_t i = 0; i < self->involved.count; i++) {
+        const struct gm_unknown_element element = self->involved.items[i];
+        const struct gm_catalogue_cell *cell =
+            gm_full_cell(self->ir, element.unknown, element.number);
+        if (!cell)
+            return refuse_involved(
+                self, element.unknown->array->span,
+                gm_format(
+                    self->ir->arena, "%s has no full conditional",
+                    gm_element_name(self->ir->arena, element.unknown->array, element.number)));
+        const bool is_drawn = gm_marks(sweep->set, element) & GM_PENDING;
+        GM_PUSH(sweep->scratch, script,
+                (struct gm_slot){.recipe = cell->recipe,
+                                 .number = cell->number,
+                                 .role = is_drawn ? GM_DERIVED : GM_HIDDEN});
+        if (is_drawn)
+            gm_set_marks(sweep->set, element, 0);
+    }
+    if (!is_large) {
+        join_slots(script, first);
+        end_draw(self);
+    }
+    return true;
+}
+
+static bool derive_around(struct drawing *self, const struct gm_elements *seeds)
+{
+    GM_RESERVE(self->sweep->scratch, &self->involved, seeds->count);
+    for (size_t i = 0; i < seeds->count; i++)
+        if ((gm_marks(self->sweep->set, seeds->items[i]) & GM_PENDING) &&
+            !derive_component(self, seeds->items[i]))
+            return false;
+    if (self->large.count) {
+        join_slots(&self->large, 0);
+        gm_batches_add(&self->batches, &self->large);
+        self->large.count = 0;
+    }
+    return self->is_indexed || emit_batches(self);
+}
+
+/* A step */
+
+static bool draw_elements(struct drawing *self, const struct gm_unknown_element *elements,
+                          size_t count)
+{
+    const bool was_collapsed = count && gm_collapsed_count(self->sweep->set, elements->unknown);
+    do {
+        try_written(self, elements, count);
+        if (!keep_written(self, was_collapsed) || !derive_around(self, &self->unserved))
+            return false;
+    } while (self->unserved.count);
+    return true;
+}
+
+/* The elements that one member names at one point. */
+struct share {
+    struct gm_elements all;
+    size_t count, stride;
+};
+
+static struct share *share_out(const struct drawing *self)
+{
+    const struct gm_order *order = self->order;
+    struct share *shares = GM_NEW(self->sweep->scratch, struct share, order->members.count);
+    for (size_t m = 0; m < order->members.count; m++) {
+        const struct gm_member *member = &order->members.items[m];
+        gm_member_elements(self->sweep, order, member, &shares[m].all);
+        const bool moves = self->is_indexed && member->is_indexed;
+        shares[m].count = moves ? gm_loop_size(&member->place.slice) : shares[m].all.count;
+        shares[m].stride = moves ? shares[m].count : 0;
+    }
+    return shares;
+}
+
+static bool mark_pending(const struct drawing *self, const struct share *shares, size_t point)
+{
+    struct gm_sweep *sweep = self->sweep;
+    unsigned added = GM_PENDING;
+    for (size_t m = 0; m < self->order->members.count; m++) {
+        for (size_t i = 0; i < shares[m].count; i++) {
+            const struct gm_unknown_element element =
+                shares[m].all.items[point * shares[m].stride + i];
+            const unsigned marks = gm_marks(sweep->set, element);
+            if (marks & GM_PENDING) {
+                gm_error(sweep->diag, self->order->members.items[m].span,
+                         "this step names %s twice",
+                         gm_element_name(self->ir->arena, element.unknown->array, element.number));
+                return false;
+            }
+            gm_set_marks(sweep->set, element, marks | added);
+            if (self->order->kind == GM_ORDER_BLOCK && gm_marks(sweep->set, element))
+                added |= GM_COLLAPSED;
+        }
+    }
+    return true;
+}
+
+static bool draw_points(struct drawing *self)
+{
+    const struct gm_order *order = self->order;
+    const struct share *shares = share_out(self);
+    /* A point may then integrate out what later points draw. */
+    for (size_t m = 0; self->is_indexed && m < order->members.count; m++)
+        self->batches.keeps_order |=
+            shares[m].all.count &&
+            gm_collapsed_count(self->sweep->set, shares[m].all.items->unknown);
+    const size_t points = self->is_indexed ? gm_loop_size(&order->loop) : 1;
+    for (size_t p = 0; p < points; p++) {
+        if (!mark_pending(self, shares, p))
+            return false;
+        for (size_t m = 0; m < order->members.count; m++)
+            if (shares[m].count &&
+                !draw_elements(self, shares[m].all.items + p * shares[m].stride, shares[m].count))
+                return false;
+        gm_batches_add(&self->batches, &self->script);
+        self->script.count = 0;
+    }
+    return emit_batches(self);
+}
+
+static bool derive_all(struct drawing *self)
+{
+    const struct share *shares = share_out(self);
+    if (!mark_pending(self, shares, 0))
+        return false;
+    for (size_t m = 0; m < self->order->members.count; m++)
+        if (!derive_around(self, &shares[m].all))
+            return false;
+    return true;
+}
+
+static bool run_drawing(struct gm_sweep *sweep, const struct gm_order *order,
+                        bool (*draw)(struct drawing *))
+{
+    struct gm_sweep own = *sweep;
+    own.scratch = gm_arena_new();
+    struct drawing drawing = {.sweep = &own,
+                              .ir = sweep->catalogue->ir,
+                              .order = order,
+                              .is_indexed = order->kind == GM_ORDER_BLOCK && order->loop.count,
+                              .batches = {.arena = own.scratch}};
+    const bool is_drawn = draw(&drawing);
+    gm_batches_clear(&drawing.batches);
+    gm_arena_free(own.scratch);
+    return is_drawn;
+}
+
+bool gm_sweep_draw(struct gm_sweep *sweep, const struct gm_order *order)
+{
+    const struct gm_member *member = order->members.items;
+    if (order->kind == GM_ORDER_DRAW && !member->is_indexed &&
+        draw_throughout(sweep, gm_unknown_of(sweep->catalogue, member->variable->id)))
+        return true;
+    return run_drawing(sweep, order, draw_points);
+}
+
+bool gm_sweep_derive(struct gm_sweep *sweep, const struct gm_order *order)
+{
+    return run_drawing(sweep, order, derive_all);
+}
