@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { TRIES = 4, MOST_CELLS = 256 };
+enum { TRIES = 4, MOST_ELEMENTS = 256 };
 
 static bool is_fault(struct gm_reading reading)
 {
@@ -68,11 +68,11 @@ static void blame_rest(struct gm_examiner *examiner, const struct gm_move *block
     struct gm_bench *bench = &examiner->bench;
     struct gm_move *spare = GM_NEW(bench->arena, struct gm_move, 1);
     *spare = gm_move_make(bench, &examiner->subjects);
-    const struct gm_state_cells cells = block->rest->cells;
+    const struct gm_state_elements elements = block->rest->elements;
     for (int is_done = 0; is_done <= 1; is_done++) {
-        for (size_t i = 0; i < cells.count; i += 1 + cells.count / MOST_CELLS) {
+        for (size_t i = 0; i < elements.count; i += 1 + elements.count / MOST_ELEMENTS) {
             const struct gm_draw_site site =
-                gm_full_site(&examiner->subjects, cells.items[cells.count - 1 - i]);
+                gm_full_site(&examiner->subjects, elements.items[elements.count - 1 - i]);
             if (site.subject && site_is_wrong(examiner, spare, site))
                 return;
             if (site.subject && support_is_wrong(examiner, spare, site))

@@ -62,10 +62,11 @@ static const char *move_text(const struct report *report, const struct gm_move *
     const char *rest = "";
     for (size_t p = 0; move->rest && p < move->rest->places.count; p++) {
         const struct gm_array *array = move->rest->places.items[p].array;
-        rest = joined(report, rest,
-                      move->rest->cells.count == 1
-                          ? gm_element_name(report->arena, array, move->rest->cells.items->element)
-                          : array->name);
+        rest =
+            joined(report, rest,
+                   move->rest->elements.count == 1
+                       ? gm_element_name(report->arena, array, move->rest->elements.items->number)
+                       : array->name);
     }
     return gm_format(report->arena, "%s from %s to %s%s", name_of(report, move),
                      values_text(report, move, move->from, move->to),
@@ -74,18 +75,19 @@ static const char *move_text(const struct report *report, const struct gm_move *
 }
 
 struct state {
-    struct gm_state_cell cells[SHOWN_VARIABLES];
+    struct gm_state_element elements[SHOWN_VARIABLES];
     size_t count;
     bool has_more;
 };
 
-static void show_cell(struct state *state, struct gm_state_cell cell)
+static void show_element(struct state *state, struct gm_state_element element)
 {
     for (size_t i = 0; i < state->count; i++)
-        if (state->cells[i].array == cell.array && state->cells[i].element == cell.element)
+        if (state->elements[i].array == element.array &&
+            state->elements[i].number == element.number)
             return;
     if (state->count < SHOWN_VARIABLES)
-        state->cells[state->count++] = cell;
+        state->elements[state->count++] = element;
     else
         state->has_more = true;
 }
@@ -98,7 +100,8 @@ static void show_reads(const struct report *report, struct gm_draw_site site, st
         const struct gm_read_list reads = gm_site_reads(report->bench, site, array);
         state->has_more |= reads.count > SHOWN_VALUES;
         for (size_t i = 0; reads.count <= SHOWN_VALUES && i < reads.count; i++)
-            show_cell(state, (struct gm_state_cell){array, reads.elements ? reads.elements[i] : i});
+            show_element(state,
+                         (struct gm_state_element){array, reads.elements ? reads.elements[i] : i});
     }
 }
 
@@ -110,18 +113,18 @@ static void tell_state(const struct report *report)
         const struct gm_draw_site site = moves[m]->site;
         state.has_more |= site.subject->width > SHOWN_VALUES;
         for (size_t i = 0; i < site.subject->width && i < SHOWN_VALUES; i++)
-            show_cell(&state,
-                      (struct gm_state_cell){site.subject->array, gm_site_element(site, i)});
+            show_element(&state,
+                         (struct gm_state_element){site.subject->array, gm_site_element(site, i)});
     }
     for (size_t m = 0; m < GM_COUNT(moves) && moves[m]; m++)
         show_reads(report, moves[m]->site, &state);
     const char *text = "";
     for (size_t i = 0; i < state.count; i++) {
-        const struct gm_state_cell cell = state.cells[i];
-        const double value = gm_bench_get(report->bench, cell.array, cell.element);
+        const struct gm_state_element element = state.elements[i];
+        const double value = gm_bench_get(report->bench, element.array, element.number);
         text = joined(report, text,
                       gm_format(report->arena, "%s = %s",
-                                gm_element_name(report->arena, cell.array, cell.element),
+                                gm_element_name(report->arena, element.array, element.number),
                                 number_text(report, value, value)));
     }
     gm_help(report->diag, "the state is %s%s", text, state.has_more ? ", ..." : "");

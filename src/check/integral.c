@@ -17,13 +17,13 @@ struct gm_integral *gm_integral_new(struct gm_bench *bench, const struct gm_subj
         for (size_t i = 0; i < count; i++) {
             if (!(numbers[i] >= 0 && numbers[i] < (double)place->array->size))
                 continue;
-            const struct gm_state_cell cell = {place->array, (size_t)numbers[i]};
-            if (gm_owners_of(subjects, cell))
-                GM_PUSH(bench->arena, &integral->cells, cell);
+            const struct gm_state_element element = {place->array, (size_t)numbers[i]};
+            if (gm_owners_of(subjects, element))
+                GM_PUSH(bench->arena, &integral->elements, element);
         }
     }
-    integral->from = GM_NEW(bench->arena, double, integral->cells.count);
-    integral->to = GM_NEW(bench->arena, double, integral->cells.count);
+    integral->from = GM_NEW(bench->arena, double, integral->elements.count);
+    integral->to = GM_NEW(bench->arena, double, integral->elements.count);
     return integral;
 }
 
@@ -69,10 +69,10 @@ bool gm_integral_meets(struct gm_bench *bench, const struct gm_integral *integra
         is_near |= array == site.subject->array ||
                    (or_reads && gm_set_has(site.subject->variables, array->id));
     }
-    for (size_t i = 0; is_near && i < integral->cells.count; i++) {
-        const struct gm_state_cell cell = integral->cells.items[i];
+    for (size_t i = 0; is_near && i < integral->elements.count; i++) {
+        const struct gm_state_element element = integral->elements.items[i];
         bench->spent += 4;
-        if (gm_site_draws(site, cell) || (or_reads && gm_site_may_read(bench, site, cell)))
+        if (gm_site_draws(site, element) || (or_reads && gm_site_may_read(bench, site, element)))
             return true;
     }
     return false;
@@ -86,14 +86,14 @@ static bool find_parts(struct gm_bench *bench, const struct gm_subjects *subject
     GArray *sites = g_array_new(false, false, sizeof(struct gm_draw_site));
     size_t *taken = g_new0(size_t, subjects->count), drawn = 0;
     bool all_full = true;
-    for (size_t i = 0; i < integral->cells.count; i++) {
-        const struct gm_state_cell cell = integral->cells.items[i];
-        struct gm_draw_site site = gm_full_site(subjects, cell);
+    for (size_t i = 0; i < integral->elements.count; i++) {
+        const struct gm_state_element element = integral->elements.items[i];
+        struct gm_draw_site site = gm_full_site(subjects, element);
         if (!site.subject) {
-            site = gm_owners_of(subjects, cell)->site;
+            site = gm_owners_of(subjects, element)->site;
             all_full = false;
         }
-        if (gm_site_element(site, 0) == cell.element) {
+        if (gm_site_element(site, 0) == element.number) {
             g_array_append_val(sites, site);
             taken[site.subject - subjects->items]++;
             drawn += site.subject->width;
@@ -108,7 +108,7 @@ static bool find_parts(struct gm_bench *bench, const struct gm_subjects *subject
     }
     g_free(taken);
     g_array_unref(sites);
-    return all_full && drawn == integral->cells.count;
+    return all_full && drawn == integral->elements.count;
 }
 
 static bool parts_are_independent(const struct gm_integral *integral)
@@ -241,17 +241,17 @@ struct gm_density gm_integral_density(struct gm_bench *bench, struct gm_integral
 
 void gm_integral_get(struct gm_bench *bench, const struct gm_integral *integral, double *values)
 {
-    for (size_t i = 0; i < integral->cells.count; i++) {
-        const struct gm_state_cell cell = integral->cells.items[i];
-        values[i] = gm_bench_get(bench, cell.array, cell.element);
+    for (size_t i = 0; i < integral->elements.count; i++) {
+        const struct gm_state_element element = integral->elements.items[i];
+        values[i] = gm_bench_get(bench, element.array, element.number);
     }
 }
 
 void gm_integral_set(struct gm_bench *bench, const struct gm_integral *integral,
                      const double *values)
 {
-    for (size_t i = 0; i < integral->cells.count; i++) {
-        const struct gm_state_cell cell = integral->cells.items[i];
-        gm_bench_set(bench, cell.array, cell.element, values[i]);
+    for (size_t i = 0; i < integral->elements.count; i++) {
+        const struct gm_state_element element = integral->elements.items[i];
+        gm_bench_set(bench, element.array, element.number, values[i]);
     }
 }

@@ -12,8 +12,8 @@ struct gm_checked_part {
 
 struct gm_integral {
     struct gm_places places;
-    struct gm_state_cells cells; /* without observed ones */
-    double *from, *to;           /* room for two values of `cells` */
+    struct gm_state_elements elements; /* without observed ones */
+    double *from, *to;                 /* room for two values of `elements` */
 
     /* Worked out when first needed. */
     enum { GM_UNSOLVED, GM_INDEPENDENT, GM_DERIVED, GM_INTRACTABLE } kind;

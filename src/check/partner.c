@@ -36,8 +36,8 @@ static void gather(struct gm_partner_search *search, struct gm_draw_site reader,
     const struct gm_read_list reads = gm_site_reads(bench, reader, variable);
     bench->spent += 10 * (double)reads.count;
     for (size_t i = 0; i < reads.count; i++) {
-        const struct gm_state_cell cell = {variable, reads.elements ? reads.elements[i] : i};
-        const struct gm_owner *owner = gm_owners_of(search->subjects, cell);
+        const struct gm_state_element element = {variable, reads.elements ? reads.elements[i] : i};
+        const struct gm_owner *owner = gm_owners_of(search->subjects, element);
         for (; owner; owner = owner->next) {
             if (gm_sites_overlap(owner->site, reader))
                 continue;
@@ -46,7 +46,7 @@ static void gather(struct gm_partner_search *search, struct gm_draw_site reader,
             if (list->count == 0)
                 GM_PUSH(bench->arena, &search->met, subject);
             GM_PUSH(bench->arena, list,
-                    (struct candidate){.element = cell.element, .point = owner->site.point});
+                    (struct candidate){.element = element.number, .point = owner->site.point});
         }
     }
 }

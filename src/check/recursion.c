@@ -14,8 +14,8 @@ enum gm_recursion gm_recursion_of(struct gm_bench *bench, const struct gm_subjec
         const struct gm_draw_site site = {subject, point};
         const struct gm_read_list reads = gm_site_reads(bench, site, subject->array);
         for (size_t i = 0; i < reads.count; i++) {
-            const struct gm_draw_site read =
-                gm_full_site(subjects, (struct gm_state_cell){subject->array, reads.elements[i]});
+            const struct gm_draw_site read = gm_full_site(
+                subjects, (struct gm_state_element){subject->array, reads.elements[i]});
             if (read.subject != subject)
                 continue;
             if (gm_site_reads_site(bench, read, site))

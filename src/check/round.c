@@ -158,8 +158,9 @@ static bool examine_against_full(struct gm_examiner *examiner, struct gm_draw_si
                                  struct gm_integral *left_out)
 {
     struct gm_bench *bench = &examiner->bench;
-    const struct gm_draw_site full = gm_full_site(
-        &examiner->subjects, (struct gm_state_cell){site.subject->array, gm_site_element(site, 0)});
+    const struct gm_draw_site full =
+        gm_full_site(&examiner->subjects,
+                     (struct gm_state_element){site.subject->array, gm_site_element(site, 0)});
     if (!full.subject || full.subject->width != site.subject->width)
         return true;
     for (size_t i = 0; i < site.subject->width; i++)
@@ -181,10 +182,10 @@ static bool examine_block_pairs(struct gm_examiner *examiner)
     struct gm_bench *bench = &examiner->bench;
     const struct gm_draw_site site = examiner->a.site;
     const struct gm_integral *rest = examiner->a.rest;
-    if (rest->cells.count) {
-        const struct gm_state_cell cell =
-            rest->cells.items[gm_bench_pick(bench, rest->cells.count)];
-        gm_find_partners(examiner->search, gm_full_site(&examiner->subjects, cell), NULL,
+    if (rest->elements.count) {
+        const struct gm_state_element element =
+            rest->elements.items[gm_bench_pick(bench, rest->elements.count)];
+        gm_find_partners(examiner->search, gm_full_site(&examiner->subjects, element), NULL,
                          &examiner->partners);
     }
     for (size_t i = 0; i < examiner->partners.count; i++) {

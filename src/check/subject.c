@@ -72,25 +72,27 @@ const char *gm_target_text(struct gm_arena *arena, const struct gm_subject *subj
     return gm_format(arena, "%.*s", (int)(span.end - span.begin), span.source->text + span.begin);
 }
 
-const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects, struct gm_state_cell cell)
+const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects,
+                                    struct gm_state_element element)
 {
-    const uint32_t id = cell.array->id;
-    return id < subjects->array_count && subjects->owners[id] ? subjects->owners[id][cell.element]
+    const uint32_t id = element.array->id;
+    return id < subjects->array_count && subjects->owners[id] ? subjects->owners[id][element.number]
                                                               : NULL;
 }
 
-struct gm_draw_site gm_full_site(const struct gm_subjects *subjects, struct gm_state_cell cell)
+struct gm_draw_site gm_full_site(const struct gm_subjects *subjects,
+                                 struct gm_state_element element)
 {
-    for (const struct gm_owner *owner = gm_owners_of(subjects, cell); owner; owner = owner->next)
+    for (const struct gm_owner *owner = gm_owners_of(subjects, element); owner; owner = owner->next)
         if (gm_is_full(owner->site.subject))
             return owner->site;
     return (struct gm_draw_site){0};
 }
 
-bool gm_site_draws(struct gm_draw_site site, struct gm_state_cell cell)
+bool gm_site_draws(struct gm_draw_site site, struct gm_state_element element)
 {
-    for (size_t i = 0; site.subject->array == cell.array && i < site.subject->width; i++)
-        if (gm_site_element(site, i) == cell.element)
+    for (size_t i = 0; site.subject->array == element.array && i < site.subject->width; i++)
+        if (gm_site_element(site, i) == element.number)
             return true;
     return false;
 }
@@ -100,7 +102,7 @@ bool gm_sites_overlap(struct gm_draw_site a, struct gm_draw_site b)
     if (a.subject == b.subject || a.subject->array != b.subject->array)
         return a.subject == b.subject && a.point == b.point;
     for (size_t i = 0; i < a.subject->width; i++)
-        if (gm_site_draws(b, (struct gm_state_cell){a.subject->array, gm_site_element(a, i)}))
+        if (gm_site_draws(b, (struct gm_state_element){a.subject->array, gm_site_element(a, i)}))
             return true;
     return false;
 }
@@ -172,21 +174,23 @@ struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_draw_site si
     return (struct gm_read_list){count ? reads->element + start : NULL, count};
 }
 
-bool gm_site_may_read(struct gm_bench *bench, struct gm_draw_site site, struct gm_state_cell cell)
+bool gm_site_may_read(struct gm_bench *bench, struct gm_draw_site site,
+                      struct gm_state_element element)
 {
-    const struct gm_read_list list = gm_site_reads(bench, site, cell.array);
+    const struct gm_read_list list = gm_site_reads(bench, site, element.array);
     if (!list.elements)
         return list.count > 0;
-    const size_t at = place_in(list.elements, list.count, cell.element);
-    return at < list.count && list.elements[at] == cell.element;
+    const size_t at = place_in(list.elements, list.count, element.number);
+    return at < list.count && list.elements[at] == element.number;
 }
 
 bool gm_site_reads_site(struct gm_bench *bench, struct gm_draw_site reader,
                         struct gm_draw_site site)
 {
     for (size_t i = 0; i < site.subject->width; i++)
-        if (gm_site_may_read(bench, reader,
-                             (struct gm_state_cell){site.subject->array, gm_site_element(site, i)}))
+        if (gm_site_may_read(
+                bench, reader,
+                (struct gm_state_element){site.subject->array, gm_site_element(site, i)}))
             return true;
     return false;
 }

@@ -98,11 +98,13 @@ static inline size_t gm_site_element(struct gm_draw_site site, size_t i)
 }
 
 /* NULL if nothing draws it. */
-const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects, struct gm_state_cell cell);
+const struct gm_owner *gm_owners_of(const struct gm_subjects *subjects,
+                                    struct gm_state_element element);
 /* Its subject is NULL if the element has no full conditional. */
-struct gm_draw_site gm_full_site(const struct gm_subjects *subjects, struct gm_state_cell cell);
+struct gm_draw_site gm_full_site(const struct gm_subjects *subjects,
+                                 struct gm_state_element element);
 
-bool gm_site_draws(struct gm_draw_site site, struct gm_state_cell cell);
+bool gm_site_draws(struct gm_draw_site site, struct gm_state_element element);
 bool gm_sites_overlap(struct gm_draw_site a, struct gm_draw_site b);
 /* "theta[2]", "phi[1,:]" */
 const char *gm_site_name(struct gm_bench *bench, struct gm_draw_site site);
@@ -122,7 +124,8 @@ struct gm_read_list {
 
 struct gm_read_list gm_site_reads(struct gm_bench *bench, struct gm_draw_site site,
                                   const struct gm_array *variable);
-bool gm_site_may_read(struct gm_bench *bench, struct gm_draw_site site, struct gm_state_cell cell);
+bool gm_site_may_read(struct gm_bench *bench, struct gm_draw_site site,
+                      struct gm_state_element element);
 bool gm_site_reads_site(struct gm_bench *bench, struct gm_draw_site reader,
                         struct gm_draw_site site);
 

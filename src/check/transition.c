@@ -10,12 +10,12 @@ static const char no_density[] = "the density of a step is known only up to a fa
 static const char partial[] = "taken alone it does not keep the joint, so it is right only if the "
                               "other draws of the sweep make up for that";
 
-/* The site that draws the cell, unless that is `own` or only holds it fixed. */
+/* The site that draws the element, unless that is `own` or only holds it fixed. */
 static const struct gm_subject *other_mover(struct gm_examiner *examiner, struct gm_draw_site own,
-                                            struct gm_state_cell cell)
+                                            struct gm_state_element element)
 {
-    const struct gm_owner *owner = gm_owners_of(&examiner->subjects, cell);
-    return owner && !gm_site_draws(own, cell) && !gm_is_held(owner->site.subject)
+    const struct gm_owner *owner = gm_owners_of(&examiner->subjects, element);
+    return owner && !gm_site_draws(own, element) && !gm_is_held(owner->site.subject)
                ? owner->site.subject
                : NULL;
 }
@@ -34,7 +34,7 @@ static bool term_reads_site(const struct gm_reads *reads, size_t term, struct gm
     if (reads->is_dense)
         return true;
     for (size_t r = reads->start[term]; r < reads->start[term + 1]; r++)
-        if (gm_site_draws(site, (struct gm_state_cell){site.subject->array, reads->element[r]}))
+        if (gm_site_draws(site, (struct gm_state_element){site.subject->array, reads->element[r]}))
             return true;
     return false;
 }
@@ -55,8 +55,9 @@ static bool ignores_neighbour(struct gm_examiner *examiner, struct gm_draw_site 
                 continue;
             const size_t end = reads.is_dense ? array->size : reads.start[term + 1];
             for (size_t r = reads.is_dense ? 0 : reads.start[term]; r < end; r++) {
-                const struct gm_state_cell cell = {array, reads.is_dense ? r : reads.element[r]};
-                if (other_mover(examiner, site, cell) && !gm_site_may_read(bench, site, cell))
+                const struct gm_state_element element = {array,
+                                                         reads.is_dense ? r : reads.element[r]};
+                if (other_mover(examiner, site, element) && !gm_site_may_read(bench, site, element))
                     return true;
             }
             if (reads.is_dense)
@@ -91,8 +92,8 @@ static bool has_accomplice(struct gm_examiner *examiner, struct gm_draw_site sit
         const bool is_spare = is_auxiliary(bench->model, array);
         const struct gm_read_list reads = gm_site_reads(bench, site, array);
         for (size_t i = 0; i < reads.count; i++) {
-            const struct gm_state_cell cell = {array, reads.elements ? reads.elements[i] : i};
-            const struct gm_subject *mover = other_mover(examiner, site, cell);
+            const struct gm_state_element element = {array, reads.elements ? reads.elements[i] : i};
+            const struct gm_subject *mover = other_mover(examiner, site, element);
             if (mover && (is_spare || mover->conditional->is_transition))
                 return true;
         }

@@ -2,7 +2,7 @@
 
 struct gm_place gm_slot_place(const struct gm_blocks *blocks, size_t slot)
 {
-    return gm_place_of_elements(blocks->catalogue->ir, blocks->slots[slot].recipe->unknown->array,
+    return gm_place_of_elements(blocks->catalogue->ir, blocks->slots[slot].recipe->variable->array,
                                 &blocks->loop, blocks->elements + slot, blocks->size);
 }
 
@@ -27,20 +27,20 @@ void gm_enter_block(struct gm_slot_finder *finder, size_t block)
 {
     const struct gm_blocks *blocks = finder->blocks;
     for (uint32_t s = 0; finder->block != block && s < blocks->size; s++) {
-        const struct gm_unknown *unknown = blocks->slots[s].recipe->unknown;
-        uint32_t **slots = &finder->slots[unknown - blocks->catalogue->unknowns];
+        const struct gm_graph_variable *variable = blocks->slots[s].recipe->variable;
+        uint32_t **slots = &finder->slots[variable - blocks->catalogue->variables];
         if (!*slots)
-            *slots = GM_NEW(finder->arena, uint32_t, unknown->array->size);
+            *slots = GM_NEW(finder->arena, uint32_t, variable->array->size);
         (*slots)[blocks->elements[block * blocks->size + s]] = s + 1;
     }
     finder->block = block;
 }
 
-size_t gm_find_slot(const struct gm_slot_finder *finder, const struct gm_unknown *unknown,
+size_t gm_find_slot(const struct gm_slot_finder *finder, const struct gm_graph_variable *variable,
                     uint32_t element)
 {
     const struct gm_blocks *blocks = finder->blocks;
-    const uint32_t *slots = finder->slots[unknown - blocks->catalogue->unknowns];
+    const uint32_t *slots = finder->slots[variable - blocks->catalogue->variables];
     if (!slots || !slots[element])
         return blocks->size;
     const size_t slot = slots[element] - 1;

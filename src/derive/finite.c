@@ -258,14 +258,14 @@ static const struct gm_expr *own_log_densities(const struct gm_blocks *blocks)
 static size_t list_read(struct gm_slot_finder *finder, const struct gm_array *array,
                         const struct gm_reads *reads, size_t block, uint32_t *elements)
 {
-    const struct gm_unknown *unknown = gm_unknown_of(finder->blocks->catalogue, array->id);
+    const struct gm_graph_variable *variable = gm_variable_of(finder->blocks->catalogue, array->id);
     gm_enter_block(finder, block);
     const size_t first = reads->is_dense ? 0 : reads->start[block];
     const size_t end = reads->is_dense ? array->size : reads->start[block + 1];
     size_t count = 0;
     for (size_t i = first; i < end; i++) {
         const uint32_t element = reads->is_dense ? (uint32_t)i : reads->element[i];
-        if (unknown && gm_find_slot(finder, unknown, element) < finder->blocks->size)
+        if (variable && gm_find_slot(finder, variable, element) < finder->blocks->size)
             continue;
         if (elements)
             elements[count] = element;

@@ -19,7 +19,7 @@ struct run {
     size_t first, end;
 };
 
-static bool reads_a_slot(const struct run *run, const struct gm_unknown *unknown,
+static bool reads_a_slot(const struct run *run, const struct gm_graph_variable *variable,
                          const struct gm_reads *reads)
 {
     const struct gm_blocks *blocks = run->blocks;
@@ -28,7 +28,7 @@ static bool reads_a_slot(const struct run *run, const struct gm_unknown *unknown
         for (size_t s = run->first; s < run->end; s++) {
             const size_t cell = blocks->cells[b * blocks->size + s];
             for (size_t i = reads->start[cell]; i < reads->start[cell + 1]; i++)
-                if (gm_find_slot(run->finder, unknown, reads->element[i]) < blocks->size)
+                if (gm_find_slot(run->finder, variable, reads->element[i]) < blocks->size)
                     return true;
         }
     }
@@ -43,10 +43,10 @@ static bool is_spared(struct gm_involvement *involvement, const struct gm_expr *
     for (uint32_t i = 0; i < e->variables.count; i++) {
         if (!gm_set_has(involvement->variables, e->variables.id[i]))
             continue;
-        const struct gm_unknown *unknown = gm_unknown_of(catalogue, e->variables.id[i]);
+        const struct gm_graph_variable *variable = gm_variable_of(catalogue, e->variables.id[i]);
         const struct gm_reads reads = gm_reads_of(catalogue->ir, &(struct gm_exprs){&e, 1, 1},
-                                                  &cells, unknown->array, GM_MOST_LISTED);
-        if (reads.is_dense || reads_a_slot(run, unknown, &reads))
+                                                  &cells, variable->array, GM_MOST_LISTED);
+        if (reads.is_dense || reads_a_slot(run, variable, &reads))
             return false;
     }
     return true;
@@ -139,7 +139,8 @@ static bool add_term(const struct run *run, const struct gm_term *term, struct g
     struct listing listing = {0};
     if (!list_term(run, term, &listing))
         return false;
-    const struct gm_unknown *unknown = gm_unknown_of(blocks->catalogue, term->load->array->id);
+    const struct gm_graph_variable *variable =
+        gm_variable_of(blocks->catalogue, term->load->array->id);
     struct gm_product negated = term->coefficient;
     negated.scale = gm_negate(ir, negated.scale);
     struct gm_part *involved = part_for(run, &listing, gm_product_value(ir, negated));
@@ -151,7 +152,7 @@ static bool add_term(const struct run *run, const struct gm_term *term, struct g
             const uint32_t cell = blocks->cells[b * blocks->size + s];
             for (size_t i = listing.elements.start[cell]; i < listing.elements.start[cell + 1];
                  i++) {
-                const size_t column = gm_find_slot(run->finder, unknown, listing.elements.item[i]);
+                const size_t column = gm_find_slot(run->finder, variable, listing.elements.item[i]);
                 struct gm_part *part = column < blocks->size ? involved : stored;
                 GM_PUSH(run->arena, &part->entries,
                         (struct gm_entry){b, s, (uint32_t)column,
@@ -177,7 +178,7 @@ static struct gm_set variables_of(const struct gm_blocks *blocks)
     struct gm_arena *arena = blocks->catalogue->ir->arena;
     bool *is_involved = g_new0(bool, blocks->catalogue->id_count);
     for (size_t s = 0; s < blocks->size; s++)
-        is_involved[blocks->slots[s].recipe->unknown->array->id] = true;
+        is_involved[blocks->slots[s].recipe->variable->array->id] = true;
     struct gm_numbers ids = {0};
     for (uint32_t id = 0; id < blocks->catalogue->id_count; id++)
         if (is_involved[id])

@@ -12,7 +12,7 @@
 struct lifting {
     struct gm_rewriter rewriter;
     const struct gm_problem *problem;
-    struct gm_state_cells inputs; /* the problem's cells, then the normals */
+    struct gm_state_elements inputs; /* the problem's cells, then the normals */
     struct gm_map affine;
 };
 
@@ -81,7 +81,7 @@ static const struct gm_expr *lift_normal(struct gm_rewriter *rewriter, const str
     const struct gm_array *normals = gm_array_new(ir, GM_VARIABLE, "normal", false, 1, &count);
     for (size_t i = 0; i < count; i++)
         GM_PUSH(ir->arena, &((struct lifting *)rewriter)->inputs,
-                (struct gm_state_cell){normals, i});
+                (struct gm_state_element){normals, i});
     position = gm_add(ir, position, gm_int(ir, 1));
     return gm_load(ir, normals, &position);
 }
@@ -146,7 +146,7 @@ static bool lift_step(struct lifting *self, const struct gm_step *step, struct g
 /* A function of the inputs, which it finds in the machine. */
 struct function {
     const struct gm_problem *problem;
-    struct gm_state_cells inputs;
+    struct gm_state_elements inputs;
     size_t size;
     struct gm_query *query; /* if NULL, the result is the state after `code` */
     struct gm_code *tallies, *code;
@@ -157,9 +157,9 @@ struct function {
 static bool evaluate(const struct function *f, const double *input, double *result)
 {
     struct gm_machine *machine = f->problem->machine;
-    const struct gm_state_cell *cells = f->inputs.items;
+    const struct gm_state_element *cells = f->inputs.items;
     for (size_t i = 0; i < f->inputs.count; i++)
-        gm_machine_set(machine, cells[i].array, 0, cells[i].element, input[i]);
+        gm_machine_set(machine, cells[i].array, 0, cells[i].number, input[i]);
     const double *values = f->query ? gm_query_run(f->query, 0) : NULL;
     const struct gm_fault *fault = f->tallies ? gm_run(f->tallies, 1) : NULL;
     if (f->code && !fault)
@@ -168,7 +168,7 @@ static bool evaluate(const struct function *f, const double *input, double *resu
         gm_explain_fault(machine, fault, 0, 1, f->problem->diag);
     for (size_t i = 0; i < f->size; i++)
         result[i] =
-            values ? values[i] : gm_machine_get(machine, cells[i].array, 0, cells[i].element);
+            values ? values[i] : gm_machine_get(machine, cells[i].array, 0, cells[i].number);
     return !fault;
 }
 

@@ -62,7 +62,7 @@ static void add_cells(struct gm_problem *problem, size_t **numbers, const struct
         const size_t element = (size_t)elements[i];
         if (numbers[array->id][element])
             continue;
-        GM_PUSH(ir->arena, &problem->cells, (struct gm_state_cell){array, element});
+        GM_PUSH(ir->arena, &problem->cells, (struct gm_state_element){array, element});
         numbers[array->id][element] = problem->cells.count;
     }
 }

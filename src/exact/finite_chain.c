@@ -179,10 +179,10 @@ static void report_dead_end(const struct chain *chain)
     gm_space_enter(&chain->space, chain->dead_end.state);
     const char *text = "";
     for (size_t c = 0; c < problem->cells.count && c < GM_MAX_STATE_BITS; c++) {
-        const struct gm_state_cell cell = problem->cells.items[c];
+        const struct gm_state_element cell = problem->cells.items[c];
         text = gm_format(chain->space.arena, "%s%s%s = %.0f", text, c ? ", " : "",
-                         gm_element_name(chain->space.arena, cell.array, cell.element),
-                         gm_machine_get(problem->machine, cell.array, 0, cell.element));
+                         gm_element_name(chain->space.arena, cell.array, cell.number),
+                         gm_machine_get(problem->machine, cell.array, 0, cell.number));
     }
     gm_help(problem->diag, "one such state is %s", text);
 }

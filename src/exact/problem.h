@@ -16,7 +16,7 @@ struct gm_problem {
 
     struct gm_steps predictions;    /* those that the monitors read */
     struct gm_set variables;        /* that the sweep or `predictions` draw */
-    struct gm_state_cells cells;    /* their elements that are drawn: the state */
+    struct gm_state_elements cells; /* their elements that are drawn: the state */
     const size_t **cell_numbers;    /* by array id, then element: 1 + its place in `cells`, or 0 */
     const struct gm_expr *monitors; /* a row of all the monitored elements */
 };

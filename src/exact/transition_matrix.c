@@ -54,8 +54,8 @@ static size_t radix_of(const struct gm_space *space, size_t cell)
 
 static void set_cell(const struct gm_space *space, size_t number, size_t digit)
 {
-    const struct gm_state_cell cell = space->problem->cells.items[number];
-    gm_machine_set(space->problem->machine, cell.array, 0, cell.element,
+    const struct gm_state_element cell = space->problem->cells.items[number];
+    gm_machine_set(space->problem->machine, cell.array, 0, cell.number,
                    cell.array->lo + (double)digit);
 }
 
@@ -69,8 +69,8 @@ size_t gm_space_present(const struct gm_space *space)
 {
     size_t state = 0;
     for (size_t c = 0; c < space->problem->cells.count; c++) {
-        const struct gm_state_cell cell = space->problem->cells.items[c];
-        const double value = gm_machine_get(space->problem->machine, cell.array, 0, cell.element);
+        const struct gm_state_element cell = space->problem->cells.items[c];
+        const double value = gm_machine_get(space->problem->machine, cell.array, 0, cell.number);
         state += (size_t)(value - cell.array->lo) * space->stride[c];
     }
     return state;

@@ -19,18 +19,18 @@ struct gm_catalogue *gm_catalogue_new(const struct gm_model *model)
 {
     struct gm_arena *arena = model->ir->arena;
     struct gm_catalogue *catalogue = GM_NEW(arena, struct gm_catalogue, 1);
-    *catalogue =
-        (struct gm_catalogue){.model = model,
-                              .ir = model->ir,
-                              .unknowns = GM_NEW(arena, struct gm_unknown, model->variables.count),
-                              .by_id = GM_NEW(arena, struct gm_unknown *, model->ir->arrays.count),
-                              .id_count = model->ir->arrays.count};
+    *catalogue = (struct gm_catalogue){
+        .model = model,
+        .ir = model->ir,
+        .variables = GM_NEW(arena, struct gm_graph_variable, model->variables.count),
+        .by_id = GM_NEW(arena, struct gm_graph_variable *, model->ir->arrays.count),
+        .id_count = model->ir->arrays.count};
     for (size_t v = 0; v < model->variables.count; v++) {
         const struct gm_variable *variable = &model->variables.items[v];
-        catalogue->unknowns[v] = (struct gm_unknown){.array = variable->array,
-                                                     .is_observed = variable->is_observed,
-                                                     .count = count_unobserved(variable)};
-        catalogue->by_id[variable->array->id] = &catalogue->unknowns[v];
+        catalogue->variables[v] = (struct gm_graph_variable){.array = variable->array,
+                                                             .is_observed = variable->is_observed,
+                                                             .count = count_unobserved(variable)};
+        catalogue->by_id[variable->array->id] = &catalogue->variables[v];
     }
     struct gm_recipe *recipes = GM_NEW(arena, struct gm_recipe, model->conditionals.count);
     for (size_t c = 0, line = 1, at = 0; c < model->conditionals.count; c++) {
@@ -38,19 +38,19 @@ struct gm_catalogue *gm_catalogue_new(const struct gm_model *model)
         while (at < conditional->span.begin)
             line += model->source->text[at++] == '\n';
         recipes[c] = (struct gm_recipe){.conditional = conditional,
-                                        .unknown = catalogue->by_id[conditional->target.array->id],
+                                        .variable = catalogue->by_id[conditional->target.array->id],
                                         .line = line,
                                         .points = gm_loop_size(&conditional->loop),
                                         .width = gm_loop_size(&conditional->target.slice),
                                         .is_full = conditional->without.count == 0 &&
                                                    !conditional->is_transition};
         if (recipes[c].points && recipes[c].width)
-            GM_PUSH(arena, &recipes[c].unknown->recipes, &recipes[c]);
+            GM_PUSH(arena, &recipes[c].variable->recipes, &recipes[c]);
     }
     return catalogue;
 }
 
-struct gm_unknown *gm_unknown_of(const struct gm_catalogue *catalogue, uint32_t id)
+struct gm_graph_variable *gm_variable_of(const struct gm_catalogue *catalogue, uint32_t id)
 {
     return id < catalogue->id_count ? catalogue->by_id[id] : NULL;
 }
@@ -101,14 +101,14 @@ struct gm_set gm_recipe_variables(struct gm_ir *ir, struct gm_recipe *recipe)
     return recipe->variables;
 }
 
-static size_t read_limit(const struct gm_recipe *recipe, const struct gm_unknown *of)
+static size_t read_limit(const struct gm_recipe *recipe, const struct gm_graph_variable *of)
 {
     const size_t elements = recipe->points * recipe->width + of->array->size;
     return MIN(FREE_READS + READS_FOR_EACH * elements, GM_MOST_LISTED);
 }
 
 struct gm_reads gm_recipe_reads(struct gm_ir *ir, struct gm_recipe *recipe,
-                                const struct gm_unknown *of)
+                                const struct gm_graph_variable *of)
 {
     for (size_t i = 0; i < recipe->reads.count; i++)
         if (recipe->reads.items[i].of == of)
@@ -133,38 +133,39 @@ static size_t make_room(size_t *start, size_t lists)
     return start[lists + 1];
 }
 
-static void pass_over_cells(struct gm_ir *ir, struct gm_unknown *unknown)
+static void pass_over_cells(struct gm_ir *ir, struct gm_graph_variable *variable)
 {
-    for (size_t r = 0; r < unknown->recipes.count; r++) {
-        struct gm_recipe *recipe = unknown->recipes.items[r];
+    for (size_t r = 0; r < variable->recipes.count; r++) {
+        struct gm_recipe *recipe = variable->recipes.items[r];
         const uint32_t *targets = gm_recipe_targets(ir, recipe);
         for (uint32_t c = 0; c < recipe->points * recipe->width; c++) {
-            if (unknown->cells)
-                unknown->cells[unknown->cell_start[targets[c] + 1]++] =
+            if (variable->cells)
+                variable->cells[variable->cell_start[targets[c] + 1]++] =
                     (struct gm_catalogue_cell){recipe, c};
             else
-                unknown->cell_start[targets[c] + 2]++;
+                variable->cell_start[targets[c] + 2]++;
         }
     }
 }
 
-struct gm_catalogue_cells gm_cells_of(struct gm_ir *ir, struct gm_unknown *unknown, size_t element)
+struct gm_catalogue_cells gm_cells_of(struct gm_ir *ir, struct gm_graph_variable *variable,
+                                      size_t element)
 {
-    if (!unknown->cells) {
-        unknown->cell_start = GM_NEW(ir->arena, size_t, unknown->array->size + 2);
-        pass_over_cells(ir, unknown);
-        unknown->cells = GM_NEW(ir->arena, struct gm_catalogue_cell,
-                                make_room(unknown->cell_start, unknown->array->size));
-        pass_over_cells(ir, unknown);
+    if (!variable->cells) {
+        variable->cell_start = GM_NEW(ir->arena, size_t, variable->array->size + 2);
+        pass_over_cells(ir, variable);
+        variable->cells = GM_NEW(ir->arena, struct gm_catalogue_cell,
+                                 make_room(variable->cell_start, variable->array->size));
+        pass_over_cells(ir, variable);
     }
-    const size_t *start = unknown->cell_start + element;
-    return (struct gm_catalogue_cells){unknown->cells + start[0], start[1] - start[0]};
+    const size_t *start = variable->cell_start + element;
+    return (struct gm_catalogue_cells){variable->cells + start[0], start[1] - start[0]};
 }
 
-const struct gm_catalogue_cell *gm_full_cell(struct gm_ir *ir, struct gm_unknown *unknown,
+const struct gm_catalogue_cell *gm_full_cell(struct gm_ir *ir, struct gm_graph_variable *variable,
                                              size_t element)
 {
-    const struct gm_catalogue_cells cells = gm_cells_of(ir, unknown, element);
+    const struct gm_catalogue_cells cells = gm_cells_of(ir, variable, element);
     for (size_t i = 0; i < cells.count; i++)
         if (cells.items[i].recipe->is_full)
             return &cells.items[i];
@@ -172,7 +173,7 @@ const struct gm_catalogue_cell *gm_full_cell(struct gm_ir *ir, struct gm_unknown
 }
 
 static void add_neighbour(struct gm_catalogue *catalogue, GHashTable *pairs,
-                          struct gm_unknown *from, struct gm_unknown *to)
+                          struct gm_graph_variable *from, struct gm_graph_variable *to)
 {
     const size_t pair = from->array->id * catalogue->id_count + to->array->id;
     if (g_hash_table_add(pairs, GSIZE_TO_POINTER(pair)))
@@ -186,11 +187,11 @@ void gm_find_neighbours(struct gm_catalogue *catalogue)
     catalogue->has_neighbours = true;
     GHashTable *pairs = g_hash_table_new(NULL, NULL);
     for (size_t v = 0; v < catalogue->model->variables.count; v++) {
-        struct gm_unknown *reader = &catalogue->unknowns[v];
+        struct gm_graph_variable *reader = &catalogue->variables[v];
         for (size_t r = 0; r < reader->recipes.count; r++) {
             const struct gm_set read = gm_recipe_variables(catalogue->ir, reader->recipes.items[r]);
             for (uint32_t i = 0; i < read.count; i++) {
-                struct gm_unknown *other = gm_unknown_of(catalogue, read.id[i]);
+                struct gm_graph_variable *other = gm_variable_of(catalogue, read.id[i]);
                 if (other) {
                     add_neighbour(catalogue, pairs, reader, other);
                     add_neighbour(catalogue, pairs, other, reader);
@@ -203,11 +204,11 @@ void gm_find_neighbours(struct gm_catalogue *catalogue)
 
 static bool makes_links(struct gm_ir *ir, const struct gm_recipe *recipe, uint32_t target)
 {
-    return recipe->is_full || !gm_full_cell(ir, recipe->unknown, target);
+    return recipe->is_full || !gm_full_cell(ir, recipe->variable, target);
 }
 
 static void link_recipe(struct gm_ir *ir, struct gm_links *links, struct gm_recipe *recipe,
-                        const struct gm_unknown *of, bool is_backward)
+                        const struct gm_graph_variable *of, bool is_backward)
 {
     const uint32_t *targets = gm_recipe_targets(ir, recipe);
     struct gm_reads reads = {0};
@@ -233,18 +234,19 @@ static void link_recipe(struct gm_ir *ir, struct gm_links *links, struct gm_reci
     }
 }
 
-static void pass_over_links(struct gm_ir *ir, struct gm_unknown *from, struct gm_links *links)
+static void pass_over_links(struct gm_ir *ir, struct gm_graph_variable *from,
+                            struct gm_links *links)
 {
     for (int is_backward = 0; is_backward < 2; is_backward++) {
-        const struct gm_unknown *reader = is_backward ? links->to : from;
-        const struct gm_unknown *read = is_backward ? from : links->to;
+        const struct gm_graph_variable *reader = is_backward ? links->to : from;
+        const struct gm_graph_variable *read = is_backward ? from : links->to;
         for (size_t r = 0; r < reader->recipes.count && !links->is_dense; r++)
             if (gm_set_has(gm_recipe_variables(ir, reader->recipes.items[r]), read->array->id))
                 link_recipe(ir, links, reader->recipes.items[r], read, is_backward);
     }
 }
 
-void gm_list_links(struct gm_ir *ir, struct gm_unknown *from, struct gm_links *links)
+void gm_list_links(struct gm_ir *ir, struct gm_graph_variable *from, struct gm_links *links)
 {
     if (links->is_listed)
         return;

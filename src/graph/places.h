@@ -4,12 +4,12 @@
 
 #include "family/law.h"
 
-struct gm_state_cell {
+struct gm_state_element {
     const struct gm_array *array;
-    size_t element;
+    size_t number;
 };
 
-struct gm_state_cells GM_LIST(struct gm_state_cell);
+struct gm_state_elements GM_LIST(struct gm_state_element);
 
 /* The numbers of the elements at `place`, for each point of `loop` in turn. */
 const double *gm_place_numbers(struct gm_ir *ir, const struct gm_place *place,

@@ -147,7 +147,7 @@ static struct gm_update update_of_array(const struct gm_blocks *blocks,
                                         const struct gm_derived *derived, size_t first, size_t end)
 {
     struct gm_ir *ir = blocks->catalogue->ir;
-    const struct gm_array *array = blocks->slots[first].recipe->unknown->array;
+    const struct gm_array *array = blocks->slots[first].recipe->variable->array;
     struct gm_update update = {.target = gm_place_whole(ir, array), .span = blocks->span};
     uint32_t *from = g_new0(uint32_t, array->size);
     for (size_t s = first; s < end; s++)
@@ -163,7 +163,7 @@ static struct gm_update update_of_array(const struct gm_blocks *blocks,
  * -1. The slice starts at `*from`, counting from 0. */
 static int sliced_dimension(const struct gm_blocks *blocks, size_t first, size_t end, size_t *from)
 {
-    const struct gm_array *array = blocks->slots[first].recipe->unknown->array;
+    const struct gm_array *array = blocks->slots[first].recipe->variable->array;
     size_t stride = 1;
     for (int d = array->rank - 1; d >= 0; stride *= array->extent[d--]) {
         *from = blocks->elements[first] / stride % array->extent[d];
@@ -211,8 +211,8 @@ static void store_derived(const struct gm_blocks *blocks, const struct gm_derive
 {
     struct gm_ir *ir = blocks->catalogue->ir;
     for (size_t first = blocks->hidden, end; first < blocks->size; first = end) {
-        const struct gm_unknown *unknown = blocks->slots[first].recipe->unknown;
-        for (end = first; end < blocks->size && blocks->slots[end].recipe->unknown == unknown;)
+        const struct gm_graph_variable *variable = blocks->slots[first].recipe->variable;
+        for (end = first; end < blocks->size && blocks->slots[end].recipe->variable == variable;)
             end++;
         if (derived->row && end - first > 1 && store_at_once(blocks, derived, first, end, updates))
             continue;
@@ -232,9 +232,9 @@ static bool add_derived(const struct gm_blocks *blocks, struct gm_step *step,
 {
     struct gm_ir *ir = blocks->catalogue->ir;
     *refusal = (struct gm_refusal){.slots = blocks->slots, .size = blocks->size};
-    const struct gm_array *first = blocks->slots->recipe->unknown->array;
+    const struct gm_array *first = blocks->slots->recipe->variable->array;
     for (size_t s = 0; s < blocks->size; s++) {
-        const struct gm_array *other = blocks->slots[s].recipe->unknown->array;
+        const struct gm_array *other = blocks->slots[s].recipe->variable->array;
         if (other->is_int != first->is_int) {
             refusal->why = gm_format(ir->arena, "%s is an int and %s is real",
                                      (first->is_int ? first : other)->name,

@@ -13,7 +13,7 @@ struct status {
 struct gm_collapsed {
     struct gm_catalogue *catalogue;
     struct gm_arena *arena;
-    struct status *status; /* as the catalogue's unknowns */
+    struct status *status; /* as the catalogue's variables */
     size_t total, searches;
     struct gm_elements own;
 };
@@ -27,24 +27,25 @@ struct gm_collapsed *gm_collapsed_new(struct gm_catalogue *catalogue, struct gm_
     return set;
 }
 
-static struct status *status_of(const struct gm_collapsed *set, const struct gm_unknown *unknown)
+static struct status *status_of(const struct gm_collapsed *set,
+                                const struct gm_graph_variable *variable)
 {
-    return &set->status[unknown - set->catalogue->unknowns];
+    return &set->status[variable - set->catalogue->variables];
 }
 
-unsigned gm_marks(const struct gm_collapsed *set, struct gm_unknown_element element)
+unsigned gm_marks(const struct gm_collapsed *set, struct gm_graph_element element)
 {
-    const uint8_t *marks = status_of(set, element.unknown)->marks;
+    const uint8_t *marks = status_of(set, element.variable)->marks;
     return marks ? marks[element.number] : 0;
 }
 
-void gm_set_marks(struct gm_collapsed *set, struct gm_unknown_element element, unsigned marks)
+void gm_set_marks(struct gm_collapsed *set, struct gm_graph_element element, unsigned marks)
 {
-    if (gm_is_observed(element.unknown, element.number))
+    if (gm_is_observed(element.variable, element.number))
         return;
-    struct status *status = status_of(set, element.unknown);
+    struct status *status = status_of(set, element.variable);
     if (!status->marks)
-        status->marks = GM_NEW(set->arena, uint8_t, element.unknown->array->size);
+        status->marks = GM_NEW(set->arena, uint8_t, element.variable->array->size);
     const unsigned old = status->marks[element.number];
     const size_t change = (size_t)(marks & GM_COLLAPSED) - (old & GM_COLLAPSED);
     status->collapsed += change;
@@ -53,15 +54,15 @@ void gm_set_marks(struct gm_collapsed *set, struct gm_unknown_element element, u
     status->marks[element.number] = (uint8_t)marks;
 }
 
-size_t gm_collapsed_count(const struct gm_collapsed *set, const struct gm_unknown *unknown)
+size_t gm_collapsed_count(const struct gm_collapsed *set, const struct gm_graph_variable *variable)
 {
-    return unknown ? status_of(set, unknown)->collapsed : set->total;
+    return variable ? status_of(set, variable)->collapsed : set->total;
 }
 
 static bool is_all_collapsed(const struct gm_collapsed *set, const struct gm_array *array)
 {
-    const struct gm_unknown *unknown = gm_unknown_of(set->catalogue, array->id);
-    return gm_collapsed_count(set, unknown) == unknown->count;
+    const struct gm_graph_variable *variable = gm_variable_of(set->catalogue, array->id);
+    return gm_collapsed_count(set, variable) == variable->count;
 }
 
 bool gm_serves_throughout(const struct gm_collapsed *set, struct gm_recipe *recipe)
@@ -74,34 +75,34 @@ bool gm_serves_throughout(const struct gm_collapsed *set, struct gm_recipe *reci
         return true;
     const struct gm_set read = gm_recipe_variables(set->catalogue->ir, recipe);
     for (uint32_t i = 0; i < read.count; i++) {
-        const struct gm_unknown *unknown = gm_unknown_of(set->catalogue, read.id[i]);
-        if (unknown && gm_collapsed_count(set, unknown))
+        const struct gm_graph_variable *variable = gm_variable_of(set->catalogue, read.id[i]);
+        if (variable && gm_collapsed_count(set, variable))
             return false;
     }
-    return gm_collapsed_count(set, recipe->unknown) == 0;
+    return gm_collapsed_count(set, recipe->variable) == 0;
 }
 
-static void single_out(struct gm_collapsed *set, struct gm_unknown_element element,
+static void single_out(struct gm_collapsed *set, struct gm_graph_element element,
                        struct gm_elements *list)
 {
-    status_of(set, element.unknown)->marks[element.number] |= SINGLED_OUT;
+    status_of(set, element.variable)->marks[element.number] |= SINGLED_OUT;
     GM_PUSH(set->arena, list, element);
 }
 
 static void release(struct gm_collapsed *set, const struct gm_elements *list)
 {
     for (size_t i = 0; i < list->count; i++) {
-        struct status *status = status_of(set, list->items[i].unknown);
+        struct status *status = status_of(set, list->items[i].variable);
         status->marks[list->items[i].number] &= (uint8_t)~SINGLED_OUT;
         status->singled_out = 0;
     }
 }
 
-static void claim(struct gm_collapsed *set, struct gm_unknown_element element)
+static void claim(struct gm_collapsed *set, struct gm_graph_element element)
 {
     if ((gm_marks(set, element) & (GM_COLLAPSED | SINGLED_OUT)) == GM_COLLAPSED) {
         single_out(set, element, &set->own);
-        status_of(set, element.unknown)->singled_out++;
+        status_of(set, element.variable)->singled_out++;
     }
 }
 
@@ -112,8 +113,7 @@ static bool claim_own(struct gm_collapsed *set, struct gm_recipe *recipe, size_t
     struct gm_ir *ir = set->catalogue->ir;
     const struct gm_conditional *conditional = recipe->conditional;
     for (size_t c = point * recipe->width; c < (point + 1) * recipe->width; c++) {
-        const struct gm_unknown_element target = {recipe->unknown,
-                                                  gm_recipe_targets(ir, recipe)[c]};
+        const struct gm_graph_element target = {recipe->variable, gm_recipe_targets(ir, recipe)[c]};
         if (!(gm_marks(set, target) & GM_PENDING))
             return false;
         claim(set, target);
@@ -128,12 +128,11 @@ static bool claim_own(struct gm_collapsed *set, struct gm_recipe *recipe, size_t
                 return false;
             continue;
         }
-        struct gm_unknown *unknown = gm_unknown_of(set->catalogue, place->array->id);
+        struct gm_graph_variable *variable = gm_variable_of(set->catalogue, place->array->id);
         for (size_t i = point * width; i < (point + 1) * width; i++) {
-            const struct gm_unknown_element element = {unknown,
-                                                       gm_recipe_without(ir, recipe, w)[i]};
+            const struct gm_graph_element element = {variable, gm_recipe_without(ir, recipe, w)[i]};
             if (!(gm_marks(set, element) & GM_COLLAPSED) &&
-                !gm_is_observed(unknown, element.number))
+                !gm_is_observed(variable, element.number))
                 return false;
             claim(set, element);
         }
@@ -145,11 +144,11 @@ static bool reads_another(const struct gm_collapsed *set, struct gm_recipe *reci
 {
     const struct gm_set read = gm_recipe_variables(set->catalogue->ir, recipe);
     for (uint32_t v = 0; v < read.count; v++) {
-        const struct gm_unknown *unknown = gm_unknown_of(set->catalogue, read.id[v]);
-        const struct status *status = unknown ? status_of(set, unknown) : NULL;
+        const struct gm_graph_variable *variable = gm_variable_of(set->catalogue, read.id[v]);
+        const struct status *status = variable ? status_of(set, variable) : NULL;
         if (!status || status->collapsed == status->singled_out)
             continue;
-        const struct gm_reads reads = gm_recipe_reads(set->catalogue->ir, recipe, unknown);
+        const struct gm_reads reads = gm_recipe_reads(set->catalogue->ir, recipe, variable);
         if (reads.is_dense)
             return true;
         for (size_t i = reads.start[point]; i < reads.start[point + 1]; i++)
@@ -160,10 +159,10 @@ static bool reads_another(const struct gm_collapsed *set, struct gm_recipe *reci
 }
 
 const struct gm_catalogue_cell *gm_first_serving(struct gm_collapsed *set,
-                                                 struct gm_unknown_element element)
+                                                 struct gm_graph_element element)
 {
     const struct gm_catalogue_cells cells =
-        gm_cells_of(set->catalogue->ir, element.unknown, element.number);
+        gm_cells_of(set->catalogue->ir, element.variable, element.number);
     for (size_t i = 0; i < cells.count; i++) {
         struct gm_recipe *recipe = cells.items[i].recipe;
         const size_t point = cells.items[i].number / recipe->width;
@@ -176,7 +175,7 @@ const struct gm_catalogue_cell *gm_first_serving(struct gm_collapsed *set,
     return NULL;
 }
 
-static void reach(struct gm_collapsed *set, struct gm_unknown_element element,
+static void reach(struct gm_collapsed *set, struct gm_graph_element element,
                   struct gm_elements *involved)
 {
     const unsigned marks = gm_marks(set, element);
@@ -184,24 +183,24 @@ static void reach(struct gm_collapsed *set, struct gm_unknown_element element,
         single_out(set, element, involved);
 }
 
-static void follow(struct gm_collapsed *set, struct gm_unknown_element from, struct gm_links *links,
+static void follow(struct gm_collapsed *set, struct gm_graph_element from, struct gm_links *links,
                    struct gm_elements *involved)
 {
     struct status *status = status_of(set, links->to);
     if (status->marked == 0 || status->taken_in == set->searches)
         return;
-    gm_list_links(set->catalogue->ir, from.unknown, links);
+    gm_list_links(set->catalogue->ir, from.variable, links);
     if (links->is_dense) {
         status->taken_in = set->searches;
         for (uint32_t e = 0; e < links->to->array->size; e++)
-            reach(set, (struct gm_unknown_element){links->to, e}, involved);
+            reach(set, (struct gm_graph_element){links->to, e}, involved);
         return;
     }
     for (size_t i = links->start[from.number]; i < links->start[from.number + 1]; i++)
-        reach(set, (struct gm_unknown_element){links->to, links->element[i]}, involved);
+        reach(set, (struct gm_graph_element){links->to, links->element[i]}, involved);
 }
 
-void gm_find_involved(struct gm_collapsed *set, struct gm_unknown_element seed,
+void gm_find_involved(struct gm_collapsed *set, struct gm_graph_element seed,
                       struct gm_elements *involved)
 {
     gm_find_neighbours(set->catalogue);
@@ -209,17 +208,17 @@ void gm_find_involved(struct gm_collapsed *set, struct gm_unknown_element seed,
     involved->count = 0;
     reach(set, seed, involved);
     for (size_t i = 0; i < involved->count; i++) {
-        const struct gm_unknown_element from = involved->items[i];
-        for (size_t n = 0; n < from.unknown->links.count; n++)
-            follow(set, from, &from.unknown->links.items[n], involved);
+        const struct gm_graph_element from = involved->items[i];
+        for (size_t n = 0; n < from.variable->links.count; n++)
+            follow(set, from, &from.variable->links.items[n], involved);
         /* The elements of one multivariate draw depend on each other. */
         const struct gm_catalogue_cell *cell =
-            gm_full_cell(set->catalogue->ir, from.unknown, from.number);
+            gm_full_cell(set->catalogue->ir, from.variable, from.number);
         const size_t width = cell ? cell->recipe->width : 0;
         for (size_t c = 0; width > 1 && c < width; c++)
             reach(set,
-                  (struct gm_unknown_element){
-                      from.unknown, cell->recipe->targets[cell->number / width * width + c]},
+                  (struct gm_graph_element){
+                      from.variable, cell->recipe->targets[cell->number / width * width + c]},
                   involved);
     }
     release(set, involved);

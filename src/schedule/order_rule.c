@@ -7,7 +7,7 @@
 
 /* An element's marks before a draw was tried. */
 struct undo {
-    struct gm_unknown_element element;
+    struct gm_graph_element element;
     unsigned marks;
 };
 
@@ -29,7 +29,7 @@ struct drawing {
 void gm_member_elements(const struct gm_sweep *sweep, const struct gm_order *order,
                         const struct gm_member *member, struct gm_elements *elements)
 {
-    struct gm_unknown *unknown = gm_unknown_of(sweep->catalogue, member->variable->id);
+    struct gm_graph_variable *variable = gm_variable_of(sweep->catalogue, member->variable->id);
     const struct gm_loop none = {0}, *loop = member->is_indexed ? &order->loop : &none;
     const size_t count = gm_loop_size(loop) * gm_loop_size(&member->place.slice);
     const uint32_t *numbers =
@@ -37,7 +37,7 @@ void gm_member_elements(const struct gm_sweep *sweep, const struct gm_order *ord
     GM_RESERVE(sweep->scratch, elements, count);
     for (uint32_t i = 0; i < count; i++)
         GM_PUSH(sweep->scratch, elements,
-                (struct gm_unknown_element){unknown, numbers ? numbers[i] : i});
+                (struct gm_graph_element){variable, numbers ? numbers[i] : i});
 }
 
 static void add_step(struct gm_sweep *sweep, const struct gm_step *step,
@@ -63,24 +63,24 @@ static int compare_ranks(const void *left, const void *right)
 
 /* Draws a variable with no look at its elements, if one conditional serves for all of them, or
  * those with no `without` do between them. */
-static bool draw_throughout(struct gm_sweep *sweep, struct gm_unknown *unknown)
+static bool draw_throughout(struct gm_sweep *sweep, struct gm_graph_variable *variable)
 {
     struct gm_ir *ir = sweep->catalogue->ir;
-    struct ranked *chosen = GM_NEW(sweep->scratch, struct ranked, unknown->recipes.count);
+    struct ranked *chosen = GM_NEW(sweep->scratch, struct ranked, variable->recipes.count);
     size_t count = 0, covered = 0;
-    for (size_t r = 0; r < unknown->recipes.count && covered != unknown->count; r++) {
-        struct gm_recipe *recipe = unknown->recipes.items[r];
+    for (size_t r = 0; r < variable->recipes.count && covered != variable->count; r++) {
+        struct gm_recipe *recipe = variable->recipes.items[r];
         const size_t cells = recipe->points * recipe->width;
         if (!gm_serves_throughout(sweep->set, recipe))
             continue;
-        if (recipe->conditional->without.count && (count || cells != unknown->count))
+        if (recipe->conditional->without.count && (count || cells != variable->count))
             return false;
         covered += cells;
-        const bool is_alone = cells == unknown->count;
+        const bool is_alone = cells == variable->count;
         chosen[count++] =
             (struct ranked){is_alone ? 0 : gm_recipe_first_target(ir, recipe), recipe};
     }
-    if (covered != unknown->count)
+    if (covered != variable->count)
         return false;
     for (size_t i = 0; count > 1 && i < count; i++)
         if (chosen[i].recipe->conditional->is_transition)
@@ -98,10 +98,10 @@ static bool draw_throughout(struct gm_sweep *sweep, struct gm_unknown *unknown)
 
 /* From scripts to steps */
 
-static struct gm_unknown_element element_of(struct gm_ir *ir, const struct gm_slot *slot)
+static struct gm_graph_element element_of(struct gm_ir *ir, const struct gm_slot *slot)
 {
-    return (struct gm_unknown_element){slot->recipe->unknown,
-                                       gm_recipe_targets(ir, slot->recipe)[slot->number]};
+    return (struct gm_graph_element){slot->recipe->variable,
+                                     gm_recipe_targets(ir, slot->recipe)[slot->number]};
 }
 
 static bool refuse(struct drawing *self, const struct gm_refusal *refusal)
@@ -140,7 +140,7 @@ static void end_draw(struct drawing *self)
 
 /* Written draws */
 
-static void take_out(struct drawing *self, struct gm_unknown_element element)
+static void take_out(struct drawing *self, struct gm_graph_element element)
 {
     GM_PUSH(self->sweep->scratch, &self->undo,
             (struct undo){element, gm_marks(self->sweep->set, element)});
@@ -150,8 +150,7 @@ static void take_out(struct drawing *self, struct gm_unknown_element element)
 /* Draws the pending ones among `elements` in order, as far as written conditionals go, and lists
  * those that none serves. A block keeps the draws before the first of these, and a plain step none,
  * since it is then derived whole. */
-static void try_written(struct drawing *self, const struct gm_unknown_element *elements,
-                        size_t count)
+static void try_written(struct drawing *self, const struct gm_graph_element *elements, size_t count)
 {
     struct gm_sweep *sweep = self->sweep;
     size_t kept_draws = 0, kept_undos = 0;
@@ -172,7 +171,7 @@ static void try_written(struct drawing *self, const struct gm_unknown_element *e
         GM_PUSH(sweep->scratch, &self->written,
                 (struct gm_slot){.recipe = recipe, .number = (uint32_t)point, .role = GM_WRITTEN});
         for (size_t c = point * recipe->width; c < (point + 1) * recipe->width; c++)
-            take_out(self, (struct gm_unknown_element){recipe->unknown, recipe->targets[c]});
+            take_out(self, (struct gm_graph_element){recipe->variable, recipe->targets[c]});
         if (self->unserved.count == 0 && self->order->kind == GM_ORDER_BLOCK) {
             kept_draws = self->written.count;
             kept_undos = self->undo.count;
@@ -190,9 +189,9 @@ static bool looks_at_own(struct gm_ir *ir, struct gm_recipe *recipe)
 {
     const struct gm_places *without = &recipe->conditional->without;
     for (size_t w = 0; w < without->count; w++)
-        if (without->items[w].array == recipe->unknown->array)
+        if (without->items[w].array == recipe->variable->array)
             return true;
-    return gm_set_has(gm_recipe_variables(ir, recipe), recipe->unknown->array->id);
+    return gm_set_has(gm_recipe_variables(ir, recipe), recipe->variable->array->id);
 }
 
 static bool keep_written(struct drawing *self, bool was_collapsed)
@@ -216,8 +215,8 @@ static int compare_slots(const void *left, const void *right)
     const struct gm_slot *a = left, *b = right;
     if (a->role != b->role)
         return a->role - b->role;
-    if (a->recipe->unknown != b->recipe->unknown)
-        return a->recipe->unknown < b->recipe->unknown ? -1 : 1;
+    if (a->recipe->variable != b->recipe->variable)
+        return a->recipe->variable < b->recipe->variable ? -1 : 1;
     if (a->recipe != b->recipe)
         return a->recipe->targets[0] < b->recipe->targets[0] ? -1 : 1;
     return (a->number > b->number) - (a->number < b->number);
@@ -241,7 +240,7 @@ static bool refuse_involved(const struct drawing *self, struct gm_span span, con
     return false;
 }
 
-static bool derive_component(struct drawing *self, struct gm_unknown_element seed)
+static bool derive_component(struct drawing *self, struct gm_graph_element seed)
 {
     struct gm_sweep *sweep = self->sweep;
     gm_find_involved(sweep->set, seed, &self->involved);
@@ -249,20 +248,20 @@ static bool derive_component(struct drawing *self, struct gm_unknown_element see
     if (self->slots > GM_MOST_LISTED)
         return refuse_involved(self, GM_NOWHERE, "too many elements are involved");
     const bool is_large =
-        !self->is_indexed && self->involved.count > GM_SMALL_BLOCK && !seed.unknown->array->is_int;
+        !self->is_indexed && self->involved.count > GM_SMALL_BLOCK && !seed.variable->array->is_int;
     struct gm_script *script = is_large ? &self->large : &self->script;
     const size_t first = script->count;
     GM_RESERVE(sweep->scratch, script, self->involved.count);
     for (size_t i = 0; i < self->involved.count; i++) {
-        const struct gm_unknown_element element = self->involved.items[i];
+        const struct gm_graph_element element = self->involved.items[i];
         const struct gm_catalogue_cell *cell =
-            gm_full_cell(self->ir, element.unknown, element.number);
+            gm_full_cell(self->ir, element.variable, element.number);
         if (!cell)
             return refuse_involved(
-                self, element.unknown->array->span,
+                self, element.variable->array->span,
                 gm_format(
                     self->ir->arena, "%s has no full conditional",
-                    gm_element_name(self->ir->arena, element.unknown->array, element.number)));
+                    gm_element_name(self->ir->arena, element.variable->array, element.number)));
         const bool is_drawn = gm_marks(sweep->set, element) & GM_PENDING;
         GM_PUSH(sweep->scratch, script,
                 (struct gm_slot){.recipe = cell->recipe,
@@ -295,10 +294,10 @@ static bool derive_around(struct drawing *self, const struct gm_elements *seeds)
 
 /* A step */
 
-static bool draw_elements(struct drawing *self, const struct gm_unknown_element *elements,
+static bool draw_elements(struct drawing *self, const struct gm_graph_element *elements,
                           size_t count)
 {
-    const bool was_collapsed = count && gm_collapsed_count(self->sweep->set, elements->unknown);
+    const bool was_collapsed = count && gm_collapsed_count(self->sweep->set, elements->variable);
     do {
         try_written(self, elements, count);
         if (!keep_written(self, was_collapsed) || !derive_around(self, &self->unserved))
@@ -333,13 +332,13 @@ static bool mark_pending(const struct drawing *self, const struct share *shares,
     unsigned added = GM_PENDING;
     for (size_t m = 0; m < self->order->members.count; m++) {
         for (size_t i = 0; i < shares[m].count; i++) {
-            const struct gm_unknown_element element =
+            const struct gm_graph_element element =
                 shares[m].all.items[point * shares[m].stride + i];
             const unsigned marks = gm_marks(sweep->set, element);
             if (marks & GM_PENDING) {
                 gm_error(sweep->diag, self->order->members.items[m].span,
                          "this step names %s twice",
-                         gm_element_name(self->ir->arena, element.unknown->array, element.number));
+                         gm_element_name(self->ir->arena, element.variable->array, element.number));
                 return false;
             }
             gm_set_marks(sweep->set, element, marks | added);
@@ -358,7 +357,7 @@ static bool draw_points(struct drawing *self)
     for (size_t m = 0; self->is_indexed && m < order->members.count; m++)
         self->batches.keeps_order |=
             shares[m].all.count &&
-            gm_collapsed_count(self->sweep->set, shares[m].all.items->unknown);
+            gm_collapsed_count(self->sweep->set, shares[m].all.items->variable);
     const size_t points = self->is_indexed ? gm_loop_size(&order->loop) : 1;
     for (size_t p = 0; p < points; p++) {
         if (!mark_pending(self, shares, p))
@@ -404,7 +403,7 @@ bool gm_sweep_draw(struct gm_sweep *sweep, const struct gm_order *order)
 {
     const struct gm_member *member = order->members.items;
     if (order->kind == GM_ORDER_DRAW && !member->is_indexed &&
-        draw_throughout(sweep, gm_unknown_of(sweep->catalogue, member->variable->id)))
+        draw_throughout(sweep, gm_variable_of(sweep->catalogue, member->variable->id)))
         return true;
     return run_drawing(sweep, order, draw_points);
 }

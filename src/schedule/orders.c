@@ -69,7 +69,7 @@ static bool is_needed(struct gm_ir *ir, struct gm_recipe *recipe)
 {
     const uint32_t *targets = gm_recipe_targets(ir, recipe);
     for (size_t c = 0; c < recipe->points * recipe->width; c++) {
-        const struct gm_catalogue_cells cells = gm_cells_of(ir, recipe->unknown, targets[c]);
+        const struct gm_catalogue_cells cells = gm_cells_of(ir, recipe->variable, targets[c]);
         bool is_only_way = cells.items->recipe == recipe;
         for (size_t i = 0; i < cells.count; i++)
             is_only_way &= cells.items[i].recipe->conditional->without.count > 0;
@@ -79,17 +79,17 @@ static bool is_needed(struct gm_ir *ir, struct gm_recipe *recipe)
     return false;
 }
 
-static void collapse_for(struct gm_ir *ir, const struct gm_unknown *unknown,
+static void collapse_for(struct gm_ir *ir, const struct gm_graph_variable *variable,
                          struct gm_orders *orders)
 {
     size_t covered = 0;
-    for (size_t r = 0; r < unknown->recipes.count; r++) {
-        const struct gm_recipe *recipe = unknown->recipes.items[r];
+    for (size_t r = 0; r < variable->recipes.count; r++) {
+        const struct gm_recipe *recipe = variable->recipes.items[r];
         covered += recipe->conditional->without.count ? 0 : recipe->points * recipe->width;
     }
-    for (size_t r = 0; covered < unknown->count && r < unknown->recipes.count; r++)
-        if (is_needed(ir, unknown->recipes.items[r]))
-            add_collapse(ir, unknown->recipes.items[r]->conditional, orders);
+    for (size_t r = 0; covered < variable->count && r < variable->recipes.count; r++)
+        if (is_needed(ir, variable->recipes.items[r]))
+            add_collapse(ir, variable->recipes.items[r]->conditional, orders);
 }
 
 /* How many of a variable's elements the orders name, counting any twice that they name twice. */
@@ -130,7 +130,7 @@ struct gm_orders gm_plain_orders(struct gm_catalogue *catalogue, const struct gm
             }
         }
         if (count_named(blocks, variable) + count_named(collapses, variable) < variable->size) {
-            collapse_for(ir, gm_unknown_of(catalogue, variable->id), &orders);
+            collapse_for(ir, gm_variable_of(catalogue, variable->id), &orders);
             add_draw(ir, conditional, &orders);
         }
     }

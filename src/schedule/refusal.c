@@ -6,32 +6,32 @@
 enum { MOST_NAMES = 6 };
 
 /* The involved element that the step would draw first. */
-static struct gm_unknown_element first_drawn(const struct gm_order *order,
-                                             const struct gm_elements *involved)
+static struct gm_graph_element first_drawn(const struct gm_order *order,
+                                           const struct gm_elements *involved)
 {
     for (size_t m = 0; m < order->members.count; m++)
         for (size_t i = 0; i < involved->count; i++)
-            if (involved->items[i].unknown->array == order->members.items[m].variable)
+            if (involved->items[i].variable->array == order->members.items[m].variable)
                 return involved->items[i];
     return involved->items[0];
 }
 
-static const char *element_name(struct gm_arena *arena, struct gm_unknown_element element)
+static const char *element_name(struct gm_arena *arena, struct gm_graph_element element)
 {
-    return gm_element_name(arena, element.unknown->array, element.number);
+    return gm_element_name(arena, element.variable->array, element.number);
 }
 
 /* The other variables among `involved`, or else the other elements of the target's. */
-static const char *others_than(struct gm_arena *arena, struct gm_unknown_element target,
+static const char *others_than(struct gm_arena *arena, struct gm_graph_element target,
                                const struct gm_elements *involved, bool by_element)
 {
     const char *names[MOST_NAMES + 2] = {0};
     size_t count = 0;
     for (size_t i = 0; i < involved->count && count <= MOST_NAMES; i++) {
-        const struct gm_unknown_element other = involved->items[i];
-        if (by_element ? other.number == target.number : other.unknown == target.unknown)
+        const struct gm_graph_element other = involved->items[i];
+        if (by_element ? other.number == target.number : other.variable == target.variable)
             continue;
-        const char *name = by_element ? element_name(arena, other) : other.unknown->array->name;
+        const char *name = by_element ? element_name(arena, other) : other.variable->array->name;
         if (!g_strv_contains(names, name)) {
             names[count] = count < MOST_NAMES ? name : "...";
             count++;
@@ -42,11 +42,11 @@ static const char *others_than(struct gm_arena *arena, struct gm_unknown_element
 }
 
 static void report_alone(const struct gm_sweep *sweep, const struct gm_order *order,
-                         struct gm_unknown_element target)
+                         struct gm_graph_element target)
 {
     struct gm_ir *ir = sweep->catalogue->ir;
     const char *name = element_name(ir->arena, target);
-    const struct gm_catalogue_cells cells = gm_cells_of(ir, target.unknown, target.number);
+    const struct gm_catalogue_cells cells = gm_cells_of(ir, target.variable, target.number);
     for (size_t i = 0; i < cells.count; i++) {
         const struct gm_conditional *conditional = cells.items[i].recipe->conditional;
         if (conditional->without.count)
@@ -72,9 +72,9 @@ static void report_alone(const struct gm_sweep *sweep, const struct gm_order *or
     gm_help(sweep->diag, "collapse what follows `without` before the step, or block them together");
 }
 
-static bool leaves_out_elements(struct gm_ir *ir, struct gm_unknown_element target)
+static bool leaves_out_elements(struct gm_ir *ir, struct gm_graph_element target)
 {
-    const struct gm_catalogue_cells cells = gm_cells_of(ir, target.unknown, target.number);
+    const struct gm_catalogue_cells cells = gm_cells_of(ir, target.variable, target.number);
     for (size_t i = 0; i < cells.count; i++) {
         const struct gm_places *without = &cells.items[i].recipe->conditional->without;
         for (size_t w = 0; w < without->count; w++)
@@ -88,12 +88,12 @@ void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *orde
                        const struct gm_elements *involved, struct gm_span span, const char *why)
 {
     struct gm_arena *arena = sweep->catalogue->ir->arena;
-    const struct gm_unknown_element target = first_drawn(order, involved);
+    const struct gm_graph_element target = first_drawn(order, involved);
     if (involved->count == 1) {
         report_alone(sweep, order, target);
         return;
     }
-    const char *name = target.unknown->array->name;
+    const char *name = target.variable->array->name;
     const char *others = others_than(arena, target, involved, false);
     if (!others) {
         name = element_name(arena, target);

@@ -15,12 +15,12 @@ struct judgement {
     size_t refused; /* the step that could not be drawn, else SIZE_MAX */
 };
 
-static const char *name_of(const struct gm_sweep *sweep, struct gm_unknown_element element)
+static const char *name_of(const struct gm_sweep *sweep, struct gm_graph_element element)
 {
-    const struct gm_unknown *unknown = element.unknown;
-    return gm_collapsed_count(sweep->set, unknown) == unknown->count
-               ? unknown->array->name
-               : gm_element_name(sweep->scratch, unknown->array, element.number);
+    const struct gm_graph_variable *variable = element.variable;
+    return gm_collapsed_count(sweep->set, variable) == variable->count
+               ? variable->array->name
+               : gm_element_name(sweep->scratch, variable->array, element.number);
 }
 
 static struct gm_elements elements_named(const struct gm_sweep *sweep, const struct gm_order *order)
@@ -33,9 +33,9 @@ static struct gm_elements elements_named(const struct gm_sweep *sweep, const str
 
 /* Never-drawn elements */
 
-static bool is_never_drawn(const struct gm_schedule *schedule, struct gm_unknown_element element)
+static bool is_never_drawn(const struct gm_schedule *schedule, struct gm_graph_element element)
 {
-    const bool *flags = schedule->is_never_drawn[element.unknown->array->id];
+    const bool *flags = schedule->is_never_drawn[element.variable->array->id];
     return flags && flags[element.number];
 }
 
@@ -70,16 +70,16 @@ static void find_never_drawn(struct judgement *self)
     bool **flags = GM_NEW(arena, bool *, catalogue->id_count);
     struct gm_numbers ids = {0};
     for (uint32_t id = 0; id < catalogue->id_count; id++) {
-        struct gm_unknown *unknown = gm_unknown_of(catalogue, id);
-        for (uint32_t e = 0; unknown && !is_whole[id] && e < unknown->array->size; e++) {
-            if (gm_is_observed(unknown, e) || (is_drawn[id] && is_drawn[id][e]))
+        struct gm_graph_variable *variable = gm_variable_of(catalogue, id);
+        for (uint32_t e = 0; variable && !is_whole[id] && e < variable->array->size; e++) {
+            if (gm_is_observed(variable, e) || (is_drawn[id] && is_drawn[id][e]))
                 continue;
             if (!flags[id]) {
-                flags[id] = GM_NEW(arena, bool, unknown->array->size);
+                flags[id] = GM_NEW(arena, bool, variable->array->size);
                 GM_PUSH(arena, &ids, id);
             }
             flags[id][e] = true;
-            GM_PUSH(sweep->scratch, &self->never_drawn, (struct gm_unknown_element){unknown, e});
+            GM_PUSH(sweep->scratch, &self->never_drawn, (struct gm_graph_element){variable, e});
         }
     }
     sweep->schedule->is_never_drawn = (const bool *const *)flags;
@@ -95,16 +95,16 @@ static bool check_start(const struct judgement *self, const struct gm_order *fir
         return false;
     }
     for (size_t i = 0; i < self->never_drawn.count; i++) {
-        const struct gm_unknown_element element = self->never_drawn.items[i];
+        const struct gm_graph_element element = self->never_drawn.items[i];
         if (gm_marks(sweep->set, element))
             continue;
-        const char *name = gm_element_name(sweep->scratch, element.unknown->array, element.number);
+        const char *name = gm_element_name(sweep->scratch, element.variable->array, element.number);
         gm_error(sweep->diag, self->written->span,
                  "no step draws %s, and it is not collapsed before the first draw, so it would "
                  "keep its start for ever",
                  name);
         gm_help(sweep->diag, "add a step that draws it, or begin with collapse(%s)",
-                element.unknown->array->name);
+                element.variable->array->name);
         return false;
     }
     return true;
@@ -113,7 +113,7 @@ static bool check_start(const struct judgement *self, const struct gm_order *fir
 /* The last collapse, up to step `last`, of an element that is still collapsed, yet drawn somewhere.
  */
 static const struct gm_order *find_open_collapse(const struct judgement *self, size_t last,
-                                                 struct gm_unknown_element *open)
+                                                 struct gm_graph_element *open)
 {
     const struct gm_sweep *sweep = &self->sweep;
     if (gm_collapsed_count(sweep->set, NULL) == self->never_drawn.count)
@@ -134,7 +134,7 @@ static const struct gm_order *find_open_collapse(const struct judgement *self, s
 
 static bool check_end(const struct judgement *self)
 {
-    struct gm_unknown_element open;
+    struct gm_graph_element open;
     const struct gm_order *collapse =
         find_open_collapse(self, self->written->orders.count - 1, &open);
     if (!collapse)
@@ -151,7 +151,7 @@ static bool check_end(const struct judgement *self)
 
 static bool check_no_open_collapse(const struct judgement *self, size_t step)
 {
-    struct gm_unknown_element open;
+    struct gm_graph_element open;
     const struct gm_order *collapse = find_open_collapse(self, step, &open);
     if (!collapse)
         return true;
