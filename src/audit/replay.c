@@ -128,12 +128,9 @@ static const struct plain_update *plain_updates(struct gm_ir *ir, const struct g
     struct plain_update *plain = GM_NEW(ir->arena, struct plain_update, step->updates.count);
     for (size_t u = 0; u < step->updates.count; u++) {
         const struct gm_update *update = &step->updates.items[u];
-        const struct gm_loop all = gm_loop_join(&step->loop, &update->target.slice);
-        const struct gm_expr *element = gm_place_element(ir, &update->target);
+
         plain[u] = (struct plain_update){update, gm_leave_out(ir, update->value, &update->left_out),
-                                         all.count || element->op != GM_CONSTANT
-                                             ? gm_evaluate_over(ir, &all, element)
-                                             : &element->value,
+                                         gm_place_numbers(ir, &update->target, &step->loop),
                                          gm_loop_size(&update->target.slice)};
     }
     return plain;

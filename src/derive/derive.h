@@ -9,7 +9,7 @@ enum { GM_SMALL_BLOCK = 4 };
 
 /* One derived draw at each point of `loop`; each is a *block*. The hidden slots come first. */
 struct gm_blocks {
-    struct gm_catalogue *catalogue;
+    struct gm_graph *graph;
     struct gm_loop loop;
     size_t count, size, hidden;
     const struct gm_slot *slots;
@@ -42,13 +42,13 @@ struct gm_slot_finder {
     const struct gm_blocks *blocks;
     size_t block;
     struct gm_arena *arena;
-    uint32_t **slots; /* by variable, then element: 1 + the slot that it last had, in any block */
+    uint32_t **slots; /* by array id, then element: 1 + the slot that it last had, in any block */
 };
 
 struct gm_slot_finder gm_slot_finder_of(const struct gm_blocks *blocks, struct gm_arena *arena);
 void gm_enter_block(struct gm_slot_finder *finder, size_t block);
 /* `blocks->size` if the block has no such slot. */
-size_t gm_find_slot(const struct gm_slot_finder *finder, const struct gm_graph_variable *variable,
+size_t gm_find_slot(const struct gm_slot_finder *finder, const struct gm_array *variable,
                     uint32_t element);
 
 #endif

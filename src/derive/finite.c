@@ -57,7 +57,7 @@ static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_
     const struct finite_routine *self = (const struct finite_routine *)routine;
     struct cache *cache = GM_NEW(arena, struct cache, 1);
     cache->workspace.release = release;
-    cache->machine = gm_machine_new(self->blocks.catalogue->ir, 1, 1);
+    cache->machine = gm_machine_new(self->blocks.graph->ir, 1, 1);
     cache->query = gm_query_new(cache->machine, &self->blocks.loop, self->log_densities);
     for (size_t d = 0; d < self->states.digit_count; d++)
         gm_machine_values(cache->machine, self->states.digits[d].array);
@@ -210,11 +210,11 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
 static bool find_states(struct finite_routine *self, struct gm_refusal *refusal)
 {
     const struct gm_blocks *blocks = &self->blocks;
-    struct gm_arena *arena = blocks->catalogue->ir->arena;
+    struct gm_arena *arena = blocks->graph->ir->arena;
     struct gm_digit *digits = GM_NEW(arena, struct gm_digit, blocks->size);
     self->states = (struct gm_states){1, blocks->size, digits};
     for (size_t s = blocks->size; s-- > 0;) {
-        const struct gm_conditional *conditional = blocks->slots[s].recipe->conditional;
+        const struct gm_conditional *conditional = blocks->slots[s].conditional;
         const struct gm_array *array = conditional->target.array;
         const double base = array->hi - array->lo + 1;
         refusal->span = array->span;
@@ -241,10 +241,10 @@ static bool find_states(struct finite_routine *self, struct gm_refusal *refusal)
 
 static const struct gm_expr *own_log_densities(const struct gm_blocks *blocks)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     const struct gm_expr **each = GM_NEW(ir->arena, const struct gm_expr *, blocks->size);
     for (size_t s = 0; s < blocks->size; s++) {
-        const struct gm_conditional *conditional = blocks->slots[s].recipe->conditional;
+        const struct gm_conditional *conditional = blocks->slots[s].conditional;
         const struct gm_expr *own =
             gm_law_log_density(ir, conditional->law, gm_place_load(ir, &conditional->target));
         struct gm_mover mover =
@@ -258,14 +258,14 @@ static const struct gm_expr *own_log_densities(const struct gm_blocks *blocks)
 static size_t list_read(struct gm_slot_finder *finder, const struct gm_array *array,
                         const struct gm_reads *reads, size_t block, uint32_t *elements)
 {
-    const struct gm_graph_variable *variable = gm_variable_of(finder->blocks->catalogue, array->id);
+    const bool is_variable = gm_is_variable(finder->blocks->graph, array->id);
     gm_enter_block(finder, block);
     const size_t first = reads->is_dense ? 0 : reads->start[block];
     const size_t end = reads->is_dense ? array->size : reads->start[block + 1];
     size_t count = 0;
     for (size_t i = first; i < end; i++) {
         const uint32_t element = reads->is_dense ? (uint32_t)i : reads->element[i];
-        if (variable && gm_find_slot(finder, variable, element) < finder->blocks->size)
+        if (is_variable && gm_find_slot(finder, array, element) < finder->blocks->size)
             continue;
         if (elements)
             elements[count] = element;
@@ -279,7 +279,7 @@ static bool add_reading(struct finite_routine *self, struct gm_slot_finder *find
                         const struct gm_array *array, struct gm_exprs *loads)
 {
     const struct gm_blocks *blocks = &self->blocks;
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     const struct gm_reads reads = gm_reads_of(ir, &(struct gm_exprs){&self->log_densities, 1, 1},
                                               &blocks->loop, array, GM_MOST_LISTED);
     size_t width = 0;
@@ -308,24 +308,23 @@ static bool add_reading(struct finite_routine *self, struct gm_slot_finder *find
 /* NULL if there are too many. */
 static const struct gm_expr *values_read(struct finite_routine *self)
 {
-    struct gm_catalogue *catalogue = self->blocks.catalogue;
+    struct gm_graph *graph = self->blocks.graph;
     struct gm_arena *scratch = gm_arena_new();
     struct gm_slot_finder finder = gm_slot_finder_of(&self->blocks, scratch);
     const struct gm_set read = self->log_densities->variables;
     struct gm_exprs loads = {0};
     bool fits = true;
     for (uint32_t i = 0; fits && i < read.count; i++)
-        fits = add_reading(self, &finder, catalogue->ir->arrays.items[read.id[i]], &loads);
+        fits = add_reading(self, &finder, graph->ir->arrays.items[read.id[i]], &loads);
     gm_arena_free(scratch);
     if (!fits)
         return NULL;
-    return loads.count ? gm_join(catalogue->ir, (int)loads.count, loads.items)
-                       : gm_int(catalogue->ir, 0);
+    return loads.count ? gm_join(graph->ir, (int)loads.count, loads.items) : gm_int(graph->ir, 0);
 }
 
 static const struct gm_expr *outcome_held(const struct finite_routine *self)
 {
-    struct gm_ir *ir = self->blocks.catalogue->ir;
+    struct gm_ir *ir = self->blocks.graph->ir;
     const struct gm_expr *outcome = gm_int(ir, 0);
     for (size_t s = self->blocks.hidden; s < self->blocks.size; s++) {
         const struct gm_digit *digit = &self->states.digits[s];
@@ -343,7 +342,7 @@ static const struct gm_expr *call_table(const struct finite_routine *like, bool 
                                         const struct gm_expr *log_densities)
 {
     const struct gm_blocks *blocks = &like->blocks;
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     struct finite_routine *self = GM_COPY(ir->arena, struct finite_routine, like, 1);
     self->log_densities = log_densities;
     self->draws = draws;
@@ -366,14 +365,14 @@ static const struct gm_expr *call_table(const struct finite_routine *like, bool 
 bool gm_derive_finite(const struct gm_blocks *blocks, struct gm_derived *derived,
                       struct gm_refusal *refusal)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     struct finite_routine table = {.blocks = *blocks, .key_size = 1, .keys = (double)blocks->count};
     if (!find_states(&table, refusal))
         return false;
     const struct gm_expr *own = own_log_densities(blocks),
                          *weighing = call_table(&table, false, own);
     derived->row =
-        call_table(&table, true, gm_read_true_logs(blocks->catalogue->model->true_logs, own));
+        call_table(&table, true, gm_read_true_logs(blocks->graph->model->true_logs, own));
     if (!weighing || !derived->row) {
         refusal->span = GM_NOWHERE;
         refusal->why = "their conditionals read too many other elements";

@@ -33,7 +33,7 @@ static const struct gm_expr *minus(struct gm_ir *ir, const struct gm_expr *a,
 static const struct gm_expr *sum_of_entries(const struct gm_blocks *blocks, struct gm_arena *arena,
                                             const struct gm_parts *parts, size_t row, size_t column)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     const struct gm_expr *sum = NULL;
     for (size_t p = 0; p < parts->count; p++) {
         const struct gm_part *part = parts->items[p];
@@ -110,7 +110,7 @@ static void fall_back(const struct gm_blocks *blocks, const struct gm_system *sy
                       const struct small_block *block, const struct gm_expr *seed,
                       const struct gm_expr **values)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     /* A pivot that fails spoils each later one that it is linked to, and all are linked. */
     const struct gm_expr *fails = gm_unary(ir, GM_FAILS, block->variance[block->size - 1]);
     if (block->size == 1 ||
@@ -131,7 +131,7 @@ static void fall_back(const struct gm_blocks *blocks, const struct gm_system *sy
 static void derive_small(const struct gm_blocks *blocks, struct gm_arena *arena,
                          const struct gm_system *system, struct gm_derived *derived)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     struct small_block block = {.size = blocks->size};
     for (size_t r = 0; r < block.size; r++) {
         for (size_t s = 0; s < block.size; s++)
@@ -332,8 +332,9 @@ static const struct gm_expr *held_values(const struct large_block *self,
 {
     for (size_t p = 0; p < constants->count; p++) {
         struct gm_part *part = constants->items[p];
-        const struct gm_recipe *recipe = self->blocks->slots[part->entries.items->row].recipe;
-        part->value = gm_place_load(self->ir, &recipe->conditional->target);
+        const struct gm_conditional *conditional =
+            self->blocks->slots[part->entries.items->row].conditional;
+        part->value = gm_place_load(self->ir, &conditional->target);
     }
     return vector_of(self, constants, &(struct gm_parts){0});
 }
@@ -341,7 +342,7 @@ static const struct gm_expr *held_values(const struct large_block *self,
 static bool derive_large(const struct gm_blocks *blocks, struct gm_arena *arena,
                          const struct gm_system *system, struct gm_derived *derived)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     const struct gm_pattern *pattern = gm_pattern_of(ir->arena, blocks->size, &system->precision);
     if (!pattern)
         return false;

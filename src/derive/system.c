@@ -15,11 +15,11 @@ struct run {
     const struct gm_blocks *blocks;
     struct gm_slot_finder *finder;
     struct gm_arena *arena;
-    struct gm_recipe *recipe;
+    const struct gm_conditional *conditional;
     size_t first, end;
 };
 
-static bool reads_a_slot(const struct run *run, const struct gm_graph_variable *variable,
+static bool reads_a_slot(const struct run *run, const struct gm_array *variable,
                          const struct gm_reads *reads)
 {
     const struct gm_blocks *blocks = run->blocks;
@@ -38,14 +38,14 @@ static bool reads_a_slot(const struct run *run, const struct gm_graph_variable *
 static bool is_spared(struct gm_involvement *involvement, const struct gm_expr *e)
 {
     const struct run *run = (const struct run *)involvement;
-    struct gm_catalogue *catalogue = run->blocks->catalogue;
-    const struct gm_loop cells = gm_recipe_cells(run->recipe);
+    struct gm_graph *graph = run->blocks->graph;
+    const struct gm_loop cells = gm_target_loop(run->conditional);
     for (uint32_t i = 0; i < e->variables.count; i++) {
         if (!gm_set_has(involvement->variables, e->variables.id[i]))
             continue;
-        const struct gm_graph_variable *variable = gm_variable_of(catalogue, e->variables.id[i]);
-        const struct gm_reads reads = gm_reads_of(catalogue->ir, &(struct gm_exprs){&e, 1, 1},
-                                                  &cells, variable->array, GM_MOST_LISTED);
+        const struct gm_array *variable = graph->ir->arrays.items[e->variables.id[i]];
+        const struct gm_reads reads =
+            gm_reads_of(graph->ir, &(struct gm_exprs){&e, 1, 1}, &cells, variable, GM_MOST_LISTED);
         if (reads.is_dense || reads_a_slot(run, variable, &reads))
             return false;
     }
@@ -65,9 +65,9 @@ static void add_constant(const struct run *run, const struct gm_affine_form *for
                          struct gm_system *system)
 {
     const struct gm_blocks *blocks = run->blocks;
-    const struct gm_loop cells = gm_recipe_cells(run->recipe);
+    const struct gm_loop cells = gm_target_loop(run->conditional);
     struct gm_part *part =
-        part_new(run, gm_product_value(blocks->catalogue->ir, form->constant), &cells);
+        part_new(run, gm_product_value(blocks->graph->ir, form->constant), &cells);
     for (uint32_t b = 0; b < blocks->count; b++)
         for (uint32_t s = (uint32_t)run->first; s < run->end; s++)
             GM_PUSH(run->arena, &part->entries,
@@ -83,8 +83,8 @@ struct listing {
 
 static bool list_term(const struct run *run, const struct gm_term *term, struct listing *listing)
 {
-    struct gm_ir *ir = run->blocks->catalogue->ir;
-    const struct gm_loop cells = gm_recipe_cells(run->recipe);
+    struct gm_ir *ir = run->blocks->graph->ir;
+    const struct gm_loop cells = gm_target_loop(run->conditional);
     const struct gm_loop indices = gm_loop_join(&cells, &term->inner);
     struct gm_place place = {.array = term->load->array};
     const struct gm_loop extents = gm_loop_over(ir, place.array);
@@ -113,9 +113,9 @@ static struct gm_part *part_for(const struct run *run, const struct listing *lis
     const struct gm_search *search = &listing->search;
     if (!listing->points.item)
         return part_new(run, value, &search->indices);
-    return part_new(
-        run, gm_substitute(run->blocks->catalogue->ir, value, &search->indices, search->values),
-        &search->loop);
+    return part_new(run,
+                    gm_substitute(run->blocks->graph->ir, value, &search->indices, search->values),
+                    &search->loop);
 }
 
 /* Each takes as much room as its block with the most entries would, in every block. */
@@ -135,12 +135,11 @@ static bool add_term(const struct run *run, const struct gm_term *term, struct g
                      size_t *room)
 {
     const struct gm_blocks *blocks = run->blocks;
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     struct listing listing = {0};
     if (!list_term(run, term, &listing))
         return false;
-    const struct gm_graph_variable *variable =
-        gm_variable_of(blocks->catalogue, term->load->array->id);
+    const struct gm_array *variable = term->load->array;
     struct gm_product negated = term->coefficient;
     negated.scale = gm_negate(ir, negated.scale);
     struct gm_part *involved = part_for(run, &listing, gm_product_value(ir, negated));
@@ -175,12 +174,12 @@ static bool add_term(const struct run *run, const struct gm_term *term, struct g
 
 static struct gm_set variables_of(const struct gm_blocks *blocks)
 {
-    struct gm_arena *arena = blocks->catalogue->ir->arena;
-    bool *is_involved = g_new0(bool, blocks->catalogue->id_count);
+    struct gm_arena *arena = blocks->graph->ir->arena;
+    bool *is_involved = g_new0(bool, blocks->graph->id_count);
     for (size_t s = 0; s < blocks->size; s++)
-        is_involved[blocks->slots[s].recipe->variable->array->id] = true;
+        is_involved[blocks->slots[s].conditional->target.array->id] = true;
     struct gm_numbers ids = {0};
-    for (uint32_t id = 0; id < blocks->catalogue->id_count; id++)
+    for (uint32_t id = 0; id < blocks->graph->id_count; id++)
         if (is_involved[id])
             GM_PUSH(arena, &ids, id);
     g_free(is_involved);
@@ -190,7 +189,7 @@ static struct gm_set variables_of(const struct gm_blocks *blocks)
 bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct gm_system *system,
                   struct gm_refusal *refusal)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     struct gm_slot_finder finder = gm_slot_finder_of(blocks, arena);
     struct run run = {.involvement = {variables_of(blocks), is_spared},
                       .blocks = blocks,
@@ -199,12 +198,12 @@ bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct
     size_t room = GM_MOST_LISTED;
     for (; run.first < blocks->size; run.first = run.end) {
         run.end = gm_end_of_run(blocks, run.first);
-        run.recipe = blocks->slots[run.first].recipe;
-        refusal->span = run.recipe->conditional->target_span;
-        ir->here = run.recipe->conditional->span;
+        run.conditional = blocks->slots[run.first].conditional;
+        refusal->span = run.conditional->target_span;
+        ir->here = run.conditional->span;
         const char *why;
         const struct gm_affine_form *form =
-            gm_slope_of(ir, run.recipe->conditional, &run.involvement, &why);
+            gm_slope_of(ir, run.conditional, &run.involvement, &why);
         if (!form) {
             refusal->why = gm_format(ir->arena, "this conditional %s", why);
             return false;
@@ -225,7 +224,7 @@ bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct
 struct gm_part_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena *arena,
                                  const struct gm_part *part)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     const size_t places = room_for(blocks, part);
     struct gm_part_layout layout = {.width = places / blocks->count,
                                     .entries = GM_NEW(arena, const struct gm_entry *, places)};

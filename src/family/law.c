@@ -356,3 +356,20 @@ const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct g
         copy->other = gm_law_rewrite(rewriter, law->other);
     return copy;
 }
+
+struct leaving {
+    struct gm_rewriter rewriter;
+    const struct gm_places *places;
+};
+
+static const struct gm_expr *leave_out(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    return e->has_let ? gm_leave_out(rewriter->ir, e, ((struct leaving *)rewriter)->places) : e;
+}
+
+const struct gm_law *gm_law_leave_out(struct gm_ir *ir, const struct gm_law *law,
+                                      const struct gm_places *places)
+{
+    struct leaving self = {{.ir = ir, .rule = leave_out}, places};
+    return gm_law_rewrite(&self.rewriter, law);
+}

@@ -80,5 +80,8 @@ void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *e
 
 /* The law with each of its expressions rewritten. */
 const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct gm_law *law);
+/* The law with gm_leave_out() applied to each of its expressions. */
+const struct gm_law *gm_law_leave_out(struct gm_ir *ir, const struct gm_law *law,
+                                      const struct gm_places *places);
 
 #endif

@@ -3,9 +3,30 @@
 #include "optimise/evaluate.h"
 
 #include <glib.h>
+#include <stdlib.h>
 
-/* Reads are listed up to this many for each element on either side, and this many more. */
+/* gm_read_limit() allows this many reads for each element on either side, and this many more. */
 enum { READS_FOR_EACH = 32, FREE_READS = 1 << 22 };
+
+struct listed_reads {
+    struct gm_reads reads;
+    size_t limit; /* under which they were listed; 0 if they are not yet */
+};
+
+/* All but `line` is worked out on demand. */
+struct gm_conditional_facts {
+    size_t line;
+    const uint32_t *targets, **without;
+    const struct gm_law *law;
+    struct gm_set variables;
+    struct listed_reads *reads; /* one for each of `variables` and a spare; NULL until those are */
+};
+
+static struct gm_conditional_facts *facts_of(const struct gm_graph *graph,
+                                             const struct gm_conditional *conditional)
+{
+    return &graph->facts[conditional - graph->model->conditionals.items];
+}
 
 static size_t count_unobserved(const struct gm_variable *variable)
 {
@@ -15,114 +36,127 @@ static size_t count_unobserved(const struct gm_variable *variable)
     return count;
 }
 
-struct gm_catalogue *gm_catalogue_new(const struct gm_model *model)
+struct gm_graph *gm_graph_new(const struct gm_model *model)
 {
     struct gm_arena *arena = model->ir->arena;
-    struct gm_catalogue *catalogue = GM_NEW(arena, struct gm_catalogue, 1);
-    *catalogue = (struct gm_catalogue){
+    struct gm_graph *graph = GM_NEW(arena, struct gm_graph, 1);
+    *graph = (struct gm_graph){
         .model = model,
         .ir = model->ir,
-        .variables = GM_NEW(arena, struct gm_graph_variable, model->variables.count),
-        .by_id = GM_NEW(arena, struct gm_graph_variable *, model->ir->arrays.count),
-        .id_count = model->ir->arrays.count};
+        .vertices = GM_NEW(arena, struct gm_vertex, model->ir->arrays.count),
+        .id_count = model->ir->arrays.count,
+        .facts = GM_NEW(arena, struct gm_conditional_facts, model->conditionals.count)};
     for (size_t v = 0; v < model->variables.count; v++) {
         const struct gm_variable *variable = &model->variables.items[v];
-        catalogue->variables[v] = (struct gm_graph_variable){.array = variable->array,
-                                                             .is_observed = variable->is_observed,
-                                                             .count = count_unobserved(variable)};
-        catalogue->by_id[variable->array->id] = &catalogue->variables[v];
+        *gm_vertex_of(graph, variable->array) =
+            (struct gm_vertex){.variable = variable, .unobserved = count_unobserved(variable)};
     }
-    struct gm_recipe *recipes = GM_NEW(arena, struct gm_recipe, model->conditionals.count);
     for (size_t c = 0, line = 1, at = 0; c < model->conditionals.count; c++) {
         const struct gm_conditional *conditional = &model->conditionals.items[c];
         while (at < conditional->span.begin)
             line += model->source->text[at++] == '\n';
-        recipes[c] = (struct gm_recipe){.conditional = conditional,
-                                        .variable = catalogue->by_id[conditional->target.array->id],
-                                        .line = line,
-                                        .points = gm_loop_size(&conditional->loop),
-                                        .width = gm_loop_size(&conditional->target.slice),
-                                        .is_full = conditional->without.count == 0 &&
-                                                   !conditional->is_transition};
-        if (recipes[c].points && recipes[c].width)
-            GM_PUSH(arena, &recipes[c].variable->recipes, &recipes[c]);
+        graph->facts[c].line = line;
+        struct gm_vertex *vertex = gm_vertex_of(graph, conditional->target.array);
+        if (gm_target_count(conditional))
+            GM_PUSH(arena, &vertex->conditionals, conditional);
     }
-    return catalogue;
+    return graph;
 }
 
-struct gm_graph_variable *gm_variable_of(const struct gm_catalogue *catalogue, uint32_t id)
+/* Conditionals */
+
+struct gm_loop gm_target_loop(const struct gm_conditional *conditional)
 {
-    return id < catalogue->id_count ? catalogue->by_id[id] : NULL;
+    return gm_loop_join(&conditional->loop, &conditional->target.slice);
 }
 
-struct gm_loop gm_recipe_cells(const struct gm_recipe *recipe)
+const uint32_t *gm_targets(struct gm_graph *graph, const struct gm_conditional *conditional)
 {
-    return gm_loop_join(&recipe->conditional->loop, &recipe->conditional->target.slice);
+    struct gm_conditional_facts *facts = facts_of(graph, conditional);
+    if (!facts->targets)
+        facts->targets = gm_place_elements(graph->ir, &conditional->target, &conditional->loop);
+    return facts->targets;
 }
 
-const uint32_t *gm_recipe_targets(struct gm_ir *ir, struct gm_recipe *recipe)
+size_t gm_first_target(struct gm_graph *graph, const struct gm_conditional *conditional)
 {
-    const struct gm_conditional *conditional = recipe->conditional;
-    if (!recipe->targets)
-        recipe->targets = gm_place_elements(ir, &conditional->loop, &conditional->target);
-    return recipe->targets;
+    const uint32_t *targets = facts_of(graph, conditional)->targets;
+    if (targets)
+        return targets[0];
+    struct gm_ir *ir = graph->ir;
+    const struct gm_loop loop = gm_target_loop(conditional);
+    const struct gm_expr *element = gm_place_element(ir, &conditional->target);
+    return (size_t)gm_evaluate(ir, gm_at_point(ir, element, &loop, 0));
 }
 
-size_t gm_recipe_first_target(struct gm_ir *ir, struct gm_recipe *recipe)
+const uint32_t *gm_without_elements(struct gm_graph *graph,
+                                    const struct gm_conditional *conditional, size_t member)
 {
-    if (recipe->targets)
-        return recipe->targets[0];
-    const struct gm_loop cells = gm_recipe_cells(recipe);
-    const struct gm_expr *first =
-        gm_at_point(ir, gm_place_element(ir, &recipe->conditional->target), &cells, 0);
-    return (size_t)(first->op == GM_CONSTANT ? first->value : gm_evaluate(ir, first));
+    struct gm_conditional_facts *facts = facts_of(graph, conditional);
+    if (!facts->without)
+        facts->without = GM_NEW(graph->ir->arena, const uint32_t *, conditional->without.count);
+    if (!facts->without[member])
+        facts->without[member] =
+            gm_place_elements(graph->ir, &conditional->without.items[member], &conditional->loop);
+    return facts->without[member];
 }
 
-const uint32_t *gm_recipe_without(struct gm_ir *ir, struct gm_recipe *recipe, size_t member)
+size_t gm_conditional_line(const struct gm_graph *graph, const struct gm_conditional *conditional)
 {
-    const struct gm_conditional *conditional = recipe->conditional;
-    if (!recipe->without)
-        recipe->without = GM_NEW(ir->arena, const uint32_t *, conditional->without.count);
-    if (!recipe->without[member])
-        recipe->without[member] =
-            gm_place_elements(ir, &conditional->loop, &conditional->without.items[member]);
-    return recipe->without[member];
+    return facts_of(graph, conditional)->line;
 }
 
-struct gm_set gm_recipe_variables(struct gm_ir *ir, struct gm_recipe *recipe)
+const struct gm_law *gm_conditional_law(struct gm_graph *graph,
+                                        const struct gm_conditional *conditional)
 {
-    if (!recipe->has_exprs) {
-        recipe->has_exprs = true;
-        gm_law_exprs(ir, recipe->conditional->law, &recipe->exprs);
-        for (size_t i = 0; i < recipe->exprs.count; i++)
-            recipe->variables =
-                gm_set_union(ir->arena, recipe->variables, recipe->exprs.items[i]->variables);
+    struct gm_conditional_facts *facts = facts_of(graph, conditional);
+    if (!facts->law)
+        facts->law = gm_law_leave_out(graph->ir, conditional->law, &conditional->left_out);
+    return facts->law;
+}
+
+struct gm_set gm_variables_read(struct gm_graph *graph, const struct gm_conditional *conditional)
+{
+    struct gm_conditional_facts *facts = facts_of(graph, conditional);
+    if (!facts->reads) {
+        struct gm_arena *arena = graph->ir->arena;
+        struct gm_exprs exprs = {0};
+        gm_law_exprs(graph->ir, conditional->law, &exprs);
+        for (size_t i = 0; i < exprs.count; i++)
+            facts->variables = gm_set_union(arena, facts->variables, exprs.items[i]->variables);
+        facts->reads = GM_NEW(arena, struct listed_reads, facts->variables.count + 1);
     }
-    return recipe->variables;
+    return facts->variables;
 }
 
-static size_t read_limit(const struct gm_recipe *recipe, const struct gm_graph_variable *of)
+const struct gm_reads *gm_conditional_reads(struct gm_graph *graph,
+                                            const struct gm_conditional *conditional,
+                                            const struct gm_array *variable, size_t limit)
 {
-    const size_t elements = recipe->points * recipe->width + of->array->size;
+    /* The variables that it does not read share the spare list, which comes out empty. */
+    const struct gm_set read = gm_variables_read(graph, conditional);
+    const uint32_t *found = read.count ? bsearch(&variable->id, read.id, read.count,
+                                                 sizeof *read.id, gm_compare_elements)
+                                       : NULL;
+    struct listed_reads *listed =
+        &facts_of(graph, conditional)->reads[found ? (size_t)(found - read.id) : read.count];
+    if (listed->limit == 0 || (listed->reads.is_dense && listed->limit < limit)) {
+        struct gm_exprs exprs = {0};
+        gm_law_exprs(graph->ir, gm_conditional_law(graph, conditional), &exprs);
+        listed->reads = gm_reads_of(graph->ir, &exprs, &conditional->loop, variable, limit);
+        listed->limit = limit;
+        graph->read_listings++;
+    }
+    return &listed->reads;
+}
+
+size_t gm_read_limit(const struct gm_conditional *conditional, const struct gm_array *variable)
+{
+    const size_t elements = gm_target_count(conditional) + variable->size;
     return MIN(FREE_READS + READS_FOR_EACH * elements, GM_MOST_LISTED);
 }
 
-struct gm_reads gm_recipe_reads(struct gm_ir *ir, struct gm_recipe *recipe,
-                                const struct gm_graph_variable *of)
-{
-    for (size_t i = 0; i < recipe->reads.count; i++)
-        if (recipe->reads.items[i].of == of)
-            return recipe->reads.items[i].reads;
-    gm_recipe_variables(ir, recipe);
-    struct gm_exprs exprs = {0};
-    for (size_t i = 0; i < recipe->exprs.count; i++)
-        GM_PUSH(ir->arena, &exprs,
-                gm_leave_out(ir, recipe->exprs.items[i], &recipe->conditional->left_out));
-    const struct gm_reads reads =
-        gm_reads_of(ir, &exprs, &recipe->conditional->loop, of->array, read_limit(recipe, of));
-    GM_PUSH(ir->arena, &recipe->reads, (struct gm_known_reads){of, reads});
-    return reads;
-}
+/* Elements */
 
 /* Lists are filled in two passes. The first counts the items of list i in `start[i + 2]`. After
  * this, the second places each at `start[i + 1]++`, which leaves `start` as it should be. */
@@ -133,128 +167,139 @@ static size_t make_room(size_t *start, size_t lists)
     return start[lists + 1];
 }
 
-static void pass_over_cells(struct gm_ir *ir, struct gm_graph_variable *variable)
+static void pass_over_drawers(struct gm_graph *graph, struct gm_vertex *vertex)
 {
-    for (size_t r = 0; r < variable->recipes.count; r++) {
-        struct gm_recipe *recipe = variable->recipes.items[r];
-        const uint32_t *targets = gm_recipe_targets(ir, recipe);
-        for (uint32_t c = 0; c < recipe->points * recipe->width; c++) {
-            if (variable->cells)
-                variable->cells[variable->cell_start[targets[c] + 1]++] =
-                    (struct gm_catalogue_cell){recipe, c};
+    for (size_t c = 0; c < vertex->conditionals.count; c++) {
+        const struct gm_conditional *conditional = vertex->conditionals.items[c];
+        const uint32_t *targets = gm_targets(graph, conditional);
+        for (uint32_t t = 0; t < gm_target_count(conditional); t++) {
+            if (vertex->drawers)
+                vertex->drawers[vertex->drawer_start[targets[t] + 1]++] =
+                    (struct gm_drawer){conditional, t / (uint32_t)conditional->width, t};
             else
-                variable->cell_start[targets[c] + 2]++;
+                vertex->drawer_start[targets[t] + 2]++;
         }
     }
 }
 
-struct gm_catalogue_cells gm_cells_of(struct gm_ir *ir, struct gm_graph_variable *variable,
-                                      size_t element)
+struct gm_drawers gm_drawers_of(struct gm_graph *graph, struct gm_state_element element)
 {
-    if (!variable->cells) {
-        variable->cell_start = GM_NEW(ir->arena, size_t, variable->array->size + 2);
-        pass_over_cells(ir, variable);
-        variable->cells = GM_NEW(ir->arena, struct gm_catalogue_cell,
-                                 make_room(variable->cell_start, variable->array->size));
-        pass_over_cells(ir, variable);
+    if (!gm_is_variable(graph, element.array->id))
+        return (struct gm_drawers){0};
+    struct gm_vertex *vertex = gm_vertex_of(graph, element.array);
+    if (!vertex->drawers) {
+        const size_t size = element.array->size;
+        vertex->drawer_start = GM_NEW(graph->ir->arena, size_t, size + 2);
+        pass_over_drawers(graph, vertex);
+        vertex->drawers =
+            GM_NEW(graph->ir->arena, struct gm_drawer, make_room(vertex->drawer_start, size));
+        pass_over_drawers(graph, vertex);
     }
-    const size_t *start = variable->cell_start + element;
-    return (struct gm_catalogue_cells){variable->cells + start[0], start[1] - start[0]};
+    const size_t *start = vertex->drawer_start + element.number;
+    return (struct gm_drawers){vertex->drawers + start[0], start[1] - start[0]};
 }
 
-const struct gm_catalogue_cell *gm_full_cell(struct gm_ir *ir, struct gm_graph_variable *variable,
-                                             size_t element)
+const struct gm_drawer *gm_full_drawer(struct gm_graph *graph, struct gm_state_element element)
 {
-    const struct gm_catalogue_cells cells = gm_cells_of(ir, variable, element);
-    for (size_t i = 0; i < cells.count; i++)
-        if (cells.items[i].recipe->is_full)
-            return &cells.items[i];
+    const struct gm_drawers drawers = gm_drawers_of(graph, element);
+    for (size_t i = 0; i < drawers.count; i++)
+        if (gm_is_full_conditional(drawers.items[i].conditional))
+            return &drawers.items[i];
     return NULL;
 }
 
-static void add_neighbour(struct gm_catalogue *catalogue, GHashTable *pairs,
-                          struct gm_graph_variable *from, struct gm_graph_variable *to)
+/* Markov blankets */
+
+static void add_neighbour(struct gm_graph *graph, GHashTable *pairs, uint32_t from, uint32_t to)
 {
-    const size_t pair = from->array->id * catalogue->id_count + to->array->id;
-    if (g_hash_table_add(pairs, GSIZE_TO_POINTER(pair)))
-        GM_PUSH(catalogue->ir->arena, &from->links, (struct gm_links){.to = to});
+    if (g_hash_table_add(pairs, GSIZE_TO_POINTER(from * graph->id_count + to)))
+        GM_PUSH(graph->ir->arena, &graph->vertices[from].neighbours,
+                (struct gm_neighbour){.array = graph->ir->arrays.items[to]});
 }
 
-void gm_find_neighbours(struct gm_catalogue *catalogue)
+static void find_neighbours(struct gm_graph *graph)
 {
-    if (catalogue->has_neighbours)
-        return;
-    catalogue->has_neighbours = true;
-    GHashTable *pairs = g_hash_table_new(NULL, NULL);
-    for (size_t v = 0; v < catalogue->model->variables.count; v++) {
-        struct gm_graph_variable *reader = &catalogue->variables[v];
-        for (size_t r = 0; r < reader->recipes.count; r++) {
-            const struct gm_set read = gm_recipe_variables(catalogue->ir, reader->recipes.items[r]);
+    g_autoptr(GHashTable) pairs = g_hash_table_new(NULL, NULL);
+    for (size_t v = 0; v < graph->model->variables.count; v++) {
+        const uint32_t reader = graph->model->variables.items[v].array->id;
+        const struct gm_vertex *vertex = &graph->vertices[reader];
+        for (size_t c = 0; c < vertex->conditionals.count; c++) {
+            const struct gm_set read = gm_variables_read(graph, vertex->conditionals.items[c]);
             for (uint32_t i = 0; i < read.count; i++) {
-                struct gm_graph_variable *other = gm_variable_of(catalogue, read.id[i]);
-                if (other) {
-                    add_neighbour(catalogue, pairs, reader, other);
-                    add_neighbour(catalogue, pairs, other, reader);
+                if (gm_is_variable(graph, read.id[i])) {
+                    add_neighbour(graph, pairs, reader, read.id[i]);
+                    add_neighbour(graph, pairs, read.id[i], reader);
                 }
             }
         }
     }
-    g_hash_table_unref(pairs);
+    graph->has_neighbours = true;
 }
 
-static bool makes_links(struct gm_ir *ir, const struct gm_recipe *recipe, uint32_t target)
+struct gm_neighbours gm_neighbours_of(struct gm_graph *graph, const struct gm_array *variable)
 {
-    return recipe->is_full || !gm_full_cell(ir, recipe->variable, target);
+    if (!graph->has_neighbours)
+        find_neighbours(graph);
+    return gm_vertex_of(graph, variable)->neighbours;
 }
 
-static void link_recipe(struct gm_ir *ir, struct gm_links *links, struct gm_recipe *recipe,
-                        const struct gm_graph_variable *of, bool is_backward)
+/* One pass over the links that a conditional makes by reading `variable`. They are listed under its
+ * targets or, if `is_backward`, under what it reads. False if there are too many. */
+static bool link_reads(struct gm_graph *graph, const struct gm_conditional *conditional,
+                       const struct gm_array *variable, bool is_backward, size_t *start,
+                       uint32_t *linked)
 {
-    const uint32_t *targets = gm_recipe_targets(ir, recipe);
-    struct gm_reads reads = {0};
-    for (size_t c = 0; c < recipe->points * recipe->width; c++) {
-        if (!makes_links(ir, recipe, targets[c]))
+    const uint32_t *targets = gm_targets(graph, conditional);
+    const size_t limit = gm_read_limit(conditional, variable);
+    const struct gm_reads *reads = NULL;
+    for (size_t t = 0; t < gm_target_count(conditional); t++) {
+        if (!gm_is_full_conditional(conditional) &&
+            gm_full_drawer(graph, (struct gm_state_element){conditional->target.array, targets[t]}))
             continue;
-        if (!reads.start)
-            reads = gm_recipe_reads(ir, recipe, of);
-        if (reads.is_dense ||
-            reads.start[recipe->points] > read_limit(recipe, of) / recipe->width) {
-            links->is_dense = true;
-            return;
-        }
-        const size_t point = c / recipe->width;
-        for (size_t i = reads.start[point]; i < reads.start[point + 1]; i++) {
-            const size_t from = is_backward ? reads.element[i] : targets[c];
-            if (links->element)
-                links->element[links->start[from + 1]++] =
-                    is_backward ? targets[c] : reads.element[i];
+        if (!reads)
+            reads = gm_conditional_reads(graph, conditional, variable, limit);
+        if (reads->is_dense || reads->start[conditional->points] > limit / conditional->width)
+            return false;
+        const size_t point = t / conditional->width;
+        for (size_t i = reads->start[point]; i < reads->start[point + 1]; i++) {
+            const size_t from = is_backward ? reads->element[i] : targets[t];
+            if (linked)
+                linked[start[from + 1]++] = is_backward ? targets[t] : reads->element[i];
             else
-                links->start[from + 2]++;
+                start[from + 2]++;
         }
     }
+    return true;
 }
 
-static void pass_over_links(struct gm_ir *ir, struct gm_graph_variable *from,
-                            struct gm_links *links)
+static bool pass_over_links(struct gm_graph *graph, const struct gm_array *from,
+                            const struct gm_array *to, size_t *start, uint32_t *linked)
 {
     for (int is_backward = 0; is_backward < 2; is_backward++) {
-        const struct gm_graph_variable *reader = is_backward ? links->to : from;
-        const struct gm_graph_variable *read = is_backward ? from : links->to;
-        for (size_t r = 0; r < reader->recipes.count && !links->is_dense; r++)
-            if (gm_set_has(gm_recipe_variables(ir, reader->recipes.items[r]), read->array->id))
-                link_recipe(ir, links, reader->recipes.items[r], read, is_backward);
+        const struct gm_vertex *reader = gm_vertex_of(graph, is_backward ? to : from);
+        const struct gm_array *read = is_backward ? from : to;
+        for (size_t c = 0; c < reader->conditionals.count; c++) {
+            const struct gm_conditional *conditional = reader->conditionals.items[c];
+            if (gm_set_has(gm_variables_read(graph, conditional), read->id) &&
+                !link_reads(graph, conditional, read, is_backward, start, linked))
+                return false;
+        }
     }
+    return true;
 }
 
-void gm_list_links(struct gm_ir *ir, struct gm_graph_variable *from, struct gm_links *links)
+const struct gm_reads *gm_links_to(struct gm_graph *graph, const struct gm_array *variable,
+                                   struct gm_neighbour *neighbour)
 {
-    if (links->is_listed)
-        return;
-    links->is_listed = true;
-    links->start = GM_NEW(ir->arena, size_t, from->array->size + 2);
-    pass_over_links(ir, from, links);
-    if (links->is_dense)
-        return;
-    links->element = GM_NEW(ir->arena, uint32_t, make_room(links->start, from->array->size));
-    pass_over_links(ir, from, links);
+    if (neighbour->is_listed)
+        return &neighbour->links;
+    neighbour->is_listed = true;
+    size_t *start = GM_NEW(graph->ir->arena, size_t, variable->size + 2);
+    neighbour->links.is_dense = !pass_over_links(graph, variable, neighbour->array, start, NULL);
+    if (!neighbour->links.is_dense) {
+        uint32_t *linked = GM_NEW(graph->ir->arena, uint32_t, make_room(start, variable->size));
+        pass_over_links(graph, variable, neighbour->array, start, linked);
+        neighbour->links = (struct gm_reads){.start = start, .element = linked};
+    }
+    return &neighbour->links;
 }

@@ -1,106 +1,136 @@
-/* A model's variables and conditionals, element by element. Nothing is listed until it is asked
- * for, so a plain schedule pays for none of it. */
+/* A model's graph, element by element: which conditionals draw an element, what each of them reads,
+ * and so each element's Markov blanket.
+ *
+ * A conditional's *targets* are the elements that it draws, numbered point after point: target t
+ * belongs to point t / width. Nothing is listed until it is asked for, so a plain schedule pays for
+ * none of it. The lists live in the model's arena. */
 #ifndef GM_GRAPH_GRAPH_H
 #define GM_GRAPH_GRAPH_H
 
+#include "graph/places.h"
 #include "graph/points.h"
 #include "model/model.h"
 #include "optimise/reads.h"
 
-struct gm_graph_variable;
-
-struct gm_known_reads {
-    const struct gm_graph_variable *of;
-    struct gm_reads reads;
-};
-
-/* A conditional. A *cell* is one element of its target at one point: `point * width + offset`. */
-struct gm_recipe {
+/* Where a conditional draws an element. */
+struct gm_drawer {
     const struct gm_conditional *conditional;
-    struct gm_graph_variable *variable;
-    size_t line, points, width;
-    bool is_full; /* neither reduced nor a transition */
-
-    bool has_exprs;
-    struct gm_exprs exprs;
-    struct gm_set variables;
-    const uint32_t *targets, **without;
-    struct GM_LIST(struct gm_known_reads) reads;
+    uint32_t point, target;
 };
 
-struct gm_catalogue_cell {
-    struct gm_recipe *recipe;
-    uint32_t number;
-};
-
-struct gm_catalogue_cells {
-    const struct gm_catalogue_cell *items;
+struct gm_drawers {
+    const struct gm_drawer *items;
     size_t count;
 };
 
-/* Element e of one variable is linked to `element[start[e]]` up to `element[start[e + 1]]` of `to`.
- */
-struct gm_links {
-    struct gm_graph_variable *to;
-    bool is_listed, is_dense;
-    size_t *start;
-    uint32_t *element;
-};
-
-/* A variable. */
-struct gm_graph_variable {
+/* A variable that holds part of the Markov blankets of another's elements. */
+struct gm_neighbour {
     const struct gm_array *array;
-    const bool *is_observed;
-    size_t count;                               /* of the elements that are not observed */
-    struct GM_LIST(struct gm_recipe *) recipes; /* in the file's order, without the empty ones */
-
-    size_t *cell_start;
-    struct gm_catalogue_cell *cells;
-    struct GM_LIST(struct gm_links) links;
+    bool is_listed;
+    struct gm_reads links; /* see gm_links_to() */
 };
 
-struct gm_catalogue {
+struct gm_neighbours GM_LIST(struct gm_neighbour);
+
+/* What the graph knows of one array. It is all zero unless that is one of the model's variables. */
+struct gm_vertex {
+    const struct gm_variable *variable;
+    size_t unobserved; /* how many of its elements are drawn */
+    /* In the file's order, without those that have no target. */
+    struct GM_LIST(const struct gm_conditional *) conditionals;
+
+    /* Private, and listed on demand. */
+    size_t *drawer_start;
+    struct gm_drawer *drawers;
+    struct gm_neighbours neighbours;
+};
+
+struct gm_graph {
     const struct gm_model *model;
     struct gm_ir *ir;
-    struct gm_graph_variable *variables; /* as `model->variables` */
-    struct gm_graph_variable **by_id;
+    struct gm_vertex *vertices; /* by array id */
     size_t id_count;
+    size_t read_listings; /* how often gm_conditional_reads() has had to work a list out */
+
+    /* Private. */
+    struct gm_conditional_facts *facts;
     bool has_neighbours;
 };
 
-struct gm_catalogue *gm_catalogue_new(const struct gm_model *model);
+struct gm_graph *gm_graph_new(const struct gm_model *model);
 
-/* NULL if the array with this id is not one of the model's variables. */
-struct gm_graph_variable *gm_variable_of(const struct gm_catalogue *catalogue, uint32_t id);
+/* Variables */
 
-static inline bool gm_is_observed(const struct gm_graph_variable *variable, size_t element)
+/* Whether the array with this id is one of the model's variables. */
+static inline bool gm_is_variable(const struct gm_graph *graph, uint32_t id)
 {
-    return variable->is_observed && variable->is_observed[element];
+    return id < graph->id_count && graph->vertices[id].variable;
 }
 
-/* The loop whose points are the cells. */
-struct gm_loop gm_recipe_cells(const struct gm_recipe *recipe);
-/* The element of each cell. */
-const uint32_t *gm_recipe_targets(struct gm_ir *ir, struct gm_recipe *recipe);
-size_t gm_recipe_first_target(struct gm_ir *ir, struct gm_recipe *recipe);
-/* As gm_place_elements(), for one member of its `without` list. */
-const uint32_t *gm_recipe_without(struct gm_ir *ir, struct gm_recipe *recipe, size_t member);
-/* The variables that it may read, and the elements that each point reads of one of them. */
-struct gm_set gm_recipe_variables(struct gm_ir *ir, struct gm_recipe *recipe);
-struct gm_reads gm_recipe_reads(struct gm_ir *ir, struct gm_recipe *recipe,
-                                const struct gm_graph_variable *of);
+static inline struct gm_vertex *gm_vertex_of(const struct gm_graph *graph,
+                                             const struct gm_array *variable)
+{
+    return &graph->vertices[variable->id];
+}
 
-/* The cells that draw an element, in the file's order. */
-struct gm_catalogue_cells gm_cells_of(struct gm_ir *ir, struct gm_graph_variable *variable,
-                                      size_t element);
-/* The one that belongs to a full conditional, or NULL. */
-const struct gm_catalogue_cell *gm_full_cell(struct gm_ir *ir, struct gm_graph_variable *variable,
-                                             size_t element);
+static inline bool gm_is_observed(const struct gm_graph *graph, struct gm_state_element element)
+{
+    const bool *flags = gm_vertex_of(graph, element.array)->variable->is_observed;
+    return flags && flags[element.number];
+}
 
-/* Two elements are linked if either's conditional reads the other: its full conditional, where it
- * has one. This fills in `to` for each of every variable's `links`. */
-void gm_find_neighbours(struct gm_catalogue *catalogue);
-/* Fills in the rest of one of `from->links`. */
-void gm_list_links(struct gm_ir *ir, struct gm_graph_variable *from, struct gm_links *links);
+/* Conditionals. Each must be one of `model->conditionals`, and not a copy. */
+
+static inline bool gm_is_full_conditional(const struct gm_conditional *conditional)
+{
+    return conditional->without.count == 0 && !conditional->is_transition;
+}
+
+static inline size_t gm_target_count(const struct gm_conditional *conditional)
+{
+    return conditional->points * conditional->width;
+}
+
+/* The loop that has a point for each target. */
+struct gm_loop gm_target_loop(const struct gm_conditional *conditional);
+/* The element of each target. */
+const uint32_t *gm_targets(struct gm_graph *graph, const struct gm_conditional *conditional);
+/* The first of those, without listing the rest. */
+size_t gm_first_target(struct gm_graph *graph, const struct gm_conditional *conditional);
+/* The elements that one member of its `without` list names, point after point. */
+const uint32_t *gm_without_elements(struct gm_graph *graph,
+                                    const struct gm_conditional *conditional, size_t member);
+/* The line of the file on which it starts. */
+size_t gm_conditional_line(const struct gm_graph *graph, const struct gm_conditional *conditional);
+
+/* Its law, with `left_out` left out of the tallies. */
+const struct gm_law *gm_conditional_law(struct gm_graph *graph,
+                                        const struct gm_conditional *conditional);
+/* The variables that it may read, taking its tallies whole. */
+struct gm_set gm_variables_read(struct gm_graph *graph, const struct gm_conditional *conditional);
+/* The elements of `variable` that gm_conditional_law() reads at each point, as by gm_reads_of().
+ * The answer is kept, and is worked out again only if it was dense under a lower `limit`. */
+const struct gm_reads *gm_conditional_reads(struct gm_graph *graph,
+                                            const struct gm_conditional *conditional,
+                                            const struct gm_array *variable, size_t limit);
+/* A generous `limit` for that, in proportion to the sizes of the two. */
+size_t gm_read_limit(const struct gm_conditional *conditional, const struct gm_array *variable);
+
+/* Elements */
+
+/* In the file's order. There are none if the array is not a variable. */
+struct gm_drawers gm_drawers_of(struct gm_graph *graph, struct gm_state_element element);
+/* The one that is a full conditional, or NULL. */
+const struct gm_drawer *gm_full_drawer(struct gm_graph *graph, struct gm_state_element element);
+
+/* Markov blankets. Two elements are *linked* if the conditional of either reads the other. Where an
+ * element has a full conditional, its other conditionals do not count. */
+
+/* The variables whose elements may be linked to those of `variable`. */
+struct gm_neighbours gm_neighbours_of(struct gm_graph *graph, const struct gm_array *variable);
+/* For each element of `variable`, the linked elements of one of its neighbours. They are in no
+ * order, and may repeat. */
+const struct gm_reads *gm_links_to(struct gm_graph *graph, const struct gm_array *variable,
+                                   struct gm_neighbour *neighbour);
 
 #endif

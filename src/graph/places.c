@@ -1,17 +1,5 @@
 #include "graph/places.h"
 
-#include "optimise/evaluate.h"
-
-const double *gm_place_numbers(struct gm_ir *ir, const struct gm_place *place,
-                               const struct gm_loop *loop)
-{
-    const struct gm_loop all = gm_loop_join(loop, &place->slice);
-    const struct gm_expr *number = gm_place_element(ir, place);
-    if (number->op == GM_CONSTANT && gm_loop_size(&all) == 1)
-        return &number->value;
-    return gm_evaluate_over(ir, &all, number);
-}
-
 struct gm_place gm_place_at_point(struct gm_ir *ir, const struct gm_place *place,
                                   const struct gm_loop *loop, size_t point)
 {
@@ -43,21 +31,4 @@ const struct gm_array *gm_candidate_for(struct gm_ir *ir, const struct gm_place 
     const struct gm_expr *position = gm_loop_position(ir, &place->slice);
     *value = gm_row_over(ir, &place->slice, gm_load(ir, candidate, &position));
     return candidate;
-}
-
-struct leaving {
-    struct gm_rewriter rewriter;
-    const struct gm_places *places;
-};
-
-static const struct gm_expr *leave_out(struct gm_rewriter *rewriter, const struct gm_expr *e)
-{
-    return e->has_let ? gm_leave_out(rewriter->ir, e, ((struct leaving *)rewriter)->places) : e;
-}
-
-const struct gm_law *gm_law_leave_out(struct gm_ir *ir, const struct gm_law *law,
-                                      const struct gm_places *places)
-{
-    struct leaving self = {{.ir = ir, .rule = leave_out}, places};
-    return gm_law_rewrite(&self.rewriter, law);
 }

@@ -1,19 +1,16 @@
-/* Places as lists of elements, and laws as the checks and the exact solver read them. */
+/* The elements of a chain's state, and expressions for what a place holds. */
 #ifndef GM_GRAPH_PLACES_H
 #define GM_GRAPH_PLACES_H
 
 #include "family/law.h"
+#include "optimise/evaluate.h"
 
 struct gm_state_element {
     const struct gm_array *array;
-    size_t number;
+    size_t number; /* from 0 */
 };
 
 struct gm_state_elements GM_LIST(struct gm_state_element);
-
-/* The numbers of the elements at `place`, for each point of `loop` in turn. */
-const double *gm_place_numbers(struct gm_ir *ir, const struct gm_place *place,
-                               const struct gm_loop *loop);
 
 /* `place` at one point of `loop`. */
 struct gm_place gm_place_at_point(struct gm_ir *ir, const struct gm_place *place,
@@ -29,9 +26,5 @@ const struct gm_expr *gm_place_value(struct gm_ir *ir, const struct gm_place *pl
 /* A new variable that can hold one value for `place`, and that value as gm_place_value() has it. */
 const struct gm_array *gm_candidate_for(struct gm_ir *ir, const struct gm_place *place,
                                         const struct gm_expr **value);
-
-/* `law` with gm_leave_out() applied to each of its expressions. */
-const struct gm_law *gm_law_leave_out(struct gm_ir *ir, const struct gm_law *law,
-                                      const struct gm_places *places);
 
 #endif

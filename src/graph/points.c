@@ -4,16 +4,14 @@
 
 #include <glib.h>
 
-const uint32_t *gm_place_elements(struct gm_ir *ir, const struct gm_loop *loop,
-                                  const struct gm_place *place)
+const uint32_t *gm_place_elements(struct gm_ir *ir, const struct gm_place *place,
+                                  const struct gm_loop *loop)
 {
-    const struct gm_loop all = gm_loop_join(loop, &place->slice);
-    const size_t count = gm_loop_size(&all);
-    const struct gm_expr *element = gm_place_element(ir, place);
-    const double *values = element->op == GM_CONSTANT ? NULL : gm_evaluate_over(ir, &all, element);
+    const size_t count = gm_loop_size(loop) * gm_loop_size(&place->slice);
+    const double *numbers = gm_place_numbers(ir, place, loop);
     uint32_t *elements = GM_NEW(ir->arena, uint32_t, count);
     for (size_t i = 0; i < count; i++)
-        elements[i] = (uint32_t)(values ? values[i] : element->value);
+        elements[i] = (uint32_t)numbers[i];
     return elements;
 }
 

@@ -19,9 +19,9 @@ struct gm_numbers GM_LIST(uint32_t);
         }                                                                                          \
     } while (0)
 
-/* The elements at `place`: those of its slice, for each point of `loop`. */
-const uint32_t *gm_place_elements(struct gm_ir *ir, const struct gm_loop *loop,
-                                  const struct gm_place *place);
+/* gm_place_numbers(), as ints. */
+const uint32_t *gm_place_elements(struct gm_ir *ir, const struct gm_place *place,
+                                  const struct gm_loop *loop);
 
 /* A loop of one new index from 1 to `count`, or of none if `count` is 1. */
 struct gm_loop gm_loop_counting(struct gm_ir *ir, size_t count);

@@ -1,5 +1,6 @@
 /* Each element has a conditional, and at most one for each `without` list. */
 #include "model/statement.h"
+#include "optimise/evaluate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,8 +50,8 @@ static void stake(struct gm_builder *b, size_t number, struct cover *cover)
 {
     const struct gm_claim *claim = &b->claims.items[number];
     const struct gm_conditional *c = &b->model->conditionals.items[claim->conditional];
-    const size_t count = gm_loop_size(&c->loop) * gm_loop_size(&c->target.slice);
-    const double *elements = is_whole(c) ? NULL : gm_elements_at(&b->l, &c->loop, &c->target);
+    const size_t count = c->points * c->width;
+    const double *elements = is_whole(c) ? NULL : gm_place_numbers(b->l.ir, &c->target, &c->loop);
     /* The usual array has one conditional for all of it, and needs no list of its elements. */
     if (!elements && !cover->claim && !cover->whole) {
         cover->whole = (uint32_t)number + 1;

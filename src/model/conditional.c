@@ -1,6 +1,7 @@
 /* `target without ... | ... ~ distribution`, and what it may read. */
 #include "model/distribution.h"
 #include "model/statement.h"
+#include "optimise/evaluate.h"
 #include "optimise/reads.h"
 
 #include <stdlib.h>
@@ -135,7 +136,7 @@ static bool find_read(struct gm_lowering *l, const struct gm_loop *loop,
         return false;
     const struct gm_reads reads = gm_reads_of(l->ir, &direct, loop, place->array, MOST_READS);
     const size_t width = gm_loop_size(&place->slice), count = gm_loop_size(loop) * width;
-    const double *elements = reads.is_dense ? NULL : gm_elements_at(l, loop, place);
+    const double *elements = reads.is_dense ? NULL : gm_place_numbers(l->ir, place, loop);
     for (size_t i = 0; elements && i < count; i++) {
         const uint32_t wanted = (uint32_t)elements[i];
         const size_t from = reads.start[i / width], to = reads.start[i / width + 1];
@@ -262,6 +263,8 @@ bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *stateme
         !respects_without(l, first, &c, &exprs))
         return false;
     GM_PUSH(l->arena, &c.left_out, c.target);
+    c.points = gm_loop_size(&c.loop);
+    c.width = gm_loop_size(&c.target.slice);
     const struct gm_claim claim = {b->model->conditionals.count, without_key(l, statement)};
     GM_PUSH(l->arena, &b->claims, claim);
     GM_PUSH(l->arena, &b->model->conditionals, c);

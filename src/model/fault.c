@@ -132,16 +132,6 @@ static struct gm_cause examine(struct gm_inquiry *inquiry, const struct gm_law *
     return examine(inquiry, value[CONDITION] != 0 ? law->inner : law->other, fault);
 }
 
-struct leaving_out {
-    struct gm_rewriter rewriter;
-    const struct gm_places *places;
-};
-
-static const struct gm_expr *leave_out(struct gm_rewriter *rewriter, const struct gm_expr *e)
-{
-    return gm_leave_out(rewriter->ir, e, ((const struct leaving_out *)rewriter)->places);
-}
-
 static struct gm_cause cause_of_value(struct gm_inquiry *inquiry, const struct gm_fault *fault)
 {
     const struct gm_array *array = fault->update->target.array;
@@ -159,15 +149,16 @@ static struct gm_cause cause_of_value(struct gm_inquiry *inquiry, const struct g
 static struct gm_cause cause_of(struct gm_inquiry *inquiry, const struct gm_fault *fault)
 {
     const struct gm_update *update = fault->update;
-    struct leaving_out pass = {{.ir = inquiry->ir, .rule = leave_out}, &update->left_out};
+
     const struct gm_cause cause =
-        update->law ? examine(inquiry, gm_law_rewrite(&pass.rewriter, update->law), fault)
-                    : NO_CAUSE;
+        update->law
+            ? examine(inquiry, gm_law_leave_out(inquiry->ir, update->law, &update->left_out), fault)
+            : NO_CAUSE;
     if (cause.text)
         return cause;
     if (!isnan(fault->value))
         return cause_of_value(inquiry, fault);
-    const struct gm_expr *value = gm_rewrite(&pass.rewriter, update->value);
+    const struct gm_expr *value = gm_leave_out(inquiry->ir, update->value, &update->left_out);
     if (gm_inquiry_seek(inquiry, &update->target.slice, value))
         return gm_cause_of(inquiry, value);
     return (struct gm_cause){.text = "the draw is not a number",

@@ -14,6 +14,7 @@ struct gm_conditional {
     struct gm_span span, target_span;
     struct gm_loop loop;    /* one draw at each point */
     struct gm_place target; /* has a slice if the law is multivariate */
+    size_t points, width;   /* the sizes of `loop` and of the target's slice */
     /* Its tallies are whole: apply gm_leave_out() with `left_out`, or give that to the update. */
     const struct gm_law *law;
     struct gm_places without;  /* a whole variable is gm_place_whole() */

@@ -243,13 +243,3 @@ struct gm_place gm_flatten_place(struct gm_flattening *flattening, struct gm_pla
         place.index[d] = gm_rewrite(&flattening->rewriter, place.index[d]);
     return place;
 }
-
-const double *gm_elements_at(struct gm_lowering *l, const struct gm_loop *loop,
-                             const struct gm_place *place)
-{
-    const struct gm_loop all = gm_loop_join(loop, &place->slice);
-    const struct gm_expr *element = gm_place_element(l->ir, place);
-    return element->op == GM_CONSTANT && gm_loop_size(&all) == 1
-               ? &element->value
-               : gm_evaluate_over(l->ir, &all, element);
-}

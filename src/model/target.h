@@ -53,8 +53,4 @@ struct gm_flattening {
 struct gm_flattening gm_flatten(struct gm_lowering *l, const struct gm_points *points);
 struct gm_place gm_flatten_place(struct gm_flattening *flattening, struct gm_place place);
 
-/* The numbers, from 0, of the elements of `place` at each point of `loop`, point after point. */
-const double *gm_elements_at(struct gm_lowering *l, const struct gm_loop *loop,
-                             const struct gm_place *place);
-
 #endif

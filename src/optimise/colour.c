@@ -27,9 +27,9 @@ static uint32_t *find_writers(struct gm_ir *ir, const struct gm_step *step,
         const struct gm_place *target = &step->updates.items[u].target;
         if (target->array != variable)
             continue;
-        const struct gm_loop loop = gm_loop_join(&step->loop, &target->slice);
-        const double *element = gm_evaluate_over(ir, &loop, gm_place_element(ir, target));
-        const size_t in_slice = gm_loop_size(&target->slice), count = gm_loop_size(&loop);
+        const double *element = gm_place_numbers(ir, target, &step->loop);
+        const size_t in_slice = gm_loop_size(&target->slice);
+        const size_t count = gm_loop_size(&step->loop) * in_slice;
         for (size_t i = 0; i < count; i++)
             writer[(size_t)element[i]] = (uint32_t)(i / in_slice + 1);
     }

@@ -30,6 +30,16 @@ double gm_evaluate(struct gm_ir *ir, const struct gm_expr *e)
     return e->op == GM_CONSTANT ? e->value : optimise(ir, &(struct gm_setting){0}, e)->value;
 }
 
+const double *gm_place_numbers(struct gm_ir *ir, const struct gm_place *place,
+                               const struct gm_loop *loop)
+{
+    const struct gm_loop all = gm_loop_join(loop, &place->slice);
+    const struct gm_expr *number = gm_place_element(ir, place);
+    if (number->op == GM_CONSTANT && gm_loop_size(&all) <= 1)
+        return &number->value;
+    return gm_evaluate_over(ir, &all, number);
+}
+
 struct gm_query {
     struct gm_code *code;
     double cost;

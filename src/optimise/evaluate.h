@@ -10,6 +10,10 @@ const double *gm_evaluate_over(struct gm_ir *ir, const struct gm_loop *loop,
                                const struct gm_expr *e);
 double gm_evaluate(struct gm_ir *ir, const struct gm_expr *e);
 
+/* The numbers, from 0, of the elements at `place`, for each point of `loop` in turn. */
+const double *gm_place_numbers(struct gm_ir *ir, const struct gm_place *place,
+                               const struct gm_loop *loop);
+
 /* A scalar or a row, compiled for a machine of one lane, to be evaluated at any point of `at` on
  * the machine's variables as they then stand. It may be random. It lives as long as the machine. */
 struct gm_query;

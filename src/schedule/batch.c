@@ -5,7 +5,7 @@ static guint hash_shape(gconstpointer key)
     const struct gm_batch *batch = key;
     guint hash = 0;
     for (size_t s = 0; s < batch->size; s++)
-        hash = hash * 31 + g_direct_hash(batch->slots[s].recipe) + batch->slots[s].role;
+        hash = hash * 31 + g_direct_hash(batch->slots[s].conditional) + batch->slots[s].role;
     return hash;
 }
 
@@ -13,8 +13,8 @@ static gboolean same_shape(gconstpointer left, gconstpointer right)
 {
     const struct gm_batch *a = left, *b = right;
     for (size_t s = 0; a->size == b->size && s < a->size; s++)
-        if (a->slots[s].recipe != b->slots[s].recipe || a->slots[s].role != b->slots[s].role ||
-            a->slots[s].is_joined != b->slots[s].is_joined)
+        if (a->slots[s].conditional != b->slots[s].conditional ||
+            a->slots[s].role != b->slots[s].role || a->slots[s].is_joined != b->slots[s].is_joined)
             return false;
     return a->size == b->size;
 }
@@ -66,9 +66,10 @@ static void add_density(struct gm_ir *ir, struct gm_step_origin *origin, const s
     origin->log_density = origin->log_density ? gm_add(ir, origin->log_density, term) : term;
 }
 
-static const char *source_of(struct gm_arena *arena, const struct gm_recipe *recipe)
+static const char *source_of(const struct gm_graph *graph, const struct gm_conditional *conditional)
 {
-    return gm_format(arena, "written, line %zu", recipe->line);
+    return gm_format(graph->ir->arena, "written, line %zu",
+                     gm_conditional_line(graph, conditional));
 }
 
 static struct gm_update written_update(struct gm_ir *ir, const struct gm_conditional *conditional,
@@ -81,27 +82,29 @@ static struct gm_update written_update(struct gm_ir *ir, const struct gm_conditi
     return update;
 }
 
-struct gm_step gm_recipe_step(struct gm_ir *ir, const struct gm_recipe *recipe,
-                              struct gm_step_origin *origin)
+struct gm_step gm_written_step(const struct gm_graph *graph,
+                               const struct gm_conditional *conditional,
+                               struct gm_step_origin *origin)
 {
-    struct gm_step step = {.loop = recipe->conditional->loop,
-                           .in_order = recipe->conditional->is_transition};
-    GM_PUSH(ir->arena, &step.updates, written_update(ir, recipe->conditional, &step.loop));
-    origin->source = source_of(ir->arena, recipe);
+    struct gm_ir *ir = graph->ir;
+    struct gm_step step = {.loop = conditional->loop, .in_order = conditional->is_transition};
+    GM_PUSH(ir->arena, &step.updates, written_update(ir, conditional, &step.loop));
+    origin->source = source_of(graph, conditional);
     return step;
 }
 
-static void add_written(struct gm_ir *ir, const struct gm_batch *batch, size_t slot,
+static void add_written(const struct gm_graph *graph, const struct gm_batch *batch, size_t slot,
                         struct gm_step *step, struct gm_step_origin *origin)
 {
-    struct gm_conditional moved = *batch->slots[slot].recipe->conditional;
+    struct gm_ir *ir = graph->ir;
+    struct gm_conditional moved = *batch->slots[slot].conditional;
     struct gm_mover mover =
         gm_mover_of(ir, &moved.loop, &step->loop, batch->numbers.items + slot, batch->size);
     moved.law = gm_law_rewrite(&mover.rewriter, moved.law);
     moved.target = gm_move_place(&mover, moved.target);
     moved.left_out = gm_move_places(&mover, &moved.left_out);
     GM_PUSH(ir->arena, &step->updates, written_update(ir, &moved, &step->loop));
-    add_source(ir->arena, origin, source_of(ir->arena, batch->slots[slot].recipe));
+    add_source(ir->arena, origin, source_of(graph, batch->slots[slot].conditional));
     step->in_order |= moved.is_transition;
 }
 
@@ -111,21 +114,19 @@ static struct gm_loop loop_for(struct gm_ir *ir, const struct gm_batch *batch)
 {
     const size_t count = batch->numbers.count / batch->size;
     const struct gm_slot *first = batch->slots;
-    const size_t width = first->role == GM_WRITTEN ? 1 : first->recipe->width;
-    bool is_own = count > 1 && count == first->recipe->points;
+    const size_t width = first->role == GM_WRITTEN ? 1 : first->conditional->width;
+    bool is_own = count > 1 && count == first->conditional->points;
     for (size_t p = 0; is_own && p < count; p++)
         is_own = batch->numbers.items[p * batch->size] / width == p;
-    return is_own ? first->recipe->conditional->loop : gm_loop_counting(ir, count);
+    return is_own ? first->conditional->loop : gm_loop_counting(ir, count);
 }
 
-static struct gm_blocks blocks_of(struct gm_catalogue *catalogue, const struct gm_batch *batch,
+static struct gm_blocks blocks_of(struct gm_graph *graph, const struct gm_batch *batch,
                                   size_t first, const struct gm_loop *loop)
 {
-    struct gm_arena *arena = catalogue->ir->arena;
-    struct gm_blocks blocks = {.catalogue = catalogue,
-                               .loop = *loop,
-                               .count = gm_loop_size(loop),
-                               .slots = batch->slots + first};
+    struct gm_arena *arena = graph->ir->arena;
+    struct gm_blocks blocks = {
+        .graph = graph, .loop = *loop, .count = gm_loop_size(loop), .slots = batch->slots + first};
     do
         blocks.hidden += blocks.slots[blocks.size++].role == GM_HIDDEN;
     while (first + blocks.size < batch->size && blocks.slots[blocks.size].is_joined);
@@ -134,7 +135,7 @@ static struct gm_blocks blocks_of(struct gm_catalogue *catalogue, const struct g
     for (size_t b = 0, i = 0; b < blocks.count; b++) {
         for (size_t s = 0; s < blocks.size; s++, i++) {
             cells[i] = batch->numbers.items[b * batch->size + first + s];
-            elements[i] = gm_recipe_targets(catalogue->ir, blocks.slots[s].recipe)[cells[i]];
+            elements[i] = gm_targets(graph, blocks.slots[s].conditional)[cells[i]];
         }
     }
     blocks.cells = cells;
@@ -146,8 +147,8 @@ static struct gm_blocks blocks_of(struct gm_catalogue *catalogue, const struct g
 static struct gm_update update_of_array(const struct gm_blocks *blocks,
                                         const struct gm_derived *derived, size_t first, size_t end)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
-    const struct gm_array *array = blocks->slots[first].recipe->variable->array;
+    struct gm_ir *ir = blocks->graph->ir;
+    const struct gm_array *array = blocks->slots[first].conditional->target.array;
     struct gm_update update = {.target = gm_place_whole(ir, array), .span = blocks->span};
     uint32_t *from = g_new0(uint32_t, array->size);
     for (size_t s = first; s < end; s++)
@@ -163,7 +164,7 @@ static struct gm_update update_of_array(const struct gm_blocks *blocks,
  * -1. The slice starts at `*from`, counting from 0. */
 static int sliced_dimension(const struct gm_blocks *blocks, size_t first, size_t end, size_t *from)
 {
-    const struct gm_array *array = blocks->slots[first].recipe->variable->array;
+    const struct gm_array *array = blocks->slots[first].conditional->target.array;
     size_t stride = 1;
     for (int d = array->rank - 1; d >= 0; stride *= array->extent[d--]) {
         *from = blocks->elements[first] / stride % array->extent[d];
@@ -185,7 +186,7 @@ static int sliced_dimension(const struct gm_blocks *blocks, size_t first, size_t
 static bool store_at_once(const struct gm_blocks *blocks, const struct gm_derived *derived,
                           size_t first, size_t end, struct gm_updates *updates)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     size_t from = 0;
     const int d = sliced_dimension(blocks, first, end, &from);
     if (d < 0) {
@@ -209,10 +210,11 @@ static bool store_at_once(const struct gm_blocks *blocks, const struct gm_derive
 static void store_derived(const struct gm_blocks *blocks, const struct gm_derived *derived,
                           struct gm_updates *updates)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     for (size_t first = blocks->hidden, end; first < blocks->size; first = end) {
-        const struct gm_graph_variable *variable = blocks->slots[first].recipe->variable;
-        for (end = first; end < blocks->size && blocks->slots[end].recipe->variable == variable;)
+        const struct gm_array *variable = blocks->slots[first].conditional->target.array;
+        for (end = first;
+             end < blocks->size && blocks->slots[end].conditional->target.array == variable;)
             end++;
         if (derived->row && end - first > 1 && store_at_once(blocks, derived, first, end, updates))
             continue;
@@ -230,11 +232,11 @@ static void store_derived(const struct gm_blocks *blocks, const struct gm_derive
 static bool add_derived(const struct gm_blocks *blocks, struct gm_step *step,
                         struct gm_step_origin *origin, struct gm_refusal *refusal)
 {
-    struct gm_ir *ir = blocks->catalogue->ir;
+    struct gm_ir *ir = blocks->graph->ir;
     *refusal = (struct gm_refusal){.slots = blocks->slots, .size = blocks->size};
-    const struct gm_array *first = blocks->slots->recipe->variable->array;
+    const struct gm_array *first = blocks->slots->conditional->target.array;
     for (size_t s = 0; s < blocks->size; s++) {
-        const struct gm_array *other = blocks->slots[s].recipe->variable->array;
+        const struct gm_array *other = blocks->slots[s].conditional->target.array;
         if (other->is_int != first->is_int) {
             refusal->why = gm_format(ir->arena, "%s is an int and %s is real",
                                      (first->is_int ? first : other)->name,
@@ -253,16 +255,16 @@ static bool add_derived(const struct gm_blocks *blocks, struct gm_step *step,
     return true;
 }
 
-bool gm_batch_step(struct gm_catalogue *catalogue, const struct gm_batch *batch,
-                   struct gm_step *step, struct gm_step_origin *origin, struct gm_refusal *refusal)
+bool gm_batch_step(struct gm_graph *graph, const struct gm_batch *batch, struct gm_step *step,
+                   struct gm_step_origin *origin, struct gm_refusal *refusal)
 {
-    step->loop = loop_for(catalogue->ir, batch);
+    step->loop = loop_for(graph->ir, batch);
     for (size_t s = 0; s < batch->size;) {
         if (batch->slots[s].role == GM_WRITTEN) {
-            add_written(catalogue->ir, batch, s++, step, origin);
+            add_written(graph, batch, s++, step, origin);
             continue;
         }
-        struct gm_blocks blocks = blocks_of(catalogue, batch, s, &step->loop);
+        struct gm_blocks blocks = blocks_of(graph, batch, s, &step->loop);
         blocks.span = origin->span;
         if (!add_derived(&blocks, step, origin, refusal))
             return false;

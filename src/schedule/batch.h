@@ -15,7 +15,7 @@ enum gm_role {
 };
 
 struct gm_slot {
-    struct gm_recipe *recipe;
+    const struct gm_conditional *conditional;
     uint32_t number; /* the point of a written draw, else the cell of the full conditional */
     uint8_t role;    /* an enum gm_role */
     bool is_joined;  /* it belongs to the same derived draw as the slot before it */
@@ -51,12 +51,13 @@ struct gm_refusal {
 };
 
 /* Fills in the step, and the source and density of its origin, whose span is set. */
-bool gm_batch_step(struct gm_catalogue *catalogue, const struct gm_batch *batch,
-                   struct gm_step *step, struct gm_step_origin *origin, struct gm_refusal *refusal);
+bool gm_batch_step(struct gm_graph *graph, const struct gm_batch *batch, struct gm_step *step,
+                   struct gm_step_origin *origin, struct gm_refusal *refusal);
 
 /* The step that draws every point of a conditional, and its origin's source. */
-struct gm_step gm_recipe_step(struct gm_ir *ir, const struct gm_recipe *recipe,
-                              struct gm_step_origin *origin);
+struct gm_step gm_written_step(const struct gm_graph *graph,
+                               const struct gm_conditional *conditional,
+                               struct gm_step_origin *origin);
 
 /* Appends the updates of every point of `step`, in order, to a step of one point. */
 void gm_unroll(struct gm_ir *ir, const struct gm_step *step, const struct gm_step_origin *from,

@@ -1,51 +1,47 @@
 #include "schedule/collapsed.h"
 
-/* A passing mark: the element is a draw's own, or a search has reached it. */
-enum { SINGLED_OUT = 4 };
+/* A third mark, which is cleared before any function of the header returns. It is on the elements
+ * that a search has reached, or that the point on trial names as a target or in `without`. */
+enum { VISITED = 4 };
 
+/* Of one array. */
 struct status {
-    uint8_t *marks;
+    uint8_t *marks; /* by element; NULL until one is set */
     size_t collapsed, marked;
-    size_t singled_out; /* of the collapsed ones, while a conditional is tried */
-    size_t taken_in;    /* the last search that took every marked element */
+    size_t named;       /* the collapsed elements that the point on trial names */
+    size_t taken_whole; /* the last search that reached every marked element */
 };
 
 struct gm_collapsed {
-    struct gm_catalogue *catalogue;
+    struct gm_graph *graph;
     struct gm_arena *arena;
-    struct status *status; /* as the catalogue's variables */
+    struct status *status; /* by array id */
     size_t total, searches;
-    struct gm_elements own;
+    struct gm_state_elements named;
 };
 
-struct gm_collapsed *gm_collapsed_new(struct gm_catalogue *catalogue, struct gm_arena *arena)
+struct gm_collapsed *gm_collapsed_new(struct gm_graph *graph, struct gm_arena *arena)
 {
     struct gm_collapsed *set = GM_NEW(arena, struct gm_collapsed, 1);
-    set->catalogue = catalogue;
+    set->graph = graph;
     set->arena = arena;
-    set->status = GM_NEW(arena, struct status, catalogue->model->variables.count);
+    set->status = GM_NEW(arena, struct status, graph->id_count);
     return set;
 }
 
-static struct status *status_of(const struct gm_collapsed *set,
-                                const struct gm_graph_variable *variable)
+unsigned gm_marks(const struct gm_collapsed *set, struct gm_state_element element)
 {
-    return &set->status[variable - set->catalogue->variables];
-}
-
-unsigned gm_marks(const struct gm_collapsed *set, struct gm_graph_element element)
-{
-    const uint8_t *marks = status_of(set, element.variable)->marks;
+    const uint8_t *marks = set->status[element.array->id].marks;
     return marks ? marks[element.number] : 0;
 }
 
-void gm_set_marks(struct gm_collapsed *set, struct gm_graph_element element, unsigned marks)
+void gm_set_marks(struct gm_collapsed *set, struct gm_state_element element, unsigned marks)
 {
-    if (gm_is_observed(element.variable, element.number))
+    if (gm_is_observed(set->graph, element))
         return;
-    struct status *status = status_of(set, element.variable);
+    struct status *status = &set->status[element.array->id];
     if (!status->marks)
-        status->marks = GM_NEW(set->arena, uint8_t, element.variable->array->size);
+        status->marks = GM_NEW(set->arena, uint8_t, element.array->size);
     const unsigned old = status->marks[element.number];
     const size_t change = (size_t)(marks & GM_COLLAPSED) - (old & GM_COLLAPSED);
     status->collapsed += change;
@@ -54,172 +50,169 @@ void gm_set_marks(struct gm_collapsed *set, struct gm_graph_element element, uns
     status->marks[element.number] = (uint8_t)marks;
 }
 
-size_t gm_collapsed_count(const struct gm_collapsed *set, const struct gm_graph_variable *variable)
+size_t gm_collapsed_count(const struct gm_collapsed *set, const struct gm_array *variable)
 {
-    return variable ? status_of(set, variable)->collapsed : set->total;
+    return variable ? set->status[variable->id].collapsed : set->total;
 }
 
-static bool is_all_collapsed(const struct gm_collapsed *set, const struct gm_array *array)
+bool gm_is_all_collapsed(const struct gm_collapsed *set, const struct gm_array *variable)
 {
-    const struct gm_graph_variable *variable = gm_variable_of(set->catalogue, array->id);
-    return gm_collapsed_count(set, variable) == variable->count;
+    return gm_collapsed_count(set, variable) == gm_vertex_of(set->graph, variable)->unobserved;
 }
 
-bool gm_serves_throughout(const struct gm_collapsed *set, struct gm_recipe *recipe)
+static void visit(struct gm_collapsed *set, struct gm_state_element element,
+                  struct gm_state_elements *list)
 {
-    const struct gm_places *without = &recipe->conditional->without;
-    for (size_t w = 0; w < without->count; w++)
-        if (!is_all_collapsed(set, without->items[w].array))
-            return false;
-    if (set->total == 0)
-        return true;
-    const struct gm_set read = gm_recipe_variables(set->catalogue->ir, recipe);
-    for (uint32_t i = 0; i < read.count; i++) {
-        const struct gm_graph_variable *variable = gm_variable_of(set->catalogue, read.id[i]);
-        if (variable && gm_collapsed_count(set, variable))
-            return false;
-    }
-    return gm_collapsed_count(set, recipe->variable) == 0;
-}
-
-static void single_out(struct gm_collapsed *set, struct gm_graph_element element,
-                       struct gm_elements *list)
-{
-    status_of(set, element.variable)->marks[element.number] |= SINGLED_OUT;
+    set->status[element.array->id].marks[element.number] |= VISITED;
     GM_PUSH(set->arena, list, element);
 }
 
-static void release(struct gm_collapsed *set, const struct gm_elements *list)
+static void forget_visits(struct gm_collapsed *set, const struct gm_state_elements *list)
 {
     for (size_t i = 0; i < list->count; i++) {
-        struct status *status = status_of(set, list->items[i].variable);
-        status->marks[list->items[i].number] &= (uint8_t)~SINGLED_OUT;
-        status->singled_out = 0;
+        struct status *status = &set->status[list->items[i].array->id];
+        status->marks[list->items[i].number] &= (uint8_t)~VISITED;
+        status->named = 0;
     }
 }
 
-static void claim(struct gm_collapsed *set, struct gm_graph_element element)
+/* Written draws */
+
+bool gm_all_points_serve(const struct gm_collapsed *set, const struct gm_conditional *conditional)
 {
-    if ((gm_marks(set, element) & (GM_COLLAPSED | SINGLED_OUT)) == GM_COLLAPSED) {
-        single_out(set, element, &set->own);
-        status_of(set, element.variable)->singled_out++;
+    for (size_t w = 0; w < conditional->without.count; w++)
+        if (!gm_is_all_collapsed(set, conditional->without.items[w].array))
+            return false;
+    if (set->total == 0)
+        return true;
+    const struct gm_set read = gm_variables_read(set->graph, conditional);
+    for (uint32_t i = 0; i < read.count; i++)
+        if (set->status[read.id[i]].collapsed)
+            return false;
+    return gm_collapsed_count(set, conditional->target.array) == 0;
+}
+
+static void note_named(struct gm_collapsed *set, struct gm_state_element element)
+{
+    if ((gm_marks(set, element) & (GM_COLLAPSED | VISITED)) == GM_COLLAPSED) {
+        visit(set, element, &set->named);
+        set->status[element.array->id].named++;
     }
 }
 
-/* Singles out the collapsed elements that a draw's target and `without` list name. False if they
- * are not as the draw needs them. */
-static bool claim_own(struct gm_collapsed *set, struct gm_recipe *recipe, size_t point)
+/* Tests a point's targets and its `without` list, and notes the collapsed elements among them. */
+static bool check_named(struct gm_collapsed *set, const struct gm_conditional *conditional,
+                        size_t point)
 {
-    struct gm_ir *ir = set->catalogue->ir;
-    const struct gm_conditional *conditional = recipe->conditional;
-    for (size_t c = point * recipe->width; c < (point + 1) * recipe->width; c++) {
-        const struct gm_graph_element target = {recipe->variable, gm_recipe_targets(ir, recipe)[c]};
+    const uint32_t *targets = gm_targets(set->graph, conditional) + point * conditional->width;
+    for (size_t i = 0; i < conditional->width; i++) {
+        const struct gm_state_element target = {conditional->target.array, targets[i]};
         if (!(gm_marks(set, target) & GM_PENDING))
             return false;
-        claim(set, target);
+        note_named(set, target);
     }
-    if (set->own.count && (conditional->is_transition || gm_law_has_slice(conditional->law)))
+    if (set->named.count && (conditional->is_transition || gm_law_has_slice(conditional->law)))
         return false;
     for (size_t w = 0; w < conditional->without.count; w++) {
         const struct gm_place *place = &conditional->without.items[w];
         const size_t width = gm_loop_size(&place->slice);
         if (width == place->array->size) {
-            if (!is_all_collapsed(set, place->array))
+            if (!gm_is_all_collapsed(set, place->array))
                 return false;
             continue;
         }
-        struct gm_graph_variable *variable = gm_variable_of(set->catalogue, place->array->id);
         for (size_t i = point * width; i < (point + 1) * width; i++) {
-            const struct gm_graph_element element = {variable, gm_recipe_without(ir, recipe, w)[i]};
-            if (!(gm_marks(set, element) & GM_COLLAPSED) &&
-                !gm_is_observed(variable, element.number))
+            const struct gm_state_element element = {
+                place->array, gm_without_elements(set->graph, conditional, w)[i]};
+            if (!(gm_marks(set, element) & GM_COLLAPSED) && !gm_is_observed(set->graph, element))
                 return false;
-            claim(set, element);
+            note_named(set, element);
         }
     }
     return true;
 }
 
-static bool reads_another(const struct gm_collapsed *set, struct gm_recipe *recipe, size_t point)
+/* Whether a point reads a collapsed element that check_named() has not noted. */
+static bool reads_collapsed(const struct gm_collapsed *set,
+                            const struct gm_conditional *conditional, size_t point)
 {
-    const struct gm_set read = gm_recipe_variables(set->catalogue->ir, recipe);
+    const struct gm_set read = gm_variables_read(set->graph, conditional);
     for (uint32_t v = 0; v < read.count; v++) {
-        const struct gm_graph_variable *variable = gm_variable_of(set->catalogue, read.id[v]);
-        const struct status *status = variable ? status_of(set, variable) : NULL;
-        if (!status || status->collapsed == status->singled_out)
+        const struct status *status = &set->status[read.id[v]];
+        if (status->collapsed == status->named)
             continue;
-        const struct gm_reads reads = gm_recipe_reads(set->catalogue->ir, recipe, variable);
-        if (reads.is_dense)
+        const struct gm_array *variable = set->graph->ir->arrays.items[read.id[v]];
+        const struct gm_reads *reads = gm_conditional_reads(set->graph, conditional, variable,
+                                                            gm_read_limit(conditional, variable));
+        if (reads->is_dense)
             return true;
-        for (size_t i = reads.start[point]; i < reads.start[point + 1]; i++)
-            if ((status->marks[reads.element[i]] & (GM_COLLAPSED | SINGLED_OUT)) == GM_COLLAPSED)
+        for (size_t i = reads->start[point]; i < reads->start[point + 1]; i++)
+            if ((status->marks[reads->element[i]] & (GM_COLLAPSED | VISITED)) == GM_COLLAPSED)
                 return true;
     }
     return false;
 }
 
-const struct gm_catalogue_cell *gm_first_serving(struct gm_collapsed *set,
-                                                 struct gm_graph_element element)
+const struct gm_drawer *gm_first_serving(struct gm_collapsed *set, struct gm_state_element element)
 {
-    const struct gm_catalogue_cells cells =
-        gm_cells_of(set->catalogue->ir, element.variable, element.number);
-    for (size_t i = 0; i < cells.count; i++) {
-        struct gm_recipe *recipe = cells.items[i].recipe;
-        const size_t point = cells.items[i].number / recipe->width;
-        set->own.count = 0;
-        const bool serves = claim_own(set, recipe, point) && !reads_another(set, recipe, point);
-        release(set, &set->own);
+    const struct gm_drawers drawers = gm_drawers_of(set->graph, element);
+    for (size_t i = 0; i < drawers.count; i++) {
+        const struct gm_drawer *drawer = &drawers.items[i];
+        set->named.count = 0;
+        const bool serves = check_named(set, drawer->conditional, drawer->point) &&
+                            !reads_collapsed(set, drawer->conditional, drawer->point);
+        forget_visits(set, &set->named);
         if (serves)
-            return &cells.items[i];
+            return drawer;
     }
     return NULL;
 }
 
-static void reach(struct gm_collapsed *set, struct gm_graph_element element,
-                  struct gm_elements *involved)
+/* Derived draws */
+
+static void reach(struct gm_collapsed *set, const struct gm_array *variable, uint32_t number,
+                  struct gm_state_elements *involved)
 {
+    const struct gm_state_element element = {variable, number};
     const unsigned marks = gm_marks(set, element);
-    if (marks && !(marks & SINGLED_OUT))
-        single_out(set, element, involved);
+    if (marks && !(marks & VISITED))
+        visit(set, element, involved);
 }
 
-static void follow(struct gm_collapsed *set, struct gm_graph_element from, struct gm_links *links,
-                   struct gm_elements *involved)
+static void follow_links(struct gm_collapsed *set, struct gm_state_element from,
+                         struct gm_neighbour *to, struct gm_state_elements *involved)
 {
-    struct status *status = status_of(set, links->to);
-    if (status->marked == 0 || status->taken_in == set->searches)
+    struct status *status = &set->status[to->array->id];
+    if (status->marked == 0 || status->taken_whole == set->searches)
         return;
-    gm_list_links(set->catalogue->ir, from.variable, links);
+    const struct gm_reads *links = gm_links_to(set->graph, from.array, to);
     if (links->is_dense) {
-        status->taken_in = set->searches;
-        for (uint32_t e = 0; e < links->to->array->size; e++)
-            reach(set, (struct gm_graph_element){links->to, e}, involved);
+        status->taken_whole = set->searches;
+        for (uint32_t e = 0; e < to->array->size; e++)
+            reach(set, to->array, e, involved);
         return;
     }
     for (size_t i = links->start[from.number]; i < links->start[from.number + 1]; i++)
-        reach(set, (struct gm_graph_element){links->to, links->element[i]}, involved);
+        reach(set, to->array, links->element[i], involved);
 }
 
-void gm_find_involved(struct gm_collapsed *set, struct gm_graph_element seed,
-                      struct gm_elements *involved)
+void gm_find_involved(struct gm_collapsed *set, struct gm_state_element seed,
+                      struct gm_state_elements *involved)
 {
-    gm_find_neighbours(set->catalogue);
     set->searches++;
     involved->count = 0;
-    reach(set, seed, involved);
+    reach(set, seed.array, seed.number, involved);
     for (size_t i = 0; i < involved->count; i++) {
-        const struct gm_graph_element from = involved->items[i];
-        for (size_t n = 0; n < from.variable->links.count; n++)
-            follow(set, from, &from.variable->links.items[n], involved);
+        const struct gm_state_element from = involved->items[i];
+        const struct gm_neighbours neighbours = gm_neighbours_of(set->graph, from.array);
+        for (size_t n = 0; n < neighbours.count; n++)
+            follow_links(set, from, &neighbours.items[n], involved);
         /* The elements of one multivariate draw depend on each other. */
-        const struct gm_catalogue_cell *cell =
-            gm_full_cell(set->catalogue->ir, from.variable, from.number);
-        const size_t width = cell ? cell->recipe->width : 0;
-        for (size_t c = 0; width > 1 && c < width; c++)
-            reach(set,
-                  (struct gm_graph_element){
-                      from.variable, cell->recipe->targets[cell->number / width * width + c]},
-                  involved);
+        const struct gm_drawer *drawer = gm_full_drawer(set->graph, from);
+        const size_t width = drawer ? drawer->conditional->width : 0;
+        for (size_t t = 0; width > 1 && t < width; t++)
+            reach(set, from.array,
+                  gm_targets(set->graph, drawer->conditional)[drawer->point * width + t], involved);
     }
-    release(set, involved);
+    forget_visits(set, involved);
 }

@@ -7,7 +7,7 @@
 
 /* An element's marks before a draw was tried. */
 struct undo {
-    struct gm_graph_element element;
+    struct gm_state_element element;
     unsigned marks;
 };
 
@@ -21,29 +21,29 @@ struct drawing {
     struct gm_script script;
     struct gm_script large; /* Gaussian components that are factorised as one matrix */
     struct gm_script written;
-    struct gm_elements unserved, involved;
+    struct gm_state_elements unserved, involved;
     struct GM_LIST(struct undo) undo;
     size_t slots; /* in all its scripts */
 };
 
 void gm_member_elements(const struct gm_sweep *sweep, const struct gm_order *order,
-                        const struct gm_member *member, struct gm_elements *elements)
+                        const struct gm_member *member, struct gm_state_elements *elements)
 {
-    struct gm_graph_variable *variable = gm_variable_of(sweep->catalogue, member->variable->id);
+    const struct gm_array *variable = member->variable;
     const struct gm_loop none = {0}, *loop = member->is_indexed ? &order->loop : &none;
     const size_t count = gm_loop_size(loop) * gm_loop_size(&member->place.slice);
     const uint32_t *numbers =
-        member->is_indexed ? gm_place_elements(sweep->catalogue->ir, loop, &member->place) : NULL;
+        member->is_indexed ? gm_place_elements(sweep->graph->ir, &member->place, loop) : NULL;
     GM_RESERVE(sweep->scratch, elements, count);
     for (uint32_t i = 0; i < count; i++)
         GM_PUSH(sweep->scratch, elements,
-                (struct gm_graph_element){variable, numbers ? numbers[i] : i});
+                (struct gm_state_element){variable, numbers ? numbers[i] : i});
 }
 
 static void add_step(struct gm_sweep *sweep, const struct gm_step *step,
                      const struct gm_step_origin *origin)
 {
-    struct gm_arena *arena = sweep->catalogue->ir->arena;
+    struct gm_arena *arena = sweep->graph->ir->arena;
     GM_PUSH(arena, &sweep->schedule->steps, *step);
     GM_PUSH(arena, &sweep->schedule->origins, *origin);
 }
@@ -52,7 +52,7 @@ static void add_step(struct gm_sweep *sweep, const struct gm_step *step,
 
 struct ranked {
     size_t first;
-    const struct gm_recipe *recipe;
+    const struct gm_conditional *conditional;
 };
 
 static int compare_ranks(const void *left, const void *right)
@@ -63,34 +63,35 @@ static int compare_ranks(const void *left, const void *right)
 
 /* Draws a variable with no look at its elements, if one conditional serves for all of them, or
  * those with no `without` do between them. */
-static bool draw_throughout(struct gm_sweep *sweep, struct gm_graph_variable *variable)
+static bool draw_throughout(struct gm_sweep *sweep, const struct gm_array *variable)
 {
-    struct gm_ir *ir = sweep->catalogue->ir;
-    struct ranked *chosen = GM_NEW(sweep->scratch, struct ranked, variable->recipes.count);
+    struct gm_ir *ir = sweep->graph->ir;
+    const struct gm_vertex *vertex = gm_vertex_of(sweep->graph, variable);
+    struct ranked *chosen = GM_NEW(sweep->scratch, struct ranked, vertex->conditionals.count);
     size_t count = 0, covered = 0;
-    for (size_t r = 0; r < variable->recipes.count && covered != variable->count; r++) {
-        struct gm_recipe *recipe = variable->recipes.items[r];
-        const size_t cells = recipe->points * recipe->width;
-        if (!gm_serves_throughout(sweep->set, recipe))
+    for (size_t r = 0; r < vertex->conditionals.count && covered != vertex->unobserved; r++) {
+        const struct gm_conditional *conditional = vertex->conditionals.items[r];
+        const size_t cells = gm_target_count(conditional);
+        if (!gm_all_points_serve(sweep->set, conditional))
             continue;
-        if (recipe->conditional->without.count && (count || cells != variable->count))
+        if (conditional->without.count && (count || cells != vertex->unobserved))
             return false;
         covered += cells;
-        const bool is_alone = cells == variable->count;
+        const bool is_alone = cells == vertex->unobserved;
         chosen[count++] =
-            (struct ranked){is_alone ? 0 : gm_recipe_first_target(ir, recipe), recipe};
+            (struct ranked){is_alone ? 0 : gm_first_target(sweep->graph, conditional), conditional};
     }
-    if (covered != variable->count)
+    if (covered != vertex->unobserved)
         return false;
     for (size_t i = 0; count > 1 && i < count; i++)
-        if (chosen[i].recipe->conditional->is_transition)
+        if (chosen[i].conditional->is_transition)
             return false;
     qsort(chosen, count, sizeof *chosen, compare_ranks);
     for (size_t i = 0; i < count; i++) {
-        const struct gm_conditional *conditional = chosen[i].recipe->conditional;
+        const struct gm_conditional *conditional = chosen[i].conditional;
         struct gm_step_origin origin = {.span = conditional->span,
                                         .draws = gm_span_text(ir->arena, conditional->target_span)};
-        const struct gm_step step = gm_recipe_step(ir, chosen[i].recipe, &origin);
+        const struct gm_step step = gm_written_step(sweep->graph, chosen[i].conditional, &origin);
         add_step(sweep, &step, &origin);
     }
     return true;
@@ -98,17 +99,18 @@ static bool draw_throughout(struct gm_sweep *sweep, struct gm_graph_variable *va
 
 /* From scripts to steps */
 
-static struct gm_graph_element element_of(struct gm_ir *ir, const struct gm_slot *slot)
+static struct gm_state_element element_of(struct gm_graph *graph, const struct gm_slot *slot)
 {
-    return (struct gm_graph_element){slot->recipe->variable,
-                                     gm_recipe_targets(ir, slot->recipe)[slot->number]};
+    return (struct gm_state_element){slot->conditional->target.array,
+                                     gm_targets(graph, slot->conditional)[slot->number]};
 }
 
 static bool refuse(struct drawing *self, const struct gm_refusal *refusal)
 {
     self->involved.count = 0;
     for (size_t s = 0; s < refusal->size; s++)
-        GM_PUSH(self->sweep->scratch, &self->involved, element_of(self->ir, &refusal->slots[s]));
+        GM_PUSH(self->sweep->scratch, &self->involved,
+                element_of(self->sweep->graph, &refusal->slots[s]));
     gm_report_refusal(self->sweep, self->order, &self->involved, refusal->span, refusal->why);
     return false;
 }
@@ -120,7 +122,7 @@ static bool emit_batches(struct drawing *self)
         struct gm_step step = {.in_order = self->batches.keeps_order};
         struct gm_step_origin origin = {.span = self->order->span, .draws = draws};
         struct gm_refusal refusal;
-        if (!gm_batch_step(self->sweep->catalogue, self->batches.list.items[b], &step, &origin,
+        if (!gm_batch_step(self->sweep->graph, self->batches.list.items[b], &step, &origin,
                            &refusal))
             return refuse(self, &refusal);
         add_step(self->sweep, &step, &origin);
@@ -140,7 +142,7 @@ static void end_draw(struct drawing *self)
 
 /* Written draws */
 
-static void take_out(struct drawing *self, struct gm_graph_element element)
+static void take_out(struct drawing *self, struct gm_state_element element)
 {
     GM_PUSH(self->sweep->scratch, &self->undo,
             (struct undo){element, gm_marks(self->sweep->set, element)});
@@ -150,7 +152,7 @@ static void take_out(struct drawing *self, struct gm_graph_element element)
 /* Draws the pending ones among `elements` in order, as far as written conditionals go, and lists
  * those that none serves. A block keeps the draws before the first of these, and a plain step none,
  * since it is then derived whole. */
-static void try_written(struct drawing *self, const struct gm_graph_element *elements, size_t count)
+static void try_written(struct drawing *self, const struct gm_state_element *elements, size_t count)
 {
     struct gm_sweep *sweep = self->sweep;
     size_t kept_draws = 0, kept_undos = 0;
@@ -160,18 +162,20 @@ static void try_written(struct drawing *self, const struct gm_graph_element *ele
     for (size_t i = 0; i < count; i++) {
         if (!(gm_marks(sweep->set, elements[i]) & GM_PENDING))
             continue;
-        const struct gm_catalogue_cell *cell = gm_first_serving(sweep->set, elements[i]);
-        if (!cell) {
+        const struct gm_drawer *drawer = gm_first_serving(sweep->set, elements[i]);
+        if (!drawer) {
             GM_PUSH(sweep->scratch, &self->unserved, elements[i]);
             take_out(self, elements[i]);
             continue;
         }
-        struct gm_recipe *recipe = cell->recipe;
-        const size_t point = cell->number / recipe->width;
+        const struct gm_conditional *conditional = drawer->conditional;
+        const size_t point = drawer->point;
         GM_PUSH(sweep->scratch, &self->written,
-                (struct gm_slot){.recipe = recipe, .number = (uint32_t)point, .role = GM_WRITTEN});
-        for (size_t c = point * recipe->width; c < (point + 1) * recipe->width; c++)
-            take_out(self, (struct gm_graph_element){recipe->variable, recipe->targets[c]});
+                (struct gm_slot){
+                    .conditional = conditional, .number = (uint32_t)point, .role = GM_WRITTEN});
+        for (size_t c = point * conditional->width; c < (point + 1) * conditional->width; c++)
+            take_out(self, (struct gm_state_element){conditional->target.array,
+                                                     gm_targets(sweep->graph, conditional)[c]});
         if (self->unserved.count == 0 && self->order->kind == GM_ORDER_BLOCK) {
             kept_draws = self->written.count;
             kept_undos = self->undo.count;
@@ -185,21 +189,22 @@ static void try_written(struct drawing *self, const struct gm_graph_element *ele
 }
 
 /* Whether what a conditional may draw depends on which of its variable's elements went before. */
-static bool looks_at_own(struct gm_ir *ir, struct gm_recipe *recipe)
+static bool looks_at_own(struct gm_graph *graph, const struct gm_conditional *conditional)
 {
-    const struct gm_places *without = &recipe->conditional->without;
+    const struct gm_places *without = &conditional->without;
     for (size_t w = 0; w < without->count; w++)
-        if (without->items[w].array == recipe->variable->array)
+        if (without->items[w].array == conditional->target.array)
             return true;
-    return gm_set_has(gm_recipe_variables(ir, recipe), recipe->variable->array->id);
+    return gm_set_has(gm_variables_read(graph, conditional), conditional->target.array->id);
 }
 
 static bool keep_written(struct drawing *self, bool was_collapsed)
 {
     for (size_t i = 0; !self->is_indexed && i < self->written.count; i++) {
-        struct gm_recipe *recipe = self->written.items[i].recipe;
+        const struct gm_conditional *conditional = self->written.items[i].conditional;
         self->batches.keeps_order |=
-            recipe->conditional->is_transition || (was_collapsed && looks_at_own(self->ir, recipe));
+            conditional->is_transition ||
+            (was_collapsed && looks_at_own(self->sweep->graph, conditional));
     }
     for (size_t i = 0; i < self->written.count; i++) {
         GM_PUSH(self->sweep->scratch, &self->script, self->written.items[i]);
@@ -210,26 +215,28 @@ static bool keep_written(struct drawing *self, bool was_collapsed)
 
 /* Derived draws */
 
-static int compare_slots(const void *left, const void *right)
+static int compare_slots(gconstpointer left, gconstpointer right, gpointer graph)
 {
     const struct gm_slot *a = left, *b = right;
     if (a->role != b->role)
         return a->role - b->role;
-    if (a->recipe->variable != b->recipe->variable)
-        return a->recipe->variable < b->recipe->variable ? -1 : 1;
-    if (a->recipe != b->recipe)
-        return a->recipe->targets[0] < b->recipe->targets[0] ? -1 : 1;
-    return (a->number > b->number) - (a->number < b->number);
+    if (a->conditional == b->conditional)
+        return (a->number > b->number) - (a->number < b->number);
+    const struct gm_variable *of_a = gm_vertex_of(graph, a->conditional->target.array)->variable;
+    const struct gm_variable *of_b = gm_vertex_of(graph, b->conditional->target.array)->variable;
+    if (of_a != of_b)
+        return of_a < of_b ? -1 : 1;
+    return gm_first_target(graph, a->conditional) < gm_first_target(graph, b->conditional) ? -1 : 1;
 }
 
 /* Makes one derived draw of the slots from `first` on, in an order that like draws share. */
-static void join_slots(struct gm_script *script, size_t first)
+static void join_slots(struct gm_graph *graph, struct gm_script *script, size_t first)
 {
     struct gm_slot *slots = script->items + first;
     const size_t count = script->count - first;
     for (size_t s = 1; s < count; s++)
-        if (compare_slots(&slots[s - 1], &slots[s]) > 0)
-            qsort(slots, count, sizeof *slots, compare_slots);
+        if (compare_slots(&slots[s - 1], &slots[s], graph) > 0)
+            g_qsort_with_data(slots, (int)count, sizeof *slots, compare_slots, graph);
     for (size_t s = 0; s < count; s++)
         slots[s].is_joined = s > 0;
 }
@@ -240,7 +247,7 @@ static bool refuse_involved(const struct drawing *self, struct gm_span span, con
     return false;
 }
 
-static bool derive_component(struct drawing *self, struct gm_graph_element seed)
+static bool derive_component(struct drawing *self, struct gm_state_element seed)
 {
     struct gm_sweep *sweep = self->sweep;
     gm_find_involved(sweep->set, seed, &self->involved);
@@ -248,36 +255,34 @@ static bool derive_component(struct drawing *self, struct gm_graph_element seed)
     if (self->slots > GM_MOST_LISTED)
         return refuse_involved(self, GM_NOWHERE, "too many elements are involved");
     const bool is_large =
-        !self->is_indexed && self->involved.count > GM_SMALL_BLOCK && !seed.variable->array->is_int;
+        !self->is_indexed && self->involved.count > GM_SMALL_BLOCK && !seed.array->is_int;
     struct gm_script *script = is_large ? &self->large : &self->script;
     const size_t first = script->count;
     GM_RESERVE(sweep->scratch, script, self->involved.count);
     for (size_t i = 0; i < self->involved.count; i++) {
-        const struct gm_graph_element element = self->involved.items[i];
-        const struct gm_catalogue_cell *cell =
-            gm_full_cell(self->ir, element.variable, element.number);
-        if (!cell)
+        const struct gm_state_element element = self->involved.items[i];
+        const struct gm_drawer *drawer = gm_full_drawer(sweep->graph, element);
+        if (!drawer)
             return refuse_involved(
-                self, element.variable->array->span,
-                gm_format(
-                    self->ir->arena, "%s has no full conditional",
-                    gm_element_name(self->ir->arena, element.variable->array, element.number)));
+                self, element.array->span,
+                gm_format(self->ir->arena, "%s has no full conditional",
+                          gm_element_name(self->ir->arena, element.array, element.number)));
         const bool is_drawn = gm_marks(sweep->set, element) & GM_PENDING;
         GM_PUSH(sweep->scratch, script,
-                (struct gm_slot){.recipe = cell->recipe,
-                                 .number = cell->number,
+                (struct gm_slot){.conditional = drawer->conditional,
+                                 .number = drawer->target,
                                  .role = is_drawn ? GM_DERIVED : GM_HIDDEN});
         if (is_drawn)
             gm_set_marks(sweep->set, element, 0);
     }
     if (!is_large) {
-        join_slots(script, first);
+        join_slots(sweep->graph, script, first);
         end_draw(self);
     }
     return true;
 }
 
-static bool derive_around(struct drawing *self, const struct gm_elements *seeds)
+static bool derive_around(struct drawing *self, const struct gm_state_elements *seeds)
 {
     GM_RESERVE(self->sweep->scratch, &self->involved, seeds->count);
     for (size_t i = 0; i < seeds->count; i++)
@@ -285,7 +290,7 @@ static bool derive_around(struct drawing *self, const struct gm_elements *seeds)
             !derive_component(self, seeds->items[i]))
             return false;
     if (self->large.count) {
-        join_slots(&self->large, 0);
+        join_slots(self->sweep->graph, &self->large, 0);
         gm_batches_add(&self->batches, &self->large);
         self->large.count = 0;
     }
@@ -294,10 +299,10 @@ static bool derive_around(struct drawing *self, const struct gm_elements *seeds)
 
 /* A step */
 
-static bool draw_elements(struct drawing *self, const struct gm_graph_element *elements,
+static bool draw_elements(struct drawing *self, const struct gm_state_element *elements,
                           size_t count)
 {
-    const bool was_collapsed = count && gm_collapsed_count(self->sweep->set, elements->variable);
+    const bool was_collapsed = count && gm_collapsed_count(self->sweep->set, elements->array);
     do {
         try_written(self, elements, count);
         if (!keep_written(self, was_collapsed) || !derive_around(self, &self->unserved))
@@ -308,7 +313,7 @@ static bool draw_elements(struct drawing *self, const struct gm_graph_element *e
 
 /* The elements that one member names at one point. */
 struct share {
-    struct gm_elements all;
+    struct gm_state_elements all;
     size_t count, stride;
 };
 
@@ -332,13 +337,13 @@ static bool mark_pending(const struct drawing *self, const struct share *shares,
     unsigned added = GM_PENDING;
     for (size_t m = 0; m < self->order->members.count; m++) {
         for (size_t i = 0; i < shares[m].count; i++) {
-            const struct gm_graph_element element =
+            const struct gm_state_element element =
                 shares[m].all.items[point * shares[m].stride + i];
             const unsigned marks = gm_marks(sweep->set, element);
             if (marks & GM_PENDING) {
                 gm_error(sweep->diag, self->order->members.items[m].span,
                          "this step names %s twice",
-                         gm_element_name(self->ir->arena, element.variable->array, element.number));
+                         gm_element_name(self->ir->arena, element.array, element.number));
                 return false;
             }
             gm_set_marks(sweep->set, element, marks | added);
@@ -356,8 +361,7 @@ static bool draw_points(struct drawing *self)
     /* A point may then integrate out what later points draw. */
     for (size_t m = 0; self->is_indexed && m < order->members.count; m++)
         self->batches.keeps_order |=
-            shares[m].all.count &&
-            gm_collapsed_count(self->sweep->set, shares[m].all.items->variable);
+            shares[m].all.count && gm_collapsed_count(self->sweep->set, shares[m].all.items->array);
     const size_t points = self->is_indexed ? gm_loop_size(&order->loop) : 1;
     for (size_t p = 0; p < points; p++) {
         if (!mark_pending(self, shares, p))
@@ -389,7 +393,7 @@ static bool run_drawing(struct gm_sweep *sweep, const struct gm_order *order,
     struct gm_sweep own = *sweep;
     own.scratch = gm_arena_new();
     struct drawing drawing = {.sweep = &own,
-                              .ir = sweep->catalogue->ir,
+                              .ir = sweep->graph->ir,
                               .order = order,
                               .is_indexed = order->kind == GM_ORDER_BLOCK && order->loop.count,
                               .batches = {.arena = own.scratch}};
@@ -403,7 +407,7 @@ bool gm_sweep_draw(struct gm_sweep *sweep, const struct gm_order *order)
 {
     const struct gm_member *member = order->members.items;
     if (order->kind == GM_ORDER_DRAW && !member->is_indexed &&
-        draw_throughout(sweep, gm_variable_of(sweep->catalogue, member->variable->id)))
+        draw_throughout(sweep, member->variable))
         return true;
     return run_drawing(sweep, order, draw_points);
 }

@@ -64,32 +64,33 @@ static void add_collapse(struct gm_ir *ir, const struct gm_conditional *conditio
     GM_PUSH(ir->arena, orders, order);
 }
 
-/* Whether `recipe` is the first conditional of an element that has only reduced ones. */
-static bool is_needed(struct gm_ir *ir, struct gm_recipe *recipe)
+/* Whether `conditional` is the first conditional of an element that has only reduced ones. */
+static bool is_needed(struct gm_graph *graph, const struct gm_conditional *conditional)
 {
-    const uint32_t *targets = gm_recipe_targets(ir, recipe);
-    for (size_t c = 0; c < recipe->points * recipe->width; c++) {
-        const struct gm_catalogue_cells cells = gm_cells_of(ir, recipe->variable, targets[c]);
-        bool is_only_way = cells.items->recipe == recipe;
-        for (size_t i = 0; i < cells.count; i++)
-            is_only_way &= cells.items[i].recipe->conditional->without.count > 0;
+    const uint32_t *targets = gm_targets(graph, conditional);
+    for (size_t c = 0; c < gm_target_count(conditional); c++) {
+        const struct gm_drawers drawers =
+            gm_drawers_of(graph, (struct gm_state_element){conditional->target.array, targets[c]});
+        bool is_only_way = drawers.items->conditional == conditional;
+        for (size_t i = 0; i < drawers.count; i++)
+            is_only_way &= drawers.items[i].conditional->without.count > 0;
         if (is_only_way)
             return true;
     }
     return false;
 }
 
-static void collapse_for(struct gm_ir *ir, const struct gm_graph_variable *variable,
+static void collapse_for(struct gm_graph *graph, const struct gm_vertex *vertex,
                          struct gm_orders *orders)
 {
     size_t covered = 0;
-    for (size_t r = 0; r < variable->recipes.count; r++) {
-        const struct gm_recipe *recipe = variable->recipes.items[r];
-        covered += recipe->conditional->without.count ? 0 : recipe->points * recipe->width;
+    for (size_t r = 0; r < vertex->conditionals.count; r++) {
+        const struct gm_conditional *conditional = vertex->conditionals.items[r];
+        covered += conditional->without.count ? 0 : gm_target_count(conditional);
     }
-    for (size_t r = 0; covered < variable->count && r < variable->recipes.count; r++)
-        if (is_needed(ir, variable->recipes.items[r]))
-            add_collapse(ir, variable->recipes.items[r]->conditional, orders);
+    for (size_t r = 0; covered < vertex->unobserved && r < vertex->conditionals.count; r++)
+        if (is_needed(graph, vertex->conditionals.items[r]))
+            add_collapse(graph->ir, vertex->conditionals.items[r], orders);
 }
 
 /* How many of a variable's elements the orders name, counting any twice that they name twice. */
@@ -107,17 +108,17 @@ static size_t count_named(const struct gm_orders *orders, const struct gm_array 
     return count;
 }
 
-struct gm_orders gm_plain_orders(struct gm_catalogue *catalogue, const struct gm_orders *blocks,
+struct gm_orders gm_plain_orders(struct gm_graph *graph, const struct gm_orders *blocks,
                                  const struct gm_orders *collapses)
 {
-    struct gm_ir *ir = catalogue->ir;
+    struct gm_ir *ir = graph->ir;
     struct gm_orders orders = {0};
     for (size_t i = 0; i < collapses->count; i++)
         GM_PUSH(ir->arena, &orders, collapses->items[i]);
     bool *is_placed = GM_NEW(ir->arena, bool, blocks->count);
-    bool *is_met = GM_NEW(ir->arena, bool, catalogue->id_count);
-    for (size_t c = 0; c < catalogue->model->conditionals.count; c++) {
-        const struct gm_conditional *conditional = &catalogue->model->conditionals.items[c];
+    bool *is_met = GM_NEW(ir->arena, bool, graph->id_count);
+    for (size_t c = 0; c < graph->model->conditionals.count; c++) {
+        const struct gm_conditional *conditional = &graph->model->conditionals.items[c];
         const struct gm_array *variable = conditional->target.array;
         if (is_met[variable->id])
             continue;
@@ -130,7 +131,7 @@ struct gm_orders gm_plain_orders(struct gm_catalogue *catalogue, const struct gm
             }
         }
         if (count_named(blocks, variable) + count_named(collapses, variable) < variable->size) {
-            collapse_for(ir, gm_variable_of(catalogue, variable->id), &orders);
+            collapse_for(graph, gm_vertex_of(graph, variable), &orders);
             add_draw(ir, conditional, &orders);
         }
     }

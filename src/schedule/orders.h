@@ -12,7 +12,7 @@ const char *gm_orders_text(struct gm_arena *arena, const struct gm_orders *order
 
 /* `plain`, with `collapses` first and each of `blocks` where the first of its members stood. The
  * variables that they name whole have no step of their own. */
-struct gm_orders gm_plain_orders(struct gm_catalogue *catalogue, const struct gm_orders *blocks,
+struct gm_orders gm_plain_orders(struct gm_graph *graph, const struct gm_orders *blocks,
                                  const struct gm_orders *collapses);
 
 /* `orders` with a joint draw of all that `collapses` name, before step number `before`. */

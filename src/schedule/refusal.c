@@ -6,32 +6,32 @@
 enum { MOST_NAMES = 6 };
 
 /* The involved element that the step would draw first. */
-static struct gm_graph_element first_drawn(const struct gm_order *order,
-                                           const struct gm_elements *involved)
+static struct gm_state_element first_drawn(const struct gm_order *order,
+                                           const struct gm_state_elements *involved)
 {
     for (size_t m = 0; m < order->members.count; m++)
         for (size_t i = 0; i < involved->count; i++)
-            if (involved->items[i].variable->array == order->members.items[m].variable)
+            if (involved->items[i].array == order->members.items[m].variable)
                 return involved->items[i];
     return involved->items[0];
 }
 
-static const char *element_name(struct gm_arena *arena, struct gm_graph_element element)
+static const char *element_name(struct gm_arena *arena, struct gm_state_element element)
 {
-    return gm_element_name(arena, element.variable->array, element.number);
+    return gm_element_name(arena, element.array, element.number);
 }
 
 /* The other variables among `involved`, or else the other elements of the target's. */
-static const char *others_than(struct gm_arena *arena, struct gm_graph_element target,
-                               const struct gm_elements *involved, bool by_element)
+static const char *others_than(struct gm_arena *arena, struct gm_state_element target,
+                               const struct gm_state_elements *involved, bool by_element)
 {
     const char *names[MOST_NAMES + 2] = {0};
     size_t count = 0;
     for (size_t i = 0; i < involved->count && count <= MOST_NAMES; i++) {
-        const struct gm_graph_element other = involved->items[i];
-        if (by_element ? other.number == target.number : other.variable == target.variable)
+        const struct gm_state_element other = involved->items[i];
+        if (by_element ? other.number == target.number : other.array == target.array)
             continue;
-        const char *name = by_element ? element_name(arena, other) : other.variable->array->name;
+        const char *name = by_element ? element_name(arena, other) : other.array->name;
         if (!g_strv_contains(names, name)) {
             names[count] = count < MOST_NAMES ? name : "...";
             count++;
@@ -42,18 +42,18 @@ static const char *others_than(struct gm_arena *arena, struct gm_graph_element t
 }
 
 static void report_alone(const struct gm_sweep *sweep, const struct gm_order *order,
-                         struct gm_graph_element target)
+                         struct gm_state_element target)
 {
-    struct gm_ir *ir = sweep->catalogue->ir;
+    struct gm_ir *ir = sweep->graph->ir;
     const char *name = element_name(ir->arena, target);
-    const struct gm_catalogue_cells cells = gm_cells_of(ir, target.variable, target.number);
-    for (size_t i = 0; i < cells.count; i++) {
-        const struct gm_conditional *conditional = cells.items[i].recipe->conditional;
+    const struct gm_drawers drawers = gm_drawers_of(sweep->graph, target);
+    for (size_t i = 0; i < drawers.count; i++) {
+        const struct gm_conditional *conditional = drawers.items[i].conditional;
         if (conditional->without.count)
             continue;
         gm_error(sweep->diag, order->span, "the step %s cannot draw %s from its conditional",
                  gm_order_text(ir->arena, order), name);
-        if (cells.items[i].recipe->width > 1) {
+        if (conditional->width > 1) {
             gm_note(sweep->diag, conditional->span, "this draws several elements at once");
             gm_help(sweep->diag, "name them all in the step");
             return;
@@ -66,17 +66,17 @@ static void report_alone(const struct gm_sweep *sweep, const struct gm_order *or
     gm_error(sweep->diag, order->span,
              "the step %s needs a full conditional of %s, and there is none",
              gm_order_text(ir->arena, order), name);
-    if (cells.count)
-        gm_note(sweep->diag, cells.items->recipe->conditional->target_span,
+    if (drawers.count)
+        gm_note(sweep->diag, drawers.items->conditional->target_span,
                 "what this one leaves out is not collapsed there");
     gm_help(sweep->diag, "collapse what follows `without` before the step, or block them together");
 }
 
-static bool leaves_out_elements(struct gm_ir *ir, struct gm_graph_element target)
+static bool leaves_out_elements(struct gm_graph *graph, struct gm_state_element target)
 {
-    const struct gm_catalogue_cells cells = gm_cells_of(ir, target.variable, target.number);
-    for (size_t i = 0; i < cells.count; i++) {
-        const struct gm_places *without = &cells.items[i].recipe->conditional->without;
+    const struct gm_drawers drawers = gm_drawers_of(graph, target);
+    for (size_t i = 0; i < drawers.count; i++) {
+        const struct gm_places *without = &drawers.items[i].conditional->without;
         for (size_t w = 0; w < without->count; w++)
             if (gm_loop_size(&without->items[w].slice) < without->items[w].array->size)
                 return true;
@@ -85,15 +85,16 @@ static bool leaves_out_elements(struct gm_ir *ir, struct gm_graph_element target
 }
 
 void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *order,
-                       const struct gm_elements *involved, struct gm_span span, const char *why)
+                       const struct gm_state_elements *involved, struct gm_span span,
+                       const char *why)
 {
-    struct gm_arena *arena = sweep->catalogue->ir->arena;
-    const struct gm_graph_element target = first_drawn(order, involved);
+    struct gm_arena *arena = sweep->graph->ir->arena;
+    const struct gm_state_element target = first_drawn(order, involved);
     if (involved->count == 1) {
         report_alone(sweep, order, target);
         return;
     }
-    const char *name = target.variable->array->name;
+    const char *name = target.array->name;
     const char *others = others_than(arena, target, involved, false);
     if (!others) {
         name = element_name(arena, target);
@@ -104,7 +105,7 @@ void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *orde
              "there",
              gm_order_text(arena, order), name, others);
     gm_note(sweep->diag, span, "none can be derived, since %s", why);
-    if (leaves_out_elements(sweep->catalogue->ir, target))
+    if (leaves_out_elements(sweep->graph, target))
         gm_help(sweep->diag,
                 "draw each element together with those that it leaves out, as block(a[i], b[i]) "
                 "does, or write `%s without %s ~ ...`",

@@ -11,21 +11,22 @@ enum { MOST_UNROLLED = 1 << 14 };
 struct judgement {
     struct gm_sweep sweep;
     const struct gm_written_schedule *written;
-    struct gm_elements never_drawn;
+    struct gm_state_elements never_drawn;
     size_t refused; /* the step that could not be drawn, else SIZE_MAX */
 };
 
-static const char *name_of(const struct gm_sweep *sweep, struct gm_graph_element element)
+static const char *name_of(const struct gm_sweep *sweep, struct gm_state_element element)
 {
-    const struct gm_graph_variable *variable = element.variable;
-    return gm_collapsed_count(sweep->set, variable) == variable->count
-               ? variable->array->name
-               : gm_element_name(sweep->scratch, variable->array, element.number);
+    const struct gm_array *variable = element.array;
+    return gm_is_all_collapsed(sweep->set, variable)
+               ? variable->name
+               : gm_element_name(sweep->scratch, variable, element.number);
 }
 
-static struct gm_elements elements_named(const struct gm_sweep *sweep, const struct gm_order *order)
+static struct gm_state_elements elements_named(const struct gm_sweep *sweep,
+                                               const struct gm_order *order)
 {
-    struct gm_elements elements = {0};
+    struct gm_state_elements elements = {0};
     for (size_t m = 0; m < order->members.count; m++)
         gm_member_elements(sweep, order, &order->members.items[m], &elements);
     return elements;
@@ -33,9 +34,9 @@ static struct gm_elements elements_named(const struct gm_sweep *sweep, const str
 
 /* Never-drawn elements */
 
-static bool is_never_drawn(const struct gm_schedule *schedule, struct gm_graph_element element)
+static bool is_never_drawn(const struct gm_schedule *schedule, struct gm_state_element element)
 {
-    const bool *flags = schedule->is_never_drawn[element.variable->array->id];
+    const bool *flags = schedule->is_never_drawn[element.array->id];
     return flags && flags[element.number];
 }
 
@@ -51,7 +52,7 @@ static void note_drawn(const struct gm_sweep *sweep, const struct gm_order *orde
         }
         if (!is_drawn[id])
             is_drawn[id] = GM_NEW(sweep->scratch, bool, member->variable->size);
-        struct gm_elements elements = {0};
+        struct gm_state_elements elements = {0};
         gm_member_elements(sweep, order, member, &elements);
         for (size_t i = 0; i < elements.count; i++)
             is_drawn[id][elements.items[i].number] = true;
@@ -61,25 +62,27 @@ static void note_drawn(const struct gm_sweep *sweep, const struct gm_order *orde
 static void find_never_drawn(struct judgement *self)
 {
     const struct gm_sweep *sweep = &self->sweep;
-    const struct gm_catalogue *catalogue = sweep->catalogue;
-    struct gm_arena *arena = catalogue->ir->arena;
-    bool *is_whole = GM_NEW(sweep->scratch, bool, catalogue->id_count);
-    bool **is_drawn = GM_NEW(sweep->scratch, bool *, catalogue->id_count);
+    const struct gm_graph *graph = sweep->graph;
+    struct gm_arena *arena = graph->ir->arena;
+    bool *is_whole = GM_NEW(sweep->scratch, bool, graph->id_count);
+    bool **is_drawn = GM_NEW(sweep->scratch, bool *, graph->id_count);
     for (size_t i = 0; i < self->written->orders.count; i++)
         note_drawn(sweep, &self->written->orders.items[i], is_whole, is_drawn);
-    bool **flags = GM_NEW(arena, bool *, catalogue->id_count);
+    bool **flags = GM_NEW(arena, bool *, graph->id_count);
     struct gm_numbers ids = {0};
-    for (uint32_t id = 0; id < catalogue->id_count; id++) {
-        struct gm_graph_variable *variable = gm_variable_of(catalogue, id);
-        for (uint32_t e = 0; variable && !is_whole[id] && e < variable->array->size; e++) {
-            if (gm_is_observed(variable, e) || (is_drawn[id] && is_drawn[id][e]))
+    for (uint32_t id = 0; id < graph->id_count; id++) {
+        const struct gm_array *variable = graph->ir->arrays.items[id];
+        for (uint32_t e = 0; gm_is_variable(graph, id) && !is_whole[id] && e < variable->size;
+             e++) {
+            if (gm_is_observed(graph, (struct gm_state_element){variable, e}) ||
+                (is_drawn[id] && is_drawn[id][e]))
                 continue;
             if (!flags[id]) {
-                flags[id] = GM_NEW(arena, bool, variable->array->size);
+                flags[id] = GM_NEW(arena, bool, variable->size);
                 GM_PUSH(arena, &ids, id);
             }
             flags[id][e] = true;
-            GM_PUSH(sweep->scratch, &self->never_drawn, (struct gm_graph_element){variable, e});
+            GM_PUSH(sweep->scratch, &self->never_drawn, (struct gm_state_element){variable, e});
         }
     }
     sweep->schedule->is_never_drawn = (const bool *const *)flags;
@@ -95,16 +98,16 @@ static bool check_start(const struct judgement *self, const struct gm_order *fir
         return false;
     }
     for (size_t i = 0; i < self->never_drawn.count; i++) {
-        const struct gm_graph_element element = self->never_drawn.items[i];
+        const struct gm_state_element element = self->never_drawn.items[i];
         if (gm_marks(sweep->set, element))
             continue;
-        const char *name = gm_element_name(sweep->scratch, element.variable->array, element.number);
+        const char *name = gm_element_name(sweep->scratch, element.array, element.number);
         gm_error(sweep->diag, self->written->span,
                  "no step draws %s, and it is not collapsed before the first draw, so it would "
                  "keep its start for ever",
                  name);
         gm_help(sweep->diag, "add a step that draws it, or begin with collapse(%s)",
-                element.variable->array->name);
+                element.array->name);
         return false;
     }
     return true;
@@ -113,7 +116,7 @@ static bool check_start(const struct judgement *self, const struct gm_order *fir
 /* The last collapse, up to step `last`, of an element that is still collapsed, yet drawn somewhere.
  */
 static const struct gm_order *find_open_collapse(const struct judgement *self, size_t last,
-                                                 struct gm_graph_element *open)
+                                                 struct gm_state_element *open)
 {
     const struct gm_sweep *sweep = &self->sweep;
     if (gm_collapsed_count(sweep->set, NULL) == self->never_drawn.count)
@@ -122,7 +125,7 @@ static const struct gm_order *find_open_collapse(const struct judgement *self, s
         const struct gm_order *order = &self->written->orders.items[i];
         if (order->kind != GM_ORDER_COLLAPSE)
             continue;
-        const struct gm_elements elements = elements_named(sweep, order);
+        const struct gm_state_elements elements = elements_named(sweep, order);
         for (size_t e = 0; e < elements.count; e++) {
             *open = elements.items[e];
             if (gm_marks(sweep->set, *open) && !is_never_drawn(sweep->schedule, *open))
@@ -134,7 +137,7 @@ static const struct gm_order *find_open_collapse(const struct judgement *self, s
 
 static bool check_end(const struct judgement *self)
 {
-    struct gm_graph_element open;
+    struct gm_state_element open;
     const struct gm_order *collapse =
         find_open_collapse(self, self->written->orders.count - 1, &open);
     if (!collapse)
@@ -151,7 +154,7 @@ static bool check_end(const struct judgement *self)
 
 static bool check_no_open_collapse(const struct judgement *self, size_t step)
 {
-    struct gm_graph_element open;
+    struct gm_state_element open;
     const struct gm_order *collapse = find_open_collapse(self, step, &open);
     if (!collapse)
         return true;
@@ -166,7 +169,7 @@ static bool check_no_open_collapse(const struct judgement *self, size_t step)
 
 static bool check_transitions(const struct gm_sweep *sweep)
 {
-    const struct gm_model *model = sweep->catalogue->model;
+    const struct gm_model *model = sweep->graph->model;
     for (size_t c = 0; model->variables.count > 1 && c < model->conditionals.count; c++) {
         if (model->conditionals.items[c].is_transition) {
             gm_error(sweep->diag, model->conditionals.items[c].target_span,
@@ -182,7 +185,7 @@ static bool check_transitions(const struct gm_sweep *sweep)
 static bool make_one_pick(const struct gm_sweep *sweep, const struct gm_order *order, size_t first)
 {
     struct gm_schedule *schedule = sweep->schedule;
-    struct gm_ir *ir = sweep->catalogue->ir;
+    struct gm_ir *ir = sweep->graph->ir;
     size_t points = 0;
     for (size_t s = first; s < schedule->steps.count; s++)
         points += gm_loop_size(&schedule->steps.items[s].loop);
@@ -243,7 +246,7 @@ static bool follow_orders(struct judgement *self)
     for (size_t i = 0; i < orders->count; i++) {
         const struct gm_order *order = &orders->items[i];
         if (order->kind == GM_ORDER_COLLAPSE) {
-            const struct gm_elements elements = elements_named(sweep, order);
+            const struct gm_state_elements elements = elements_named(sweep, order);
             for (size_t e = 0; e < elements.count; e++)
                 gm_set_marks(sweep->set, elements.items[e], GM_COLLAPSED);
             continue;
@@ -264,13 +267,13 @@ static bool follow_orders(struct judgement *self)
     return has_drawn ? check_end(self) : check_start(self, NULL);
 }
 
-static struct gm_sweep sweep_new(struct gm_catalogue *catalogue, struct gm_diag *diag)
+static struct gm_sweep sweep_new(struct gm_graph *graph, struct gm_diag *diag)
 {
     struct gm_arena *scratch = gm_arena_new();
-    return (struct gm_sweep){.catalogue = catalogue,
+    return (struct gm_sweep){.graph = graph,
                              .scratch = scratch,
-                             .set = gm_collapsed_new(catalogue, scratch),
-                             .schedule = GM_NEW(catalogue->ir->arena, struct gm_schedule, 1),
+                             .set = gm_collapsed_new(graph, scratch),
+                             .schedule = GM_NEW(graph->ir->arena, struct gm_schedule, 1),
                              .diag = diag};
 }
 
@@ -279,14 +282,13 @@ struct verdict {
     size_t refused;
 };
 
-static struct verdict judge(struct gm_catalogue *catalogue,
-                            const struct gm_written_schedule *written, bool is_random_scan,
-                            struct gm_diag *diag)
+static struct verdict judge(struct gm_graph *graph, const struct gm_written_schedule *written,
+                            bool is_random_scan, struct gm_diag *diag)
 {
     struct judgement self = {
-        .sweep = sweep_new(catalogue, diag), .written = written, .refused = SIZE_MAX};
+        .sweep = sweep_new(graph, diag), .written = written, .refused = SIZE_MAX};
     struct gm_schedule *schedule = self.sweep.schedule;
-    schedule->text = gm_orders_text(catalogue->ir->arena, &written->orders);
+    schedule->text = gm_orders_text(graph->ir->arena, &written->orders);
     schedule->name = written->name ? written->name : schedule->text;
     schedule->is_random_scan = is_random_scan;
     find_never_drawn(&self);
@@ -308,25 +310,25 @@ static bool parse_each(const struct gm_model *model, const char *option,
     return true;
 }
 
-static const struct gm_schedule *build_from_plain(struct gm_catalogue *catalogue,
+static const struct gm_schedule *build_from_plain(struct gm_graph *graph,
                                                   const struct gm_schedule_request *request,
                                                   struct gm_diag *diag)
 {
-    const struct gm_model *model = catalogue->model;
+    const struct gm_model *model = graph->model;
     struct gm_orders blocks = {0}, collapses = {0};
     if (!parse_each(model, "--block", &request->blocks, GM_ORDER_BLOCK, diag, &blocks) ||
         !parse_each(model, "--collapse", &request->collapses, GM_ORDER_COLLAPSE, diag, &collapses))
         return NULL;
     struct gm_written_schedule plain = {.name = blocks.count || collapses.count ? NULL : "plain",
-                                        .orders = gm_plain_orders(catalogue, &blocks, &collapses)};
+                                        .orders = gm_plain_orders(graph, &blocks, &collapses)};
     if (collapses.count == 0)
-        return judge(catalogue, &plain, request->is_random_scan, diag).schedule;
+        return judge(graph, &plain, request->is_random_scan, diag).schedule;
     const struct verdict undrawn =
-        judge(catalogue, &plain, request->is_random_scan, &(struct gm_diag){0});
+        judge(graph, &plain, request->is_random_scan, &(struct gm_diag){0});
     if (undrawn.schedule)
         return undrawn.schedule;
     plain.orders = gm_with_redraw(model->ir->arena, &plain.orders, &collapses, undrawn.refused);
-    const struct verdict redrawn = judge(catalogue, &plain, request->is_random_scan, diag);
+    const struct verdict redrawn = judge(graph, &plain, request->is_random_scan, diag);
     if (redrawn.schedule && undrawn.refused == collapses.count)
         gm_warning(diag, collapses.items->span,
                    "collapsing this gains nothing, since the first step, %s, can be neither "
@@ -366,20 +368,20 @@ const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
                                             const struct gm_schedule_request *request,
                                             struct gm_diag *diag)
 {
-    struct gm_catalogue *catalogue = gm_catalogue_new(model);
+    struct gm_graph *graph = gm_graph_new(model);
     const char *name = request->schedule;
     const bool changes_plain = request->blocks.count || request->collapses.count;
     if (name ? strcmp(name, "plain") == 0 : changes_plain || model->schedules.count == 0)
-        return build_from_plain(catalogue, request, diag);
+        return build_from_plain(graph, request, diag);
     if (changes_plain) {
         gm_error(diag, GM_NOWHERE, "--block and --collapse change plain, and no other --schedule");
         return NULL;
     }
     if (!name)
-        return judge(catalogue, model->schedules.items, request->is_random_scan, diag).schedule;
+        return judge(graph, model->schedules.items, request->is_random_scan, diag).schedule;
     const struct gm_written_schedule *named = find_schedule(model, name);
     if (named)
-        return judge(catalogue, named, request->is_random_scan, diag).schedule;
+        return judge(graph, named, request->is_random_scan, diag).schedule;
     if (is_unknown_name(model, name)) {
         report_unknown_name(model, name, diag);
         return NULL;
@@ -387,7 +389,7 @@ const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
     struct gm_written_schedule steps = {0};
     if (!gm_model_parse_orders(model, "--schedule", name, diag, &steps.orders))
         return NULL;
-    return judge(catalogue, &steps, request->is_random_scan, diag).schedule;
+    return judge(graph, &steps, request->is_random_scan, diag).schedule;
 }
 
 const struct gm_joint_draw *gm_derive_joint(const struct gm_model *model,
@@ -395,7 +397,7 @@ const struct gm_joint_draw *gm_derive_joint(const struct gm_model *model,
 {
     struct gm_ir *ir = model->ir;
     struct gm_diag unheard = {0};
-    struct gm_sweep sweep = sweep_new(gm_catalogue_new(model), &unheard);
+    struct gm_sweep sweep = sweep_new(gm_graph_new(model), &unheard);
     struct gm_order block = {.kind = GM_ORDER_BLOCK};
     for (size_t i = 0; i < places->count; i++)
         GM_PUSH(sweep.scratch, &block.members,
