@@ -79,7 +79,8 @@ static bool rounds(const struct gm_expr *e)
     case GM_WITHIN:
         return false;
     default:
-        return e->op < GM_CONSTANT || e->op == GM_APPLY || e->op == GM_PRODUCT || e->op == GM_PICK;
+        return gm_is_element_op(e->op) || e->op == GM_APPLY || e->op == GM_PRODUCT ||
+               e->op == GM_PICK;
     }
 }
 

@@ -1,5 +1,6 @@
 #include "derive/slope.h"
 
+#include "ir/conditions.h"
 #include "ir/matrix_calls.h"
 #include "optimise/guards.h"
 
@@ -179,8 +180,7 @@ static const struct gm_expr *summed(struct gm_ir *ir, const struct gm_expr *sum,
  * of the guard that use the index. */
 static void sum_coefficient(struct gm_ir *ir, const struct gm_expr *sum, struct gm_term *term)
 {
-    struct gm_exprs parts = {0};
-    gm_guard_parts(ir->arena, term->guard, &parts);
+    struct gm_exprs parts = gm_conditions_of(ir, term->guard);
     const struct gm_expr *inside = gm_int(ir, 1);
     term->guard = inside;
     for (size_t i = 0; i < parts.count; i++) {

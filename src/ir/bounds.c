@@ -214,7 +214,7 @@ static struct bounds own_bounds(const struct gm_expr *e)
     case GM_CHOOSE_LOG:
         return (struct bounds){e->loop->index[0]->first, e->loop->index[0]->last, true};
     default:
-        if (e->op >= GM_CONSTANT)
+        if (!gm_is_element_op(e->op))
             return anything;
         return e->arg_count == 1 ? unary_bounds(e->op, args[0])
                                  : binary_bounds(e->op, args[0], args[1]);

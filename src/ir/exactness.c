@@ -52,11 +52,11 @@ static bool may_be_minus_zero(const struct gm_expr *e, int depth)
         return true;
     if (e->op == GM_LOAD)
         return e->array->body && may_be_minus_zero(e->array->body, depth - 1);
-    if (e->op == GM_ADD || e->op == GM_SUB)
+    if (gm_is_add_or_sub(e->op))
         return may_be_minus_zero(e->args[0], depth - 1) &&
                (e->op == GM_SUB || may_be_minus_zero(e->args[1], depth - 1));
     const bool passes_on =
-        e->op >= GM_CONSTANT || gm_element_ops[e->op].type == GM_RESULT_LIKE_ARGUMENTS;
+        !gm_is_element_op(e->op) || gm_element_ops[e->op].type == GM_RESULT_LIKE_ARGUMENTS;
     bool may = false;
     for (int i = e->op == GM_SELECT; passes_on && !may && i < e->arg_count; i++)
         may = may_be_minus_zero(e->args[i], depth - 1);

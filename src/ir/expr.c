@@ -70,7 +70,7 @@ static bool gives_int(const struct gm_expr *e)
     case GM_CHOOSE_LOG:
         return true;
     default:
-        if (e->op >= GM_CONSTANT)
+        if (!gm_is_element_op(e->op))
             return false;
         const enum gm_result_type type = gm_element_ops[e->op].type;
         return type == GM_RESULT_INT ||
@@ -199,7 +199,7 @@ static const struct gm_expr *simplify(struct gm_ir *ir, const struct gm_expr *e)
 
 static bool may_overflow(enum gm_op op)
 {
-    return op == GM_ADD || op == GM_SUB || op == GM_MUL || op == GM_FLOOR || op == GM_CEIL ||
+    return gm_is_add_or_sub(op) || op == GM_MUL || op == GM_FLOOR || op == GM_CEIL ||
            op == GM_ROUND || op == GM_SUM || op == GM_PRODUCT;
 }
 
@@ -245,8 +245,8 @@ static const struct gm_expr *make(struct gm_ir *ir, struct gm_expr sketch)
     if (e->is_int && may_overflow(e->op) && (e->lo < -GM_MAX_INT || e->hi > GM_MAX_INT))
         return gm_within(ir, e, -GM_MAX_INT, GM_MAX_INT);
     /* A term that a huge one swallows stays, since a log density may yet drop the huge one. */
-    const bool has_swallowed = (e->op == GM_ADD || e->op == GM_SUB) &&
-                               (e->indices.count || e->variables.count) && !e->is_int;
+    const bool has_swallowed =
+        gm_is_add_or_sub(e->op) && (e->indices.count || e->variables.count) && !e->is_int;
     const bool is_known = !has_swallowed && e->lo == e->hi && !e->may_fail && !gm_is_row(e) &&
                           !(ir->keeps_loads && e->variables.count);
     return is_known ? fold(ir, e) : e;
@@ -278,12 +278,6 @@ const struct gm_expr *gm_load(struct gm_ir *ir, const struct gm_array *array,
 {
     return make(ir, (struct gm_expr){
                         .op = GM_LOAD, .array = array, .args = index, .arg_count = array->rank});
-}
-
-void gm_loop_indices(struct gm_ir *ir, const struct gm_loop *loop, const struct gm_expr **values)
-{
-    for (int d = 0; d < loop->count; d++)
-        values[d] = gm_index_value(ir, loop->index[d]);
 }
 
 const struct gm_expr *gm_load_at(struct gm_ir *ir, const struct gm_array *array,
@@ -328,6 +322,13 @@ const struct gm_expr *gm_div(struct gm_ir *ir, const struct gm_expr *a, const st
 const struct gm_expr *gm_negate(struct gm_ir *ir, const struct gm_expr *a)
 {
     return gm_mul(ir, a, gm_int(ir, -1));
+}
+
+const struct gm_expr *gm_append_digit(struct gm_ir *ir, const struct gm_expr *number,
+                                      const struct gm_expr *digit, double first, size_t count)
+{
+    return gm_add(ir, gm_mul(ir, number, gm_int(ir, (double)count)),
+                  gm_sub(ir, digit, gm_int(ir, first)));
 }
 
 const struct gm_expr *gm_select(struct gm_ir *ir, const struct gm_expr *condition,
@@ -430,7 +431,7 @@ const struct gm_expr *gm_join(struct gm_ir *ir, int count, const struct gm_expr 
 {
     size_t size = 0;
     for (int i = 0; i < count; i++)
-        size += gm_is_row(parts[i]) ? parts[i]->size : 1;
+        size += gm_size_of(parts[i]);
     if (count == 1 && gm_is_row(parts[0]))
         return parts[0];
     return make(ir,
@@ -451,17 +452,6 @@ const struct gm_expr *gm_pick(struct gm_ir *ir, const struct gm_expr *row,
                               const struct gm_expr *position)
 {
     return make(ir, (struct gm_expr){.op = GM_PICK, ARGS(row, position)});
-}
-
-const struct gm_expr *gm_loop_position(struct gm_ir *ir, const struct gm_loop *loop)
-{
-    const struct gm_expr *point = gm_int(ir, 0);
-    for (int d = 0; d < loop->count; d++) {
-        const struct gm_index *index = loop->index[d];
-        point = gm_add(ir, gm_mul(ir, point, gm_int(ir, (double)gm_index_count(index))),
-                       gm_sub(ir, gm_index_value(ir, index), gm_int(ir, index->first)));
-    }
-    return gm_add(ir, point, gm_int(ir, 1));
 }
 
 const struct gm_expr *gm_ticket(struct gm_ir *ir, const struct gm_loop *loop)

@@ -1,61 +1,18 @@
 /* The one expression form: scalar expressions over indices, with reductions and rows.
  *
- * Expressions never change, and equal ones are one object, so pointers compare them. The place in
- * the model is part of what makes two equal, until the optimiser drops it. */
+ * Expressions never change, and equal ones are one object, so pointers compare them. An
+ * expression's span in the model's text is part of what makes two equal, until the optimiser drops
+ * it.
+ *
+ * Constructors take no span. Each new expression and array gets `ir->here`, so whoever builds from
+ * a piece of text calls gm_build_at() first, and again with the result afterwards. */
 #ifndef GM_IR_EXPR_H
 #define GM_IR_EXPR_H
 
-#include "base/diag.h"
-#include "base/number.h"
+#include "ir/named_array.h"
 #include "ir/ops.h"
 #include "ir/routine.h"
-
-struct gm_index {
-    uint32_t id;
-    const char *name;
-    double first, last; /* all its values lie between these; empty if last < first */
-    double usual_count; /* if not 0, about how many of them a loop goes through */
-    bool is_real;       /* only a slice step's candidate is */
-};
-
-/* Every combination of some indices' values, each a *point*; the last index runs fastest, and
- * points are numbered from 0. With no index there is one point. */
-enum { GM_MAX_LOOP = 12 };
-struct gm_loop {
-    int count;
-    const struct gm_index *index[GM_MAX_LOOP];
-};
-
-enum gm_array_kind {
-    GM_DATA,     /* has `values` */
-    GM_VARIABLE, /* each chain has its own values */
-    GM_LET,      /* `body` at the point of `loop` */
-    GM_TALLY,    /* a let whose body is nested GM_SUMs, perhaps inside the range check of an int */
-};
-
-/* A scalar is an array of rank 0. Elements are numbered from 0, last index fastest. */
-struct gm_array {
-    uint32_t id;
-    enum gm_array_kind kind;
-    const char *name;
-    struct gm_span span;
-    int rank;
-    size_t extent[GM_MAX_RANK], size;
-    bool is_int;
-    double lo, hi; /* bounds of the values; a draw outside a variable's is a fault */
-    bool has_nan;  /* whether a datum or a variable may hold NaN; such a variable takes any value */
-    bool is_whole; /* a datum holds only whole numbers, whatever its type */
-    const double *values;
-    struct gm_loop loop;
-    const struct gm_expr *body;
-    size_t fan_out; /* see gm_fan_out() */
-};
-
-/* Ids in rising order. */
-struct gm_set {
-    uint32_t count;
-    const uint32_t *id;
-};
+#include "ir/set.h"
 
 /* How far down an expression must be worked out just as it is written; see ir/exactness.h. */
 enum gm_exactness {
@@ -104,7 +61,7 @@ struct gm_exprs GM_LIST(const struct gm_expr *);
 /* Owns the expressions of one model. Serves one thread. */
 struct gm_ir {
     struct gm_arena *arena;
-    struct gm_span here;                       /* the place that new expressions get */
+    struct gm_span here;                       /* the span that new expressions get */
     struct gm_span statement;                  /* what is being built or planned, for a message */
     bool keeps_loads;                          /* no load of a variable is simplified away */
     struct GM_LIST(struct gm_array *) arrays;  /* by id */
@@ -115,46 +72,13 @@ struct gm_ir {
 
 struct gm_ir *gm_ir_new(struct gm_arena *arena);
 
-/* Sets */
-bool gm_set_has(struct gm_set set, uint32_t id);
-bool gm_sets_meet(struct gm_set a, struct gm_set b);
-struct gm_set gm_set_union(struct gm_arena *arena, struct gm_set a, struct gm_set b);
-struct gm_set gm_set_of(struct gm_arena *arena, uint32_t id);
-
-/* Indices and loops */
-const struct gm_index *gm_index_new(struct gm_ir *ir, const char *name, double first, double last);
-const struct gm_index *gm_candidate_new(struct gm_ir *ir, const char *name); /* a real index */
-/* From 1 to `most`, for a reduction that usually ends at about `usual`. */
-const struct gm_index *gm_index_partly_run(struct gm_ir *ir, double most, double usual);
-const struct gm_index *gm_index_copy(struct gm_ir *ir, const struct gm_index *like);
-/* The same index for the same arguments, so that expressions which differ only in the names of
- * their indices can be made one. */
-const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct gm_index *like);
-size_t gm_index_count(const struct gm_index *index);
-struct gm_loop gm_loop_of(const struct gm_index *index);
-struct gm_loop gm_loop_join(const struct gm_loop *outer, const struct gm_loop *inner);
-struct gm_loop gm_loop_over(struct gm_ir *ir, const struct gm_array *array); /* new indices */
-struct gm_loop gm_loop_copy(struct gm_ir *ir, const struct gm_loop *loop);   /* new indices */
-bool gm_loop_has(const struct gm_loop *loop, const struct gm_index *index);
-void gm_loop_indices(struct gm_ir *ir, const struct gm_loop *loop, const struct gm_expr **values);
-size_t gm_loop_size(const struct gm_loop *loop); /* SIZE_MAX if it overflows */
-void gm_loop_values(const struct gm_loop *loop, size_t point, double *values);
-/* 1 + the number of the current point. */
-const struct gm_expr *gm_loop_position(struct gm_ir *ir, const struct gm_loop *loop);
-
-/* An array with the widest finite bounds of its type. Fill in the rest before anything loads it. */
-struct gm_array *gm_array_new(struct gm_ir *ir, enum gm_array_kind kind, const char *name,
-                              bool is_int, int rank, const size_t *extent);
-/* A let or a tally like `like`, but with another body. */
-const struct gm_array *gm_let_like(struct gm_ir *ir, const struct gm_array *like,
-                                   const struct gm_expr *body);
-/* Gives a datum its values, which come from gm_arena_doubles(), and finds their bounds. */
-void gm_array_set_values(struct gm_array *array, const double *values);
-/* A vector of data with these values, which come from gm_arena_doubles(). */
-const struct gm_array *gm_array_of_values(struct gm_ir *ir, const double *values, size_t count,
-                                          bool is_int);
-/* "theta[2,1]", or "mu". */
-const char *gm_element_name(struct gm_arena *arena, const struct gm_array *array, size_t element);
+/* Sets `ir->here`, and gives what it was. */
+static inline struct gm_span gm_build_at(struct gm_ir *ir, struct gm_span span)
+{
+    const struct gm_span outer = ir->here;
+    ir->here = span;
+    return outer;
+}
 
 /* Constructors. They fold what is constant and drop what does nothing, so the result may have
  * another operation than the one asked for. An int that could pass 2^53 comes back in GM_WITHIN. */
@@ -174,6 +98,9 @@ const struct gm_expr *gm_sub(struct gm_ir *ir, const struct gm_expr *a, const st
 const struct gm_expr *gm_mul(struct gm_ir *ir, const struct gm_expr *a, const struct gm_expr *b);
 const struct gm_expr *gm_div(struct gm_ir *ir, const struct gm_expr *a, const struct gm_expr *b);
 const struct gm_expr *gm_negate(struct gm_ir *ir, const struct gm_expr *a); /* -1 * a */
+/* number * count + digit - first, which is how several indices or keys become one number from 0. */
+const struct gm_expr *gm_append_digit(struct gm_ir *ir, const struct gm_expr *number,
+                                      const struct gm_expr *digit, double first, size_t count);
 const struct gm_expr *gm_select(struct gm_ir *ir, const struct gm_expr *condition,
                                 const struct gm_expr *then, const struct gm_expr *otherwise);
 const struct gm_expr *gm_else(struct gm_ir *ir, const struct gm_expr *a, const struct gm_expr *b);
@@ -226,7 +153,7 @@ const struct gm_expr *gm_slice(struct gm_ir *ir, const struct gm_loop *loop,
                                const struct gm_expr *start, const struct gm_expr *lo,
                                const struct gm_expr *hi);
 
-/* The expression `like` with other arguments, at the place `ir->here`. */
+/* The expression `like` with other arguments, at `ir->here`. */
 const struct gm_expr *gm_remake(struct gm_ir *ir, const struct gm_expr *like,
                                 const struct gm_expr *const *args);
 
@@ -236,7 +163,7 @@ const struct gm_expr *gm_rebind(struct gm_ir *ir, const struct gm_expr *like,
 
 static inline bool gm_is_row(const struct gm_expr *e)
 {
-    return e->op >= GM_TABLE && e->op <= GM_CALL;
+    return e->op == GM_TABLE || e->op == GM_SCATTER || e->op == GM_JOIN || e->op == GM_CALL;
 }
 
 /* A scalar counts as a row of one. */
@@ -247,7 +174,7 @@ static inline size_t gm_size_of(const struct gm_expr *e)
 
 static inline bool gm_is_reduction(const struct gm_expr *e)
 {
-    return e->op >= GM_SUM && e->op <= GM_GREATEST;
+    return e->op == GM_SUM || e->op == GM_PRODUCT || e->op == GM_LEAST || e->op == GM_GREATEST;
 }
 
 /* The operation by which a reduction takes in each term. */

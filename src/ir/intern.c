@@ -81,10 +81,9 @@ const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct
 {
     const struct gm_expr *parts[] = {gm_int(ir, level), gm_int(ir, like->first),
                                      gm_int(ir, like->last), gm_int(ir, like->usual_count)};
-    const struct gm_span here = ir->here;
-    ir->here = GM_NOWHERE;
+    const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
     const struct gm_expr *key = gm_join(ir, GM_COUNT(parts), parts);
-    ir->here = here;
+    ir->here = outer;
     const struct gm_expr *value = gm_map_get(&ir->interned->shared_indices, key);
     if (!value) {
         value = gm_index_value(ir, gm_index_copy(ir, like));

@@ -7,6 +7,8 @@
 #ifndef GM_IR_OPS_H
 #define GM_IR_OPS_H
 
+#include <stdbool.h>
+
 /* X(constant, name in a model, arguments, type of the result, rough cost in additions) */
 #define GM_ELEMENT_OPS(X)                                                                          \
     X(ADD, "+", 2, LIKE_ARGUMENTS, 1)                                                              \
@@ -50,6 +52,7 @@
     X(ELSE, "?:", 2, LIKE_ARGUMENTS, 1)                                                            \
     X(FAILS, "?", 1, INT, 1)
 
+/* The element-wise operations come first, so that they index tables. No other order matters. */
 enum gm_op {
 #define X(op, name, arity, type, cost) GM_##op,
     GM_ELEMENT_OPS(X)
@@ -101,5 +104,15 @@ struct gm_op_info {
 
 enum { GM_ELEMENT_OP_COUNT = GM_CONSTANT };
 extern const struct gm_op_info gm_element_ops[GM_ELEMENT_OP_COUNT];
+
+static inline bool gm_is_element_op(enum gm_op op)
+{
+    return (int)op < GM_ELEMENT_OP_COUNT;
+}
+
+static inline bool gm_is_add_or_sub(enum gm_op op)
+{
+    return op == GM_ADD || op == GM_SUB;
+}
 
 #endif

@@ -10,8 +10,7 @@ const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_e
     if (result)
         return result;
     struct gm_ir *ir = rewriter->ir;
-    const struct gm_span outer = ir->here;
-    ir->here = rewriter->drops_places ? GM_NOWHERE : e->span;
+    const struct gm_span outer = gm_build_at(ir, rewriter->drops_places ? GM_NOWHERE : e->span);
     result = gm_exact(ir, rewriter->rule(rewriter, e), e->exactness);
     ir->here = outer;
     if (result != e || e->arg_count)
@@ -33,8 +32,7 @@ const struct gm_expr *gm_rewrite_args(struct gm_rewriter *rewriter, const struct
     }
     if (is_same)
         return e;
-    const struct gm_span outer = ir->here;
-    ir->here = rewriter->drops_places ? GM_NOWHERE : e->span;
+    const struct gm_span outer = gm_build_at(ir, rewriter->drops_places ? GM_NOWHERE : e->span);
     e = gm_remake(ir, e, args);
     ir->here = outer;
     return e;
@@ -157,8 +155,7 @@ static const struct gm_expr *body_at(struct gm_ir *ir, const struct gm_expr *loa
                                      const struct gm_expr *body)
 {
     const struct gm_array *array = load->array;
-    const struct gm_span outer = ir->here;
-    ir->here = load->span;
+    const struct gm_span outer = gm_build_at(ir, load->span);
     body = stays_a_row(array) ? gm_pick_from_let(ir, load, body)
                               : gm_substitute(ir, body, &array->loop, load->args);
     for (int d = 0; d < array->rank; d++)
@@ -299,7 +296,6 @@ const struct gm_expr *gm_leave_out(struct gm_ir *ir, const struct gm_expr *e,
     struct expansion self = {
         {.ir = ir, .rule = leave_out}, .places = places->items, .place_count = places->count};
     for (size_t p = 0; p < places->count; p++)
-        self.variables = gm_set_union(ir->arena, self.variables,
-                                      gm_set_of(ir->arena, places->items[p].array->id));
+        self.variables = gm_set_with(ir->arena, self.variables, places->items[p].array->id);
     return gm_rewrite(&self.rewriter, e);
 }

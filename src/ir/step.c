@@ -11,8 +11,7 @@ const struct gm_expr *gm_place_element(struct gm_ir *ir, const struct gm_place *
 {
     const struct gm_expr *element = gm_int(ir, 0);
     for (int d = 0; d < place->array->rank; d++)
-        element = gm_add(ir, gm_mul(ir, element, gm_int(ir, (double)place->array->extent[d])),
-                         gm_sub(ir, place->index[d], gm_int(ir, 1)));
+        element = gm_append_digit(ir, element, place->index[d], 1, place->array->extent[d]);
     return element;
 }
 

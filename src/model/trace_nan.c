@@ -246,7 +246,7 @@ static struct lead follow_strict(struct gm_inquiry *inquiry, const struct gm_exp
     const struct lead lead = evaluate_args(inquiry, e, &args);
     if (lead.next)
         return lead;
-    if (e->op < GM_CONSTANT)
+    if (gm_is_element_op(e->op))
         return explain_operation(inquiry, e, args);
     if (e->op == GM_LOAD)
         return follow_load(inquiry, e, args);

@@ -141,7 +141,7 @@ struct gm_set gm_running_variables(struct gm_ir *ir, const struct gm_running *ru
                                            drift ? drift->is_stale : NULL};
     for (size_t i = 0; i < GM_COUNT(more); i++)
         if (more[i])
-            set = gm_set_union(ir->arena, set, gm_set_of(ir->arena, more[i]->id));
+            set = gm_set_with(ir->arena, set, more[i]->id);
     return set;
 }
 

@@ -8,12 +8,11 @@
 static const struct gm_expr *optimise(struct gm_ir *ir, const struct gm_setting *setting,
                                       const struct gm_expr *e)
 {
-    const struct gm_span here = ir->here;
-    ir->here = GM_NOWHERE;
+    const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
     struct gm_optimiser *optimiser = gm_optimiser_new(ir, setting);
     e = gm_optimise(optimiser, e);
     gm_optimiser_end(optimiser);
-    ir->here = here;
+    ir->here = outer;
     return e;
 }
 

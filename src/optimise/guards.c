@@ -40,24 +40,6 @@ const struct gm_expr *gm_guard_between(struct gm_ir *ir, const struct gm_expr *g
     return gm_guard_if(ir, guard, gm_binary(ir, GM_LE, index, reduction->args[2]), true);
 }
 
-static void add_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_map *seen,
-                      struct gm_exprs *parts)
-{
-    if (gm_equals(guard, 1) || !gm_map_visit(arena, seen, guard))
-        return;
-    if (gm_is_guarded(guard)) {
-        add_parts(arena, guard->args[0], seen, parts);
-        add_parts(arena, guard->args[1], seen, parts);
-    } else {
-        GM_PUSH(arena, parts, guard);
-    }
-}
-
-void gm_guard_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_exprs *parts)
-{
-    add_parts(arena, guard, &(struct gm_map){0}, parts);
-}
-
 /* Puts `value` for `index` everywhere, and stops searching for it. */
 static void solve(struct gm_ir *ir, struct gm_search *search, struct gm_exprs *parts,
                   const struct gm_index *index, const struct gm_expr *value)
@@ -133,8 +115,7 @@ struct gm_search gm_search_of(struct gm_ir *ir, const struct gm_loop *indices,
 {
     struct gm_search search = {.loop = *indices, .indices = *indices, .guard = gm_int(ir, 1)};
     gm_loop_indices(ir, indices, search.values);
-    struct gm_exprs parts = {0};
-    gm_guard_parts(ir->arena, guard, &parts);
+    struct gm_exprs parts = gm_conditions_of(ir, guard);
     for (size_t i = 0; i < parts.count; i++)
         solve_equation(ir, &search, &parts, i);
     for (int d = 0; d < indices->count; d++)

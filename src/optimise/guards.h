@@ -14,8 +14,6 @@ const struct gm_expr *gm_guard_if(struct gm_ir *ir, const struct gm_expr *guard,
 /* `guard`, and that the index of `reduction` lies between such of its ends as are listable. */
 const struct gm_expr *gm_guard_between(struct gm_ir *ir, const struct gm_expr *guard,
                                        const struct gm_expr *reduction);
-/* Appends the conditions that `guard` is the `and` of. */
-void gm_guard_parts(struct gm_arena *arena, const struct gm_expr *guard, struct gm_exprs *parts);
 
 /* A loop that reaches each passing point of some indices once, and few others. An index that the
  * guard equates with something, or holds in a narrow window, is not searched for. */

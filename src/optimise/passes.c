@@ -59,37 +59,3 @@ void gm_optimiser_end(struct gm_optimiser *self)
     }
     gm_map_clear(arena, &self->hoisted);
 }
-
-bool gm_uses_loop(const struct gm_expr *e, const struct gm_loop *loop)
-{
-    for (int d = 0; d < loop->count; d++)
-        if (gm_uses_index(e, loop->index[d]))
-            return true;
-    return false;
-}
-
-static bool add_free(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,
-                     struct gm_loop *loop)
-{
-    for (uint32_t i = 0; i < e->indices.count; i++) {
-        const struct gm_index *index = ir->indices.items[e->indices.id[i]];
-        if (gm_loop_has(bound, index))
-            continue;
-        if (loop->count == GM_MAX_LOOP)
-            return false;
-        loop->index[loop->count++] = index;
-    }
-    return true;
-}
-
-bool gm_free_loop(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,
-                  struct gm_loop *loop)
-{
-    *loop = (struct gm_loop){0};
-    return add_free(ir, e, bound ? bound : &(struct gm_loop){0}, loop);
-}
-
-bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm_expr *e)
-{
-    return add_free(ir, e, loop, loop);
-}

@@ -4,6 +4,7 @@
 #ifndef GM_OPTIMISE_PASSES_H
 #define GM_OPTIMISE_PASSES_H
 
+#include "ir/conditions.h"
 #include "ir/rewrite.h"
 
 /* A tally that is kept up to date in a variable. With `minuend`, which is data of the same shape,
@@ -78,23 +79,5 @@ const struct gm_array *gm_settled_data(const struct gm_expr *row);
 
 /* Whether a row of `e`, made before the step, would hold for all of it. */
 bool gm_stands_still(const struct gm_setting *setting, const struct gm_expr *e);
-
-bool gm_uses_loop(const struct gm_expr *e, const struct gm_loop *loop);
-/* The free indices of `e` that are not in `bound`. False if there are too many. */
-bool gm_free_loop(const struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *bound,
-                  struct gm_loop *loop);
-/* Adds the free indices of `e` that `loop` lacks. False if there is no room for them. */
-bool gm_loop_cover(const struct gm_ir *ir, struct gm_loop *loop, const struct gm_expr *e);
-
-/* Whether it is 0 unless a condition holds, as an `and` is. */
-static inline bool gm_is_guarded(const struct gm_expr *e)
-{
-    return e->op == GM_SELECT && gm_equals(e->args[2], 0);
-}
-
-static inline bool gm_is_or(const struct gm_expr *e)
-{
-    return e->op == GM_SELECT && gm_equals(e->args[1], 1);
-}
 
 #endif

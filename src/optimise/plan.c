@@ -30,21 +30,15 @@ struct planner {
     struct GM_LIST(uint32_t) state;
 };
 
-static struct gm_set with_array(struct gm_arena *arena, struct gm_set set,
-                                const struct gm_array *array)
-{
-    return gm_set_union(arena, set, gm_set_of(arena, array->id));
-}
-
 /* The variables that the step writes, and with `left_out` those whose terms it leaves out. */
 static struct gm_set touched_by(struct gm_arena *arena, const struct gm_step *step, bool left_out)
 {
     struct gm_set set = {0};
     for (size_t u = 0; u < step->updates.count; u++) {
         const struct gm_update *update = &step->updates.items[u];
-        set = with_array(arena, set, update->target.array);
+        set = gm_set_with(arena, set, update->target.array->id);
         for (size_t p = 0; left_out && p < update->left_out.count; p++)
-            set = with_array(arena, set, update->left_out.items[p].array);
+            set = gm_set_with(arena, set, update->left_out.items[p].array->id);
     }
     return set;
 }
@@ -135,7 +129,8 @@ static double cost_of(struct gm_ir *ir, const struct gm_task *task,
     if (task->kind == GM_TASK_PINNED)
         costing.held = task->loop;
     for (size_t a = 0; task->kind == GM_TASK_IN_ORDER && a < task->actions.count; a++)
-        costing.writes = with_array(ir->arena, costing.writes, task->actions.items[a].target.array);
+        costing.writes =
+            gm_set_with(ir->arena, costing.writes, task->actions.items[a].target.array->id);
     costing.loop = setting->loop;
     double cost = 0;
     for (size_t a = 0; a < task->actions.count; a++) {
@@ -363,8 +358,7 @@ const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps
 {
     struct gm_plan *plan = GM_NEW(ir->arena, struct gm_plan, 1);
     struct planner planner = {.ir = ir, .plan = plan};
-    const struct gm_span here = ir->here;
-    ir->here = GM_NOWHERE;
+    const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
     plan->mode = mode;
     plan->source = steps;
     if (mode == GM_PLAN_SWEEP || mode == GM_PLAN_POINTS)
@@ -384,7 +378,7 @@ const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps
         gm_optimiser_end(planner.plain);
     plan->refresh = refresh.tasks;
     plan->state = set_of(ir->arena, planner.state.items, planner.state.count);
-    ir->here = here;
+    ir->here = outer;
     ir->statement = GM_NOWHERE;
     return plan;
 }

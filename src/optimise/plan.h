@@ -8,7 +8,6 @@ enum gm_plan_mode {
     GM_PLAN_SWEEP,  /* the steps run in order, again and again, and nothing else writes variables */
     GM_PLAN_POINTS, /* the same, but one point of any step at a time */
     GM_PLAN_ONCE,   /* the steps run in order, and anything may happen between runs */
-
 };
 
 /* It lives in the ir's arena, points at `steps`, and may be compiled for any number of machines. */

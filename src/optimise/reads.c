@@ -121,8 +121,7 @@ static const struct gm_expr *number_reached(struct gm_ir *ir, const struct site 
         const struct gm_expr *index = site->load->args[d];
         if (!gm_is_listable(ir, index))
             index = gm_index_value(ir, gm_index_new(ir, "i", 1, extent));
-        number = gm_add(ir, gm_mul(ir, number, gm_int(ir, extent)),
-                        gm_sub(ir, gm_within(ir, index, 1, extent), gm_int(ir, 1)));
+        number = gm_append_digit(ir, number, gm_within(ir, index, 1, extent), 1, array->extent[d]);
     }
     return number;
 }

@@ -16,7 +16,7 @@ static const struct gm_expr *pattern_of(struct gm_ir *ir, const struct gm_expr *
     const struct gm_expr *const *args = term->args;
     if (gm_is_guarded(term) && (gm_is_fixed(args[0]) || !args[0]->may_fail))
         return gm_and(ir, pattern_of(ir, args[0], depth - 1), pattern_of(ir, args[1], depth - 1));
-    if (term->op == GM_ADD || term->op == GM_SUB)
+    if (gm_is_add_or_sub(term->op))
         return gm_or(ir, pattern_of(ir, args[0], depth - 1), pattern_of(ir, args[1], depth - 1));
     if (term->op != GM_MUL)
         return always;

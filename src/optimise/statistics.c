@@ -373,8 +373,8 @@ static const struct gm_expr *sum_over_groups(struct summary *self, const struct 
 /* Whether it is a square, or a product that was not multiplied out. */
 static bool is_of_two_forms(const struct gm_expr *e)
 {
-    return e->op == GM_MUL &&
-           (e->args[0] == e->args[1] || e->args[0]->op <= GM_SUB || e->args[1]->op <= GM_SUB);
+    return e->op == GM_MUL && (e->args[0] == e->args[1] || gm_is_add_or_sub(e->args[0]->op) ||
+                               gm_is_add_or_sub(e->args[1]->op));
 }
 
 /* Whether the term varies at most from group to group, but for its data. This finds the key. */

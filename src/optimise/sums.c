@@ -6,65 +6,6 @@
 
 #include <math.h>
 
-static bool is_truth(const struct gm_expr *e)
-{
-    return (e->op >= GM_EQ && e->op <= GM_LE) || (gm_is_guarded(e) && is_truth(e->args[1]));
-}
-
-static void add_condition(struct gm_ir *ir, struct gm_exprs *conditions, struct gm_map *seen,
-                          const struct gm_expr *e)
-{
-    if (!gm_map_visit(ir->arena, seen, e))
-        return;
-    if (gm_is_guarded(e) || (e->op == GM_MUL && is_truth(e->args[0]) && is_truth(e->args[1]))) {
-        add_condition(ir, conditions, seen, e->args[0]);
-        add_condition(ir, conditions, seen, e->args[1]);
-    } else {
-        GM_PUSH(ir->arena, conditions, e);
-    }
-}
-
-struct gm_guarded gm_guarded_of(struct gm_ir *ir, enum gm_op reduction, const struct gm_expr *term)
-{
-    struct gm_guarded guarded = {.value = term, .identity = gm_reduction_identity(ir, reduction)};
-    struct gm_map seen = {0};
-    for (;;) {
-        const struct gm_expr *e = guarded.value;
-        const int side = e->op == GM_MUL && !is_truth(e->args[0]);
-        const int guarded_side = e->op == GM_MUL && !gm_is_guarded(e->args[0]);
-        if (e->op == GM_SELECT && gm_equals(e->args[2], guarded.identity->value)) {
-            add_condition(ir, &guarded.conditions, &seen, e->args[0]);
-            guarded.value = e->args[1];
-            continue;
-        }
-        /* In a sum, a factor of 1 or 0 is a condition too. */
-        if (reduction != GM_SUM)
-            return guarded;
-        if (e->op == GM_MUL && is_truth(e->args[side]) && !e->args[!side]->may_fail) {
-            add_condition(ir, &guarded.conditions, &seen, e->args[side]);
-            guarded.value = e->args[!side];
-        } else if (e->op == GM_MUL && gm_is_guarded(e->args[guarded_side]) &&
-                   !e->args[!guarded_side]->may_fail) {
-            add_condition(ir, &guarded.conditions, &seen, e->args[guarded_side]->args[0]);
-            guarded.value = gm_mul(ir, e->args[guarded_side]->args[1], e->args[!guarded_side]);
-        } else if (is_truth(e)) {
-            add_condition(ir, &guarded.conditions, &seen, e);
-            guarded.value = gm_int(ir, 1);
-        } else {
-            return guarded;
-        }
-    }
-}
-
-const struct gm_expr *gm_guarded_term(struct gm_ir *ir, const struct gm_guarded *guarded)
-{
-    const struct gm_expr *term = guarded->value;
-    for (size_t i = guarded->conditions.count; i-- > 0;)
-        if (guarded->conditions.items[i])
-            term = gm_select(ir, guarded->conditions.items[i], term, guarded->identity);
-    return term;
-}
-
 /* A sum whose index is equated with something, as in a product with a diagonal matrix. */
 static const struct gm_expr *sum_of_one_term(struct gm_ir *ir, const struct gm_sum *sum)
 {

@@ -34,15 +34,4 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_set
 const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_setting *setting,
                                     const struct gm_sum *sum);
 
-/* A term of a reduction, which counts only if all of some conditions hold. Each guards those after
- * it. */
-struct gm_guarded {
-    struct gm_exprs conditions;
-    const struct gm_expr *value, *identity;
-};
-
-struct gm_guarded gm_guarded_of(struct gm_ir *ir, enum gm_op reduction, const struct gm_expr *term);
-/* A condition that has been set to NULL is left out. */
-const struct gm_expr *gm_guarded_term(struct gm_ir *ir, const struct gm_guarded *guarded);
-
 #endif

@@ -175,7 +175,7 @@ static struct gm_address wholly_at_run_time(struct gm_ir *ir, const struct gm_ac
 static const int32_t *strided_offsets(struct gm_arena *arena, const struct gm_scope *strip,
                                       ptrdiff_t stride)
 {
-    const size_t count = MIN(strip->walk->count, strip->walk->values_in_round);
+    const size_t count = MIN(strip->walk->count, strip->walk->step);
     int32_t *offsets = GM_NEW(arena, int32_t, count);
     for (size_t i = 0; i < count; i++)
         offsets[i] = (int32_t)((ptrdiff_t)i * stride);
@@ -220,7 +220,8 @@ static struct survey survey(struct gm_scope *scope, const struct gm_access *acce
     return found;
 }
 
-/* A cursor is set as its loop starts a round, so it cannot build on one that an inner loop sets. */
+/* A cursor is set as its loop starts an iteration, so it cannot build on one that an inner loop
+ * sets. */
 static bool moves_outside_its_row(const struct gm_access *access)
 {
     for (const struct gm_scope *outer = access->mover ? access->mover->parent : NULL; outer;

@@ -14,25 +14,28 @@ struct reduction {
     const size_t *entries; /* if the result is a strip */
 };
 
-static void emit_terms(struct gm_compiler *compiler, const struct gm_round *round,
+static void emit_terms(struct gm_compiler *compiler, const struct gm_nest_body *body,
                        const struct gm_forms *forms, const size_t *entries,
                        const struct gm_expr *const terms[3], bool takes_result)
 {
     struct gm_location in[3];
     int count = 0;
     for (; count < 3 && terms[count]; count++)
-        in[count] = gm_emit(compiler, round->scope, terms[count]);
+        in[count] = gm_emit(compiler, body->scope, terms[count]);
     if (takes_result)
-        in[count++] = round->into;
-    gm_emit_kernel(compiler, round->scope, forms, entries, round->into, count, in)
+        in[count++] = body->into;
+    gm_emit_kernel(compiler, body->scope, forms, entries, body->into, count, in)
         ->may_write_anywhere = false;
 }
 
-static void fold_strip(struct gm_compiler *compiler, const struct gm_round *round,
+static void fold_strip(struct gm_compiler *compiler, const struct gm_nest_body *body,
                        const struct gm_expr *e, bool is_product)
 {
     const struct gm_expr *term = e->args[0], *terms[3] = {term};
-    enum gm_fold fold = (enum gm_fold)(GM_FOLD_SUM + (e->op - GM_SUM));
+    enum gm_fold fold = e->op == GM_SUM       ? GM_FOLD_SUM
+                        : e->op == GM_PRODUCT ? GM_FOLD_PRODUCT
+                        : e->op == GM_LEAST   ? GM_FOLD_LEAST
+                                              : GM_FOLD_GREATEST;
     if (is_product) {
         fold = GM_FOLD_DOT;
         terms[0] = term->args[0];
@@ -42,15 +45,15 @@ static void fold_strip(struct gm_compiler *compiler, const struct gm_round *roun
         const struct gm_expr *difference = term->args[side], *other = term->args[!side];
         const bool is_square = difference == other;
         if (difference->op != GM_SUB ||
-            (!is_square && !gm_can_fuse(compiler, round->scope, difference)))
+            (!is_square && !gm_can_fuse(compiler, body->scope, difference)))
             continue;
         fold = is_square ? GM_FOLD_SQUARED_DIFFERENCE : GM_FOLD_DOT_SUB;
         terms[0] = difference->args[0];
         terms[1] = difference->args[1];
         terms[2] = is_square ? NULL : other;
     }
-    emit_terms(compiler, round, &compiler->machine->kernels->reduce->fold[fold],
-               round->strip->entries, terms, false);
+    emit_terms(compiler, body, &compiler->machine->kernels->reduce->fold[fold],
+               body->strip->entries, terms, false);
 }
 
 static bool is_in_order(const struct gm_expr *e)
@@ -58,32 +61,32 @@ static bool is_in_order(const struct gm_expr *e)
     return e->exactness && (e->op == GM_SUM || e->op == GM_PRODUCT);
 }
 
-static void fold_in_order(struct gm_compiler *compiler, const struct gm_round *round,
+static void fold_in_order(struct gm_compiler *compiler, const struct gm_nest_body *body,
                           const struct gm_expr *e)
 {
     const enum gm_fold fold = e->op == GM_SUM ? GM_FOLD_SUM_IN_ORDER : GM_FOLD_PRODUCT_IN_ORDER;
-    const struct gm_location terms = gm_emit_wide(compiler, round->scope, e->args[0]);
-    gm_emit_kernel(compiler, round->scope, &compiler->machine->kernels->reduce->fold[fold],
-                   round->strip->entries, round->into, 1, &terms);
+    const struct gm_location terms = gm_emit_wide(compiler, body->scope, e->args[0]);
+    gm_emit_kernel(compiler, body->scope, &compiler->machine->kernels->reduce->fold[fold],
+                   body->strip->entries, body->into, 1, &terms);
 }
 
-static void reduce_round(struct gm_compiler *compiler, const struct gm_nest *nest,
-                         const struct gm_round *round)
+static void reduce_body(struct gm_compiler *compiler, const struct gm_nest *nest,
+                        const struct gm_nest_body *body)
 {
     const struct reduction *self = (const struct reduction *)nest;
     const struct gm_forms *kernels = compiler->machine->kernels->elements;
     const struct gm_expr *e = self->e, *term = e->args[0];
     const bool is_product =
-        e->op == GM_SUM && term->op == GM_MUL && gm_can_fuse(compiler, round->scope, term);
-    if (round->strip && is_in_order(e))
-        fold_in_order(compiler, round, e);
-    else if (round->strip)
-        fold_strip(compiler, round, e, is_product);
+        e->op == GM_SUM && term->op == GM_MUL && gm_can_fuse(compiler, body->scope, term);
+    if (body->strip && is_in_order(e))
+        fold_in_order(compiler, body, e);
+    else if (body->strip)
+        fold_strip(compiler, body, e, is_product);
     else if (is_product)
-        emit_terms(compiler, round, &kernels[GM_ADD_MUL], self->entries,
+        emit_terms(compiler, body, &kernels[GM_ADD_MUL], self->entries,
                    (const struct gm_expr *[3]){term->args[0], term->args[1]}, true);
     else
-        emit_terms(compiler, round, &kernels[gm_combining_op(e->op)], self->entries,
+        emit_terms(compiler, body, &kernels[gm_combining_op(e->op)], self->entries,
                    (const struct gm_expr *[3]){term}, true);
 }
 
@@ -95,7 +98,7 @@ struct gm_location gm_emit_reduction(struct gm_compiler *compiler, struct gm_sco
                               .last = e->args[2]->op == GM_CONSTANT ? NULL : e->args[2],
                               .may_split = e->op == GM_SUM && !is_in_order(e),
                               .sum_count = compiler->machine->kernels->width,
-                              .body = reduce_round},
+                              .emit = reduce_body},
                              .e = e};
     self.nest.into = gm_new_value(compiler, scope, e, &self.entries);
     self.nest.may_use_strips = !self.entries;
@@ -111,15 +114,15 @@ struct choice {
     size_t stride;
 };
 
-static void weigh_round(struct gm_compiler *compiler, const struct gm_nest *nest,
-                        const struct gm_round *round)
+static void weigh_body(struct gm_compiler *compiler, const struct gm_nest *nest,
+                       const struct gm_nest_body *body)
 {
     const struct choice *self = (const struct choice *)nest;
-    struct gm_location to = round->into;
+    struct gm_location to = body->into;
     to.at.cursor = gm_scope_cursor(
-        compiler->machine, round->scope,
+        compiler->machine, body->scope,
         (struct gm_cursor){.parent = &gm_no_offset, .stride = (ptrdiff_t)self->stride});
-    gm_emit_to(compiler, round->scope, nest->exprs.items[0], to, self->entries);
+    gm_emit_to(compiler, body->scope, nest->exprs.items[0], to, self->entries);
 }
 
 struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *scope,
@@ -130,7 +133,7 @@ struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope 
     const struct gm_index *index = e->loop->index[0];
     const bool is_log = e->op == GM_CHOOSE_LOG;
     struct choice self = {
-        .nest = {.loop = e->loop, .exprs = just(e->args + 1), .body = weigh_round}};
+        .nest = {.loop = e->loop, .exprs = just(e->args + 1), .emit = weigh_body}};
     const struct gm_location out = gm_new_value(compiler, scope, e, &self.entries);
     self.stride = self.entries ? (*self.entries + GM_SLACK / 2) / GM_MAX_WIDTH * GM_MAX_WIDTH
                                : machine->lanes;

@@ -20,10 +20,9 @@ static struct job begin(struct gm_machine *machine, enum gm_noise_source source,
                        .written_at = g_hash_table_new(NULL, NULL)},
                       GM_NEW(machine->arena, struct gm_code, 1),
                       gm_scope_new(machine, NULL, GM_SERIAL, NULL),
-                      machine->ir->here};
+                      gm_build_at(machine->ir, GM_NOWHERE)};
     job.root->noise = machine->noise[source];
     job.code->frame = gm_frame_new(machine, job.root->noise);
-    machine->ir->here = GM_NOWHERE;
     return job;
 }
 
@@ -71,16 +70,16 @@ static const struct gm_site *site_of(struct gm_arena *arena, const struct action
 }
 
 static void act(struct gm_compiler *compiler, const struct gm_nest *nest,
-                const struct gm_round *round)
+                const struct gm_nest_body *body)
 {
     const struct action_nest *self = (const struct action_nest *)nest;
     const struct gm_action *action = self->action;
     const struct gm_array *array = action->target.array;
-    const struct gm_scope *strip = round->strip ? round->strip : self->strip;
+    const struct gm_scope *strip = body->strip ? body->strip : self->strip;
     const struct gm_access access = gm_access_to(compiler, array, action->target.index);
-    struct gm_address address = gm_locate(compiler->machine, round->scope, &access, true);
+    struct gm_address address = gm_locate(compiler->machine, body->scope, &access, true);
     if (address.kind == GM_AT_POSITION && action->adds) {
-        gm_emit_scatter(compiler, round->scope, strip, &address, action->value);
+        gm_emit_scatter(compiler, body->scope, strip, &address, action->value);
         return;
     }
     const struct gm_expr *value = action->value;
@@ -88,41 +87,41 @@ static void act(struct gm_compiler *compiler, const struct gm_nest *nest,
         value = gm_add(compiler->ir, gm_place_load(compiler->ir, &action->target), value);
     /* Past the end of a vector there is only slack, which a kernel may write over. */
     const bool is_whole = array->rank == 1 && gm_loop_size(nest->loop) == array->size;
-    if (action->adds && is_whole && round->strip && address.kind == GM_NEIGHBOURS) {
-        gm_emit_to(compiler, round->scope, value, (struct gm_location){.at = address.at},
+    if (action->adds && is_whole && body->strip && address.kind == GM_NEIGHBOURS) {
+        gm_emit_to(compiler, body->scope, value, (struct gm_location){.at = address.at},
                    strip->entries);
         return;
     }
     address.at.step = array->rank ? address.at.step : 0;
-    struct gm_draft *store = gm_emit_store(compiler, round->scope, strip, &address,
-                                           gm_emit_wide(compiler, round->scope, value));
+    struct gm_draft *store = gm_emit_store(compiler, body->scope, strip, &address,
+                                           gm_emit_wide(compiler, body->scope, value));
     store->instr.lo = array->lo;
     store->instr.hi = array->hi;
     if (action->origin && !array->has_nan)
-        store->instr.site = site_of(compiler->machine->arena, self, round->scope);
+        store->instr.site = site_of(compiler->machine->arena, self, body->scope);
 }
 
 static void emit_action(struct gm_compiler *compiler, const struct gm_task *task,
-                        const struct gm_action *action, const struct gm_round *round)
+                        const struct gm_action *action, const struct gm_nest_body *body)
 {
     const struct gm_expr *value = action->value;
     const struct action_nest self = {{.loop = &action->target.slice,
                                       .exprs = {&value, 1, 1},
-                                      .may_use_strips = !round->strip,
-                                      .body = act},
+                                      .may_use_strips = !body->strip,
+                                      .emit = act},
                                      task,
                                      action,
-                                     round->strip};
-    gm_emit_nest(compiler, round->scope, &self.nest);
+                                     body->strip};
+    gm_emit_nest(compiler, body->scope, &self.nest);
     /* A later load of the element takes the value itself, unless that is another variable's. */
     const struct gm_place *target = &action->target;
     const bool is_kept = !action->adds && !target->slice.count && target->array->rank &&
-                         !round->strip && value->op != GM_LOAD;
+                         !body->strip && value->op != GM_LOAD;
     const struct gm_location stored =
-        is_kept ? gm_emit(compiler, round->scope, value) : (struct gm_location){0};
+        is_kept ? gm_emit(compiler, body->scope, value) : (struct gm_location){0};
     gm_mark_written(compiler, target->array);
     if (is_kept && task->kind != GM_TASK_INDEPENDENT)
-        gm_remember(compiler, round->scope, gm_place_load(compiler->ir, target), stored);
+        gm_remember(compiler, body->scope, gm_place_load(compiler->ir, target), stored);
 }
 
 struct task_nest {
@@ -133,41 +132,41 @@ struct task_nest {
 
 /* Emits the actions from `first` on that have its condition, and gives the number of the next. */
 static size_t emit_skippable(struct gm_compiler *compiler, const struct task_nest *self,
-                             size_t first, struct gm_round round)
+                             size_t first, struct gm_nest_body body)
 {
     struct gm_machine *machine = compiler->machine;
     const struct gm_actions *actions = &self->task->actions;
     const struct gm_expr *only_if = actions->items[first].only_if;
-    struct gm_scope *outer = round.scope;
+    struct gm_scope *outer = body.scope;
     const struct gm_location condition = gm_emit(compiler, outer, only_if);
-    round.scope = gm_scope_new(machine, outer, GM_SERIAL, NULL);
-    round.scope->walk->plain.run = gm_walk_unless_zero;
+    body.scope = gm_scope_new(machine, outer, GM_SERIAL, NULL);
+    body.scope->walk->plain.run = gm_walk_unless_zero;
     /* This keeps their work from being hoisted out, to where it would not be skipped. */
-    round.scope->writes = self->nest.writes;
+    body.scope->writes = self->nest.writes;
     size_t a = first;
     for (; a < actions->count && actions->items[a].only_if == only_if;) {
         const struct gm_action *action = &actions->items[a++];
-        emit_action(compiler, self->task, action, &round);
+        emit_action(compiler, self->task, action, &body);
         if (gm_set_has(only_if->variables, action->target.array->id))
             break;
     }
-    struct gm_draft *draft = gm_draft_plain(machine, outer, &round.scope->walk->plain);
+    struct gm_draft *draft = gm_draft_plain(machine, outer, &body.scope->walk->plain);
     draft->instr.in[0] = condition.at;
-    GM_PUSH(machine->arena, &draft->bodies, round.scope);
+    GM_PUSH(machine->arena, &draft->bodies, body.scope);
     return a;
 }
 
 static void run_actions(struct gm_compiler *compiler, const struct gm_nest *nest,
-                        const struct gm_round *round)
+                        const struct gm_nest_body *body)
 {
     const struct task_nest *self = (const struct task_nest *)nest;
     if (nest->is_pinned)
-        pin(self->code, nest->loop, round->scope);
+        pin(self->code, nest->loop, body->scope);
     for (size_t a = 0; a < self->task->actions.count;) {
-        if (self->task->actions.items[a].only_if && !round->strip)
-            a = emit_skippable(compiler, self, a, *round);
+        if (self->task->actions.items[a].only_if && !body->strip)
+            a = emit_skippable(compiler, self, a, *body);
         else
-            emit_action(compiler, self->task, &self->task->actions.items[a++], round);
+            emit_action(compiler, self->task, &self->task->actions.items[a++], body);
     }
 }
 
@@ -195,14 +194,14 @@ static void emit_task(struct job *job, const struct gm_task *task)
                               .may_use_strips = is_independent,
                               .may_split = is_independent,
                               .is_pinned = task->kind == GM_TASK_PINNED,
-                              .body = run_actions},
+                              .emit = run_actions},
                              task,
                              job->code};
     /* Even independent points may each read what their own earlier action stored. */
     const bool reads_own_stores = !is_independent || task->actions.count > 1;
     for (size_t a = 0; reads_own_stores && a < task->actions.count; a++)
-        self.nest.writes = gm_set_union(arena, self.nest.writes,
-                                        gm_set_of(arena, task->actions.items[a].target.array->id));
+        self.nest.writes =
+            gm_set_with(arena, self.nest.writes, task->actions.items[a].target.array->id);
     gm_emit_nest(compiler, job->root, &self.nest);
     /* What was hoisted out of the loop was worked out before any of its stores. */
     for (size_t a = 0; task->loop.count && a < task->actions.count; a++)
@@ -228,13 +227,13 @@ struct value_nest {
 };
 
 static void find_value(struct gm_compiler *compiler, const struct gm_nest *nest,
-                       const struct gm_round *round)
+                       const struct gm_nest_body *body)
 {
     const struct value_nest *self = (const struct value_nest *)nest;
     const struct gm_expr *e = nest->exprs.items[0];
-    pin(self->code, nest->loop, round->scope);
-    self->code->result = gm_is_row(e) ? gm_emit_row(compiler, round->scope, e, self->room).at
-                                      : gm_emit(compiler, round->scope, e).at;
+    pin(self->code, nest->loop, body->scope);
+    self->code->result = gm_is_row(e) ? gm_emit_row(compiler, body->scope, e, self->room).at
+                                      : gm_emit(compiler, body->scope, e).at;
 }
 
 struct gm_code *gm_compile_value(struct gm_machine *machine, const struct gm_loop *at,
@@ -242,7 +241,7 @@ struct gm_code *gm_compile_value(struct gm_machine *machine, const struct gm_loo
 {
     struct job job = begin(machine, GM_CHAIN_NOISE, false);
     const struct value_nest self = {
-        {.loop = at, .exprs = {&e, 1, 1}, .is_pinned = true, .body = find_value}, job.code, room};
+        {.loop = at, .exprs = {&e, 1, 1}, .is_pinned = true, .emit = find_value}, job.code, room};
     gm_count_uses(&job.compiler, e);
     gm_emit_nest(&job.compiler, job.root, &self.nest);
     return finish(&job);

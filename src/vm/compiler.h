@@ -74,26 +74,26 @@ void gm_emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
 /* nest.c */
 
 /* Where a nest's body stands. */
-struct gm_round {
+struct gm_nest_body {
     struct gm_scope *scope;
     const struct gm_scope *strip; /* the nest's own scope of strips, or NULL */
     struct gm_location into;      /* the nest's, or this thread's copy of it */
     bool is_split;
 };
 
-/* Loops inside each other. It starts a larger struct, which `body` knows. */
+/* Loops inside each other. It starts a larger struct, which `emit` knows. */
 struct gm_nest {
     const struct gm_loop *loop;
     struct gm_exprs exprs; /* what the body works out */
     bool may_use_strips, is_pinned;
     const struct gm_expr *last; /* of the one index, if that varies */
     struct gm_set writes;
-    bool may_split;   /* its rounds depend on each other only through `into` */
+    bool may_split;   /* its iterations depend on each other only through `into` */
     size_t sum_count; /* the doubles of `into`, if the body adds to them */
     size_t sums_in_lane;
     struct gm_location into;
-    void (*body)(struct gm_compiler *compiler, const struct gm_nest *nest,
-                 const struct gm_round *round);
+    void (*emit)(struct gm_compiler *compiler, const struct gm_nest *nest,
+                 const struct gm_nest_body *body);
 };
 
 void gm_emit_nest(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_nest *nest);

@@ -34,7 +34,7 @@ static double unit_cost(const struct gm_expr *e)
     case GM_SCATTER:
         return 8;
     default:
-        return e->op < GM_CONSTANT ? gm_element_ops[e->op].cost : 1;
+        return gm_is_element_op(e->op) ? gm_element_ops[e->op].cost : 1;
     }
 }
 

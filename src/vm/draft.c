@@ -20,7 +20,7 @@ struct gm_scope *gm_scope_new(struct gm_machine *machine, struct gm_scope *paren
     _Static_assert(sizeof *walk <= GM_MAX_WIDTH * sizeof(double), "a walk fits in a vector");
     *walk = (struct gm_walk){.plain = {gm_walk_all},
                              .count = index ? gm_index_count(index) : 1,
-                             .values_in_round = 1,
+                             .step = 1,
                              .entries = machine->lanes};
     *scope = (struct gm_scope){.parent = parent,
                                .noise = parent ? parent->noise : NULL,
@@ -37,7 +37,7 @@ struct gm_scope *gm_scope_in_strips(struct gm_machine *machine, struct gm_scope 
                                     const struct gm_index *index, size_t length)
 {
     struct gm_scope *scope = gm_scope_new(machine, parent, GM_STRIPS, index);
-    scope->walk->values_in_round = length;
+    scope->walk->step = length;
     scope->walk->entries = MIN(scope->walk->count, length) * machine->lanes;
     return scope;
 }
@@ -70,15 +70,15 @@ struct gm_scope *gm_strip_scope(struct gm_scope *scope, const struct gm_expr *e)
 }
 
 /* Such a loop needs no instruction: its body can stand in its place. */
-static bool has_one_round(const struct gm_walk *walk)
+static bool runs_once(const struct gm_walk *walk)
 {
-    return walk->plain.run == gm_walk_all && walk->count <= walk->values_in_round;
+    return walk->plain.run == gm_walk_all && walk->count <= walk->step;
 }
 
 const ptrdiff_t *gm_scope_cursor(struct gm_machine *machine, struct gm_scope *scope,
                                  struct gm_cursor wanted)
 {
-    if (!wanted.table && (wanted.stride == 0 || has_one_round(scope->walk)))
+    if (!wanted.table && (wanted.stride == 0 || runs_once(scope->walk)))
         return wanted.parent;
     if (!wanted.table && wanted.stride == 1 && wanted.parent == &gm_no_offset)
         return &scope->walk->counter;
@@ -219,7 +219,7 @@ static const struct gm_instr *lay_out_block(struct gm_machine *machine, struct g
 static struct gm_scope *inlined_body(const struct gm_draft *draft)
 {
     struct gm_scope *body = draft->bodies.count ? draft->bodies.items[0] : NULL;
-    return body && draft->instr.plain == &body->walk->plain && has_one_round(body->walk) &&
+    return body && draft->instr.plain == &body->walk->plain && runs_once(body->walk) &&
                    !body->walk->cursors
                ? body
                : NULL;

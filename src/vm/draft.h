@@ -47,7 +47,7 @@ struct gm_scope {
     enum gm_scope_kind kind;
     const struct gm_index *index;
     const size_t *entries; /* of its strips */
-    struct gm_set writes;  /* variables that change from one round to the next */
+    struct gm_set writes;  /* variables that change from one iteration to the next */
     struct gm_walk *walk;
     struct gm_noise *noise;        /* of the frame that runs it */
     const struct gm_instr **block; /* where its finished code is wanted */
@@ -56,7 +56,7 @@ struct gm_scope {
     struct gm_draft *in_hand;
 };
 
-/* A scope with a walk of one round. `parent` may be NULL. */
+/* A scope with a walk of one iteration. `parent` may be NULL. */
 struct gm_scope *gm_scope_new(struct gm_machine *machine, struct gm_scope *parent,
                               enum gm_scope_kind kind, const struct gm_index *index);
 

@@ -75,7 +75,7 @@ static double value_of(enum gm_op op, double a, double b)
 
 static bool is_arithmetic(enum gm_op op)
 {
-    return op == GM_ADD || op == GM_SUB || op == GM_MUL || op == GM_DIV || op == GM_SQRT;
+    return gm_is_add_or_sub(op) || op == GM_MUL || op == GM_DIV || op == GM_SQRT;
 }
 
 static struct gm_estimate in_quads(enum gm_op op, struct gm_estimate a, struct gm_estimate b)
@@ -93,7 +93,7 @@ static struct gm_estimate in_quads(enum gm_op op, struct gm_estimate a, struct g
 /* What the arguments' errors can do to the result. */
 static double carried_error(enum gm_op op, double value, struct gm_estimate a, struct gm_estimate b)
 {
-    if (op == GM_ADD || op == GM_SUB)
+    if (gm_is_add_or_sub(op))
         return a.error + b.error;
     const bool is_near_tie = fabs(a.value - b.value) <= a.error + b.error;
     if (((op == GM_EQ || op == GM_NE) && is_near_tie) || (op == GM_DIV && fabs(b.value) <= b.error))
@@ -127,7 +127,7 @@ static double own_error(enum gm_op op, enum gm_arithmetic arithmetic, double val
         return 0;
     if (fabs(value) > huge)
         return INFINITY;
-    if (op == GM_ADD || op == GM_SUB)
+    if (gm_is_add_or_sub(op))
         return slack * (fabs(a) + fabs(b));
     if (is_arithmetic(op) && (a == 0 || (op == GM_MUL && b == 0)))
         return 0;

@@ -212,7 +212,7 @@ static enum gm_arithmetic arithmetic_of(const struct gm_interpreter *self, const
     return is_exact || e->is_int ? GM_EXACTLY : GM_ROUGHLY;
 }
 
-/* A term joins a total. Only a total that is written down is rounded in one known way, so the
+/* A term joins a total. Only a total that is written down is iterationed in one known way, so the
  * error of a sum goes by its terms. */
 static struct gm_estimate add_term(const struct gm_interpreter *self, const struct gm_expr *sum,
                                    bool is_exact, struct gm_estimate total, struct gm_estimate term)

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { ROUNDS_AHEAD = 2, DOUBLES_IN_LINE = 8 };
+enum { ITERATIONS_AHEAD = 2, DOUBLES_IN_LINE = 8 };
 
 static inline void fetch_ahead(const struct gm_cursor *c)
 {
     const int32_t *at = c->table + *c->table_at;
-    const double *row = c->ahead + *c->parent + c->stride * at[ROUNDS_AHEAD];
-    for (size_t i = 0; at[ROUNDS_AHEAD] != at[ROUNDS_AHEAD - 1] && i < c->ahead_count;
+    const double *row = c->ahead + *c->parent + c->stride * at[ITERATIONS_AHEAD];
+    for (size_t i = 0; at[ITERATIONS_AHEAD] != at[ITERATIONS_AHEAD - 1] && i < c->ahead_count;
          i += DOUBLES_IN_LINE)
         __builtin_prefetch(row + i);
 }
@@ -18,14 +18,14 @@ static inline void walk_between(struct gm_walk *walk, struct gm_frame *frame, si
                                 size_t to)
 {
     void (*const run)(const struct gm_instr *, struct gm_frame *) = frame->kernels->run;
-    const size_t step = walk->values_in_round;
+    const size_t step = walk->step;
     for (size_t counter = from; counter < to && !frame->has_failed; counter += step) {
         walk->counter = (ptrdiff_t)counter;
         walk->entries = (to - counter < step ? to - counter : step) * frame->lanes;
         for (struct gm_cursor *c = walk->cursors; c; c = c->next) {
             c->cursor =
                 *c->parent + c->stride * (c->table ? c->table[*c->table_at] : (ptrdiff_t)counter);
-            if (c->ahead && c->table && counter + ROUNDS_AHEAD < to)
+            if (c->ahead && c->table && counter + ITERATIONS_AHEAD < to)
                 fetch_ahead(c);
         }
         run(walk->body, frame);
@@ -44,7 +44,7 @@ void gm_walk_to_last(const struct gm_instr *instr, struct gm_frame *frame)
     double count = 0;
     for (size_t entry = 0; entry < *instr->entries; entry++) {
         const double last = gm_entry(&instr->in[0], entry, frame->lanes);
-        /* One round lets an end that is NaN spoil the result. */
+        /* One iteration lets an end that is NaN spoil the result. */
         const double own = isnan(last) ? 1 : last - instr->lo + 1;
         count = own > count ? own : count;
     }
@@ -76,8 +76,8 @@ static void walk_part(struct gm_split *split, const struct gm_share *share, size
         gm_noise_seed(frame->noise, frame->lanes, keys);
     }
     const size_t bytes = split->sum_count * sizeof(double);
-    const size_t from = part * split->rounds / split->parts * share->walk->values_in_round;
-    const size_t to = (part + 1) * split->rounds / split->parts * share->walk->values_in_round;
+    const size_t from = part * split->iterations / split->parts * share->walk->step;
+    const size_t to = (part + 1) * split->iterations / split->parts * share->walk->step;
     if (bytes)
         memset(share->sums, 0, bytes);
     walk_between(share->walk, frame, from, to < share->walk->count ? to : share->walk->count);

@@ -44,19 +44,19 @@ static void close_scope(struct gm_compiler *compiler, struct gm_scope *scope,
         draft->instr.entries = gm_strip_scope(scope->parent, nest->last)->entries;
 }
 
-/* Fills `round.scope`, which is inside `depth` of the nest's loops. */
+/* Fills `iteration.scope`, which is inside `depth` of the nest's loops. */
 static void emit_from(struct gm_compiler *compiler, const struct gm_nest *nest, int depth,
-                      struct axis axis, struct gm_round round)
+                      struct axis axis, struct gm_nest_body body)
 {
     if (depth > 0 && depth - 1 == axis.depth)
-        round.strip = round.scope;
+        body.strip = body.scope;
     if (depth == nest->loop->count) {
-        nest->body(compiler, nest, &round);
+        nest->emit(compiler, nest, &body);
         return;
     }
-    round.scope = open_scope(compiler, round.scope, nest, depth, axis);
-    emit_from(compiler, nest, depth + 1, axis, round);
-    close_scope(compiler, round.scope, nest);
+    body.scope = open_scope(compiler, body.scope, nest, depth, axis);
+    emit_from(compiler, nest, depth + 1, axis, body);
+    close_scope(compiler, body.scope, nest);
 }
 
 static double cost_along(struct gm_compiler *compiler, const struct gm_nest *nest, int depth)
@@ -79,14 +79,15 @@ static struct axis choose_axis(struct gm_compiler *compiler, const struct gm_nes
     return (struct axis){depth, is_light ? GM_LONG_STRIP : GM_STRIP};
 }
 
-static size_t count_parts(struct gm_compiler *compiler, const struct gm_nest *nest, size_t rounds)
+static size_t count_parts(struct gm_compiler *compiler, const struct gm_nest *nest,
+                          size_t iterations)
 {
     const double cost =
         cost_along(compiler, nest, 0) +
         (double)gm_loop_size(nest->loop) * (nest->sums_in_lane ? COST_OF_A_SCATTER : 1);
     const double least = COST_OF_A_PART + COST_OF_A_PARTIAL_SUM * (double)nest->sums_in_lane;
     size_t parts = MOST_PARTS;
-    while (parts > 1 && (parts > rounds || cost < (double)parts * least))
+    while (parts > 1 && (parts > iterations || cost < (double)parts * least))
         parts /= 2;
     return parts;
 }
@@ -110,15 +111,15 @@ static void emit_split(struct gm_compiler *compiler, struct gm_scope *scope,
     struct gm_draft sketch = {0};
     for (size_t s = 0; s < split->share_count; s++) {
         struct gm_share *share = &split->shares[s];
-        struct gm_round round = {open_scope(compiler, scope, nest, 0, axis), NULL, nest->into,
-                                 true};
-        round.scope->noise = gm_noise_new(machine);
-        share->walk = round.scope->walk;
-        share->frame = gm_frame_new(machine, round.scope->noise);
+        struct gm_nest_body body = {open_scope(compiler, scope, nest, 0, axis), NULL, nest->into,
+                                    true};
+        body.scope->noise = gm_noise_new(machine);
+        share->walk = body.scope->walk;
+        share->frame = gm_frame_new(machine, body.scope->noise);
         if (split->sum_count)
-            round.into.at.base = share->sums = gm_arena_doubles(arena, split->sum_count);
-        emit_from(compiler, nest, 1, axis, round);
-        GM_PUSH(arena, &sketch.bodies, round.scope);
+            body.into.at.base = share->sums = gm_arena_doubles(arena, split->sum_count);
+        emit_from(compiler, nest, 1, axis, body);
+        GM_PUSH(arena, &sketch.bodies, body.scope);
     }
     gm_draft_plain(machine, scope, &split->plain)->bodies = sketch.bodies;
 }
@@ -129,14 +130,14 @@ void gm_emit_nest(struct gm_compiler *compiler, struct gm_scope *scope, const st
         return;
     const struct axis axis = choose_axis(compiler, nest);
     if (nest->may_split && !scope->parent && nest->loop->count && !nest->last) {
-        const size_t in_round = axis.depth == 0 ? axis.length : 1;
-        const size_t rounds = (gm_index_count(nest->loop->index[0]) + in_round - 1) / in_round;
-        const size_t parts = count_parts(compiler, nest, rounds);
+        const size_t step = axis.depth == 0 ? axis.length : 1;
+        const size_t iterations = (gm_index_count(nest->loop->index[0]) + step - 1) / step;
+        const size_t parts = count_parts(compiler, nest, iterations);
         if (parts > 1) {
             emit_split(compiler, scope, nest, axis,
-                       (struct gm_split){.parts = parts, .rounds = rounds});
+                       (struct gm_split){.parts = parts, .iterations = iterations});
             return;
         }
     }
-    emit_from(compiler, nest, 0, axis, (struct gm_round){.scope = scope, .into = nest->into});
+    emit_from(compiler, nest, 0, axis, (struct gm_nest_body){.scope = scope, .into = nest->into});
 }

@@ -19,7 +19,7 @@ struct gm_pool {
     size_t shares, started; /* the caller runs the shares whose threads could not be started */
     struct worker *workers;
     struct gm_job *job; /* NULL tells the workers to end */
-    atomic_size_t round, finished;
+    atomic_size_t posted, finished;
     pthread_mutex_t lock;
     pthread_cond_t changed;
 };
@@ -50,8 +50,8 @@ static void *work(void *argument)
 {
     const struct worker *worker = argument;
     struct gm_pool *pool = worker->pool;
-    for (size_t round = 1;; round++) {
-        await(pool, &pool->round, round);
+    for (size_t jobs = 1;; jobs++) {
+        await(pool, &pool->posted, jobs);
         if (!pool->job)
             return NULL;
         pool->job->run(pool->job, worker->share);
@@ -80,7 +80,7 @@ void gm_pool_free(struct gm_pool *pool)
     if (!pool)
         return;
     pool->job = NULL;
-    advance(pool, &pool->round);
+    advance(pool, &pool->posted);
     for (size_t i = 0; i < pool->started; i++)
         pthread_join(pool->workers[i].thread, NULL);
     pthread_cond_destroy(&pool->changed);
@@ -92,9 +92,9 @@ void gm_pool_free(struct gm_pool *pool)
 void gm_pool_run(struct gm_pool *pool, struct gm_job *job)
 {
     pool->job = job;
-    advance(pool, &pool->round);
+    advance(pool, &pool->posted);
     job->run(job, 0);
     for (size_t share = pool->started + 1; share < pool->shares; share++)
         job->run(job, share);
-    await(pool, &pool->finished, atomic_load(&pool->round) * pool->started);
+    await(pool, &pool->finished, atomic_load(&pool->posted) * pool->started);
 }

@@ -3,21 +3,21 @@
 #include "vm/calls.h"
 #include "vm/compiler.h"
 
-static void fill_round(struct gm_compiler *compiler, const struct gm_nest *nest,
-                       const struct gm_round *round)
+static void fill_body(struct gm_compiler *compiler, const struct gm_nest *nest,
+                      const struct gm_nest_body *body)
 {
     const struct gm_expr *value = nest->exprs.items[0];
-    const struct gm_access access = gm_access_in_row(round->into, gm_loop_size(nest->loop),
+    const struct gm_access access = gm_access_in_row(body->into, gm_loop_size(nest->loop),
                                                      gm_loop_position(compiler->ir, nest->loop));
-    const struct gm_address address = gm_locate(compiler->machine, round->scope, &access, true);
+    const struct gm_address address = gm_locate(compiler->machine, body->scope, &access, true);
     /* What is written past a strip's end is written over later, unless another thread was first. */
-    if (address.kind == GM_NEIGHBOURS && round->strip == round->scope &&
-        (!round->is_split || nest->loop->count == 1))
-        gm_emit_to(compiler, round->scope, value, (struct gm_location){.at = address.at},
-                   round->strip->entries);
+    if (address.kind == GM_NEIGHBOURS && body->strip == body->scope &&
+        (!body->is_split || nest->loop->count == 1))
+        gm_emit_to(compiler, body->scope, value, (struct gm_location){.at = address.at},
+                   body->strip->entries);
     else
-        gm_emit_store(compiler, round->scope, round->strip, &address,
-                      gm_emit_wide(compiler, round->scope, value));
+        gm_emit_store(compiler, body->scope, body->strip, &address,
+                      gm_emit_wide(compiler, body->scope, value));
 }
 
 void gm_emit_fill(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_loop *loop,
@@ -29,7 +29,7 @@ void gm_emit_fill(struct gm_compiler *compiler, struct gm_scope *scope, const st
                                    .may_use_strips = true,
                                    .may_split = true,
                                    .into = gm_location_at(to, 0),
-                                   .body = fill_round});
+                                   .emit = fill_body});
 }
 
 struct scatter {
@@ -37,16 +37,16 @@ struct scatter {
     size_t size;
 };
 
-static void scatter_round(struct gm_compiler *compiler, const struct gm_nest *nest,
-                          const struct gm_round *round)
+static void scatter_body(struct gm_compiler *compiler, const struct gm_nest *nest,
+                         const struct gm_nest_body *body)
 {
     const struct gm_address address = {GM_AT_POSITION,
-                                       round->into.at,
+                                       body->into.at,
                                        .position = nest->exprs.items[0],
                                        .lo = 1,
                                        .hi = (double)((const struct scatter *)nest)->size,
                                        .stride = compiler->machine->lanes};
-    gm_emit_scatter(compiler, round->scope, round->strip, &address, nest->exprs.items[1]);
+    gm_emit_scatter(compiler, body->scope, body->strip, &address, nest->exprs.items[1]);
 }
 
 static void emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
@@ -60,7 +60,7 @@ static void emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
                                   .sum_count = e->size * machine->lanes,
                                   .sums_in_lane = e->size,
                                   .into = gm_location_at(to, 0),
-                                  .body = scatter_round},
+                                  .emit = scatter_body},
                                  e->size};
     struct gm_draft *clearing = gm_draft_plain(machine, scope, &gm_clearing);
     clearing->instr.out.base = to;
@@ -90,7 +90,7 @@ static void emit_join(struct gm_compiler *compiler, struct gm_scope *scope, cons
 {
     for (int i = 0; i < e->arg_count; i++) {
         emit_part(compiler, scope, e->args[i], to);
-        to += (gm_is_row(e->args[i]) ? e->args[i]->size : 1) * compiler->machine->lanes;
+        to += gm_size_of(e->args[i]) * compiler->machine->lanes;
     }
 }
 
@@ -99,7 +99,7 @@ static struct gm_row_argument emit_argument(struct gm_compiler *compiler, struct
 {
     struct gm_machine *machine = compiler->machine;
     const struct gm_location value = gm_emit(compiler, scope, e);
-    struct gm_row_argument argument = {value.at, gm_is_row(e) ? e->size : 1, NULL};
+    struct gm_row_argument argument = {value.at, gm_size_of(e), NULL};
     if (machine->lanes == 1 || value.is_data != needs_lanes)
         return argument;
     if (!value.is_data) {

@@ -40,7 +40,7 @@ const struct gm_array *gm_tabulate(struct gm_ir *ir, const struct gm_expr *e)
         return known->array;
 
     refuse_endless_work(ir, e);
-    const size_t size = gm_is_row(e) ? e->size : 1;
+    const size_t size = gm_size_of(e);
     double *values = gm_arena_doubles(ir->arena, size);
     struct gm_machine *machine = gm_machine_new(ir, 1, 1);
     struct gm_code *code = gm_compile_value(machine, &(struct gm_loop){0}, e, values);
@@ -62,10 +62,9 @@ const struct gm_array *gm_tabulate_over(struct gm_ir *ir, const struct gm_loop *
     struct gm_loop shared = {.count = loop->count};
     for (int d = 0; d < loop->count; d++)
         shared.index[d] = gm_index_shared(ir, -1 - d, loop->index[d]);
-    const struct gm_span here = ir->here;
-    ir->here = GM_NOWHERE;
+    const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
     const struct gm_expr *row = gm_rename_bound(ir, gm_table(ir, loop, e), &shared);
-    ir->here = here;
+    ir->here = outer;
     return gm_tabulate(ir, row);
 }
 

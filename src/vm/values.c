@@ -119,8 +119,9 @@ static bool is_pure_noise(const struct gm_compiler *compiler, const struct gm_ex
 {
     if (e->op == GM_TICKET)
         return true;
-    const bool is_variate = e->op >= GM_UNIFORM && e->op <= GM_NORMAL_WITHIN;
-    if (!e->is_random || e->variables.count || (e->op >= GM_CONSTANT && !is_variate))
+    const bool is_variate =
+        e->op == GM_UNIFORM || e->op == GM_NORMAL || e->op == GM_GAMMA || e->op == GM_NORMAL_WITHIN;
+    if (!e->is_random || e->variables.count || (!gm_is_element_op(e->op) && !is_variate))
         return false;
     for (int i = is_variate; i < e->arg_count; i++)
         if (e->args[i]->op != GM_CONSTANT &&
@@ -180,27 +181,38 @@ struct pattern {
     const struct gm_expr *args[3];
 };
 
+/* The kernel for an operation whose left or right argument is another, or 0 if there is none. */
+static enum gm_kernel_op fused_kernel(enum gm_op outer, int side, enum gm_op inner)
+{
+#define WITH(name)                                                                                 \
+    {                                                                                              \
+        [GM_ADD] = GM_##name##_ADD, [GM_SUB] = GM_##name##_SUB, [GM_MUL] = GM_##name##_MUL         \
+    }
+    static const uint8_t kernels[GM_ELEMENT_OP_COUNT][2][GM_ELEMENT_OP_COUNT] = {
+        [GM_ADD] = {WITH(ADD), WITH(ADD)},
+        [GM_SUB] = {WITH(SUB), WITH(SUB_BY)},
+        [GM_MUL] = {WITH(MUL), WITH(MUL)},
+        [GM_DIV] = {WITH(DIV), WITH(DIV_BY)}};
+#undef WITH
+    return gm_is_element_op(inner) ? kernels[outer][side][inner] : 0;
+}
+
 static struct pattern fused_pair(const struct gm_expr *outer, int side)
 {
-    static const enum gm_kernel_op on_left[] = {
-        [GM_ADD] = GM_ADD_ADD, [GM_SUB] = GM_SUB_ADD, [GM_MUL] = GM_MUL_ADD, [GM_DIV] = GM_DIV_ADD};
-    static const enum gm_kernel_op on_right[] = {[GM_ADD] = GM_ADD_ADD,
-                                                 [GM_SUB] = GM_SUB_BY_ADD,
-                                                 [GM_MUL] = GM_MUL_ADD,
-                                                 [GM_DIV] = GM_DIV_BY_ADD};
     const struct gm_expr *inner = outer->args[side];
     if (outer->op == GM_ADD && inner->op == GM_MUL && inner->args[0] == inner->args[1])
         return (struct pattern){GM_ADD_SQUARE, 2, {inner->args[0], outer->args[!side]}};
-    const int op = (int)(side ? on_right : on_left)[outer->op] + (int)(inner->op - GM_ADD);
+    const int op = (int)fused_kernel(outer->op, side, inner->op);
     return (struct pattern){op, 3, {inner->args[0], inner->args[1], outer->args[!side]}};
 }
 
 /* A scalar that something else takes too is quicker to work out again than to wait for. */
 static bool is_fusable(struct gm_compiler *compiler, struct gm_scope *scope,
-                       const struct gm_expr *outer, const struct gm_expr *inner)
+                       const struct gm_expr *outer, int side)
 {
+    const struct gm_expr *inner = outer->args[side];
     const bool is_strip = gm_strip_scope(scope, outer) != NULL;
-    return inner->op <= GM_MUL && gm_can_fuse(compiler, scope, inner) &&
+    return fused_kernel(outer->op, side, inner->op) && gm_can_fuse(compiler, scope, inner) &&
            (gm_strip_scope(scope, inner) != NULL) == is_strip &&
            (gm_uses_of(compiler, inner) <= 1 || !is_strip);
 }
@@ -223,15 +235,15 @@ static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_sco
                 {whole->args[0]->args[0], whole->args[0]->args[1], e->args[!side]}};
     }
     int best = 0, best_side = 0;
-    for (int side = 0; e->op <= GM_DIV && side < 2; side++) {
+    for (int side = 0; e->arg_count == 2 && side < 2; side++) {
         const struct gm_expr *inner = e->args[side];
-        if (!is_fusable(compiler, scope, e, inner))
+        if (!is_fusable(compiler, scope, e, side))
             continue;
         /* A product is best, since it is likeliest to be ready last. Otherwise, spare a part that
          * could fuse itself. */
-        const bool is_lone = !is_fusable(compiler, scope, inner, inner->args[0]) &&
-                             !is_fusable(compiler, scope, inner, inner->args[1]);
-        const int merit = inner->op == GM_MUL && e->op <= GM_SUB ? 3 : 1 + is_lone;
+        const bool is_lone =
+            !is_fusable(compiler, scope, inner, 0) && !is_fusable(compiler, scope, inner, 1);
+        const int merit = inner->op == GM_MUL && gm_is_add_or_sub(e->op) ? 3 : 1 + is_lone;
         best_side = merit > best ? side : best_side;
         best = MAX(best, merit);
     }
@@ -347,7 +359,7 @@ static struct gm_location emit_anew(struct gm_compiler *compiler, struct gm_scop
     case GM_SLICE:
         return gm_emit_slice(compiler, scope, e);
     default: {
-        g_assert(e->op < GM_CONSTANT);
+        g_assert(gm_is_element_op(e->op));
         const struct pattern pattern = choose_pattern(compiler, scope, e);
         return emit_forms(compiler, scope, e, &kernels->elements[pattern.op], pattern.count,
                           pattern.args);

@@ -60,14 +60,14 @@ INLINE void fill_bits(struct gm_noise *noise, double *out, size_t entries, bool 
                       size_t lanes)
 {
     enum { MOST = WIDTH == 8 ? 4 : 2 };
-    const size_t round = GM_SUBSTREAMS * lanes;
-    const size_t together = round / WIDTH < MOST ? round / WIDTH : MOST;
-    for (size_t first = 0; first < round; first += together * WIDTH) {
+    const size_t turn = GM_SUBSTREAMS * lanes;
+    const size_t together = turn / WIDTH < MOST ? turn / WIDTH : MOST;
+    for (size_t first = 0; first < turn; first += together * WIDTH) {
         uvec word[MOST][4];
 #pragma GCC unroll 16
         for (size_t k = 0; k < 4 * together; k++)
             memcpy(&word[k / 4][k % 4], &noise->bulk[k % 4][first + k / 4 * WIDTH], sizeof(uvec));
-        for (size_t at = 0; at < entries; at += round) {
+        for (size_t at = 0; at < entries; at += turn) {
 #pragma GCC unroll 4
             for (size_t v = 0; v < together; v++) {
                 uvec bits;

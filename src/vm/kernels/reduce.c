@@ -7,6 +7,13 @@
 
 enum { MOST_VECTORS = GM_PARTIAL_SUMS * GM_MAX_LANES / WIDTH };
 
+INLINE int arity_of(enum gm_fold fold)
+{
+    return fold == GM_FOLD_DOT_SUB                                     ? 3
+           : fold == GM_FOLD_DOT || fold == GM_FOLD_SQUARED_DIFFERENCE ? 2
+                                                                       : 1;
+}
+
 INLINE vec identity(enum gm_fold fold)
 {
     return splat(fold == GM_FOLD_PRODUCT    ? 1
@@ -69,7 +76,7 @@ INLINE vec take(enum gm_fold fold, vec partial, const struct reader in[3], size_
                 unsigned narrow, size_t lanes)
 {
     const vec a = read_at(in, 0, v, narrow, lanes);
-    if (fold < GM_FOLD_DOT)
+    if (arity_of(fold) == 1)
         return combine(fold, partial, a);
     const vec b = read_at(in, 1, v, narrow, lanes);
     if (fold == GM_FOLD_DOT)
@@ -115,7 +122,7 @@ INLINE vec fold_strip(const struct gm_instr *instr, struct reader in[3], enum gm
 INLINE vec fold_any(const struct gm_instr *instr, const struct gm_frame *frame, enum gm_fold fold,
                     bool has_narrow, size_t lanes)
 {
-    const int arity = 1 + (fold >= GM_FOLD_DOT) + (fold == GM_FOLD_DOT_SUB);
+    const int arity = arity_of(fold);
     struct reader in[3];
     unsigned narrow = 0;
     bool has_scalar = false;

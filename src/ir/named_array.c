@@ -1,0 +1,73 @@
+#include "ir/expr.h"
+
+#include <float.h>
+#include <math.h>
+
+struct gm_array *gm_array_new(struct gm_ir *ir, enum gm_array_kind kind, const char *name,
+                              bool is_int, int rank, const size_t *extent)
+{
+    const double largest = is_int ? GM_MAX_INT : DBL_MAX;
+    struct gm_array *array = GM_NEW(ir->arena, struct gm_array, 1);
+    *array = (struct gm_array){.id = (uint32_t)ir->arrays.count,
+                               .kind = kind,
+                               .name = name,
+                               .span = ir->here,
+                               .rank = rank,
+                               .size = 1,
+                               .is_int = is_int,
+                               .lo = -largest,
+                               .hi = largest};
+    for (int d = 0; d < rank; d++) {
+        array->extent[d] = extent[d];
+        array->size = gm_size_times(array->size, extent[d]);
+    }
+    GM_PUSH(ir->arena, &ir->arrays, array);
+    return array;
+}
+
+const struct gm_array *gm_let_like(struct gm_ir *ir, const struct gm_array *like,
+                                   const struct gm_expr *body)
+{
+    struct gm_array *let = GM_COPY(ir->arena, struct gm_array, like, 1);
+    let->id = (uint32_t)ir->arrays.count;
+    let->body = body;
+    GM_PUSH(ir->arena, &ir->arrays, let);
+    return let;
+}
+
+void gm_array_set_values(struct gm_array *array, const double *values)
+{
+    double lo = INFINITY, hi = -INFINITY;
+    bool has_nan = false, is_whole = true;
+    for (size_t i = 0; i < array->size; i++) {
+        lo = values[i] < lo ? values[i] : lo;
+        hi = values[i] > hi ? values[i] : hi;
+        has_nan |= isnan(values[i]) != 0;
+        is_whole = is_whole && (array->is_int || !(values[i] > floor(values[i])));
+    }
+    array->values = values;
+    array->is_whole = is_whole;
+    array->has_nan = has_nan;
+    array->lo = lo <= hi ? lo : 0;
+    array->hi = lo <= hi ? hi : 0;
+}
+
+const struct gm_array *gm_array_of_values(struct gm_ir *ir, const double *values, size_t count,
+                                          bool is_int)
+{
+    struct gm_array *array = gm_array_new(ir, GM_DATA, "table", is_int, 1, &count);
+    gm_array_set_values(array, values);
+    return array;
+}
+
+const char *gm_element_name(struct gm_arena *arena, const struct gm_array *array, size_t element)
+{
+    char text[GM_MAX_RANK * 24] = "";
+    size_t length = 0, stride = array->size;
+    for (int d = 0; d < array->rank; d++) {
+        stride /= array->extent[d];
+        length += (size_t)snprintf(text + length, sizeof text - length, "%c%zu", d ? ',' : '[',
+                                   element / stride % array->extent[d] + 1);
+    }
+    return array->rank ? gm_format(arena, "%s%s]", array->name, text) : array->name;
+}

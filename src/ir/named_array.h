@@ -1,0 +1,48 @@
+/* The arrays that expressions load from: data, variables, lets and tallies. */
+#ifndef GM_IR_NAMED_ARRAY_H
+#define GM_IR_NAMED_ARRAY_H
+
+#include "base/diag.h"
+#include "base/number.h"
+#include "ir/loop.h"
+
+enum gm_array_kind {
+    GM_DATA,     /* has `values` */
+    GM_VARIABLE, /* each chain has its own values */
+    GM_LET,      /* `body` at the point of `loop` */
+    GM_TALLY,    /* a let whose body is nested GM_SUMs, perhaps inside the range check of an int */
+};
+
+/* A scalar is an array of rank 0. Elements are numbered from 0, last index fastest. */
+struct gm_array {
+    uint32_t id;
+    enum gm_array_kind kind;
+    const char *name;
+    struct gm_span span;
+    int rank;
+    size_t extent[GM_MAX_RANK], size;
+    bool is_int;
+    double lo, hi; /* bounds of the values; a draw outside a variable's is a fault */
+    bool has_nan;  /* whether a datum or a variable may hold NaN; such a variable takes any value */
+    bool is_whole; /* a datum holds only whole numbers, whatever its type */
+    const double *values;
+    struct gm_loop loop;
+    const struct gm_expr *body;
+    size_t fan_out; /* see gm_fan_out() */
+};
+
+/* An array with the widest finite bounds of its type. Fill in the rest before anything loads it. */
+struct gm_array *gm_array_new(struct gm_ir *ir, enum gm_array_kind kind, const char *name,
+                              bool is_int, int rank, const size_t *extent);
+/* A let or a tally like `like`, but with another body. */
+const struct gm_array *gm_let_like(struct gm_ir *ir, const struct gm_array *like,
+                                   const struct gm_expr *body);
+/* Gives a datum its values, which come from gm_arena_doubles(), and finds their bounds. */
+void gm_array_set_values(struct gm_array *array, const double *values);
+/* A vector of data with these values, which come from gm_arena_doubles(). */
+const struct gm_array *gm_array_of_values(struct gm_ir *ir, const double *values, size_t count,
+                                          bool is_int);
+/* "theta[2,1]", or "mu". */
+const char *gm_element_name(struct gm_arena *arena, const struct gm_array *array, size_t element);
+
+#endif
