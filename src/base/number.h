@@ -2,6 +2,7 @@
 #ifndef GM_BASE_NUMBER_H
 #define GM_BASE_NUMBER_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -18,6 +19,19 @@ enum { GM_MAX_RANK = 4 };
 
 /* A missing datum is a NaN with these bits, which no failed operation makes. */
 #define GM_MISSING_BITS UINT64_C(0x7FF80000000007A2)
+
+/* A number of 113 bits. */
+#if LDBL_MANT_DIG >= 113
+typedef long double gm_quad;
+#else
+typedef __float128 gm_quad;
+#endif
+
+/* Two doubles that one instruction works on. It may stand at the address of any double. */
+typedef double gm_pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double))));
+
+/* For a function that is fast only where some of its arguments are constants. */
+#define GM_INLINE static inline __attribute__((always_inline))
 
 union gm_bits {
     double value;

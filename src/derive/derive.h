@@ -1,19 +1,28 @@
-/* Joint draws that are derived from full conditionals. */
+/* Steps that are derived from full conditionals, where no written conditional makes the draw.
+ *
+ * A *block* is some elements that are drawn jointly, given all else, with some others integrated
+ * out. Blocks of one shape are derived together, and become the points of one step. A *slot* is a
+ * position in that shape: in every block, it holds a target of the same full conditional.
+ *
+ * To add a method, define a gm_method in a file of its own, and name it in METHODS in derive.c. */
 #ifndef GM_DERIVE_DERIVE_H
 #define GM_DERIVE_DERIVE_H
 
-#include "schedule/batch.h"
+#include "graph/graph.h"
+
+#include <glib.h>
 
 /* A Gaussian draw of up to this many elements is written out as scalar expressions. */
 enum { GM_SMALL_BLOCK = 4 };
 
-/* One derived draw at each point of `loop`; each is a *block*. The hidden slots come first. */
 struct gm_blocks {
     struct gm_graph *graph;
-    struct gm_loop loop;
-    size_t count, size, hidden;
-    const struct gm_slot *slots;
-    const uint32_t *cells, *elements; /* slot s of block b is at `b * size + s` */
+    struct gm_loop loop; /* has a point for each block */
+    size_t count, size;  /* blocks, and slots in each */
+    size_t hidden;       /* the first slots, which are integrated out */
+    size_t ints;         /* how many slots hold ints */
+    const struct gm_conditional *const *conditionals; /* by slot */
+    const uint32_t *targets, *elements;               /* slot s of block b is at `b * size + s` */
     struct gm_span span;
 };
 
@@ -22,20 +31,41 @@ struct gm_derived {
      * is at `position[s]`, from 0. */
     const struct gm_expr **values, *row;
     const uint32_t *position;
-    const struct gm_expr *log_density; /* as in gm_step_origin */
-    const char *method;                /* "Gaussian, banded" */
+    /* At each point, the normalised log density of the values that those slots hold. May be NULL.
+     */
+    const struct gm_expr *log_density;
+    const char *method; /* "Gaussian, banded" */
 };
 
-/* Each is false, having set the refusal's span and reason, if the draw is not of its kind. */
-bool gm_derive_finite(const struct gm_blocks *blocks, struct gm_derived *derived,
-                      struct gm_refusal *refusal);
-bool gm_derive_gaussian(const struct gm_blocks *blocks, struct gm_derived *derived,
-                        struct gm_refusal *refusal);
+/* Why a draw cannot be derived. */
+struct gm_refusal {
+    struct gm_span span;               /* the conditional at fault, if one is */
+    const char *why;                   /* completes "none can be derived, since ..." */
+    struct gm_state_elements involved; /* those of one block */
+};
+
+struct gm_method {
+    /* Whether such blocks are of its kind, so that its refusal would be worth reporting. */
+    bool (*serves)(const struct gm_blocks *blocks);
+    /* False, having set the refusal's span and reason, if it cannot draw them after all. */
+    bool (*derive)(const struct gm_blocks *blocks, struct gm_derived *derived,
+                   struct gm_refusal *refusal);
+};
+
+/* Derives the draw by the first method that can, and appends the updates that store it. Otherwise
+ * it is false, with the refusal of the last method that was tried. */
+bool gm_derive(const struct gm_blocks *blocks, struct gm_derived *derived,
+               struct gm_updates *updates, struct gm_refusal *refusal);
+
+/* For the methods */
+
+static inline const struct gm_array *gm_slot_array(const struct gm_blocks *blocks, size_t slot)
+{
+    return blocks->conditionals[slot]->target.array;
+}
 
 /* The element in a slot, at each point of the loop. */
 struct gm_place gm_slot_place(const struct gm_blocks *blocks, size_t slot);
-/* One past the last of the slots that follow `slot` with the same conditional. */
-size_t gm_end_of_run(const struct gm_blocks *blocks, size_t slot);
 
 /* Finds the slot that holds an element, in one block at a time. */
 struct gm_slot_finder {

@@ -1,6 +1,7 @@
-/* Finite blocks. A call looks up the table of the drawn slots' joint probabilities by the values
- * that the conditionals read; on a miss it evaluates them in every state, on a machine of its own.
- */
+/* The finite method, for a few bounded ints. Their joint probabilities depend only on the values
+ * that their conditionals read outside the block, so those values are the key of a cache. On a
+ * miss, the conditionals are evaluated in every joint state, on a machine of the routine's own, and
+ * weights.c makes the probabilities from them. */
 #include "derive/derive.h"
 #include "derive/weights.h"
 #include "optimise/evaluate.h"
@@ -21,7 +22,7 @@ struct reading {
 /* Arguments: the block, from 1; a uniform to draw with, or an outcome to weigh; the values read. */
 struct finite_routine {
     struct gm_routine routine;
-    struct gm_blocks blocks; /* its `slots` last only while the draw is derived */
+    struct gm_blocks blocks;
     struct gm_states states;
     size_t outcomes; /* states of the drawn slots, which are the low digits */
     const struct gm_expr *log_densities;
@@ -31,9 +32,10 @@ struct finite_routine {
     bool draws;
 };
 
-/* Each entry of the cache is a key, whose block is 0 if it is empty, and then a table. For drawing,
- * that is the outcomes' cumulative probabilities, and then for each of as many equal parts of (0,
- * 1) the first outcome that reaches into it. For weighing, it is their log probabilities. */
+/* Each entry of the cache is a key, whose block is 0 if it is empty, and then a table. For
+ * weighing, the table has the outcomes' log probabilities. For drawing, it has their cumulative
+ * probabilities and then a guide: for each of as many equal parts of (0, 1), the first outcome that
+ * reaches it. */
 struct cache {
     struct gm_workspace workspace;
     struct gm_machine *machine;
@@ -41,14 +43,14 @@ struct cache {
     struct gm_weigher weigher;
     double *key, *entries;
     size_t entry_size, mask;
-    struct gm_arena *words; /* holds the last message */
+    struct gm_arena *message; /* holds the last fault */
 };
 
 static void release(struct gm_workspace *workspace)
 {
     struct cache *cache = (struct cache *)workspace;
     gm_machine_free(cache->machine);
-    gm_arena_free(cache->words);
+    gm_arena_free(cache->message);
 }
 
 static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_arena *arena,
@@ -156,9 +158,9 @@ static const double *table_for_key(const struct finite_routine *self, struct cac
     evaluate_states(self, cache, block);
     const struct gm_flaw flaw = gm_weigh(&cache->weigher);
     if (flaw.kind != GM_NO_FLAW) {
-        gm_arena_free(cache->words);
-        cache->words = gm_arena_new();
-        *fault = gm_flaw_text(cache->words, &self->states,
+        gm_arena_free(cache->message);
+        cache->message = gm_arena_new();
+        *fault = gm_flaw_text(cache->message, &self->states,
                               self->blocks.elements + block * self->blocks.size, flaw);
         return NULL;
     }
@@ -214,7 +216,7 @@ static bool find_states(struct finite_routine *self, struct gm_refusal *refusal)
     struct gm_digit *digits = GM_NEW(arena, struct gm_digit, blocks->size);
     self->states = (struct gm_states){1, blocks->size, digits};
     for (size_t s = blocks->size; s-- > 0;) {
-        const struct gm_conditional *conditional = blocks->slots[s].conditional;
+        const struct gm_conditional *conditional = blocks->conditionals[s];
         const struct gm_array *array = conditional->target.array;
         const double base = array->hi - array->lo + 1;
         refusal->span = array->span;
@@ -239,22 +241,24 @@ static bool find_states(struct finite_routine *self, struct gm_refusal *refusal)
     return true;
 }
 
+/* A row: the log density that each slot's conditional gives to the value that the slot holds. */
 static const struct gm_expr *own_log_densities(const struct gm_blocks *blocks)
 {
     struct gm_ir *ir = blocks->graph->ir;
     const struct gm_expr **each = GM_NEW(ir->arena, const struct gm_expr *, blocks->size);
     for (size_t s = 0; s < blocks->size; s++) {
-        const struct gm_conditional *conditional = blocks->slots[s].conditional;
+        const struct gm_conditional *conditional = blocks->conditionals[s];
         const struct gm_expr *own =
             gm_law_log_density(ir, conditional->law, gm_place_load(ir, &conditional->target));
         struct gm_mover mover =
-            gm_mover_of(ir, &conditional->loop, &blocks->loop, blocks->cells + s, blocks->size);
+            gm_mover_of(ir, &conditional->loop, &blocks->loop, blocks->targets + s, blocks->size);
         each[s] = gm_move(&mover, gm_leave_out(ir, own, &conditional->left_out));
     }
     return gm_join(ir, (int)blocks->size, each);
 }
 
-/* Lists a block's elements of `array` that are in no slot, if there is room, and counts them. */
+/* Counts the elements of `array` that a block reads outside its slots, and lists them in `elements`
+ * unless that is NULL. */
 static size_t list_read(struct gm_slot_finder *finder, const struct gm_array *array,
                         const struct gm_reads *reads, size_t block, uint32_t *elements)
 {
@@ -362,8 +366,13 @@ static const struct gm_expr *call_table(const struct finite_routine *like, bool 
     return gm_call(ir, &self->routine, GM_COUNT(args), args);
 }
 
-bool gm_derive_finite(const struct gm_blocks *blocks, struct gm_derived *derived,
-                      struct gm_refusal *refusal)
+static bool serves(const struct gm_blocks *blocks)
+{
+    return blocks->ints == blocks->size;
+}
+
+static bool derive(const struct gm_blocks *blocks, struct gm_derived *derived,
+                   struct gm_refusal *refusal)
 {
     struct gm_ir *ir = blocks->graph->ir;
     struct finite_routine table = {.blocks = *blocks, .key_size = 1, .keys = (double)blocks->count};
@@ -386,3 +395,5 @@ bool gm_derive_finite(const struct gm_blocks *blocks, struct gm_derived *derived
     derived->method = gm_format(ir->arena, "finite, %zu states", table.states.count);
     return true;
 }
+
+const struct gm_method gm_finite_method = {serves, derive};

@@ -1,6 +1,7 @@
-/* Gaussian blocks. Small ones are written out as scalar expressions, which run over all the blocks
- * at once; large ones hand rows to the sparse routines. */
-#include "derive/factor.h"
+/* The Gaussian method, for reals whose full conditionals are normal, with means that are affine in
+ * the block's elements. A small block's factorisation is written out as scalar expressions, which
+ * run over all the blocks at once. A large one calls the sparse routines. */
+#include "derive/sparse_calls.h"
 #include "optimise/evaluate.h"
 
 #include <math.h>
@@ -104,21 +105,20 @@ static const struct gm_expr *mean_given(struct gm_ir *ir, const struct small_blo
     return mean;
 }
 
-/* Where a pivot has failed, each drawn slot takes its value from a precise draw, if there is one.
- */
+/* Where a pivot has failed, the block is drawn again in more digits; see precise.h. */
 static void fall_back(const struct gm_blocks *blocks, const struct gm_system *system,
                       const struct small_block *block, const struct gm_expr *seed,
                       const struct gm_expr **values)
 {
     struct gm_ir *ir = blocks->graph->ir;
-    /* A pivot that fails spoils each later one that it is linked to, and all are linked. */
+    /* The block is connected, so a pivot that fails makes the last one NaN too. */
     const struct gm_expr *fails = gm_unary(ir, GM_FAILS, block->variance[block->size - 1]);
     if (block->size == 1 ||
         (gm_is_fixed(fails) &&
          gm_evaluate(ir, gm_reduce_over(ir, GM_SUM, &blocks->loop, fails)) == 0))
         return;
-    const struct gm_precise_blocks *precise = gm_precise_blocks_new(
-        ir->arena, system, gm_pattern_of(ir->arena, block->size, &system->precision));
+    const struct gm_precise_blocks *precise =
+        gm_precise_blocks_new(ir->arena, system, gm_system_pattern(blocks, system));
     const struct gm_expr *number =
         gm_select(ir, fails, gm_loop_position(ir, &blocks->loop), gm_real(ir, NAN));
     for (size_t j = blocks->hidden; j < block->size; j++) {
@@ -127,7 +127,7 @@ static void fall_back(const struct gm_blocks *blocks, const struct gm_system *sy
     }
 }
 
-/* The hidden slots come first, so the others are drawn, last to first, with no need of them. */
+/* Back substitution runs from the last slot to the first, so it can stop at the hidden ones. */
 static void derive_small(const struct gm_blocks *blocks, struct gm_arena *arena,
                          const struct gm_system *system, struct gm_derived *derived)
 {
@@ -199,8 +199,8 @@ static const struct gm_expr *scattered(const struct large_block *self, const str
                       layout.value);
 }
 
-/* The cells of Q: its diagonal, then the pattern's places, then their mirror images. */
-static uint32_t cell_of(const struct gm_pattern *pattern, const struct gm_entry *entry)
+/* Q's elements are numbered: its diagonal, then the pattern's places, then their mirror images. */
+static uint32_t element_of(const struct gm_pattern *pattern, const struct gm_entry *entry)
 {
     const uint32_t row = pattern->position[entry->row], column = pattern->position[entry->column];
     if (row == column)
@@ -210,7 +210,7 @@ static uint32_t cell_of(const struct gm_pattern *pattern, const struct gm_entry 
 }
 
 /* Appends the values of each part to `values`, one for a part that is the same at every point. Each
- * entry's `row` becomes its cell, and its `point` the position of its value, from 0. */
+ * entry's `row` becomes its element, and its `point` the position of its value, from 0. */
 static size_t list_values(const struct large_block *self, const struct gm_parts *parts,
                           struct gm_exprs *values)
 {
@@ -225,7 +225,7 @@ static size_t list_values(const struct large_block *self, const struct gm_parts 
         struct gm_entry *entries = part->entries.items;
         for (size_t i = 0, first = 0; i < part->entries.count; i++) {
             first = entries[i].block == entries[first].block ? first : i;
-            entries[i].row = cell_of(self->pattern, &entries[i]);
+            entries[i].row = element_of(self->pattern, &entries[i]);
             entries[i].point = (uint32_t)(count + (varies ? i - first : 0));
         }
         count += layout.width;
@@ -241,25 +241,26 @@ static int compare_blocks(const void *left, const void *right)
     return a->column < b->column ? -1 : a->column > b->column;
 }
 
-/* Whether every block has one entry in each cell, and takes its value from the same position. If
- * so, that is the cell's source. */
-static bool *find_direct_cells(const struct large_block *self, const struct gm_parts *parts,
-                               uint32_t *source, size_t cells)
+/* An element of Q is *direct* if it needs no sum: every block has just one entry for it, with its
+ * value at the same position. That position becomes its source. */
+static bool *find_direct_elements(const struct large_block *self, const struct gm_parts *parts,
+                                  uint32_t *source, size_t elements)
 {
-    bool *is_direct = GM_NEW(self->arena, bool, cells);
-    uint32_t *met = GM_NEW(self->arena, uint32_t, cells);
+    bool *is_direct = GM_NEW(self->arena, bool, elements);
+    uint32_t *met = GM_NEW(self->arena, uint32_t, elements);
     for (size_t p = 0; p < parts->count; p++) {
         for (size_t i = 0; i < parts->items[p]->entries.count; i++) {
             const struct gm_entry *entry = &parts->items[p]->entries.items[i];
-            const uint32_t cell = entry->row;
-            is_direct[cell] = entry->block == met[cell] &&
-                              (met[cell] == 0 || (is_direct[cell] && source[cell] == entry->point));
-            source[cell] = entry->point;
-            met[cell]++;
+            const uint32_t element = entry->row;
+            is_direct[element] =
+                entry->block == met[element] &&
+                (met[element] == 0 || (is_direct[element] && source[element] == entry->point));
+            source[element] = entry->point;
+            met[element]++;
         }
     }
-    for (size_t cell = 0; cell < cells; cell++)
-        is_direct[cell] &= met[cell] == self->blocks->count;
+    for (size_t element = 0; element < elements; element++)
+        is_direct[element] &= met[element] == self->blocks->count;
     return is_direct;
 }
 
@@ -268,13 +269,13 @@ static const struct gm_expr *factor_of(const struct large_block *self, const str
     struct gm_ir *ir = self->ir;
     const struct gm_pattern *pattern = self->pattern;
     struct gm_exprs values = {0};
-    GM_PUSH(self->arena, &values, gm_real(ir, 0)); /* for the cells that nothing fills */
+    GM_PUSH(self->arena, &values, gm_real(ir, 0)); /* for the elements that nothing fills */
     const size_t count = list_values(self, parts, &values);
-    const size_t cells = pattern->size + 2 * pattern->count;
-    uint32_t *source = GM_NEW(self->arena, uint32_t, cells);
-    const bool *is_direct = find_direct_cells(self, parts, source, cells);
+    const size_t elements = pattern->size + 2 * pattern->count;
+    uint32_t *source = GM_NEW(self->arena, uint32_t, elements);
+    const bool *is_direct = find_direct_elements(self, parts, source, elements);
 
-    /* The other cells get sums, which follow the values. */
+    /* The other elements get sums, which follow the values. */
     struct gm_part summands = {.loop = gm_loop_of(gm_index_new(ir, "k", 1, (double)count))};
     summands.value = gm_pick(ir, join_all(ir, &values), gm_index_value(ir, summands.loop.index[0]));
     size_t sums = 0;
@@ -326,14 +327,14 @@ static const struct gm_expr *vector_of(const struct large_block *self, const str
     return gm_table(ir, &loop, value);
 }
 
-/* The values that the slots hold. It changes `constants`, whose entries are the slots' cells. */
+/* The values that the slots hold. It changes `constants`, whose points are the slots' targets. */
 static const struct gm_expr *held_values(const struct large_block *self,
                                          const struct gm_parts *constants)
 {
     for (size_t p = 0; p < constants->count; p++) {
         struct gm_part *part = constants->items[p];
         const struct gm_conditional *conditional =
-            self->blocks->slots[part->entries.items->row].conditional;
+            self->blocks->conditionals[part->entries.items->row];
         part->value = gm_place_load(self->ir, &conditional->target);
     }
     return vector_of(self, constants, &(struct gm_parts){0});
@@ -343,7 +344,7 @@ static bool derive_large(const struct gm_blocks *blocks, struct gm_arena *arena,
                          const struct gm_system *system, struct gm_derived *derived)
 {
     struct gm_ir *ir = blocks->graph->ir;
-    const struct gm_pattern *pattern = gm_pattern_of(ir->arena, blocks->size, &system->precision);
+    const struct gm_pattern *pattern = gm_system_pattern(blocks, system);
     if (!pattern)
         return false;
     const struct gm_precise_blocks *precise = gm_precise_blocks_new(ir->arena, system, pattern);
@@ -363,8 +364,13 @@ static bool derive_large(const struct gm_blocks *blocks, struct gm_arena *arena,
     return true;
 }
 
-bool gm_derive_gaussian(const struct gm_blocks *blocks, struct gm_derived *derived,
-                        struct gm_refusal *refusal)
+static bool serves(const struct gm_blocks *blocks)
+{
+    return blocks->ints == 0;
+}
+
+static bool derive(const struct gm_blocks *blocks, struct gm_derived *derived,
+                   struct gm_refusal *refusal)
 {
     struct gm_arena *scratch = gm_arena_new();
     struct gm_system system = {0};
@@ -379,3 +385,5 @@ bool gm_derive_gaussian(const struct gm_blocks *blocks, struct gm_derived *deriv
     gm_arena_free(scratch);
     return is_derived;
 }
+
+const struct gm_method gm_gaussian_method = {serves, derive};

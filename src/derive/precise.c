@@ -3,8 +3,9 @@
 #include "family/ziggurat.h"
 #include "vm/interpreter.h"
 
-/* Pivots, as shares of their diagonal entries: one that is trusted as it stands, and the least that
- * keeps a few digits. Between them, it may move by `steadiness` when the model's numbers do. */
+/* A pivot is measured as a share of its diagonal entry. Over `sure_pivot` it is trusted, and under
+ * `least_pivot` it has no digits left. In between it is trusted if rounding the model's numbers
+ * differently changes it by less than the fraction `steadiness`. */
 static const double sure_pivot = 1e-12, least_pivot = 1e-27, steadiness = 1e-3;
 
 struct gm_precise_blocks {
@@ -25,11 +26,6 @@ static struct gm_parts copy_of(struct gm_arena *arena, const struct gm_parts *pa
     return copy;
 }
 
-/* Q as the pattern has it: its diagonal, and the places below that. It becomes D and L. */
-struct matrix {
-    gm_quad *diagonal, *lower;
-};
-
 static const struct gm_entry *first_entry(const struct gm_part *part, size_t block)
 {
     size_t from = 0, to = part->entries.count;
@@ -45,7 +41,8 @@ static const struct gm_entry *first_entry(const struct gm_part *part, size_t blo
 
 /* Adds the entries to a vector, if `to.lower` is NULL, and else to one triangle of Q. */
 static void add_entries(const struct gm_pattern *pattern, struct gm_interpreter *interpreter,
-                        const struct gm_parts *parts, size_t block, bool is_upper, struct matrix to)
+                        const struct gm_parts *parts, size_t block, bool is_upper,
+                        struct gm_quad_matrix to)
 {
     for (size_t p = 0; p < parts->count; p++) {
         const struct gm_part *part = parts->items[p];
@@ -72,40 +69,19 @@ static void add_entries(const struct gm_pattern *pattern, struct gm_interpreter 
     }
 }
 
-/* Gives the least share that a pivot has of its diagonal entry, or NaN. */
-static double factorise(const struct gm_pattern *pattern, struct matrix q, struct gm_arena *arena)
-{
-    const gm_quad *diagonal = GM_COPY(arena, gm_quad, q.diagonal, pattern->size);
-    double least = 1;
-    for (size_t j = 0; j < pattern->size; j++) {
-        const double share = (double)(q.diagonal[j] / diagonal[j]);
-        if (!(share > 0 && diagonal[j] > 0))
-            return NAN;
-        least = fmin(least, share);
-        for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++) {
-            const gm_quad ratio = q.lower[p] / q.diagonal[j];
-            q.diagonal[pattern->row[p]] -= ratio * q.lower[p];
-            for (size_t below = p + 1; below < pattern->start[j + 1]; below++)
-                q.lower[gm_pattern_place(pattern, pattern->row[below], pattern->row[p])] -=
-                    ratio * q.lower[below];
-            q.lower[p] = ratio;
-        }
-    }
-    return least;
-}
-
-static struct matrix precision_of(const struct gm_precise_blocks *self, size_t block,
-                                  struct gm_interpreter *interpreter, bool is_upper,
-                                  struct gm_arena *arena)
+static struct gm_quad_matrix precision_of(const struct gm_precise_blocks *self, size_t block,
+                                          struct gm_interpreter *interpreter, bool is_upper,
+                                          struct gm_arena *arena)
 {
     const struct gm_pattern *pattern = self->pattern;
-    const struct matrix q = {GM_NEW(arena, gm_quad, pattern->size),
-                             GM_NEW(arena, gm_quad, pattern->count + 1)};
+    const struct gm_quad_matrix q = {GM_NEW(arena, gm_quad, pattern->size),
+                                     GM_NEW(arena, gm_quad, pattern->count + 1)};
     add_entries(pattern, interpreter, &self->system.precision, block, is_upper, q);
     return q;
 }
 
-static bool is_symmetric(const struct gm_pattern *pattern, struct matrix lower, struct matrix upper)
+static bool is_symmetric(const struct gm_pattern *pattern, struct gm_quad_matrix lower,
+                         struct gm_quad_matrix upper)
 {
     for (size_t j = 0; j < pattern->size; j++)
         for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++) {
@@ -116,41 +92,27 @@ static bool is_symmetric(const struct gm_pattern *pattern, struct matrix lower, 
     return true;
 }
 
-/* A scale that cancels does so whatever its last bit, but numbers such as 0.1 and 0.9 that were
- * meant to sum to 1 leave a pivot that is only their rounding. So Q is made twice: from its lower
- * triangle, and from its upper with each number moved by a rounding. */
+/* A small pivot may be real, as when a scale is tiny. Or it may be only the rounding of numbers
+ * such as 0.1 and 0.9 that were meant to sum to 1, and then Q is singular. To tell which, Q is made
+ * twice: from its lower triangle, and from its upper with each of the model's numbers moved by a
+ * rounding. */
 static bool find_factor(const struct gm_precise_blocks *self, size_t block,
                         struct gm_interpreter *interpreter, struct gm_arena *arena,
-                        struct matrix *q)
+                        struct gm_quad_matrix *q)
 {
     const struct gm_pattern *pattern = self->pattern;
     interpreter->jitter = 1;
-    const struct matrix moved = precision_of(self, block, interpreter, true, arena);
+    const struct gm_quad_matrix moved = precision_of(self, block, interpreter, true, arena);
     interpreter->jitter = 0;
     gm_interpreter_forget(interpreter);
     *q = precision_of(self, block, interpreter, false, arena);
-    const double share = is_symmetric(pattern, *q, moved) ? factorise(pattern, *q, arena) : NAN;
+    const double share = is_symmetric(pattern, *q, moved) ? gm_quad_factorise(pattern, *q) : NAN;
     if (share > sure_pivot)
         return true;
-    bool is_steady = share > least_pivot && factorise(pattern, moved, arena) > 0;
+    bool is_steady = share > least_pivot && gm_quad_factorise(pattern, moved) > 0;
     for (size_t j = 0; is_steady && j < pattern->size; j++)
         is_steady = fabs((double)(moved.diagonal[j] / q->diagonal[j]) - 1) < steadiness;
     return is_steady;
-}
-
-/* `x` holds h, and becomes the draw. */
-static void draw(const struct gm_pattern *pattern, struct matrix factor, struct gm_stream stream,
-                 gm_quad *x)
-{
-    for (size_t j = 0; j < pattern->size; j++)
-        for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++)
-            x[pattern->row[p]] -= factor.lower[p] * x[j];
-    for (size_t j = pattern->size; j-- > 0;) {
-        x[j] = x[j] / factor.diagonal[j] +
-               gm_stream_normal(&stream) / sqrt((double)factor.diagonal[j]);
-        for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++)
-            x[j] -= factor.lower[p] * x[pattern->row[p]];
-    }
 }
 
 void gm_draw_precisely(const struct gm_precise_blocks *blocks, size_t block,
@@ -160,12 +122,16 @@ void gm_draw_precisely(const struct gm_precise_blocks *blocks, size_t block,
     struct gm_arena *arena = gm_arena_new();
     struct gm_interpreter interpreter = {*lane, .fuel = INFINITY, .in_quads = true};
     gm_interpreter_begin(&interpreter);
-    struct matrix factor;
+    struct gm_quad_matrix factor;
     if (find_factor(blocks, block, &interpreter, arena, &factor)) {
-        const struct matrix h = {GM_NEW(arena, gm_quad, pattern->size), NULL};
+        const struct gm_quad_matrix h = {GM_NEW(arena, gm_quad, pattern->size), NULL};
         add_entries(pattern, &interpreter, &blocks->system.constants, block, false, h);
         add_entries(pattern, &interpreter, &blocks->system.stored, block, false, h);
-        draw(pattern, factor, gm_stream_seeded((union gm_bits){.value = seed}.bits), h.diagonal);
+        struct gm_stream stream = gm_stream_seeded((union gm_bits){.value = seed}.bits);
+        double *noise = GM_NEW(arena, double, pattern->size);
+        for (size_t j = pattern->size; j-- > 0;)
+            noise[j] = gm_stream_normal(&stream);
+        gm_quad_draw(pattern, factor, noise, h.diagonal);
         for (size_t j = 0; j < pattern->size; j++)
             x[j * stride] = (double)h.diagonal[j];
     }

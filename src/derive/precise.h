@@ -4,7 +4,7 @@
 #ifndef GM_DERIVE_PRECISE_H
 #define GM_DERIVE_PRECISE_H
 
-#include "derive/pattern.h"
+#include "derive/system.h"
 
 /* It keeps its own copy of the system, in `arena`. */
 struct gm_precise_blocks;

@@ -13,7 +13,7 @@ struct extraction {
     struct gm_ir *ir;
     struct gm_involvement *involvement;
     GHashTable *forms; /* expression to struct gm_affine_form */
-    int outer_count;   /* of the indices that run over the cells */
+    int outer_count;   /* of the indices that run over the targets */
     size_t work;       /* the terms of all the forms so far */
     bool is_too_long;  /* nothing more is looked at */
 };

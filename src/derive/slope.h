@@ -29,7 +29,7 @@ struct gm_involvement {
     bool (*is_spared)(struct gm_involvement *self, const struct gm_expr *e);
 };
 
-/* The slope in each cell of the target. With mean m and precision p it is p (m - x), so its
+/* The slope in each target. With mean m and precision p it is p (m - x), so its
  * constant is h and its coefficients are -Q. NULL if there is no such form; `*why` then completes
  * "the conditional ...". */
 const struct gm_affine_form *gm_slope_of(struct gm_ir *ir, const struct gm_conditional *conditional,

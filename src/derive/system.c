@@ -9,7 +9,7 @@ const char gm_not_symmetric[] =
 const char gm_not_definite[] = "these normal conditionals have no proper joint distribution: the "
                                "precision matrix that they make is not positive definite";
 
-/* The slots from `first` to `end` share a conditional. */
+/* The slots from `first` up to `end`, which share a conditional. */
 struct run {
     struct gm_involvement involvement;
     const struct gm_blocks *blocks;
@@ -26,8 +26,8 @@ static bool reads_a_slot(const struct run *run, const struct gm_array *variable,
     for (size_t b = 0; b < blocks->count; b++) {
         gm_enter_block(run->finder, b);
         for (size_t s = run->first; s < run->end; s++) {
-            const size_t cell = blocks->cells[b * blocks->size + s];
-            for (size_t i = reads->start[cell]; i < reads->start[cell + 1]; i++)
+            const size_t target = blocks->targets[b * blocks->size + s];
+            for (size_t i = reads->start[target]; i < reads->start[target + 1]; i++)
                 if (gm_find_slot(run->finder, variable, reads->element[i]) < blocks->size)
                     return true;
         }
@@ -39,13 +39,13 @@ static bool is_spared(struct gm_involvement *involvement, const struct gm_expr *
 {
     const struct run *run = (const struct run *)involvement;
     struct gm_graph *graph = run->blocks->graph;
-    const struct gm_loop cells = gm_target_loop(run->conditional);
+    const struct gm_loop targets = gm_target_loop(run->conditional);
     for (uint32_t i = 0; i < e->variables.count; i++) {
         if (!gm_set_has(involvement->variables, e->variables.id[i]))
             continue;
         const struct gm_array *variable = graph->ir->arrays.items[e->variables.id[i]];
-        const struct gm_reads reads =
-            gm_reads_of(graph->ir, &(struct gm_exprs){&e, 1, 1}, &cells, variable, GM_MOST_LISTED);
+        const struct gm_reads reads = gm_reads_of(graph->ir, &(struct gm_exprs){&e, 1, 1}, &targets,
+                                                  variable, GM_MOST_LISTED);
         if (reads.is_dense || reads_a_slot(run, variable, &reads))
             return false;
     }
@@ -65,17 +65,17 @@ static void add_constant(const struct run *run, const struct gm_affine_form *for
                          struct gm_system *system)
 {
     const struct gm_blocks *blocks = run->blocks;
-    const struct gm_loop cells = gm_target_loop(run->conditional);
+    const struct gm_loop targets = gm_target_loop(run->conditional);
     struct gm_part *part =
-        part_new(run, gm_product_value(blocks->graph->ir, form->constant), &cells);
+        part_new(run, gm_product_value(blocks->graph->ir, form->constant), &targets);
     for (uint32_t b = 0; b < blocks->count; b++)
         for (uint32_t s = (uint32_t)run->first; s < run->end; s++)
             GM_PUSH(run->arena, &part->entries,
-                    (struct gm_entry){b, s, 0, blocks->cells[b * blocks->size + s]});
+                    (struct gm_entry){b, s, 0, blocks->targets[b * blocks->size + s]});
     GM_PUSH(run->arena, &system->constants, part);
 }
 
-/* What a term loads from each cell, and at which point of `search.loop`. */
+/* What a term loads from each target, and at which point of `search.loop`. */
 struct listing {
     struct gm_search search;
     struct gm_lists elements, points;
@@ -84,8 +84,8 @@ struct listing {
 static bool list_term(const struct run *run, const struct gm_term *term, struct listing *listing)
 {
     struct gm_ir *ir = run->blocks->graph->ir;
-    const struct gm_loop cells = gm_target_loop(run->conditional);
-    const struct gm_loop indices = gm_loop_join(&cells, &term->inner);
+    const struct gm_loop targets = gm_target_loop(run->conditional);
+    const struct gm_loop indices = gm_loop_join(&targets, &term->inner);
     struct gm_place place = {.array = term->load->array};
     const struct gm_loop extents = gm_loop_over(ir, place.array);
     const struct gm_expr *guard = term->guard;
@@ -98,11 +98,11 @@ static bool list_term(const struct run *run, const struct gm_term *term, struct 
     if (!gm_search_is_affordable(ir, search, GM_MOST_LISTED / 2))
         return false;
     listing->elements =
-        gm_search_lists(ir, run->arena, search, &cells, gm_place_element(ir, &place));
-    /* With no inner index, the points are the cells. */
+        gm_search_lists(ir, run->arena, search, &targets, gm_place_element(ir, &place));
+    /* With no inner index, the points are the targets. */
     if (term->inner.count)
         listing->points =
-            gm_search_lists(ir, run->arena, search, &cells,
+            gm_search_lists(ir, run->arena, search, &targets,
                             gm_sub(ir, gm_loop_position(ir, &search->loop), gm_int(ir, 1)));
     return true;
 }
@@ -118,7 +118,7 @@ static struct gm_part *part_for(const struct run *run, const struct listing *lis
                     &search->loop);
 }
 
-/* Each takes as much room as its block with the most entries would, in every block. */
+/* The places that gm_lay_out() needs: every block gets as many as the one with the most entries. */
 static size_t room_for(const struct gm_blocks *blocks, const struct gm_part *part)
 {
     size_t width = 0;
@@ -130,7 +130,8 @@ static size_t room_for(const struct gm_blocks *blocks, const struct gm_part *par
     return width * blocks->count;
 }
 
-/* False if the entries would pass `*room`. */
+/* A load of one of the block's own elements goes to Q, and any other to h. False if that takes more
+ * than `*room` places. */
 static bool add_term(const struct run *run, const struct gm_term *term, struct gm_system *system,
                      size_t *room)
 {
@@ -148,14 +149,14 @@ static bool add_term(const struct run *run, const struct gm_term *term, struct g
     for (uint32_t b = 0; b < blocks->count; b++) {
         gm_enter_block(run->finder, b);
         for (uint32_t s = (uint32_t)run->first; s < run->end; s++) {
-            const uint32_t cell = blocks->cells[b * blocks->size + s];
-            for (size_t i = listing.elements.start[cell]; i < listing.elements.start[cell + 1];
+            const uint32_t target = blocks->targets[b * blocks->size + s];
+            for (size_t i = listing.elements.start[target]; i < listing.elements.start[target + 1];
                  i++) {
                 const size_t column = gm_find_slot(run->finder, variable, listing.elements.item[i]);
                 struct gm_part *part = column < blocks->size ? involved : stored;
                 GM_PUSH(run->arena, &part->entries,
                         (struct gm_entry){b, s, (uint32_t)column,
-                                          listing.points.item ? listing.points.item[i] : cell});
+                                          listing.points.item ? listing.points.item[i] : target});
             }
             if (involved->entries.count + stored->entries.count > *room)
                 return false;
@@ -175,14 +176,13 @@ static bool add_term(const struct run *run, const struct gm_term *term, struct g
 static struct gm_set variables_of(const struct gm_blocks *blocks)
 {
     struct gm_arena *arena = blocks->graph->ir->arena;
-    bool *is_involved = g_new0(bool, blocks->graph->id_count);
+    g_autofree bool *is_involved = g_new0(bool, blocks->graph->id_count);
     for (size_t s = 0; s < blocks->size; s++)
-        is_involved[blocks->slots[s].conditional->target.array->id] = true;
+        is_involved[gm_slot_array(blocks, s)->id] = true;
     struct gm_numbers ids = {0};
     for (uint32_t id = 0; id < blocks->graph->id_count; id++)
         if (is_involved[id])
             GM_PUSH(arena, &ids, id);
-    g_free(is_involved);
     return (struct gm_set){(uint32_t)ids.count, ids.items};
 }
 
@@ -197,8 +197,9 @@ bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct
                       .arena = arena};
     size_t room = GM_MOST_LISTED;
     for (; run.first < blocks->size; run.first = run.end) {
-        run.end = gm_end_of_run(blocks, run.first);
-        run.conditional = blocks->slots[run.first].conditional;
+        run.conditional = blocks->conditionals[run.first];
+        while (run.end < blocks->size && blocks->conditionals[run.end] == run.conditional)
+            run.end++;
         refusal->span = run.conditional->target_span;
         ir->here = run.conditional->span;
         const char *why;
@@ -221,6 +222,23 @@ bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct
     return true;
 }
 
+const struct gm_pattern *gm_system_pattern(const struct gm_blocks *blocks,
+                                           const struct gm_system *system)
+{
+    const struct gm_parts *parts = &system->precision;
+    size_t count = 0;
+    for (size_t p = 0; p < parts->count; p++)
+        count += parts->items[p]->entries.count;
+    g_autofree struct gm_nonzero *nonzeros = g_new(struct gm_nonzero, count + 1);
+    for (size_t p = 0, n = 0; p < parts->count; p++) {
+        const struct gm_entry *entries = parts->items[p]->entries.items;
+        for (size_t i = 0; i < parts->items[p]->entries.count; i++)
+            nonzeros[n++] = (struct gm_nonzero){entries[i].row, entries[i].column};
+    }
+    return gm_pattern_of(blocks->graph->ir->arena, blocks->size, nonzeros, count,
+                         2 * (size_t)GM_MOST_LISTED);
+}
+
 struct gm_part_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena *arena,
                                  const struct gm_part *part)
 {
@@ -234,7 +252,8 @@ struct gm_part_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena
         place = MAX(place, part->entries.items[i].block * layout.width);
         layout.entries[place++] = &part->entries.items[i];
     }
-    uint32_t *points = g_new(uint32_t, places), *is_filled = g_new(uint32_t, places);
+    g_autofree uint32_t *points = g_new(uint32_t, places);
+    g_autofree uint32_t *is_filled = g_new(uint32_t, places);
     for (size_t p = 0; p < places; p++) {
         is_filled[p] = layout.entries[p] != NULL;
         points[p] = (layout.entries[p] ? layout.entries[p] : part->entries.items)->point;
@@ -242,7 +261,5 @@ struct gm_part_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena
     struct gm_mover mover = gm_mover_of(ir, &part->loop, &layout.all, points, 1);
     layout.value = gm_select(ir, gm_numbered(ir, &layout.all, is_filled, 1, 0),
                              gm_move(&mover, part->value), gm_real(ir, 0));
-    g_free(points);
-    g_free(is_filled);
     return layout;
 }

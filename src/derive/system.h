@@ -1,15 +1,17 @@
-/* The precision Q and the information h of Gaussian blocks, as lists of entries. */
+/* Gaussian blocks in information form: log density h'x - x'Q x / 2. Row r of Q and h comes from the
+ * full conditional of slot r. Both are kept as lists of entries, whose values are expressions. */
 #ifndef GM_DERIVE_SYSTEM_H
 #define GM_DERIVE_SYSTEM_H
 
 #include "derive/derive.h"
+#include "linalg/sparse.h"
 
 /* Adds a value, at a point of its loop, to Q[row, column] or h[row] of a block. */
 struct gm_entry {
     uint32_t block, row, column, point;
 };
 
-/* One expression, and the entries that it gives, in the order of their blocks. */
+/* One expression over `loop`, and the entries that it gives, in the order of their blocks. */
 struct gm_part {
     const struct gm_expr *value;
     struct gm_loop loop;
@@ -21,7 +23,7 @@ struct gm_parts GM_LIST(struct gm_part *);
 struct gm_system {
     struct gm_parts precision;
     struct gm_parts constants; /* of h: one entry for each slot of each block, in order */
-    struct gm_parts stored;    /* of h, from the elements that are not involved */
+    struct gm_parts stored;    /* of h: the terms that read elements outside the block */
 };
 
 /* The lists live in `arena`. False, having set the refusal's span and reason, if the conditionals
@@ -40,11 +42,11 @@ struct gm_part_layout {
 struct gm_part_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena *arena,
                                  const struct gm_part *part);
 
-/* Whether Q[r, s] and Q[s, r] are equal but for rounding, the squared gap is at most this times
- * Q[r, r] Q[s, s]. */
-#define GM_ASYMMETRY 1e-16
-/* The least share of its diagonal entry that a pivot may be in doubles; see precise.h. */
-#define GM_LEAST_PIVOT 1e-10
+/* The pattern that holds the Q of every block. NULL if its factor would be too large. */
+const struct gm_pattern *gm_system_pattern(const struct gm_blocks *blocks,
+                                           const struct gm_system *system);
+
+/* Why a draw fails. */
 extern const char gm_not_symmetric[], gm_not_definite[];
 
 #endif

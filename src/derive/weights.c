@@ -40,6 +40,7 @@ static double density_on(const struct gm_weigher *weigher, const struct line *li
     return isfinite(value) ? value : -INFINITY;
 }
 
+/* Whether the conditional puts mass on a state that is not possible, or beyond the bounds. */
 static struct gm_flaw check_mass(const struct gm_weigher *weigher, const struct line *line,
                                  size_t from)
 {
@@ -58,6 +59,7 @@ static struct gm_flaw check_mass(const struct gm_weigher *weigher, const struct 
     return (struct gm_flaw){GM_NO_FLAW, 0, 0, 0};
 }
 
+/* Carries the weight of `from` to the states that differ from it only in digit `d`. */
 static struct gm_flaw spread(const struct gm_weigher *weigher, size_t from, size_t d,
                              size_t *queued)
 {

@@ -1,4 +1,6 @@
-/* The joint weights that the full conditionals of a few bounded ints give (Brook's lemma). */
+/* The joint weights that the full conditionals of a few bounded ints give (Brook's lemma). Where
+ * two states differ in one int, its conditional gives the ratio of their weights. Such moves carry
+ * the weights from one state to all the others. */
 #ifndef GM_DERIVE_WEIGHTS_H
 #define GM_DERIVE_WEIGHTS_H
 
@@ -47,6 +49,7 @@ struct gm_weigher {
 };
 
 struct gm_weigher gm_weigher_of(struct gm_arena *arena, const struct gm_states *states);
+/* Fills in `log_weight`, or says why the conditionals give no joint distribution. */
 struct gm_flaw gm_weigh(const struct gm_weigher *weigher);
 
 /* In a model's words. `elements` has each digit's element. */

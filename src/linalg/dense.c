@@ -1,11 +1,11 @@
 #include "linalg/dense.h"
 
+#include "base/number.h"
+
 #include <float.h>
 #include <math.h>
 
 enum { ROWS_AT_ONCE = 4 };
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* The smallest matrices are the commonest, and their loops cost more than their arithmetic. */
 #define UNROLLED(function, n, ...)                                                                 \
@@ -14,7 +14,7 @@ enum { ROWS_AT_ONCE = 4 };
      : (n) == 4 ? function(4, __VA_ARGS__)                                                         \
                 : function(n, __VA_ARGS__))
 
-INLINE bool is_symmetric(size_t n, const double *matrix, double tolerance)
+GM_INLINE bool is_symmetric(size_t n, const double *matrix, double tolerance)
 {
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < i; j++) {
@@ -43,17 +43,15 @@ static const char not_definite[] = "the matrix is not positive definite";
 
 /* The loops below are several times as fast as GSL's on its own CBLAS, at every size. */
 
-typedef double pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double))));
-
 /* The products of `count` rows, `n` apart, with the first `length` values of `x`. */
-INLINE void dot_rows(const double *rows, size_t n, size_t count, const double *x, size_t length,
-                     double *sums)
+GM_INLINE void dot_rows(const double *rows, size_t n, size_t count, const double *x, size_t length,
+                        double *sums)
 {
-    pair partial[ROWS_AT_ONCE] = {0};
+    gm_pair partial[ROWS_AT_ONCE] = {0};
     for (size_t k = 0; k + 1 < length; k += 2) {
 #pragma GCC unroll 4
         for (size_t r = 0; r < count; r++)
-            partial[r] += *(const pair *)(rows + r * n + k) * *(const pair *)(x + k);
+            partial[r] += *(const gm_pair *)(rows + r * n + k) * *(const gm_pair *)(x + k);
     }
 #pragma GCC unroll 4
     for (size_t r = 0; r < count; r++)
@@ -61,8 +59,8 @@ INLINE void dot_rows(const double *rows, size_t n, size_t count, const double *x
                   (length % 2 ? rows[r * n + length - 1] * x[length - 1] : 0);
 }
 
-INLINE void fill_column(size_t n, const double *matrix, double *factor, size_t i, size_t count,
-                        size_t j, double inverse)
+GM_INLINE void fill_column(size_t n, const double *matrix, double *factor, size_t i, size_t count,
+                           size_t j, double inverse)
 {
     double sums[ROWS_AT_ONCE];
     dot_rows(factor + i * n, n, count, factor + j * n, j, sums);
@@ -73,7 +71,7 @@ INLINE void fill_column(size_t n, const double *matrix, double *factor, size_t i
     }
 }
 
-INLINE bool is_finite(size_t count, const double *values)
+GM_INLINE bool is_finite(size_t count, const double *values)
 {
     bool is_finite = true;
     for (size_t i = 0; i < count; i++)
@@ -82,7 +80,7 @@ INLINE bool is_finite(size_t count, const double *values)
 }
 
 /* A pivot that is only rounding does not count as positive. */
-INLINE const char *factor_definite(size_t n, const double *matrix, double *factor)
+GM_INLINE const char *factor_definite(size_t n, const double *matrix, double *factor)
 {
     if (!is_finite(n * n, matrix))
         return gm_not_finite;
@@ -107,7 +105,7 @@ INLINE const char *factor_definite(size_t n, const double *matrix, double *facto
 }
 
 /* Each reciprocal is ready before the value that it scales, so no division waits for another. */
-INLINE void divide_lower(size_t n, const double *factor, double *x)
+GM_INLINE void divide_lower(size_t n, const double *factor, double *x)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < n; i++) {
@@ -118,7 +116,7 @@ INLINE void divide_lower(size_t n, const double *factor, double *x)
     }
 }
 
-INLINE void divide_upper(size_t n, const double *factor, double *x)
+GM_INLINE void divide_upper(size_t n, const double *factor, double *x)
 {
 #pragma GCC unroll 4
     for (size_t done = 0; done < n; done++) {
@@ -151,15 +149,15 @@ static void subtract_rows(double *row, const double *x, size_t columns, const do
     enum { PAIRS = 4 };
     size_t j = 0;
     for (; j + 2 * (size_t)PAIRS <= columns; j += 2 * (size_t)PAIRS) {
-        pair sums[PAIRS] = {0};
+        gm_pair sums[PAIRS] = {0};
         for (size_t k = first; k < end; k++) {
 #pragma GCC unroll 4
             for (size_t p = 0; p < PAIRS; p++)
-                sums[p] += weights[k] * *(const pair *)(x + k * columns + j + 2 * p);
+                sums[p] += weights[k] * *(const gm_pair *)(x + k * columns + j + 2 * p);
         }
 #pragma GCC unroll 4
         for (size_t p = 0; p < PAIRS; p++)
-            *(pair *)(row + j + 2 * p) -= sums[p];
+            *(gm_pair *)(row + j + 2 * p) -= sums[p];
     }
     for (; j < columns; j++) {
         double sum = 0;

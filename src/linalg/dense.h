@@ -1,4 +1,4 @@
-/* Symmetric matrices of n * n doubles, first index slowest. */
+/* Dense matrices of n * n doubles, row after row: the Cholesky factor, and triangular solves. */
 #ifndef GM_LINALG_DENSE_H
 #define GM_LINALG_DENSE_H
 

@@ -2,4 +2,8 @@ libgmrun_a_SOURCES += \
 	src/linalg/dense.c \
 	src/linalg/dense.h \
 	src/linalg/krylov.c \
-	src/linalg/krylov.h
+	src/linalg/krylov.h \
+	src/linalg/pattern.c \
+	src/linalg/pattern.h \
+	src/linalg/sparse.c \
+	src/linalg/sparse.h

@@ -1,4 +1,4 @@
-#include "derive/derive.h"
+#include "schedule/batch.h"
 
 static guint hash_shape(gconstpointer key)
 {
@@ -121,144 +121,39 @@ static struct gm_loop loop_for(struct gm_ir *ir, const struct gm_batch *batch)
     return is_own ? first->conditional->loop : gm_loop_counting(ir, count);
 }
 
+/* The derived draw that starts at slot `first`. */
 static struct gm_blocks blocks_of(struct gm_graph *graph, const struct gm_batch *batch,
                                   size_t first, const struct gm_loop *loop)
 {
     struct gm_arena *arena = graph->ir->arena;
-    struct gm_blocks blocks = {
-        .graph = graph, .loop = *loop, .count = gm_loop_size(loop), .slots = batch->slots + first};
-    do
-        blocks.hidden += blocks.slots[blocks.size++].role == GM_HIDDEN;
-    while (first + blocks.size < batch->size && blocks.slots[blocks.size].is_joined);
-    uint32_t *cells = GM_NEW(arena, uint32_t, blocks.count * blocks.size);
+    struct gm_blocks blocks = {.graph = graph, .loop = *loop, .count = gm_loop_size(loop)};
+    const struct gm_slot *slots = batch->slots + first;
+    do {
+        blocks.hidden += slots[blocks.size].role == GM_HIDDEN;
+        blocks.ints += slots[blocks.size++].conditional->target.array->is_int;
+    } while (first + blocks.size < batch->size && slots[blocks.size].is_joined);
+    const struct gm_conditional **conditionals =
+        GM_NEW(arena, const struct gm_conditional *, blocks.size);
+    uint32_t *targets = GM_NEW(arena, uint32_t, blocks.count * blocks.size);
     uint32_t *elements = GM_NEW(arena, uint32_t, blocks.count * blocks.size);
     for (size_t b = 0, i = 0; b < blocks.count; b++) {
         for (size_t s = 0; s < blocks.size; s++, i++) {
-            cells[i] = batch->numbers.items[b * batch->size + first + s];
-            elements[i] = gm_targets(graph, blocks.slots[s].conditional)[cells[i]];
+            conditionals[s] = slots[s].conditional;
+            targets[i] = batch->numbers.items[b * batch->size + first + s];
+            elements[i] = gm_targets(graph, conditionals[s])[targets[i]];
         }
     }
-    blocks.cells = cells;
+    blocks.conditionals = conditionals;
+    blocks.targets = targets;
     blocks.elements = elements;
     return blocks;
-}
-
-/* One update of the whole array for the slots from `first` to `end`. Other elements stay. */
-static struct gm_update update_of_array(const struct gm_blocks *blocks,
-                                        const struct gm_derived *derived, size_t first, size_t end)
-{
-    struct gm_ir *ir = blocks->graph->ir;
-    const struct gm_array *array = blocks->slots[first].conditional->target.array;
-    struct gm_update update = {.target = gm_place_whole(ir, array), .span = blocks->span};
-    uint32_t *from = g_new0(uint32_t, array->size);
-    for (size_t s = first; s < end; s++)
-        from[blocks->elements[s]] = derived->position[s] + 1;
-    const struct gm_expr *position = gm_numbered(ir, &update.target.slice, from, 1, 0);
-    g_free(from);
-    update.value = gm_select(ir, position, gm_pick(ir, derived->row, position),
-                             gm_place_load(ir, &update.target));
-    return update;
-}
-
-/* The dimension along which the slots from `first` to `end` make the same slice in every block, or
- * -1. The slice starts at `*from`, counting from 0. */
-static int sliced_dimension(const struct gm_blocks *blocks, size_t first, size_t end, size_t *from)
-{
-    const struct gm_array *array = blocks->slots[first].conditional->target.array;
-    size_t stride = 1;
-    for (int d = array->rank - 1; d >= 0; stride *= array->extent[d--]) {
-        *from = blocks->elements[first] / stride % array->extent[d];
-        bool is_slice = *from + (end - first) <= array->extent[d];
-        for (size_t b = 0; is_slice && b < blocks->count; b++) {
-            const uint32_t *elements = blocks->elements + b * blocks->size;
-            is_slice = elements[first] / stride % array->extent[d] == *from;
-            for (size_t s = first + 1; is_slice && s < end; s++)
-                is_slice = elements[s] == elements[s - 1] + stride;
-        }
-        if (is_slice)
-            return d;
-    }
-    return -1;
-}
-
-/* One update for the slots from `first` to `end`, so that their row is worked out once even if it
- * reads their array. False if there is none. */
-static bool store_at_once(const struct gm_blocks *blocks, const struct gm_derived *derived,
-                          size_t first, size_t end, struct gm_updates *updates)
-{
-    struct gm_ir *ir = blocks->graph->ir;
-    size_t from = 0;
-    const int d = sliced_dimension(blocks, first, end, &from);
-    if (d < 0) {
-        /* A finite step's density must be of just the elements that it stores. */
-        if (blocks->count > 1 || end - first <= GM_SMALL_BLOCK || derived->row->is_int)
-            return false;
-        GM_PUSH(ir->arena, updates, update_of_array(blocks, derived, first, end));
-        return true;
-    }
-    struct gm_update update = {.target = gm_slot_place(blocks, first), .span = blocks->span};
-    const struct gm_index *index =
-        gm_index_new(ir, "k", (double)(from + 1), (double)(from + end - first));
-    update.target.slice = gm_loop_of(index);
-    update.target.index[d] = gm_index_value(ir, index);
-    update.value = gm_pick(ir, derived->row,
-                           gm_numbered(ir, &update.target.slice, derived->position + first, 1, 1));
-    GM_PUSH(ir->arena, updates, update);
-    return true;
-}
-
-static void store_derived(const struct gm_blocks *blocks, const struct gm_derived *derived,
-                          struct gm_updates *updates)
-{
-    struct gm_ir *ir = blocks->graph->ir;
-    for (size_t first = blocks->hidden, end; first < blocks->size; first = end) {
-        const struct gm_array *variable = blocks->slots[first].conditional->target.array;
-        for (end = first;
-             end < blocks->size && blocks->slots[end].conditional->target.array == variable;)
-            end++;
-        if (derived->row && end - first > 1 && store_at_once(blocks, derived, first, end, updates))
-            continue;
-        for (size_t s = first; s < end; s++) {
-            const struct gm_expr *value =
-                derived->row ? gm_pick(ir, derived->row, gm_int(ir, derived->position[s] + 1))
-                             : derived->values[s];
-            GM_PUSH(ir->arena, updates,
-                    (struct gm_update){
-                        .target = gm_slot_place(blocks, s), .value = value, .span = blocks->span});
-        }
-    }
-}
-
-static bool add_derived(const struct gm_blocks *blocks, struct gm_step *step,
-                        struct gm_step_origin *origin, struct gm_refusal *refusal)
-{
-    struct gm_ir *ir = blocks->graph->ir;
-    *refusal = (struct gm_refusal){.slots = blocks->slots, .size = blocks->size};
-    const struct gm_array *first = blocks->slots->conditional->target.array;
-    for (size_t s = 0; s < blocks->size; s++) {
-        const struct gm_array *other = blocks->slots[s].conditional->target.array;
-        if (other->is_int != first->is_int) {
-            refusal->why = gm_format(ir->arena, "%s is an int and %s is real",
-                                     (first->is_int ? first : other)->name,
-                                     (first->is_int ? other : first)->name);
-            return false;
-        }
-    }
-    ir->here = blocks->span;
-    struct gm_derived derived = {0};
-    if (!(first->is_int ? gm_derive_finite : gm_derive_gaussian)(blocks, &derived, refusal))
-        return false;
-    store_derived(blocks, &derived, &step->updates);
-    add_source(ir->arena, origin, gm_format(ir->arena, "derived: %s", derived.method));
-    if (derived.log_density)
-        add_density(ir, origin, derived.log_density);
-    return true;
 }
 
 bool gm_batch_step(struct gm_graph *graph, const struct gm_batch *batch, struct gm_step *step,
                    struct gm_step_origin *origin, struct gm_refusal *refusal)
 {
-    step->loop = loop_for(graph->ir, batch);
+    struct gm_ir *ir = graph->ir;
+    step->loop = loop_for(ir, batch);
     for (size_t s = 0; s < batch->size;) {
         if (batch->slots[s].role == GM_WRITTEN) {
             add_written(graph, batch, s++, step, origin);
@@ -266,8 +161,12 @@ bool gm_batch_step(struct gm_graph *graph, const struct gm_batch *batch, struct 
         }
         struct gm_blocks blocks = blocks_of(graph, batch, s, &step->loop);
         blocks.span = origin->span;
-        if (!add_derived(&blocks, step, origin, refusal))
+        struct gm_derived derived;
+        if (!gm_derive(&blocks, &derived, &step->updates, refusal))
             return false;
+        add_source(ir->arena, origin, gm_format(ir->arena, "derived: %s", derived.method));
+        if (derived.log_density)
+            add_density(ir, origin, derived.log_density);
         s += blocks.size;
     }
     return true;

@@ -1,12 +1,14 @@
-/* From lists of draws to steps. A *script* is what one point of a step does; scripts of one shape
- * make a batch, and a batch becomes one step with a point for each. */
+/* Turns single draws into steps that loop. The order rule works element by element, but the code is
+ * fast only if like draws share a loop.
+ *
+ * A *script* lists what one point of a step does: a slot for each written draw, and for each
+ * element of a derived one. Scripts that differ only in their slots' numbers make a *batch*, and a
+ * batch becomes one step with a point for each script. */
 #ifndef GM_SCHEDULE_BATCH_H
 #define GM_SCHEDULE_BATCH_H
 
-#include "graph/graph.h"
+#include "derive/derive.h"
 #include "schedule/schedule.h"
-
-#include <glib.h>
 
 enum gm_role {
     GM_WRITTEN, /* a whole point is drawn from its conditional */
@@ -16,7 +18,7 @@ enum gm_role {
 
 struct gm_slot {
     const struct gm_conditional *conditional;
-    uint32_t number; /* the point of a written draw, else the cell of the full conditional */
+    uint32_t number; /* the point of a written draw, else the target of the full conditional */
     uint8_t role;    /* an enum gm_role */
     bool is_joined;  /* it belongs to the same derived draw as the slot before it */
 };
@@ -41,14 +43,6 @@ struct gm_batches {
 void gm_batches_add(struct gm_batches *batches, const struct gm_script *script);
 /* Forgets every batch, and frees what is not in the arena. */
 void gm_batches_clear(struct gm_batches *batches);
-
-/* Why a draw cannot be derived. */
-struct gm_refusal {
-    struct gm_span span; /* the conditional at fault, if one is */
-    const char *why;
-    const struct gm_slot *slots; /* the draw */
-    size_t size;
-};
 
 /* Fills in the step, and the source and density of its origin, whose span is set. */
 bool gm_batch_step(struct gm_graph *graph, const struct gm_batch *batch, struct gm_step *step,

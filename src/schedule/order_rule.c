@@ -1,6 +1,5 @@
 #include "schedule/order_rule.h"
 
-#include "derive/derive.h"
 #include "schedule/orders.h"
 
 #include <stdlib.h>
@@ -99,22 +98,6 @@ static bool draw_throughout(struct gm_sweep *sweep, const struct gm_array *varia
 
 /* From scripts to steps */
 
-static struct gm_state_element element_of(struct gm_graph *graph, const struct gm_slot *slot)
-{
-    return (struct gm_state_element){slot->conditional->target.array,
-                                     gm_targets(graph, slot->conditional)[slot->number]};
-}
-
-static bool refuse(struct drawing *self, const struct gm_refusal *refusal)
-{
-    self->involved.count = 0;
-    for (size_t s = 0; s < refusal->size; s++)
-        GM_PUSH(self->sweep->scratch, &self->involved,
-                element_of(self->sweep->graph, &refusal->slots[s]));
-    gm_report_refusal(self->sweep, self->order, &self->involved, refusal->span, refusal->why);
-    return false;
-}
-
 static bool emit_batches(struct drawing *self)
 {
     const char *draws = gm_order_text(self->ir->arena, self->order);
@@ -124,7 +107,7 @@ static bool emit_batches(struct drawing *self)
         struct gm_refusal refusal;
         if (!gm_batch_step(self->sweep->graph, self->batches.list.items[b], &step, &origin,
                            &refusal))
-            return refuse(self, &refusal);
+            return gm_report_refusal(self->sweep, self->order, &refusal);
         add_step(self->sweep, &step, &origin);
     }
     gm_batches_clear(&self->batches);
@@ -243,8 +226,8 @@ static void join_slots(struct gm_graph *graph, struct gm_script *script, size_t 
 
 static bool refuse_involved(const struct drawing *self, struct gm_span span, const char *why)
 {
-    gm_report_refusal(self->sweep, self->order, &self->involved, span, why);
-    return false;
+    return gm_report_refusal(self->sweep, self->order,
+                             &(struct gm_refusal){span, why, self->involved});
 }
 
 static bool derive_component(struct drawing *self, struct gm_state_element seed)

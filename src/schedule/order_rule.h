@@ -24,9 +24,8 @@ bool gm_sweep_draw(struct gm_sweep *sweep, const struct gm_order *order);
 /* The same for elements that are drawn jointly, by derived steps alone. */
 bool gm_sweep_derive(struct gm_sweep *sweep, const struct gm_order *order);
 
-/* Reports that `order` needs a draw that cannot be derived, and what to write for it. */
-void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *order,
-                       const struct gm_state_elements *involved, struct gm_span span,
-                       const char *why);
+/* Reports that `order` needs a draw that cannot be derived, and what to write for it. False. */
+bool gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *order,
+                       const struct gm_refusal *refusal);
 
 #endif

@@ -84,15 +84,15 @@ static bool leaves_out_elements(struct gm_graph *graph, struct gm_state_element 
     return false;
 }
 
-void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *order,
-                       const struct gm_state_elements *involved, struct gm_span span,
-                       const char *why)
+bool gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *order,
+                       const struct gm_refusal *refusal)
 {
+    const struct gm_state_elements *involved = &refusal->involved;
     struct gm_arena *arena = sweep->graph->ir->arena;
     const struct gm_state_element target = first_drawn(order, involved);
     if (involved->count == 1) {
         report_alone(sweep, order, target);
-        return;
+        return false;
     }
     const char *name = target.array->name;
     const char *others = others_than(arena, target, involved, false);
@@ -104,7 +104,7 @@ void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *orde
              "the step %s must draw %s with %s integrated out, and no written conditional does so "
              "there",
              gm_order_text(arena, order), name, others);
-    gm_note(sweep->diag, span, "none can be derived, since %s", why);
+    gm_note(sweep->diag, refusal->span, "none can be derived, since %s", refusal->why);
     if (leaves_out_elements(sweep->graph, target))
         gm_help(sweep->diag,
                 "draw each element together with those that it leaves out, as block(a[i], b[i]) "
@@ -113,4 +113,5 @@ void gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *orde
     else
         gm_help(sweep->diag, "write `%s without %s ~ ...`, or choose another schedule", name,
                 others);
+    return false;
 }

@@ -1,5 +1,6 @@
 #include "stats/series.h"
 
+#include "base/number.h"
 #include "stats/lags.h"
 
 #include <glib.h>
@@ -41,8 +42,6 @@ void gm_series_free(struct gm_series *series)
     g_free(series);
 }
 
-typedef double pair __attribute__((vector_size(2 * sizeof(double))));
-
 /* Where a series has its numbers from. The kind is a constant wherever the rest is inlined. */
 struct source {
     enum { BY_PLACE, BELOW, DRAWS } kind;
@@ -52,9 +51,7 @@ struct source {
     double scale, shift;
 };
 
-#define INLINE static inline __attribute__((always_inline))
-
-INLINE double number_at(struct source source, size_t i)
+GM_INLINE double number_at(struct source source, size_t i)
 {
     return source.kind == BY_PLACE ? source.values[source.places[i]]
            : source.kind == BELOW  ? (const double[]){0, 1}[source.places[i] < source.limit]
@@ -63,15 +60,15 @@ INLINE double number_at(struct source source, size_t i)
 
 /* Fills one piece, less its mean, and returns the mean. Adds its sum of squares to `squares`.
  * Measuring from the first number makes a constant piece exactly 0. */
-INLINE double centre_piece(double *piece, size_t length, struct source source, size_t start,
-                           double *squares)
+GM_INLINE double centre_piece(double *piece, size_t length, struct source source, size_t start,
+                              double *squares)
 {
     const double first = number_at(source, start);
     const size_t whole = length - length % 4;
-    pair low = {0}, high = {0};
+    gm_pair low = {0}, high = {0};
     for (size_t i = 0, at = start; i < whole; i += 4, at += 4) {
-        const pair a = (pair){number_at(source, at), number_at(source, at + 1)} - first;
-        const pair b = (pair){number_at(source, at + 2), number_at(source, at + 3)} - first;
+        const gm_pair a = (gm_pair){number_at(source, at), number_at(source, at + 1)} - first;
+        const gm_pair b = (gm_pair){number_at(source, at + 2), number_at(source, at + 3)} - first;
         memcpy(piece + i, &a, sizeof a);
         memcpy(piece + i + 2, &b, sizeof b);
         low += a;
@@ -85,7 +82,7 @@ INLINE double centre_piece(double *piece, size_t length, struct source source, s
     return first + offset;
 }
 
-INLINE void take(struct gm_series *series, struct source source)
+GM_INLINE void take(struct gm_series *series, struct source source)
 {
     const struct gm_kept kept = series->ranking->kept;
     const struct gm_pieces pieces = series->pieces;

@@ -8,13 +8,6 @@
 #include <math.h>
 #include <stdbool.h>
 
-/* A number of 113 bits. */
-#if LDBL_MANT_DIG >= 113
-typedef long double gm_quad;
-#else
-typedef __float128 gm_quad;
-#endif
-
 gm_quad gm_quad_sqrt(gm_quad x);
 
 struct gm_estimate {

@@ -1,5 +1,6 @@
-#include "derive/pattern.h"
+#include "linalg/pattern.h"
 
+#include <glib.h>
 #include <suitesparse/cs.h>
 
 /* A band this narrow is factorised in the order that it has. */
@@ -7,15 +8,11 @@ enum { NARROW_BAND = 8 };
 /* CXSparse's names for the orders. */
 enum { NATURAL_ORDER, MINIMUM_DEGREE };
 
-static size_t bandwidth(const struct gm_parts *parts)
+static size_t bandwidth(const struct gm_nonzero *nonzeros, size_t count)
 {
     size_t widest = 0;
-    for (size_t p = 0; p < parts->count; p++) {
-        for (size_t i = 0; i < parts->items[p]->entries.count; i++) {
-            const struct gm_entry *entry = &parts->items[p]->entries.items[i];
-            widest = MAX(widest, MAX(entry->row, entry->column) - MIN(entry->row, entry->column));
-        }
-    }
+    for (const struct gm_nonzero *at = nonzeros; at < nonzeros + count; at++)
+        widest = MAX(widest, MAX(at->row, at->column) - MIN(at->row, at->column));
     return widest;
 }
 
@@ -37,17 +34,13 @@ static void make_tridiagonal(struct gm_arena *arena, struct gm_pattern *pattern)
 }
 
 /* With each entry once. NULL if memory runs out. */
-static cs_di *upper_triangle(size_t size, const struct gm_parts *parts)
+static cs_di *upper_triangle(size_t size, const struct gm_nonzero *nonzeros, size_t count)
 {
     cs_di *triplets = cs_di_spalloc((int)size, (int)size, 1, true, true);
     bool is_whole = triplets;
-    for (size_t p = 0; p < parts->count; p++) {
-        for (size_t i = 0; is_whole && i < parts->items[p]->entries.count; i++) {
-            const struct gm_entry *entry = &parts->items[p]->entries.items[i];
-            is_whole = cs_di_entry(triplets, (int)MIN(entry->row, entry->column),
-                                   (int)MAX(entry->row, entry->column), 1);
-        }
-    }
+    for (const struct gm_nonzero *at = nonzeros; is_whole && at < nonzeros + count; at++)
+        is_whole =
+            cs_di_entry(triplets, (int)MIN(at->row, at->column), (int)MAX(at->row, at->column), 1);
     cs_di *upper = is_whole ? cs_di_compress(triplets) : NULL;
     cs_di_spfree(triplets);
     return cs_di_dupl(upper) ? upper : cs_di_spfree(upper);
@@ -102,19 +95,20 @@ static const char *shape_of(const struct gm_pattern *pattern)
 }
 
 const struct gm_pattern *gm_pattern_of(struct gm_arena *arena, size_t size,
-                                       const struct gm_parts *precision)
+                                       const struct gm_nonzero *nonzeros, size_t count,
+                                       size_t limit)
 {
     struct gm_pattern *pattern = GM_NEW(arena, struct gm_pattern, 1);
     pattern->size = size;
-    const size_t band = bandwidth(precision);
+    const size_t band = bandwidth(nonzeros, count);
     if (band <= 1) {
         make_tridiagonal(arena, pattern);
         return pattern;
     }
     pattern->is_reordered = band > NARROW_BAND || 2 * band > size;
-    cs_di *upper = upper_triangle(size, precision);
+    cs_di *upper = upper_triangle(size, nonzeros, count);
     cs_dis *analysis = cs_di_schol(pattern->is_reordered ? MINIMUM_DEGREE : NATURAL_ORDER, upper);
-    cs_di *reordered = analysis && analysis->lnz <= 2.0 * GM_MOST_LISTED
+    cs_di *reordered = analysis && analysis->lnz <= (double)limit
                            ? cs_di_symperm(upper, analysis->pinv, false)
                            : NULL;
     if (reordered) {

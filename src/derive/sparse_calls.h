@@ -1,16 +1,10 @@
-/* Routines that factorise a sparse precision as L D L', and draw with the factor, in every lane. */
-#ifndef GM_DERIVE_FACTOR_H
-#define GM_DERIVE_FACTOR_H
+/* The routines of linalg/sparse.h as expressions. All rows are in the pattern's order. */
+#ifndef GM_DERIVE_SPARSE_CALLS_H
+#define GM_DERIVE_SPARSE_CALLS_H
 
 #include "derive/precise.h"
 
-/* Where a row of values holds the entries of Q, from 0: Q[j, j] at `diagonal[j]`, and the entry in
- * place p of the pattern at `lower[p]`, with its mirror image at `upper[p]`. */
-struct gm_sources {
-    const uint32_t *diagonal, *lower, *upper;
-};
-
-/* All rows are in the pattern's order. Only `sources.upper` may be freed afterwards. */
+/* The factor of Q, whose entries are in the row `values`. */
 const struct gm_expr *gm_factorise(struct gm_ir *ir, const struct gm_pattern *pattern,
                                    struct gm_sources sources, const struct gm_expr *values);
 /* A draw with precision Q and mean solve(Q, h), from a row of standard normals. Where the
