@@ -4,6 +4,8 @@
 
 #include "ir/ops.h"
 
+#include "base/number.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
