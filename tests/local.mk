@@ -12,7 +12,8 @@ include tests/unit/data/local.mk
 include tests/unit/model/local.mk
 include tests/unit/schedule/local.mk
 include tests/unit/chain/local.mk
-include tests/unit/verify/local.mk
+include tests/unit/check/local.mk
+include tests/unit/exact/local.mk
 include tests/unit/whole/local.mk
 include tests/unit/stats/local.mk
 include tests/unit/output/local.mk

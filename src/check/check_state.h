@@ -55,10 +55,4 @@ static inline bool gm_may_hold(const struct gm_array *variable, double value)
     return variable->lo <= value && value <= variable->hi;
 }
 
-/* Whether it is an int with both its bounds declared. */
-static inline bool gm_is_bounded_int(const struct gm_array *variable)
-{
-    return variable->is_int && variable->lo > -GM_MAX_INT && variable->hi < GM_MAX_INT;
-}
-
 #endif

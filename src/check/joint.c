@@ -1,64 +1,13 @@
 #include "check/joint.h"
 
+#include "optimise/look_up.h"
+
 #include <math.h>
 #include <string.h>
 
 struct gm_joint gm_joint_make(struct gm_bench *bench)
 {
     return (struct gm_joint){GM_NEW(bench->arena, struct gm_joint_view *, bench->ir->arrays.count)};
-}
-
-/* In `w[i] ~ categorical(phi[z[i], :])` each term sums a row of phi. This pass sums each row once:
- * a sum that depends on the line's point only through one small int becomes a table over it. */
-struct tabulation {
-    struct gm_rewriter rewriter;
-    const struct gm_loop *loop;
-    const struct gm_expr *key; /* the first such int met */
-    struct gm_loop values;     /* of the key */
-};
-
-static size_t indices_in(const struct gm_expr *e, const struct gm_loop *loop)
-{
-    size_t count = 0;
-    for (int d = 0; d < loop->count; d++)
-        count += gm_uses_index(e, loop->index[d]);
-    return count;
-}
-
-static const struct gm_expr *replace_key(struct gm_rewriter *rewriter, const struct gm_expr *e)
-{
-    struct tabulation *self = (struct tabulation *)rewriter;
-    const size_t uses = indices_in(e, self->loop);
-    if (!self->key && e->op == GM_LOAD && e->is_int && uses && uses == e->indices.count &&
-        2 * (e->hi - e->lo + 1) <= (double)gm_loop_size(self->loop)) {
-        self->key = e;
-        self->values = gm_loop_of(gm_index_new(rewriter->ir, "key", e->lo, e->hi));
-    }
-    if (e == self->key)
-        return gm_index_value(rewriter->ir, self->values.index[0]);
-    return uses ? gm_rewrite_args(rewriter, e) : e;
-}
-
-static const struct gm_expr *tabulate_sums(struct gm_rewriter *rewriter, const struct gm_expr *e)
-{
-    struct gm_ir *ir = rewriter->ir;
-    const struct gm_loop *loop = ((struct tabulation *)rewriter)->loop;
-    if (!indices_in(e, loop))
-        return e;
-    if (!gm_is_reduction(e))
-        return gm_rewrite_args(rewriter, e);
-    struct tabulation keyed = {{.ir = ir, .rule = replace_key}, .loop = loop};
-    const struct gm_expr *entry = gm_rewrite(&keyed.rewriter, e);
-    if (!keyed.key || indices_in(entry, loop))
-        return e;
-    return gm_pick(ir, gm_table(ir, &keyed.values, entry),
-                   gm_sub(ir, keyed.key, gm_int(ir, keyed.key->lo - 1)));
-}
-
-static const struct gm_expr *terms_of(struct gm_ir *ir, const struct gm_joint_term *line)
-{
-    struct tabulation pass = {{.ir = ir, .rule = tabulate_sums}, .loop = &line->loop};
-    return gm_row_over(ir, &line->loop, gm_rewrite(&pass.rewriter, line->log_density));
 }
 
 static struct gm_joint_view *view_new(struct gm_bench *bench, struct gm_set variables)
@@ -73,7 +22,9 @@ static struct gm_joint_view *view_new(struct gm_bench *bench, struct gm_set vari
         if (!gm_sets_meet(line->log_density->variables, variables))
             continue;
         GM_PUSH(bench->arena, &view->lines, line);
-        GM_PUSH(bench->arena, &rows, terms_of(ir, line));
+        GM_PUSH(bench->arena, &rows,
+                gm_row_over(ir, &line->loop,
+                            gm_tabulate_reductions(ir, line->log_density, &line->loop)));
         view->count += count;
         const struct gm_expr *unknown =
             line->law ? gm_unknown_term(ir, line->law, line->value) : gm_int(ir, 0);

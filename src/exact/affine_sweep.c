@@ -1,5 +1,5 @@
-/* Each standard normal of the sweep becomes a variable. What is left is a function, and its
- * coefficients are found by running it on one input at a time. */
+/* Each standard normal of the sweep is replaced by a new variable. The sweep is then a function of
+ * its inputs alone, and its coefficients are found by running it on one input at a time. */
 #include "exact/affine_sweep.h"
 
 #include "family/spellings.h"
@@ -9,11 +9,12 @@
 
 #include <math.h>
 
+/* The rewriter that "lifts" the normals out of the steps. */
 struct lifting {
     struct gm_rewriter rewriter;
     const struct gm_problem *problem;
-    struct gm_state_elements inputs; /* the problem's cells, then the normals */
-    struct gm_map affine;
+    struct gm_state_elements inputs; /* the problem's elements, then the normals */
+    struct gm_map affine;            /* the expressions that are known to be affine */
 };
 
 static bool is_constant(const struct lifting *self, const struct gm_expr *e)
@@ -21,8 +22,8 @@ static bool is_constant(const struct lifting *self, const struct gm_expr *e)
     return !e->is_random && !gm_sets_meet(e->variables, self->problem->variables);
 }
 
-/* Whether `e` may be affine in its argument `i`, while the others stand still or not. A call is
- * taken on trust here, and tested by its values later. */
+/* Whether `e` is affine if its argument `i` is. A call is taken on trust here, and tested by its
+ * values in fits_at_random(). */
 static bool may_vary(const struct lifting *self, const struct gm_expr *e, int i)
 {
     switch (e->op) {
@@ -157,9 +158,9 @@ struct function {
 static bool evaluate(const struct function *f, const double *input, double *result)
 {
     struct gm_machine *machine = f->problem->machine;
-    const struct gm_state_element *cells = f->inputs.items;
+    const struct gm_state_element *elements = f->inputs.items;
     for (size_t i = 0; i < f->inputs.count; i++)
-        gm_machine_set(machine, cells[i].array, 0, cells[i].number, input[i]);
+        gm_machine_set(machine, elements[i].array, 0, elements[i].number, input[i]);
     const double *values = f->query ? gm_query_run(f->query, 0) : NULL;
     const struct gm_fault *fault = f->tallies ? gm_run(f->tallies, 1) : NULL;
     if (f->code && !fault)
@@ -168,13 +169,8 @@ static bool evaluate(const struct function *f, const double *input, double *resu
         gm_explain_fault(machine, fault, 0, 1, f->problem->diag);
     for (size_t i = 0; i < f->size; i++)
         result[i] =
-            values ? values[i] : gm_machine_get(machine, cells[i].array, 0, cells[i].number);
+            values ? values[i] : gm_machine_get(machine, elements[i].array, 0, elements[i].number);
     return !fault;
-}
-
-gsl_matrix gm_zero_matrix(struct gm_arena *arena, size_t rows, size_t columns)
-{
-    return (gsl_matrix){rows, columns, columns, .data = GM_NEW(arena, double, rows *columns)};
 }
 
 /* Adds the slopes to `slopes`, which has a column for each input. `work` has room for the inputs
@@ -184,7 +180,7 @@ static bool add_slopes(const struct function *f, double *work, double *constant,
     double *input = work, *result = work + f->inputs.count;
     if (!evaluate(f, input, constant))
         return false;
-    /* A step so long that the rounding of the constant is lost in it. */
+    /* With so large an input, the rounding of the constant does not show in the slope. */
     double step = 1;
     for (size_t i = 0; i < f->size; i++)
         step = fmax(step, fabs(constant[i]));
@@ -201,6 +197,7 @@ static bool add_slopes(const struct function *f, double *work, double *constant,
     return true;
 }
 
+/* Whether the function agrees with the fit at one random input. */
 static bool fits_at_random(const struct function *f, double *work, const double *constant,
                            const gsl_matrix *slopes)
 {
@@ -226,23 +223,25 @@ static bool fits_at_random(const struct function *f, double *work, const double 
     return true;
 }
 
-static bool fit(const struct function *f, struct gm_arena *arena, struct gm_affine *affine)
+static bool fit(const struct function *f, struct gm_affine *affine)
 {
+    struct gm_arena *arena = f->problem->scratch;
     double *work = GM_NEW(arena, double, f->inputs.count + f->size);
     gsl_matrix slopes = gm_zero_matrix(arena, f->size, f->inputs.count);
     affine->constant = GM_NEW(arena, double, f->size);
     affine->slope = affine->noise = slopes;
-    affine->slope.size2 = f->problem->cells.count;
+    affine->slope.size2 = f->problem->elements.count;
     affine->noise.size2 -= affine->slope.size2;
     affine->noise.data += affine->slope.size2;
     return add_slopes(f, work, affine->constant, &slopes) &&
            fits_at_random(f, work, affine->constant, &slopes);
 }
 
-static bool average_picks(struct function f, const struct gm_steps *steps, struct gm_arena *arena,
+static bool average_picks(struct function f, const struct gm_steps *steps,
                           struct gm_gaussian_sweep *result)
 {
     const struct gm_problem *problem = f.problem;
+    struct gm_arena *arena = problem->scratch;
     const struct gm_plan *plan = gm_plan_new(problem->ir, steps, GM_PLAN_POINTS);
     double *work = GM_NEW(arena, double, f.inputs.count + f.size);
     double *constant = GM_NEW(arena, double, f.size);
@@ -257,10 +256,9 @@ static bool average_picks(struct function f, const struct gm_steps *steps, struc
     }
     gsl_matrix_scale(&result->pick, 1 / (double)result->picks);
     /* No pick changes a prediction, but each kept draw makes it anew. */
-    for (size_t s = 0; s < problem->predictions.count; s++)
+    for (size_t s = problem->schedule->steps.count; s < problem->steps.count; s++)
         for (size_t c = 0; c < f.size; c++)
-            if (f.inputs.items[c].array ==
-                problem->predictions.items[s].updates.items->target.array)
+            if (f.inputs.items[c].array == problem->steps.items[s].updates.items->target.array)
                 gsl_matrix_set(&result->pick, c, c, 0);
     return true;
 }
@@ -282,33 +280,30 @@ static bool monitors_are_affine(struct lifting *self)
     return true;
 }
 
-bool gm_gaussian_sweep_of(const struct gm_problem *problem, struct gm_arena *arena,
-                          struct gm_gaussian_sweep *result)
+bool gm_gaussian_sweep_of(const struct gm_problem *problem, struct gm_gaussian_sweep *result)
 {
     struct gm_ir *ir = problem->ir;
     struct lifting self = {{.ir = ir, .rule = lift_normal}, .problem = problem};
-    for (size_t c = 0; c < problem->cells.count; c++)
-        GM_PUSH(ir->arena, &self.inputs, problem->cells.items[c]);
+    for (size_t c = 0; c < problem->elements.count; c++)
+        GM_PUSH(ir->arena, &self.inputs, problem->elements.items[c]);
     struct gm_steps *steps = GM_NEW(ir->arena, struct gm_steps, 1);
-    const struct gm_steps *lists[] = {&problem->schedule->steps, &problem->predictions};
-    for (size_t l = 0; l < GM_COUNT(lists); l++)
-        for (size_t s = 0; s < lists[l]->count; s++)
-            if (!lift_step(&self, &lists[l]->items[s], steps))
-                return false;
+    for (size_t s = 0; s < problem->steps.count; s++)
+        if (!lift_step(&self, &problem->steps.items[s], steps))
+            return false;
     if (!monitors_are_affine(&self))
         return false;
-    if (problem->cells.count > GM_MAX_GAUSSIAN_CELLS) {
+    if (problem->elements.count > GM_MAX_POWER_SIZE) {
         gm_error(problem->diag, GM_NOWHERE,
                  "the model draws %zu Gaussian elements, and --exact serves at most %d",
-                 problem->cells.count, GM_MAX_GAUSSIAN_CELLS);
+                 problem->elements.count, GM_MAX_POWER_SIZE);
         return false;
     }
-    const struct function sweep = {problem, self.inputs, problem->cells.count, .point = SIZE_MAX,
+    const struct function sweep = {problem, self.inputs, problem->elements.count, .point = SIZE_MAX,
                                    .code = gm_plan_compile(gm_plan_new(ir, steps, GM_PLAN_ONCE),
                                                            problem->machine, GM_CHAIN_NOISE)};
     const struct function monitors = {
-        problem, problem->cells, problem->monitors->size,
+        problem, problem->elements, problem->monitors->size,
         .query = gm_query_new(problem->machine, &(struct gm_loop){0}, problem->monitors)};
-    return fit(&sweep, arena, &result->sweep) && fit(&monitors, arena, &result->monitors) &&
-           (!problem->schedule->is_random_scan || average_picks(sweep, steps, arena, result));
+    return fit(&sweep, &result->sweep) && fit(&monitors, &result->monitors) &&
+           (!problem->schedule->is_random_scan || average_picks(sweep, steps, result));
 }

@@ -3,29 +3,24 @@
 #define GM_EXACT_AFFINE_SWEEP_H
 
 #include "exact/problem.h"
+#include "linalg/powers.h"
 
-#include <gsl/gsl_matrix.h>
-
-enum { GM_MAX_GAUSSIAN_CELLS = 1024 };
-
-/* The matrices live in the arena that they were made in. */
+/* The matrices live in the problem's `scratch`. */
 struct gm_affine {
-    gsl_matrix slope; /* a column for each of the problem's cells */
+    gsl_matrix slope; /* a column for each of the problem's elements */
     double *constant;
     gsl_matrix noise; /* a column for each normal */
 };
 
 struct gm_gaussian_sweep {
     struct gm_affine sweep, monitors; /* the monitors have no noise */
-    /* For a random scan: the slope of one pick, averaged over the picks, and their number. */
+    /* A random scan picks one point of one step at a time: the mean slope of a pick, and their
+     * number. */
     gsl_matrix pick;
     size_t picks;
 };
 
-gsl_matrix gm_zero_matrix(struct gm_arena *arena, size_t rows, size_t columns);
-
 /* False, having reported why, if a draw or a monitor is not affine. */
-bool gm_gaussian_sweep_of(const struct gm_problem *problem, struct gm_arena *arena,
-                          struct gm_gaussian_sweep *result);
+bool gm_gaussian_sweep_of(const struct gm_problem *problem, struct gm_gaussian_sweep *result);
 
 #endif

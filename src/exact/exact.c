@@ -26,7 +26,8 @@ static void list_monitors(struct gm_problem *problem, struct gm_exact *exact)
         problem->monitors = gm_join(ir, (int)rows.count, rows.items);
 }
 
-static void list_predictions(struct gm_problem *problem)
+/* The sweep's steps, then the predictions that the monitors read, directly or through others. */
+static void list_steps(struct gm_problem *problem)
 {
     struct gm_arena *arena = problem->ir->arena;
     const struct gm_steps *all = &problem->model->predictions;
@@ -39,46 +40,45 @@ static void list_predictions(struct gm_problem *problem)
         for (size_t u = 0; is_wanted[s] && u < updates->count; u++)
             wanted = gm_set_union(arena, wanted, updates->items[u].value->variables);
     }
+    for (size_t s = 0; s < problem->schedule->steps.count; s++)
+        GM_PUSH(arena, &problem->steps, problem->schedule->steps.items[s]);
     for (size_t s = 0; s < all->count; s++)
         if (is_wanted[s])
-            GM_PUSH(arena, &problem->predictions, all->items[s]);
+            GM_PUSH(arena, &problem->steps, all->items[s]);
 }
 
-static void add_cells(struct gm_problem *problem, size_t **numbers, const struct gm_step *step,
-                      const struct gm_place *target)
+static void add_elements(struct gm_problem *problem, const struct gm_step *step,
+                         const struct gm_place *target)
 {
     struct gm_ir *ir = problem->ir;
     const struct gm_array *array = target->array;
     const size_t count = gm_loop_size(&step->loop) * gm_loop_size(&target->slice);
     if (count == 0)
         return;
-    if (!numbers[array->id]) {
-        numbers[array->id] = GM_NEW(ir->arena, size_t, array->size);
+    size_t **positions = &problem->positions[array->id];
+    if (!*positions) {
+        *positions = GM_NEW(ir->arena, size_t, array->size);
         problem->variables =
             gm_set_union(ir->arena, problem->variables, gm_set_of(ir->arena, array->id));
     }
     const double *elements = gm_place_numbers(ir, target, &step->loop);
     for (size_t i = 0; i < count; i++) {
         const size_t element = (size_t)elements[i];
-        if (numbers[array->id][element])
+        if ((*positions)[element])
             continue;
-        GM_PUSH(ir->arena, &problem->cells, (struct gm_state_element){array, element});
-        numbers[array->id][element] = problem->cells.count;
+        GM_PUSH(ir->arena, &problem->elements, (struct gm_state_element){array, element});
+        (*positions)[element] = problem->elements.count;
     }
 }
 
-static void list_cells(struct gm_problem *problem)
+static void list_elements(struct gm_problem *problem)
 {
-    size_t **numbers = GM_NEW(problem->ir->arena, size_t *, problem->ir->arrays.count);
-    const struct gm_steps *lists[] = {&problem->schedule->steps, &problem->predictions};
-    for (size_t l = 0; l < GM_COUNT(lists); l++) {
-        for (size_t s = 0; s < lists[l]->count; s++) {
-            const struct gm_step *step = &lists[l]->items[s];
-            for (size_t u = 0; u < step->updates.count; u++)
-                add_cells(problem, numbers, step, &step->updates.items[u].target);
-        }
+    problem->positions = GM_NEW(problem->ir->arena, size_t *, problem->ir->arrays.count);
+    for (size_t s = 0; s < problem->steps.count; s++) {
+        const struct gm_step *step = &problem->steps.items[s];
+        for (size_t u = 0; u < step->updates.count; u++)
+            add_elements(problem, step, &step->updates.items[u].target);
     }
-    problem->cell_numbers = (const size_t **)numbers;
 }
 
 static bool start(const struct gm_problem *problem)
@@ -125,10 +125,12 @@ const struct gm_exact *gm_exact_solve(const struct gm_model *model,
         gm_error(diag, GM_NOWHERE, "there is nothing to solve for: no element is monitored");
         return NULL;
     }
-    list_predictions(&problem);
-    list_cells(&problem);
+    list_steps(&problem);
+    list_elements(&problem);
+    problem.scratch = gm_arena_new();
     problem.machine = gm_machine_new(model->ir, 1, 1);
     const bool is_solved = solve(&problem, exact);
     gm_machine_free(problem.machine);
+    gm_arena_free(problem.scratch);
     return is_solved ? exact : NULL;
 }

@@ -14,7 +14,8 @@ struct gm_exact_moments {
     double mean, sd;
 };
 
-struct gm_exact_cell {
+/* One row of --table. */
+struct gm_exact_row {
     const double *values; /* one for each monitored element */
     double probability;
 };
@@ -23,7 +24,7 @@ struct gm_exact {
     /* Each element of each monitor, in order. */
     struct GM_LIST(struct gm_exact_moments) elements;
     /* If asked for: the combinations that occur, in rising order, the first element slowest. */
-    struct GM_LIST(struct gm_exact_cell) table;
+    struct GM_LIST(struct gm_exact_row) table;
     double rate; /* the factor by which a sweep shrinks the distance from stationarity */
 };
 

@@ -1,5 +1,4 @@
 /* The exact answer for a model whose state is a few bounded ints. */
-#include "check/check_state.h"
 #include "exact/transition_matrix.h"
 #include "linalg/krylov.h"
 
@@ -10,62 +9,31 @@
 /* A probability below this cannot be told from the solver's rounding. */
 static const double least_probability = 1e-15;
 
+/* One step of `markov` is a sweep, or under a random scan one pick: one point of one step. */
 struct chain {
-    struct gm_markov
-        markov; /* over the states in `reached`: a sweep, or one pick of a random scan */
-    struct gm_space space;
-    struct GM_LIST(struct gm_transitions) picks; /* the points of the steps, in order */
+    struct gm_markov markov; /* over the states in `reached` */
+    struct gm_state_space space;
+    struct gm_point_matrices picks; /* the points of the steps, in order */
     struct GM_LIST(uint32_t) reached;
     double *vector, *picked, *sum; /* over all states */
     struct gm_dead_end dead_end;
 };
 
-static bool measure_space(const struct gm_problem *problem, struct gm_space *space)
-{
-    size_t *stride = GM_NEW(space->arena, size_t, problem->cells.count + 1);
-    double size = 1;
-    stride[0] = 1;
-    for (size_t c = 0; c < problem->cells.count; c++) {
-        const struct gm_array *array = problem->cells.items[c].array;
-        if (!gm_is_bounded_int(array)) {
-            gm_error(problem->diag, array->span, "--exact needs bounds on %s", array->name);
-            gm_help(problem->diag, "declare them, as in 'var int %s in 0:10'", array->name);
-            return false;
-        }
-        size *= array->hi - array->lo + 1;
-        if (size > 1 << GM_MAX_STATE_BITS) {
-            gm_error(problem->diag, array->span,
-                     "with %s the model has more than the 2^%d joint states that --exact can serve",
-                     array->name, GM_MAX_STATE_BITS);
-            return false;
-        }
-        stride[c + 1] = (size_t)size;
-    }
-    space->size = (size_t)size;
-    space->stride = stride;
-    space->gathered = GM_NEW(space->arena, double, space->size);
-    return true;
-}
-
 static bool list_picks(struct chain *chain)
 {
     const struct gm_schedule *schedule = chain->space.problem->schedule;
-    for (size_t s = 0; s < schedule->steps.count; s++) {
-        const struct gm_step *step = &schedule->steps.items[s];
-        const size_t count = gm_loop_size(&step->loop);
-        struct gm_transitions *points = GM_NEW(chain->space.arena, struct gm_transitions, count);
-        if (!gm_kernels_of(&chain->space, step, schedule->origins.items[s].log_density, points))
+    for (size_t s = 0; s < schedule->steps.count; s++)
+        if (!gm_add_matrices(&chain->space, &schedule->steps.items[s],
+                             schedule->origins.items[s].log_density, &chain->picks))
             return false;
-        for (size_t p = 0; p < count; p++)
-            GM_PUSH(chain->space.arena, &chain->picks, points[p]);
-    }
     return true;
 }
 
-static void apply_pick(struct chain *chain, const struct gm_transitions *pick, double *vector)
+static void apply_pick(struct chain *chain, const struct gm_transition_matrices *pick,
+                       double *vector)
 {
     for (size_t k = 0; k < pick->count; k++)
-        gm_kernel_apply(&chain->space, pick->items[k], vector, &chain->dead_end);
+        gm_apply_matrix(&chain->space, pick->items[k], vector, &chain->dead_end);
 }
 
 static void step_all_states(struct chain *chain)
@@ -106,8 +74,8 @@ static bool is_random_start(const struct gm_problem *problem, const struct gm_st
            !gm_set_has(problem->schedule->never_drawn, update->target.array->id);
 }
 
-/* Puts the distribution of the start in `chain->vector`. If one start reads another, that is only
- * `drawn`, a state drawn from it. */
+/* Puts the distribution of the start in `chain->vector`. If one start reads another, all the mass
+ * goes to `drawn`, which is one draw from that distribution. */
 static bool spread_start(struct chain *chain, size_t drawn)
 {
     const struct gm_problem *problem = chain->space.problem;
@@ -118,16 +86,13 @@ static bool spread_start(struct chain *chain, size_t drawn)
             if (gm_sets_meet(starts->items[s].updates.items[u].value->variables,
                              problem->variables))
                 return true;
-    for (size_t s = 0; s < starts->count; s++) {
-        if (!is_random_start(problem, &starts->items[s]))
-            continue;
-        const size_t count = gm_loop_size(&starts->items[s].loop);
-        struct gm_transitions *points = GM_NEW(chain->space.arena, struct gm_transitions, count);
-        if (!gm_kernels_of(&chain->space, &starts->items[s], NULL, points))
+    struct gm_point_matrices points = {0};
+    for (size_t s = 0; s < starts->count; s++)
+        if (is_random_start(problem, &starts->items[s]) &&
+            !gm_add_matrices(&chain->space, &starts->items[s], NULL, &points))
             return false;
-        for (size_t p = 0; p < count; p++)
-            apply_pick(chain, &points[p], chain->vector);
-    }
+    for (size_t p = 0; p < points.count; p++)
+        apply_pick(chain, &points.items[p], chain->vector);
     return true;
 }
 
@@ -141,7 +106,7 @@ static void find_reached(struct chain *chain, bool *is_reached)
             chain->vector[s] = is_new;
             is_reached[s] |= is_new;
             if (is_new)
-                GM_PUSH(chain->space.arena, &chain->reached, (uint32_t)s);
+                GM_PUSH(chain->space.problem->scratch, &chain->reached, (uint32_t)s);
         }
         step_all_states(chain);
     }
@@ -178,16 +143,16 @@ static void report_dead_end(const struct chain *chain)
              update->target.array->name);
     gm_space_enter(&chain->space, chain->dead_end.state);
     const char *text = "";
-    for (size_t c = 0; c < problem->cells.count && c < GM_MAX_STATE_BITS; c++) {
-        const struct gm_state_element cell = problem->cells.items[c];
-        text = gm_format(chain->space.arena, "%s%s%s = %.0f", text, c ? ", " : "",
-                         gm_element_name(chain->space.arena, cell.array, cell.number),
-                         gm_machine_get(problem->machine, cell.array, 0, cell.number));
+    for (size_t c = 0; c < problem->elements.count && c < GM_MAX_STATE_BITS; c++) {
+        const struct gm_state_element element = problem->elements.items[c];
+        text = gm_format(problem->scratch, "%s%s%s = %.0f", text, c ? ", " : "",
+                         gm_element_name(problem->scratch, element.array, element.number),
+                         gm_machine_get(problem->machine, element.array, 0, element.number));
     }
     gm_help(problem->diag, "one such state is %s", text);
 }
 
-static gint compare_cells(gconstpointer left, gconstpointer right, gpointer width)
+static gint compare_rows(gconstpointer left, gconstpointer right, gpointer width)
 {
     const double *a = left, *b = right;
     for (size_t i = 0; i < GPOINTER_TO_SIZE(width); i++)
@@ -199,13 +164,13 @@ static gint compare_cells(gconstpointer left, gconstpointer right, gpointer widt
 static void add_to_table(struct gm_arena *arena, GTree *table, const double *values, size_t width,
                          double probability)
 {
-    struct gm_exact_cell *cell = g_tree_lookup(table, values);
-    if (!cell) {
+    struct gm_exact_row *row = g_tree_lookup(table, values);
+    if (!row) {
         double *kept = GM_COPY(arena, double, values, width);
-        cell = GM_COPY(arena, struct gm_exact_cell, &(struct gm_exact_cell){.values = kept}, 1);
-        g_tree_insert(table, kept, cell);
+        row = GM_COPY(arena, struct gm_exact_row, &(struct gm_exact_row){.values = kept}, 1);
+        g_tree_insert(table, kept, row);
     }
-    cell->probability += probability;
+    row->probability += probability;
 }
 
 /* Adds one state to running means, and to sums of squares that stand in `sd` (West 1979). False,
@@ -235,7 +200,7 @@ static bool summarise(const struct chain *chain, const double *limit, struct gm_
     const size_t width = exact->elements.count;
     struct gm_query *query =
         gm_query_new(problem->machine, &(struct gm_loop){0}, problem->monitors);
-    GTree *table = g_tree_new_with_data(compare_cells, GSIZE_TO_POINTER(width));
+    GTree *table = g_tree_new_with_data(compare_rows, GSIZE_TO_POINTER(width));
     double total = 0;
     bool is_valid = true;
     for (size_t i = 0; is_valid && i < chain->reached.count; i++) {
@@ -251,9 +216,9 @@ static bool summarise(const struct chain *chain, const double *limit, struct gm_
     for (size_t e = 0; e < width; e++)
         exact->elements.items[e].sd = sqrt(exact->elements.items[e].sd / total);
     for (GTreeNode *node = g_tree_node_first(table); node; node = g_tree_node_next(node)) {
-        const struct gm_exact_cell *cell = g_tree_node_value(node);
-        if (cell->probability >= least_probability)
-            GM_PUSH(arena, &exact->table, *cell);
+        const struct gm_exact_row *row = g_tree_node_value(node);
+        if (row->probability >= least_probability)
+            GM_PUSH(arena, &exact->table, *row);
     }
     g_tree_unref(table);
     return is_valid;
@@ -276,18 +241,27 @@ static void find_limit(struct chain *chain, double *limit, struct gm_exact *exac
         exact->rate = pow(exact->rate, (double)chain->picks.count);
 }
 
-static bool solve(const struct gm_problem *problem, struct chain *chain, struct gm_exact *exact)
+bool gm_solve_finite(const struct gm_problem *problem, struct gm_exact *exact)
 {
-    struct gm_space *space = &chain->space;
-    if (!measure_space(problem, space))
+    if (problem->steps.count > problem->schedule->steps.count) {
+        const struct gm_update *update =
+            problem->steps.items[problem->schedule->steps.count].updates.items;
+        gm_error(problem->diag, update->span, "--exact serves no prediction of a finite model");
+        gm_help(problem->diag, "leave %s out with --monitor, or make it a bounded 'var'",
+                update->target.array->name);
         return false;
-    chain->vector = GM_NEW(space->arena, double, space->size);
-    chain->picked = GM_NEW(space->arena, double, space->size);
-    chain->sum = GM_NEW(space->arena, double, space->size);
+    }
+    struct chain *chain = &(struct chain){.markov.step = step_reached};
+    struct gm_state_space *space = &chain->space;
+    if (!gm_space_measure(problem, space))
+        return false;
+    chain->vector = GM_NEW(problem->scratch, double, space->size);
+    chain->picked = GM_NEW(problem->scratch, double, space->size);
+    chain->sum = GM_NEW(problem->scratch, double, space->size);
     if (!spread_start(chain, gm_space_present(space)) || !list_picks(chain))
         return false;
-    const double *start = GM_COPY(space->arena, double, chain->vector, space->size);
-    bool *is_reached = GM_NEW(space->arena, bool, space->size);
+    const double *start = GM_COPY(problem->scratch, double, chain->vector, space->size);
+    bool *is_reached = GM_NEW(problem->scratch, bool, space->size);
     find_reached(chain, is_reached);
     if (chain->dead_end.update) {
         report_dead_end(chain);
@@ -296,25 +270,9 @@ static bool solve(const struct gm_problem *problem, struct chain *chain, struct 
     if (has_other_states(chain, is_reached))
         gm_warning(problem->diag, GM_NOWHERE,
                    "the chain cannot reach every state, so it is solved from its start");
-    double *limit = GM_NEW(space->arena, double, chain->reached.count);
+    double *limit = GM_NEW(problem->scratch, double, chain->reached.count);
     for (size_t i = 0; i < chain->reached.count; i++)
         limit[i] = start[chain->reached.items[i]];
     find_limit(chain, limit, exact);
     return summarise(chain, limit, exact);
-}
-
-bool gm_solve_finite(const struct gm_problem *problem, struct gm_exact *exact)
-{
-    if (problem->predictions.count) {
-        const struct gm_update *update = problem->predictions.items->updates.items;
-        gm_error(problem->diag, update->span, "--exact serves no prediction of a finite model");
-        gm_help(problem->diag, "leave %s out with --monitor, or make it a bounded 'var'",
-                update->target.array->name);
-        return false;
-    }
-    struct chain chain = {.markov.step = step_reached,
-                          .space = {.problem = problem, .arena = gm_arena_new()}};
-    const bool is_solved = solve(problem, &chain, exact);
-    gm_arena_free(chain.space.arena);
-    return is_solved;
 }

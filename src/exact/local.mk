@@ -6,5 +6,7 @@ libgmrun_a_SOURCES += \
 	src/exact/finite_chain.c \
 	src/exact/gaussian_chain.c \
 	src/exact/problem.h \
+	src/exact/state_space.c \
+	src/exact/state_space.h \
 	src/exact/transition_matrix.c \
 	src/exact/transition_matrix.h

@@ -12,20 +12,21 @@ struct gm_problem {
     const struct gm_exact_request *request;
     struct gm_ir *ir;
     struct gm_diag *diag;
+    struct gm_arena *scratch;   /* freed once the problem is solved */
     struct gm_machine *machine; /* of one lane, with the starts */
 
-    struct gm_steps predictions;    /* those that the monitors read */
-    struct gm_set variables;        /* that the sweep or `predictions` draw */
-    struct gm_state_elements cells; /* their elements that are drawn: the state */
-    const size_t **cell_numbers;    /* by array id, then element: 1 + its place in `cells`, or 0 */
+    struct gm_steps steps;   /* the schedule's, then the predictions that the monitors read */
+    struct gm_set variables; /* that `steps` draw */
+    struct gm_state_elements elements; /* that `steps` draw: the chain's state */
+    size_t **positions; /* by array id, then element: 1 + its position in `elements`, or 0 */
     const struct gm_expr *monitors; /* a row of all the monitored elements */
 };
 
-/* The place of an element in `cells`, or SIZE_MAX if it is never drawn. */
-static inline size_t gm_cell_number(const struct gm_problem *problem, const struct gm_array *array,
-                                    size_t element)
+/* The position of an element in `elements`, or SIZE_MAX if it is never drawn. */
+static inline size_t gm_element_position(const struct gm_problem *problem,
+                                         const struct gm_array *array, size_t element)
 {
-    return gm_set_has(problem->variables, array->id) ? problem->cell_numbers[array->id][element] - 1
+    return gm_set_has(problem->variables, array->id) ? problem->positions[array->id][element] - 1
                                                      : SIZE_MAX;
 }
 

@@ -1,4 +1,5 @@
-/* A kernel has a row of probabilities for each combination of the cells that the draw reads. */
+/* A matrix is stored as one row of probabilities for each combination of the elements that the draw
+ * reads. Each state is mapped to its row when the matrix is applied. */
 #include "exact/transition_matrix.h"
 
 #include "optimise/reads.h"
@@ -10,12 +11,7 @@ static const double most_probabilities = 0x1p27;
 /* A draw may lose this much probability to rounding. */
 static const double slack = 1e-9;
 
-/* Cells that have more than one value, by number. */
-struct digits {
-    size_t count, cell[GM_MAX_STATE_BITS];
-};
-
-/* For the state h * split + l, the sum of `high[h]` and `low[l]`. */
+/* A function of the state h * split + l, as `high[h] + low[l]`: two small tables for one large. */
 struct projection {
     const uint32_t *high, *low;
 };
@@ -25,7 +21,7 @@ struct entry {
     double probability;
 };
 
-struct gm_kernel {
+struct gm_transition_matrix {
     const struct gm_update *update;
     size_t split;
     struct projection row, rest; /* a state's row, and its number with the targets at their least */
@@ -34,12 +30,12 @@ struct gm_kernel {
     const struct entry *entries;
 };
 
-/* Some updates of a step that make one kernel at each point. */
+/* Some updates of a step that make one matrix at each point. */
 struct draw {
     const struct gm_update *updates;
     size_t count;
-    /* Either a row with the log density of each value of the targets, or a scalar, for the values
-     * that they hold. */
+    /* Either a row, with the log density of each value of the targets, or a scalar, with that of
+     * the values that they now hold. */
     const struct gm_expr *log_density;
     struct gm_query *query;
     struct gm_reads *reads;  /* for each of the problem's variables */
@@ -47,113 +43,49 @@ struct draw {
     bool is_normalised;
 };
 
-static size_t radix_of(const struct gm_space *space, size_t cell)
-{
-    return space->stride[cell + 1] / space->stride[cell];
-}
-
-static void set_cell(const struct gm_space *space, size_t number, size_t digit)
-{
-    const struct gm_state_element cell = space->problem->cells.items[number];
-    gm_machine_set(space->problem->machine, cell.array, 0, cell.number,
-                   cell.array->lo + (double)digit);
-}
-
-void gm_space_enter(const struct gm_space *space, size_t state)
-{
-    for (size_t c = 0; c < space->problem->cells.count; c++)
-        set_cell(space, c, (uint32_t)state / (uint32_t)space->stride[c] % radix_of(space, c));
-}
-
-size_t gm_space_present(const struct gm_space *space)
-{
-    size_t state = 0;
-    for (size_t c = 0; c < space->problem->cells.count; c++) {
-        const struct gm_state_element cell = space->problem->cells.items[c];
-        const double value = gm_machine_get(space->problem->machine, cell.array, 0, cell.number);
-        state += (size_t)(value - cell.array->lo) * space->stride[c];
-    }
-    return state;
-}
-
-static bool has_digit(const struct digits *digits, size_t cell)
-{
-    for (size_t i = 0; i < digits->count; i++)
-        if (digits->cell[i] == cell)
-            return true;
-    return false;
-}
-
-static void add_digit(const struct gm_space *space, struct digits *digits, size_t cell)
-{
-    if (cell != SIZE_MAX && radix_of(space, cell) > 1 && !has_digit(digits, cell))
-        digits->cell[digits->count++] = cell;
-}
-
-static size_t combinations(const struct gm_space *space, const struct digits *digits)
-{
-    size_t count = 1;
-    for (size_t i = 0; i < digits->count; i++)
-        count *= radix_of(space, digits->cell[i]);
-    return count;
-}
-
-/* Gives the cells their combination `number`, the first fastest. The result is what they then add
- * to the number of a state. */
-static size_t set_digits(const struct gm_space *space, const struct digits *digits, size_t number)
-{
-    size_t offset = 0;
-    for (size_t i = 0; i < digits->count; i++) {
-        const size_t radix = radix_of(space, digits->cell[i]);
-        set_cell(space, digits->cell[i], number % radix);
-        offset += number % radix * space->stride[digits->cell[i]];
-        number /= radix;
-    }
-    return offset;
-}
-
 /* For `count` states, `step` apart: their rows, and their numbers without the targets. */
-static void project(const struct gm_space *space, const struct digits *reads,
-                    const struct digits *targets, size_t count, size_t step, const uint32_t **rows,
-                    const uint32_t **rests)
+static void project(const struct gm_state_space *space, const struct gm_digits *reads,
+                    const struct gm_digits *targets, size_t count, size_t step,
+                    const uint32_t **rows, const uint32_t **rests)
 {
-    uint32_t *row = GM_NEW(space->arena, uint32_t, count);
-    uint32_t *rest = GM_NEW(space->arena, uint32_t, count);
+    uint32_t *row = GM_NEW(space->problem->scratch, uint32_t, count);
+    uint32_t *rest = GM_NEW(space->problem->scratch, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         const size_t state = i * step;
         for (size_t d = reads->count; d-- > 0;) {
-            const size_t cell = reads->cell[d], radix = radix_of(space, cell);
-            row[i] = (uint32_t)(row[i] * radix + state / space->stride[cell] % radix);
+            const size_t position = reads->position[d], radix = gm_radix(space, position);
+            row[i] = (uint32_t)(row[i] * radix + state / space->stride[position] % radix);
         }
         rest[i] = (uint32_t)state;
         for (size_t d = 0; d < targets->count; d++) {
-            const size_t cell = targets->cell[d], stride = space->stride[cell];
-            rest[i] -= (uint32_t)(state / stride % radix_of(space, cell) * stride);
+            const size_t position = targets->position[d], stride = space->stride[position];
+            rest[i] -= (uint32_t)(state / stride % gm_radix(space, position) * stride);
         }
     }
     *rows = row;
     *rests = rest;
 }
 
-static struct digits targets_at(const struct gm_space *space, const struct draw *draw, size_t point)
+static struct gm_digits targets_at(const struct gm_state_space *space, const struct draw *draw,
+                                   size_t point)
 {
-    struct digits targets = {0};
+    struct gm_digits targets = {0};
     for (size_t u = 0; u < draw->count; u++) {
         const struct gm_place *target = &draw->updates[u].target;
         const size_t width = gm_loop_size(&target->slice);
         for (size_t i = 0; i < width; i++)
-            add_digit(space, &targets,
-                      gm_cell_number(space->problem, target->array,
-                                     (size_t)draw->elements[u][point * width + i]));
+            gm_add_digit(space, &targets,
+                         gm_element_position(space->problem, target->array,
+                                             (size_t)draw->elements[u][point * width + i]));
     }
     return targets;
 }
 
-static struct digits reads_at(const struct gm_space *space, const struct draw *draw, size_t point,
-                              const struct digits *targets)
+static struct gm_digits reads_at(const struct gm_state_space *space, const struct draw *draw,
+                                 size_t point, const struct gm_digits *targets)
 {
     const struct gm_problem *problem = space->problem;
-    struct digits digits = {0};
+    struct gm_digits digits = {0};
     for (uint32_t v = 0; v < problem->variables.count; v++) {
         const struct gm_array *array = problem->ir->arrays.items[problem->variables.id[v]];
         if (!gm_set_has(draw->log_density->variables, array->id))
@@ -161,10 +93,10 @@ static struct digits reads_at(const struct gm_space *space, const struct draw *d
         const struct gm_reads *reads = &draw->reads[v];
         const size_t end = reads->is_dense ? array->size : reads->start[point + 1];
         for (size_t i = reads->is_dense ? 0 : reads->start[point]; i < end; i++) {
-            const size_t cell =
-                gm_cell_number(problem, array, reads->is_dense ? i : reads->element[i]);
-            if (gm_is_row(draw->log_density) || !has_digit(targets, cell))
-                add_digit(space, &digits, cell);
+            const size_t position =
+                gm_element_position(problem, array, reads->is_dense ? i : reads->element[i]);
+            if (gm_is_row(draw->log_density) || !gm_has_digit(targets, position))
+                gm_add_digit(space, &digits, position);
         }
     }
     return digits;
@@ -183,57 +115,58 @@ static bool normalise(double *weights, size_t count, bool is_normalised)
     return total >= 1 && (!is_normalised || fabs(top + log(total)) < slack);
 }
 
-static void fill_rows(struct gm_space *space, const struct draw *draw, size_t point,
-                      const struct digits *reads, const struct digits *targets,
-                      struct gm_kernel *kernel)
+static void fill_rows(struct gm_state_space *space, const struct draw *draw, size_t point,
+                      const struct gm_digits *reads, const struct gm_digits *targets,
+                      struct gm_transition_matrix *matrix)
 {
-    const size_t rows = combinations(space, reads), values = combinations(space, targets);
-    size_t *start = GM_NEW(space->arena, size_t, rows + 1);
-    uint32_t *offsets = GM_NEW(space->arena, uint32_t, values);
+    const size_t rows = gm_combinations(space, reads), values = gm_combinations(space, targets);
+    size_t *start = GM_NEW(space->problem->scratch, size_t, rows + 1);
+    uint32_t *offsets = GM_NEW(space->problem->scratch, uint32_t, values);
     for (size_t v = 0; v < values; v++)
-        offsets[v] = (uint32_t)set_digits(space, targets, v);
+        offsets[v] = (uint32_t)gm_set_digits(space, targets, v);
     struct GM_LIST(struct entry) entries = {0};
-    double *weights = space->gathered;
+    double *weights = space->scratch;
     for (size_t row = 0; row < rows; row++) {
-        set_digits(space, reads, row);
+        gm_set_digits(space, reads, row);
         if (gm_is_row(draw->log_density))
             memcpy(weights, gm_query_run(draw->query, point), values * sizeof *weights);
         for (size_t v = 0; !gm_is_row(draw->log_density) && v < values; v++) {
-            set_digits(space, targets, v);
+            gm_set_digits(space, targets, v);
             weights[v] = *gm_query_run(draw->query, point);
         }
         const bool is_valid = normalise(weights, values, draw->is_normalised);
         for (size_t v = 0; is_valid && v < values; v++)
             if (weights[v] > 0)
-                GM_PUSH(space->arena, &entries, (struct entry){offsets[v], weights[v]});
+                GM_PUSH(space->problem->scratch, &entries, (struct entry){offsets[v], weights[v]});
         start[row + 1] = entries.count;
     }
-    kernel->start = start;
-    kernel->entries = entries.items;
+    matrix->start = start;
+    matrix->entries = entries.items;
 }
 
 /* NULL if it is too large. */
-static const struct gm_kernel *kernel_at(struct gm_space *space, const struct draw *draw,
-                                         size_t point)
+static const struct gm_transition_matrix *matrix_at(struct gm_state_space *space,
+                                                    const struct draw *draw, size_t point)
 {
-    const struct digits targets = targets_at(space, draw, point);
-    const struct digits reads = reads_at(space, draw, point, &targets);
+    const struct gm_digits targets = targets_at(space, draw, point);
+    const struct gm_digits reads = reads_at(space, draw, point, &targets);
     space->probabilities +=
-        (double)combinations(space, &reads) * (double)combinations(space, &targets);
+        (double)gm_combinations(space, &reads) * (double)gm_combinations(space, &targets);
     if (space->probabilities > most_probabilities)
         return NULL;
-    struct gm_kernel *kernel = GM_NEW(space->arena, struct gm_kernel, 1);
-    kernel->update = draw->updates;
+    struct gm_transition_matrix *matrix =
+        GM_NEW(space->problem->scratch, struct gm_transition_matrix, 1);
+    matrix->update = draw->updates;
     for (size_t i = 0; i < targets.count; i++)
-        kernel->reads_target |= has_digit(&reads, targets.cell[i]);
+        matrix->reads_target |= gm_has_digit(&reads, targets.position[i]);
     size_t split = 1, highs = 1;
-    for (size_t c = 0; c < space->problem->cells.count; c++)
-        *(split * split < space->size ? &split : &highs) *= radix_of(space, c);
-    kernel->split = split;
-    project(space, &reads, &targets, split, 1, &kernel->row.low, &kernel->rest.low);
-    project(space, &reads, &targets, highs, split, &kernel->row.high, &kernel->rest.high);
-    fill_rows(space, draw, point, &reads, &targets, kernel);
-    return kernel;
+    for (size_t c = 0; c < space->problem->elements.count; c++)
+        *(split * split < space->size ? &split : &highs) *= gm_radix(space, c);
+    matrix->split = split;
+    project(space, &reads, &targets, split, 1, &matrix->row.low, &matrix->rest.low);
+    project(space, &reads, &targets, highs, split, &matrix->row.high, &matrix->rest.high);
+    fill_rows(space, draw, point, &reads, &targets, matrix);
+    return matrix;
 }
 
 /* The log density of each value of the target, its first element fastest. */
@@ -262,7 +195,8 @@ static const struct gm_expr *log_densities(struct gm_ir *ir, const struct gm_upd
     return gm_table(ir, &values, gm_law_log_density(ir, law, value));
 }
 
-/* One written update, or all from the first derived one to the last. No update among those reads
+/* The draw that starts at update `first`: one written update, or all up to the last derived one.
+ * No update among those reads
  * what a later one draws, so their densities can all be taken at the state after them. */
 static struct draw draw_from(struct gm_ir *ir, const struct gm_updates *updates, size_t first,
                              const struct gm_expr *derived)
@@ -287,56 +221,60 @@ static struct draw draw_from(struct gm_ir *ir, const struct gm_updates *updates,
     return draw;
 }
 
-static void prepare_draw(const struct gm_space *space, const struct gm_loop *loop,
+static void prepare_draw(const struct gm_state_space *space, const struct gm_loop *loop,
                          struct draw *draw)
 {
     const struct gm_problem *problem = space->problem;
     struct gm_ir *ir = problem->ir;
     draw->query = gm_query_new(problem->machine, loop, draw->log_density);
-    draw->elements = GM_NEW(space->arena, const double *, draw->count);
+    draw->elements = GM_NEW(space->problem->scratch, const double *, draw->count);
     for (size_t u = 0; u < draw->count; u++)
         draw->elements[u] = gm_place_numbers(ir, &draw->updates[u].target, loop);
-    draw->reads = GM_NEW(space->arena, struct gm_reads, problem->variables.count);
+    draw->reads = GM_NEW(space->problem->scratch, struct gm_reads, problem->variables.count);
     const struct gm_exprs exprs = {&draw->log_density, 1, 1};
     for (uint32_t v = 0; v < problem->variables.count; v++)
         draw->reads[v] = gm_reads_of(ir, &exprs, loop, ir->arrays.items[problem->variables.id[v]],
                                      (size_t)1 << GM_MAX_STATE_BITS);
 }
 
-bool gm_kernels_of(struct gm_space *space, const struct gm_step *step,
-                   const struct gm_expr *derived, struct gm_transitions *points)
+bool gm_add_matrices(struct gm_state_space *space, const struct gm_step *step,
+                     const struct gm_expr *derived, struct gm_point_matrices *points)
 {
-    const size_t count = gm_loop_size(&step->loop);
+    struct gm_arena *arena = space->problem->scratch;
+    const size_t count = gm_loop_size(&step->loop), before = points->count;
+    for (size_t point = 0; point < count; point++)
+        GM_PUSH(arena, points, (struct gm_transition_matrices){0});
     for (size_t first = 0; count && first < step->updates.count;) {
         struct draw draw = draw_from(space->problem->ir, &step->updates, first, derived);
         prepare_draw(space, &step->loop, &draw);
         for (size_t point = 0; point < count; point++) {
-            const struct gm_kernel *kernel = kernel_at(space, &draw, point);
-            if (!kernel) {
+            const struct gm_transition_matrix *matrix = matrix_at(space, &draw, point);
+            if (!matrix) {
                 gm_error(space->problem->diag, draw.updates->span,
                          "--exact would need more than 2^27 probabilities to describe the sweep");
                 return false;
             }
-            GM_PUSH(space->arena, &points[point], kernel);
+            GM_PUSH(arena, &points->items[before + point], matrix);
         }
         first += draw.count;
     }
     return true;
 }
 
-void gm_kernel_apply(const struct gm_space *space, const struct gm_kernel *kernel, double *vector,
-                     struct gm_dead_end *dead_end)
+void gm_apply_matrix(const struct gm_state_space *space, const struct gm_transition_matrix *matrix,
+                     double *vector, struct gm_dead_end *dead_end)
 {
-    /* States that differ only in targets which the draw does not read go the same way. */
-    double *gathered = space->gathered;
-    const size_t split = kernel->split, highs = space->size / split;
-    if (kernel->reads_target) {
+    /* If the draw does not read its targets, states that differ only in those are added up first.
+     */
+    double *gathered = space->scratch;
+    const size_t split = matrix->split, highs = space->size / split;
+    if (matrix->reads_target) {
         memcpy(gathered, vector, space->size * sizeof *vector);
     } else {
         memset(gathered, 0, space->size * sizeof *vector);
         for (size_t h = 0; h < highs; h++)
             for (size_t l = 0; l < split; l++)
-                gathered[kernel->rest.high[h] + kernel->rest.low[l]] += vector[h * split + l];
+                gathered[matrix->rest.high[h] + matrix->rest.low[l]] += vector[h * split + l];
     }
     memset(vector, 0, space->size * sizeof *vector);
     for (size_t h = 0; h < highs; h++) {
@@ -344,12 +282,12 @@ void gm_kernel_apply(const struct gm_space *space, const struct gm_kernel *kerne
             const double mass = gathered[h * split + l];
             if (mass == 0)
                 continue;
-            const size_t *start = &kernel->start[kernel->row.high[h] + kernel->row.low[l]];
-            double *rest = &vector[kernel->rest.high[h] + kernel->rest.low[l]];
+            const size_t *start = &matrix->start[matrix->row.high[h] + matrix->row.low[l]];
+            double *rest = &vector[matrix->rest.high[h] + matrix->rest.low[l]];
             for (size_t i = start[0]; i < start[1]; i++)
-                rest[kernel->entries[i].offset] += mass * kernel->entries[i].probability;
+                rest[matrix->entries[i].offset] += mass * matrix->entries[i].probability;
             if (start[0] == start[1] && !dead_end->update)
-                *dead_end = (struct gm_dead_end){kernel->update, h * split + l};
+                *dead_end = (struct gm_dead_end){matrix->update, h * split + l};
         }
     }
 }

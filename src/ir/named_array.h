@@ -31,6 +31,12 @@ struct gm_array {
     size_t fan_out; /* see gm_fan_out() */
 };
 
+/* Whether it is an int with both its bounds declared. */
+static inline bool gm_is_bounded_int(const struct gm_array *array)
+{
+    return array->is_int && array->lo > -GM_MAX_INT && array->hi < GM_MAX_INT;
+}
+
 /* An array with the widest finite bounds of its type. Fill in the rest before anything loads it. */
 struct gm_array *gm_array_new(struct gm_ir *ir, enum gm_array_kind kind, const char *name,
                               bool is_int, int rank, const size_t *extent);

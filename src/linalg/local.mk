@@ -5,5 +5,7 @@ libgmrun_a_SOURCES += \
 	src/linalg/krylov.h \
 	src/linalg/pattern.c \
 	src/linalg/pattern.h \
+	src/linalg/powers.c \
+	src/linalg/powers.h \
 	src/linalg/sparse.c \
 	src/linalg/sparse.h

@@ -101,9 +101,8 @@ static const struct gm_expr *as_look_up(struct hoisting *self, const struct gm_e
     const struct gm_look_up found = gm_look_up_of(ir, self->setting, self->keys, e);
     if (!found.row)
         return NULL;
-    return gm_take(
-        ir, found.row,
-        gm_sub(ir, gm_rewrite(&self->rewriter, found.key), gm_int(ir, found.key->lo - 1)));
+    return gm_take(ir, found.row,
+                   gm_key_position(ir, found.key, gm_rewrite(&self->rewriter, found.key)));
 }
 
 /* Outside strips, a function of noise alone is drawn ahead, and so costs a draw no waiting. */

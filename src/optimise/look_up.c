@@ -12,6 +12,70 @@ enum {
     READS_FOR_EACH_KEY = 4,
 };
 
+static void take_key(struct gm_keyed *keyed, const struct gm_expr *key)
+{
+    keyed->key = key;
+    keyed->values = gm_loop_of(gm_index_new(keyed->rewriter.ir, "key", key->lo, key->hi));
+}
+
+static const struct gm_expr *replace_key(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct gm_keyed *self = (struct gm_keyed *)rewriter;
+    if (self->loop->count ? !gm_uses_loop(e, self->loop) : gm_is_fixed(e))
+        return e;
+    struct gm_loop others;
+    if (!self->key && e->is_int && self->is_key(e, self->loop) &&
+        gm_free_loop(rewriter->ir, e, self->loop, &others) && !others.count)
+        take_key(self, e);
+    return e == self->key ? gm_index_value(rewriter->ir, self->values.index[0])
+                          : gm_rewrite_args(rewriter, e);
+}
+
+struct gm_keyed gm_keyed_make(struct gm_ir *ir, const struct gm_loop *loop,
+                              bool (*is_key)(const struct gm_expr *, const struct gm_loop *))
+{
+    return (struct gm_keyed){{.ir = ir, .rule = replace_key}, loop, .is_key = is_key};
+}
+
+const struct gm_expr *gm_key_position(struct gm_ir *ir, const struct gm_expr *key,
+                                      const struct gm_expr *value)
+{
+    return gm_sub(ir, value, gm_int(ir, key->lo - 1));
+}
+
+struct tabulation {
+    struct gm_rewriter rewriter;
+    const struct gm_loop *loop;
+};
+
+static bool is_repeating_load(const struct gm_expr *e, const struct gm_loop *loop)
+{
+    return e->op == GM_LOAD && 2 * (e->hi - e->lo + 1) <= (double)gm_loop_size(loop);
+}
+
+static const struct gm_expr *tabulate(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct gm_ir *ir = rewriter->ir;
+    const struct gm_loop *loop = ((struct tabulation *)rewriter)->loop;
+    if (!gm_uses_loop(e, loop))
+        return e;
+    if (!gm_is_reduction(e))
+        return gm_rewrite_args(rewriter, e);
+    struct gm_keyed keyed = gm_keyed_make(ir, loop, is_repeating_load);
+    const struct gm_expr *entry = gm_rewrite(&keyed.rewriter, e);
+    if (!keyed.key || gm_uses_loop(entry, loop))
+        return e;
+    return gm_pick(ir, gm_table(ir, &keyed.values, entry),
+                   gm_key_position(ir, keyed.key, keyed.key));
+}
+
+const struct gm_expr *gm_tabulate_reductions(struct gm_ir *ir, const struct gm_expr *e,
+                                             const struct gm_loop *loop)
+{
+    struct tabulation pass = {{.ir = ir, .rule = tabulate}, loop};
+    return gm_rewrite(&pass.rewriter, e);
+}
+
 /* In a loop, what moves is what uses an index; outside, what reads a variable. */
 static bool moves(const struct gm_expr *part, const struct gm_expr *whole)
 {
@@ -41,21 +105,7 @@ static const struct gm_expr *key_of(struct gm_ir *ir, struct gm_keys *keys, cons
     return key;
 }
 
-struct replacement {
-    struct gm_rewriter rewriter;
-    const struct gm_expr *old, *new;
-};
-
-static const struct gm_expr *replace(struct gm_rewriter *rewriter, const struct gm_expr *e)
-{
-    const struct replacement *self = (const struct replacement *)rewriter;
-    if (e == self->old)
-        return self->new;
-    return moves(e, self->old) ? gm_rewrite_args(rewriter, e) : e;
-}
-
-/* A function of a small int is looked up, if it is costly or the table fits in a CPU's registers.
- */
+/* A function of a key is looked up if it is costly, or if the table fits in a CPU's registers. */
 static const struct gm_expr *row_by(struct gm_ir *ir, const struct gm_setting *setting,
                                     const struct gm_expr *e, const struct gm_expr *key)
 {
@@ -67,18 +117,18 @@ static const struct gm_expr *row_by(struct gm_ir *ir, const struct gm_setting *s
     const bool is_read_often = (double)gm_loop_size(&reads) >= READS_FOR_EACH_KEY * count;
     if (!is_read_often && e->variables.count > key->variables.count)
         return NULL;
-    const struct gm_loop loop = gm_loop_of(gm_index_new(ir, "key", key->lo, key->hi));
-    struct replacement replacement = {
-        {.ir = ir, .rule = replace, .drops_places = true}, key, gm_index_value(ir, loop.index[0])};
-    const struct gm_expr *function = gm_rewrite(&replacement.rewriter, e);
+    struct gm_keyed keyed = gm_keyed_make(ir, &reads, NULL);
+    keyed.rewriter.drops_places = true;
+    take_key(&keyed, key);
+    const struct gm_expr *function = gm_rewrite(&keyed.rewriter, e);
     const bool is_data = gm_is_fixed(function) && setting->is_repeated;
     if (!is_data && !(is_read_often && gm_stands_still(setting, function)))
         return NULL;
-    const double cost =
-        gm_cost_along(ir, function, loop.index[0], false) / fmax(count, GM_SHORTEST_COSTED_LOOP);
+    const double cost = gm_cost_along(ir, function, keyed.values.index[0], false) /
+                        fmax(count, GM_SHORTEST_COSTED_LOOP);
     if (cost < (is_data && count <= FEW_KEYS ? WORTH_A_SMALL_LOOK_UP : WORTH_A_LOOK_UP))
         return NULL;
-    return gm_table(ir, &loop, function);
+    return gm_table(ir, &keyed.values, function);
 }
 
 struct gm_look_up gm_look_up_of(struct gm_ir *ir, const struct gm_setting *setting,

@@ -1,6 +1,7 @@
 /* Sufficient statistics: a sum over data whose terms are linear, or products of two that are, in
  * things that vary at most from group to group. */
 #include "optimise/groups.h"
+#include "optimise/look_up.h"
 #include "optimise/monomials.h"
 #include "vm/tables.h"
 
@@ -17,44 +18,31 @@ enum {
 static const double most_work_beforehand = 1e9;
 
 struct summary {
-    struct gm_rewriter by_group; /* puts `group` for `key` */
+    struct gm_keyed groups; /* with no key, all terms are in one group */
     const struct gm_setting *setting;
     const struct gm_sum *sum;
-    const struct gm_expr *key; /* of the groups, or NULL if there is one */
-    struct gm_loop groups;
     double work; /* for each group, in terms */
     /* If the term is itself kept for one group of many, how many; else 1. Picking out that group's
      * members is then the way to beat. */
     double share;
 };
 
-static const struct gm_expr *put_group(struct gm_rewriter *rewriter, const struct gm_expr *e)
+static bool names_groups(const struct gm_expr *e, const struct gm_loop *loop)
 {
-    struct summary *self = (struct summary *)rewriter;
-    if (!gm_uses_loop(e, &self->sum->loop))
-        return e;
-    struct gm_loop others;
-    if (!self->key && gm_is_fixed(e) && e->is_int && !e->may_fail &&
-        e->hi - e->lo < LARGEST_TABLE && gm_free_loop(rewriter->ir, e, &self->sum->loop, &others) &&
-        !others.count) {
-        self->key = e;
-        self->groups = gm_loop_of(gm_index_new(rewriter->ir, "group", e->lo, e->hi));
-    }
-    return e == self->key ? gm_index_value(rewriter->ir, self->groups.index[0])
-                          : gm_rewrite_args(rewriter, e);
+    return loop->count && gm_is_fixed(e) && !e->may_fail && e->hi - e->lo < LARGEST_TABLE;
 }
 
 /* `e` as a function of the group, or NULL if it varies inside one. */
 static const struct gm_expr *by_group(struct summary *self, const struct gm_expr *e)
 {
-    e = gm_rewrite(&self->by_group, e);
+    e = gm_rewrite(&self->groups.rewriter, e);
     return gm_uses_loop(e, &self->sum->loop) ? NULL : e;
 }
 
 static const struct gm_expr *sum_over(struct summary *self, const struct gm_loop *loop,
                                       const struct gm_expr *term)
 {
-    return gm_reduce_over(self->by_group.ir, GM_SUM, loop, term);
+    return gm_reduce_over(self->groups.rewriter.ir, GM_SUM, loop, term);
 }
 
 /* A group with no terms must add 0, whatever `value` is there. */
@@ -70,23 +58,23 @@ static const struct gm_expr *weighted(struct gm_ir *ir, const struct gm_expr *we
 static bool is_affordable(const struct summary *self, const struct gm_expr *e, double passes)
 {
     struct gm_loop others;
-    if (!gm_free_loop(self->by_group.ir, e, &self->sum->loop, &others))
+    if (!gm_free_loop(self->groups.rewriter.ir, e, &self->sum->loop, &others))
         return false;
     const double count = (double)gm_loop_size(&others);
-    return count * (double)gm_loop_size(&self->groups) <= LARGEST_TABLE &&
+    return count * (double)gm_loop_size(&self->groups.values) <= LARGEST_TABLE &&
            count * passes * (double)gm_loop_size(&self->sum->loop) <= most_work_beforehand;
 }
 
 static const struct gm_expr *summarise_linear(struct summary *self, const struct gm_monomial *m)
 {
-    struct gm_ir *ir = self->by_group.ir;
+    struct gm_ir *ir = self->groups.rewriter.ir;
     const struct gm_expr *moving = by_group(self, m->moving);
     struct gm_sum weights = {.loop = self->sum->loop, .term = gm_monomial_weight(ir, m)};
     if (!moving || !is_affordable(self, weights.term, m->inner.count > 0))
         return NULL;
-    if (self->key) {
-        weights.position = gm_sub(ir, self->key, gm_int(ir, self->key->lo - 1));
-        weights.size = gm_loop_size(&self->groups);
+    if (self->groups.key) {
+        weights.position = gm_key_position(ir, self->groups.key, self->groups.key);
+        weights.size = gm_loop_size(&self->groups.values);
     }
     const struct gm_expr *weight = gm_best_sum(ir, self->setting, &weights);
     /* Ints whose differences are small may still add up to more than an int holds. */
@@ -95,12 +83,12 @@ static const struct gm_expr *summarise_linear(struct summary *self, const struct
              ? weight->may_fail
              : weight->is_int && fmax(-weight->lo, weight->hi) > GM_MAX_INT / 2))
         return NULL;
-    if (self->key)
-        weight = gm_take(ir, weight, gm_loop_position(ir, &self->groups));
+    if (self->groups.key)
+        weight = gm_take(ir, weight, gm_loop_position(ir, &self->groups.values));
     self->work += gm_is_fixed(m->outer) && gm_equals(moving, 1) ? 0 : 1;
-    return sum_over(
-        self, &m->inner,
-        weighted(ir, weight, gm_mul(ir, m->outer, moving), self->key || !gm_equals(m->mask, 1)));
+    return sum_over(self, &m->inner,
+                    weighted(ir, weight, gm_mul(ir, m->outer, moving),
+                             self->groups.key || !gm_equals(m->mask, 1)));
 }
 
 /* Adds a weighted square to a triangle of them, in which row r has its weight on the diagonal in
@@ -150,7 +138,7 @@ static const struct gm_array *table_over(struct gm_ir *ir, const struct gm_loop 
 static bool fill_triangles(struct summary *self, const struct squares *squares,
                            const struct gm_expr *weight, long double *cells)
 {
-    struct gm_ir *ir = self->by_group.ir;
+    struct gm_ir *ir = self->groups.rewriter.ir;
     const struct gm_loop points = gm_loop_join(&squares->others, &self->sum->loop), none = {0};
     const struct gm_array **tables =
         GM_NEW(ir->arena, const struct gm_array *, squares->parts.count);
@@ -163,11 +151,12 @@ static bool fill_triangles(struct summary *self, const struct squares *squares,
     }
     const struct gm_array *weights = table_over(ir, &points, &none, weight);
     const struct gm_array *keys =
-        self->key ? table_over(ir, &self->sum->loop, &none, self->key) : NULL;
+        self->groups.key ? table_over(ir, &self->sum->loop, &none, self->groups.key) : NULL;
     if (!weights || weights->lo < 0)
         return false;
 
-    const size_t terms = gm_loop_size(&self->sum->loop), groups = gm_loop_size(&self->groups);
+    const size_t terms = gm_loop_size(&self->sum->loop),
+                 groups = gm_loop_size(&self->groups.values);
     const size_t columns = squares->columns;
     long double row[MOST_COLUMNS] = {0};
     for (size_t point = 0; point < weights->size; point++) {
@@ -177,7 +166,8 @@ static bool fill_triangles(struct summary *self, const struct squares *squares,
             for (size_t k = 0; k < width; k++)
                 *next++ = tables[p]->values[point * width + k];
         }
-        const size_t group = keys ? (size_t)(keys->values[point % terms] - self->key->lo) : 0;
+        const size_t group =
+            keys ? (size_t)(keys->values[point % terms] - self->groups.key->lo) : 0;
         add_row(cells + (point / terms * groups + group) * columns * columns, columns, row,
                 weights->values[point]);
     }
@@ -186,9 +176,9 @@ static bool fill_triangles(struct summary *self, const struct squares *squares,
 
 static bool factorise(struct summary *self, struct squares *squares, const struct gm_expr *weight)
 {
-    struct gm_ir *ir = self->by_group.ir;
+    struct gm_ir *ir = self->groups.rewriter.ir;
     const size_t n = squares->columns;
-    const size_t count = gm_loop_size(&squares->others) * gm_loop_size(&self->groups);
+    const size_t count = gm_loop_size(&squares->others) * gm_loop_size(&self->groups.values);
     long double *cells = g_new0(long double, n *n *count);
     const bool is_filled = fill_triangles(self, squares, weight, cells);
     double *weights = gm_arena_doubles(ir->arena, count * n);
@@ -210,8 +200,8 @@ static bool factorise(struct summary *self, struct squares *squares, const struc
 static const struct gm_expr *cell_of(struct summary *self, const struct squares *squares,
                                      const struct gm_array *table, const struct gm_expr *cell)
 {
-    struct gm_ir *ir = self->by_group.ir;
-    const struct gm_loop triangles = gm_loop_join(&squares->others, &self->groups);
+    struct gm_ir *ir = self->groups.rewriter.ir;
+    const struct gm_loop triangles = gm_loop_join(&squares->others, &self->groups.values);
     const struct gm_expr *position =
         gm_add(ir, gm_mul(ir, cell, gm_int(ir, (double)gm_loop_size(&triangles))),
                gm_loop_position(ir, &triangles));
@@ -221,7 +211,7 @@ static const struct gm_expr *cell_of(struct summary *self, const struct squares 
 static const struct gm_expr *form_of_row(struct summary *self, const struct squares *squares,
                                          const struct gm_expr *row, int side)
 {
-    struct gm_ir *ir = self->by_group.ir;
+    struct gm_ir *ir = self->groups.rewriter.ir;
     const struct gm_expr *form = gm_real(ir, 0);
     const struct gm_expr *row_start = gm_mul(ir, row, gm_int(ir, (double)squares->columns));
     double column = 0;
@@ -244,7 +234,7 @@ static const struct gm_expr *form_of_row(struct summary *self, const struct squa
 static const struct gm_expr *product_of_row(struct summary *self, const struct squares *squares,
                                             const struct gm_expr *row)
 {
-    struct gm_ir *ir = self->by_group.ir;
+    struct gm_ir *ir = self->groups.rewriter.ir;
     const struct gm_expr *first = form_of_row(self, squares, row, 0);
     return weighted(ir, cell_of(self, squares, squares->weights, row),
                     gm_mul(ir, first, form_of_row(self, squares, row, 1)),
@@ -277,7 +267,7 @@ static bool may_be_infinite(const struct gm_expr *e, int depth)
 static bool add_form(struct summary *self, const struct gm_expr *form, int side,
                      struct parts *parts)
 {
-    struct gm_ir *ir = self->by_group.ir;
+    struct gm_ir *ir = self->groups.rewriter.ir;
     const struct gm_monomials monomials = gm_monomials_of(ir, form, &self->sum->loop, false);
     for (size_t i = 0; i < monomials.count; i++) {
         const struct gm_monomial *m = &monomials.items[i];
@@ -300,7 +290,7 @@ static bool add_form(struct summary *self, const struct gm_expr *form, int side,
 static bool find_parts(struct summary *self, const struct gm_expr *product,
                        const struct gm_expr *weight, struct squares *squares)
 {
-    struct gm_ir *ir = self->by_group.ir;
+    struct gm_ir *ir = self->groups.rewriter.ir;
     struct parts parts = {0};
     if (!add_form(self, product->args[0], 0, &parts) ||
         !add_form(self, product->args[1], 1, &parts))
@@ -330,13 +320,13 @@ static bool find_parts(struct summary *self, const struct gm_expr *product,
 
 static bool saves_work(const struct summary *self)
 {
-    return 2 * self->work * (double)gm_loop_size(&self->groups) * self->share <=
+    return 2 * self->work * (double)gm_loop_size(&self->groups.values) * self->share <=
            (double)gm_loop_size(&self->sum->loop);
 }
 
 static const struct gm_expr *summarise_product(struct summary *self, const struct gm_monomial *m)
 {
-    struct gm_ir *ir = self->by_group.ir;
+    struct gm_ir *ir = self->groups.rewriter.ir;
     struct gm_monomial positive = *m;
     const struct gm_expr *sign = gm_int(ir, m->steady->hi <= 0 ? -1 : 1);
     positive.steady = gm_mul(ir, m->steady, sign);
@@ -364,10 +354,10 @@ static const struct gm_expr *summarise_product(struct summary *self, const struc
 /* Each part is summed over the groups apart, so that those which are data alone are summed once. */
 static const struct gm_expr *sum_over_groups(struct summary *self, const struct gm_expr *e)
 {
-    struct gm_ir *ir = self->by_group.ir;
+    struct gm_ir *ir = self->groups.rewriter.ir;
     if (e->op == GM_ADD)
         return gm_add(ir, sum_over_groups(self, e->args[0]), sum_over_groups(self, e->args[1]));
-    return gm_settle(ir, sum_over(self, &self->groups, e));
+    return gm_settle(ir, sum_over(self, &self->groups.values, e));
 }
 
 /* Whether it is a square, or a product that was not multiplied out. */
@@ -397,7 +387,7 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_set
     if (!setting->is_repeated || gm_is_fixed(sum->term) || !gm_loop_size(&sum->loop) ||
         (sum->position && !gm_is_fixed(sum->position)))
         return NULL;
-    struct summary self = {{.ir = ir, .rule = put_group}, setting, .sum = sum};
+    struct summary self = {gm_keyed_make(ir, &sum->loop, names_groups), setting, .sum = sum};
     const size_t groups = gm_count_groups(ir, setting, sum);
     self.share = groups >= GM_FEW_GROUPS ? (double)groups : 1;
     const struct gm_monomials monomials =
@@ -407,7 +397,7 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_set
         return NULL;
     const struct gm_expr *position = sum->position ? by_group(&self, sum->position) : NULL;
     self.work = 1;
-    if ((sum->position && !position) || (self.key && !saves_work(&self)))
+    if ((sum->position && !position) || (self.groups.key && !saves_work(&self)))
         return NULL;
 
     self.work = 0;
@@ -422,7 +412,7 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_set
     }
     if (position && position->op == GM_INDEX && position->lo == 1 &&
         position->hi == (double)sum->size)
-        return gm_table(ir, &self.groups, total);
-    return position ? gm_scatter(ir, &self.groups, sum->size, position, total)
+        return gm_table(ir, &self.groups.values, total);
+    return position ? gm_scatter(ir, &self.groups.values, sum->size, position, total)
                     : sum_over_groups(&self, total);
 }

@@ -1,6 +1,6 @@
 #include "examine.h"
 
-#include "../verify/trial.h"
+#include "../trial.h"
 #include "audit/audit.h"
 #include "chain/chains.h"
 

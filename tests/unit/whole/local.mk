@@ -1,6 +1,6 @@
 WHOLE_MODELS = \
-	tests/unit/verify/trial.c \
-	tests/unit/verify/trial.h \
+	tests/unit/trial.c \
+	tests/unit/trial.h \
 	tests/unit/whole/arrays.c \
 	tests/unit/whole/arrays.h \
 	tests/unit/whole/blocks.c \

@@ -1,7 +1,7 @@
 #include "survey.h"
 
+#include "../trial.h"
 #include "check/move.h"
-#include "trial.h"
 
 #include <glib.h>
 #include <glob.h>

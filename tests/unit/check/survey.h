@@ -1,6 +1,6 @@
 /* How many slips in the gallery's conditionals the checks catch. */
-#ifndef GM_TESTS_VERIFY_SURVEY_H
-#define GM_TESTS_VERIFY_SURVEY_H
+#ifndef GM_TESTS_CHECK_SURVEY_H
+#define GM_TESTS_CHECK_SURVEY_H
 
 #include "mutate.h"
 

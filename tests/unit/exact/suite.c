@@ -3,9 +3,7 @@
 
 Suite *unit_suite(void)
 {
-    Suite *suite = suite_create("verify");
-    suite_add_tcase(suite, checks_case());
-    suite_add_tcase(suite, blame_case());
+    Suite *suite = suite_create("exact");
     suite_add_tcase(suite, krylov_case());
     suite_add_tcase(suite, exact_case());
     return suite;

@@ -1,5 +1,5 @@
+#include "../trial.h"
 #include "cases.h"
-#include "trial.h"
 
 #include <math.h>
 #include <string.h>
@@ -39,16 +39,16 @@ START_TEST(the_rate_is_that_of_the_schedule)
     trial_free(trial);
 }
 
-START_TEST(a_table_has_the_cells_that_occur_in_order)
+START_TEST(a_table_has_the_rows_that_occur_in_order)
 {
     struct trial *trial = trial_new("m.gm", DICE, NULL);
     const struct gm_exact *exact = trial_solve(trial, "x, y", true);
     ck_assert_uint_eq(exact->table.count, 36);
-    const struct gm_exact_cell *cell = exact->table.items;
+    const struct gm_exact_row *row = exact->table.items;
     for (int x = 1; x <= 6; x++) {
-        for (int y = x + 1; y <= x + 6; y++, cell++) {
-            ck_assert(cell->values[0] == x && cell->values[1] == y);
-            ck_assert_double_eq_tol(cell->probability, 1.0 / 36, 1e-13);
+        for (int y = x + 1; y <= x + 6; y++, row++) {
+            ck_assert(row->values[0] == x && row->values[1] == y);
+            ck_assert_double_eq_tol(row->probability, 1.0 / 36, 1e-13);
         }
     }
     trial_free(trial);
@@ -86,7 +86,7 @@ TCase *exact_case(void)
 {
     TCase *tests = tcase_create("exact");
     tcase_add_loop_test(tests, the_rate_is_that_of_the_schedule, 0, GM_COUNT(rates));
-    tcase_add_test(tests, a_table_has_the_cells_that_occur_in_order);
+    tcase_add_test(tests, a_table_has_the_rows_that_occur_in_order);
     tcase_add_loop_test(tests, what_cannot_be_solved_is_refused, 0, GM_COUNT(refused));
     return tests;
 }

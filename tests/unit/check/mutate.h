@@ -1,6 +1,6 @@
 /* The slips of someone who types in a conditional. */
-#ifndef GM_TESTS_VERIFY_MUTATE_H
-#define GM_TESTS_VERIFY_MUTATE_H
+#ifndef GM_TESTS_CHECK_MUTATE_H
+#define GM_TESTS_CHECK_MUTATE_H
 
 #include "model/model.h"
 

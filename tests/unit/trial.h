@@ -1,6 +1,6 @@
 /* A model from a text, ready to be checked or solved, with its messages kept. */
-#ifndef GM_TESTS_VERIFY_TRIAL_H
-#define GM_TESTS_VERIFY_TRIAL_H
+#ifndef GM_TESTS_TRIAL_H
+#define GM_TESTS_TRIAL_H
 
 #include "check/check.h"
 #include "exact/exact.h"

@@ -1,6 +1,6 @@
 /* What a check says first, and of which line. */
+#include "../trial.h"
 #include "cases.h"
-#include "trial.h"
 
 #include <glib.h>
 #include <string.h>

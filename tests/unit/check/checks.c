@@ -1,6 +1,6 @@
+#include "../trial.h"
 #include "cases.h"
 #include "survey.h"
-#include "trial.h"
 
 #include <glib.h>
 #include <glob.h>
