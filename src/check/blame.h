@@ -4,12 +4,12 @@
 
 #include "check/round.h"
 
-/* The examiner has a probe that failed, and that rests on several conditionals. If the joint
- * disagrees with one of them, the examiner is left with that probe instead, and the bench at its
- * state. */
+/* The examiner's probe failed, and rests on several conditionals. If the joint disagrees with one
+ * of them, the examiner gets that probe instead, and the state becomes the one at which it fails.
+ */
 void gm_narrow_blame(struct gm_examiner *examiner);
 
 /* Whether the site makes a move that the joint forbids. If so, the examiner has the probe. */
-bool gm_leaves_the_joint(struct gm_examiner *examiner, struct gm_draw_site site);
+bool gm_leaves_the_joint(struct gm_examiner *examiner, struct gm_site site);
 
 #endif

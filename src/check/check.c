@@ -1,7 +1,8 @@
-/* The check's own chain, and its budget.
+/* The check's own chain, its rounds, and its budget.
  *
- * Probes mean something only at a state that every conditional allows. Asking them all can cost
- * much more than a sweep, so the quick check does that only once a probe has failed. */
+ * Probes mean something only at a *possible* state: one that every conditional and the joint allow.
+ * Asking them all can cost much more than a sweep, so the quick check does that only once a probe
+ * has failed. */
 #include "check/check.h"
 
 #include "check/blame.h"
@@ -17,7 +18,7 @@ enum { LEAST_ROUNDS = 3, MOST_QUICK_ROUNDS = 64, THOROUGH_ROUNDS = 1000 };
 enum { MOST_RETRIES = 32, SITES_TRIED = 32 };
 
 /* The quick check starts no round beyond the least once it has spent its budget. It stops anywhere
- * at its ceiling, which counts the extra work too. Both are in operations. */
+ * at its ceiling, which counts the extra work too. Both are in additions. */
 static const double least_budget = 1e6, budget_share = 0.02;
 static const double least_ceiling = 1e8, first_round_sweeps = 200;
 /* What asking one conditional about all its elements may cost. */
@@ -33,16 +34,17 @@ struct check {
     const struct gm_sweep_plan *plan;
     const struct gm_check_request *request;
     struct gm_examiner *examiner;
-    struct gm_bench *bench;
+    struct gm_check_state *state;
     struct gm_sweeper *sweeper;
     struct gm_integral *never_drawn; /* NULL if the schedule draws everything */
-    struct GM_LIST(struct gm_subject *) turns;
+    struct GM_LIST(struct gm_compiled_conditional *) turns; /* those that each round probes */
     bool has_transition;
     /* Whether the chain of a right model is bound to reach possible states, and to keep to them. */
     bool must_be_possible;
     uint64_t sweeps;
     size_t rounds;
-    size_t retries; /* rounds beyond the budget, for only the subjects that are untested so far */
+    size_t
+        retries; /* rounds beyond the budget, for only the conditionals that are untested so far */
     const struct gm_fault *fault;
 };
 
@@ -67,7 +69,7 @@ static void add_never_drawn(struct gm_ir *ir, const struct gm_array *array, cons
 static void prepare_never_drawn(struct check *check)
 {
     const struct gm_schedule *schedule = check->plan->schedule;
-    struct gm_ir *ir = check->bench->ir;
+    struct gm_ir *ir = check->state->ir;
     struct gm_places places = {0};
     for (uint32_t v = 0; v < schedule->never_drawn.count; v++) {
         const uint32_t id = schedule->never_drawn.id[v];
@@ -75,35 +77,35 @@ static void prepare_never_drawn(struct check *check)
     }
     if (places.count == 0)
         return;
-    const struct gm_subjects *subjects = &check->examiner->subjects;
-    check->never_drawn = gm_integral_new(check->bench, subjects, &places);
-    check->must_be_possible &= gm_integral_solve(check->bench, subjects, check->never_drawn);
+
+    check->never_drawn = gm_integral_new(check->state, &places);
+    check->must_be_possible &= gm_integral_solve(check->state, check->never_drawn);
 }
 
 static bool sweep(struct check *check)
 {
     check->sweeps++;
-    check->bench->spent += check->plan->cost;
+    check->state->spent += check->plan->cost;
     check->fault = gm_sweeper_sweep(check->sweeper, 1);
     if (!check->fault && check->never_drawn) {
-        check->must_be_possible &= gm_integral_draw(check->bench, check->never_drawn);
+        check->must_be_possible &= gm_integral_draw(check->state, check->never_drawn);
         check->fault = gm_sweeper_refresh(check->sweeper);
     }
     return !check->fault;
 }
 
-static bool allows_own_values(struct check *check, struct gm_subject *subject)
+static bool allows_own_values(struct check *check, struct gm_compiled_conditional *conditional)
 {
-    if (check->bench->model->has_joint &&
-        !gm_allows_own_value(check->examiner, (struct gm_draw_site){subject, 0}, true))
+    if (check->state->model->has_joint &&
+        !gm_allows_own_value(check->examiner, (struct gm_site){conditional, 0}, true))
         return false;
-    if (subject->conditional->is_transition)
+    if (conditional->written->is_transition)
         return true;
-    const double limit = check->bench->spent + asking_budget;
-    const size_t first = gm_bench_pick(check->bench, subject->points);
-    for (size_t i = 0; i < subject->points && check->bench->spent < limit; i++)
+    const double limit = check->state->spent + asking_budget;
+    const size_t first = gm_random_below(check->state, conditional->points);
+    for (size_t i = 0; i < conditional->points && check->state->spent < limit; i++)
         if (!gm_allows_own_value(check->examiner,
-                                 (struct gm_draw_site){subject, (first + i) % subject->points},
+                                 (struct gm_site){conditional, (first + i) % conditional->points},
                                  false))
             return false;
     return true;
@@ -134,7 +136,7 @@ struct finding {
 static struct finding set_aside(struct gm_examiner *examiner)
 {
     const struct finding finding = {examiner->a, examiner->probe, examiner->reading};
-    examiner->a = gm_move_make(&examiner->bench, &examiner->subjects);
+    examiner->a = gm_move_make(&examiner->state);
     return finding;
 }
 
@@ -170,14 +172,14 @@ static bool has_hit_ceiling(const struct check *check)
 {
     const double sweeps =
         fmax(budget_share * check->request->sweeps, check->rounds == 0 ? first_round_sweeps : 0);
-    return !check->request->is_thorough && check->bench->spent + check->bench->extra >
+    return !check->request->is_thorough && check->state->spent + check->state->extra >
                                                fmax(least_ceiling, sweeps * check->plan->cost);
 }
 
 static bool has_untested(const struct check *check)
 {
     for (size_t i = 0; i < check->turns.count; i++)
-        if (gm_deserves_note(check->bench, check->turns.items[i]))
+        if (gm_deserves_note(check->state, check->turns.items[i]))
             return true;
     return false;
 }
@@ -191,7 +193,7 @@ static bool wants_round(struct check *check)
     const double budget =
         fmax(least_budget, budget_share * check->request->sweeps * check->plan->cost);
     if (check->rounds < LEAST_ROUNDS ||
-        (check->rounds < MOST_QUICK_ROUNDS && check->bench->spent < budget))
+        (check->rounds < MOST_QUICK_ROUNDS && check->state->spent < budget))
         return true;
     /* A few rounds can miss by chance, and that is not worth a note. */
     return ++check->retries <= MOST_RETRIES && has_untested(check);
@@ -200,30 +202,30 @@ static bool wants_round(struct check *check)
 /* A conditional that the schedule does not use can be invalid without stopping the chain, and every
  * probe of it is then skipped. Now and then that may be overflow, but not in a tenth of the rounds.
  */
-static bool passes_thorough_probes(struct check *check, struct gm_draw_site site)
+static bool passes_thorough_probes(struct check *check, struct gm_site site)
 {
     gm_examine_breadth(check->examiner, site);
     return gm_has_valid_parameters(check->examiner, site) ||
-           ++site.subject->invalid_count < THOROUGH_ROUNDS / 10 || check->has_transition;
+           ++site.conditional->invalid_count < THOROUGH_ROUNDS / 10 || check->has_transition;
 }
 
-static struct gm_draw_site choose_site(struct check *check, struct gm_subject *subject)
+static struct gm_site choose_site(struct check *check, struct gm_compiled_conditional *conditional)
 {
     if (check->rounds < 2)
-        return (struct gm_draw_site){subject, check->rounds ? subject->points - 1 : 0};
-    struct gm_draw_site site = {subject, gm_bench_pick(check->bench, subject->points)};
-    /* Most of its elements may be points. */
-    for (size_t i = 1; check->retries && i < SITES_TRIED && i < subject->points &&
-                       !gm_move_propose(check->bench, &check->examiner->a, site);
+        return (struct gm_site){conditional, check->rounds ? conditional->points - 1 : 0};
+    struct gm_site site = {conditional, gm_random_below(check->state, conditional->points)};
+    /* Most of its sites may be point masses, which cannot move. */
+    for (size_t i = 1; check->retries && i < SITES_TRIED && i < conditional->points &&
+                       !gm_move_propose(check->state, &check->examiner->a, site);
          i++)
-        site.point = gm_bench_pick(check->bench, subject->points);
+        site.point = gm_random_below(check->state, conditional->points);
     return site;
 }
 
-static bool passes_turn(struct check *check, struct gm_subject *subject)
+static bool passes_turn(struct check *check, struct gm_compiled_conditional *conditional)
 {
-    const struct gm_draw_site site = choose_site(check, subject);
-    if (subject->conditional->is_transition)
+    const struct gm_site site = choose_site(check, conditional);
+    if (conditional->written->is_transition)
         return gm_examine_transition(check->examiner, site);
     return gm_examine(check->examiner, site) &&
            (!check->request->is_thorough || passes_thorough_probes(check, site));
@@ -231,30 +233,31 @@ static bool passes_turn(struct check *check, struct gm_subject *subject)
 
 static bool passes_round(struct check *check)
 {
-    /* If the ceiling cuts the round short, the seed decides which statements were reached. */
+    /* If the ceiling cuts the round short, the seed decides which conditionals were reached. */
     const size_t count = check->turns.count;
-    const size_t first = count > MOST_QUICK_ROUNDS ? gm_bench_pick(check->bench, count) : 0;
+    const size_t first = count > MOST_QUICK_ROUNDS ? gm_random_below(check->state, count) : 0;
     for (size_t i = 0; i < count && !has_hit_ceiling(check); i++) {
-        struct gm_subject *subject = check->turns.items[(first + i) % count];
-        if ((!check->retries || gm_deserves_note(check->bench, subject)) &&
-            !passes_turn(check, subject))
+        struct gm_compiled_conditional *conditional = check->turns.items[(first + i) % count];
+        if ((!check->retries || gm_deserves_note(check->state, conditional)) &&
+            !passes_turn(check, conditional))
             return false;
     }
     return true;
 }
 
-/* A chain that has left the joint's support no longer shows which draw did that. The starts may. */
+/* Once the chain has left the joint's support, no probe shows which draw took it out. So this goes
+ * back to the starts, and looks for a move that the joint forbids. */
 static bool finds_first_misstep(struct check *check)
 {
     if (gm_sweeper_start(check->sweeper))
         return false;
     for (size_t i = 0; i < check->turns.count; i++) {
-        struct gm_subject *subject = check->turns.items[i];
-        if (!check->must_be_possible && !subject->conditional->is_transition)
+        struct gm_compiled_conditional *conditional = check->turns.items[i];
+        if (!check->must_be_possible && !conditional->written->is_transition)
             continue;
-        const size_t stride = 1 + subject->points / SITES_TRIED;
-        for (size_t point = 0; point < subject->points; point += stride)
-            if (gm_leaves_the_joint(check->examiner, (struct gm_draw_site){subject, point}))
+        const size_t stride = 1 + conditional->points / SITES_TRIED;
+        for (size_t point = 0; point < conditional->points; point += stride)
+            if (gm_leaves_the_joint(check->examiner, (struct gm_site){conditional, point}))
                 return true;
     }
     return false;
@@ -263,20 +266,20 @@ static bool finds_first_misstep(struct check *check)
 /* If the starts show nothing, the examiner and the variables are put back as they were. */
 static bool blames_first_misstep(struct check *check)
 {
-    struct gm_bench *bench = check->bench;
-    const struct gm_model *model = bench->model;
-    const double **values = GM_NEW(bench->arena, const double *, model->variables.count);
+    struct gm_check_state *state = check->state;
+    const struct gm_model *model = state->model;
+    const double **values = GM_NEW(state->arena, const double *, model->variables.count);
     for (size_t v = 0; v < model->variables.count; v++) {
         const struct gm_array *array = model->variables.items[v].array;
         values[v] =
-            GM_COPY(bench->arena, double, gm_machine_values(bench->machine, array), array->size);
+            GM_COPY(state->arena, double, gm_machine_values(state->machine, array), array->size);
     }
     const struct finding finding = set_aside(check->examiner);
     if (finds_first_misstep(check))
         return true;
     put_back(check->examiner, &finding);
     for (size_t v = 0; v < model->variables.count; v++)
-        gm_machine_write(bench->machine, model->variables.items[v].array, 0, values[v]);
+        gm_machine_write(state->machine, model->variables.items[v].array, 0, values[v]);
     return false;
 }
 
@@ -285,7 +288,7 @@ static enum gm_verdict verdict_of_seeking(struct check *check)
 {
     if (check->fault)
         return GM_CHECK_STOPPED;
-    if ((check->bench->model->has_joint && blames_first_misstep(check)) || check->must_be_possible)
+    if ((check->state->model->has_joint && blames_first_misstep(check)) || check->must_be_possible)
         return GM_CHECK_FAILED;
     for (size_t i = 0; i < check->turns.count; i++)
         check->turns.items[i]->record.skip = no_possible_state;
@@ -326,36 +329,36 @@ static enum gm_verdict run_chains(struct check *check, uint64_t key)
 
 static void list_turns(struct check *check)
 {
-    const struct gm_subjects *subjects = &check->examiner->subjects;
+    const struct gm_check_state *state = check->state;
     bool any_reads = false;
-    for (size_t i = 0; i < subjects->count; i++) {
-        struct gm_subject *subject = &subjects->items[i];
-        check->has_transition |= subject->conditional->is_transition;
-        if (subject->conditional->is_transition && !check->bench->model->has_joint)
+    for (size_t i = 0; i < state->conditionals.count; i++) {
+        struct gm_compiled_conditional *conditional = &state->conditionals.items[i];
+        check->has_transition |= conditional->written->is_transition;
+        if (gm_is_taken_as_written(state, conditional))
             continue;
-        GM_PUSH(check->bench->arena, &check->turns, subject);
-        any_reads |= subject->variables.count > 0 || gm_is_reduced(subject);
+        GM_PUSH(check->state->arena, &check->turns, conditional);
+        any_reads |= conditional->variables.count > 0 || gm_is_reduced(conditional);
     }
     /* What is drawn given a transition's old value need not fit its new one. */
     check->must_be_possible = !check->has_transition;
-    if (!any_reads && !check->bench->model->has_joint)
+    if (!any_reads && !check->state->model->has_joint)
         check->turns.count = 0;
 }
 
-/* A recursion of points has no moves of its own, so a probe that fails shows only its effects. None
- * fails where its input is a transition, but then only one that runs backwards is wrong. */
-static struct gm_subject *find_recursion(struct check *check, enum gm_verdict verdict)
+/* A recursion of point masses cannot move, so a probe that fails blames one of its neighbours; the
+ * recursion is reported instead. If its input is a transition no probe fails, and it is wrong only
+ * if it runs backwards. */
+static struct gm_compiled_conditional *find_recursion(struct check *check, enum gm_verdict verdict)
 {
     if (verdict != GM_CHECK_FAILED && !check->has_transition)
         return NULL;
     for (size_t i = 0; i < check->turns.count; i++) {
-        struct gm_subject *subject = check->turns.items[i];
-        if (!subject->is_point)
+        struct gm_compiled_conditional *conditional = check->turns.items[i];
+        if (!conditional->is_point_mass)
             continue;
-        const enum gm_recursion kind =
-            gm_recursion_of(check->bench, &check->examiner->subjects, subject);
+        const enum gm_recursion kind = gm_recursion_of(check->state, conditional);
         if (verdict == GM_CHECK_FAILED ? kind != GM_NO_RECURSION : kind == GM_BACKWARD)
-            return subject;
+            return conditional;
     }
     return NULL;
 }
@@ -364,43 +367,42 @@ static void explain_failure(struct check *check, struct gm_diag *diag)
 {
     struct gm_examiner *examiner = check->examiner;
     if (examiner->probe.identity == GM_VALIDITY) {
-        gm_explain_invalid(check->bench, examiner->a.site, check->sweeps, diag);
+        gm_explain_invalid(check->state, examiner->a.site, check->sweeps, diag);
         return;
     }
     gm_narrow_blame(examiner);
-    gm_explain_probe(check->bench, &examiner->subjects, &examiner->probe, examiner->reading, diag);
+    gm_explain_probe(check->state, &examiner->probe, examiner->reading, diag);
 }
 
 enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check_request *request,
-                         FILE *out, struct gm_diag *diag)
+                         struct gm_check_summary *summary, struct gm_diag *diag)
 {
     const uint64_t key = gm_key(request->seed, CHECK_STREAM);
     struct gm_examiner *examiner = gm_examiner_new(plan->model, gm_key(key, 0));
-    struct gm_bench *bench = &examiner->bench;
-    struct check check = {plan, request, examiner, .bench = bench};
+    struct gm_check_state *state = &examiner->state;
+    struct check check = {plan, request, examiner, .state = state};
     if (request->is_thorough)
-        examiner->coverage = gm_coverage_new(bench->arena);
+        examiner->coverage = gm_coverage_new(state);
     list_turns(&check);
 
     enum gm_verdict verdict = GM_CHECK_PASSED;
     if (check.turns.count) {
-        check.sweeper = gm_sweeper_new(plan, bench->machine);
+        check.sweeper = gm_sweeper_new(plan, state->machine);
         prepare_never_drawn(&check);
         verdict = run_chains(&check, key);
     }
-    struct gm_subject *recursion = find_recursion(&check, verdict);
+    struct gm_compiled_conditional *recursion = find_recursion(&check, verdict);
     if (recursion)
-        gm_explain_recursion(bench, &examiner->subjects, recursion, diag);
+        gm_explain_recursion(state, recursion, diag);
     else if (verdict == GM_CHECK_FAILED)
         explain_failure(&check, diag);
     else if (verdict == GM_CHECK_STOPPED && request->is_thorough)
-        gm_explain_fault(bench->machine, check.fault, 0, check.sweeps, diag);
+        gm_explain_fault(state->machine, check.fault, 0, check.sweeps, diag);
     else if (request->is_thorough)
-        gm_coverage_print(examiner->coverage, plan->model, &examiner->subjects, check.rounds, out,
-                          diag);
+        *summary = gm_summarise_coverage(examiner->coverage, check.rounds, diag);
     else if (verdict == GM_CHECK_PASSED)
-        gm_note_untested(bench, &examiner->subjects, diag);
+        gm_note_untested(state, diag);
     gm_coverage_free(examiner->coverage);
-    gm_machine_free(bench->machine);
+    gm_machine_free(state->machine);
     return recursion ? GM_CHECK_FAILED : verdict;
 }

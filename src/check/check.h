@@ -18,9 +18,24 @@ enum gm_verdict {
     GM_CHECK_STOPPED,
 };
 
-/* A thorough check that passes lists on `out` what it tested, and what it could not, and why.
- * A quick one notes on `diag` each conditional whose every probe was skipped. */
+struct gm_probe_count {
+    const char *kind; /* "pairs" */
+    size_t passed, skipped;
+};
+
+/* What a thorough check tested. It lives in the model's arena. */
+struct gm_check_summary {
+    const struct gm_model *model;
+    size_t rounds, kinds;
+    const struct gm_probe_count *counts; /* for each kind of probe */
+    bool has_narrow;                     /* some conditional forbids what the joint allows */
+    struct gm_texts untested;            /* a line for each conditional that passed no probe */
+    struct gm_texts gaps;                /* a line for each other thing that could not be tested */
+};
+
+/* A thorough check that passes fills in `*summary`. A quick one, for which that may be NULL, notes
+ * on `diag` each conditional whose every probe was skipped. */
 enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check_request *request,
-                         FILE *out, struct gm_diag *diag);
+                         struct gm_check_summary *summary, struct gm_diag *diag);
 
 #endif

@@ -1,30 +1,39 @@
-/* Where the checks work: a machine of one lane, and formulas on it whose cost is counted. */
+/* The state at which the checks work: a machine of one lane, and expressions that run on it. All
+ * work is counted, in additions, so that the quick check can keep to a budget on any CPU. */
 #ifndef GM_CHECK_CHECK_STATE_H
 #define GM_CHECK_CHECK_STATE_H
 
 #include "check/jitter.h"
+#include "graph/places.h"
 #include "model/model.h"
 #include "optimise/evaluate.h"
 
-struct gm_bench {
+struct gm_check_state {
     const struct gm_model *model;
     struct gm_ir *ir;
     struct gm_arena *arena;
     struct gm_machine *machine;
     struct gm_stream stream;
+    struct {
+        struct gm_compiled_conditional *items; /* as `model->conditionals`; see check/site.h */
+        size_t count;
+    } conditionals;
+    const struct gm_owner ***owners; /* by array id, then element */
+    size_t array_count;
     struct gm_jitter *jitter;
     enum gm_shake shake; /* how formulas are run just now */
-    double spent;        /* operations, on plain runs */
-    double extra;        /* the same, on compiling and on shaken runs */
+    double spent;        /* on running the chain and unshaken formulas */
+    double extra;        /* on compiling, and on shaken formulas */
 };
 
-/* Free the result's machine when done. */
-struct gm_bench gm_bench_make(const struct gm_model *model, uint64_t key);
+/* Its conditionals are left to gm_compile_conditionals(). Free its machine when done. */
+struct gm_check_state gm_check_state_make(const struct gm_model *model, uint64_t key);
 
 /* From 0 up to but not including `count`. */
-size_t gm_bench_pick(struct gm_bench *bench, size_t count);
+size_t gm_random_below(struct gm_check_state *state, size_t count);
 
-void gm_bench_count_compiling(struct gm_bench *bench);
+/* Counts the cost of compiling one expression. */
+void gm_count_compiling(struct gm_check_state *state);
 
 /* A scalar or a row at each point of `at`, compiled when it is first run. */
 struct gm_formula {
@@ -34,19 +43,19 @@ struct gm_formula {
 };
 
 /* The values last until the formula runs again. */
-const double *gm_formula_run(struct gm_bench *bench, struct gm_formula *formula, size_t point);
+const double *gm_formula_run(struct gm_check_state *state, struct gm_formula *formula,
+                             size_t point);
 
-static inline double gm_bench_get(struct gm_bench *bench, const struct gm_array *variable,
-                                  size_t element)
+static inline double gm_element_get(struct gm_check_state *state, struct gm_state_element element)
 {
-    return gm_machine_get(bench->machine, variable, 0, element);
+    return gm_machine_get(state->machine, element.array, 0, element.number);
 }
 
-static inline void gm_bench_set(struct gm_bench *bench, const struct gm_array *variable,
-                                size_t element, double value)
+static inline void gm_element_set(struct gm_check_state *state, struct gm_state_element element,
+                                  double value)
 {
-    bench->spent += 4;
-    gm_machine_set(bench->machine, variable, 0, element, value);
+    state->spent += 4;
+    gm_machine_set(state->machine, element.array, 0, element.number, value);
 }
 
 /* Whether `variable` may hold `value`. Compiled code relies on its bounds. */

@@ -1,7 +1,7 @@
-/* Detailed balance is enough for a transition to be right, but is not needed. Without it, what
- * flows into one value from the others is added up. A sum that misses some can only be too small,
- * so only one that is too large is a fault. Every wrong transition has such a value, as it loses no
- * mass. */
+/* Detailed balance is enough for a transition to be right, but is not needed. Without it, the
+ * probability that flows into one value from all others is added up, and held against the joint.
+ * The sum may miss some values, so only one that is too large is a fault. Every wrong transition
+ * has a value with too large a sum, as the total probability is kept. */
 #include "check/flow.h"
 
 #include <math.h>
@@ -14,7 +14,7 @@ static const char irreversible[] =
     "it is not reversible under the joint, so the probes cannot show that it is right";
 
 struct flow {
-    struct gm_bench *bench;
+    struct gm_check_state *state;
     const struct gm_probe *probe;
     double end; /* the joint's log odds of the probe's move */
 };
@@ -28,14 +28,14 @@ static double flow_from(const struct flow *flow, double value)
 {
     const struct gm_move *whole = flow->probe->a;
     const struct gm_move detour = {whole->site, whole->from, &value, NULL};
-    if (!gm_may_hold(whole->site.subject->array, value))
+    if (!gm_may_hold(whole->site.conditional->array, value))
         return 0;
-    gm_move_do(flow->bench, &detour);
-    const double step = gm_site_log_density(flow->bench, whole->site, whole->to);
-    gm_move_undo(flow->bench, &detour);
+    gm_move_do(flow->state, &detour);
+    const double step = gm_site_log_density(flow->state, whole->site, whole->to);
+    gm_move_undo(flow->state, &detour);
     if (!isfinite(step))
         return 0;
-    const double odds = gm_joint_weigh(flow->bench, flow->probe->joint, &detour).delta;
+    const double odds = gm_joint_weigh(flow->state, flow->probe->joint, &detour).delta;
     return isfinite(odds) ? exp(step + odds - flow->end) : 0;
 }
 
@@ -67,7 +67,7 @@ static struct inflow real_inflow(const struct flow *flow)
 
 static struct gm_reading read_inflow(const struct flow *flow)
 {
-    const bool is_int = flow->probe->a->site.subject->array->is_int;
+    const bool is_int = flow->probe->a->site.conditional->array->is_int;
     const struct inflow inflow = is_int ? int_inflow(flow) : real_inflow(flow);
     if (inflow.sum - inflow.error > 1)
         return (struct gm_reading){.outcome = GM_DIFFERS, .a = inflow.sum, .b = 1};
@@ -76,26 +76,26 @@ static struct gm_reading read_inflow(const struct flow *flow)
     return (struct gm_reading){.outcome = GM_SKIPPED, .reason = irreversible, .is_doubtful = true};
 }
 
-struct gm_reading gm_read_flow(struct gm_bench *bench, const struct gm_probe *probe)
+struct gm_reading gm_read_flow(struct gm_check_state *state, const struct gm_probe *probe)
 {
     const struct gm_move *move = probe->a;
-    const struct gm_change joint = gm_joint_weigh(bench, probe->joint, move);
-    const double forth = gm_site_log_density(bench, move->site, move->to);
+    const struct gm_change joint = gm_joint_weigh(state, probe->joint, move);
+    const double forth = gm_site_log_density(state, move->site, move->to);
     if (isfinite(joint.from) && joint.to == -INFINITY)
-        return gm_forbidden(NULL, move->site.subject->array->is_int ? forth : 0);
+        return gm_forbidden(NULL, move->site.conditional->array->is_int ? forth : 0);
     struct gm_reading reading;
     if (!gm_can_start(joint, NULL, &reading))
         return reading;
-    gm_move_do(bench, move);
-    const double back = gm_site_log_density(bench, move->site, move->from);
-    gm_move_undo(bench, move);
+    gm_move_do(state, move);
+    const double back = gm_site_log_density(state, move->site, move->from);
+    gm_move_undo(state, move);
     if (!isfinite(forth) || isnan(back))
         return gm_skipped(has_no_density);
     reading = gm_compared(forth - back, joint.delta, fabs(forth - back) + fabs(joint.delta),
-                          joint.unknown);
+                          joint.stand_in);
     if (reading.outcome == GM_HOLDS || (reading.outcome == GM_SKIPPED && back != -INFINITY))
         return reading;
-    if (move->site.subject->width > 1)
+    if (move->site.conditional->width > 1)
         return (struct gm_reading){GM_SKIPPED, .reason = irreversible, .is_doubtful = true};
-    return read_inflow(&(struct flow){bench, probe, joint.delta});
+    return read_inflow(&(struct flow){state, probe, joint.delta});
 }

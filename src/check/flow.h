@@ -6,6 +6,6 @@
 
 /* One reading of a GM_FLOW probe, whose law is normalised. If it differs, `a` is the density that
  * one step from the joint gives to the end of the move, as a multiple of the joint's own. */
-struct gm_reading gm_read_flow(struct gm_bench *bench, const struct gm_probe *probe);
+struct gm_reading gm_read_flow(struct gm_check_state *state, const struct gm_probe *probe);
 
 #endif

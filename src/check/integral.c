@@ -5,109 +5,107 @@
 
 #include <glib.h>
 
-struct gm_integral *gm_integral_new(struct gm_bench *bench, const struct gm_subjects *subjects,
-                                    const struct gm_places *places)
+struct gm_integral *gm_integral_new(struct gm_check_state *state, const struct gm_places *places)
 {
-    struct gm_integral *integral = GM_NEW(bench->arena, struct gm_integral, 1);
+    struct gm_integral *integral = GM_NEW(state->arena, struct gm_integral, 1);
     integral->places = *places;
     for (size_t p = 0; p < places->count; p++) {
         const struct gm_place *place = &places->items[p];
         const size_t count = gm_loop_size(&place->slice);
-        const double *numbers = gm_place_numbers(bench->ir, place, &(struct gm_loop){0});
+        const double *numbers = gm_place_numbers(state->ir, place, &(struct gm_loop){0});
         for (size_t i = 0; i < count; i++) {
             if (!(numbers[i] >= 0 && numbers[i] < (double)place->array->size))
                 continue;
             const struct gm_state_element element = {place->array, (size_t)numbers[i]};
-            if (gm_owners_of(subjects, element))
-                GM_PUSH(bench->arena, &integral->elements, element);
+            if (gm_owners_of(state, element))
+                GM_PUSH(state->arena, &integral->elements, element);
         }
     }
-    integral->from = GM_NEW(bench->arena, double, integral->elements.count);
-    integral->to = GM_NEW(bench->arena, double, integral->elements.count);
+    integral->from = GM_NEW(state->arena, double, integral->elements.count);
+    integral->to = GM_NEW(state->arena, double, integral->elements.count);
     return integral;
 }
 
-static bool varies_by_point(const struct gm_conditional *conditional)
+static bool varies_by_point(const struct gm_conditional *written)
 {
-    for (size_t p = 0; p < conditional->without.count; p++) {
-        const struct gm_place *place = &conditional->without.items[p];
+    for (size_t p = 0; p < written->without.count; p++) {
+        const struct gm_place *place = &written->without.items[p];
         for (int d = 0; d < place->array->rank; d++)
-            for (int i = 0; i < conditional->loop.count; i++)
-                if (gm_uses_index(place->index[d], conditional->loop.index[i]))
+            for (int i = 0; i < written->loop.count; i++)
+                if (gm_uses_index(place->index[d], written->loop.index[i]))
                     return true;
     }
     return false;
 }
 
-struct gm_integral *gm_integral_of(struct gm_bench *bench, const struct gm_subjects *subjects,
-                                   struct gm_draw_site site)
+struct gm_integral *gm_integral_of(struct gm_check_state *state, struct gm_site site)
 {
-    struct gm_subject *subject = site.subject;
-    const struct gm_conditional *conditional = subject->conditional;
-    const bool varies = varies_by_point(conditional);
-    if (!subject->integrals)
-        subject->integrals =
-            GM_NEW(bench->arena, struct gm_integral *, varies ? subject->points : 1);
-    struct gm_integral **slot = &subject->integrals[varies ? site.point : 0];
+    struct gm_compiled_conditional *conditional = site.conditional;
+    const struct gm_conditional *written = conditional->written;
+    const bool varies = varies_by_point(written);
+    if (!conditional->integrals)
+        conditional->integrals =
+            GM_NEW(state->arena, struct gm_integral *, varies ? conditional->points : 1);
+    struct gm_integral **slot = &conditional->integrals[varies ? site.point : 0];
     if (!*slot) {
         struct gm_places places = {0};
-        for (size_t p = 0; p < conditional->without.count; p++)
-            GM_PUSH(bench->arena, &places,
-                    gm_place_at_point(bench->ir, &conditional->without.items[p], &conditional->loop,
+        for (size_t p = 0; p < written->without.count; p++)
+            GM_PUSH(state->arena, &places,
+                    gm_place_at_point(state->ir, &written->without.items[p], &written->loop,
                                       site.point));
-        *slot = gm_integral_new(bench, subjects, &places);
+        *slot = gm_integral_new(state, &places);
     }
     return *slot;
 }
 
-bool gm_integral_meets(struct gm_bench *bench, const struct gm_integral *integral,
-                       struct gm_draw_site site, bool or_reads)
+bool gm_integral_meets(struct gm_check_state *state, const struct gm_integral *integral,
+                       struct gm_site site, bool or_reads)
 {
     bool is_near = false;
     for (size_t p = 0; p < integral->places.count; p++) {
         const struct gm_array *array = integral->places.items[p].array;
-        is_near |= array == site.subject->array ||
-                   (or_reads && gm_set_has(site.subject->variables, array->id));
+        is_near |= array == site.conditional->array ||
+                   (or_reads && gm_set_has(site.conditional->variables, array->id));
     }
     for (size_t i = 0; is_near && i < integral->elements.count; i++) {
         const struct gm_state_element element = integral->elements.items[i];
-        bench->spent += 4;
-        if (gm_site_draws(site, element) || (or_reads && gm_site_may_read(bench, site, element)))
+        state->spent += 4;
+        if (gm_site_draws(site, element) || (or_reads && gm_site_may_read(state, site, element)))
             return true;
     }
     return false;
 }
 
-/* Gives each element a conditional, a full one if it has one. False unless all are full, and
+/* Finds a site that draws each element, a full one if there is one. False unless all are full, and
  * together they draw just these elements. */
-static bool find_parts(struct gm_bench *bench, const struct gm_subjects *subjects,
-                       struct gm_integral *integral)
+static bool find_parts(struct gm_check_state *state, struct gm_integral *integral)
 {
-    GArray *sites = g_array_new(false, false, sizeof(struct gm_draw_site));
-    size_t *taken = g_new0(size_t, subjects->count), drawn = 0;
+    g_autofree struct gm_site *sites = g_new(struct gm_site, integral->elements.count);
+    g_autofree size_t *taken = g_new0(size_t, state->conditionals.count);
+    size_t count = 0, drawn = 0;
     bool all_full = true;
     for (size_t i = 0; i < integral->elements.count; i++) {
         const struct gm_state_element element = integral->elements.items[i];
-        struct gm_draw_site site = gm_full_site(subjects, element);
-        if (!site.subject) {
-            site = gm_owners_of(subjects, element)->site;
+        struct gm_site site = gm_full_site(state, element);
+        if (!site.conditional) {
+            site = gm_owners_of(state, element)->site;
             all_full = false;
         }
-        if (gm_site_element(site, 0) == element.number) {
-            g_array_append_val(sites, site);
-            taken[site.subject - subjects->items]++;
-            drawn += site.subject->width;
+        if (gm_site_element(site, 0).number == element.number) {
+            sites[count++] = site;
+            taken[site.conditional - state->conditionals.items]++;
+            drawn += site.conditional->width;
         }
     }
-    for (size_t i = 0; i < sites->len; i++) {
-        const struct gm_draw_site site = g_array_index(sites, struct gm_draw_site, i);
-        const size_t points = site.subject->points;
-        const bool is_whole = points > 1 && taken[site.subject - subjects->items] == points;
+    for (size_t i = 0; i < count; i++) {
+        const struct gm_site site = sites[i];
+        const size_t points = site.conditional->points;
+        const bool is_whole =
+            points > 1 && taken[site.conditional - state->conditionals.items] == points;
         if (!is_whole || site.point == 0)
-            GM_PUSH(bench->arena, &integral->parts, (struct gm_checked_part){site, is_whole});
+            GM_PUSH(state->arena, &integral->parts, (struct gm_integral_part){site, is_whole});
     }
-    g_free(taken);
-    g_array_unref(sites);
+
     return all_full && drawn == integral->elements.count;
 }
 
@@ -115,143 +113,140 @@ static bool parts_are_independent(const struct gm_integral *integral)
 {
     const bool is_one_draw = integral->parts.count == 1 && !integral->parts.items[0].is_whole;
     for (size_t i = 0; i < integral->parts.count; i++) {
-        const struct gm_subject *subject = integral->parts.items[i].site.subject;
-        if (!gm_law_is_normalised(subject->law))
+        const struct gm_compiled_conditional *conditional =
+            integral->parts.items[i].site.conditional;
+        if (!gm_law_is_normalised(conditional->law))
             return false;
         for (size_t p = 0; !is_one_draw && p < integral->places.count; p++)
-            if (gm_set_has(subject->variables, integral->places.items[p].array->id))
+            if (gm_set_has(conditional->variables, integral->places.items[p].array->id))
                 return false;
     }
     return true;
 }
 
-static bool derive(struct gm_bench *bench, struct gm_integral *integral)
+static bool derive(struct gm_check_state *state, struct gm_integral *integral)
 {
-    const struct gm_joint_draw *joint = gm_derive_joint(bench->model, &integral->places);
-    gm_bench_count_compiling(bench);
+    const struct gm_joint_draw *joint = gm_derive_joint(state->model, &integral->places);
+    gm_count_compiling(state);
     if (!joint)
         return false;
-    const struct gm_plan *plan = gm_plan_new(bench->ir, &joint->steps, GM_PLAN_ONCE);
-    integral->derived_draw = gm_plan_compile(plan, bench->machine, GM_CHAIN_NOISE);
+    const struct gm_plan *plan = gm_plan_new(state->ir, &joint->steps, GM_PLAN_ONCE);
+    integral->derived_draw = gm_plan_compile(plan, state->machine, GM_CHAIN_NOISE);
     integral->derived_cost = gm_plan_cost(plan);
     integral->derived_density.expr = joint->log_density;
-    gm_bench_count_compiling(bench);
+    gm_count_compiling(state);
     return true;
 }
 
-bool gm_integral_solve(struct gm_bench *bench, const struct gm_subjects *subjects,
-                       struct gm_integral *integral)
+bool gm_integral_solve(struct gm_check_state *state, struct gm_integral *integral)
 {
     if (integral->kind == GM_UNSOLVED) {
-        const bool all_full = find_parts(bench, subjects, integral);
+        const bool all_full = find_parts(state, integral);
         if (all_full && parts_are_independent(integral))
             integral->kind = GM_INDEPENDENT;
         else
-            integral->kind = all_full && derive(bench, integral) ? GM_DERIVED : GM_INTRACTABLE;
+            integral->kind = all_full && derive(state, integral) ? GM_DERIVED : GM_INTRACTABLE;
     }
     return integral->kind != GM_INTRACTABLE;
 }
 
 /* For a conditional none of whose points reads another. */
-static bool draw_at_once(struct gm_bench *bench, struct gm_subject *subject)
+static bool draw_at_once(struct gm_check_state *state, struct gm_compiled_conditional *conditional)
 {
-    if (!subject->draw_all.expr) {
-        struct gm_ir *ir = bench->ir;
-        const struct gm_loop *loop = &subject->conditional->loop;
-        const struct gm_loop *slice = &subject->conditional->target.slice;
+    if (!conditional->draw_all.expr) {
+        struct gm_ir *ir = state->ir;
+        const struct gm_loop *loop = &conditional->written->loop;
+        const struct gm_loop *slice = &conditional->written->target.slice;
         const struct gm_loop all = gm_loop_join(loop, slice);
-        const struct gm_expr *draw = gm_law_draw(ir, subject->law, loop, NULL);
+        const struct gm_expr *draw = gm_law_draw(ir, conditional->law, loop, NULL);
         if (gm_is_row(draw))
             draw = gm_pick(ir, draw, gm_loop_position(ir, slice));
-        subject->draw_all.expr = gm_table(ir, &all, draw);
+        conditional->draw_all.expr = gm_table(ir, &all, draw);
     }
-    const double *values = gm_formula_run(bench, &subject->draw_all, 0);
-    for (size_t i = 0; i < subject->points * subject->width; i++) {
-        if (!gm_may_hold(subject->array, values[i]))
+    const double *values = gm_formula_run(state, &conditional->draw_all, 0);
+    for (size_t i = 0; i < conditional->points * conditional->width; i++) {
+        if (!gm_may_hold(conditional->array, values[i]))
             return false;
-        gm_bench_set(bench, subject->array, (size_t)subject->elements[i], values[i]);
+        gm_element_set(state, gm_site_element((struct gm_site){conditional, 0}, i), values[i]);
     }
     return true;
 }
 
-static bool draw_in_turn(struct gm_bench *bench, struct gm_checked_part part)
+static bool draw_in_turn(struct gm_check_state *state, struct gm_integral_part part)
 {
-    const size_t end = part.is_whole ? part.site.subject->points : part.site.point + 1;
-    for (struct gm_draw_site site = part.site; site.point < end; site.point++) {
-        const double *values = gm_site_draw(bench, site);
+    const size_t end = part.is_whole ? part.site.conditional->points : part.site.point + 1;
+    for (struct gm_site site = part.site; site.point < end; site.point++) {
+        const double *values = gm_site_draw(state, site);
         if (!values)
             return false;
-        gm_site_set(bench, site, values);
+        gm_site_set(state, site, values);
     }
     return true;
 }
 
-bool gm_integral_draw(struct gm_bench *bench, struct gm_integral *integral)
+bool gm_integral_draw(struct gm_check_state *state, struct gm_integral *integral)
 {
     if (integral->kind == GM_DERIVED) {
-        bench->spent += integral->derived_cost;
+        state->spent += integral->derived_cost;
         return !gm_run(integral->derived_draw, 1);
     }
     bool is_drawn = true;
     for (size_t i = 0; i < integral->parts.count; i++) {
-        const struct gm_checked_part part = integral->parts.items[i];
+        const struct gm_integral_part part = integral->parts.items[i];
         is_drawn &= part.is_whole && integral->kind == GM_INDEPENDENT
-                        ? draw_at_once(bench, part.site.subject)
-                        : draw_in_turn(bench, part);
+                        ? draw_at_once(state, part.site.conditional)
+                        : draw_in_turn(state, part);
     }
     return is_drawn;
 }
 
-static void add_density(struct gm_bench *bench, struct gm_checked_part part,
+static void add_density(struct gm_check_state *state, struct gm_integral_part part,
                         struct gm_density *total)
 {
-    struct gm_subject *subject = part.site.subject;
-    struct gm_formula *formula = part.is_whole ? &subject->density_all : &subject->density;
+    struct gm_compiled_conditional *conditional = part.site.conditional;
+    struct gm_formula *formula = part.is_whole ? &conditional->density_all : &conditional->density;
     if (!formula->expr) {
-        struct gm_ir *ir = bench->ir;
-        const struct gm_conditional *conditional = subject->conditional;
-        const struct gm_loop none = {0}, *over = part.is_whole ? &conditional->loop : &none;
-        const struct gm_expr *value = gm_place_value(ir, &conditional->target);
-        const struct gm_expr *is_point =
-            subject->law->is_int ? gm_int(ir, 0) : gm_law_is_point(ir, subject->law);
+        struct gm_ir *ir = state->ir;
+        const struct gm_conditional *written = conditional->written;
+        const struct gm_loop none = {0}, *over = part.is_whole ? &written->loop : &none;
+        const struct gm_expr *value = gm_place_value(ir, &written->target);
+        const struct gm_expr *is_point_mass =
+            conditional->law->is_int ? gm_int(ir, 0) : gm_law_is_point(ir, conditional->law);
         const struct gm_expr *rows[] = {
-            gm_row_over(ir, over, gm_law_log_density(ir, subject->law, value)),
-            gm_row_over(ir, over, is_point),
+            gm_row_over(ir, over, gm_law_log_density(ir, conditional->law, value)),
+            gm_row_over(ir, over, is_point_mass),
         };
         formula->expr = gm_join(ir, GM_COUNT(rows), rows);
-        formula->at = part.is_whole ? none : conditional->loop;
+        formula->at = part.is_whole ? none : written->loop;
     }
-    const double *values = gm_formula_run(bench, formula, part.site.point);
-    const size_t count = part.is_whole ? subject->points : 1;
+    const double *values = gm_formula_run(state, formula, part.site.point);
+    const size_t count = part.is_whole ? conditional->points : 1;
     for (size_t i = 0; i < count; i++) {
         total->log += values[i];
-        total->point_count += values[count + i];
+        total->point_masses += values[count + i];
     }
 }
 
-struct gm_density gm_integral_density(struct gm_bench *bench, struct gm_integral *integral)
+struct gm_density gm_integral_density(struct gm_check_state *state, struct gm_integral *integral)
 {
     struct gm_density total = {0};
     if (integral->kind == GM_DERIVED)
-        total.log = *gm_formula_run(bench, &integral->derived_density, 0);
+        total.log = *gm_formula_run(state, &integral->derived_density, 0);
     for (size_t i = 0; integral->kind == GM_INDEPENDENT && i < integral->parts.count; i++)
-        add_density(bench, integral->parts.items[i], &total);
+        add_density(state, integral->parts.items[i], &total);
     return total;
 }
 
-void gm_integral_get(struct gm_bench *bench, const struct gm_integral *integral, double *values)
+void gm_integral_get(struct gm_check_state *state, const struct gm_integral *integral,
+                     double *values)
 {
-    for (size_t i = 0; i < integral->elements.count; i++) {
-        const struct gm_state_element element = integral->elements.items[i];
-        values[i] = gm_bench_get(bench, element.array, element.number);
-    }
+    for (size_t i = 0; i < integral->elements.count; i++)
+        values[i] = gm_element_get(state, integral->elements.items[i]);
 }
 
-void gm_integral_set(struct gm_bench *bench, const struct gm_integral *integral,
+void gm_integral_set(struct gm_check_state *state, const struct gm_integral *integral,
                      const double *values)
 {
-    for (size_t i = 0; i < integral->elements.count; i++) {
-        const struct gm_state_element element = integral->elements.items[i];
-        gm_bench_set(bench, element.array, element.number, values[i]);
-    }
+    for (size_t i = 0; i < integral->elements.count; i++)
+        gm_element_set(state, integral->elements.items[i], values[i]);
 }

@@ -18,7 +18,7 @@ struct gm_jitter {
     /* Under a comparison or a rounding function only loads are shaken, each array by one factor,
      * so that values which are equal stay equal. */
     struct pass results, loads;
-    const struct gm_array *factors, *stand_in;
+    const struct gm_array *factors, *underflow;
 };
 
 static const struct gm_expr *shaken(struct gm_ir *ir, const struct gm_jitter *jitter,
@@ -99,7 +99,7 @@ static const struct gm_expr *shake_results(struct gm_rewriter *rewriter, const s
     if (nonzero) {
         const struct gm_expr *is_tiny =
             gm_binary(ir, GM_LT, gm_unary(ir, GM_ABS, result), gm_real(ir, tiny));
-        result = gm_select(ir, gm_and(ir, is_tiny, nonzero), gm_load(ir, jitter->stand_in, NULL),
+        result = gm_select(ir, gm_and(ir, is_tiny, nonzero), gm_load(ir, jitter->underflow, NULL),
                            result);
     }
     return shaken(ir, jitter, result, e->id);
@@ -111,7 +111,7 @@ struct gm_jitter *gm_jitter_new(struct gm_ir *ir)
     jitter->results = (struct pass){{.ir = ir, .rule = shake_results}, jitter};
     jitter->loads = (struct pass){{.ir = ir, .rule = shake_loads}, jitter};
     jitter->factors = gm_array_new(ir, GM_VARIABLE, "jitter", false, 1, &(size_t){FACTORS});
-    jitter->stand_in = gm_array_new(ir, GM_VARIABLE, "underflow", false, 0, &(size_t){1});
+    jitter->underflow = gm_array_new(ir, GM_VARIABLE, "underflow", false, 0, &(size_t){1});
     return jitter;
 }
 
@@ -128,5 +128,5 @@ void gm_jitter_shake(const struct gm_jitter *jitter, struct gm_machine *machine,
     for (size_t i = 0; i < FACTORS; i++)
         factors[i] = 1 + spread * (gm_stream_uniform(stream) - middle);
     gm_machine_write(machine, jitter->factors, 0, factors);
-    gm_machine_set(machine, jitter->stand_in, 0, 0, tiny * gm_stream_uniform(stream));
+    gm_machine_set(machine, jitter->underflow, 0, 0, tiny * gm_stream_uniform(stream));
 }

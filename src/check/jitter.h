@@ -1,4 +1,5 @@
-/* Shows how far rounding can move a result, by rounding much worse, and differently each time. */
+/* Shows how far rounding can move a result, by *shaking* it: rounding much worse, and differently
+ * each time. */
 #ifndef GM_CHECK_JITTER_H
 #define GM_CHECK_JITTER_H
 

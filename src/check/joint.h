@@ -10,24 +10,18 @@ struct gm_joint_view {
     double *line_deltas; /* what the last move did to each line */
 
     struct gm_set variables;
-    struct gm_formula terms; /* those of each line in turn, then any unknown ones */
-    size_t count, unknown_count;
-    double *before;
-    struct gm_joint_view *next;
+    struct gm_formula terms; /* those of each line in turn, then any gm_stand_in_term()s */
+    size_t count, stand_in_count;
+    double *before;             /* the terms before the move */
+    struct gm_joint_view *next; /* for another block with the same target */
 };
 
-struct gm_joint {
-    struct gm_joint_view **views; /* by the array id of the move's site */
-};
-
-struct gm_joint gm_joint_make(struct gm_bench *bench);
-
-/* The lines that the move may change. */
-struct gm_joint_view *gm_joint_view_of(struct gm_bench *bench, struct gm_joint *joint,
+/* The lines that the move may change. `views` keeps the results, by the array id of the site. */
+struct gm_joint_view *gm_joint_view_of(struct gm_check_state *state, struct gm_joint_view **views,
                                        const struct gm_move *move);
 
 /* The move must not be done. A line that forbids either state gets a delta of -inf. */
-struct gm_change gm_joint_weigh(struct gm_bench *bench, struct gm_joint_view *view,
+struct gm_change gm_joint_weigh(struct gm_check_state *state, struct gm_joint_view *view,
                                 const struct gm_move *move);
 
 #endif

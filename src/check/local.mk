@@ -29,7 +29,7 @@ libgmrun_a_SOURCES += \
 	src/check/repair.h \
 	src/check/round.c \
 	src/check/round.h \
-	src/check/subject.c \
-	src/check/subject.h \
+	src/check/site.c \
+	src/check/site.h \
 	src/check/transition.c \
 	src/check/transition.h

@@ -28,11 +28,11 @@ struct gm_reading gm_forbidden(const struct gm_move *forbidder, double delta)
     return (struct gm_reading){.outcome = GM_FORBIDDEN, .a = delta, .forbidder = forbidder};
 }
 
-struct gm_reading gm_compared(double a, double b, double scale, double unknown)
+struct gm_reading gm_compared(double a, double b, double scale, double stand_in)
 {
     if (!isfinite(scale))
         return gm_skipped(no_number);
-    if (!(fabs(unknown) <= tolerance / 100))
+    if (!(fabs(stand_in) <= tolerance / 100))
         return gm_skipped(no_closed_form);
     const bool holds = fabs(a - b) <= tolerance * (1 + scale);
     return (struct gm_reading){
@@ -47,56 +47,58 @@ bool gm_can_start(struct gm_change change, const struct gm_move *move, struct gm
     return isfinite(change.delta);
 }
 
-static struct gm_change weigh_after(struct gm_bench *bench, const struct gm_move *first,
+static struct gm_change weigh_after(struct gm_check_state *state, const struct gm_move *first,
                                     const struct gm_move *move)
 {
-    gm_move_do(bench, first);
-    const struct gm_change change = gm_move_weigh(bench, move);
-    gm_move_undo(bench, first);
+    gm_move_do(state, first);
+    const struct gm_change change = gm_move_weigh(state, move);
+    gm_move_undo(state, first);
     return change;
 }
 
-static struct gm_reading read_own_value(struct gm_bench *bench, const struct gm_move *a)
+static struct gm_reading read_own_value(struct gm_check_state *state, const struct gm_move *a)
 {
     struct gm_reading why;
-    const struct gm_change before = gm_move_weigh(bench, a);
+    const struct gm_change before = gm_move_weigh(state, a);
     if (!gm_can_start(before, a, &why))
         return why;
-    const struct gm_change after = weigh_after(bench, a, a);
-    if (before.is_point != after.is_point)
+    const struct gm_change after = weigh_after(state, a, a);
+    if (before.is_point_mass != after.is_point_mass)
         return gm_skipped(point_mass);
     if (after.from == -INFINITY || after.to == -INFINITY)
         return gm_forbidden(a, -fabs(before.delta));
     return gm_compared(before.delta, after.delta, fabs(before.delta) + fabs(after.delta),
-                       before.unknown - after.unknown);
+                       before.stand_in - after.stand_in);
 }
 
-static struct gm_reading read_support(struct gm_bench *bench, const struct gm_move *a,
+static struct gm_reading read_support(struct gm_check_state *state, const struct gm_move *a,
                                       const struct gm_move *b)
 {
     struct gm_reading why;
-    const struct gm_change of_a = gm_move_weigh(bench, a);
+    const struct gm_change of_a = gm_move_weigh(state, a);
     if (!gm_can_start(of_a, a, &why))
         return why;
-    const struct gm_change after = weigh_after(bench, a, b);
+    const struct gm_change after = weigh_after(state, a, b);
     if (after.from != -INFINITY)
         return isfinite(after.from) ? (struct gm_reading){.outcome = GM_HOLDS}
                                     : gm_skipped(no_number);
-    const struct gm_change before = gm_move_weigh(bench, b);
+    const struct gm_change before = gm_move_weigh(state, b);
     if (!gm_can_start(before, b, &why))
         return why;
-    return before.is_point == after.is_point ? gm_forbidden(b, of_a.delta) : gm_skipped(point_mass);
+    return before.is_point_mass == after.is_point_mass ? gm_forbidden(b, of_a.delta)
+                                                       : gm_skipped(point_mass);
 }
 
-static struct gm_reading read_pair(struct gm_bench *bench, const struct gm_move *a,
+static struct gm_reading read_pair(struct gm_check_state *state, const struct gm_move *a,
                                    const struct gm_move *b)
 {
     struct gm_reading why;
-    const struct gm_change a_first = gm_move_weigh(bench, a), b_first = gm_move_weigh(bench, b);
+    const struct gm_change a_first = gm_move_weigh(state, a), b_first = gm_move_weigh(state, b);
     if (!gm_can_start(a_first, a, &why) || !gm_can_start(b_first, b, &why))
         return why;
-    const struct gm_change a_second = weigh_after(bench, b, a), b_second = weigh_after(bench, a, b);
-    if (a_first.is_point != a_second.is_point || b_first.is_point != b_second.is_point)
+    const struct gm_change a_second = weigh_after(state, b, a), b_second = weigh_after(state, a, b);
+    if (a_first.is_point_mass != a_second.is_point_mass ||
+        b_first.is_point_mass != b_second.is_point_mass)
         return gm_skipped(point_mass);
     if (b_second.from == -INFINITY)
         return gm_forbidden(b, a_first.delta);
@@ -113,109 +115,109 @@ static struct gm_reading read_pair(struct gm_bench *bench, const struct gm_move 
         why.needs_both = true;
         return why;
     }
-    return gm_compared(a_second.delta - a_first.delta, b_second.delta - b_first.delta,
-                       fabs(a_first.delta) + fabs(a_second.delta) + fabs(b_first.delta) +
-                           fabs(b_second.delta),
-                       (a_second.unknown - a_first.unknown) - (b_second.unknown - b_first.unknown));
+    return gm_compared(
+        a_second.delta - a_first.delta, b_second.delta - b_first.delta,
+        fabs(a_first.delta) + fabs(a_second.delta) + fabs(b_first.delta) + fabs(b_second.delta),
+        (a_second.stand_in - a_first.stand_in) - (b_second.stand_in - b_first.stand_in));
 }
 
-static struct gm_reading read_joint(struct gm_bench *bench, const struct gm_probe *probe)
+static struct gm_reading read_joint(struct gm_check_state *state, const struct gm_probe *probe)
 {
     struct gm_reading why;
-    const struct gm_change own = gm_move_weigh(bench, probe->a);
-    const struct gm_change joint = gm_joint_weigh(bench, probe->joint, probe->a);
+    const struct gm_change own = gm_move_weigh(state, probe->a);
+    const struct gm_change joint = gm_joint_weigh(state, probe->joint, probe->a);
     if (isfinite(joint.from) && joint.to == -INFINITY && own.delta > -INFINITY)
         return gm_forbidden(NULL, own.delta);
     if (!gm_can_start(own, probe->a, &why) || !gm_can_start(joint, NULL, &why))
         return why;
     return gm_compared(own.delta, joint.delta, fabs(own.delta) + fabs(joint.delta),
-                       own.unknown - joint.unknown);
+                       own.stand_in - joint.stand_in);
 }
 
-static struct gm_reading read_reduced(struct gm_bench *bench, const struct gm_probe *probe)
+static struct gm_reading read_reduced(struct gm_check_state *state, const struct gm_probe *probe)
 {
     struct gm_reading why;
-    const struct gm_change full = gm_move_weigh(bench, probe->a);
+    const struct gm_change full = gm_move_weigh(state, probe->a);
     if (!gm_can_start(full, probe->a, &why))
         return why;
-    const struct gm_change reduced = gm_move_weigh(bench, probe->b);
-    if (full.is_point != reduced.is_point)
+    const struct gm_change reduced = gm_move_weigh(state, probe->b);
+    if (full.is_point_mass != reduced.is_point_mass)
         return gm_skipped(point_mass);
     if (isfinite(reduced.from) && reduced.to == -INFINITY)
         return gm_forbidden(probe->b, full.delta);
     if (!gm_can_start(reduced, probe->b, &why))
         return why;
-    const struct gm_density before = gm_integral_density(bench, probe->left_out);
-    gm_move_do(bench, probe->a);
-    const struct gm_density after = gm_integral_density(bench, probe->left_out);
-    gm_move_undo(bench, probe->a);
-    if (before.point_count != after.point_count)
+    const struct gm_density before = gm_integral_density(state, probe->left_out);
+    gm_move_do(state, probe->a);
+    const struct gm_density after = gm_integral_density(state, probe->left_out);
+    gm_move_undo(state, probe->a);
+    if (before.point_masses != after.point_masses)
         return gm_skipped(point_mass);
     const double rest = after.log - before.log;
     return gm_compared(full.delta, reduced.delta + rest,
                        fabs(full.delta) + fabs(reduced.delta) + fabs(rest),
-                       full.unknown - reduced.unknown);
+                       full.stand_in - reduced.stand_in);
 }
 
-static struct gm_reading read_validity(struct gm_bench *bench, const struct gm_move *a)
+static struct gm_reading read_validity(struct gm_check_state *state, const struct gm_move *a)
 {
-    return isnan(gm_move_weigh(bench, a).from) ? gm_forbidden(a, 0)
+    return isnan(gm_move_weigh(state, a).from) ? gm_forbidden(a, 0)
                                                : (struct gm_reading){.outcome = GM_HOLDS};
 }
 
-static struct gm_reading read_breadth(struct gm_bench *bench, const struct gm_probe *probe)
+static struct gm_reading read_breadth(struct gm_check_state *state, const struct gm_probe *probe)
 {
-    const struct gm_change own = gm_move_weigh(bench, probe->a);
-    if (own.delta != -INFINITY || own.is_point)
+    const struct gm_change own = gm_move_weigh(state, probe->a);
+    if (own.delta != -INFINITY || own.is_point_mass)
         return (struct gm_reading){.outcome = GM_HOLDS};
-    const double delta = gm_joint_weigh(bench, probe->joint, probe->a).delta;
+    const double delta = gm_joint_weigh(state, probe->joint, probe->a).delta;
     return isfinite(delta) ? gm_forbidden(probe->a, delta)
                            : (struct gm_reading){.outcome = GM_HOLDS};
 }
 
-static struct gm_reading read_once(struct gm_bench *bench, const struct gm_probe *probe)
+static struct gm_reading read_once(struct gm_check_state *state, const struct gm_probe *probe)
 {
     switch (probe->identity) {
     case GM_OWN_VALUE:
-        return read_own_value(bench, probe->a);
+        return read_own_value(state, probe->a);
     case GM_SUPPORT:
-        return read_support(bench, probe->a, probe->b);
+        return read_support(state, probe->a, probe->b);
     case GM_PAIR:
-        return read_pair(bench, probe->a, probe->b);
+        return read_pair(state, probe->a, probe->b);
     case GM_JOINT:
-        return read_joint(bench, probe);
+        return read_joint(state, probe);
     case GM_VALIDITY:
-        return read_validity(bench, probe->a);
+        return read_validity(state, probe->a);
     case GM_BREADTH:
-        return read_breadth(bench, probe);
+        return read_breadth(state, probe);
     case GM_FLOW:
-        return gm_read_flow(bench, probe);
+        return gm_read_flow(state, probe);
     default:
-        return read_reduced(bench, probe);
+        return read_reduced(state, probe);
     }
 }
 
-static bool outlasts_shaking(struct gm_bench *bench, const struct gm_probe *probe,
+static bool outlasts_shaking(struct gm_check_state *state, const struct gm_probe *probe,
                              struct gm_reading first)
 {
     const bool differs = first.outcome == GM_DIFFERS;
     const double difference = first.a - first.b;
     const double excess = fabs(difference) - tolerance * (1 + first.scale);
     bool outlasts = true;
-    bench->shake = differs ? GM_SHAKE_INWARDS : GM_SHAKE_BOTH_WAYS;
+    state->shake = differs ? GM_SHAKE_INWARDS : GM_SHAKE_BOTH_WAYS;
     for (int i = 0; outlasts && i < REPEATS; i++) {
-        const struct gm_reading again = read_once(bench, probe);
+        const struct gm_reading again = read_once(state, probe);
         outlasts = again.outcome == first.outcome &&
                    (!differs || margin * fabs(again.a - again.b - difference) < excess);
     }
-    bench->shake = GM_STILL;
+    state->shake = GM_STILL;
     return outlasts;
 }
 
-struct gm_reading gm_probe_run(struct gm_bench *bench, const struct gm_probe *probe)
+struct gm_reading gm_probe_run(struct gm_check_state *state, const struct gm_probe *probe)
 {
-    const struct gm_reading reading = read_once(bench, probe);
+    const struct gm_reading reading = read_once(state, probe);
     if (reading.outcome == GM_HOLDS || reading.outcome == GM_SKIPPED)
         return reading;
-    return outlasts_shaking(bench, probe, reading) ? reading : gm_skipped(rounding);
+    return outlasts_shaking(state, probe, reading) ? reading : gm_skipped(rounding);
 }

@@ -1,4 +1,5 @@
-/* The identities that right conditionals obey, each tried at one state. */
+/* A probe tries, at one state, one of the identities that right conditionals obey. The *odds* of a
+ * move are the log density of its new value less that of its old. */
 #ifndef GM_CHECK_PROBE_H
 #define GM_CHECK_PROBE_H
 
@@ -15,7 +16,7 @@ enum gm_identity {
     GM_VALIDITY, /* the parameters of a's conditional are valid; GM_FORBIDDEN if not */
     GM_BREADTH,  /* a's conditional allows move a if the joint does; GM_FORBIDDEN if not */
     /* This one counts as GM_JOINT. */
-    GM_FLOW, /* a's transition takes no more to the end of move a than the joint has there */
+    GM_FLOW, /* a's transition keeps the joint's density at the end of move a */
 };
 
 /* Neither move is done, before or after. */
@@ -34,6 +35,7 @@ enum gm_outcome {
     GM_FORBIDDEN, /* one side allows a move, and the other does not */
 };
 
+/* What a probe found. */
 struct gm_reading {
     enum gm_outcome outcome;
     /* The two sides. For a pair, each is how the other move changes the log odds of its own. */
@@ -41,8 +43,8 @@ struct gm_reading {
     double scale;
     const struct gm_move *forbidder; /* whose conditional forbids; NULL for the joint */
     bool needs_both;                 /* it forbids only the state after both moves */
-    bool joint_allows;               /* what it forbids; known only once blame is narrowed */
-    struct gm_draw_site culprit;     /* likewise: what the block leaves out, if at fault */
+    bool joint_allows;               /* what it forbids; set by gm_narrow_blame() */
+    struct gm_site culprit;          /* likewise: a left-out site, if that is at fault */
     bool is_doubtful;                /* it was skipped with a sign of a fault, but no proof */
     const char *reason;              /* why it was skipped */
 };
@@ -50,12 +52,13 @@ struct gm_reading {
 struct gm_reading gm_skipped(const char *reason);
 /* `forbidder` gives no chance to what the other side gives the log odds `delta`. */
 struct gm_reading gm_forbidden(const struct gm_move *forbidder, double delta);
-/* Whether `a` equals `b`, where `scale` is the size of what they were made from. */
-struct gm_reading gm_compared(double a, double b, double scale, double unknown);
+/* Whether `a` equals `b`, where `scale` is the size of what they were made from. Skipped unless
+ * `stand_in`, the same difference for gm_stand_in_term(), is 0. */
+struct gm_reading gm_compared(double a, double b, double scale, double stand_in);
 /* Whether a probe can start from `change`, which is at the present state. If not, says why. */
 bool gm_can_start(struct gm_change change, const struct gm_move *move, struct gm_reading *why);
 
-/* Gives none of the last three outcomes where rounding could be the cause. */
-struct gm_reading gm_probe_run(struct gm_bench *bench, const struct gm_probe *probe);
+/* A failure that rounding could explain (see check/jitter.h) comes back as GM_SKIPPED. */
+struct gm_reading gm_probe_run(struct gm_check_state *state, const struct gm_probe *probe);
 
 #endif

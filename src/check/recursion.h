@@ -2,7 +2,7 @@
 #ifndef GM_CHECK_RECURSION_H
 #define GM_CHECK_RECURSION_H
 
-#include "check/subject.h"
+#include "check/site.h"
 
 enum gm_recursion {
     GM_NO_RECURSION,
@@ -11,15 +11,15 @@ enum gm_recursion {
 };
 
 /* GM_NO_RECURSION for all but full conditionals. */
-enum gm_recursion gm_recursion_of(struct gm_bench *bench, const struct gm_subjects *subjects,
-                                  struct gm_subject *subject);
+enum gm_recursion gm_recursion_of(struct gm_check_state *state,
+                                  struct gm_compiled_conditional *conditional);
 
-/* Says, as help to the last message, what to write in place of the subject. */
-void gm_tell_recursion(struct gm_bench *bench, const struct gm_subjects *subjects,
-                       struct gm_subject *subject, struct gm_diag *diag);
+/* Says, as help to the last message, what to write in place of the conditional. */
+void gm_tell_recursion(struct gm_check_state *state, struct gm_compiled_conditional *conditional,
+                       struct gm_diag *diag);
 
-/* Reports a recursion of points as an error, and with it any of other variables. */
-void gm_explain_recursion(struct gm_bench *bench, const struct gm_subjects *subjects,
-                          struct gm_subject *subject, struct gm_diag *diag);
+/* Reports a recursion of point masses as an error, and with it any of other variables. */
+void gm_explain_recursion(struct gm_check_state *state, struct gm_compiled_conditional *conditional,
+                          struct gm_diag *diag);
 
 #endif

@@ -14,14 +14,15 @@ static const struct tweak {
 };
 
 struct search {
-    struct gm_bench *bench;
+    struct gm_check_state *state;
     const struct gm_probe *probe;
-    const struct gm_subject *subject;
+    const struct gm_compiled_conditional *conditional;
     struct gm_move moves[2];
     struct gm_repairs *repairs;
     int leaves;
 };
 
+/* A leaf of a law is one of its families, inside any branches, shifts and bounds. */
 static const struct gm_law *with_leaf(struct gm_arena *arena, const struct gm_law *law,
                                       const struct gm_law *leaf, const struct gm_law *instead)
 {
@@ -33,45 +34,47 @@ static const struct gm_law *with_leaf(struct gm_arena *arena, const struct gm_la
     return copy;
 }
 
-/* A copy of one of the probe's moves, in which the subject is `mended`. */
-static const struct gm_move *copy_move(struct search *search, int which, struct gm_subject *mended)
+/* A copy of one of the probe's moves, in which the conditional is `mended`. */
+static const struct gm_move *copy_move(struct search *search, int which,
+                                       struct gm_compiled_conditional *mended)
 {
     const struct gm_move *original = which ? search->probe->b : search->probe->a;
     if (!original)
         return NULL;
     struct gm_move *move = &search->moves[which];
-    gm_move_stay(search->bench, move, original->site);
-    memcpy(move->to, original->to, original->site.subject->width * sizeof(double));
+    gm_move_stay(search->state, move, original->site);
+    memcpy(move->to, original->to, original->site.conditional->width * sizeof(double));
     move->rest = original->rest;
-    if (move->site.subject == search->subject)
-        move->site.subject = mended;
+    if (move->site.conditional == search->conditional)
+        move->site.conditional = mended;
     return move;
 }
 
-static struct gm_subject subject_with(const struct search *search, const struct gm_law *leaf,
-                                      const struct gm_law *instead)
+static struct gm_compiled_conditional conditional_with(const struct search *search,
+                                                       const struct gm_law *leaf,
+                                                       const struct gm_law *instead)
 {
-    const struct gm_subject *subject = search->subject;
-    return gm_subject_with_law(subject,
-                               with_leaf(search->bench->arena, subject->law, leaf, instead));
+    const struct gm_compiled_conditional *conditional = search->conditional;
+    return gm_conditional_with_law(
+        conditional, with_leaf(search->state->arena, conditional->law, leaf, instead));
 }
 
-static bool mends(struct search *search, struct gm_subject *mended)
+static bool mends(struct search *search, struct gm_compiled_conditional *mended)
 {
-    struct gm_bench *bench = search->bench;
+    struct gm_check_state *state = search->state;
     struct gm_probe probe = *search->probe;
     probe.a = copy_move(search, 0, mended);
     probe.b = copy_move(search, 1, mended);
-    if (gm_probe_run(bench, &probe).outcome != GM_HOLDS)
+    if (gm_probe_run(state, &probe).outcome != GM_HOLDS)
         return false;
-    /* These two kinds of move cannot be drawn anew one by one. */
+    /* Other moves confirm that, unless the two are the same move, or one is of a block. */
     if (probe.identity == GM_REDUCED || probe.a->rest || (probe.b && probe.b->rest))
         return true;
     for (int i = 0; i < CONFIRMATIONS; i++) {
-        gm_move_propose(bench, &search->moves[0], probe.a->site);
+        gm_move_propose(state, &search->moves[0], probe.a->site);
         if (probe.b)
-            gm_move_propose(bench, &search->moves[1], probe.b->site);
-        if (gm_probe_run(bench, &probe).outcome > GM_SKIPPED)
+            gm_move_propose(state, &search->moves[1], probe.b->site);
+        if (gm_probe_run(state, &probe).outcome > GM_SKIPPED)
             return false;
     }
     return true;
@@ -106,36 +109,36 @@ static const struct gm_expr *tweaked(struct gm_ir *ir, const struct gm_expr *e,
 static void try_tweaks(struct search *search, const struct gm_law *leaf, int p,
                        const struct gm_expr *part, const struct gm_expr *prior)
 {
-    struct gm_bench *bench = search->bench;
+    struct gm_check_state *state = search->state;
     const struct gm_param *param = &leaf->dist->params[p];
     const struct gm_array *factor =
-        gm_array_new(bench->ir, GM_VARIABLE, "factor", param->is_int, 0, NULL);
+        gm_array_new(state->ir, GM_VARIABLE, "factor", param->is_int, 0, NULL);
     const struct gm_array *shift =
-        gm_array_new(bench->ir, GM_VARIABLE, "shift", param->is_int, 0, NULL);
+        gm_array_new(state->ir, GM_VARIABLE, "shift", param->is_int, 0, NULL);
     struct gm_law instead = *leaf;
-    instead.params[p] = tweaked(bench->ir, part, factor, shift);
+    instead.params[p] = tweaked(state->ir, part, factor, shift);
     if (prior)
-        instead.params[p] = gm_add(bench->ir, prior, instead.params[p]);
+        instead.params[p] = gm_add(state->ir, prior, instead.params[p]);
     const char *what =
-        prior ? gm_format(bench->arena, "the term of '%s' that reads variables", param->name)
-              : gm_format(bench->arena, "'%s' of this %s", param->name, leaf->dist->name);
-    struct gm_subject mended = subject_with(search, leaf, &instead);
+        prior ? gm_format(state->arena, "the term of '%s' that reads variables", param->name)
+              : gm_format(state->arena, "'%s' of this %s", param->name, leaf->dist->name);
+    struct gm_compiled_conditional mended = conditional_with(search, leaf, &instead);
     for (const struct tweak *tweak = tweaks; tweak < tweaks + GM_COUNT(tweaks); tweak++) {
         const double sum = tweak->factor + tweak->shift;
         if ((param->is_int && sum != (int)sum) || (prior && tweak->shift != 0))
             continue;
-        gm_bench_set(bench, factor, 0, tweak->factor);
-        gm_bench_set(bench, shift, 0, tweak->shift);
+        gm_element_set(state, (struct gm_state_element){factor, 0}, tweak->factor);
+        gm_element_set(state, (struct gm_state_element){shift, 0}, tweak->shift);
         if (mends(search, &mended))
-            GM_PUSH(bench->arena, search->repairs,
+            GM_PUSH(state->arena, search->repairs,
                     (struct gm_repair){leaf->param_spans[p],
-                                       gm_format(bench->arena, "if %s is %s", what, tweak->text)});
+                                       gm_format(state->arena, "if %s is %s", what, tweak->text)});
     }
 }
 
 static void try_leaf(struct search *search, const struct gm_law *leaf)
 {
-    struct gm_arena *arena = search->bench->arena;
+    struct gm_arena *arena = search->state->arena;
     const struct gm_dist *dist = leaf->dist;
     for (size_t d = 0; d < gm_dist_count; d++) {
         const int p = respelt_param(dist, &gm_dists[d]);
@@ -143,7 +146,7 @@ static void try_leaf(struct search *search, const struct gm_law *leaf)
             continue;
         struct gm_law instead = *leaf;
         instead.dist = &gm_dists[d];
-        struct gm_subject mended = subject_with(search, leaf, &instead);
+        struct gm_compiled_conditional mended = conditional_with(search, leaf, &instead);
         if (mends(search, &mended))
             GM_PUSH(
                 arena, search->repairs,
@@ -172,14 +175,13 @@ static void try_leaves(struct search *search, const struct gm_law *law)
     try_leaves(search, law->other);
 }
 
-void gm_find_repairs(struct gm_bench *bench, const struct gm_subjects *subjects,
-                     const struct gm_probe *probe, const struct gm_move *move,
-                     struct gm_repairs *repairs)
+void gm_find_repairs(struct gm_check_state *state, const struct gm_probe *probe,
+                     const struct gm_move *move, struct gm_repairs *repairs)
 {
-    struct search search = {.bench = bench,
+    struct search search = {.state = state,
                             .probe = probe,
-                            .subject = move->site.subject,
-                            .moves = {gm_move_make(bench, subjects), gm_move_make(bench, subjects)},
+                            .conditional = move->site.conditional,
+                            .moves = {gm_move_make(state), gm_move_make(state)},
                             .repairs = repairs};
-    try_leaves(&search, search.subject->law);
+    try_leaves(&search, search.conditional->law);
 }

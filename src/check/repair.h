@@ -13,8 +13,7 @@ struct gm_repairs GM_LIST(struct gm_repair);
 
 /* Appends the small changes to one parameter of the conditional of `move`, which is one of the
  * probe's, after which the probe holds, as do others of the same sites. */
-void gm_find_repairs(struct gm_bench *bench, const struct gm_subjects *subjects,
-                     const struct gm_probe *probe, const struct gm_move *move,
-                     struct gm_repairs *repairs);
+void gm_find_repairs(struct gm_check_state *state, const struct gm_probe *probe,
+                     const struct gm_move *move, struct gm_repairs *repairs);
 
 #endif

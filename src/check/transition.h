@@ -5,7 +5,7 @@
 #include "check/round.h"
 
 /* False if the site is surely wrong, or the joint forbids the state; the examiner then has the
- * probe. If it only may be wrong, its subject gets a doubt. */
-bool gm_examine_transition(struct gm_examiner *examiner, struct gm_draw_site site);
+ * probe. If it only may be wrong, its conditional gets a doubt. */
+bool gm_examine_transition(struct gm_examiner *examiner, struct gm_site site);
 
 #endif

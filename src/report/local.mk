@@ -13,6 +13,8 @@ libgmrun_a_SOURCES += \
 	src/report/plots.h \
 	src/report/print.c \
 	src/report/print.h \
+	src/report/print_check.c \
+	src/report/print_check.h \
 	src/report/report.c \
 	src/report/report.h \
 	src/report/svg.c \

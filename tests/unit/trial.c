@@ -1,6 +1,7 @@
 #include "trial.h"
 
 #include "model/build.h"
+#include "report/print_check.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +36,10 @@ void trial_free(struct trial *trial)
 enum gm_verdict trial_check(struct trial *trial, uint64_t seed, bool is_thorough)
 {
     const struct gm_check_request request = {seed, is_thorough, DEFAULT_SWEEPS};
-    const enum gm_verdict verdict = gm_check(trial->plan, &request, trial->diag.out, &trial->diag);
+    struct gm_check_summary summary;
+    const enum gm_verdict verdict = gm_check(trial->plan, &request, &summary, &trial->diag);
+    if (is_thorough && verdict == GM_CHECK_PASSED)
+        gm_print_check(trial->diag.out, &summary);
     fflush(trial->diag.out);
     return verdict;
 }

@@ -21,21 +21,23 @@ static bool runs(const struct trial *trial, uint64_t seed)
 }
 
 /* Whether the two give other log densities to a draw from the first, or to the present value. */
-static bool differ_at(struct gm_bench *benches[2], struct gm_draw_site sites[2],
+static bool differ_at(struct gm_check_state *states[2], struct gm_site sites[2],
                       struct gm_move *move)
 {
-    gm_move_propose(benches[0], move, sites[0]);
-    const struct gm_change a = gm_site_weigh(benches[0], sites[0], move->from, move->to);
-    const struct gm_change b = gm_site_weigh(benches[1], sites[1], move->from, move->to);
+    gm_move_propose(states[0], move, sites[0]);
+    const struct gm_change a = gm_site_weigh(states[0], sites[0], move->from, move->to);
+    const struct gm_change b = gm_site_weigh(states[1], sites[1], move->from, move->to);
     return !(fabs(a.from - b.from) <= 1e-5 && fabs(a.to - b.to) <= 1e-5);
 }
 
 /* Compares every conditional of the two models along a chain of the right one. */
 static bool moves_a_density(const struct trial *right, const struct trial *wrong, uint64_t seed)
 {
-    struct gm_bench a = gm_bench_make(right->model, seed), b = gm_bench_make(wrong->model, seed);
-    const struct gm_subjects of_a = gm_subjects_make(&a), of_b = gm_subjects_make(&b);
-    struct gm_move move = gm_move_make(&a, &of_a);
+    struct gm_check_state a = gm_check_state_make(right->model, seed),
+                          b = gm_check_state_make(wrong->model, seed);
+    gm_compile_conditionals(&a);
+    gm_compile_conditionals(&b);
+    struct gm_move move = gm_move_make(&a);
     struct gm_sweeper *sweeper = gm_sweeper_new(right->plan, a.machine);
     gm_sweeper_seed(sweeper, &seed);
     gm_machine_seed(b.machine, &seed);
@@ -43,26 +45,26 @@ static bool moves_a_density(const struct trial *right, const struct trial *wrong
     bool differs = false;
     for (int state = 0; !differs && state < COMPARED_STATES; state++) {
         gm_sweeper_sweep(sweeper, 2);
-        for (size_t c = 0; c < of_a.count; c++) {
-            struct gm_subject *subject = &of_a.items[c];
-            for (size_t p = 0; gm_set_has(right->schedule->never_drawn, subject->array->id) &&
-                               p < subject->points;
+        for (size_t c = 0; c < a.conditionals.count; c++) {
+            struct gm_compiled_conditional *conditional = &a.conditionals.items[c];
+            for (size_t p = 0; gm_set_has(right->schedule->never_drawn, conditional->array->id) &&
+                               p < conditional->points;
                  p++) {
-                gm_move_propose(&a, &move, (struct gm_draw_site){subject, p});
+                gm_move_propose(&a, &move, (struct gm_site){conditional, p});
                 gm_move_do(&a, &move);
             }
         }
         for (size_t v = 0; v < right->model->variables.count; v++)
             gm_machine_write(b.machine, wrong->model->variables.items[v].array, 0,
                              gm_machine_values(a.machine, right->model->variables.items[v].array));
-        for (size_t c = 0; c < of_a.count; c++) {
-            const size_t point = gm_bench_pick(&a, of_a.items[c].points);
-            const struct gm_draw_site in_a = {&of_a.items[c], point},
-                                      in_b = {&of_b.items[c], point};
-            differs |= differ_at((struct gm_bench *[]){&a, &b}, (struct gm_draw_site[]){in_a, in_b},
-                                 &move) ||
-                       differ_at((struct gm_bench *[]){&b, &a}, (struct gm_draw_site[]){in_b, in_a},
-                                 &move);
+        for (size_t c = 0; c < a.conditionals.count; c++) {
+            const size_t point = gm_random_below(&a, a.conditionals.items[c].points);
+            const struct gm_site in_a = {&a.conditionals.items[c], point},
+                                 in_b = {&b.conditionals.items[c], point};
+            differs |= differ_at((struct gm_check_state *[]){&a, &b},
+                                 (struct gm_site[]){in_a, in_b}, &move) ||
+                       differ_at((struct gm_check_state *[]){&b, &a},
+                                 (struct gm_site[]){in_b, in_a}, &move);
         }
     }
     gm_machine_free(a.machine);

@@ -1,0 +1,286 @@
+#include "check/site.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Reads are listed while they average at most this many for each point and element. */
+enum { READS_EACH = 16, FEW_READS = 4096 };
+
+static struct gm_compiled_conditional compiled(struct gm_check_state *state,
+                                               const struct gm_conditional *written)
+{
+    struct gm_ir *ir = state->ir;
+    struct gm_compiled_conditional conditional = {
+        .written = written,
+        .array = written->target.array,
+        .law = gm_law_leave_out(ir, written->law, &written->left_out),
+        .points = gm_loop_size(&written->loop),
+        .width = gm_loop_size(&written->target.slice),
+        .elements = gm_place_numbers(ir, &written->target, &written->loop),
+    };
+    conditional.is_point_mass = gm_equals(gm_law_is_point(ir, conditional.law), 1);
+    gm_law_exprs(ir, conditional.law, &conditional.exprs);
+    for (size_t i = 0; i < conditional.exprs.count; i++)
+        conditional.variables = gm_set_union(state->arena, conditional.variables,
+                                             conditional.exprs.items[i]->variables);
+    return conditional;
+}
+
+static void add_owner(struct gm_check_state *state, struct gm_compiled_conditional *conditional)
+{
+    const struct gm_owner ***owners = &state->owners[conditional->array->id];
+    if (!*owners)
+        *owners = GM_NEW(state->arena, const struct gm_owner *, conditional->array->size);
+    struct gm_owner *owner =
+        GM_NEW(state->arena, struct gm_owner, conditional->points * conditional->width);
+    for (size_t point = 0; point < conditional->points; point++) {
+        const struct gm_site site = {conditional, point};
+        for (size_t i = 0; i < conditional->width; i++, owner++) {
+            const struct gm_owner **first = &(*owners)[gm_site_element(site, i).number];
+            *owner = (struct gm_owner){site, *first};
+            *first = owner;
+        }
+    }
+}
+
+void gm_compile_conditionals(struct gm_check_state *state)
+{
+    const size_t count = state->conditionals.count = state->model->conditionals.count;
+    state->conditionals.items = GM_NEW(state->arena, struct gm_compiled_conditional, count);
+    state->array_count = state->ir->arrays.count;
+    state->owners = GM_NEW(state->arena, const struct gm_owner **, state->array_count);
+    /* Backwards, so that an element's owners stand in the order of the file. */
+    for (size_t i = count; i-- > 0;) {
+        state->conditionals.items[i] = compiled(state, &state->model->conditionals.items[i]);
+        add_owner(state, &state->conditionals.items[i]);
+    }
+}
+
+struct gm_compiled_conditional
+gm_conditional_with_law(const struct gm_compiled_conditional *conditional, const struct gm_law *law)
+{
+    struct gm_compiled_conditional copy = *conditional;
+    copy.law = law;
+    copy.draw = copy.weigh = copy.log_density = (struct gm_formula){0};
+    return copy;
+}
+
+const char *gm_target_text(struct gm_arena *arena,
+                           const struct gm_compiled_conditional *conditional)
+{
+    const struct gm_span span = conditional->written->target_span;
+    return gm_format(arena, "%.*s", (int)(span.end - span.begin), span.source->text + span.begin);
+}
+
+const struct gm_owner *gm_owners_of(const struct gm_check_state *state,
+                                    struct gm_state_element element)
+{
+    const uint32_t id = element.array->id;
+    return id < state->array_count && state->owners[id] ? state->owners[id][element.number] : NULL;
+}
+
+struct gm_site gm_full_site(const struct gm_check_state *state, struct gm_state_element element)
+{
+    for (const struct gm_owner *owner = gm_owners_of(state, element); owner; owner = owner->next)
+        if (gm_is_full(owner->site.conditional))
+            return owner->site;
+    return (struct gm_site){0};
+}
+
+bool gm_site_draws(struct gm_site site, struct gm_state_element element)
+{
+    for (size_t i = 0; site.conditional->array == element.array && i < site.conditional->width; i++)
+        if (gm_site_element(site, i).number == element.number)
+            return true;
+    return false;
+}
+
+bool gm_sites_overlap(struct gm_site a, struct gm_site b)
+{
+    if (a.conditional == b.conditional || a.conditional->array != b.conditional->array)
+        return a.conditional == b.conditional && a.point == b.point;
+    for (size_t i = 0; i < a.conditional->width; i++)
+        if (gm_site_draws(b, gm_site_element(a, i)))
+            return true;
+    return false;
+}
+
+const char *gm_site_name(struct gm_check_state *state, struct gm_site site)
+{
+    const struct gm_array *array = site.conditional->array;
+    if (site.conditional->width == array->size && site.conditional->written->target.slice.count)
+        return array->name;
+    size_t first = gm_site_element(site, 0).number,
+           last = gm_site_element(site, site.conditional->width - 1).number;
+    if (first == last)
+        return gm_element_name(state->arena, array, first);
+    const char *text = "]";
+    for (int d = array->rank - 1; d >= 0; d--) {
+        const size_t extent = array->extent[d], from = first % extent, to = last % extent;
+        const char *index = from == to ? gm_format(state->arena, "%zu", from + 1)
+                                       : gm_format(state->arena, "%zu:%zu", from + 1, to + 1);
+        text = gm_format(state->arena, "%c%s%s", d ? ',' : '[', index, text);
+        first /= extent;
+        last /= extent;
+    }
+    return gm_format(state->arena, "%s%s", array->name, text);
+}
+
+/* Where `value` stands in a rising list, or NULL. */
+static const uint32_t *find(const uint32_t *list, size_t count, size_t value)
+{
+    return bsearch(&(uint32_t){(uint32_t)value}, list, count, sizeof *list, gm_compare_elements);
+}
+
+const struct gm_reads *gm_listed_reads(struct gm_check_state *state,
+                                       struct gm_compiled_conditional *conditional,
+                                       const struct gm_array *variable, size_t limit)
+{
+    if (!conditional->reads)
+        conditional->reads =
+            GM_NEW(state->arena, struct gm_listed_reads, conditional->variables.count);
+    const struct gm_set read = conditional->variables;
+    struct gm_listed_reads *listing =
+        &conditional->reads[find(read.id, read.count, variable->id) - read.id];
+    if (listing->limit == 0 || (listing->reads.is_dense && listing->limit < limit)) {
+        *listing =
+            (struct gm_listed_reads){gm_reads_of(state->ir, &conditional->exprs,
+                                                 &conditional->written->loop, variable, limit),
+                                     limit};
+        gm_count_compiling(state);
+    }
+    return &listing->reads;
+}
+
+struct gm_read_list gm_reads_at(const struct gm_reads *reads, const struct gm_array *variable,
+                                size_t point)
+{
+    if (reads->is_dense)
+        return (struct gm_read_list){variable, NULL, variable->size};
+    const size_t start = reads->start[point], count = reads->start[point + 1] - start;
+    return (struct gm_read_list){variable, count ? reads->element + start : NULL, count};
+}
+
+struct gm_read_list gm_site_reads(struct gm_check_state *state, struct gm_site site,
+                                  const struct gm_array *variable)
+{
+    if (!gm_set_has(site.conditional->variables, variable->id))
+        return (struct gm_read_list){0};
+    if (variable->size == 1)
+        return (struct gm_read_list){variable, NULL, 1};
+    const size_t limit = FEW_READS + READS_EACH * (site.conditional->points + variable->size);
+    return gm_reads_at(gm_listed_reads(state, site.conditional, variable, limit), variable,
+                       site.point);
+}
+
+bool gm_site_may_read(struct gm_check_state *state, struct gm_site site,
+                      struct gm_state_element element)
+{
+    const struct gm_read_list list = gm_site_reads(state, site, element.array);
+    return list.elements ? find(list.elements, list.count, element.number) != NULL : list.count > 0;
+}
+
+bool gm_site_reads_site(struct gm_check_state *state, struct gm_site reader, struct gm_site site)
+{
+    for (size_t i = 0; i < site.conditional->width; i++)
+        if (gm_site_may_read(state, reader, gm_site_element(site, i)))
+            return true;
+    return false;
+}
+
+void gm_site_get(struct gm_check_state *state, struct gm_site site, double *values)
+{
+    for (size_t i = 0; i < site.conditional->width; i++)
+        values[i] = gm_element_get(state, gm_site_element(site, i));
+}
+
+void gm_site_set(struct gm_check_state *state, struct gm_site site, const double *values)
+{
+    for (size_t i = 0; i < site.conditional->width; i++)
+        gm_element_set(state, gm_site_element(site, i), values[i]);
+}
+
+const double *gm_site_draw(struct gm_check_state *state, struct gm_site site)
+{
+    struct gm_compiled_conditional *conditional = site.conditional;
+    const struct gm_conditional *written = conditional->written;
+    if (!conditional->draw.expr)
+        conditional->draw =
+            (struct gm_formula){.expr = gm_law_draw(state->ir, conditional->law, &written->loop,
+                                                    gm_place_value(state->ir, &written->target)),
+                                .at = written->loop};
+    const double *values = gm_formula_run(state, &conditional->draw, site.point);
+    for (size_t i = 0; i < conditional->width; i++)
+        if (!gm_may_hold(conditional->array, values[i]))
+            return NULL;
+    return values;
+}
+
+const struct gm_expr *gm_stand_in_term(struct gm_ir *ir, const struct gm_law *law,
+                                       const struct gm_expr *value)
+{
+    if (law->kind == GM_LAW_DENSITY || gm_law_is_normalised(law))
+        return gm_int(ir, 0);
+    if (law->kind == GM_LAW_CHOICE)
+        return gm_select(ir, law->condition, gm_stand_in_term(ir, law->inner, value),
+                         gm_stand_in_term(ir, law->other, value));
+    if (law->kind == GM_LAW_AFFINE && law->shift)
+        value = gm_sub(ir, value, law->shift);
+    if (law->kind == GM_LAW_AFFINE && law->scale)
+        value = gm_div(ir, value, law->scale);
+    if (law->kind != GM_LAW_FAMILY)
+        return gm_stand_in_term(ir, law->inner, value);
+    /* The missing term is a function of the value and of the first parameter. */
+    return gm_mul(ir, gm_add(ir, gm_unary(ir, GM_LOG, value), value),
+                  gm_unary(ir, GM_SQRT, law->params[0]));
+}
+
+static void prepare_weighing(struct gm_ir *ir, struct gm_compiled_conditional *conditional)
+{
+    const struct gm_law *law = conditional->law;
+    const struct gm_expr *from = NULL, *to = NULL;
+    conditional->candidates[0] = gm_candidate_for(ir, &conditional->written->target, &from);
+    conditional->candidates[1] = gm_candidate_for(ir, &conditional->written->target, &to);
+    const struct gm_expr *parts[] = {
+        gm_law_log_kernel(ir, law, from),
+        gm_law_log_kernel(ir, law, to),
+        gm_sub(ir, gm_stand_in_term(ir, law, to), gm_stand_in_term(ir, law, from)),
+        law->is_int ? gm_int(ir, 0) : gm_law_is_point(ir, law),
+    };
+    conditional->weigh = (struct gm_formula){.expr = gm_join(ir, GM_COUNT(parts), parts),
+                                             .at = conditional->written->loop};
+}
+
+struct gm_change gm_site_weigh(struct gm_check_state *state, struct gm_site site,
+                               const double *from, const double *to)
+{
+    struct gm_compiled_conditional *conditional = site.conditional;
+    if (!conditional->weigh.expr)
+        prepare_weighing(state->ir, conditional);
+    gm_machine_write(state->machine, conditional->candidates[0], 0, from);
+    gm_machine_write(state->machine, conditional->candidates[1], 0, to);
+    const double *values = gm_formula_run(state, &conditional->weigh, site.point);
+    return (struct gm_change){.from = values[0],
+                              .to = values[1],
+                              .delta = values[1] - values[0],
+                              .stand_in = values[2],
+                              .is_point_mass = values[3] != 0};
+}
+
+double gm_site_log_density(struct gm_check_state *state, struct gm_site site, const double *value)
+{
+    struct gm_compiled_conditional *conditional = site.conditional;
+    if (!conditional->log_density.expr) {
+        struct gm_ir *ir = state->ir;
+        const struct gm_expr *candidate = NULL;
+        conditional->candidates[2] =
+            gm_candidate_for(ir, &conditional->written->target, &candidate);
+        const struct gm_expr *parts[] = {gm_law_log_density(ir, conditional->law, candidate),
+                                         gm_law_is_point(ir, conditional->law)};
+        conditional->log_density = (struct gm_formula){.expr = gm_join(ir, GM_COUNT(parts), parts),
+                                                       .at = conditional->written->loop};
+    }
+    gm_machine_write(state->machine, conditional->candidates[2], 0, value);
+    const double *values = gm_formula_run(state, &conditional->log_density, site.point);
+    return values[1] != 0 && !conditional->law->is_int ? NAN : values[0];
+}
