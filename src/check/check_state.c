@@ -8,6 +8,7 @@ struct gm_check_state gm_check_state_make(const struct gm_model *model, uint64_t
     return (struct gm_check_state){.model = model,
                                    .ir = model->ir,
                                    .arena = model->ir->arena,
+                                   .graph = gm_graph_new(model),
                                    .machine = gm_machine_new(model->ir, 1, 1),
                                    .stream = gm_stream_seeded(key)};
 }

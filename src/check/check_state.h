@@ -4,22 +4,21 @@
 #define GM_CHECK_CHECK_STATE_H
 
 #include "check/jitter.h"
-#include "graph/places.h"
-#include "model/model.h"
+#include "graph/graph.h"
 #include "optimise/evaluate.h"
 
 struct gm_check_state {
     const struct gm_model *model;
     struct gm_ir *ir;
     struct gm_arena *arena;
+    struct gm_graph *graph; /* its own, so that what a schedule has listed changes no finding */
     struct gm_machine *machine;
     struct gm_stream stream;
     struct {
         struct gm_compiled_conditional *items; /* as `model->conditionals`; see check/site.h */
         size_t count;
     } conditionals;
-    const struct gm_owner ***owners; /* by array id, then element */
-    size_t array_count;
+
     struct gm_jitter *jitter;
     enum gm_shake shake; /* how formulas are run just now */
     double spent;        /* on running the chain and unshaken formulas */

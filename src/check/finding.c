@@ -83,11 +83,11 @@ struct shown {
 static void show_element(struct shown *shown, struct gm_state_element element)
 {
     for (size_t i = 0; i < shown->count; i++)
-        if (state->elements[i].array == element.array &&
-            state->elements[i].number == element.number)
+        if (shown->elements[i].array == element.array &&
+            shown->elements[i].number == element.number)
             return;
     if (shown->count < SHOWN_VARIABLES)
-        state->elements[shown->count++] = element;
+        shown->elements[shown->count++] = element;
     else
         shown->has_more = true;
 }

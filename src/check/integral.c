@@ -17,7 +17,7 @@ struct gm_integral *gm_integral_new(struct gm_check_state *state, const struct g
             if (!(numbers[i] >= 0 && numbers[i] < (double)place->array->size))
                 continue;
             const struct gm_state_element element = {place->array, (size_t)numbers[i]};
-            if (gm_owners_of(state, element))
+            if (gm_drawers_of(state->graph, element).count)
                 GM_PUSH(state->arena, &integral->elements, element);
         }
     }
@@ -88,7 +88,7 @@ static bool find_parts(struct gm_check_state *state, struct gm_integral *integra
         const struct gm_state_element element = integral->elements.items[i];
         struct gm_site site = gm_full_site(state, element);
         if (!site.conditional) {
-            site = gm_owners_of(state, element)->site;
+            site = gm_first_site(state, element);
             all_full = false;
         }
         if (gm_site_element(site, 0).number == element.number) {

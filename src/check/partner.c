@@ -37,16 +37,17 @@ static void gather(struct gm_partner_search *search, struct gm_site reader,
     state->spent += 10 * (double)reads.count;
     for (size_t i = 0; i < reads.count; i++) {
         const struct gm_state_element element = gm_read_at(reads, i);
-        const struct gm_owner *owner = gm_owners_of(search->state, element);
-        for (; owner; owner = owner->next) {
-            if (gm_sites_overlap(owner->site, reader))
+        const struct gm_drawers drawers = gm_drawers_of(state->graph, element);
+        for (size_t d = 0; d < drawers.count; d++) {
+            const struct gm_site site = gm_site_of(state, &drawers.items[d]);
+            if (gm_sites_overlap(site, reader))
                 continue;
-            struct gm_compiled_conditional *conditional = owner->site.conditional;
+            struct gm_compiled_conditional *conditional = site.conditional;
             struct candidates *list = &search->candidates[conditional - state->conditionals.items];
             if (list->count == 0)
                 GM_PUSH(state->arena, &search->met, conditional);
             GM_PUSH(state->arena, list,
-                    (struct candidate){.element = element, .point = owner->site.point});
+                    (struct candidate){.element = element, .point = site.point});
         }
     }
 }

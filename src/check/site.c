@@ -9,51 +9,30 @@ enum { READS_EACH = 16, FEW_READS = 4096 };
 static struct gm_compiled_conditional compiled(struct gm_check_state *state,
                                                const struct gm_conditional *written)
 {
-    struct gm_ir *ir = state->ir;
-    struct gm_compiled_conditional conditional = {
+    const struct gm_law *law = gm_conditional_law(state->graph, written);
+    struct gm_exprs exprs = {0};
+    gm_law_exprs(state->ir, law, &exprs);
+    struct gm_set variables = {0};
+    for (size_t i = 0; i < exprs.count; i++)
+        variables = gm_set_union(state->arena, variables, exprs.items[i]->variables);
+    return (struct gm_compiled_conditional){
         .written = written,
         .array = written->target.array,
-        .law = gm_law_leave_out(ir, written->law, &written->left_out),
-        .points = gm_loop_size(&written->loop),
-        .width = gm_loop_size(&written->target.slice),
-        .elements = gm_place_numbers(ir, &written->target, &written->loop),
+        .points = written->points,
+        .width = written->width,
+        .law = law,
+        .variables = variables,
+        .targets = gm_targets(state->graph, written),
+        .is_point_mass = gm_equals(gm_law_is_point(state->ir, law), 1),
     };
-    conditional.is_point_mass = gm_equals(gm_law_is_point(ir, conditional.law), 1);
-    gm_law_exprs(ir, conditional.law, &conditional.exprs);
-    for (size_t i = 0; i < conditional.exprs.count; i++)
-        conditional.variables = gm_set_union(state->arena, conditional.variables,
-                                             conditional.exprs.items[i]->variables);
-    return conditional;
-}
-
-static void add_owner(struct gm_check_state *state, struct gm_compiled_conditional *conditional)
-{
-    const struct gm_owner ***owners = &state->owners[conditional->array->id];
-    if (!*owners)
-        *owners = GM_NEW(state->arena, const struct gm_owner *, conditional->array->size);
-    struct gm_owner *owner =
-        GM_NEW(state->arena, struct gm_owner, conditional->points * conditional->width);
-    for (size_t point = 0; point < conditional->points; point++) {
-        const struct gm_site site = {conditional, point};
-        for (size_t i = 0; i < conditional->width; i++, owner++) {
-            const struct gm_owner **first = &(*owners)[gm_site_element(site, i).number];
-            *owner = (struct gm_owner){site, *first};
-            *first = owner;
-        }
-    }
 }
 
 void gm_compile_conditionals(struct gm_check_state *state)
 {
     const size_t count = state->conditionals.count = state->model->conditionals.count;
     state->conditionals.items = GM_NEW(state->arena, struct gm_compiled_conditional, count);
-    state->array_count = state->ir->arrays.count;
-    state->owners = GM_NEW(state->arena, const struct gm_owner **, state->array_count);
-    /* Backwards, so that an element's owners stand in the order of the file. */
-    for (size_t i = count; i-- > 0;) {
+    for (size_t i = 0; i < count; i++)
         state->conditionals.items[i] = compiled(state, &state->model->conditionals.items[i]);
-        add_owner(state, &state->conditionals.items[i]);
-    }
 }
 
 struct gm_compiled_conditional
@@ -72,19 +51,16 @@ const char *gm_target_text(struct gm_arena *arena,
     return gm_format(arena, "%.*s", (int)(span.end - span.begin), span.source->text + span.begin);
 }
 
-const struct gm_owner *gm_owners_of(const struct gm_check_state *state,
-                                    struct gm_state_element element)
+struct gm_site gm_first_site(const struct gm_check_state *state, struct gm_state_element element)
 {
-    const uint32_t id = element.array->id;
-    return id < state->array_count && state->owners[id] ? state->owners[id][element.number] : NULL;
+    const struct gm_drawers drawers = gm_drawers_of(state->graph, element);
+    return drawers.count ? gm_site_of(state, drawers.items) : (struct gm_site){0};
 }
 
 struct gm_site gm_full_site(const struct gm_check_state *state, struct gm_state_element element)
 {
-    for (const struct gm_owner *owner = gm_owners_of(state, element); owner; owner = owner->next)
-        if (gm_is_full(owner->site.conditional))
-            return owner->site;
-    return (struct gm_site){0};
+    const struct gm_drawer *drawer = gm_full_drawer(state->graph, element);
+    return drawer ? gm_site_of(state, drawer) : (struct gm_site){0};
 }
 
 bool gm_site_draws(struct gm_site site, struct gm_state_element element)
@@ -126,30 +102,16 @@ const char *gm_site_name(struct gm_check_state *state, struct gm_site site)
     return gm_format(state->arena, "%s%s", array->name, text);
 }
 
-/* Where `value` stands in a rising list, or NULL. */
-static const uint32_t *find(const uint32_t *list, size_t count, size_t value)
-{
-    return bsearch(&(uint32_t){(uint32_t)value}, list, count, sizeof *list, gm_compare_elements);
-}
-
 const struct gm_reads *gm_listed_reads(struct gm_check_state *state,
                                        struct gm_compiled_conditional *conditional,
                                        const struct gm_array *variable, size_t limit)
 {
-    if (!conditional->reads)
-        conditional->reads =
-            GM_NEW(state->arena, struct gm_listed_reads, conditional->variables.count);
-    const struct gm_set read = conditional->variables;
-    struct gm_listed_reads *listing =
-        &conditional->reads[find(read.id, read.count, variable->id) - read.id];
-    if (listing->limit == 0 || (listing->reads.is_dense && listing->limit < limit)) {
-        *listing =
-            (struct gm_listed_reads){gm_reads_of(state->ir, &conditional->exprs,
-                                                 &conditional->written->loop, variable, limit),
-                                     limit};
+    const size_t before = state->graph->read_listings;
+    const struct gm_reads *reads =
+        gm_conditional_reads(state->graph, conditional->written, variable, limit);
+    if (state->graph->read_listings != before)
         gm_count_compiling(state);
-    }
-    return &listing->reads;
+    return reads;
 }
 
 struct gm_read_list gm_reads_at(const struct gm_reads *reads, const struct gm_array *variable,
@@ -177,7 +139,10 @@ bool gm_site_may_read(struct gm_check_state *state, struct gm_site site,
                       struct gm_state_element element)
 {
     const struct gm_read_list list = gm_site_reads(state, site, element.array);
-    return list.elements ? find(list.elements, list.count, element.number) != NULL : list.count > 0;
+    if (!list.elements)
+        return list.count > 0;
+    const uint32_t number = (uint32_t)element.number;
+    return bsearch(&number, list.elements, list.count, sizeof number, gm_compare_elements) != NULL;
 }
 
 bool gm_site_reads_site(struct gm_check_state *state, struct gm_site reader, struct gm_site site)

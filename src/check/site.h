@@ -4,8 +4,6 @@
 #define GM_CHECK_SITE_H
 
 #include "check/check_state.h"
-#include "graph/places.h"
-#include "optimise/reads.h"
 
 /* How a log density differs between two values, or two states. */
 struct gm_change {
@@ -23,26 +21,19 @@ struct gm_record {
     size_t doubt_count;
 };
 
-struct gm_listed_reads {
-    struct gm_reads reads;
-    size_t limit; /* under which they were listed; 0 if they are not yet */
-};
-
 struct gm_compiled_conditional {
     const struct gm_conditional *written;
-    const struct gm_array *array;
-    const struct gm_law *law; /* its tallies leave out what they should */
-    struct gm_exprs exprs;    /* those of `law` */
-    struct gm_set variables;  /* that it reads */
+    const struct gm_array *array; /* this and the next two are copied from `written` */
     size_t points, width;
-    const double *elements; /* `width` for each point */
-    bool is_point_mass;     /* in every branch */
+    const struct gm_law *law; /* as gm_conditional_law() */
+    struct gm_set variables;  /* that `law` reads */
+    const uint32_t *targets;  /* as gm_targets() */
+    bool is_point_mass;       /* in every branch */
 
     struct gm_record record;
     size_t invalid_count; /* rounds in which its parameters were invalid */
 
     /* Made when first needed. */
-    struct gm_listed_reads *reads;        /* for each of `variables` */
     const struct gm_array *candidates[3]; /* the two inputs of `weigh`, and that of `log_density` */
     struct gm_formula draw, weigh, log_density;
     struct gm_formula draw_all, density, density_all; /* for when it is integrated out */
@@ -55,12 +46,6 @@ struct gm_site {
 };
 
 struct gm_sites GM_LIST(struct gm_site);
-
-/* One of the sites that draw an element. */
-struct gm_owner {
-    struct gm_site site;
-    const struct gm_owner *next;
-};
 
 /* Fills in `state->conditionals`. */
 void gm_compile_conditionals(struct gm_check_state *state);
@@ -77,7 +62,7 @@ static inline bool gm_is_reduced(const struct gm_compiled_conditional *condition
 
 static inline bool gm_is_full(const struct gm_compiled_conditional *conditional)
 {
-    return !gm_is_reduced(conditional) && !conditional->written->is_transition;
+    return gm_is_full_conditional(conditional->written);
 }
 
 /* Whether it only holds its target at a constant, as `s ~ point(1)` does. */
@@ -101,14 +86,20 @@ const char *gm_target_text(struct gm_arena *arena,
 static inline struct gm_state_element gm_site_element(struct gm_site site, size_t i)
 {
     const struct gm_compiled_conditional *conditional = site.conditional;
-    return (struct gm_state_element){
-        conditional->array, (size_t)conditional->elements[site.point * conditional->width + i]};
+    return (struct gm_state_element){conditional->array,
+                                     conditional->targets[site.point * conditional->width + i]};
 }
 
-/* NULL if nothing draws it. */
-const struct gm_owner *gm_owners_of(const struct gm_check_state *state,
-                                    struct gm_state_element element);
-/* Its conditional is NULL if the element has no full conditional. */
+static inline struct gm_site gm_site_of(const struct gm_check_state *state,
+                                        const struct gm_drawer *drawer)
+{
+    const size_t number = drawer->conditional - state->model->conditionals.items;
+    return (struct gm_site){&state->conditionals.items[number], drawer->point};
+}
+
+/* The first site in the file that draws the element, or the one that is a full conditional. The
+ * result is zeroed if there is none. */
+struct gm_site gm_first_site(const struct gm_check_state *state, struct gm_state_element element);
 struct gm_site gm_full_site(const struct gm_check_state *state, struct gm_state_element element);
 
 bool gm_site_draws(struct gm_site site, struct gm_state_element element);
@@ -119,8 +110,8 @@ const char *gm_site_name(struct gm_check_state *state, struct gm_site site);
 /* A limit for when a message or a verdict depends on the reads, and time matters less. */
 enum { GM_MANY_READS = 1 << 23 };
 
-/* What it reads of one of its variables, as by gm_reads_of(). The list is kept, and gm_site_reads()
- * uses it from then on.  */
+/* What it reads of one of its variables, as by gm_conditional_reads(). The list is kept, and
+ * gm_site_reads() uses it from then on.  */
 const struct gm_reads *gm_listed_reads(struct gm_check_state *state,
                                        struct gm_compiled_conditional *conditional,
                                        const struct gm_array *variable, size_t limit);

@@ -14,10 +14,9 @@ static const char partial[] = "taken alone it does not keep the joint, so it is 
 static const struct gm_compiled_conditional *
 other_mover(struct gm_examiner *examiner, struct gm_site own, struct gm_state_element element)
 {
-    const struct gm_owner *owner = gm_owners_of(&examiner->state, element);
-    return owner && !gm_site_draws(own, element) && !gm_is_held(owner->site.conditional)
-               ? owner->site.conditional
-               : NULL;
+    const struct gm_compiled_conditional *first =
+        gm_first_site(&examiner->state, element).conditional;
+    return first && !gm_site_draws(own, element) && !gm_is_held(first) ? first : NULL;
 }
 
 static struct gm_reads reads_of_line(struct gm_check_state *state, const struct gm_joint_term *line,
