@@ -17,8 +17,8 @@ enum { MOST_CHAINS = 4, MOST_SEEKING_SWEEPS = 100 };
 enum { LEAST_ROUNDS = 3, MOST_QUICK_ROUNDS = 64, THOROUGH_ROUNDS = 1000 };
 enum { MOST_RETRIES = 32, SITES_TRIED = 32 };
 
-/* The quick check starts no round beyond the least once it has spent its budget. It stops anywhere
- * at its ceiling, which counts the extra work too. Both are in additions. */
+/* Once the quick check has spent its budget, and made LEAST_ROUNDS, it starts no further round. At
+ * its ceiling, which counts `extra` work too, it stops at once. Both are in additions. */
 static const double least_budget = 1e6, budget_share = 0.02;
 static const double least_ceiling = 1e8, first_round_sweeps = 200;
 /* What asking one conditional about all its elements may cost. */
@@ -126,7 +126,7 @@ static bool state_is_possible(struct check *check)
     return true;
 }
 
-/* The examiner's probe, kept while others of one move are made. */
+/* The examiner's probe, set aside while further probes overwrite its move `a`. */
 struct finding {
     struct gm_move a;
     struct gm_probe probe;
@@ -317,7 +317,7 @@ static enum gm_verdict run_chain(struct check *check, uint64_t key)
     return check->fault ? GM_CHECK_STOPPED : GM_CHECK_PASSED;
 }
 
-/* The run may be spared a fault that stops the quick check, so that tries again. */
+/* A fault that stops the quick check may never strike the run, so that check tries other chains. */
 static enum gm_verdict run_chains(struct check *check, uint64_t key)
 {
     enum gm_verdict verdict = GM_CHECK_STOPPED;
@@ -339,7 +339,7 @@ static void list_turns(struct check *check)
         GM_PUSH(check->state->arena, &check->turns, conditional);
         any_reads |= conditional->variables.count > 0 || gm_is_reduced(conditional);
     }
-    /* What is drawn given a transition's old value need not fit its new one. */
+    /* A value drawn given a transition's old value may be impossible given its new one. */
     check->must_be_possible = !check->has_transition;
     if (!any_reads && !check->state->model->has_joint)
         check->turns.count = 0;

@@ -150,7 +150,7 @@ bool gm_integral_solve(struct gm_check_state *state, struct gm_integral *integra
     return integral->kind != GM_INTRACTABLE;
 }
 
-/* For a conditional none of whose points reads another. */
+/* Draws all its points. None of them may read another. */
 static bool draw_at_once(struct gm_check_state *state, struct gm_compiled_conditional *conditional)
 {
     if (!conditional->draw_all.expr) {
@@ -167,7 +167,9 @@ static bool draw_at_once(struct gm_check_state *state, struct gm_compiled_condit
     for (size_t i = 0; i < conditional->points * conditional->width; i++) {
         if (!gm_may_hold(conditional->array, values[i]))
             return false;
-        gm_element_set(state, gm_site_element((struct gm_site){conditional, 0}, i), values[i]);
+        gm_element_set(state,
+                       (struct gm_state_element){conditional->array, conditional->targets[i]},
+                       values[i]);
     }
     return true;
 }

@@ -3,7 +3,7 @@
 #ifndef GM_CHECK_INTEGRAL_H
 #define GM_CHECK_INTEGRAL_H
 
-#include "check/site.h"
+#include "check/site_values.h"
 
 /* A conditional at one point, or at all of them. */
 struct gm_integral_part {

@@ -20,7 +20,7 @@ struct gm_joint_view {
 struct gm_joint_view *gm_joint_view_of(struct gm_check_state *state, struct gm_joint_view **views,
                                        const struct gm_move *move);
 
-/* The move must not be done. A line that forbids either state gets a delta of -inf. */
+/* The move must be undone at the time. A line that forbids either state gets a delta of -inf. */
 struct gm_change gm_joint_weigh(struct gm_check_state *state, struct gm_joint_view *view,
                                 const struct gm_move *move);
 

@@ -31,5 +31,7 @@ libgmrun_a_SOURCES += \
 	src/check/round.h \
 	src/check/site.c \
 	src/check/site.h \
+	src/check/site_values.c \
+	src/check/site_values.h \
 	src/check/transition.c \
 	src/check/transition.h

@@ -29,7 +29,7 @@ static bool is_allowed(struct gm_check_state *state, const struct gm_move *move,
            isfinite(gm_site_weigh(state, move->site, move->from, &value).to);
 }
 
-/* For an int whose conditional nearly always gives the value that it has. */
+/* Tries other values of an int, whose draws have all repeated the value that it has. */
 static bool guess_another(struct gm_check_state *state, struct gm_move *move)
 {
     const struct gm_array *array = move->site.conditional->array;

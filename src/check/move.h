@@ -26,7 +26,7 @@ bool gm_move_extend(struct gm_check_state *state, struct gm_move *move, struct g
 void gm_move_do(struct gm_check_state *state, const struct gm_move *move);
 void gm_move_undo(struct gm_check_state *state, const struct gm_move *move);
 
-/* What the move's own conditional says of it. The move of a block must not be done. */
+/* What the move's own conditional says of it. A move of a block must be undone at the time. */
 struct gm_change gm_move_weigh(struct gm_check_state *state, const struct gm_move *move);
 
 /* Fills `values` with some of those that the conditional of a bounded int may allow: all in its

@@ -19,7 +19,7 @@ enum gm_identity {
     GM_FLOW, /* a's transition keeps the joint's density at the end of move a */
 };
 
-/* Neither move is done, before or after. */
+/* Both moves are undone before it runs, and again afterwards. */
 struct gm_probe {
     enum gm_identity identity;
     const struct gm_move *a, *b;
@@ -30,6 +30,7 @@ struct gm_probe {
 enum gm_outcome {
     GM_HOLDS,
     GM_SKIPPED,
+    /* Every outcome from here on is a failure. */
     GM_IMPOSSIBLE, /* the state itself is forbidden */
     GM_DIFFERS,
     GM_FORBIDDEN, /* one side allows a move, and the other does not */

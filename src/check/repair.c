@@ -54,9 +54,10 @@ static struct gm_compiled_conditional conditional_with(const struct search *sear
                                                        const struct gm_law *leaf,
                                                        const struct gm_law *instead)
 {
-    const struct gm_compiled_conditional *conditional = search->conditional;
-    return gm_conditional_with_law(
-        conditional, with_leaf(search->state->arena, conditional->law, leaf, instead));
+    struct gm_compiled_conditional copy = *search->conditional;
+    copy.law = with_leaf(search->state->arena, copy.law, leaf, instead);
+    copy.draw = copy.weigh = copy.log_density = (struct gm_formula){0};
+    return copy;
 }
 
 static bool mends(struct search *search, struct gm_compiled_conditional *mended)

@@ -28,11 +28,16 @@ bool gm_skip_probe(struct gm_examiner *examiner, enum gm_identity identity, stru
     return true;
 }
 
-bool gm_passes_probe(struct gm_examiner *examiner, struct gm_probe probe)
+static enum gm_outcome run(struct gm_examiner *examiner, struct gm_probe probe)
 {
     examiner->probe = probe;
     examiner->reading = gm_probe_run(&examiner->state, &probe);
-    if (examiner->reading.outcome > GM_SKIPPED)
+    return examiner->reading.outcome;
+}
+
+bool gm_passes_probe(struct gm_examiner *examiner, struct gm_probe probe)
+{
+    if (run(examiner, probe) > GM_SKIPPED)
         return false;
     gm_count_probe(examiner->coverage, probe.identity == GM_FLOW ? GM_JOINT : probe.identity,
                    probe.a->site.conditional, probe.b ? probe.b->site.conditional : NULL,
@@ -89,7 +94,7 @@ static bool passes_pair(struct gm_examiner *examiner, bool a_moves, bool b_moves
     }
     if (a->rest || b->rest)
         return true;
-    /* Where each reads the other, b's values are gone through in its own turn. */
+    /* If each reads the other, b's other values are tried in b's own turn. */
     return reads(b, a) ? !a_moves || passes_alternatives(examiner, a, b)
                        : !b_moves || passes_alternatives(examiner, b, a);
 }
@@ -211,9 +216,7 @@ bool gm_examine(struct gm_examiner *examiner, struct gm_site site)
 bool gm_has_valid_parameters(struct gm_examiner *examiner, struct gm_site site)
 {
     gm_move_stay(&examiner->state, &examiner->a, site);
-    examiner->probe = (struct gm_probe){GM_VALIDITY, .a = &examiner->a};
-    examiner->reading = gm_probe_run(&examiner->state, &examiner->probe);
-    return examiner->reading.outcome != GM_FORBIDDEN;
+    return run(examiner, (struct gm_probe){GM_VALIDITY, .a = &examiner->a}) != GM_FORBIDDEN;
 }
 
 void gm_examine_breadth(struct gm_examiner *examiner, struct gm_site site)
@@ -245,8 +248,7 @@ bool gm_allows_own_value(struct gm_examiner *examiner, struct gm_site site, bool
         gm_can_start(joint, NULL, &examiner->reading);
         return examiner->reading.outcome != GM_IMPOSSIBLE;
     }
-    examiner->probe = with_joint ? gm_joint_probe(examiner, &examiner->a)
-                                 : (struct gm_probe){GM_OWN_VALUE, .a = &examiner->a};
-    examiner->reading = gm_probe_run(&examiner->state, &examiner->probe);
-    return examiner->reading.outcome != GM_IMPOSSIBLE;
+    const struct gm_probe probe = with_joint ? gm_joint_probe(examiner, &examiner->a)
+                                             : (struct gm_probe){GM_OWN_VALUE, .a = &examiner->a};
+    return run(examiner, probe) != GM_IMPOSSIBLE;
 }

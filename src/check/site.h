@@ -5,14 +5,6 @@
 
 #include "check/check_state.h"
 
-/* How a log density differs between two values, or two states. */
-struct gm_change {
-    double from, to;
-    double delta;       /* to - from, subtracted term by term */
-    double stand_in;    /* the same for gm_stand_in_term() */
-    bool is_point_mass; /* the target is real, and its conditional has only one value */
-};
-
 /* What came of the probes that hold a conditional against something else. */
 struct gm_record {
     bool has_passed, has_passed_joint;
@@ -49,11 +41,6 @@ struct gm_sites GM_LIST(struct gm_site);
 
 /* Fills in `state->conditionals`. */
 void gm_compile_conditionals(struct gm_check_state *state);
-
-/* A copy that has another law for the same reads. */
-struct gm_compiled_conditional
-gm_conditional_with_law(const struct gm_compiled_conditional *conditional,
-                        const struct gm_law *law);
 
 static inline bool gm_is_reduced(const struct gm_compiled_conditional *conditional)
 {
@@ -111,48 +98,15 @@ const char *gm_site_name(struct gm_check_state *state, struct gm_site site);
 enum { GM_MANY_READS = 1 << 23 };
 
 /* What it reads of one of its variables, as by gm_conditional_reads(). The list is kept, and
- * gm_site_reads() uses it from then on.  */
+ * gm_site_reads() uses it from then on. */
 const struct gm_reads *gm_listed_reads(struct gm_check_state *state,
                                        struct gm_compiled_conditional *conditional,
                                        const struct gm_array *variable, size_t limit);
-
-/* The elements of a variable that a site may read, in rising order; NULL stands for all. */
-struct gm_read_list {
-    const struct gm_array *variable;
-    const uint32_t *elements;
-    size_t count;
-};
-
-static inline struct gm_state_element gm_read_at(struct gm_read_list list, size_t i)
-{
-    return (struct gm_state_element){list.variable, list.elements ? list.elements[i] : i};
-}
-
-/* One point's part of `reads`, which are of `variable`. */
-struct gm_read_list gm_reads_at(const struct gm_reads *reads, const struct gm_array *variable,
-                                size_t point);
 
 struct gm_read_list gm_site_reads(struct gm_check_state *state, struct gm_site site,
                                   const struct gm_array *variable);
 bool gm_site_may_read(struct gm_check_state *state, struct gm_site site,
                       struct gm_state_element element);
 bool gm_site_reads_site(struct gm_check_state *state, struct gm_site reader, struct gm_site site);
-
-/* Each of these takes or gives `width` values. */
-void gm_site_get(struct gm_check_state *state, struct gm_site site, double *values);
-void gm_site_set(struct gm_check_state *state, struct gm_site site, const double *values);
-/* A draw at the present state, which lasts until the next; NULL if the target cannot hold it. */
-const double *gm_site_draw(struct gm_check_state *state, struct gm_site site);
-/* The log densities of two values at the present state, up to one constant. */
-struct gm_change gm_site_weigh(struct gm_check_state *state, struct gm_site site,
-                               const double *from, const double *to);
-/* That of one value under a normalised law; NaN where a real's law is a point mass. */
-double gm_site_log_density(struct gm_check_state *state, struct gm_site site, const double *value);
-
-/* A Polya-gamma log density has a term with no closed form, which is never computed. This smooth
- * but arbitrary function stands in for it, so that a probe can tell whether it cancels. Otherwise
- * 0. */
-const struct gm_expr *gm_stand_in_term(struct gm_ir *ir, const struct gm_law *law,
-                                       const struct gm_expr *value);
 
 #endif

@@ -64,7 +64,8 @@ static bool ignores_neighbour(struct gm_examiner *examiner, struct gm_site site,
     return false;
 }
 
-/* Whether nothing else in the joint depends on it, as with the proposal of a Metropolis step. */
+/* Whether nothing else in the joint depends on the variable, as with the proposal of a Metropolis
+ * step. */
 static bool is_auxiliary(const struct gm_model *model, const struct gm_array *variable)
 {
     size_t lines = 0;

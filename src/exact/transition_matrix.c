@@ -2,8 +2,6 @@
  * reads. Each state is mapped to its row when the matrix is applied. */
 #include "exact/transition_matrix.h"
 
-#include "optimise/reads.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -90,11 +88,10 @@ static struct gm_digits reads_at(const struct gm_state_space *space, const struc
         const struct gm_array *array = problem->ir->arrays.items[problem->variables.id[v]];
         if (!gm_set_has(draw->log_density->variables, array->id))
             continue;
-        const struct gm_reads *reads = &draw->reads[v];
-        const size_t end = reads->is_dense ? array->size : reads->start[point + 1];
-        for (size_t i = reads->is_dense ? 0 : reads->start[point]; i < end; i++) {
+        const struct gm_read_list reads = gm_reads_at(&draw->reads[v], array, point);
+        for (size_t i = 0; i < reads.count; i++) {
             const size_t position =
-                gm_element_position(problem, array, reads->is_dense ? i : reads->element[i]);
+                gm_element_position(problem, array, gm_read_at(reads, i).number);
             if (gm_is_row(draw->log_density) || !gm_has_digit(targets, position))
                 gm_add_digit(space, &digits, position);
         }

@@ -1,5 +1,14 @@
 #include "graph/places.h"
 
+struct gm_read_list gm_reads_at(const struct gm_reads *reads, const struct gm_array *variable,
+                                size_t point)
+{
+    if (reads->is_dense)
+        return (struct gm_read_list){variable, NULL, variable->size};
+    const size_t start = reads->start[point], count = reads->start[point + 1] - start;
+    return (struct gm_read_list){variable, count ? reads->element + start : NULL, count};
+}
+
 struct gm_place gm_place_at_point(struct gm_ir *ir, const struct gm_place *place,
                                   const struct gm_loop *loop, size_t point)
 {

@@ -4,6 +4,7 @@
 
 #include "family/law.h"
 #include "optimise/evaluate.h"
+#include "optimise/reads.h"
 
 struct gm_state_element {
     const struct gm_array *array;
@@ -11,6 +12,22 @@ struct gm_state_element {
 };
 
 struct gm_state_elements GM_LIST(struct gm_state_element);
+
+/* The elements of a variable that one point may read, in rising order; NULL stands for all. */
+struct gm_read_list {
+    const struct gm_array *variable;
+    const uint32_t *elements;
+    size_t count;
+};
+
+static inline struct gm_state_element gm_read_at(struct gm_read_list list, size_t i)
+{
+    return (struct gm_state_element){list.variable, list.elements ? list.elements[i] : i};
+}
+
+/* One point's part of `reads`, which are of `variable`. */
+struct gm_read_list gm_reads_at(const struct gm_reads *reads, const struct gm_array *variable,
+                                size_t point);
 
 /* `place` at one point of `loop`. */
 struct gm_place gm_place_at_point(struct gm_ir *ir, const struct gm_place *place,
