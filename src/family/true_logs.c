@@ -429,7 +429,9 @@ static void add_update(struct gm_true_logs *self, struct gm_update update, struc
         if (!entry->is_read[edge] && !is_needed_for_others)
             continue;
         const struct gm_array *logs = logs_of(self, variable, edge);
-        if (!update.law || !gm_law_reaches_edge(ir, update.law, edge)) {
+        /* Rewriting may have shown that the parameters keep the draw off the edge after all. */
+        if (!update.law || !gm_law_reaches_edge(ir, update.law, edge) ||
+            !gm_law_reaches_edge(ir, drawn.law, edge)) {
             GM_PUSH(ir->arena, &after, update_of(&update, logs, gm_real(ir, 0)));
         } else if (is_vector && edge == GM_LOG_OF_COMPLEMENT) {
             GM_PUSH(ir->arena, &after,

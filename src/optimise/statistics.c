@@ -93,7 +93,8 @@ static const struct gm_expr *summarise_linear(struct summary *self, const struct
 
 /* Adds a weighted square to a triangle of them, in which row r has its weight on the diagonal in
  * place of a 1. These are Givens rotations without square roots (Gentleman 1973). They centre the
- * data as they go, so a large mean costs no digits of a small spread. */
+ * data as they go, so a large mean costs no digits of a small spread. What is left of a collinear
+ * column is only rounding, and must not become a pivot. */
 static void add_row(long double *cells, size_t columns, long double *row, long double weight)
 {
     for (size_t r = 0; r < columns && weight != 0; r++, cells += columns) {
@@ -106,6 +107,7 @@ static void add_row(long double *cells, size_t columns, long double *row, long d
         for (size_t c = r + 1; c < columns; c++) {
             const long double entry = row[c];
             row[c] -= x * cells[c];
+            row[c] = fabsl(row[c]) < 0x1p-56 * fabsl(entry) ? 0 : row[c];
             cells[c] = kept * cells[c] + gain * entry;
         }
     }
@@ -180,20 +182,24 @@ static bool factorise(struct summary *self, struct squares *squares, const struc
     const size_t n = squares->columns;
     const size_t count = gm_loop_size(&squares->others) * gm_loop_size(&self->groups.values);
     long double *cells = g_new0(long double, n *n *count);
-    const bool is_filled = fill_triangles(self, squares, weight, cells);
+    bool is_sound = fill_triangles(self, squares, weight, cells);
     double *weights = gm_arena_doubles(ir->arena, count * n);
     double *coefficients = gm_arena_doubles(ir->arena, count * n * n);
     for (size_t t = 0; t < count; t++)
         for (size_t r = 0; r < n; r++) {
             const long double *row = cells + (t * n + r) * n;
             weights[r * count + t] = (double)row[r];
-            for (size_t c = r; c < n; c++)
+            /* Squares must stay well inside the doubles. */
+            is_sound &= row[r] == 0 || (row[r] > 1e-200 && row[r] < 1e200);
+            for (size_t c = r; c < n; c++) {
                 coefficients[(r * n + c) * count + t] = c == r ? 1 : (double)row[c];
+                is_sound &= c == r || fabsl(row[c]) < 1e100;
+            }
         }
     g_free(cells);
     squares->weights = gm_array_of_values(ir, weights, count * n, false);
     squares->coefficients = gm_array_of_values(ir, coefficients, count * n * n, false);
-    return is_filled;
+    return is_sound;
 }
 
 /* Cell number `cell`, from 0, of the current triangle. */
