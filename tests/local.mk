@@ -5,7 +5,7 @@ check_PROGRAMS =
 
 include tests/bench/local.mk
 include tests/fuzz/local.mk
-include tests/unit/dist/local.mk
+include tests/unit/family/local.mk
 include tests/unit/engine/local.mk
 include tests/unit/syntax/local.mk
 include tests/unit/data/local.mk

@@ -82,15 +82,15 @@ static bool mends(struct search *search, struct gm_compiled_conditional *mended)
 }
 
 /* The one parameter in which two spellings of a family differ, or -1. */
-static int respelt_param(const struct gm_dist *a, const struct gm_dist *b)
+static int respelt_param(struct gm_spelling a, struct gm_spelling b)
 {
-    if (strcmp(a->name, b->name) != 0 || a->is_int != b->is_int || a->param_count != b->param_count)
+    if (a.family->is_int != b.family->is_int || gm_param_count(a) != gm_param_count(b))
         return -1;
     int found = -1;
-    for (int p = 0; p < a->param_count; p++) {
-        if (strcmp(a->params[p].name, b->params[p].name) == 0)
+    for (int p = 0; p < gm_param_count(a); p++) {
+        if (strcmp(a.params[p].name, b.params[p].name) == 0)
             continue;
-        if (found >= 0 || a->params[p].rank != b->params[p].rank)
+        if (found >= 0 || a.params[p].rank != b.params[p].rank)
             return -1;
         found = p;
     }
@@ -111,7 +111,7 @@ static void try_tweaks(struct search *search, const struct gm_law *leaf, int p,
                        const struct gm_expr *part, const struct gm_expr *prior)
 {
     struct gm_check_state *state = search->state;
-    const struct gm_param *param = &leaf->dist->params[p];
+    const struct gm_param *param = &leaf->spelling.params[p];
     const struct gm_array *factor =
         gm_array_new(state->ir, GM_VARIABLE, "factor", param->is_int, 0, NULL);
     const struct gm_array *shift =
@@ -121,8 +121,9 @@ static void try_tweaks(struct search *search, const struct gm_law *leaf, int p,
     if (prior)
         instead.params[p] = gm_add(state->ir, prior, instead.params[p]);
     const char *what =
-        prior ? gm_format(state->arena, "the term of '%s' that reads variables", param->name)
-              : gm_format(state->arena, "'%s' of this %s", param->name, leaf->dist->name);
+        prior
+            ? gm_format(state->arena, "the term of '%s' that reads variables", param->name)
+            : gm_format(state->arena, "'%s' of this %s", param->name, leaf->spelling.family->name);
     struct gm_compiled_conditional mended = conditional_with(search, leaf, &instead);
     for (const struct tweak *tweak = tweaks; tweak < tweaks + GM_COUNT(tweaks); tweak++) {
         const double sum = tweak->factor + tweak->shift;
@@ -140,22 +141,23 @@ static void try_tweaks(struct search *search, const struct gm_law *leaf, int p,
 static void try_leaf(struct search *search, const struct gm_law *leaf)
 {
     struct gm_arena *arena = search->state->arena;
-    const struct gm_dist *dist = leaf->dist;
-    for (size_t d = 0; d < gm_dist_count; d++) {
-        const int p = respelt_param(dist, &gm_dists[d]);
+    const struct gm_spelling spelling = leaf->spelling;
+    const struct gm_spellings all = gm_spellings_of(spelling.family->name);
+    for (int s = 0; s < all.count; s++) {
+        const int p = respelt_param(spelling, all.items[s]);
         if (p < 0)
             continue;
         struct gm_law instead = *leaf;
-        instead.dist = &gm_dists[d];
+        instead.spelling = all.items[s];
         struct gm_compiled_conditional mended = conditional_with(search, leaf, &instead);
         if (mends(search, &mended))
-            GM_PUSH(
-                arena, search->repairs,
-                (struct gm_repair){leaf->param_spans[p],
-                                   gm_format(arena, "with '%s =' in place of '%s ='",
-                                             gm_dists[d].params[p].name, dist->params[p].name)});
+            GM_PUSH(arena, search->repairs,
+                    (struct gm_repair){leaf->param_spans[p],
+                                       gm_format(arena, "with '%s =' in place of '%s ='",
+                                                 all.items[s].params[p].name,
+                                                 spelling.params[p].name)});
     }
-    for (int p = 0; p < dist->param_count; p++) {
+    for (int p = 0; p < gm_param_count(spelling); p++) {
         const struct gm_expr *e = leaf->params[p];
         try_tweaks(search, leaf, p, e, NULL);
         for (int side = 0; e->op == GM_ADD && side < 2; side++)

@@ -357,7 +357,7 @@ static const struct gm_affine_form *form_of(struct extraction *self, const struc
 
 static const struct gm_expr *precision_of(struct gm_ir *ir, const struct gm_law *law)
 {
-    const struct gm_param *param = &law->dist->params[1];
+    const struct gm_param *param = &law->spelling.params[1];
     const struct gm_expr *spread = law->params[1];
     const struct gm_expr *is_valid = gm_and(ir, gm_binary(ir, GM_LT, gm_real(ir, 0), spread),
                                             gm_binary(ir, GM_LE, spread, gm_real(ir, DBL_MAX)));
@@ -384,7 +384,7 @@ static const struct gm_expr *entry_of(struct gm_ir *ir, const struct gm_expr *ma
 static const struct gm_expr *vector_slope(struct gm_ir *ir, const struct gm_law *law,
                                           const struct gm_place *target)
 {
-    const struct gm_family *family = law->dist->family;
+    const struct gm_family *family = law->spelling.family;
     const size_t n = law->dimension;
     const struct gm_expr *precision =
         family == &gm_mvnormal_cov_family ? gm_inverse(ir, law->params[1], n) : law->params[1];
@@ -417,7 +417,7 @@ static const struct gm_expr *slope_at(struct gm_ir *ir, const struct gm_law *law
         const struct gm_expr *otherwise = slope_at(ir, law->other, target, x);
         return then && otherwise ? gm_select(ir, law->condition, then, otherwise) : NULL;
     }
-    const struct gm_family *family = law->kind == GM_LAW_FAMILY ? law->dist->family : NULL;
+    const struct gm_family *family = law->kind == GM_LAW_FAMILY ? law->spelling.family : NULL;
     if (family == &gm_normal_family)
         return gm_mul(ir, gm_sub(ir, law->params[0], x), precision_of(ir, law));
     const bool is_vector = family == &gm_mvnormal_cov_family ||

@@ -2,7 +2,7 @@
  * its inputs alone, and its coefficients are found by running it on one input at a time. */
 #include "exact/affine_sweep.h"
 
-#include "family/spellings.h"
+#include "family/family.h"
 #include "ir/matrix_calls.h"
 #include "model/fault.h"
 #include "optimise/plan.h"
@@ -99,7 +99,7 @@ static const struct gm_expr *multivariate_draw(const struct lifting *self, const
         const struct gm_expr *otherwise = multivariate_draw(self, law->other, loop, position);
         return then && otherwise ? gm_select(ir, law->condition, then, otherwise) : NULL;
     }
-    const struct gm_family *family = law->dist->family;
+    const struct gm_family *family = law->spelling.family;
     const bool has_cov = family == &gm_mvnormal_cov_family;
     const bool has_info = family == &gm_mvnormal_info_family;
     if (!(has_cov || has_info || family == &gm_mvnormal_prec_family) ||

@@ -1,16 +1,17 @@
-/* beta(a, b) and dirichlet(alpha): gammas over their sum, taken as logs in case all underflow. */
+/* beta(a, b): a gamma over its sum with another, taken as logs in case both underflow. */
+#include "family/form.h"
+#include "family/samplers.h"
 #include "family/special.h"
 
-#include <float.h>
 #include <math.h>
 
-static struct gm_range beta_support(const double *params)
+static struct gm_range support(const double *params)
 {
     (void)params;
     return (struct gm_range){0, 1};
 }
 
-static double beta_draw(struct gm_stream *stream, const double *params)
+static double draw(struct gm_stream *stream, const double *params)
 {
     const double log_a = gm_draw_log_gamma(stream, params[0]);
     const double log_odds = log_a - gm_draw_log_gamma(stream, params[1]);
@@ -18,7 +19,7 @@ static double beta_draw(struct gm_stream *stream, const double *params)
     return log_odds < 0 ? smaller : 1 - smaller;
 }
 
-static double beta_log_density(const double *params, double x)
+static double log_density(const double *params, double x)
 {
     if (x == 0 || x == 1) {
         const double near = params[x == 1], far = params[x == 0];
@@ -27,12 +28,12 @@ static double beta_log_density(const double *params, double x)
     return gm_log_beta_term(params[0], params[1], x, 1 - x) - log(x) - log1p(-x);
 }
 
-static struct gm_tails beta_tails(const double *params, double x)
+static struct gm_tails tails(const double *params, double x)
 {
     return gm_beta_tails(params[0], params[1], x, 1 - x);
 }
 
-static struct gm_far beta_far(const double *params, struct gm_leap leap)
+static struct gm_far far(const double *params, struct gm_leap leap)
 {
     const long double a = params[0] - 1.0L, b = params[1] - 1.0L, rest = 1 - leap.from;
     const struct gm_leap back = {rest, fmaxl(rest - leap.by, 0), -leap.by};
@@ -44,48 +45,49 @@ static struct gm_far beta_far(const double *params, struct gm_leap leap)
             gm_beta_tail_factor(params[0], params[1], leap.to, back.to)};
 }
 
-const struct gm_family gm_beta_family = {.support = beta_support,
-                                         .is_open = true,
-                                         .draw = beta_draw,
-                                         .log_density = beta_log_density,
-                                         .tails = beta_tails,
-                                         .far = beta_far};
-
-static void dirichlet_draw(struct gm_stream *stream, const struct gm_array_params *args,
-                           double *value)
+static const struct gm_expr *draw_form(const struct gm_use *use)
 {
-    double largest = -INFINITY, total = 0;
-    for (size_t i = 0; i < args->n; i++) {
-        value[i] = gm_draw_log_gamma(stream, args->params[0][i]);
-        largest = fmax(largest, value[i]);
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *a = gm_checked_param(use, 0), *b = gm_checked_param(use, 1), *share;
+    if (a->lo >= GM_SAFE_SHAPE && b->lo >= GM_SAFE_SHAPE) {
+        const struct gm_expr *first = gm_gamma_noise(use, a);
+        share = gm_div(ir, first, gm_add(ir, first, gm_gamma_noise(use, b)));
+    } else {
+        const struct gm_expr *first = gm_log_gamma_noise(use, a);
+        share = gm_unary(ir, GM_INV_LOGIT, gm_sub(ir, first, gm_log_gamma_noise(use, b)));
     }
-    for (size_t i = 0; i < args->n; i++) {
-        value[i] = exp(value[i] - largest);
-        total += value[i];
-    }
-    const struct gm_range inside = {DBL_MIN, args->n > 1 ? GM_BELOW_ONE : 1};
-    for (size_t i = 0; i < args->n; i++)
-        value[i] = gm_range_clamp(inside, value[i] / total);
+    return gm_clamp(ir, gm_off_zero(ir, a, share), -INFINITY, GM_BELOW_ONE);
 }
 
-static double dirichlet_log_density(const struct gm_array_params *args, const double *value)
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    const double *alpha = args->params[0];
-    double total = 0, sum = 0;
-    for (size_t i = 0; i < args->n; i++) {
-        if (value[i] < 0 || (value[i] == 0 && alpha[i] > 1))
-            return -INFINITY;
-        total += alpha[i];
-        sum += value[i];
-    }
-    if (fabs(sum - 1) > 1e-8)
-        return -INFINITY;
-    /* The density of independent gammas, over that of their sum. */
-    double result = -gm_log_gamma_term(total, sum, total);
-    for (size_t i = 0; i < args->n; i++)
-        result += gm_gamma_family.log_density((double[]){alpha[i], total}, value[i]);
-    return result;
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *a = gm_checked_param(use, 0), *b = gm_checked_param(use, 1);
+    const struct gm_expr *total = gm_add(ir, a, b);
+    const struct gm_expr *constant =
+        gm_sub(ir, gm_lgamma_of(ir, total), gm_add(ir, gm_lgamma_of(ir, a), gm_lgamma_of(ir, b)));
+    const struct gm_expr *kernel = gm_add(ir, gm_mul(ir, gm_plus(ir, a, -1), gm_log_of(ir, x)),
+                                          gm_mul(ir, gm_plus(ir, b, -1), gm_log1m_of(ir, x)));
+    /* At an edge, only this form can be given the true log. */
+    const struct gm_expr *serves =
+        gm_or(ir, gm_is_modest(ir, total),
+              gm_not(ir, gm_is_between(ir, GM_NEAR_ZERO, x, 1 - GM_NEAR_ONE)));
+    return (struct gm_density){gm_add(ir, constant, kernel),
+                               gm_both(ir, serves, gm_is_fraction(ir, x))};
 }
 
-const struct gm_family gm_dirichlet_family = {.draw_array = dirichlet_draw,
-                                              .log_density_array = dirichlet_log_density};
+const struct gm_family gm_beta_family = {
+    .name = "beta",
+    .spellings = {{{"a", .domain = GM_POSITIVE}, {"b", .domain = GM_POSITIVE}}},
+    .hints = {{" dbeta rbeta ", "write beta(a, b)"}},
+    .support = support,
+    .is_open = true,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
+    .far = far,
+    .draw_form = draw_form,
+    .density_form = density_form,
+    .powers = {[GM_AT_ZERO] = {.factor = 1, .param = 0, .other = 1},
+               [GM_AT_ONE] = {.factor = 1, .param = 1, .other = 0}},
+};

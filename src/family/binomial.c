@@ -1,7 +1,9 @@
-/* binomial(n, p) and bernoulli(p), each also by its log odds, and multinomial(n, w). */
-#include "family/counts.h"
+/* binomial(n, p), and bernoulli(p), which is one trial of it; each also by its log odds. */
+#include "family/form.h"
+#include "family/samplers.h"
 #include "family/special.h"
 
+#include <float.h>
 #include <math.h>
 
 struct trials {
@@ -81,10 +83,42 @@ static struct gm_tails binomial_tails(const double *params, double x)
     return tails(by_probability(params[0], params[1]), x);
 }
 
-const struct gm_family gm_binomial_family = {.support = binomial_support,
-                                             .draw = binomial_draw,
-                                             .log_density = binomial_log_density,
-                                             .tails = binomial_tails};
+/* A binomial's form, from its log density without the coefficient. */
+static struct gm_density trials_form(const struct gm_use *use, const struct gm_expr *x,
+                                     struct gm_density kernel)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *n = gm_checked_param(use, 0), *failures = gm_sub(ir, n, x);
+    const struct gm_expr *ways =
+        gm_sub(ir, gm_log_factorial(ir, n),
+               gm_add(ir, gm_log_factorial(ir, x), gm_log_factorial(ir, failures)));
+    const struct gm_expr *counts_hold =
+        gm_both(ir, gm_is_modest(ir, x), gm_is_modest(ir, failures));
+    return (struct gm_density){gm_add(ir, ways, kernel.log_density),
+                               gm_both(ir, counts_hold, kernel.holds)};
+}
+
+static struct gm_density binomial_density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *failures = gm_sub(ir, gm_checked_param(use, 0), x);
+    const struct gm_expr *p = use->law->params[1];
+    const struct gm_expr *kernel =
+        gm_add(ir, gm_mul(ir, x, gm_log_of(ir, p)), gm_mul(ir, failures, gm_log1m_of(ir, p)));
+    return trials_form(use, x, (struct gm_density){kernel, gm_is_fraction(ir, p)});
+}
+
+const struct gm_family gm_binomial_family = {
+    .name = "binomial",
+    .is_int = true,
+    .spellings = {{{"n", GM_NON_NEGATIVE, .is_int = true}, {"p", .domain = GM_PROBABILITY}}},
+    .hints = {{" dbin dbinom rbinom ", "write binomial(n, p), with n first"}},
+    .support = binomial_support,
+    .draw = binomial_draw,
+    .log_density = binomial_log_density,
+    .tails = binomial_tails,
+    .density_form = binomial_density_form,
+};
 
 /* Log odds beyond this would make p or q underflow. Each step beyond it only multiplies the chance
  * of each rare outcome by 1 / e, since one outcome then holds all of any tail. */
@@ -125,83 +159,89 @@ static struct gm_tails binomial_logit_tails(const double *params, double x)
                              near.upper - (x + 1) * beyond(-params[1])};
 }
 
-const struct gm_family gm_binomial_logit_family = {.support = binomial_logit_support,
-                                                   .draw = binomial_logit_draw,
-                                                   .log_density = binomial_logit_log_density,
-                                                   .tails = binomial_logit_tails};
-
-/* Defines the family `name` as one trial of the family `many`. */
-#define ONE_TRIAL(name, many)                                                                      \
-    static struct gm_range name##_support(const double *params)                                    \
-    {                                                                                              \
-        return many##_support((double[]){1, params[0]});                                           \
-    }                                                                                              \
-    static double name##_draw(struct gm_stream *stream, const double *params)                      \
-    {                                                                                              \
-        return many##_draw(stream, (double[]){1, params[0]});                                      \
-    }                                                                                              \
-    static double name##_log_density(const double *params, double x)                               \
-    {                                                                                              \
-        return many##_log_density((double[]){1, params[0]}, x);                                    \
-    }                                                                                              \
-    static struct gm_tails name##_tails(const double *params, double x)                            \
-    {                                                                                              \
-        return many##_tails((double[]){1, params[0]}, x);                                          \
-    }                                                                                              \
-    const struct gm_family gm_##name##_family = {.support = name##_support,                        \
-                                                 .draw = name##_draw,                              \
-                                                 .log_density = name##_log_density,                \
-                                                 .tails = name##_tails}
-
-ONE_TRIAL(bernoulli, binomial);
-ONE_TRIAL(bernoulli_logit, binomial_logit);
-
-/* Leaves in `work` the sum of the weights from each one on. */
-static const double *sum_weights(const struct gm_array_params *args)
+static struct gm_density binomial_logit_density_form(const struct gm_use *use,
+                                                     const struct gm_expr *x)
 {
-    double sum = 0;
-    for (size_t i = args->n; i-- > 0;) {
-        sum += args->params[1][i];
-        args->work[i] = sum;
-    }
-    return args->work;
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *n = gm_checked_param(use, 0), *log_odds = use->law->params[1];
+    const struct gm_expr *kernel =
+        gm_sub(ir, gm_mul(ir, x, log_odds), gm_mul(ir, n, gm_unary(ir, GM_LOG1P_EXP, log_odds)));
+    return trials_form(use, x,
+                       (struct gm_density){kernel, gm_is_between(ir, -DBL_MAX, log_odds, 30)});
 }
 
-static const char *multinomial_check(const struct gm_array_params *args)
+const struct gm_family gm_binomial_logit_family = {
+    .name = "binomial",
+    .is_int = true,
+    .spellings = {{{"n", GM_NON_NEGATIVE, .is_int = true},
+                   {"logit", GM_LOG_ODDS, .must_be_named = true}}},
+    .hints = {{" binomial_logit ", "write binomial(n, logit = x)"}},
+    .support = binomial_logit_support,
+    .draw = binomial_logit_draw,
+    .log_density = binomial_logit_log_density,
+    .tails = binomial_logit_tails,
+    .density_form = binomial_logit_density_form,
+};
+
+static void one_trial(double *params)
 {
-    const double total = sum_weights(args)[0];
-    return total > 0 && total < INFINITY ? NULL
-                                         : "w of multinomial must have a positive and finite sum";
+    params[1] = params[0];
+    params[0] = 1;
 }
 
-static void multinomial_draw(struct gm_stream *stream, const struct gm_array_params *args,
-                             double *value)
+static const struct gm_expr *bernoulli_draw_form(const struct gm_use *use)
 {
-    const double *weight = args->params[1], *rest = sum_weights(args);
-    double left = args->params[0][0];
-    for (size_t i = 0; i + 1 < args->n; i++) {
-        value[i] = left == 0
-                       ? 0
-                       : gm_draw_binomial(stream, left, weight[i] / rest[i], rest[i + 1] / rest[i]);
-        left -= value[i];
-    }
-    value[args->n - 1] = left;
+    return gm_binary(use->ir, GM_LT, gm_uniform_noise(use), gm_checked_param(use, 0));
 }
 
-/* Independent Poissons, given their sum. */
-static double multinomial_log_density(const struct gm_array_params *args, const double *value)
+static struct gm_density bernoulli_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    const double n = args->params[0][0], *weight = args->params[1], total = sum_weights(args)[0];
-    double result = -gm_log_poisson(n, 1, n), left = n;
-    for (size_t i = 0; i < args->n; i++) {
-        if (value[i] < 0 || value[i] != floor(value[i]))
-            return -INFINITY;
-        result += gm_log_poisson(value[i], weight[i] / total, n);
-        left -= value[i];
-    }
-    return left == 0 ? result : -INFINITY;
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *p = gm_checked_param(use, 0);
+    return (struct gm_density){gm_select(ir, x, gm_log_of(ir, p), gm_log1m_of(ir, p)),
+                               gm_is_between(ir, 0, x, 1)};
 }
 
-const struct gm_family gm_multinomial_family = {.check_array = multinomial_check,
-                                                .draw_array = multinomial_draw,
-                                                .log_density_array = multinomial_log_density};
+const struct gm_family gm_bernoulli_family = {
+    .name = "bernoulli",
+    .is_int = true,
+    .spellings = {{{"p", .domain = GM_PROBABILITY}}},
+    .hints = {{" dbern rbern ", "write bernoulli(p)"}},
+    .expand = one_trial,
+    .support = binomial_support,
+    .draw = binomial_draw,
+    .log_density = binomial_log_density,
+    .tails = binomial_tails,
+    .draw_form = bernoulli_draw_form,
+    .density_form = bernoulli_density_form,
+};
+
+static const struct gm_expr *bernoulli_logit_draw_form(const struct gm_use *use)
+{
+    return gm_binary(use->ir, GM_LT, gm_uniform_noise(use),
+                     gm_unary(use->ir, GM_INV_LOGIT, use->law->params[0]));
+}
+
+static struct gm_density bernoulli_logit_density_form(const struct gm_use *use,
+                                                      const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *sign = gm_plus(ir, gm_mul(ir, x, gm_real(ir, -2)), 1);
+    const struct gm_expr *against = gm_mul(ir, use->law->params[0], sign);
+    return (struct gm_density){gm_negate(ir, gm_unary(ir, GM_LOG1P_EXP, against)),
+                               gm_is_between(ir, 0, x, 1)};
+}
+
+const struct gm_family gm_bernoulli_logit_family = {
+    .name = "bernoulli",
+    .is_int = true,
+    .spellings = {{{"logit", GM_LOG_ODDS, .must_be_named = true}}},
+    .hints = {{" bernoulli_logit ", "write bernoulli(logit = x)"}},
+    .expand = one_trial,
+    .support = binomial_logit_support,
+    .draw = binomial_logit_draw,
+    .log_density = binomial_logit_log_density,
+    .tails = binomial_logit_tails,
+    .draw_form = bernoulli_logit_draw_form,
+    .density_form = bernoulli_logit_density_form,
+};

@@ -1,4 +1,5 @@
-#include "family/counts.h"
+/* What the samplers of Poisson and binomial counts share. */
+#include "family/samplers.h"
 
 #include <math.h>
 

@@ -1,6 +1,8 @@
 /* dice_sum(n, sides). Less n, its probabilities are the coefficients of the polynomial
  * ((1 - z^sides) / (sides (1 - z)))^n, and one more factor 1 / (1 - z) sums them. */
 #include "base/number.h"
+#include "family/form.h"
+#include "family/samplers.h"
 #include "family/special.h"
 
 #include <complex.h>
@@ -118,5 +120,25 @@ static struct gm_tails tails(const double *params, double x)
                : gm_tails_from_upper(log_coefficient(params, ends.hi - x - 1, true));
 }
 
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    const struct gm_expr *n = use->law->params[0], *sides = gm_checked_param(use, 1);
+    if (n->op != GM_CONSTANT || !(n->value >= 1 && n->value <= 16) || sides->hi > GM_FEW_VALUES)
+        return NULL;
+    const struct gm_expr *sum = gm_die_noise(use, sides);
+    for (int thrown = 1; thrown < (int)n->value; thrown++)
+        sum = gm_add(use->ir, sum, gm_die_noise(use, sides));
+    return sum;
+}
+
 const struct gm_family gm_dice_sum_family = {
-    .check = check, .support = support, .draw = draw, .log_density = log_density, .tails = tails};
+    .name = "dice_sum",
+    .is_int = true,
+    .spellings = {{{"n", GM_NON_NEGATIVE, .is_int = true}, {"sides", GM_POSITIVE, .is_int = true}}},
+    .check = check,
+    .support = support,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
+    .draw_form = draw_form,
+};

@@ -1,28 +1,19 @@
 #include "family/edges.h"
 
 #include "family/law_parts.h"
+#include "family/samplers.h"
 #include "family/special.h"
 
 #include <float.h>
 #include <math.h>
 
-enum end { AT_ZERO, AT_ONE, AT_INFINITY };
-
-/* Near that end, the density is distance^(power - 1), with the distance from infinity taken as
- * 1 / x. The power is `factor` times a parameter. That holds unless the `other` is extreme. */
-static const struct {
-    const struct gm_family *family;
-    enum end end;
-    int param, other;
-    double factor;
-} powers[] = {
-    {&gm_gamma_family, AT_ZERO, 0, 1, 1},         {&gm_chi_square_family, AT_ZERO, 0, 0, 0.5},
-    {&gm_inv_gamma_family, AT_INFINITY, 0, 1, 1}, {&gm_beta_family, AT_ZERO, 0, 1, 1},
-    {&gm_beta_family, AT_ONE, 1, 0, 1},           {&gm_dirichlet_family, AT_ZERO, 0, 0, 1},
-};
+/* The values that count as near each end. */
+static const struct gm_range near[] = {[GM_AT_ZERO] = {0, GM_NEAR_ZERO},
+                                       [GM_AT_ONE] = {1 - GM_NEAR_ONE, 1},
+                                       [GM_AT_INFINITY] = {1 / GM_NEAR_ZERO, INFINITY}};
 
 /* From these powers up, a draw comes that near with a chance under 1e-12 or so. */
-static const double safe_power[] = {[AT_ZERO] = 0.1, [AT_ONE] = 1, [AT_INFINITY] = 0.1};
+static const double safe_power[] = {[GM_AT_ZERO] = 0.1, [GM_AT_ONE] = 1, [GM_AT_INFINITY] = 0.1};
 
 /* `power` is NaN in a branch of the law that has none. */
 struct power {
@@ -32,30 +23,24 @@ struct power {
 static struct power if_between(struct gm_ir *ir, double lo, const struct gm_expr *x, double hi,
                                struct power power)
 {
-    const struct gm_ends ends = {gm_real(ir, lo), gm_real(ir, hi)};
     if (power.power)
-        power.power = gm_select(ir, gm_ends_have(ir, ends, x), power.power, gm_real(ir, NAN));
+        power.power = gm_select(ir, gm_is_between(ir, lo, x, hi), power.power, gm_real(ir, NAN));
     return power.power && power.power->op == GM_CONSTANT && power.power->may_fail
                ? (struct power){0}
                : power;
 }
 
-static struct power family_power(struct gm_ir *ir, const struct gm_law *law, enum end end,
+static struct power family_power(struct gm_ir *ir, const struct gm_law *law, enum gm_end end,
                                  const struct gm_expr *position)
 {
-    for (size_t i = 0; i < GM_COUNT(powers); i++) {
-        if (powers[i].family != law->dist->family || powers[i].end != end)
-            continue;
-        const struct gm_expr *param = law->params[powers[i].param];
-        if (param->lo * powers[i].factor >= safe_power[end])
-            break;
-        if (law->rank)
-            return (struct power){gm_substitute(ir, param->args[0], param->loop, &position),
-                                  gm_real(ir, 1)};
-        return (struct power){gm_mul(ir, param, gm_real(ir, powers[i].factor)),
-                              law->params[powers[i].other]};
-    }
-    return (struct power){0};
+    const struct gm_power *power = &law->spelling.family->powers[end];
+    const struct gm_expr *param = law->params[power->param];
+    if (power->factor == 0 || param->lo * power->factor >= safe_power[end])
+        return (struct power){0};
+    if (law->rank)
+        return (struct power){gm_substitute(ir, param->args[0], param->loop, &position),
+                              gm_real(ir, 1)};
+    return (struct power){gm_mul(ir, param, gm_real(ir, power->factor)), law->params[power->other]};
 }
 
 static struct power either_power(struct gm_ir *ir, const struct gm_expr *condition, struct power a,
@@ -72,7 +57,7 @@ static struct power either_power(struct gm_ir *ir, const struct gm_expr *conditi
 }
 
 /* `position` is that of the element, if the law is of a vector. */
-static struct power power_of(struct gm_ir *ir, const struct gm_law *law, enum end end,
+static struct power power_of(struct gm_ir *ir, const struct gm_law *law, enum gm_end end,
                              const struct gm_expr *position)
 {
     if (law->kind == GM_LAW_FAMILY)
@@ -84,26 +69,26 @@ static struct power power_of(struct gm_ir *ir, const struct gm_law *law, enum en
         return either_power(ir, law->condition, power, power_of(ir, law->other, end, position));
     if (law->kind == GM_LAW_TRUNCATED) {
         /* The range must hold all that is near the end. */
-        const double lo[] = {
-            [AT_ZERO] = 0, [AT_ONE] = 1 - GM_NEAR_ONE, [AT_INFINITY] = 1 / GM_NEAR_ZERO};
-        const double hi[] = {[AT_ZERO] = GM_NEAR_ZERO, [AT_ONE] = 1, [AT_INFINITY] = INFINITY};
-        return if_between(ir, -INFINITY, law->lo, lo[end],
-                          if_between(ir, hi[end], law->hi, INFINITY, power));
+        return if_between(ir, -INFINITY, law->lo, near[end].lo,
+                          if_between(ir, near[end].hi, law->hi, INFINITY, power));
     }
     /* 1 - x changes the ends over, and a scale leaves 0 and infinity where they are. */
-    if (gm_equals(law->shift, 1) && gm_equals(law->scale, -1) && end == AT_ONE)
-        return power_of(ir, law->inner, AT_ZERO, position);
-    return end != AT_ONE && gm_equals(law->shift, 0)
+    if (gm_equals(law->shift, 1) && gm_equals(law->scale, -1) && end == GM_AT_ONE)
+        return power_of(ir, law->inner, GM_AT_ZERO, position);
+    return end != GM_AT_ONE && gm_equals(law->shift, 0)
                ? if_between(ir, 0x1p-100, law->scale, 0x1p100, power)
                : (struct power){0};
 }
 
-static bool has_dirichlet_near_one(const struct gm_law *law)
+/* An element of a vector is near 1 where all the others are near 0. */
+static bool has_share_near_one(const struct gm_law *law)
 {
     if (law->kind == GM_LAW_CHOICE)
-        return has_dirichlet_near_one(law->inner) || has_dirichlet_near_one(law->other);
-    return law->dist->family == &gm_dirichlet_family && law->dimension > 1 &&
-           law->params[0]->lo * (double)(law->dimension - 1) < safe_power[AT_ONE];
+        return has_share_near_one(law->inner) || has_share_near_one(law->other);
+    const struct gm_power *power = &law->spelling.family->powers[GM_AT_ZERO];
+    return power->factor != 0 && law->dimension > 1 &&
+           law->params[power->param]->lo * power->factor * (double)(law->dimension - 1) <
+               safe_power[GM_AT_ONE];
 }
 
 bool gm_law_reaches_edge(struct gm_ir *ir, const struct gm_law *law, enum gm_edge edge)
@@ -111,13 +96,13 @@ bool gm_law_reaches_edge(struct gm_ir *ir, const struct gm_law *law, enum gm_edg
     if (law->is_int || law->kind == GM_LAW_DENSITY)
         return false;
     if (law->rank && edge == GM_LOG_OF_COMPLEMENT)
-        return has_dirichlet_near_one(law);
+        return has_share_near_one(law);
     const struct gm_expr *any =
         gm_index_value(ir, gm_index_new(ir, "k", 1, (double)law->dimension));
     law = gm_law_merged(ir, law);
     if (edge == GM_LOG_OF_COMPLEMENT)
-        return power_of(ir, law, AT_ONE, any).power;
-    return power_of(ir, law, AT_ZERO, any).power || power_of(ir, law, AT_INFINITY, any).power;
+        return power_of(ir, law, GM_AT_ONE, any).power;
+    return power_of(ir, law, GM_AT_ZERO, any).power || power_of(ir, law, GM_AT_INFINITY, any).power;
 }
 
 /* These two are functions, and not arithmetic, since then they cost nothing where not needed. */
@@ -153,16 +138,13 @@ static const struct gm_function value_function = {.name = "value of a true log",
 const struct gm_expr *gm_draw_true_log(struct gm_ir *ir, const struct gm_update *update,
                                        const struct gm_loop *loop, enum gm_edge edge)
 {
-    static const struct gm_range near[] = {[AT_ZERO] = {0, GM_NEAR_ZERO},
-                                           [AT_ONE] = {1 - GM_NEAR_ONE, 1},
-                                           [AT_INFINITY] = {1 / GM_NEAR_ZERO, INFINITY}};
     const struct gm_law *law = gm_law_merged(ir, update->law);
     const struct gm_loop each = gm_loop_join(loop, &update->target.slice);
     const struct gm_expr *result = NULL;
-    for (enum end end = AT_ZERO; end <= AT_INFINITY; end++) {
+    for (enum gm_end end = GM_AT_ZERO; end <= GM_AT_INFINITY; end++) {
         const struct power power =
             power_of(ir, law, end, gm_loop_position(ir, &update->target.slice));
-        if ((end == AT_ONE) != (edge == GM_LOG_OF_COMPLEMENT) || !power.power)
+        if ((end == GM_AT_ONE) != (edge == GM_LOG_OF_COMPLEMENT) || !power.power)
             continue;
         const struct gm_expr *args[] = {gm_ticket(ir, &each),
                                         gm_within(ir, update->value, near[end].lo, near[end].hi),

@@ -1,22 +1,85 @@
-/* What a family of distributions provides. Its functions see only valid parameters, converted as
- * the table says, and values in its support; dist.c and within.c do the rest for all families. */
+/* What a family of distributions is: one descriptor, from which the rest of the program learns all
+ * that it knows of that family. families.h lists them. */
 #ifndef GM_FAMILY_FAMILY_H
 #define GM_FAMILY_FAMILY_H
 
-#include "family/dist.h"
+#include "base/arena.h"
+#include "base/stream.h"
+#include "family/families.h"
+
+#include <stdbool.h>
+
+/* The most parameters of a family, and the most spellings under one name. */
+enum { GM_MAX_PARAMS = 3, GM_MAX_SPELLINGS = 4 };
+
+/* Both ends are included. */
+struct gm_range {
+    double lo, hi;
+};
+
+static inline bool gm_range_has(struct gm_range range, double x)
+{
+    return range.lo <= x && x <= range.hi;
+}
+
+/* The nearest value in the range. NaN stays NaN. */
+static inline double gm_range_clamp(struct gm_range range, double x)
+{
+    if (x < range.lo)
+        return range.lo;
+    return x > range.hi ? range.hi : x;
+}
+
+/* What each element of a parameter must be. None allows NaN. */
+enum gm_domain {
+    GM_FINITE,
+    GM_POSITIVE,
+    GM_NON_NEGATIVE,
+    GM_PROBABILITY,
+    GM_POSITIVE_PROBABILITY,
+    GM_LOG_WEIGHT, /* below inf */
+    GM_LOG_ODDS,   /* any number, or either infinity */
+};
+
+struct gm_range gm_domain_range(enum gm_domain domain);
+/* Completes "sd must be": "positive and finite". */
+const char *gm_domain_text(enum gm_domain domain);
+
+/* How a parameter, as a model writes it, becomes what the family's functions take. */
+enum gm_conversion {
+    GM_AS_IS,
+    GM_AS_SQRT,
+    GM_AS_INVERSE_SQRT,
+    GM_AS_RECIPROCAL,
+    GM_AS_CHOLESKY,
+};
+
+struct gm_param {
+    const char *name;
+    enum gm_domain domain;
+    enum gm_conversion conversion;
+    int rank; /* every extent of every array parameter, and of the value, is the same number */
+    bool is_int, must_be_named;
+    bool is_edge; /* values may equal it at an end of the support, so it must not be rounded anew */
+};
+
+/* What to tell a user who calls one of `names`, each of which has a space on both sides. */
+struct gm_hint {
+    const char *names, *help;
+};
 
 /* log P(X <= x) and log P(X > x), each accurate also where it is far below the log of DBL_MIN. */
 struct gm_tails {
     double lower, upper;
 };
 
-/* From one value to another. `by` is their difference, which it resolves where `to` cannot. These
- * are long doubles for their exponents: no product of a few doubles overflows in them. */
+/* A move from one value to another. `by` is their difference, which it resolves where `to` cannot.
+ * These are long doubles for their exponents: no product of a few doubles overflows in them. */
 struct gm_leap {
     long double from, to, by;
 };
 
-/* A log density or tail of -1e15 has no digit after the point, but these parts of it keep all. */
+/* Far in a tail, logs such as -1e15 have no digits after the point. These two ratios keep them. */
 struct gm_far {
     double log_ratio; /* of the density at the end of a leap to that at its start */
     double log_mills; /* of the tail beyond its end to the density there */
@@ -32,74 +95,144 @@ struct gm_array_params {
     double *work;                /* room for two values */
 };
 
-/* point and categorical have no functions: they are only expressions, in ir/law_*.c. */
+/* The ends of a support that a draw may come nearer to than a double can show (see edges.h). */
+enum gm_end { GM_AT_ZERO, GM_AT_ONE, GM_AT_INFINITY, GM_END_COUNT };
+
+/* Near that end the density is distance^(power - 1), where the distance from infinity is 1 / x. The
+ * power is `factor` times parameter number `param`. That holds unless number `other` is extreme. */
+struct gm_power {
+    double factor; /* 0 if draws do not come that near */
+    int param, other;
+};
+
+/* The vector forms use these, which form.h defines. */
+struct gm_expr;
+struct gm_density;
+struct gm_ir;
+struct gm_law;
+struct gm_move;
+struct gm_use;
+
+/* A family of scalars needs `name`, `spellings`, `draw`, `log_density` and `tails`, and `support`
+ * unless that is the whole line. The other fields may be left out. */
 struct gm_family {
-    /* Optional: NULL, or what is wrong with parameters that are each in their domain. */
+    const char *name; /* in a model */
+    bool is_int;
+    int rank; /* of the value */
+    /* The ways to write its parameters. The first converts no scalar, and all convert to it. */
+    struct gm_param spellings[GM_MAX_SPELLINGS][GM_MAX_PARAMS];
+    struct gm_hint hints[2]; /* for its names in BUGS, R and Stan */
+
+    /* Scalar code. It sees only valid parameters, converted, and values in the support. */
+
+    /* For a special case of another family, whose functions it borrows: rewrites its parameters as
+     * those of the other. */
+    void (*expand)(double *params);
+    /* NULL, or what is wrong with parameters that are each in their domain. */
     const char *(*check)(const double *params);
     struct gm_range (*support)(const double *params);
-    bool is_open; /* whether draws are kept off the ends of the support */
+    bool is_open; /* whether draws are kept off the ends of a support that starts at 0 */
     double (*draw)(struct gm_stream *stream, const double *params);
     double (*log_density)(const double *params, double x);
-    /* `x` is below the top of the support, and for a real above its bottom. NULL if the log density
-     * is known only up to a constant. */
+    /* `x` is below the top of the support, and for a real above its bottom. Without this the log
+     * density counts as known only up to a constant, and pdf and cdf refuse the family. */
     struct gm_tails (*tails)(const double *params, double x);
-    /* For a leap outwards in a far tail, inside the support. A real family needs it if the log of
-     * a tail can be far below GM_FAR_TAIL. */
+    /* For a real's leap outwards in a far tail, inside the support. Without it, a truncation to a
+     * tail whose log is -10^k loses about k digits. */
     struct gm_far (*far)(const double *params, struct gm_leap leap);
-    /* A family without tails has this to truncate it. `width` is that of `range` before its ends
-     * were rounded. The draw is the end of the leap. */
+    /* A truncated draw, where there is a better way than inverting the tails. `range` is in the
+     * support, and holds more than one value. NaN leaves the draw to the inversion. */
+    double (*draw_within)(struct gm_stream *stream, const double *params, struct gm_range range);
+    /* A truncated draw for a family without tails, after many plain draws have missed `range`.
+     * `width` is that of `range` before its ends were rounded. The draw is the end of the leap. */
     struct gm_leap (*draw_leap)(struct gm_stream *stream, const double *params,
                                 struct gm_range range, double width);
-    /* Optional, where there is a better way than inverting the tails. `range` is in the support,
-     * and holds more than one value. NaN leaves the draw to the inversion. */
-    double (*draw_within)(struct gm_stream *stream, const double *params, struct gm_range range);
 
-    /* A family of vectors or matrices has these instead. The check is optional. */
+    /* A family of vectors or matrices has these instead. The check may be left out. */
     const char *(*check_array)(const struct gm_array_params *args);
     void (*draw_array)(struct gm_stream *stream, const struct gm_array_params *args, double *value);
     /* `value` is finite, but may be outside the support. */
     double (*log_density_array)(const struct gm_array_params *args, const double *value);
+
+    /* Vector forms (see form.h): the same as expressions, which run much faster. The code above is
+     * called wherever there is none, so a family may have either, or both. */
+
+    const struct gm_expr *(*draw_form)(const struct gm_use *use); /* NULL where it does not serve */
+    bool form_truncates; /* whether `draw_form` keeps to the use's ends */
+    struct gm_density (*density_form)(const struct gm_use *use, const struct gm_expr *x);
+    const struct gm_expr *(*mass_form)(const struct gm_use *use); /* the log, between the ends */
+    /* Sets the parameters of shift + scale * X in the first spelling, so that `draw_form` serves
+     * for its truncations too. */
+    void (*moved)(const struct gm_use *use, struct gm_move move, const struct gm_expr **params);
+
+    /* The law of numerator / X, where X has `law`. Without it, a model may not write that. */
+    struct gm_law (*reciprocal)(struct gm_ir *ir, struct gm_law law,
+                                const struct gm_expr *numerator);
+    /* A vector may have a power only at 0, and only if its elements sum to 1. */
+    struct gm_power powers[GM_END_COUNT];
+    bool is_point; /* the value is always the one parameter */
 };
 
-/* Supports that do not depend on the parameters. */
-struct gm_range gm_whole_line(const double *params);
+#define X(stem) extern const struct gm_family gm_##stem##_family;
+GM_FAMILIES(X)
+#undef X
+
+extern const struct gm_family *const gm_families[];
+extern const size_t gm_family_count;
+
+/* The support from 0 up. */
 struct gm_range gm_half_line(const double *params);
 
-/* A family with converted parameters, moved and then truncated. */
-struct gm_truncation {
-    const struct gm_dist *dist;
-    const double *params;
-    struct gm_window window;
-    /* The window's range before the move, and in the support. That of a real may have rounded to
-     * one value; that of an int holds more. */
-    struct gm_range range;
+/* Whether its log density is normalised, so that pdf, cdf and logprob may take it. */
+bool gm_family_is_normalised(const struct gm_family *family);
+
+/* A family, and one row of its `spellings`. */
+struct gm_spelling {
+    const struct gm_family *family;
+    const struct gm_param *params;
 };
 
+struct gm_spellings {
+    int count;
+    struct gm_spelling items[GM_MAX_SPELLINGS];
+};
+
+/* Those of all the families of that name, in the order of the table. There may be none. */
+struct gm_spellings gm_spellings_of(const char *name);
+
+static inline struct gm_spelling gm_plain_spelling(const struct gm_family *family)
+{
+    return (struct gm_spelling){family, family->spellings[0]};
+}
+
+static inline int gm_param_count(struct gm_spelling spelling)
+{
+    int count = 1;
+    while (count < GM_MAX_PARAMS && spelling.params[count].name)
+        count++;
+    return count;
+}
+
+/* NULL if `value` may be parameter number `param`, or an element of it. Else why not:
+ * "var of normal must be positive and finite, but is -0.5". */
+const char *gm_family_explain_param(struct gm_spelling spelling, struct gm_arena *arena, int param,
+                                    double value);
+
+/* What follows serves the families of scalars. `params` are as written, and invalid ones give NaN.
+ */
+
+/* NULL if the parameters are valid, each and together. Else why not. */
+const char *gm_family_explain(struct gm_spelling spelling, struct gm_arena *arena,
+                              const double *params);
+/* An int beyond GM_MAX_INT is NaN. A real is finite, and inside an open support. */
+double gm_family_draw(struct gm_spelling spelling, struct gm_stream *stream, const double *params);
+double gm_family_log_density(struct gm_spelling spelling, const double *params, double value);
+
+/* Fills `converted`, of GM_MAX_PARAMS, with what the family's functions take. False if the
+ * parameters are invalid. */
+bool gm_family_convert(struct gm_spelling spelling, const double *params, double *converted);
+struct gm_range gm_family_support(const struct gm_family *family, const double *converted);
 /* The draw that stands for `x`, which may have rounded out of the support. */
-double gm_family_settle(const struct gm_dist *dist, const double *params, double x);
-
-double gm_truncation_log_mass(const struct gm_truncation *self);
-/* It may have rounded out of the window. */
-double gm_truncation_draw(const struct gm_truncation *self, struct gm_stream *stream);
-/* These two are normalised. `x` and `part` lie in the window. */
-double gm_truncation_log_density(const struct gm_truncation *self, double x);
-double gm_truncation_log_share(const struct gm_truncation *self, const struct gm_truncation *part);
-
-/* Samplers that several families build on. */
-double gm_draw_unit_exponential(struct gm_stream *stream);
-/* How far above `lo` a standard normal lies, given that it is at most `width` above. `lo` may be
- * below 0 only by less than `width`, and only if that is small. */
-double gm_draw_normal_excess(struct gm_stream *stream, double lo, double width);
-/* The log of a gamma draw of rate 1, which does not underflow. */
-double gm_draw_log_gamma(struct gm_stream *stream, double shape);
-/* `q` is 1 - p, given apart so that neither is rounded. */
-double gm_draw_binomial(struct gm_stream *stream, double n, double p, double q);
-/* By 1 / mean, which may be 0. */
-double gm_draw_inv_gaussian(struct gm_stream *stream, double inverse_mean, double shape);
-/* What a leap adds to the exponent of an inverse Gaussian's density. */
-long double gm_leap_inv_gaussian(struct gm_leap leap, long double mean, long double shape);
-/* The `draw_leap` of polya_gamma. */
-struct gm_leap gm_draw_polya_gamma_leap(struct gm_stream *stream, const double *params,
-                                        struct gm_range range, double width);
+double gm_family_settle(const struct gm_family *family, const double *converted, double x);
 
 #endif

@@ -1,6 +1,7 @@
 /* gamma(shape, rate), inv_gamma(shape, scale) and chi_square(df). */
+#include "family/form.h"
+#include "family/samplers.h"
 #include "family/special.h"
-#include "family/ziggurat.h"
 
 #include <math.h>
 
@@ -71,12 +72,98 @@ static struct gm_far gamma_far(const double *params, struct gm_leap leap)
                            (double)logl(leap.to) + gm_gamma_tail_factor(shape, rate * leap.to)};
 }
 
-const struct gm_family gm_gamma_family = {.support = gm_half_line,
-                                          .is_open = true,
-                                          .draw = gamma_draw,
-                                          .log_density = gamma_log_density,
-                                          .tails = gamma_tails,
-                                          .far = gamma_far};
+/* Whether the shape is left to the run, and is then most likely not tiny. */
+static bool may_be_ordinary(const struct gm_expr *shape)
+{
+    return shape->hi >= 1 && !gm_is_fixed(shape);
+}
+
+/* `usual`, but the scalar code where the shape turns out tiny. */
+static const struct gm_expr *unless_tiny(const struct gm_use *use, const struct gm_expr *shape,
+                                         const struct gm_expr *usual)
+{
+    const struct gm_expr *is_tiny =
+        gm_binary(use->ir, GM_LT, shape, gm_real(use->ir, GM_SAFE_SHAPE));
+    const struct gm_use tiny = gm_use_if(use, is_tiny);
+    return gm_select(use->ir, is_tiny, gm_call_draw(&tiny), usual);
+}
+
+/* `op` is GM_DIV if `spread` is a rate, and GM_MUL if it is a scale. */
+static const struct gm_expr *gamma_by(const struct gm_use *use, const struct gm_expr *shape,
+                                      enum gm_op op, const struct gm_expr *spread)
+{
+    struct gm_ir *ir = use->ir;
+    /* An underflow does no harm if the scale cannot lift the draw back among the normal doubles. */
+    if (shape->lo >= GM_SAFE_SHAPE || (op == GM_DIV ? 1 / spread->lo : spread->hi) <= 1e8)
+        return gm_off_zero(ir, shape, gm_binary(ir, op, gm_gamma_noise(use, shape), spread));
+    if (may_be_ordinary(shape))
+        return unless_tiny(
+            use, shape,
+            gm_off_zero(ir, shape, gm_binary(ir, op, gm_gamma_noise(use, shape), spread)));
+    return gm_positive_exp(ir,
+                           gm_binary(ir, op == GM_DIV ? GM_SUB : GM_ADD,
+                                     gm_log_gamma_noise(use, shape), gm_unary(ir, GM_LOG, spread)));
+}
+
+static const struct gm_expr *gamma_draw_form(const struct gm_use *use)
+{
+    return gamma_by(use, gm_checked_param(use, 0), gm_rate_op(use, 1), gm_checked_param(use, 1));
+}
+
+static struct gm_density gamma_like(struct gm_ir *ir, const struct gm_expr *shape,
+                                    const struct gm_expr *rate, const struct gm_expr *x,
+                                    bool is_inverse)
+{
+    const struct gm_expr *constant =
+        gm_sub(ir, gm_mul(ir, shape, gm_log_of(ir, rate)), gm_lgamma_of(ir, shape));
+    const struct gm_expr *power = gm_plus(ir, is_inverse ? gm_negate(ir, shape) : shape, -1);
+    const struct gm_expr *kernel = gm_sub(ir, gm_mul(ir, power, gm_log_of(ir, x)),
+                                          gm_binary(ir, is_inverse ? GM_DIV : GM_MUL, rate, x));
+    return (struct gm_density){gm_add(ir, constant, kernel),
+                               gm_both(ir, gm_is_modest(ir, shape), gm_is_positive(ir, x))};
+}
+
+static struct gm_density gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    return gamma_like(use->ir, gm_checked_param(use, 0), gm_converted_param(use, 1), x, false);
+}
+
+/* The law of numerator / X, for a gamma X. Its scale is `op` of the numerator and `spread`. */
+static struct gm_law inverted(struct gm_ir *ir, struct gm_law law, const struct gm_expr *numerator,
+                              enum gm_op op, const struct gm_expr *spread)
+{
+    law.spelling = gm_plain_spelling(&gm_inv_gamma_family);
+    law.span = law.param_spans[1] = ir->here;
+    numerator = gm_require(ir, gm_binary(ir, GM_LT, gm_int(ir, 0), numerator), numerator,
+                           "the numerator of an inverse gamma must be positive");
+    law.params[1] = gm_binary(ir, op, numerator, spread);
+    return law;
+}
+
+static struct gm_law gamma_reciprocal(struct gm_ir *ir, struct gm_law law,
+                                      const struct gm_expr *numerator)
+{
+    const bool is_rate = law.spelling.params[1].conversion == GM_AS_IS;
+    return inverted(ir, law, numerator, is_rate ? GM_MUL : GM_DIV, law.params[1]);
+}
+
+const struct gm_family gm_gamma_family = {
+    .name = "gamma",
+    .spellings = {{{"shape", .domain = GM_POSITIVE}, {"rate", GM_POSITIVE, .must_be_named = true}},
+                  {{"shape", .domain = GM_POSITIVE},
+                   {"scale", GM_POSITIVE, GM_AS_RECIPROCAL, .must_be_named = true}}},
+    .hints = {{" dgamma rgamma ", "write gamma(shape, rate = r)"}},
+    .support = gm_half_line,
+    .is_open = true,
+    .draw = gamma_draw,
+    .log_density = gamma_log_density,
+    .tails = gamma_tails,
+    .far = gamma_far,
+    .draw_form = gamma_draw_form,
+    .density_form = gamma_density_form,
+    .reciprocal = gamma_reciprocal,
+    .powers = {[GM_AT_ZERO] = {.factor = 1, .param = 0, .other = 1}},
+};
 
 static double inv_gamma_draw(struct gm_stream *stream, const double *params)
 {
@@ -115,36 +202,79 @@ static struct gm_far inv_gamma_far(const double *params, struct gm_leap leap)
                            (double)logl(leap.to) + gm_gamma_tail_factor(shape, scale / leap.to)};
 }
 
-const struct gm_family gm_inv_gamma_family = {.support = gm_half_line,
-                                              .is_open = true,
-                                              .draw = inv_gamma_draw,
-                                              .log_density = inv_gamma_log_density,
-                                              .tails = inv_gamma_tails,
-                                              .far = inv_gamma_far};
-
-static double chi_square_draw(struct gm_stream *stream, const double *params)
+static const struct gm_expr *inv_gamma_draw_form(const struct gm_use *use)
 {
-    return gamma_draw(stream, (double[]){params[0] / 2, 0.5});
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *shape = gm_checked_param(use, 0), *scale = gm_checked_param(use, 1);
+    if (shape->lo >= GM_SAFE_SHAPE)
+        return gm_div(ir, scale, gm_gamma_noise(use, shape));
+    if (may_be_ordinary(shape))
+        return unless_tiny(use, shape, gm_div(ir, scale, gm_gamma_noise(use, shape)));
+    return gm_positive_exp(ir,
+                           gm_sub(ir, gm_unary(ir, GM_LOG, scale), gm_log_gamma_noise(use, shape)));
 }
 
-static double chi_square_log_density(const double *params, double x)
+static struct gm_density inv_gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return gamma_log_density((double[]){params[0] / 2, 0.5}, x);
+    return gamma_like(use->ir, gm_checked_param(use, 0), gm_checked_param(use, 1), x, true);
 }
 
-static struct gm_tails chi_square_tails(const double *params, double x)
+const struct gm_family gm_inv_gamma_family = {
+    .name = "inv_gamma",
+    .spellings = {{{"shape", .domain = GM_POSITIVE},
+                   {"scale", GM_POSITIVE, .must_be_named = true}}},
+    .hints = {{" dinvgamma rinvgamma invgamma inverse_gamma IG ",
+               "write inv_gamma(shape, scale = s)"}},
+    .support = gm_half_line,
+    .is_open = true,
+    .draw = inv_gamma_draw,
+    .log_density = inv_gamma_log_density,
+    .tails = inv_gamma_tails,
+    .far = inv_gamma_far,
+    .draw_form = inv_gamma_draw_form,
+    .density_form = inv_gamma_density_form,
+    .powers = {[GM_AT_INFINITY] = {.factor = 1, .param = 0, .other = 1}},
+};
+
+static void chi_square_as_gamma(double *params)
 {
-    return gm_gamma_tails(params[0] / 2, x, 0.5);
+    params[0] /= 2;
+    params[1] = 0.5;
 }
 
-static struct gm_far chi_square_far(const double *params, struct gm_leap leap)
+static struct gm_law chi_square_reciprocal(struct gm_ir *ir, struct gm_law law,
+                                           const struct gm_expr *numerator)
 {
-    return gamma_far((double[]){params[0] / 2, 0.5}, leap);
+    law.params[0] = gm_div(ir, law.params[0], gm_real(ir, 2));
+    return inverted(ir, law, numerator, GM_DIV, gm_real(ir, 2));
 }
 
-const struct gm_family gm_chi_square_family = {.support = gm_half_line,
-                                               .is_open = true,
-                                               .draw = chi_square_draw,
-                                               .log_density = chi_square_log_density,
-                                               .tails = chi_square_tails,
-                                               .far = chi_square_far};
+static const struct gm_expr *chi_square_draw_form(const struct gm_use *use)
+{
+    return gamma_by(use, gm_mul(use->ir, gm_checked_param(use, 0), gm_real(use->ir, 0.5)), GM_MUL,
+                    gm_real(use->ir, 2));
+}
+
+static struct gm_density chi_square_density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    const struct gm_expr *half = gm_real(use->ir, 0.5);
+    return gamma_like(use->ir, gm_mul(use->ir, gm_checked_param(use, 0), half), half, x, false);
+}
+
+const struct gm_family gm_chi_square_family = {
+    .name = "chi_square",
+    .spellings = {{{"df", .domain = GM_POSITIVE}}},
+    .hints = {{" scaled_inv_chi_square inv_chi_square ", "write df * s2 / chi_square(df)"},
+              {" dchisqr dchisq rchisq chisq ", "write chi_square(df)"}},
+    .expand = chi_square_as_gamma,
+    .support = gm_half_line,
+    .is_open = true,
+    .draw = gamma_draw,
+    .log_density = gamma_log_density,
+    .tails = gamma_tails,
+    .far = gamma_far,
+    .draw_form = chi_square_draw_form,
+    .density_form = chi_square_density_form,
+    .reciprocal = chi_square_reciprocal,
+    .powers = {[GM_AT_ZERO] = {.factor = 0.5}},
+};

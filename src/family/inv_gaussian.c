@@ -1,7 +1,9 @@
 /* inv_gaussian(mean, shape). */
+#include "family/form.h"
+#include "family/samplers.h"
 #include "family/special.h"
-#include "family/ziggurat.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Michael, Schucany and Haas (1976), with the smaller root in a form that does not cancel. */
@@ -51,12 +53,6 @@ static struct gm_tails tails(const double *params, double x)
     return a > -1 ? gm_tails_from_upper(outer) : gm_tails_from_lower(outer);
 }
 
-long double gm_leap_inv_gaussian(struct gm_leap leap, long double mean, long double shape)
-{
-    const long double gap = (leap.from - mean) * (leap.from + mean) + leap.from * leap.by;
-    return -shape / 2 * (leap.by / leap.to) * (gap / leap.from / mean / mean);
-}
-
 static struct gm_far far(const double *params, struct gm_leap leap)
 {
     return (struct gm_far){
@@ -64,9 +60,30 @@ static struct gm_far far(const double *params, struct gm_leap leap)
         log_tail_factor(params, leap.to) + (double)logl(leap.to * sqrtl(leap.to / params[1]))};
 }
 
-const struct gm_family gm_inv_gaussian_family = {.support = gm_half_line,
-                                                 .is_open = true,
-                                                 .draw = draw,
-                                                 .log_density = log_density,
-                                                 .tails = tails,
-                                                 .far = far};
+/* As gm_draw_inv_gaussian(). The two roots are mean / ratio and mean * ratio. */
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *mean = gm_checked_param(use, 0), *z = gm_normal_noise(use),
+                         *one = gm_real(ir, 1);
+    const struct gm_expr *factor = gm_div(ir, gm_real(ir, 0.5), gm_checked_param(use, 1));
+    const struct gm_expr *w = gm_mul(ir, gm_mul(ir, z, z), gm_mul(ir, mean, factor));
+    const struct gm_expr *ratio = gm_located(ir, gm_add(ir, w, one), gm_unary(ir, GM_SQRT, w),
+                                             gm_unary(ir, GM_SQRT, gm_add(ir, w, gm_real(ir, 2))));
+    const struct gm_expr *is_smaller =
+        gm_binary(ir, GM_LE, gm_mul(ir, gm_uniform_noise(use), gm_add(ir, ratio, one)), ratio);
+    return gm_clamp(ir, gm_select(ir, is_smaller, gm_div(ir, mean, ratio), gm_mul(ir, mean, ratio)),
+                    DBL_MIN, INFINITY);
+}
+
+const struct gm_family gm_inv_gaussian_family = {
+    .name = "inv_gaussian",
+    .spellings = {{{"mean", .domain = GM_POSITIVE}, {"shape", .domain = GM_POSITIVE}}},
+    .support = gm_half_line,
+    .is_open = true,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
+    .far = far,
+    .draw_form = draw_form,
+};

@@ -1,4 +1,5 @@
 /* laplace(location, scale). */
+#include "family/form.h"
 #include "family/special.h"
 
 #include <math.h>
@@ -30,5 +31,22 @@ static struct gm_far far(const double *params, struct gm_leap leap)
     return (struct gm_far){(double)(-fabsl(leap.by) / params[1]), log(params[1])};
 }
 
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *first = gm_uniform_noise(use);
+    return gm_located(ir, use->law->params[0], gm_checked_param(use, 1),
+                      gm_unary(ir, GM_LOG, gm_div(ir, first, gm_uniform_noise(use))));
+}
+
 const struct gm_family gm_laplace_family = {
-    .support = gm_whole_line, .draw = draw, .log_density = log_density, .tails = tails, .far = far};
+    .name = "laplace",
+    .spellings = {{{"location", .domain = GM_FINITE}, {"scale", .domain = GM_POSITIVE}}},
+    .hints = {{" ddexp double_exponential ",
+               "write laplace(location, scale), where scale is 1 / rate"}},
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
+    .far = far,
+    .draw_form = draw_form,
+};

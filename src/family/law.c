@@ -4,8 +4,9 @@
 #include <float.h>
 #include <math.h>
 
-/* None is divided by the mass that the truncations keep, whose log is LOG_KEPT. */
-enum job { DRAW, LOG_KERNEL, LOG_MASS, LOG_KEPT };
+/* What a walk builds: a draw, a log density, the log probability between the use's ends, or the log
+ * of the mass that the truncations keep. The middle two are not yet divided by that mass. */
+enum job { DRAW, LOG_DENSITY, LOG_MASS, LOG_KEPT };
 
 /* `x` is the value of a density, or the start of a slice step. */
 static const struct gm_expr *build(enum job job, struct gm_use use, const struct gm_law *law,
@@ -21,12 +22,107 @@ static struct gm_ends own_ends(const struct gm_law *law)
     return (struct gm_ends){law->lo, law->hi};
 }
 
+static const struct gm_expr *family_draw(const struct gm_use *use)
+{
+    const struct gm_family *family = use->law->spelling.family;
+    const bool has_form =
+        family->draw_form && (family->form_truncates || !gm_is_bounded(use->ends));
+    const struct gm_expr *draw = has_form ? family->draw_form(use) : NULL;
+    return draw ? draw : gm_call_draw(use);
+}
+
+static const struct gm_expr *build_family(enum job job, const struct gm_use *use,
+                                          const struct gm_expr *x)
+{
+    const struct gm_family *family = use->law->spelling.family;
+    if (job == DRAW)
+        return family_draw(use);
+    if (job != LOG_DENSITY)
+        return family->mass_form ? family->mass_form(use) : gm_call_log_mass(use);
+    if (!family->density_form)
+        return gm_call_log_density(use, x);
+    const struct gm_density form = family->density_form(use, x);
+    if (!form.holds || gm_equals(form.holds, 1))
+        return form.log_density;
+    const struct gm_use elsewhere = gm_use_if(use, gm_not(use->ir, form.holds));
+    return gm_select(use->ir, form.holds, form.log_density, gm_call_log_density(&elsewhere, x));
+}
+
+/* An affine law's scale, or NaN if it is 0. */
+static const struct gm_expr *checked_scale(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *scale = use->law->scale;
+    if (scale->lo > 0 || scale->hi < 0)
+        return scale;
+    return gm_require(ir, scale, scale, "a distribution cannot be scaled by 0");
+}
+
+/* A window (see truncation.h) is a real law with its shifts and scales made one, and its
+ * truncations made one range of the result. The scalar code then works from that range's own ends,
+ * and loses no digits far in a tail or in a narrow range. */
+static bool has_window(const struct gm_law *law)
+{
+    if (law->inner)
+        return has_window(law->inner) && (!law->other || has_window(law->other));
+    return law->kind == GM_LAW_FAMILY && !law->is_int && law->spelling.family->draw;
+}
+
+static const struct gm_expr *family_window(struct gm_use use, struct gm_move move,
+                                           struct gm_question question)
+{
+    const struct gm_family *family = use.law->spelling.family;
+    if (question.count > 0 || !family->moved)
+        return gm_call_window(&use, move, question);
+    struct gm_law moved = *use.law;
+    moved.spelling = gm_plain_spelling(family);
+    family->moved(&use, move, moved.params);
+    use.law = &moved;
+    return family_draw(&use);
+}
+
+/* The answer for `law` after `move`, truncated to the use's ends and normalised. */
+static const struct gm_expr *window(struct gm_use use, const struct gm_law *law,
+                                    struct gm_move move, struct gm_question question)
+{
+    struct gm_ir *ir = use.ir;
+    const struct gm_span outer = gm_enter_span(ir, law->span);
+    const struct gm_expr *result;
+    use.law = law;
+    if (law->kind == GM_LAW_AFFINE) {
+        const struct gm_move inner = {
+            gm_moved(ir, move, gm_within(ir, law->shift, -DBL_MAX, DBL_MAX)),
+            gm_mul(ir, move.scale, checked_scale(&use))};
+        result = window(use, law->inner, inner, question);
+    } else if (law->kind == GM_LAW_TRUNCATED) {
+        const struct gm_expr *lo = gm_moved(ir, move, law->lo), *hi = gm_moved(ir, move, law->hi);
+        use.ends = gm_ends_meet(ir, use.ends, gm_ends_scaled(ir, lo, hi, move.scale));
+        result = window(use, law->inner, move, question);
+    } else if (law->kind == GM_LAW_CHOICE) {
+        const struct gm_expr *a =
+            window(gm_use_if(&use, law->condition), law->inner, move, question);
+        const struct gm_expr *b =
+            window(gm_use_if(&use, gm_not(ir, law->condition)), law->other, move, question);
+        result = gm_select(ir, law->condition, a, b);
+    } else {
+        result = family_window(use, move, question);
+    }
+    ir->here = outer;
+    return result;
+}
+
+static const struct gm_expr *ask_window(const struct gm_use *use, struct gm_question question)
+{
+    return window(*use, use->law, (struct gm_move){gm_real(use->ir, 0), gm_real(use->ir, 1)},
+                  question);
+}
+
 /* The value of the inner law that an affine one makes into `x`. */
 static const struct gm_expr *unmoved(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *shift = gm_within(ir, use->law->shift, -DBL_MAX, DBL_MAX);
-    const struct gm_expr *scale = gm_within(ir, gm_checked_scale(use), -DBL_MAX, DBL_MAX);
+    const struct gm_expr *scale = gm_within(ir, checked_scale(use), -DBL_MAX, DBL_MAX);
     return gm_equals(scale, 1) ? gm_sub(ir, x, shift) : gm_div(ir, gm_sub(ir, x, shift), scale);
 }
 
@@ -45,10 +141,10 @@ static const struct gm_expr *draw_affine(const struct gm_use *use)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_law *law = use->law;
-    if (gm_is_bounded(use->ends) && gm_has_window(law))
-        return gm_window_expr(use, (struct gm_question){0});
+    if (gm_is_bounded(use->ends) && has_window(law))
+        return ask_window(use, (struct gm_question){0});
     const struct gm_expr *inner = build(DRAW, inside_affine(use), law->inner, NULL);
-    const struct gm_expr *scaled = gm_mul(ir, inner, gm_checked_scale(use));
+    const struct gm_expr *scaled = gm_mul(ir, inner, checked_scale(use));
     /* A draw that was moved off 0 stays off it. */
     if (inner->lo > 0 && scaled->lo == 0)
         scaled = gm_clamp(ir, scaled, DBL_MIN, INFINITY);
@@ -63,7 +159,7 @@ static const struct gm_expr *build_affine(enum job job, const struct gm_use *use
     const struct gm_law *law = use->law;
     if (job == DRAW)
         return draw_affine(use);
-    if (job != LOG_KERNEL)
+    if (job != LOG_DENSITY)
         return build(job, inside_affine(use), law->inner, NULL);
     const struct gm_expr *inner = build(job, *use, law->inner, unmoved(use, x));
     if (law->is_int || gm_equals(law->scale, 1))
@@ -79,7 +175,7 @@ static const struct gm_expr *build_truncated(enum job job, const struct gm_use *
     struct gm_ir *ir = use->ir;
     const struct gm_law *law = use->law;
     struct gm_use inner = *use;
-    if (job == LOG_KERNEL)
+    if (job == LOG_DENSITY)
         return gm_only_if(ir, gm_ends_have(ir, own_ends(law), x), build(job, inner, law->inner, x));
     inner.ends = gm_ends_meet(ir, use->ends, own_ends(law));
     return build(job, inner, law->inner, x);
@@ -190,7 +286,7 @@ static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,
     if (job == LOG_KEPT && is_leaf(use->law) &&
         !(gm_is_bounded(use->ends) && gm_law_is_normalised(use->law)))
         return gm_real(ir, 0);
-    if (job == LOG_KERNEL && use->law->is_int && use->law->rank == 0 && !x->is_int) {
+    if (job == LOG_DENSITY && use->law->is_int && use->law->rank == 0 && !x->is_int) {
         const struct gm_expr *whole =
             gm_unary(ir, GM_FLOOR, gm_clamp(ir, x, -GM_MAX_INT, GM_MAX_INT));
         return gm_only_if(ir, gm_binary(ir, GM_EQ, whole, x), build_kind(job, use, whole));
@@ -205,18 +301,14 @@ static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,
     case GM_LAW_DENSITY:
         return build_density(job, use, x);
     default:
-        if (job == LOG_KERNEL)
-            return gm_family_log_density_expr(use, x);
-        return job == DRAW ? gm_family_draw_expr(use) : gm_family_log_mass_expr(use);
+        return build_family(job, use, x);
     }
 }
 
 static const struct gm_expr *build(enum job job, struct gm_use use, const struct gm_law *law,
                                    const struct gm_expr *x)
 {
-    const struct gm_span outer = use.ir->here;
-    if (law->span.source)
-        use.ir->here = law->span;
+    const struct gm_span outer = gm_enter_span(use.ir, law->span);
     use.law = law;
     const struct gm_expr *result = build_kind(job, &use, x);
     use.ir->here = outer;
@@ -245,10 +337,10 @@ static const struct gm_expr *normalised(struct gm_ir *ir, const struct gm_law *l
         gm_sub(ir, log_weight,
                gm_require(ir, gm_binary(ir, GM_LT, gm_real(ir, -INFINITY), kept), kept,
                           "the distribution has no probability between the bounds of within"));
-    if (gm_equals(kept, 0) || !gm_has_window(use.law) || !gm_law_is_normalised(use.law))
+    if (gm_equals(kept, 0) || !has_window(use.law) || !gm_law_is_normalised(use.law))
         return plain;
     use.taken = gm_binary(ir, GM_LT, kept, gm_real(ir, little_mass));
-    return gm_select(ir, use.taken, gm_window_expr(&use, question), plain);
+    return gm_select(ir, use.taken, ask_window(&use, question), plain);
 }
 
 const struct gm_expr *gm_law_draw(struct gm_ir *ir, const struct gm_law *law,
@@ -276,7 +368,7 @@ const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *
 const struct gm_expr *gm_law_log_kernel(struct gm_ir *ir, const struct gm_law *law,
                                         const struct gm_expr *value)
 {
-    return build(LOG_KERNEL, whole_use(ir, NULL), gm_law_merged(ir, law), value);
+    return build(LOG_DENSITY, whole_use(ir, NULL), gm_law_merged(ir, law), value);
 }
 
 const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law,
@@ -288,17 +380,19 @@ const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law
                       (struct gm_question){2, {use.ends.lo, use.ends.hi}});
 }
 
-bool gm_law_is_normalised(const struct gm_law *law)
+const struct gm_law *gm_law_unnormalised(const struct gm_law *law)
 {
     if (is_leaf(law))
-        return law->kind == GM_LAW_FAMILY && gm_dist_is_normalised(law->dist);
-    return gm_law_is_normalised(law->inner) && (!law->other || gm_law_is_normalised(law->other));
+        return law->kind == GM_LAW_FAMILY && gm_family_is_normalised(law->spelling.family) ? NULL
+                                                                                           : law;
+    const struct gm_law *found = gm_law_unnormalised(law->inner);
+    return found || !law->other ? found : gm_law_unnormalised(law->other);
 }
 
 const struct gm_expr *gm_law_is_point(struct gm_ir *ir, const struct gm_law *law)
 {
     if (is_leaf(law))
-        return gm_int(ir, law->kind == GM_LAW_FAMILY && law->dist->family == &gm_point_family);
+        return gm_int(ir, law->kind == GM_LAW_FAMILY && law->spelling.family->is_point);
     const struct gm_expr *inner = gm_law_is_point(ir, law->inner);
     if (law->kind != GM_LAW_CHOICE)
         return inner;
@@ -372,4 +466,23 @@ const struct gm_law *gm_law_leave_out(struct gm_ir *ir, const struct gm_law *law
 {
     struct leaving self = {{.ir = ir, .rule = leave_out}, places};
     return gm_law_rewrite(&self.rewriter, law);
+}
+
+const struct gm_expr *gm_written_param(struct gm_ir *ir, struct gm_spelling spelling, int param,
+                                       const struct gm_expr *e)
+{
+    if (spelling.family->is_point)
+        return gm_exact(ir, e, GM_EXACT);
+    const struct gm_range range = gm_domain_range(spelling.params[param].domain);
+    if (spelling.params[param].is_edge || (range.hi == 1 && !(e->lo >= 0 && e->hi <= 1)))
+        return gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
+    return range.lo == 0 ? gm_exact_at_zero(ir, e) : e;
+}
+
+const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *law,
+                                       const struct gm_expr *e)
+{
+    const bool has_no_edge =
+        law->kind == GM_LAW_FAMILY && law->spelling.family->draw && !law->spelling.family->support;
+    return has_no_edge ? e : gm_exact(ir, e, law->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
 }

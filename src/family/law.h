@@ -2,12 +2,12 @@
 #ifndef GM_FAMILY_LAW_H
 #define GM_FAMILY_LAW_H
 
-#include "family/dist.h"
+#include "family/family.h"
 #include "ir/exactness.h"
 #include "ir/rewrite.h"
 
 enum gm_law_kind {
-    GM_LAW_FAMILY,    /* `dist` with `params` */
+    GM_LAW_FAMILY,    /* `spelling` with `params` */
     GM_LAW_AFFINE,    /* shift + scale * inner */
     GM_LAW_TRUNCATED, /* inner within(lo, hi) */
     GM_LAW_CHOICE,    /* if condition then inner else other */
@@ -21,7 +21,7 @@ struct gm_law {
     int rank;         /* of the value */
     size_t dimension; /* each extent of the value and of the array parameters */
 
-    const struct gm_dist *dist;
+    struct gm_spelling spelling;
     /* As written, before any conversion. An array is a GM_TABLE, with an index from 1 for each of
      * its dimensions. */
     const struct gm_expr *params[GM_MAX_PARAMS];
@@ -37,7 +37,7 @@ struct gm_law {
 };
 
 /* A parameter as a model writes it, marked as exact if it may lie on an edge of its range. */
-const struct gm_expr *gm_written_param(struct gm_ir *ir, const struct gm_dist *dist, int param,
+const struct gm_expr *gm_written_param(struct gm_ir *ir, struct gm_spelling spelling, int param,
                                        const struct gm_expr *e);
 /* The same for a value at which a density or a probability of `law` is wanted. */
 const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *law,
@@ -62,8 +62,13 @@ const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *
 /* The same without the mass of a truncation. */
 const struct gm_expr *gm_law_log_kernel(struct gm_ir *ir, const struct gm_law *law,
                                         const struct gm_expr *value);
-/* False if any branch is a density or a polya_gamma. */
-bool gm_law_is_normalised(const struct gm_law *law);
+/* The first branch that is a density, or a family without tails; or NULL. */
+const struct gm_law *gm_law_unnormalised(const struct gm_law *law);
+
+static inline bool gm_law_is_normalised(const struct gm_law *law)
+{
+    return !gm_law_unnormalised(law);
+}
 
 /* log P(lo <= X <= hi), for a normalised scalar law. */
 const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law,

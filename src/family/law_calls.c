@@ -1,19 +1,31 @@
-/* The general route from a family to expressions: calls of its C functions. */
-#include "family/family.h"
+/* Expressions that call a family's scalar code, for all that has no vector form. */
 #include "family/law_parts.h"
+#include "family/truncation.h"
 
 #include <math.h>
 
-/* A scalar function's arguments are the number of its entry in the table, the parameters as
- * written, and then the value or the two ends. */
-static const struct gm_dist *dist_of(const double *args)
+/* A function's arguments are the number of its spelling, the parameters as written, and the rest:
+ * a value or two ends. The number is NaN where the call is to be skipped. */
+static double number_of(struct gm_spelling spelling)
 {
-    return &gm_dists[(size_t)args[0]];
+    size_t f = 0, s = 0;
+    while (gm_families[f] != spelling.family)
+        f++;
+    while (spelling.family->spellings[s] != spelling.params)
+        s++;
+    return (double)(f * GM_MAX_SPELLINGS + s);
+}
+
+static struct gm_spelling spelling_of(const double *args)
+{
+    const size_t number = (size_t)args[0];
+    const struct gm_family *family = gm_families[number / GM_MAX_SPELLINGS];
+    return (struct gm_spelling){family, family->spellings[number % GM_MAX_SPELLINGS]};
 }
 
 static const double *rest_of(const double *args)
 {
-    return args + 1 + dist_of(args)->param_count;
+    return args + 1 + gm_param_count(spelling_of(args));
 }
 
 static struct gm_range range_of(const double *args)
@@ -25,14 +37,15 @@ static double apply_draw(const struct gm_function *self, const struct gm_lane *l
                          const double *args)
 {
     (void)self;
-    return gm_dist_draw(dist_of(args), lane->stream, args + 1);
+    return gm_family_draw(spelling_of(args), lane->stream, args + 1);
 }
 
 static double apply_draw_within(const struct gm_function *self, const struct gm_lane *lane,
                                 const double *args)
 {
     (void)self;
-    return gm_dist_draw_within(dist_of(args), lane->stream, args + 1, range_of(args));
+    return gm_window_draw(spelling_of(args), lane->stream, args + 1,
+                          (struct gm_window){0, 1, range_of(args)});
 }
 
 static double apply_log_density(const struct gm_function *self, const struct gm_lane *lane,
@@ -40,7 +53,7 @@ static double apply_log_density(const struct gm_function *self, const struct gm_
 {
     (void)self;
     (void)lane;
-    return gm_dist_log_density(dist_of(args), args + 1, *rest_of(args));
+    return gm_family_log_density(spelling_of(args), args + 1, *rest_of(args));
 }
 
 static double apply_log_mass(const struct gm_function *self, const struct gm_lane *lane,
@@ -48,29 +61,31 @@ static double apply_log_mass(const struct gm_function *self, const struct gm_lan
 {
     (void)self;
     (void)lane;
-    return gm_dist_log_mass(dist_of(args), args + 1, range_of(args));
+    return gm_family_log_mass(spelling_of(args), args + 1, range_of(args));
 }
 
 static const char *explain(const struct gm_function *self, struct gm_arena *arena,
                            const double *args)
 {
-    const struct gm_dist *dist = dist_of(args);
-    const char *fault = gm_dist_explain(dist, arena, args + 1);
+    struct gm_spelling spelling = spelling_of(args);
+    const char *fault = gm_family_explain(spelling, arena, args + 1);
     if (fault)
         return fault;
     if (self->is_random && self->is_int)
-        return gm_format(arena, "a draw from %s is beyond 2^53, the largest int", dist->name);
-    return gm_format(arena, "the parameters of %s are too extreme for its %s", dist->name,
-                     self->name);
+        return gm_format(arena, "a draw from %s is beyond 2^53, the largest int",
+                         spelling.family->name);
+    return gm_format(arena, "the parameters of %s are too extreme for its %s",
+                     spelling.family->name, self->name);
 }
 
 static const char *explain_range(const struct gm_function *self, struct gm_arena *arena,
                                  const double *args, struct gm_window window)
 {
-    const struct gm_dist *dist = dist_of(args);
-    if (gm_dist_explain(dist, arena, args + 1) || gm_window_has_mass(dist, args + 1, window))
+    struct gm_spelling spelling = spelling_of(args);
+    if (gm_family_explain(spelling, arena, args + 1) ||
+        gm_window_has_mass(spelling, args + 1, window))
         return explain(self, arena, args);
-    return gm_format(arena, "%s has no probability within(%.15g, %.15g)", dist->name,
+    return gm_format(arena, "%s has no probability within(%.15g, %.15g)", spelling.family->name,
                      window.range.lo, window.range.hi);
 }
 
@@ -90,7 +105,7 @@ static double apply_window_draw(const struct gm_function *self, const struct gm_
                                 const double *args)
 {
     (void)self;
-    return gm_window_draw(dist_of(args), lane->stream, args + 1, window_of(args));
+    return gm_window_draw(spelling_of(args), lane->stream, args + 1, window_of(args));
 }
 
 static double apply_window_density(const struct gm_function *self, const struct gm_lane *lane,
@@ -98,7 +113,7 @@ static double apply_window_density(const struct gm_function *self, const struct 
 {
     (void)self;
     (void)lane;
-    return gm_window_log_density(dist_of(args), args + 1, window_of(args), rest_of(args)[4]);
+    return gm_window_log_density(spelling_of(args), args + 1, window_of(args), rest_of(args)[4]);
 }
 
 static double apply_window_mass(const struct gm_function *self, const struct gm_lane *lane,
@@ -107,7 +122,7 @@ static double apply_window_mass(const struct gm_function *self, const struct gm_
     (void)self;
     (void)lane;
     const struct gm_range part = {rest_of(args)[4], rest_of(args)[5]};
-    return gm_window_log_mass(dist_of(args), args + 1, window_of(args), part);
+    return gm_window_log_mass(spelling_of(args), args + 1, window_of(args), part);
 }
 
 static const char *explain_window(const struct gm_function *self, struct gm_arena *arena,
@@ -144,8 +159,8 @@ static const struct gm_expr *apply(const struct gm_use *use, const struct gm_fun
     int count = 0;
     if (function->is_random)
         args[count++] = gm_ticket(use->ir, use->loop);
-    args[count++] = gm_if_taken(use, gm_real(use->ir, (double)(law->dist - gm_dists)));
-    for (int i = 0; i < law->dist->param_count; i++)
+    args[count++] = gm_if_taken(use, gm_real(use->ir, number_of(law->spelling)));
+    for (int i = 0; i < gm_param_count(law->spelling); i++)
         args[count++] = law->params[i];
     for (int i = 0; i < rest_count; i++)
         args[count++] = rest[i];
@@ -155,7 +170,7 @@ static const struct gm_expr *apply(const struct gm_use *use, const struct gm_fun
 /* A routine's arguments are the converted parameters, and then the value of a density. */
 struct array_routine {
     struct gm_routine routine;
-    const struct gm_dist *dist;
+    struct gm_spelling spelling;
     size_t n;
 };
 
@@ -175,7 +190,7 @@ static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_
     (void)lanes;
     const struct array_routine *self = (const struct array_routine *)routine;
     struct array_workspace *room = GM_NEW(arena, struct array_workspace, 1);
-    room->work = gm_arena_doubles(arena, 2 * size_of(self->dist->rank, self->n));
+    room->work = gm_arena_doubles(arena, 2 * size_of(self->spelling.family->rank, self->n));
     return &room->workspace;
 }
 
@@ -192,25 +207,25 @@ static double log_is_finite(const double *values, size_t count)
 static const char *run(const struct gm_routine *routine, const struct gm_call *call)
 {
     const struct array_routine *self = (const struct array_routine *)routine;
-    const struct gm_dist *dist = self->dist;
+    struct gm_spelling spelling = self->spelling;
     const struct gm_array_params args = {self->n, call->args,
                                          ((struct array_workspace *)call->workspace)->work};
     if (self->n == 0)
         return "the distribution has no elements";
     /* A factor that failed is NaN throughout, so its first row tells. */
-    for (int i = 0; i < dist->param_count; i++)
-        if (log_is_finite(call->args[i], dist->params[i].rank ? self->n : 1) != 0)
+    for (int i = 0; i < gm_param_count(spelling); i++)
+        if (log_is_finite(call->args[i], spelling.params[i].rank ? self->n : 1) != 0)
             return "a parameter is not finite";
-    const char *fault = dist->family->check_array ? dist->family->check_array(&args) : NULL;
+    const char *fault = spelling.family->check_array ? spelling.family->check_array(&args) : NULL;
     if (fault)
         return fault;
     if (routine->is_random) {
-        dist->family->draw_array(call->streams, &args, call->result);
+        spelling.family->draw_array(call->streams, &args, call->result);
         return NULL;
     }
-    const double *value = call->args[dist->param_count];
-    const double outside = log_is_finite(value, size_of(dist->rank, self->n));
-    call->result[0] = outside != 0 ? outside : dist->family->log_density_array(&args, value);
+    const double *value = call->args[gm_param_count(spelling)];
+    const double outside = log_is_finite(value, size_of(spelling.family->rank, self->n));
+    call->result[0] = outside != 0 ? outside : spelling.family->log_density_array(&args, value);
     return NULL;
 }
 
@@ -225,24 +240,24 @@ static const struct gm_expr *if_taken(const struct gm_use *use, const struct gm_
 /* A draw, or the log density of `value` if there is one. */
 static const struct gm_expr *call_array(const struct gm_use *use, const struct gm_expr *value)
 {
-    const struct gm_dist *dist = use->law->dist;
-    const size_t n = use->law->dimension, size = size_of(dist->rank, n);
-    const bool has_matrix = dist->params[dist->param_count - 1].rank == 2;
+    struct gm_spelling spelling = use->law->spelling;
+    const size_t n = use->law->dimension, size = size_of(spelling.family->rank, n);
+    const bool has_matrix = spelling.params[gm_param_count(spelling) - 1].rank == 2;
     struct array_routine *self = GM_NEW(use->ir->arena, struct array_routine, 1);
-    *self = (struct array_routine){{.name = dist->name,
+    *self = (struct array_routine){{.name = spelling.family->name,
                                     .result_size = value ? 1 : size,
                                     .cost = (double)size * (60 + (has_matrix ? (double)n : 0)),
                                     .is_random = !value,
-                                    .is_int = !value && dist->is_int,
+                                    .is_int = !value && spelling.family->is_int,
                                     .prepare = prepare,
                                     .run = run},
-                                   dist,
+                                   spelling,
                                    n};
     const struct gm_expr *args[GM_MAX_PARAMS + 1];
     int count = 0;
     if (!value)
         args[count++] = gm_ticket(use->ir, use->loop);
-    for (int i = 0; i < dist->param_count; i++)
+    for (int i = 0; i < gm_param_count(spelling); i++)
         args[count++] = if_taken(use, gm_converted_param(use, i));
     if (value)
         args[count++] = value;
@@ -254,7 +269,7 @@ const struct gm_expr *gm_call_draw(const struct gm_use *use)
     if (use->law->rank > 0)
         return call_array(use, NULL);
     const bool is_truncated = gm_is_bounded(use->ends);
-    return apply(use, &draw_functions[is_truncated][use->law->dist->is_int], is_truncated ? 2 : 0,
+    return apply(use, &draw_functions[is_truncated][use->law->is_int], is_truncated ? 2 : 0,
                  (const struct gm_expr *[]){use->ends.lo, use->ends.hi});
 }
 
@@ -271,10 +286,10 @@ const struct gm_expr *gm_call_log_mass(const struct gm_use *use)
                  (const struct gm_expr *[]){use->ends.lo, use->ends.hi});
 }
 
-const struct gm_expr *gm_call_window(const struct gm_use *use, const struct gm_expr *shift,
-                                     const struct gm_expr *scale, struct gm_question question)
+const struct gm_expr *gm_call_window(const struct gm_use *use, struct gm_move move,
+                                     struct gm_question question)
 {
     return apply(use, &window_functions[question.count], 4 + question.count,
-                 (const struct gm_expr *[]){use->ends.lo, use->ends.hi, shift, scale,
+                 (const struct gm_expr *[]){use->ends.lo, use->ends.hi, move.shift, move.scale,
                                             question.args[0], question.args[1]});
 }

@@ -29,9 +29,8 @@ static struct gm_law as_kind(struct gm_ir *ir, const struct gm_law *law, enum gm
 static struct gm_law plainly_spelt(struct gm_ir *ir, const struct gm_law *law)
 {
     struct gm_law plain = *law;
-    while (plain.dist > gm_dists && plain.dist[-1].family == law->dist->family)
-        plain.dist--;
-    for (int i = 0; i < law->dist->param_count; i++)
+    plain.spelling = gm_plain_spelling(law->spelling.family);
+    for (int i = 0; i < gm_param_count(law->spelling); i++)
         plain.params[i] = gm_converted_param(&(struct gm_use){.ir = ir, .law = law}, i);
     return plain;
 }
@@ -50,13 +49,14 @@ static const struct gm_law *merge_families(struct gm_ir *ir, const struct gm_law
                                            const struct gm_law *a, const struct gm_law *b)
 {
     /* A chosen matrix would have to be factorised for each draw. */
-    if (a->dist->family != b->dist->family || a->rank > 0 || a->is_int != b->is_int ||
-        (a->dist->params[0].rank > 0 && a->dimension != b->dimension))
+    if (a->spelling.family != b->spelling.family || a->rank > 0 ||
+        (a->spelling.params[0].rank > 0 && a->dimension != b->dimension))
         return NULL;
-    struct gm_law merged = a->dist == b->dist ? *a : plainly_spelt(ir, a);
-    const struct gm_law other = a->dist == b->dist ? *b : plainly_spelt(ir, b);
+    const bool is_spelt_alike = a->spelling.params == b->spelling.params;
+    struct gm_law merged = is_spelt_alike ? *a : plainly_spelt(ir, a);
+    const struct gm_law other = is_spelt_alike ? *b : plainly_spelt(ir, b);
     merged.span = choice->span;
-    for (int i = 0; i < merged.dist->param_count; i++) {
+    for (int i = 0; i < gm_param_count(merged.spelling); i++) {
         merged.params[i] = pick(ir, choice, merged.params[i], other.params[i]);
         merged.param_spans[i] = choice->span;
     }
@@ -103,7 +103,7 @@ static const struct gm_law *move(struct gm_ir *ir, struct gm_law affine, const s
     if (inner->kind == GM_LAW_CHOICE && !gm_equals(gm_law_is_point(ir, inner), 0)) {
         moved.inner = move(ir, affine, inner->inner);
         moved.other = move(ir, affine, inner->other);
-    } else if (inner->kind == GM_LAW_FAMILY && inner->dist->family == &gm_point_family) {
+    } else if (inner->kind == GM_LAW_FAMILY && inner->spelling.family->is_point) {
         moved.params[0] = gm_add(ir, affine.shift, gm_mul(ir, affine.scale, inner->params[0]));
     } else {
         moved = affine;

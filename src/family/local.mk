@@ -1,44 +1,45 @@
 libgmrun_a_SOURCES += \
 	src/family/beta.c \
 	src/family/binomial.c \
+	src/family/categorical.c \
 	src/family/counts.c \
-	src/family/counts.h \
 	src/family/dice_sum.c \
-	src/family/dist.c \
-	src/family/dist.h \
+	src/family/dirichlet.c \
 	src/family/edges.c \
 	src/family/edges.h \
 	src/family/exponential.c \
+	src/family/families.h \
+	src/family/family.c \
 	src/family/family.h \
+	src/family/form.c \
+	src/family/form.h \
 	src/family/gamma.c \
 	src/family/inv_gaussian.c \
 	src/family/laplace.c \
 	src/family/law.c \
 	src/family/law.h \
 	src/family/law_calls.c \
-	src/family/law_densities.c \
-	src/family/law_draws.c \
 	src/family/law_merge.c \
 	src/family/law_parts.h \
-	src/family/law_terms.c \
-	src/family/law_window.c \
+	src/family/multinomial.c \
 	src/family/mvnormal.c \
+	src/family/negative_binomial.c \
 	src/family/normal.c \
 	src/family/normal_within.c \
 	src/family/pareto.c \
+	src/family/point.c \
 	src/family/poisson.c \
 	src/family/polya_gamma.c \
-	src/family/polya_gamma_within.c \
+	src/family/samplers.h \
 	src/family/special.c \
 	src/family/special.h \
-	src/family/spellings.c \
-	src/family/spellings.h \
 	src/family/student_t.c \
 	src/family/true_logs.c \
 	src/family/true_logs.h \
+	src/family/truncation.c \
+	src/family/truncation.h \
 	src/family/uniform.c \
 	src/family/weibull.c \
 	src/family/wishart.c \
-	src/family/within.c \
 	src/family/ziggurat.c \
 	src/family/ziggurat.h

@@ -1,7 +1,7 @@
 /* mvnormal by its mean and covariance, its mean and precision, or its information and precision.
  * L is the Cholesky factor of the matrix. */
+#include "family/samplers.h"
 #include "family/special.h"
-#include "family/ziggurat.h"
 #include "linalg/dense.h"
 
 #include <gsl/gsl_cblas.h>
@@ -65,8 +65,14 @@ static double cov_log_density(const struct gm_array_params *args, const double *
     return log_density_of(args, args->work, -1);
 }
 
-const struct gm_family gm_mvnormal_cov_family = {.draw_array = cov_draw,
-                                                 .log_density_array = cov_log_density};
+const struct gm_family gm_mvnormal_cov_family = {
+    .name = "mvnormal",
+    .rank = 1,
+    .spellings = {{{"mean", GM_FINITE, .rank = 1},
+                   {"cov", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
+    .draw_array = cov_draw,
+    .log_density_array = cov_log_density,
+};
 
 static void prec_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
 {
@@ -80,8 +86,16 @@ static double prec_log_density(const struct gm_array_params *args, const double 
     return log_density_of(args, args->work, 1);
 }
 
-const struct gm_family gm_mvnormal_prec_family = {.draw_array = prec_draw,
-                                                  .log_density_array = prec_log_density};
+const struct gm_family gm_mvnormal_prec_family = {
+    .name = "mvnormal",
+    .rank = 1,
+    .spellings = {{{"mean", GM_FINITE, .rank = 1},
+                   {"prec", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
+    .hints = {{" dmnorm dmvnorm rmvnorm mvrnorm multi_normal multi_normal_prec ",
+               "write mvnormal(mean, prec = Q), or with cov ="}},
+    .draw_array = prec_draw,
+    .log_density_array = prec_log_density,
+};
 
 /* L' times the mean. */
 static const double *scaled_mean(const struct gm_array_params *args)
@@ -104,5 +118,11 @@ static double info_log_density(const struct gm_array_params *args, const double 
     return log_density_of(args, args->work, 1);
 }
 
-const struct gm_family gm_mvnormal_info_family = {.draw_array = info_draw,
-                                                  .log_density_array = info_log_density};
+const struct gm_family gm_mvnormal_info_family = {
+    .name = "mvnormal",
+    .rank = 1,
+    .spellings = {{{"info", GM_FINITE, .rank = 1, .must_be_named = true},
+                   {"prec", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
+    .draw_array = info_draw,
+    .log_density_array = info_log_density,
+};

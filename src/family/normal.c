@@ -1,6 +1,7 @@
 /* normal(mean, sd) and lognormal(meanlog, sd). */
+#include "family/form.h"
+#include "family/samplers.h"
 #include "family/special.h"
-#include "family/ziggurat.h"
 
 #include <math.h>
 
@@ -52,12 +53,87 @@ static struct gm_far normal_far(const double *params, struct gm_leap leap)
                            log(params[1]) + gm_log_mills_ratio(fabsl(z + by))};
 }
 
-const struct gm_family gm_normal_family = {.support = gm_whole_line,
-                                           .draw = normal_draw,
-                                           .log_density = normal_log_density,
-                                           .tails = normal_tails,
-                                           .far = normal_far,
-                                           .draw_within = normal_draw_within};
+static const struct gm_expr *standardised(struct gm_ir *ir, const struct gm_expr *end,
+                                          const struct gm_expr *mean, const struct gm_expr *per_sd)
+{
+    return end->op == GM_CONSTANT && isinf(end->value) ? end
+                                                       : gm_mul(ir, gm_sub(ir, end, mean), per_sd);
+}
+
+/* A standard draw d sds out has a spread of 1 / d, which doubles near d resolve to 2^-52 d^2. So
+ * the scalar code takes over where that, or the width of the range, would have under 26 bits. */
+static const struct gm_expr *normal_within_draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_ends ends = use->ends;
+    const struct gm_expr *mean = use->law->params[0], *sd = gm_converted_param(use, 1);
+    const struct gm_expr *per_sd = gm_div(ir, gm_real(ir, 1), sd);
+    const struct gm_expr *standard[] = {standardised(ir, ends.lo, mean, per_sd),
+                                        standardised(ir, ends.hi, mean, per_sd)};
+    const struct gm_expr *z = gm_noise(ir, GM_NORMAL_WITHIN, use->loop, standard);
+
+    const struct gm_expr *distance =
+        gm_ends_clamp(ir, gm_ends_of(ir, standard[0], NULL), gm_negate(ir, standard[1]));
+    const struct gm_expr *limit = gm_real(ir, 0x1p13);
+    if (!gm_equals(ends.lo, -INFINITY) && !gm_equals(ends.hi, INFINITY)) {
+        const struct gm_expr *width = gm_mul(ir, gm_sub(ir, ends.hi, ends.lo), per_sd);
+        /* The shift also hands over a width that is about to underflow. */
+        limit = gm_binary(ir, GM_MIN, limit,
+                          gm_located(ir, gm_real(ir, -1e-280), gm_real(ir, 0x1p26), width));
+    }
+    const struct gm_expr *is_far = gm_binary(ir, GM_LE, limit, distance);
+    const struct gm_use far = gm_use_if(use, is_far);
+    return gm_select(ir, is_far, gm_call_draw(&far),
+                     gm_ends_clamp(ir, ends, gm_located(ir, mean, sd, z)));
+}
+
+static const struct gm_expr *normal_draw_form(const struct gm_use *use)
+{
+    if (gm_is_bounded(use->ends))
+        return normal_within_draw_form(use);
+    return gm_located(use->ir, use->law->params[0], gm_converted_param(use, 1),
+                      gm_normal_noise(use));
+}
+
+static struct gm_density normal_density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *sd = gm_converted_param(use, 1);
+    const struct gm_expr *z =
+        gm_mul(ir, gm_sub(ir, x, gm_checked_param(use, 0)), gm_div(ir, gm_real(ir, M_SQRT1_2), sd));
+    const struct gm_expr *peak = gm_sub(ir, gm_real(ir, -GM_LOG_SQRT_2PI), gm_log_of(ir, sd));
+    return (struct gm_density){.log_density = gm_sub(ir, peak, gm_mul(ir, z, z))};
+}
+
+static void normal_moved(const struct gm_use *use, struct gm_move move,
+                         const struct gm_expr **params)
+{
+    struct gm_ir *ir = use->ir;
+    params[0] = gm_moved(ir, move, use->law->params[0]);
+    params[1] = gm_mul(ir, gm_converted_param(use, 1), gm_unary(ir, GM_ABS, move.scale));
+}
+
+const struct gm_family gm_normal_family = {
+    .name = "normal",
+    .spellings = {{{"mean", .domain = GM_FINITE}, {"sd", GM_POSITIVE, .must_be_named = true}},
+                  {{"mean", .domain = GM_FINITE},
+                   {"var", GM_POSITIVE, GM_AS_SQRT, .must_be_named = true}},
+                  {{"mean", .domain = GM_FINITE},
+                   {"prec", GM_POSITIVE, GM_AS_INVERSE_SQRT, .must_be_named = true}}},
+    .hints = {{" dnorm ", "write normal(mean, prec = tau) for the dnorm of BUGS and JAGS, or "
+                          "pdf(x, normal(mean, sd = s)) for that of R"},
+              {" rnorm N Normal norm gaussian ",
+               "write normal(mean, sd = s), or with var = or prec ="}},
+    .draw = normal_draw,
+    .log_density = normal_log_density,
+    .tails = normal_tails,
+    .far = normal_far,
+    .draw_within = normal_draw_within,
+    .draw_form = normal_draw_form,
+    .density_form = normal_density_form,
+    .form_truncates = true,
+    .moved = normal_moved,
+};
 
 static double lognormal_draw(struct gm_stream *stream, const double *params)
 {
@@ -82,9 +158,34 @@ static struct gm_far lognormal_far(const double *params, struct gm_leap leap)
                            (double)(far.log_mills + start + growth)};
 }
 
-const struct gm_family gm_lognormal_family = {.support = gm_half_line,
-                                              .is_open = true,
-                                              .draw = lognormal_draw,
-                                              .log_density = lognormal_log_density,
-                                              .tails = lognormal_tails,
-                                              .far = lognormal_far};
+static const struct gm_expr *lognormal_draw_form(const struct gm_use *use)
+{
+    return gm_positive_exp(use->ir, gm_located(use->ir, gm_checked_param(use, 0),
+                                               gm_converted_param(use, 1), gm_normal_noise(use)));
+}
+
+static struct gm_density lognormal_density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *log_x = gm_log_of(ir, x);
+    return (struct gm_density){gm_sub(ir, normal_density_form(use, log_x).log_density, log_x),
+                               gm_is_positive(ir, x)};
+}
+
+const struct gm_family gm_lognormal_family = {
+    .name = "lognormal",
+    .spellings = {{{"meanlog", .domain = GM_FINITE}, {"sd", GM_POSITIVE, .must_be_named = true}},
+                  {{"meanlog", .domain = GM_FINITE},
+                   {"var", GM_POSITIVE, GM_AS_SQRT, .must_be_named = true}},
+                  {{"meanlog", .domain = GM_FINITE},
+                   {"prec", GM_POSITIVE, GM_AS_INVERSE_SQRT, .must_be_named = true}}},
+    .hints = {{" dlnorm rlnorm ", "write lognormal(meanlog, prec = tau), or with sd = or var ="}},
+    .support = gm_half_line,
+    .is_open = true,
+    .draw = lognormal_draw,
+    .log_density = lognormal_log_density,
+    .tails = lognormal_tails,
+    .far = lognormal_far,
+    .draw_form = lognormal_draw_form,
+    .density_form = lognormal_density_form,
+};

@@ -1,6 +1,7 @@
 /* Truncated normals. A probit model draws one for each observation, with a bound that is as good as
  * random, so the usual case has one path, which nearly always accepts. */
 #include "family/family.h"
+#include "family/samplers.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -1,4 +1,5 @@
 /* pareto(shape, min). */
+#include "family/samplers.h"
 #include "family/special.h"
 
 #include <math.h>
@@ -42,4 +43,12 @@ static struct gm_far far(const double *params, struct gm_leap leap)
 }
 
 const struct gm_family gm_pareto_family = {
-    .support = support, .draw = draw, .log_density = log_density, .tails = tails, .far = far};
+    .name = "pareto",
+    .spellings = {{{"shape", .domain = GM_POSITIVE}, {"min", GM_POSITIVE, .must_be_named = true}}},
+    .hints = {{" dpar ", "write pareto(shape, min = c)"}},
+    .support = support,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
+    .far = far,
+};

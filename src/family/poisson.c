@@ -1,11 +1,12 @@
-/* poisson(mean), and negative_binomial(size, p), which is a Poisson whose mean is a gamma. */
+/* poisson(mean). */
 #include "base/number.h"
-#include "family/counts.h"
+#include "family/form.h"
+#include "family/samplers.h"
 #include "family/special.h"
 
 #include <math.h>
 
-static double draw_count(struct gm_stream *stream, double mean)
+double gm_draw_poisson(struct gm_stream *stream, double mean)
 {
     if (mean < GM_LARGE_COUNT)
         return gm_draw_small_count(stream, exp(-mean), mean, 0);
@@ -22,54 +23,43 @@ static double draw_count(struct gm_stream *stream, double mean)
     }
 }
 
-static struct gm_range poisson_support(const double *params)
+static struct gm_range support(const double *params)
 {
     return (struct gm_range){0, params[0] == 0 ? 0 : INFINITY};
 }
 
-static double poisson_draw(struct gm_stream *stream, const double *params)
+static double draw(struct gm_stream *stream, const double *params)
 {
-    return draw_count(stream, params[0]);
+    return gm_draw_poisson(stream, params[0]);
 }
 
-static double poisson_log_density(const double *params, double x)
+static double log_density(const double *params, double x)
 {
     return gm_log_poisson(x, 1, params[0]);
 }
 
-static struct gm_tails poisson_tails(const double *params, double x)
+static struct gm_tails tails(const double *params, double x)
 {
     return gm_tails_swapped(gm_gamma_tails(x + 1, params[0], 1));
 }
 
-const struct gm_family gm_poisson_family = {.support = poisson_support,
-                                            .draw = poisson_draw,
-                                            .log_density = poisson_log_density,
-                                            .tails = poisson_tails};
-
-static struct gm_range negative_binomial_support(const double *params)
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return gm_geometric_family.support(params + 1);
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *mean = use->law->params[0];
+    const struct gm_expr *kernel = gm_sub(ir, gm_mul(ir, x, gm_log_of(ir, mean)), mean);
+    return (struct gm_density){gm_sub(ir, kernel, gm_log_factorial(ir, x)),
+                               gm_both(ir, gm_is_modest(ir, x), gm_is_positive(ir, mean))};
 }
 
-static double negative_binomial_draw(struct gm_stream *stream, const double *params)
-{
-    const double size = params[0], p = params[1];
-    return draw_count(stream, gm_draw_unit_gamma(stream, size) * (1 - p) / p);
-}
-
-static double negative_binomial_log_density(const double *params, double x)
-{
-    const double size = params[0], p = params[1];
-    return x == 0 ? size * log(p) : gm_log_beta_term(size, x, p, 1 - p) - log(x);
-}
-
-static struct gm_tails negative_binomial_tails(const double *params, double x)
-{
-    return gm_beta_tails(params[0], x + 1, params[1], 1 - params[1]);
-}
-
-const struct gm_family gm_negative_binomial_family = {.support = negative_binomial_support,
-                                                      .draw = negative_binomial_draw,
-                                                      .log_density = negative_binomial_log_density,
-                                                      .tails = negative_binomial_tails};
+const struct gm_family gm_poisson_family = {
+    .name = "poisson",
+    .is_int = true,
+    .spellings = {{{"mean", .domain = GM_NON_NEGATIVE}}},
+    .hints = {{" dpois rpois ", "write poisson(mean)"}},
+    .support = support,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
+    .density_form = density_form,
+};

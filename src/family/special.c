@@ -103,6 +103,12 @@ long double gm_leap_gamma(struct gm_leap leap, long double power, long double t)
     return power * gsl_sf_log_1plusx_mx((double)growth) + (power - t) * growth;
 }
 
+long double gm_leap_inv_gaussian(struct gm_leap leap, long double mean, long double shape)
+{
+    const long double gap = (leap.from - mean) * (leap.from + mean) + leap.from * leap.by;
+    return -shape / 2 * (leap.by / leap.to) * (gap / leap.from / mean / mean);
+}
+
 /* Beyond this, erfc is about to underflow, and the asymptotic series has converged. */
 static const double far_normal = 35;
 

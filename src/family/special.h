@@ -28,6 +28,8 @@ double gm_log_quotient(double a, double b);
 long double gm_leap_log(struct gm_leap leap);
 /* What a leap adds to log(x^power exp(-t x / from)). */
 long double gm_leap_gamma(struct gm_leap leap, long double power, long double t);
+/* What a leap adds to the exponent of an inverse Gaussian's density. */
+long double gm_leap_inv_gaussian(struct gm_leap leap, long double mean, long double shape);
 
 /* The tails of the standard normal, and the log of its upper tail over its density. */
 struct gm_tails gm_normal_tails(double z);

@@ -1,6 +1,7 @@
 /* student_t(df, location, scale), and cauchy(location, scale), which has one degree of freedom. */
+#include "family/form.h"
+#include "family/samplers.h"
 #include "family/special.h"
-#include "family/ziggurat.h"
 
 #include <float.h>
 #include <math.h>
@@ -79,11 +80,32 @@ static struct gm_far student_t_far(const double *params, struct gm_leap leap)
     return (struct gm_far){(double)(-(df + 1) / 2 * log1pl(growth)), log_mills(params, leap.to)};
 }
 
-const struct gm_family gm_student_t_family = {.support = gm_whole_line,
-                                              .draw = student_t_draw,
-                                              .log_density = student_t_log_density,
-                                              .tails = student_t_tails,
-                                              .far = student_t_far};
+static const struct gm_expr *student_t_draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *half = gm_mul(use->ir, gm_checked_param(use, 0), gm_real(use->ir, 0.5));
+    if (half->lo < GM_SAFE_SHAPE)
+        return NULL;
+    const struct gm_expr *spread =
+        gm_unary(ir, GM_SQRT, gm_div(ir, half, gm_gamma_noise(use, half)));
+    return gm_located(ir, use->law->params[1], gm_mul(ir, gm_checked_param(use, 2), spread),
+                      gm_normal_noise(use));
+}
+
+const struct gm_family gm_student_t_family = {
+    .name = "student_t",
+    .spellings = {{{"df", .domain = GM_POSITIVE},
+                   {"location", .domain = GM_FINITE},
+                   {"scale", .domain = GM_POSITIVE}}},
+    .hints =
+        {{" dt rt ",
+          "write student_t(df, location, scale); for a precision tau the scale is 1 / sqrt(tau)"}},
+    .draw = student_t_draw,
+    .log_density = student_t_log_density,
+    .tails = student_t_tails,
+    .far = student_t_far,
+    .draw_form = student_t_draw_form,
+};
 
 static double cauchy_draw(struct gm_stream *stream, const double *params)
 {
@@ -104,7 +126,11 @@ static struct gm_tails cauchy_tails(const double *params, double x)
     return x < params[0] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
 }
 
-const struct gm_family gm_cauchy_family = {.support = gm_whole_line,
-                                           .draw = cauchy_draw,
-                                           .log_density = cauchy_log_density,
-                                           .tails = cauchy_tails};
+const struct gm_family gm_cauchy_family = {
+    .name = "cauchy",
+    .spellings = {{{"location", .domain = GM_FINITE}, {"scale", .domain = GM_POSITIVE}}},
+    .hints = {{" dcauchy rcauchy ", "write cauchy(location, scale)"}},
+    .draw = cauchy_draw,
+    .log_density = cauchy_log_density,
+    .tails = cauchy_tails,
+};

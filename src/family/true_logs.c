@@ -1,6 +1,6 @@
 #include "family/true_logs.h"
 
-#include "family/law_parts.h"
+#include "family/form.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,11 +1,9 @@
-/* uniform(lo, hi), on the reals and on the ints, and the families that are only expressions. */
+/* uniform(lo, hi), on the reals and on the ints. */
+#include "family/form.h"
 #include "family/special.h"
 
+#include <float.h>
 #include <math.h>
-
-const struct gm_family gm_point_family = {0};
-const struct gm_family gm_categorical_family = {0};
-const struct gm_family gm_categorical_log_family = {0};
 
 static struct gm_range support(const double *params)
 {
@@ -48,12 +46,26 @@ static struct gm_tails real_tails(const double *params, double x)
     return tails_of(x - params[0], params[1] - x);
 }
 
-const struct gm_family gm_uniform_family = {.check = real_check,
-                                            .support = support,
-                                            .draw = real_draw,
-                                            .log_density = real_log_density,
-                                            .tails = real_tails,
-                                            .draw_within = real_draw_within};
+static const struct gm_expr *real_draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *lo = use->law->params[0], *hi = use->law->params[1];
+    const struct gm_expr *width = gm_within(ir, gm_sub(ir, hi, lo), DBL_TRUE_MIN, INFINITY);
+    return gm_located(ir, lo, width, gm_uniform_noise(use));
+}
+
+const struct gm_family gm_uniform_family = {
+    .name = "uniform",
+    .spellings = {{{"lo", GM_FINITE, .is_edge = true}, {"hi", GM_FINITE, .is_edge = true}}},
+    .hints = {{" dunif runif U ", "write uniform(lo, hi)"}},
+    .check = real_check,
+    .support = support,
+    .draw = real_draw,
+    .log_density = real_log_density,
+    .tails = real_tails,
+    .draw_within = real_draw_within,
+    .draw_form = real_draw_form,
+};
 
 static const char *int_check(const double *params)
 {
@@ -89,9 +101,26 @@ static struct gm_tails int_tails(const double *params, double x)
     return tails_of(x - params[0] + 1, params[1] - x);
 }
 
-const struct gm_family gm_int_uniform_family = {.check = int_check,
-                                                .support = support,
-                                                .draw = int_draw,
-                                                .log_density = int_log_density,
-                                                .tails = int_tails,
-                                                .draw_within = int_draw_within};
+static const struct gm_expr *int_draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *lo = use->law->params[0], *hi = use->law->params[1];
+    if (!(hi->hi - lo->lo < GM_FEW_VALUES))
+        return NULL;
+    const struct gm_expr *before = gm_sub(ir, lo, gm_int(ir, 1));
+    return gm_add(ir, before,
+                  gm_die_noise(use, gm_within(ir, gm_sub(ir, hi, before), 1, INFINITY)));
+}
+
+const struct gm_family gm_int_uniform_family = {
+    .name = "uniform",
+    .is_int = true,
+    .spellings = {{{"lo", GM_FINITE, .is_int = true}, {"hi", GM_FINITE, .is_int = true}}},
+    .check = int_check,
+    .support = support,
+    .draw = int_draw,
+    .log_density = int_log_density,
+    .tails = int_tails,
+    .draw_within = int_draw_within,
+    .draw_form = int_draw_form,
+};

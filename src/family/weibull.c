@@ -1,4 +1,5 @@
 /* weibull(shape, scale). */
+#include "family/samplers.h"
 #include "family/special.h"
 
 #include <float.h>
@@ -40,9 +41,16 @@ static struct gm_far far(const double *params, struct gm_leap leap)
                            (double)fmaxl(log_mills, -DBL_MAX)};
 }
 
-const struct gm_family gm_weibull_family = {.support = gm_half_line,
-                                            .is_open = true,
-                                            .draw = draw,
-                                            .log_density = log_density,
-                                            .tails = tails,
-                                            .far = far};
+const struct gm_family gm_weibull_family = {
+    .name = "weibull",
+    .spellings = {{{"shape", .domain = GM_POSITIVE},
+                   {"scale", GM_POSITIVE, .must_be_named = true}}},
+    .hints = {{" dweib ", "for dweib(v, lambda) write weibull(v, scale = lambda^(-1 / v))"},
+              {" dweibull rweibull ", "write weibull(shape, scale = s)"}},
+    .support = gm_half_line,
+    .is_open = true,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
+    .far = far,
+};

@@ -1,10 +1,11 @@
 /* wishart(df, scale) and inv_wishart(df, scale). L is the Cholesky factor of the scale. */
+#include "family/samplers.h"
 #include "family/special.h"
-#include "family/ziggurat.h"
 #include "linalg/dense.h"
 
 #include <float.h>
 #include <gsl/gsl_cblas.h>
+#include <math.h>
 #include <string.h>
 
 static const char *check(const struct gm_array_params *args)
@@ -100,8 +101,23 @@ static double inv_wishart_log_density(const struct gm_array_params *args, const 
 }
 
 const struct gm_family gm_wishart_family = {
-    .check_array = check, .draw_array = wishart_draw, .log_density_array = wishart_log_density};
+    .name = "wishart",
+    .rank = 2,
+    .spellings = {{{"df", .domain = GM_POSITIVE},
+                   {"scale", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
+    .hints = {{" dwish rwish rWishart ", "for dwish(R, df) write wishart(df, scale = inverse(R))"}},
+    .check_array = check,
+    .draw_array = wishart_draw,
+    .log_density_array = wishart_log_density,
+};
 
-const struct gm_family gm_inv_wishart_family = {.check_array = check,
-                                                .draw_array = inv_wishart_draw,
-                                                .log_density_array = inv_wishart_log_density};
+const struct gm_family gm_inv_wishart_family = {
+    .name = "inv_wishart",
+    .rank = 2,
+    .spellings = {{{"df", .domain = GM_POSITIVE},
+                   {"scale", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
+    .hints = {{" riwish ", "write inv_wishart(df, scale = S)"}},
+    .check_array = check,
+    .draw_array = inv_wishart_draw,
+    .log_density_array = inv_wishart_log_density,
+};

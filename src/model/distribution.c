@@ -289,11 +289,11 @@ static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct
         return affine(l, e, gm_int(ir, joiner == GM_BY_SUB ? -1 : 1), inner);
     if (joiner != GM_BY_DIV)
         return affine(l, gm_int(ir, 0), e, inner);
-    const struct gm_law *law = gm_reciprocal_law(l, e, inner);
-    return law ? law
-               : NO_LAW(l, chain->parts.items[at]->span,
-                        "draw it as a var, and name the quotient with let",
-                        "only chi_square(...) and gamma(...) can be divisors");
+    if (inner->kind == GM_LAW_FAMILY && inner->spelling.family->reciprocal)
+        return gm_law_keep(l, inner->spelling.family->reciprocal(ir, *inner, e));
+    return NO_LAW(l, chain->parts.items[at]->span,
+                  "draw it as a var, and name the quotient with let",
+                  "only chi_square(...) and gamma(...) can be divisors");
 }
 
 static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *node,

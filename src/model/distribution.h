@@ -38,9 +38,6 @@ enum gm_law_type gm_family_type(const char *name);
 bool gm_is_family(const char *name);
 const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node *call,
                                      struct gm_law_frame *frame);
-/* The law of `numerator` / `inner`, or NULL if the table has none. */
-const struct gm_law *gm_reciprocal_law(struct gm_lowering *l, const struct gm_expr *numerator,
-                                       const struct gm_law *inner);
 /* A scalar, or an array of the frame's shape, over the frame. */
 const struct gm_expr *gm_spread(struct gm_lowering *l, const struct gm_node *node,
                                 struct gm_value value, struct gm_law_frame *frame);

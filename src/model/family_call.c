@@ -3,34 +3,20 @@
 
 #include <string.h>
 
-/* The entries of the table that have one name. */
-struct spellings {
-    const struct gm_dist *first, *end;
-};
-
-static struct spellings spellings_of(const char *name)
-{
-    size_t first = 0;
-    while (first < gm_dist_count && strcmp(gm_dists[first].name, name) != 0)
-        first++;
-    size_t end = first;
-    while (end < gm_dist_count && !strcmp(gm_dists[end].name, name))
-        end++;
-    return (struct spellings){&gm_dists[first], &gm_dists[end]};
-}
-
 bool gm_is_family(const char *name)
 {
-    const struct spellings all = spellings_of(name);
-    return all.first != all.end;
+    return gm_spellings_of(name).count > 0;
 }
 
 enum gm_law_type gm_family_type(const char *name)
 {
-    const struct spellings all = spellings_of(name);
-    if (all.first == all.end || all.first->is_int != all.end[-1].is_int)
+    const struct gm_spellings all = gm_spellings_of(name);
+    int int_count = 0;
+    for (int s = 0; s < all.count; s++)
+        int_count += all.items[s].family->is_int;
+    if (all.count == 0 || (int_count > 0 && int_count < all.count))
         return GM_GIVES_EITHER;
-    return all.first->is_int ? GM_GIVES_INT : GM_GIVES_REAL;
+    return int_count > 0 ? GM_GIVES_INT : GM_GIVES_REAL;
 }
 
 const struct gm_law *gm_law_keep(struct gm_lowering *l, struct gm_law law)
@@ -38,54 +24,56 @@ const struct gm_law *gm_law_keep(struct gm_lowering *l, struct gm_law law)
     return GM_COPY(l->arena, struct gm_law, &law, 1);
 }
 
-static int param_named(const struct gm_dist *dist, const char *name)
+static int param_named(struct gm_spelling spelling, const char *name)
 {
-    for (int p = 0; p < dist->param_count; p++)
-        if (!strcmp(dist->params[p].name, name))
+    for (int p = 0; p < gm_param_count(spelling); p++)
+        if (!strcmp(spelling.params[p].name, name))
             return p;
     return -1;
 }
 
 /* Named arguments take their places first, and the others fill what is left, in order. */
-static bool match(const struct gm_dist *dist, const struct gm_node *call,
+static bool match(struct gm_spelling spelling, const struct gm_node *call,
                   const struct gm_node *arguments[GM_MAX_PARAMS])
 {
     const struct gm_nodes *given = &call->parts;
     size_t next = 0;
-    for (int p = 0; p < dist->param_count; p++) {
+    for (int p = 0; p < gm_param_count(spelling); p++) {
         const struct gm_node *argument = NULL;
         for (size_t i = 0; i < given->count; i++)
             if (given->items[i]->kind == GM_NODE_NAMED &&
-                !strcmp(given->items[i]->name, dist->params[p].name))
+                !strcmp(given->items[i]->name, spelling.params[p].name))
                 argument = given->items[i]->parts.items[0];
-        for (; !argument && !dist->params[p].must_be_named && next < given->count; next++)
+        for (; !argument && !spelling.params[p].must_be_named && next < given->count; next++)
             if (given->items[next]->kind != GM_NODE_NAMED)
                 argument = given->items[next];
         if (!argument)
             return false;
         arguments[p] = argument;
     }
-    return given->count == (size_t)dist->param_count;
+    return given->count == (size_t)gm_param_count(spelling);
 }
 
-static const char *usage(struct gm_lowering *l, struct spellings all, bool is_int)
+static const char *usage(struct gm_lowering *l, struct gm_spellings all, bool is_int)
 {
     const char *text = "write ", *separator = "";
-    for (const struct gm_dist *dist = all.first; dist < all.end; dist++) {
-        if (gm_family_type(dist->name) == GM_GIVES_EITHER && dist->is_int != is_int)
+    for (int s = 0; s < all.count; s++) {
+        const struct gm_spelling spelling = all.items[s];
+        if (gm_family_type(spelling.family->name) == GM_GIVES_EITHER &&
+            spelling.family->is_int != is_int)
             continue;
-        text = gm_format(l->arena, "%s%s%s(", text, separator, dist->name);
-        for (int p = 0; p < dist->param_count; p++)
-            text = gm_format(l->arena, "%s%s%s%s", text, dist->params[p].name,
-                             dist->params[p].must_be_named ? " = ..." : "",
-                             p + 1 < dist->param_count ? ", " : ")");
-        separator = dist + 2 == all.end ? " or " : ", ";
+        text = gm_format(l->arena, "%s%s%s(", text, separator, spelling.family->name);
+        for (int p = 0; p < gm_param_count(spelling); p++)
+            text = gm_format(l->arena, "%s%s%s%s", text, spelling.params[p].name,
+                             spelling.params[p].must_be_named ? " = ..." : "",
+                             p + 1 < gm_param_count(spelling) ? ", " : ")");
+        separator = s + 2 == all.count ? " or " : ", ";
     }
     return text;
 }
 
 static bool refuse_arguments(struct gm_lowering *l, const struct gm_node *call,
-                             struct spellings all, bool is_int)
+                             struct gm_spellings all, bool is_int)
 {
     const char *help = usage(l, all, is_int);
     bool has_name = false;
@@ -93,13 +81,13 @@ static bool refuse_arguments(struct gm_lowering *l, const struct gm_node *call,
         const struct gm_node *argument = call->parts.items[i];
         bool is_known = argument->kind != GM_NODE_NAMED;
         has_name |= !is_known;
-        for (const struct gm_dist *dist = all.first; !is_known && dist < all.end; dist++)
-            is_known = param_named(dist, argument->name) >= 0;
+        for (int s = 0; !is_known && s < all.count; s++)
+            is_known = param_named(all.items[s], argument->name) >= 0;
         if (!is_known)
             return gm_refuse(l, argument->span, help, "%s has no parameter called %s", call->name,
                              argument->name);
     }
-    const int count = all.first->param_count;
+    const int count = gm_param_count(all.items[0]);
     if (call->parts.count != (size_t)count)
         return gm_refuse(l, call->span, help, "%s takes %d argument%s, not %zu", call->name, count,
                          count == 1 ? "" : "s", call->parts.count);
@@ -157,26 +145,26 @@ static const struct gm_expr *array_param(struct gm_lowering *l, const struct gm_
               param->rank == 2 && value.shape.rank < 2
                   ? "for a diagonal matrix write diag(v), or s * identity(n)"
                   : NULL,
-              "%s of %s must be %s, but this is %s", param->name, law->dist->name, wanted,
-              gm_shape_text(l, &value.shape));
+              "%s of %s must be %s, but this is %s", param->name, law->spelling.family->name,
+              wanted, gm_shape_text(l, &value.shape));
     return NULL;
 }
 
 static bool lower_param(struct gm_lowering *l, const struct gm_node *node, int p,
                         struct gm_law_frame *frame, struct gm_law *law)
 {
-    const struct gm_param *param = &law->dist->params[p];
+    const struct gm_param *param = &law->spelling.params[p];
     const struct gm_value value = gm_lower(l, node);
     if (!value.body)
         return false;
     if (param->is_int && !value.is_int)
         return gm_refuse(l, node->span, gm_int_help(node),
                          "%s of %s must be an int here, but %s is a real", param->name,
-                         law->dist->name, gm_quote(l, node));
+                         law->spelling.family->name, gm_quote(l, node));
     law->param_spans[p] = node->span;
     const struct gm_expr *e =
         param->rank ? array_param(l, node, value, param, law) : gm_spread(l, node, value, frame);
-    law->params[p] = e ? gm_written_param(l->ir, law->dist, p, e) : NULL;
+    law->params[p] = e ? gm_written_param(l->ir, law->spelling, p, e) : NULL;
     return law->params[p] != NULL;
 }
 
@@ -205,50 +193,28 @@ static bool suits(struct gm_lowering *l, const struct gm_node *call,
 const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node *call,
                                      struct gm_law_frame *frame)
 {
-    const struct spellings all = spellings_of(call->name);
+    const struct gm_spellings all = gm_spellings_of(call->name);
     const struct gm_node *arguments[GM_MAX_PARAMS];
-    /* The entry that takes these arguments, and of two the one with the wanted type. */
-    const struct gm_dist *dist = all.first;
-    for (const struct gm_dist *entry = all.first + 1; entry < all.end; entry++)
-        if (match(entry, call, arguments) &&
-            (entry->is_int == frame->is_int || !match(dist, call, arguments)))
-            dist = entry;
-    if (!match(dist, call, arguments)) {
+    /* The spelling that takes these arguments, and of two the one with the wanted type. */
+    struct gm_spelling spelling = all.items[0];
+    for (int s = 1; s < all.count; s++)
+        if (match(all.items[s], call, arguments) &&
+            (all.items[s].family->is_int == frame->is_int || !match(spelling, call, arguments)))
+            spelling = all.items[s];
+    if (!match(spelling, call, arguments)) {
         refuse_arguments(l, call, all, frame->is_int);
         return NULL;
     }
     struct gm_law law = {.kind = GM_LAW_FAMILY,
                          .span = call->span,
-                         .is_int = dist->is_int,
-                         .rank = dist->rank,
-                         .dist = dist};
-    const int count = dist->param_count;
+                         .is_int = spelling.family->is_int,
+                         .rank = spelling.family->rank,
+                         .spelling = spelling};
+    const int count = gm_param_count(spelling);
     if (!suits(l, call, frame, &law))
         return NULL;
     for (int p = 0; p < count; p++)
         if (!lower_param(l, arguments[p], p, frame, &law))
             return NULL;
-    return gm_law_keep(l, law);
-}
-
-const struct gm_law *gm_reciprocal_law(struct gm_lowering *l, const struct gm_expr *numerator,
-                                       const struct gm_law *inner)
-{
-    struct gm_ir *ir = l->ir;
-    const struct gm_family *family = inner->kind == GM_LAW_FAMILY ? inner->dist->family : NULL;
-    if (family != &gm_gamma_family && family != &gm_chi_square_family)
-        return NULL;
-    struct gm_law law = *inner;
-    law.dist = spellings_of("inv_gamma").first;
-    law.span = law.param_spans[1] = ir->here;
-    numerator = gm_require(ir, gm_binary(ir, GM_LT, gm_int(ir, 0), numerator), numerator,
-                           "the numerator of an inverse gamma must be positive");
-    if (family == &gm_chi_square_family) {
-        law.params[0] = gm_div(ir, inner->params[0], gm_real(ir, 2));
-        law.params[1] = gm_div(ir, numerator, gm_real(ir, 2));
-    } else {
-        const bool is_rate = inner->dist->params[1].conversion == GM_AS_IS;
-        law.params[1] = gm_binary(ir, is_rate ? GM_MUL : GM_DIV, numerator, inner->params[1]);
-    }
     return gm_law_keep(l, law);
 }

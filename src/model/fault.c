@@ -33,14 +33,14 @@ static struct gm_cause examine_family(struct gm_inquiry *inquiry, const struct g
 {
     struct gm_arena *arena = inquiry->ir->arena;
     double scalars[GM_MAX_PARAMS] = {0};
-    bool are_scalars = law->dist->family != &gm_point_family;
-    for (int p = 0; p < law->dist->param_count; p++) {
+    bool are_scalars = true;
+    for (int p = 0; p < gm_param_count(law->spelling); p++) {
         const struct gm_expr *param = law->params[p];
         const double *values = gm_inquiry_values(inquiry, param);
         for (size_t i = 0; i < (gm_is_row(param) ? param->size : 1); i++) {
             if (isnan(values[i]))
                 return gm_cause_of(inquiry, param);
-            const char *text = gm_dist_explain_param(law->dist, arena, p, values[i]);
+            const char *text = gm_family_explain_param(law->spelling, arena, p, values[i]);
             if (text)
                 return (struct gm_cause){
                     law->param_spans[p],
@@ -49,8 +49,8 @@ static struct gm_cause examine_family(struct gm_inquiry *inquiry, const struct g
         scalars[p] = values[0];
         are_scalars &= !gm_is_row(param);
     }
-    return (struct gm_cause){law->span,
-                             are_scalars ? gm_dist_explain(law->dist, arena, scalars) : NULL, NULL};
+    return (struct gm_cause){
+        law->span, are_scalars ? gm_family_explain(law->spelling, arena, scalars) : NULL, NULL};
 }
 
 /* The candidate has just been bound to a value at which the log density is NaN or inf. */

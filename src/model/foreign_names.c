@@ -3,45 +3,10 @@
 
 #include <string.h>
 
-/* Each name has a space on both sides. */
-static const struct {
-    const char *names, *help;
-} habits[] = {
-    {" dnorm ", "write normal(mean, prec = tau) for the dnorm of BUGS and JAGS, or "
-                "pdf(x, normal(mean, sd = s)) for that of R"},
-    {" rnorm N Normal norm gaussian ", "write normal(mean, sd = s), or with var = or prec ="},
-    {" dlnorm rlnorm ", "write lognormal(meanlog, prec = tau), or with sd = or var ="},
-    {" dgamma rgamma ", "write gamma(shape, rate = r)"},
-    {" dinvgamma rinvgamma invgamma inverse_gamma IG ", "write inv_gamma(shape, scale = s)"},
-    {" scaled_inv_chi_square inv_chi_square ", "write df * s2 / chi_square(df)"},
-    {" dexp rexp ", "write exponential(rate = r)"},
-    {" dchisqr dchisq rchisq chisq ", "write chi_square(df)"},
-    {" dbeta rbeta ", "write beta(a, b)"},
-    {" dunif runif U ", "write uniform(lo, hi)"},
-    {" dt rt ", "write student_t(df, location, scale); for a precision tau the scale is "
-                "1 / sqrt(tau)"},
-    {" dcauchy rcauchy ", "write cauchy(location, scale)"},
-    {" ddexp double_exponential ", "write laplace(location, scale), where scale is 1 / rate"},
-    {" dweib ", "for dweib(v, lambda) write weibull(v, scale = lambda^(-1 / v))"},
-    {" dweibull rweibull ", "write weibull(shape, scale = s)"},
-    {" dpar ", "write pareto(shape, min = c)"},
+/* A family's own hints are in its descriptor, and come before these. */
+static const struct gm_hint habits[] = {
     {" dlogis rlogis logistic ", "for the distribution write density(log = ...), and for the "
                                  "function inv_logit(x)"},
-    {" dbern rbern ", "write bernoulli(p)"},
-    {" bernoulli_logit ", "write bernoulli(logit = x)"},
-    {" dbin dbinom rbinom ", "write binomial(n, p), with n first"},
-    {" binomial_logit ", "write binomial(n, logit = x)"},
-    {" dpois rpois ", "write poisson(mean)"},
-    {" dgeom rgeom ", "write geometric(p)"},
-    {" dnegbin dnbinom rnbinom neg_binomial ", "write negative_binomial(size, p), with size first"},
-    {" dcat rcat sample ", "write categorical(w)"},
-    {" categorical_logit ", "write categorical(log = x)"},
-    {" ddirch ddirich rdirichlet ", "write dirichlet(alpha)"},
-    {" dmulti dmultinom rmultinom ", "write multinomial(n, w), with n first"},
-    {" dmnorm dmvnorm rmvnorm mvrnorm multi_normal multi_normal_prec ",
-     "write mvnormal(mean, prec = Q), or with cov ="},
-    {" dwish rwish rWishart ", "for dwish(R, df) write wishart(df, scale = inverse(R))"},
-    {" riwish ", "write inv_wishart(df, scale = S)"},
     {" dinterval ", "dinterval censors, and does not truncate: write within(lo, hi) only in the "
                     "conditional of the censored variable. In the other conditionals and in the "
                     "joint, use its distribution without within"},
@@ -86,6 +51,12 @@ static const struct {
 const char *gm_foreign_function(const char *name)
 {
     g_autofree char *word = g_strconcat(" ", name, " ", NULL);
+    for (size_t f = 0; f < gm_family_count; f++)
+        for (size_t h = 0; h < GM_COUNT(gm_families[f]->hints); h++) {
+            const struct gm_hint *hint = &gm_families[f]->hints[h];
+            if (hint->names && strstr(hint->names, word))
+                return hint->help;
+        }
     for (size_t i = 0; i < GM_COUNT(habits); i++)
         if (strstr(habits[i].names, word))
             return habits[i].help;

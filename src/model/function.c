@@ -61,8 +61,8 @@ static const char *unknown_help(struct gm_lowering *l, const char *name)
                          "product needs its *",
                          name);
     struct gm_nearest nearest = {.wanted = name};
-    for (size_t i = 0; i < gm_dist_count; i++)
-        gm_nearest_offer(&nearest, gm_dists[i].name);
+    for (size_t i = 0; i < gm_family_count; i++)
+        gm_nearest_offer(&nearest, gm_families[i]->name);
     gm_nearest_offer(&nearest, "density");
     for (size_t t = 0; t < GM_COUNT(tables); t++)
         for (const struct gm_builtin *builtin = tables[t]; builtin->name; builtin++)

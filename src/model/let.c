@@ -135,7 +135,7 @@ static bool predicts_int(struct gm_lowering *l, const struct gm_node *node,
     const struct gm_law *law = gm_lower_law(l, node, &frame);
     l->diag = diag;
     l->context = outer;
-    if (law && law->kind == GM_LAW_FAMILY && law->dist->param_count == 2 &&
+    if (law && law->kind == GM_LAW_FAMILY && gm_param_count(law->spelling) == 2 &&
         gm_equals(law->params[0], 0) && gm_equals(law->params[1], 1)) {
         gm_warning(diag, node->span, "with int ends, this draws the ints 0 and 1");
         gm_help(diag, "for the interval write uniform(0.0, 1.0), and for the ints bernoulli(0.5)");

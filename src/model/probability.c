@@ -21,8 +21,8 @@ static const struct gm_law *lower_argument(struct gm_lowering *l, const struct g
     frame->is_open = true;
     const struct gm_law *law = gm_lower_law(l, node, frame);
     if (law && !gm_law_is_normalised(law)) {
-        gm_refuse(l, node->span, NULL,
-                  "%s cannot take polya_gamma, whose density has no closed form", call->name);
+        gm_refuse(l, node->span, NULL, "%s cannot take %s, whose density has no closed form",
+                  call->name, gm_law_unnormalised(law)->spelling.family->name);
         return NULL;
     }
     l->ir->here = call->span;

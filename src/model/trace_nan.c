@@ -1,6 +1,6 @@
 #include "model/trace_nan.h"
 
-#include "family/dist.h"
+#include "family/family.h"
 #include "ir/rewrite.h"
 #include "optimise/evaluate.h"
 

@@ -1,7 +1,6 @@
 /* Random variates in bulk. Each chain has GM_SUBSTREAMS generators, which take turns, so that their
  * outputs fall side by side in the order of a strip. */
-#include "family/dist.h"
-#include "family/ziggurat.h"
+#include "family/samplers.h"
 #include "vm/kernels/functions.h"
 #include "vm/kernels/kernel.h"
 

@@ -1,6 +1,6 @@
 /* Builds laws, and runs them on the evaluator. */
-#ifndef GM_TESTS_DIST_RIG_H
-#define GM_TESTS_DIST_RIG_H
+#ifndef GM_TESTS_FAMILY_RIG_H
+#define GM_TESTS_FAMILY_RIG_H
 
 #include "cases.h"
 #include "family/law.h"
@@ -18,7 +18,7 @@ const struct gm_expr *hidden(struct rig *rig, double value, bool is_int);
 /* The parameter of `rank` with these values, each of whose extents is `n`. */
 const struct gm_expr *table_of(struct rig *rig, int rank, size_t n, const double *values);
 
-struct gm_law *family_law(struct rig *rig, const char *spelling, size_t dimension,
+struct gm_law *family_law(struct rig *rig, const char *text, size_t dimension,
                           const struct gm_expr *first, const struct gm_expr *second);
 /* With its truncation, and with constants or hidden() for its numbers. */
 const struct gm_law *example_law(struct rig *rig, const struct example *example, bool is_hidden);

@@ -3,7 +3,7 @@
 
 Suite *unit_suite(void)
 {
-    Suite *suite = suite_create("dist");
+    Suite *suite = suite_create("family");
     suite_add_tcase(suite, scalar_tests());
     suite_add_tcase(suite, polya_gamma_tests());
     suite_add_tcase(suite, far_tail_tests());

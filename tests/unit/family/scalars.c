@@ -1,7 +1,7 @@
 /* The C functions of the scalar families. */
 #include "cases.h"
 
-#include "family/ziggurat.h"
+#include "family/samplers.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_integration.h>
@@ -12,13 +12,13 @@
 
 static double *draw_many(const struct example *example, size_t count)
 {
-    const struct gm_dist *dist = dist_spelt(example->spelling);
+    const struct gm_spelling spelling = spelt(example->spelling);
     struct gm_stream stream = gm_stream_seeded(1);
     double *draws = calloc(count, sizeof *draws);
     for (size_t i = 0; i < count; i++)
         draws[i] = is_truncated(example)
-                       ? gm_dist_draw_within(dist, &stream, example->params, example->within)
-                       : gm_dist_draw(dist, &stream, example->params);
+                       ? draw_within(spelling, &stream, example->params, example->within)
+                       : gm_family_draw(spelling, &stream, example->params);
     return draws;
 }
 
@@ -44,7 +44,7 @@ START_TEST(test_log_densities)
     double *draws = draw_many(example, 20);
     for (size_t i = 0; i < 20; i++)
         assert_near(example->spelling,
-                    gm_dist_log_density(dist_spelt(example->spelling), example->params, draws[i]),
+                    gm_family_log_density(spelt(example->spelling), example->params, draws[i]),
                     reference_log_density(example, draws[i]), tolerance_of(example, draws[i]));
     free(draws);
 }
@@ -75,7 +75,7 @@ static double integrand(double t, void *data)
 
 static double reference_share(const struct example *example, double lo, double hi, double log_mass)
 {
-    const bool is_int = dist_spelt(example->spelling)->is_int;
+    const bool is_int = spelt(example->spelling).family->is_int;
     double share = 0, error;
     if (is_int && hi - lo < 3000) {
         for (int step = 0; step <= (int)(hi - lo); step++)
@@ -99,29 +99,30 @@ static double reference_share(const struct example *example, double lo, double h
 START_TEST(test_masses)
 {
     const struct example *example = &examples[_i];
-    const struct gm_dist *dist = dist_spelt(example->spelling);
+    const struct gm_spelling spelling = spelt(example->spelling);
     double *draws = draw_many(example, 200);
     gsl_sort(draws, 1, 200);
     for (size_t i = 0; i + 33 < 200; i += 33) {
         /* The quadrature cannot follow a beta into its pole at 1. */
-        const double top = strcmp(dist->name, "beta") == 0 ? 0.999 : INFINITY;
+        const double top = strcmp(spelling.family->name, "beta") == 0 ? 0.999 : INFINITY;
         const struct gm_range cell = {fmin(draws[i], top), fmin(draws[i + 33], top)};
-        const double log_mass = gm_dist_log_mass(dist, example->params, cell);
-        if (dist->is_int || cell.lo < cell.hi)
+        const double log_mass = gm_family_log_mass(spelling, example->params, cell);
+        if (spelling.family->is_int || cell.lo < cell.hi)
             assert_near(example->spelling, reference_share(example, cell.lo, cell.hi, log_mass), 1,
                         1e-6);
     }
-    assert_near("the whole mass",
-                gm_dist_log_mass(dist, example->params, (struct gm_range){-INFINITY, INFINITY}), 0,
-                1e-15);
+    assert_near(
+        "the whole mass",
+        gm_family_log_mass(spelling, example->params, (struct gm_range){-INFINITY, INFINITY}), 0,
+        1e-15);
     free(draws);
 }
 END_TEST
 
 static double cdf_of(const char *spelling, double a, double b, double x)
 {
-    return exp(gm_dist_log_mass(dist_spelt(spelling), (double[]){a, b, 1},
-                                (struct gm_range){-INFINITY, x}));
+    return exp(
+        gm_family_log_mass(spelt(spelling), (double[]){a, b, 1}, (struct gm_range){-INFINITY, x}));
 }
 
 START_TEST(test_distribution_functions_agree_with_gsl)
@@ -159,8 +160,8 @@ START_TEST(test_edges_of_supports)
     };
     for (size_t i = 0; i < GM_COUNT(edges); i++)
         assert_near(edges[i].example.spelling,
-                    gm_dist_log_density(dist_spelt(edges[i].example.spelling),
-                                        edges[i].example.params, edges[i].x),
+                    gm_family_log_density(spelt(edges[i].example.spelling), edges[i].example.params,
+                                          edges[i].x),
                     edges[i].log_density, 1e-13);
 }
 END_TEST
@@ -192,11 +193,11 @@ START_TEST(test_invalid_parameters_are_named)
     struct gm_arena *arena = gm_arena_new();
     for (size_t i = 0; i < GM_COUNT(faults); i++) {
         const struct example *example = &faults[i].example;
-        const struct gm_dist *dist = dist_spelt(example->spelling);
+        const struct gm_spelling spelling = spelt(example->spelling);
         struct gm_stream stream = gm_stream_seeded(1);
-        ck_assert_str_eq(gm_dist_explain(dist, arena, example->params), faults[i].message);
-        ck_assert_double_nan(gm_dist_draw(dist, &stream, example->params));
-        ck_assert_double_nan(gm_dist_log_density(dist, example->params, 1));
+        ck_assert_str_eq(gm_family_explain(spelling, arena, example->params), faults[i].message);
+        ck_assert_double_nan(gm_family_draw(spelling, &stream, example->params));
+        ck_assert_double_nan(gm_family_log_density(spelling, example->params, 1));
     }
     gm_arena_free(arena);
 }
@@ -217,6 +218,17 @@ START_TEST(test_impossible_draws_fail)
 }
 END_TEST
 
+/* So that no family goes untested. One without tails needs tests of its own. */
+START_TEST(test_family_has_an_example)
+{
+    bool is_needed = gm_families[_i]->tails != NULL;
+    for (int e = 0; e < example_count; e++)
+        is_needed &= spelt(examples[e].spelling).family != gm_families[_i];
+    ck_assert_msg(!is_needed, "add rows for %s to cases.c, and its density to reference.c",
+                  gm_families[_i]->name);
+}
+END_TEST
+
 static double wild_number(struct gm_stream *stream, bool is_int)
 {
     static const double special[] = {0, 1, 0.5, 2, 5e-324, 1e-308, 1.7e308, 0x1p53, 1 - 0x1p-53};
@@ -230,19 +242,20 @@ static double wild_number(struct gm_stream *stream, bool is_int)
 /* Whatever the numbers, each call ends, and a draw is in range or a failure. */
 START_TEST(test_wild_parameters)
 {
-    const struct gm_dist *dist = &gm_dists[_i];
-    if (dist->rank > 0 || dist->params[0].rank > 0 || dist->family == &gm_point_family)
+    const struct gm_family *family = gm_families[_i / GM_MAX_SPELLINGS];
+    const struct gm_spelling spelling = {family, family->spellings[_i % GM_MAX_SPELLINGS]};
+    if (!family->draw || !spelling.params[0].name)
         return;
     struct gm_stream stream = gm_stream_seeded((uint64_t)_i);
     for (int round = 0; round < 300; round++) {
         double params[GM_MAX_PARAMS] = {0};
-        for (int i = 0; i < dist->param_count; i++)
-            params[i] = wild_number(&stream, dist->params[i].is_int);
+        for (int i = 0; i < gm_param_count(spelling); i++)
+            params[i] = wild_number(&stream, spelling.params[i].is_int);
         const double end = wild_number(&stream, false), other = wild_number(&stream, false);
         const struct gm_range range = {fmin(end, other), round % 3 ? fmax(end, other) : INFINITY};
-        const double x = gm_dist_draw_within(dist, &stream, params, range);
+        const double x = draw_within(spelling, &stream, params, range);
         ck_assert(isnan(x) || (isfinite(x) && gm_range_has(range, x)));
-        ck_assert(!isinf(gm_dist_draw(dist, &stream, params)));
+        ck_assert(!isinf(gm_family_draw(spelling, &stream, params)));
     }
 }
 END_TEST
@@ -329,7 +342,8 @@ TCase *scalar_tests(void)
     tcase_add_test(tests, test_normal_resolves_a_bound_far_from_its_mean);
     tcase_add_test(tests, test_invalid_parameters_are_named);
     tcase_add_test(tests, test_impossible_draws_fail);
-    tcase_add_loop_test(tests, test_wild_parameters, 0, (int)gm_dist_count);
+    tcase_add_loop_test(tests, test_wild_parameters, 0, (int)gm_family_count * GM_MAX_SPELLINGS);
+    tcase_add_loop_test(tests, test_family_has_an_example, 0, (int)gm_family_count);
     tcase_add_test(tests, test_ziggurat_tail_and_layers);
     tcase_add_loop_test(tests, test_truncated_normal_strips, 0, 4);
     tcase_add_loop_test(tests, test_unit_samplers, 0, 5);

@@ -95,7 +95,7 @@ END_TEST
 START_TEST(test_density_and_mass)
 {
     const struct ledge *ledge = &ledges[_i];
-    if (!gm_dist_is_normalised(dist_spelt(ledge->example.spelling)))
+    if (!gm_family_is_normalised(spelt(ledge->example.spelling).family))
         return;
     struct rig rig = rig_new();
     const struct gm_law *law = law_of(&rig, ledge);

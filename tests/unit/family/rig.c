@@ -55,15 +55,15 @@ static struct gm_law *keep(struct rig *rig, struct gm_law law)
     return GM_COPY(rig->ir->arena, struct gm_law, &law, 1);
 }
 
-struct gm_law *family_law(struct rig *rig, const char *spelling, size_t dimension,
+struct gm_law *family_law(struct rig *rig, const char *text, size_t dimension,
                           const struct gm_expr *first, const struct gm_expr *second)
 {
-    const struct gm_dist *dist = dist_spelt(spelling);
+    const struct gm_spelling spelling = spelt(text);
     return keep(rig, (struct gm_law){.kind = GM_LAW_FAMILY,
-                                     .is_int = dist->is_int,
-                                     .rank = dist->rank,
+                                     .is_int = spelling.family->is_int,
+                                     .rank = spelling.family->rank,
                                      .dimension = dimension,
-                                     .dist = dist,
+                                     .spelling = spelling,
                                      .params = {first, second}});
 }
 
@@ -84,8 +84,8 @@ static const struct gm_law *bounded(struct rig *rig, const struct gm_law *inner,
 const struct gm_law *example_law(struct rig *rig, const struct example *example, bool is_hidden)
 {
     struct gm_law *law = family_law(rig, example->spelling, 0, NULL, NULL);
-    for (int i = 0; i < law->dist->param_count; i++)
-        law->params[i] = number(rig, example->params[i], law->dist->params[i].is_int, is_hidden);
+    for (int i = 0; i < gm_param_count(law->spelling); i++)
+        law->params[i] = number(rig, example->params[i], law->spelling.params[i].is_int, is_hidden);
     return is_truncated(example) ? bounded(rig, law, example->within, is_hidden) : law;
 }
 

@@ -45,7 +45,7 @@ END_TEST
 
 static double log_mass_of(const char *spelling, double a, double b, double lo, double hi)
 {
-    return gm_dist_log_mass(dist_spelt(spelling), (double[]){a, b, 1}, (struct gm_range){lo, hi});
+    return gm_family_log_mass(spelt(spelling), (double[]){a, b, 1}, (struct gm_range){lo, hi});
 }
 
 START_TEST(test_extreme_masses)

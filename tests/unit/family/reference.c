@@ -75,7 +75,9 @@ static long double of_int(const struct example *e, long double a, long double b,
         return times_log(x, a) - a - lgammal(x + 1);
     if (says(e, " geometric "))
         return logl(a) + (x == 0 ? 0 : x * log1pl(-a));
-    return log_choose(x + a - 1, x) + a * logl(b) + x * log1pl(-b);
+    if (says(e, " negative_binomial "))
+        return log_choose(x + a - 1, x) + a * logl(b) + x * log1pl(-b);
+    return NAN;
 }
 
 static long double of_real(const struct example *e, long double a, long double b, long double x)
@@ -107,7 +109,9 @@ static long double of_real(const struct example *e, long double a, long double b
         return logl(a / b) + (a - 1) * logl(x / b) - powl(x / b, a);
     if (says(e, " pareto "))
         return logl(a) + a * logl(b) - (a + 1) * logl(x);
-    return logl(b / (2 * pi * x * x * x)) / 2 - b * (x - a) * (x - a) / (2 * a * a * x);
+    if (says(e, " inv_gaussian "))
+        return logl(b / (2 * pi * x * x * x)) / 2 - b * (x - a) * (x - a) / (2 * a * a * x);
+    return NAN;
 }
 
 double reference_log_density(const struct example *example, long double x)

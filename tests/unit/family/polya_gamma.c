@@ -29,10 +29,10 @@ START_TEST(test_laplace_transform)
     double sums[GM_COUNT(t)] = {0}, logs[GM_COUNT(t)];
     for (size_t j = 0; j < GM_COUNT(t); j++)
         logs[j] = log_transform(b, z, t[j]);
-    const struct gm_dist *dist = dist_spelt("real polya_gamma z");
+    const struct gm_spelling spelling = spelt("real polya_gamma z");
     struct gm_stream stream = gm_stream_seeded(4);
     for (int i = 0; i < count; i++) {
-        const double x = gm_dist_draw(dist, &stream, settings[_i]);
+        const double x = gm_family_draw(spelling, &stream, settings[_i]);
         for (size_t j = 0; j < GM_COUNT(t); j++)
             sums[j] += exp(-t[j] * x - logs[j]);
     }
@@ -45,11 +45,11 @@ END_TEST
 
 START_TEST(test_log_density_is_the_tilt)
 {
-    const struct gm_dist *dist = dist_spelt("real polya_gamma z");
-    ck_assert(!gm_dist_is_normalised(dist));
-    assert_near("the tilt", gm_dist_log_density(dist, (double[]){3, -2}, 0.7),
+    const struct gm_spelling spelling = spelt("real polya_gamma z");
+    ck_assert(!gm_family_is_normalised(spelling.family));
+    assert_near("the tilt", gm_family_log_density(spelling, (double[]){3, -2}, 0.7),
                 3 * log(cosh(1)) - 4 * 0.7 / 2, 1e-14);
-    assert_near("a far tilt", gm_dist_log_density(dist, (double[]){1, 4000}, 1e-4),
+    assert_near("a far tilt", gm_family_log_density(spelling, (double[]){1, 4000}, 1e-4),
                 log_cosh(2000) - 800, 1e-14);
 }
 END_TEST
@@ -95,8 +95,8 @@ START_TEST(test_truncated_draws_follow_the_series)
     int counts[CELLS] = {0}, sum = 0;
     struct gm_stream stream = gm_stream_seeded(5);
     for (int i = 0; i < COUNT; i++) {
-        const double x = gm_dist_draw_within(dist_spelt(example->spelling), &stream,
-                                             example->params, example->within);
+        const double x =
+            draw_within(spelt(example->spelling), &stream, example->params, example->within);
         ck_assert(gm_range_has(example->within, x));
         counts[(int)gm_range_clamp((struct gm_range){0, CELLS - 1}, log(x / from) / step)]++;
     }

@@ -1,13 +1,60 @@
 /* The mass of a range, and draws from it, for any scalar family. Both work on the log of the tail
  * that the range lies in. Far out, that log is taken relative to the tail at the nearer end, and
  * positions are measured from that end, so neither loses digits to the distance. */
+#include "family/truncation.h"
+
 #include "base/number.h"
+#include "family/samplers.h"
 #include "family/special.h"
 
 #include <float.h>
 #include <math.h>
 
-/* A range as the difference of two tails on one side. */
+struct truncation {
+    const struct gm_family *family;
+    double params[GM_MAX_PARAMS]; /* converted */
+    struct gm_window window;
+    /* The window's range before the shift and the scale, and in the support. That of a real may
+     * have rounded to one value. */
+    struct gm_range range;
+};
+
+/* False if the parameters or the window are invalid. It leaves `range` to narrow(). */
+static bool begin(struct truncation *self, struct gm_spelling spelling, const double *params,
+                  struct gm_window window)
+{
+    self->family = spelling.family;
+    self->window = window;
+    return gm_family_convert(spelling, params, self->params) && isfinite(window.shift) &&
+           isfinite(window.scale) && window.scale != 0 &&
+           !isunordered(window.range.lo, window.range.hi);
+}
+
+static double unmoved(struct gm_window window, double x)
+{
+    return (double)(((long double)x - window.shift) / window.scale);
+}
+
+/* Sets `range` from the window. False if no mass is left. */
+static bool narrow(struct truncation *self)
+{
+    const struct gm_window window = self->window;
+    const struct gm_range support = gm_family_support(self->family, self->params);
+    const double lo = unmoved(window, window.scale > 0 ? window.range.lo : window.range.hi);
+    const double hi = unmoved(window, window.scale > 0 ? window.range.hi : window.range.lo);
+    self->range = (struct gm_range){fmax(lo, support.lo), fmin(hi, support.hi)};
+    if (!self->family->is_int)
+        return window.range.lo < window.range.hi && lo < support.hi && hi > support.lo;
+    self->range = (struct gm_range){ceil(self->range.lo), floor(self->range.hi)};
+    return self->range.lo <= self->range.hi && self->range.lo <= GM_MAX_INT;
+}
+
+static bool has_one_int(const struct truncation *self)
+{
+    return self->family->is_int && self->range.lo == self->range.hi;
+}
+
+/* A slab is a range as the difference of two tails on one side, the upper or the lower. */
 struct slab {
     const struct gm_family *family;
     const double *params;
@@ -27,13 +74,13 @@ struct slab {
 
 static bool is_inside_support(const struct slab *slab, long double value)
 {
-    const struct gm_range support = slab->family->support(slab->params);
+    const struct gm_range support = gm_family_support(slab->family, slab->params);
     return support.lo < value && value < support.hi;
 }
 
 static struct gm_tails tails_of_value(const struct slab *slab, double value)
 {
-    const struct gm_range support = slab->family->support(slab->params);
+    const struct gm_range support = gm_family_support(slab->family, slab->params);
     if (value >= support.hi)
         return (struct gm_tails){0, -INFINITY};
     if (slab->is_int ? value < support.lo : value <= support.lo)
@@ -92,28 +139,28 @@ static bool tails_cancel(const struct slab *slab)
     return slab->outer - slab->inner < 1e-6 * (slab->is_far ? 1000 : fmin(1 - slab->outer, 1000));
 }
 
-/* Whether the density must serve for the tails. */
+/* A slab is thin if its two tails cancel, so that the density must be integrated instead. */
 static bool is_thin(const struct slab *slab)
 {
     return tails_cancel(slab) && (!slab->is_int || tilt_of(slab, slab->range) < 0.01);
 }
 
 /* The window's end that the lower or upper end of the range came from. */
-static double moved_end(const struct gm_truncation *of, bool is_lower)
+static double moved_end(const struct truncation *of, bool is_lower)
 {
     return is_lower == (of->window.scale > 0) ? of->window.range.lo : of->window.range.hi;
 }
 
 /* The width of the range, without the rounding of its ends. */
-static double true_width(const struct gm_truncation *of)
+static double true_width(const struct truncation *of)
 {
-    const struct gm_range support = of->dist->family->support(of->params);
+    const struct gm_range support = gm_family_support(of->family, of->params);
     if (of->range.lo == support.lo || of->range.hi == support.hi)
         return of->range.hi - of->range.lo;
     return (of->window.range.hi - of->window.range.lo) / fabs(of->window.scale);
 }
 
-static void measure_from_anchor(struct slab *slab, const struct gm_truncation *of)
+static void measure_from_anchor(struct slab *slab, const struct truncation *of)
 {
     const double width = true_width(of);
     slab->origin = slab->anchor;
@@ -121,12 +168,12 @@ static void measure_from_anchor(struct slab *slab, const struct gm_truncation *o
     slab->range = slab->is_upper ? (struct gm_range){0, width} : (struct gm_range){-width, 0};
 }
 
-static struct slab slab_of(const struct gm_truncation *of)
+static struct slab slab_of(const struct truncation *of)
 {
     const struct gm_range range = of->range;
-    struct slab slab = {.family = of->dist->family,
+    struct slab slab = {.family = of->family,
                         .params = of->params,
-                        .is_int = of->dist->is_int,
+                        .is_int = of->family->is_int,
                         .moved_origin = of->window.shift,
                         .scale = of->window.scale,
                         .range = range};
@@ -228,10 +275,23 @@ static double log_mass_of(const struct slab *slab)
     return pieces_of(slab, NULL).log_mass;
 }
 
-double gm_truncation_log_mass(const struct gm_truncation *self)
+double gm_family_log_mass(struct gm_spelling spelling, const double *params, struct gm_range range)
 {
-    const struct slab slab = slab_of(self);
+    struct truncation kept;
+    if (!begin(&kept, spelling, params, (struct gm_window){0, 1, range}))
+        return NAN;
+    if (!narrow(&kept))
+        return -INFINITY;
+    if (has_one_int(&kept))
+        return gm_family_log_density(spelling, params, kept.range.lo);
+    const struct slab slab = slab_of(&kept);
     return slab.level + log_mass_of(&slab);
+}
+
+bool gm_window_has_mass(struct gm_spelling spelling, const double *params, struct gm_window window)
+{
+    struct truncation kept;
+    return begin(&kept, spelling, params, window) && narrow(&kept);
 }
 
 /* NaN if there is no mass to divide by. */
@@ -241,18 +301,34 @@ static double log_total_of(const struct slab *slab)
     return isinf(log_mass) ? NAN : log_mass;
 }
 
-double gm_truncation_log_density(const struct gm_truncation *self, double x)
+double gm_window_log_density(struct gm_spelling spelling, const double *params,
+                             struct gm_window window, double value)
 {
-    const struct slab slab = slab_of(self);
-    return log_density_at(&slab, position_of(&slab, x)) - log_total_of(&slab) -
+    struct truncation kept;
+    if (!begin(&kept, spelling, params, window) || !narrow(&kept) || isnan(value))
+        return NAN;
+    const double x = unmoved(window, value);
+    if (isinf(x) || !gm_range_has(window.range, value) || !gm_range_has(kept.range, x))
+        return -INFINITY;
+    const struct slab slab = slab_of(&kept);
+    return log_density_at(&slab, position_of(&slab, value)) - log_total_of(&slab) -
            log(fabs(slab.scale));
 }
 
-double gm_truncation_log_share(const struct gm_truncation *self, const struct gm_truncation *part)
+double gm_window_log_mass(struct gm_spelling spelling, const double *params,
+                          struct gm_window window, struct gm_range part)
 {
-    const struct slab whole = slab_of(self), slab = slab_of(part);
+    struct truncation kept;
+    if (!begin(&kept, spelling, params, window) || !narrow(&kept) || isunordered(part.lo, part.hi))
+        return NAN;
+    struct truncation asked = kept;
+    asked.window.range =
+        (struct gm_range){fmax(part.lo, window.range.lo), fmin(part.hi, window.range.hi)};
+    if (!narrow(&asked))
+        return -INFINITY;
+    const struct slab whole = slab_of(&kept), slab = slab_of(&asked);
     const double drop = whole.is_far && slab.is_far
-                            ? tail_at(&whole, position_of(&whole, moved_end(part, slab.is_upper)))
+                            ? tail_at(&whole, position_of(&whole, moved_end(&asked, slab.is_upper)))
                             : slab.level - whole.level;
     const double share = drop + (log_mass_of(&slab) - log_total_of(&whole));
     return share > 0 ? 0 : share;
@@ -336,63 +412,77 @@ static double draw_position(const struct slab *slab, struct gm_stream *stream)
     return slab->is_int ? invert_int(slab, target) : invert_real(slab, target);
 }
 
-static bool is_moved(const struct gm_truncation *self)
+static bool is_moved(const struct truncation *self)
 {
     return self->window.shift != 0 || self->window.scale != 1;
 }
 
-static double moved_value(const struct gm_truncation *self, double value)
+static double moved_value(const struct truncation *self, double value)
 {
     return self->window.shift +
-           self->window.scale * gm_family_settle(self->dist, self->params, value);
+           self->window.scale * gm_family_settle(self->family, self->params, value);
 }
 
 /* The draw that lies `excess` from the lower or upper end of the range. */
-static double moved_excess(const struct gm_truncation *self, bool is_lower, double excess)
+static double moved_excess(const struct truncation *self, bool is_lower, double excess)
 {
     const double x = moved_end(self, is_lower) + self->window.scale * excess;
     return is_moved(self) ? x : moved_value(self, x);
 }
 
 /* A plain draw that falls in the range is a right one, and costs far less than any other. */
-static double try_plain_draws(const struct gm_truncation *self, struct gm_stream *stream, int tries)
+static double try_plain_draws(const struct truncation *self, struct gm_stream *stream, int tries)
 {
-    const struct gm_family *family = self->dist->family;
-    const struct gm_range support = family->support(self->params);
+    const struct gm_family *family = self->family;
+    const struct gm_range support = gm_family_support(family, self->params);
     for (; tries > 0 && self->range.lo < self->range.hi; tries--) {
         const double x = family->draw(stream, self->params);
         if (!gm_range_has(self->range, x))
             continue;
         /* Half of the reals that round to an end lie outside it. */
         const bool is_end = x == self->range.lo || x == self->range.hi;
-        if (self->dist->is_int || !is_end || x == support.lo || x == support.hi ||
+        if (self->family->is_int || !is_end || x == support.lo || x == support.hi ||
             gm_stream_uniform(stream) < 0.5)
             return x;
     }
     return NAN;
 }
 
-static double draw_without_tails(const struct gm_truncation *self, struct gm_stream *stream)
+static double draw_without_tails(const struct truncation *self, struct gm_stream *stream)
 {
     const struct gm_leap leap =
-        self->dist->family->draw_leap(stream, self->params, self->range, true_width(self));
+        self->family->draw_leap(stream, self->params, self->range, true_width(self));
     const bool is_lower = leap.from == self->range.lo;
     if ((is_lower || leap.from == self->range.hi) && fabsl(leap.by) < leap.from / 2)
         return moved_excess(self, is_lower, (double)leap.by);
     return moved_value(self, (double)leap.to);
 }
 
-double gm_truncation_draw(const struct gm_truncation *self, struct gm_stream *stream)
+/* It may have rounded out of the window. */
+static double draw_truncated(const struct truncation *self, struct gm_stream *stream)
 {
-    const struct gm_family *family = self->dist->family;
+    const struct gm_family *family = self->family;
     double x = family->draw_within && !is_moved(self)
                    ? family->draw_within(stream, self->params, self->range)
                    : try_plain_draws(self, stream, family->tails ? 6 : 200);
     if (!isnan(x))
         return moved_value(self, x);
     if (!family->tails)
-        return draw_without_tails(self, stream);
+        return family->draw_leap ? draw_without_tails(self, stream) : NAN;
     const struct slab slab = slab_of(self);
     x = draw_position(&slab, stream);
     return slab.origin == 0 ? moved_value(self, x) : moved_excess(self, slab.is_upper, x);
+}
+
+double gm_window_draw(struct gm_spelling spelling, struct gm_stream *stream, const double *params,
+                      struct gm_window window)
+{
+    struct truncation kept;
+    if (!begin(&kept, spelling, params, window) || !narrow(&kept))
+        return NAN;
+    if (has_one_int(&kept))
+        return kept.range.lo;
+    const double x = gm_range_clamp(window.range, draw_truncated(&kept, stream));
+    return gm_range_clamp(kept.family->is_int ? kept.range : (struct gm_range){-DBL_MAX, DBL_MAX},
+                          x);
 }

@@ -1,8 +1,8 @@
 /* Scalar distributions at ordinary and extreme parameters, and what their draws are held to. */
-#ifndef GM_TESTS_DIST_CASES_H
-#define GM_TESTS_DIST_CASES_H
+#ifndef GM_TESTS_FAMILY_CASES_H
+#define GM_TESTS_FAMILY_CASES_H
 
-#include "family/dist.h"
+#include "family/truncation.h"
 
 #include <check.h>
 
@@ -15,7 +15,9 @@ struct example {
 extern const struct example examples[];
 extern const int example_count;
 
-const struct gm_dist *dist_spelt(const char *spelling);
+struct gm_spelling spelt(const char *text);
+double draw_within(struct gm_spelling spelling, struct gm_stream *stream, const double *params,
+                   struct gm_range range);
 struct gm_range range_of(const struct example *example);
 bool is_truncated(const struct example *example);
 

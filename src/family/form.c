@@ -1,9 +1,10 @@
-/* Small expressions that the parts of a law are made of. Each leaves out what its arguments' bounds
- * show to do nothing. */
-#include "family/family.h"
+#include "family/form.h"
+
 #include "family/law_parts.h"
+#include "family/special.h"
 #include "ir/matrix_calls.h"
 
+#include <float.h>
 #include <math.h>
 
 struct gm_ends gm_ends_of(struct gm_ir *ir, const struct gm_expr *lo, const struct gm_expr *hi)
@@ -82,50 +83,12 @@ struct gm_use gm_use_if(const struct gm_use *use, const struct gm_expr *conditio
     return narrower;
 }
 
-const struct gm_expr *gm_written_param(struct gm_ir *ir, const struct gm_dist *dist, int param,
-                                       const struct gm_expr *e)
-{
-    /* A point is stored as it is, and the ends of a uniform are the edges of its support. */
-    if (dist->family == &gm_point_family || dist->family == &gm_uniform_family)
-        return gm_exact(ir, e, dist->family == &gm_point_family ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
-    const struct gm_range range = gm_domain_range(dist->params[param].domain);
-    if (range.hi == 1 && !(e->lo >= 0 && e->hi <= 1))
-        return gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
-    return range.lo == 0 ? gm_exact_at_zero(ir, e) : e;
-}
-
-const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *law,
-                                       const struct gm_expr *e)
-{
-    const bool has_no_edge =
-        law->kind == GM_LAW_FAMILY && law->dist->family->support == gm_whole_line;
-    return has_no_edge ? e : gm_exact(ir, e, law->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
-}
-
-const struct gm_expr *gm_checked_scale(const struct gm_use *use)
-{
-    struct gm_ir *ir = use->ir;
-    const struct gm_expr *scale = use->law->scale;
-    if (scale->lo > 0 || scale->hi < 0)
-        return scale;
-    return gm_require(ir, scale, scale, "a distribution cannot be scaled by 0");
-}
-
-/* Moves to the place of a parameter, and gives the place that it left. */
-static struct gm_span enter_param(const struct gm_use *use, int param)
-{
-    const struct gm_span outer = use->ir->here;
-    if (use->law->param_spans[param].source)
-        use->ir->here = use->law->param_spans[param];
-    return outer;
-}
-
 const struct gm_expr *gm_checked_param(const struct gm_use *use, int param)
 {
-    const struct gm_param *wanted = &use->law->dist->params[param];
+    const struct gm_param *wanted = &use->law->spelling.params[param];
     const struct gm_expr *written = use->law->params[param];
     const struct gm_range range = gm_domain_range(wanted->domain);
-    const struct gm_span outer = enter_param(use, param);
+    const struct gm_span outer = gm_enter_span(use->ir, use->law->param_spans[param]);
     const struct gm_expr *checked =
         gm_within(use->ir, wanted->rank ? written->args[0] : written, range.lo, range.hi);
     use->ir->here = outer;
@@ -135,7 +98,7 @@ const struct gm_expr *gm_checked_param(const struct gm_use *use, int param)
 static const struct gm_expr *convert(const struct gm_use *use, int param)
 {
     struct gm_ir *ir = use->ir;
-    const struct gm_param *wanted = &use->law->dist->params[param];
+    const struct gm_param *wanted = &use->law->spelling.params[param];
     const struct gm_expr *written = use->law->params[param];
     if (wanted->conversion == GM_AS_CHOLESKY)
         return gm_cholesky(ir, written, use->law->dimension);
@@ -154,8 +117,111 @@ static const struct gm_expr *convert(const struct gm_use *use, int param)
 
 const struct gm_expr *gm_converted_param(const struct gm_use *use, int param)
 {
-    const struct gm_span outer = enter_param(use, param);
+    const struct gm_span outer = gm_enter_span(use->ir, use->law->param_spans[param]);
     const struct gm_expr *converted = convert(use, param);
     use->ir->here = outer;
     return converted;
+}
+
+enum gm_op gm_rate_op(const struct gm_use *use, int param)
+{
+    return use->law->spelling.params[param].conversion == GM_AS_RECIPROCAL ? GM_MUL : GM_DIV;
+}
+
+const struct gm_expr *gm_uniform_noise(const struct gm_use *use)
+{
+    return gm_noise(use->ir, GM_UNIFORM, use->loop, NULL);
+}
+
+const struct gm_expr *gm_normal_noise(const struct gm_use *use)
+{
+    return gm_noise(use->ir, GM_NORMAL, use->loop, NULL);
+}
+
+const struct gm_expr *gm_gamma_noise(const struct gm_use *use, const struct gm_expr *shape)
+{
+    return gm_noise(use->ir, GM_GAMMA, use->loop, &shape);
+}
+
+const struct gm_expr *gm_log_gamma_noise(const struct gm_use *use, const struct gm_expr *shape)
+{
+    struct gm_ir *ir = use->ir;
+    if (shape->lo >= GM_SAFE_SHAPE)
+        return gm_unary(ir, GM_LOG, gm_gamma_noise(use, shape));
+    const struct gm_expr *larger = gm_gamma_noise(use, gm_add(ir, shape, gm_real(ir, 1)));
+    return gm_add(ir, gm_unary(ir, GM_LOG, larger),
+                  gm_div(ir, gm_log_of(ir, gm_uniform_noise(use)), shape));
+}
+
+const struct gm_expr *gm_die_noise(const struct gm_use *use, const struct gm_expr *sides)
+{
+    return gm_unary(use->ir, GM_CEIL, gm_mul(use->ir, gm_uniform_noise(use), sides));
+}
+
+const struct gm_expr *gm_is_between(struct gm_ir *ir, double lo, const struct gm_expr *x, double hi)
+{
+    return gm_ends_have(ir, (struct gm_ends){gm_real(ir, lo), gm_real(ir, hi)}, x);
+}
+
+const struct gm_expr *gm_is_positive(struct gm_ir *ir, const struct gm_expr *x)
+{
+    return gm_is_between(ir, DBL_TRUE_MIN, x, DBL_MAX);
+}
+
+const struct gm_expr *gm_is_fraction(struct gm_ir *ir, const struct gm_expr *x)
+{
+    return gm_is_between(ir, DBL_TRUE_MIN, x, GM_BELOW_ONE);
+}
+
+const struct gm_expr *gm_is_modest(struct gm_ir *ir, const struct gm_expr *x)
+{
+    return gm_is_between(ir, 0, x, 1e4);
+}
+
+const struct gm_expr *gm_plus(struct gm_ir *ir, const struct gm_expr *x, double constant)
+{
+    return gm_add(ir, x, gm_real(ir, constant));
+}
+
+const struct gm_expr *gm_log_of(struct gm_ir *ir, const struct gm_expr *x)
+{
+    return gm_unary(ir, GM_LOG, x);
+}
+
+const struct gm_expr *gm_log1m_of(struct gm_ir *ir, const struct gm_expr *x)
+{
+    return gm_unary(ir, GM_LOG1P, gm_negate(ir, x));
+}
+
+const struct gm_expr *gm_lgamma_of(struct gm_ir *ir, const struct gm_expr *x)
+{
+    return gm_unary(ir, GM_LGAMMA, x);
+}
+
+const struct gm_expr *gm_log_factorial(struct gm_ir *ir, const struct gm_expr *x)
+{
+    return gm_lgamma_of(ir, gm_plus(ir, x, 1));
+}
+
+const struct gm_expr *gm_located(struct gm_ir *ir, const struct gm_expr *location,
+                                 const struct gm_expr *scale, const struct gm_expr *noise)
+{
+    return gm_add(ir, location, gm_mul(ir, noise, scale));
+}
+
+const struct gm_expr *gm_positive_exp(struct gm_ir *ir, const struct gm_expr *log_value)
+{
+    return gm_clamp(ir, gm_unary(ir, GM_EXP, log_value), DBL_MIN, DBL_MAX);
+}
+
+const struct gm_expr *gm_off_zero(struct gm_ir *ir, const struct gm_expr *shape,
+                                  const struct gm_expr *quotient)
+{
+    return shape->lo >= 1 ? quotient : gm_clamp(ir, quotient, DBL_MIN, INFINITY);
+}
+
+const struct gm_expr *gm_moved(struct gm_ir *ir, struct gm_move move, const struct gm_expr *x)
+{
+    const struct gm_expr *scaled = gm_equals(move.scale, 1) ? x : gm_mul(ir, x, move.scale);
+    return gm_equals(move.shift, 0) ? scaled : gm_add(ir, move.shift, scaled);
 }

@@ -64,7 +64,8 @@ START_TEST(test_mvnormal)
     static const double mean[] = {1, -2, 3}, info[] = {118 / 36.0, -62 / 36.0, 156 / 36.0};
     struct gm_law *law = family_law(&rig, _i ? "real mvnormal prec" : "real mvnormal cov", N,
                                     vector(_i == 2 ? info : mean), matrix(_i ? S_inverse : S));
-    law->dist += _i == 2;
+    if (_i == 2)
+        law->spelling = gm_plain_spelling(&gm_mvnormal_info_family);
     const double *draws = draws_of(law);
     assert_marginal(draws, N, (double[]){1, 0, 0}, "real normal var", 1, 4);
     assert_marginal(draws, N, (double[]){0, 0, 1}, "real normal var", 3, 3);

@@ -149,17 +149,26 @@ const struct example examples[] = {
 
 const int example_count = GM_COUNT(examples);
 
-const struct gm_dist *dist_spelt(const char *spelling)
+struct gm_spelling spelt(const char *text)
 {
-    for (const struct gm_dist *dist = gm_dists; dist < gm_dists + gm_dist_count; dist++) {
-        char text[100];
-        snprintf(text, sizeof text, "%s %s %s", dist->is_int ? "int" : "real", dist->name,
-                 dist->params[dist->param_count - 1].name);
-        if (strcmp(text, spelling) == 0)
-            return dist;
+    for (size_t f = 0; f < gm_family_count; f++) {
+        const struct gm_spellings all = gm_spellings_of(gm_families[f]->name);
+        for (const struct gm_spelling *at = all.items; at < all.items + all.count; at++) {
+            char own[100];
+            snprintf(own, sizeof own, "%s %s %s", at->family->is_int ? "int" : "real",
+                     at->family->name, at->params[gm_param_count(*at) - 1].name);
+            if (strcmp(own, text) == 0)
+                return *at;
+        }
     }
-    ck_abort_msg("no distribution is spelt %s", spelling);
-    return gm_dists;
+    ck_abort_msg("no distribution is spelt %s", text);
+    return gm_plain_spelling(gm_families[0]);
+}
+
+double draw_within(struct gm_spelling spelling, struct gm_stream *stream, const double *params,
+                   struct gm_range range)
+{
+    return gm_window_draw(spelling, stream, params, (struct gm_window){0, 1, range});
 }
 
 bool is_truncated(const struct example *example)
@@ -179,17 +188,17 @@ double dkw_bound(size_t count)
 
 static double cdf(const struct example *example, double x)
 {
-    const struct gm_dist *dist = dist_spelt(example->spelling);
+    const struct gm_spelling spelling = spelt(example->spelling);
     const struct gm_range all = range_of(example), below = {all.lo, fmin(x, all.hi)};
-    return exp(gm_dist_log_mass(dist, example->params, below) -
-               gm_dist_log_mass(dist, example->params, all));
+    return exp(gm_family_log_mass(spelling, example->params, below) -
+               gm_family_log_mass(spelling, example->params, all));
 }
 
 /* A real draw stands for all that rounds or is moved to it. The distribution function is the
  * product's own, which test_masses holds to the reference density. */
 void assert_follows(const struct example *example, double *draws, size_t count)
 {
-    const struct gm_dist *dist = dist_spelt(example->spelling);
+    const struct gm_spelling spelling = spelt(example->spelling);
     size_t strays = 0;
     for (size_t i = 0; i < count; i++)
         strays += !isfinite(draws[i]) || !gm_range_has(range_of(example), draws[i]);
@@ -197,14 +206,14 @@ void assert_follows(const struct example *example, double *draws, size_t count)
     gsl_sort(draws, 1, count);
     for (int end = 0; end < 2; end++) {
         const double x = draws[end ? count - 1 : 0];
-        ck_assert_msg(isfinite(gm_dist_log_density(dist, example->params, x)),
+        ck_assert_msg(isfinite(gm_family_log_density(spelling, example->params, x)),
                       "%s: %g is not inside the support", example->spelling, x);
     }
     for (size_t i = 0; i < count; i += count / 200) {
         const double x = draws[i], share = ((double)i + 0.5) / (double)count;
         const double before = x > 0 && x <= DBL_MIN ? 0 : nextafter(x, -INFINITY);
-        const double least = cdf(example, dist->is_int ? x - 1 : before);
-        const double most = cdf(example, dist->is_int ? x : nextafter(x, INFINITY));
+        const double least = cdf(example, spelling.family->is_int ? x - 1 : before);
+        const double most = cdf(example, spelling.family->is_int ? x : nextafter(x, INFINITY));
         ck_assert_msg(least - share < dkw_bound(count) && share - most < dkw_bound(count),
                       "%s: %g of the draws are below %.17g, but should be %g to %g",
                       example->spelling, share, x, least, most);

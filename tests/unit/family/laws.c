@@ -50,8 +50,8 @@ static double log_mass_of(const struct gm_law *law, double lo, double hi)
 START_TEST(test_examples)
 {
     const struct example *example = &examples[_i];
-    const struct gm_dist *dist = dist_spelt(example->spelling);
-    const double log_kept = gm_dist_log_mass(dist, example->params, range_of(example));
+    const struct gm_spelling spelling = spelt(example->spelling);
+    const double log_kept = gm_family_log_mass(spelling, example->params, range_of(example));
     const size_t count = is_truncated(example) ? DRAWS / 4 : DRAWS;
     for (int way = 0; way < 3; way++) {
         const struct gm_law *law = example_law(&rig, example, way == 0);
@@ -60,7 +60,7 @@ START_TEST(test_examples)
         const double x = draws[0];
         assert_follows(example, draws, count);
         assert_near(example->spelling, log_density_at(law, x),
-                    gm_dist_log_density(dist, example->params, x) - log_kept, 1e-10);
+                    gm_family_log_density(spelling, example->params, x) - log_kept, 1e-10);
     }
 }
 END_TEST
@@ -75,27 +75,28 @@ START_TEST(test_log_densities_at_edges)
     static const double edges[] = {-1, 0, 0.5, 1, 21, INFINITY};
     for (size_t i = 0; i < GM_COUNT(edges); i++)
         assert_near(example->spelling, log_density_at(law, edges[i]),
-                    gm_dist_log_density(law->dist, example->params, edges[i]), 1e-10);
+                    gm_family_log_density(law->spelling, example->params, edges[i]), 1e-10);
 }
 END_TEST
 
 START_TEST(test_invalid_parameters_fail)
 {
     const struct example *example = &examples[_i];
-    const struct gm_dist *dist = dist_spelt(example->spelling);
-    if (_i > 0 && !is_truncated(example) && dist == dist_spelt(examples[_i - 1].spelling))
+    const struct gm_spelling spelling = spelt(example->spelling);
+    if (_i > 0 && !is_truncated(example) &&
+        spelling.params == spelt(examples[_i - 1].spelling).params)
         return;
     static const double faults[] = {-1, 0, 2, INFINITY, -INFINITY, NAN};
-    for (int i = 0; i < dist->param_count; i++)
+    for (int i = 0; i < gm_param_count(spelling); i++)
         for (size_t f = 0; f < GM_COUNT(faults); f++) {
             struct example wrong = *example;
             wrong.params[i] = faults[f];
-            if (!gm_dist_explain(dist, rig.ir->arena, wrong.params))
+            if (!gm_family_explain(spelling, rig.ir->arena, wrong.params))
                 continue;
             rig.starts.count = 0;
             const struct gm_law *law = example_law(&rig, &wrong, true);
             ck_assert_msg(!draw_on_machine(&rig, law, 1, 1), "%s takes %g for %s", wrong.spelling,
-                          faults[f], dist->params[i].name);
+                          faults[f], spelling.params[i].name);
             if (!is_truncated(example))
                 ck_assert_double_nan(log_density_at(law, 1));
         }
@@ -125,7 +126,7 @@ START_TEST(test_shift_scale_and_truncation)
         draws[i] = (1 - draws[i]) / 2;
     assert_follows(example, draws, DRAWS);
 
-    const double log_kept = gm_dist_log_mass(plain->dist, example->params, example->within);
+    const double log_kept = gm_family_log_mass(plain->spelling, example->params, example->within);
     const double kernel = reference_log_density(example, 3) - (plain->is_int ? 0 : M_LN2);
     assert_near("the density", log_density_at(law, -5), kernel - log_kept, 1e-12);
     assert_near("the kernel", *evaluate(&rig, gm_law_log_kernel(rig.ir, law, real(-5))), kernel,
@@ -133,7 +134,8 @@ START_TEST(test_shift_scale_and_truncation)
     assert_near("outside", log_density_at(law, -1), -INFINITY, 0);
     ck_assert((log_density_at(law, -4) == -INFINITY) == plain->is_int);
     assert_near("the mass", log_mass_of(law, -5, INFINITY),
-                gm_dist_log_mass(plain->dist, example->params, (struct gm_range){2, 3}) - log_kept,
+                gm_family_log_mass(plain->spelling, example->params, (struct gm_range){2, 3}) -
+                    log_kept,
                 1e-12);
 }
 END_TEST

@@ -1,0 +1,95 @@
+/* dirichlet(alpha): gammas over their sum, taken as logs in case all underflow. */
+#include "family/form.h"
+#include "family/samplers.h"
+#include "family/special.h"
+
+#include <float.h>
+#include <math.h>
+
+static void draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
+{
+    double largest = -INFINITY, total = 0;
+    for (size_t i = 0; i < args->n; i++) {
+        value[i] = gm_draw_log_gamma(stream, args->params[0][i]);
+        largest = fmax(largest, value[i]);
+    }
+    for (size_t i = 0; i < args->n; i++) {
+        value[i] = exp(value[i] - largest);
+        total += value[i];
+    }
+    const struct gm_range inside = {DBL_MIN, args->n > 1 ? GM_BELOW_ONE : 1};
+    for (size_t i = 0; i < args->n; i++)
+        value[i] = gm_range_clamp(inside, value[i] / total);
+}
+
+static double log_density(const struct gm_array_params *args, const double *value)
+{
+    const double *alpha = args->params[0];
+    double total = 0, sum = 0;
+    for (size_t i = 0; i < args->n; i++) {
+        if (value[i] < 0 || (value[i] == 0 && alpha[i] > 1))
+            return -INFINITY;
+        total += alpha[i];
+        sum += value[i];
+    }
+    if (fabs(sum - 1) > 1e-8)
+        return -INFINITY;
+    /* The density of independent gammas, over that of their sum. */
+    double result = -gm_log_gamma_term(total, sum, total);
+    for (size_t i = 0; i < args->n; i++)
+        result += gm_gamma_family.log_density((double[]){alpha[i], total}, value[i]);
+    return result;
+}
+
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_loop *elements = use->law->params[0]->loop;
+    const struct gm_expr *alpha = gm_checked_param(use, 0);
+    /* Some gammas may underflow, as long as their sum is too large to lift them back. */
+    const size_t n = use->law->dimension;
+    if (n < 2 || (alpha->lo < GM_SAFE_SHAPE && alpha->lo * (double)n < 1))
+        return NULL;
+    const struct gm_loop each = gm_loop_join(use->loop, elements);
+    const struct gm_expr *gammas = gm_table(ir, elements, gm_noise(ir, GM_GAMMA, &each, &alpha));
+    const struct gm_loop terms = gm_loop_copy(ir, elements), shares = gm_loop_copy(ir, elements);
+    const struct gm_expr *total =
+        gm_reduce(ir, GM_SUM, terms.index[0], gm_pick(ir, gammas, gm_loop_position(ir, &terms)));
+    const struct gm_expr *share = gm_mul(ir, gm_pick(ir, gammas, gm_loop_position(ir, &shares)),
+                                         gm_div(ir, gm_real(ir, 1), total));
+    return gm_table(ir, &shares,
+                    gm_clamp(ir, gm_off_zero(ir, alpha, share), -INFINITY, GM_BELOW_ONE));
+}
+
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *row)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_loop *elements = use->law->params[0]->loop;
+    const struct gm_index *k = elements->index[0];
+    const struct gm_expr *alpha = gm_checked_param(use, 0),
+                         *x = gm_pick(ir, row, gm_loop_position(ir, elements));
+    const struct gm_expr *total = gm_reduce(ir, GM_SUM, k, alpha),
+                         *least = gm_reduce(ir, GM_LEAST, k, x);
+    const struct gm_expr *constant =
+        gm_sub(ir, gm_lgamma_of(ir, total), gm_reduce(ir, GM_SUM, k, gm_lgamma_of(ir, alpha)));
+    const struct gm_expr *kernel =
+        gm_reduce(ir, GM_SUM, k, gm_mul(ir, gm_plus(ir, alpha, -1), gm_log_of(ir, x)));
+    const struct gm_expr *serves =
+        gm_or(ir, gm_is_modest(ir, total), gm_is_between(ir, 0, least, GM_NEAR_ZERO));
+    const struct gm_expr *is_inside =
+        gm_both(ir, gm_is_positive(ir, least),
+                gm_is_between(ir, 1 - 1e-8, gm_reduce(ir, GM_SUM, k, x), 1 + 1e-8));
+    return (struct gm_density){gm_add(ir, constant, kernel), gm_both(ir, is_inside, serves)};
+}
+
+const struct gm_family gm_dirichlet_family = {
+    .name = "dirichlet",
+    .rank = 1,
+    .spellings = {{{"alpha", GM_POSITIVE, .rank = 1}}},
+    .hints = {{" ddirch ddirich rdirichlet ", "write dirichlet(alpha)"}},
+    .draw_array = draw,
+    .log_density_array = log_density,
+    .draw_form = draw_form,
+    .density_form = density_form,
+    .powers = {[GM_AT_ZERO] = {.factor = 1}},
+};

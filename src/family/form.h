@@ -1,0 +1,108 @@
+/* What a family's vector forms are written with. A vector form is a draw or a log density as an
+ * expression, which the optimiser can hoist, fuse and run on many elements at once.
+ *
+ * Each operation costs time on a serial chain, so a form has as few as will do. A draw does not
+ * check a location: one that is not finite makes a draw that is not, which no store takes. In a log
+ * density, the terms without the value stand together, so that they are hoisted. */
+#ifndef GM_FAMILY_FORM_H
+#define GM_FAMILY_FORM_H
+
+#include "family/edges.h"
+
+/* Both ends are included. Where there is none, it is an infinite constant. */
+struct gm_ends {
+    const struct gm_expr *lo, *hi;
+};
+
+/* A law, and how it is being used. */
+struct gm_use {
+    struct gm_ir *ir;
+    const struct gm_law *law;
+    const struct gm_loop *loop;  /* of a draw */
+    const struct gm_expr *taken; /* 0 where the result is not used, so that calls can be skipped */
+    struct gm_ends ends;         /* of the truncation of a draw, or of the range of a mass */
+};
+
+/* A log density, and where it holds: everywhere, if that is NULL. Elsewhere the scalar code serves,
+ * as on the edge of a support, or where a shape is so large that the terms would cancel. */
+struct gm_density {
+    const struct gm_expr *log_density, *holds;
+};
+
+/* x becomes shift + scale * x. */
+struct gm_move {
+    const struct gm_expr *shift, *scale;
+};
+
+/* Parameters */
+
+/* A family's parameter, or NaN outside its domain; of an array, the element at the table's loop. */
+const struct gm_expr *gm_checked_param(const struct gm_use *use, int param);
+/* The whole parameter, checked and converted. */
+const struct gm_expr *gm_converted_param(const struct gm_use *use, int param);
+/* GM_DIV if the parameter is written as a rate, and GM_MUL if as its reciprocal. */
+enum gm_op gm_rate_op(const struct gm_use *use, int param);
+
+/* Noise: each call makes new draws, one for each point of the use's loop */
+
+const struct gm_expr *gm_uniform_noise(const struct gm_use *use);
+const struct gm_expr *gm_normal_noise(const struct gm_use *use);
+/* A gamma of rate 1; and its log, which does not underflow. */
+const struct gm_expr *gm_gamma_noise(const struct gm_use *use, const struct gm_expr *shape);
+const struct gm_expr *gm_log_gamma_noise(const struct gm_use *use, const struct gm_expr *shape);
+/* From this shape up, a gamma is under 1e-300 with a probability of 1e-30. */
+#define GM_SAFE_SHAPE 0.1
+/* From 1 to `sides`. Up to GM_FEW_VALUES, each is equally likely to one part in a million. */
+const struct gm_expr *gm_die_noise(const struct gm_use *use, const struct gm_expr *sides);
+#define GM_FEW_VALUES 0x1p32
+/* A draw by the scalar code, made only where the use is taken. */
+const struct gm_expr *gm_call_draw(const struct gm_use *use);
+
+/* Ranges and conditions. Each leaves out what its arguments' bounds show to do nothing. */
+
+/* Either may be NULL. */
+struct gm_ends gm_ends_of(struct gm_ir *ir, const struct gm_expr *lo, const struct gm_expr *hi);
+bool gm_is_bounded(struct gm_ends ends);
+struct gm_ends gm_ends_meet(struct gm_ir *ir, struct gm_ends a, struct gm_ends b);
+/* The ends that a factor of `scale` has made `lo` and `hi`, in order. */
+struct gm_ends gm_ends_scaled(struct gm_ir *ir, const struct gm_expr *lo, const struct gm_expr *hi,
+                              const struct gm_expr *scale);
+/* 1 or 0. */
+const struct gm_expr *gm_ends_have(struct gm_ir *ir, struct gm_ends ends, const struct gm_expr *x);
+const struct gm_expr *gm_ends_clamp(struct gm_ir *ir, struct gm_ends ends, const struct gm_expr *x);
+const struct gm_expr *gm_clamp(struct gm_ir *ir, const struct gm_expr *x, double lo, double hi);
+/* gm_and() of two values that are 1 or 0. */
+const struct gm_expr *gm_both(struct gm_ir *ir, const struct gm_expr *a, const struct gm_expr *b);
+/* `log_weight` where `condition` holds, else -inf. */
+const struct gm_expr *gm_only_if(struct gm_ir *ir, const struct gm_expr *condition,
+                                 const struct gm_expr *log_weight);
+/* `e` where the use is taken, else NaN. */
+const struct gm_expr *gm_if_taken(const struct gm_use *use, const struct gm_expr *e);
+/* The use, taken only where `condition` also holds. */
+struct gm_use gm_use_if(const struct gm_use *use, const struct gm_expr *condition);
+/* 1 or 0: from `lo` to `hi`; above 0 and finite; strictly between 0 and 1. */
+const struct gm_expr *gm_is_between(struct gm_ir *ir, double lo, const struct gm_expr *x,
+                                    double hi);
+const struct gm_expr *gm_is_positive(struct gm_ir *ir, const struct gm_expr *x);
+const struct gm_expr *gm_is_fraction(struct gm_ir *ir, const struct gm_expr *x);
+/* Whether a shape or a count is so small that lgamma terms cancel to an error of under 1e-10. */
+const struct gm_expr *gm_is_modest(struct gm_ir *ir, const struct gm_expr *x);
+
+/* Arithmetic */
+
+const struct gm_expr *gm_plus(struct gm_ir *ir, const struct gm_expr *x, double constant);
+const struct gm_expr *gm_log_of(struct gm_ir *ir, const struct gm_expr *x);
+const struct gm_expr *gm_log1m_of(struct gm_ir *ir, const struct gm_expr *x);
+const struct gm_expr *gm_lgamma_of(struct gm_ir *ir, const struct gm_expr *x);
+const struct gm_expr *gm_log_factorial(struct gm_ir *ir, const struct gm_expr *x);
+const struct gm_expr *gm_moved(struct gm_ir *ir, struct gm_move move, const struct gm_expr *x);
+/* location + noise * scale. */
+const struct gm_expr *gm_located(struct gm_ir *ir, const struct gm_expr *location,
+                                 const struct gm_expr *scale, const struct gm_expr *noise);
+/* exp(), kept off 0 and infinity. */
+const struct gm_expr *gm_positive_exp(struct gm_ir *ir, const struct gm_expr *log_value);
+/* Keeps the quotient of a gamma off 0. From a shape of 1 up, no double can divide it down to 0. */
+const struct gm_expr *gm_off_zero(struct gm_ir *ir, const struct gm_expr *shape,
+                                  const struct gm_expr *quotient);
+
+#endif

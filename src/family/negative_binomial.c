@@ -1,0 +1,113 @@
+/* The failures before some successes: geometric(p), the floor of an exponential, and
+ * negative_binomial(size, p), a Poisson whose mean is a gamma. */
+#include "family/form.h"
+#include "family/samplers.h"
+#include "family/special.h"
+
+#include <math.h>
+
+static struct gm_range geometric_support(const double *params)
+{
+    return (struct gm_range){0, params[0] == 1 ? 0 : INFINITY};
+}
+
+static double geometric_rate(const double *params)
+{
+    return -log1p(-params[0]);
+}
+
+static double geometric_draw(struct gm_stream *stream, const double *params)
+{
+    return floor(gm_draw_unit_exponential(stream) / geometric_rate(params));
+}
+
+static double geometric_draw_within(struct gm_stream *stream, const double *params,
+                                    struct gm_range range)
+{
+    const double rate = geometric_rate(params);
+    const struct gm_range excess = {0, range.hi - range.lo + 1};
+    return range.lo + floor(gm_exponential_family.draw_within(stream, &rate, excess));
+}
+
+static double geometric_log_density(const double *params, double x)
+{
+    return log(params[0]) - x * geometric_rate(params);
+}
+
+static struct gm_tails geometric_tails(const double *params, double x)
+{
+    return gm_tails_from_upper(-(x + 1) * geometric_rate(params));
+}
+
+static struct gm_density failures_form(struct gm_ir *ir, const struct gm_expr *size,
+                                       const struct gm_expr *p, const struct gm_expr *x)
+{
+    const struct gm_expr *ways =
+        gm_equals(size, 1) ? gm_real(ir, 0)
+                           : gm_sub(ir, gm_lgamma_of(ir, gm_add(ir, x, size)),
+                                    gm_add(ir, gm_lgamma_of(ir, size), gm_log_factorial(ir, x)));
+    const struct gm_expr *kernel =
+        gm_add(ir, gm_mul(ir, size, gm_log_of(ir, p)), gm_mul(ir, x, gm_log1m_of(ir, p)));
+    return (struct gm_density){gm_add(ir, ways, kernel),
+                               gm_both(ir, gm_both(ir, gm_is_modest(ir, x), gm_is_modest(ir, size)),
+                                       gm_is_fraction(ir, p))};
+}
+
+static struct gm_density geometric_density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    return failures_form(use->ir, gm_real(use->ir, 1), use->law->params[0], x);
+}
+
+const struct gm_family gm_geometric_family = {
+    .name = "geometric",
+    .is_int = true,
+    .spellings = {{{"p", .domain = GM_POSITIVE_PROBABILITY}}},
+    .hints = {{" dgeom rgeom ", "write geometric(p)"}},
+    .support = geometric_support,
+    .draw = geometric_draw,
+    .log_density = geometric_log_density,
+    .tails = geometric_tails,
+    .draw_within = geometric_draw_within,
+    .density_form = geometric_density_form,
+};
+
+static struct gm_range negative_binomial_support(const double *params)
+{
+    return geometric_support(params + 1);
+}
+
+static double negative_binomial_draw(struct gm_stream *stream, const double *params)
+{
+    const double size = params[0], p = params[1];
+    return gm_draw_poisson(stream, gm_draw_unit_gamma(stream, size) * (1 - p) / p);
+}
+
+static double negative_binomial_log_density(const double *params, double x)
+{
+    const double size = params[0], p = params[1];
+    return x == 0 ? size * log(p) : gm_log_beta_term(size, x, p, 1 - p) - log(x);
+}
+
+static struct gm_tails negative_binomial_tails(const double *params, double x)
+{
+    return gm_beta_tails(params[0], x + 1, params[1], 1 - params[1]);
+}
+
+static struct gm_density negative_binomial_density_form(const struct gm_use *use,
+                                                        const struct gm_expr *x)
+{
+    return failures_form(use->ir, gm_checked_param(use, 0), use->law->params[1], x);
+}
+
+const struct gm_family gm_negative_binomial_family = {
+    .name = "negative_binomial",
+    .is_int = true,
+    .spellings = {{{"size", .domain = GM_POSITIVE}, {"p", .domain = GM_POSITIVE_PROBABILITY}}},
+    .hints = {{" dnegbin dnbinom rnbinom neg_binomial ",
+               "write negative_binomial(size, p), with size first"}},
+    .support = negative_binomial_support,
+    .draw = negative_binomial_draw,
+    .log_density = negative_binomial_log_density,
+    .tails = negative_binomial_tails,
+    .density_form = negative_binomial_density_form,
+};
