@@ -35,6 +35,7 @@ include src/exact/local.mk
 include src/stats/local.mk
 include src/draws/local.mk
 include src/report/local.mk
+include src/run/local.mk
 include src/cli/local.mk
 include docs/local.mk
 include models/local.mk

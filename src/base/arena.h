@@ -38,12 +38,14 @@ char *gm_arena_text(struct gm_arena *arena, const char *text, size_t length);
 char *gm_format(struct gm_arena *arena, const char *format, ...) GM_PRINTF(2, 3);
 char *gm_vformat(struct gm_arena *arena, const char *format, va_list arguments) GM_PRINTF(2, 0);
 
-/* The body of a list type, which is empty when zeroed: `struct gm_names GM_LIST(const char *);` */
+/* The body of a list type, such as `struct gm_texts` below. A list is empty when zeroed. */
 #define GM_LIST(type)                                                                              \
     {                                                                                              \
         type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
         size_t count, capacity;                                                                    \
     }
+
+struct gm_texts GM_LIST(const char *);
 
 /* Appends to `*list`. The value is worked out after the list has grown, and must not grow it. */
 #define GM_PUSH(arena, list, ...)                                                                  \

@@ -56,39 +56,62 @@ const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path,
     return error ? NULL : source;
 }
 
-/* The name of an unfinished file. A signal handler may be reading any claim, so none is freed. */
-struct gm_file_claim {
-    struct gm_file_claim *next;
-    atomic_bool is_open;
+int gm_read_at(int descriptor, void *bytes, size_t count, uint64_t offset)
+{
+    for (size_t done = 0; done < count;) {
+        const ssize_t moved =
+            pread(descriptor, (char *)bytes + done, count - done, (off_t)(offset + done));
+        if (moved <= 0)
+            return moved ? errno : EIO;
+        done += (size_t)moved;
+    }
+    return 0;
+}
+
+int gm_write_at(int descriptor, const void *bytes, size_t count, uint64_t offset)
+{
+    for (size_t done = 0; done < count;) {
+        const ssize_t moved =
+            pwrite(descriptor, (const char *)bytes + done, count - done, (off_t)(offset + done));
+        if (moved <= 0)
+            return moved ? errno : EIO;
+        done += (size_t)moved;
+    }
+    return 0;
+}
+
+void gm_cannot_write(struct gm_diag *diag, const char *path, const char *why)
+{
+    gm_error(diag, GM_NOWHERE, "cannot write %s: %s",
+             strcmp(path, "-") ? path : "to standard output", why);
+}
+
+/* An entry in the process's list of files to remove if it dies. A signal handler may be reading
+ * any entry, so none is freed. */
+struct gm_unfinished {
+    struct gm_unfinished *next;
+    atomic_bool is_ours; /* once it is not, the path may be another run's */
     char path[];
 };
 
-static struct gm_file_claim *_Atomic claims;
+static struct gm_unfinished *_Atomic all_unfinished;
 
-static struct gm_file_claim *claim_for(const char *path)
+static struct gm_unfinished *list_unfinished(const char *path)
 {
-    struct gm_file_claim *claim = g_malloc0(sizeof *claim + strlen(path) + 1);
-    g_stpcpy(claim->path, path);
-    claim->is_open = true;
-    claim->next = claims;
-    while (!atomic_compare_exchange_weak(&claims, &claim->next, claim))
+    struct gm_unfinished *entry = g_malloc0(sizeof *entry + strlen(path) + 1);
+    g_stpcpy(entry->path, path);
+    entry->is_ours = true;
+    entry->next = all_unfinished;
+    while (!atomic_compare_exchange_weak(&all_unfinished, &entry->next, entry))
         continue;
-    return claim;
+    return entry;
 }
 
 void gm_files_abandon(void)
 {
-    for (const struct gm_file_claim *claim = claims; claim; claim = claim->next)
-        if (claim->is_open)
-            unlink(claim->path);
-}
-
-static void report_failure(const struct gm_file *file, struct gm_diag *diag)
-{
-    gm_error(diag, GM_NOWHERE, "cannot write %s: %s",
-             strcmp(file->path, "-") ? file->path : "to standard output",
-             errno == EWOULDBLOCK ? "another output or another run is writing it"
-                                  : strerror(errno));
+    for (const struct gm_unfinished *entry = all_unfinished; entry; entry = entry->next)
+        if (entry->is_ours)
+            unlink(entry->path);
 }
 
 static bool are_one_file(const struct stat *a, const struct stat *b)
@@ -129,7 +152,7 @@ static FILE *open_unfinished(struct gm_file *file)
     const int lock = file->lock = gm_open_locked(file->names.unfinished, O_CREAT | O_NOFOLLOW);
     if (lock < 0)
         return NULL;
-    file->claim = claim_for(file->names.unfinished);
+    file->unfinished = list_unfinished(file->names.unfinished);
     /* ext4 makes the close of a truncated file wait for the disk, so a new one is left as it is. */
     if (lseek(lock, 0, SEEK_END) != 0 && (ftruncate(lock, 0) || lseek(lock, 0, SEEK_SET) != 0))
         return NULL;
@@ -139,18 +162,20 @@ static FILE *open_unfinished(struct gm_file *file)
     return fdopen(fcntl(lock, F_DUPFD_CLOEXEC, 0), "w+");
 }
 
-static bool is_standard_output(const char *path)
+static bool leads_to(const char *path, FILE *stream)
 {
-    struct stat status, out;
-    return !strcmp(path, "-") ||
-           (!stat(path, &status) && !fstat(STDOUT_FILENO, &out) && are_one_file(&status, &out));
+    struct stat named, opened;
+    return stream &&
+           (!strcmp(path, "-") || (!stat(path, &named) && !fstat(fileno(stream), &opened) &&
+                                   are_one_file(&named, &opened)));
 }
 
-struct gm_file_names gm_file_names_for(struct gm_arena *arena, const char *path)
+struct gm_file_names gm_file_names_for(struct gm_arena *arena, const char *path,
+                                       FILE *standard_output)
 {
     struct stat status;
     const bool exists = !stat(path, &status);
-    if (!*path || is_standard_output(path) || (exists && !S_ISREG(status.st_mode)))
+    if (!*path || leads_to(path, standard_output) || (exists && !S_ISREG(status.st_mode)))
         return (struct gm_file_names){0};
     /* A symbolic link stays, and the file that it points at is replaced. */
     char *resolved = exists ? realpath(path, NULL) : NULL;
@@ -160,30 +185,6 @@ struct gm_file_names gm_file_names_for(struct gm_arena *arena, const char *path)
                                   gm_format(arena, "%s.partial", target)};
 }
 
-static FILE *open_stream(struct gm_file *file)
-{
-    if (!file->names.target)
-        return is_standard_output(file->path) ? stdout : fopen(file->path, "we");
-    return access(file->path, W_OK) && errno != ENOENT ? NULL : open_unfinished(file);
-}
-
-static bool fail(struct gm_file *file, struct gm_diag *diag)
-{
-    const int error = errno;
-    report_failure(file, diag);
-    gm_file_discard(file);
-    errno = error;
-    return false;
-}
-
-struct gm_file *gm_file_create(struct gm_arena *arena, const char *path, struct gm_diag *diag)
-{
-    struct gm_file *file = GM_NEW(arena, struct gm_file, 1);
-    *file = (struct gm_file){.path = path, .names = gm_file_names_for(arena, path), .lock = -1};
-    file->stream = open_stream(file);
-    return file->stream || fail(file, diag) ? file : NULL;
-}
-
 static bool close_stream(struct gm_file *file)
 {
     FILE *stream = file->stream;
@@ -191,7 +192,45 @@ static bool close_stream(struct gm_file *file)
     if (!stream)
         return true;
     const bool has_failed = ferror(stream);
-    return !(stream == stdout ? fflush(stream) : fclose(stream)) && !has_failed;
+    return !(file->is_borrowed ? fflush(stream) : fclose(stream)) && !has_failed;
+}
+
+/* Keeps errno, which the checkpoint reads. */
+static void discard(struct gm_file *file)
+{
+    const int error = errno;
+    if (file->unfinished) {
+        file->unfinished->is_ours = false;
+        unlink(file->names.unfinished);
+    }
+    file->unfinished = NULL;
+    close_stream(file);
+    unlock(file);
+    errno = error;
+}
+
+static bool fail(struct gm_file *file, struct gm_diag *diag)
+{
+    gm_cannot_write(diag, file->path,
+                    errno == EWOULDBLOCK ? "another output or another run is writing it"
+                                         : strerror(errno));
+    discard(file);
+    return false;
+}
+
+struct gm_file *gm_file_create(struct gm_arena *arena, const char *path, FILE *standard_output,
+                               struct gm_diag *diag)
+{
+    struct gm_file *file = GM_NEW(arena, struct gm_file, 1);
+    *file = (struct gm_file){.path = path,
+                             .names = gm_file_names_for(arena, path, standard_output),
+                             .lock = -1,
+                             .is_borrowed = leads_to(path, standard_output)};
+    if (!file->names.target)
+        file->stream = file->is_borrowed ? standard_output : fopen(path, "we");
+    else if (!access(path, W_OK) || errno == ENOENT)
+        file->stream = open_unfinished(file);
+    return file->stream || fail(file, diag) ? file : NULL;
 }
 
 /* Some file systems cannot sync, which is no fault of the file's. */
@@ -202,7 +241,7 @@ static bool sync_to_disk(int descriptor)
 
 bool gm_file_close(struct gm_file *file, struct gm_diag *diag)
 {
-    const bool needs_sync = file->stream && file->claim;
+    const bool needs_sync = file->stream && file->unfinished;
     return (close_stream(file) && (!needs_sync || sync_to_disk(file->lock))) || fail(file, diag);
 }
 
@@ -213,23 +252,14 @@ bool gm_file_set_aside(struct gm_file *file, struct gm_diag *diag)
     return has_worked;
 }
 
-/* Gives the file's present name, which from now on may be another run's. */
-static const char *give_up_name(struct gm_file *file)
+static bool give_name(struct gm_file *file, enum gm_outcome outcome)
 {
-    file->claim->is_open = false;
-    file->claim = NULL;
-    return file->names.unfinished;
-}
-
-static bool give_name(struct gm_file *file, enum gm_completion completion)
-{
-    struct gm_file_claim *claim = file->claim;
-    if (rename(give_up_name(file),
-               completion == GM_WHOLE ? file->names.target : file->names.partial)) {
-        file->claim = claim;
+    file->unfinished->is_ours = false;
+    if (rename(file->names.unfinished,
+               outcome == GM_WHOLE ? file->names.target : file->names.partial))
         return false;
-    }
-    if (completion == GM_WHOLE)
+    file->unfinished = NULL;
+    if (outcome == GM_WHOLE)
         unlink(file->names.partial);
     unlock(file);
     return true;
@@ -256,35 +286,30 @@ static bool share_folder(const struct gm_file *a, const struct gm_file *b)
     return !strcmp(first, second);
 }
 
-bool gm_files_commit(struct gm_file *const *files, size_t count, enum gm_completion completion,
-                     struct gm_diag *diag)
+static bool commit(struct gm_file *const *files, size_t count, enum gm_outcome outcome,
+                   struct gm_diag *diag)
 {
     for (size_t i = 0; i < count; i++)
         if (files[i] && !gm_file_close(files[i], diag))
             return false;
     for (size_t i = count; i-- > 0;) {
-        if (!files[i] || !files[i]->claim)
+        if (!files[i] || !files[i]->unfinished)
             continue;
         const bool is_synced_with_next = i > 1 && share_folder(files[i], files[i - 1]);
-        if (!give_name(files[i], completion) || !(is_synced_with_next || sync_folder_of(files[i])))
+        if (!give_name(files[i], outcome) || !(is_synced_with_next || sync_folder_of(files[i])))
             return fail(files[i], diag);
     }
     return true;
 }
 
-bool gm_file_commit(struct gm_file *file, enum gm_completion completion, struct gm_diag *diag)
+bool gm_files_end(struct gm_file *const *files, size_t count, enum gm_outcome outcome,
+                  struct gm_diag *diag)
 {
-    return gm_files_commit(&file, 1, completion, diag);
-}
-
-void gm_file_discard(struct gm_file *file)
-{
-    if (!file)
-        return;
-    if (file->claim)
-        unlink(give_up_name(file));
-    close_stream(file);
-    unlock(file);
+    const bool is_named = outcome != GM_FAILED && commit(files, count, outcome, diag);
+    for (size_t i = 0; i < count; i++)
+        if (files[i])
+            discard(files[i]);
+    return is_named;
 }
 
 FILE *gm_scratch_file(const char *folder)

@@ -11,28 +11,40 @@
 const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path, size_t limit,
                                        struct gm_span asked_at, struct gm_diag *diag);
 
-/* The names that writing a file may replace or remove; all NULL where it is written directly. */
+/* Each moves all `count` bytes, at an offset in a file. It gives 0, or the error's number. */
+int gm_read_at(int descriptor, void *bytes, size_t count, uint64_t offset);
+int gm_write_at(int descriptor, const void *bytes, size_t count, uint64_t offset);
+
+/* Reports that `path`, which may be "-", cannot be written. */
+void gm_cannot_write(struct gm_diag *diag, const char *path, const char *why);
+
+/* The names that writing a file may replace or remove: PATH with its links resolved,
+ * PATH.unfinished and PATH.partial. All are NULL where it is written directly. */
 struct gm_file_names {
     const char *target, *unfinished, *partial;
 };
 
-struct gm_file_names gm_file_names_for(struct gm_arena *arena, const char *path);
+/* `standard_output` is the caller's stream for the path "-", and for any other path to the same
+ * file. It may be NULL, and is never closed. */
+struct gm_file_names gm_file_names_for(struct gm_arena *arena, const char *path,
+                                       FILE *standard_output);
 
-/* A file on its way to `path`. Write to `stream` without checking each call, and end with one of
- * gm_file_commit() and gm_file_discard(). Until then the bytes are in PATH.unfinished, and whatever
- * stands at `path` is unharmed. Standard output, a pipe and a device are written directly. */
+/* A file on its way to `path`. Write to `stream` without checking each call, and end with
+ * gm_files_end(). Until then the bytes are in PATH.unfinished, and whatever stands at `path` is
+ * unharmed. Standard output, a pipe and a device are written directly. */
 struct gm_file {
     const char *path;
     FILE *stream; /* NULL once closed */
     struct gm_file_names names;
     /* Private. */
-    struct gm_file_claim *claim; /* NULL unless it stands under its unfinished name */
+    struct gm_unfinished *unfinished; /* NULL unless it stands under its unfinished name */
     int lock;
+    bool is_borrowed; /* the stream is the caller's */
 };
 
-/* "-" is standard output. NULL, having reported why, if `path` cannot be written, or is being
- * written already. */
-struct gm_file *gm_file_create(struct gm_arena *arena, const char *path, struct gm_diag *diag);
+/* NULL, having reported why, if `path` cannot be written, or is being written already. */
+struct gm_file *gm_file_create(struct gm_arena *arena, const char *path, FILE *standard_output,
+                               struct gm_diag *diag);
 
 /* Closes the stream and waits for the disk, but does not name the file yet. On failure it reports
  * why and discards the file. A second call does nothing. */
@@ -42,25 +54,21 @@ bool gm_file_close(struct gm_file *file, struct gm_diag *diag);
  * a large set, which the lock of its first file guards. */
 bool gm_file_set_aside(struct gm_file *file, struct gm_diag *diag);
 
-enum gm_completion {
-    GM_WHOLE,  /* the file becomes PATH, and an earlier PATH.partial goes */
-    GM_PARTIAL /* the file becomes PATH.partial */
+/* How the making of some output has ended, and so what becomes of its files. */
+enum gm_outcome {
+    GM_WHOLE,   /* a file becomes PATH, and an earlier PATH.partial goes */
+    GM_PARTIAL, /* it was stopped early; a file becomes PATH.partial */
+    GM_FAILED,  /* a file is removed */
 };
 
-/* Closes the file and gives it its name, so that both outlast a crash. On failure it reports why
- * and discards the file. */
-bool gm_file_commit(struct gm_file *file, enum gm_completion completion, struct gm_diag *diag);
+/* Closes the files, and names or removes them; NULL and a file that has ended are skipped. None is
+ * named before all are on the disk, and the first is named last, so that Make may wait for it
+ * alone. False if the outcome is GM_FAILED or, having reported why and removed the rest, if one
+ * fails. */
+bool gm_files_end(struct gm_file *const *files, size_t count, enum gm_outcome outcome,
+                  struct gm_diag *diag);
 
-/* The same for a set, in which NULL is skipped. None is named before all are whole, and the first
- * is named last, so that Make may wait for it alone. After a failure, discard them all. */
-bool gm_files_commit(struct gm_file *const *files, size_t count, enum gm_completion completion,
-                     struct gm_diag *diag);
-
-/* Removes what was written. Does nothing to NULL, or to a file that is committed or discarded. */
-void gm_file_discard(struct gm_file *file);
-
-/* Removes every file that is neither committed nor discarded. It is for a signal handler that then
- * ends the process. */
+/* Removes every file that has not ended. It is for a signal handler that then ends the process. */
 void gm_files_abandon(void);
 
 /* Opens a file to read and write, with these further `flags`, and locks it against other runs. On

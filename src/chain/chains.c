@@ -76,7 +76,7 @@ static bool take_batch(struct gm_outlet *outlet, struct gm_draw_batch batch)
     const double *values = batch.values + repeated * run->job.recording->columns.count;
     if (run->checkpoint)
         note_saving(run, gm_checkpoint_add_draws(run->checkpoint, batch.chain, count, values));
-    if (!run->listener->take(run->listener, batch.chain, count, values))
+    if (!run->listener->take(run->listener, (struct gm_block){batch.chain, count, values}))
         run->is_stopped = true;
     return !run->is_stopped;
 }
@@ -127,7 +127,7 @@ static void note_progress(struct run *run, double sweeps)
     const double done = run->sweeps_done += sweeps;
     pthread_mutex_unlock(&run->lock);
     const double all = (double)run->sweeps * (double)run->job.sampling->chains;
-    if (!run->listener->pulse(run->listener, done / MAX(all, 1)))
+    if (run->listener->pulse && !run->listener->pulse(run->listener, done / MAX(all, 1)))
         run->is_stopped = true;
 }
 
@@ -287,13 +287,13 @@ struct gm_workload gm_workload_of(const struct gm_sweep_plan *plan,
         .most_threads = sampling->threads};
 }
 
-enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
-                                  const struct gm_recording *recording,
-                                  const struct gm_sampling *sampling, struct gm_listener *listener,
-                                  struct gm_diag *diag)
+enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
+                              const struct gm_recording *recording,
+                              const struct gm_sampling *sampling, struct gm_listener *listener,
+                              struct gm_diag *diag)
 {
     if (sampling->checkpoint && !gm_upgrade_states(plan, sampling, diag))
-        return GM_RUN_FAILED;
+        return GM_FAILED;
     /* All that the threads read is in the arena, since they may outlast this call. */
     struct gm_arena *arena = gm_arena_new();
     struct run *run = GM_NEW(arena, struct run, 1);
@@ -311,7 +311,8 @@ enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
     const bool is_quiet =
         run->is_stopped ||
         run_machines(run, gm_workload_of(plan, recording, sampling, listener->cost), arena);
-    listener->pulse(listener, 1);
+    if (listener->pulse)
+        listener->pulse(listener, 1);
     if (run->fault_sweep != NO_FAULT)
         report_fault(run, arena, diag);
     if (run->has_unsound_state)
@@ -322,6 +323,6 @@ enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
     if (is_quiet)
         gm_arena_free(arena);
     if (has_failed)
-        return GM_RUN_FAILED;
-    return is_stopped ? GM_RUN_STOPPED : GM_RUN_FINISHED;
+        return GM_FAILED;
+    return is_stopped ? GM_PARTIAL : GM_WHOLE;
 }

@@ -7,6 +7,7 @@
 #ifndef GM_CHAIN_CHAINS_H
 #define GM_CHAIN_CHAINS_H
 
+#include "base/file.h"
 #include "chain/allotment.h"
 #include "chain/checkpoint.h"
 #include "chain/recording.h"
@@ -30,17 +31,12 @@ struct gm_workload gm_workload_of(const struct gm_sweep_plan *plan,
                                   const struct gm_recording *recording,
                                   const struct gm_sampling *sampling, double number_cost);
 
-enum gm_run_outcome {
-    GM_RUN_FINISHED,
-    GM_RUN_STOPPED, /* by the listener, which has a prefix of each chain */
-    GM_RUN_FAILED,  /* `diag` has been told why, or gm_checkpoint_close() will say */
-};
-
-/* Of several faults it reports the one in the earliest sweep, and then in the first chain. The
- * recording has at least one column. */
-enum gm_run_outcome gm_run_chains(const struct gm_sweep_plan *plan,
-                                  const struct gm_recording *recording,
-                                  const struct gm_sampling *sampling, struct gm_listener *listener,
-                                  struct gm_diag *diag);
+/* GM_PARTIAL if the listener stopped it; that then has a prefix of each chain. After GM_FAILED,
+ * `diag` has been told why, or gm_checkpoint_close() will say. Of several faults it reports the one
+ * in the earliest sweep, and then in the first chain. The recording has at least one column. */
+enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
+                              const struct gm_recording *recording,
+                              const struct gm_sampling *sampling, struct gm_listener *listener,
+                              struct gm_diag *diag);
 
 #endif

@@ -148,7 +148,7 @@ static bool copy_live_records(struct gm_checkpoint *checkpoint, struct gm_journa
 static bool write_anew(struct gm_checkpoint *checkpoint)
 {
     struct gm_diag silent = {0};
-    struct gm_file *file = gm_file_create(checkpoint->arena, checkpoint->path, &silent);
+    struct gm_file *file = gm_file_create(checkpoint->arena, checkpoint->path, NULL, &silent);
     if (!file) {
         checkpoint->journal.error = errno;
         return false;
@@ -162,9 +162,9 @@ static bool write_anew(struct gm_checkpoint *checkpoint)
                       checkpoint->preamble.fact_count * sizeof *checkpoint->facts);
     if (!copy_live_records(checkpoint, &fresh) && !fresh.error)
         fresh.error = checkpoint->journal.error;
-    if (gm_journal_commit(&fresh) && !gm_file_commit(file, GM_WHOLE, &silent))
+    if (!gm_files_end(&file, 1, gm_journal_commit(&fresh) ? GM_WHOLE : GM_FAILED, &silent) &&
+        !fresh.error)
         fresh.error = errno;
-    gm_file_discard(file);
     gm_journal_end(&checkpoint->journal);
     checkpoint->journal = fresh;
     checkpoint->waste = 0;
@@ -303,12 +303,6 @@ static void checkpoint_free(struct gm_checkpoint *checkpoint)
     gm_arena_free(checkpoint->arena);
 }
 
-static void report_failure(const struct gm_checkpoint *checkpoint, struct gm_diag *diag)
-{
-    gm_error(diag, GM_NOWHERE, "cannot write %s: %s", checkpoint->path,
-             strerror(checkpoint->journal.error));
-}
-
 struct gm_checkpoint *gm_checkpoint_open(const struct gm_checkpoint_request *request,
                                          struct gm_diag *diag)
 {
@@ -330,7 +324,7 @@ struct gm_checkpoint *gm_checkpoint_open(const struct gm_checkpoint_request *req
         gm_error(diag, GM_NOWHERE, "cannot continue from %s: %s", request->path, objection);
         gm_help(diag, "to start afresh, remove the file or give --checkpoint another name");
     } else if (checkpoint->journal.error) {
-        report_failure(checkpoint, diag);
+        gm_cannot_write(diag, checkpoint->path, strerror(checkpoint->journal.error));
     } else {
         return checkpoint;
     }
@@ -342,7 +336,7 @@ bool gm_checkpoint_close(struct gm_checkpoint *checkpoint, struct gm_diag *diag)
 {
     const bool has_worked = commit(checkpoint) && gm_journal_sync(&checkpoint->journal);
     if (!has_worked)
-        report_failure(checkpoint, diag);
+        gm_cannot_write(diag, checkpoint->path, strerror(checkpoint->journal.error));
     checkpoint_free(checkpoint);
     return has_worked;
 }
@@ -369,7 +363,7 @@ static bool replay_draws(struct gm_checkpoint *checkpoint, uint64_t at, size_t c
         const size_t part = MIN(count, checkpoint->chunk_draws);
         const size_t bytes = part * checkpoint->preamble.columns * sizeof(double);
         if (!gm_journal_read(&checkpoint->journal, at, checkpoint->chunk, bytes) ||
-            !listener->take(listener, chain, part, checkpoint->chunk))
+            !listener->take(listener, (struct gm_block){chain, part, checkpoint->chunk}))
             return false;
         at += bytes;
         count -= part;

@@ -1,5 +1,6 @@
 #include "chain/journal.h"
 
+#include "base/file.h"
 #include "chain/checkpoint.h"
 
 #include <errno.h>
@@ -27,28 +28,17 @@ static struct header header_of(const struct gm_journal *journal)
     return header;
 }
 
-/* Gives how many bytes a read or a write has moved; none is a failure. */
-static size_t moved(struct gm_journal *journal, ssize_t result)
-{
-    if (result > 0)
-        return (size_t)result;
-    journal->error = result < 0 ? errno : EIO;
-    return 0;
-}
-
 static bool read_at(struct gm_journal *journal, uint64_t offset, void *bytes, size_t count)
 {
-    for (size_t done = 0; done < count && !journal->error;)
-        done += moved(journal, pread(journal->descriptor, (char *)bytes + done, count - done,
-                                     (off_t)(offset + done)));
+    if (!journal->error)
+        journal->error = gm_read_at(journal->descriptor, bytes, count, offset);
     return !journal->error;
 }
 
 static bool write_at(struct gm_journal *journal, uint64_t offset, const void *bytes, size_t count)
 {
-    for (size_t done = 0; done < count && !journal->error;)
-        done += moved(journal, pwrite(journal->descriptor, (const char *)bytes + done, count - done,
-                                      (off_t)(offset + done)));
+    if (!journal->error)
+        journal->error = gm_write_at(journal->descriptor, bytes, count, offset);
     return !journal->error;
 }
 

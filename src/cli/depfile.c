@@ -22,7 +22,7 @@ static void write_path(FILE *out, const char *path, enum role role)
     if (is_keyword(path))
         fputs("./", out);
     for (const char *at = path; *at; at++) {
-        /* A name with a wildcard goes through glob(), which takes away one round of backslashes. */
+        /* A name with a wildcard goes through glob(), which takes away one level of backslashes. */
         const char next = at[strspn(at, "\\")];
         const bool is_for_make = next && strchr(special, next) && !strchr("*?[", next);
         const bool is_for_glob = is_pattern && strchr("*?[\\", *at);

@@ -7,13 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    DEFAULT_DRAWS = 10000,
-    DEFAULT_BURNIN = 1000,
-    DEFAULT_CHAINS = 4,
-    MOST_CHAINS = 10000000,
-    MOST_THREADS = 1024,
-};
+enum { MOST_CHAINS = 10000000, MOST_THREADS = 1024 };
 
 #define MOST_SWEEPS UINT64_C(1000000000000000)
 
@@ -138,8 +132,8 @@ static bool has_extension(const char *path, const char *extension)
 static void parse_output(const struct argp_state *state, struct gm_options *options,
                          const char *path)
 {
-    options->output = strcmp(path, "/dev/stdout") ? path : "-";
-    options->output_format = has_extension(path, "npy") ? GM_DRAWS_NPY : GM_DRAWS_CSV;
+    options->settings.output = strcmp(path, "/dev/stdout") ? path : "-";
+    options->settings.output_format = has_extension(path, "npy") ? GM_DRAWS_NPY : GM_DRAWS_CSV;
     if (!has_extension(path, "npy") && !has_extension(path, "csv") && strcmp(path, "-") != 0 &&
         !g_str_has_prefix(path, "/dev/"))
         argp_error(state, "--output takes a file that ends in .csv or .npy, or -, not '%s'", path);
@@ -154,16 +148,16 @@ static void parse_summary(const struct argp_state *state, struct gm_options *opt
                  [GM_FORMAT_CSV] = {"csv", "csv"},
                  [GM_FORMAT_JSON] = {"json", "json"}};
     options->summary_file = NULL;
-    options->has_summary = strcmp(text, "none") != 0;
+    options->settings.has_summary = strcmp(text, "none") != 0;
     for (size_t i = 0; i < GM_COUNT(forms); i++) {
         const bool is_file = has_extension(text, forms[i].extension);
         if (is_file || !strcmp(text, forms[i].name)) {
-            options->summary_format = (enum gm_format)i;
+            options->settings.summary_format = (enum gm_format)i;
             options->summary_file = is_file ? text : NULL;
             return;
         }
     }
-    if (options->has_summary)
+    if (options->settings.has_summary)
         argp_error(state,
                    "--summary takes text, csv, json, none, or a file that ends in .txt, .csv or "
                    ".json, not '%s'",
@@ -222,13 +216,13 @@ static void check_whole_call(const struct argp_state *state, const struct parser
             argp_error(state, "--%s does not go with --%s", name_of(*key),
                        name_of(KEY_MODE + (int)options->mode));
 
-    const size_t inits = options->inputs.inits.count;
-    if (inits > 1 && inits != options->chains)
+    const size_t inits = options->settings.inputs.inits.count;
+    if (inits > 1 && inits != options->settings.chains)
         argp_error(state, "give --init once, or once for each of the %zu chains, not %zu times",
-                   options->chains, inits);
-    if (options->draws > (MOST_SWEEPS - options->burnin) / options->thin)
+                   options->settings.chains, inits);
+    if (options->settings.draws > (MOST_SWEEPS - options->settings.burnin) / options->settings.thin)
         argp_error(state, "a chain may have at most 1e15 sweeps: burn-in + draws * thin");
-    if (options->checkpoint && !strcmp(options->checkpoint, "-"))
+    if (options->settings.checkpoint && !strcmp(options->settings.checkpoint, "-"))
         argp_error(state, "--checkpoint needs a file");
 }
 
@@ -241,78 +235,59 @@ static void warn_of_unused(const struct argp_state *state, const struct parser *
             (lists[i] != KEY_SCHEDULE || options->mode != GM_MODE_COMPARE))
             argp_failure(state, 0, 0, "warning: --%s is given %u times, and only the last counts",
                          name_of(lists[i]), parser->times_given[lists[i]]);
-    if (options->monitor && options->table && options->mode != GM_MODE_SUMMARIZE &&
-        !options->output && !options->coda && !options->report)
+    if (options->settings.monitor && options->settings.table &&
+        options->mode != GM_MODE_SUMMARIZE && !options->settings.output &&
+        !options->settings.coda && !options->report)
         argp_failure(state, 0, 0,
                      "warning: --monitor is not used, since --table replaces the summary");
 }
 
-static const char **text_of(struct gm_options *options, int key)
+/* Keeps the value of an option that only stores a count or a text. False if the key is another's.
+ */
+static bool store_value(const struct argp_state *state, struct parser *parser, int key,
+                        const char *text)
 {
-    switch (key) {
-    case 'm':
-        return &options->monitor;
-    case KEY_TABLE:
-        return &options->table;
-    case KEY_CODA:
-        return &options->coda;
-    case KEY_REPORT:
-        return &options->report;
-    case KEY_CHECKPOINT:
-        return &options->checkpoint;
-    case KEY_DEPFILE:
-        return &options->depfile;
-    default:
-        return NULL;
-    }
-}
-
-/* Each of the next three says whether the key was one of its own. */
-
-static bool take_count(const struct argp_state *state, struct gm_options *options, int key,
-                       const char *text)
-{
+    struct gm_options *options = &parser->options;
+    struct gm_settings *settings = &options->settings;
     const struct {
         int key;
         size_t *count;
         uint64_t least, most;
-    } counts[] = {
-        {'n', &options->draws, 1, MOST_SWEEPS},
-        {'b', &options->burnin, 0, MOST_SWEEPS},
-        {'t', &options->thin, 1, MOST_SWEEPS},
-        {'c', &options->chains, 1, MOST_CHAINS},
-        {'j', &options->threads, 1, MOST_THREADS},
-        {KEY_FIRST_CHAIN, &options->first_chain, 1, INT32_MAX},
+        const char **last;     /* for a text that replaces the one before */
+        struct gm_texts *list; /* for one that may be repeated */
+    } places[] = {
+        {'n', &settings->draws, 1, .most = MOST_SWEEPS},
+        {'b', &settings->burnin, 0, .most = MOST_SWEEPS},
+        {'t', &settings->thin, 1, .most = MOST_SWEEPS},
+        {'c', &settings->chains, 1, .most = MOST_CHAINS},
+        {'j', &settings->threads, 1, .most = MOST_THREADS},
+        {KEY_FIRST_CHAIN, &settings->first_chain, 1, .most = INT32_MAX},
+        {'m', .last = &settings->monitor},
+        {KEY_TABLE, .last = &settings->table},
+        {KEY_CODA, .last = &settings->coda},
+        {KEY_CHECKPOINT, .last = &settings->checkpoint},
+        {KEY_REPORT, .last = &options->report},
+        {KEY_DEPFILE, .last = &options->depfile},
+        {KEY_SCHEDULE, .last = &settings->schedule.schedule, .list = &settings->compared},
+        {ARGP_KEY_ARG, .list = &options->files},
+        {'d', .list = &settings->inputs.data},
+        {'D', .list = &settings->inputs.sets},
+        {KEY_INIT, .list = &settings->inputs.inits},
+        {KEY_BLOCK, .list = &settings->schedule.blocks},
+        {KEY_COLLAPSE, .list = &settings->schedule.collapses},
     };
-    for (size_t i = 0; i < GM_COUNT(counts); i++)
-        if (counts[i].key == key) {
-            *counts[i].count = parse_count(state, key, text, counts[i].least, counts[i].most);
-            return true;
-        }
+    for (size_t i = 0; i < GM_COUNT(places); i++) {
+        if (places[i].key != key)
+            continue;
+        if (places[i].count)
+            *places[i].count = parse_count(state, key, text, places[i].least, places[i].most);
+        if (places[i].last)
+            *places[i].last = text;
+        if (places[i].list)
+            GM_PUSH(parser->arena, places[i].list, text);
+        return true;
+    }
     return false;
-}
-
-static bool take_repeatable(const struct argp_state *state, struct parser *parser, int key,
-                            const char *text)
-{
-    struct gm_options *options = &parser->options;
-    if (key == 'D' && (*text == '=' || !strchr(text, '=')))
-        argp_error(state, "--set takes NAME=VALUE, not '%s'", text);
-    if (key == ARGP_KEY_ARG)
-        GM_PUSH(parser->arena, &options->files, text);
-    else if (key == 'd')
-        GM_PUSH(parser->arena, &options->inputs.data, text);
-    else if (key == 'D')
-        GM_PUSH(parser->arena, &options->inputs.sets, text);
-    else if (key == KEY_INIT)
-        GM_PUSH(parser->arena, &options->inputs.inits, text);
-    else if (key == KEY_BLOCK)
-        GM_PUSH(parser->arena, &options->schedule.blocks, text);
-    else if (key == KEY_COLLAPSE)
-        GM_PUSH(parser->arena, &options->schedule.collapses, text);
-    else
-        return false;
-    return true;
 }
 
 static bool take_other(struct argp_state *state, struct parser *parser, int key, const char *text)
@@ -320,7 +295,7 @@ static bool take_other(struct argp_state *state, struct parser *parser, int key,
     struct gm_options *options = &parser->options;
     switch (key) {
     case 's':
-        options->seed = parse_count(state, key, text, 0, UINT64_MAX);
+        options->settings.seed = parse_count(state, key, text, 0, UINT64_MAX);
         return true;
     case 'o':
         parse_output(state, options, text);
@@ -329,22 +304,18 @@ static bool take_other(struct argp_state *state, struct parser *parser, int key,
         parse_summary(state, options, text);
         return true;
     case KEY_QUANTILES:
-        options->percents = parse_percents(state, parser->arena, text);
+        options->settings.percents = parse_percents(state, parser->arena, text);
         return true;
     case KEY_SCAN:
-        options->schedule.is_random_scan = !strcmp(text, "random");
-        if (!options->schedule.is_random_scan && strcmp(text, "fixed") != 0)
+        options->settings.schedule.is_random_scan = !strcmp(text, "random");
+        if (!options->settings.schedule.is_random_scan && strcmp(text, "fixed") != 0)
             argp_error(state, "--scan takes fixed or random, not '%s'", text);
         return true;
-    case KEY_SCHEDULE:
-        options->schedule.schedule = text;
-        GM_PUSH(parser->arena, &options->schedules, text);
-        return true;
     case KEY_DECIMAL:
-        options->inputs.decimal_mark = parse_mark(state, text);
+        options->settings.inputs.decimal_mark = parse_mark(state, text);
         return true;
     case KEY_NO_CHECK:
-        options->skips_check = true;
+        options->settings.skips_check = true;
         return true;
     case 'h':
         argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
@@ -371,12 +342,11 @@ static error_t take_option(int key, char *value, struct argp_state *state)
         if (value && !*value && key != KEY_CODA)
             argp_error(state, "--%s has an empty value", name_of(key));
     }
+    if (key == 'D' && (*text == '=' || !strchr(text, '=')))
+        argp_error(state, "--set takes NAME=VALUE, not '%s'", text);
     if (key > KEY_MODE && key < KEY_COUNT)
         choose_mode(state, options, (enum gm_mode)(key - KEY_MODE));
-    else if (text_of(options, key))
-        *text_of(options, key) = text;
-    else if (!take_count(state, options, key, text) && !take_repeatable(state, parser, key, text) &&
-             !take_other(state, parser, key, text))
+    else if (!store_value(state, parser, key, text) && !take_other(state, parser, key, text))
         return ARGP_ERR_UNKNOWN;
     return 0;
 }
@@ -384,13 +354,12 @@ static error_t take_option(int key, char *value, struct argp_state *state)
 /* --explain and --check may be added to any command, and then touch none of its files. */
 static void drop_outputs(struct gm_options *options)
 {
-    options->output = options->coda = options->summary_file = NULL;
-    options->report = options->checkpoint = options->depfile = NULL;
+    options->settings.output = options->settings.coda = options->summary_file = NULL;
+    options->report = options->settings.checkpoint = options->depfile = NULL;
 }
 
 struct gm_options gm_options_parse(int argc, char **argv, struct gm_arena *arena)
 {
-    static const double percents[] = {2.5, 50, 97.5};
     static const struct argp command = {
         .options = option_table,
         .parser = take_option,
@@ -398,19 +367,11 @@ struct gm_options gm_options_parse(int argc, char **argv, struct gm_arena *arena
         .doc = "Run the Gibbs sampler that a model file describes, and summarise its draws.\v"
                "Counts may be written as 1e6. The exit status is 0 when done, 1 after an error, 2 "
                "after a wrong call, and 128 + n after signal n. See gmrun(1)."};
-    struct parser parser = {.arena = arena,
-                            .options = {.seed = 1,
-                                        .draws = DEFAULT_DRAWS,
-                                        .burnin = DEFAULT_BURNIN,
-                                        .thin = 1,
-                                        .chains = DEFAULT_CHAINS,
-                                        .first_chain = 1,
-                                        .has_summary = true,
-                                        .percents = {percents, GM_COUNT(percents)}}};
+    struct parser parser = {.arena = arena, .options.settings = gm_default_settings()};
     argp_err_exit_status = GM_STATUS_USAGE;
     argp_parse(&command, argc, argv, 0, NULL, &parser);
-    if (!parser.options.threads)
-        parser.options.threads = gm_available_cores();
+    if (!parser.times_given['j'])
+        parser.options.settings.threads = gm_available_cores();
     if (parser.options.mode == GM_MODE_EXPLAIN || parser.options.mode == GM_MODE_CHECK)
         drop_outputs(&parser.options);
     return parser.options;

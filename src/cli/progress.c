@@ -34,6 +34,7 @@ void gm_progress_update(struct gm_progress *progress, double done)
         if (progress->is_visible)
             fputs("\r" CLEAR_REST_OF_LINE, stderr);
         progress->is_visible = false;
+        progress->began_at = 0;
     } else if (!progress->began_at) {
         /* A continued run does not begin at 0, so the pace is measured from here. */
         progress->began_at = now;

@@ -16,7 +16,7 @@ struct gm_progress {
 
 struct gm_progress gm_progress_new(bool is_wanted);
 
-/* `done` is a share; 1 removes the bar. Serves any thread. */
+/* `done` is a share; 1 removes the bar, and the next update begins another. Serves any thread. */
 void gm_progress_update(struct gm_progress *progress, double done);
 
 #endif

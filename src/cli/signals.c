@@ -11,7 +11,7 @@
 /* Tools such as timeout send a signal twice in a row, and do not mean to insist. */
 enum { PATIENCE_MILLISECONDS = 1000 };
 
-static _Atomic enum gm_hold present_hold;
+static _Atomic enum gm_stage present_stage;
 static atomic_int noted;
 static atomic_llong noted_at;
 
@@ -28,10 +28,10 @@ static _Noreturn void die_of(int number)
     _exit(GM_STATUS_SIGNAL + number);
 }
 
-static void end_brief_hold(int number)
+static void end_wait(int number)
 {
     (void)number;
-    if (present_hold == GM_HOLD_BRIEFLY)
+    if (present_stage == GM_STAGE_DRAWING)
         die_of(noted);
 }
 
@@ -40,11 +40,11 @@ static void handle(int number)
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     const long long now = time.tv_sec * 1000LL + time.tv_nsec / 1000000;
-    if (present_hold != GM_HOLD_NOT && !noted) {
+    if (present_stage != GM_STAGE_IDLE && !noted) {
         noted_at = now;
         noted = number;
-        sigaction(SIGALRM,
-                  &(struct sigaction){.sa_handler = end_brief_hold, .sa_flags = SA_RESTART}, NULL);
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = end_wait, .sa_flags = SA_RESTART},
+                  NULL);
         alarm(1);
     }
     if (!noted || now - noted_at >= PATIENCE_MILLISECONDS)
@@ -62,9 +62,9 @@ void gm_signals_catch(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-void gm_signals_hold(enum gm_hold hold)
+void gm_signals_enter(enum gm_stage stage)
 {
-    present_hold = hold;
+    present_stage = stage;
 }
 
 int gm_signal_noted(void)
@@ -74,7 +74,7 @@ int gm_signal_noted(void)
 
 void gm_signal_obey(void)
 {
-    present_hold = GM_HOLD_NOT;
+    present_stage = GM_STAGE_IDLE;
     if (!noted)
         return;
     fflush(stdout);

@@ -4,18 +4,16 @@
 #ifndef GM_CLI_SIGNALS_H
 #define GM_CLI_SIGNALS_H
 
+#include "run/run.h"
+
+/* To obey a signal is to remove the unfinished files, and die. While the run is idle that happens
+ * at once. While it draws, the signal is only noted for a second, in which the run may begin to
+ * save; and while it saves, until gm_signal_obey(). One more signal, a second later, is always
+ * obeyed at once. */
 void gm_signals_catch(void);
 
-/* How long a signal is only noted, so that the draws can be kept. Another that comes a second later
- * is always obeyed at once. To obey one is to remove the unfinished files, and die. */
-enum gm_hold {
-    GM_HOLD_NOT,
-    GM_HOLD_BRIEFLY,     /* for a second, unless the hold has changed by then */
-    GM_HOLD_UNTIL_SAVED, /* until gm_signal_obey() */
-};
-
 /* These two serve any thread. */
-void gm_signals_hold(enum gm_hold hold);
+void gm_signals_enter(enum gm_stage stage);
 /* The number of the signal that was noted, or 0. */
 int gm_signal_noted(void);
 

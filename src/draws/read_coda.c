@@ -103,10 +103,12 @@ static void find_chains(struct gm_saved_file *file, const struct naming *naming,
         const size_t digits = strspn(number, "0123456789");
         if ((naming->is_numbered ? digits > strspn(number, "0") : !digits) &&
             !g_ascii_strcasecmp(number + digits, suffix))
-            GM_PUSH(arena, &file->chains, gm_format(arena, "%s%s", stem, name + strlen(prefix)));
+            GM_PUSH(arena, &file->companions,
+                    gm_format(arena, "%s%s", stem, name + strlen(prefix)));
     }
-    if (file->chains.count)
-        qsort(file->chains.items, file->chains.count, sizeof *file->chains.items, compare_paths);
+    if (file->companions.count)
+        qsort(file->companions.items, file->companions.count, sizeof *file->companions.items,
+              compare_paths);
 }
 
 /* Checks the number of lines, and notes each element's iterations and where it starts. */
@@ -191,17 +193,17 @@ static bool survey_coda(struct gm_saved_file *file, struct gm_arena *arena, stru
     if (!read_index(file, &runs, arena, diag))
         return false;
     file->runs = runs.items;
-    for (size_t i = 0; i < GM_COUNT(namings) && !file->chains.count; i++)
+    for (size_t i = 0; i < GM_COUNT(namings) && !file->companions.count; i++)
         if (ends_in(file->stem, namings[i].index))
             find_chains(file, &namings[i], arena);
-    if (runs.count && file->chains.count == 0) {
+    if (runs.count && file->companions.count == 0) {
         gm_error(diag, GM_NOWHERE, "%s has no chain files", file->path);
         gm_help(diag,
                 "STEMindex.txt goes with STEMchain1.txt or STEM1.txt, and STEM.ind with STEM.out");
         return false;
     }
-    for (size_t chain = 0; runs.count && chain < file->chains.count; chain++)
-        if (!survey_chain(file, file->chains.items[chain], arena, diag))
+    for (size_t chain = 0; runs.count && chain < file->companions.count; chain++)
+        if (!survey_chain(file, file->companions.items[chain], arena, diag))
             return false;
     return true;
 }
@@ -215,13 +217,13 @@ static bool read_value(struct gm_lines *lines, size_t skipped, double *value)
                 : gm_lines_fail(lines, "expected an iteration and a value");
 }
 
-static bool read_chain(const struct gm_saved_file *file, size_t chain, struct gm_block_taker taker,
+static bool read_chain(const struct gm_saved_file *file, size_t chain, struct gm_listener *listener,
                        struct gm_diag *diag)
 {
     const size_t width = file->elements.count, draws = file->lengths.items[chain];
     const size_t most = MIN(gm_block_draws(file, BLOCK_NUMBERS), draws);
     GM_LINES(lines);
-    if (!gm_lines_open(&lines, file->chains.items[chain], diag))
+    if (!gm_lines_open(&lines, file->companions.items[chain], diag))
         return false;
     long *places = GM_NEW(lines.arena, long, width);
     double *rows = gm_arena_alloc(lines.arena, most, width * sizeof *rows);
@@ -242,17 +244,17 @@ static bool read_chain(const struct gm_saved_file *file, size_t chain, struct gm
             run->line = lines.number;
             places[element] = ftell(lines.stream);
         }
-        if (!taker.take(taker.context, (struct gm_block){chain, count, rows}))
+        if (!listener->take(listener, (struct gm_block){chain, count, rows}))
             return false;
     }
     return true;
 }
 
-static bool read_coda(const struct gm_saved_file *file, struct gm_block_taker taker,
+static bool read_coda(const struct gm_saved_file *file, struct gm_listener *listener,
                       struct gm_diag *diag)
 {
-    for (size_t chain = 0; chain < file->chains.count; chain++)
-        if (!read_chain(file, chain, taker, diag))
+    for (size_t chain = 0; chain < file->companions.count; chain++)
+        if (!read_chain(file, chain, listener, diag))
             return false;
     return true;
 }

@@ -47,7 +47,7 @@ struct pass {
     struct gm_csv_plan plan;
     /* Only in the second pass: the rows that have not been handed over. */
     const struct gm_saved_file *file;
-    const struct gm_block_taker *taker;
+    struct gm_listener *listener;
     double *rows;
     size_t width, count, most, owner;
     struct GM_LIST(struct row) held;
@@ -84,7 +84,7 @@ static void assign_roles(struct pass *pass)
             pass->roles[column] = IGNORED;
         width += pass->roles[column] == ELEMENT;
     }
-    if (pass->taker && width != pass->width)
+    if (pass->listener && width != pass->width)
         pass->has_failed = !gm_lines_fail(pass->lines, "the file changed while it was being read");
 }
 
@@ -103,7 +103,7 @@ static void choose_chain(struct pass *pass, double number)
 
 static bool read_cell(struct pass *pass, enum role role, const char *text)
 {
-    if (role == ELEMENT && pass->taker)
+    if (role == ELEMENT && pass->listener)
         return gm_lines_number(pass->lines, text,
                                &pass->rows[pass->count * pass->width + pass->element++]);
     if (role != CHAIN && role != ITERATION)
@@ -142,8 +142,8 @@ static void take_cell(void *field, size_t length, void *context)
 static void hand_over(struct pass *pass)
 {
     if (pass->count && !pass->has_failed)
-        pass->has_failed = !pass->taker->take(
-            pass->taker->context, (struct gm_block){pass->owner, pass->count, pass->rows});
+        pass->has_failed = !pass->listener->take(
+            pass->listener, (struct gm_block){pass->owner, pass->count, pass->rows});
     pass->count = 0;
 }
 
@@ -168,7 +168,7 @@ static void take_row(struct pass *pass)
         pass->has_iterations && chain->length && pass->iteration <= chain->last_iteration;
     chain->last_iteration = pass->iteration;
     chain->length++;
-    if (!pass->taker || pass->row <= pass->file->plan->warmup)
+    if (!pass->listener || pass->row <= pass->file->plan->warmup)
         return;
     if (pass->file->plan->is_shuffled)
         GM_PUSH(pass->arena, &pass->held,
@@ -326,12 +326,12 @@ static bool keep_held_rows(struct pass *pass, struct gm_diag *diag)
     return true;
 }
 
-static bool read_csv(const struct gm_saved_file *file, struct gm_block_taker taker,
+static bool read_csv(const struct gm_saved_file *file, struct gm_listener *listener,
                      struct gm_diag *diag)
 {
     struct pass pass = {.arena = gm_arena_new(),
                         .file = file,
-                        .taker = &taker,
+                        .listener = listener,
                         .width = file->elements.count,
                         .most = gm_block_draws(file, BLOCK_NUMBERS)};
     pass.rows = GM_NEW(pass.arena, double, pass.most *pass.width);

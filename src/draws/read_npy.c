@@ -1,5 +1,6 @@
 #include "draws/npy.h"
 #include "draws/reading.h"
+#include "draws/writer.h"
 
 #include <string.h>
 
@@ -28,7 +29,9 @@ static bool read_names(struct gm_saved_file *file, size_t count, struct gm_arena
                        struct gm_diag *diag)
 {
     GM_LINES(lines);
-    if (!gm_lines_open(&lines, gm_format(arena, "%s.names%s", file->stem, file->ending), diag))
+    GM_PUSH(arena, &file->companions,
+            gm_format(arena, "%s%s", gm_npy_names_path(arena, file->stem), file->ending));
+    if (!gm_lines_open(&lines, file->companions.items[0], diag))
         return false;
     while (gm_lines_next(&lines))
         if (*g_strchomp(lines.text))
@@ -67,7 +70,7 @@ static bool survey_npy(struct gm_saved_file *file, struct gm_arena *arena, struc
     return read_names(file, shape[2], arena, diag);
 }
 
-static bool read_npy(const struct gm_saved_file *file, struct gm_block_taker taker,
+static bool read_npy(const struct gm_saved_file *file, struct gm_listener *listener,
                      struct gm_diag *diag)
 {
     GM_LINES(in);
@@ -82,7 +85,7 @@ static bool read_npy(const struct gm_saved_file *file, struct gm_block_taker tak
             const size_t count = MIN(most, draws - done);
             if (fread(rows, row_bytes, count, in.stream) != count)
                 return gm_lines_fail(&in, "the file ends too soon");
-            if (!taker.take(taker.context, (struct gm_block){chain, count, rows}))
+            if (!listener->take(listener, (struct gm_block){chain, count, rows}))
                 return false;
         }
     }

@@ -13,17 +13,17 @@ struct gm_saved_file {
     const char *source; /* what to open: the path, or a copy of what a pipe held */
     const struct gm_reader_kind *kind;
     struct GM_LIST(struct gm_element) elements;
-    struct GM_LIST(size_t) lengths;      /* by chain */
-    struct GM_LIST(const char *) chains; /* a CODA index's chain files */
-    const struct gm_coda_run *runs;      /* a CODA index's lines, by element */
-    const struct gm_csv_plan *plan;      /* what the survey of a CSV found */
-    size_t data_start;                   /* of a .npy */
+    struct GM_LIST(size_t) lengths; /* by chain */
+    struct gm_texts companions;     /* a CODA index's chain files, or a .npy's names */
+    const struct gm_coda_run *runs; /* a CODA index's lines, by element */
+    const struct gm_csv_plan *plan; /* what the survey of a CSV found */
+    size_t data_start;              /* of a .npy */
 };
 
 /* survey() fills in the file. read() hands over all its draws, with the chains numbered from 0. */
 struct gm_reader_kind {
     bool (*survey)(struct gm_saved_file *file, struct gm_arena *arena, struct gm_diag *diag);
-    bool (*read)(const struct gm_saved_file *file, struct gm_block_taker taker,
+    bool (*read)(const struct gm_saved_file *file, struct gm_listener *listener,
                  struct gm_diag *diag);
 };
 

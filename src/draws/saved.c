@@ -13,12 +13,6 @@ enum { COPY_BYTES = 1 << 16 };
 /* Chains that turn fewer times than this can be equal by chance, or because nothing is drawn. */
 enum { LEAST_TURNS = 20 };
 
-struct gm_saved {
-    struct gm_layout layout;
-    struct gm_saved_file *files;
-    size_t count;
-};
-
 /* Draws are read twice, so a pipe's go to a scratch file, which lasts as long as the process. */
 static bool find_source(struct gm_saved_file *file, struct gm_arena *arena, struct gm_diag *diag)
 {
@@ -79,11 +73,15 @@ const struct gm_saved *gm_saved_open(const char *const *paths, size_t count, str
 {
     struct gm_saved_file *files = GM_NEW(arena, struct gm_saved_file, count);
     struct GM_LIST(size_t) lengths = {0};
+    struct gm_texts read = {0};
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
         if (!survey(&files[i], paths[i], arena, diag) ||
             !has_same_elements(&files[i], &files[0], diag))
             return NULL;
+        GM_PUSH(arena, &read, paths[i]);
+        for (size_t j = 0; j < files[i].companions.count; j++)
+            GM_PUSH(arena, &read, files[i].companions.items[j]);
         for (size_t chain = 0; chain < files[i].lengths.count; chain++) {
             GM_PUSH(arena, &lengths, files[i].lengths.items[chain]);
             total += files[i].lengths.items[chain];
@@ -97,29 +95,10 @@ const struct gm_saved *gm_saved_open(const char *const *paths, size_t count, str
     struct gm_saved *saved = GM_NEW(arena, struct gm_saved, 1);
     *saved = (struct gm_saved){
         {files[0].elements.items, files[0].elements.count, extent.chains, extent.draws},
+        read,
         files,
         count};
     return saved;
-}
-
-const struct gm_layout *gm_saved_layout(const struct gm_saved *saved)
-{
-    return &saved->layout;
-}
-
-const char **gm_saved_paths(const struct gm_saved *saved, struct gm_arena *arena, size_t *count)
-{
-    struct GM_LIST(const char *) paths = {0};
-    for (const struct gm_saved_file *file = saved->files; file < saved->files + saved->count;
-         file++) {
-        GM_PUSH(arena, &paths, file->path);
-        if (file->kind == &gm_npy_reader)
-            GM_PUSH(arena, &paths, gm_format(arena, "%s.names%s", file->stem, file->ending));
-        for (size_t i = 0; i < file->chains.count; i++)
-            GM_PUSH(arena, &paths, file->chains.items[i]);
-    }
-    *count = paths.count;
-    return paths.items;
 }
 
 /* What tells a chain that repeats another. A turn is where the sum of a draw changes direction. */
@@ -171,16 +150,17 @@ static bool are_distinct(struct trace *traces, size_t count, struct gm_diag *dia
 
 /* Renumbers one file's chains, and cuts them to the layout. */
 struct joiner {
+    struct gm_listener base;
     const struct gm_layout *layout;
-    struct gm_block_taker taker;
+    struct gm_listener *listener;
     const struct gm_saved_file *file;
     size_t first_chain;
     struct trace *traces;
 };
 
-static bool join(void *context, struct gm_block block)
+static bool join(struct gm_listener *self, struct gm_block block)
 {
-    struct joiner *joiner = context;
+    struct joiner *joiner = (struct joiner *)self;
     block.chain += joiner->first_chain;
     if (block.chain >= joiner->layout->chains)
         return true;
@@ -191,17 +171,18 @@ static bool join(void *context, struct gm_block block)
     block.count = MIN(block.count, joiner->layout->draws - trace->length);
     for (size_t draw = 0; draw < block.count; draw++)
         follow(trace, block.values + draw * width, width);
-    return !block.count || joiner->taker.take(joiner->taker.context, block);
+    return !block.count || joiner->listener->take(joiner->listener, block);
 }
 
-bool gm_saved_read(const struct gm_saved *saved, struct gm_block_taker taker, struct gm_diag *diag)
+bool gm_saved_read(const struct gm_saved *saved, struct gm_listener *listener, struct gm_diag *diag)
 {
     struct trace *traces = g_new0(struct trace, saved->layout.chains);
-    struct joiner joiner = {.layout = &saved->layout, .taker = taker, .traces = traces};
+    struct joiner joiner = {
+        .base.take = join, .layout = &saved->layout, .listener = listener, .traces = traces};
     bool is_read = true;
     for (size_t i = 0; is_read && i < saved->count; i++) {
         const struct gm_saved_file *file = joiner.file = &saved->files[i];
-        is_read = file->kind->read(file, (struct gm_block_taker){join, &joiner}, diag);
+        is_read = file->kind->read(file, &joiner.base, diag);
         joiner.first_chain += file->lengths.count;
     }
     is_read = is_read && are_distinct(traces, saved->layout.chains, diag);

@@ -79,8 +79,7 @@ static const char *chain_path(struct gm_writer *writer, size_t chain, const char
                      ending);
 }
 
-static bool finish_coda(struct gm_writer *writer, enum gm_completion completion,
-                        struct gm_diag *diag)
+static bool finish_coda(struct gm_writer *writer, enum gm_outcome outcome, struct gm_diag *diag)
 {
     const struct gm_extent extent = gm_common_extent(writer->lengths, writer->layout.chains);
     const size_t room = gm_writer_offset(writer, writer->layout.chains, 0);
@@ -98,7 +97,7 @@ static bool finish_coda(struct gm_writer *writer, enum gm_completion completion,
         if (writer->error || !gm_file_set_aside(file, diag))
             return false;
     }
-    const char *stale = chain_path(writer, extent.chains, completion == GM_WHOLE ? "" : ".partial");
+    const char *stale = chain_path(writer, extent.chains, outcome == GM_WHOLE ? "" : ".partial");
     if (access(stale, F_OK) == 0) {
         gm_warning(diag, GM_NOWHERE, "%s is left from an earlier run", stale);
         gm_help(diag, "remove it, or it will be read as one of these chains");

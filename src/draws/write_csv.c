@@ -127,10 +127,9 @@ static void add_csv(struct gm_writer *writer, struct gm_block block)
     g_free(text);
 }
 
-static bool finish_csv(struct gm_writer *writer, enum gm_completion completion,
-                       struct gm_diag *diag)
+static bool finish_csv(struct gm_writer *writer, enum gm_outcome outcome, struct gm_diag *diag)
 {
-    (void)completion;
+    (void)outcome;
     (void)diag;
     for (size_t chain = writer->queue->current; chain < writer->layout.chains; chain++)
         send_waiting(writer, &writer->queue->chains[chain]);

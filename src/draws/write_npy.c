@@ -48,10 +48,9 @@ static void put_header(struct gm_writer *writer, FILE *out, struct gm_extent ext
 }
 
 /* Chains that were cut short move up to close the gaps. None moves onto bytes not yet read. */
-static bool finish_npy(struct gm_writer *writer, enum gm_completion completion,
-                       struct gm_diag *diag)
+static bool finish_npy(struct gm_writer *writer, enum gm_outcome outcome, struct gm_diag *diag)
 {
-    (void)completion;
+    (void)outcome;
     (void)diag;
     FILE *out = writer->files.items[0]->stream;
     const struct gm_extent extent = gm_common_extent(writer->lengths, writer->layout.chains);

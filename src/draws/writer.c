@@ -2,24 +2,27 @@
 
 #include <errno.h>
 #include <glib.h>
-#include <string.h>
-#include <unistd.h>
 
 enum { COPY_BYTES = 1 << 17 };
 
 struct gm_file *gm_writer_create(struct gm_writer *writer, const char *path, struct gm_diag *diag)
 {
-    struct gm_file *file = gm_file_create(writer->arena, path, diag);
+    struct gm_file *file = gm_file_create(writer->arena, path, writer->standard_output, diag);
     if (file)
         GM_PUSH(writer->arena, &writer->files, file);
     return file;
 }
 
-void gm_writer_expect(struct gm_writer *writer, bool has_worked)
+static void note_error(struct gm_writer *writer, int error)
 {
     int none = 0;
-    if (!has_worked)
-        atomic_compare_exchange_strong(&writer->error, &none, errno ? errno : EIO);
+    if (error)
+        atomic_compare_exchange_strong(&writer->error, &none, error);
+}
+
+void gm_writer_expect(struct gm_writer *writer, bool has_worked)
+{
+    note_error(writer, has_worked ? 0 : errno ? errno : EIO);
 }
 
 FILE *gm_writer_scratch(struct gm_writer *writer)
@@ -43,22 +46,14 @@ void gm_writer_put(struct gm_writer *writer, FILE *out, const void *bytes, size_
 void gm_writer_put_at(struct gm_writer *writer, FILE *out, const void *bytes, size_t count,
                       size_t offset)
 {
-    for (size_t done = 0; done < count && !writer->error;) {
-        const ssize_t more =
-            pwrite(fileno(out), (const char *)bytes + done, count - done, (off_t)(offset + done));
-        gm_writer_expect(writer, more > 0);
-        done += (size_t)more;
-    }
+    if (!writer->error)
+        note_error(writer, gm_write_at(fileno(out), bytes, count, offset));
 }
 
 void gm_writer_get_at(struct gm_writer *writer, FILE *in, void *bytes, size_t count, size_t offset)
 {
-    for (size_t done = 0; done < count && !writer->error;) {
-        const ssize_t more =
-            pread(fileno(in), (char *)bytes + done, count - done, (off_t)(offset + done));
-        gm_writer_expect(writer, more > 0);
-        done += (size_t)more;
-    }
+    if (!writer->error)
+        note_error(writer, gm_read_at(fileno(in), bytes, count, offset));
 }
 
 void gm_writer_copy(struct gm_writer *writer, FILE *out, FILE *in, size_t offset, size_t count)
@@ -78,8 +73,8 @@ size_t gm_writer_offset(const struct gm_writer *writer, size_t chain, size_t dra
 }
 
 struct gm_writer *gm_writer_open(enum gm_draws_format format, const char *path,
-                                 const struct gm_layout *layout, const struct gm_run *run,
-                                 struct gm_diag *diag)
+                                 FILE *standard_output, const struct gm_layout *layout,
+                                 const struct gm_provenance *run, struct gm_diag *diag)
 {
     static const struct gm_writer_kind *const kinds[] = {[GM_DRAWS_CSV] = &gm_csv_writer,
                                                          [GM_DRAWS_NPY] = &gm_npy_writer,
@@ -89,6 +84,7 @@ struct gm_writer *gm_writer_open(enum gm_draws_format format, const char *path,
     *writer = (struct gm_writer){.kind = kinds[format],
                                  .arena = arena,
                                  .path = gm_format(arena, "%s", path),
+                                 .standard_output = standard_output,
                                  .layout = *layout,
                                  .first_chain = MAX(run->first_chain, 1),
                                  .burnin = run->burnin,
@@ -96,7 +92,7 @@ struct gm_writer *gm_writer_open(enum gm_draws_format format, const char *path,
                                  .lengths = GM_NEW(arena, size_t, layout->chains)};
     if (writer->kind->open(writer, diag) && !writer->error)
         return writer;
-    gm_writer_close(writer, GM_END_DISCARD, diag);
+    gm_writer_close(writer, GM_FAILED, diag);
     return NULL;
 }
 
@@ -109,28 +105,20 @@ bool gm_writer_add(struct gm_writer *writer, struct gm_block block)
     return !writer->error;
 }
 
-static bool commit(struct gm_writer *writer, enum gm_completion completion, struct gm_diag *diag)
-{
-    return !writer->error && writer->kind->finish(writer, completion, diag) && !writer->error &&
-           gm_files_commit(writer->files.items, writer->files.count, completion, diag);
-}
-
-bool gm_writer_close(struct gm_writer *writer, enum gm_ending ending, struct gm_diag *diag)
+bool gm_writer_close(struct gm_writer *writer, enum gm_outcome outcome, struct gm_diag *diag)
 {
     if (writer->array)
         gm_array_file_flush(writer);
-    const bool has_worked =
-        ending == GM_END_DISCARD
-            ? !writer->error
-            : commit(writer, ending == GM_END_WHOLE ? GM_WHOLE : GM_PARTIAL, diag);
+    const bool is_wanted = outcome != GM_FAILED;
+    if (is_wanted &&
+        (writer->error || !writer->kind->finish(writer, outcome, diag) || writer->error))
+        outcome = GM_FAILED;
+    const bool is_named = gm_files_end(writer->files.items, writer->files.count, outcome, diag);
+    const bool has_worked = is_wanted ? is_named : !writer->error;
     if (writer->error)
-        gm_error(diag, GM_NOWHERE, "cannot write %s: %s",
-                 strcmp(writer->path, "-") ? writer->path : "to standard output",
-                 g_strerror(writer->error));
+        gm_cannot_write(diag, writer->path, g_strerror(writer->error));
     if (writer->error && writer->error != EPIPE && writer->scratch_folder)
         gm_help(diag, "the draws also need scratch space in %s", writer->scratch_folder);
-    for (size_t i = 0; i < writer->files.count; i++)
-        gm_file_discard(writer->files.items[i]);
     if (writer->scratch)
         fclose(writer->scratch);
     gm_arena_free(writer->arena);

@@ -2,7 +2,6 @@
 #ifndef GM_DRAWS_WRITING_H
 #define GM_DRAWS_WRITING_H
 
-#include "base/file.h"
 #include "draws/writer.h"
 
 #include <stdatomic.h>
@@ -11,6 +10,7 @@ struct gm_writer {
     const struct gm_writer_kind *kind;
     struct gm_arena *arena;
     const char *path;
+    FILE *standard_output;
     struct gm_layout layout;
     size_t first_chain, burnin, thin;
     size_t *lengths; /* the draws of each chain in the blocks before the one being added */
@@ -26,7 +26,7 @@ struct gm_writer {
 struct gm_writer_kind {
     bool (*open)(struct gm_writer *writer, struct gm_diag *diag);
     void (*add)(struct gm_writer *writer, struct gm_block block);
-    bool (*finish)(struct gm_writer *writer, enum gm_completion completion, struct gm_diag *diag);
+    bool (*finish)(struct gm_writer *writer, enum gm_outcome outcome, struct gm_diag *diag);
 };
 
 extern const struct gm_writer_kind gm_csv_writer, gm_npy_writer, gm_coda_writer;

@@ -16,9 +16,9 @@ enum { GM_MAX_DEPTH = 100000, GM_STACK_BYTES = 120 << 20 };
 
 /* The values of the options, as typed and in their order. Zeroed, it gives nothing. */
 struct gm_model_inputs {
-    struct GM_LIST(const char *) data;  /* "FILE" or "X=FILE" */
-    struct GM_LIST(const char *) sets;  /* "NAME=VALUE" */
-    struct GM_LIST(const char *) inits; /* one for all chains, or one for each; the caller checks */
+    struct gm_texts data;  /* "FILE" or "X=FILE" */
+    struct gm_texts sets;  /* "NAME=VALUE" */
+    struct gm_texts inits; /* one for all chains, or one for each; the caller checks */
     enum gm_decimal_mark decimal_mark;
 };
 

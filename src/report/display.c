@@ -43,7 +43,7 @@ static const char *counted(size_t count, const char *noun, struct gm_arena *aren
     return gm_format(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-const char *gm_describe_sampling(const struct gm_run *run, const struct gm_summary *summary,
+const char *gm_describe_sampling(const struct gm_provenance *run, const struct gm_summary *summary,
                                  struct gm_arena *arena)
 {
     const struct gm_extent drawn =

@@ -9,7 +9,7 @@
 const char *gm_rounded(double value, double error, struct gm_arena *arena);
 
 /* "4 chains of 10000 draws, burn-in 1000, seed 1". `summary` may be NULL. */
-const char *gm_describe_sampling(const struct gm_run *run, const struct gm_summary *summary,
+const char *gm_describe_sampling(const struct gm_provenance *run, const struct gm_summary *summary,
                                  struct gm_arena *arena);
 
 /* What a reader must know of how the summary was made, or NULL. */

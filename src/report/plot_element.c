@@ -39,9 +39,9 @@ static struct gm_plot_axis trace_axis(const struct gm_canvas *canvas, size_t ele
     const struct gm_estimate *estimate = &canvas->summary->estimates[element];
     const double span = estimate->greatest - estimate->least;
     double least = estimate->least, greatest = estimate->greatest;
-    for (size_t chain = 0; sweeps && chain < canvas->opening.drawn.chains; chain++) {
+    for (size_t chain = 0; sweeps && chain < canvas->early.drawn.chains; chain++) {
         const double *values =
-            gm_draws_of(canvas->part->opening, element) + chain * canvas->opening.pitch;
+            gm_draws_of(canvas->part->early, element) + chain * canvas->early.pitch;
         for (size_t i = 0; i < sweeps; i++) {
             least = fmin(least, values[i]);
             greatest = fmax(greatest, values[i]);
@@ -58,18 +58,17 @@ static const char *trace_caption(const struct gm_canvas *canvas, size_t sweeps)
         caption = gm_format(canvas->arena, "%s of %d chains", caption, TRACE_CHAINS);
     if (canvas->kept.drawn.draws > TRACE_POINTS)
         caption = gm_format(canvas->arena, "%s, thinned", caption);
-    if (sweeps && (sweeps - 1) * canvas->opening.stride < canvas->run->burnin)
+    if (sweeps && (sweeps - 1) * canvas->early.stride < canvas->run->burnin)
         caption = gm_format(canvas->arena, "%s; the first %zu sweeps of the burn-in", caption,
-                            (sweeps - 1) * canvas->opening.stride);
+                            (sweeps - 1) * canvas->early.stride);
     return caption;
 }
 
 static void plot_trace(const struct gm_canvas *canvas, size_t element)
 {
-    const struct gm_kept kept = canvas->kept, opening = canvas->opening;
+    const struct gm_kept kept = canvas->kept, early = canvas->early;
     const size_t burnin = canvas->run->burnin;
-    const size_t sweeps =
-        burnin && opening.length ? MIN(opening.length, burnin / opening.stride + 1) : 0;
+    const size_t sweeps = burnin && early.length ? MIN(early.length, burnin / early.stride + 1) : 0;
     const double draws = (double)kept.drawn.draws, room = sweeps ? BURNIN_ROOM * draws : 0;
     struct gm_figure figure = {canvas->out,
                                "trace",
@@ -84,10 +83,10 @@ static void plot_trace(const struct gm_canvas *canvas, size_t element)
     gm_path_end(&figure);
     for (size_t chain = 0; chain < MIN(kept.drawn.chains, TRACE_CHAINS); chain++) {
         const char *classes = gm_format(canvas->arena, "line c%zu", chain);
-        if (sweeps && chain < opening.drawn.chains)
+        if (sweeps && chain < early.drawn.chains)
             draw_trace(
                 &figure,
-                (struct trace){gm_draws_of(canvas->part->opening, element) + chain * opening.pitch,
+                (struct trace){gm_draws_of(canvas->part->early, element) + chain * early.pitch,
                                sweeps, BURNIN_POINTS, -room, room / (double)MAX(sweeps - 1, 1)},
                 classes);
         draw_trace(&figure,

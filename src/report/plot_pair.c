@@ -67,13 +67,13 @@ void gm_plot_pair(const struct gm_canvas *canvas, size_t across, size_t up)
 
 void gm_plot_first_steps(const struct gm_canvas *canvas)
 {
-    const double *xs = gm_draws_of(canvas->part->opening, 0);
-    const double *ys = gm_draws_of(canvas->part->opening, 1);
+    const double *xs = gm_draws_of(canvas->part->early, 0);
+    const double *ys = gm_draws_of(canvas->part->early, 1);
     const enum gm_pair_move move = canvas->part->move;
     /* A prediction has no start. */
     const size_t first = !isfinite(xs[0]) || !isfinite(ys[0]);
     size_t end = first;
-    while (end < canvas->opening.length && end <= GM_OPENING_LEAST_SWEEPS && isfinite(xs[end]) &&
+    while (end < canvas->early.length && end <= GM_EARLY_LEAST_SWEEPS && isfinite(xs[end]) &&
            isfinite(ys[end]))
         end++;
     if (end < first + 2)

@@ -9,11 +9,11 @@
 struct gm_canvas {
     FILE *out;
     struct gm_arena *arena;
-    const struct gm_run *run;
+    const struct gm_provenance *run;
     const struct gm_report_part *part;
     const struct gm_summary *summary;
     struct gm_kept kept;
-    struct gm_kept opening; /* its length is 0 if there is none */
+    struct gm_kept early; /* its length is 0 if there is none */
     struct gm_ranking *ranking;
 };
 
@@ -26,7 +26,7 @@ void gm_plot_element(const struct gm_canvas *canvas, size_t element);
 /* Both elements have only finite draws. */
 void gm_plot_pair(const struct gm_canvas *canvas, size_t across, size_t up);
 
-/* The opening of the first two elements, over the cloud of their draws. */
+/* The early draws of the first two elements, over the cloud of their draws. */
 void gm_plot_first_steps(const struct gm_canvas *canvas);
 
 /* A heat map of the elements from `first` up to `end` if they are a matrix's, else intervals. */

@@ -8,101 +8,49 @@
 /* The longest array that the text form shows whole. */
 enum { LONGEST_ARRAY = 20 };
 
-static void print_for_programs(FILE *out, enum gm_format format, struct gm_json_result result)
+static struct gm_listing *in_full(const struct gm_results *results, struct gm_arena *arena)
 {
-    if (format == GM_FORMAT_CSV)
-        gm_listing_print_csv(out, result.listing);
-    else
-        gm_print_json(out, &result);
+    return results->trials     ? gm_trial_columns(results->trials, results->trial_count, arena)
+           : results->table    ? gm_table_columns(results->table, arena)
+           : results->solution ? gm_solution_columns(results->solution, arena)
+                               : gm_summary_columns(results->summary, arena);
 }
 
-static void print_title(FILE *out, const char *model, const char *schedule, const char *how)
+static struct gm_listing *rounded(const struct gm_results *results, struct gm_arena *arena)
 {
-    gm_put_plain(out, model);
-    if (schedule) {
+    return results->trials     ? gm_trial_display(results->trials, results->trial_count, arena)
+           : results->table    ? gm_table_display(results->table, results->solution, arena)
+           : results->solution ? gm_solution_display(results->solution, LONGEST_ARRAY, arena)
+                               : gm_summary_display(results->summary, LONGEST_ARRAY, arena);
+}
+
+static void print_text(FILE *out, const struct gm_results *results, struct gm_arena *arena)
+{
+    const struct gm_provenance *run = results->run;
+    gm_put_plain(out, run->model);
+    if (run->schedule && !results->trials) {
         fputs(", schedule ", out);
-        gm_put_plain(out, schedule);
+        gm_put_plain(out, run->schedule);
     }
-    fprintf(out, ": %s\n\n", how);
+    if (results->solution)
+        fprintf(out, ": exact, with a convergence rate of %s\n\n",
+                gm_rounded(results->solution->rate, 2e-6, arena));
+    else
+        fprintf(out, ": %s\n\n", gm_describe_sampling(run, results->summary, arena));
+    gm_listing_print_text(out, rounded(results, arena));
+    const char *remark = results->summary ? gm_summary_remark(results->summary, arena) : NULL;
+    if (remark)
+        fprintf(out, "\n%s\n", remark);
 }
 
-static const char *describe_solution(const struct gm_solution *solution, struct gm_arena *arena)
-{
-    return gm_format(arena, "exact, with a convergence rate of %s",
-                     gm_rounded(solution->rate, 2e-6, arena));
-}
-
-void gm_print_summary(FILE *out, enum gm_format format, const struct gm_run *run,
-                      const struct gm_summary *summary)
-{
-    struct gm_arena *arena = gm_arena_new();
-    if (format == GM_FORMAT_TEXT) {
-        print_title(out, run->model, run->schedule, gm_describe_sampling(run, summary, arena));
-        gm_listing_print_text(out, gm_summary_display(summary, LONGEST_ARRAY, arena));
-        const char *remark = gm_summary_remark(summary, arena);
-        if (remark)
-            fprintf(out, "\n%s\n", remark);
-    } else {
-        print_for_programs(out, format,
-                           (struct gm_json_result){.run = run,
-                                                   .summary = summary,
-                                                   .key = "variables",
-                                                   .listing = gm_summary_columns(summary, arena)});
-    }
-    gm_arena_free(arena);
-}
-
-void gm_print_solution(FILE *out, enum gm_format format, const struct gm_run *run,
-                       const struct gm_solution *solution)
+void gm_print_results(FILE *out, enum gm_format format, const struct gm_results *results)
 {
     struct gm_arena *arena = gm_arena_new();
-    if (format == GM_FORMAT_TEXT) {
-        print_title(out, run->model, run->schedule, describe_solution(solution, arena));
-        gm_listing_print_text(out, gm_solution_display(solution, LONGEST_ARRAY, arena));
-    } else {
-        print_for_programs(
-            out, format,
-            (struct gm_json_result){.run = run,
-                                    .solution = solution,
-                                    .key = "variables",
-                                    .listing = gm_solution_columns(solution, arena)});
-    }
-    gm_arena_free(arena);
-}
-
-void gm_print_table(FILE *out, enum gm_format format, const struct gm_run *run,
-                    const struct gm_table *table, const struct gm_solution *solution)
-{
-    struct gm_arena *arena = gm_arena_new();
-    if (format == GM_FORMAT_TEXT) {
-        print_title(out, run->model, run->schedule,
-                    solution ? describe_solution(solution, arena)
-                             : gm_describe_sampling(run, NULL, arena));
-        gm_listing_print_text(out, gm_table_display(table, solution != NULL, arena));
-    } else {
-        print_for_programs(out, format,
-                           (struct gm_json_result){.run = run,
-                                                   .solution = solution,
-                                                   .key = "table",
-                                                   .listing = gm_table_columns(table, arena)});
-    }
-    gm_arena_free(arena);
-}
-
-void gm_print_trials(FILE *out, enum gm_format format, const struct gm_run *run,
-                     const struct gm_trial *trials, size_t count)
-{
-    struct gm_arena *arena = gm_arena_new();
-    if (format == GM_FORMAT_TEXT) {
-        print_title(out, run->model, NULL, gm_describe_sampling(run, NULL, arena));
-        gm_listing_print_text(out, gm_trial_display(trials, count, arena));
-    } else {
-        print_for_programs(
-            out, format,
-            (struct gm_json_result){.run = run,
-                                    .is_comparison = true,
-                                    .key = "schedules",
-                                    .listing = gm_trial_columns(trials, count, arena)});
-    }
+    if (format == GM_FORMAT_TEXT)
+        print_text(out, results, arena);
+    else if (format == GM_FORMAT_CSV)
+        gm_listing_print_csv(out, in_full(results, arena));
+    else
+        gm_print_json(out, results, in_full(results, arena));
     gm_arena_free(arena);
 }

@@ -1,15 +1,10 @@
-/* Results as text for a person, or as CSV or JSON. The caller checks the stream for errors.
- * A CSV holds the results alone, so its header is the same whatever the settings were. */
+/* Results as text for a person, or as CSV or JSON. A CSV holds the results alone, so its header is
+ * the same whatever the settings were. */
 #ifndef GM_REPORT_PRINT_H
 #define GM_REPORT_PRINT_H
 
 #include "draws/provenance.h"
 #include "stats/frequencies.h"
-
-enum gm_format { GM_FORMAT_TEXT, GM_FORMAT_CSV, GM_FORMAT_JSON };
-
-void gm_print_summary(FILE *out, enum gm_format format, const struct gm_run *run,
-                      const struct gm_summary *summary);
 
 /* What --exact found. Its run has no seed, chains or draws. */
 struct gm_solution {
@@ -19,15 +14,27 @@ struct gm_solution {
     double rate;
 };
 
-void gm_print_solution(FILE *out, enum gm_format format, const struct gm_run *run,
-                       const struct gm_solution *solution);
+/* How one schedule did under --compare. */
+struct gm_trial {
+    const char *schedule;
+    const char *refusal; /* why it did not run, in one line; NULL if it did */
+    double seconds;
+    const struct gm_summary *summary;
+};
 
-/* `table` is sorted. `solution` is NULL for a sampled table; only its rate is read. */
-void gm_print_table(FILE *out, enum gm_format format, const struct gm_run *run,
-                    const struct gm_table *table, const struct gm_solution *solution);
+/* The first of `trials`, `table`, `solution` and `summary` that is not NULL is printed. */
+struct gm_results {
+    const struct gm_provenance *run;
+    const struct gm_trial *trials; /* the run's own schedule and seconds are then not read */
+    size_t trial_count;
+    const struct gm_table *table;
+    const struct gm_solution *solution; /* with a table, it says that this is exact */
+    const struct gm_summary *summary;   /* only if the others are NULL */
+};
 
-/* The run's own schedule and seconds are not read. */
-void gm_print_trials(FILE *out, enum gm_format format, const struct gm_run *run,
-                     const struct gm_trial *trials, size_t count);
+enum gm_format { GM_FORMAT_TEXT, GM_FORMAT_CSV, GM_FORMAT_JSON };
+
+/* The caller checks the stream for errors. */
+void gm_print_results(FILE *out, enum gm_format format, const struct gm_results *results);
 
 #endif

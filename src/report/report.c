@@ -89,7 +89,7 @@ static void add_first_steps(const struct gm_canvas *canvas, long budget)
 {
     (void)budget;
     const struct gm_estimate *estimates = canvas->summary->estimates;
-    if (canvas->opening.length && canvas->opening.stride == 1 && canvas->summary->count >= 2 &&
+    if (canvas->early.length && canvas->early.stride == 1 && canvas->summary->count >= 2 &&
         is_plottable(&estimates[0]) && is_plottable(&estimates[1]))
         gm_plot_first_steps(canvas);
 }
@@ -187,7 +187,7 @@ struct column {
 
 struct gm_report {
     struct gm_arena *arena;
-    const struct gm_run *run;
+    const struct gm_provenance *run;
     const struct gm_source *model;
     size_t parts;
     struct GM_LIST(struct gm_trial) trials;
@@ -195,7 +195,7 @@ struct gm_report {
     size_t column_count;
 };
 
-struct gm_report *gm_report_new(const struct gm_run *run, const struct gm_source *model,
+struct gm_report *gm_report_new(const struct gm_provenance *run, const struct gm_source *model,
                                 size_t parts)
 {
     struct gm_arena *arena = gm_arena_new();
@@ -227,8 +227,8 @@ void gm_report_add(struct gm_report *report, const struct gm_report_part *part)
                                .summary = part->trial.summary,
                                .kept = gm_draws_kept(part->draws)};
     canvas.ranking = gm_ranking_new(canvas.kept, canvas.arena);
-    if (part->opening)
-        canvas.opening = gm_draws_kept(part->opening);
+    if (part->early)
+        canvas.early = gm_draws_kept(part->early);
     column->trial = part->trial;
     for (size_t i = 0; i < GM_COUNT(sections); i++) {
         canvas.out = open_memstream(&column->texts[i], &column->lengths[i]);
@@ -257,7 +257,7 @@ static void write_head(const struct gm_report *report, FILE *out)
 
 static void write_title(const struct gm_report *report, FILE *out, struct gm_arena *arena)
 {
-    const struct gm_run *run = report->run;
+    const struct gm_provenance *run = report->run;
     const struct gm_trial *only =
         report->parts == 1 && report->column_count ? &report->columns[0].trial : NULL;
     fputs("<h1>", out);

@@ -2,10 +2,10 @@
 #ifndef GM_REPORT_REPORT_H
 #define GM_REPORT_REPORT_H
 
-#include "draws/provenance.h"
+#include "report/print.h"
 
-/* The sweeps and chains that are worth recording for an opening. */
-enum { GM_OPENING_LEAST_SWEEPS = 30, GM_OPENING_MOST_SWEEPS = 1000, GM_OPENING_CHAINS = 4 };
+/* The sweeps and chains that are worth recording as a part's `early` draws. */
+enum { GM_EARLY_LEAST_SWEEPS = 30, GM_EARLY_MOST_SWEEPS = 1000, GM_EARLY_CHAINS = 4 };
 
 /* How a sweep moves the first two elements. */
 enum gm_pair_move { GM_MOVE_FIRST_THEN_SECOND, GM_MOVE_SECOND_THEN_FIRST, GM_MOVE_TOGETHER };
@@ -16,7 +16,7 @@ struct gm_report_part {
     const struct gm_draws *draws;
     /* The same elements in the first chains: at the start, then after each sweep of the burn-in,
      * or of as many sweeps as the limits above ask for. It may hold NaN, and may be NULL. */
-    const struct gm_draws *opening;
+    struct gm_draws *early;
     enum gm_pair_move move;
 };
 
@@ -24,7 +24,7 @@ struct gm_report;
 
 /* A page for `parts` schedules, which stand side by side if there are several. `run` and `model`
  * are read again by gm_report_write(). `model` is NULL for saved draws. */
-struct gm_report *gm_report_new(const struct gm_run *run, const struct gm_source *model,
+struct gm_report *gm_report_new(const struct gm_provenance *run, const struct gm_source *model,
                                 size_t parts);
 void gm_report_free(struct gm_report *report);
 

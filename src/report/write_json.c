@@ -57,7 +57,7 @@ static void put_typed(yajl_gen json, const char *typed)
         put_text(json, typed);
 }
 
-static bool is_set_again(const struct gm_run *run, size_t setting)
+static bool is_set_again(const struct gm_provenance *run, size_t setting)
 {
     for (size_t later = setting + 1; later < run->setting_count; later++)
         if (!strcmp(run->settings[later].name, run->settings[setting].name))
@@ -65,7 +65,7 @@ static bool is_set_again(const struct gm_run *run, size_t setting)
     return false;
 }
 
-static void put_settings(yajl_gen json, const struct gm_run *run)
+static void put_settings(yajl_gen json, const struct gm_provenance *run)
 {
     put_text(json, "set");
     yajl_gen_map_open(json);
@@ -78,25 +78,25 @@ static void put_settings(yajl_gen json, const struct gm_run *run)
     yajl_gen_map_close(json);
 }
 
-static void put_levels(yajl_gen json, const struct gm_run *run)
+static void put_levels(yajl_gen json, const struct gm_provenance *run)
 {
     put_text(json, "levels");
     yajl_gen_map_open(json);
     for (size_t i = 0; i < run->levels_count; i++) {
-        put_text(json, run->levels[i].name);
+        put_text(json, run->levels[i]->column);
         yajl_gen_array_open(json);
-        for (size_t level = 0; level < run->levels[i].count; level++)
-            put_text(json, run->levels[i].texts[level]);
+        for (size_t level = 0; level < run->levels[i]->count; level++)
+            put_text(json, run->levels[i]->names[level]);
         yajl_gen_array_close(json);
     }
     yajl_gen_map_close(json);
 }
 
-static void put_sampling(yajl_gen json, const struct gm_json_result *result)
+static void put_sampling(yajl_gen json, const struct gm_results *results)
 {
-    const struct gm_run *run = result->run;
-    const struct gm_summary *summary = result->summary;
-    const bool is_saved = !run->schedule && !result->is_comparison;
+    const struct gm_provenance *run = results->run;
+    const struct gm_summary *summary = results->summary;
+    const bool is_saved = !run->schedule && !results->trials;
     if (!is_saved)
         put_count(json, "seed", run->seed);
     put_count(json, "chains", summary ? summary->drawn.chains : run->chains);
@@ -134,9 +134,9 @@ static void put_rows(yajl_gen json, const struct gm_listing *listing)
     yajl_gen_array_close(json);
 }
 
-void gm_print_json(FILE *out, const struct gm_json_result *result)
+void gm_print_json(FILE *out, const struct gm_results *results, const struct gm_listing *rows)
 {
-    const struct gm_run *run = result->run;
+    const struct gm_provenance *run = results->run;
     yajl_gen json = yajl_gen_alloc(NULL);
     yajl_gen_config(json, yajl_gen_print_callback, write_out, out);
     yajl_gen_config(json, yajl_gen_beautify, 1);
@@ -144,25 +144,25 @@ void gm_print_json(FILE *out, const struct gm_json_result *result)
     yajl_gen_map_open(json);
     put_text(json, "model");
     put_text(json, run->model);
-    if (run->schedule && !result->is_comparison) {
+    if (run->schedule && !results->trials) {
         put_text(json, "schedule");
         put_text(json, run->schedule);
     }
-    if (result->solution) {
+    if (results->solution) {
         put_text(json, "rate");
-        put_number(json, result->solution->rate);
+        put_number(json, results->solution->rate);
     } else {
-        put_sampling(json, result);
+        put_sampling(json, results);
     }
     put_settings(json, run);
-    if (!result->is_comparison) {
+    if (!results->trials) {
         put_text(json, "seconds");
         put_number(json, run->seconds);
     }
     if (run->levels_count)
         put_levels(json, run);
-    put_text(json, result->key);
-    put_rows(json, result->listing);
+    put_text(json, results->trials ? "schedules" : results->table ? "table" : "variables");
+    put_rows(json, rows);
     yajl_gen_map_close(json);
     yajl_gen_free(json);
 }

@@ -4,8 +4,6 @@
 
 #include "model/model.h"
 
-struct gm_texts GM_LIST(const char *);
-
 /* What the command line asks for. Zeroed, it asks for the file's default. */
 struct gm_schedule_request {
     const char *schedule; /* a name, or steps */

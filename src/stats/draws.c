@@ -14,6 +14,7 @@ struct sums {
 };
 
 struct gm_draws {
+    struct gm_listener listener;
     struct gm_arena *arena;
     struct gm_layout layout;
     size_t stride, pitch;
@@ -118,6 +119,18 @@ void gm_draws_add(struct gm_draws *draws, struct gm_block block)
     for (size_t done = 0; done < block.count; done += tile)
         add_tile(draws, (struct gm_block){block.chain, MIN(tile, block.count - done),
                                           block.values + done * width});
+}
+
+static bool take(struct gm_listener *self, struct gm_block block)
+{
+    gm_draws_add((struct gm_draws *)self, block);
+    return true;
+}
+
+struct gm_listener *gm_draws_listener(struct gm_draws *draws)
+{
+    draws->listener.take = take;
+    return &draws->listener;
 }
 
 struct gm_kept gm_draws_kept(const struct gm_draws *draws)

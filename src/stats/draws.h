@@ -1,10 +1,9 @@
-/* Draws as they arrive from the chains, and a store of them whose memory is bounded. */
+/* What a run draws, and a store of its draws whose memory is bounded. */
 #ifndef GM_STATS_DRAWS_H
 #define GM_STATS_DRAWS_H
 
 #include "base/diag.h"
-
-#include <stdbool.h>
+#include "chain/listener.h"
 
 /* One monitored number. */
 struct gm_element {
@@ -16,14 +15,6 @@ struct gm_element {
 struct gm_layout {
     const struct gm_element *elements;
     size_t element_count, chains, draws; /* `draws` is for each chain */
-};
-
-/* The next `count` draws of one chain. Whatever takes blocks takes those of different chains in
- * any order and from any threads at once, and gives the same result however they were cut. */
-struct gm_block {
-    size_t chain; /* from 0 */
-    size_t count;
-    const double *values; /* values[draw * element_count + element] */
 };
 
 /* The first `draws` of each of the first `chains`. */
@@ -48,6 +39,9 @@ struct gm_draws *gm_draws_new(const struct gm_layout *layout, size_t budget, str
 void gm_draws_free(struct gm_draws *draws);
 
 void gm_draws_add(struct gm_draws *draws, struct gm_block block);
+
+/* A listener that adds every block to the store. */
+struct gm_listener *gm_draws_listener(struct gm_draws *draws);
 
 /* What a store holds, once nothing is being added. */
 struct gm_kept {

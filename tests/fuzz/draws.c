@@ -35,24 +35,18 @@ static const char *write_files(const struct trial *trial)
     return paths[0];
 }
 
-static bool take(void *store, struct gm_block block)
-{
-    gm_draws_add(store, block);
-    return true;
-}
-
 static void summarise(struct trial *trial, const struct gm_draws *store)
 {
     static const double percents[] = {0, 2.5, 50, 100};
     const struct gm_summary *summary =
         gm_summarise(store, (struct gm_percents){percents, GM_COUNT(percents)}, 1, trial->arena);
-    const struct gm_run run = {.model = "fuzzed",
-                               .first_chain = 1,
-                               .chains = summary->drawn.chains,
-                               .draws = summary->drawn.draws,
-                               .thin = 1};
+    const struct gm_provenance run = {.model = "fuzzed",
+                                      .first_chain = 1,
+                                      .chains = summary->drawn.chains,
+                                      .draws = summary->drawn.draws,
+                                      .thin = 1};
     for (enum gm_format format = GM_FORMAT_TEXT; format <= GM_FORMAT_JSON; format++)
-        gm_print_summary(trial->diag.out, format, &run, summary);
+        gm_print_results(trial->diag.out, format, &(struct gm_results){&run, .summary = summary});
     gm_summary_warn(summary, &trial->diag);
 }
 
@@ -63,10 +57,10 @@ bool fuzz_draws(struct trial *trial)
     const struct gm_saved *saved =
         gm_saved_open(paths, 1 + trial->size % 2, trial->arena, &trial->diag);
     struct gm_draws *store =
-        saved ? gm_draws_new(gm_saved_layout(saved), STORE_NUMBERS, &trial->diag) : NULL;
+        saved ? gm_draws_new(&saved->layout, STORE_NUMBERS, &trial->diag) : NULL;
     if (!store)
         return false;
-    const bool is_read = gm_saved_read(saved, (struct gm_block_taker){take, store}, &trial->diag);
+    const bool is_read = gm_saved_read(saved, gm_draws_listener(store), &trial->diag);
     if (is_read)
         summarise(trial, store);
     gm_draws_free(store);

@@ -61,16 +61,10 @@ bool try_input(bool (*target)(struct trial *), const void *bytes, size_t size)
     return is_accepted;
 }
 
-static bool take(struct gm_listener *self, size_t chain, size_t count, const double *values)
+static bool take(struct gm_listener *self, struct gm_block block)
 {
-    (void)self, (void)chain;
-    return count > 0 && values;
-}
-
-static bool pulse(struct gm_listener *self, double done)
-{
-    (void)self, (void)done;
-    return true;
+    (void)self;
+    return block.count > 0 && block.values;
 }
 
 bool sample(struct trial *trial, const struct gm_sweep_plan *plan,
@@ -80,7 +74,7 @@ bool sample(struct trial *trial, const struct gm_sweep_plan *plan,
     if (!gm_schedule_monitors(plan->model, plan->schedule, NULL, &trial->diag, &monitors))
         return false;
     const struct gm_recording *recording = gm_recording_new(plan->model, &monitors, false);
-    struct gm_listener listener = {.take = take, .pulse = pulse};
+    struct gm_listener listener = {.take = take};
     return recording->columns.count == 0 ||
-           gm_run_chains(plan, recording, sampling, &listener, &trial->diag) == GM_RUN_FINISHED;
+           gm_run_chains(plan, recording, sampling, &listener, &trial->diag) == GM_WHOLE;
 }

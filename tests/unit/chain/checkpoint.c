@@ -38,12 +38,13 @@ struct hearer {
     double values[MOST_DRAWS * COLUMNS];
 };
 
-static bool hear(struct gm_listener *listener, size_t chain, size_t count, const double *values)
+static bool hear(struct gm_listener *listener, struct gm_block block)
 {
     struct hearer *hearer = (struct hearer *)listener;
-    ck_assert_uint_eq(chain, 1);
-    memcpy(hearer->values + hearer->count * COLUMNS, values, count * COLUMNS * sizeof *values);
-    hearer->count += count;
+    ck_assert_uint_eq(block.chain, 1);
+    memcpy(hearer->values + hearer->count * COLUMNS, block.values,
+           block.count * COLUMNS * sizeof(double));
+    hearer->count += block.count;
     return true;
 }
 

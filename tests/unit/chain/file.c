@@ -6,6 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool end(struct gm_file *file, enum gm_outcome outcome)
+{
+    return gm_files_end(&file, 1, outcome, &diag);
+}
+
 static const char *contents(const char *path)
 {
     const struct gm_source *source =
@@ -15,7 +20,7 @@ static const char *contents(const char *path)
 
 static struct gm_file *begun(const char *path, const char *text)
 {
-    struct gm_file *file = gm_file_create(arena, path, &diag);
+    struct gm_file *file = gm_file_create(arena, path, NULL, &diag);
     ck_assert_ptr_nonnull(file);
     fputs(text, file->stream);
     fflush(file->stream);
@@ -24,41 +29,41 @@ static struct gm_file *begun(const char *path, const char *text)
 
 START_TEST(a_file_replaces_the_earlier_one_only_when_committed)
 {
-    ck_assert(gm_file_commit(begun("a", "old"), GM_WHOLE, &diag));
+    ck_assert(end(begun("a", "old"), GM_WHOLE));
     struct gm_file *file = begun("a", "new");
     ck_assert_str_eq(contents("a"), "old");
-    ck_assert(gm_file_commit(file, GM_WHOLE, &diag));
+    ck_assert(end(file, GM_WHOLE));
     ck_assert_str_eq(contents("a"), "new");
     ck_assert_str_eq(contents("a.unfinished"), "(absent)");
 }
 
 START_TEST(a_partial_file_lasts_until_there_is_a_whole_one)
 {
-    ck_assert(gm_file_commit(begun("a", "part"), GM_PARTIAL, &diag));
-    gm_file_discard(begun("a", "lost"));
+    ck_assert(end(begun("a", "part"), GM_PARTIAL));
+    end(begun("a", "lost"), GM_FAILED);
     ck_assert_str_eq(contents("a"), "(absent)");
     ck_assert_str_eq(contents("a.unfinished"), "(absent)");
     ck_assert_str_eq(contents("a.partial"), "part");
-    ck_assert(gm_file_commit(begun("a", "all"), GM_WHOLE, &diag));
+    ck_assert(end(begun("a", "all"), GM_WHOLE));
     ck_assert_str_eq(contents("a.partial"), "(absent)");
 }
 
 START_TEST(a_second_writer_is_refused_and_harms_nothing)
 {
     struct gm_file *file = begun("a", "first");
-    ck_assert_ptr_null(gm_file_create(arena, "./a", &diag));
+    ck_assert_ptr_null(gm_file_create(arena, "./a", NULL, &diag));
     ck_assert(gm_file_close(file, &diag));
-    ck_assert_ptr_null(gm_file_create(arena, "a", &diag));
+    ck_assert_ptr_null(gm_file_create(arena, "a", NULL, &diag));
     ck_assert(was_told("is writing it"));
-    ck_assert(gm_file_commit(file, GM_WHOLE, &diag));
+    ck_assert(end(file, GM_WHOLE));
     ck_assert_str_eq(contents("a"), "first");
 }
 
 START_TEST(a_link_and_the_permissions_stay)
 {
-    ck_assert(gm_file_commit(begun("a", "old"), GM_WHOLE, &diag));
+    ck_assert(end(begun("a", "old"), GM_WHOLE));
     ck_assert(!chmod("a", S_IRUSR | S_IWUSR) && !symlink("a", "link"));
-    ck_assert(gm_file_commit(begun("link", "new"), GM_WHOLE, &diag));
+    ck_assert(end(begun("link", "new"), GM_WHOLE));
     ck_assert_str_eq(contents("a"), "new");
     struct stat status;
     ck_assert(!stat("a", &status));

@@ -14,7 +14,7 @@ enum { WIDTH = 3, CHAINS = 5, DRAWS = 3000, BLOCK = 70, FORMATS = 3 };
 static const struct gm_element elements[WIDTH] = {
     {"m[1,2]", NULL}, {"=a \"b\"", NULL}, {"k", NULL}};
 static const struct gm_layout layout = {elements, WIDTH, CHAINS, DRAWS};
-static const struct gm_run run = {.first_chain = 9, .burnin = 10, .thin = 2};
+static const struct gm_provenance run = {.first_chain = 9, .burnin = 10, .thin = 2};
 
 /* By format. */
 static const char *const written[] = {"d.csv", "d.npy", "d"};
@@ -45,9 +45,9 @@ static void *feed_chain(void *argument)
 }
 
 /* A thread for each chain, the last first. */
-static bool write_chains(int format, const size_t lengths[CHAINS], enum gm_ending ending)
+static bool write_chains(int format, const size_t lengths[CHAINS], enum gm_outcome outcome)
 {
-    struct gm_writer *writer = gm_writer_open(format, written[format], &layout, &run, &diag);
+    struct gm_writer *writer = gm_writer_open(format, written[format], NULL, &layout, &run, &diag);
     struct feed feeds[CHAINS];
     pthread_t threads[CHAINS];
     for (size_t chain = CHAINS; chain-- > 0;) {
@@ -56,12 +56,17 @@ static bool write_chains(int format, const size_t lengths[CHAINS], enum gm_endin
     }
     for (size_t chain = 0; chain < CHAINS; chain++)
         pthread_join(threads[chain], NULL);
-    return gm_writer_close(writer, ending, &diag);
+    return gm_writer_close(writer, outcome, &diag);
 }
 
-static bool check_block(void *context, struct gm_block block)
+struct checker {
+    struct gm_listener listener;
+    size_t lengths[CHAINS];
+};
+
+static bool check_block(struct gm_listener *self, struct gm_block block)
 {
-    size_t *length = (size_t *)context + block.chain;
+    size_t *length = ((struct checker *)self)->lengths + block.chain;
     for (size_t i = 0; i < block.count * WIDTH; i++)
         if (block.values[i] != value_at(block.chain, *length + i / WIDTH, i % WIDTH))
             return false;
@@ -73,14 +78,14 @@ static void assert_holds(const char *const *paths, size_t count, struct gm_exten
 {
     const struct gm_saved *saved = gm_saved_open(paths, count, arena, &diag);
     ck_assert_msg(saved, "%s", printed());
-    const struct gm_layout *found = gm_saved_layout(saved);
+    const struct gm_layout *found = &saved->layout;
     ck_assert_uint_eq(found->chains, extent.chains);
     for (size_t element = 0; element < WIDTH; element++)
         ck_assert_str_eq(found->elements[element].name, elements[element].name);
-    size_t *lengths = GM_NEW(arena, size_t, extent.chains);
-    ck_assert(gm_saved_read(saved, (struct gm_block_taker){check_block, lengths}, &diag));
+    struct checker checker = {.listener.take = check_block};
+    ck_assert(gm_saved_read(saved, &checker.listener, &diag));
     for (size_t chain = 0; chain < extent.chains; chain++)
-        ck_assert_uint_eq(lengths[chain], extent.draws);
+        ck_assert_uint_eq(checker.lengths[chain], extent.draws);
 }
 
 static size_t files_here(void)
@@ -102,7 +107,7 @@ static const char *text_of(const char *path)
 START_TEST(reads_what_it_wrote_in_every_format)
 {
     for (int format = 0; format < FORMATS; format++) {
-        ck_assert(write_chains(format, NULL, GM_END_WHOLE));
+        ck_assert(write_chains(format, NULL, GM_WHOLE));
         assert_holds(&named[format], 1, (struct gm_extent){CHAINS, DRAWS});
     }
     ck_assert_uint_eq(files_here(), 1 + 2 + 1 + CHAINS);
@@ -115,7 +120,7 @@ END_TEST
 
 START_TEST(keeps_a_prefix_of_each_chain)
 {
-    ck_assert(write_chains(_i, (size_t[]){2000, DRAWS, 777, 3, 0}, GM_END_PARTIAL));
+    ck_assert(write_chains(_i, (size_t[]){2000, DRAWS, 777, 3, 0}, GM_PARTIAL));
     ck_assert(!g_file_test(named[_i], G_FILE_TEST_EXISTS));
     const char *partial = gm_format(arena, "%s.partial", named[_i]);
     assert_holds(&partial, 1, (struct gm_extent){3, 777});
@@ -124,8 +129,8 @@ END_TEST
 
 START_TEST(leaves_nothing_when_discarded)
 {
-    ck_assert(write_chains(_i, NULL, GM_END_DISCARD));
-    ck_assert_ptr_null(gm_writer_open(_i, "nowhere/d", &layout, &run, &diag));
+    ck_assert(write_chains(_i, NULL, GM_FAILED));
+    ck_assert_ptr_null(gm_writer_open(_i, "nowhere/d", NULL, &layout, &run, &diag));
     ck_assert_int_eq(diag.errors, 1);
     ck_assert_uint_eq(files_here(), 0);
 }
@@ -133,13 +138,13 @@ END_TEST
 
 START_TEST(harms_no_earlier_file_when_the_disk_fills)
 {
-    ck_assert(write_chains(_i, NULL, GM_END_WHOLE));
+    ck_assert(write_chains(_i, NULL, GM_WHOLE));
     const size_t files = files_here();
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){100000, limit.rlim_max});
-    const bool has_worked = write_chains(_i, NULL, GM_END_WHOLE);
+    const bool has_worked = write_chains(_i, NULL, GM_WHOLE);
     setrlimit(RLIMIT_FSIZE, &limit);
     ck_assert(!has_worked);
     const char *message = printed();
@@ -149,16 +154,16 @@ START_TEST(harms_no_earlier_file_when_the_disk_fills)
 }
 END_TEST
 
-static bool ignore_block(void *context, struct gm_block block)
+static bool ignore_block(struct gm_listener *self, struct gm_block block)
 {
-    (void)context;
+    (void)self;
     return block.count > 0;
 }
 
 static bool is_readable(const char *const *paths, size_t count)
 {
     const struct gm_saved *saved = gm_saved_open(paths, count, arena, &diag);
-    return saved && gm_saved_read(saved, (struct gm_block_taker){ignore_block, NULL}, &diag);
+    return saved && gm_saved_read(saved, &(struct gm_listener){.take = ignore_block}, &diag);
 }
 
 START_TEST(names_the_fault_in_a_bad_file)
@@ -194,7 +199,7 @@ END_TEST
 
 START_TEST(reads_or_refuses_a_damaged_file)
 {
-    ck_assert(write_chains(_i, (size_t[]){4, 4, 0, 0, 0}, GM_END_PARTIAL));
+    ck_assert(write_chains(_i, (size_t[]){4, 4, 0, 0, 0}, GM_PARTIAL));
     const char *path = gm_format(arena, "%s.partial", named[_i]);
     g_autofree char *bytes = NULL;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);

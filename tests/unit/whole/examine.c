@@ -31,18 +31,12 @@ struct keeper {
     double *draws; /* by chain, draw and column */
 };
 
-static bool take(struct gm_listener *listener, size_t chain, size_t count, const double *values)
+static bool take(struct gm_listener *listener, struct gm_block block)
 {
     struct keeper *keeper = (struct keeper *)listener;
-    memcpy(keeper->draws + (chain * DRAWS + keeper->taken[chain]) * keeper->columns, values,
-           count * keeper->columns * sizeof *values);
-    keeper->taken[chain] += count;
-    return true;
-}
-
-static bool pulse(struct gm_listener *listener, double done)
-{
-    (void)listener, (void)done;
+    memcpy(keeper->draws + (block.chain * DRAWS + keeper->taken[block.chain]) * keeper->columns,
+           block.values, block.count * keeper->columns * sizeof(double));
+    keeper->taken[block.chain] += block.count;
     return true;
 }
 
@@ -51,7 +45,7 @@ static const double *draws_of(const struct subject *subject, struct arrangement 
 {
     struct trial *trial = subject->trial;
     /* So short a run is given threads only if its listener claims to be slow. */
-    struct keeper keeper = {{.take = take, .pulse = pulse, .cost = way.threads > 1 ? 1e9 : 0},
+    struct keeper keeper = {{.take = take, .cost = way.threads > 1 ? 1e9 : 0},
                             .columns = subject->recording->columns.count};
     keeper.draws = gm_arena_doubles(trial->arena, way.chains * DRAWS * keeper.columns);
     const struct gm_sampling sampling = {.seed = subject->seed,
@@ -62,9 +56,9 @@ static const double *draws_of(const struct subject *subject, struct arrangement 
                                          .draws = DRAWS,
                                          .thin = 1,
                                          .threads = way.threads};
-    const enum gm_run_outcome outcome =
+    const enum gm_outcome outcome =
         gm_run_chains(trial->plan, subject->recording, &sampling, &keeper.listener, &trial->diag);
-    return outcome == GM_RUN_FINISHED ? keeper.draws : NULL;
+    return outcome == GM_WHOLE ? keeper.draws : NULL;
 }
 
 static bool are_alike(const struct subject *subject, struct arrangement way, const double *all,

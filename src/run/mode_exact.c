@@ -1,7 +1,6 @@
-/* --exact */
-#include "cli/describe.h"
-#include "cli/modes.h"
-#include "cli/sampler.h"
+/* --exact: solves for the stationary distribution, and gives its moments or its table. */
+#include "run/describe.h"
+#include "run/sampler.h"
 
 #include "exact/exact.h"
 
@@ -27,30 +26,27 @@ static struct gm_table table_of(struct gm_arena *arena, const struct gm_exact *e
     return (struct gm_table){elements, exact->elements.count, rows, exact->table.count};
 }
 
-bool gm_mode_exact(struct gm_command *command)
+bool gm_mode_exact(struct gm_run *run)
 {
-    const struct gm_options *options = &command->options;
-    const struct gm_model *model = command->model;
-    const struct gm_schedule *schedule =
-        gm_schedule_build(model, &options->schedule, command->diag);
+    const struct gm_settings *settings = &run->settings;
+    const struct gm_model *model = run->model;
+    const struct gm_schedule *schedule = gm_schedule_build(model, &settings->schedule, run->diag);
     struct gm_monitors monitors = {0};
-    if (!schedule || !gm_choose_monitors(command, schedule, command->diag, &monitors, NULL) ||
-        !gm_passes_quick_check(command, gm_sweep_plan_new(model, schedule)))
+    if (!schedule || !gm_choose_monitors(run, schedule, run->diag, &monitors, NULL) ||
+        !gm_passes_quick_check(run, gm_sweep_plan_new(model, schedule)))
         return false;
-    const struct gm_exact_request request = {.monitors = &monitors, .wants_table = options->table};
-    const struct gm_exact *exact = gm_exact_solve(model, schedule, &request, command->diag);
-    if (!exact || !options->has_summary)
+    const struct gm_exact_request request = {.monitors = &monitors, .wants_table = settings->table};
+    const struct gm_exact *exact = gm_exact_solve(model, schedule, &request, run->diag);
+    if (!exact || !settings->has_summary)
         return exact;
 
     const struct gm_columns columns = gm_columns_of(model->ir, monitors.items, monitors.count);
     const struct gm_element *elements = gm_describe_columns(model, &columns);
-    const struct gm_solution solution = solution_of(command->arena, exact, elements);
-    const struct gm_run run = gm_describe_run(command, schedule->name);
-    if (options->table) {
-        const struct gm_table table = table_of(command->arena, exact, elements);
-        gm_print_table(command->results, options->summary_format, &run, &table, &solution);
-    } else {
-        gm_print_solution(command->results, options->summary_format, &run, &solution);
-    }
+    const struct gm_solution solution = solution_of(run->arena, exact, elements);
+    const struct gm_provenance provenance = gm_provenance_of(run, schedule->name);
+    const struct gm_table table = table_of(run->arena, exact, elements);
+    const struct gm_results results = {&provenance, .table = settings->table ? &table : NULL,
+                                       .solution = &solution};
+    gm_print_results(run->streams.results, settings->summary_format, &results);
     return true;
 }

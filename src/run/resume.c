@@ -1,4 +1,4 @@
-#include "cli/resume.h"
+#include "run/resume.h"
 
 #include "chain/manifest.h"
 
@@ -17,10 +17,11 @@ static const char *finish(struct gm_arena *arena, GChecksum *checksum)
     return digest;
 }
 
-/* The values cover data from a pipe; the files and the settings cover starts and missing cells. */
-static const char *digest_inputs(const struct gm_command *command)
+/* A pipe cannot be read again, so the data's values go in. Those leave out the starts and which
+ * cells are missing, so the files and the --set texts go in too. */
+static const char *digest_inputs(const struct gm_run *run)
 {
-    const struct gm_model *model = command->model;
+    const struct gm_model *model = run->model;
     GChecksum *checksum = g_checksum_new(G_CHECKSUM_MD5);
     for (size_t i = 0; i < model->data.count; i++) {
         const struct gm_array *array = model->data.items[i].array;
@@ -37,9 +38,9 @@ static const char *digest_inputs(const struct gm_command *command)
             g_free(bytes);
         }
     }
-    for (size_t i = 0; i < command->options.inputs.sets.count; i++)
-        add_text(checksum, command->options.inputs.sets.items[i]);
-    return finish(command->arena, checksum);
+    for (size_t i = 0; i < run->settings.inputs.sets.count; i++)
+        add_text(checksum, run->settings.inputs.sets.items[i]);
+    return finish(run->arena, checksum);
 }
 
 static const char *digest_names(struct gm_arena *arena, const struct gm_layout *layout)
@@ -50,45 +51,47 @@ static const char *digest_names(struct gm_arena *arena, const struct gm_layout *
     return finish(arena, checksum);
 }
 
-static void warn_of_other_build(const struct gm_command *command, const struct gm_manifest *other)
+static void warn_of_other_build(const struct gm_run *run, const struct gm_manifest *other)
 {
     if (!other)
         return;
-    gm_warning(command->diag, GM_NOWHERE,
+    gm_warning(run->diag, GM_NOWHERE,
                "the result may differ from an unbroken run's: %s was saved by %s, and this is %s",
-               command->options.checkpoint, gm_manifest_build(command->arena, other),
-               gm_this_build(command->arena));
-    gm_help(command->diag,
-            "the saved draws are kept, and the chains go on from their saved states");
+               run->settings.checkpoint, gm_manifest_build(run->arena, other),
+               gm_this_build(run->arena));
+    gm_help(run->diag, "the saved draws are kept, and the chains go on from their saved states");
 }
 
-struct gm_checkpoint *gm_open_checkpoint(const struct gm_command *command,
-                                         const struct gm_sampler *sampler)
+enum gm_outcome gm_sampler_resume(struct gm_sampler *sampler, struct gm_collector *collector)
 {
-    struct gm_arena *arena = command->arena;
-    const struct gm_options *options = &command->options;
+    const struct gm_run *run = collector->run;
+    struct gm_arena *arena = run->arena;
+    const struct gm_settings *settings = &run->settings;
     /* The order of these is part of the checkpoint's format. */
     const struct gm_fact facts[] = {
-        {"the model", command->model->source->text, false},
-        {"the data or the starts", digest_inputs(command), false},
+        {"the model", run->model->source->text, false},
+        {"the data or the starts", digest_inputs(run), false},
         {"the schedule", sampler->plan->schedule->text, false},
-        {"--scan", options->schedule.is_random_scan ? "random" : "fixed", true},
+        {"--scan", settings->schedule.is_random_scan ? "random" : "fixed", true},
         {"the monitors", digest_names(arena, &sampler->layout), false},
-        {"--seed", gm_format(arena, "%ju", (uintmax_t)options->seed), true},
-        {"--burnin", gm_format(arena, "%zu", options->burnin), true},
-        {"--thin", gm_format(arena, "%zu", options->thin), true},
-        {"--chains", gm_format(arena, "%zu", options->chains), true},
-        {"--first-chain", gm_format(arena, "%zu", options->first_chain), true},
+        {"--seed", gm_format(arena, "%ju", (uintmax_t)settings->seed), true},
+        {"--burnin", gm_format(arena, "%zu", settings->burnin), true},
+        {"--thin", gm_format(arena, "%zu", settings->thin), true},
+        {"--chains", gm_format(arena, "%zu", settings->chains), true},
+        {"--first-chain", gm_format(arena, "%zu", settings->first_chain), true},
     };
-    const struct gm_checkpoint_request request = {.path = options->checkpoint,
+    const struct gm_checkpoint_request request = {.path = settings->checkpoint,
                                                   .facts = facts,
                                                   .fact_count = GM_COUNT(facts),
-                                                  .chains = options->chains,
+                                                  .chains = settings->chains,
                                                   .columns = sampler->layout.element_count,
                                                   .manifest = gm_manifest_of(sampler->plan),
                                                   .epoch_length = gm_epoch_length(sampler->plan)};
-    struct gm_checkpoint *checkpoint = gm_checkpoint_open(&request, command->diag);
-    if (checkpoint)
-        warn_of_other_build(command, gm_checkpoint_other_manifest(checkpoint));
-    return checkpoint;
+    struct gm_checkpoint *checkpoint = gm_checkpoint_open(&request, run->diag);
+    if (!checkpoint)
+        return GM_FAILED;
+    warn_of_other_build(run, gm_checkpoint_other_manifest(checkpoint));
+    sampler->sampling.checkpoint = checkpoint;
+    const enum gm_outcome outcome = gm_sampler_run(sampler, collector, run->diag);
+    return gm_checkpoint_close(checkpoint, run->diag) ? outcome : GM_FAILED;
 }

@@ -1,29 +1,28 @@
-/* --explain */
-#include "cli/modes.h"
-#include "cli/sampler.h"
+/* --explain: describes the data, the steps and the monitors of a run, and draws nothing. */
+#include "run/sampler.h"
 
 #include <glib.h>
 
-enum { MOST_CELLS = 5, MOST_MONITORS_SHOWN = 12 };
+enum { MOST_COLUMNS = 5, MOST_MONITORS_SHOWN = 12 };
 
 struct row {
-    const char *cells[MOST_CELLS]; /* those at the end may be NULL */
+    const char *texts[MOST_COLUMNS]; /* those at the end may be NULL */
 };
 
 struct rows GM_LIST(struct row);
 
 static void print_rows(FILE *out, const struct rows *rows)
 {
-    glong widths[MOST_CELLS] = {0};
+    glong widths[MOST_COLUMNS] = {0};
     for (size_t i = 0; i < rows->count; i++)
-        for (size_t j = 0; j < MOST_CELLS && rows->items[i].cells[j]; j++)
-            widths[j] = MAX(widths[j], g_utf8_strlen(rows->items[i].cells[j], -1));
+        for (size_t j = 0; j < MOST_COLUMNS && rows->items[i].texts[j]; j++)
+            widths[j] = MAX(widths[j], g_utf8_strlen(rows->items[i].texts[j], -1));
     for (size_t i = 0; i < rows->count; i++) {
-        const char *const *cells = rows->items[i].cells;
+        const char *const *texts = rows->items[i].texts;
         glong padding = 0;
-        for (size_t j = 0; j < MOST_CELLS && cells[j]; j++) {
-            fprintf(out, "  %*s%s", (int)padding, "", cells[j]);
-            padding = widths[j] - g_utf8_strlen(cells[j], -1);
+        for (size_t j = 0; j < MOST_COLUMNS && texts[j]; j++) {
+            fprintf(out, "  %*s%s", (int)padding, "", texts[j]);
+            padding = widths[j] - g_utf8_strlen(texts[j], -1);
         }
         fputc('\n', out);
     }
@@ -43,37 +42,37 @@ static const char *datum_text(struct gm_arena *arena, const struct gm_array *arr
     return text;
 }
 
-static void explain_data(const struct gm_command *command)
+static void explain_data(const struct gm_run *run)
 {
-    const struct gm_model *model = command->model;
+    const struct gm_model *model = run->model;
     struct rows rows = {0};
     for (size_t i = 0; i < model->data.count; i++)
-        GM_PUSH(command->arena, &rows,
-                (struct row){{datum_text(command->arena, model->data.items[i].array),
-                              gm_format(command->arena, "from %s", model->data.items[i].origin)}});
-    fputs(rows.count ? "Data\n" : "No data\n", command->results);
-    print_rows(command->results, &rows);
+        GM_PUSH(run->arena, &rows,
+                (struct row){{datum_text(run->arena, model->data.items[i].array),
+                              gm_format(run->arena, "from %s", model->data.items[i].origin)}});
+    fputs(rows.count ? "Data\n" : "No data\n", run->streams.results);
+    print_rows(run->streams.results, &rows);
 }
 
-static void explain_schedule(const struct gm_command *command, const struct gm_sweep_plan *plan)
+static void explain_schedule(const struct gm_run *run, const struct gm_sweep_plan *plan)
 {
     const struct gm_schedule *schedule = plan->schedule;
-    FILE *out = command->results;
+    FILE *out = run->streams.results;
     if (g_strcmp0(schedule->name, schedule->text))
         fprintf(out, "\nSchedule %s { %s }\n", schedule->name, schedule->text);
     else
         fprintf(out, "\nSchedule { %s }\n", schedule->text);
 
     struct rows rows = {0};
-    GM_PUSH(command->arena, &rows, (struct row){{"step", "source", "runs", "cost", "share"}});
+    GM_PUSH(run->arena, &rows, (struct row){{"step", "source", "runs", "cost", "share"}});
     const double total = gm_plan_cost(plan->sweep);
     for (size_t i = 0; i < schedule->steps.count; i++) {
         const struct gm_step_origin *origin = &schedule->origins.items[i];
         const double cost = gm_plan_step_cost(plan->sweep, i);
-        GM_PUSH(command->arena, &rows,
+        GM_PUSH(run->arena, &rows,
                 (struct row){{origin->draws, origin->source, gm_plan_describe(plan->sweep, i),
-                              gm_format(command->arena, "%.0f", cost),
-                              gm_format(command->arena, "%.0f%%", 100 * cost / MAX(total, 1))}});
+                              gm_format(run->arena, "%.0f", cost),
+                              gm_format(run->arena, "%.0f%%", 100 * cost / MAX(total, 1))}});
     }
     print_rows(out, &rows);
     if (schedule->is_random_scan)
@@ -93,13 +92,13 @@ static void explain_monitors(FILE *out, const struct gm_layout *layout)
     fputs(layout->element_count > MOST_MONITORS_SHOWN ? ", ...\n" : "\n", out);
 }
 
-bool gm_mode_explain(struct gm_command *command)
+bool gm_mode_explain(struct gm_run *run)
 {
     struct gm_sampler sampler;
-    if (!gm_sampler_prepare(&sampler, command, &command->options.schedule, command->diag))
+    if (!gm_sampler_prepare(&sampler, run, &run->settings.schedule, run->diag))
         return false;
-    explain_data(command);
-    explain_schedule(command, sampler.plan);
-    explain_monitors(command->results, &sampler.layout);
+    explain_data(run);
+    explain_schedule(run, sampler.plan);
+    explain_monitors(run->streams.results, &sampler.layout);
     return true;
 }

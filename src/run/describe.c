@@ -1,0 +1,58 @@
+#include "run/describe.h"
+
+#include <string.h>
+
+/* The texts that the element's indices stand for, or NULL. */
+static const char *level_of(const struct gm_model *model, const struct gm_column *column)
+{
+    const char *text = NULL;
+    size_t rest = column->element;
+    for (int d = column->array->rank; model->levels.count && d-- > 0;) {
+        const struct gm_levels *levels = gm_model_levels(model, column->array, d);
+        const size_t index = rest % column->array->extent[d];
+        rest /= column->array->extent[d];
+        if (levels && index < levels->count)
+            text = text ? gm_format(model->ir->arena, "%s, %s", levels->names[index], text)
+                        : levels->names[index];
+    }
+    return text;
+}
+
+const struct gm_element *gm_describe_columns(const struct gm_model *model,
+                                             const struct gm_columns *columns)
+{
+    struct gm_arena *arena = model->ir->arena;
+    struct gm_element *elements = GM_NEW(arena, struct gm_element, columns->count);
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct gm_column *column = &columns->items[i];
+        elements[i] = (struct gm_element){gm_element_name(arena, column->array, column->element),
+                                          level_of(model, column)};
+    }
+    return elements;
+}
+
+struct gm_provenance gm_provenance_of(const struct gm_run *run, const char *schedule)
+{
+    const struct gm_settings *settings = &run->settings;
+    const struct gm_model *model = run->model;
+    struct gm_set_value *values =
+        GM_NEW(run->arena, struct gm_set_value, settings->inputs.sets.count);
+    for (size_t i = 0; i < settings->inputs.sets.count; i++) {
+        const char *text = settings->inputs.sets.items[i];
+        const size_t name_length = strcspn(text, "=");
+        values[i] = (struct gm_set_value){gm_arena_text(run->arena, text, name_length),
+                                          text + name_length + 1};
+    }
+    return (struct gm_provenance){.model = model->source->name,
+                                  .schedule = schedule,
+                                  .seed = settings->seed,
+                                  .first_chain = settings->first_chain,
+                                  .chains = settings->chains,
+                                  .draws = settings->draws,
+                                  .burnin = settings->burnin,
+                                  .thin = settings->thin,
+                                  .settings = values,
+                                  .setting_count = settings->inputs.sets.count,
+                                  .levels = model->levels.items,
+                                  .levels_count = model->levels.count};
+}

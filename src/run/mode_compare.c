@@ -1,0 +1,135 @@
+/* --compare: runs several schedules of one model, and gives their speeds side by side. */
+#include "run/describe.h"
+#include "run/sampler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct candidate {
+    const char *name;
+    struct gm_schedule_request request;
+};
+
+struct candidates GM_LIST(struct candidate);
+
+static void add_candidate(const struct gm_run *run, struct candidates *candidates,
+                          const char *schedule)
+{
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!strcmp(candidates->items[i].name, schedule))
+            return;
+    const struct gm_schedule_request request = {
+        .schedule = schedule, .is_random_scan = run->settings.schedule.is_random_scan};
+    GM_PUSH(run->arena, candidates, (struct candidate){schedule, request});
+}
+
+/* Plain, the file's schedules, each --schedule, and what --block and --collapse make of plain. */
+static struct candidates list_candidates(const struct gm_run *run)
+{
+    const struct gm_settings *settings = &run->settings;
+    struct candidates candidates = {0};
+    add_candidate(run, &candidates, "plain");
+    for (size_t i = 0; i < run->model->schedules.count; i++)
+        add_candidate(run, &candidates, run->model->schedules.items[i].name);
+    for (size_t i = 0; i < settings->compared.count; i++)
+        add_candidate(run, &candidates, settings->compared.items[i]);
+    struct gm_schedule_request changed = settings->schedule;
+    changed.schedule = NULL;
+    if (changed.blocks.count || changed.collapses.count)
+        GM_PUSH(run->arena, &candidates, (struct candidate){"(options)", changed});
+    return candidates;
+}
+
+/* Runs one schedule, and adds it to the report. A refusal or a fault goes to `diag`, and leaves the
+ * trial without a summary. False, having reported why, if the comparison cannot go on. */
+static bool run_trial(struct gm_run *run, const struct candidate *candidate,
+                      struct gm_report *report, struct gm_trial *trial, struct gm_diag *diag)
+{
+    struct gm_sampler sampler;
+    struct gm_collector collector;
+    if (!gm_sampler_prepare(&sampler, run, &candidate->request, diag))
+        return true;
+    trial->schedule = sampler.provenance.schedule;
+    if (!gm_sampler_is_sound(&sampler, run) ||
+        !gm_collector_open(&collector, run, &sampler.layout, &sampler.provenance, &sampler.table,
+                           true))
+        return false;
+    if (gm_collector_close(&collector, gm_sampler_run(&sampler, &collector, diag))) {
+        trial->seconds = sampler.provenance.seconds;
+        trial->summary = gm_collector_summarise(&collector);
+    }
+    if (trial->summary && report) {
+        struct gm_report_part part = gm_sampler_redraw(&sampler, run);
+        part.trial = *trial;
+        part.draws = collector.store;
+        gm_report_add(report, &part);
+        gm_draws_free(part.early);
+    }
+    gm_collector_free(&collector);
+    return true;
+}
+
+/* The words of the first error among some messages. */
+static const char *first_error(struct gm_arena *arena, const char *messages)
+{
+    static const char mark[] = ": error: ";
+    const char *found = messages ? strstr(messages, mark) : NULL;
+    const char *words = found ? found + strlen(mark) : "it is refused";
+    return gm_arena_text(arena, words, strcspn(words, "\n"));
+}
+
+/* As run_trial(), but a refusal becomes the trial's own, and is not reported. */
+static bool try_candidate(struct gm_run *run, const struct candidate *candidate,
+                          struct gm_report *report, struct gm_trial *trial)
+{
+    char *messages = NULL;
+    size_t length = 0;
+    struct gm_diag diag = {.out = open_memstream(&messages, &length)};
+    trial->schedule = candidate->name;
+    const bool can_go_on = run_trial(run, candidate, report, trial, &diag);
+    if (diag.out)
+        fclose(diag.out);
+    if (can_go_on && !trial->summary) {
+        trial->refusal = first_error(run->arena, messages);
+        if (report)
+            gm_report_add(report, &(struct gm_report_part){.trial = *trial});
+    } else if (messages) {
+        fputs(messages, run->diag->out);
+    }
+    free(messages);
+    return can_go_on;
+}
+
+static bool present(const struct gm_run *run, const struct gm_provenance *provenance,
+                    const struct gm_report *report, const struct gm_trial *trials, size_t count)
+{
+    if (run->settings.has_summary)
+        gm_print_results(run->streams.results, run->settings.summary_format,
+                         &(struct gm_results){provenance, trials, .trial_count = count});
+    if (report)
+        gm_report_write(report, run->streams.report);
+    for (size_t i = 0; i < count; i++)
+        if (trials[i].summary)
+            return true;
+    gm_error(run->diag, GM_NOWHERE, "no schedule ran; the first fails thus: %s", trials[0].refusal);
+    return false;
+}
+
+bool gm_mode_compare(struct gm_run *run)
+{
+    const struct candidates candidates = list_candidates(run);
+    struct gm_provenance provenance = gm_provenance_of(run, "plain");
+    struct gm_trial *trials = GM_NEW(run->arena, struct gm_trial, candidates.count);
+    struct gm_report *report =
+        run->streams.report ? gm_report_new(&provenance, run->model->source, candidates.count)
+                            : NULL;
+    size_t count = 0;
+    bool has_worked = true;
+    do
+        has_worked = try_candidate(run, &candidates.items[count], report, &trials[count]);
+    while (++count < candidates.count && has_worked && !gm_run_is_ending(run));
+    provenance.is_partial = run->is_partial = run->is_partial || count < candidates.count;
+    has_worked = has_worked && present(run, &provenance, report, trials, count);
+    gm_report_free(report);
+    return has_worked;
+}

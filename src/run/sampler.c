@@ -1,0 +1,191 @@
+#include "run/sampler.h"
+
+#include "audit/audit.h"
+#include "check/check.h"
+#include "run/describe.h"
+
+#include <glib.h>
+
+enum { MOST_TABLE_COLUMNS = 1000, MOST_MONITORED = 1 << 24, EARLY_NUMBERS = 1 << 24 };
+
+static bool are_few_enough(const struct gm_monitors *monitors, struct gm_diag *diag)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < monitors->count; i++) {
+        count += gm_loop_size(&monitors->items[i].place.slice);
+        if (count <= MOST_MONITORED)
+            continue;
+        gm_error(diag, monitors->items[i].span,
+                 "with this, %zu elements are monitored, and the limit is %d", count,
+                 MOST_MONITORED);
+        gm_help(diag, "name fewer with `monitor` or --monitor");
+        return false;
+    }
+    return true;
+}
+
+static bool add_table(const struct gm_run *run, struct gm_diag *diag, struct gm_monitors *monitors,
+                      struct gm_texts *names)
+{
+    if (!gm_model_parse_monitors(run->model, "--table", run->settings.table, diag, monitors) ||
+        !are_few_enough(monitors, diag))
+        return false;
+    for (size_t i = 0; i < monitors->count; i++) {
+        const struct gm_monitor *monitor = &monitors->items[i];
+        if (!monitor->place.array->is_int) {
+            gm_error(diag, monitor->span, "--table counts ints, but %s is real",
+                     monitor->place.array->name);
+            gm_help(diag, "give it a let that is an int, such as a comparison or a floor()");
+            return false;
+        }
+    }
+    const struct gm_columns columns =
+        gm_columns_of(run->model->ir, monitors->items, monitors->count);
+    if (columns.count == 0 || columns.count > MOST_TABLE_COLUMNS) {
+        gm_error(diag, monitors->items[0].span, "--table takes from 1 to %d elements, not %zu",
+                 MOST_TABLE_COLUMNS, columns.count);
+        return false;
+    }
+    const struct gm_element *elements = gm_describe_columns(run->model, &columns);
+    for (size_t i = 0; names && i < columns.count; i++)
+        GM_PUSH(run->arena, names, elements[i].name);
+    return true;
+}
+
+bool gm_choose_monitors(const struct gm_run *run, const struct gm_schedule *schedule,
+                        struct gm_diag *diag, struct gm_monitors *monitors, struct gm_texts *table)
+{
+    const struct gm_settings *settings = &run->settings;
+    const struct gm_model *model = run->model;
+    struct gm_monitors asked = {0};
+    if (settings->monitor &&
+        !gm_model_parse_monitors(model, "--monitor", settings->monitor, diag, &asked))
+        return false;
+    const bool needs_usual =
+        !settings->table || settings->output || settings->coda || run->streams.report;
+    if (needs_usual &&
+        !gm_schedule_monitors(model, schedule, settings->monitor ? &asked : NULL, diag, monitors))
+        return false;
+    if (!are_few_enough(monitors, diag))
+        return false;
+    if (!settings->table)
+        return true;
+
+    struct gm_monitors counted = {0}, served = {0};
+    if (!add_table(run, diag, &counted, table) ||
+        !gm_schedule_monitors(model, schedule, &counted, diag, &served))
+        return false;
+    for (size_t i = 0; i < served.count; i++)
+        GM_PUSH(run->arena, monitors, served.items[i]);
+    return true;
+}
+
+bool gm_passes_quick_check(const struct gm_run *run, const struct gm_sweep_plan *plan)
+{
+    const struct gm_settings *settings = &run->settings;
+    const struct gm_check_request request = {
+        .seed = settings->seed,
+        .sweeps = (double)(settings->burnin + settings->draws * settings->thin)};
+    return settings->skips_check || gm_check(plan, &request, NULL, run->diag) != GM_CHECK_FAILED;
+}
+
+bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
+                        const struct gm_schedule_request *request, struct gm_diag *diag)
+{
+    const struct gm_settings *settings = &run->settings;
+    const struct gm_model *model = run->model;
+    *sampler = (struct gm_sampler){0};
+    const struct gm_schedule *schedule = gm_schedule_build(model, request, diag);
+    if (!schedule || !gm_choose_monitors(run, schedule, diag, &sampler->monitors, &sampler->table))
+        return false;
+    sampler->recording = gm_recording_new(model, &sampler->monitors, false);
+    const struct gm_columns *columns = &sampler->recording->columns;
+    if (columns->count == 0) {
+        gm_error(diag, GM_NOWHERE, "there is nothing to record: what is monitored has no element");
+        return false;
+    }
+    sampler->plan = gm_sweep_plan_new(model, schedule);
+    sampler->sampling = (struct gm_sampling){.seed = settings->seed,
+                                             .first_chain = settings->first_chain,
+                                             .chains = settings->chains,
+                                             .burnin = settings->burnin,
+                                             .first_draw = settings->burnin + settings->thin,
+                                             .draws = settings->draws,
+                                             .thin = settings->thin,
+                                             .threads = settings->threads};
+    sampler->layout = (struct gm_layout){gm_describe_columns(model, columns), columns->count,
+                                         settings->chains, settings->draws};
+    sampler->provenance = gm_provenance_of(run, schedule->name);
+    return true;
+}
+
+bool gm_sampler_is_sound(const struct gm_sampler *sampler, const struct gm_run *run)
+{
+    return gm_passes_audit(sampler->plan, sampler->recording, &sampler->sampling, run->diag) &&
+           gm_passes_quick_check(run, sampler->plan);
+}
+
+enum gm_outcome gm_sampler_run(struct gm_sampler *sampler, struct gm_collector *collector,
+                               struct gm_diag *diag)
+{
+    const int64_t began_at = g_get_monotonic_time();
+    const enum gm_outcome outcome = gm_run_chains(sampler->plan, sampler->recording,
+                                                  &sampler->sampling, &collector->listener, diag);
+    gm_run_enter(collector->run, GM_STAGE_SAVING);
+    sampler->provenance.seconds = (double)(g_get_monotonic_time() - began_at) / G_USEC_PER_SEC;
+    return outcome;
+}
+
+static struct gm_draws *draw_early(const struct gm_sampler *sampler, const struct gm_run *run)
+{
+    struct gm_sampling sampling = sampler->sampling;
+    struct gm_layout layout = sampler->layout;
+    const size_t sweeps = CLAMP(sampling.burnin, GM_EARLY_LEAST_SWEEPS, GM_EARLY_MOST_SWEEPS);
+    layout.chains = sampling.chains = MIN(sampling.chains, GM_EARLY_CHAINS);
+    layout.draws = sampling.draws =
+        MIN(sweeps + 1, EARLY_NUMBERS / layout.chains / layout.element_count);
+    if (!run->streams.report || gm_run_is_ending(run) || layout.draws < 2)
+        return NULL;
+    sampling.first_draw = 0;
+    sampling.thin = 1;
+    sampling.checkpoint = NULL;
+
+    /* Faults are not the run's: a monitor may be undefined at the start, and these sweeps may go
+     * beyond the end of a short run. */
+    struct gm_diag silent = {0};
+    const struct gm_recording *recording = gm_recording_new(run->model, &sampler->monitors, true);
+    struct gm_draws *store = gm_draws_new(&layout, EARLY_NUMBERS, &silent);
+    if (!store || gm_run_chains(sampler->plan, recording, &sampling, gm_draws_listener(store),
+                                &silent) == GM_WHOLE)
+        return store;
+    gm_draws_free(store);
+    return NULL;
+}
+
+/* The number of the first step that draws the array, or the count of steps if none does. */
+static size_t step_drawing(const struct gm_steps *steps, const struct gm_array *array)
+{
+    for (size_t i = 0; i < steps->count; i++)
+        for (size_t j = 0; j < steps->items[i].updates.count; j++)
+            if (steps->items[i].updates.items[j].target.array == array)
+                return i;
+    return steps->count;
+}
+
+static enum gm_pair_move first_move(const struct gm_sampler *sampler)
+{
+    const struct gm_schedule *schedule = sampler->plan->schedule;
+    const struct gm_columns *columns = &sampler->recording->columns;
+    if (columns->count < 2 || schedule->is_random_scan)
+        return GM_MOVE_TOGETHER;
+    const size_t first = step_drawing(&schedule->steps, columns->items[0].array);
+    const size_t second = step_drawing(&schedule->steps, columns->items[1].array);
+    if (first == second || MAX(first, second) == schedule->steps.count)
+        return GM_MOVE_TOGETHER;
+    return first < second ? GM_MOVE_FIRST_THEN_SECOND : GM_MOVE_SECOND_THEN_FIRST;
+}
+
+struct gm_report_part gm_sampler_redraw(const struct gm_sampler *sampler, const struct gm_run *run)
+{
+    return (struct gm_report_part){.early = draw_early(sampler, run), .move = first_move(sampler)};
+}
