@@ -49,10 +49,10 @@ static void yyerror(const struct gm_span *span, struct gm_reader *r, const char 
 %token LOAD "load" MONITOR "monitor" NOT "not" OR "or" SCHEDULE "schedule" TALLY "tally"
 %token THEN "then" VAR "var" WITHIN "within" WITHOUT "without"
 
-%nterm <node> name reference step subscript range run bounds missing alias argument
+%nterm <node> name reference step subscript range clause bounds missing alias argument
 %nterm <node> generator expression disjunction conjunction negation comparison sum
 %nterm <node> product signed power postfix primary
-%nterm <nodes> references steps subscripts runs arguments expressions without given
+%nterm <nodes> references steps subscripts clauses arguments expressions without given
 %nterm <statement> statement declarator line
 %nterm <statements> declarators lines
 %nterm <joiner> relation addition multiplication
@@ -62,8 +62,8 @@ static void yyerror(const struct gm_span *span, struct gm_reader *r, const char 
 
 text
     : GOAL_MODEL model
-    | GOAL_REFERENCES references  { r->list = $references; }
-    | GOAL_STEPS steps            { r->list = $steps; }
+    | GOAL_REFERENCES references  { *r->list = $references; }
+    | GOAL_STEPS steps            { *r->list = $steps; }
     ;
 
 model
@@ -143,9 +143,9 @@ reference
     | name '[' subscripts ']'  { $$ = NODE(INDEX, @$, gm_nodes_after(r, $name, $subscripts)); }
     ;
 
-name  : NAME            { $$ = NAMED(NAME, @$, @NAME, NONE); } ;
-range : sum ':' sum     { $$ = NODE(RANGE, @$, PARTS($1, $3)); } ;
-run   : NAME "in" range { $$ = NAMED(RUN, @$, @NAME, PARTS($range)); } ;
+name   : NAME            { $$ = NAMED(NAME, @$, @NAME, NONE); } ;
+range  : sum ':' sum     { $$ = NODE(RANGE, @$, PARTS($1, $3)); } ;
+clause : NAME "in" range { $$ = NAMED(IN, @$, @NAME, PARTS($range)); } ;
 
 subscripts
     : subscript                 { $$ = PARTS($1); }
@@ -155,7 +155,7 @@ subscripts
 subscript
     : expression
     | range
-    | run
+    | clause
     | ':'  { $$ = NODE(RANGE, @$, NONE); }
     ;
 
@@ -166,12 +166,12 @@ expression
 
 disjunction
     : conjunction
-    | disjunction "or" conjunction  { $$ = gm_node_chain(r, @$, $1, GM_BY_OR, $3); }
+    | disjunction "or" conjunction  { $$ = gm_node_infix(r, @$, $1, GM_BY_OR, $3); }
     ;
 
 conjunction
     : negation
-    | conjunction "and" negation  { $$ = gm_node_chain(r, @$, $1, GM_BY_AND, $3); }
+    | conjunction "and" negation  { $$ = gm_node_infix(r, @$, $1, GM_BY_AND, $3); }
     ;
 
 negation
@@ -181,17 +181,17 @@ negation
 
 comparison
     : sum
-    | sum relation sum  { $$ = gm_node_chain(r, @$, $1, $relation, $3); }
+    | sum relation sum  { $$ = gm_node_infix(r, @$, $1, $relation, $3); }
     ;
 
 sum
     : product
-    | sum addition product  { $$ = gm_node_chain(r, @$, $1, $addition, $3); }
+    | sum addition product  { $$ = gm_node_infix(r, @$, $1, $addition, $3); }
     ;
 
 product
     : signed
-    | product multiplication signed  { $$ = gm_node_chain(r, @$, $1, $multiplication, $3); }
+    | product multiplication signed  { $$ = gm_node_infix(r, @$, $1, $multiplication, $3); }
     ;
 
 signed
@@ -201,7 +201,7 @@ signed
 
 power
     : postfix
-    | postfix '^' signed  { $$ = gm_node_chain(r, @$, $1, GM_BY_POW, $3); }
+    | postfix '^' signed  { $$ = gm_node_infix(r, @$, $1, GM_BY_POW, $3); }
     ;
 
 relation
@@ -252,15 +252,15 @@ argument
     ;
 
 generator
-    : expression "for" runs
-      { $$ = NODE(GENERATOR, @$, gm_nodes_after(r, $1, $runs)); }
-    | expression "for" runs "if" disjunction
-      { $$ = NODE(GENERATOR, @$, gm_nodes_add(r, gm_nodes_after(r, $1, $runs), $disjunction)); }
+    : expression "for" clauses
+      { $$ = NODE(GENERATOR, @$, gm_nodes_after(r, $1, $clauses)); }
+    | expression "for" clauses "if" disjunction
+      { $$ = NODE(GENERATOR, @$, gm_nodes_add(r, gm_nodes_after(r, $1, $clauses), $disjunction)); }
     ;
 
-runs
-    : run           { $$ = PARTS($1); }
-    | runs ',' run  { $$ = gm_nodes_add(r, $1, $3); }
+clauses
+    : clause              { $$ = PARTS($1); }
+    | clauses ',' clause  { $$ = gm_nodes_add(r, $1, $3); }
     ;
 
 %%

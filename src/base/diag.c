@@ -89,6 +89,18 @@ void gm_error(struct gm_diag *diag, struct gm_span span, const char *format, ...
     va_end(arguments);
 }
 
+bool gm_reject(struct gm_diag *diag, struct gm_span span, const char *help, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    diag->errors++;
+    report(diag->out, span, "error", format, arguments);
+    va_end(arguments);
+    if (help)
+        gm_help(diag, "%s", help);
+    return false;
+}
+
 void gm_warning(struct gm_diag *diag, struct gm_span span, const char *format, ...)
 {
     va_list arguments;

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -45,5 +46,9 @@ void gm_note(struct gm_diag *diag, struct gm_span span, const char *format, ...)
 
 /* Says what to do about the last message. */
 void gm_help(struct gm_diag *diag, const char *format, ...) GM_PRINTF(2, 3);
+
+/* An error, and then `help` unless it is NULL. Always false, for the caller to return. */
+bool gm_reject(struct gm_diag *diag, struct gm_span span, const char *help, const char *format, ...)
+    GM_PRINTF(4, 5);
 
 #endif

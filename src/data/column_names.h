@@ -27,8 +27,8 @@ struct gm_match {
 /* The label most like the wanted name. */
 struct gm_match gm_labels_match(const struct gm_labels *labels, const struct gm_request *request);
 
-/* Takes the match, whose array has `count` values, for the datum. False if it is by chance: a
- * column `n` is not the scalar `N`. */
+/* Marks the matched label as used, and tells the datum how it matched. False for a match by chance:
+ * an array `n`, of `count` values, is not the scalar `N`. */
 bool gm_take_match(struct gm_match match, const struct gm_request *request, size_t count,
                    struct gm_datum *datum);
 

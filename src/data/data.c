@@ -7,17 +7,6 @@
 #include <glib.h>
 #include <string.h>
 
-static struct gm_input *new_input(const struct gm_data *data, enum gm_origin origin,
-                                  struct gm_source source, const char *name)
-{
-    struct gm_input *input = GM_NEW(data->arena, struct gm_input, 1);
-    *input = (struct gm_input){.origin = origin,
-                               .source = source,
-                               .name = name ? gm_format(data->arena, "%s", name) : NULL,
-                               .contents = GM_NEW(data->arena, struct gm_contents, 1)};
-    return input;
-}
-
 /* Windows calls UTF-16 "Unicode text", and starts it with a byte-order mark. */
 static void convert_utf16(struct gm_arena *arena, struct gm_source *source)
 {
@@ -30,45 +19,41 @@ static void convert_utf16(struct gm_arena *arena, struct gm_source *source)
         *source = (struct gm_source){source->name, gm_arena_text(arena, text, length), length};
 }
 
-static bool parse_file(struct gm_data *data, struct gm_input *input)
+static bool has_extension(const char *path, const char *extension)
 {
-    struct gm_source *source = &input->source;
+    const char *dot = strrchr(path, '.');
+    return dot && !g_ascii_strcasecmp(dot, extension);
+}
+
+static bool parse_file(struct gm_data *data, struct gm_input input)
+{
+    struct gm_input *file = GM_COPY(data->arena, struct gm_input, &input, 1);
+    struct gm_source *source = &file->source;
     convert_utf16(data->arena, source);
-    if (strlen(source->text) < source->length) {
-        gm_error(data->diag, input->asked_at, "%s is not a text file: byte %zu is a NUL",
-                 source->name, strlen(source->text) + 1);
-        gm_help(data->diag, "save the data as CSV or JSON");
-        return false;
-    }
+    if (strlen(source->text) < source->length)
+        return gm_reject(data->diag, file->asked_at, "save the data as CSV or JSON",
+                         "%s is not a text file: byte %zu is a NUL", source->name,
+                         strlen(source->text) + 1);
     const size_t start = gm_mark_length(source->text);
     const char first = source->text[start + strspn(source->text + start, " \t\r\n")];
-    if (!first) {
-        gm_error(data->diag, input->asked_at, "%s is empty", source->name);
+    if (!first)
+        return gm_reject(data->diag, file->asked_at, NULL, "%s is empty", source->name);
+    if (has_extension(source->name, ".R"))
+        return gm_reject(
+            data->diag, file->asked_at,
+            "in R, save the list with jsonlite::write_json(data, \"data.json\", digits = NA)",
+            "%s is R code, which gmrun does not read", source->name);
+    const bool is_json = first == '{' || first == '[' || has_extension(source->name, ".json");
+    if (!(is_json ? gm_json_parse(data, file, start) : gm_data_frame_parse(data, file)))
         return false;
-    }
-    const char *extension = strrchr(source->name, '.');
-    if (extension && !g_ascii_strcasecmp(extension, ".R")) {
-        gm_error(data->diag, input->asked_at, "%s is R code, which gmrun does not read",
-                 source->name);
-        gm_help(data->diag,
-                "in R, save the list with jsonlite::write_json(data, \"data.json\", digits = NA)");
-        return false;
-    }
-    struct gm_contents *contents = input->contents;
-    if (first == '{' || first == '[' || (extension && !g_ascii_strcasecmp(extension, ".json")))
-        contents->json = gm_json_parse(data->arena, data->diag, source, start);
-    else if ((contents->sheet = gm_sheet_parse(data, source, !input->name)))
-        gm_table_prepare(data->arena, contents->sheet);
-    if (!contents->json && !contents->sheet)
-        return false;
-    GM_PUSH(data->arena, &data->inputs, input);
+    GM_PUSH(data->arena, &data->inputs, file);
     return true;
 }
 
 bool gm_data_add_text(struct gm_data *data, enum gm_origin origin, struct gm_source source,
                       const char *name)
 {
-    return parse_file(data, new_input(data, origin, source, name));
+    return parse_file(data, (struct gm_input){.origin = origin, .source = source, .name = name});
 }
 
 bool gm_data_add_file(struct gm_data *data, enum gm_origin origin, const char *path,
@@ -76,37 +61,26 @@ bool gm_data_add_file(struct gm_data *data, enum gm_origin origin, const char *p
 {
     const struct gm_source *source =
         gm_source_read(data->arena, path, GM_MAX_DATA_BYTES, asked_at, data->diag);
-    if (!source)
-        return false;
-    struct gm_input *input = new_input(data, origin, *source, name);
-    input->asked_at = asked_at;
-    return parse_file(data, input);
-}
-
-static size_t value_offset(const struct gm_input *setting)
-{
-    return strcspn(setting->source.text, "=") + 1;
+    return source &&
+           parse_file(data,
+                      (struct gm_input){
+                          .origin = origin, .source = *source, .name = name, .asked_at = asked_at});
 }
 
 bool gm_data_add_setting(struct gm_data *data, const char *name, const char *value)
 {
     char *text = g_strchomp(gm_format(data->arena, "%s=%s", name, value));
-    struct gm_input *input =
-        new_input(data, GM_FROM_SET, (struct gm_source){"--set", text, strlen(text)}, name);
-    const size_t start = value_offset(input);
+    const size_t start = strlen(name) + 1;
     const char *word = g_strchug(text + start);
-    input->source.length = strlen(text);
-    double number;
-    if (*word == '[') {
-        input->contents->json = gm_json_parse(data->arena, data->diag, &input->source, start);
-        if (!input->contents->json)
-            return false;
-    } else if (!*word || !gm_parse_word(word, &number)) {
-        gm_error(data->diag, gm_bytes(&input->source, start, input->source.length),
-                 "the value of '%s' is not a number or an array", name);
-        gm_help(data->diag, "write a number such as 0.5, or an array such as '[1, 2, 3]'");
+    struct gm_input *input = GM_NEW(data->arena, struct gm_input, 1);
+    *input = (struct gm_input){
+        .origin = GM_FROM_SET, .source = {"--set", text, strlen(text)}, .name = name};
+    if (*word == '[' && !gm_json_parse(data, input, start))
         return false;
-    }
+    if (*word != '[' && !(*word && gm_parse_word(word, &(double){0})))
+        return gm_reject(data->diag, gm_bytes(&input->source, start, input->source.length),
+                         "write a number such as 0.5, or an array such as '[1, 2, 3]'",
+                         "the value of '%s' is not a number or an array", name);
     GM_PUSH(data->arena, &data->inputs, input);
     return true;
 }
@@ -117,13 +91,14 @@ static enum gm_lookup find_in(const struct gm_request *request, struct gm_datum 
     *datum = (struct gm_datum){.input = input};
     if (input->name && strcmp(input->name, request->wanted->name) != 0)
         return GM_DATUM_ABSENT;
-    if (input->contents->sheet)
-        return gm_table_find(input->contents->sheet, request, datum);
-    if (input->contents->json)
-        return gm_json_find(input->contents->json, request, datum);
+    if (input->frame)
+        return gm_data_frame_find(request, datum);
+    if (input->json)
+        return gm_json_find(request, datum);
+    const size_t start = strlen(input->name) + 1; /* of the number in NAME=VALUE */
     double *value = gm_arena_doubles(request->arena, 1);
-    gm_parse_word(input->source.text + value_offset(input), value);
-    datum->span = gm_bytes(&input->source, value_offset(input), input->source.length);
+    gm_parse_word(input->source.text + start, value);
+    datum->span = gm_bytes(&input->source, start, input->source.length);
     datum->values = value;
     datum->count = 1;
     return GM_DATUM_FOUND;
@@ -150,6 +125,7 @@ enum gm_lookup gm_data_find(struct gm_data *data, const struct gm_wanted *wanted
                             struct gm_datum *datum)
 {
     enum gm_lookup result = GM_DATUM_ABSENT;
+    /* An input that has lost is still searched, quietly, so that it counts as used. */
     struct gm_diag quiet = {0};
     for (int origin = GM_FROM_SET; origin >= (wanted->is_start ? GM_FROM_SET : 0); origin--) {
         for (size_t i = data->inputs.count; i-- > 0;) {
@@ -181,16 +157,10 @@ struct gm_span gm_datum_cell(const struct gm_datum *datum, size_t element)
                          cells->first_column + element % cells->columns);
 }
 
-static const struct gm_labels *labels_of(const struct gm_input *file)
-{
-    const struct gm_contents *contents = file->contents;
-    return contents->json ? gm_json_labels(contents->json) : gm_table_labels(contents->sheet);
-}
-
 const char *gm_unused_label(const struct gm_input *file, size_t *next)
 {
-    for (const struct gm_labels *labels = labels_of(file); !file->name && *next < labels->count;) {
-        const struct gm_label *label = &labels->items[(*next)++];
+    while (!file->name && *next < file->labels->count) {
+        const struct gm_label *label = &file->labels->items[(*next)++];
         if (!label->is_used && *label->forms[GM_AS_SPELT])
             return label->forms[GM_AS_SPELT];
     }
@@ -201,7 +171,7 @@ void gm_data_note_names(const struct gm_data *data)
 {
     for (size_t i = 0; i < data->inputs.count; i++) {
         const struct gm_input *input = data->inputs.items[i];
-        const char *names = input->name ? "" : gm_labels_list(data->arena, labels_of(input));
+        const char *names = input->name ? "" : gm_labels_list(data->arena, input->labels);
         if (*names)
             gm_help(data->diag, "%s has %s", input->source.name, names);
     }
@@ -213,16 +183,16 @@ static void report_unused(const struct gm_data *data, const struct gm_input *inp
     if (input->name) {
         gm_error(data->diag, input->asked_at, "%s is read as '%s', which is not declared as data",
                  path, input->name);
-    } else {
-        const char *names = gm_labels_list(data->arena, labels_of(input));
-        gm_error(data->diag, input->asked_at, "%s gives no name that the model declares", path);
-        if (*names)
-            gm_help(data->diag, "it has %s", names);
-        gm_help(data->diag,
-                "to read a whole file as one array X, write 'load \"%s\" as X' or "
-                "'--data X=%s'",
-                path, path);
+        return;
     }
+    const char *names = gm_labels_list(data->arena, input->labels);
+    gm_error(data->diag, input->asked_at, "%s gives no name that the model declares", path);
+    if (*names)
+        gm_help(data->diag, "it has %s", names);
+    gm_help(data->diag,
+            "to read a whole file as one array X, write 'load \"%s\" as X' or "
+            "'--data X=%s'",
+            path, path);
 }
 
 bool gm_data_check_used(const struct gm_data *data)

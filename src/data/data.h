@@ -16,11 +16,14 @@ enum gm_origin { GM_FROM_LOAD, GM_FROM_OPTION, GM_FROM_SET };
 /* One file, or one --set. */
 struct gm_input {
     enum gm_origin origin;
-    struct gm_source source;      /* named by the file's path, or "--set" */
-    const char *name;             /* of the whole file (`as X`) or of the setting; else NULL */
-    struct gm_span asked_at;      /* the `load` statement, if there is one */
-    bool is_used;                 /* has a name that was asked for, even if another input won */
-    struct gm_contents *contents; /* private to this folder */
+    struct gm_source source; /* named by the file's path, or "--set" */
+    const char *name;        /* of the whole file (`as X`) or of the setting; else NULL */
+    struct gm_span asked_at; /* the `load` statement, if there is one */
+    bool is_used;            /* has a name that was asked for, even if another input won */
+    /* Private to this folder. A setting of one number has none of them. */
+    const struct gm_json *json;
+    const struct gm_data_frame *frame;
+    const struct gm_labels *labels; /* the keys of the one, or the header of the other */
 };
 
 /* Zero it and set the first three. Everything here lives in `arena`. The starts of an --init file
@@ -33,7 +36,8 @@ struct gm_data {
 };
 
 /* Each reads and parses one input, or returns false having reported why. With a `name`, the whole
- * file is one array. The contents tell JSON from CSV, unless the path ends in ".json". */
+ * file is one array. The name must outlive `data`. The contents tell JSON from CSV, unless the path
+ * ends in ".json". */
 bool gm_data_add_file(struct gm_data *data, enum gm_origin origin, const char *path,
                       const char *name, struct gm_span asked_at);
 bool gm_data_add_text(struct gm_data *data, enum gm_origin origin, struct gm_source source,
@@ -41,7 +45,7 @@ bool gm_data_add_text(struct gm_data *data, enum gm_origin origin, struct gm_sou
 /* `value` is a number, NA, true, false or a JSON array. */
 bool gm_data_add_setting(struct gm_data *data, const char *name, const char *value);
 
-/* What a declaration tells the readers. */
+/* What a declaration asks for. */
 struct gm_wanted {
     const char *name;
     struct gm_span span; /* the declaration, which errors name first */
@@ -56,11 +60,12 @@ struct gm_wanted {
     size_t declared_count;
 };
 
+/* The array that an input has under a wanted name. */
 struct gm_datum {
     const struct gm_input *input;
-    struct gm_span span; /* its key, header or setting */
-    bool is_in_other_case;
-    bool is_shapeless; /* `[]`, which says only that some extent is 0 */
+    struct gm_span span;   /* its key, header or setting */
+    bool is_in_other_case; /* its key differs from the wanted name in letter case */
+    bool is_shapeless;     /* written `[]`, which says only that some extent is 0 */
     /* Where it can be, the shape is brought to the wanted rank: `[3]` or a column of one row is a
      * scalar, a table of one row or column is a vector, and `[]` has any rank, with extents of 0.
      * A scalar stays one, for the caller to fill an array with. The caller refuses other ranks. */
@@ -80,6 +85,13 @@ enum gm_lookup { GM_DATUM_ABSENT, GM_DATUM_FOUND, GM_DATUM_BAD };
  * gives the same answer, and costs the same. */
 enum gm_lookup gm_data_find(struct gm_data *data, const struct gm_wanted *wanted,
                             struct gm_datum *datum);
+
+/* Of pointers to texts, for qsort() and bsearch(). */
+int gm_compare_texts(const void *left, const void *right);
+/* Sorts texts by code point and drops repeats; gives how many are left. */
+size_t gm_sort_levels(const char **texts, size_t count);
+/* The number, from 1, of a text that is among such levels. */
+size_t gm_level_number(const char *const *levels, size_t count, const char *text);
 
 /* Where `values[element]` is written. It is slow, and meant for messages. */
 struct gm_span gm_datum_cell(const struct gm_datum *datum, size_t element);

@@ -5,15 +5,19 @@
 
 enum { EXCERPT_BYTES = 48 };
 
-void gm_unreadable(const struct gm_request *request, struct gm_span place, const char *why, ...)
+bool gm_unreadable(const struct gm_request *request, struct gm_span place, const char *help,
+                   const char *why, ...)
 {
     va_list arguments;
     va_start(arguments, why);
-    const char *cause = gm_vformat(request->arena, why, arguments);
+    const char *reason = gm_vformat(request->arena, why, arguments);
     va_end(arguments);
     gm_error(request->diag, request->wanted->span, "cannot read '%s' from %s: %s",
-             request->wanted->name, request->input->source.name, cause);
+             request->wanted->name, request->input->source.name, reason);
     gm_note(request->diag, place, "it is here");
+    if (help)
+        gm_help(request->diag, "%s", help);
+    return false;
 }
 
 const char *gm_excerpt(struct gm_arena *arena, const char *text)

@@ -1,14 +1,9 @@
-/* What the readers share. Private to this folder. */
+/* What the JSON and CSV readers share: the search for one name, and its messages. Private to this
+ * folder. */
 #ifndef GM_DATA_INPUT_H
 #define GM_DATA_INPUT_H
 
 #include "data/data.h"
-
-/* One of the two is set. */
-struct gm_contents {
-    struct gm_json *json;
-    struct gm_sheet *sheet;
-};
 
 /* Where a datum's values are written: at `offsets` in JSON, or else in a block of a sheet. With
  * neither, the datum's own span stands for them all. */
@@ -27,9 +22,10 @@ struct gm_request {
     struct gm_input *input;
 };
 
-/* Reports that the wanted name cannot be read: at its declaration, and then `why` at `place`. */
-void gm_unreadable(const struct gm_request *request, struct gm_span place, const char *why, ...)
-    GM_PRINTF(3, 4);
+/* Reports that the wanted name cannot be read: at its declaration, with `why`; then `place` in the
+ * file; then `help` unless it is NULL. Always false. */
+bool gm_unreadable(const struct gm_request *request, struct gm_span place, const char *help,
+                   const char *why, ...) GM_PRINTF(4, 5);
 
 /* The span of the bytes from `begin` up to `end`. */
 struct gm_span gm_bytes(const struct gm_source *source, size_t begin, size_t end);

@@ -6,11 +6,13 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-enum { MAX_DEPTH = 64, UNKNOWN = -1 };
+enum { MAX_DEPTH = 64, NO_RANK = -1 };
 
-/* Arrays up to this power of two get their slack only when they are asked for. */
+/* Arrays up to this length are kept without the slack of gm_arena_doubles(), and copied if the
+ * model asks for them. It is a power of two, since capacities double. */
 enum { SHORT_ARRAY = 256 };
 
+/* A string among an array's values. */
 struct word {
     size_t element;
     const char *text;
@@ -19,7 +21,7 @@ struct word {
 /* The value under one key. A fault in it matters only if the model asks for it. */
 struct entry {
     size_t key_offset;
-    int rank; /* UNKNOWN until the first value shows it */
+    int rank; /* NO_RANK until the first value shows it */
     bool has_extent[GM_MAX_RANK];
     size_t extents[GM_MAX_RANK];
     size_t count, capacity;
@@ -37,6 +39,7 @@ struct gm_json {
     size_t rows;                            /* of a data frame */
 };
 
+/* What the whole text is: one array, an object of arrays, or an array of objects. */
 enum layout { LAYOUT_BARE, LAYOUT_OBJECT, LAYOUT_ROWS };
 
 struct reader {
@@ -44,12 +47,12 @@ struct reader {
     const struct gm_source *source;
     struct gm_json *json;
     yajl_handle parser;
-    size_t piece; /* where the bytes that yajl is reading start */
-    bool is_quoting;
+    size_t chunk;    /* where the bytes that yajl is reading start */
+    bool is_quoting; /* yajl is reading a quoted copy of NaN or Infinity, not the text */
     enum layout layout;
     GHashTable *columns; /* of a data frame: entries by key */
     struct entry *entry;
-    int depth, entry_depth;
+    int depth, entry_depth;        /* open brackets and braces: now, and where entries start */
     size_t lengths[MAX_DEPTH + 1]; /* so far, of each open array in the entry */
     guint64 next_row_key;
     const char *fault;
@@ -59,10 +62,11 @@ struct reader {
 static size_t token_offset(const struct reader *reader, size_t length)
 {
     const size_t end = reader->is_quoting ? 0 : yajl_get_bytes_consumed(reader->parser);
-    return reader->piece + (end > length ? end - length : 0);
+    return reader->chunk + (end > length ? end - length : 0);
 }
 
-static void spoil(struct entry *entry, size_t offset, const char *fault)
+/* Keeps the first fault of an entry. */
+static void set_fault(struct entry *entry, size_t offset, const char *fault)
 {
     if (entry->fault)
         return;
@@ -73,18 +77,19 @@ static void spoil(struct entry *entry, size_t offset, const char *fault)
 static struct entry *new_entry(struct gm_arena *arena, size_t key_offset)
 {
     struct entry *entry = GM_NEW(arena, struct entry, 1);
-    *entry = (struct entry){.key_offset = key_offset, .rank = UNKNOWN};
+    *entry = (struct entry){.key_offset = key_offset, .rank = NO_RANK};
     return entry;
 }
 
-/* Up to the next quote there is at most one value for every two bytes. Room that stays untouched
- * costs nothing, so a long array of numbers is read in place, and never copied. */
+/* An array that outgrows SHORT_ARRAY gets room at once for all that it could hold: one value for
+ * every two bytes up to the next quote. Untouched pages cost nothing, and it need not be copied
+ * again. */
 static void grow(const struct reader *reader, struct entry *entry, size_t offset)
 {
-    const bool is_one_run = reader->layout != LAYOUT_ROWS && entry->count == SHORT_ARRAY;
+    const bool is_long_array = reader->layout != LAYOUT_ROWS && entry->count == SHORT_ARRAY;
     const char *text = reader->source->text + offset;
     entry->capacity = MAX(2 * entry->count, 1);
-    if (is_one_run)
+    if (is_long_array)
         entry->capacity += (size_t)(strchrnul(text, '"') - text) / 2;
     double *values = entry->count < SHORT_ARRAY ? GM_NEW(reader->arena, double, entry->capacity)
                                                 : gm_arena_doubles(reader->arena, entry->capacity);
@@ -114,10 +119,10 @@ static inline int add_value(struct reader *reader, double value, size_t offset)
         reader->fault = "every row of a data frame must be an object";
         return 0;
     }
-    if (entry->rank == UNKNOWN)
+    if (entry->rank == NO_RANK)
         entry->rank = level;
     if (entry->rank != level)
-        spoil(entry, offset, "it mixes numbers and arrays");
+        set_fault(entry, offset, "it mixes numbers and arrays");
     reader->lengths[level]++;
     append(reader, entry, value, offset);
     return 1;
@@ -140,7 +145,7 @@ static int on_number(void *context, const char *text, size_t length)
     const size_t offset = token_offset(reader, length);
     double value = 0;
     if (!gm_parse_decimal(text, length, &value))
-        spoil(reader->entry, offset, "a number is too large");
+        set_fault(reader->entry, offset, "a number is too large");
     return add_value(reader, value, offset);
 }
 
@@ -178,18 +183,18 @@ static void close_level(struct reader *reader, int level)
 {
     struct entry *entry = reader->entry;
     const size_t length = reader->lengths[level], offset = token_offset(reader, 1);
-    if (entry->rank == UNKNOWN)
+    if (entry->rank == NO_RANK)
         entry->rank = level;
     if (level > GM_MAX_RANK - (reader->layout == LAYOUT_ROWS))
-        spoil(entry, offset, "it has more than four dimensions");
+        set_fault(entry, offset, "it has more than four dimensions");
     if (level > entry->rank)
-        spoil(entry, offset, "it mixes numbers and arrays");
+        set_fault(entry, offset, "it mixes numbers and arrays");
     if (entry->fault)
         return;
     if (entry->has_extent[level - 1] && entry->extents[level - 1] != length)
-        spoil(entry, offset,
-              gm_format(reader->arena, "its rows differ in length: %zu, and then %zu",
-                        entry->extents[level - 1], length));
+        set_fault(entry, offset,
+                  gm_format(reader->arena, "its rows differ in length: %zu, and then %zu",
+                            entry->extents[level - 1], length));
     entry->has_extent[level - 1] = true;
     entry->extents[level - 1] = length;
 }
@@ -233,9 +238,9 @@ static void fill_rows(const struct reader *reader, struct entry *entry, size_t r
     if (entry->fault || entry->count == rows * row_size(entry))
         return;
     if (entry->count > rows * row_size(entry))
-        spoil(entry, offset, "its name stands twice in one row");
+        set_fault(entry, offset, "its name stands twice in one row");
     else if (entry->rank > 0 || rows * reader->json->entries.count > 16 * reader->source->length)
-        spoil(entry, offset, "rows leave it out");
+        set_fault(entry, offset, "rows leave it out");
     while (!entry->fault && entry->count < rows) {
         entry->rank = 0;
         append(reader, entry, gm_missing(), offset);
@@ -253,7 +258,7 @@ static int on_key(void *context, const unsigned char *text, size_t length)
         guint64 row = 0;
         if (reader->depth > reader->entry_depth + 1 ||
             !g_ascii_string_to_unsigned(key, 10, reader->next_row_key, G_MAXINT64, &row, NULL))
-            spoil(reader->entry, offset, "it is an object, not a number or an array");
+            set_fault(reader->entry, offset, "it is an object, not a number or an array");
         reader->next_row_key = row + 1;
         return 1;
     }
@@ -291,27 +296,27 @@ static const char *next_capital(const char *at)
 static bool feed_text(struct reader *reader)
 {
     const char *text = reader->source->text;
-    for (const char *at = next_capital(text + reader->piece); *at; at = next_capital(at)) {
-        const char *word = at - (at > text + reader->piece && at[-1] == '-');
+    for (const char *at = next_capital(text + reader->chunk); *at; at = next_capital(at)) {
+        const char *word = at - (at > text + reader->chunk && at[-1] == '-');
         while (g_ascii_isalpha(*at))
             at++;
         double value;
         g_autofree char *bare = g_strndup(word, (size_t)(at - word));
         if (!gm_parse_word(bare, &value))
             break;
-        if (!feed(reader, text + reader->piece, (size_t)(word - text) - reader->piece))
+        if (!feed(reader, text + reader->chunk, (size_t)(word - text) - reader->chunk))
             return false;
         g_autofree char *quoted = g_strconcat("\"", bare, "\"", NULL);
-        reader->piece = (size_t)(word - text);
+        reader->chunk = (size_t)(word - text);
         reader->is_quoting = true;
         if (!feed(reader, quoted, strlen(quoted)))
             return false;
-        reader->piece = (size_t)(at - text);
+        reader->chunk = (size_t)(at - text);
         reader->is_quoting = false;
     }
-    if (!feed(reader, text + reader->piece, reader->source->length - reader->piece))
+    if (!feed(reader, text + reader->chunk, reader->source->length - reader->chunk))
         return false;
-    reader->piece = reader->source->length;
+    reader->chunk = reader->source->length;
     return yajl_complete_parse(reader->parser) == yajl_status_ok;
 }
 
@@ -321,14 +326,14 @@ static void report(const struct reader *reader, struct gm_diag *diag)
     const size_t offset = token_offset(reader, 1);
     const struct gm_span place = gm_bytes(source, offset, offset + 1);
     unsigned char *message = yajl_get_error(reader->parser, 0, NULL, 0);
-    const char *cause = g_strchomp((char *)message);
+    const char *reason = g_strchomp((char *)message);
     if (reader->fault)
-        cause = reader->fault;
-    else if (reader->piece == source->length)
-        cause = "the text ends too soon";
-    else if (strstr(cause, ": "))
-        cause = strstr(cause, ": ") + 2;
-    gm_error(diag, place, "cannot read this JSON: %s", cause);
+        reason = reader->fault;
+    else if (reader->chunk == source->length)
+        reason = "the text ends too soon";
+    else if (strstr(reason, ": "))
+        reason = strstr(reason, ": ") + 2;
+    gm_error(diag, place, "cannot read this JSON: %s", reason);
     yajl_free_error(reader->parser, message);
 
     size_t before = place.begin;
@@ -339,8 +344,7 @@ static void report(const struct reader *reader, struct gm_diag *diag)
         gm_help(diag, "remove the comma after the last item");
 }
 
-struct gm_json *gm_json_parse(struct gm_arena *arena, struct gm_diag *diag,
-                              const struct gm_source *source, size_t start)
+bool gm_json_parse(const struct gm_data *data, struct gm_input *input, size_t start)
 {
     static const yajl_callbacks callbacks = {
         .yajl_null = on_null,
@@ -353,13 +357,15 @@ struct gm_json *gm_json_parse(struct gm_arena *arena, struct gm_diag *diag,
         .yajl_start_array = on_array,
         .yajl_end_array = on_end,
     };
-    struct gm_json *json = GM_NEW(arena, struct gm_json, 1);
-    json->bare = new_entry(arena, start);
+    struct gm_json *json = GM_NEW(data->arena, struct gm_json, 1);
+    json->bare = new_entry(data->arena, start);
+    input->json = json;
+    input->labels = &json->labels;
     g_autoptr(GHashTable) columns = g_hash_table_new(g_str_hash, g_str_equal);
-    struct reader reader = {.arena = arena,
-                            .source = source,
+    struct reader reader = {.arena = data->arena,
+                            .source = &input->source,
                             .json = json,
-                            .piece = start,
+                            .chunk = start,
                             .columns = columns,
                             .entry = json->bare};
     reader.parser = yajl_alloc(&callbacks, NULL, &reader);
@@ -367,14 +373,14 @@ struct gm_json *gm_json_parse(struct gm_arena *arena, struct gm_diag *diag,
     yajl_config(reader.parser, yajl_dont_validate_strings, 1);
     const bool is_valid = feed_text(&reader);
     if (!is_valid)
-        report(&reader, diag);
+        report(&reader, data->diag);
     yajl_free(reader.parser);
 
     for (size_t i = 0; is_valid && reader.layout == LAYOUT_ROWS && i < json->entries.count; i++)
         fill_rows(&reader, json->entries.items[i], json->rows, json->entries.items[i]->key_offset);
     if (reader.layout != LAYOUT_BARE)
-        spoil(json->bare, start, "it has names of its own, so it is not one array");
-    return is_valid ? json : NULL;
+        set_fault(json->bare, start, "it has names of its own, so it is not one array");
+    return is_valid;
 }
 
 struct gm_span gm_json_token(const struct gm_source *source, size_t offset)
@@ -388,13 +394,11 @@ static bool read_entry(const struct entry *entry, size_t rows, const struct gm_r
                        struct gm_datum *datum)
 {
     const struct gm_source *source = &request->input->source;
-    if (entry->fault) {
-        gm_unreadable(request, gm_json_token(source, entry->fault_offset), "%s", entry->fault);
-        return false;
-    }
-    struct gm_cells *cells = GM_NEW(request->arena, struct gm_cells, 1);
-    cells->offsets = entry->offsets;
-    datum->cells = cells;
+    if (entry->fault)
+        return gm_unreadable(request, gm_json_token(source, entry->fault_offset), NULL, "%s",
+                             entry->fault);
+    datum->cells =
+        GM_COPY(request->arena, struct gm_cells, &(struct gm_cells){.offsets = entry->offsets}, 1);
     datum->span = gm_json_token(source, entry->key_offset);
     datum->count = entry->count;
     double *values = entry->values;
@@ -417,9 +421,9 @@ static bool read_entry(const struct entry *entry, size_t rows, const struct gm_r
                          datum);
 }
 
-enum gm_lookup gm_json_find(const struct gm_json *json, const struct gm_request *request,
-                            struct gm_datum *datum)
+enum gm_lookup gm_json_find(const struct gm_request *request, struct gm_datum *datum)
 {
+    const struct gm_json *json = request->input->json;
     const struct entry *entry = json->bare;
     if (!request->input->name) {
         const struct gm_match match = gm_labels_match(&json->labels, request);
@@ -430,15 +434,10 @@ enum gm_lookup gm_json_find(const struct gm_json *json, const struct gm_request 
             return GM_DATUM_ABSENT;
         if (match.rival) {
             const size_t offset = json->entries.items[match.rival]->key_offset;
-            gm_unreadable(request, gm_json_token(&request->input->source, offset),
+            gm_unreadable(request, gm_json_token(&request->input->source, offset), NULL,
                           "a second key has that name");
             return GM_DATUM_BAD;
         }
     }
     return read_entry(entry, json->rows, request, datum) ? GM_DATUM_FOUND : GM_DATUM_BAD;
-}
-
-const struct gm_labels *gm_json_labels(const struct gm_json *json)
-{
-    return &json->labels;
 }

@@ -4,15 +4,12 @@
 
 #include "data/column_names.h"
 
-/* NULL, having reported why, if the text from byte `start` on is not JSON. */
-struct gm_json *gm_json_parse(struct gm_arena *arena, struct gm_diag *diag,
-                              const struct gm_source *source, size_t start);
+/* Sets the input's `json` and `labels` from its text, from byte `start` on. False, having reported
+ * why, if that is not JSON. */
+bool gm_json_parse(const struct gm_data *data, struct gm_input *input, size_t start);
 
 /* The array under the wanted name, or the whole text if the input has a name. */
-enum gm_lookup gm_json_find(const struct gm_json *json, const struct gm_request *request,
-                            struct gm_datum *datum);
-
-const struct gm_labels *gm_json_labels(const struct gm_json *json);
+enum gm_lookup gm_json_find(const struct gm_request *request, struct gm_datum *datum);
 
 /* The value or key that starts at `offset`. */
 struct gm_span gm_json_token(const struct gm_source *source, size_t offset);

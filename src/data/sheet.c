@@ -12,7 +12,7 @@ enum { SAMPLE_LINES = 64, FIELD_BLOCK = 1 << 16 };
 static const char *cell_end(const char *at, char separator)
 {
     at += strspn(at, " ");
-    /* The quote of 5" nail opens nothing. */
+    /* A quote just after a letter or a digit, as in 5" nail, does not open a quoted cell. */
     for (bool is_quoted = false, is_in_word = false; *at; is_in_word = g_ascii_isalnum(*at), at++) {
         if (!is_quoted && (*at == separator || *at == '\r' || *at == '\n'))
             break;
@@ -85,7 +85,9 @@ static bool is_one_column(const struct sample *sample)
     return true;
 }
 
-/* Commas and spaces also stand inside cells, so they lose a tie. */
+/* The separator that splits the most lines alike. A comma, which also stands inside cells, loses a
+ * tie with a tab or a semicolon; spaces count only where nothing else splits a line. One column
+ * gets a tab, which leaves its cells whole. */
 static char find_separator(const char *text, bool has_header)
 {
     struct sample sample = {0};
@@ -139,7 +141,7 @@ static void on_row(int terminator, void *context)
     splitter->is_row_open = false;
 }
 
-/* libcsv tells no places, so it is fed a line at a time, from byte `start` on. */
+/* libcsv does not tell where a row starts, so it is fed a line at a time, from byte `start` on. */
 static bool split(struct splitter *splitter, struct csv_parser *parser, size_t start)
 {
     const struct gm_source *source = splitter->sheet->source;
@@ -165,6 +167,7 @@ static bool split(struct splitter *splitter, struct csv_parser *parser, size_t s
     return !splitter->is_row_open;
 }
 
+/* The decimal mark: the one that the user named, or else the only one that the cells show. */
 static struct gm_notation find_notation(const struct gm_sheet *sheet, size_t cell_count,
                                         enum gm_decimal_mark named)
 {
@@ -196,7 +199,8 @@ struct gm_sheet *gm_sheet_parse(const struct gm_data *data, const struct gm_sour
     sheet->source = source;
     sheet->starts_with_comment = start != text;
     sheet->separator = find_separator(text, has_header);
-    /* Each cell ends at a byte of its own, which leaves room for its 0. */
+    /* A separator or a line break follows each cell, so the cells and their 0s fit in the text's
+     * length. */
     size_t most_cells = 1;
     for (const char *at = source->text; *at; at++)
         most_cells += *at == sheet->separator || *at == '\n' || *at == '\r';
@@ -214,9 +218,9 @@ struct gm_sheet *gm_sheet_parse(const struct gm_data *data, const struct gm_sour
     const bool is_split = split(&splitter, &parser, (size_t)(start - source->text));
     csv_free(&parser);
     if (!is_split) {
-        gm_error(data->diag, gm_bytes(source, splitter.row.offset, splitter.row.offset + 1),
-                 "a quote that opens in this row is not closed");
-        gm_help(data->diag, "end the cell with a quote, and write a quote inside it as \"\"");
+        gm_reject(data->diag, gm_bytes(source, splitter.row.offset, splitter.row.offset + 1),
+                  "end the cell with a quote, and write a quote inside it as \"\"",
+                  "a quote that opens in this row is not closed");
         return NULL;
     }
     sheet->notation = find_notation(sheet, splitter.row.first, data->decimal_mark);

@@ -6,9 +6,9 @@
 #include "data/words.h"
 
 struct gm_sheet_row {
-    uint32_t offset; /* in the text */
-    uint32_t first, count;
-    uint32_t filled; /* how many of its cells are not empty */
+    uint32_t offset;       /* in the text */
+    uint32_t first, count; /* its part of the sheet's `cells` */
+    uint32_t filled;       /* how many of its cells are not empty */
 };
 
 struct gm_sheet {
@@ -19,7 +19,6 @@ struct gm_sheet {
     struct GM_LIST(struct gm_sheet_row) rows; /* blank ones too */
     const uint32_t *cells;                    /* where each starts in `text` */
     const char *text;                         /* the cells, unquoted and trimmed */
-    const struct gm_headers *headers;         /* set by gm_table_prepare() */
 };
 
 /* NULL, having reported why, if the quotes are wrong. `has_header` helps to tell the separator, and

@@ -10,10 +10,10 @@ struct reading {
     struct gm_datum *datum;
 };
 
-static void refuse_word(const struct reading *reading, size_t at, const char *why)
+static bool refuse_word(const struct reading *reading, size_t at, const char *why, const char *help)
 {
-    gm_unreadable(reading->request, gm_datum_cell(reading->datum, at), "\"%s\" %s",
-                  gm_excerpt(reading->request->arena, reading->words[at]), why);
+    return gm_unreadable(reading->request, gm_datum_cell(reading->datum, at), help, "\"%s\" %s",
+                         gm_excerpt(reading->request->arena, reading->words[at]), why);
 }
 
 static bool read_word(const char *word, enum gm_decimal_mark mark, double *value)
@@ -26,13 +26,10 @@ static bool read_word(const char *word, enum gm_decimal_mark mark, double *value
 /* Where neither the file nor the array shows a decimal mark, no word may depend on it. */
 static bool check_unmarked(const struct reading *reading, bool is_point_usual)
 {
-    for (size_t at = 0; at < reading->datum->count; at++) {
-        if (!reading->words[at] || !strpbrk(reading->words[at], is_point_usual ? "," : ".,"))
-            continue;
-        refuse_word(reading, at, "could have a decimal mark or a thousands separator");
-        gm_help(reading->request->diag, "name the mark with --decimal point or --decimal comma");
-        return false;
-    }
+    for (size_t at = 0; at < reading->datum->count; at++)
+        if (reading->words[at] && strpbrk(reading->words[at], is_point_usual ? "," : ".,"))
+            return refuse_word(reading, at, "could have a decimal mark or a thousands separator",
+                               "name the mark with --decimal point or --decimal comma");
     return true;
 }
 
@@ -44,9 +41,26 @@ static bool has_numeral(const struct reading *reading, const double *values)
     return false;
 }
 
-static int compare_levels(const void *left, const void *right)
+int gm_compare_texts(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+size_t gm_sort_levels(const char **texts, size_t count)
+{
+    size_t kept = 0;
+    if (count)
+        qsort(texts, count, sizeof *texts, gm_compare_texts);
+    for (size_t k = 0; k < count; k++)
+        if (k == 0 || strcmp(texts[k], texts[kept - 1]) != 0)
+            texts[kept++] = texts[k];
+    return kept;
+}
+
+size_t gm_level_number(const char *const *levels, size_t count, const char *text)
+{
+    const char *const *found = bsearch(&text, levels, count, sizeof text, gm_compare_texts);
+    return (size_t)(found - levels) + 1;
 }
 
 /* One spelling for text that looks the same: an accent may be stored apart from its letter. */
@@ -56,7 +70,7 @@ static const char *level_of(struct gm_arena *arena, const char *word)
     return gm_arena_text(arena, composed, strlen(composed));
 }
 
-static void warn_of_twins(const struct reading *reading)
+static void warn_of_lookalikes(const struct reading *reading)
 {
     const struct gm_request *request = reading->request;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -87,49 +101,25 @@ static bool read_levels(const struct reading *reading, double *values)
         const char *word = reading->words[at];
         if (!word || gm_spells_missing(word) || g_hash_table_contains(level_by_word, word))
             continue;
-        if (!g_utf8_validate(word, -1, NULL)) {
-            refuse_word(reading, at, "is not UTF-8 text");
-            gm_help(reading->request->diag, "save the file as UTF-8 (in Excel, \"CSV UTF-8\")");
-            return false;
-        }
+        if (!g_utf8_validate(word, -1, NULL))
+            return refuse_word(reading, at, "is not UTF-8 text",
+                               "save the file as UTF-8 (in Excel, \"CSV UTF-8\")");
         GM_PUSH(arena, &levels, level_of(arena, word));
         g_hash_table_insert(level_by_word, (gpointer)word,
                             (gpointer)levels.items[levels.count - 1]);
     }
     if (!levels.count)
         return true;
-    qsort(levels.items, levels.count, sizeof *levels.items, compare_levels);
     datum->levels = levels.items;
-    for (size_t k = 0; k < levels.count; k++)
-        if (k == 0 || strcmp(levels.items[k], levels.items[datum->level_count - 1]) != 0)
-            levels.items[datum->level_count++] = levels.items[k];
-
+    datum->level_count = gm_sort_levels(levels.items, levels.count);
     for (size_t at = 0; at < datum->count; at++) {
         const char *word = reading->words[at];
         const char *level = word ? g_hash_table_lookup(level_by_word, word) : NULL;
-        const char **found =
-            level ? bsearch(&level, levels.items, datum->level_count, sizeof level, compare_levels)
-                  : NULL;
-        values[at] = found ? (double)(found - levels.items + 1) : gm_missing();
+        values[at] = level ? (double)gm_level_number(datum->levels, datum->level_count, level)
+                           : gm_missing();
     }
-    warn_of_twins(reading);
+    warn_of_lookalikes(reading);
     return true;
-}
-
-static void refuse_text(const struct reading *reading, size_t at, bool among_numbers)
-{
-    struct gm_diag *diag = reading->request->diag;
-    if (gm_is_numeral(reading->words[at])) {
-        refuse_word(reading, at, "has another decimal mark than the one in use");
-        gm_help(diag, "write every number with one mark, which --decimal may name");
-        return;
-    }
-    refuse_word(reading, at, "is not a number");
-    if (among_numbers)
-        gm_help(diag, "write a plain number there, or NA if the value is missing");
-    else
-        gm_help(diag, "to number a column of text by its levels, declare it as in "
-                      "'data int g[N] in 1:J'");
 }
 
 bool gm_read_words(const struct gm_request *request, const char *const *words,
@@ -148,6 +138,11 @@ bool gm_read_words(const struct gm_request *request, const char *const *words,
     const bool among_numbers = has_numeral(&reading, values);
     if (request->wanted->takes_levels && !among_numbers)
         return read_levels(&reading, values);
-    refuse_text(&reading, at, among_numbers);
-    return false;
+    if (gm_is_numeral(words[at]))
+        return refuse_word(&reading, at, "has another decimal mark than the one in use",
+                           "write every number with one mark, which --decimal may name");
+    return refuse_word(&reading, at, "is not a number",
+                       among_numbers ? "write a plain number there, or NA if the value is missing"
+                                     : "to number a column of text by its levels, declare it as in "
+                                       "'data int g[N] in 1:J'");
 }

@@ -1,4 +1,5 @@
-/* Cells of text to values: numbers where they are numbers, and levels where they are not. */
+/* From words, the texts of cells and of JSON strings, to values: numbers where they are numbers,
+ * and levels where they are not. */
 #ifndef GM_DATA_WORDS_H
 #define GM_DATA_WORDS_H
 
@@ -7,7 +8,7 @@
 /* What a file shows of its decimal mark, which settles words such as 1.234 and 1,234. */
 struct gm_notation {
     enum gm_decimal_mark mark; /* with none, each array must show its own */
-    bool is_point_usual;       /* then 1.234 need not */
+    bool is_point_usual;       /* if it shows none, 1.234 still has a decimal point */
 };
 
 /* Sets `values[i]` for each of the datum's elements whose `words[i]` is not NULL; the others hold

@@ -19,9 +19,9 @@ static struct gm_symbol *subject_of(struct gm_builder *b, const struct gm_statem
     return gm_symbol_named(&b->l, gm_reference_name(statement->subject)->name);
 }
 
-/* Sizes and missing cells depend on statements that come later, so all the names are known first.
- */
-static void survey(struct gm_builder *b, const struct gm_statements *statements)
+/* Makes all the symbols first, since later statements decide which data are sizes, and which have
+ * missing elements that are drawn. */
+static void make_symbols(struct gm_builder *b, const struct gm_statements *statements)
 {
     struct gm_arena *arena = b->l.arena;
     for (size_t i = 0; i < statements->count; i++) {
@@ -93,7 +93,7 @@ static void list_data(struct gm_builder *b)
     for (size_t i = 0; i < b->scope->symbols.count; i++) {
         struct gm_symbol *symbol = b->scope->symbols.items[i];
         if (symbol->state == GM_SYMBOL_PENDING)
-            gm_settle_size(&b->l, symbol);
+            gm_settle_size(b, symbol);
         if (symbol->statement->kind == GM_STATEMENT_DATA)
             GM_PUSH(b->l.arena, &b->model->data,
                     (struct gm_bound_datum){symbol->given ? symbol->given : symbol->array,
@@ -105,18 +105,18 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
                   const struct gm_model_inputs *inputs)
 {
     const struct gm_model *model = b->model;
-    survey(b, statements);
+    make_symbols(b, statements);
     if (!gm_read_inputs(b, statements, inputs))
         return false;
     for (size_t i = 0; i < statements->count && !gm_has_had_enough(b); i++)
         add(b, statements->items[i]);
 
-    /* What is left would only echo an earlier error. */
+    /* The checks that follow would only echo an earlier error. */
     if (b->l.diag->errors > b->errors_before)
         return false;
     list_data(b);
     gm_check_inputs_used(b);
-    gm_check_coverage(b);
+    gm_check_completeness(b);
     gm_check_joint(b);
     if (!model->variables.count && !model->predictions.count && !model->monitors.count)
         gm_refuse(&b->l, (struct gm_span){.source = model->source},
@@ -134,7 +134,8 @@ static void add_draws(struct gm_true_logs *logs, const struct gm_steps *steps)
     }
 }
 
-/* What any let or prediction reads is kept, so that the draws do not depend on the monitors. */
+/* Finds the variables whose true logs are kept. Every let and prediction counts, monitored or not,
+ * so that the draws do not depend on the monitors. */
 static void find_true_logs(const struct gm_builder *b)
 {
     struct gm_model *model = b->model;
@@ -164,7 +165,7 @@ const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_so
                            .errors_before = diag->errors};
     *b.model = (struct gm_model){.ir = gm_ir_new(arena), .source = source, .scope = b.scope};
     b.l = gm_lowering_begin(b.model, diag);
-    b.l.settle_size = gm_settle_size;
+    b.l.builder = &b;
     const bool is_right = build(&b, &statements, inputs);
     if (is_right)
         find_true_logs(&b);

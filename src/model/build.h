@@ -7,8 +7,8 @@
 #include "syntax/parse.h"
 #include "vm/machine.h"
 
-/* The longest chain of operations in a let, through the lets that it reads, and the stack with
- * which every pass can follow it. */
+/* The greatest depth of a let, counting the lets that it reads, and a stack on which every pass can
+ * recurse so deep. */
 enum { GM_MAX_DEPTH = 100000, GM_STACK_BYTES = 120 << 20 };
 
 /* The most elements that the data and the variables of a model may have together. */

@@ -10,8 +10,8 @@
 /* The most pairs of a point and an element that are listed to see what a conditional reads. */
 #define MOST_READS ((size_t)1 << 25)
 
-/* Where the statement reads a variable, itself or through a let. The mentions before `first` are
- * those of its target and its lists. */
+/* Reports a read of `variable` where the statement makes it, directly or through a let. Mentions
+ * before number `first` are those of its target and its lists, which read nothing. */
 static bool refuse_read(struct gm_lowering *l, size_t first, const struct gm_conditional *c,
                         const struct gm_array *variable, const char *what, const char *why,
                         const char *help)
@@ -53,7 +53,7 @@ static bool names_itself(const struct gm_node *target, const struct gm_node *lis
         return false;
     for (size_t d = 0; d < gm_subscript_count(target); d++) {
         const struct gm_node *own = gm_subscript(target, d), *other = gm_subscript(listed, d);
-        const bool is_its_index = own->kind == GM_NODE_RUN && other->kind == GM_NODE_NAME &&
+        const bool is_its_index = own->kind == GM_NODE_IN && other->kind == GM_NODE_NAME &&
                                   !strcmp(own->name, other->name);
         if (!is_its_index && !gm_nodes_equal(own, other))
             return false;
@@ -61,7 +61,8 @@ static bool names_itself(const struct gm_node *target, const struct gm_node *lis
     return true;
 }
 
-/* Marks the variables after the bar. Their indices are for the reader, and limit nothing. */
+/* Marks the variables after the |. Their indices are checked, but do not limit what may be read.
+ * Listing the target itself makes the conditional a transition. */
 static bool lower_listed(struct gm_lowering *l, const struct gm_statement *statement,
                          struct gm_conditional *c)
 {
@@ -74,7 +75,7 @@ static bool lower_listed(struct gm_lowering *l, const struct gm_statement *state
             return false;
         const struct gm_set reads = gm_symbol_reads(l, symbol);
         for (uint32_t k = 0; k < reads.count; k++)
-            gm_symbol_of(l->scope, reads.id[k])->mark = statement;
+            gm_symbol_of(l->scope, reads.id[k])->listed_by = statement;
         c->is_transition |= is_itself;
     }
     l->context.guards--;
@@ -89,7 +90,7 @@ static bool reads_only_listed(struct gm_lowering *l, const struct gm_statement *
         const struct gm_set reads = exprs->items[i]->variables;
         for (uint32_t k = 0; k < reads.count; k++) {
             const struct gm_symbol *read = gm_symbol_of(l->scope, reads.id[k]);
-            if (read->mark != statement && read->array != c->target.array && !read->given)
+            if (read->listed_by != statement && read->array != c->target.array && !read->given)
                 return refuse_read(l, first, c, read->array, read->name,
                                    "which is not listed after the |",
                                    "add it to the list, or leave the whole list out");
@@ -98,8 +99,8 @@ static bool reads_only_listed(struct gm_lowering *l, const struct gm_statement *
     return true;
 }
 
-/* Puts a variable of no meaning in the place of each tally, since a tally leaves out just the terms
- * that would be at fault. */
+/* Expands the lets that read `variable`, and replaces each tally by a new variable. What is left
+ * are the reads that count, since a tally leaves out the terms that `without` names. */
 struct untallying {
     struct gm_rewriter rewriter;
     const struct gm_array *variable;
@@ -184,7 +185,7 @@ static bool respects_without(struct gm_lowering *l, size_t first, const struct g
     return true;
 }
 
-/* The `without` list in one order, with the target's indices known by their places. */
+/* The `without` list as a text: sorted, and with the target's indices numbered instead of named. */
 static const char *without_key(struct gm_lowering *l, const struct gm_statement *statement)
 {
     const struct gm_node *target = statement->subject;
@@ -198,7 +199,7 @@ static const char *without_key(struct gm_lowering *l, const struct gm_statement 
             const char *text = gm_quote(l, subscript);
             for (size_t t = 0; t < gm_subscript_count(target); t++) {
                 const struct gm_node *own = gm_subscript(target, t);
-                if (!strcmp(text, own->kind == GM_NODE_RUN ? own->name : gm_quote(l, own)))
+                if (!strcmp(text, own->kind == GM_NODE_IN ? own->name : gm_quote(l, own)))
                     text = gm_format(l->arena, "#%zu", t);
             }
             members[i] = gm_format(l->arena, "%s,%s", members[i], text);
@@ -209,6 +210,7 @@ static const char *without_key(struct gm_lowering *l, const struct gm_statement 
     return gm_format(l->arena, "%s", key);
 }
 
+/* Narrows the conditional to the points that are kept. */
 static void flatten(struct gm_lowering *l, const struct gm_points *points, struct gm_conditional *c)
 {
     struct gm_flattening flat = gm_flatten(l, points);
@@ -221,6 +223,20 @@ static void flatten(struct gm_lowering *l, const struct gm_points *points, struc
         c->without.items[i] = gm_flatten_place(&flat, c->without.items[i]);
     for (size_t i = 0; i < c->left_out.count; i++)
         c->left_out.items[i] = gm_flatten_place(&flat, c->left_out.items[i]);
+}
+
+const struct gm_law *gm_lower_right_side(struct gm_lowering *l,
+                                         const struct gm_statement *statement,
+                                         const struct gm_target *target, bool is_int)
+{
+    struct gm_place element = target->place;
+    element.slice = (struct gm_loop){0};
+    struct gm_law_frame frame = {.subject = gm_quote(l, statement->subject),
+                                 .is_int = is_int,
+                                 .shape = target->shape,
+                                 .target = &element};
+    const struct gm_law *law = gm_lower_law(l, statement->value, &frame);
+    return law && gm_law_fills(l, law, &frame) ? law : NULL;
 }
 
 bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *statement)
@@ -236,22 +252,15 @@ bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *stateme
         return false;
 
     const size_t first = l->context.mentions.count;
-    struct gm_place element = target.place;
-    element.slice = (struct gm_loop){0};
-    struct gm_law_frame frame = {.subject = gm_quote(l, subject),
-                                 .is_int = element.array->is_int,
-                                 .shape = target.shape,
-                                 .target = &element};
     c.target = target.place;
-    c.law = gm_lower_law(l, statement->value, &frame);
-    if (!c.law || !gm_law_fills(l, c.law, &frame) || !gm_law_is_enumerable(l, c.law) ||
-        !gm_reads_no_prediction(l, "a conditional"))
+    c.law = gm_lower_right_side(l, statement, &target, c.target.array->is_int);
+    if (!c.law || !gm_law_is_enumerable(l, c.law) || !gm_reads_no_prediction(l, "a conditional"))
         return false;
     if (c.law->rank == 0)
         gm_unslice(&points, &c.target);
     const struct gm_array *given = target.symbol->given;
     if (!gm_has_plain_slice(l, subject, &c.target) ||
-        (given && !gm_keep_cells(l, subject, given, &c.target, true, &points)))
+        (given && !gm_keep_elements(l, subject, given, &c.target, true, &points)))
         return false;
     flatten(l, &points, &c);
     if (c.target.array->kind != GM_VARIABLE || gm_loop_size(&c.loop) == 0)
@@ -265,8 +274,7 @@ bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *stateme
     GM_PUSH(l->arena, &c.left_out, c.target);
     c.points = gm_loop_size(&c.loop);
     c.width = gm_loop_size(&c.target.slice);
-    const struct gm_claim claim = {b->model->conditionals.count, without_key(l, statement)};
-    GM_PUSH(l->arena, &b->claims, claim);
+    c.without_key = without_key(l, statement);
     GM_PUSH(l->arena, &b->model->conditionals, c);
     return true;
 }

@@ -1,9 +1,7 @@
-/* `data`: which value each name gets. In order: its own from the inputs; for a size, that of an
- * array from the inputs; its default; for a size, that of an array's default. */
+/* `data`: which value each name gets. The first of these that exists wins: its own, from the
+ * inputs; for a size, the extent of an array from the inputs; its default; for a size, the extent
+ * of an array's default. In the last case it is *pending* until something reads it. */
 #include "model/statement.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* How many sizes may wait for one another; this bounds the stack. */
 enum { MOST_WAITING = 4 };
@@ -71,17 +69,13 @@ static bool gather_levels(struct gm_builder *b, struct gm_symbol *size)
     }
     if (!column)
         return true;
-    qsort(texts.items, texts.count, sizeof *texts.items, gm_compare_texts);
-    size_t count = 1;
-    for (size_t k = 1; k < texts.count; k++)
-        if (strcmp(texts.items[k], texts.items[count - 1]) != 0)
-            texts.items[count++] = texts.items[k];
+    const size_t count = gm_sort_levels(texts.items, texts.count);
     size->levels = add_levels(b, (struct gm_levels){column, size->name, count, texts.items});
     return true;
 }
 
-static bool give(struct gm_lowering *l, const struct gm_declared *declared, const double *values,
-                 const char *origin)
+static bool set_values(struct gm_lowering *l, const struct gm_declared *declared,
+                       const double *values, const char *origin)
 {
     if (!values)
         return false;
@@ -91,16 +85,17 @@ static bool give(struct gm_lowering *l, const struct gm_declared *declared, cons
     return true;
 }
 
-static bool give_size(struct gm_lowering *l, const struct gm_declared *declared, size_t size,
-                      const char *origin)
+static enum gm_lookup give_size(struct gm_lowering *l, const struct gm_declared *declared,
+                                size_t size, const char *relation, const char *array)
 {
+    const char *origin = gm_format(l->arena, "the %s of %s", relation, array);
     double *value = gm_arena_doubles(l->arena, 1);
     *value = (double)size;
     const char *misfit = gm_misfit(l, declared, *value);
     if (misfit)
-        return gm_refuse(l, declared->symbol->statement->subject->span, NULL, "%s, as %s, %s",
-                         declared->symbol->name, origin, misfit);
-    return give(l, declared, value, origin);
+        gm_refuse(l, declared->symbol->statement->subject->span, NULL, "%s, as %s, %s",
+                  declared->symbol->name, origin, misfit);
+    return !misfit && set_values(l, declared, value, origin) ? GM_DATUM_FOUND : GM_DATUM_BAD;
 }
 
 /* An array given as [] has an extent of 0. That is the first one not known to be larger, unless
@@ -121,10 +116,7 @@ static enum gm_lookup take_given_size(struct gm_builder *b, const struct gm_decl
     struct gm_lowering *l = &b->l;
     const struct gm_symbol *size = declared->symbol;
     if (size->levels)
-        return give_size(l, declared, size->levels->count,
-                         gm_format(l->arena, "the levels of %s", size->levels->column))
-                   ? GM_DATUM_FOUND
-                   : GM_DATUM_BAD;
+        return give_size(l, declared, size->levels->count, "levels", size->levels->column);
     const struct gm_symbol *source = NULL;
     size_t extent = 0;
     for (size_t i = 0; i < size->sized.count; i++) {
@@ -142,11 +134,7 @@ static enum gm_lookup take_given_size(struct gm_builder *b, const struct gm_decl
         if (!found->datum.is_shapeless)
             break;
     }
-    if (!source)
-        return GM_DATUM_ABSENT;
-    return give_size(l, declared, extent, gm_format(l->arena, "the size of %s", source->name))
-               ? GM_DATUM_FOUND
-               : GM_DATUM_BAD;
+    return source ? give_size(l, declared, extent, "size", source->name) : GM_DATUM_ABSENT;
 }
 
 static bool refuse_absent(struct gm_builder *b, const struct gm_symbol *symbol)
@@ -157,15 +145,12 @@ static bool refuse_absent(struct gm_builder *b, const struct gm_symbol *symbol)
                   "give it in a data file (load, or --data), with --set %s=..., or as a "
                   "default after an =",
                   symbol->name);
-    const struct gm_symbol *array = symbol->sized.count ? symbol->sized.items[0] : NULL;
-    if (array && found_for(b, symbol->sized.items[0])->lookup == GM_DATUM_ABSENT &&
-        !array->statement->value)
-        gm_refuse(l, symbol->statement->subject->span, help,
-                  "nothing gives a value for %s, nor for %s, whose size it is", symbol->name,
-                  array->name);
-    else
-        gm_refuse(l, symbol->statement->subject->span, help, "nothing gives a value for %s",
-                  symbol->name);
+    struct gm_symbol *array = symbol->sized.count ? symbol->sized.items[0] : NULL;
+    const bool is_array_absent =
+        array && found_for(b, array)->lookup == GM_DATUM_ABSENT && !array->statement->value;
+    gm_refuse(
+        l, symbol->statement->subject->span, help, "nothing gives a value for %s%s", symbol->name,
+        is_array_absent ? gm_format(l->arena, ", nor for %s, whose size it is", array->name) : "");
     gm_data_note_names(&b->data);
     return false;
 }
@@ -186,20 +171,21 @@ static bool take_default_size(struct gm_builder *b, struct gm_symbol *size)
             return l->diag->errors == errors && refuse_absent(b, size);
         const int d = dimension_sized(l, array, value.shape.rank, size);
         if (d >= 0)
-            return give_size(l, &declared, gm_shape_length(&value.shape, d),
-                             gm_format(l->arena, "the size of the default of %s", array->name));
+            return give_size(l, &declared, gm_shape_length(&value.shape, d), "size of the default",
+                             array->name) == GM_DATUM_FOUND;
     }
     return refuse_absent(b, size);
 }
 
-void gm_settle_size(struct gm_lowering *l, struct gm_symbol *size)
+void gm_settle_size(struct gm_builder *b, struct gm_symbol *size)
 {
-    struct gm_builder *b = (struct gm_builder *)l;
+    struct gm_lowering *l = &b->l;
     const struct gm_context outer = l->context;
     struct gm_diag *diag = l->diag;
     size->state = GM_SYMBOL_DECLARED;
     l->context = (struct gm_context){.allows_missing = true};
-    l->diag = b->data.diag; /* it is settled only once, so a quiet trial must not hide an error */
+    /* The caller may be trying something with its messages off, and this is not done again. */
+    l->diag = b->data.diag;
     if (b->settling++ < MOST_WAITING)
         take_default_size(b, size);
     else
@@ -227,7 +213,7 @@ static bool take_given(struct gm_builder *b, const struct gm_declared *declared,
         else
             levels = shared;
     }
-    return give(l, declared, gm_fit(l, declared, datum, levels), datum->input->source.name);
+    return set_values(l, declared, gm_fit(l, declared, datum, levels), datum->input->source.name);
 }
 
 static bool take_default(struct gm_lowering *l, const struct gm_declared *declared)
@@ -235,10 +221,11 @@ static bool take_default(struct gm_lowering *l, const struct gm_declared *declar
     l->context.allows_missing = true;
     const struct gm_expr *e = gm_lower_initial(l, declared);
     return e && gm_is_data(l, declared->symbol->statement->value, e, "a default") &&
-           give(l, declared, gm_initial_values(l, declared, e), "its default");
+           set_values(l, declared, gm_initial_values(l, declared, e), "its default");
 }
 
-/* A model with a default runs without the key, so nothing shows that the key is meant for it. */
+/* A key `k` may be meant for a `K` that has a default, or for something else; either guess could be
+ * silently wrong. */
 static bool refuse_other_case(struct gm_lowering *l, const struct gm_symbol *symbol,
                               const struct gm_datum *datum)
 {
@@ -284,6 +271,6 @@ bool gm_add_datum(struct gm_builder *b, struct gm_symbol *symbol)
                          "data is given, not drawn");
     if (!gm_lower_declaration(&b->l, symbol, &declared) || !take_value(b, &declared))
         return false;
-    const bool has_gaps = symbol->is_target && symbol->array && symbol->array->has_nan;
-    return !has_gaps || gm_add_gaps(b, &declared);
+    const bool is_drawn = symbol->is_target && symbol->array && symbol->array->has_nan;
+    return !is_drawn || gm_add_missing_elements(b, &declared);
 }

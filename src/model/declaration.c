@@ -21,7 +21,7 @@ static bool lower_extents(struct gm_lowering *l, const struct gm_node *subject,
     for (size_t d = 0; d < gm_subscript_count(subject); d++) {
         const struct gm_node *extent = gm_subscript(subject, d);
         size_t size = 0;
-        if (extent->kind == GM_NODE_RANGE || extent->kind == GM_NODE_RUN)
+        if (extent->kind == GM_NODE_RANGE || extent->kind == GM_NODE_IN)
             return gm_refuse(l, extent->span, "write x[N]: its indices are 1:N",
                              "a declaration gives sizes, not ranges");
         if (!gm_lower_size(l, extent, &size))
@@ -33,8 +33,7 @@ static bool lower_extents(struct gm_lowering *l, const struct gm_node *subject,
     }
     if (!gm_shape_is_storable(l, subject->span, shape))
         return false;
-    const struct gm_loop loop = gm_shape_loop(shape);
-    const size_t elements = l->elements + gm_loop_size(&loop);
+    const size_t elements = l->elements + gm_shape_size(shape);
     if (elements > GM_MAX_MODEL_ELEMENTS)
         return gm_refuse(
             l, subject->span, NULL,
@@ -72,8 +71,7 @@ static bool lower_bounds(struct gm_lowering *l, const struct gm_node *range,
     if (!lower_bound(l, range->parts.items[0], &bounds->lo) ||
         !lower_bound(l, range->parts.items[1], &bounds->hi))
         return false;
-    const struct gm_loop loop = gm_shape_loop(&declared->shape);
-    return bounds->lo <= bounds->hi || gm_loop_size(&loop) == 0 ||
+    return bounds->lo <= bounds->hi || gm_shape_size(&declared->shape) == 0 ||
            gm_refuse(l, range->span, NULL, "no value lies in %.0f:%.0f", bounds->lo, bounds->hi);
 }
 
@@ -99,13 +97,10 @@ bool gm_lower_declaration(struct gm_lowering *l, struct gm_symbol *symbol,
 struct gm_array *gm_array_for(struct gm_lowering *l, struct gm_symbol *symbol,
                               enum gm_array_kind kind, bool is_int, const struct gm_shape *shape)
 {
-    size_t extent[GM_MAX_RANK];
-    for (int d = 0; d < shape->rank; d++) {
-        extent[d] = gm_shape_length(shape, d);
+    for (int d = 0; d < shape->rank; d++)
         symbol->sizes[d] = shape->axis[d].size;
-    }
     l->ir->here = symbol->statement->subject->span;
-    struct gm_array *array = gm_array_new(l->ir, kind, symbol->name, is_int, shape->rank, extent);
+    struct gm_array *array = gm_shape_array(l, shape, kind, symbol->name, is_int);
     symbol->array = array;
     return array;
 }
@@ -119,16 +114,15 @@ const struct gm_expr *gm_lower_initial(struct gm_lowering *l, const struct gm_de
         return NULL;
     l->ir->here = node->span;
     const struct gm_expr *e = gm_value_over(l, &value, &declared->shape);
-    if (!e) {
-        gm_refuse(l, node->span, NULL, "this is %s, but %s is declared as %s",
-                  gm_shape_text(l, &value.shape), symbol->name, gm_shape_text(l, &declared->shape));
-    } else if (declared->is_int && !value.is_int && symbol->statement->kind == GM_STATEMENT_VAR) {
-        gm_refuse(l, node->span, gm_int_help(node), "%s is an int, but this is a real",
-                  symbol->name);
-        return NULL;
-    }
-    /* It is stored, and anything may then hang on its last bit. */
-    return e ? gm_exact(l->ir, e, GM_EXACT) : NULL;
+    if (!e)
+        return GM_REFUSE_NULL(l, node->span, NULL, "this is %s, but %s is declared as %s",
+                              gm_shape_text(l, &value.shape), symbol->name,
+                              gm_shape_text(l, &declared->shape));
+    if (declared->is_int && !value.is_int && symbol->statement->kind == GM_STATEMENT_VAR)
+        return GM_REFUSE_NULL(l, node->span, gm_int_help(node), "%s is an int, but this is a real",
+                              symbol->name);
+    /* Later comparisons may depend on its last bit, so it is worked out just as written. */
+    return gm_exact(l->ir, e, GM_EXACT);
 }
 
 const char *gm_misfit(struct gm_lowering *l, const struct gm_declared *declared, double value)
@@ -158,12 +152,11 @@ const double *gm_initial_values(struct gm_lowering *l, const struct gm_declared 
     const double *values = gm_values_over(l, span, &loop, e);
     for (size_t i = 0, count = gm_loop_size(&loop); values && i < count; i++) {
         const char *misfit = gm_misfit(l, declared, values[i]);
-        if (misfit) {
-            gm_refuse(l, span, NULL, "the %s of %s %s",
-                      symbol->statement->kind == GM_STATEMENT_DATA ? "default" : "start",
-                      gm_declared_element(l, declared, i), misfit);
-            return NULL;
-        }
+        if (misfit)
+            return GM_REFUSE_NULL(l, span, NULL, "the %s of %s %s",
+                                  symbol->statement->kind == GM_STATEMENT_DATA ? "default"
+                                                                               : "start",
+                                  gm_declared_element(l, declared, i), misfit);
     }
     return values;
 }
@@ -171,9 +164,9 @@ const double *gm_initial_values(struct gm_lowering *l, const struct gm_declared 
 const char *gm_declared_element(struct gm_lowering *l, const struct gm_declared *declared,
                                 size_t element)
 {
-    const struct gm_loop loop = gm_shape_loop(&declared->shape);
-    struct gm_array array = {
-        .name = declared->symbol->name, .rank = loop.count, .size = gm_loop_size(&loop)};
+    struct gm_array array = {.name = declared->symbol->name,
+                             .rank = declared->shape.rank,
+                             .size = gm_shape_size(&declared->shape)};
     for (int d = 0; d < array.rank; d++)
         array.extent[d] = gm_shape_length(&declared->shape, d);
     return gm_element_name(l->arena, &array, element);

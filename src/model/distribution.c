@@ -18,7 +18,7 @@ static const struct gm_node *find(const struct gm_node *node, const char *name,
     if (node->kind == GM_NODE_CALL)
         return is_wanted(node->name, name) ? node : NULL;
     size_t to = node->kind == GM_NODE_WITHIN || node->kind == GM_NODE_NEGATE ? 1 : 0;
-    if (node->kind == GM_NODE_IF || node->kind == GM_NODE_CHAIN)
+    if (node->kind == GM_NODE_IF || node->kind == GM_NODE_INFIX)
         to = node->parts.count;
     const struct gm_node *call = NULL;
     for (size_t i = node->kind == GM_NODE_IF; !call && i < to; i++)
@@ -231,25 +231,25 @@ static const struct gm_law *affine(struct gm_lowering *l, const struct gm_expr *
                                           .inner = inner});
 }
 
-/* The chain, with `neutral` in the place of operand number `hole`. */
-static struct gm_value lower_around(struct gm_lowering *l, const struct gm_node *chain, size_t hole,
+/* The sum or product, with `neutral` in the place of operand number `hole`. */
+static struct gm_value lower_around(struct gm_lowering *l, const struct gm_node *infix, size_t hole,
                                     double neutral)
 {
-    const struct gm_node *old = chain->parts.items[hole];
+    const struct gm_node *old = infix->parts.items[hole];
     struct gm_node filler = {
         .kind = GM_NODE_INT, .joiner = old->joiner, .span = old->span, .number = neutral};
-    struct gm_node rest = *chain;
-    rest.parts.items = GM_COPY(l->arena, struct gm_node *, chain->parts.items, chain->parts.count);
+    struct gm_node rest = *infix;
+    rest.parts.items = GM_COPY(l->arena, struct gm_node *, infix->parts.items, infix->parts.count);
     rest.parts.items[hole] = &filler;
     return gm_lower(l, &rest);
 }
 
 /* Finds the one operand that is a distribution. */
-static bool find_operand(struct gm_lowering *l, const struct gm_node *chain, size_t *found)
+static bool find_operand(struct gm_lowering *l, const struct gm_node *infix, size_t *found)
 {
     bool is_found = false;
-    for (size_t i = 0; i < chain->parts.count; i++) {
-        const struct gm_node *part = chain->parts.items[i];
+    for (size_t i = 0; i < infix->parts.count; i++) {
+        const struct gm_node *part = infix->parts.items[i];
         const bool is_distribution = gm_is_distribution(part);
         if (is_distribution && is_found)
             return gm_refuse(l, part->span, "make one of them a var; for a mixture, choose with if",
@@ -258,40 +258,40 @@ static bool find_operand(struct gm_lowering *l, const struct gm_node *chain, siz
             *found = i;
         is_found |= is_distribution;
         if (is_found && i > 0 && (part->joiner < GM_BY_ADD || part->joiner > GM_BY_DIV))
-            return gm_refuse(l, chain->span, "draw it as a var, and name the result with let",
+            return gm_refuse(l, infix->span, "draw it as a var, and name the result with let",
                              "a distribution can be shifted and scaled, but not used with `%s`",
                              gm_joiner_spelling(part->joiner));
     }
     return true;
 }
 
-static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct gm_node *chain,
+static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct gm_node *infix,
                                              struct gm_law_frame *frame)
 {
     struct gm_ir *ir = l->ir;
     size_t at = 0;
-    if (!find_operand(l, chain, &at))
+    if (!find_operand(l, infix, &at))
         return NULL;
-    const enum gm_joiner joiner = at ? chain->parts.items[at]->joiner : GM_BY_NOTHING;
-    const bool is_sum = gm_joiners_rank_alike(chain->parts.items[1]->joiner, GM_BY_ADD);
-    const struct gm_law *inner = lower_operand(l, chain->parts.items[at], frame);
+    const enum gm_joiner joiner = at ? infix->parts.items[at]->joiner : GM_BY_NOTHING;
+    const bool is_sum = gm_joiners_rank_alike(infix->parts.items[1]->joiner, GM_BY_ADD);
+    const struct gm_law *inner = lower_operand(l, infix->parts.items[at], frame);
     if (!inner)
         return NULL;
-    const struct gm_value rest = lower_around(l, chain, at, !is_sum);
-    const struct gm_expr *e = gm_spread(l, chain, rest, frame);
+    const struct gm_value rest = lower_around(l, infix, at, !is_sum);
+    const struct gm_expr *e = gm_spread(l, infix, rest, frame);
     if (!e)
         return NULL;
     if (inner->is_int && !rest.is_int)
-        return NO_LAW(l, chain->span, "draw the int, and name the real with let",
+        return NO_LAW(l, infix->span, "draw the int, and name the real with let",
                       "an int distribution is shifted and scaled by ints only, and not divided");
-    ir->here = chain->span;
+    ir->here = infix->span;
     if (is_sum)
         return affine(l, e, gm_int(ir, joiner == GM_BY_SUB ? -1 : 1), inner);
     if (joiner != GM_BY_DIV)
         return affine(l, gm_int(ir, 0), e, inner);
     if (inner->kind == GM_LAW_FAMILY && inner->spelling.family->reciprocal)
         return gm_law_keep(l, inner->spelling.family->reciprocal(ir, *inner, e));
-    return NO_LAW(l, chain->parts.items[at]->span,
+    return NO_LAW(l, infix->parts.items[at]->span,
                   "draw it as a var, and name the quotient with let",
                   "only chi_square(...) and gamma(...) can be divisors");
 }
@@ -308,7 +308,7 @@ static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *n
                    : NULL;
     if (node->kind == GM_NODE_IF)
         return lower_choice(l, node, frame);
-    if (node->kind == GM_NODE_CHAIN)
+    if (node->kind == GM_NODE_INFIX)
         return lower_arithmetic(l, node, frame);
     if (node->kind == GM_NODE_CALL)
         return (gm_is_family(node->name) ? gm_lower_family : lower_density)(l, node, frame);

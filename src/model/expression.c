@@ -6,22 +6,14 @@
 #include <math.h>
 #include <string.h>
 
-/* A longer chain is built by halves, so that no expression is deep. */
-enum { SHORT_CHAIN = 32 };
+/* A sum or a product of more operands is built by halves, so that no expression is deep. */
+enum { MOST_IN_ORDER = 32 };
 
 const char *gm_int_help(const struct gm_node *real)
 {
-    return real->kind == GM_NODE_CHAIN
+    return real->kind == GM_NODE_INFIX
                ? "/ and ^ give a real: round it with floor, ceil or round"
                : "write or declare it as an int, or round it with floor, ceil or round";
-}
-
-static struct gm_value value_of_symbol(struct gm_lowering *l, const struct gm_symbol *symbol)
-{
-    const struct gm_array *array = symbol->array;
-    const struct gm_shape shape = gm_shape_of(l, symbol);
-    const struct gm_loop loop = gm_shape_loop(&shape);
-    return (struct gm_value){gm_load_at(l->ir, array, &loop), array->is_int, shape};
 }
 
 static struct gm_value lower_name(struct gm_lowering *l, const struct gm_node *node)
@@ -38,8 +30,11 @@ static struct gm_value lower_name(struct gm_lowering *l, const struct gm_node *n
             return gm_scalar(gm_int(l->ir, gm_missing()));
     }
     const struct gm_symbol *symbol = gm_resolve(l, node);
+    if (!symbol)
+        return GM_FAILED;
     l->ir->here = node->span;
-    return symbol ? value_of_symbol(l, symbol) : GM_FAILED;
+    const struct gm_shape shape = gm_shape_of(l, symbol);
+    return (struct gm_value){gm_shape_load(l, &shape, symbol->array), symbol->array->is_int, shape};
 }
 
 static const struct gm_expr *as_scalar(struct gm_lowering *l, struct gm_span span,
@@ -47,9 +42,9 @@ static const struct gm_expr *as_scalar(struct gm_lowering *l, struct gm_span spa
 {
     if (!value.body || value.shape.rank == 0)
         return value.body;
-    gm_refuse(l, span, "pick one element with an index, or reduce the array, as sum() does",
-              "%s must be a scalar, but this is %s", role, gm_shape_text(l, &value.shape));
-    return NULL;
+    return GM_REFUSE_NULL(
+        l, span, "pick one element with an index, or reduce the array, as sum() does",
+        "%s must be a scalar, but this is %s", role, gm_shape_text(l, &value.shape));
 }
 
 const struct gm_expr *gm_lower_scalar(struct gm_lowering *l, const struct gm_node *node,
@@ -65,10 +60,9 @@ const struct gm_expr *gm_lower_int(struct gm_lowering *l, const struct gm_node *
     if (!as_scalar(l, node->span, value, role))
         return NULL;
     if (value.is_int)
-        return gm_pin_down(l, value.body);
-    gm_refuse(l, node->span, gm_int_help(node), "%s must be an int, but %s is a real", role,
-              gm_quote(l, node));
-    return NULL;
+        return gm_fold_data(l, value.body);
+    return GM_REFUSE_NULL(l, node->span, gm_int_help(node), "%s must be an int, but %s is a real",
+                          role, gm_quote(l, node));
 }
 
 bool gm_is_data(struct gm_lowering *l, const struct gm_node *node, const struct gm_expr *e,
@@ -158,10 +152,10 @@ static struct gm_value join(struct gm_lowering *l, struct gm_span span, enum gm_
     return (struct gm_value){gm_written_op(l->ir, ops[joiner], b.body, a.body), true, a.shape};
 }
 
-static struct gm_value lower_operand(struct gm_lowering *l, const struct gm_node *chain, size_t i)
+static struct gm_value lower_operand(struct gm_lowering *l, const struct gm_node *infix, size_t i)
 {
-    const struct gm_node *operand = chain->parts.items[i];
-    if (!is_logical(chain->parts.items[1]->joiner))
+    const struct gm_node *operand = infix->parts.items[i];
+    if (!is_logical(infix->parts.items[1]->joiner))
         return gm_lower(l, operand);
     l->context.guards += i > 0;
     const struct gm_expr *e = gm_lower_scalar(l, operand, "each side of `and` and `or`");
@@ -169,11 +163,11 @@ static struct gm_value lower_operand(struct gm_lowering *l, const struct gm_node
     return e ? gm_scalar(e) : GM_FAILED;
 }
 
-/* How operand `i` joins a run of operands that starts at `from`: a - b - c is a - (b + c). */
-static enum gm_joiner joiner_in(const struct gm_node *chain, size_t from, size_t i)
+/* The operator of operand `i` once those from `from` on are bracketed: a - b - c is a - (b + c). */
+static enum gm_joiner joiner_in(const struct gm_node *infix, size_t from, size_t i)
 {
-    const enum gm_joiner own = chain->parts.items[i]->joiner;
-    const enum gm_joiner outer = from ? chain->parts.items[from]->joiner : GM_BY_NOTHING;
+    const enum gm_joiner own = infix->parts.items[i]->joiner;
+    const enum gm_joiner outer = from ? infix->parts.items[from]->joiner : GM_BY_NOTHING;
     if (outer == GM_BY_SUB)
         return own == GM_BY_SUB ? GM_BY_ADD : GM_BY_SUB;
     if (outer == GM_BY_DIV)
@@ -181,34 +175,34 @@ static enum gm_joiner joiner_in(const struct gm_node *chain, size_t from, size_t
     return own;
 }
 
-static struct gm_value lower_operands(struct gm_lowering *l, const struct gm_node *chain,
+static struct gm_value lower_operands(struct gm_lowering *l, const struct gm_node *infix,
                                       size_t from, size_t to)
 {
-    struct gm_node *const *parts = chain->parts.items;
-    if (to - from > SHORT_CHAIN) {
+    struct gm_node *const *parts = infix->parts.items;
+    if (to - from > MOST_IN_ORDER) {
         const size_t middle = from + (to - from) / 2;
-        const struct gm_value left = lower_operands(l, chain, from, middle);
-        const struct gm_value right = left.body ? lower_operands(l, chain, middle, to) : left;
+        const struct gm_value left = lower_operands(l, infix, from, middle);
+        const struct gm_value right = left.body ? lower_operands(l, infix, middle, to) : left;
         return join(l, gm_span_between(parts[from]->span, parts[to - 1]->span),
-                    joiner_in(chain, from, middle), left, right);
+                    joiner_in(infix, from, middle), left, right);
     }
-    struct gm_value value = lower_operand(l, chain, from);
+    struct gm_value value = lower_operand(l, infix, from);
     for (size_t i = from + 1; value.body && i < to; i++)
         value = join(l, gm_span_between(parts[from]->span, parts[i]->span),
-                     joiner_in(chain, from, i), value, lower_operand(l, chain, i));
+                     joiner_in(infix, from, i), value, lower_operand(l, infix, i));
     return value;
 }
 
-/* A product that cannot be regrouped. A transposed vector in it must meet a vector, so that the
- * result is a scalar or a matrix, and nothing outside has to tell a row from a column. */
-static struct gm_value lower_product(struct gm_lowering *l, const struct gm_node *chain)
+/* A product with % or @, which must be taken from left to right. Values have no row vectors, so a
+ * transposed vector must meet a vector within the product, and give a scalar or a matrix. */
+static struct gm_value lower_product(struct gm_lowering *l, const struct gm_node *infix)
 {
-    struct gm_node *const *parts = chain->parts.items;
+    struct gm_node *const *parts = infix->parts.items;
     bool is_row = false;
     struct gm_value value = gm_lower_factor(l, parts[0], &is_row);
     bool holds_row = is_row;
     size_t row = 0; /* the factor that makes `value` a row */
-    for (size_t i = 1; value.body && i < chain->parts.count; i++) {
+    for (size_t i = 1; value.body && i < infix->parts.count; i++) {
         const struct gm_value factor = gm_lower_factor(l, parts[i], &is_row);
         const enum gm_joiner joiner = parts[i]->joiner;
         if (is_row && !holds_row && joiner == GM_BY_MATMUL && value.shape.rank == 1) {
@@ -226,17 +220,17 @@ static struct gm_value lower_product(struct gm_lowering *l, const struct gm_node
     return holds_row ? gm_refuse_row(l, parts[row]) : value;
 }
 
-static struct gm_value lower_chain(struct gm_lowering *l, const struct gm_node *chain)
+static struct gm_value lower_infix(struct gm_lowering *l, const struct gm_node *infix)
 {
     bool may_regroup = true;
-    for (size_t i = 1; i < chain->parts.count; i++) {
-        const enum gm_joiner joiner = chain->parts.items[i]->joiner;
+    for (size_t i = 1; i < infix->parts.count; i++) {
+        const enum gm_joiner joiner = infix->parts.items[i]->joiner;
         may_regroup &= joiner != GM_BY_MOD && joiner != GM_BY_MATMUL;
     }
-    if (!may_regroup && chain->parts.count > GM_MAX_NESTING)
-        return GM_REFUSE(l, chain->span, "name its parts with `let`",
+    if (!may_regroup && infix->parts.count > GM_MAX_NESTING)
+        return GM_REFUSE(l, infix->span, "name its parts with `let`",
                          "a product with %% or @ has at most %d factors", GM_MAX_NESTING);
-    return may_regroup ? lower_operands(l, chain, 0, chain->parts.count) : lower_product(l, chain);
+    return may_regroup ? lower_operands(l, infix, 0, infix->parts.count) : lower_product(l, infix);
 }
 
 static struct gm_value lower_if(struct gm_lowering *l, const struct gm_node *node)
@@ -277,8 +271,8 @@ struct gm_value gm_lower(struct gm_lowering *l, const struct gm_node *node)
     case GM_NODE_NEGATE:
     case GM_NODE_NOT:
         return lower_prefix(l, node);
-    case GM_NODE_CHAIN:
-        return lower_chain(l, node);
+    case GM_NODE_INFIX:
+        return lower_infix(l, node);
     case GM_NODE_IF:
         return lower_if(l, node);
     case GM_NODE_CALL:
@@ -297,7 +291,7 @@ struct gm_value gm_lower(struct gm_lowering *l, const struct gm_node *node)
         return GM_REFUSE(l, node->span, "make an array of it, with [ and ] around it",
                          "only sum, prod, min, max, mean, sd and log_sum_exp take a generator");
     case GM_NODE_RANGE:
-    case GM_NODE_RUN:
+    case GM_NODE_IN:
         break;
     }
     return GM_REFUSE(l, node->span, NULL, "a value is needed here, not a range");

@@ -30,24 +30,37 @@ struct gm_selection {
     struct gm_shape shape;
 };
 
+/* False, having reported it, unless `node` has a subscript for each dimension. */
 bool gm_count_subscripts(struct gm_lowering *l, const struct gm_node *node,
                          const struct gm_shape *whole);
-/* Adds subscript number `dimension` of `node`, which is no run. */
+/* Adds subscript number `dimension` of `node`, which is not of the form `i in 1:N`. */
 bool gm_select_along(struct gm_lowering *l, const struct gm_node *node, int dimension,
                      const struct gm_shape *whole, struct gm_selection *selection);
 struct gm_value gm_lower_indexed(struct gm_lowering *l, const struct gm_node *node);
 bool gm_lower_ends(struct gm_lowering *l, const struct gm_node *range,
                    const struct gm_expr *ends[2]);
 /* Makes the axis of `name in first:last`, and binds the name. */
-bool gm_lower_run(struct gm_lowering *l, const struct gm_node *run, struct gm_axis *axis);
+bool gm_lower_in_clause(struct gm_lowering *l, const struct gm_node *clause, struct gm_axis *axis);
 
-/* array.c */
+/* The parts of `term for i in 1:N, j in 1:M if condition` */
+struct gm_terms {
+    struct gm_value term;
+    const struct gm_expr *condition;
+    int count;
+    struct gm_axis axis[GM_MAX_LOOP]; /* outermost first */
+};
+
+/* For an array, pass a shape, which gets the axes too; a condition is then refused. */
+bool gm_lower_generator(struct gm_lowering *l, const struct gm_node *generator,
+                        struct gm_shape *array, struct gm_terms *terms);
+
+/* array_literal.c */
 struct gm_value gm_lower_array(struct gm_lowering *l, const struct gm_node *node);
 
-/* function.c */
+/* call.c */
 struct gm_value gm_lower_call(struct gm_lowering *l, const struct gm_node *call);
 
-/* A function that is no element operation. */
+/* A function that does not work element by element. */
 struct gm_builtin {
     const char *name, *usage;
     size_t fewest, most; /* arguments */
@@ -57,15 +70,12 @@ struct gm_builtin {
 /* Each of these tables ends in an entry with no name. */
 extern const struct gm_builtin gm_reductions[], gm_matrix_functions[], gm_law_functions[];
 
-/* matrix.c */
+/* matrix_functions.c */
 struct gm_value gm_matrix_product(struct gm_lowering *l, struct gm_span span, struct gm_value a,
                                   struct gm_value b);
 struct gm_value gm_outer_product(struct gm_lowering *l, struct gm_value a, struct gm_value b);
-/* Like gm_lower(), but transpose(v) of a vector gives v, and sets `is_row`. */
+/* Like gm_lower(), within a product: transpose(v) of a vector gives v, and sets `is_row`. */
 struct gm_value gm_lower_factor(struct gm_lowering *l, const struct gm_node *node, bool *is_row);
 struct gm_value gm_refuse_row(struct gm_lowering *l, const struct gm_node *call);
-
-/* habits.c: how gmrun spells another tool's function or distribution, or NULL */
-const char *gm_foreign_function(const char *name);
 
 #endif

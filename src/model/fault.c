@@ -1,5 +1,7 @@
-/* A fault is looked for in the law as it was written, and only then in the expression of its draw.
- */
+/* A fault is looked for in the law as it was written, and only then in the expression that draws
+ * from it. */
+#include "model/fault.h"
+
 #include "family/law.h"
 #include "model/trace_nan.h"
 
@@ -7,8 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define TEXT(...) gm_format(inquiry->ir->arena, __VA_ARGS__)
-#define NO_CAUSE ((struct gm_cause){0})
+#define TEXT(...) gm_format(trace->ir->arena, __VA_ARGS__)
 
 const char *gm_bounds_text(struct gm_arena *arena, double lo, double hi)
 {
@@ -16,107 +17,110 @@ const char *gm_bounds_text(struct gm_arena *arena, double lo, double hi)
                      hi >= GM_MAX_INT ? INFINITY : hi);
 }
 
-void gm_report_cause(struct gm_diag *diag, struct gm_span statement, const char *preface,
-                     const struct gm_cause *cause)
+/* Points at the part that failed; or, if that is in a let, at the statement, with a note. */
+static void report(struct gm_diag *diag, struct gm_span statement, const char *preface,
+                   const struct gm_reason *reason)
 {
-    const struct gm_span own = cause->span;
+    const struct gm_span own = reason->span;
     const bool is_inside =
         own.source == statement.source && own.begin >= statement.begin && own.end <= statement.end;
-    gm_error(diag, is_inside || !statement.source ? own : statement, "%s%s", preface, cause->text);
+    gm_error(diag, is_inside || !statement.source ? own : statement, "%s%s", preface, reason->text);
     if (own.source && statement.source && !is_inside)
         gm_note(diag, own, "that happens here");
-    if (cause->help)
-        gm_help(diag, "%s", cause->help);
+    if (reason->help)
+        gm_help(diag, "%s", reason->help);
 }
 
-static struct gm_cause examine_family(struct gm_inquiry *inquiry, const struct gm_law *law)
+static struct gm_reason examine_family(struct gm_trace *trace, const struct gm_law *law)
 {
-    struct gm_arena *arena = inquiry->ir->arena;
+    struct gm_arena *arena = trace->ir->arena;
     double scalars[GM_MAX_PARAMS] = {0};
     bool are_scalars = true;
     for (int p = 0; p < gm_param_count(law->spelling); p++) {
         const struct gm_expr *param = law->params[p];
-        const double *values = gm_inquiry_values(inquiry, param);
+        const double *values = gm_trace_values(trace, param);
         for (size_t i = 0; i < (gm_is_row(param) ? param->size : 1); i++) {
             if (isnan(values[i]))
-                return gm_cause_of(inquiry, param);
+                return gm_trace_nan(trace, param);
             const char *text = gm_family_explain_param(law->spelling, arena, p, values[i]);
             if (text)
-                return (struct gm_cause){
+                return (struct gm_reason){
                     law->param_spans[p],
                     gm_is_row(param) ? TEXT("%s (element %zu)", text, i + 1) : text, NULL};
         }
         scalars[p] = values[0];
         are_scalars &= !gm_is_row(param);
     }
-    return (struct gm_cause){
+    return (struct gm_reason){
         law->span, are_scalars ? gm_family_explain(law->spelling, arena, scalars) : NULL, NULL};
 }
 
 /* The candidate has just been bound to a value at which the log density is NaN or inf. */
-static struct gm_cause cause_at_candidate(struct gm_inquiry *inquiry, const struct gm_law *law)
+static struct gm_reason reason_at_candidate(struct gm_trace *trace, const struct gm_law *law)
 {
-    const double at = inquiry->bindings.items[inquiry->bindings.count - 1].value;
-    const double value = *gm_inquiry_values(inquiry, law->log_density);
-    struct gm_cause cause = {law->span, TEXT("it is %g", value), NULL};
+    const double at = trace->bindings.items[trace->bindings.count - 1].value;
+    const double value = *gm_trace_values(trace, law->log_density);
+    struct gm_reason reason = {law->span, TEXT("it is %g", value), NULL};
     if (isnan(value))
-        cause = gm_cause_of(inquiry, law->log_density);
-    cause.text = TEXT("the log density fails at %s = %g: %s", law->candidate->name, at, cause.text);
-    if (!cause.help)
-        cause.help =
+        reason = gm_trace_nan(trace, law->log_density);
+    reason.text =
+        TEXT("the log density fails at %s = %g: %s", law->candidate->name, at, reason.text);
+    if (!reason.help)
+        reason.help =
             "keep the candidate inside its support, as in density(log = ...) within(0, inf)";
-    return cause;
+    return reason;
 }
 
-static struct gm_cause examine_density(struct gm_inquiry *inquiry, const struct gm_law *law,
-                                       const struct gm_fault *fault, struct gm_range ends)
+static struct gm_reason examine_density(struct gm_trace *trace, const struct gm_law *law,
+                                        const struct gm_fault *fault, struct gm_range ends)
 {
-    struct gm_ir *ir = inquiry->ir;
+    struct gm_ir *ir = trace->ir;
     if (law->is_int) {
         const struct gm_loop values = gm_loop_of(law->candidate);
         const struct gm_expr *at = gm_index_value(ir, law->candidate);
         const struct gm_expr *is_inside = gm_and(ir, gm_binary(ir, GM_LE, gm_real(ir, ends.lo), at),
                                                  gm_binary(ir, GM_LE, at, gm_real(ir, ends.hi)));
         const struct gm_expr *valid = gm_within(ir, law->log_density, -INFINITY, DBL_MAX);
-        if (gm_inquiry_seek(inquiry, &values, gm_select(ir, is_inside, valid, gm_real(ir, 0))))
-            return cause_at_candidate(inquiry, law);
-        return (struct gm_cause){law->span, "the log density is -inf at every value", NULL};
+        if (gm_trace_seek(trace, &values, gm_select(ir, is_inside, valid, gm_real(ir, 0))))
+            return reason_at_candidate(trace, law);
+        return (struct gm_reason){law->span, "the log density is -inf at every value", NULL};
     }
     const char *name = law->candidate->name;
     const double at = fault->slice.candidate;
-    GM_PUSH(ir->arena, &inquiry->bindings, (struct gm_binding){law->candidate, at});
+    GM_PUSH(ir->arena, &trace->bindings, (struct gm_binding){law->candidate, at});
     if (fault->slice.trouble == GM_INVALID_DENSITY)
-        return cause_at_candidate(inquiry, law);
+        return reason_at_candidate(trace, law);
     if (fault->slice.trouble == GM_RUNAWAY)
-        return (struct gm_cause){
+        return (struct gm_reason){
             law->span,
             TEXT("%s has run to the end of the doubles, at %g, so its density looks improper", name,
                  at),
             "give it a proper prior, or bounds with within(lo, hi)"};
     if (fault->slice.trouble == GM_COARSE_DENSITY)
-        return (struct gm_cause){law->span,
-                                 TEXT("the log density is %g at %s = %g, where doubles are too far "
-                                      "apart for a slice step to tell its shape",
-                                      *gm_inquiry_values(inquiry, law->log_density), name, at),
-                                 "take the constant out of it, or centre and scale the data"};
-    return (struct gm_cause){law->span, "the log density is -inf wherever the slice step looked",
-                             "start the variable at a value that its density allows"};
+        return (struct gm_reason){
+            law->span,
+            TEXT("the log density is %g at %s = %g, where doubles are too far "
+                 "apart for a slice step to tell its shape",
+                 *gm_trace_values(trace, law->log_density), name, at),
+            "take the constant out of it, or centre and scale the data"};
+    return (struct gm_reason){law->span, "the log density is -inf wherever the slice step looked",
+                              "start the variable at a value that its density allows"};
 }
 
 /* Has no text if nothing in the law is wrong. */
-static struct gm_cause examine(struct gm_inquiry *inquiry, const struct gm_law *law,
-                               const struct gm_fault *fault)
+static struct gm_reason examine(struct gm_trace *trace, const struct gm_law *law,
+                                const struct gm_fault *fault)
 {
     if (law->kind == GM_LAW_FAMILY)
-        return examine_family(inquiry, law);
+        return examine_family(trace, law);
     enum { CONDITION, SHIFT, SCALE, LO, HI, PARTS };
     const struct gm_expr *const parts[PARTS] = {law->condition, law->shift, law->scale, law->lo,
                                                 law->hi};
     double value[PARTS] = {1, 0, 1, -INFINITY, INFINITY};
     for (int i = 0; i < PARTS; i++) {
-        value[i] = parts[i] ? *gm_inquiry_values(inquiry, parts[i]) : value[i];
+        value[i] = parts[i] ? *gm_trace_values(trace, parts[i]) : value[i];
         if (isnan(value[i]))
-            return gm_cause_of(inquiry, parts[i]);
+            return gm_trace_nan(trace, parts[i]);
     }
     const char *text = NULL;
     if (isinf(value[SHIFT]))
@@ -126,47 +130,46 @@ static struct gm_cause examine(struct gm_inquiry *inquiry, const struct gm_law *
     else if (value[LO] > value[HI])
         text = TEXT("within(%g, %g) holds no value", value[LO], value[HI]);
     if (text)
-        return (struct gm_cause){law->span, text, NULL};
+        return (struct gm_reason){law->span, text, NULL};
     if (law->kind == GM_LAW_DENSITY)
-        return examine_density(inquiry, law, fault, (struct gm_range){value[LO], value[HI]});
-    return examine(inquiry, value[CONDITION] != 0 ? law->inner : law->other, fault);
+        return examine_density(trace, law, fault, (struct gm_range){value[LO], value[HI]});
+    return examine(trace, value[CONDITION] != 0 ? law->inner : law->other, fault);
 }
 
-static struct gm_cause cause_of_value(struct gm_inquiry *inquiry, const struct gm_fault *fault)
+static struct gm_reason reason_for_value(struct gm_trace *trace, const struct gm_fault *fault)
 {
     const struct gm_array *array = fault->update->target.array;
     if (!array->is_int || isinf(fault->value))
-        return (struct gm_cause){.text = TEXT("the value is %g", fault->value),
-                                 .help = "it has overflowed: if the chain drifts without end, the "
-                                         "joint distribution may be improper"};
-    return (struct gm_cause){
+        return (struct gm_reason){.text = TEXT("the value is %g", fault->value),
+                                  .help = "it has overflowed: if the chain drifts without end, the "
+                                          "joint distribution may be improper"};
+    return (struct gm_reason){
         .text = TEXT("the value %.0f lies outside its bounds, %s", fault->value,
-                     gm_bounds_text(inquiry->ir->arena, array->lo, array->hi)),
+                     gm_bounds_text(trace->ir->arena, array->lo, array->hi)),
         .help = "bounds are a promise, and truncate nothing: widen them, or write within(lo, hi) "
                 "after the distribution"};
 }
 
-static struct gm_cause cause_of(struct gm_inquiry *inquiry, const struct gm_fault *fault)
+static struct gm_reason reason_for_fault(struct gm_trace *trace, const struct gm_fault *fault)
 {
     const struct gm_update *update = fault->update;
-
-    const struct gm_cause cause =
-        update->law
-            ? examine(inquiry, gm_law_leave_out(inquiry->ir, update->law, &update->left_out), fault)
-            : NO_CAUSE;
-    if (cause.text)
-        return cause;
+    if (update->law) {
+        const struct gm_reason reason =
+            examine(trace, gm_law_leave_out(trace->ir, update->law, &update->left_out), fault);
+        if (reason.text)
+            return reason;
+    }
     if (!isnan(fault->value))
-        return cause_of_value(inquiry, fault);
-    const struct gm_expr *value = gm_leave_out(inquiry->ir, update->value, &update->left_out);
-    if (gm_inquiry_seek(inquiry, &update->target.slice, value))
-        return gm_cause_of(inquiry, value);
-    return (struct gm_cause){.text = "the draw is not a number",
-                             .help = "the parameters may be too extreme for a double"};
+        return reason_for_value(trace, fault);
+    const struct gm_expr *value = gm_leave_out(trace->ir, update->value, &update->left_out);
+    if (gm_trace_seek(trace, &update->target.slice, value))
+        return gm_trace_nan(trace, value);
+    return (struct gm_reason){.text = "the draw is not a number",
+                              .help = "the parameters may be too extreme for a double"};
 }
 
 /* "theta[2,:]" */
-static const char *target_name(struct gm_inquiry *inquiry, const struct gm_place *target)
+static const char *target_name(struct gm_trace *trace, const struct gm_place *target)
 {
     const char *name = target->array->name;
     if (target->slice.count == target->array->rank)
@@ -176,7 +179,7 @@ static const char *target_name(struct gm_inquiry *inquiry, const struct gm_place
         for (int s = 0; s < target->slice.count; s++)
             is_sliced |= gm_uses_index(target->index[d], target->slice.index[s]);
         name = TEXT("%s%c%s", name, d ? ',' : '[',
-                    is_sliced ? ":" : TEXT("%.0f", *gm_inquiry_values(inquiry, target->index[d])));
+                    is_sliced ? ":" : TEXT("%.0f", *gm_trace_values(trace, target->index[d])));
     }
     return TEXT("%s]", name);
 }
@@ -184,13 +187,23 @@ static const char *target_name(struct gm_inquiry *inquiry, const struct gm_place
 void gm_explain_fault(struct gm_machine *machine, const struct gm_fault *fault, size_t chain,
                       uint64_t sweep, struct gm_diag *diag)
 {
-    struct gm_inquiry state = gm_inquiry_at(machine, &fault->step->loop, fault->point);
-    struct gm_inquiry *inquiry = &state;
+    struct gm_trace state = gm_trace_at(machine, &fault->step->loop, fault->point);
+    struct gm_trace *trace = &state;
     const struct gm_update *update = fault->update;
     const char *preface =
         TEXT("%s%s, %s %s: ", chain ? TEXT("chain %zu, ", chain) : "",
              sweep ? TEXT("sweep %" PRIu64, sweep) : "at the start",
-             update->value->is_random ? "drawing" : "for", target_name(inquiry, &update->target));
-    const struct gm_cause cause = cause_of(inquiry, fault);
-    gm_report_cause(diag, update->span, preface, &cause);
+             update->value->is_random ? "drawing" : "for", target_name(trace, &update->target));
+    const struct gm_reason reason = reason_for_fault(trace, fault);
+    report(diag, update->span, preface, &reason);
+}
+
+void gm_explain_nan(struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *loop,
+                    size_t point, struct gm_span span, struct gm_diag *diag)
+{
+    struct gm_machine *machine = gm_machine_new(ir, 1, 1);
+    struct gm_trace trace = gm_trace_at(machine, loop, point);
+    const struct gm_reason reason = gm_trace_nan(&trace, e);
+    gm_machine_free(machine);
+    report(diag, span, "", &reason);
 }

@@ -1,4 +1,4 @@
-/* The joint block. */
+/* The joint block, whose lines add up to the log density of the whole model. */
 #include "model/distribution.h"
 #include "model/statement.h"
 
@@ -29,24 +29,21 @@ static bool lower_line(struct gm_lowering *l, const struct gm_statement *line,
                          "add its density, and any Jacobian, with log_density += logpdf(v, D)",
                          "the left side must be data or a variable, but %s is a let", array->name);
 
-    struct gm_place element = target.place;
-    element.slice = (struct gm_loop){0};
+    /* Int data may have a real distribution. */
     const bool serves_as_real =
         array->kind != GM_VARIABLE && gm_distribution_type(line->value) == GM_GIVES_REAL;
-    struct gm_law_frame frame = {.subject = gm_quote(l, subject),
-                                 .is_int = array->is_int && !serves_as_real,
-                                 .shape = target.shape,
-                                 .target = &element};
-    const struct gm_law *law = gm_lower_law(l, line->value, &frame);
-    if (!law || !gm_law_fills(l, law, &frame))
+    const struct gm_law *law =
+        gm_lower_right_side(l, line, &target, array->is_int && !serves_as_real);
+    if (!law)
         return false;
     ir->here = subject->span;
-    struct gm_value value = {gm_place_load(ir, &element), array->is_int, {0}};
+    struct gm_value value = {gm_place_load(ir, &target.place), array->is_int, {0}};
     if (law->rank)
         value.shape = target.shape;
     else
         gm_unslice(&points, &target.place);
-    if (array->kind == GM_DATA && !gm_keep_cells(l, subject, array, &target.place, false, &points))
+    if (array->kind == GM_DATA &&
+        !gm_keep_elements(l, subject, array, &target.place, false, &points))
         return false;
     value = gm_value_from_one(l, subject->span, value);
 

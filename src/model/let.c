@@ -1,5 +1,4 @@
-/* Lets, tallies and predictions. */
-#include "model/distribution.h"
+/* Lets and tallies: names for expressions. */
 #include "model/statement.h"
 
 #include <string.h>
@@ -8,13 +7,13 @@ static bool lower_ranges(struct gm_lowering *l, const struct gm_node *subject,
                          struct gm_shape *shape)
 {
     for (size_t d = 0; d < gm_subscript_count(subject); d++) {
-        const struct gm_node *run = gm_subscript(subject, d);
-        if (run->kind != GM_NODE_RUN)
+        const struct gm_node *clause = gm_subscript(subject, d);
+        if (clause->kind != GM_NODE_IN)
             return gm_refuse(
-                l, run->span,
+                l, clause->span,
                 gm_format(l->arena, "write %s[i in 1:N]", gm_reference_name(subject)->name),
                 "an index here needs a name and a range");
-        const struct gm_node *range = run->parts.items[0];
+        const struct gm_node *range = clause->parts.items[0];
         const struct gm_expr *ends[2];
         if (!gm_lower_ends(l, range, ends) || !gm_is_data(l, range, ends[1], "a size"))
             return false;
@@ -22,10 +21,10 @@ static bool lower_ranges(struct gm_lowering *l, const struct gm_node *subject,
             return gm_refuse(l, range->span,
                              "start at 1 and shift the index, or guard the first elements with if",
                              "the ranges of a let or a tally start at 1");
-        if (ends[1]->op != GM_CONSTANT)
+        if (ends[1]->op != GM_CONSTANT) /* this fails, and says why */
             return gm_lower_size(l, range->parts.items[1], &(size_t){0});
         struct gm_axis axis;
-        if (!gm_lower_run(l, run, &axis) || !gm_shape_add(l, run->span, shape, axis))
+        if (!gm_lower_in_clause(l, clause, &axis) || !gm_shape_add(l, clause->span, shape, axis))
             return false;
     }
     return true;
@@ -34,8 +33,8 @@ static bool lower_ranges(struct gm_lowering *l, const struct gm_node *subject,
 static bool is_index_of(const struct gm_node *generator, const struct gm_node *node)
 {
     for (size_t i = 1; node->kind == GM_NODE_NAME && i < generator->parts.count; i++) {
-        const struct gm_node *run = generator->parts.items[i];
-        if (run->kind == GM_NODE_RUN && !strcmp(run->name, node->name))
+        const struct gm_node *clause = generator->parts.items[i];
+        if (clause->kind == GM_NODE_IN && !strcmp(clause->name, node->name))
             return true;
     }
     return false;
@@ -59,7 +58,7 @@ static bool reads_own_elements(struct gm_lowering *l, const struct gm_node *gene
     }
     for (size_t i = 0; i < node->parts.count; i++)
         if (!reads_own_elements(l, generator, node->parts.items[i],
-                                is_in_range || node->kind == GM_NODE_RUN))
+                                is_in_range || node->kind == GM_NODE_IN))
             return false;
     return true;
 }
@@ -76,6 +75,7 @@ static bool is_tally(struct gm_lowering *l, const struct gm_node *node,
     return reads_own_elements(l, node->parts.items[0], node->parts.items[0], false);
 }
 
+/* A let reads whatever tallies and predictions the names in it read. */
 static void inherit(struct gm_lowering *l, struct gm_symbol *symbol)
 {
     for (size_t i = 0; i < l->context.mentions.count; i++) {
@@ -92,7 +92,7 @@ static bool add_expression(struct gm_lowering *l, struct gm_symbol *symbol, stru
     const struct gm_node *node = statement->value;
     l->context.guards++;
     const bool is_tallied = statement->kind == GM_STATEMENT_TALLY;
-    /* A term is left out for naming an element, even if bounds alone settle its value. */
+    /* A tally leaves out the terms that name an element, so none of its loads may vanish. */
     l->ir->keeps_loads = is_tallied;
     const struct gm_value value = gm_value_from_one(l, node->span, gm_lower(l, node));
     l->ir->keeps_loads = false;
@@ -121,66 +121,11 @@ static bool add_expression(struct gm_lowering *l, struct gm_symbol *symbol, stru
     return true;
 }
 
-/* Where no family fixes the type, it is int if the arguments allow that. */
-static bool predicts_int(struct gm_lowering *l, const struct gm_node *node,
-                         struct gm_law_frame frame)
-{
-    const enum gm_law_type type = gm_distribution_type(node);
-    if (type != GM_GIVES_EITHER)
-        return type == GM_GIVES_INT;
-    struct gm_diag *diag = l->diag, quiet = {0};
-    const struct gm_context outer = l->context;
-    frame.is_int = true;
-    l->diag = &quiet;
-    const struct gm_law *law = gm_lower_law(l, node, &frame);
-    l->diag = diag;
-    l->context = outer;
-    if (law && law->kind == GM_LAW_FAMILY && gm_param_count(law->spelling) == 2 &&
-        gm_equals(law->params[0], 0) && gm_equals(law->params[1], 1)) {
-        gm_warning(diag, node->span, "with int ends, this draws the ints 0 and 1");
-        gm_help(diag, "for the interval write uniform(0.0, 1.0), and for the ints bernoulli(0.5)");
-    }
-    return law != NULL;
-}
-
-static bool add_prediction(struct gm_builder *b, struct gm_symbol *symbol, struct gm_shape shape)
-{
-    struct gm_lowering *l = &b->l;
-    const struct gm_node *node = symbol->statement->value;
-    struct gm_law_frame frame = {.subject = symbol->name, .is_open = true};
-    frame.is_int = predicts_int(l, node, frame);
-    const struct gm_law *law = gm_lower_law(l, node, &frame);
-    if (!law || !gm_shape_is_storable(l, node->span, &frame.shape))
-        return false;
-
-    /* The law is over the axes of its arguments, which need not start at 1. */
-    struct gm_flattening shift = gm_flatten(l, &(struct gm_points){.keep = gm_int(l->ir, 1)});
-    shift.old = gm_shape_loop(&frame.shape);
-    for (int d = 0; d < frame.shape.rank + law->rank; d++) {
-        struct gm_axis axis =
-            gm_axis_new(l, law->rank ? law->dimension : gm_shape_length(&frame.shape, d));
-        if (!law->rank) {
-            axis.size = frame.shape.axis[d].size;
-            shift.values[d] = gm_axis_move(l, gm_index_value(l->ir, shift.old.index[d]),
-                                           &frame.shape.axis[d], &axis);
-        }
-        if (!gm_shape_add(l, node->span, &shape, axis))
-            return false;
-    }
-    if (!gm_shape_is_storable(l, symbol->statement->subject->span, &shape))
-        return false;
-    symbol->prediction = symbol;
-    gm_add_draw(l, &b->model->predictions,
-                gm_array_for(l, symbol, GM_VARIABLE, law->is_int, &shape), &shape,
-                gm_law_rewrite(&shift.rewriter, law));
-    return true;
-}
-
 bool gm_add_let(struct gm_builder *b, struct gm_symbol *symbol)
 {
     struct gm_shape shape = {0};
     if (!lower_ranges(&b->l, symbol->statement->subject, &shape))
         return false;
-    return symbol->statement->is_drawn ? add_prediction(b, symbol, shape)
+    return symbol->statement->is_drawn ? gm_add_prediction(b, symbol, shape)
                                        : add_expression(&b->l, symbol, shape);
 }

@@ -83,8 +83,8 @@ static bool agrees_on_extents(struct gm_lowering *l, const struct gm_nodes *refe
         bool has_range = false;
         for (size_t i = 0; local && !has_range && i <= number; i++)
             for (size_t k = 0; k < gm_subscript_count(references->items[i]); k++) {
-                const struct gm_node *run = gm_subscript(references->items[i], k);
-                has_range |= run->kind == GM_NODE_RUN && !strcmp(run->name, subscript->name);
+                const struct gm_node *clause = gm_subscript(references->items[i], k);
+                has_range |= clause->kind == GM_NODE_IN && !strcmp(clause->name, subscript->name);
             }
         if (local && !has_range && gm_index_count(local->index) != array->extent[d])
             return gm_refuse(l, subscript->span, "give the index a range: i in 1:N",

@@ -1,9 +1,11 @@
 libgmrun_a_SOURCES += \
-	src/model/array.c \
+	src/model/array_literal.c \
 	src/model/build.c \
 	src/model/build.h \
+	src/model/call.c \
 	src/model/completeness.c \
 	src/model/conditional.c \
+	src/model/constant.c \
 	src/model/datum.c \
 	src/model/declaration.c \
 	src/model/distribution.c \
@@ -13,15 +15,16 @@ libgmrun_a_SOURCES += \
 	src/model/family_call.c \
 	src/model/fault.c \
 	src/model/fault.h \
-	src/model/foreign_names.c \
-	src/model/function.c \
+	src/model/given.c \
+	src/model/hints.c \
 	src/model/inputs.c \
 	src/model/joint_block.c \
+	src/model/law_functions.c \
 	src/model/let.c \
 	src/model/lists.c \
 	src/model/matrix_functions.c \
 	src/model/model.h \
-	src/model/probability.c \
+	src/model/prediction.c \
 	src/model/reduction.c \
 	src/model/scope.c \
 	src/model/scope.h \

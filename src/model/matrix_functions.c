@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+/* What an operand may be: bit r allows rank r. */
 enum operand { VECTOR = 1 << 1, MATRIX = 1 << 2, SQUARE = MATRIX | 1 << 8 };
 
 static const char row_help[] = "a vector is transposed only in transpose(a) @ A @ b and a @ "
@@ -180,7 +181,7 @@ static struct gm_value lower_kronecker(struct gm_lowering *l, const struct gm_no
     return (struct gm_value){gm_mul(ir, m[0].body, m[1].body), m[0].is_int && m[1].is_int, shape};
 }
 
-/* The part whose number, from 1, is `which`; it lies after `from`, and up to `to`. */
+/* Part number `which`, from 1, by a binary search of `parts[from]` up to `parts[to]`. */
 static const struct gm_expr *choose(struct gm_ir *ir, const struct gm_expr *which,
                                     const struct gm_expr *const *parts, size_t from, size_t to)
 {
@@ -217,7 +218,8 @@ static struct gm_value lower_columns(struct gm_lowering *l, const struct gm_node
     return matrix;
 }
 
-/* The result of a factorisation is picked with indices of its own, since the call binds the old. */
+/* The result of a factorisation as an array. It needs new indices, since the call binds those of
+ * `shape`. */
 static struct gm_value result_like(struct gm_lowering *l, const struct gm_expr *row,
                                    struct gm_shape shape)
 {
@@ -231,8 +233,7 @@ static struct gm_value result_like(struct gm_lowering *l, const struct gm_expr *
 static bool has_elements(struct gm_lowering *l, const struct gm_node *call,
                          const struct gm_value *value)
 {
-    const struct gm_loop loop = gm_shape_loop(&value->shape);
-    return gm_loop_size(&loop) ||
+    return gm_shape_size(&value->shape) ||
            gm_refuse(l, call->span, NULL, "%s cannot take an empty array", call->name);
 }
 

@@ -4,10 +4,10 @@
 
 #include "family/true_logs.h"
 
-/* A `var`, or a datum whose missing cells have a conditional. */
+/* A `var`, or a datum whose missing elements have a conditional. */
 struct gm_variable {
     const struct gm_array *array;
-    const bool *is_observed; /* by element; NULL for a `var`. Observed cells are never drawn. */
+    const bool *is_observed; /* by element; NULL for a `var`. These are never drawn. */
 };
 
 struct gm_conditional {
@@ -19,7 +19,8 @@ struct gm_conditional {
     const struct gm_law *law;
     struct gm_places without;  /* a whole variable is gm_place_whole() */
     struct gm_places left_out; /* the target, and the indexed members of `without` */
-    bool is_transition;
+    const char *without_key;   /* equal for `without` lists that mean the same */
+    bool is_transition;        /* it lists its own target after the | */
 };
 
 /* One line of the joint block: `log_density` is added at each point of `loop`. */
@@ -90,7 +91,7 @@ struct gm_model {
     struct gm_ir *ir;
     const struct gm_source *source;
     struct GM_LIST(struct gm_variable) variables;
-    struct gm_steps starts; /* give every variable its first value, observed cells too */
+    struct gm_steps starts; /* give every variable its first value, observed elements too */
     struct GM_LIST(struct gm_conditional) conditionals;
     bool has_joint;
     struct gm_span joint_span;

@@ -4,48 +4,17 @@
 #include <math.h>
 #include <string.h>
 
-struct terms {
-    struct gm_value term;
-    const struct gm_expr *condition;
-    int count;
-    struct gm_axis axis[GM_MAX_LOOP]; /* outermost first */
-};
-
-static bool lower_generator(struct gm_lowering *l, const struct gm_node *generator,
-                            struct terms *terms)
-{
-    const struct gm_context outer = l->context;
-    for (size_t i = 1; i < generator->parts.count; i++) {
-        const struct gm_node *part = generator->parts.items[i];
-        struct gm_axis axis;
-        if (part->kind != GM_NODE_RUN) {
-            terms->condition = gm_lower_scalar(l, part, "a condition");
-            if (!terms->condition)
-                return false;
-            l->context.guards++;
-        } else if (gm_lower_run(l, part, &axis)) {
-            terms->axis[terms->count++] = axis;
-            l->context.guards += gm_axis_may_be_empty(&axis);
-        } else {
-            return false;
-        }
-    }
-    terms->term = gm_lower(l, generator->parts.items[0]);
-    l->context.locals.count = outer.locals.count;
-    l->context.guards = outer.guards;
-    for (int d = 0; d < terms->term.shape.rank; d++)
-        if (terms->term.shape.axis[d].first)
-            return gm_shape_is_storable(l, generator->parts.items[0]->span, &terms->term.shape);
-    return terms->term.body != NULL;
-}
-
-static bool lower_terms(struct gm_lowering *l, const struct gm_node *call, struct terms *terms)
+/* The terms of a generator, or the elements of an array. */
+static bool lower_terms(struct gm_lowering *l, const struct gm_node *call, struct gm_terms *terms)
 {
     const struct gm_node *argument = call->parts.items[0];
-    *terms = (struct terms){.condition = gm_int(l->ir, 1)};
+    *terms = (struct gm_terms){.condition = gm_int(l->ir, 1)};
     if (argument->kind == GM_NODE_GENERATOR) {
-        if (!lower_generator(l, argument, terms))
+        if (!gm_lower_generator(l, argument, NULL, terms))
             return false;
+        for (int d = 0; d < terms->term.shape.rank; d++)
+            if (terms->term.shape.axis[d].first)
+                return gm_shape_is_storable(l, argument->parts.items[0]->span, &terms->term.shape);
         if (terms->term.shape.rank && strcmp(call->name, "sum") != 0)
             return gm_refuse(l, argument->parts.items[0]->span, "only a sum takes arrays as terms",
                              "each term of %s must be a scalar, but this is %s", call->name,
@@ -67,8 +36,8 @@ static bool lower_terms(struct gm_lowering *l, const struct gm_node *call, struc
     return true;
 }
 
-static const struct gm_expr *reduce(struct gm_lowering *l, enum gm_op op, const struct terms *terms,
-                                    const struct gm_expr *term)
+static const struct gm_expr *reduce(struct gm_lowering *l, enum gm_op op,
+                                    const struct gm_terms *terms, const struct gm_expr *term)
 {
     term = gm_select(l->ir, terms->condition, term, gm_reduction_identity(l->ir, op));
     for (int d = terms->count - 1; d >= 0; d--)
@@ -77,7 +46,7 @@ static const struct gm_expr *reduce(struct gm_lowering *l, enum gm_op op, const 
 }
 
 /* The same terms over new indices, for a reduction that stands inside one over the old. */
-static struct terms renew(struct gm_lowering *l, const struct terms *old)
+static struct gm_terms renew(struct gm_lowering *l, const struct gm_terms *old)
 {
     struct gm_ir *ir = l->ir;
     struct gm_loop loop = {.count = old->count};
@@ -87,7 +56,7 @@ static struct terms renew(struct gm_lowering *l, const struct terms *old)
     const struct gm_expr *values[GM_MAX_LOOP];
     gm_loop_indices(ir, &fresh, values);
 
-    struct terms terms = *old;
+    struct gm_terms terms = *old;
     terms.term.body = gm_substitute(ir, old->term.body, &loop, values);
     terms.condition = gm_substitute(ir, old->condition, &loop, values);
     for (int d = 0; d < old->count; d++) {
@@ -101,7 +70,7 @@ static struct terms renew(struct gm_lowering *l, const struct terms *old)
     return terms;
 }
 
-static const struct gm_expr *count_of(struct gm_lowering *l, const struct terms *terms)
+static const struct gm_expr *count_of(struct gm_lowering *l, const struct gm_terms *terms)
 {
     const struct gm_expr *count = gm_int(l->ir, 1);
     for (int d = 0; d < terms->count; d++) {
@@ -112,7 +81,7 @@ static const struct gm_expr *count_of(struct gm_lowering *l, const struct terms 
     return count;
 }
 
-static const struct gm_expr *mean_of(struct gm_lowering *l, const struct terms *terms)
+static const struct gm_expr *mean_of(struct gm_lowering *l, const struct gm_terms *terms)
 {
     const struct gm_expr *count = count_of(l, terms);
     return gm_require(l->ir, count,
@@ -120,11 +89,11 @@ static const struct gm_expr *mean_of(struct gm_lowering *l, const struct terms *
                       "this is the mean of nothing");
 }
 
-/* 1, or the largest term if squares of that size would overflow or underflow. */
-static const struct gm_expr *unit_of(struct gm_lowering *l, const struct terms *terms)
+/* What sd divides its terms by: 1, or the largest if their squares would overflow or underflow. */
+static const struct gm_expr *unit_of(struct gm_lowering *l, const struct gm_terms *terms)
 {
     struct gm_ir *ir = l->ir;
-    const struct terms inner = renew(l, terms);
+    const struct gm_terms inner = renew(l, terms);
     const struct gm_expr *top =
         gm_binary(ir, GM_MAX, reduce(l, GM_GREATEST, &inner, gm_unary(ir, GM_ABS, inner.term.body)),
                   gm_real(ir, 1e-300));
@@ -134,10 +103,10 @@ static const struct gm_expr *unit_of(struct gm_lowering *l, const struct terms *
 }
 
 /* Two passes, so that a large mean costs no accuracy. */
-static const struct gm_expr *sd_of(struct gm_lowering *l, const struct terms *terms)
+static const struct gm_expr *sd_of(struct gm_lowering *l, const struct gm_terms *terms)
 {
     struct gm_ir *ir = l->ir;
-    const struct terms inner = renew(l, terms);
+    const struct gm_terms inner = renew(l, terms);
     const struct gm_expr *freedom = gm_sub(ir, count_of(l, terms), gm_int(ir, 1));
     const struct gm_expr *unit = unit_of(l, terms);
     const struct gm_expr *deviation =
@@ -148,10 +117,10 @@ static const struct gm_expr *sd_of(struct gm_lowering *l, const struct terms *te
                       "sd needs at least two values");
 }
 
-static const struct gm_expr *log_sum_exp_of(struct gm_lowering *l, const struct terms *terms)
+static const struct gm_expr *log_sum_exp_of(struct gm_lowering *l, const struct gm_terms *terms)
 {
     struct gm_ir *ir = l->ir;
-    const struct terms inner = renew(l, terms);
+    const struct gm_terms inner = renew(l, terms);
     const struct gm_expr *top = reduce(l, GM_GREATEST, &inner, inner.term.body);
     const struct gm_expr *is_finite =
         gm_binary(ir, GM_LT, gm_unary(ir, GM_ABS, top), gm_real(ir, INFINITY));
@@ -162,7 +131,7 @@ static const struct gm_expr *log_sum_exp_of(struct gm_lowering *l, const struct 
 
 static struct gm_value lower_plain(struct gm_lowering *l, const struct gm_node *call, enum gm_op op)
 {
-    struct terms terms;
+    struct gm_terms terms;
     if (!lower_terms(l, call, &terms))
         return GM_FAILED;
     return (struct gm_value){reduce(l, op, &terms, terms.term.body), terms.term.is_int,
@@ -186,7 +155,7 @@ static struct gm_value lower_total(struct gm_lowering *l, const struct gm_node *
 
 static struct gm_value lower_statistic(struct gm_lowering *l, const struct gm_node *call)
 {
-    struct terms terms;
+    struct gm_terms terms;
     if (!lower_terms(l, call, &terms))
         return GM_FAILED;
     if (!strcmp(call->name, "mean"))

@@ -1,4 +1,5 @@
-/* Names, and the state that every part of the lowering shares. */
+/* Names, and the state that every part of the lowering shares. To *lower* a syntax tree is to check
+ * it and turn it into expressions. */
 #ifndef GM_MODEL_SCOPE_H
 #define GM_MODEL_SCOPE_H
 
@@ -7,6 +8,7 @@
 
 #include <glib.h>
 
+/* A declared name. */
 struct gm_symbol {
     const char *name;
     const struct gm_statement *statement;
@@ -16,22 +18,22 @@ struct gm_symbol {
         GM_SYMBOL_DECLARED
     } state;
     const struct gm_array *array; /* NULL if its declaration is wrong, which has been reported */
-    const struct gm_symbol *sizes[GM_MAX_RANK]; /* the data that stand bare as its extents */
+    const struct gm_symbol *sizes[GM_MAX_RANK]; /* for each extent that is a name, as N in y[N] */
 
     /* Of a datum */
     bool is_target;               /* of a conditional */
-    const struct gm_array *given; /* its values, if `array` is the variable that fills its gaps */
-    const char *origin;
-    struct gm_found *found;                   /* what the inputs have under its name */
+    const struct gm_array *given; /* its values, if some are missing and `array` is a variable */
+    const char *origin;           /* as in gm_bound_datum */
+    struct gm_found *found;       /* what the inputs have under its name */
     struct GM_LIST(struct gm_symbol *) sized; /* the data that have it as an extent or a bound */
-    const struct gm_levels *levels;           /* the texts that it counts */
+    const struct gm_levels *levels;           /* for the J of `in 1:J`, the texts that it counts */
 
     /* Of a let or a tally, through other lets too */
     struct gm_set tallied;              /* the variables that it reads through tallies */
     const struct gm_symbol *prediction; /* one that it reads or is */
 
     /* Of a variable */
-    const struct gm_statement *mark; /* the last conditional that lists it after its bar */
+    const struct gm_statement *listed_by; /* the last conditional that lists it after its | */
     bool is_in_joint;
 };
 
@@ -40,12 +42,13 @@ struct gm_name_scope {
     struct GM_LIST(struct gm_symbol *) by_array; /* by id; shorter, or NULL, where there is none */
 };
 
-/* A name that an index brings. */
+/* The name of an index. */
 struct gm_local {
     const char *name;
     const struct gm_expr *value;
 };
 
+/* One use of a declared name. */
 struct gm_mention {
     struct gm_symbol *symbol;
     struct gm_span span;
@@ -55,7 +58,7 @@ struct gm_mention {
 struct gm_context {
     struct GM_LIST(struct gm_local) locals;
     struct GM_LIST(struct gm_mention) mentions;
-    int guards;          /* above 0 where an expression may never be evaluated */
+    int guards;          /* above 0 in what may never be evaluated, where a bad index is no error */
     bool allows_missing; /* whether NA is a value */
 };
 
@@ -66,9 +69,8 @@ struct gm_lowering {
     const struct gm_name_scope *scope;
     GHashTable *names; /* of the scope's symbols */
     struct gm_context context;
-    size_t elements; /* of the data and the variables so far */
-    /* Gives a pending size its value. */
-    void (*settle_size)(struct gm_lowering *l, struct gm_symbol *size);
+    size_t elements;            /* of the data and the variables so far */
+    struct gm_builder *builder; /* NULL for the text of an option, when no size is pending */
 };
 
 struct gm_lowering gm_lowering_begin(const struct gm_model *model, struct gm_diag *diag);
@@ -76,9 +78,10 @@ void gm_lowering_end(struct gm_lowering *l);
 typedef struct gm_lowering gm_lowering;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gm_lowering, gm_lowering_end)
 
-/* Reports an error, and then `help` unless it is NULL. Always false. */
-bool gm_refuse(struct gm_lowering *l, struct gm_span span, const char *help, const char *format,
-               ...) GM_PRINTF(4, 5);
+/* As gm_reject(): a place, a help or NULL, and a message. */
+#define gm_refuse(l, ...) gm_reject((l)->diag, __VA_ARGS__)
+#define GM_REFUSE_NULL(...) (gm_refuse(__VA_ARGS__), NULL)
+/* The text of a node, for a message. */
 const char *gm_quote(struct gm_lowering *l, const struct gm_node *node);
 
 /* These report nothing. The first finds a symbol in any state. */
@@ -93,7 +96,10 @@ struct gm_symbol *gm_resolve(struct gm_lowering *l, const struct gm_node *name);
 /* The datum that `node` is the bare name of, or NULL. */
 struct gm_symbol *gm_bare_datum(const struct gm_lowering *l, const struct gm_node *node);
 
-/* Brings in the name of a run or of a new index. False if it would hide another. */
+/* datum.c: gives a pending size its value */
+void gm_settle_size(struct gm_builder *b, struct gm_symbol *size);
+
+/* Brings in the name of a new index. False if it would hide another. */
 bool gm_bind(struct gm_lowering *l, const struct gm_node *name, const struct gm_expr *value);
 
 /* The variables that a read of the symbol reads. */
@@ -101,7 +107,8 @@ struct gm_set gm_symbol_reads(struct gm_lowering *l, const struct gm_symbol *sym
 /* False, having reported it, if the statement in hand reads a prediction. */
 bool gm_reads_no_prediction(struct gm_lowering *l, const char *reader);
 
-/* Keeps the nearest of the names offered to it, if one is near enough. Zero all but `wanted`. */
+/* hints.c */
+/* Keeps the offered name that is nearest in spelling, if any is near. Zero all but `wanted`. */
 struct gm_nearest {
     const char *wanted, *best;
     size_t distance;
@@ -111,5 +118,8 @@ void gm_nearest_offer(struct gm_nearest *nearest, const char *name);
 /* "did you mean rho?", or `otherwise`. */
 const char *gm_nearest_help(struct gm_arena *arena, const struct gm_nearest *nearest,
                             const char *otherwise);
+/* What to write for another language's function or distribution; NULL if it is none. */
+const char *gm_foreign_function(const char *name);
+const char *gm_undeclared_help(struct gm_lowering *l, const char *name);
 
 #endif

@@ -1,14 +1,8 @@
-/* The starts that --set and --init give, to a var or to the missing cells of a datum. */
+/* The starts that --set and --init give, to a var or to the missing elements of a datum. */
 #include "model/statement.h"
 
 #include <math.h>
 #include <string.h>
-
-static size_t size_of(const struct gm_declared *declared)
-{
-    const struct gm_loop loop = gm_shape_loop(&declared->shape);
-    return gm_loop_size(&loop);
-}
 
 static const double *fit_start(struct gm_lowering *l, const struct gm_declared *declared,
                                const struct gm_datum *datum)
@@ -34,8 +28,8 @@ static const double *gather_elements(struct gm_lowering *l, struct gm_data *data
 {
     struct gm_symbol element = *declared->symbol;
     const struct gm_declared scalar = {&element, declared->is_int, {0}, declared->bounds};
-    double *values = gm_arena_doubles(l->arena, size_of(declared));
-    for (size_t i = 0, size = size_of(declared); i < size; i++) {
+    double *values = gm_arena_doubles(l->arena, gm_shape_size(&declared->shape));
+    for (size_t i = 0, size = gm_shape_size(&declared->shape); i < size; i++) {
         element.name = gm_declared_element(l, declared, i);
         const struct gm_wanted wanted = {.name = element.name,
                                          .span = element.statement->subject->span};
@@ -52,23 +46,24 @@ static const double *gather_elements(struct gm_lowering *l, struct gm_data *data
     return values;
 }
 
-/* Leaves out the observed cells, which no start may change. A scalar is for the others alone. */
-static const double *keep_to_gaps(struct gm_lowering *l, const struct gm_symbol *symbol,
-                                  const double *values, bool is_scalar, const char *source)
+/* Leaves out the observed elements, which no start may change. It warns of the first that differs,
+ * unless the start is one scalar for all. */
+static const double *drop_observed(struct gm_lowering *l, const struct gm_symbol *symbol,
+                                   const double *values, bool is_scalar, const char *source)
 {
     const struct gm_array *given = symbol->given;
     double *kept = gm_arena_doubles(l->arena, given->size);
     bool is_quiet = is_scalar;
     for (size_t i = 0; i < given->size; i++) {
-        const bool is_gap = isnan(given->values[i]);
-        kept[i] = is_gap ? values[i] : gm_missing();
+        const bool is_missing = isnan(given->values[i]);
+        kept[i] = is_missing ? values[i] : gm_missing();
         if (isinf(kept[i])) {
             gm_error(l->diag, symbol->statement->subject->span,
                      "the start of %s in %s is not finite", gm_element_name(l->arena, given, i),
                      source);
             return NULL;
         }
-        if (is_quiet || is_gap || isnan(values[i]) || values[i] == given->values[i])
+        if (is_quiet || is_missing || isnan(values[i]) || values[i] == given->values[i])
             continue;
         gm_warning(l->diag, symbol->statement->subject->span,
                    "%s is observed, so its start in %s is not used",
@@ -94,8 +89,8 @@ static bool find_start(struct gm_builder *b, struct gm_data *data,
     *values = is_found ? fit_start(&b->l, declared, &found.datum)
                        : gather_elements(&b->l, data, declared);
     if (*values && file && symbol->given)
-        *values = keep_to_gaps(&b->l, symbol, *values, is_found && found.datum.rank == 0,
-                               file->source.name);
+        *values = drop_observed(&b->l, symbol, *values, is_found && found.datum.rank == 0,
+                                file->source.name);
     return *values != NULL;
 }
 
@@ -116,7 +111,7 @@ bool gm_find_starts(struct gm_builder *b, const struct gm_declared *declared,
             starts->by_chain = values;
     }
     starts->is_whole = starts->for_all != NULL;
-    for (size_t i = 0, size = size_of(declared); starts->is_whole && i < size; i++)
+    for (size_t i = 0, size = gm_shape_size(&declared->shape); starts->is_whole && i < size; i++)
         starts->is_whole = !isnan(starts->for_all[i]);
     return true;
 }

@@ -6,21 +6,14 @@
 #include "model/build.h"
 #include "model/target.h"
 
-/* A conditional, with what tells it from another of the same elements. */
-struct gm_claim {
-    size_t conditional;  /* its number in the model */
-    const char *without; /* equal for lists that mean the same */
-};
-
 /* The lowering of a whole file. */
 struct gm_builder {
-    struct gm_lowering l; /* first, so that gm_settle_size() finds the rest */
+    struct gm_lowering l;
     struct gm_model *model;
     struct gm_name_scope *scope;
-    struct gm_data data;
-    struct GM_LIST(struct gm_data) inits;
-    struct GM_LIST(const char *) names; /* of the data and the vars */
-    struct GM_LIST(struct gm_claim) claims;
+    struct gm_data data;                  /* from `load`, --data and --set */
+    struct GM_LIST(struct gm_data) inits; /* one for each --init file */
+    struct GM_LIST(const char *) names;   /* of the data and the vars */
     int errors_before;
     int settling; /* how many sizes wait for one another */
 };
@@ -59,6 +52,7 @@ bool gm_read_inputs(struct gm_builder *b, const struct gm_statements *statements
 /* Reports each input that gave no declared name, and warns of each start that is not used. */
 void gm_check_inputs_used(struct gm_builder *b);
 
+/* given.c */
 struct gm_found {
     enum gm_lookup lookup;
     struct gm_datum datum;
@@ -71,8 +65,6 @@ struct gm_found gm_look_up(struct gm_builder *b, struct gm_data *data,
  * `levels`, unless that is NULL. */
 const double *gm_fit(struct gm_lowering *l, const struct gm_declared *declared,
                      const struct gm_datum *datum, const struct gm_levels *levels);
-/* Of pointers to texts, for qsort() and bsearch(). */
-int gm_compare_texts(const void *a, const void *b);
 /* An extent, if it is a number or a size that has its value already; else -1. */
 double gm_known_extent(const struct gm_lowering *l, const struct gm_node *extent);
 /* The end J of the bounds in `data int g[N] in 1:J`, or NULL. */
@@ -82,7 +74,6 @@ const struct gm_node *gm_level_count(const struct gm_statement *statement);
 /* Tells each size which data it is a size of. */
 void gm_note_sizes(struct gm_lowering *l, struct gm_symbol *datum);
 bool gm_add_datum(struct gm_builder *b, struct gm_symbol *symbol);
-void gm_settle_size(struct gm_lowering *l, struct gm_symbol *size);
 
 /* starts.c */
 /* What --set and --init give one variable. An element that they leave out is gm_missing(). */
@@ -97,22 +88,29 @@ bool gm_find_starts(struct gm_builder *b, const struct gm_declared *declared,
 
 /* variable.c */
 bool gm_add_variable(struct gm_builder *b, struct gm_symbol *symbol);
-/* Makes the missing cells of a datum a variable. */
-bool gm_add_gaps(struct gm_builder *b, const struct gm_declared *declared);
+/* Makes a datum a variable, whose missing elements are drawn. They start at the median. */
+bool gm_add_missing_elements(struct gm_builder *b, const struct gm_declared *declared);
 /* Appends a step that draws all of an array of the shape. */
 void gm_add_draw(struct gm_lowering *l, struct gm_steps *steps, const struct gm_array *array,
                  const struct gm_shape *shape, const struct gm_law *law);
 
-/* let.c: lets, tallies and predictions */
+/* let.c */
 bool gm_add_let(struct gm_builder *b, struct gm_symbol *symbol);
+
+/* prediction.c: `shape` has the indices that the left side names */
+bool gm_add_prediction(struct gm_builder *b, struct gm_symbol *symbol, struct gm_shape shape);
 
 /* conditional.c */
 bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *statement);
+/* The distribution after the ~, which must give all of the target, or each of its elements. */
+const struct gm_law *gm_lower_right_side(struct gm_lowering *l,
+                                         const struct gm_statement *statement,
+                                         const struct gm_target *target, bool is_int);
 
-/* coverage.c: each element has a conditional, and at most one for each `without` list */
-void gm_check_coverage(struct gm_builder *b);
+/* completeness.c: each element has a conditional, and at most one for each `without` list */
+void gm_check_completeness(struct gm_builder *b);
 
-/* joint.c */
+/* joint_block.c */
 void gm_add_joint(struct gm_builder *b, const struct gm_statement *statement);
 void gm_check_joint(struct gm_builder *b);
 

@@ -1,4 +1,4 @@
-/* Elements, slices and gathers, and the ranges of generators. */
+/* Subscripts, which pick elements and slices, and the ranges and generators that make indices. */
 #include "model/expression.h"
 
 #include <math.h>
@@ -13,14 +13,43 @@ bool gm_lower_ends(struct gm_lowering *l, const struct gm_node *range,
     return ends[1] != NULL;
 }
 
-bool gm_lower_run(struct gm_lowering *l, const struct gm_node *run, struct gm_axis *axis)
+bool gm_lower_in_clause(struct gm_lowering *l, const struct gm_node *clause, struct gm_axis *axis)
 {
-    const struct gm_node *range = run->parts.items[0];
+    const struct gm_node *range = clause->parts.items[0];
     const struct gm_expr *ends[2], *at = NULL;
     return gm_lower_ends(l, range, ends) &&
-           gm_axis_between(l, range, run->name, ends, (struct gm_range){-INFINITY, INFINITY}, axis,
-                           &at) &&
-           gm_bind(l, run, at);
+           gm_axis_between(l, range, clause->name, ends, (struct gm_range){-INFINITY, INFINITY},
+                           axis, &at) &&
+           gm_bind(l, clause, at);
+}
+
+bool gm_lower_generator(struct gm_lowering *l, const struct gm_node *generator,
+                        struct gm_shape *array, struct gm_terms *terms)
+{
+    const struct gm_context outer = l->context;
+    for (size_t i = 1; i < generator->parts.count; i++) {
+        const struct gm_node *part = generator->parts.items[i];
+        struct gm_axis axis;
+        if (part->kind == GM_NODE_IN) {
+            if (!gm_lower_in_clause(l, part, &axis) ||
+                (array && !gm_shape_add(l, part->span, array, axis)))
+                return false;
+            terms->axis[terms->count++] = axis;
+            l->context.guards += gm_axis_may_be_empty(&axis);
+            continue;
+        }
+        if (array)
+            return gm_refuse(l, part->span, "write [if c then a else 0 for i in 1:N]",
+                             "an array's generator takes no `if`: its size would vary");
+        terms->condition = gm_lower_scalar(l, part, "a condition");
+        if (!terms->condition)
+            return false;
+        l->context.guards++;
+    }
+    terms->term = gm_lower(l, generator->parts.items[0]);
+    l->context.locals.count = outer.locals.count;
+    l->context.guards = outer.guards;
+    return terms->term.body != NULL;
 }
 
 bool gm_count_subscripts(struct gm_lowering *l, const struct gm_node *node,

@@ -11,7 +11,7 @@ struct gm_points gm_one_point(struct gm_lowering *l)
 
 static bool is_new_index(struct gm_lowering *l, const struct gm_node *subscript)
 {
-    return subscript->kind == GM_NODE_RUN ||
+    return subscript->kind == GM_NODE_IN ||
            (subscript->kind == GM_NODE_NAME && !gm_is_known(l, subscript->name));
 }
 
@@ -22,7 +22,7 @@ static const struct gm_index *add_index(struct gm_lowering *l, const struct gm_n
 {
     struct gm_ir *ir = l->ir;
     const struct gm_expr *ends[2] = {gm_int(ir, 1), gm_int(ir, extent)};
-    if (subscript->kind == GM_NODE_RUN) {
+    if (subscript->kind == GM_NODE_IN) {
         const struct gm_node *range = subscript->parts.items[0];
         if (!gm_lower_ends(l, range, ends) || !gm_is_data(l, range, ends[0], "this range") ||
             !gm_is_data(l, range, ends[1], "this range"))
@@ -93,7 +93,7 @@ static bool select_subscripts(struct gm_lowering *l, const struct gm_node *refer
             selection->index[d] = gm_index_value(l->ir, index);
         } else if (gm_select_along(l, reference, d, whole, selection) &&
                    gm_is_data(l, subscript, selection->index[d], "this index")) {
-            selection->index[d] = gm_pin_down(l, selection->index[d]);
+            selection->index[d] = gm_fold_data(l, selection->index[d]);
         } else {
             return false;
         }
@@ -177,9 +177,9 @@ void gm_unslice(struct gm_points *points, struct gm_place *place)
     place->slice = (struct gm_loop){0};
 }
 
-bool gm_keep_cells(struct gm_lowering *l, const struct gm_node *reference,
-                   const struct gm_array *given, const struct gm_place *place, bool are_missing,
-                   struct gm_points *points)
+bool gm_keep_elements(struct gm_lowering *l, const struct gm_node *reference,
+                      const struct gm_array *given, const struct gm_place *place, bool are_missing,
+                      struct gm_points *points)
 {
     struct gm_ir *ir = l->ir;
     if (!given->has_nan) {

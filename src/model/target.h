@@ -39,9 +39,9 @@ void gm_unslice(struct gm_points *points, struct gm_place *place);
 
 /* Keeps the points at which the cells of `given` at `place` are missing, or those at which they are
  * not. False, having reported it, if a slice has cells of both kinds. */
-bool gm_keep_cells(struct gm_lowering *l, const struct gm_node *reference,
-                   const struct gm_array *given, const struct gm_place *place, bool are_missing,
-                   struct gm_points *points);
+bool gm_keep_elements(struct gm_lowering *l, const struct gm_node *reference,
+                      const struct gm_array *given, const struct gm_place *place, bool are_missing,
+                      struct gm_points *points);
 
 /* Rewrites what is over some points to be over `loop`, which has just those. */
 struct gm_flattening {

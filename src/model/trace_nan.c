@@ -8,9 +8,9 @@
 #include <glib.h>
 #include <math.h>
 
-#define TEXT(...) gm_format(inquiry->ir->arena, __VA_ARGS__)
+#define TEXT(...) gm_format(trace->ir->arena, __VA_ARGS__)
 
-/* One move of the walk: on to `next`, or, with none, the end. */
+/* Where the NaN comes from: the part `next`; or, with none, this expression, as `text` says. */
 struct lead {
     const struct gm_expr *next;
     size_t position; /* from 0, where `next` is a row */
@@ -20,49 +20,46 @@ struct lead {
 static const struct lead too_large = {.text = "this int is beyond 2^53",
                                       .help = "make it a real, as in 1.0 * n"};
 
-static void bind_point(struct gm_inquiry *inquiry, const struct gm_loop *loop, size_t point)
+static void bind_point(struct gm_trace *trace, const struct gm_loop *loop, size_t point)
 {
     double values[GM_MAX_LOOP];
     gm_loop_values(loop, point, values);
     for (int d = 0; d < loop->count; d++)
-        GM_PUSH(inquiry->ir->arena, &inquiry->bindings,
-                (struct gm_binding){loop->index[d], values[d]});
+        GM_PUSH(trace->ir->arena, &trace->bindings, (struct gm_binding){loop->index[d], values[d]});
 }
 
-struct gm_inquiry gm_inquiry_at(struct gm_machine *machine, const struct gm_loop *loop,
-                                size_t point)
+struct gm_trace gm_trace_at(struct gm_machine *machine, const struct gm_loop *loop, size_t point)
 {
-    struct gm_inquiry inquiry = {.ir = gm_machine_ir(machine), .machine = machine};
-    bind_point(&inquiry, loop, point);
-    return inquiry;
+    struct gm_trace trace = {.ir = gm_machine_ir(machine), .machine = machine};
+    bind_point(&trace, loop, point);
+    return trace;
 }
 
-static struct gm_query *query(struct gm_inquiry *inquiry, const struct gm_loop *loop,
+static struct gm_query *query(struct gm_trace *trace, const struct gm_loop *loop,
                               const struct gm_expr *e)
 {
-    for (size_t i = inquiry->bindings.count; i-- > 0;) {
-        const struct gm_binding *binding = &inquiry->bindings.items[i];
+    for (size_t i = trace->bindings.count; i-- > 0;) {
+        const struct gm_binding *binding = &trace->bindings.items[i];
         if (gm_uses_index(e, binding->index) && !gm_loop_has(loop, binding->index))
             e = gm_substitute_index(
-                inquiry->ir, e, binding->index,
-                (binding->index->is_real ? gm_real : gm_int)(inquiry->ir, binding->value));
+                trace->ir, e, binding->index,
+                (binding->index->is_real ? gm_real : gm_int)(trace->ir, binding->value));
     }
-    return gm_query_new(inquiry->machine, loop, e);
+    return gm_query_new(trace->machine, loop, e);
 }
 
-const double *gm_inquiry_values(struct gm_inquiry *inquiry, const struct gm_expr *e)
+const double *gm_trace_values(struct gm_trace *trace, const struct gm_expr *e)
 {
     return e->op == GM_CONSTANT ? &e->value
-                                : gm_query_run(query(inquiry, &(struct gm_loop){0}, e), 0);
+                                : gm_query_run(query(trace, &(struct gm_loop){0}, e), 0);
 }
 
-bool gm_inquiry_seek(struct gm_inquiry *inquiry, const struct gm_loop *loop,
-                     const struct gm_expr *e)
+bool gm_trace_seek(struct gm_trace *trace, const struct gm_loop *loop, const struct gm_expr *e)
 {
-    struct gm_query *compiled = query(inquiry, loop, e);
+    struct gm_query *compiled = query(trace, loop, e);
     for (size_t point = 0, count = gm_loop_size(loop); point < count; point++)
         if (isnan(*gm_query_run(compiled, point))) {
-            bind_point(inquiry, loop, point);
+            bind_point(trace, loop, point);
             return true;
         }
     return false;
@@ -77,22 +74,22 @@ static struct lead suspect(const struct gm_expr *e, const double *values)
     return (struct lead){0};
 }
 
-/* Evaluates the arguments but for a ticket, and leads to the first that holds a NaN. */
-static struct lead evaluate_args(struct gm_inquiry *inquiry, const struct gm_expr *e,
+/* Evaluates the arguments, other than a draw's ticket, and leads to the first that holds a NaN. */
+static struct lead evaluate_args(struct gm_trace *trace, const struct gm_expr *e,
                                  const double ***values)
 {
     const int first = gm_is_draw(e);
     struct lead lead = {0};
-    *values = GM_NEW(inquiry->ir->arena, const double *, (size_t)e->arg_count);
+    *values = GM_NEW(trace->ir->arena, const double *, (size_t)e->arg_count);
     for (int i = first; i < e->arg_count; i++) {
-        (*values)[i - first] = gm_inquiry_values(inquiry, e->args[i]);
+        (*values)[i - first] = gm_trace_values(trace, e->args[i]);
         if (!lead.next)
             lead = suspect(e->args[i], (*values)[i - first]);
     }
     return lead;
 }
 
-static struct lead follow_load(struct gm_inquiry *inquiry, const struct gm_expr *e,
+static struct lead follow_load(struct gm_trace *trace, const struct gm_expr *e,
                                const double *const *index)
 {
     const struct gm_array *array = e->array;
@@ -107,29 +104,28 @@ static struct lead follow_load(struct gm_inquiry *inquiry, const struct gm_expr 
         element = element * array->extent[d] + (size_t)*index[d] - 1;
     }
     if (array->body) {
-        bind_point(inquiry, &array->loop, element);
+        bind_point(trace, &array->loop, element);
         return (struct lead){.next = array->body};
     }
     return (struct lead){
-        .text = TEXT("%s is missing", gm_element_name(inquiry->ir->arena, array, element)),
+        .text = TEXT("%s is missing", gm_element_name(trace->ir->arena, array, element)),
         .help =
             "guard the read with is_na(), or give the array a conditional for its missing cells"};
 }
 
-static struct lead follow_reduction(struct gm_inquiry *inquiry, const struct gm_expr *e)
+static struct lead follow_reduction(struct gm_trace *trace, const struct gm_expr *e)
 {
     double ends[2];
     for (int i = 0; i < 2; i++) {
-        ends[i] = *gm_inquiry_values(inquiry, e->args[1 + i]);
+        ends[i] = *gm_trace_values(trace, e->args[1 + i]);
         if (isnan(ends[i]))
             return (struct lead){.next = e->args[1 + i]};
     }
     const struct gm_index *bound = e->loop->index[0];
-    const struct gm_loop range =
-        gm_loop_of(gm_index_new(inquiry->ir, bound->name, ends[0], ends[1]));
-    const struct gm_expr *term = gm_substitute_index(inquiry->ir, e->args[0], bound,
-                                                     gm_index_value(inquiry->ir, range.index[0]));
-    if (gm_inquiry_seek(inquiry, &range, term))
+    const struct gm_loop range = gm_loop_of(gm_index_new(trace->ir, bound->name, ends[0], ends[1]));
+    const struct gm_expr *term = gm_substitute_index(trace->ir, e->args[0], bound,
+                                                     gm_index_value(trace->ir, range.index[0]));
+    if (gm_trace_seek(trace, &range, term))
         return (struct lead){.next = term};
     if (e->is_int)
         return too_large;
@@ -138,12 +134,12 @@ static struct lead follow_reduction(struct gm_inquiry *inquiry, const struct gm_
 }
 
 /* A routine says why it fails when it is run again. */
-static struct lead follow_call(struct gm_inquiry *inquiry, const struct gm_expr *e)
+static struct lead follow_call(struct gm_trace *trace, const struct gm_expr *e)
 {
-    struct gm_arena *arena = inquiry->ir->arena;
+    struct gm_arena *arena = trace->ir->arena;
     const struct gm_routine *routine = e->routine;
     const double **args = NULL;
-    const struct lead lead = evaluate_args(inquiry, e, &args);
+    const struct lead lead = evaluate_args(trace, e, &args);
     if (lead.next)
         return lead;
     struct gm_stream stream = gm_stream_seeded(1);
@@ -152,7 +148,7 @@ static struct lead follow_call(struct gm_inquiry *inquiry, const struct gm_expr 
                                  1,
                                  &stream,
                                  routine->prepare ? routine->prepare(routine, arena, 1) : NULL,
-                                 gm_machine_variables(inquiry->machine)};
+                                 gm_machine_variables(trace->machine)};
     const char *message = routine->run(routine, &call);
     message = message ? TEXT("%s", message) : TEXT("%s has no finite result", routine->name);
     if (call.workspace && call.workspace->release)
@@ -160,12 +156,12 @@ static struct lead follow_call(struct gm_inquiry *inquiry, const struct gm_expr 
     return (struct lead){.text = message};
 }
 
-static struct lead follow_row(struct gm_inquiry *inquiry, const struct gm_expr *e, size_t position)
+static struct lead follow_row(struct gm_trace *trace, const struct gm_expr *e, size_t position)
 {
     if (e->op == GM_CALL)
-        return follow_call(inquiry, e);
+        return follow_call(trace, e);
     if (e->op == GM_TABLE) {
-        bind_point(inquiry, e->loop, position);
+        bind_point(trace, e->loop, position);
         return (struct lead){.next = e->args[0]};
     }
     if (e->op == GM_JOIN) {
@@ -175,14 +171,14 @@ static struct lead follow_row(struct gm_inquiry *inquiry, const struct gm_expr *
         return (struct lead){.next = e->args[part], .position = position};
     }
     for (int i = 1; i >= 0; i--)
-        if (gm_inquiry_seek(inquiry, e->loop, e->args[i]))
+        if (gm_trace_seek(trace, e->loop, e->args[i]))
             return (struct lead){.next = e->args[i]};
     return (struct lead){.text = "this sum adds inf to -inf"};
 }
 
-static struct lead follow_pick(struct gm_inquiry *inquiry, const struct gm_expr *e)
+static struct lead follow_pick(struct gm_trace *trace, const struct gm_expr *e)
 {
-    const double position = *gm_inquiry_values(inquiry, e->args[1]);
+    const double position = *gm_trace_values(trace, e->args[1]);
     if (isnan(position))
         return (struct lead){.next = e->args[1]};
     if (position >= 1 && position <= (double)e->args[0]->size)
@@ -192,16 +188,16 @@ static struct lead follow_pick(struct gm_inquiry *inquiry, const struct gm_expr 
 }
 
 /* A select or a requirement. */
-static struct lead follow_branch(struct gm_inquiry *inquiry, const struct gm_expr *e)
+static struct lead follow_branch(struct gm_trace *trace, const struct gm_expr *e)
 {
-    const double condition = *gm_inquiry_values(inquiry, e->args[0]);
+    const double condition = *gm_trace_values(trace, e->args[0]);
     if (isnan(condition) || condition != 0)
         return (struct lead){.next = e->args[!isnan(condition)]};
     return e->op == GM_SELECT ? (struct lead){.next = e->args[2]}
                               : (struct lead){.text = e->message};
 }
 
-static struct lead explain_range(struct gm_inquiry *inquiry, const struct gm_expr *e, double value,
+static struct lead explain_range(struct gm_trace *trace, const struct gm_expr *e, double value,
                                  double lo, double hi)
 {
     for (enum gm_domain domain = GM_FINITE; domain <= GM_LOG_ODDS; domain++) {
@@ -218,14 +214,14 @@ static struct lead explain_range(struct gm_inquiry *inquiry, const struct gm_exp
                           : TEXT("a number is %g, but must lie between %g and %g", value, lo, hi)};
 }
 
-static struct lead explain_operation(struct gm_inquiry *inquiry, const struct gm_expr *e,
+static struct lead explain_operation(struct gm_trace *trace, const struct gm_expr *e,
                                      const double *const *args)
 {
     if (e->op == GM_WITHIN)
-        return explain_range(inquiry, e, *args[0], *args[1], *args[2]);
+        return explain_range(trace, e, *args[0], *args[1], *args[2]);
     const struct gm_op_info *info = &gm_element_ops[e->op];
     if (e->is_int && info->arity == 1)
-        return explain_range(inquiry, e, *args[0], -GM_MAX_INT, GM_MAX_INT);
+        return explain_range(trace, e, *args[0], -GM_MAX_INT, GM_MAX_INT);
     if (e->is_int && e->op != GM_MOD)
         return too_large;
     if (info->arity == 1)
@@ -239,17 +235,17 @@ static struct lead explain_operation(struct gm_inquiry *inquiry, const struct gm
                                       *args[0], info->name, *args[1])};
 }
 
-/* The operations that take each of their scalar arguments. */
-static struct lead follow_strict(struct gm_inquiry *inquiry, const struct gm_expr *e)
+/* The operations that always evaluate all their arguments, which are scalars. */
+static struct lead follow_strict(struct gm_trace *trace, const struct gm_expr *e)
 {
     const double **args = NULL;
-    const struct lead lead = evaluate_args(inquiry, e, &args);
+    const struct lead lead = evaluate_args(trace, e, &args);
     if (lead.next)
         return lead;
     if (gm_is_element_op(e->op))
-        return explain_operation(inquiry, e, args);
+        return explain_operation(trace, e, args);
     if (e->op == GM_LOAD)
-        return follow_load(inquiry, e, args);
+        return follow_load(trace, e, args);
     if (e->op == GM_GAMMA)
         return (struct lead){.text = TEXT("the shape of a gamma draw is %g", *args[0])};
     if (e->op == GM_NORMAL_WITHIN)
@@ -259,63 +255,55 @@ static struct lead follow_strict(struct gm_inquiry *inquiry, const struct gm_exp
     double scalars[GM_MAX_FUNCTION_ARGS];
     for (int i = 0; i < e->arg_count && args[i]; i++)
         scalars[i] = *args[i];
-    return (struct lead){.text = e->function->explain(e->function, inquiry->ir->arena, scalars)};
+    return (struct lead){.text = e->function->explain(e->function, trace->ir->arena, scalars)};
 }
 
-static struct lead follow_choice(struct gm_inquiry *inquiry, const struct gm_expr *e)
+static struct lead follow_choice(struct gm_trace *trace, const struct gm_expr *e)
 {
     const bool is_log = e->op == GM_CHOOSE_LOG;
-    const struct gm_expr *valid =
-        gm_within(inquiry->ir, e->args[1], is_log ? -INFINITY : 0, DBL_MAX);
-    if (!gm_inquiry_seek(inquiry, e->loop, valid))
+    const struct gm_expr *valid = gm_within(trace->ir, e->args[1], is_log ? -INFINITY : 0, DBL_MAX);
+    if (!gm_trace_seek(trace, e->loop, valid))
         return (struct lead){.text = is_log ? "every log weight is -inf, so no value is possible"
                                             : "no weight is positive, so no value is possible"};
-    const double weight = *gm_inquiry_values(inquiry, e->args[1]);
+    const double weight = *gm_trace_values(trace, e->args[1]);
     if (isnan(weight))
         return (struct lead){.next = e->args[1]};
     return (struct lead){.text = TEXT("a %sweight is %g", is_log ? "log " : "", weight)};
 }
 
-static struct lead follow(struct gm_inquiry *inquiry, const struct gm_expr *e, size_t position)
+static struct lead follow(struct gm_trace *trace, const struct gm_expr *e, size_t position)
 {
     if (gm_is_row(e))
-        return follow_row(inquiry, e, position);
+        return follow_row(trace, e, position);
     if (gm_is_reduction(e))
-        return follow_reduction(inquiry, e);
+        return follow_reduction(trace, e);
     switch (e->op) {
     case GM_SELECT:
     case GM_REQUIRE:
-        return follow_branch(inquiry, e);
+        return follow_branch(trace, e);
     case GM_ELSE:
         return (struct lead){.next = e->args[1]};
     case GM_PICK:
-        return follow_pick(inquiry, e);
+        return follow_pick(trace, e);
     case GM_CHOOSE:
     case GM_CHOOSE_LOG:
-        return follow_choice(inquiry, e);
+        return follow_choice(trace, e);
     case GM_SLICE:
         return (struct lead){.text = "a slice step met an invalid log density"};
     default:
-        return follow_strict(inquiry, e);
+        return follow_strict(trace, e);
     }
 }
 
-struct gm_cause gm_cause_of(struct gm_inquiry *inquiry, const struct gm_expr *e)
+struct gm_reason gm_trace_nan(struct gm_trace *trace, const struct gm_expr *e)
 {
     struct lead lead = {.next = e};
     if (gm_is_row(e))
-        lead.position = suspect(e, gm_inquiry_values(inquiry, e)).position;
+        lead.position = suspect(e, gm_trace_values(trace, e)).position;
     struct gm_span span = GM_NOWHERE;
     while (lead.next) {
         span = lead.next->span.source ? lead.next->span : span;
-        lead = follow(inquiry, lead.next, lead.position);
+        lead = follow(trace, lead.next, lead.position);
     }
-    return (struct gm_cause){span, lead.text ? lead.text : "a value is not a number", lead.help};
-}
-
-struct gm_cause gm_find_cause(struct gm_machine *machine, const struct gm_expr *e,
-                              const struct gm_loop *loop, size_t point)
-{
-    struct gm_inquiry inquiry = gm_inquiry_at(machine, loop, point);
-    return gm_cause_of(&inquiry, e);
+    return (struct gm_reason){span, lead.text ? lead.text : "a value is not a number", lead.help};
 }

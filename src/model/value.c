@@ -1,104 +1,6 @@
 #include "model/value.h"
 
-#include "model/fault.h"
-#include "optimise/evaluate.h"
-
 #include <math.h>
-
-const struct gm_expr *gm_pin_down(struct gm_lowering *l, const struct gm_expr *e)
-{
-    if (e->op == GM_CONSTANT || !gm_is_fixed(e) || e->indices.count)
-        return e;
-    const double value = gm_evaluate(l->ir, e);
-    if (isnan(value))
-        return e;
-    return e->is_int ? gm_int(l->ir, value) : gm_real(l->ir, value);
-}
-
-/* A constant, plus multiples of expressions that have no place, so that equal ones are one. */
-struct linear_form {
-    struct gm_rewriter placeless;
-    double constant;
-    struct gm_exprs terms;
-    struct GM_LIST(double) factors;
-};
-
-static void add_multiple(struct gm_lowering *l, struct linear_form *form, const struct gm_expr *e,
-                         double factor)
-{
-    e = gm_pin_down(l, e);
-    if (e->op == GM_CONSTANT) {
-        form->constant += factor * e->value;
-    } else if (e->op == GM_WITHIN) {
-        add_multiple(l, form, e->args[0], factor);
-    } else if (e->op == GM_ADD || e->op == GM_SUB) {
-        add_multiple(l, form, e->args[0], factor);
-        add_multiple(l, form, e->args[1], e->op == GM_ADD ? factor : -factor);
-    } else if (e->op == GM_MUL && e->args[1]->op == GM_CONSTANT) {
-        add_multiple(l, form, e->args[0], factor * e->args[1]->value);
-    } else {
-        e = gm_rewrite(&form->placeless, e);
-        for (size_t i = 0; i < form->terms.count; i++)
-            if (form->terms.items[i] == e) {
-                form->factors.items[i] += factor;
-                return;
-            }
-        GM_PUSH(l->arena, &form->terms, e);
-        GM_PUSH(l->arena, &form->factors, factor);
-    }
-}
-
-/* Whether `b - a` is always one number. */
-static bool has_constant_gap(struct gm_lowering *l, const struct gm_expr *a,
-                             const struct gm_expr *b, double *gap)
-{
-    struct linear_form form = {
-        .placeless = {.ir = l->ir, .rule = gm_rewrite_args, .drops_places = true}};
-    add_multiple(l, &form, b, 1);
-    add_multiple(l, &form, a, -1);
-    for (size_t i = 0; i < form.factors.count; i++)
-        if (form.factors.items[i] != 0)
-            return false;
-    *gap = form.constant;
-    return isfinite(*gap);
-}
-
-/* The values, if `e` is all of a datum in its own order. */
-static const double *stored_values(const struct gm_loop *loop, const struct gm_expr *e)
-{
-    if (e->op != GM_LOAD || e->array->kind != GM_DATA || e->array->rank != loop->count)
-        return NULL;
-    for (int d = 0; d < loop->count; d++)
-        if (e->args[d]->op != GM_INDEX || e->args[d]->index != loop->index[d] ||
-            loop->index[d]->first != 1 || loop->index[d]->last != (double)e->array->extent[d])
-            return NULL;
-    return e->array->values;
-}
-
-const double *gm_values_over(struct gm_lowering *l, struct gm_span span, const struct gm_loop *loop,
-                             const struct gm_expr *e)
-{
-    const size_t count = gm_loop_size(loop);
-    const double *values = stored_values(loop, e);
-    if (e->op == GM_CONSTANT || count == 0) {
-        double *filled = gm_arena_doubles(l->arena, count);
-        for (size_t i = 0; i < count; i++)
-            filled[i] = e->value;
-        values = filled;
-    } else if (!values) {
-        values = gm_evaluate_over(l->ir, loop, e);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (!isnan(values[i]) || (l->context.allows_missing && gm_is_missing(values[i])))
-            continue;
-        struct gm_machine *machine = gm_machine_new(l->ir, 1, 1);
-        const struct gm_cause cause = gm_find_cause(machine, e, loop, i);
-        gm_machine_free(machine);
-        gm_report_cause(l->diag, span, "", &cause);
-        return NULL;
-    }
-    return values;
-}
 
 struct gm_axis gm_axis_new(struct gm_lowering *l, size_t length)
 {
@@ -113,7 +15,7 @@ bool gm_axis_between(struct gm_lowering *l, const struct gm_node *range, const c
     const struct gm_expr *first = ends[0], *last = ends[1];
     double gap = 0;
     ir->here = range->span;
-    if (!has_constant_gap(l, first, last, &gap) && gap != INFINITY) {
+    if (!gm_has_constant_gap(l, first, last, &gap) && gap != INFINITY) {
         const struct gm_index *index =
             gm_index_new(ir, name, fmax(first->lo, limits.lo), fmin(last->hi, limits.hi));
         *axis = (struct gm_axis){.index = index, .first = first, .last = last};
@@ -159,12 +61,12 @@ const struct gm_expr *gm_axis_move(struct gm_lowering *l, const struct gm_expr *
     struct gm_ir *ir = l->ir;
     const struct gm_expr *shift = gm_sub(ir, first_of(l, from), first_of(l, to));
     double gap = 0;
-    if (from->first && to->first && has_constant_gap(l, to->first, from->first, &gap))
+    if (from->first && to->first && gm_has_constant_gap(l, to->first, from->first, &gap))
         shift = gm_int(ir, gap);
     e = gm_substitute_index(ir, e, from->index, gm_add(ir, gm_index_value(ir, to->index), shift));
     if (!from->first && !to->first)
         return gm_index_count(from->index) == gm_index_count(to->index) ? e : NULL;
-    if (has_constant_gap(l, gm_add(ir, last_of(l, to), shift), last_of(l, from), &gap))
+    if (gm_has_constant_gap(l, gm_add(ir, last_of(l, to), shift), last_of(l, from), &gap))
         return gap == 0 ? e : NULL;
     return gm_require(ir, gm_binary(ir, GM_EQ, gm_axis_length(l, from), gm_axis_length(l, to)), e,
                       "these slices differ in length");
@@ -207,13 +109,19 @@ bool gm_shape_extend(struct gm_lowering *l, struct gm_span span, struct gm_shape
     return true;
 }
 
+struct gm_shape gm_shape_new(struct gm_lowering *l, int rank, const size_t *extents)
+{
+    struct gm_shape shape = {.rank = rank};
+    for (int d = 0; d < rank; d++)
+        shape.axis[d] = gm_axis_new(l, extents[d]);
+    return shape;
+}
+
 struct gm_shape gm_shape_of(struct gm_lowering *l, const struct gm_symbol *symbol)
 {
-    struct gm_shape shape = {.rank = symbol->array->rank};
-    for (int d = 0; d < shape.rank; d++) {
-        shape.axis[d] = gm_axis_new(l, symbol->array->extent[d]);
+    struct gm_shape shape = gm_shape_new(l, symbol->array->rank, symbol->array->extent);
+    for (int d = 0; d < shape.rank; d++)
         shape.axis[d].size = symbol->sizes[d];
-    }
     return shape;
 }
 
@@ -228,6 +136,28 @@ struct gm_loop gm_shape_loop(const struct gm_shape *shape)
 size_t gm_shape_length(const struct gm_shape *shape, int dimension)
 {
     return gm_index_count(shape->axis[dimension].index);
+}
+
+size_t gm_shape_size(const struct gm_shape *shape)
+{
+    const struct gm_loop loop = gm_shape_loop(shape);
+    return gm_loop_size(&loop);
+}
+
+struct gm_array *gm_shape_array(struct gm_lowering *l, const struct gm_shape *shape,
+                                enum gm_array_kind kind, const char *name, bool is_int)
+{
+    size_t extent[GM_MAX_RANK];
+    for (int d = 0; d < shape->rank; d++)
+        extent[d] = gm_shape_length(shape, d);
+    return gm_array_new(l->ir, kind, name, is_int, shape->rank, extent);
+}
+
+const struct gm_expr *gm_shape_load(struct gm_lowering *l, const struct gm_shape *shape,
+                                    const struct gm_array *array)
+{
+    const struct gm_loop loop = gm_shape_loop(shape);
+    return gm_load_at(l->ir, array, &loop);
 }
 
 const char *gm_shape_text(struct gm_lowering *l, const struct gm_shape *shape)
@@ -253,8 +183,7 @@ bool gm_shape_is_storable(struct gm_lowering *l, struct gm_span span, const stru
                              "sizes depend on data alone; the ends of a slice may vary only "
                              "inside a reduction, as in sum(y[1:k])",
                              "the length of this array varies");
-    const struct gm_loop loop = gm_shape_loop(shape);
-    return gm_loop_size(&loop) <= GM_MAX_ELEMENTS ||
+    return gm_shape_size(shape) <= GM_MAX_ELEMENTS ||
            gm_refuse(l, span, NULL, "%s is too large: an array has at most %zu elements",
                      gm_shape_text(l, shape), GM_MAX_ELEMENTS);
 }

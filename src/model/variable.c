@@ -39,20 +39,24 @@ static void add_start(struct gm_builder *b, const struct gm_declared *declared,
     add_step(&b->l, &b->model->starts, &loop, update);
 }
 
-/* An array like the symbol's, that no name stands for. */
-static struct gm_array *twin(struct gm_lowering *l, const struct gm_declared *declared,
-                             enum gm_array_kind kind)
+/* A nameless array like the symbol's: data with `values`; or, with none, a variable that
+ * gm_model_prepare_start() fills for each chain. */
+static const struct gm_array *
+array_of_starts(struct gm_lowering *l, const struct gm_declared *declared, const double *values)
 {
-    const struct gm_array *array = declared->symbol->array;
-    return gm_array_new(l->ir, kind, array->name, array->is_int, array->rank, array->extent);
+    struct gm_array *array = gm_shape_array(l, &declared->shape, values ? GM_DATA : GM_VARIABLE,
+                                            declared->symbol->name, declared->is_int);
+    if (values)
+        gm_array_set_values(array, values);
+    else
+        array->has_nan = true;
+    return array;
 }
 
 static void start_at(struct gm_builder *b, const struct gm_declared *declared, const double *values)
 {
-    struct gm_array *data = twin(&b->l, declared, GM_DATA);
-    const struct gm_loop loop = gm_shape_loop(&declared->shape);
-    gm_array_set_values(data, values);
-    add_start(b, declared, gm_load_at(b->l.ir, data, &loop));
+    add_start(b, declared,
+              gm_shape_load(&b->l, &declared->shape, array_of_starts(&b->l, declared, values)));
 }
 
 static void add_array(struct gm_builder *b, const struct gm_declared *declared,
@@ -65,36 +69,23 @@ static void add_array(struct gm_builder *b, const struct gm_declared *declared,
     GM_PUSH(b->l.arena, &b->model->variables, (struct gm_variable){array, is_observed});
 }
 
-/* A gap in a start that is given leaves the element at its declared start. */
-static void start_where_given(struct gm_builder *b, const struct gm_declared *declared,
-                              const struct gm_array *given)
-{
-    struct gm_ir *ir = b->l.ir;
-    const struct gm_loop loop = gm_shape_loop(&declared->shape);
-    const struct gm_expr *own = gm_load_at(ir, given, &loop);
-    add_start(b, declared,
-              gm_select(ir, gm_unary(ir, GM_IS_NA, own),
-                        gm_load_at(ir, declared->symbol->array, &loop), own));
-}
-
-/* Follows the declared start with those that are given. */
+/* Follows the declared start with those that are given. An element that they leave out keeps it. */
 static void add_given_starts(struct gm_builder *b, const struct gm_declared *declared,
                              const struct gm_starts *starts)
 {
-    if (starts->for_all) {
-        struct gm_array *given = twin(&b->l, declared, GM_DATA);
-        gm_array_set_values(given, starts->for_all);
-        start_where_given(b, declared, given);
-    } else if (starts->by_chain) {
-        struct gm_array *given = twin(&b->l, declared, GM_VARIABLE);
-        given->has_nan = true;
-        GM_PUSH(b->l.arena, &b->model->chain_starts,
-                (struct gm_chain_start){given, starts->by_chain});
-        start_where_given(b, declared, given);
-    }
+    struct gm_lowering *l = &b->l;
+    if (!starts->for_all && !starts->by_chain)
+        return;
+    const struct gm_array *array = array_of_starts(l, declared, starts->for_all);
+    if (!starts->for_all)
+        GM_PUSH(l->arena, &b->model->chain_starts,
+                (struct gm_chain_start){array, starts->by_chain});
+    const struct gm_expr *given = gm_shape_load(l, &declared->shape, array);
+    const struct gm_expr *old = gm_shape_load(l, &declared->shape, declared->symbol->array);
+    add_start(b, declared, gm_select(l->ir, gm_unary(l->ir, GM_IS_NA, given), old, given));
 }
 
-bool gm_add_gaps(struct gm_builder *b, const struct gm_declared *declared)
+bool gm_add_missing_elements(struct gm_builder *b, const struct gm_declared *declared)
 {
     struct gm_arena *arena = b->l.arena;
     const struct gm_array *given = declared->symbol->given = declared->symbol->array;
@@ -179,6 +170,7 @@ bool gm_add_variable(struct gm_builder *b, struct gm_symbol *symbol)
     else
         add_start(b, &declared, start.value);
     add_given_starts(b, &declared, &given);
+    /* A start of data alone is checked now, unless its bounds show that it suits. */
     const bool is_suspect = start.value && gm_is_fixed(start.value) &&
                             (start.value->may_fail || start.value->lo < symbol->array->lo ||
                              start.value->hi > symbol->array->hi);

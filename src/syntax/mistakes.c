@@ -6,7 +6,7 @@
 
 enum { MOST_ALTERNATIVES = 5 };
 
-/* A fault at token number `at`. */
+/* The parser failed at token number `at`, where it could have taken one of `expected`. */
 struct mistake {
     struct gm_reader *reader;
     size_t at;
@@ -14,12 +14,12 @@ struct mistake {
     size_t expected_count;
 };
 
-/* Words separated by spaces match the tokens from `offset` on, counted from the fault. A word may
+/* Words separated by spaces match the tokens from `offset` on, counted from the mistake. A word may
  * list alternatives with |, and NAME is any name. The first entry that matches is the message. */
-static const struct habit {
+static const struct {
     int offset;
     const char *tokens, *error, *help;
-} habits[] = {
+} patterns[] = {
     {0, "< -", "<- is not gmrun's spelling",
      "write let name = expression; a start or a default follows an ="},
     {-1, "real|int < lower|upper", "bounds are not written in angle brackets",
@@ -100,7 +100,7 @@ static bool starts_line(const struct mistake *m, size_t token)
 }
 
 /* In `x ~ 2 y`, the parser takes y for the next target, and fails only after it. */
-static bool is_afterthought(const struct mistake *m)
+static bool follows_stray_name(const struct mistake *m)
 {
     return expects(m, "'|'") && matches(m, -1, "NAME") && !starts_line(m, m->at - 1) &&
            !matches(m, -2, ",|without");
@@ -108,20 +108,20 @@ static bool is_afterthought(const struct mistake *m)
 
 static bool say(const struct mistake *m, const char *error, const char *help)
 {
-    gm_error(m->reader->diag, gm_token_span(m->reader, m->at), "%s", error);
-    gm_help(m->reader->diag, "%s", help);
+    gm_reject(m->reader->diag, gm_token_span(m->reader, m->at), help, "%s", error);
     return true;
 }
 
-static bool report_habit(const struct mistake *m)
+static bool report_pattern(const struct mistake *m)
 {
-    for (size_t i = 0; i < GM_COUNT(habits); i++)
-        if (matches(m, habits[i].offset, habits[i].tokens))
-            return say(m, habits[i].error, habits[i].help);
+    for (size_t i = 0; i < GM_COUNT(patterns); i++)
+        if (matches(m, patterns[i].offset, patterns[i].tokens))
+            return say(m, patterns[i].error, patterns[i].help);
     return false;
 }
 
-/* These are told by what the parser wanted, and not by the tokens alone. */
+/* Mistakes that show in what the parser expected. It expects * after any operand, and `data`
+ * wherever a statement may start. */
 static bool report_misuse(const struct mistake *m)
 {
     const int kind = kind_at(m, m->at);
@@ -136,7 +136,7 @@ static bool report_misuse(const struct mistake *m)
         return say(m, "a condition cannot follow what it governs",
                    "write if c then a else b; to draw some elements only, z[i] ~ if c then D else "
                    "point(v)");
-    if (kind == '=' && expects(m, "'~'") && !is_afterthought(m))
+    if (kind == '=' && expects(m, "'~'") && !follows_stray_name(m))
         return say(m, "a statement that starts with a name draws it, with ~",
                    "to name an expression, write let name = expression");
     if (kind == '|' && follows_operand)
@@ -161,7 +161,7 @@ static bool report_misuse(const struct mistake *m)
     return false;
 }
 
-/* The innermost `open` before the fault that has no `close` yet. */
+/* The innermost `open` before the mistake that has no `close` yet. */
 static size_t find_open(const struct mistake *m, int open, int close)
 {
     size_t token = m->at;
@@ -235,10 +235,10 @@ static const char *wanted(const struct mistake *m)
 void gm_report_syntax_error(struct gm_reader *reader, const char *const *expected, size_t count)
 {
     const struct mistake m = {reader, reader->next - 1, expected, count};
-    if (report_habit(&m) || report_misuse(&m) || report_unclosed(&m))
+    if (report_pattern(&m) || report_misuse(&m) || report_unclosed(&m))
         return;
 
-    if (is_afterthought(&m)) {
+    if (follows_stray_name(&m)) {
         say(&(struct mistake){.reader = reader, .at = m.at - 1},
             "this name follows a statement that is already complete",
             "put an operator or a comma before it; a product needs its *");

@@ -13,13 +13,13 @@ static const char *text_of(struct gm_reader *reader, struct gm_span span)
 
 void gm_report_nesting(struct gm_reader *reader, struct gm_span span)
 {
-    if (gm_reader_has_had_enough(reader))
-        return;
-    gm_error(reader->diag, span, "this expression is nested more than %d deep", GM_MAX_NESTING);
-    gm_help(reader->diag, "name its parts with `let`");
+    if (!gm_reader_has_had_enough(reader))
+        gm_reject(reader->diag, span, "name its parts with `let`",
+                  "this expression is nested more than %d deep", GM_MAX_NESTING);
 }
 
-static void rest_on(struct gm_reader *reader, struct gm_node *node, const struct gm_node *part)
+/* Makes a node deeper than one of its parts. */
+static void deepen(struct gm_reader *reader, struct gm_node *node, const struct gm_node *part)
 {
     if (part->depth < node->depth)
         return;
@@ -34,7 +34,7 @@ struct gm_node *gm_node_new(struct gm_reader *reader, enum gm_node_kind kind, st
     struct gm_node *node = GM_NEW(reader->arena, struct gm_node, 1);
     *node = (struct gm_node){.kind = kind, .span = span, .parts = parts};
     for (size_t i = 0; i < parts.count; i++)
-        rest_on(reader, node, parts.items[i]);
+        deepen(reader, node, parts.items[i]);
     return node;
 }
 
@@ -54,27 +54,26 @@ struct gm_node *gm_node_number(struct gm_reader *reader, enum gm_node_kind kind,
     node->number = strtod(text, NULL);
     if (gm_reader_has_had_enough(reader))
         return node;
-    if (kind == GM_NODE_INT && strtoull(text, NULL, 10) > (unsigned long long)GM_MAX_INT) {
-        gm_error(reader->diag, span, "this int is beyond 2^53");
-        gm_help(reader->diag, "add .0 to make it a real");
-    } else if (isinf(node->number)) {
-        gm_error(reader->diag, span, "this number is too large for a real");
-        gm_help(reader->diag, "for infinity write inf");
-    }
+    if (kind == GM_NODE_INT && strtoull(text, NULL, 10) > (unsigned long long)GM_MAX_INT)
+        gm_reject(reader->diag, span, "add .0 to make it a real", "this int is beyond 2^53");
+    else if (isinf(node->number))
+        gm_reject(reader->diag, span, "for infinity write inf",
+                  "this number is too large for a real");
     return node;
 }
 
-struct gm_node *gm_node_chain(struct gm_reader *reader, struct gm_span span, struct gm_node *left,
+/* Extends `left` if its operators have this precedence, so that a long sum is one flat node. */
+struct gm_node *gm_node_infix(struct gm_reader *reader, struct gm_span span, struct gm_node *left,
                               enum gm_joiner joiner, struct gm_node *right)
 {
     right->joiner = joiner;
-    if (left->kind != GM_NODE_CHAIN || left->is_parenthesised ||
+    if (left->kind != GM_NODE_INFIX || left->is_parenthesised ||
         !gm_joiners_rank_alike(left->parts.items[1]->joiner, joiner))
-        return gm_node_new(reader, GM_NODE_CHAIN, span,
+        return gm_node_new(reader, GM_NODE_INFIX, span,
                            gm_nodes_of(reader, 2, (struct gm_node *[]){left, right}));
     left->span = span;
     left->parts = gm_nodes_add(reader, left->parts, right);
-    rest_on(reader, left, right);
+    deepen(reader, left, right);
     return left;
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* An editor shows a new line after a lone carriage return, but a comment would run on. */
-static bool comments_end(struct gm_reader *reader)
+static bool check_comment_ends(struct gm_reader *reader)
 {
     const char *text = reader->source->text;
     for (const char *at = strchr(text, '#'); at; at = strchr(at, '#')) {
@@ -12,10 +12,9 @@ static bool comments_end(struct gm_reader *reader)
         const char next = at[strspn(at, "\r")];
         if (next && next != '\n') {
             const uint32_t offset = (uint32_t)(at - text);
-            gm_error(reader->diag, (struct gm_span){reader->source, offset, offset},
-                     "this comment ends in a carriage return alone");
-            gm_help(reader->diag, "save the model with Unix (LF) or Windows (CRLF) line ends");
-            return false;
+            return gm_reject(reader->diag, (struct gm_span){reader->source, offset, offset},
+                             "save the model with Unix (LF) or Windows (CRLF) line ends",
+                             "this comment ends in a carriage return alone");
         }
     }
     return true;
@@ -24,15 +23,13 @@ static bool comments_end(struct gm_reader *reader)
 static bool is_text(struct gm_reader *reader)
 {
     const struct gm_source *source = reader->source;
-    if (source->length > GM_MAX_MODEL_BYTES) {
-        gm_error(reader->diag, GM_NOWHERE, "%s is larger than the %zu MiB that a model may have",
-                 source->name, GM_MAX_MODEL_BYTES >> 20);
-        gm_help(reader->diag, "keep large arrays in a data file");
-        return false;
-    }
+    if (source->length > GM_MAX_MODEL_BYTES)
+        return gm_reject(reader->diag, GM_NOWHERE, "keep large arrays in a data file",
+                         "%s is larger than the %zu MiB that a model may have", source->name,
+                         GM_MAX_MODEL_BYTES >> 20);
     const char *end = NULL;
     if (g_utf8_validate_len(source->text, source->length, &end))
-        return comments_end(reader);
+        return check_comment_ends(reader);
 
     /* Only the valid part is shown. */
     const uint32_t at = (uint32_t)(end - source->text);
@@ -100,23 +97,16 @@ bool gm_parse_model(struct gm_arena *arena, const struct gm_source *source, stru
     return is_right;
 }
 
-static bool parse_list(struct gm_reader reader, int goal, struct gm_nodes *list)
-{
-    const bool is_right = parse(&reader, goal);
-    *list = reader.list;
-    return is_right;
-}
-
 bool gm_parse_references(struct gm_arena *arena, const struct gm_source *source,
                          struct gm_diag *diag, struct gm_nodes *references)
 {
-    return parse_list((struct gm_reader){.arena = arena, .source = source, .diag = diag},
-                      TOKEN_GOAL_REFERENCES, references);
+    struct gm_reader reader = {.arena = arena, .source = source, .diag = diag, .list = references};
+    return parse(&reader, TOKEN_GOAL_REFERENCES);
 }
 
 bool gm_parse_steps(struct gm_arena *arena, const struct gm_source *source, struct gm_diag *diag,
                     struct gm_nodes *steps)
 {
-    return parse_list((struct gm_reader){.arena = arena, .source = source, .diag = diag},
-                      TOKEN_GOAL_STEPS, steps);
+    struct gm_reader reader = {.arena = arena, .source = source, .diag = diag, .list = steps};
+    return parse(&reader, TOKEN_GOAL_STEPS);
 }

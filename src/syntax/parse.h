@@ -9,7 +9,7 @@
 #define GM_MAX_MODEL_BYTES ((size_t)1 << 23)
 
 enum {
-    GM_MAX_NESTING = 500, /* the depth of a tree; a chain of any length is one level */
+    GM_MAX_NESTING = 500, /* the depth of a tree; a sum or a product of any length is one level */
     GM_MAX_ERRORS = 20,   /* after so many, no more are looked for */
 };
 

@@ -1,5 +1,5 @@
 /* What the scanner, the parser and their messages share. The whole text is scanned first, so that a
- * message can look at the tokens on both sides of a fault. */
+ * message can look at the tokens on both sides of a mistake. */
 #ifndef GM_SYNTAX_READER_H
 #define GM_SYNTAX_READER_H
 
@@ -23,7 +23,7 @@ struct gm_reader {
     int goal;           /* the token that tells the parser what to read; 0 once it is sent */
     size_t first, next; /* the token where this parse began, and the one that it gets next */
     struct gm_statements statements;
-    struct gm_nodes list;
+    struct gm_nodes *list; /* where references or steps go, if they are the goal */
 };
 
 /* grammar/scanner.l: fills `tokens`. It stops early at what it cannot repair, and gives false. */
@@ -31,10 +31,11 @@ bool gm_scan(struct gm_reader *reader);
 
 /* tokens.c: the scanner's actions, on the text at `scanned` */
 void gm_token_add(struct gm_reader *reader, int kind);
-/* Reports `text` as another tool's spelling, and takes it for `kind`, or for nothing if 0. */
+/* Reports the text as another language's spelling. The scan goes on as if it were a token of
+ * `kind`, or absent if that is 0. */
 void gm_token_foreign(struct gm_reader *reader, int kind, const char *help);
-void gm_token_glued_number(struct gm_reader *reader, size_t digits);
-void gm_token_dotted_name(struct gm_reader *reader);
+void gm_token_glued_number(struct gm_reader *reader, size_t digits); /* 2x */
+void gm_token_dotted_name(struct gm_reader *reader);                 /* mu.y */
 /* Takes a name, or one character that no name may hold, and shortens `scanned` to it. */
 void gm_token_word(struct gm_reader *reader);
 void gm_token_stray(struct gm_reader *reader);
@@ -48,7 +49,7 @@ struct gm_node *gm_node_named(struct gm_reader *reader, enum gm_node_kind kind, 
                               struct gm_span name, struct gm_nodes parts);
 struct gm_node *gm_node_number(struct gm_reader *reader, enum gm_node_kind kind,
                                struct gm_span span);
-struct gm_node *gm_node_chain(struct gm_reader *reader, struct gm_span span, struct gm_node *left,
+struct gm_node *gm_node_infix(struct gm_reader *reader, struct gm_span span, struct gm_node *left,
                               enum gm_joiner joiner, struct gm_node *right);
 struct gm_nodes gm_nodes_of(struct gm_reader *reader, size_t count, struct gm_node *const *nodes);
 struct gm_nodes gm_nodes_add(struct gm_reader *reader, struct gm_nodes nodes, struct gm_node *node);

@@ -51,7 +51,7 @@ void gm_token_add(struct gm_reader *reader, int kind)
                 (struct gm_token){kind, reader->scanned.begin, reader->scanned.end});
 }
 
-static bool is_news(struct gm_reader *reader, const char *help)
+static bool is_first_report(struct gm_reader *reader, const char *help)
 {
     for (size_t i = 0; i < reader->reported.count; i++)
         if (!strcmp(reader->reported.items[i], help))
@@ -65,11 +65,9 @@ void gm_token_foreign(struct gm_reader *reader, int kind, const char *help)
     struct gm_span mark = reader->scanned;
     if (scanned_text(reader)[0] == '/')
         mark.end = mark.begin + 2; /* not the whole comment */
-    if (is_news(reader, help)) {
-        gm_error(reader->diag, mark, "%s is not gmrun's spelling",
-                 gm_span_excerpt(reader->arena, mark));
-        gm_help(reader->diag, "%s", help);
-    }
+    if (is_first_report(reader, help))
+        gm_reject(reader->diag, mark, help, "%s is not gmrun's spelling",
+                  gm_span_excerpt(reader->arena, mark));
     gm_token_add(reader, kind);
 }
 
@@ -91,7 +89,7 @@ void gm_token_dotted_name(struct gm_reader *reader)
         return;
     }
     char *mended = g_strdelimit(gm_format(reader->arena, "%s", name), ".", '_');
-    if (is_news(reader, mended)) {
+    if (is_first_report(reader, mended)) {
         gm_error(reader->diag, reader->scanned, "a name cannot hold a dot, as %s does", name);
         gm_help(reader->diag, "write %s%s", mended,
                 g_str_has_suffix(name, ".T") ? ", or for a transpose, transpose(X)" : "");

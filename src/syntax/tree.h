@@ -6,25 +6,27 @@
 
 #include <stdbool.h>
 
+/* Each comment lists the node's `parts`, and in backquotes the fields that it uses. */
 enum gm_node_kind {
     GM_NODE_INT,       /* `number` */
     GM_NODE_REAL,      /* `number` */
     GM_NODE_NAME,      /* `name` */
     GM_NODE_NEGATE,    /* operand */
     GM_NODE_NOT,       /* operand */
-    GM_NODE_CHAIN,     /* operands of one precedence, each after the first with its `joiner` */
+    GM_NODE_INFIX,     /* operands of one precedence, each after the first with its `joiner` */
     GM_NODE_IF,        /* condition, then, else */
     GM_NODE_WITHIN,    /* distribution, lo, hi */
     GM_NODE_CALL,      /* `name` of arguments */
     GM_NODE_NAMED,     /* `name` = argument */
     GM_NODE_INDEX,     /* array, subscripts */
     GM_NODE_RANGE,     /* first, last; or nothing, for a bare colon */
-    GM_NODE_RUN,       /* `name` in range */
+    GM_NODE_IN,        /* `name` in range */
     GM_NODE_ARRAY,     /* elements, or one generator */
-    GM_NODE_GENERATOR, /* term, runs, and last a condition if it has one */
+    GM_NODE_GENERATOR, /* term, `in` clauses, and last a condition if it has one */
 };
 
-/* X(constant, spelling, precedence) */
+/* The infix operators, each of which joins an operand to those before it: X(constant, spelling,
+ * precedence) */
 #define GM_JOINERS(X)                                                                              \
     X(OR, "or", 1)                                                                                 \
     X(AND, "and", 2)                                                                               \

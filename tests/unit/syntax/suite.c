@@ -47,7 +47,7 @@ static const char *grouping(const struct gm_node *node)
     const char *text = node->kind == GM_NODE_NEGATE ? "{-" : "{";
     for (size_t i = 0; i < node->parts.count; i++) {
         const struct gm_node *part = node->parts.items[i];
-        const char *joiner = node->kind == GM_NODE_CHAIN ? gm_joiner_spelling(part->joiner) : ",";
+        const char *joiner = node->kind == GM_NODE_INFIX ? gm_joiner_spelling(part->joiner) : ",";
         text = gm_format(arena, "%s%s%s", text, i ? joiner : "", grouping(part));
     }
     return gm_format(arena, "%s}", text);

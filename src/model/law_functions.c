@@ -9,22 +9,20 @@ static const struct gm_law *lower_argument(struct gm_lowering *l, const struct g
     const struct gm_node *node = call->parts.items[call->parts.count - 1];
     const struct gm_node *uniform = gm_find_family(node, "uniform");
     const enum gm_law_type type = gm_distribution_type(node);
-    if (uniform && is_int && type == GM_GIVES_EITHER) {
-        gm_refuse(l, uniform->span,
-                  "for the interval make the value a real, as 1.0 * v; for the integers write "
-                  "lo - 1 + dice_sum(1, hi - lo + 1)",
-                  "uniform at an int value could mean the integers or the interval");
-        return NULL;
-    }
+    if (uniform && is_int && type == GM_GIVES_EITHER)
+        return GM_REFUSE_NULL(
+            l, uniform->span,
+            "for the interval make the value a real, as 1.0 * v; for the integers write "
+            "lo - 1 + dice_sum(1, hi - lo + 1)",
+            "uniform at an int value could mean the integers or the interval");
     frame->subject = gm_quote(l, call->parts.items[0]);
     frame->is_int = type == GM_GIVES_EITHER ? is_int : type == GM_GIVES_INT;
     frame->is_open = true;
     const struct gm_law *law = gm_lower_law(l, node, frame);
-    if (law && !gm_law_is_normalised(law)) {
-        gm_refuse(l, node->span, NULL, "%s cannot take %s, whose density has no closed form",
-                  call->name, gm_law_unnormalised(law)->spelling.family->name);
-        return NULL;
-    }
+    if (law && !gm_law_is_normalised(law))
+        return GM_REFUSE_NULL(l, node->span, NULL,
+                              "%s cannot take %s, whose density has no closed form", call->name,
+                              gm_law_unnormalised(law)->spelling.family->name);
     l->ir->here = call->span;
     return law;
 }

@@ -22,7 +22,7 @@ static bool count_arguments(struct gm_lowering *l, const struct gm_node *call, s
                      count == 1 ? "" : "s", count < fewest ? "few" : "many");
 }
 
-/* Where a conditional fills the gaps of a datum, is_na still tells where they were. */
+/* Where a conditional draws the missing elements of a datum, is_na still tells which they are. */
 static const struct gm_expr *as_given(struct gm_lowering *l, const struct gm_expr *e)
 {
     const struct gm_symbol *symbol = e->op == GM_LOAD ? gm_symbol_of(l->scope, e->array->id) : NULL;
@@ -50,7 +50,7 @@ static struct gm_value lower_element_op(struct gm_lowering *l, const struct gm_n
     return value;
 }
 
-static const char *unknown_help(struct gm_lowering *l, const char *name)
+static const char *undefined_help(struct gm_lowering *l, const char *name)
 {
     const char *foreign = gm_foreign_function(name);
     if (foreign)
@@ -98,6 +98,6 @@ struct gm_value gm_lower_call(struct gm_lowering *l, const struct gm_node *call)
         return refuse_distribution(l, call);
     struct gm_span name = call->span;
     name.end = MIN(name.end, name.begin + (uint32_t)strlen(call->name));
-    return GM_REFUSE(l, name, unknown_help(l, call->name),
+    return GM_REFUSE(l, name, undefined_help(l, call->name),
                      "there is no function or distribution called %s", call->name);
 }

@@ -5,29 +5,17 @@
 
 static struct gm_value lower_comprehension(struct gm_lowering *l, const struct gm_node *generator)
 {
-    const struct gm_context outer = l->context;
     struct gm_shape shape = {0};
-    for (size_t i = 1; i < generator->parts.count; i++) {
-        const struct gm_node *run = generator->parts.items[i];
-        struct gm_axis axis;
-        if (run->kind != GM_NODE_RUN)
-            return GM_REFUSE(l, run->span, "write [if c then a else 0 for i in 1:N]",
-                             "an array's generator takes no `if`: its size would vary");
-        if (!gm_lower_run(l, run, &axis) || !gm_shape_add(l, run->span, &shape, axis))
-            return GM_FAILED;
-        l->context.guards += gm_axis_may_be_empty(&axis);
-    }
-    const struct gm_value term = gm_lower(l, generator->parts.items[0]);
-    l->context.locals.count = outer.locals.count;
-    l->context.guards = outer.guards;
-    if (!term.body || !gm_shape_extend(l, generator->span, &shape, &term.shape) ||
+    struct gm_terms terms = {0};
+    if (!gm_lower_generator(l, generator, &shape, &terms) ||
+        !gm_shape_extend(l, generator->span, &shape, &terms.term.shape) ||
         (shape.rank > 1 && !gm_shape_is_storable(l, generator->span, &shape)))
         return GM_FAILED;
-    return (struct gm_value){term.body, term.is_int, shape};
+    return (struct gm_value){terms.term.body, terms.term.is_int, shape};
 }
 
-/* Whether each element has a value now, or is missing. */
-static bool is_certain(const struct gm_lowering *l, const struct gm_value *part)
+/* Whether the data alone give each element a value, or make it missing. */
+static bool is_known_now(const struct gm_lowering *l, const struct gm_value *part)
 {
     const struct gm_expr *e = part->body;
     const struct gm_loop loop = gm_shape_loop(&part->shape);
@@ -37,15 +25,12 @@ static bool is_certain(const struct gm_lowering *l, const struct gm_value *part)
     return gm_is_fixed(e) && (!e->may_fail || l->context.allows_missing);
 }
 
+/* Makes an array of data from parts that are known now. */
 static struct gm_value store(struct gm_lowering *l, const struct gm_node *node,
                              const struct gm_value *parts, struct gm_value whole)
 {
-    const struct gm_loop loop = gm_shape_loop(&whole.shape);
-    size_t extent[GM_MAX_RANK];
-    for (int d = 0; d < loop.count; d++)
-        extent[d] = gm_shape_length(&whole.shape, d);
     struct gm_array *array =
-        gm_array_new(l->ir, GM_DATA, gm_quote(l, node), whole.is_int, whole.shape.rank, extent);
+        gm_shape_array(l, &whole.shape, GM_DATA, gm_quote(l, node), whole.is_int);
     double *values = gm_arena_doubles(l->arena, array->size);
     const size_t stride = array->size / node->parts.count;
     for (size_t i = 0; i < node->parts.count; i++) {
@@ -58,7 +43,7 @@ static struct gm_value store(struct gm_lowering *l, const struct gm_node *node,
         memcpy(values + i * stride, part, stride * sizeof *values);
     }
     gm_array_set_values(array, values);
-    whole.body = gm_load_at(l->ir, array, &loop);
+    whole.body = gm_shape_load(l, &whole.shape, array);
     return whole;
 }
 
@@ -87,7 +72,7 @@ static struct gm_value lower_listed(struct gm_lowering *l, const struct gm_node 
                              "this is %s, but the first part is %s",
                              gm_shape_text(l, &parts[i].shape), gm_shape_text(l, &parts[0].shape));
         whole.is_int &= parts[i].is_int;
-        is_data &= is_certain(l, &parts[i]);
+        is_data &= is_known_now(l, &parts[i]);
     }
     for (int d = 0; d < parts[0].shape.rank; d++)
         if (!gm_shape_add(l, node->span, &whole.shape,
@@ -111,8 +96,6 @@ struct gm_value gm_lower_array(struct gm_lowering *l, const struct gm_node *node
     const struct gm_node *first = node->parts.items[0];
     if (first->kind == GM_NODE_GENERATOR)
         return lower_comprehension(l, first);
-    struct gm_value *parts = g_new(struct gm_value, node->parts.count);
-    const struct gm_value whole = lower_listed(l, node, parts);
-    g_free(parts);
-    return whole;
+    g_autofree struct gm_value *parts = g_new(struct gm_value, node->parts.count);
+    return lower_listed(l, node, parts);
 }
