@@ -264,11 +264,10 @@ static size_t list_read(struct gm_slot_finder *finder, const struct gm_array *ar
 {
     const bool is_variable = gm_is_variable(finder->blocks->graph, array->id);
     gm_enter_block(finder, block);
-    const size_t first = reads->is_dense ? 0 : reads->start[block];
-    const size_t end = reads->is_dense ? array->size : reads->start[block + 1];
+    const struct gm_read_list read = gm_reads_at(reads, array, block);
     size_t count = 0;
-    for (size_t i = first; i < end; i++) {
-        const uint32_t element = reads->is_dense ? (uint32_t)i : reads->element[i];
+    for (size_t i = 0; i < read.count; i++) {
+        const uint32_t element = (uint32_t)gm_read_at(read, i).number;
         if (is_variable && gm_find_slot(finder, array, element) < finder->blocks->size)
             continue;
         if (elements)

@@ -39,6 +39,7 @@ const struct gm_expr *gm_product_value(struct gm_ir *ir, struct gm_product produ
     return product.base ? multiply(ir, product.base, product.scale) : gm_real(ir, 0);
 }
 
+/* Multiplies or divides by `factor`. Those of its own factors that use no index go to the scale. */
 static struct gm_product apply(struct gm_ir *ir, struct gm_product product,
                                const struct gm_expr *factor, bool divides, int depth)
 {
@@ -123,10 +124,11 @@ static bool add_sum(struct extraction *self, struct gm_affine_form *form, const 
     return add_scaled(self, form, e, gm_real(self->ir, 1), false);
 }
 
+/* Whether `e` reads none of the block's elements. */
 static bool is_free(const struct extraction *self, const struct gm_expr *e)
 {
     return !gm_sets_meet(e->variables, self->involvement->variables) ||
-           self->involvement->is_spared(self->involvement, e);
+           self->involvement->avoids_block(self->involvement, e);
 }
 
 static bool add_product(struct extraction *self, struct gm_affine_form *form,
@@ -201,6 +203,7 @@ static bool add_inner_index(const struct extraction *self, struct gm_term *term,
     return true;
 }
 
+/* Whether the guard relates `index` to one of the term's inner indices. */
 static bool ties_inner_index(const struct gm_term *term, const struct gm_index *index)
 {
     for (int d = 0; gm_uses_index(term->guard, index) && d < term->inner.count; d++)
@@ -332,6 +335,7 @@ static bool add_parts(struct extraction *self, struct gm_affine_form *form, cons
     }
 }
 
+/* NULL if `e` is not affine in the block's elements, or has too many terms. */
 static const struct gm_affine_form *form_of(struct extraction *self, const struct gm_expr *e)
 {
     struct gm_affine_form *form;

@@ -1,4 +1,5 @@
-/* The slope of a Gaussian conditional's log density, as a sparse affine form of some variables. */
+/* The slope of a Gaussian conditional's log density, as a sparse affine form in a block's elements.
+ * Finding the form is also the proof that the block is Gaussian. */
 #ifndef GM_DERIVE_SLOPE_H
 #define GM_DERIVE_SLOPE_H
 
@@ -22,11 +23,11 @@ struct gm_affine_form {
     struct GM_LIST(struct gm_term) terms;
 };
 
-/* Says which elements count. It may be the first member of a larger struct. */
+/* Says which elements are the block's. It may be the first member of a larger struct. */
 struct gm_involvement {
     struct gm_set variables;
-    /* Whether `e`, which reads one of `variables`, reads none of their elements that count. */
-    bool (*is_spared)(struct gm_involvement *self, const struct gm_expr *e);
+    /* Whether `e`, which reads one of `variables`, reads none of the block's elements. */
+    bool (*avoids_block)(struct gm_involvement *self, const struct gm_expr *e);
 };
 
 /* The slope in each target. With mean m and precision p it is p (m - x), so its

@@ -35,7 +35,7 @@ static bool reads_a_slot(const struct run *run, const struct gm_array *variable,
     return false;
 }
 
-static bool is_spared(struct gm_involvement *involvement, const struct gm_expr *e)
+static bool avoids_block(struct gm_involvement *involvement, const struct gm_expr *e)
 {
     const struct run *run = (const struct run *)involvement;
     struct gm_graph *graph = run->blocks->graph;
@@ -191,7 +191,7 @@ bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct
 {
     struct gm_ir *ir = blocks->graph->ir;
     struct gm_slot_finder finder = gm_slot_finder_of(blocks, arena);
-    struct run run = {.involvement = {variables_of(blocks), is_spared},
+    struct run run = {.involvement = {variables_of(blocks), avoids_block},
                       .blocks = blocks,
                       .finder = &finder,
                       .arena = arena};

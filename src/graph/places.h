@@ -13,7 +13,7 @@ struct gm_state_element {
 
 struct gm_state_elements GM_LIST(struct gm_state_element);
 
-/* The elements of a variable that one point may read, in rising order; NULL stands for all. */
+/* One point's list from a gm_reads, in the order that it has there. NULL stands for all. */
 struct gm_read_list {
     const struct gm_array *variable;
     const uint32_t *elements;

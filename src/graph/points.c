@@ -20,7 +20,7 @@ struct gm_loop gm_loop_counting(struct gm_ir *ir, size_t count)
     return count == 1 ? (struct gm_loop){0} : gm_loop_of(gm_index_new(ir, "k", 1, (double)count));
 }
 
-/* How the numbers change with each index at the first point. False unless they do so everywhere. */
+/* Finds how much the numbers rise with each index. False unless they are affine in the indices. */
 static bool find_slopes(const struct gm_loop *over, const uint32_t *numbers, size_t stride,
                         int64_t *slope)
 {
@@ -58,6 +58,7 @@ const struct gm_expr *gm_numbered(struct gm_ir *ir, const struct gm_loop *over,
     return gm_load(ir, gm_array_of_values(ir, values, count, true), &position);
 }
 
+/* The value of index `d` of `from`, at each point of `over`. */
 static const struct gm_expr *moved_index(const struct gm_mover *mover, int d)
 {
     size_t span = 1;
@@ -65,13 +66,10 @@ static const struct gm_expr *moved_index(const struct gm_mover *mover, int d)
         span *= gm_index_count(mover->from.index[later]);
     const struct gm_index *index = mover->from.index[d];
     const size_t count = gm_loop_size(&mover->over), extent = gm_index_count(index);
-    uint32_t *steps = g_new0(uint32_t, count);
+    g_autofree uint32_t *steps = g_new0(uint32_t, count);
     for (size_t p = 0; p < count; p++)
         steps[p] = (uint32_t)(mover->points[p * mover->stride] / span % extent);
-    const struct gm_expr *value =
-        gm_numbered(mover->rewriter.ir, &mover->over, steps, 1, index->first);
-    g_free(steps);
-    return value;
+    return gm_numbered(mover->rewriter.ir, &mover->over, steps, 1, index->first);
 }
 
 static const struct gm_expr *move_whole(struct gm_rewriter *rewriter, const struct gm_expr *e)

@@ -1,4 +1,4 @@
-/* Between expressions of indices and numbers that are known at load time. */
+/* Converts between expressions of a loop's indices and lists that have a number for each point. */
 #ifndef GM_GRAPH_POINTS_H
 #define GM_GRAPH_POINTS_H
 
@@ -31,8 +31,8 @@ struct gm_loop gm_loop_counting(struct gm_ir *ir, size_t count);
 const struct gm_expr *gm_numbered(struct gm_ir *ir, const struct gm_loop *over,
                                   const uint32_t *numbers, size_t stride, double offset);
 
-/* Rewrites what stands at a point of `from`, so that at point p of `over` it stands at the point
- * `points[p * stride]`. */
+/* Moves expressions from one loop to another: at point p of `over`, the result has the value that
+ * the original has at point `points[p * stride]` of `from`. */
 struct gm_mover {
     struct gm_rewriter rewriter;
     struct gm_loop from, over;

@@ -93,6 +93,7 @@ struct gm_step gm_written_step(const struct gm_graph *graph,
     return step;
 }
 
+/* Appends the update for a slot that holds a written draw. */
 static void add_written(const struct gm_graph *graph, const struct gm_batch *batch, size_t slot,
                         struct gm_step *step, struct gm_step_origin *origin)
 {

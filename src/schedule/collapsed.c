@@ -170,7 +170,7 @@ const struct gm_drawer *gm_first_serving(struct gm_collapsed *set, struct gm_sta
 
 /* Derived draws */
 
-static void reach(struct gm_collapsed *set, const struct gm_array *variable, uint32_t number,
+static void reach(struct gm_collapsed *set, const struct gm_array *variable, size_t number,
                   struct gm_state_elements *involved)
 {
     const struct gm_state_element element = {variable, number};
@@ -186,14 +186,11 @@ static void follow_links(struct gm_collapsed *set, struct gm_state_element from,
     if (status->marked == 0 || status->taken_whole == set->searches)
         return;
     const struct gm_reads *links = gm_links_to(set->graph, from.array, to);
-    if (links->is_dense) {
+    if (links->is_dense)
         status->taken_whole = set->searches;
-        for (uint32_t e = 0; e < to->array->size; e++)
-            reach(set, to->array, e, involved);
-        return;
-    }
-    for (size_t i = links->start[from.number]; i < links->start[from.number + 1]; i++)
-        reach(set, to->array, links->element[i], involved);
+    const struct gm_read_list linked = gm_reads_at(links, to->array, from.number);
+    for (size_t i = 0; i < linked.count; i++)
+        reach(set, to->array, gm_read_at(linked, i).number, involved);
 }
 
 void gm_find_involved(struct gm_collapsed *set, struct gm_state_element seed,

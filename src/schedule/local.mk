@@ -3,6 +3,8 @@ libgmrun_a_SOURCES += \
 	src/schedule/batch.h \
 	src/schedule/collapsed.c \
 	src/schedule/collapsed.h \
+	src/schedule/drawing.c \
+	src/schedule/drawing.h \
 	src/schedule/monitors.c \
 	src/schedule/order_rule.c \
 	src/schedule/order_rule.h \

@@ -1,7 +1,7 @@
 /* What can be monitored when a schedule leaves some elements undrawn. */
+#include "graph/places.h"
 #include "graph/points.h"
 #include "model/build.h"
-#include "optimise/reads.h"
 #include "schedule/schedule.h"
 
 /* An element of `variable` that is never drawn and that `e` reads, or SIZE_MAX. */
@@ -10,17 +10,17 @@ static size_t find_stale_element(struct gm_ir *ir, const struct gm_schedule *sch
 {
     const struct gm_reads reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
                                               &(struct gm_loop){0}, variable, GM_MOST_LISTED);
-    const size_t count = reads.is_dense ? variable->size : reads.start[1];
-    for (size_t i = 0; i < count; i++) {
-        const size_t element = reads.is_dense ? i : reads.element[i];
+    const struct gm_read_list read = gm_reads_at(&reads, variable, 0);
+    for (size_t i = 0; i < read.count; i++) {
+        const size_t element = gm_read_at(read, i).number;
         if (schedule->is_never_drawn[variable->id][element])
             return element;
     }
     return SIZE_MAX;
 }
 
-/* `of_prediction`, by array id, holds the answer for each prediction. The name of a never-drawn
- * element that `e` reads, or NULL. */
+/* The name of a never-drawn element that `e` reads, or NULL. `of_prediction`, by array id, holds
+ * the answer for each prediction. */
 static const char *find_stale(struct gm_ir *ir, const struct gm_schedule *schedule,
                               const char *const *of_prediction, const struct gm_expr *e)
 {

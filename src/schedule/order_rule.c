@@ -1,401 +1,284 @@
 #include "schedule/order_rule.h"
 
+#include "schedule/drawing.h"
 #include "schedule/orders.h"
 
-#include <stdlib.h>
+/* A random scan picks one point of one step at a time. So a block that must be one pick has its
+ * draws written out one by one, up to this many. */
+enum { MOST_UNROLLED = 1 << 14 };
 
-/* An element's marks before a draw was tried. */
-struct undo {
-    struct gm_state_element element;
-    unsigned marks;
+struct walk {
+    struct gm_sweep sweep;
+    const struct gm_written_schedule *written;
+    struct gm_state_elements never_drawn;
+    size_t *refused;
 };
 
-/* One draw or block, while its steps are worked out. */
-struct drawing {
-    struct gm_sweep *sweep;
-    struct gm_ir *ir;
-    const struct gm_order *order;
-    bool is_indexed;
-    struct gm_batches batches;
-    struct gm_script script;
-    struct gm_script large; /* Gaussian components that are factorised as one matrix */
-    struct gm_script written;
-    struct gm_state_elements unserved, involved;
-    struct GM_LIST(struct undo) undo;
-    size_t slots; /* in all its scripts */
-};
-
-void gm_member_elements(const struct gm_sweep *sweep, const struct gm_order *order,
-                        const struct gm_member *member, struct gm_state_elements *elements)
+/* The variable's name if all of it is collapsed, else the element's. */
+static const char *name_of(const struct gm_sweep *sweep, struct gm_state_element element)
 {
-    const struct gm_array *variable = member->variable;
-    const struct gm_loop none = {0}, *loop = member->is_indexed ? &order->loop : &none;
-    const size_t count = gm_loop_size(loop) * gm_loop_size(&member->place.slice);
-    const uint32_t *numbers =
-        member->is_indexed ? gm_place_elements(sweep->graph->ir, &member->place, loop) : NULL;
-    GM_RESERVE(sweep->scratch, elements, count);
-    for (uint32_t i = 0; i < count; i++)
-        GM_PUSH(sweep->scratch, elements,
-                (struct gm_state_element){variable, numbers ? numbers[i] : i});
+    const struct gm_array *variable = element.array;
+    return gm_is_all_collapsed(sweep->set, variable)
+               ? variable->name
+               : gm_element_name(sweep->scratch, variable, element.number);
 }
 
-static void add_step(struct gm_sweep *sweep, const struct gm_step *step,
-                     const struct gm_step_origin *origin)
+static struct gm_state_elements elements_named(const struct gm_sweep *sweep,
+                                               const struct gm_order *order)
 {
-    struct gm_arena *arena = sweep->graph->ir->arena;
-    GM_PUSH(arena, &sweep->schedule->steps, *step);
-    GM_PUSH(arena, &sweep->schedule->origins, *origin);
+    struct gm_state_elements elements = {0};
+    for (size_t m = 0; m < order->members.count; m++)
+        gm_member_elements(sweep, order, &order->members.items[m], &elements);
+    return elements;
 }
 
-/* Whole conditionals */
+/* Never-drawn elements */
 
-struct ranked {
-    size_t first;
-    const struct gm_conditional *conditional;
-};
-
-static int compare_ranks(const void *left, const void *right)
+static bool is_never_drawn(const struct gm_schedule *schedule, struct gm_state_element element)
 {
-    const struct ranked *a = left, *b = right;
-    return (a->first > b->first) - (a->first < b->first);
+    const bool *flags = schedule->is_never_drawn[element.array->id];
+    return flags && flags[element.number];
 }
 
-/* Draws a variable with no look at its elements, if one conditional serves for all of them, or
- * those with no `without` do between them. */
-static bool draw_throughout(struct gm_sweep *sweep, const struct gm_array *variable)
+/* By array id: `is_whole` if the order draws all of a variable, else `is_drawn` by element. */
+static void note_drawn(const struct gm_sweep *sweep, const struct gm_order *order, bool *is_whole,
+                       bool **is_drawn)
 {
-    struct gm_ir *ir = sweep->graph->ir;
-    const struct gm_vertex *vertex = gm_vertex_of(sweep->graph, variable);
-    struct ranked *chosen = GM_NEW(sweep->scratch, struct ranked, vertex->conditionals.count);
-    size_t count = 0, covered = 0;
-    for (size_t r = 0; r < vertex->conditionals.count && covered != vertex->unobserved; r++) {
-        const struct gm_conditional *conditional = vertex->conditionals.items[r];
-        const size_t cells = gm_target_count(conditional);
-        if (!gm_all_points_serve(sweep->set, conditional))
-            continue;
-        if (conditional->without.count && (count || cells != vertex->unobserved))
-            return false;
-        covered += cells;
-        const bool is_alone = cells == vertex->unobserved;
-        chosen[count++] =
-            (struct ranked){is_alone ? 0 : gm_first_target(sweep->graph, conditional), conditional};
-    }
-    if (covered != vertex->unobserved)
-        return false;
-    for (size_t i = 0; count > 1 && i < count; i++)
-        if (chosen[i].conditional->is_transition)
-            return false;
-    qsort(chosen, count, sizeof *chosen, compare_ranks);
-    for (size_t i = 0; i < count; i++) {
-        const struct gm_conditional *conditional = chosen[i].conditional;
-        struct gm_step_origin origin = {.span = conditional->span,
-                                        .draws = gm_span_text(ir->arena, conditional->target_span)};
-        const struct gm_step step = gm_written_step(sweep->graph, chosen[i].conditional, &origin);
-        add_step(sweep, &step, &origin);
-    }
-    return true;
-}
-
-/* From scripts to steps */
-
-static bool emit_batches(struct drawing *self)
-{
-    const char *draws = gm_order_text(self->ir->arena, self->order);
-    for (size_t b = 0; b < self->batches.list.count; b++) {
-        struct gm_step step = {.in_order = self->batches.keeps_order};
-        struct gm_step_origin origin = {.span = self->order->span, .draws = draws};
-        struct gm_refusal refusal;
-        if (!gm_batch_step(self->sweep->graph, self->batches.list.items[b], &step, &origin,
-                           &refusal))
-            return gm_report_refusal(self->sweep, self->order, &refusal);
-        add_step(self->sweep, &step, &origin);
-    }
-    gm_batches_clear(&self->batches);
-    return true;
-}
-
-/* Outside an indexed block, each draw is a point of its own. */
-static void end_draw(struct drawing *self)
-{
-    if (self->is_indexed)
-        return;
-    gm_batches_add(&self->batches, &self->script);
-    self->script.count = 0;
-}
-
-/* Written draws */
-
-static void take_out(struct drawing *self, struct gm_state_element element)
-{
-    GM_PUSH(self->sweep->scratch, &self->undo,
-            (struct undo){element, gm_marks(self->sweep->set, element)});
-    gm_set_marks(self->sweep->set, element, 0);
-}
-
-/* Draws the pending ones among `elements` in order, as far as written conditionals go, and lists
- * those that none serves. A block keeps the draws before the first of these, and a plain step none,
- * since it is then derived whole. */
-static void try_written(struct drawing *self, const struct gm_state_element *elements, size_t count)
-{
-    struct gm_sweep *sweep = self->sweep;
-    size_t kept_draws = 0, kept_undos = 0;
-    self->written.count = self->unserved.count = self->undo.count = 0;
-    GM_RESERVE(sweep->scratch, &self->unserved, count);
-    GM_RESERVE(sweep->scratch, &self->undo, count);
-    for (size_t i = 0; i < count; i++) {
-        if (!(gm_marks(sweep->set, elements[i]) & GM_PENDING))
-            continue;
-        const struct gm_drawer *drawer = gm_first_serving(sweep->set, elements[i]);
-        if (!drawer) {
-            GM_PUSH(sweep->scratch, &self->unserved, elements[i]);
-            take_out(self, elements[i]);
-            continue;
-        }
-        const struct gm_conditional *conditional = drawer->conditional;
-        const size_t point = drawer->point;
-        GM_PUSH(sweep->scratch, &self->written,
-                (struct gm_slot){
-                    .conditional = conditional, .number = (uint32_t)point, .role = GM_WRITTEN});
-        for (size_t c = point * conditional->width; c < (point + 1) * conditional->width; c++)
-            take_out(self, (struct gm_state_element){conditional->target.array,
-                                                     gm_targets(sweep->graph, conditional)[c]});
-        if (self->unserved.count == 0 && self->order->kind == GM_ORDER_BLOCK) {
-            kept_draws = self->written.count;
-            kept_undos = self->undo.count;
-        }
-    }
-    if (self->unserved.count == 0)
-        return;
-    self->written.count = kept_draws;
-    for (size_t i = kept_undos; i < self->undo.count; i++)
-        gm_set_marks(sweep->set, self->undo.items[i].element, self->undo.items[i].marks);
-}
-
-/* Whether what a conditional may draw depends on which of its variable's elements went before. */
-static bool looks_at_own(struct gm_graph *graph, const struct gm_conditional *conditional)
-{
-    const struct gm_places *without = &conditional->without;
-    for (size_t w = 0; w < without->count; w++)
-        if (without->items[w].array == conditional->target.array)
-            return true;
-    return gm_set_has(gm_variables_read(graph, conditional), conditional->target.array->id);
-}
-
-static bool keep_written(struct drawing *self, bool was_collapsed)
-{
-    for (size_t i = 0; !self->is_indexed && i < self->written.count; i++) {
-        const struct gm_conditional *conditional = self->written.items[i].conditional;
-        self->batches.keeps_order |=
-            conditional->is_transition ||
-            (was_collapsed && looks_at_own(self->sweep->graph, conditional));
-    }
-    for (size_t i = 0; i < self->written.count; i++) {
-        GM_PUSH(self->sweep->scratch, &self->script, self->written.items[i]);
-        end_draw(self);
-    }
-    return self->is_indexed || emit_batches(self);
-}
-
-/* Derived draws */
-
-static int compare_slots(gconstpointer left, gconstpointer right, gpointer graph)
-{
-    const struct gm_slot *a = left, *b = right;
-    if (a->role != b->role)
-        return a->role - b->role;
-    if (a->conditional == b->conditional)
-        return (a->number > b->number) - (a->number < b->number);
-    const struct gm_variable *of_a = gm_vertex_of(graph, a->conditional->target.array)->variable;
-    const struct gm_variable *of_b = gm_vertex_of(graph, b->conditional->target.array)->variable;
-    if (of_a != of_b)
-        return of_a < of_b ? -1 : 1;
-    return gm_first_target(graph, a->conditional) < gm_first_target(graph, b->conditional) ? -1 : 1;
-}
-
-/* Makes one derived draw of the slots from `first` on, in an order that like draws share. */
-static void join_slots(struct gm_graph *graph, struct gm_script *script, size_t first)
-{
-    struct gm_slot *slots = script->items + first;
-    const size_t count = script->count - first;
-    for (size_t s = 1; s < count; s++)
-        if (compare_slots(&slots[s - 1], &slots[s], graph) > 0)
-            g_qsort_with_data(slots, (int)count, sizeof *slots, compare_slots, graph);
-    for (size_t s = 0; s < count; s++)
-        slots[s].is_joined = s > 0;
-}
-
-static bool refuse_involved(const struct drawing *self, struct gm_span span, const char *why)
-{
-    return gm_report_refusal(self->sweep, self->order,
-                             &(struct gm_refusal){span, why, self->involved});
-}
-
-static bool derive_component(struct drawing *self, struct gm_state_element seed)
-{
-    struct gm_sweep *sweep = self->sweep;
-    gm_find_involved(sweep->set, seed, &self->involved);
-    self->slots += self->involved.count;
-    if (self->slots > GM_MOST_LISTED)
-        return refuse_involved(self, GM_NOWHERE, "too many elements are involved");
-    const bool is_large =
-        !self->is_indexed && self->involved.count > GM_SMALL_BLOCK && !seed.array->is_int;
-    struct gm_script *script = is_large ? &self->large : &self->script;
-    const size_t first = script->count;
-    GM_RESERVE(sweep->scratch, script, self->involved.count);
-    for (size_t i = 0; i < self->involved.count; i++) {
-        const struct gm_state_element element = self->involved.items[i];
-        const struct gm_drawer *drawer = gm_full_drawer(sweep->graph, element);
-        if (!drawer)
-            return refuse_involved(
-                self, element.array->span,
-                gm_format(self->ir->arena, "%s has no full conditional",
-                          gm_element_name(self->ir->arena, element.array, element.number)));
-        const bool is_drawn = gm_marks(sweep->set, element) & GM_PENDING;
-        GM_PUSH(sweep->scratch, script,
-                (struct gm_slot){.conditional = drawer->conditional,
-                                 .number = drawer->target,
-                                 .role = is_drawn ? GM_DERIVED : GM_HIDDEN});
-        if (is_drawn)
-            gm_set_marks(sweep->set, element, 0);
-    }
-    if (!is_large) {
-        join_slots(sweep->graph, script, first);
-        end_draw(self);
-    }
-    return true;
-}
-
-static bool derive_around(struct drawing *self, const struct gm_state_elements *seeds)
-{
-    GM_RESERVE(self->sweep->scratch, &self->involved, seeds->count);
-    for (size_t i = 0; i < seeds->count; i++)
-        if ((gm_marks(self->sweep->set, seeds->items[i]) & GM_PENDING) &&
-            !derive_component(self, seeds->items[i]))
-            return false;
-    if (self->large.count) {
-        join_slots(self->sweep->graph, &self->large, 0);
-        gm_batches_add(&self->batches, &self->large);
-        self->large.count = 0;
-    }
-    return self->is_indexed || emit_batches(self);
-}
-
-/* A step */
-
-static bool draw_elements(struct drawing *self, const struct gm_state_element *elements,
-                          size_t count)
-{
-    const bool was_collapsed = count && gm_collapsed_count(self->sweep->set, elements->array);
-    do {
-        try_written(self, elements, count);
-        if (!keep_written(self, was_collapsed) || !derive_around(self, &self->unserved))
-            return false;
-    } while (self->unserved.count);
-    return true;
-}
-
-/* The elements that one member names at one point. */
-struct share {
-    struct gm_state_elements all;
-    size_t count, stride;
-};
-
-static struct share *share_out(const struct drawing *self)
-{
-    const struct gm_order *order = self->order;
-    struct share *shares = GM_NEW(self->sweep->scratch, struct share, order->members.count);
-    for (size_t m = 0; m < order->members.count; m++) {
+    for (size_t m = 0; order->kind != GM_ORDER_COLLAPSE && m < order->members.count; m++) {
         const struct gm_member *member = &order->members.items[m];
-        gm_member_elements(self->sweep, order, member, &shares[m].all);
-        const bool moves = self->is_indexed && member->is_indexed;
-        shares[m].count = moves ? gm_loop_size(&member->place.slice) : shares[m].all.count;
-        shares[m].stride = moves ? shares[m].count : 0;
+        const uint32_t id = member->variable->id;
+        if (!member->is_indexed) {
+            is_whole[id] |= gm_loop_size(&order->loop) > 0;
+            continue;
+        }
+        if (!is_drawn[id])
+            is_drawn[id] = GM_NEW(sweep->scratch, bool, member->variable->size);
+        struct gm_state_elements elements = {0};
+        gm_member_elements(sweep, order, member, &elements);
+        for (size_t i = 0; i < elements.count; i++)
+            is_drawn[id][elements.items[i].number] = true;
     }
-    return shares;
 }
 
-static bool mark_pending(const struct drawing *self, const struct share *shares, size_t point)
+static void find_never_drawn(struct walk *self)
 {
-    struct gm_sweep *sweep = self->sweep;
-    unsigned added = GM_PENDING;
-    for (size_t m = 0; m < self->order->members.count; m++) {
-        for (size_t i = 0; i < shares[m].count; i++) {
-            const struct gm_state_element element =
-                shares[m].all.items[point * shares[m].stride + i];
-            const unsigned marks = gm_marks(sweep->set, element);
-            if (marks & GM_PENDING) {
-                gm_error(sweep->diag, self->order->members.items[m].span,
-                         "this step names %s twice",
-                         gm_element_name(self->ir->arena, element.array, element.number));
-                return false;
+    const struct gm_sweep *sweep = &self->sweep;
+    const struct gm_graph *graph = sweep->graph;
+    struct gm_arena *arena = graph->ir->arena;
+    bool *is_whole = GM_NEW(sweep->scratch, bool, graph->id_count);
+    bool **is_drawn = GM_NEW(sweep->scratch, bool *, graph->id_count);
+    for (size_t i = 0; i < self->written->orders.count; i++)
+        note_drawn(sweep, &self->written->orders.items[i], is_whole, is_drawn);
+    bool **flags = GM_NEW(arena, bool *, graph->id_count);
+    struct gm_numbers ids = {0};
+    for (uint32_t id = 0; id < graph->id_count; id++) {
+        const struct gm_array *variable = graph->ir->arrays.items[id];
+        for (uint32_t e = 0; gm_is_variable(graph, id) && !is_whole[id] && e < variable->size;
+             e++) {
+            if (gm_is_observed(graph, (struct gm_state_element){variable, e}) ||
+                (is_drawn[id] && is_drawn[id][e]))
+                continue;
+            if (!flags[id]) {
+                flags[id] = GM_NEW(arena, bool, variable->size);
+                GM_PUSH(arena, &ids, id);
             }
-            gm_set_marks(sweep->set, element, marks | added);
-            if (self->order->kind == GM_ORDER_BLOCK && gm_marks(sweep->set, element))
-                added |= GM_COLLAPSED;
+            flags[id][e] = true;
+            GM_PUSH(sweep->scratch, &self->never_drawn, (struct gm_state_element){variable, e});
+        }
+    }
+    sweep->schedule->is_never_drawn = (const bool *const *)flags;
+    sweep->schedule->never_drawn = (struct gm_set){(uint32_t)ids.count, ids.items};
+}
+
+/* What no step draws must be collapsed by the time of the first draw. */
+static bool check_start(const struct walk *self)
+{
+    const struct gm_sweep *sweep = &self->sweep;
+    for (size_t i = 0; i < self->never_drawn.count; i++) {
+        const struct gm_state_element element = self->never_drawn.items[i];
+        if (gm_marks(sweep->set, element))
+            continue;
+        const char *name = gm_element_name(sweep->scratch, element.array, element.number);
+        gm_error(sweep->diag, self->written->span,
+                 "no step draws %s, and it is not collapsed before the first draw, so it would "
+                 "keep its start for ever",
+                 name);
+        gm_help(sweep->diag, "add a step that draws it, or begin with collapse(%s)",
+                element.array->name);
+        return false;
+    }
+    return true;
+}
+
+/* A collapse is *open* while one of its elements is collapsed that some step is to draw. This finds
+ * the last open one up to step `last`, and that element; NULL if there is none. */
+static const struct gm_order *find_open_collapse(const struct walk *self, size_t last,
+                                                 struct gm_state_element *open)
+{
+    const struct gm_sweep *sweep = &self->sweep;
+    if (gm_collapsed_count(sweep->set, NULL) == self->never_drawn.count)
+        return NULL;
+    for (size_t i = last + 1; i-- > 0;) {
+        const struct gm_order *order = &self->written->orders.items[i];
+        if (order->kind != GM_ORDER_COLLAPSE)
+            continue;
+        const struct gm_state_elements elements = elements_named(sweep, order);
+        for (size_t e = 0; e < elements.count; e++) {
+            *open = elements.items[e];
+            if (gm_marks(sweep->set, *open) && !is_never_drawn(sweep->schedule, *open))
+                return order;
+        }
+    }
+    return NULL;
+}
+
+static bool check_end(const struct walk *self)
+{
+    struct gm_state_element open;
+    const struct gm_order *collapse =
+        find_open_collapse(self, self->written->orders.count - 1, &open);
+    if (!collapse)
+        return true;
+    const char *name = name_of(&self->sweep, open);
+    gm_error(self->sweep.diag, collapse->span,
+             "%s is left collapsed at the end of the sweep, so its value would be out of date",
+             name);
+    gm_help(self->sweep.diag, "draw %s after the steps that leave it out, or not at all", name);
+    return false;
+}
+
+/* Random scans */
+
+static bool check_no_open_collapse(const struct walk *self, size_t step)
+{
+    struct gm_state_element open;
+    const struct gm_order *collapse = find_open_collapse(self, step, &open);
+    if (!collapse)
+        return true;
+    const char *name = name_of(&self->sweep, open);
+    gm_error(
+        self->sweep.diag, collapse->span,
+        "a random scan would part the draws that leave %s out from the one that draws it again",
+        name);
+    gm_help(self->sweep.diag, "put them in one block, or use a fixed scan");
+    return false;
+}
+
+static bool check_transitions(const struct gm_sweep *sweep)
+{
+    const struct gm_model *model = sweep->graph->model;
+    for (size_t c = 0; model->variables.count > 1 && c < model->conditionals.count; c++) {
+        if (model->conditionals.items[c].is_transition) {
+            gm_error(sweep->diag, model->conditionals.items[c].target_span,
+                     "a random scan would change what this transition does to the other variables");
+            gm_help(sweep->diag, "use a fixed scan");
+            return false;
         }
     }
     return true;
 }
 
-static bool draw_points(struct drawing *self)
+/* Makes one point of the steps from `first` on. */
+static bool make_one_pick(const struct gm_sweep *sweep, const struct gm_order *order, size_t first)
 {
-    const struct gm_order *order = self->order;
-    const struct share *shares = share_out(self);
-    /* A point may then integrate out what later points draw. */
-    for (size_t m = 0; self->is_indexed && m < order->members.count; m++)
-        self->batches.keeps_order |=
-            shares[m].all.count && gm_collapsed_count(self->sweep->set, shares[m].all.items->array);
-    const size_t points = self->is_indexed ? gm_loop_size(&order->loop) : 1;
-    for (size_t p = 0; p < points; p++) {
-        if (!mark_pending(self, shares, p))
-            return false;
-        for (size_t m = 0; m < order->members.count; m++)
-            if (shares[m].count &&
-                !draw_elements(self, shares[m].all.items + p * shares[m].stride, shares[m].count))
-                return false;
-        gm_batches_add(&self->batches, &self->script);
-        self->script.count = 0;
-    }
-    return emit_batches(self);
-}
-
-static bool derive_all(struct drawing *self)
-{
-    const struct share *shares = share_out(self);
-    if (!mark_pending(self, shares, 0))
+    struct gm_schedule *schedule = sweep->schedule;
+    struct gm_ir *ir = sweep->graph->ir;
+    size_t points = 0;
+    for (size_t s = first; s < schedule->steps.count; s++)
+        points += gm_loop_size(&schedule->steps.items[s].loop);
+    if (points <= 1)
+        return true;
+    if (points > MOST_UNROLLED) {
+        gm_error(
+            sweep->diag, order->span,
+            "this step makes %zu separate draws, and one pick of a random scan holds at most %d",
+            points, MOST_UNROLLED);
+        gm_help(sweep->diag, "give its block an index, or use a fixed scan");
         return false;
-    for (size_t m = 0; m < self->order->members.count; m++)
-        if (!derive_around(self, &shares[m].all))
-            return false;
+    }
+    struct gm_step pick = {0};
+    struct gm_step_origin origin = {.span = order->span, .draws = gm_order_text(ir->arena, order)};
+    for (size_t s = first; s < schedule->steps.count; s++)
+        gm_unroll(ir, &schedule->steps.items[s], &schedule->origins.items[s], &pick, &origin);
+    schedule->steps.items[first] = pick;
+    schedule->origins.items[first] = origin;
+    schedule->steps.count = schedule->origins.count = first + 1;
     return true;
 }
 
-static bool run_drawing(struct gm_sweep *sweep, const struct gm_order *order,
-                        bool (*draw)(struct drawing *))
+static bool has_derived(const struct gm_steps *steps, size_t first)
 {
-    struct gm_sweep own = *sweep;
-    own.scratch = gm_arena_new();
-    struct drawing drawing = {.sweep = &own,
-                              .ir = sweep->graph->ir,
-                              .order = order,
-                              .is_indexed = order->kind == GM_ORDER_BLOCK && order->loop.count,
-                              .batches = {.arena = own.scratch}};
-    const bool is_drawn = draw(&drawing);
-    gm_batches_clear(&drawing.batches);
-    gm_arena_free(own.scratch);
+    for (size_t s = first; s < steps->count; s++)
+        if (!steps->items[s].updates.items->law)
+            return true;
+    return false;
+}
+
+static bool draw(struct walk *self, size_t step)
+{
+    const bool is_drawn = gm_sweep_draw(&self->sweep, &self->written->orders.items[step]);
+    if (!is_drawn && self->refused)
+        *self->refused = step;
     return is_drawn;
 }
 
-bool gm_sweep_draw(struct gm_sweep *sweep, const struct gm_order *order)
+static bool draw_at_random(struct walk *self, size_t step)
 {
-    const struct gm_member *member = order->members.items;
-    if (order->kind == GM_ORDER_DRAW && !member->is_indexed &&
-        draw_throughout(sweep, member->variable))
-        return true;
-    return run_drawing(sweep, order, draw_points);
+    const struct gm_order *order = &self->written->orders.items[step];
+    struct gm_steps *steps = &self->sweep.schedule->steps;
+    const size_t first = steps->count;
+    const bool is_one_block = order->kind == GM_ORDER_BLOCK && order->loop.count == 0;
+    if (!is_one_block && !check_no_open_collapse(self, step))
+        return false;
+    if (!draw(self, step) || !check_no_open_collapse(self, step))
+        return false;
+    const bool is_one_pick =
+        is_one_block || (order->kind == GM_ORDER_DRAW && has_derived(steps, first));
+    return !is_one_pick || make_one_pick(&self->sweep, order, first);
 }
 
-bool gm_sweep_derive(struct gm_sweep *sweep, const struct gm_order *order)
+/* The sweep */
+
+static bool follow_orders(struct walk *self)
 {
-    return run_drawing(sweep, order, derive_all);
+    struct gm_sweep *sweep = &self->sweep;
+    const struct gm_orders *orders = &self->written->orders;
+    bool has_drawn = false;
+    for (size_t i = 0; i < orders->count; i++) {
+        const struct gm_order *order = &orders->items[i];
+        if (order->kind == GM_ORDER_COLLAPSE) {
+            const struct gm_state_elements elements = elements_named(sweep, order);
+            for (size_t e = 0; e < elements.count; e++)
+                gm_set_marks(sweep->set, elements.items[e], GM_COLLAPSED);
+            continue;
+        }
+        if (!has_drawn && !check_start(self))
+            return false;
+        has_drawn = true;
+        if (!(sweep->schedule->is_random_scan ? draw_at_random(self, i) : draw(self, i)))
+            return false;
+    }
+    if (has_drawn)
+        return check_end(self);
+    if (orders->count == 0 && self->never_drawn.count == 0)
+        return true;
+    gm_error(sweep->diag, self->written->span, "this schedule draws nothing");
+    return false;
+}
+
+const struct gm_schedule *gm_apply_order_rule(struct gm_graph *graph,
+                                              const struct gm_written_schedule *written,
+                                              bool is_random_scan, struct gm_diag *diag,
+                                              size_t *refused)
+{
+    struct walk self = {.sweep = gm_sweep_new(graph, diag), .written = written, .refused = refused};
+    struct gm_schedule *schedule = self.sweep.schedule;
+    schedule->text = gm_orders_text(graph->ir->arena, &written->orders);
+    schedule->name = written->name ? written->name : schedule->text;
+    schedule->is_random_scan = is_random_scan;
+    find_never_drawn(&self);
+    const bool is_valid =
+        (!is_random_scan || check_transitions(&self.sweep)) && follow_orders(&self);
+    gm_arena_free(self.sweep.scratch);
+    return is_valid ? schedule : NULL;
 }

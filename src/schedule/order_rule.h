@@ -1,31 +1,22 @@
-/* The order rule: following a schedule's steps, and choosing what draws each element. */
+/* The order rule, which says whether a schedule leaves the joint distribution unchanged.
+ *
+ * Follow one sweep, keeping the set of collapsed elements (collapsed.h). `collapse` adds to the
+ * set, and a draw takes its elements out. The schedule is valid if
+ *   - each draw is made by a written conditional that serves at that moment, or can be derived;
+ *   - an element that no step draws is collapsed before the first draw;
+ *   - no other element is still collapsed at the end of the sweep.
+ * A random scan may run the steps in any order, so there the last must hold between them too. */
 #ifndef GM_SCHEDULE_ORDER_RULE_H
 #define GM_SCHEDULE_ORDER_RULE_H
 
-#include "schedule/batch.h"
-#include "schedule/collapsed.h"
+#include "graph/graph.h"
+#include "schedule/schedule.h"
 
-struct gm_sweep {
-    struct gm_graph *graph;
-    struct gm_arena *scratch;
-    struct gm_collapsed *set;
-    struct gm_schedule *schedule; /* gains the steps */
-    struct gm_diag *diag;
-};
-
-/* Appends the elements that a member names, at each point of its step's loop in turn. */
-void gm_member_elements(const struct gm_sweep *sweep, const struct gm_order *order,
-                        const struct gm_member *member, struct gm_state_elements *elements);
-
-/* Appends the steps of a draw or a block, and takes what they draw out of the set. False, having
- * reported why, if it can be neither written nor derived. */
-bool gm_sweep_draw(struct gm_sweep *sweep, const struct gm_order *order);
-
-/* The same for elements that are drawn jointly, by derived steps alone. */
-bool gm_sweep_derive(struct gm_sweep *sweep, const struct gm_order *order);
-
-/* Reports that `order` needs a draw that cannot be derived, and what to write for it. False. */
-bool gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *order,
-                       const struct gm_refusal *refusal);
+/* NULL, having reported why, if the schedule is not valid. If that is because one of its orders
+ * cannot be drawn, `*refused` becomes the order's number; `refused` may be NULL. */
+const struct gm_schedule *gm_apply_order_rule(struct gm_graph *graph,
+                                              const struct gm_written_schedule *written,
+                                              bool is_random_scan, struct gm_diag *diag,
+                                              size_t *refused);
 
 #endif

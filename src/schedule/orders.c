@@ -80,6 +80,7 @@ static bool is_needed(struct gm_graph *graph, const struct gm_conditional *condi
     return false;
 }
 
+/* Where a variable has only reduced conditionals, `plain` first collapses what they leave out. */
 static void collapse_for(struct gm_graph *graph, const struct gm_vertex *vertex,
                          struct gm_orders *orders)
 {

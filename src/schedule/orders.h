@@ -1,4 +1,5 @@
-/* Schedules as lists of steps: `plain`, what the options make of it, and their text. */
+/* An *order* is one step of a schedule as it is written: a draw, a block or a collapse. This makes
+ * the orders of `plain`, as --block and --collapse change it, and their text. */
 #ifndef GM_SCHEDULE_ORDERS_H
 #define GM_SCHEDULE_ORDERS_H
 

@@ -1,5 +1,5 @@
 /* The message for a draw that is neither written nor derived. */
-#include "schedule/order_rule.h"
+#include "schedule/drawing.h"
 #include "schedule/orders.h"
 
 /* The most names in the `without` list that a message offers. */
@@ -41,6 +41,7 @@ static const char *others_than(struct gm_arena *arena, struct gm_state_element t
     return count ? gm_format(arena, "%s", list) : NULL;
 }
 
+/* Nothing is integrated out here, so it is the element's own conditionals that do not fit. */
 static void report_alone(const struct gm_sweep *sweep, const struct gm_order *order,
                          struct gm_state_element target)
 {

@@ -1,304 +1,12 @@
-/* Choosing a schedule, and judging it as a whole. */
+/* Choosing the schedule that a request asks for: the file's, `plain`, or one that options write. */
+#include "schedule/schedule.h"
+
 #include "model/build.h"
 #include "schedule/order_rule.h"
 #include "schedule/orders.h"
 
+#include <glib.h>
 #include <string.h>
-
-/* A random scan's pick is one point, so the draws of a block are then written out one by one. */
-enum { MOST_UNROLLED = 1 << 14 };
-
-struct judgement {
-    struct gm_sweep sweep;
-    const struct gm_written_schedule *written;
-    struct gm_state_elements never_drawn;
-    size_t refused; /* the step that could not be drawn, else SIZE_MAX */
-};
-
-static const char *name_of(const struct gm_sweep *sweep, struct gm_state_element element)
-{
-    const struct gm_array *variable = element.array;
-    return gm_is_all_collapsed(sweep->set, variable)
-               ? variable->name
-               : gm_element_name(sweep->scratch, variable, element.number);
-}
-
-static struct gm_state_elements elements_named(const struct gm_sweep *sweep,
-                                               const struct gm_order *order)
-{
-    struct gm_state_elements elements = {0};
-    for (size_t m = 0; m < order->members.count; m++)
-        gm_member_elements(sweep, order, &order->members.items[m], &elements);
-    return elements;
-}
-
-/* Never-drawn elements */
-
-static bool is_never_drawn(const struct gm_schedule *schedule, struct gm_state_element element)
-{
-    const bool *flags = schedule->is_never_drawn[element.array->id];
-    return flags && flags[element.number];
-}
-
-static void note_drawn(const struct gm_sweep *sweep, const struct gm_order *order, bool *is_whole,
-                       bool **is_drawn)
-{
-    for (size_t m = 0; order->kind != GM_ORDER_COLLAPSE && m < order->members.count; m++) {
-        const struct gm_member *member = &order->members.items[m];
-        const uint32_t id = member->variable->id;
-        if (!member->is_indexed) {
-            is_whole[id] |= gm_loop_size(&order->loop) > 0;
-            continue;
-        }
-        if (!is_drawn[id])
-            is_drawn[id] = GM_NEW(sweep->scratch, bool, member->variable->size);
-        struct gm_state_elements elements = {0};
-        gm_member_elements(sweep, order, member, &elements);
-        for (size_t i = 0; i < elements.count; i++)
-            is_drawn[id][elements.items[i].number] = true;
-    }
-}
-
-static void find_never_drawn(struct judgement *self)
-{
-    const struct gm_sweep *sweep = &self->sweep;
-    const struct gm_graph *graph = sweep->graph;
-    struct gm_arena *arena = graph->ir->arena;
-    bool *is_whole = GM_NEW(sweep->scratch, bool, graph->id_count);
-    bool **is_drawn = GM_NEW(sweep->scratch, bool *, graph->id_count);
-    for (size_t i = 0; i < self->written->orders.count; i++)
-        note_drawn(sweep, &self->written->orders.items[i], is_whole, is_drawn);
-    bool **flags = GM_NEW(arena, bool *, graph->id_count);
-    struct gm_numbers ids = {0};
-    for (uint32_t id = 0; id < graph->id_count; id++) {
-        const struct gm_array *variable = graph->ir->arrays.items[id];
-        for (uint32_t e = 0; gm_is_variable(graph, id) && !is_whole[id] && e < variable->size;
-             e++) {
-            if (gm_is_observed(graph, (struct gm_state_element){variable, e}) ||
-                (is_drawn[id] && is_drawn[id][e]))
-                continue;
-            if (!flags[id]) {
-                flags[id] = GM_NEW(arena, bool, variable->size);
-                GM_PUSH(arena, &ids, id);
-            }
-            flags[id][e] = true;
-            GM_PUSH(sweep->scratch, &self->never_drawn, (struct gm_state_element){variable, e});
-        }
-    }
-    sweep->schedule->is_never_drawn = (const bool *const *)flags;
-    sweep->schedule->never_drawn = (struct gm_set){(uint32_t)ids.count, ids.items};
-}
-
-/* `first` is the first step that draws, or NULL. */
-static bool check_start(const struct judgement *self, const struct gm_order *first)
-{
-    const struct gm_sweep *sweep = &self->sweep;
-    if (!first) {
-        gm_error(sweep->diag, self->written->span, "this schedule draws nothing");
-        return false;
-    }
-    for (size_t i = 0; i < self->never_drawn.count; i++) {
-        const struct gm_state_element element = self->never_drawn.items[i];
-        if (gm_marks(sweep->set, element))
-            continue;
-        const char *name = gm_element_name(sweep->scratch, element.array, element.number);
-        gm_error(sweep->diag, self->written->span,
-                 "no step draws %s, and it is not collapsed before the first draw, so it would "
-                 "keep its start for ever",
-                 name);
-        gm_help(sweep->diag, "add a step that draws it, or begin with collapse(%s)",
-                element.array->name);
-        return false;
-    }
-    return true;
-}
-
-/* The last collapse, up to step `last`, of an element that is still collapsed, yet drawn somewhere.
- */
-static const struct gm_order *find_open_collapse(const struct judgement *self, size_t last,
-                                                 struct gm_state_element *open)
-{
-    const struct gm_sweep *sweep = &self->sweep;
-    if (gm_collapsed_count(sweep->set, NULL) == self->never_drawn.count)
-        return NULL;
-    for (size_t i = last + 1; i-- > 0;) {
-        const struct gm_order *order = &self->written->orders.items[i];
-        if (order->kind != GM_ORDER_COLLAPSE)
-            continue;
-        const struct gm_state_elements elements = elements_named(sweep, order);
-        for (size_t e = 0; e < elements.count; e++) {
-            *open = elements.items[e];
-            if (gm_marks(sweep->set, *open) && !is_never_drawn(sweep->schedule, *open))
-                return order;
-        }
-    }
-    return NULL;
-}
-
-static bool check_end(const struct judgement *self)
-{
-    struct gm_state_element open;
-    const struct gm_order *collapse =
-        find_open_collapse(self, self->written->orders.count - 1, &open);
-    if (!collapse)
-        return true;
-    const char *name = name_of(&self->sweep, open);
-    gm_error(self->sweep.diag, collapse->span,
-             "%s is left collapsed at the end of the sweep, so its value would be out of date",
-             name);
-    gm_help(self->sweep.diag, "draw %s after the steps that leave it out, or not at all", name);
-    return false;
-}
-
-/* Random scans */
-
-static bool check_no_open_collapse(const struct judgement *self, size_t step)
-{
-    struct gm_state_element open;
-    const struct gm_order *collapse = find_open_collapse(self, step, &open);
-    if (!collapse)
-        return true;
-    const char *name = name_of(&self->sweep, open);
-    gm_error(
-        self->sweep.diag, collapse->span,
-        "a random scan would part the draws that leave %s out from the one that draws it again",
-        name);
-    gm_help(self->sweep.diag, "put them in one block, or use a fixed scan");
-    return false;
-}
-
-static bool check_transitions(const struct gm_sweep *sweep)
-{
-    const struct gm_model *model = sweep->graph->model;
-    for (size_t c = 0; model->variables.count > 1 && c < model->conditionals.count; c++) {
-        if (model->conditionals.items[c].is_transition) {
-            gm_error(sweep->diag, model->conditionals.items[c].target_span,
-                     "a random scan would change what this transition does to the other variables");
-            gm_help(sweep->diag, "use a fixed scan");
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Makes one point of the steps from `first` on. */
-static bool make_one_pick(const struct gm_sweep *sweep, const struct gm_order *order, size_t first)
-{
-    struct gm_schedule *schedule = sweep->schedule;
-    struct gm_ir *ir = sweep->graph->ir;
-    size_t points = 0;
-    for (size_t s = first; s < schedule->steps.count; s++)
-        points += gm_loop_size(&schedule->steps.items[s].loop);
-    if (points <= 1)
-        return true;
-    if (points > MOST_UNROLLED) {
-        gm_error(
-            sweep->diag, order->span,
-            "this step makes %zu separate draws, and one pick of a random scan holds at most %d",
-            points, MOST_UNROLLED);
-        gm_help(sweep->diag, "give its block an index, or use a fixed scan");
-        return false;
-    }
-    struct gm_step pick = {0};
-    struct gm_step_origin origin = {.span = order->span, .draws = gm_order_text(ir->arena, order)};
-    for (size_t s = first; s < schedule->steps.count; s++)
-        gm_unroll(ir, &schedule->steps.items[s], &schedule->origins.items[s], &pick, &origin);
-    schedule->steps.items[first] = pick;
-    schedule->origins.items[first] = origin;
-    schedule->steps.count = schedule->origins.count = first + 1;
-    return true;
-}
-
-static bool has_derived(const struct gm_steps *steps, size_t first)
-{
-    for (size_t s = first; s < steps->count; s++)
-        if (!steps->items[s].updates.items->law)
-            return true;
-    return false;
-}
-
-static bool draw_at_random(struct judgement *self, size_t step)
-{
-    const struct gm_order *order = &self->written->orders.items[step];
-    struct gm_steps *steps = &self->sweep.schedule->steps;
-    const size_t first = steps->count;
-    const bool is_one_block = order->kind == GM_ORDER_BLOCK && order->loop.count == 0;
-    if (!is_one_block && !check_no_open_collapse(self, step))
-        return false;
-    if (!gm_sweep_draw(&self->sweep, order)) {
-        self->refused = step;
-        return false;
-    }
-    if (!check_no_open_collapse(self, step))
-        return false;
-    const bool is_one_pick =
-        is_one_block || (order->kind == GM_ORDER_DRAW && has_derived(steps, first));
-    return !is_one_pick || make_one_pick(&self->sweep, order, first);
-}
-
-/* The sweep */
-
-static bool follow_orders(struct judgement *self)
-{
-    struct gm_sweep *sweep = &self->sweep;
-    const struct gm_orders *orders = &self->written->orders;
-    bool has_drawn = false;
-    for (size_t i = 0; i < orders->count; i++) {
-        const struct gm_order *order = &orders->items[i];
-        if (order->kind == GM_ORDER_COLLAPSE) {
-            const struct gm_state_elements elements = elements_named(sweep, order);
-            for (size_t e = 0; e < elements.count; e++)
-                gm_set_marks(sweep->set, elements.items[e], GM_COLLAPSED);
-            continue;
-        }
-        if (!has_drawn && !check_start(self, order))
-            return false;
-        has_drawn = true;
-        if (sweep->schedule->is_random_scan) {
-            if (!draw_at_random(self, i))
-                return false;
-        } else if (!gm_sweep_draw(sweep, order)) {
-            self->refused = i;
-            return false;
-        }
-    }
-    if (orders->count == 0 && self->never_drawn.count == 0)
-        return true;
-    return has_drawn ? check_end(self) : check_start(self, NULL);
-}
-
-static struct gm_sweep sweep_new(struct gm_graph *graph, struct gm_diag *diag)
-{
-    struct gm_arena *scratch = gm_arena_new();
-    return (struct gm_sweep){.graph = graph,
-                             .scratch = scratch,
-                             .set = gm_collapsed_new(graph, scratch),
-                             .schedule = GM_NEW(graph->ir->arena, struct gm_schedule, 1),
-                             .diag = diag};
-}
-
-struct verdict {
-    const struct gm_schedule *schedule; /* NULL if it is refused */
-    size_t refused;
-};
-
-static struct verdict judge(struct gm_graph *graph, const struct gm_written_schedule *written,
-                            bool is_random_scan, struct gm_diag *diag)
-{
-    struct judgement self = {
-        .sweep = sweep_new(graph, diag), .written = written, .refused = SIZE_MAX};
-    struct gm_schedule *schedule = self.sweep.schedule;
-    schedule->text = gm_orders_text(graph->ir->arena, &written->orders);
-    schedule->name = written->name ? written->name : schedule->text;
-    schedule->is_random_scan = is_random_scan;
-    find_never_drawn(&self);
-    const bool is_valid =
-        (!is_random_scan || check_transitions(&self.sweep)) && follow_orders(&self);
-    gm_arena_free(self.sweep.scratch);
-    return (struct verdict){is_valid ? schedule : NULL, self.refused};
-}
-
-/* What the command line asks for */
 
 static bool parse_each(const struct gm_model *model, const char *option,
                        const struct gm_texts *texts, enum gm_order_kind kind, struct gm_diag *diag,
@@ -321,20 +29,24 @@ static const struct gm_schedule *build_from_plain(struct gm_graph *graph,
         return NULL;
     struct gm_written_schedule plain = {.name = blocks.count || collapses.count ? NULL : "plain",
                                         .orders = gm_plain_orders(graph, &blocks, &collapses)};
+    const bool is_random = request->is_random_scan;
     if (collapses.count == 0)
-        return judge(graph, &plain, request->is_random_scan, diag).schedule;
-    const struct verdict undrawn =
-        judge(graph, &plain, request->is_random_scan, &(struct gm_diag){0});
-    if (undrawn.schedule)
-        return undrawn.schedule;
-    plain.orders = gm_with_redraw(model->ir->arena, &plain.orders, &collapses, undrawn.refused);
-    const struct verdict redrawn = judge(graph, &plain, request->is_random_scan, diag);
-    if (redrawn.schedule && undrawn.refused == collapses.count)
+        return gm_apply_order_rule(graph, &plain, is_random, diag, NULL);
+    /* Try, silently, never to draw what is collapsed. If some step needs it, draw it just before.
+     */
+    size_t refused = SIZE_MAX;
+    const struct gm_schedule *schedule =
+        gm_apply_order_rule(graph, &plain, is_random, &(struct gm_diag){0}, &refused);
+    if (schedule)
+        return schedule;
+    plain.orders = gm_with_redraw(model->ir->arena, &plain.orders, &collapses, refused);
+    schedule = gm_apply_order_rule(graph, &plain, is_random, diag, NULL);
+    if (schedule && refused == collapses.count)
         gm_warning(diag, collapses.items->span,
                    "collapsing this gains nothing, since the first step, %s, can be neither "
                    "written nor derived without it",
-                   gm_order_text(model->ir->arena, &plain.orders.items[undrawn.refused + 1]));
-    return redrawn.schedule;
+                   gm_order_text(model->ir->arena, &plain.orders.items[refused + 1]));
+    return schedule;
 }
 
 static const struct gm_written_schedule *find_schedule(const struct gm_model *model,
@@ -346,12 +58,12 @@ static const struct gm_written_schedule *find_schedule(const struct gm_model *mo
     return NULL;
 }
 
-static bool is_unknown_name(const struct gm_model *model, const char *text)
+static bool looks_like_steps(const struct gm_model *model, const char *text)
 {
     for (size_t v = 0; v < model->variables.count; v++)
         if (strcmp(model->variables.items[v].array->name, text) == 0)
-            return false;
-    return !strpbrk(text, ",([ ");
+            return true;
+    return strpbrk(text, ",([ ") != NULL;
 }
 
 static void report_unknown_name(const struct gm_model *model, const char *name,
@@ -377,44 +89,15 @@ const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
         gm_error(diag, GM_NOWHERE, "--block and --collapse change plain, and no other --schedule");
         return NULL;
     }
-    if (!name)
-        return judge(graph, model->schedules.items, request->is_random_scan, diag).schedule;
-    const struct gm_written_schedule *named = find_schedule(model, name);
-    if (named)
-        return judge(graph, named, request->is_random_scan, diag).schedule;
-    if (is_unknown_name(model, name)) {
+    const struct gm_written_schedule *written =
+        name ? find_schedule(model, name) : model->schedules.items;
+    struct gm_written_schedule steps = {0};
+    if (!written && !looks_like_steps(model, name)) {
         report_unknown_name(model, name, diag);
         return NULL;
     }
-    struct gm_written_schedule steps = {0};
-    if (!gm_model_parse_orders(model, "--schedule", name, diag, &steps.orders))
+    if (!written && !gm_model_parse_orders(model, "--schedule", name, diag, &steps.orders))
         return NULL;
-    return judge(graph, &steps, request->is_random_scan, diag).schedule;
-}
-
-const struct gm_joint_draw *gm_derive_joint(const struct gm_model *model,
-                                            const struct gm_places *places)
-{
-    struct gm_ir *ir = model->ir;
-    struct gm_diag unheard = {0};
-    struct gm_sweep sweep = sweep_new(gm_graph_new(model), &unheard);
-    struct gm_order block = {.kind = GM_ORDER_BLOCK};
-    for (size_t i = 0; i < places->count; i++)
-        GM_PUSH(sweep.scratch, &block.members,
-                (struct gm_member){.variable = places->items[i].array,
-                                   .place = places->items[i],
-                                   .is_indexed = true});
-    const bool is_derived = gm_sweep_derive(&sweep, &block);
-    gm_arena_free(sweep.scratch);
-    if (!is_derived)
-        return NULL;
-    struct gm_joint_draw joint = {sweep.schedule->steps, gm_real(ir, 0)};
-    for (size_t s = 0; s < joint.steps.count; s++) {
-        const struct gm_loop *loop = &joint.steps.items[s].loop;
-        const struct gm_expr *sum = sweep.schedule->origins.items[s].log_density;
-        for (int d = loop->count - 1; d >= 0; d--)
-            sum = gm_reduce(ir, GM_SUM, loop->index[d], sum);
-        joint.log_density = gm_add(ir, joint.log_density, sum);
-    }
-    return GM_COPY(ir->arena, struct gm_joint_draw, &joint, 1);
+    return gm_apply_order_rule(graph, written ? written : &steps, request->is_random_scan, diag,
+                               NULL);
 }

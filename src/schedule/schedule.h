@@ -19,8 +19,8 @@ struct gm_step_origin {
     /* NULL unless the step has derived updates, which are those with no `law`. At each point of the
      * step's loop, the normalised log density with which they draw the values that their targets
      * now hold. They read no element that they draw or integrate out, so for finite ones this is
-     * the step's kernel. Gaussian ones are affine in their GM_NORMAL noise; a large one that
-     * integrates elements out has no density here. */
+     * the step's transition probability. Gaussian ones are affine in their GM_NORMAL noise; a large
+     * one that integrates elements out has no density here. */
     const struct gm_expr *log_density;
 };
 

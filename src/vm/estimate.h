@@ -2,9 +2,8 @@
 #ifndef GM_VM_ESTIMATE_H
 #define GM_VM_ESTIMATE_H
 
-#include "ir/ops.h"
-
 #include "base/number.h"
+#include "ir/ops.h"
 
 #include <float.h>
 #include <math.h>
