@@ -56,8 +56,8 @@ static void prepare_weighing(struct gm_ir *ir, struct gm_compiled_conditional *c
     conditional->candidates[0] = gm_candidate_for(ir, &conditional->written->target, &from);
     conditional->candidates[1] = gm_candidate_for(ir, &conditional->written->target, &to);
     const struct gm_expr *parts[] = {
-        gm_law_log_kernel(ir, law, from),
-        gm_law_log_kernel(ir, law, to),
+        gm_law_log_weight(ir, law, from),
+        gm_law_log_weight(ir, law, to),
         gm_sub(ir, gm_stand_in_term(ir, law, to), gm_stand_in_term(ir, law, from)),
         law->is_int ? gm_int(ir, 0) : gm_law_is_point(ir, law),
     };

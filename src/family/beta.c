@@ -66,13 +66,13 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
     const struct gm_expr *total = gm_add(ir, a, b);
     const struct gm_expr *constant =
         gm_sub(ir, gm_lgamma_of(ir, total), gm_add(ir, gm_lgamma_of(ir, a), gm_lgamma_of(ir, b)));
-    const struct gm_expr *kernel = gm_add(ir, gm_mul(ir, gm_plus(ir, a, -1), gm_log_of(ir, x)),
-                                          gm_mul(ir, gm_plus(ir, b, -1), gm_log1m_of(ir, x)));
+    const struct gm_expr *terms = gm_add(ir, gm_mul(ir, gm_plus(ir, a, -1), gm_log_of(ir, x)),
+                                         gm_mul(ir, gm_plus(ir, b, -1), gm_log1m_of(ir, x)));
     /* At an edge, only this form can be given the true log. */
     const struct gm_expr *serves =
         gm_or(ir, gm_is_modest(ir, total),
               gm_not(ir, gm_is_between(ir, GM_NEAR_ZERO, x, 1 - GM_NEAR_ONE)));
-    return (struct gm_density){gm_add(ir, constant, kernel),
+    return (struct gm_density){gm_add(ir, constant, terms),
                                gm_both(ir, serves, gm_is_fraction(ir, x))};
 }
 

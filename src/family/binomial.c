@@ -85,7 +85,7 @@ static struct gm_tails binomial_tails(const double *params, double x)
 
 /* A binomial's form, from its log density without the coefficient. */
 static struct gm_density trials_form(const struct gm_use *use, const struct gm_expr *x,
-                                     struct gm_density kernel)
+                                     struct gm_density terms)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *n = gm_checked_param(use, 0), *failures = gm_sub(ir, n, x);
@@ -94,8 +94,8 @@ static struct gm_density trials_form(const struct gm_use *use, const struct gm_e
                gm_add(ir, gm_log_factorial(ir, x), gm_log_factorial(ir, failures)));
     const struct gm_expr *counts_hold =
         gm_both(ir, gm_is_modest(ir, x), gm_is_modest(ir, failures));
-    return (struct gm_density){gm_add(ir, ways, kernel.log_density),
-                               gm_both(ir, counts_hold, kernel.holds)};
+    return (struct gm_density){gm_add(ir, ways, terms.log_density),
+                               gm_both(ir, counts_hold, terms.holds)};
 }
 
 static struct gm_density binomial_density_form(const struct gm_use *use, const struct gm_expr *x)
@@ -103,9 +103,9 @@ static struct gm_density binomial_density_form(const struct gm_use *use, const s
     struct gm_ir *ir = use->ir;
     const struct gm_expr *failures = gm_sub(ir, gm_checked_param(use, 0), x);
     const struct gm_expr *p = use->law->params[1];
-    const struct gm_expr *kernel =
+    const struct gm_expr *terms =
         gm_add(ir, gm_mul(ir, x, gm_log_of(ir, p)), gm_mul(ir, failures, gm_log1m_of(ir, p)));
-    return trials_form(use, x, (struct gm_density){kernel, gm_is_fraction(ir, p)});
+    return trials_form(use, x, (struct gm_density){terms, gm_is_fraction(ir, p)});
 }
 
 const struct gm_family gm_binomial_family = {
@@ -164,10 +164,10 @@ static struct gm_density binomial_logit_density_form(const struct gm_use *use,
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *n = gm_checked_param(use, 0), *log_odds = use->law->params[1];
-    const struct gm_expr *kernel =
+    const struct gm_expr *terms =
         gm_sub(ir, gm_mul(ir, x, log_odds), gm_mul(ir, n, gm_unary(ir, GM_LOG1P_EXP, log_odds)));
     return trials_form(use, x,
-                       (struct gm_density){kernel, gm_is_between(ir, -DBL_MAX, log_odds, 30)});
+                       (struct gm_density){terms, gm_is_between(ir, -DBL_MAX, log_odds, 30)});
 }
 
 const struct gm_family gm_binomial_logit_family = {

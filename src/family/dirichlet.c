@@ -72,14 +72,14 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
                          *least = gm_reduce(ir, GM_LEAST, k, x);
     const struct gm_expr *constant =
         gm_sub(ir, gm_lgamma_of(ir, total), gm_reduce(ir, GM_SUM, k, gm_lgamma_of(ir, alpha)));
-    const struct gm_expr *kernel =
+    const struct gm_expr *terms =
         gm_reduce(ir, GM_SUM, k, gm_mul(ir, gm_plus(ir, alpha, -1), gm_log_of(ir, x)));
     const struct gm_expr *serves =
         gm_or(ir, gm_is_modest(ir, total), gm_is_between(ir, 0, least, GM_NEAR_ZERO));
     const struct gm_expr *is_inside =
         gm_both(ir, gm_is_positive(ir, least),
                 gm_is_between(ir, 1 - 1e-8, gm_reduce(ir, GM_SUM, k, x), 1 + 1e-8));
-    return (struct gm_density){gm_add(ir, constant, kernel), gm_both(ir, is_inside, serves)};
+    return (struct gm_density){gm_add(ir, constant, terms), gm_both(ir, is_inside, serves)};
 }
 
 const struct gm_family gm_dirichlet_family = {

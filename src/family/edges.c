@@ -15,11 +15,12 @@ static const struct gm_range near[] = {[GM_AT_ZERO] = {0, GM_NEAR_ZERO},
 /* From these powers up, a draw comes that near with a chance under 1e-12 or so. */
 static const double safe_power[] = {[GM_AT_ZERO] = 0.1, [GM_AT_ONE] = 1, [GM_AT_INFINITY] = 0.1};
 
-/* `power` is NaN in a branch of the law that has none. */
+/* A gm_power as expressions. `power` is NaN in a branch of the law that has none. */
 struct power {
-    const struct gm_expr *power, *other; /* both NULL if it never has */
+    const struct gm_expr *power, *other; /* both NULL if no branch has one */
 };
 
+/* The power where `x` is from `lo` to `hi`, and else none. */
 static struct power if_between(struct gm_ir *ir, double lo, const struct gm_expr *x, double hi,
                                struct power power)
 {
@@ -105,9 +106,9 @@ bool gm_law_reaches_edge(struct gm_ir *ir, const struct gm_law *law, enum gm_edg
     return power_of(ir, law, GM_AT_ZERO, any).power || power_of(ir, law, GM_AT_INFINITY, any).power;
 }
 
-/* These two are functions, and not arithmetic, since then they cost nothing where not needed. */
+/* These two are called functions, since a call is skipped where an argument is NaN. */
 
-/* From the value, the power and the other parameter. */
+/* Its arguments are the value, the power and the other parameter. */
 static double draw_true_log(const struct gm_function *self, const struct gm_lane *lane,
                             const double *args)
 {
@@ -119,7 +120,7 @@ static double draw_true_log(const struct gm_function *self, const struct gm_lane
     return (args[0] < 2 ? 1 : -1) * (log(is_near_one ? GM_NEAR_ONE : GM_NEAR_ZERO) - beyond);
 }
 
-/* From the true log, and the edge. */
+/* Its arguments are the true log and the edge. */
 static double nearest_value(const struct gm_function *self, const struct gm_lane *lane,
                             const double *args)
 {

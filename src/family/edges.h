@@ -1,8 +1,9 @@
 /* Draws that lie nearer to an edge of their support than a double can say. Half the draws of a
  * gamma of shape 0.001 are below 1e-308, and a beta(1, 0.01) is mostly within 1e-16 of 1.
  *
- * So near an edge, such a density is a power of the distance from it. Given that a draw fell there,
- * the log of its distance is therefore an exponential, which is drawn afterwards. */
+ * That near an edge, such a density is a power of the distance from it. Given that a draw fell
+ * there, the log of its distance is therefore an exponential, which is drawn afterwards. It is
+ * called the true log. */
 #ifndef GM_FAMILY_EDGES_H
 #define GM_FAMILY_EDGES_H
 

@@ -45,9 +45,9 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *rate = gm_converted_param(use, 0);
-    const struct gm_expr *kernel =
+    const struct gm_expr *terms =
         gm_only_if(ir, gm_is_between(ir, 0, x, INFINITY), gm_mul(ir, gm_negate(ir, rate), x));
-    return (struct gm_density){.log_density = gm_add(ir, gm_log_of(ir, rate), kernel)};
+    return (struct gm_density){.log_density = gm_add(ir, gm_log_of(ir, rate), terms)};
 }
 
 const struct gm_family gm_exponential_family = {

@@ -1,4 +1,5 @@
-/* The table of families. X(laplace) stands for the descriptor gm_laplace_family (see family.h).
+/* The table of families. X(laplace) stands for the descriptor gm_laplace_family (see family.h),
+ * which is in laplace.c. A family that borrows the code of a close relative is in that one's file.
  *
  * To add a distribution, define its descriptor in a new file of this folder (laplace.c is a short
  * example), give it a line here, and list the file in local.mk. Families may share a name, if they
@@ -8,41 +9,41 @@
 
 // clang-format off
 #define GM_FAMILIES(X) \
-    X(int_uniform) \
+    X(int_uniform) /* in uniform.c */ \
     X(uniform) \
-    X(int_point) \
+    X(int_point) /* in point.c */ \
     X(point) \
     X(dice_sum) \
-    X(bernoulli) \
-    X(bernoulli_logit) \
+    X(bernoulli) /* in binomial.c */ \
+    X(bernoulli_logit) /* in binomial.c */ \
     X(binomial) \
-    X(binomial_logit) \
+    X(binomial_logit) /* in binomial.c */ \
     X(poisson) \
-    X(geometric) \
+    X(geometric) /* in negative_binomial.c */ \
     X(negative_binomial) \
     X(categorical) \
-    X(categorical_log) \
+    X(categorical_log) /* in categorical.c */ \
     X(normal) \
-    X(lognormal) \
+    X(lognormal) /* in normal.c */ \
     X(gamma) \
-    X(inv_gamma) \
+    X(inv_gamma) /* in gamma.c */ \
     X(exponential) \
-    X(chi_square) \
+    X(chi_square) /* in gamma.c */ \
     X(beta) \
     X(student_t) \
-    X(cauchy) \
+    X(cauchy) /* in student_t.c */ \
     X(laplace) \
     X(weibull) \
     X(pareto) \
     X(inv_gaussian) \
     X(polya_gamma) \
-    X(mvnormal_cov) \
-    X(mvnormal_prec) \
-    X(mvnormal_info) \
+    X(mvnormal_cov) /* in mvnormal.c */ \
+    X(mvnormal_prec) /* in mvnormal.c */ \
+    X(mvnormal_info) /* in mvnormal.c */ \
     X(dirichlet) \
     X(multinomial) \
     X(wishart) \
-    X(inv_wishart)
+    X(inv_wishart) /* in wishart.c */
 // clang-format on
 
 #endif

@@ -123,7 +123,8 @@ struct gm_family {
     struct gm_param spellings[GM_MAX_SPELLINGS][GM_MAX_PARAMS];
     struct gm_hint hints[2]; /* for its names in BUGS, R and Stan */
 
-    /* Scalar code. It sees only valid parameters, converted, and values in the support. */
+    /* Scalar code. It sees only finite values in the support, and valid parameters, converted and
+     * in the order of the spelling. special.h and samplers.h have parts to build it from. */
 
     /* For a special case of another family, whose functions it borrows: rewrites its parameters as
      * those of the other. */
@@ -165,7 +166,8 @@ struct gm_family {
      * for its truncations too. */
     void (*moved)(const struct gm_use *use, struct gm_move move, const struct gm_expr **params);
 
-    /* The law of numerator / X, where X has `law`. Without it, a model may not write that. */
+    /* The law of numerator / X, where X has `law`. Without it a model may not write that, and the
+     * refusal in model/distribution.c names the families that have it. */
     struct gm_law (*reciprocal)(struct gm_ir *ir, struct gm_law law,
                                 const struct gm_expr *numerator);
     /* A vector may have a power only at 0, and only if its elements sum to 1. */

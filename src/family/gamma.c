@@ -72,7 +72,7 @@ static struct gm_far gamma_far(const double *params, struct gm_leap leap)
                            (double)logl(leap.to) + gm_gamma_tail_factor(shape, rate * leap.to)};
 }
 
-/* Whether the shape is left to the run, and is then most likely not tiny. */
+/* Whether the shape is known only at run time, and may be 1 or more, so is likely not tiny. */
 static bool may_be_ordinary(const struct gm_expr *shape)
 {
     return shape->hi >= 1 && !gm_is_fixed(shape);
@@ -117,9 +117,9 @@ static struct gm_density gamma_like(struct gm_ir *ir, const struct gm_expr *shap
     const struct gm_expr *constant =
         gm_sub(ir, gm_mul(ir, shape, gm_log_of(ir, rate)), gm_lgamma_of(ir, shape));
     const struct gm_expr *power = gm_plus(ir, is_inverse ? gm_negate(ir, shape) : shape, -1);
-    const struct gm_expr *kernel = gm_sub(ir, gm_mul(ir, power, gm_log_of(ir, x)),
-                                          gm_binary(ir, is_inverse ? GM_DIV : GM_MUL, rate, x));
-    return (struct gm_density){gm_add(ir, constant, kernel),
+    const struct gm_expr *terms = gm_sub(ir, gm_mul(ir, power, gm_log_of(ir, x)),
+                                         gm_binary(ir, is_inverse ? GM_DIV : GM_MUL, rate, x));
+    return (struct gm_density){gm_add(ir, constant, terms),
                                gm_both(ir, gm_is_modest(ir, shape), gm_is_positive(ir, x))};
 }
 

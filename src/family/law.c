@@ -362,10 +362,10 @@ struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
 const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *law,
                                          const struct gm_expr *value)
 {
-    return normalised(ir, law, gm_law_log_kernel(ir, law, value), (struct gm_question){1, {value}});
+    return normalised(ir, law, gm_law_log_weight(ir, law, value), (struct gm_question){1, {value}});
 }
 
-const struct gm_expr *gm_law_log_kernel(struct gm_ir *ir, const struct gm_law *law,
+const struct gm_expr *gm_law_log_weight(struct gm_ir *ir, const struct gm_law *law,
                                         const struct gm_expr *value)
 {
     return build(LOG_DENSITY, whole_use(ir, NULL), gm_law_merged(ir, law), value);

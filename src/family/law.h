@@ -1,4 +1,5 @@
-/* A distribution as a model writes it, and its draws and densities as expressions. */
+/* A law is a distribution as a model writes it: families with their arguments, under shifts,
+ * scales, truncations and choices. Here its draws and densities become expressions. */
 #ifndef GM_FAMILY_LAW_H
 #define GM_FAMILY_LAW_H
 
@@ -59,8 +60,8 @@ struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
  * of its size. */
 const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *law,
                                          const struct gm_expr *value);
-/* The same without the mass of a truncation. */
-const struct gm_expr *gm_law_log_kernel(struct gm_ir *ir, const struct gm_law *law,
+/* The same, but not divided by the mass of a truncation. */
+const struct gm_expr *gm_law_log_weight(struct gm_ir *ir, const struct gm_law *law,
                                         const struct gm_expr *value);
 /* The first branch that is a density, or a family without tails; or NULL. */
 const struct gm_law *gm_law_unnormalised(const struct gm_law *law);

@@ -4,8 +4,28 @@
 
 #include <math.h>
 
-/* A function's arguments are the number of its spelling, the parameters as written, and the rest:
- * a value or two ends. The number is NaN where the call is to be skipped. */
+/* Scalars */
+
+/* The last three are of a shifted, scaled and truncated family (see truncation.h). */
+enum scalar_job {
+    DRAW,
+    DRAW_WITHIN,
+    LOG_DENSITY,
+    LOG_MASS,
+    WINDOW_DRAW,
+    WINDOW_DENSITY,
+    WINDOW_MASS
+};
+
+/* Its arguments are the number of the spelling, which is NaN to skip the call; the parameters as
+ * written; and the rest. That is a value, or two ends; or a window's ends, shift and scale,
+ * followed by the arguments of a gm_question. */
+struct scalar_function {
+    struct gm_function function;
+    enum scalar_job job;
+    int rest_count;
+};
+
 static double number_of(struct gm_spelling spelling)
 {
     size_t f = 0, s = 0;
@@ -16,156 +36,93 @@ static double number_of(struct gm_spelling spelling)
     return (double)(f * GM_MAX_SPELLINGS + s);
 }
 
-static struct gm_spelling spelling_of(const double *args)
+static struct gm_spelling spelling_of(double number)
 {
-    const size_t number = (size_t)args[0];
-    const struct gm_family *family = gm_families[number / GM_MAX_SPELLINGS];
-    return (struct gm_spelling){family, family->spellings[number % GM_MAX_SPELLINGS]};
+    const struct gm_family *family = gm_families[(size_t)number / GM_MAX_SPELLINGS];
+    return (struct gm_spelling){family, family->spellings[(size_t)number % GM_MAX_SPELLINGS]};
 }
 
-static const double *rest_of(const double *args)
+static struct gm_window window_of(enum scalar_job job, const double *rest)
 {
-    return args + 1 + gm_param_count(spelling_of(args));
+    const struct gm_range range = {rest[0], rest[1]};
+    return job == DRAW_WITHIN ? (struct gm_window){0, 1, range}
+                              : (struct gm_window){rest[2], rest[3], range};
 }
 
-static struct gm_range range_of(const double *args)
+static double apply(const struct gm_function *self, const struct gm_lane *lane, const double *args)
 {
-    return (struct gm_range){rest_of(args)[0], rest_of(args)[1]};
-}
-
-static double apply_draw(const struct gm_function *self, const struct gm_lane *lane,
-                         const double *args)
-{
-    (void)self;
-    return gm_family_draw(spelling_of(args), lane->stream, args + 1);
-}
-
-static double apply_draw_within(const struct gm_function *self, const struct gm_lane *lane,
-                                const double *args)
-{
-    (void)self;
-    return gm_window_draw(spelling_of(args), lane->stream, args + 1,
-                          (struct gm_window){0, 1, range_of(args)});
-}
-
-static double apply_log_density(const struct gm_function *self, const struct gm_lane *lane,
-                                const double *args)
-{
-    (void)self;
-    (void)lane;
-    return gm_family_log_density(spelling_of(args), args + 1, *rest_of(args));
-}
-
-static double apply_log_mass(const struct gm_function *self, const struct gm_lane *lane,
-                             const double *args)
-{
-    (void)self;
-    (void)lane;
-    return gm_family_log_mass(spelling_of(args), args + 1, range_of(args));
+    const enum scalar_job job = ((const struct scalar_function *)self)->job;
+    const struct gm_spelling spelling = spelling_of(args[0]);
+    const double *params = args + 1, *rest = params + gm_param_count(spelling);
+    switch (job) {
+    case DRAW:
+        return gm_family_draw(spelling, lane->stream, params);
+    case LOG_DENSITY:
+        return gm_family_log_density(spelling, params, rest[0]);
+    case LOG_MASS:
+        return gm_family_log_mass(spelling, params, (struct gm_range){rest[0], rest[1]});
+    case WINDOW_DENSITY:
+        return gm_window_log_density(spelling, params, window_of(job, rest), rest[4]);
+    case WINDOW_MASS:
+        return gm_window_log_mass(spelling, params, window_of(job, rest),
+                                  (struct gm_range){rest[4], rest[5]});
+    default:
+        return gm_window_draw(spelling, lane->stream, params, window_of(job, rest));
+    }
 }
 
 static const char *explain(const struct gm_function *self, struct gm_arena *arena,
                            const double *args)
 {
-    struct gm_spelling spelling = spelling_of(args);
-    const char *fault = gm_family_explain(spelling, arena, args + 1);
+    const enum scalar_job job = ((const struct scalar_function *)self)->job;
+    const struct gm_spelling spelling = spelling_of(args[0]);
+    const double *params = args + 1, *rest = params + gm_param_count(spelling);
+    const char *name = spelling.family->name, *fault = gm_family_explain(spelling, arena, params);
     if (fault)
         return fault;
+    const bool is_truncated = job != DRAW && job != LOG_DENSITY && job != LOG_MASS;
+    if (is_truncated && !gm_window_has_mass(spelling, params, window_of(job, rest)))
+        return gm_format(arena, "%s has no probability within(%.15g, %.15g)", name, rest[0],
+                         rest[1]);
     if (self->is_random && self->is_int)
-        return gm_format(arena, "a draw from %s is beyond 2^53, the largest int",
-                         spelling.family->name);
-    return gm_format(arena, "the parameters of %s are too extreme for its %s",
-                     spelling.family->name, self->name);
+        return gm_format(arena, "a draw from %s is beyond 2^53, the largest int", name);
+    return gm_format(arena, "the parameters of %s are too extreme for its %s", name, self->name);
 }
-
-static const char *explain_range(const struct gm_function *self, struct gm_arena *arena,
-                                 const double *args, struct gm_window window)
-{
-    struct gm_spelling spelling = spelling_of(args);
-    if (gm_family_explain(spelling, arena, args + 1) ||
-        gm_window_has_mass(spelling, args + 1, window))
-        return explain(self, arena, args);
-    return gm_format(arena, "%s has no probability within(%.15g, %.15g)", spelling.family->name,
-                     window.range.lo, window.range.hi);
-}
-
-static const char *explain_within(const struct gm_function *self, struct gm_arena *arena,
-                                  const double *args)
-{
-    return explain_range(self, arena, args, (struct gm_window){0, 1, range_of(args)});
-}
-
-/* A window's arguments follow the parameters: its ends, its shift and scale, and the question's. */
-static struct gm_window window_of(const double *args)
-{
-    return (struct gm_window){rest_of(args)[2], rest_of(args)[3], range_of(args)};
-}
-
-static double apply_window_draw(const struct gm_function *self, const struct gm_lane *lane,
-                                const double *args)
-{
-    (void)self;
-    return gm_window_draw(spelling_of(args), lane->stream, args + 1, window_of(args));
-}
-
-static double apply_window_density(const struct gm_function *self, const struct gm_lane *lane,
-                                   const double *args)
-{
-    (void)self;
-    (void)lane;
-    return gm_window_log_density(spelling_of(args), args + 1, window_of(args), rest_of(args)[4]);
-}
-
-static double apply_window_mass(const struct gm_function *self, const struct gm_lane *lane,
-                                const double *args)
-{
-    (void)self;
-    (void)lane;
-    const struct gm_range part = {rest_of(args)[4], rest_of(args)[5]};
-    return gm_window_log_mass(spelling_of(args), args + 1, window_of(args), part);
-}
-
-static const char *explain_window(const struct gm_function *self, struct gm_arena *arena,
-                                  const double *args)
-{
-    return explain_range(self, arena, args, window_of(args));
-}
-
-/* By the number of the question's arguments. */
-static const struct gm_function window_functions[] = {
-    {.name = "truncated draw",
-     .is_random = true,
-     .apply = apply_window_draw,
-     .explain = explain_window},
-    {.name = "log density", .apply = apply_window_density, .explain = explain_window},
-    {.name = "log probability", .apply = apply_window_mass, .explain = explain_window}};
 
 /* By whether the draw is truncated, and whether it is an int. */
-static const struct gm_function draw_functions[2][2] = {
-    {{"draw", true, false, apply_draw, explain}, {"draw", true, true, apply_draw, explain}},
-    {{"truncated draw", true, false, apply_draw_within, explain_within},
-     {"truncated draw", true, true, apply_draw_within, explain_within}}};
+static const struct scalar_function draws[2][2] = {
+    {{{"draw", true, false, apply, explain}, DRAW, 0},
+     {{"draw", true, true, apply, explain}, DRAW, 0}},
+    {{{"truncated draw", true, false, apply, explain}, DRAW_WITHIN, 2},
+     {{"truncated draw", true, true, apply, explain}, DRAW_WITHIN, 2}}};
+static const struct scalar_function log_density = {
+    {"log density", false, false, apply, explain}, LOG_DENSITY, 1};
+static const struct scalar_function log_mass = {
+    {"log probability", false, false, apply, explain}, LOG_MASS, 2};
+/* By the number of the question's arguments. */
+static const struct scalar_function windows[] = {
+    {{"truncated draw", true, false, apply, explain}, WINDOW_DRAW, 4},
+    {{"log density", false, false, apply, explain}, WINDOW_DENSITY, 5},
+    {{"log probability", false, false, apply, explain}, WINDOW_MASS, 6}};
 
-static const struct gm_function log_density_function = {
-    .name = "log density", .apply = apply_log_density, .explain = explain};
-static const struct gm_function log_mass_function = {
-    .name = "log probability", .apply = apply_log_mass, .explain = explain};
-
-static const struct gm_expr *apply(const struct gm_use *use, const struct gm_function *function,
-                                   int rest_count, const struct gm_expr *const *rest)
+static const struct gm_expr *call_scalar(const struct gm_use *use,
+                                         const struct scalar_function *callee,
+                                         const struct gm_expr *const *rest)
 {
     const struct gm_law *law = use->law;
     const struct gm_expr *args[GM_MAX_FUNCTION_ARGS];
     int count = 0;
-    if (function->is_random)
+    if (callee->function.is_random)
         args[count++] = gm_ticket(use->ir, use->loop);
     args[count++] = gm_if_taken(use, gm_real(use->ir, number_of(law->spelling)));
     for (int i = 0; i < gm_param_count(law->spelling); i++)
         args[count++] = law->params[i];
-    for (int i = 0; i < rest_count; i++)
+    for (int i = 0; i < callee->rest_count; i++)
         args[count++] = rest[i];
-    return gm_apply(use->ir, function, count, args);
+    return gm_apply(use->ir, &callee->function, count, args);
 }
+
+/* Vectors and matrices */
 
 /* A routine's arguments are the converted parameters, and then the value of a density. */
 struct array_routine {
@@ -212,7 +169,7 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
                                          ((struct array_workspace *)call->workspace)->work};
     if (self->n == 0)
         return "the distribution has no elements";
-    /* A factor that failed is NaN throughout, so its first row tells. */
+    /* A Cholesky factor that failed is NaN throughout, so its first row is enough. */
     for (int i = 0; i < gm_param_count(spelling); i++)
         if (log_is_finite(call->args[i], spelling.params[i].rank ? self->n : 1) != 0)
             return "a parameter is not finite";
@@ -229,7 +186,7 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
     return NULL;
 }
 
-/* The routine returns at once where a vector is NaN. */
+/* NaN where the use is not taken, so that the routine returns at once. */
 static const struct gm_expr *if_taken(const struct gm_use *use, const struct gm_expr *param)
 {
     if (param->op != GM_TABLE)
@@ -268,28 +225,26 @@ const struct gm_expr *gm_call_draw(const struct gm_use *use)
 {
     if (use->law->rank > 0)
         return call_array(use, NULL);
-    const bool is_truncated = gm_is_bounded(use->ends);
-    return apply(use, &draw_functions[is_truncated][use->law->is_int], is_truncated ? 2 : 0,
-                 (const struct gm_expr *[]){use->ends.lo, use->ends.hi});
+    return call_scalar(use, &draws[gm_is_bounded(use->ends)][use->law->is_int],
+                       (const struct gm_expr *[]){use->ends.lo, use->ends.hi});
 }
 
 const struct gm_expr *gm_call_log_density(const struct gm_use *use, const struct gm_expr *value)
 {
     if (use->law->rank > 0)
         return gm_pick(use->ir, call_array(use, value), gm_int(use->ir, 1));
-    return apply(use, &log_density_function, 1, &value);
+    return call_scalar(use, &log_density, &value);
 }
 
 const struct gm_expr *gm_call_log_mass(const struct gm_use *use)
 {
-    return apply(use, &log_mass_function, 2,
-                 (const struct gm_expr *[]){use->ends.lo, use->ends.hi});
+    return call_scalar(use, &log_mass, (const struct gm_expr *[]){use->ends.lo, use->ends.hi});
 }
 
 const struct gm_expr *gm_call_window(const struct gm_use *use, struct gm_move move,
                                      struct gm_question question)
 {
-    return apply(use, &window_functions[question.count], 4 + question.count,
-                 (const struct gm_expr *[]){use->ends.lo, use->ends.hi, move.shift, move.scale,
-                                            question.args[0], question.args[1]});
+    return call_scalar(use, &windows[question.count],
+                       (const struct gm_expr *[]){use->ends.lo, use->ends.hi, move.shift,
+                                                  move.scale, question.args[0], question.args[1]});
 }

@@ -46,9 +46,9 @@ static struct gm_density failures_form(struct gm_ir *ir, const struct gm_expr *s
         gm_equals(size, 1) ? gm_real(ir, 0)
                            : gm_sub(ir, gm_lgamma_of(ir, gm_add(ir, x, size)),
                                     gm_add(ir, gm_lgamma_of(ir, size), gm_log_factorial(ir, x)));
-    const struct gm_expr *kernel =
+    const struct gm_expr *terms =
         gm_add(ir, gm_mul(ir, size, gm_log_of(ir, p)), gm_mul(ir, x, gm_log1m_of(ir, p)));
-    return (struct gm_density){gm_add(ir, ways, kernel),
+    return (struct gm_density){gm_add(ir, ways, terms),
                                gm_both(ir, gm_both(ir, gm_is_modest(ir, x), gm_is_modest(ir, size)),
                                        gm_is_fraction(ir, p))};
 }

@@ -33,62 +33,62 @@ double gm_draw_normal_excess(struct gm_stream *stream, double lo, double width)
     }
 }
 
-/* As in Chopin (2011), upright strips of one area cover exp(-z^2 / 2), so a draw picks evenly among
- * those that meet its range. The first and the last strip are exponentials over the two tails. */
-enum { STRIPS = 1024, REACH = 4, CELLS_PER_UNIT = 256, CELLS = 2 * REACH * CELLS_PER_UNIT };
+/* As in Chopin (2011), upright bars of one area cover exp(-z^2 / 2), so a draw picks evenly among
+ * those that meet its range. The first and the last bar are exponentials over the two tails. */
+enum { BARS = 1024, REACH = 4, BINS_PER_UNIT = 256, BINS = 2 * REACH * BINS_PER_UNIT };
 
-/* About the least for which the last strip covers its tail. */
-static const double strip_area = 0.00246;
+/* About the least for which the last bar covers its tail. */
+static const double bar_area = 0.00246;
 
-static double edge[STRIPS + 1];         /* strip s lies between edge[s] and edge[s + 1] */
-static double squeeze[STRIPS];          /* the share of its height that is all under the curve */
-static uint16_t first_strip[CELLS + 1]; /* the strip at the left end of each cell of a grid */
+static double edge[BARS + 1];        /* bar s lies between edge[s] and edge[s + 1] */
+static double squeeze[BARS];         /* the share of its height that is all under the curve */
+static uint16_t first_bar[BINS + 1]; /* the bar at the left end of each bin of a grid */
 
 static double curve(double z)
 {
     return exp(-z * z / 2);
 }
 
-static void build_strips(void)
+static void build_bars(void)
 {
     double height = 1;
-    for (int s = STRIPS / 2; s < STRIPS - 1; s++) {
-        edge[s + 1] = edge[s] + strip_area / height;
-        edge[STRIPS - 1 - s] = -edge[s + 1];
+    for (int s = BARS / 2; s < BARS - 1; s++) {
+        edge[s + 1] = edge[s] + bar_area / height;
+        edge[BARS - 1 - s] = -edge[s + 1];
         const double next = curve(edge[s + 1]);
-        squeeze[s] = squeeze[STRIPS - 1 - s] = next / height;
+        squeeze[s] = squeeze[BARS - 1 - s] = next / height;
         height = next;
     }
-    edge[STRIPS] = REACH;
-    edge[0] = -edge[STRIPS];
-    /* Each cell is taken a little wide, against rounding in the look-up. */
-    for (int cell = 1, s = 0; cell <= CELLS; cell++) {
-        while (edge[s + 1] < (cell - 1e-9) / CELLS_PER_UNIT - REACH)
+    edge[BARS] = REACH;
+    edge[0] = -edge[BARS];
+    /* Each bin is taken a little wide, against rounding in the look-up. */
+    for (int bin = 1, s = 0; bin <= BINS; bin++) {
+        while (edge[s + 1] < (bin - 1e-9) / BINS_PER_UNIT - REACH)
             s++;
-        first_strip[cell] = (uint16_t)s;
+        first_bar[bin] = (uint16_t)s;
     }
 }
 
-/* The strip of `z`, or one a little before it. */
-static int strip_from(double z)
+/* The bar of `z`, or one a little before it. */
+static int bar_from(double z)
 {
     /* Against constants, GCC would make these two branches, which no predictor can learn. */
     const double above = z > edge[0] ? z : edge[0];
-    const double inside = above < edge[STRIPS] ? above : edge[STRIPS];
-    return first_strip[(int)((inside + REACH) * CELLS_PER_UNIT)];
+    const double inside = above < edge[BARS] ? above : edge[BARS];
+    return first_bar[(int)((inside + REACH) * BINS_PER_UNIT)];
 }
 
 /* Finishes a proposal `z` that was not under the squeeze. NaN if it is rejected. */
 static double mend(struct gm_stream *stream, int s, double height, double z)
 {
-    if (s > 0 && s < STRIPS - 1)
-        return height * strip_area <= curve(z) * (edge[s + 1] - edge[s]) ? z : NAN;
-    const double start = edge[STRIPS - 1], excess = gm_draw_unit_exponential(stream) / start;
-    return height * strip_area <= curve(start) / start * curve(excess) ? copysign(start + excess, z)
-                                                                       : NAN;
+    if (s > 0 && s < BARS - 1)
+        return height * bar_area <= curve(z) * (edge[s + 1] - edge[s]) ? z : NAN;
+    const double start = edge[BARS - 1], excess = gm_draw_unit_exponential(stream) / start;
+    return height * bar_area <= curve(start) / start * curve(excess) ? copysign(start + excess, z)
+                                                                     : NAN;
 }
 
-/* Where the strips do not serve: in a far tail, or in a very narrow range. */
+/* Where the bars do not serve: in a far tail, or in a very narrow range. */
 static double draw_from_bound(struct gm_stream *stream, double lo, double hi)
 {
     const double near = fmax(lo, -hi), z = near + gm_draw_normal_excess(stream, near, hi - lo);
@@ -98,10 +98,10 @@ static double draw_from_bound(struct gm_stream *stream, double lo, double hi)
 double gm_draw_unit_normal_within(struct gm_stream *stream, double lo, double hi)
 {
     static pthread_once_t built = PTHREAD_ONCE_INIT;
-    pthread_once(&built, build_strips);
+    pthread_once(&built, build_bars);
     if (!(hi - lo >= 0))
         return NAN;
-    const int first = strip_from(lo), count = STRIPS - strip_from(-hi) - first;
+    const int first = bar_from(lo), count = BARS - bar_from(-hi) - first;
     if (count < 8)
         return draw_from_bound(stream, lo, hi);
     for (;;) {

@@ -47,8 +47,8 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *mean = use->law->params[0];
-    const struct gm_expr *kernel = gm_sub(ir, gm_mul(ir, x, gm_log_of(ir, mean)), mean);
-    return (struct gm_density){gm_sub(ir, kernel, gm_log_factorial(ir, x)),
+    const struct gm_expr *terms = gm_sub(ir, gm_mul(ir, x, gm_log_of(ir, mean)), mean);
+    return (struct gm_density){gm_sub(ir, terms, gm_log_factorial(ir, x)),
                                gm_both(ir, gm_is_modest(ir, x), gm_is_positive(ir, mean))};
 }
 

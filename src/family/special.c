@@ -76,12 +76,6 @@ struct gm_tails gm_tails_from_upper(double upper)
     return gm_tails_swapped(gm_tails_from_lower(upper));
 }
 
-struct gm_tails gm_tails_from_hazard(double log_hazard)
-{
-    return log_hazard < -50 ? gm_tails_from_lower(log_hazard)
-                            : gm_tails_from_upper(-exp(log_hazard));
-}
-
 double gm_log_quotient(double a, double b)
 {
     if (fabs(a - b) < b / 2)

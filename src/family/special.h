@@ -19,9 +19,6 @@ struct gm_tails gm_tails_from_lower(double lower);
 struct gm_tails gm_tails_from_upper(double upper);
 struct gm_tails gm_tails_swapped(struct gm_tails tails);
 
-/* The tails where the log of the upper one is -exp(log_hazard). */
-struct gm_tails gm_tails_from_hazard(double log_hazard);
-
 /* log(a / b), for positive values, however near or far apart. */
 double gm_log_quotient(double a, double b);
 /* log(to / from), for a leap between positive values. */

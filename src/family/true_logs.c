@@ -5,14 +5,14 @@
 #include <float.h>
 #include <math.h>
 
-/* Below this, a number may be made of values that were moved off 0. */
+/* Below this, a number may come from draws that underflowed and were clamped above 0. */
 static const double tiny = 0x1p-800;
-/* Below this, it may be made of complements that have lost their digits. */
+/* Below this, it may come from 1 - x for an x near 1, which has lost its digits. */
 static const double small = 0x1p-30;
 
 struct logged_variable {
     bool reaches[GM_EDGES], is_read[GM_EDGES];
-    bool is_share, is_vector; /* it is drawn from a beta or a Dirichlet; from a Dirichlet */
+    bool is_share, is_vector; /* it is a share of 1; it is drawn as a vector of such */
     struct gm_array *logs[GM_EDGES];
     const struct gm_array *of; /* if this array is itself a true log, of which */
     enum gm_edge edge;
@@ -23,7 +23,7 @@ struct gm_true_logs {
     struct gm_rewriter rewriter;
     struct gm_set variables; /* that reach an edge */
     struct GM_LIST(struct logged_variable *) by_id;
-    struct gm_map sizes, pure_sizes; /* see log_size() */
+    struct gm_map sizes, positive_sizes; /* see log_size() */
 };
 
 static struct logged_variable *entry_of(struct gm_true_logs *self, const struct gm_array *array)
@@ -61,7 +61,7 @@ static const struct gm_array *logs_of(struct gm_true_logs *self, const struct gm
     return entry->logs[edge];
 }
 
-/* Reading */
+/* Rewriting expressions to read true logs */
 
 /* `e` without the checks and the lets that only pass a value on. */
 static const struct gm_expr *bare(struct gm_ir *ir, const struct gm_expr *e)
@@ -101,28 +101,28 @@ static const struct gm_expr *log_of_complement(struct gm_true_logs *self,
 }
 
 static const struct gm_expr *log_size(struct gm_true_logs *self, const struct gm_expr *e,
-                                      bool is_pure);
+                                      bool only_positive);
 
-/* The same, but for a part that may have no true log in it. */
+/* As log_size(), but a part with no true log in it gets a plain log. */
 static const struct gm_expr *log_of_part(struct gm_true_logs *self, const struct gm_expr *e,
-                                         bool is_pure)
+                                         bool only_positive)
 {
     struct gm_ir *ir = self->rewriter.ir;
-    const struct gm_expr *size = log_size(self, e, is_pure);
-    if (size || (is_pure && !(e->lo >= 0)))
+    const struct gm_expr *size = log_size(self, e, only_positive);
+    if (size || (only_positive && !(e->lo >= 0)))
         return size;
     return gm_unary(ir, GM_LOG, gm_unary(ir, GM_ABS, gm_rewrite(&self->rewriter, e)));
 }
 
 /* The logs of the arguments from `first` up to `end`. False unless one holds a true log. */
 static bool logs_of_args(struct gm_true_logs *self, const struct gm_expr *e, int first, int end,
-                         bool is_pure, const struct gm_expr **args)
+                         bool only_positive, const struct gm_expr **args)
 {
     bool has_one = false;
     for (int i = first; i < end; i++)
-        has_one |= log_size(self, e->args[i], is_pure) != NULL;
+        has_one |= log_size(self, e->args[i], only_positive) != NULL;
     for (int i = 0; has_one && i < e->arg_count; i++) {
-        args[i] = i >= first && i < end ? log_of_part(self, e->args[i], is_pure)
+        args[i] = i >= first && i < end ? log_of_part(self, e->args[i], only_positive)
                                         : gm_rewrite(&self->rewriter, e->args[i]);
         has_one = args[i] != NULL;
     }
@@ -164,23 +164,24 @@ static const struct gm_expr *log_of_sum(struct gm_true_logs *self, const struct 
 }
 
 static const struct gm_expr *find_log_size(struct gm_true_logs *self, const struct gm_expr *e,
-                                           bool is_pure)
+                                           bool only_positive)
 {
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr **args = GM_NEW(ir->arena, const struct gm_expr *, (size_t)e->arg_count);
     switch (e->op) {
     case GM_LOAD:
-        return e->array->kind == GM_LET ? log_size(self, gm_expand(ir, e), is_pure)
+        return e->array->kind == GM_LET ? log_size(self, gm_expand(ir, e), only_positive)
                                         : log_of_element(self, e, GM_LOG_OF_VALUE);
     case GM_WITHIN:
-        return log_size(self, e->args[0], is_pure)
-                   ? gm_require(
-                         ir, gm_not(ir, gm_unary(ir, GM_FAILS, gm_rewrite(&self->rewriter, e))),
-                         log_size(self, e->args[0], is_pure), "a parameter is outside its range")
+        return log_size(self, e->args[0], only_positive)
+                   ? gm_require(ir,
+                                gm_not(ir, gm_unary(ir, GM_FAILS, gm_rewrite(&self->rewriter, e))),
+                                log_size(self, e->args[0], only_positive),
+                                "a parameter is outside its range")
                    : NULL;
     case GM_MUL:
     case GM_DIV:
-        return logs_of_args(self, e, 0, 2, is_pure, args)
+        return logs_of_args(self, e, 0, 2, only_positive, args)
                    ? gm_binary(ir, e->op == GM_MUL ? GM_ADD : GM_SUB, args[0], args[1])
                    : NULL;
     case GM_SQRT:
@@ -193,7 +194,7 @@ static const struct gm_expr *find_log_size(struct gm_true_logs *self, const stru
     case GM_SUM:
         return log_of_sum(self, e);
     case GM_PRODUCT:
-        return logs_of_args(self, e, 0, 1, is_pure, args)
+        return logs_of_args(self, e, 0, 1, only_positive, args)
                    ? gm_reduce_between(ir, GM_SUM, e->loop->index[0], args[1], args[2], args[0])
                    : NULL;
     case GM_MIN:
@@ -204,15 +205,15 @@ static const struct gm_expr *find_log_size(struct gm_true_logs *self, const stru
                                                                      : NULL;
     case GM_SELECT:
     case GM_REQUIRE:
-        return logs_of_args(self, e, 1, e->arg_count, is_pure, args) ? gm_remake(ir, e, args)
-                                                                     : NULL;
+        return logs_of_args(self, e, 1, e->arg_count, only_positive, args) ? gm_remake(ir, e, args)
+                                                                           : NULL;
     case GM_PICK:
     case GM_TABLE:
     case GM_JOIN:
         for (int i = 0; e->op == GM_JOIN && i < e->arg_count; i++)
             if (gm_is_row(e->args[i]))
                 return NULL;
-        return logs_of_args(self, e, 0, e->op == GM_JOIN ? e->arg_count : 1, is_pure, args)
+        return logs_of_args(self, e, 0, e->op == GM_JOIN ? e->arg_count : 1, only_positive, args)
                    ? gm_remake(ir, e, args)
                    : NULL;
     default:
@@ -220,18 +221,18 @@ static const struct gm_expr *find_log_size(struct gm_true_logs *self, const stru
     }
 }
 
-/* The log of the size of `e`, made from true logs; NULL if it would hold none. With `is_pure`, also
+/* log |e|, made from true logs; NULL if it would hold none. With `only_positive`, also
  * NULL unless `e` is sure to be 0 or more. */
 static const struct gm_expr *log_size(struct gm_true_logs *self, const struct gm_expr *e,
-                                      bool is_pure)
+                                      bool only_positive)
 {
     struct gm_ir *ir = self->rewriter.ir;
     if (e->is_int || gm_is_draw(e) || !gm_sets_meet(e->variables, self->variables))
         return NULL;
-    struct gm_map *known = is_pure ? &self->pure_sizes : &self->sizes;
+    struct gm_map *known = only_positive ? &self->positive_sizes : &self->sizes;
     const struct gm_expr *size = gm_map_get(known, e);
     if (!size) {
-        size = find_log_size(self, e, is_pure);
+        size = find_log_size(self, e, only_positive);
         gm_map_put(ir->arena, known, e, size ? size : e);
     }
     return size == e ? NULL : size;
@@ -286,7 +287,7 @@ static const struct gm_expr *by_logs(struct gm_true_logs *self, const struct gm_
                      gm_rewrite_args(&self->rewriter, e));
 }
 
-/* Gammas that are weights may all be too small to tell apart. Shares never are. */
+/* A choice goes by log weights if its weights may all underflow, which shares of 1 cannot. */
 static const struct gm_expr *choice(struct gm_true_logs *self, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->rewriter.ir;
@@ -387,7 +388,7 @@ const struct gm_expr *gm_read_true_logs(struct gm_true_logs *logs, const struct 
     return result;
 }
 
-/* Keeping */
+/* Adding the updates that store true logs */
 
 /* The complement of a vector's element that is near 1 is the sum of the others. */
 static const struct gm_expr *log_of_others(struct gm_true_logs *self, const struct gm_place *target)

@@ -186,7 +186,7 @@ static struct slab slab_of(const struct truncation *of)
     if (slab.is_int || !is_inside_support(&slab, slab.anchor))
         return slab;
 
-    /* Mass that is spread wider than this may come near 0, which only plain values resolve. */
+    /* Mass spread wider than this may come near 0, where distances from the anchor lose digits. */
     const double close = fabs(slab.anchor) / 64;
     const bool is_narrow = range.hi - range.lo < close;
     slab.is_far = slab.outer < GM_FAR_TAIL && slab.family->far;
@@ -265,7 +265,7 @@ static struct pieces pieces_of(const struct slab *slab, struct gm_stream *stream
     return pieces;
 }
 
-/* Less the slab's level. */
+/* The log mass of the slab, less its level. */
 static double log_mass_of(const struct slab *slab)
 {
     if (slab->outer == -INFINITY)
@@ -430,7 +430,7 @@ static double moved_excess(const struct truncation *self, bool is_lower, double 
     return is_moved(self) ? x : moved_value(self, x);
 }
 
-/* A plain draw that falls in the range is a right one, and costs far less than any other. */
+/* Rejection from the untruncated family, which is far the cheapest way if the range is likely. */
 static double try_plain_draws(const struct truncation *self, struct gm_stream *stream, int tries)
 {
     const struct gm_family *family = self->family;

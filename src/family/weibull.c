@@ -28,7 +28,8 @@ static double log_density(const double *params, double x)
 
 static struct gm_tails tails(const double *params, double x)
 {
-    return gm_tails_from_hazard(log_hazard(params, x));
+    const double power = log_hazard(params, x);
+    return power < -50 ? gm_tails_from_lower(power) : gm_tails_from_upper(-exp(power));
 }
 
 static struct gm_far far(const double *params, struct gm_leap leap)

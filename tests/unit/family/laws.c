@@ -129,7 +129,7 @@ START_TEST(test_shift_scale_and_truncation)
     const double log_kept = gm_family_log_mass(plain->spelling, example->params, example->within);
     const double kernel = reference_log_density(example, 3) - (plain->is_int ? 0 : M_LN2);
     assert_near("the density", log_density_at(law, -5), kernel - log_kept, 1e-12);
-    assert_near("the kernel", *evaluate(&rig, gm_law_log_kernel(rig.ir, law, real(-5))), kernel,
+    assert_near("the kernel", *evaluate(&rig, gm_law_log_weight(rig.ir, law, real(-5))), kernel,
                 1e-12);
     assert_near("outside", log_density_at(law, -1), -INFINITY, 0);
     ck_assert((log_density_at(law, -4) == -INFINITY) == plain->is_int);
