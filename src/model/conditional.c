@@ -10,6 +10,9 @@
 /* The most pairs of a point and an element that are listed to see what a conditional reads. */
 #define MOST_READS ((size_t)1 << 25)
 
+/* The most values that an int density is worked out at, for each draw. */
+#define MOST_ENUMERATED 0x1p24
+
 /* Reports a read of `variable` where the statement makes it, directly or through a let. Mentions
  * before number `first` are those of its target and its lists, which read nothing. */
 static bool refuse_read(struct gm_lowering *l, size_t first, const struct gm_conditional *c,
@@ -225,6 +228,19 @@ static void flatten(struct gm_lowering *l, const struct gm_points *points, struc
         c->left_out.items[i] = gm_flatten_place(&flat, c->left_out.items[i]);
 }
 
+/* False, having reported it, if it has a density of an int with too many values to draw from. */
+static bool is_enumerable(struct gm_lowering *l, const struct gm_law *law)
+{
+    if (law->kind == GM_LAW_CHOICE)
+        return is_enumerable(l, law->inner) && is_enumerable(l, law->other);
+    return law->kind != GM_LAW_DENSITY || !law->is_int ||
+           law->candidate->last - law->candidate->first < MOST_ENUMERATED ||
+           gm_refuse(l, law->span, "bound the target, as in var int k in 0:100",
+                     "the density of an int is drawn by enumeration, so it needs bounds with at "
+                     "most %.0f values",
+                     MOST_ENUMERATED);
+}
+
 const struct gm_law *gm_lower_right_side(struct gm_lowering *l,
                                          const struct gm_statement *statement,
                                          const struct gm_target *target, bool is_int)
@@ -254,7 +270,7 @@ bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *stateme
     const size_t first = l->context.mentions.count;
     c.target = target.place;
     c.law = gm_lower_right_side(l, statement, &target, c.target.array->is_int);
-    if (!c.law || !gm_law_is_enumerable(l, c.law) || !gm_reads_no_prediction(l, "a conditional"))
+    if (!c.law || !is_enumerable(l, c.law) || !gm_reads_no_prediction(l, "a conditional"))
         return false;
     if (c.law->rank == 0)
         gm_unslice(&points, &c.target);

@@ -4,14 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#define NO_LAW(...) (gm_refuse(__VA_ARGS__), NULL)
-
-/* The most values that an int density is worked out at, for each draw. */
-#define MOST_ENUMERATED 0x1p24
-
 static const char density[] = "density";
 
-/* The first call among the families of `node` that `is_wanted` takes. */
+/* The first call that `is_wanted` takes, looking only where a distribution may stand: in branches
+ * and operands, not in arguments or conditions. */
 static const struct gm_node *find(const struct gm_node *node, const char *name,
                                   bool (*is_wanted)(const char *called, const char *name))
 {
@@ -61,10 +57,10 @@ enum gm_law_type gm_distribution_type(const struct gm_node *node)
 static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *node,
                                   struct gm_law_frame *frame);
 
-static const struct gm_expr *lower_spread(struct gm_lowering *l, const struct gm_node *node,
-                                          struct gm_law_frame *frame)
+static const struct gm_expr *lower_broadcast(struct gm_lowering *l, const struct gm_node *node,
+                                             struct gm_law_frame *frame)
 {
-    return gm_spread(l, node, gm_lower(l, node), frame);
+    return gm_broadcast(l, node, gm_lower(l, node), frame);
 }
 
 static bool reads_no_tally_of(struct gm_lowering *l, size_t first_mention,
@@ -88,11 +84,11 @@ static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm
     struct gm_ir *ir = l->ir;
     const struct gm_node *argument = call->parts.count == 1 ? call->parts.items[0] : call;
     if (argument->kind != GM_NODE_NAMED || strcmp(argument->name, "log") != 0)
-        return NO_LAW(l, call->span, "write density(log = ...), up to a constant",
-                      "density takes one argument, named log");
+        return GM_REFUSE_NULL(l, call->span, "write density(log = ...), up to a constant",
+                              "density takes one argument, named log");
     if (!frame->target)
-        return NO_LAW(l, call->span, "use a named distribution",
-                      "density serves only in a conditional and in the joint block");
+        return GM_REFUSE_NULL(l, call->span, "use a named distribution",
+                              "density serves only in a conditional and in the joint block");
     const struct gm_array *array = frame->target->array;
     const size_t first_mention = l->context.mentions.count;
     struct gm_law law = {.kind = GM_LAW_DENSITY,
@@ -100,7 +96,7 @@ static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm
                          .is_int = frame->is_int,
                          .lo = gm_real(ir, -INFINITY),
                          .hi = gm_real(ir, INFINITY),
-                         .log_density = lower_spread(l, argument->parts.items[0], frame)};
+                         .log_density = lower_broadcast(l, argument->parts.items[0], frame)};
     if (!law.log_density || !reads_no_tally_of(l, first_mention, array))
         return NULL;
     ir->here = call->span;
@@ -111,6 +107,7 @@ static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm
     return gm_law_keep(l, law);
 }
 
+/* A choice truncates each branch. A density or a truncated law narrows the bounds that it has. */
 static const struct gm_law *truncate_law(struct gm_lowering *l, const struct gm_law *inner,
                                          const struct gm_expr *lo, const struct gm_expr *hi)
 {
@@ -144,13 +141,13 @@ static const struct gm_law *lower_within(struct gm_lowering *l, const struct gm_
                                          struct gm_law_frame *frame)
 {
     const struct gm_law *inner = lower(l, node->parts.items[0], frame);
-    const struct gm_expr *lo = inner ? lower_spread(l, node->parts.items[1], frame) : NULL;
-    const struct gm_expr *hi = lo ? lower_spread(l, node->parts.items[2], frame) : NULL;
+    const struct gm_expr *lo = inner ? lower_broadcast(l, node->parts.items[1], frame) : NULL;
+    const struct gm_expr *hi = lo ? lower_broadcast(l, node->parts.items[2], frame) : NULL;
     if (!hi)
         return NULL;
     if (inner->rank)
-        return NO_LAW(l, node->span, "draw the elements one by one, each within its bounds",
-                      "only a scalar distribution can be truncated");
+        return GM_REFUSE_NULL(l, node->span, "draw the elements one by one, each within its bounds",
+                              "only a scalar distribution can be truncated");
     l->ir->here = node->span;
     const enum gm_exactness exactness = inner->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP;
     return truncate_law(l, inner, gm_exact(l->ir, lo, exactness), gm_exact(l->ir, hi, exactness));
@@ -174,11 +171,11 @@ static const struct gm_law *lower_choice(struct gm_lowering *l, const struct gm_
 {
     struct gm_node *const *parts = node->parts.items;
     if (ends_in_bare_within(parts[2]) && !ends_in_within(parts[1]))
-        return NO_LAW(l, parts[2]->span,
-                      "write (if c then A else B) within(lo, hi) for both, or "
-                      "if c then A else (B within(lo, hi)) for one",
-                      "this `within` could truncate one branch, or both");
-    const struct gm_expr *condition = lower_spread(l, parts[0], frame);
+        return GM_REFUSE_NULL(l, parts[2]->span,
+                              "write (if c then A else B) within(lo, hi) for both, or "
+                              "if c then A else (B within(lo, hi)) for one",
+                              "this `within` could truncate one branch, or both");
+    const struct gm_expr *condition = lower_broadcast(l, parts[0], frame);
     l->context.guards++;
     const struct gm_law *inner = condition ? lower(l, parts[1], frame) : NULL;
     const struct gm_law *other = inner ? lower(l, parts[2], frame) : NULL;
@@ -186,7 +183,8 @@ static const struct gm_law *lower_choice(struct gm_lowering *l, const struct gm_
     if (!other)
         return NULL;
     if (inner->rank != other->rank || (inner->rank && inner->dimension != other->dimension))
-        return NO_LAW(l, node->span, NULL, "the two distributions give values of different shapes");
+        return GM_REFUSE_NULL(l, node->span, NULL,
+                              "the two distributions give values of different shapes");
     return gm_law_keep(l, (struct gm_law){.kind = GM_LAW_CHOICE,
                                           .span = node->span,
                                           .is_int = inner->is_int,
@@ -197,22 +195,23 @@ static const struct gm_law *lower_choice(struct gm_lowering *l, const struct gm_
                                           .other = other});
 }
 
+/* A distribution that is to be shifted or scaled. */
 static const struct gm_law *lower_operand(struct gm_lowering *l, const struct gm_node *node,
                                           struct gm_law_frame *frame)
 {
     const struct gm_node *call = gm_find_family(node, density);
     if (ends_in_bare_within(node))
-        return NO_LAW(l, node->span,
-                      "write (e + D) within(lo, hi) to truncate the result, or "
-                      "e + (D within(lo, hi)) to truncate first",
-                      "this `within` could truncate before the arithmetic, or after it");
+        return GM_REFUSE_NULL(l, node->span,
+                              "write (e + D) within(lo, hi) to truncate the result, or "
+                              "e + (D within(lo, hi)) to truncate first",
+                              "this `within` could truncate before the arithmetic, or after it");
     if (call)
-        return NO_LAW(l, call->span, "write the change of variable inside it",
-                      "a density is neither shifted nor scaled");
+        return GM_REFUSE_NULL(l, call->span, "write the change of variable inside it",
+                              "a density is neither shifted nor scaled");
     const struct gm_law *law = lower(l, node, frame);
     if (law && law->rank)
-        return NO_LAW(l, node->span, "put the shift or the scale into its parameters",
-                      "only a scalar distribution can be shifted or scaled");
+        return GM_REFUSE_NULL(l, node->span, "put the shift or the scale into its parameters",
+                              "only a scalar distribution can be shifted or scaled");
     return law;
 }
 
@@ -231,7 +230,7 @@ static const struct gm_law *affine(struct gm_lowering *l, const struct gm_expr *
                                           .inner = inner});
 }
 
-/* The sum or product, with `neutral` in the place of operand number `hole`. */
+/* The rest of a sum or a product: its value with `neutral`, 0 or 1, for operand number `hole`. */
 static struct gm_value lower_around(struct gm_lowering *l, const struct gm_node *infix, size_t hole,
                                     double neutral)
 {
@@ -278,12 +277,13 @@ static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct
     if (!inner)
         return NULL;
     const struct gm_value rest = lower_around(l, infix, at, !is_sum);
-    const struct gm_expr *e = gm_spread(l, infix, rest, frame);
+    const struct gm_expr *e = gm_broadcast(l, infix, rest, frame);
     if (!e)
         return NULL;
     if (inner->is_int && !rest.is_int)
-        return NO_LAW(l, infix->span, "draw the int, and name the real with let",
-                      "an int distribution is shifted and scaled by ints only, and not divided");
+        return GM_REFUSE_NULL(
+            l, infix->span, "draw the int, and name the real with let",
+            "an int distribution is shifted and scaled by ints only, and not divided");
     ir->here = infix->span;
     if (is_sum)
         return affine(l, e, gm_int(ir, joiner == GM_BY_SUB ? -1 : 1), inner);
@@ -291,9 +291,9 @@ static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct
         return affine(l, gm_int(ir, 0), e, inner);
     if (inner->kind == GM_LAW_FAMILY && inner->spelling.family->reciprocal)
         return gm_law_keep(l, inner->spelling.family->reciprocal(ir, *inner, e));
-    return NO_LAW(l, infix->parts.items[at]->span,
-                  "draw it as a var, and name the quotient with let",
-                  "only chi_square(...) and gamma(...) can be divisors");
+    return GM_REFUSE_NULL(l, infix->parts.items[at]->span,
+                          "draw it as a var, and name the quotient with let",
+                          "only chi_square(...) and gamma(...) can be divisors");
 }
 
 static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *node,
@@ -303,8 +303,8 @@ static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *n
         return lower_within(l, node, frame);
     if (!gm_is_distribution(node))
         return gm_lower(l, node).body
-                   ? NO_LAW(l, node->span, "for one certain value write point(v)",
-                            "a distribution is needed here, but this is a value")
+                   ? GM_REFUSE_NULL(l, node->span, "for one certain value write point(v)",
+                                    "a distribution is needed here, but this is a value")
                    : NULL;
     if (node->kind == GM_NODE_IF)
         return lower_choice(l, node, frame);
@@ -321,9 +321,9 @@ const struct gm_law *gm_lower_law(struct gm_lowering *l, const struct gm_node *n
                                   struct gm_law_frame *frame)
 {
     const struct gm_law *law = lower(l, node, frame);
-    if (law && law->rank && frame->spread)
-        return NO_LAW(l, frame->spread->span, NULL,
-                      "this must be a scalar, since the distribution gives a whole array");
+    if (law && law->rank && frame->first_array)
+        return GM_REFUSE_NULL(l, frame->first_array->span, NULL,
+                              "this must be a scalar, since the distribution gives a whole array");
     l->ir->here = node->span;
     return law;
 }
@@ -336,16 +336,4 @@ bool gm_law_fills(struct gm_lowering *l, const struct gm_law *law, const struct 
                      "this distribution gives %s, but %s is %s",
                      law->rank == 1 ? "a vector" : "a matrix", frame->subject,
                      gm_shape_text(l, &frame->shape));
-}
-
-bool gm_law_is_enumerable(struct gm_lowering *l, const struct gm_law *law)
-{
-    if (law->kind == GM_LAW_CHOICE)
-        return gm_law_is_enumerable(l, law->inner) && gm_law_is_enumerable(l, law->other);
-    return law->kind != GM_LAW_DENSITY || !law->is_int ||
-           law->candidate->last - law->candidate->first < MOST_ENUMERATED ||
-           gm_refuse(l, law->span, "bound the target, as in var int k in 0:100",
-                     "the density of an int is drawn by enumeration, so it needs bounds with at "
-                     "most %.0f values",
-                     MOST_ENUMERATED);
 }

@@ -4,15 +4,15 @@
 
 #include "model/expression.h"
 
-/* What a law is wanted for. A scalar law is one for each element of `shape`, over its indices; a
- * multivariate one is for its last dimensions together. */
+/* What a law must give. A scalar law gives each element of `shape`, and may use its indices; a
+ * multivariate one gives the last dimensions together. */
 struct gm_law_frame {
     const char *subject; /* for messages: "theta[i]" */
     bool is_int;
     struct gm_shape shape;
-    bool is_open; /* a scalar shape becomes that of the first array that is spread over it */
-    const struct gm_place *target; /* that a density is of; NULL where none is allowed */
-    const struct gm_node *spread;  /* set to the first array that is spread over `shape` */
+    bool is_open; /* if `shape` is a scalar's, the first array argument replaces it */
+    const struct gm_place *target;     /* what density() is of; NULL where that is not allowed */
+    const struct gm_node *first_array; /* set to the first array given for a scalar parameter */
 };
 
 enum gm_law_type { GM_GIVES_EITHER, GM_GIVES_INT, GM_GIVES_REAL };
@@ -30,17 +30,16 @@ const struct gm_law *gm_lower_law(struct gm_lowering *l, const struct gm_node *n
 /* False, having reported it, if a multivariate law leaves dimensions of the frame over. */
 bool gm_law_fills(struct gm_lowering *l, const struct gm_law *law,
                   const struct gm_law_frame *frame);
-/* False, having reported it, if it has a density of an int with too many values to draw from. */
-bool gm_law_is_enumerable(struct gm_lowering *l, const struct gm_law *law);
 
-/* family.c */
+/* family_call.c */
 enum gm_law_type gm_family_type(const char *name);
 bool gm_is_family(const char *name);
 const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node *call,
                                      struct gm_law_frame *frame);
-/* A scalar, or an array of the frame's shape, over the frame. */
-const struct gm_expr *gm_spread(struct gm_lowering *l, const struct gm_node *node,
-                                struct gm_value value, struct gm_law_frame *frame);
+/* An argument at the frame's indices. NULL unless it is a scalar, or has the frame's shape. */
+const struct gm_expr *gm_broadcast(struct gm_lowering *l, const struct gm_node *node,
+                                   struct gm_value value, struct gm_law_frame *frame);
+/* A copy in the arena. */
 const struct gm_law *gm_law_keep(struct gm_lowering *l, struct gm_law law);
 
 #endif

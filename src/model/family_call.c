@@ -24,14 +24,6 @@ const struct gm_law *gm_law_keep(struct gm_lowering *l, struct gm_law law)
     return GM_COPY(l->arena, struct gm_law, &law, 1);
 }
 
-static int param_named(struct gm_spelling spelling, const char *name)
-{
-    for (int p = 0; p < gm_param_count(spelling); p++)
-        if (!strcmp(spelling.params[p].name, name))
-            return p;
-    return -1;
-}
-
 /* Named arguments take their places first, and the others fill what is left, in order. */
 static bool match(struct gm_spelling spelling, const struct gm_node *call,
                   const struct gm_node *arguments[GM_MAX_PARAMS])
@@ -82,7 +74,8 @@ static bool refuse_arguments(struct gm_lowering *l, const struct gm_node *call,
         bool is_known = argument->kind != GM_NODE_NAMED;
         has_name |= !is_known;
         for (int s = 0; !is_known && s < all.count; s++)
-            is_known = param_named(all.items[s], argument->name) >= 0;
+            for (int p = 0; p < gm_param_count(all.items[s]); p++)
+                is_known |= !strcmp(all.items[s].params[p].name, argument->name);
         if (!is_known)
             return gm_refuse(l, argument->span, help, "%s has no parameter called %s", call->name,
                              argument->name);
@@ -98,15 +91,15 @@ static bool refuse_arguments(struct gm_lowering *l, const struct gm_node *call,
                      call->name);
 }
 
-const struct gm_expr *gm_spread(struct gm_lowering *l, const struct gm_node *node,
-                                struct gm_value value, struct gm_law_frame *frame)
+const struct gm_expr *gm_broadcast(struct gm_lowering *l, const struct gm_node *node,
+                                   struct gm_value value, struct gm_law_frame *frame)
 {
     if (!value.body || value.shape.rank == 0)
         return value.body;
     if (frame->is_open && frame->shape.rank == 0)
         frame->shape = value.shape;
-    if (!frame->spread)
-        frame->spread = node;
+    if (!frame->first_array)
+        frame->first_array = node;
     l->ir->here = node->span;
     const struct gm_expr *e = gm_value_over(l, &value, &frame->shape);
     if (!e)
@@ -118,7 +111,7 @@ const struct gm_expr *gm_spread(struct gm_lowering *l, const struct gm_node *nod
     return e;
 }
 
-/* A scalar fills a vector, where the target says how long that is. */
+/* A parameter that is a vector or a matrix. A scalar fills a vector, if its length is known. */
 static const struct gm_expr *array_param(struct gm_lowering *l, const struct gm_node *node,
                                          struct gm_value value, const struct gm_param *param,
                                          struct gm_law *law)
@@ -141,13 +134,12 @@ static const struct gm_expr *array_param(struct gm_lowering *l, const struct gm_
     const char *wanted = param->rank == 1 ? "a vector with an element" : "a square matrix";
     if (law->dimension)
         wanted = gm_shape_text(l, &(struct gm_shape){param->rank, {axis, axis}});
-    gm_refuse(l, node->span,
-              param->rank == 2 && value.shape.rank < 2
-                  ? "for a diagonal matrix write diag(v), or s * identity(n)"
-                  : NULL,
-              "%s of %s must be %s, but this is %s", param->name, law->spelling.family->name,
-              wanted, gm_shape_text(l, &value.shape));
-    return NULL;
+    return GM_REFUSE_NULL(l, node->span,
+                          param->rank == 2 && value.shape.rank < 2
+                              ? "for a diagonal matrix write diag(v), or s * identity(n)"
+                              : NULL,
+                          "%s of %s must be %s, but this is %s", param->name,
+                          law->spelling.family->name, wanted, gm_shape_text(l, &value.shape));
 }
 
 static bool lower_param(struct gm_lowering *l, const struct gm_node *node, int p,
@@ -163,11 +155,12 @@ static bool lower_param(struct gm_lowering *l, const struct gm_node *node, int p
                          law->spelling.family->name, gm_quote(l, node));
     law->param_spans[p] = node->span;
     const struct gm_expr *e =
-        param->rank ? array_param(l, node, value, param, law) : gm_spread(l, node, value, frame);
+        param->rank ? array_param(l, node, value, param, law) : gm_broadcast(l, node, value, frame);
     law->params[p] = e ? gm_written_param(l->ir, law->spelling, p, e) : NULL;
     return law->params[p] != NULL;
 }
 
+/* Whether the family gives the frame's type and shape. Sets a multivariate law's dimension. */
 static bool suits(struct gm_lowering *l, const struct gm_node *call,
                   const struct gm_law_frame *frame, struct gm_law *law)
 {
@@ -210,10 +203,9 @@ const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node
                          .is_int = spelling.family->is_int,
                          .rank = spelling.family->rank,
                          .spelling = spelling};
-    const int count = gm_param_count(spelling);
     if (!suits(l, call, frame, &law))
         return NULL;
-    for (int p = 0; p < count; p++)
+    for (int p = 0; p < gm_param_count(spelling); p++)
         if (!lower_param(l, arguments[p], p, frame, &law))
             return NULL;
     return gm_law_keep(l, law);

@@ -63,7 +63,7 @@ static struct gm_value lower_mass(struct gm_lowering *l, const struct gm_node *c
     bool is_int = true;
     for (size_t i = 0; i < given; i++) {
         const struct gm_value end = gm_lower(l, call->parts.items[i]);
-        ends[2 - given + i] = gm_spread(l, call->parts.items[i], end, &frame);
+        ends[2 - given + i] = gm_broadcast(l, call->parts.items[i], end, &frame);
         if (!ends[2 - given + i])
             return GM_FAILED;
         is_int &= end.is_int;

@@ -34,7 +34,8 @@ bool gm_add_prediction(struct gm_builder *b, struct gm_symbol *symbol, struct gm
     if (!law || !gm_shape_is_storable(l, node->span, &frame.shape))
         return false;
 
-    /* The law is over the axes of its arguments, which need not start at 1. */
+    /* The law uses the indices of its arguments, which need not start at 1. `shift` starts as a
+     * flattening that changes nothing, and is then given new indices from 1. */
     struct gm_flattening shift = gm_flatten(l, &(struct gm_points){.keep = gm_int(l->ir, 1)});
     shift.old = gm_shape_loop(&frame.shape);
     for (int d = 0; d < frame.shape.rank + law->rank; d++) {

@@ -37,8 +37,8 @@ bool gm_is_rectangular(struct gm_lowering *l, const struct gm_node *reference,
 /* Gives the elements of a slice a point each. */
 void gm_unslice(struct gm_points *points, struct gm_place *place);
 
-/* Keeps the points at which the cells of `given` at `place` are missing, or those at which they are
- * not. False, having reported it, if a slice has cells of both kinds. */
+/* Keeps the points at which the elements of `given` at `place` are missing, or those at which they
+ * are not. False, having reported it, if a slice has elements of both kinds. */
 bool gm_keep_elements(struct gm_lowering *l, const struct gm_node *reference,
                       const struct gm_array *given, const struct gm_place *place, bool are_missing,
                       struct gm_points *points);
