@@ -169,13 +169,13 @@ struct gm_replay *gm_replay_new(struct gm_auditor *auditor, const struct gm_plan
                                 bool by_picks)
 {
     struct gm_ir *ir = gm_machine_ir(auditor->machine);
-    const struct gm_steps *steps = gm_plan_steps(plan);
+    const struct gm_steps *steps = plan->source;
     struct gm_replay *replay = GM_NEW(auditor->arena, struct gm_replay, 1);
     replay->variables = variables_of(auditor, steps);
-    replay->sums_drift = gm_plan_has_real_tally(plan);
+    replay->sums_drift = plan->has_real_tally;
     struct gm_tasks all = {0};
     for (size_t s = 0; s < steps->count; s++) {
-        const struct gm_tasks *tasks = gm_plan_tasks(plan, s);
+        const struct gm_tasks *tasks = &plan->steps.items[s].tasks;
         const struct plain_update *updates = plain_updates(ir, &steps->items[s]);
         const size_t first = replay->tasks.count;
         for (const struct gm_task *task = tasks->items; task < tasks->items + tasks->count;

@@ -216,6 +216,7 @@ static bool run_machines(struct run *run, struct gm_workload workload, struct gm
             gm_worker_new(&run->job, shift->machine, allotment.lanes, &run->outlet, arena);
         shift->group.states = GM_NEW(arena, double, (allotment.lanes * plan->state_size));
     }
+    run->is_stopped = plan->model->ir->has_refused;
     struct gm_listener *listener = run->listener;
     if (!listener->is_ending ||
         (gm_is_brief(workload) && !listener->keeps_files && !run->checkpoint)) {
@@ -279,12 +280,12 @@ struct gm_workload gm_workload_of(const struct gm_sweep_plan *plan,
     const double sweeps = (double)count_sweeps(sampling) + 1;
     const double taking = number_cost * (double)recording->columns.count;
     const double recorded = (recording->cost + taking) * (double)sampling->draws;
-    return (struct gm_workload){
-        .chains = sampling->chains,
-        .sweeps = sweeps,
-        .sweep_cost = plan->cost + (gm_plan_cost(plan->starts) + recorded) / sweeps,
-        .most_lanes = plan->schedule->is_random_scan ? 1 : gm_machine_max_lanes(),
-        .most_threads = sampling->threads};
+    return (struct gm_workload){.chains = sampling->chains,
+                                .sweeps = sweeps,
+                                .sweep_cost = plan->cost + (plan->starts->cost + recorded) / sweeps,
+                                .most_lanes =
+                                    plan->schedule->is_random_scan ? 1 : gm_machine_max_lanes(),
+                                .most_threads = sampling->threads};
 }
 
 enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
@@ -317,8 +318,8 @@ enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
         report_fault(run, arena, diag);
     if (run->has_unsound_state)
         gm_error(diag, GM_NOWHERE, GM_UNSOUND_STATE);
-    const bool has_failed =
-        run->fault_sweep != NO_FAULT || run->has_failed_to_save || run->has_unsound_state;
+    const bool has_failed = run->fault_sweep != NO_FAULT || run->has_failed_to_save ||
+                            run->has_unsound_state || plan->model->ir->has_refused;
     const bool is_stopped = run->is_stopped;
     if (is_quiet)
         gm_arena_free(arena);

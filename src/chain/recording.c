@@ -90,7 +90,7 @@ const struct gm_recording *gm_recording_new(const struct gm_model *model,
     if (copies->count) {
         recording->lets =
             gm_plan_new(ir, gm_with_true_logs(model->true_logs, copies), GM_PLAN_ONCE);
-        recording->cost += gm_plan_cost(recording->lets);
+        recording->cost += recording->lets->cost;
     }
     /* All are drawn, or none, so that each is the same whichever others are monitored. */
     const struct gm_plan *predictions =
@@ -98,9 +98,9 @@ const struct gm_recording *gm_recording_new(const struct gm_model *model,
             ? gm_plan_new(ir, gm_with_true_logs(model->true_logs, &model->predictions),
                           GM_PLAN_ONCE)
             : NULL;
-    if (predictions && reads_any(ir, monitors, gm_plan_state(predictions))) {
+    if (predictions && reads_any(ir, monitors, predictions->state)) {
         recording->predictions = predictions;
-        recording->cost += gm_plan_cost(predictions);
+        recording->cost += predictions->cost;
     }
     return recording;
 }

@@ -32,14 +32,14 @@ const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
     plan->starts =
         gm_plan_new(ir, gm_with_true_logs(model->true_logs, &model->starts), GM_PLAN_ONCE);
     plan->sweep = gm_plan_new(ir, steps, schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP);
-    plan->started = gm_plan_state(plan->starts);
-    plan->state = gm_set_union(ir->arena, plan->started, gm_plan_state(plan->sweep));
+    plan->started = plan->starts->state;
+    plan->state = gm_set_union(ir->arena, plan->started, plan->sweep->state);
     plan->variables = GM_NEW(ir->arena, const struct gm_array *, plan->state.count);
     for (uint32_t i = 0; i < plan->state.count; i++) {
         plan->variables[i] = ir->arrays.items[plan->state.id[i]];
         plan->state_size += plan->variables[i]->size;
     }
-    plan->cost = gm_plan_cost(plan->sweep);
+    plan->cost = plan->sweep->cost;
     for (size_t i = 0; schedule->is_random_scan && i < schedule->steps.count; i++)
         plan->cost += PICK_COST * (double)gm_loop_size(&schedule->steps.items[i].loop);
     return plan;

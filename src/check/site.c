@@ -92,12 +92,12 @@ const char *gm_site_name(struct gm_check_state *state, struct gm_site site)
     return gm_format(state->arena, "%s%s", array->name, text);
 }
 
-const struct gm_reads *gm_listed_reads(struct gm_check_state *state,
+const struct gm_lists *gm_listed_reads(struct gm_check_state *state,
                                        struct gm_compiled_conditional *conditional,
                                        const struct gm_array *variable, size_t limit)
 {
     const size_t before = state->graph->read_listings;
-    const struct gm_reads *reads =
+    const struct gm_lists *reads =
         gm_conditional_reads(state->graph, conditional->written, variable, limit);
     if (state->graph->read_listings != before)
         gm_count_compiling(state);

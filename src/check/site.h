@@ -99,7 +99,7 @@ enum { GM_MANY_READS = 1 << 23 };
 
 /* What it reads of one of its variables, as by gm_conditional_reads(). The list is kept, and
  * gm_site_reads() uses it from then on. */
-const struct gm_reads *gm_listed_reads(struct gm_check_state *state,
+const struct gm_lists *gm_listed_reads(struct gm_check_state *state,
                                        struct gm_compiled_conditional *conditional,
                                        const struct gm_array *variable, size_t limit);
 

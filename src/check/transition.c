@@ -19,7 +19,7 @@ other_mover(struct gm_examiner *examiner, struct gm_site own, struct gm_state_el
     return first && !gm_site_draws(own, element) && !gm_is_held(first) ? first : NULL;
 }
 
-static struct gm_reads reads_of_line(struct gm_check_state *state, const struct gm_joint_term *line,
+static struct gm_lists reads_of_line(struct gm_check_state *state, const struct gm_joint_term *line,
                                      const struct gm_array *variable)
 {
     const struct gm_expr *e = line->log_density;
@@ -42,11 +42,11 @@ static bool ignores_neighbour(struct gm_examiner *examiner, struct gm_site site,
                               const struct gm_joint_term *line)
 {
     struct gm_check_state *state = &examiner->state;
-    const struct gm_reads own = reads_of_line(state, line, site.conditional->array);
+    const struct gm_lists own = reads_of_line(state, line, site.conditional->array);
     const struct gm_set variables = line->log_density->variables;
     for (uint32_t v = 0; v < variables.count; v++) {
         const struct gm_array *array = state->ir->arrays.items[variables.id[v]];
-        const struct gm_reads reads = reads_of_line(state, line, array);
+        const struct gm_lists reads = reads_of_line(state, line, array);
         for (size_t term = 0; term < gm_loop_size(&line->loop); term++) {
             if (!own.is_dense &&
                 !draws_one_of(site, gm_reads_at(&own, site.conditional->array, term)))

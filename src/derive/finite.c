@@ -260,7 +260,7 @@ static const struct gm_expr *own_log_densities(const struct gm_blocks *blocks)
 /* Counts the elements of `array` that a block reads outside its slots, and lists them in `elements`
  * unless that is NULL. */
 static size_t list_read(struct gm_slot_finder *finder, const struct gm_array *array,
-                        const struct gm_reads *reads, size_t block, uint32_t *elements)
+                        const struct gm_lists *reads, size_t block, uint32_t *elements)
 {
     const bool is_variable = gm_is_variable(finder->blocks->graph, array->id);
     gm_enter_block(finder, block);
@@ -283,7 +283,7 @@ static bool add_reading(struct finite_routine *self, struct gm_slot_finder *find
 {
     const struct gm_blocks *blocks = &self->blocks;
     struct gm_ir *ir = blocks->graph->ir;
-    const struct gm_reads reads = gm_reads_of(ir, &(struct gm_exprs){&self->log_densities, 1, 1},
+    const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&self->log_densities, 1, 1},
                                               &blocks->loop, array, GM_MOST_LISTED);
     size_t width = 0;
     for (size_t b = 0; b < blocks->count && width * blocks->count <= GM_MOST_LISTED; b++) {

@@ -69,20 +69,12 @@ static struct gm_product add_products(struct gm_ir *ir, struct gm_product a, str
 
 /* Forms */
 
-static bool same_loop(const struct gm_loop *a, const struct gm_loop *b)
-{
-    for (int d = 0; a->count == b->count && d < a->count; d++)
-        if (a->index[d] != b->index[d])
-            return false;
-    return a->count == b->count;
-}
-
 static void add_term(struct gm_ir *ir, struct gm_affine_form *form, struct gm_term term)
 {
     for (size_t t = 0; t < form->terms.count; t++) {
         struct gm_term *like = &form->terms.items[t];
         if (like->load == term.load && like->guard == term.guard &&
-            same_loop(&like->inner, &term.inner)) {
+            gm_loops_equal(&like->inner, &term.inner)) {
             like->coefficient = add_products(ir, like->coefficient, term.coefficient);
             return;
         }

@@ -20,7 +20,7 @@ struct run {
 };
 
 static bool reads_a_slot(const struct run *run, const struct gm_array *variable,
-                         const struct gm_reads *reads)
+                         const struct gm_lists *reads)
 {
     const struct gm_blocks *blocks = run->blocks;
     for (size_t b = 0; b < blocks->count; b++) {
@@ -28,7 +28,7 @@ static bool reads_a_slot(const struct run *run, const struct gm_array *variable,
         for (size_t s = run->first; s < run->end; s++) {
             const size_t target = blocks->targets[b * blocks->size + s];
             for (size_t i = reads->start[target]; i < reads->start[target + 1]; i++)
-                if (gm_find_slot(run->finder, variable, reads->element[i]) < blocks->size)
+                if (gm_find_slot(run->finder, variable, reads->item[i]) < blocks->size)
                     return true;
         }
     }
@@ -44,7 +44,7 @@ static bool avoids_block(struct gm_involvement *involvement, const struct gm_exp
         if (!gm_set_has(involvement->variables, e->variables.id[i]))
             continue;
         const struct gm_array *variable = graph->ir->arrays.items[e->variables.id[i]];
-        const struct gm_reads reads = gm_reads_of(graph->ir, &(struct gm_exprs){&e, 1, 1}, &targets,
+        const struct gm_lists reads = gm_reads_of(graph->ir, &(struct gm_exprs){&e, 1, 1}, &targets,
                                                   variable, GM_MOST_LISTED);
         if (reads.is_dense || reads_a_slot(run, variable, &reads))
             return false;

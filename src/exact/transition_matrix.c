@@ -36,7 +36,7 @@ struct draw {
      * the values that they now hold. */
     const struct gm_expr *log_density;
     struct gm_query *query;
-    struct gm_reads *reads;  /* for each of the problem's variables */
+    struct gm_lists *reads;  /* for each of the problem's variables */
     const double **elements; /* for each update */
     bool is_normalised;
 };
@@ -227,7 +227,7 @@ static void prepare_draw(const struct gm_state_space *space, const struct gm_loo
     draw->elements = GM_NEW(space->problem->scratch, const double *, draw->count);
     for (size_t u = 0; u < draw->count; u++)
         draw->elements[u] = gm_place_numbers(ir, &draw->updates[u].target, loop);
-    draw->reads = GM_NEW(space->problem->scratch, struct gm_reads, problem->variables.count);
+    draw->reads = GM_NEW(space->problem->scratch, struct gm_lists, problem->variables.count);
     const struct gm_exprs exprs = {&draw->log_density, 1, 1};
     for (uint32_t v = 0; v < problem->variables.count; v++)
         draw->reads[v] = gm_reads_of(ir, &exprs, loop, ir->arrays.items[problem->variables.id[v]],

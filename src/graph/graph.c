@@ -9,7 +9,7 @@
 enum { READS_FOR_EACH = 32, FREE_READS = 1 << 22 };
 
 struct listed_reads {
-    struct gm_reads reads;
+    struct gm_lists reads;
     size_t limit; /* under which they were listed; 0 if they are not yet */
 };
 
@@ -129,7 +129,7 @@ struct gm_set gm_variables_read(struct gm_graph *graph, const struct gm_conditio
     return facts->variables;
 }
 
-const struct gm_reads *gm_conditional_reads(struct gm_graph *graph,
+const struct gm_lists *gm_conditional_reads(struct gm_graph *graph,
                                             const struct gm_conditional *conditional,
                                             const struct gm_array *variable, size_t limit)
 {
@@ -158,15 +158,6 @@ size_t gm_read_limit(const struct gm_conditional *conditional, const struct gm_a
 
 /* Elements */
 
-/* Lists are filled in two passes. The first counts the items of list i in `start[i + 2]`. After
- * this, the second places each at `start[i + 1]++`, which leaves `start` as it should be. */
-static size_t make_room(size_t *start, size_t lists)
-{
-    for (size_t i = 0; i < lists; i++)
-        start[i + 2] += start[i + 1];
-    return start[lists + 1];
-}
-
 static void pass_over_drawers(struct gm_graph *graph, struct gm_vertex *vertex)
 {
     for (size_t c = 0; c < vertex->conditionals.count; c++) {
@@ -191,8 +182,8 @@ struct gm_drawers gm_drawers_of(struct gm_graph *graph, struct gm_state_element 
         const size_t size = element.array->size;
         vertex->drawer_start = GM_NEW(graph->ir->arena, size_t, size + 2);
         pass_over_drawers(graph, vertex);
-        vertex->drawers =
-            GM_NEW(graph->ir->arena, struct gm_drawer, make_room(vertex->drawer_start, size));
+        vertex->drawers = GM_NEW(graph->ir->arena, struct gm_drawer,
+                                 gm_lists_make_room(vertex->drawer_start, size));
         pass_over_drawers(graph, vertex);
     }
     const size_t *start = vertex->drawer_start + element.number;
@@ -251,7 +242,7 @@ static bool link_reads(struct gm_graph *graph, const struct gm_conditional *cond
 {
     const uint32_t *targets = gm_targets(graph, conditional);
     const size_t limit = gm_read_limit(conditional, variable);
-    const struct gm_reads *reads = NULL;
+    const struct gm_lists *reads = NULL;
     for (size_t t = 0; t < gm_target_count(conditional); t++) {
         if (!gm_is_full_conditional(conditional) &&
             gm_full_drawer(graph, (struct gm_state_element){conditional->target.array, targets[t]}))
@@ -262,9 +253,9 @@ static bool link_reads(struct gm_graph *graph, const struct gm_conditional *cond
             return false;
         const size_t point = t / conditional->width;
         for (size_t i = reads->start[point]; i < reads->start[point + 1]; i++) {
-            const size_t from = is_backward ? reads->element[i] : targets[t];
+            const size_t from = is_backward ? reads->item[i] : targets[t];
             if (linked)
-                linked[start[from + 1]++] = is_backward ? targets[t] : reads->element[i];
+                linked[start[from + 1]++] = is_backward ? targets[t] : reads->item[i];
             else
                 start[from + 2]++;
         }
@@ -288,7 +279,7 @@ static bool pass_over_links(struct gm_graph *graph, const struct gm_array *from,
     return true;
 }
 
-const struct gm_reads *gm_links_to(struct gm_graph *graph, const struct gm_array *variable,
+const struct gm_lists *gm_links_to(struct gm_graph *graph, const struct gm_array *variable,
                                    struct gm_neighbour *neighbour)
 {
     if (neighbour->is_listed)
@@ -297,9 +288,10 @@ const struct gm_reads *gm_links_to(struct gm_graph *graph, const struct gm_array
     size_t *start = GM_NEW(graph->ir->arena, size_t, variable->size + 2);
     neighbour->links.is_dense = !pass_over_links(graph, variable, neighbour->array, start, NULL);
     if (!neighbour->links.is_dense) {
-        uint32_t *linked = GM_NEW(graph->ir->arena, uint32_t, make_room(start, variable->size));
+        uint32_t *linked =
+            GM_NEW(graph->ir->arena, uint32_t, gm_lists_make_room(start, variable->size));
         pass_over_links(graph, variable, neighbour->array, start, linked);
-        neighbour->links = (struct gm_reads){.start = start, .element = linked};
+        neighbour->links = (struct gm_lists){.start = start, .item = linked};
     }
     return &neighbour->links;
 }

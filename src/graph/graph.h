@@ -8,7 +8,6 @@
 #define GM_GRAPH_GRAPH_H
 
 #include "graph/places.h"
-#include "graph/points.h"
 #include "model/model.h"
 #include "optimise/reads.h"
 
@@ -27,7 +26,7 @@ struct gm_drawers {
 struct gm_neighbour {
     const struct gm_array *array;
     bool is_listed;
-    struct gm_reads links; /* see gm_links_to() */
+    struct gm_lists links; /* see gm_links_to() */
 };
 
 struct gm_neighbours GM_LIST(struct gm_neighbour);
@@ -110,7 +109,7 @@ const struct gm_law *gm_conditional_law(struct gm_graph *graph,
 struct gm_set gm_variables_read(struct gm_graph *graph, const struct gm_conditional *conditional);
 /* The elements of `variable` that gm_conditional_law() reads at each point, as by gm_reads_of().
  * The answer is kept, and is worked out again only if it was dense under a lower `limit`. */
-const struct gm_reads *gm_conditional_reads(struct gm_graph *graph,
+const struct gm_lists *gm_conditional_reads(struct gm_graph *graph,
                                             const struct gm_conditional *conditional,
                                             const struct gm_array *variable, size_t limit);
 /* A generous `limit` for that, in proportion to the sizes of the two. */
@@ -130,7 +129,7 @@ const struct gm_drawer *gm_full_drawer(struct gm_graph *graph, struct gm_state_e
 struct gm_neighbours gm_neighbours_of(struct gm_graph *graph, const struct gm_array *variable);
 /* For each element of `variable`, the linked elements of one of its neighbours. They are in no
  * order, and may repeat. */
-const struct gm_reads *gm_links_to(struct gm_graph *graph, const struct gm_array *variable,
+const struct gm_lists *gm_links_to(struct gm_graph *graph, const struct gm_array *variable,
                                    struct gm_neighbour *neighbour);
 
 #endif

@@ -2,6 +2,4 @@ libgmrun_a_SOURCES += \
 	src/graph/graph.c \
 	src/graph/graph.h \
 	src/graph/places.c \
-	src/graph/places.h \
-	src/graph/points.c \
-	src/graph/points.h
+	src/graph/places.h

@@ -1,12 +1,12 @@
 #include "graph/places.h"
 
-struct gm_read_list gm_reads_at(const struct gm_reads *reads, const struct gm_array *variable,
+struct gm_read_list gm_reads_at(const struct gm_lists *reads, const struct gm_array *variable,
                                 size_t point)
 {
     if (reads->is_dense)
         return (struct gm_read_list){variable, NULL, variable->size};
     const size_t start = reads->start[point], count = reads->start[point + 1] - start;
-    return (struct gm_read_list){variable, count ? reads->element + start : NULL, count};
+    return (struct gm_read_list){variable, count ? reads->item + start : NULL, count};
 }
 
 struct gm_place gm_place_at_point(struct gm_ir *ir, const struct gm_place *place,
@@ -16,12 +16,6 @@ struct gm_place gm_place_at_point(struct gm_ir *ir, const struct gm_place *place
     for (int d = 0; d < place->array->rank; d++)
         result.index[d] = gm_at_point(ir, place->index[d], loop, point);
     return result;
-}
-
-const struct gm_expr *gm_row_over(struct gm_ir *ir, const struct gm_loop *loop,
-                                  const struct gm_expr *e)
-{
-    return loop->count ? gm_table(ir, loop, e) : e;
 }
 
 const struct gm_expr *gm_place_value(struct gm_ir *ir, const struct gm_place *place)
@@ -40,4 +34,30 @@ const struct gm_array *gm_candidate_for(struct gm_ir *ir, const struct gm_place 
     const struct gm_expr *position = gm_loop_position(ir, &place->slice);
     *value = gm_row_over(ir, &place->slice, gm_load(ir, candidate, &position));
     return candidate;
+}
+
+const uint32_t *gm_place_elements(struct gm_ir *ir, const struct gm_place *place,
+                                  const struct gm_loop *loop)
+{
+    const size_t count = gm_loop_size(loop) * gm_loop_size(&place->slice);
+    const double *numbers = gm_place_numbers(ir, place, loop);
+    uint32_t *elements = GM_NEW(ir->arena, uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        elements[i] = (uint32_t)numbers[i];
+    return elements;
+}
+
+struct gm_loop gm_loop_counting(struct gm_ir *ir, size_t count)
+{
+    return count == 1 ? (struct gm_loop){0} : gm_loop_of(gm_index_new(ir, "k", 1, (double)count));
+}
+
+struct gm_place gm_place_of_elements(struct gm_ir *ir, const struct gm_array *array,
+                                     const struct gm_loop *over, const uint32_t *elements,
+                                     size_t stride)
+{
+    struct gm_place place = gm_place_whole(ir, array);
+    struct gm_mover mover = gm_mover_of(ir, &place.slice, over, elements, stride);
+    place.slice = (struct gm_loop){0};
+    return gm_move_place(&mover, place);
 }

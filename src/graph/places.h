@@ -3,6 +3,7 @@
 #define GM_GRAPH_PLACES_H
 
 #include "family/law.h"
+#include "ir/mover.h"
 #include "optimise/evaluate.h"
 #include "optimise/reads.h"
 
@@ -13,7 +14,7 @@ struct gm_state_element {
 
 struct gm_state_elements GM_LIST(struct gm_state_element);
 
-/* One point's list from a gm_reads, in the order that it has there. NULL stands for all. */
+/* One point's list from a gm_lists, in the order that it has there. NULL stands for all. */
 struct gm_read_list {
     const struct gm_array *variable;
     const uint32_t *elements;
@@ -26,16 +27,12 @@ static inline struct gm_state_element gm_read_at(struct gm_read_list list, size_
 }
 
 /* One point's part of `reads`, which are of `variable`. */
-struct gm_read_list gm_reads_at(const struct gm_reads *reads, const struct gm_array *variable,
+struct gm_read_list gm_reads_at(const struct gm_lists *reads, const struct gm_array *variable,
                                 size_t point);
 
 /* `place` at one point of `loop`. */
 struct gm_place gm_place_at_point(struct gm_ir *ir, const struct gm_place *place,
                                   const struct gm_loop *loop, size_t point);
-
-/* `e` at each point of `loop`: a row, or `e` itself if the loop has no index. */
-const struct gm_expr *gm_row_over(struct gm_ir *ir, const struct gm_loop *loop,
-                                  const struct gm_expr *e);
 
 /* What `place` holds: a scalar, or a row for a slice. */
 const struct gm_expr *gm_place_value(struct gm_ir *ir, const struct gm_place *place);
@@ -43,5 +40,32 @@ const struct gm_expr *gm_place_value(struct gm_ir *ir, const struct gm_place *pl
 /* A new variable that can hold one value for `place`, and that value as gm_place_value() has it. */
 const struct gm_array *gm_candidate_for(struct gm_ir *ir, const struct gm_place *place,
                                         const struct gm_expr **value);
+
+/* The most pairs, entries or draws that a schedule lists for one purpose. */
+enum { GM_MOST_LISTED = 1 << 25 };
+
+struct gm_numbers GM_LIST(uint32_t);
+
+/* Gives an empty list room for `wanted` items. Room that is never written takes no memory, whereas
+ * a list that grows leaves its earlier copies in the arena. */
+#define GM_RESERVE(arena, list, wanted)                                                            \
+    do {                                                                                           \
+        if ((list)->count == 0 && (list)->capacity < (wanted)) {                                   \
+            (list)->capacity = (wanted);                                                           \
+            (list)->items = GM_NEW((arena), __typeof__(*(list)->items), (list)->capacity);         \
+        }                                                                                          \
+    } while (0)
+
+/* gm_place_numbers(), as ints. */
+const uint32_t *gm_place_elements(struct gm_ir *ir, const struct gm_place *place,
+                                  const struct gm_loop *loop);
+
+/* A loop of one new index from 1 to `count`, or of none if `count` is 1. */
+struct gm_loop gm_loop_counting(struct gm_ir *ir, size_t count);
+
+/* Element `elements[p * stride]` of `array`, at point p of `over`. */
+struct gm_place gm_place_of_elements(struct gm_ir *ir, const struct gm_array *array,
+                                     const struct gm_loop *over, const uint32_t *elements,
+                                     size_t stride);
 
 #endif

@@ -420,6 +420,12 @@ const struct gm_expr *gm_table(struct gm_ir *ir, const struct gm_loop *loop,
                         .op = GM_TABLE, .loop = loop, .size = gm_loop_size(loop), ARGS(value)});
 }
 
+const struct gm_expr *gm_row_over(struct gm_ir *ir, const struct gm_loop *loop,
+                                  const struct gm_expr *e)
+{
+    return loop->count ? gm_table(ir, loop, e) : e;
+}
+
 const struct gm_expr *gm_scatter(struct gm_ir *ir, const struct gm_loop *loop, size_t size,
                                  const struct gm_expr *position, const struct gm_expr *term)
 {

@@ -68,6 +68,10 @@ struct gm_ir {
     struct GM_LIST(struct gm_index *) indices; /* by id */
     struct gm_interned *interned;
     struct gm_tables *tables; /* what the evaluator has worked out from data */
+    /* A table that costs too much is reported to `diag`, and gets values that mean nothing. No
+     * result may be given once `has_refused` is set. */
+    struct gm_diag *diag;
+    bool has_refused;
 };
 
 struct gm_ir *gm_ir_new(struct gm_arena *arena);
@@ -130,6 +134,9 @@ const struct gm_expr *gm_reduction_identity(struct gm_ir *ir, enum gm_op op);
 
 const struct gm_expr *gm_table(struct gm_ir *ir, const struct gm_loop *loop,
                                const struct gm_expr *value);
+/* `e` at each point of `loop`: a row, or `e` itself if the loop has no index. */
+const struct gm_expr *gm_row_over(struct gm_ir *ir, const struct gm_loop *loop,
+                                  const struct gm_expr *e);
 const struct gm_expr *gm_scatter(struct gm_ir *ir, const struct gm_loop *loop, size_t size,
                                  const struct gm_expr *position, const struct gm_expr *term);
 const struct gm_expr *gm_join(struct gm_ir *ir, int count, const struct gm_expr *const *parts);

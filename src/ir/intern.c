@@ -16,6 +16,7 @@ struct gm_ir *gm_ir_new(struct gm_arena *arena)
 {
     struct gm_ir *ir = GM_NEW(arena, struct gm_ir, 1);
     ir->arena = arena;
+    ir->diag = GM_NEW(arena, struct gm_diag, 1);
     ir->interned = GM_NEW(arena, struct gm_interned, 1);
     return ir;
 }
@@ -52,10 +53,7 @@ static bool are_equal(const struct gm_expr *a, const struct gm_expr *b)
     for (int i = 0; i < a->arg_count; i++)
         if (a->args[i] != b->args[i])
             return false;
-    for (int d = 0; a->loop && d < a->loop->count; d++)
-        if (a->loop->index[d] != b->loop->index[d])
-            return false;
-    return !a->loop || a->loop->count == b->loop->count;
+    return !a->loop || gm_loops_equal(a->loop, b->loop);
 }
 
 static const struct gm_expr **find(const struct gm_interned *table, const struct gm_expr *e)

@@ -15,6 +15,8 @@ libgmrun_a_SOURCES += \
 	src/ir/map.h \
 	src/ir/matrix_calls.c \
 	src/ir/matrix_calls.h \
+	src/ir/mover.c \
+	src/ir/mover.h \
 	src/ir/named_array.c \
 	src/ir/named_array.h \
 	src/ir/ops.h \

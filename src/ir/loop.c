@@ -81,6 +81,14 @@ bool gm_loop_has(const struct gm_loop *loop, const struct gm_index *index)
     return false;
 }
 
+bool gm_loops_equal(const struct gm_loop *a, const struct gm_loop *b)
+{
+    for (int d = 0; a->count == b->count && d < a->count; d++)
+        if (a->index[d] != b->index[d])
+            return false;
+    return a->count == b->count;
+}
+
 size_t gm_loop_size(const struct gm_loop *loop)
 {
     size_t size = 1;

@@ -40,6 +40,7 @@ struct gm_loop gm_loop_join(const struct gm_loop *outer, const struct gm_loop *i
 struct gm_loop gm_loop_over(struct gm_ir *ir, const struct gm_array *array); /* new indices */
 struct gm_loop gm_loop_copy(struct gm_ir *ir, const struct gm_loop *loop);   /* new indices */
 bool gm_loop_has(const struct gm_loop *loop, const struct gm_index *index);
+bool gm_loops_equal(const struct gm_loop *a, const struct gm_loop *b);
 void gm_loop_indices(struct gm_ir *ir, const struct gm_loop *loop, const struct gm_expr **values);
 size_t gm_loop_size(const struct gm_loop *loop); /* SIZE_MAX if it overflows */
 void gm_loop_values(const struct gm_loop *loop, size_t point, double *values);

@@ -164,6 +164,7 @@ const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_so
                            .scope = GM_NEW(arena, struct gm_name_scope, 1),
                            .errors_before = diag->errors};
     *b.model = (struct gm_model){.ir = gm_ir_new(arena), .source = source, .scope = b.scope};
+    b.model->ir->diag = diag;
     b.l = gm_lowering_begin(b.model, diag);
     b.l.builder = &b;
     const bool is_right = build(&b, &statements, inputs);

@@ -138,7 +138,7 @@ static bool find_read(struct gm_lowering *l, const struct gm_loop *loop,
     }
     if (!direct.count)
         return false;
-    const struct gm_reads reads = gm_reads_of(l->ir, &direct, loop, place->array, MOST_READS);
+    const struct gm_lists reads = gm_reads_of(l->ir, &direct, loop, place->array, MOST_READS);
     const size_t width = gm_loop_size(&place->slice), count = gm_loop_size(loop) * width;
     const double *elements = reads.is_dense ? NULL : gm_place_numbers(l->ir, place, loop);
     for (size_t i = 0; elements && i < count; i++) {
@@ -146,7 +146,7 @@ static bool find_read(struct gm_lowering *l, const struct gm_loop *loop,
         const size_t from = reads.start[i / width], to = reads.start[i / width + 1];
         *element = wanted;
         if (to > from &&
-            bsearch(&wanted, reads.element + from, to - from, sizeof wanted, gm_compare_elements))
+            bsearch(&wanted, reads.item + from, to - from, sizeof wanted, gm_compare_elements))
             return true;
     }
     return false;
@@ -216,16 +216,14 @@ static const char *without_key(struct gm_lowering *l, const struct gm_statement 
 /* Narrows the conditional to the points that are kept. */
 static void flatten(struct gm_lowering *l, const struct gm_points *points, struct gm_conditional *c)
 {
-    struct gm_flattening flat = gm_flatten(l, points);
-    c->loop = flat.loop;
-    if (!flat.old.count)
+    struct gm_mover flat = gm_flatten(l, points);
+    c->loop = flat.over;
+    if (!flat.from.count || !gm_loop_size(&c->loop))
         return;
     c->law = gm_law_rewrite(&flat.rewriter, c->law);
-    c->target = gm_flatten_place(&flat, c->target);
-    for (size_t i = 0; i < c->without.count; i++)
-        c->without.items[i] = gm_flatten_place(&flat, c->without.items[i]);
-    for (size_t i = 0; i < c->left_out.count; i++)
-        c->left_out.items[i] = gm_flatten_place(&flat, c->left_out.items[i]);
+    c->target = gm_move_place(&flat, c->target);
+    c->without = gm_move_places(&flat, &c->without);
+    c->left_out = gm_move_places(&flat, &c->left_out);
 }
 
 /* False, having reported it, if it has a density of an int with too many values to draw from. */

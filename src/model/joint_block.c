@@ -47,8 +47,10 @@ static bool lower_line(struct gm_lowering *l, const struct gm_statement *line,
         return false;
     value = gm_value_from_one(l, subject->span, value);
 
-    struct gm_flattening flat = gm_flatten(l, &points);
-    term->loop = flat.loop;
+    struct gm_mover flat = gm_flatten(l, &points);
+    term->loop = flat.over;
+    if (!gm_loop_size(&term->loop))
+        return true;
     term->law = gm_law_rewrite(&flat.rewriter, law);
     term->value = gm_rewrite(&flat.rewriter, gm_value_row(l, &value));
     ir->here = line->span;

@@ -34,16 +34,15 @@ bool gm_add_prediction(struct gm_builder *b, struct gm_symbol *symbol, struct gm
     if (!law || !gm_shape_is_storable(l, node->span, &frame.shape))
         return false;
 
-    /* The law uses the indices of its arguments, which need not start at 1. `shift` starts as a
-     * flattening that changes nothing, and is then given new indices from 1. */
-    struct gm_flattening shift = gm_flatten(l, &(struct gm_points){.keep = gm_int(l->ir, 1)});
-    shift.old = gm_shape_loop(&frame.shape);
+    /* The law uses the indices of its arguments, which need not start at 1. */
+    struct gm_mover shift = gm_mover_of(l->ir, &(struct gm_loop){0}, &(struct gm_loop){0}, NULL, 1);
     for (int d = 0; d < frame.shape.rank + law->rank; d++) {
         struct gm_axis axis =
             gm_axis_new(l, law->rank ? law->dimension : gm_shape_length(&frame.shape, d));
         if (!law->rank) {
             axis.size = frame.shape.axis[d].size;
-            shift.values[d] = gm_axis_move(l, gm_index_value(l->ir, shift.old.index[d]),
+            shift.from.index[shift.from.count++] = frame.shape.axis[d].index;
+            shift.values[d] = gm_axis_move(l, gm_index_value(l->ir, shift.from.index[d]),
                                            &frame.shape.axis[d], &axis);
         }
         if (!gm_shape_add(l, node->span, &shape, axis))

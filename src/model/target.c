@@ -188,8 +188,7 @@ bool gm_keep_elements(struct gm_lowering *l, const struct gm_node *reference,
     }
     ir->here = reference->span;
     const struct gm_expr *missing = gm_unary(ir, GM_IS_NA, gm_load(ir, given, place->index));
-    for (int d = place->slice.count - 1; d >= 0; d--)
-        missing = gm_reduce(ir, GM_SUM, place->slice.index[d], missing);
+    missing = gm_reduce_over(ir, GM_SUM, &place->slice, missing);
     if (place->slice.count) {
         const double *counts = gm_evaluate_over(
             ir, &points->loop, gm_select(ir, points->keep, missing, gm_int(ir, 0)));
@@ -203,43 +202,16 @@ bool gm_keep_elements(struct gm_lowering *l, const struct gm_node *reference,
     return true;
 }
 
-static const struct gm_expr *flatten(struct gm_rewriter *rewriter, const struct gm_expr *e)
+struct gm_mover gm_flatten(struct gm_lowering *l, const struct gm_points *points)
 {
-    const struct gm_flattening *self = (const struct gm_flattening *)rewriter;
-    return gm_substitute(rewriter->ir, e, &self->old, self->values);
-}
-
-struct gm_flattening gm_flatten(struct gm_lowering *l, const struct gm_points *points)
-{
-    struct gm_ir *ir = l->ir;
-    struct gm_flattening self = {.rewriter = {.ir = ir, .rule = flatten}, .loop = points->loop};
-    const size_t all = gm_loop_size(&points->loop);
-    if (gm_equals(points->keep, 1) || all == 0)
-        return self;
-    const double *keep = gm_evaluate_over(ir, &points->loop, points->keep);
-    size_t count = 0;
-    for (size_t point = 0; point < all; point++)
-        count += keep[point] == 1;
-    if (count == all)
-        return self;
-
-    self.old = points->loop;
-    self.loop = gm_loop_of(gm_index_new(ir, "i", 1, (double)count));
-    for (int d = 0; d < self.old.count; d++) {
-        double *table = gm_arena_doubles(l->arena, count), at[GM_MAX_LOOP];
-        for (size_t point = 0, kept = 0; point < all; point++)
-            if (keep[point] == 1) {
-                gm_loop_values(&self.old, point, at);
-                table[kept++] = at[d];
-            }
-        self.values[d] = gm_load_at(ir, gm_array_of_values(ir, table, count, true), &self.loop);
-    }
-    return self;
-}
-
-struct gm_place gm_flatten_place(struct gm_flattening *flattening, struct gm_place place)
-{
-    for (int d = 0; d < place.array->rank; d++)
-        place.index[d] = gm_rewrite(&flattening->rewriter, place.index[d]);
-    return place;
+    const size_t all = gm_equals(points->keep, 1) ? 0 : gm_loop_size(&points->loop);
+    const double *keep = all ? gm_evaluate_over(l->ir, &points->loop, points->keep) : NULL;
+    struct GM_LIST(uint32_t) kept = {0};
+    for (uint32_t point = 0; point < all; point++)
+        if (keep[point] == 1)
+            GM_PUSH(l->arena, &kept, point);
+    if (kept.count == all)
+        return gm_mover_of(l->ir, &(struct gm_loop){0}, &points->loop, NULL, 1);
+    const struct gm_loop over = gm_loop_of(gm_index_new(l->ir, "i", 1, (double)kept.count));
+    return gm_mover_of(l->ir, &points->loop, &over, kept.items, 1);
 }

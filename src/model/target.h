@@ -2,6 +2,7 @@
 #ifndef GM_MODEL_TARGET_H
 #define GM_MODEL_TARGET_H
 
+#include "ir/mover.h"
 #include "model/expression.h"
 
 /* Those points of `loop` at which `keep`, which depends on data alone, is true. */
@@ -43,14 +44,7 @@ bool gm_keep_elements(struct gm_lowering *l, const struct gm_node *reference,
                       const struct gm_array *given, const struct gm_place *place, bool are_missing,
                       struct gm_points *points);
 
-/* Rewrites what is over some points to be over `loop`, which has just those. */
-struct gm_flattening {
-    struct gm_rewriter rewriter;
-    struct gm_loop loop, old;
-    const struct gm_expr *values[GM_MAX_LOOP];
-};
-
-struct gm_flattening gm_flatten(struct gm_lowering *l, const struct gm_points *points);
-struct gm_place gm_flatten_place(struct gm_flattening *flattening, struct gm_place place);
+/* Moves what is over these points to a loop that has no others. */
+struct gm_mover gm_flatten(struct gm_lowering *l, const struct gm_points *points);
 
 #endif

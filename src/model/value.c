@@ -219,7 +219,7 @@ struct gm_value gm_value_from_one(struct gm_lowering *l, struct gm_span span, st
 const struct gm_expr *gm_value_row(struct gm_lowering *l, const struct gm_value *value)
 {
     const struct gm_loop loop = gm_shape_loop(&value->shape);
-    return loop.count ? gm_table(l->ir, &loop, value->body) : value->body;
+    return gm_row_over(l->ir, &loop, value->body);
 }
 
 struct gm_value gm_value_of_row(struct gm_lowering *l, const struct gm_expr *row,

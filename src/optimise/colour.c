@@ -50,14 +50,14 @@ static bool add_links(struct gm_ir *ir, const struct gm_step *step, const struct
     if (!values.count)
         return true;
     const size_t points = gm_loop_size(&step->loop);
-    const struct gm_reads reads =
+    const struct gm_lists reads =
         gm_reads_of(ir, &values, &step->loop, variable, MOST_READS_OF_A_POINT * written * points);
     if (reads.is_dense)
         return false;
     uint32_t *writer = find_writers(ir, step, variable);
     for (uint32_t point = 0; point < points; point++)
         for (size_t r = reads.start[point]; r < reads.start[point + 1]; r++) {
-            const uint32_t other = writer[reads.element[r]];
+            const uint32_t other = writer[reads.item[r]];
             if (!other || other - 1 == point)
                 continue;
             uint32_t *first = &graph->first_link[MAX(point, other - 1)];
@@ -110,9 +110,7 @@ static struct gm_colouring colour_greedily(struct gm_arena *arena, const struct 
     }
     if (colours * FEWEST_POINTS_OF_A_COLOUR > points)
         return (struct gm_colouring){0};
-    for (size_t c = 2; c < colours + 2; c++)
-        start[c] += start[c - 1];
-    uint32_t *sorted = GM_NEW(arena, uint32_t, points);
+    uint32_t *sorted = GM_NEW(arena, uint32_t, gm_lists_make_room(start, colours));
     for (uint32_t point = 0; point < points; point++)
         sorted[start[colour[point] + 1]++] = point;
     return (struct gm_colouring){colours, start, sorted};

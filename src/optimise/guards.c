@@ -1,6 +1,5 @@
 #include "optimise/guards.h"
 
-#include "ir/rewrite.h"
 #include "optimise/evaluate.h"
 #include "optimise/passes.h"
 
@@ -169,8 +168,7 @@ static void fill_lists(struct gm_arena *arena, struct gm_lists *lists, const dou
     for (size_t i = 0; i < count; i++)
         if (!isnan(numbers[i]))
             lists->start[(size_t)points[i] + 1]++;
-    for (size_t p = 0; p < point_count; p++)
-        lists->start[p + 2] += lists->start[p + 1];
+    gm_lists_make_room(lists->start, point_count);
     for (size_t i = 0; i < count; i++)
         if (!isnan(numbers[i]))
             lists->item[lists->start[(size_t)points[i]]++] = (uint32_t)numbers[i];

@@ -3,7 +3,7 @@
 #ifndef GM_OPTIMISE_GUARDS_H
 #define GM_OPTIMISE_GUARDS_H
 
-#include "ir/expr.h"
+#include "optimise/lists.h"
 
 /* Whether `e` can be listed at load time: it is fixed, and free of any slice step's candidate. */
 bool gm_is_listable(const struct gm_ir *ir, const struct gm_expr *e);
@@ -30,13 +30,6 @@ struct gm_search gm_search_of(struct gm_ir *ir, const struct gm_loop *indices,
 
 /* Whether it is reasonable to visit all of `search->loop` in order to list `limit` points. */
 bool gm_search_is_affordable(const struct gm_ir *ir, const struct gm_search *search, size_t limit);
-
-/* Point p of `loop` has the numbers `item[start[p]]` up to `item[start[p + 1]]`. */
-struct gm_lists {
-    struct gm_loop loop;
-    size_t *start;
-    uint32_t *item;
-};
 
 /* The values of `number` at the passing points, but for NaNs, by the point of `outer`, whose
  * indices are the first of `search->indices`. `number` is listable, and may use the indices of

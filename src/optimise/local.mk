@@ -11,6 +11,7 @@ libgmrun_a_SOURCES += \
 	src/optimise/guards.c \
 	src/optimise/guards.h \
 	src/optimise/hoist.c \
+	src/optimise/lists.h \
 	src/optimise/look_up.c \
 	src/optimise/look_up.h \
 	src/optimise/lower.c \

@@ -2,24 +2,10 @@
 #include "optimise/plan.h"
 
 #include "ir/exactness.h"
+#include "ir/mover.h"
 #include "optimise/colour.h"
 #include "optimise/drift.h"
 #include "vm/cost.h"
-
-struct planned_step {
-    struct gm_tasks tasks;
-    double cost;
-    const char *description;
-};
-
-struct gm_plan {
-    enum gm_plan_mode mode;
-    const struct gm_steps *source;
-    bool has_real_tally;
-    struct GM_LIST(struct planned_step) steps;
-    struct gm_tasks all, refresh;
-    struct gm_set state;
-};
 
 struct planner {
     struct gm_ir *ir;
@@ -55,14 +41,6 @@ static struct gm_arrays disturbed_tallies(struct gm_ir *ir, const struct gm_step
     return disturbed;
 }
 
-static bool is_listed(const struct gm_arrays *arrays, const struct gm_array *array)
-{
-    for (size_t i = 0; i < arrays->count; i++)
-        if (arrays->items[i] == array)
-            return true;
-    return false;
-}
-
 static bool can_follow_all(struct gm_ir *ir, const struct gm_arrays *tallies,
                            const struct gm_step *step)
 {
@@ -80,7 +58,7 @@ static void choose_running_tallies(struct planner *planner, const struct gm_step
         if (!can_follow_all(ir, &disturbed, &steps->items[s]))
             continue;
         for (size_t t = 0; t < disturbed.count; t++)
-            if (!is_listed(&planner->tallies, disturbed.items[t])) {
+            if (!gm_is_listed(&planner->tallies, disturbed.items[t])) {
                 GM_PUSH(ir->arena, &planner->tallies, disturbed.items[t]);
                 struct gm_running running = gm_tally_running(ir, disturbed.items[t], steps);
                 gm_watch_drift(ir, &running, steps);
@@ -145,7 +123,7 @@ static double cost_of(struct gm_ir *ir, const struct gm_task *task,
 }
 
 /* Optimises the task, and adds it to the step. */
-static void add_task(struct planner *planner, struct planned_step *planned, struct gm_task task,
+static void add_task(struct planner *planner, struct gm_planned_step *planned, struct gm_task task,
                      struct gm_setting setting)
 {
     struct gm_ir *ir = planner->ir;
@@ -167,7 +145,7 @@ static void add_task(struct planner *planner, struct planned_step *planned, stru
     GM_PUSH(ir->arena, &planned->tasks, task);
 }
 
-static void add_refresh(struct planner *planner, struct planned_step *planned, size_t t)
+static void add_refresh(struct planner *planner, struct gm_planned_step *planned, size_t t)
 {
     struct gm_actions actions = {0};
     gm_sum_afresh(planner->ir, &planner->running.items[t], &actions);
@@ -210,7 +188,7 @@ static void add_following_tallies(struct planner *planner, const struct gm_step 
     for (size_t u = 0; u <= step->updates.count; u++) {
         const struct gm_update *update = u < step->updates.count ? &step->updates.items[u] : NULL;
         for (size_t t = 0; t < planner->tallies.count; t++) {
-            if (!is_listed(followed, planner->tallies.items[t]))
+            if (!gm_is_listed(followed, planner->tallies.items[t]))
                 continue;
             const struct gm_terms wanted =
                 update ? gm_tally_terms(ir, planner->tallies.items[t], update)
@@ -226,25 +204,14 @@ static void add_following_tallies(struct planner *planner, const struct gm_step 
 static struct gm_task task_at(struct gm_ir *ir, const struct gm_task *whole, const uint32_t *points,
                               size_t count)
 {
-    const struct gm_loop *loop = &whole->loop;
     struct gm_task task = {GM_TASK_INDEPENDENT,
                            gm_loop_of(gm_index_new(ir, "point", 1, (double)count)),
                            .origin = whole->origin, .points = points};
-    const struct gm_expr *indices[GM_MAX_LOOP];
-    size_t stride = 1;
-    for (int d = loop->count - 1; d >= 0; d--) {
-        const size_t extent = gm_index_count(loop->index[d]);
-        double *values = gm_arena_doubles(ir->arena, count);
-        for (size_t p = 0; p < count; p++)
-            values[p] = loop->index[d]->first + (double)(points[p] / stride % extent);
-        indices[d] = gm_load_at(ir, gm_array_of_values(ir, values, count, true), &task.loop);
-        stride *= extent;
-    }
+    struct gm_mover mover = gm_mover_of(ir, &whole->loop, &task.loop, points, 1);
     for (size_t a = 0; a < whole->actions.count; a++) {
         struct gm_action action = whole->actions.items[a];
-        action.value = gm_substitute(ir, action.value, loop, indices);
-        for (int d = 0; d < action.target.array->rank; d++)
-            action.target.index[d] = gm_substitute(ir, action.target.index[d], loop, indices);
+        action.value = gm_move(&mover, action.value);
+        action.target = gm_move_place(&mover, action.target);
         GM_PUSH(ir->arena, &task.actions, action);
     }
     return task;
@@ -265,7 +232,7 @@ static struct gm_colouring colour(struct gm_ir *ir, struct gm_step *step, struct
     return gm_colour(ir, step, writes);
 }
 
-static void add_in_colours(struct planner *planner, struct planned_step *planned,
+static void add_in_colours(struct planner *planner, struct gm_planned_step *planned,
                            const struct gm_step *step, struct gm_task task,
                            const struct gm_setting *setting)
 {
@@ -297,12 +264,13 @@ static void add_in_colours(struct planner *planner, struct planned_step *planned
                 : "in strips";
 }
 
-static struct planned_step plan_step(struct planner *planner, const struct gm_step *step)
+static struct gm_planned_step plan_step(struct planner *planner, const struct gm_step *step)
 {
     struct gm_ir *ir = planner->ir;
     ir->statement = step->updates.count ? step->updates.items[0].span : GM_NOWHERE;
     const bool is_pinned = planner->plan->mode == GM_PLAN_POINTS;
-    struct planned_step planned = {.description = step->loop.count ? "one at a time" : "one draw"};
+    struct gm_planned_step planned = {.description =
+                                          step->loop.count ? "one at a time" : "one draw"};
     struct gm_task task = {is_pinned ? GM_TASK_PINNED : GM_TASK_IN_ORDER, step->loop,
                            .origin = step};
     struct gm_setting setting = {.writes = touched_by(ir->arena, step, true)};
@@ -314,7 +282,7 @@ static struct planned_step plan_step(struct planner *planner, const struct gm_st
     struct gm_arrays followed = {0};
     for (size_t t = 0; t < planner->tallies.count; t++) {
         const struct gm_array *tally = planner->tallies.items[t];
-        const bool is_disturbed = is_listed(&disturbed, tally);
+        const bool is_disturbed = gm_is_listed(&disturbed, tally);
         /* Between picks, following a tally that is not read still beats summing it afresh. */
         if (follows &&
             (is_disturbed || (is_pinned && gm_sets_meet(tally->body->variables, written) &&
@@ -335,7 +303,7 @@ static struct planned_step plan_step(struct planner *planner, const struct gm_st
     }
     for (size_t t = 0; t < planner->tallies.count; t++)
         if (gm_sets_meet(planner->tallies.items[t]->body->variables, written) &&
-            !is_listed(&followed, planner->tallies.items[t]))
+            !gm_is_listed(&followed, planner->tallies.items[t]))
             add_refresh(planner, &planned, t);
 
     for (size_t u = 0; u < step->updates.count; u++) {
@@ -364,12 +332,13 @@ const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps
     if (mode == GM_PLAN_SWEEP || mode == GM_PLAN_POINTS)
         choose_running_tallies(&planner, steps);
     for (size_t s = 0; s < steps->count; s++) {
-        const struct planned_step planned = plan_step(&planner, &steps->items[s]);
+        const struct gm_planned_step planned = plan_step(&planner, &steps->items[s]);
         GM_PUSH(ir->arena, &plan->steps, planned);
+        plan->cost += planned.cost;
         for (size_t t = 0; t < planned.tasks.count; t++)
             GM_PUSH(ir->arena, &plan->all, planned.tasks.items[t]);
     }
-    struct planned_step refresh = {0};
+    struct gm_planned_step refresh = {0};
     for (size_t t = 0; t < planner.tallies.count; t++) {
         add_refresh(&planner, &refresh, t);
         plan->has_real_tally |= !planner.tallies.items[t]->is_int;
@@ -381,39 +350,6 @@ const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps
     ir->here = outer;
     ir->statement = GM_NOWHERE;
     return plan;
-}
-
-double gm_plan_step_cost(const struct gm_plan *plan, size_t step)
-{
-    return plan->steps.items[step].cost;
-}
-
-double gm_plan_cost(const struct gm_plan *plan)
-{
-    double cost = 0;
-    for (size_t s = 0; s < plan->steps.count; s++)
-        cost += gm_plan_step_cost(plan, s);
-    return cost;
-}
-
-const char *gm_plan_describe(const struct gm_plan *plan, size_t step)
-{
-    return plan->steps.items[step].description;
-}
-
-const struct gm_steps *gm_plan_steps(const struct gm_plan *plan)
-{
-    return plan->source;
-}
-
-const struct gm_tasks *gm_plan_tasks(const struct gm_plan *plan, size_t step)
-{
-    return &plan->steps.items[step].tasks;
-}
-
-bool gm_plan_has_real_tally(const struct gm_plan *plan)
-{
-    return plan->has_real_tally;
 }
 
 struct gm_code *gm_plan_compile(const struct gm_plan *plan, struct gm_machine *machine,
@@ -431,9 +367,4 @@ struct gm_code *gm_plan_compile_step(const struct gm_plan *plan, size_t step,
 struct gm_code *gm_plan_compile_tallies(const struct gm_plan *plan, struct gm_machine *machine)
 {
     return gm_compile(machine, &plan->refresh, GM_CHAIN_NOISE);
-}
-
-struct gm_set gm_plan_state(const struct gm_plan *plan)
-{
-    return plan->state;
 }

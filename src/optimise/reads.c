@@ -3,7 +3,6 @@
  * read. */
 #include "optimise/reads.h"
 
-#include "ir/rewrite.h"
 #include "optimise/guards.h"
 #include "optimise/passes.h"
 
@@ -284,7 +283,7 @@ static const struct gm_lists *list_reads(struct analysis *analysis, const struct
     return merge_sites(&walk, lists) ? lists : NULL;
 }
 
-struct gm_reads gm_reads_of(struct gm_ir *ir, const struct gm_exprs *exprs,
+struct gm_lists gm_reads_of(struct gm_ir *ir, const struct gm_exprs *exprs,
                             const struct gm_loop *loop, const struct gm_array *variable,
                             size_t limit)
 {
@@ -295,11 +294,11 @@ struct gm_reads gm_reads_of(struct gm_ir *ir, const struct gm_exprs *exprs,
                                 .lets = g_hash_table_new(NULL, NULL)};
     analysis.listed_at = GM_NEW(analysis.scratch, size_t, variable->size);
     const struct gm_lists *lists = list_reads(&analysis, exprs, loop, true);
-    struct gm_reads reads = {.is_dense = !lists};
+    struct gm_lists reads = {.is_dense = !lists};
     if (lists) {
         const size_t points = gm_loop_size(loop);
         reads.start = GM_COPY(ir->arena, size_t, lists->start, points + 1);
-        reads.element = GM_COPY(ir->arena, uint32_t, lists->item, lists->start[points]);
+        reads.item = GM_COPY(ir->arena, uint32_t, lists->item, lists->start[points]);
     }
     g_hash_table_unref(analysis.lets);
     gm_arena_free(analysis.scratch);

@@ -7,17 +7,12 @@
 #define GM_OPTIMISE_READS_H
 
 #include "ir/step.h"
-
-/* Point p reads `element[start[p]]` up to `element[start[p + 1]]`, rising and without repeats. */
-struct gm_reads {
-    bool is_dense; /* there were too many to list, so take every point to read every element */
-    const size_t *start;
-    const uint32_t *element;
-};
+#include "optimise/lists.h"
 
 /* The elements of `variable` that any of `exprs` reads at each point of `loop`. Other free indices,
- * such as a slice's, take all their values. Gives up once about `limit` pairs would be listed. */
-struct gm_reads gm_reads_of(struct gm_ir *ir, const struct gm_exprs *exprs,
+ * such as a slice's, take all their values. Each list rises, without repeats. The result is dense
+ * once about `limit` pairs would be listed. */
+struct gm_lists gm_reads_of(struct gm_ir *ir, const struct gm_exprs *exprs,
                             const struct gm_loop *loop, const struct gm_array *variable,
                             size_t limit);
 

@@ -249,10 +249,7 @@ static const struct gm_expr *product_of_row(struct summary *self, const struct s
 
 static bool is_same_data(const struct gm_monomial *a, const struct gm_monomial *b)
 {
-    for (int d = 0; d < a->inner.count && d < b->inner.count; d++)
-        if (a->inner.index[d] != b->inner.index[d])
-            return false;
-    return a->inner.count == b->inner.count && a->steady == b->steady && a->mask == b->mask;
+    return gm_loops_equal(&a->inner, &b->inner) && a->steady == b->steady && a->mask == b->mask;
 }
 
 /* Whether it may be infinite other than by overflow, as the log of a count of 0 is. */

@@ -2,6 +2,14 @@
 
 #include <math.h>
 
+bool gm_is_listed(const struct gm_arrays *arrays, const struct gm_array *array)
+{
+    for (size_t i = 0; i < arrays->count; i++)
+        if (arrays->items[i] == array)
+            return true;
+    return false;
+}
+
 static void find_tallies(struct gm_ir *ir, const struct gm_expr *e, struct gm_map *seen,
                          struct gm_arrays *tallies)
 {
@@ -15,10 +23,8 @@ static void find_tallies(struct gm_ir *ir, const struct gm_expr *e, struct gm_ma
         find_tallies(ir, e->array->body, seen, tallies);
         return;
     }
-    for (size_t i = 0; i < tallies->count; i++)
-        if (tallies->items[i] == e->array)
-            return;
-    GM_PUSH(ir->arena, tallies, e->array);
+    if (!gm_is_listed(tallies, e->array))
+        GM_PUSH(ir->arena, tallies, e->array);
 }
 
 void gm_find_tallies(struct gm_ir *ir, const struct gm_expr *e, struct gm_arrays *tallies)
@@ -30,10 +36,7 @@ bool gm_reads_tally(struct gm_ir *ir, const struct gm_expr *e, const struct gm_a
 {
     struct gm_arrays read = {0};
     gm_find_tallies(ir, e, &read);
-    for (size_t i = 0; i < read.count; i++)
-        if (read.items[i] == tally)
-            return true;
-    return false;
+    return gm_is_listed(&read, tally);
 }
 
 struct gm_sum gm_tally_sum(struct gm_ir *ir, const struct gm_array *tally)

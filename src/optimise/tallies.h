@@ -6,6 +6,7 @@
 #include "vm/compile.h"
 
 struct gm_arrays GM_LIST(const struct gm_array *);
+bool gm_is_listed(const struct gm_arrays *arrays, const struct gm_array *array);
 
 /* Adds the tallies that `e` reads, also through lets, if they are not listed yet. */
 void gm_find_tallies(struct gm_ir *ir, const struct gm_expr *e, struct gm_arrays *tallies);

@@ -37,8 +37,10 @@ bool gm_mode_exact(struct gm_run *run)
         return false;
     const struct gm_exact_request request = {.monitors = &monitors, .wants_table = settings->table};
     const struct gm_exact *exact = gm_exact_solve(model, schedule, &request, run->diag);
-    if (!exact || !settings->has_summary)
-        return exact;
+    if (!exact || model->ir->has_refused)
+        return false;
+    if (!settings->has_summary)
+        return true;
 
     const struct gm_columns columns = gm_columns_of(model->ir, monitors.items, monitors.count);
     const struct gm_element *elements = gm_describe_columns(model, &columns);

@@ -65,14 +65,15 @@ static void explain_schedule(const struct gm_run *run, const struct gm_sweep_pla
 
     struct rows rows = {0};
     GM_PUSH(run->arena, &rows, (struct row){{"step", "source", "runs", "cost", "share"}});
-    const double total = gm_plan_cost(plan->sweep);
+    const double total = plan->sweep->cost;
     for (size_t i = 0; i < schedule->steps.count; i++) {
         const struct gm_step_origin *origin = &schedule->origins.items[i];
-        const double cost = gm_plan_step_cost(plan->sweep, i);
-        GM_PUSH(run->arena, &rows,
-                (struct row){{origin->draws, origin->source, gm_plan_describe(plan->sweep, i),
-                              gm_format(run->arena, "%.0f", cost),
-                              gm_format(run->arena, "%.0f%%", 100 * cost / MAX(total, 1))}});
+        const double cost = plan->sweep->steps.items[i].cost;
+        GM_PUSH(
+            run->arena, &rows,
+            (struct row){{origin->draws, origin->source, plan->sweep->steps.items[i].description,
+                          gm_format(run->arena, "%.0f", cost),
+                          gm_format(run->arena, "%.0f%%", 100 * cost / MAX(total, 1))}});
     }
     print_rows(out, &rows);
     if (schedule->is_random_scan)

@@ -116,7 +116,7 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
     sampler->layout = (struct gm_layout){gm_describe_columns(model, columns), columns->count,
                                          settings->chains, settings->draws};
     sampler->provenance = gm_provenance_of(run, schedule->name);
-    return true;
+    return !model->ir->has_refused;
 }
 
 bool gm_sampler_is_sound(const struct gm_sampler *sampler, const struct gm_run *run)

@@ -142,12 +142,12 @@ static bool reads_collapsed(const struct gm_collapsed *set,
         if (status->collapsed == status->named)
             continue;
         const struct gm_array *variable = set->graph->ir->arrays.items[read.id[v]];
-        const struct gm_reads *reads = gm_conditional_reads(set->graph, conditional, variable,
+        const struct gm_lists *reads = gm_conditional_reads(set->graph, conditional, variable,
                                                             gm_read_limit(conditional, variable));
         if (reads->is_dense)
             return true;
         for (size_t i = reads->start[point]; i < reads->start[point + 1]; i++)
-            if ((status->marks[reads->element[i]] & (GM_COLLAPSED | VISITED)) == GM_COLLAPSED)
+            if ((status->marks[reads->item[i]] & (GM_COLLAPSED | VISITED)) == GM_COLLAPSED)
                 return true;
     }
     return false;
@@ -185,7 +185,7 @@ static void follow_links(struct gm_collapsed *set, struct gm_state_element from,
     struct status *status = &set->status[to->array->id];
     if (status->marked == 0 || status->taken_whole == set->searches)
         return;
-    const struct gm_reads *links = gm_links_to(set->graph, from.array, to);
+    const struct gm_lists *links = gm_links_to(set->graph, from.array, to);
     if (links->is_dense)
         status->taken_whole = set->searches;
     const struct gm_read_list linked = gm_reads_at(links, to->array, from.number);

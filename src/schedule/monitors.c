@@ -1,6 +1,5 @@
 /* What can be monitored when a schedule leaves some elements undrawn. */
 #include "graph/places.h"
-#include "graph/points.h"
 #include "model/build.h"
 #include "schedule/schedule.h"
 
@@ -8,7 +7,7 @@
 static size_t find_stale_element(struct gm_ir *ir, const struct gm_schedule *schedule,
                                  const struct gm_expr *e, const struct gm_array *variable)
 {
-    const struct gm_reads reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
+    const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
                                               &(struct gm_loop){0}, variable, GM_MOST_LISTED);
     const struct gm_read_list read = gm_reads_at(&reads, variable, 0);
     for (size_t i = 0; i < read.count; i++) {

@@ -4,7 +4,7 @@
 #include "vm/compile.h"
 #include "vm/cost.h"
 
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
 struct gm_tables {
@@ -19,18 +19,29 @@ static struct gm_tables *tables_of(struct gm_ir *ir)
     return ir->tables;
 }
 
-/* The cost is known only once the optimiser has done what it can, and no pass can fail. */
-static void refuse_endless_work(struct gm_ir *ir, const struct gm_expr *e)
+/* The cost is known only once the optimiser has done what it can, and no pass can fail. Later
+ * messages would be about the values that stand in for the table, so they are silenced. */
+static bool is_refused(struct gm_ir *ir, const struct gm_expr *e)
 {
     const double cost = gm_cost_alone((struct gm_costing){.ir = ir}, e);
     if (cost <= GM_MAX_TABLE_COST)
-        return;
-    struct gm_diag diag = {.out = stderr};
-    gm_error(&diag, ir->statement,
-             "working this out from the data takes about %.0e additions, and the limit is %.0e",
-             cost, GM_MAX_TABLE_COST);
-    gm_help(&diag, "name an inner sum with `let`, or compute the values beforehand and load them");
-    exit(EXIT_FAILURE);
+        return false;
+    gm_reject(ir->diag, ir->statement,
+              "name an inner sum with `let`, or compute the values beforehand and load them",
+              "working this out from the data takes about %.0e additions, and the limit is %.0e",
+              cost, GM_MAX_TABLE_COST);
+    ir->diag->out = NULL;
+    return ir->has_refused = true;
+}
+
+static void fill(struct gm_ir *ir, const struct gm_expr *e, double *values)
+{
+    struct gm_machine *machine = gm_machine_new(ir, 1, 1);
+    struct gm_code *code = gm_compile_value(machine, &(struct gm_loop){0}, e, values);
+    gm_run(code, 1);
+    if (gm_code_result(code) != values)
+        memcpy(values, gm_code_result(code), gm_size_of(e) * sizeof *values);
+    gm_machine_free(machine);
 }
 
 const struct gm_array *gm_tabulate(struct gm_ir *ir, const struct gm_expr *e)
@@ -39,16 +50,13 @@ const struct gm_array *gm_tabulate(struct gm_ir *ir, const struct gm_expr *e)
     if (known)
         return known->array;
 
-    refuse_endless_work(ir, e);
     const size_t size = gm_size_of(e);
     double *values = gm_arena_doubles(ir->arena, size);
-    struct gm_machine *machine = gm_machine_new(ir, 1, 1);
-    struct gm_code *code = gm_compile_value(machine, &(struct gm_loop){0}, e, values);
-    gm_run(code, 1);
-    if (gm_code_result(code) != values)
-        memcpy(values, gm_code_result(code), size * sizeof *values);
-    gm_machine_free(machine);
-
+    if (!is_refused(ir, e))
+        fill(ir, e, values);
+    else
+        for (size_t i = 0; i < size; i++)
+            values[i] = fmin(fmax(0, e->lo), e->hi);
     const struct gm_array *table = gm_array_of_values(ir, values, size, e->is_int);
     const struct gm_expr *outside = gm_int(ir, 0); /* so that the load is not folded away */
     gm_map_put(ir->arena, &ir->tables->loads, e, gm_load(ir, table, &outside));

@@ -4,7 +4,7 @@
 
 #include "ir/expr.h"
 
-/* The most additions for one table. A costlier one ends the run with a message. */
+/* The most additions for one table. A costlier one is refused: see `has_refused` in gm_ir. */
 #define GM_MAX_TABLE_COST 1e13
 
 /* A vector of data with the values of a fixed scalar or row that has no free index. It must be fit

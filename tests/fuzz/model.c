@@ -27,7 +27,7 @@ static bool try_schedule(struct trial *trial, const struct gm_model *model, cons
     if (!schedule)
         return false;
     const struct gm_sweep_plan *plan = gm_sweep_plan_new(model, schedule);
-    if (plan->cost + gm_plan_cost(plan->starts) > MOST_SWEEP_COST)
+    if (plan->cost + plan->starts->cost > MOST_SWEEP_COST)
         return true;
     const struct gm_sampling sampling = {.seed = 1,
                                          .first_chain = 1,

@@ -201,7 +201,7 @@ START_TEST(sums_of_data_keep_their_digits_far_from_zero)
         .value = gm_reduce(ir, GM_SUM, rows.index[0], is_square ? gm_mul(ir, gap, other) : gap)};
     struct gm_step step = {.updates = {&update, 1, 1}};
     const struct gm_plan *plan = gm_plan_new(ir, &(struct gm_steps){&step, 1, 1}, GM_PLAN_SWEEP);
-    ck_assert_double_lt(gm_plan_cost(plan), ROWS / 10.0);
+    ck_assert_double_lt(plan->cost, ROWS / 10.0);
 
     struct gm_machine *machine = gm_machine_new(ir, 1, 1);
     for (size_t j = 0; j < GROUPS; j++)

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* What the first conditional reads of the first variable. */
-static struct gm_reads reads_in(const struct gm_model *model, size_t limit)
+static struct gm_lists reads_in(const struct gm_model *model, size_t limit)
 {
     const struct gm_conditional *conditional = model->conditionals.items;
     struct gm_exprs exprs = {0};
@@ -43,13 +43,13 @@ START_TEST(each_point_reads_what_its_guards_allow)
         "tally total = sum(x[k] for k in 1:4)\n"
         "x[i] ~ normal(%s, sd = 1)\nz ~ uniform(1, 4)\n",
         listed[_i].mean);
-    const struct gm_reads reads = reads_in(model_of(text), 100);
+    const struct gm_lists reads = reads_in(model_of(text), 100);
     ck_assert(!reads.is_dense);
     g_autoptr(GString) found = g_string_new("");
     for (size_t p = 0; p < 4; p++) {
         g_string_append(found, p ? "|" : "");
         for (size_t i = reads.start[p]; i < reads.start[p + 1]; i++)
-            g_string_append_printf(found, "%u", reads.element[i] + 1);
+            g_string_append_printf(found, "%u", reads.item[i] + 1);
     }
     ck_assert_str_eq(found->str, listed[_i].read);
 }
@@ -70,7 +70,7 @@ START_TEST(a_large_array_is_listed_without_a_search_or_not_at_all)
 {
     g_autofree char *text = g_strdup_printf(
         "data int N = 100000\nvar real x[N] = 0\nx[i] ~ normal(%s, sd = 1)\n", large[_i].mean);
-    const struct gm_reads reads = reads_in(model_of(text), 1000000);
+    const struct gm_lists reads = reads_in(model_of(text), 1000000);
     ck_assert_uint_eq(reads.is_dense ? 0 : reads.start[100000], large[_i].pairs);
 }
 END_TEST
@@ -83,7 +83,7 @@ START_TEST(a_let_is_listed_once_however_many_paths_lead_to_it)
         g_string_append_printf(text, "let a%d[i in 1:100] = a%d[i] + a%d[i %% 100 + 1]\n", k + 1, k,
                                k);
     g_string_append_printf(text, "x[i] ~ normal(a%d[i], sd = 1)\n", DEPTH);
-    const struct gm_reads reads = reads_in(model_of(text->str), 10000);
+    const struct gm_lists reads = reads_in(model_of(text->str), 10000);
     ck_assert(!reads.is_dense);
     ck_assert_uint_eq(reads.start[100], (size_t)100 * (DEPTH + 1));
 }

@@ -1,24 +1,6 @@
-#include "graph/points.h"
-
-#include "optimise/evaluate.h"
+#include "ir/mover.h"
 
 #include <glib.h>
-
-const uint32_t *gm_place_elements(struct gm_ir *ir, const struct gm_place *place,
-                                  const struct gm_loop *loop)
-{
-    const size_t count = gm_loop_size(loop) * gm_loop_size(&place->slice);
-    const double *numbers = gm_place_numbers(ir, place, loop);
-    uint32_t *elements = GM_NEW(ir->arena, uint32_t, count);
-    for (size_t i = 0; i < count; i++)
-        elements[i] = (uint32_t)numbers[i];
-    return elements;
-}
-
-struct gm_loop gm_loop_counting(struct gm_ir *ir, size_t count)
-{
-    return count == 1 ? (struct gm_loop){0} : gm_loop_of(gm_index_new(ir, "k", 1, (double)count));
-}
 
 /* Finds how much the numbers rise with each index. False unless they are affine in the indices. */
 static bool find_slopes(const struct gm_loop *over, const uint32_t *numbers, size_t stride,
@@ -118,14 +100,4 @@ struct gm_places gm_move_places(struct gm_mover *mover, const struct gm_places *
     for (size_t i = 0; i < places->count; i++)
         GM_PUSH(mover->rewriter.ir->arena, &moved, gm_move_place(mover, places->items[i]));
     return moved;
-}
-
-struct gm_place gm_place_of_elements(struct gm_ir *ir, const struct gm_array *array,
-                                     const struct gm_loop *over, const uint32_t *elements,
-                                     size_t stride)
-{
-    struct gm_place place = gm_place_whole(ir, array);
-    struct gm_mover mover = gm_mover_of(ir, &place.slice, over, elements, stride);
-    place.slice = (struct gm_loop){0};
-    return gm_move_place(&mover, place);
 }
