@@ -1,7 +1,5 @@
 libgmrun_a_SOURCES += \
 	src/audit/audit.c \
 	src/audit/audit.h \
-	src/audit/replay.c \
-	src/audit/replay.h \
 	src/audit/taps.c \
 	src/audit/taps.h

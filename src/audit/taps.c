@@ -46,11 +46,6 @@ void gm_taps_begin(struct gm_taps *taps)
         .readings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
 }
 
-void gm_taps_end(struct gm_taps *taps)
-{
-    g_hash_table_destroy(taps->readings);
-}
-
 const struct gm_reading *gm_tap_reading(const struct gm_taps *taps,
                                         struct gm_interpreter *interpreter,
                                         const struct gm_expr *draw, int argument, double element)

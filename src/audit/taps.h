@@ -15,8 +15,8 @@ struct gm_taps {
     GHashTable *readings;
 };
 
+/* Destroy its `readings` when done. */
 void gm_taps_begin(struct gm_taps *taps);
-void gm_taps_end(struct gm_taps *taps);
 
 /* A task with taps. They record only at the points where the variable `is_watched` is not 0. */
 struct gm_tapped_task {

@@ -5,13 +5,157 @@
  * has failed. */
 #include "check/check.h"
 
-#include "check/blame.h"
 #include "check/finding.h"
 #include "check/recursion.h"
-#include "check/transition.h"
+#include "check/round.h"
 #include "model/fault.h"
 
 #include <math.h>
+#include <string.h>
+
+/* Blame: asking the joint block which conditional is at fault */
+
+enum { TRIES = 4, MOST_ELEMENTS = 256 };
+
+static bool is_fault(struct gm_reading reading)
+{
+    return reading.outcome == GM_DIFFERS || reading.outcome == GM_FORBIDDEN;
+}
+
+/* If it fails, the probe becomes the examiner's. */
+static bool fails(struct gm_examiner *examiner, struct gm_probe probe)
+{
+    const struct gm_reading reading = gm_probe_run(&examiner->state, &probe);
+    if (!is_fault(reading))
+        return false;
+    examiner->probe = probe;
+    examiner->reading = reading;
+    return true;
+}
+
+/* A conditional that reads its own value disagrees with the joint too, but that says less. */
+static bool move_is_wrong(struct gm_examiner *examiner, const struct gm_move *move)
+{
+    if (!fails(examiner, gm_joint_probe(examiner, move)))
+        return false;
+    fails(examiner, (struct gm_probe){GM_OWN_VALUE, .a = move});
+    return true;
+}
+
+static bool site_is_wrong(struct gm_examiner *examiner, struct gm_move *spare, struct gm_site site)
+{
+    for (int i = 0; i < TRIES; i++)
+        if (gm_move_propose(&examiner->state, spare, site) && move_is_wrong(examiner, spare))
+            return true;
+    return false;
+}
+
+/* Two faults that no move shows: the variable's own line of the joint forbids its value, or its
+ * conditional is a point mass where the joint is not. */
+static bool support_is_wrong(struct gm_examiner *examiner, struct gm_move *spare,
+                             struct gm_site site)
+{
+    struct gm_check_state *state = &examiner->state;
+    gm_move_stay(state, spare, site);
+    const bool is_point_mass = gm_move_weigh(state, spare).is_point_mass;
+    if (is_point_mass)
+        *spare->to += 1e-3 * (1 + fabs(*spare->to));
+    struct gm_joint_view *view = gm_joint_probe(examiner, spare).joint;
+    const struct gm_change joint = gm_joint_weigh(state, view, spare);
+    for (size_t i = 0; joint.from == -INFINITY && i < view->lines.count; i++) {
+        const struct gm_expr *value = view->lines.items[i]->value;
+        if (view->line_deltas[i] == -INFINITY && value &&
+            gm_set_has(value->variables, site.conditional->array->id))
+            return true;
+    }
+    return is_point_mass && isfinite(joint.delta);
+}
+
+/* The density of what a block leaves out comes from the full conditionals of those elements. They
+ * are tried before the block's move and after it. */
+static void blame_rest(struct gm_examiner *examiner, const struct gm_move *block)
+{
+    struct gm_check_state *state = &examiner->state;
+    struct gm_move *spare = GM_NEW(state->arena, struct gm_move, 1);
+    *spare = gm_move_make(state);
+    const struct gm_state_elements elements = block->rest->elements;
+    for (int is_done = 0; is_done <= 1; is_done++) {
+        for (size_t i = 0; i < elements.count; i += 1 + elements.count / MOST_ELEMENTS) {
+            const struct gm_site site =
+                gm_full_site(&examiner->state, elements.items[elements.count - 1 - i]);
+            if (site.conditional && site_is_wrong(examiner, spare, site))
+                return;
+            if (site.conditional && support_is_wrong(examiner, spare, site))
+                examiner->reading.culprit = site;
+        }
+        (is_done ? gm_move_undo : gm_move_do)(state, block);
+    }
+}
+
+/* Whether the move is at fault, or for a reduced site perhaps what it leaves out. */
+static bool is_wrong(struct gm_examiner *examiner, const struct gm_move *move)
+{
+    if (gm_is_full(move->site.conditional))
+        return move_is_wrong(examiner, move);
+    struct gm_move *block = GM_COPY(examiner->state.arena, struct gm_move, move, 1);
+    if ((!block->rest && gm_make_block(examiner, block)) ||
+        !fails(examiner, gm_joint_probe(examiner, block)))
+        return false;
+    blame_rest(examiner, block);
+    return true;
+}
+
+static bool is_wrong_after(struct gm_examiner *examiner, const struct gm_move *first,
+                           const struct gm_move *move)
+{
+    gm_move_do(&examiner->state, first);
+    if (is_wrong(examiner, move))
+        return true;
+    gm_move_undo(&examiner->state, first);
+    return false;
+}
+
+/* The examiner's probe failed, and rests on several conditionals. If the joint disagrees with one
+ * of them, the examiner gets that probe instead, and the state becomes the one at which it fails.
+ */
+static void narrow_blame(struct gm_examiner *examiner)
+{
+    const struct gm_probe probe = examiner->probe;
+    const struct gm_move *a = probe.a, *b = probe.b;
+    if (!examiner->state.model->has_joint || !is_fault(examiner->reading))
+        return;
+    if (probe.identity == GM_JOINT && a->rest)
+        blame_rest(examiner, a);
+    if (!b || is_wrong(examiner, a) || is_wrong(examiner, b) || probe.identity == GM_REDUCED)
+        return;
+    /* The two moves, in either order, form a rectangle. The joint's changes around it add up to 0,
+     * so a conditional differs from it on one of the four sides, or else allows less than it does.
+     */
+    if (is_wrong_after(examiner, a, b) || is_wrong_after(examiner, b, a))
+        return;
+    const struct gm_move *forbidder = examiner->reading.forbidder;
+    if (examiner->reading.outcome == GM_FORBIDDEN) {
+        const struct gm_probe other = gm_joint_probe(examiner, forbidder == a ? b : a);
+        examiner->reading.joint_allows = gm_probe_run(&examiner->state, &other).outcome == GM_HOLDS;
+    }
+}
+
+/* Whether the site makes a move that the joint forbids. If so, the examiner has the probe. */
+static bool leaves_the_joint(struct gm_examiner *examiner, struct gm_site site)
+{
+    for (int i = 0; i < TRIES; i++) {
+        const bool has_failed = site.conditional->written->is_transition
+                                    ? !gm_examine_transition(examiner, site)
+                                    : gm_is_full(site.conditional) &&
+                                          gm_move_propose(&examiner->state, &examiner->a, site) &&
+                                          fails(examiner, gm_joint_probe(examiner, &examiner->a));
+        if (has_failed && examiner->reading.outcome == GM_FORBIDDEN)
+            return true;
+    }
+    return false;
+}
+
+/* The chain */
 
 enum { MOST_CHAINS = 4, MOST_SEEKING_SWEEPS = 100 };
 enum { LEAST_ROUNDS = 3, MOST_QUICK_ROUNDS = 64, THOROUGH_ROUNDS = 1000 };
@@ -43,28 +187,9 @@ struct check {
     bool must_be_possible;
     uint64_t sweeps;
     size_t rounds;
-    size_t
-        retries; /* rounds beyond the budget, for only the conditionals that are untested so far */
+    size_t retries; /* rounds beyond the budget, only for conditionals that are untested so far */
     const struct gm_fault *fault;
 };
-
-static void add_never_drawn(struct gm_ir *ir, const struct gm_array *array, const bool *is_never,
-                            struct gm_places *places)
-{
-    size_t count = 0;
-    for (size_t e = 0; e < array->size; e++)
-        count += is_never[e];
-    const struct gm_place whole = gm_place_whole(ir, array);
-    if (count == array->size)
-        GM_PUSH(ir->arena, places, whole);
-    for (size_t e = 0; count < array->size && e < array->size; e++) {
-        if (!is_never[e])
-            continue;
-        struct gm_place place = gm_place_at_point(ir, &whole, &whole.slice, e);
-        place.slice = (struct gm_loop){0};
-        GM_PUSH(ir->arena, places, place);
-    }
-}
 
 static void prepare_never_drawn(struct check *check)
 {
@@ -72,12 +197,22 @@ static void prepare_never_drawn(struct check *check)
     struct gm_ir *ir = check->state->ir;
     struct gm_places places = {0};
     for (uint32_t v = 0; v < schedule->never_drawn.count; v++) {
-        const uint32_t id = schedule->never_drawn.id[v];
-        add_never_drawn(ir, ir->arrays.items[id], schedule->is_never_drawn[id], &places);
+        const struct gm_array *array = ir->arrays.items[schedule->never_drawn.id[v]];
+        const bool *is_never = schedule->is_never_drawn[array->id];
+        const bool is_whole = !memchr(is_never, false, array->size);
+        const struct gm_place whole = gm_place_whole(ir, array);
+        if (is_whole)
+            GM_PUSH(ir->arena, &places, whole);
+        for (size_t e = 0; !is_whole && e < array->size; e++) {
+            if (!is_never[e])
+                continue;
+            struct gm_place place = gm_place_at_point(ir, &whole, &whole.slice, e);
+            place.slice = (struct gm_loop){0};
+            GM_PUSH(ir->arena, &places, place);
+        }
     }
     if (places.count == 0)
         return;
-
     check->never_drawn = gm_integral_new(check->state, &places);
     check->must_be_possible &= gm_integral_solve(check->state, check->never_drawn);
 }
@@ -257,7 +392,7 @@ static bool finds_first_misstep(struct check *check)
             continue;
         const size_t stride = 1 + conditional->points / SITES_TRIED;
         for (size_t point = 0; point < conditional->points; point += stride)
-            if (gm_leaves_the_joint(check->examiner, (struct gm_site){conditional, point}))
+            if (leaves_the_joint(check->examiner, (struct gm_site){conditional, point}))
                 return true;
     }
     return false;
@@ -317,16 +452,6 @@ static enum gm_verdict run_chain(struct check *check, uint64_t key)
     return check->fault ? GM_CHECK_STOPPED : GM_CHECK_PASSED;
 }
 
-/* A fault that stops the quick check may never strike the run, so that check tries other chains. */
-static enum gm_verdict run_chains(struct check *check, uint64_t key)
-{
-    enum gm_verdict verdict = GM_CHECK_STOPPED;
-    const uint64_t chains = check->request->is_thorough ? 1 : MOST_CHAINS;
-    for (uint64_t chain = 1; chain <= chains && verdict == GM_CHECK_STOPPED; chain++)
-        verdict = run_chain(check, gm_key(key, chain));
-    return verdict;
-}
-
 static void list_turns(struct check *check)
 {
     const struct gm_check_state *state = check->state;
@@ -366,12 +491,22 @@ static struct gm_compiled_conditional *find_recursion(struct check *check, enum 
 static void explain_failure(struct check *check, struct gm_diag *diag)
 {
     struct gm_examiner *examiner = check->examiner;
-    if (examiner->probe.identity == GM_VALIDITY) {
-        gm_explain_invalid(check->state, examiner->a.site, check->sweeps, diag);
+    if (examiner->probe.identity != GM_VALIDITY) {
+        narrow_blame(examiner);
+        gm_explain_probe(check->state, &examiner->probe, examiner->reading, diag);
         return;
     }
-    gm_narrow_blame(examiner);
-    gm_explain_probe(check->state, &examiner->probe, examiner->reading, diag);
+    /* Invalid parameters are explained as the fault that a draw from them would meet. */
+    const struct gm_conditional *written = examiner->a.site.conditional->written;
+    const struct gm_step step = {.loop = written->loop};
+    struct gm_update update =
+        gm_law_update(check->state->ir, written->law, &written->loop, &written->target);
+    update.left_out = written->left_out;
+    update.span = written->span;
+    const struct gm_fault fault = {&step, &update, examiner->a.site.point, .value = NAN};
+    gm_explain_fault(check->state->machine, &fault, 0, check->sweeps, diag);
+    gm_help(diag, "this conditional is invalid at many of the states that the chain visits, "
+                  "whether or not the schedule uses it");
 }
 
 enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check_request *request,
@@ -389,7 +524,11 @@ enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check
     if (check.turns.count) {
         check.sweeper = gm_sweeper_new(plan, state->machine);
         prepare_never_drawn(&check);
-        verdict = run_chains(&check, key);
+        /* A fault that stops the quick check may never strike the run, so it tries other chains. */
+        const uint64_t chains = request->is_thorough ? 1 : MOST_CHAINS;
+        verdict = GM_CHECK_STOPPED;
+        for (uint64_t chain = 1; chain <= chains && verdict == GM_CHECK_STOPPED; chain++)
+            verdict = run_chain(&check, gm_key(key, chain));
     }
     struct gm_compiled_conditional *recursion = find_recursion(&check, verdict);
     if (recursion)

@@ -3,9 +3,16 @@
 #ifndef GM_CHECK_CHECK_STATE_H
 #define GM_CHECK_CHECK_STATE_H
 
-#include "check/jitter.h"
 #include "graph/graph.h"
 #include "optimise/evaluate.h"
+
+/* Formulas can be *shaken*: rounded much worse, and differently each time. That shows how far
+ * rounding can move a result. */
+enum gm_shake {
+    GM_STILL,
+    GM_SHAKE_INWARDS,   /* towards 0, so that a probability of 1 stays valid */
+    GM_SHAKE_BOTH_WAYS, /* so that a value on the edge of a support falls on either side */
+};
 
 struct gm_check_state {
     const struct gm_model *model;

@@ -180,7 +180,6 @@ void gm_note_untested(const struct gm_check_state *state, struct gm_diag *diag)
 static struct gm_texts find_gaps(const struct gm_coverage *coverage)
 {
     const struct gm_check_state *state = coverage->state;
-
     struct gm_arena *arena = state->arena;
     struct gm_texts gaps = {0};
     bool *is_met = GM_NEW(arena, bool, state->conditionals.count);

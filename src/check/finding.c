@@ -1,22 +1,218 @@
 #include "check/finding.h"
 
+#include "check/probe.h"
 #include "check/recursion.h"
-#include "check/repair.h"
-#include "model/fault.h"
 
 #include <math.h>
+#include <string.h>
+
+/* Guesses the slip behind a failed probe, by trying the usual ones in reverse. */
+
+struct repair {
+    struct gm_span span; /* of the parameter */
+    const char *text;    /* "with var = in place of sd =" */
+};
+
+struct repairs GM_LIST(struct repair);
+
+enum { CONFIRMATIONS = 6, MOST_LEAVES = 4 };
+
+static const struct tweak {
+    double factor, shift;
+    const char *text;
+} tweaks[] = {
+    {2, 0, "twice as large"},    {0.5, 0, "half as large"}, {-1, 0, "of the opposite sign"},
+    {1, 1, "larger by 1"},       {1, -1, "smaller by 1"},   {1, 0.5, "larger by 1/2"},
+    {1, -0.5, "smaller by 1/2"},
+};
+
+struct search {
+    struct gm_check_state *state;
+    const struct gm_probe *probe;
+    const struct gm_compiled_conditional *conditional;
+    struct gm_move moves[2];
+    struct repairs *repairs;
+    int leaves;
+};
+
+/* A leaf of a law is one of its families, inside any branches, shifts and bounds. */
+static const struct gm_law *with_leaf(struct gm_arena *arena, const struct gm_law *law,
+                                      const struct gm_law *leaf, const struct gm_law *instead)
+{
+    if (!law || law == leaf)
+        return law ? instead : NULL;
+    struct gm_law *copy = GM_COPY(arena, struct gm_law, law, 1);
+    copy->inner = with_leaf(arena, law->inner, leaf, instead);
+    copy->other = with_leaf(arena, law->other, leaf, instead);
+    return copy;
+}
+
+/* A copy of one of the probe's moves, in which the conditional is `mended`. */
+static const struct gm_move *copy_move(struct search *search, int which,
+                                       struct gm_compiled_conditional *mended)
+{
+    const struct gm_move *original = which ? search->probe->b : search->probe->a;
+    if (!original)
+        return NULL;
+    struct gm_move *move = &search->moves[which];
+    gm_move_stay(search->state, move, original->site);
+    memcpy(move->to, original->to, original->site.conditional->width * sizeof(double));
+    move->rest = original->rest;
+    if (move->site.conditional == search->conditional)
+        move->site.conditional = mended;
+    return move;
+}
+
+static struct gm_compiled_conditional conditional_with(const struct search *search,
+                                                       const struct gm_law *leaf,
+                                                       const struct gm_law *instead)
+{
+    struct gm_compiled_conditional copy = *search->conditional;
+    copy.law = with_leaf(search->state->arena, copy.law, leaf, instead);
+    copy.draw = copy.weigh = copy.log_density = (struct gm_formula){0};
+    return copy;
+}
+
+static bool mends(struct search *search, struct gm_compiled_conditional *mended)
+{
+    struct gm_check_state *state = search->state;
+    struct gm_probe probe = *search->probe;
+    probe.a = copy_move(search, 0, mended);
+    probe.b = copy_move(search, 1, mended);
+    if (gm_probe_run(state, &probe).outcome != GM_HOLDS)
+        return false;
+    /* Other moves confirm that, unless the two are the same move, or one is of a block. */
+    if (probe.identity == GM_REDUCED || probe.a->rest || (probe.b && probe.b->rest))
+        return true;
+    for (int i = 0; i < CONFIRMATIONS; i++) {
+        gm_move_propose(state, &search->moves[0], probe.a->site);
+        if (probe.b)
+            gm_move_propose(state, &search->moves[1], probe.b->site);
+        if (gm_probe_run(state, &probe).outcome > GM_SKIPPED)
+            return false;
+    }
+    return true;
+}
+
+/* The one parameter in which two spellings of a family differ, or -1. */
+static int respelt_param(struct gm_spelling a, struct gm_spelling b)
+{
+    if (a.family->is_int != b.family->is_int || gm_param_count(a) != gm_param_count(b))
+        return -1;
+    int found = -1;
+    for (int p = 0; p < gm_param_count(a); p++) {
+        if (strcmp(a.params[p].name, b.params[p].name) == 0)
+            continue;
+        if (found >= 0 || a.params[p].rank != b.params[p].rank)
+            return -1;
+        found = p;
+    }
+    return found;
+}
+
+static const struct gm_expr *tweaked(struct gm_ir *ir, const struct gm_expr *e,
+                                     const struct gm_array *factor, const struct gm_array *shift)
+{
+    if (e->op == GM_TABLE)
+        return gm_table(ir, e->loop, tweaked(ir, e->args[0], factor, shift));
+    return gm_add(ir, gm_mul(ir, e, gm_load(ir, factor, NULL)), gm_load(ir, shift, NULL));
+}
+
+/* The factor and the shift are variables, so that one compiled law serves every tweak. With a
+ * `prior`, the parameter is that plus `part`, and only the part is scaled. */
+static void try_tweaks(struct search *search, const struct gm_law *leaf, int p,
+                       const struct gm_expr *part, const struct gm_expr *prior)
+{
+    struct gm_check_state *state = search->state;
+    const struct gm_param *param = &leaf->spelling.params[p];
+    const struct gm_array *factor =
+        gm_array_new(state->ir, GM_VARIABLE, "factor", param->is_int, 0, NULL);
+    const struct gm_array *shift =
+        gm_array_new(state->ir, GM_VARIABLE, "shift", param->is_int, 0, NULL);
+    struct gm_law instead = *leaf;
+    instead.params[p] = tweaked(state->ir, part, factor, shift);
+    if (prior)
+        instead.params[p] = gm_add(state->ir, prior, instead.params[p]);
+    const char *what =
+        prior
+            ? gm_format(state->arena, "the term of '%s' that reads variables", param->name)
+            : gm_format(state->arena, "'%s' of this %s", param->name, leaf->spelling.family->name);
+    struct gm_compiled_conditional mended = conditional_with(search, leaf, &instead);
+    for (const struct tweak *tweak = tweaks; tweak < tweaks + GM_COUNT(tweaks); tweak++) {
+        const double sum = tweak->factor + tweak->shift;
+        if ((param->is_int && sum != (int)sum) || (prior && tweak->shift != 0))
+            continue;
+        gm_element_set(state, (struct gm_state_element){factor, 0}, tweak->factor);
+        gm_element_set(state, (struct gm_state_element){shift, 0}, tweak->shift);
+        if (mends(search, &mended))
+            GM_PUSH(state->arena, search->repairs,
+                    (struct repair){leaf->param_spans[p],
+                                    gm_format(state->arena, "if %s is %s", what, tweak->text)});
+    }
+}
+
+static void try_leaf(struct search *search, const struct gm_law *leaf)
+{
+    struct gm_arena *arena = search->state->arena;
+    const struct gm_spelling spelling = leaf->spelling;
+    const struct gm_spellings all = gm_spellings_of(spelling.family->name);
+    for (int s = 0; s < all.count; s++) {
+        const int p = respelt_param(spelling, all.items[s]);
+        if (p < 0)
+            continue;
+        struct gm_law instead = *leaf;
+        instead.spelling = all.items[s];
+        struct gm_compiled_conditional mended = conditional_with(search, leaf, &instead);
+        if (mends(search, &mended))
+            GM_PUSH(
+                arena, search->repairs,
+                (struct repair){leaf->param_spans[p],
+                                gm_format(arena, "with '%s =' in place of '%s ='",
+                                          all.items[s].params[p].name, spelling.params[p].name)});
+    }
+    for (int p = 0; p < gm_param_count(spelling); p++) {
+        const struct gm_expr *e = leaf->params[p];
+        try_tweaks(search, leaf, p, e, NULL);
+        for (int side = 0; e->op == GM_ADD && side < 2; side++)
+            if (!e->args[side]->variables.count && e->args[1 - side]->variables.count)
+                try_tweaks(search, leaf, p, e->args[1 - side], e->args[side]);
+    }
+}
+
+static void try_leaves(struct search *search, const struct gm_law *law)
+{
+    if (!law || search->leaves == MOST_LEAVES)
+        return;
+    if (law->kind == GM_LAW_FAMILY) {
+        search->leaves++;
+        try_leaf(search, law);
+    }
+    try_leaves(search, law->inner);
+    try_leaves(search, law->other);
+}
+
+/* Appends the small changes to one parameter of `conditional`, which is one of the probe's, after
+ * which the probe holds, as do others of the same sites. */
+static void find_repairs(struct gm_check_state *state, const struct gm_probe *probe,
+                         const struct gm_compiled_conditional *conditional, struct repairs *repairs)
+{
+    struct search search = {
+        state, probe, conditional, {gm_move_make(state), gm_move_make(state)}, .repairs = repairs};
+    try_leaves(&search, conditional->law);
+}
+
+/* The messages */
 
 enum { SHOWN_VALUES = 4, SHOWN_VARIABLES = 8, SHOWN_LINES = 4, SHOWN_REPAIRS = 3 };
 
 struct explanation {
     struct gm_check_state *state;
     struct gm_arena *arena;
-
     const struct gm_probe *probe;
     struct gm_reading reading;
     struct gm_diag *diag;
-    struct gm_compiled_conditional
-        *recursion; /* of the probe's conditionals, one that looks like a recursion */
+    const char *side_a, *side_b;               /* the reading's two numbers */
+    struct gm_compiled_conditional *recursion; /* one of the probe's, if it looks like one */
 };
 
 static struct gm_span span_of(const struct gm_move *move)
@@ -133,24 +329,14 @@ static bool is_close(double a, double b)
     return fabs(a - b) <= 1e-6 * (fabs(a) + fabs(b));
 }
 
-static const char *side_a(const struct explanation *self)
-{
-    return number_text(self, self->reading.a, self->reading.b);
-}
-
-static const char *side_b(const struct explanation *self)
-{
-    return number_text(self, self->reading.b, self->reading.a);
-}
-
 /* Whether there were any. */
 static bool tell_repairs(const struct explanation *self)
 {
     const struct gm_probe *probe = self->probe;
-    struct gm_repairs repairs = {0};
-    gm_find_repairs(self->state, probe, probe->a, &repairs);
+    struct repairs repairs = {0};
+    find_repairs(self->state, probe, probe->a->site.conditional, &repairs);
     if (probe->b && probe->b->site.conditional != probe->a->site.conditional)
-        gm_find_repairs(self->state, probe, probe->b, &repairs);
+        find_repairs(self->state, probe, probe->b->site.conditional, &repairs);
     for (size_t i = 0; i < repairs.count && i < SHOWN_REPAIRS; i++)
         gm_note(self->diag, repairs.items[i].span, "%s they agree %s",
                 i ? "or:" : "likely cause:", repairs.items[i].text);
@@ -181,7 +367,7 @@ static void explain_own_value(const struct explanation *self)
                 move_text(self, a));
     else
         gm_help(self->diag, "it gives a move of %s the log odds %s before the move, and %s after",
-                move_text(self, a), side_a(self), side_b(self));
+                move_text(self, a), self->side_a, self->side_b);
     if (a->site.conditional->array->rank > 0)
         gm_help(self->diag,
                 "likely cause: a sum or a count includes %s; leave it out with a condition, or "
@@ -228,7 +414,7 @@ static void explain_pair(const struct explanation *self)
         gm_help(diag,
                 "each must change the log odds of the other alike, but the conditional of %s says "
                 "by %s, and that of %s by %s",
-                of_a, side_a(self), of_b, side_b(self));
+                of_a, self->side_a, of_b, self->side_b);
     } else {
         const struct gm_move *forbidder = self->reading.forbidder, *other = forbidder == a ? b : a;
         if (self->reading.needs_both)
@@ -331,7 +517,7 @@ static void explain_joint(const struct explanation *self)
         return;
     }
     gm_help(self->diag, "a move of %s has the log odds %s by the conditional, but %s by the joint",
-            move_text(self, a), side_a(self), side_b(self));
+            move_text(self, a), self->side_a, self->side_b);
     tell_unshared_reads(self);
     tell_what_numbers_show(self);
 }
@@ -356,7 +542,7 @@ static void explain_reduced(const struct explanation *self)
     gm_help(self->diag,
             "a move of %s has the log odds %s by the full one, but %s by the reduced one and the "
             "density of what it leaves out",
-            move_text(self, full), side_a(self), side_b(self));
+            move_text(self, full), self->side_a, self->side_b);
     tell_what_numbers_show(self);
 }
 
@@ -382,7 +568,9 @@ static void explain_impossible(const struct explanation *self)
 void gm_explain_probe(struct gm_check_state *state, const struct gm_probe *probe,
                       struct gm_reading reading, struct gm_diag *diag)
 {
-    struct explanation self = {state, state->arena, probe, reading, diag, NULL};
+    struct explanation self = {state, state->arena, probe, reading, .diag = diag};
+    self.side_a = number_text(&self, reading.a, reading.b);
+    self.side_b = number_text(&self, reading.b, reading.a);
     if (gm_recursion_of(state, probe->a->site.conditional) != GM_NO_RECURSION)
         self.recursion = probe->a->site.conditional;
     else if ((probe->identity == GM_PAIR || probe->identity == GM_SUPPORT) &&
@@ -400,19 +588,4 @@ void gm_explain_probe(struct gm_check_state *state, const struct gm_probe *probe
         explain_pair(&self);
     if (self.recursion)
         gm_tell_recursion(state, self.recursion, diag);
-}
-
-void gm_explain_invalid(struct gm_check_state *state, struct gm_site site, uint64_t sweep,
-                        struct gm_diag *diag)
-{
-    const struct gm_conditional *written = site.conditional->written;
-    const struct gm_step step = {.loop = written->loop};
-    struct gm_update update =
-        gm_law_update(state->ir, written->law, &written->loop, &written->target);
-    update.left_out = written->left_out;
-    update.span = written->span;
-    const struct gm_fault fault = {&step, &update, site.point, .value = NAN};
-    gm_explain_fault(state->machine, &fault, 0, sweep, diag);
-    gm_help(diag, "this conditional is invalid at many of the states that the chain visits, "
-                  "whether or not the schedule uses it");
 }

@@ -8,8 +8,4 @@
 void gm_explain_probe(struct gm_check_state *state, const struct gm_probe *probe,
                       struct gm_reading reading, struct gm_diag *diag);
 
-/* Reports why the site's conditional is invalid at the present state, which followed `sweep`. */
-void gm_explain_invalid(struct gm_check_state *state, struct gm_site site, uint64_t sweep,
-                        struct gm_diag *diag);
-
 #endif

@@ -31,9 +31,8 @@ static bool varies_by_point(const struct gm_conditional *written)
     for (size_t p = 0; p < written->without.count; p++) {
         const struct gm_place *place = &written->without.items[p];
         for (int d = 0; d < place->array->rank; d++)
-            for (int i = 0; i < written->loop.count; i++)
-                if (gm_uses_index(place->index[d], written->loop.index[i]))
-                    return true;
+            if (gm_uses_loop(place->index[d], &written->loop))
+                return true;
     }
     return false;
 }
@@ -105,7 +104,6 @@ static bool find_parts(struct gm_check_state *state, struct gm_integral *integra
         if (!is_whole || site.point == 0)
             GM_PUSH(state->arena, &integral->parts, (struct gm_integral_part){site, is_whole});
     }
-
     return all_full && drawn == integral->elements.count;
 }
 
@@ -237,18 +235,4 @@ struct gm_density gm_integral_density(struct gm_check_state *state, struct gm_in
     for (size_t i = 0; integral->kind == GM_INDEPENDENT && i < integral->parts.count; i++)
         add_density(state, integral->parts.items[i], &total);
     return total;
-}
-
-void gm_integral_get(struct gm_check_state *state, const struct gm_integral *integral,
-                     double *values)
-{
-    for (size_t i = 0; i < integral->elements.count; i++)
-        values[i] = gm_element_get(state, integral->elements.items[i]);
-}
-
-void gm_integral_set(struct gm_check_state *state, const struct gm_integral *integral,
-                     const double *values)
-{
-    for (size_t i = 0; i < integral->elements.count; i++)
-        gm_element_set(state, integral->elements.items[i], values[i]);
 }

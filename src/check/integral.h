@@ -3,7 +3,7 @@
 #ifndef GM_CHECK_INTEGRAL_H
 #define GM_CHECK_INTEGRAL_H
 
-#include "check/site_values.h"
+#include "check/site.h"
 
 /* A conditional at one point, or at all of them. */
 struct gm_integral_part {
@@ -53,10 +53,5 @@ struct gm_density {
 
 /* Of the values that the elements of a solved integral now hold. */
 struct gm_density gm_integral_density(struct gm_check_state *state, struct gm_integral *integral);
-
-void gm_integral_get(struct gm_check_state *state, const struct gm_integral *integral,
-                     double *values);
-void gm_integral_set(struct gm_check_state *state, const struct gm_integral *integral,
-                     const double *values);
 
 #endif

@@ -1,6 +1,4 @@
 libgmrun_a_SOURCES += \
-	src/check/blame.c \
-	src/check/blame.h \
 	src/check/check.c \
 	src/check/check.h \
 	src/check/check_state.c \
@@ -9,29 +7,15 @@ libgmrun_a_SOURCES += \
 	src/check/coverage.h \
 	src/check/finding.c \
 	src/check/finding.h \
-	src/check/flow.c \
-	src/check/flow.h \
 	src/check/integral.c \
 	src/check/integral.h \
-	src/check/jitter.c \
-	src/check/jitter.h \
-	src/check/joint.c \
-	src/check/joint.h \
 	src/check/move.c \
 	src/check/move.h \
-	src/check/partner.c \
-	src/check/partner.h \
 	src/check/probe.c \
 	src/check/probe.h \
 	src/check/recursion.c \
 	src/check/recursion.h \
-	src/check/repair.c \
-	src/check/repair.h \
 	src/check/round.c \
 	src/check/round.h \
 	src/check/site.c \
-	src/check/site.h \
-	src/check/site_values.c \
-	src/check/site_values.h \
-	src/check/transition.c \
-	src/check/transition.h
+	src/check/site.h

@@ -1,4 +1,5 @@
-/* A move is a change of one site from its present value to another that its conditional allows. */
+/* A move is a change of one site from its present value to another that its conditional allows.
+ * This makes moves, and finds what the conditional and the joint block say of them. */
 #ifndef GM_CHECK_MOVE_H
 #define GM_CHECK_MOVE_H
 
@@ -19,9 +20,6 @@ void gm_move_stay(struct gm_check_state *state, struct gm_move *move, struct gm_
 /* Makes it a move of `site` to a draw at the present state, and to another value than it has if
  * there is a choice. Says whether it goes anywhere. */
 bool gm_move_propose(struct gm_check_state *state, struct gm_move *move, struct gm_site site);
-/* Extends the move of a reduced site by a draw, given the new value, of a solved integral. False,
- * leaving the move as it was, if that draw fails. */
-bool gm_move_extend(struct gm_check_state *state, struct gm_move *move, struct gm_integral *rest);
 
 void gm_move_do(struct gm_check_state *state, const struct gm_move *move);
 void gm_move_undo(struct gm_check_state *state, const struct gm_move *move);
@@ -34,5 +32,25 @@ struct gm_change gm_move_weigh(struct gm_check_state *state, const struct gm_mov
 enum { GM_FEW_VALUES = 16 };
 size_t gm_move_alternatives(struct gm_check_state *state, const struct gm_move *move,
                             double values[GM_FEW_VALUES]);
+
+/* The lines of the joint block that read some variables, with each of their terms. */
+struct gm_joint_view {
+    struct GM_LIST(const struct gm_joint_term *) lines;
+    double *line_deltas; /* what the last move did to each line */
+
+    struct gm_set variables;
+    struct gm_formula terms; /* those of each line in turn, then any gm_stand_in_term()s */
+    size_t count, stand_in_count;
+    double *before;             /* the terms before the move */
+    struct gm_joint_view *next; /* for another block with the same target */
+};
+
+/* The lines that the move may change. `views` keeps the results, by the array id of the site. */
+struct gm_joint_view *gm_joint_view_of(struct gm_check_state *state, struct gm_joint_view **views,
+                                       const struct gm_move *move);
+
+/* The move must be undone at the time. A line that forbids either state gets a delta of -inf. */
+struct gm_change gm_joint_weigh(struct gm_check_state *state, struct gm_joint_view *view,
+                                const struct gm_move *move);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef GM_CHECK_PROBE_H
 #define GM_CHECK_PROBE_H
 
-#include "check/joint.h"
+#include "check/move.h"
 
 enum gm_identity {
     GM_OWN_VALUE, /* the odds of move a are the same before and after it */
@@ -44,22 +44,16 @@ struct gm_reading {
     double scale;
     const struct gm_move *forbidder; /* whose conditional forbids; NULL for the joint */
     bool needs_both;                 /* it forbids only the state after both moves */
-    bool joint_allows;               /* what it forbids; set by gm_narrow_blame() */
+    bool joint_allows;               /* what it forbids; set when blame is narrowed */
     struct gm_site culprit;          /* likewise: a left-out site, if that is at fault */
     bool is_doubtful;                /* it was skipped with a sign of a fault, but no proof */
     const char *reason;              /* why it was skipped */
 };
 
-struct gm_reading gm_skipped(const char *reason);
-/* `forbidder` gives no chance to what the other side gives the log odds `delta`. */
-struct gm_reading gm_forbidden(const struct gm_move *forbidder, double delta);
-/* Whether `a` equals `b`, where `scale` is the size of what they were made from. Skipped unless
- * `stand_in`, the same difference for gm_stand_in_term(), is 0. */
-struct gm_reading gm_compared(double a, double b, double scale, double stand_in);
 /* Whether a probe can start from `change`, which is at the present state. If not, says why. */
 bool gm_can_start(struct gm_change change, const struct gm_move *move, struct gm_reading *why);
 
-/* A failure that rounding could explain (see check/jitter.h) comes back as GM_SKIPPED. */
+/* A failure that rounding could explain (see enum gm_shake) comes back as GM_SKIPPED. */
 struct gm_reading gm_probe_run(struct gm_check_state *state, const struct gm_probe *probe);
 
 #endif

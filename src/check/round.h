@@ -1,18 +1,18 @@
-/* Which probes a round makes of one site. A round is one sweep of the check's chain, and then the
- * probes of one site of each conditional. */
+/* Which probes a round makes of one site, and with which partners. A round is one sweep of the
+ * check's chain, and then the probes of one site of each conditional. */
 #ifndef GM_CHECK_ROUND_H
 #define GM_CHECK_ROUND_H
 
 #include "check/coverage.h"
-#include "check/partner.h"
 
 /* Makes the probes, and keeps the last. */
 struct gm_examiner {
     struct gm_check_state state;
     struct gm_joint_view **joint_views;
-    struct gm_coverage *coverage; /* NULL in the quick check */
-    struct gm_partner_search *search;
-    struct gm_sites partners;
+    struct gm_coverage *coverage;            /* NULL in the quick check */
+    struct GM_LIST(struct gm_site) partners; /* the sites that move `a` is paired with */
+    struct gm_candidates *candidates;        /* for those, by conditional */
+    struct GM_LIST(struct gm_compiled_conditional *) met; /* the conditionals with candidates */
     struct gm_move a, b;
 
     /* The last probe, which after a failure is the one to explain. Its moves are `a` and `b`. */
@@ -22,15 +22,6 @@ struct gm_examiner {
 
 /* Free its state's machine when done. */
 struct gm_examiner *gm_examiner_new(const struct gm_model *model, uint64_t key);
-
-/* Why a probe is skipped when its site cannot move. */
-extern const char gm_no_move[];
-
-/* Each of these two counts the probe as coverage. The first returns true, as a skip is no failure.
- */
-bool gm_skip_probe(struct gm_examiner *examiner, enum gm_identity identity, struct gm_site a,
-                   struct gm_compiled_conditional *b, const char *reason);
-bool gm_passes_probe(struct gm_examiner *examiner, struct gm_probe probe);
 
 struct gm_probe gm_joint_probe(struct gm_examiner *examiner, const struct gm_move *move);
 
@@ -53,5 +44,9 @@ void gm_examine_breadth(struct gm_examiner *examiner, struct gm_site site);
 /* Whether its conditional, and the joint too if asked, allow the value that the site has. If not,
  * the examiner has the probe. */
 bool gm_allows_own_value(struct gm_examiner *examiner, struct gm_site site, bool with_joint);
+
+/* Holds a transition against the joint. False if the site is surely wrong, or the joint forbids the
+ * state; the examiner then has the probe. If it only may be wrong, its conditional gets a doubt. */
+bool gm_examine_transition(struct gm_examiner *examiner, struct gm_site site);
 
 #endif

@@ -1,14 +1,8 @@
 #include "derive/derive.h"
 
-/* The methods, in the order in which they are tried. */
-#define METHODS(X)                                                                                 \
-    X(gm_finite_method)                                                                            \
-    X(gm_gaussian_method)
-
-#define DECLARE(method) extern const struct gm_method method;
-#define ADDRESS(method) &(method),
-METHODS(DECLARE)
-static const struct gm_method *const methods[] = {METHODS(ADDRESS)};
+extern const struct gm_method gm_finite_method, gm_gaussian_method;
+/* In the order in which they are tried. */
+static const struct gm_method *const methods[] = {&gm_finite_method, &gm_gaussian_method};
 
 /* Slots */
 

@@ -4,7 +4,7 @@
  * out. Blocks of one shape are derived together, and become the points of one step. A *slot* is a
  * position in that shape: in every block, it holds a target of the same full conditional.
  *
- * To add a method, define a gm_method in a file of its own, and name it in METHODS in derive.c. */
+ * To add a method, define a gm_method in a file of its own, and list it in derive.c. */
 #ifndef GM_DERIVE_DERIVE_H
 #define GM_DERIVE_DERIVE_H
 
@@ -31,8 +31,7 @@ struct gm_derived {
      * is at `position[s]`, from 0. */
     const struct gm_expr **values, *row;
     const uint32_t *position;
-    /* At each point, the normalised log density of the values that those slots hold. May be NULL.
-     */
+    /* At each point, the normalised log density of the values that those slots hold, or NULL. */
     const struct gm_expr *log_density;
     const char *method; /* "Gaussian, banded" */
 };

@@ -1,9 +1,11 @@
 /* The Gaussian method, for reals whose full conditionals are normal, with means that are affine in
  * the block's elements. A small block's factorisation is written out as scalar expressions, which
  * run over all the blocks at once. A large one calls the sparse routines. */
-#include "derive/sparse_calls.h"
+#include "derive/precise.h"
 #include "optimise/evaluate.h"
+#include "vm/program.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* Small blocks. In this part a NULL expression is 0. */
@@ -47,9 +49,7 @@ static const struct gm_expr *sum_of_entries(const struct gm_blocks *blocks, stru
         if (chosen.entries.count == 0 || gm_equals(part->value, 0))
             continue;
         const struct gm_part_layout layout = gm_lay_out(blocks, arena, &chosen);
-        sum = plus(ir, sum,
-                   layout.width == 1 ? layout.value
-                                     : gm_reduce(ir, GM_SUM, layout.inner.index[0], layout.value));
+        sum = plus(ir, sum, gm_reduce_over(ir, GM_SUM, &layout.inner, layout.value));
     }
     return sum;
 }
@@ -165,6 +165,79 @@ static void derive_small(const struct gm_blocks *blocks, struct gm_arena *arena,
     derived->method = blocks->count > 1 ? "Gaussian, block-diagonal" : "Gaussian, small";
 }
 
+/* The routines of linalg/sparse_cholesky.h, for large blocks. Rows are in the pattern's order. */
+
+static_assert((int)GM_MAX_LANES == (int)GM_SPARSE_LANES,
+              "one call serves all of a machine's lanes");
+
+struct sparse_routine {
+    struct gm_routine routine;
+    const struct gm_pattern *pattern;
+    const struct gm_sparse *matrix;          /* to factorise */
+    const struct gm_precise_blocks *precise; /* to draw */
+};
+
+struct room {
+    struct gm_workspace workspace;
+    double *work;
+};
+
+static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_arena *arena,
+                                    size_t lanes)
+{
+    const struct sparse_routine *self = (const struct sparse_routine *)routine;
+    struct room *room = GM_NEW(arena, struct room, 1);
+    room->work = gm_arena_doubles(arena, 2 * self->pattern->size * lanes);
+    return &room->workspace;
+}
+
+static const char *run_factorise(const struct gm_routine *routine, const struct gm_call *call)
+{
+    static const char *const reasons[] = {
+        [GM_NOT_SYMMETRIC] = gm_not_symmetric, [GM_NOT_DEFINITE] = gm_not_definite};
+    const struct room *room = (const struct room *)call->workspace;
+    enum gm_sparse_fault faults[GM_MAX_LANES] = {GM_FACTORISED};
+    gm_sparse_factorise(((const struct sparse_routine *)routine)->matrix, call->args[0],
+                        call->result, room ? room->work : NULL, faults, call->lanes);
+    for (size_t l = 0; l < call->lanes; l++)
+        for (size_t i = 0; faults[l] && i < routine->result_size; i++)
+            call->result[i * call->lanes + l] = NAN;
+    return call->lanes == 1 ? reasons[faults[0]] : NULL;
+}
+
+/* From the factor, h, standard normals and the block, from 1. Where the factor has failed, the
+ * block is drawn in more digits. */
+static const char *run_draw(const struct gm_routine *routine, const struct gm_call *call)
+{
+    const struct sparse_routine *self = (const struct sparse_routine *)routine;
+    gm_sparse_draw(self->pattern, call->args[0], call->args[1], call->args[2], call->result,
+                   call->lanes);
+    for (size_t l = 0; l < call->lanes; l++)
+        if (isnan(call->args[0][l]))
+            gm_draw_precisely(self->precise, (size_t)call->args[3][l] - 1,
+                              &(struct gm_lane){NULL, call->variables, l, call->lanes},
+                              call->args[2][l], call->result + l, call->lanes);
+    return NULL;
+}
+
+/* From the factor, h and the values. */
+static const char *run_log_density(const struct gm_routine *routine, const struct gm_call *call)
+{
+    gm_sparse_log_density(((const struct sparse_routine *)routine)->pattern, call->args[0],
+                          call->args[1], call->args[2],
+                          ((const struct room *)call->workspace)->work, call->result, call->lanes);
+    return NULL;
+}
+
+/* `self` needs only what is special to it. */
+static const struct gm_expr *call_of(struct gm_ir *ir, struct sparse_routine self, int count,
+                                     const struct gm_expr *const *args)
+{
+    self.routine.takes_lanes = true;
+    self.routine.cost += 4 * (double)(self.pattern->size + self.pattern->count);
+    return gm_call(ir, &GM_COPY(ir->arena, struct sparse_routine, &self, 1)->routine, count, args);
+}
+
 /* Large blocks */
 
 struct large_block {
@@ -173,11 +246,6 @@ struct large_block {
     struct gm_arena *arena;
     const struct gm_pattern *pattern;
 };
-
-static const struct gm_expr *row_of(struct gm_ir *ir, const struct gm_part_layout *layout)
-{
-    return layout->width == 1 ? layout->value : gm_table(ir, &layout->inner, layout->value);
-}
 
 static const struct gm_expr *join_all(struct gm_ir *ir, const struct gm_exprs *parts)
 {
@@ -221,7 +289,7 @@ static size_t list_values(const struct large_block *self, const struct gm_parts 
         const struct gm_part_layout layout =
             varies ? gm_lay_out(self->blocks, self->arena, part)
                    : (struct gm_part_layout){.width = 1, .value = part->value};
-        GM_PUSH(self->arena, values, row_of(self->ir, &layout));
+        GM_PUSH(self->arena, values, gm_row_over(self->ir, &layout.inner, layout.value));
         struct gm_entry *entries = part->entries.items;
         for (size_t i = 0, first = 0; i < part->entries.count; i++) {
             first = entries[i].block == entries[first].block ? first : i;
@@ -298,9 +366,16 @@ static const struct gm_expr *factor_of(const struct large_block *self, const str
     }
     const size_t kept = pattern->size + pattern->count;
     const uint32_t *lasting = GM_COPY(ir->arena, uint32_t, source, kept);
-    return gm_factorise(ir, pattern,
-                        (struct gm_sources){lasting, lasting + pattern->size, source + kept},
-                        join_all(ir, &values));
+    const struct gm_sources sources = {lasting, lasting + pattern->size, source + kept};
+    const struct sparse_routine factorise = {{.name = "Gaussian factor",
+                                              .result_size = kept,
+                                              .cost = pattern->cost,
+                                              .prepare = pattern->is_tridiagonal ? NULL : prepare,
+                                              .run = run_factorise},
+                                             pattern,
+                                             .matrix = gm_sparse_new(ir->arena, pattern, sources)};
+    const struct gm_expr *row = join_all(ir, &values);
+    return call_of(ir, factorise, 1, &row);
 }
 
 /* The rows of parts that have one entry for each slot, plus `stored`, in the pattern's order. */
@@ -312,7 +387,7 @@ static const struct gm_expr *vector_of(const struct large_block *self, const str
     struct gm_exprs rows = {0};
     for (size_t p = 0; p < parts->count; p++) {
         const struct gm_part_layout layout = gm_lay_out(self->blocks, self->arena, parts->items[p]);
-        GM_PUSH(self->arena, &rows, row_of(ir, &layout));
+        GM_PUSH(self->arena, &rows, gm_row_over(ir, &layout.inner, layout.value));
     }
     if (!self->pattern->is_reordered && stored->count == 0)
         return join_all(ir, &rows);
@@ -354,12 +429,22 @@ static bool derive_large(const struct gm_blocks *blocks, struct gm_arena *arena,
     const struct gm_loop slots = gm_loop_counting(ir, blocks->size);
     const struct gm_loop draws = gm_loop_join(&blocks->loop, &slots);
     const struct gm_expr *noise = gm_table(ir, &slots, gm_noise(ir, GM_NORMAL, &draws, NULL));
-    derived->row =
-        gm_factor_draw(ir, pattern, factor, h, noise, precise, gm_loop_position(ir, &blocks->loop));
+    const struct sparse_routine draw = {
+        {.name = "Gaussian draw", .result_size = pattern->size, .run = run_draw},
+        pattern,
+        .precise = precise};
+    const struct gm_expr *args[] = {factor, h, noise, gm_loop_position(ir, &blocks->loop)};
+    derived->row = call_of(ir, draw, 4, args);
     derived->position = pattern->position;
-    if (blocks->hidden == 0)
-        derived->log_density =
-            gm_factor_log_density(ir, pattern, factor, h, held_values(&self, &system->constants));
+    if (blocks->hidden == 0) {
+        const struct sparse_routine density = {{.name = "Gaussian density",
+                                                .result_size = 1,
+                                                .prepare = prepare,
+                                                .run = run_log_density},
+                                               .pattern = pattern};
+        args[2] = held_values(&self, &system->constants);
+        derived->log_density = gm_pick(ir, call_of(ir, density, 3, args), gm_int(ir, 1));
+    }
     derived->method = gm_format(ir->arena, "Gaussian, %s", pattern->shape);
     return true;
 }

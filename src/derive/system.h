@@ -4,7 +4,7 @@
 #define GM_DERIVE_SYSTEM_H
 
 #include "derive/derive.h"
-#include "linalg/sparse.h"
+#include "linalg/sparse_cholesky.h"
 
 /* Adds a value, at a point of its loop, to Q[row, column] or h[row] of a block. */
 struct gm_entry {

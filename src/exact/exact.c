@@ -58,8 +58,7 @@ static void add_elements(struct gm_problem *problem, const struct gm_step *step,
     size_t **positions = &problem->positions[array->id];
     if (!*positions) {
         *positions = GM_NEW(ir->arena, size_t, array->size);
-        problem->variables =
-            gm_set_union(ir->arena, problem->variables, gm_set_of(ir->arena, array->id));
+        problem->variables = gm_set_with(ir->arena, problem->variables, array->id);
     }
     const double *elements = gm_place_numbers(ir, target, &step->loop);
     for (size_t i = 0; i < count; i++) {
@@ -68,16 +67,6 @@ static void add_elements(struct gm_problem *problem, const struct gm_step *step,
             continue;
         GM_PUSH(ir->arena, &problem->elements, (struct gm_state_element){array, element});
         (*positions)[element] = problem->elements.count;
-    }
-}
-
-static void list_elements(struct gm_problem *problem)
-{
-    problem->positions = GM_NEW(problem->ir->arena, size_t *, problem->ir->arrays.count);
-    for (size_t s = 0; s < problem->steps.count; s++) {
-        const struct gm_step *step = &problem->steps.items[s];
-        for (size_t u = 0; u < step->updates.count; u++)
-            add_elements(problem, step, &step->updates.items[u].target);
     }
 }
 
@@ -126,7 +115,12 @@ const struct gm_exact *gm_exact_solve(const struct gm_model *model,
         return NULL;
     }
     list_steps(&problem);
-    list_elements(&problem);
+    problem.positions = GM_NEW(model->ir->arena, size_t *, model->ir->arrays.count);
+    for (size_t s = 0; s < problem.steps.count; s++) {
+        const struct gm_step *step = &problem.steps.items[s];
+        for (size_t u = 0; u < step->updates.count; u++)
+            add_elements(&problem, step, &step->updates.items[u].target);
+    }
     problem.scratch = gm_arena_new();
     problem.machine = gm_machine_new(model->ir, 1, 1);
     const bool is_solved = solve(&problem, exact);

@@ -19,16 +19,6 @@ struct chain {
     struct gm_dead_end dead_end;
 };
 
-static bool list_picks(struct chain *chain)
-{
-    const struct gm_schedule *schedule = chain->space.problem->schedule;
-    for (size_t s = 0; s < schedule->steps.count; s++)
-        if (!gm_add_matrices(&chain->space, &schedule->steps.items[s],
-                             schedule->origins.items[s].log_density, &chain->picks))
-            return false;
-    return true;
-}
-
 static void apply_pick(struct chain *chain, const struct gm_transition_matrices *pick,
                        double *vector)
 {
@@ -258,8 +248,12 @@ bool gm_solve_finite(const struct gm_problem *problem, struct gm_exact *exact)
     chain->vector = GM_NEW(problem->scratch, double, space->size);
     chain->picked = GM_NEW(problem->scratch, double, space->size);
     chain->sum = GM_NEW(problem->scratch, double, space->size);
-    if (!spread_start(chain, gm_space_present(space)) || !list_picks(chain))
+    if (!spread_start(chain, gm_space_present(space)))
         return false;
+    for (size_t s = 0; s < problem->steps.count; s++)
+        if (!gm_add_matrices(space, &problem->steps.items[s],
+                             problem->schedule->origins.items[s].log_density, &chain->picks))
+            return false;
     const double *start = GM_COPY(problem->scratch, double, chain->vector, space->size);
     bool *is_reached = GM_NEW(problem->scratch, bool, space->size);
     find_reached(chain, is_reached);

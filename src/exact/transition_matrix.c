@@ -1,9 +1,110 @@
-/* A matrix is stored as one row of probabilities for each combination of the elements that the draw
- * reads. Each state is mapped to its row when the matrix is applied. */
 #include "exact/transition_matrix.h"
 
 #include <math.h>
 #include <string.h>
+
+/* The joint states */
+
+/* A set of elements, by position. Those with one value, and SIZE_MAX, are never added. */
+struct digits {
+    size_t count, position[GM_MAX_STATE_BITS];
+};
+
+/* How many values the element at this position has. */
+static size_t radix_of(const struct gm_state_space *space, size_t position)
+{
+    return space->stride[position + 1] / space->stride[position];
+}
+
+bool gm_space_measure(const struct gm_problem *problem, struct gm_state_space *space)
+{
+    size_t *stride = GM_NEW(problem->scratch, size_t, problem->elements.count + 1);
+    double size = 1;
+    stride[0] = 1;
+    for (size_t c = 0; c < problem->elements.count; c++) {
+        const struct gm_array *array = problem->elements.items[c].array;
+        if (!gm_is_bounded_int(array)) {
+            gm_error(problem->diag, array->span, "--exact needs bounds on %s", array->name);
+            gm_help(problem->diag, "declare them, as in 'var int %s in 0:10'", array->name);
+            return false;
+        }
+        size *= array->hi - array->lo + 1;
+        if (size > 1 << GM_MAX_STATE_BITS) {
+            gm_error(problem->diag, array->span,
+                     "with %s the model has more than the 2^%d joint states that --exact can serve",
+                     array->name, GM_MAX_STATE_BITS);
+            return false;
+        }
+        stride[c + 1] = (size_t)size;
+    }
+    *space = (struct gm_state_space){problem, (size_t)size, stride,
+                                     .scratch = GM_NEW(problem->scratch, double, (size_t)size)};
+    return true;
+}
+
+static void set_digit(const struct gm_state_space *space, size_t position, size_t digit)
+{
+    const struct gm_state_element element = space->problem->elements.items[position];
+    gm_machine_set(space->problem->machine, element.array, 0, element.number,
+                   element.array->lo + (double)digit);
+}
+
+void gm_space_enter(const struct gm_state_space *space, size_t state)
+{
+    for (size_t c = 0; c < space->problem->elements.count; c++)
+        set_digit(space, c, (uint32_t)state / (uint32_t)space->stride[c] % radix_of(space, c));
+}
+
+size_t gm_space_present(const struct gm_state_space *space)
+{
+    size_t state = 0;
+    for (size_t c = 0; c < space->problem->elements.count; c++) {
+        const struct gm_state_element element = space->problem->elements.items[c];
+        const double value =
+            gm_machine_get(space->problem->machine, element.array, 0, element.number);
+        state += (size_t)(value - element.array->lo) * space->stride[c];
+    }
+    return state;
+}
+
+static bool has_digit(const struct digits *digits, size_t position)
+{
+    for (size_t i = 0; i < digits->count; i++)
+        if (digits->position[i] == position)
+            return true;
+    return false;
+}
+
+static void add_digit(const struct gm_state_space *space, struct digits *digits, size_t position)
+{
+    if (position != SIZE_MAX && radix_of(space, position) > 1 && !has_digit(digits, position))
+        digits->position[digits->count++] = position;
+}
+
+static size_t combinations(const struct gm_state_space *space, const struct digits *digits)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < digits->count; i++)
+        count *= radix_of(space, digits->position[i]);
+    return count;
+}
+
+/* Sets the elements to their combination `number`, and gives what they add to a state's number. */
+static size_t set_digits(const struct gm_state_space *space, const struct digits *digits,
+                         size_t number)
+{
+    size_t offset = 0;
+    for (size_t i = 0; i < digits->count; i++) {
+        const size_t radix = radix_of(space, digits->position[i]);
+        set_digit(space, digits->position[i], number % radix);
+        offset += number % radix * space->stride[digits->position[i]];
+        number /= radix;
+    }
+    return offset;
+}
+
+/* A matrix is stored as one row of probabilities for each combination of the elements that the draw
+ * reads. Each state is mapped to its row when the matrix is applied. */
 
 static const double most_probabilities = 0x1p27;
 /* A draw may lose this much probability to rounding. */
@@ -42,48 +143,48 @@ struct draw {
 };
 
 /* For `count` states, `step` apart: their rows, and their numbers without the targets. */
-static void project(const struct gm_state_space *space, const struct gm_digits *reads,
-                    const struct gm_digits *targets, size_t count, size_t step,
-                    const uint32_t **rows, const uint32_t **rests)
+static void project(const struct gm_state_space *space, const struct digits *reads,
+                    const struct digits *targets, size_t count, size_t step, const uint32_t **rows,
+                    const uint32_t **rests)
 {
     uint32_t *row = GM_NEW(space->problem->scratch, uint32_t, count);
     uint32_t *rest = GM_NEW(space->problem->scratch, uint32_t, count);
     for (size_t i = 0; i < count; i++) {
         const size_t state = i * step;
         for (size_t d = reads->count; d-- > 0;) {
-            const size_t position = reads->position[d], radix = gm_radix(space, position);
+            const size_t position = reads->position[d], radix = radix_of(space, position);
             row[i] = (uint32_t)(row[i] * radix + state / space->stride[position] % radix);
         }
         rest[i] = (uint32_t)state;
         for (size_t d = 0; d < targets->count; d++) {
             const size_t position = targets->position[d], stride = space->stride[position];
-            rest[i] -= (uint32_t)(state / stride % gm_radix(space, position) * stride);
+            rest[i] -= (uint32_t)(state / stride % radix_of(space, position) * stride);
         }
     }
     *rows = row;
     *rests = rest;
 }
 
-static struct gm_digits targets_at(const struct gm_state_space *space, const struct draw *draw,
-                                   size_t point)
+static struct digits targets_at(const struct gm_state_space *space, const struct draw *draw,
+                                size_t point)
 {
-    struct gm_digits targets = {0};
+    struct digits targets = {0};
     for (size_t u = 0; u < draw->count; u++) {
         const struct gm_place *target = &draw->updates[u].target;
         const size_t width = gm_loop_size(&target->slice);
         for (size_t i = 0; i < width; i++)
-            gm_add_digit(space, &targets,
-                         gm_element_position(space->problem, target->array,
-                                             (size_t)draw->elements[u][point * width + i]));
+            add_digit(space, &targets,
+                      gm_element_position(space->problem, target->array,
+                                          (size_t)draw->elements[u][point * width + i]));
     }
     return targets;
 }
 
-static struct gm_digits reads_at(const struct gm_state_space *space, const struct draw *draw,
-                                 size_t point, const struct gm_digits *targets)
+static struct digits reads_at(const struct gm_state_space *space, const struct draw *draw,
+                              size_t point, const struct digits *targets)
 {
     const struct gm_problem *problem = space->problem;
-    struct gm_digits digits = {0};
+    struct digits digits = {0};
     for (uint32_t v = 0; v < problem->variables.count; v++) {
         const struct gm_array *array = problem->ir->arrays.items[problem->variables.id[v]];
         if (!gm_set_has(draw->log_density->variables, array->id))
@@ -92,8 +193,8 @@ static struct gm_digits reads_at(const struct gm_state_space *space, const struc
         for (size_t i = 0; i < reads.count; i++) {
             const size_t position =
                 gm_element_position(problem, array, gm_read_at(reads, i).number);
-            if (gm_is_row(draw->log_density) || !gm_has_digit(targets, position))
-                gm_add_digit(space, &digits, position);
+            if (gm_is_row(draw->log_density) || !has_digit(targets, position))
+                add_digit(space, &digits, position);
         }
     }
     return digits;
@@ -113,22 +214,22 @@ static bool normalise(double *weights, size_t count, bool is_normalised)
 }
 
 static void fill_rows(struct gm_state_space *space, const struct draw *draw, size_t point,
-                      const struct gm_digits *reads, const struct gm_digits *targets,
+                      const struct digits *reads, const struct digits *targets,
                       struct gm_transition_matrix *matrix)
 {
-    const size_t rows = gm_combinations(space, reads), values = gm_combinations(space, targets);
+    const size_t rows = combinations(space, reads), values = combinations(space, targets);
     size_t *start = GM_NEW(space->problem->scratch, size_t, rows + 1);
     uint32_t *offsets = GM_NEW(space->problem->scratch, uint32_t, values);
     for (size_t v = 0; v < values; v++)
-        offsets[v] = (uint32_t)gm_set_digits(space, targets, v);
+        offsets[v] = (uint32_t)set_digits(space, targets, v);
     struct GM_LIST(struct entry) entries = {0};
     double *weights = space->scratch;
     for (size_t row = 0; row < rows; row++) {
-        gm_set_digits(space, reads, row);
+        set_digits(space, reads, row);
         if (gm_is_row(draw->log_density))
             memcpy(weights, gm_query_run(draw->query, point), values * sizeof *weights);
         for (size_t v = 0; !gm_is_row(draw->log_density) && v < values; v++) {
-            gm_set_digits(space, targets, v);
+            set_digits(space, targets, v);
             weights[v] = *gm_query_run(draw->query, point);
         }
         const bool is_valid = normalise(weights, values, draw->is_normalised);
@@ -145,20 +246,20 @@ static void fill_rows(struct gm_state_space *space, const struct draw *draw, siz
 static const struct gm_transition_matrix *matrix_at(struct gm_state_space *space,
                                                     const struct draw *draw, size_t point)
 {
-    const struct gm_digits targets = targets_at(space, draw, point);
-    const struct gm_digits reads = reads_at(space, draw, point, &targets);
+    const struct digits targets = targets_at(space, draw, point);
+    const struct digits reads = reads_at(space, draw, point, &targets);
     space->probabilities +=
-        (double)gm_combinations(space, &reads) * (double)gm_combinations(space, &targets);
+        (double)combinations(space, &reads) * (double)combinations(space, &targets);
     if (space->probabilities > most_probabilities)
         return NULL;
     struct gm_transition_matrix *matrix =
         GM_NEW(space->problem->scratch, struct gm_transition_matrix, 1);
     matrix->update = draw->updates;
     for (size_t i = 0; i < targets.count; i++)
-        matrix->reads_target |= gm_has_digit(&reads, targets.position[i]);
+        matrix->reads_target |= has_digit(&reads, targets.position[i]);
     size_t split = 1, highs = 1;
     for (size_t c = 0; c < space->problem->elements.count; c++)
-        *(split * split < space->size ? &split : &highs) *= gm_radix(space, c);
+        *(split * split < space->size ? &split : &highs) *= radix_of(space, c);
     matrix->split = split;
     project(space, &reads, &targets, split, 1, &matrix->row.low, &matrix->rest.low);
     project(space, &reads, &targets, highs, split, &matrix->row.high, &matrix->rest.high);
@@ -193,8 +294,8 @@ static const struct gm_expr *log_densities(struct gm_ir *ir, const struct gm_upd
 }
 
 /* The draw that starts at update `first`: one written update, or all up to the last derived one.
- * No update among those reads
- * what a later one draws, so their densities can all be taken at the state after them. */
+ * No update among those reads what a later one draws, so their densities can all be taken at the
+ * state after them. */
 static struct draw draw_from(struct gm_ir *ir, const struct gm_updates *updates, size_t first,
                              const struct gm_expr *derived)
 {
@@ -261,8 +362,7 @@ bool gm_add_matrices(struct gm_state_space *space, const struct gm_step *step,
 void gm_apply_matrix(const struct gm_state_space *space, const struct gm_transition_matrix *matrix,
                      double *vector, struct gm_dead_end *dead_end)
 {
-    /* If the draw does not read its targets, states that differ only in those are added up first.
-     */
+    /* If the draw does not read its targets, first add up the states that differ only in those. */
     double *gathered = space->scratch;
     const size_t split = matrix->split, highs = space->size / split;
     if (matrix->reads_target) {

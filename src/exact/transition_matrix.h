@@ -1,8 +1,26 @@
-/* The draws of a finite model, as transition matrices over its joint states. */
+/* The draws of a finite model, as transition matrices over its joint states. Those are numbered in
+ * mixed radix: each element of the problem is a digit, and the first runs fastest. */
 #ifndef GM_EXACT_TRANSITION_MATRIX_H
 #define GM_EXACT_TRANSITION_MATRIX_H
 
-#include "exact/state_space.h"
+#include "exact/problem.h"
+
+enum { GM_MAX_STATE_BITS = 20 };
+
+struct gm_state_space {
+    const struct gm_problem *problem;
+    size_t size;
+    const size_t *stride; /* for each element, then `size` */
+    double *scratch;      /* room for a vector over the states */
+    double probabilities; /* how many the transition matrices hold so far */
+};
+
+/* False, having reported why, if an element has no bounds, or the states are too many. */
+bool gm_space_measure(const struct gm_problem *problem, struct gm_state_space *space);
+
+/* Puts the problem's machine in a state, or gives the one that it is in. */
+void gm_space_enter(const struct gm_state_space *space, size_t state);
+size_t gm_space_present(const struct gm_state_space *space);
 
 struct gm_transition_matrix;
 struct gm_transition_matrices GM_LIST(const struct gm_transition_matrix *);

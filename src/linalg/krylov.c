@@ -48,15 +48,10 @@ static double *vector(const struct arnoldi *arnoldi, size_t j)
     return arnoldi->basis + j * (size_t)arnoldi->n;
 }
 
-static double length_of(const double *x, int n)
-{
-    return sqrt(cblas_ddot(n, x, 1, x, 1));
-}
-
 /* Gives the length that it had. */
 static double normalise(double *x, int n)
 {
-    const double length = length_of(x, n);
+    const double length = sqrt(cblas_ddot(n, x, 1, x, 1));
     if (length > 0)
         cblas_dscal(n, 1 / length, x, 1);
     return length;
@@ -149,7 +144,8 @@ bool gm_markov_limit(struct gm_markov *chain, double *distribution)
         apply(&arnoldi, distribution, first);
         cblas_dscal(n, -1, first, 1);
         cblas_daxpy(n, 1, distribution, 1, first, 1);
-        const double residual = normalise(first, n), length = length_of(distribution, n);
+        const double residual = normalise(first, n);
+        const double length = sqrt(cblas_ddot(n, distribution, 1, distribution, 1));
         share = residual / length;
         if (share < 2e-14)
             break;

@@ -7,5 +7,5 @@ libgmrun_a_SOURCES += \
 	src/linalg/pattern.h \
 	src/linalg/powers.c \
 	src/linalg/powers.h \
-	src/linalg/sparse.c \
-	src/linalg/sparse.h
+	src/linalg/sparse_cholesky.c \
+	src/linalg/sparse_cholesky.h

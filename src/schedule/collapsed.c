@@ -170,10 +170,9 @@ const struct gm_drawer *gm_first_serving(struct gm_collapsed *set, struct gm_sta
 
 /* Derived draws */
 
-static void reach(struct gm_collapsed *set, const struct gm_array *variable, size_t number,
+static void reach(struct gm_collapsed *set, struct gm_state_element element,
                   struct gm_state_elements *involved)
 {
-    const struct gm_state_element element = {variable, number};
     const unsigned marks = gm_marks(set, element);
     if (marks && !(marks & VISITED))
         visit(set, element, involved);
@@ -190,7 +189,7 @@ static void follow_links(struct gm_collapsed *set, struct gm_state_element from,
         status->taken_whole = set->searches;
     const struct gm_read_list linked = gm_reads_at(links, to->array, from.number);
     for (size_t i = 0; i < linked.count; i++)
-        reach(set, to->array, gm_read_at(linked, i).number, involved);
+        reach(set, gm_read_at(linked, i), involved);
 }
 
 void gm_find_involved(struct gm_collapsed *set, struct gm_state_element seed,
@@ -198,7 +197,7 @@ void gm_find_involved(struct gm_collapsed *set, struct gm_state_element seed,
 {
     set->searches++;
     involved->count = 0;
-    reach(set, seed.array, seed.number, involved);
+    reach(set, seed, involved);
     for (size_t i = 0; i < involved->count; i++) {
         const struct gm_state_element from = involved->items[i];
         const struct gm_neighbours neighbours = gm_neighbours_of(set->graph, from.array);
@@ -208,8 +207,11 @@ void gm_find_involved(struct gm_collapsed *set, struct gm_state_element seed,
         const struct gm_drawer *drawer = gm_full_drawer(set->graph, from);
         const size_t width = drawer ? drawer->conditional->width : 0;
         for (size_t t = 0; width > 1 && t < width; t++)
-            reach(set, from.array,
-                  gm_targets(set->graph, drawer->conditional)[drawer->point * width + t], involved);
+            reach(set,
+                  (struct gm_state_element){
+                      from.array,
+                      gm_targets(set->graph, drawer->conditional)[drawer->point * width + t]},
+                  involved);
     }
     forget_visits(set, involved);
 }

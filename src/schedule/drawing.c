@@ -1,7 +1,5 @@
 #include "schedule/drawing.h"
 
-#include "schedule/orders.h"
-
 #include <stdlib.h>
 
 /* An element's marks before a draw was tried. */
@@ -330,8 +328,7 @@ static struct named *list_named(const struct drawing *self)
     return named;
 }
 
-/* A block collapses all its elements but the first. Drawing them in order then draws them jointly.
- */
+/* A block collapses all its elements but the first, so drawing them in order is a joint draw. */
 static bool mark_pending(const struct drawing *self, const struct named *named, size_t point)
 {
     struct gm_sweep *sweep = self->sweep;

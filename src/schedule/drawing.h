@@ -1,10 +1,16 @@
-/* Turns one order of a schedule, a draw or a block, into steps. Each element is drawn by the first
- * written conditional that serves, or else by a derived draw. */
+/* An *order* is one step of a schedule as it is written: a draw, a block or a collapse. This turns
+ * a draw or a block into steps. Each element is drawn by the first written conditional that serves,
+ * or else by a derived draw. */
 #ifndef GM_SCHEDULE_DRAWING_H
 #define GM_SCHEDULE_DRAWING_H
 
 #include "schedule/batch.h"
 #include "schedule/collapsed.h"
+
+/* The text at `span`, on one line. */
+const char *gm_span_text(struct gm_arena *arena, struct gm_span span);
+/* "block(a, b)" */
+const char *gm_order_text(struct gm_arena *arena, const struct gm_order *order);
 
 /* A sweep, as far as it has been followed. */
 struct gm_sweep {
@@ -26,8 +32,7 @@ void gm_member_elements(const struct gm_sweep *sweep, const struct gm_order *ord
  * reported why, if it can be neither written nor derived. */
 bool gm_sweep_draw(struct gm_sweep *sweep, const struct gm_order *order);
 
-/* Reports that `order` needs a draw that cannot be derived, and what to write for it. Gives false.
- */
+/* Reports that `order` needs a draw that cannot be derived, and what to write. Gives false. */
 bool gm_report_refusal(const struct gm_sweep *sweep, const struct gm_order *order,
                        const struct gm_refusal *refusal);
 

@@ -3,21 +3,6 @@
 #include "model/build.h"
 #include "schedule/schedule.h"
 
-/* An element of `variable` that is never drawn and that `e` reads, or SIZE_MAX. */
-static size_t find_stale_element(struct gm_ir *ir, const struct gm_schedule *schedule,
-                                 const struct gm_expr *e, const struct gm_array *variable)
-{
-    const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
-                                              &(struct gm_loop){0}, variable, GM_MOST_LISTED);
-    const struct gm_read_list read = gm_reads_at(&reads, variable, 0);
-    for (size_t i = 0; i < read.count; i++) {
-        const size_t element = gm_read_at(read, i).number;
-        if (schedule->is_never_drawn[variable->id][element])
-            return element;
-    }
-    return SIZE_MAX;
-}
-
 /* The name of a never-drawn element that `e` reads, or NULL. `of_prediction`, by array id, holds
  * the answer for each prediction. */
 static const char *find_stale(struct gm_ir *ir, const struct gm_schedule *schedule,
@@ -29,9 +14,12 @@ static const char *find_stale(struct gm_ir *ir, const struct gm_schedule *schedu
             return of_prediction[variable->id];
         if (!gm_set_has(schedule->never_drawn, variable->id))
             continue;
-        const size_t element = find_stale_element(ir, schedule, e, variable);
-        if (element != SIZE_MAX)
-            return gm_element_name(ir->arena, variable, element);
+        const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
+                                                  &(struct gm_loop){0}, variable, GM_MOST_LISTED);
+        const struct gm_read_list read = gm_reads_at(&reads, variable, 0);
+        for (size_t r = 0; r < read.count; r++)
+            if (schedule->is_never_drawn[variable->id][gm_read_at(read, r).number])
+                return gm_element_name(ir->arena, variable, gm_read_at(read, r).number);
     }
     return NULL;
 }

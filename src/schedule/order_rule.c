@@ -1,7 +1,6 @@
 #include "schedule/order_rule.h"
 
 #include "schedule/drawing.h"
-#include "schedule/orders.h"
 
 /* A random scan picks one point of one step at a time. So a block that must be one pick has its
  * draws written out one by one, up to this many. */
@@ -273,7 +272,11 @@ const struct gm_schedule *gm_apply_order_rule(struct gm_graph *graph,
 {
     struct walk self = {.sweep = gm_sweep_new(graph, diag), .written = written, .refused = refused};
     struct gm_schedule *schedule = self.sweep.schedule;
-    schedule->text = gm_orders_text(graph->ir->arena, &written->orders);
+    g_autoptr(GString) text = g_string_new("");
+    for (size_t i = 0; i < written->orders.count; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "",
+                               gm_order_text(self.sweep.scratch, &written->orders.items[i]));
+    schedule->text = gm_arena_text(graph->ir->arena, text->str, text->len);
     schedule->name = written->name ? written->name : schedule->text;
     schedule->is_random_scan = is_random_scan;
     find_never_drawn(&self);

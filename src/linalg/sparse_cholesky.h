@@ -1,7 +1,7 @@
 /* The Cholesky factorisation of a sparse or banded precision matrix, as Q = L D L', and the normal
  * distribution with precision Q and mean solve(Q, h). All vectors are in the pattern's order. */
-#ifndef GM_LINALG_SPARSE_H
-#define GM_LINALG_SPARSE_H
+#ifndef GM_LINALG_SPARSE_CHOLESKY_H
+#define GM_LINALG_SPARSE_CHOLESKY_H
 
 #include "base/number.h"
 #include "linalg/pattern.h"

@@ -1,6 +1,26 @@
-/* The message for a draw that is neither written nor derived. */
+/* Orders as text, and the message for a draw that is neither written nor derived. */
 #include "schedule/drawing.h"
-#include "schedule/orders.h"
+
+const char *gm_span_text(struct gm_arena *arena, struct gm_span span)
+{
+    return g_strdelimit(gm_arena_text(arena, span.source->text + span.begin, span.end - span.begin),
+                        "\r\n\t", ' ');
+}
+
+const char *gm_order_text(struct gm_arena *arena, const struct gm_order *order)
+{
+    static const char *const opening[] = {
+        [GM_ORDER_DRAW] = "", [GM_ORDER_BLOCK] = "block(", [GM_ORDER_COLLAPSE] = "collapse("};
+    g_autoptr(GString) text = g_string_new(opening[order->kind]);
+    for (size_t m = 0; m < order->members.count; m++) {
+        const struct gm_member *member = &order->members.items[m];
+        g_string_append(text, m ? ", " : "");
+        g_string_append(text, member->is_indexed && member->span.source
+                                  ? gm_span_text(arena, member->span)
+                                  : member->variable->name);
+    }
+    return gm_format(arena, "%s%s", text->str, order->kind == GM_ORDER_DRAW ? "" : ")");
+}
 
 /* The most names in the `without` list that a message offers. */
 enum { MOST_NAMES = 6 };

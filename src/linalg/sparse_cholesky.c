@@ -1,6 +1,5 @@
-/* Each routine in doubles has the lanes as its inner loop, and is inlined for each number of them.
- */
-#include "linalg/sparse.h"
+/* Each routine in doubles has the lanes as its inner loop, and is inlined for each lane count. */
+#include "linalg/sparse_cholesky.h"
 
 #include <glib.h>
 #include <math.h>
