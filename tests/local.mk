@@ -1,10 +1,12 @@
 # Each folder of tests/unit is one program: its unit_suite(), and the main() of tests/unit.
 UNIT_MAIN = tests/unit/main.c tests/unit/unit.h
+UNIT_SCRATCH = tests/unit/scratch.c tests/unit/scratch.h
 UNIT_LIBS = $(LDADD) $(CHECK_LIBS)
 check_PROGRAMS =
 
 include tests/bench/local.mk
 include tests/fuzz/local.mk
+include tests/unit/base/local.mk
 include tests/unit/family/local.mk
 include tests/unit/engine/local.mk
 include tests/unit/syntax/local.mk
@@ -16,7 +18,9 @@ include tests/unit/check/local.mk
 include tests/unit/exact/local.mk
 include tests/unit/whole/local.mk
 include tests/unit/stats/local.mk
-include tests/unit/output/local.mk
+include tests/unit/draws/local.mk
+include tests/unit/report/local.mk
+include tests/unit/run/local.mk
 
 # `make check TESTS="models/dist test_report"` runs only the tests whose path holds one of the words.
 check-local: $(bin_PROGRAMS) $(check_PROGRAMS)

@@ -4,14 +4,13 @@
 
 #include <glib.h>
 
-/* A run of fewer additions is over before another thread and its machine have paid for themselves.
- */
+/* A run of fewer additions ends before another thread and its machine have paid for themselves. */
 static const double least_shared_work = 2e7;
 
 /* What a sweep costs whatever its lanes: a small model waits on each result in turn. */
 static const double sweep_latency = 300;
 
-/* Fewer lanes must promise this much of the time, or less, since they take more cores. */
+/* Fewer lanes take more cores, so they are chosen only if they cut the time to this share. */
 static const double worthwhile_share = 0.85;
 
 /* Each further lane costs about half of the first, since it shares the loads and the indexing. */

@@ -11,7 +11,7 @@ struct gm_workload {
     size_t most_lanes, most_threads;
 };
 
-/* Whether the run promises to be over before a thread would pay for itself. */
+/* Whether the run is expected to end before a thread would pay for itself. */
 bool gm_is_brief(struct gm_workload workload);
 
 struct gm_allotment {

@@ -1,28 +1,42 @@
 #include "chain/chains.h"
 
-#include "chain/allotment.h"
-#include "chain/upgrade.h"
-#include "chain/watch.h"
+#include "chain/manifest.h"
 #include "chain/worker.h"
 #include "model/fault.h"
 #include "vm/pool.h"
 
 #include <glib.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <time.h>
 
-/* An epoch is long enough to hide the seeding, and short enough to be drawn again after a stop. */
+/* An epoch is long enough that seeding it costs little, and short enough that a continued run loses
+ * little by drawing it again. Its cost is in additions. */
 enum { EPOCH_COST = 1 << 29, MOST_EPOCH_SWEEPS = 4096 };
+
+/* How often the calling thread asks the listener whether the process is ending. */
+enum { WATCH_MICROSECONDS = 50000 };
 
 #define NO_FAULT SIZE_MAX
 
+/* What one thread works with. */
+struct thread {
+    struct gm_machine *machine;
+    struct gm_worker *worker;
+    struct gm_group group;
+    size_t saved_sweep; /* of the group's state in the checkpoint */
+};
+
 struct run {
-    struct gm_outlet outlet;
-    struct gm_assignment job;
+    struct gm_job base;
+    struct gm_chain_job job;
     struct gm_listener *listener;
     struct gm_checkpoint *checkpoint;
-    size_t lanes;
+    struct thread *threads;
+    size_t thread_count, lanes;
+    sem_t is_done; /* posted once all the threads are */
     size_t sweeps; /* of a whole chain */
     atomic_bool is_stopped, has_failed_to_save, has_unsound_state;
     _Atomic size_t fault_sweep; /* of the earliest fault so far; no chain need go beyond it */
@@ -31,21 +45,6 @@ struct run {
     size_t next_chain;
     double sweeps_done;     /* by all the chains */
     struct gm_group faulty; /* as it stood before the epoch of that fault */
-};
-
-/* What one thread works with. */
-struct shift {
-    struct gm_machine *machine;
-    struct gm_worker *worker;
-    struct gm_group group;
-    size_t saved_sweep; /* of the group's state in the checkpoint */
-};
-
-struct shifts {
-    struct gm_job base;
-    struct run *run;
-    struct shift *items;
-    size_t count;
 };
 
 size_t gm_epoch_length(const struct gm_sweep_plan *plan)
@@ -65,18 +64,19 @@ static void note_saving(struct run *run, bool has_worked)
 }
 
 /* A continued chain draws again what came after its saved state, and that is dropped here. */
-static bool take_batch(struct gm_outlet *outlet, struct gm_draw_batch batch)
+static bool take(void *context, struct gm_block block, size_t first)
 {
-    struct run *run = (struct run *)outlet;
-    const size_t known = mark_of(run, batch.chain).draws;
-    const size_t repeated = known > batch.first ? known - batch.first : 0;
-    if (repeated >= batch.count)
+    struct run *run = context;
+    const size_t known = mark_of(run, block.chain).draws;
+    const size_t repeated = known > first ? known - first : 0;
+    if (repeated >= block.count)
         return !run->is_stopped;
-    const size_t count = batch.count - repeated;
-    const double *values = batch.values + repeated * run->job.recording->columns.count;
+    block.count -= repeated;
+    block.values += repeated * run->job.recording->columns.count;
     if (run->checkpoint)
-        note_saving(run, gm_checkpoint_add_draws(run->checkpoint, batch.chain, count, values));
-    if (!run->listener->take(run->listener, (struct gm_block){batch.chain, count, values}))
+        note_saving(
+            run, gm_checkpoint_add_draws(run->checkpoint, block.chain, block.count, block.values));
+    if (!run->listener->take(run->listener, block))
         run->is_stopped = true;
     return !run->is_stopped;
 }
@@ -87,7 +87,7 @@ static bool is_finished(const struct run *run, size_t chain)
 }
 
 /* Takes the next unfinished chains that stand at the same sweep. False if there are none. */
-static bool claim_group(struct run *run, struct gm_group *group)
+static bool next_group(struct run *run, struct gm_group *group)
 {
     const size_t chains = run->job.sampling->chains;
     pthread_mutex_lock(&run->lock);
@@ -138,9 +138,9 @@ static bool run_epoch(struct run *run, struct gm_worker *worker, struct gm_group
     const size_t last = MIN(run->sweeps, fault_sweep);
     if (run->is_stopped || (from > 0 && from >= last))
         return false;
-    const struct gm_mishap mishap = gm_worker_run_epoch(worker, group, last);
-    if (mishap.fault)
-        note_fault(run, group, mishap.sweep);
+    const struct gm_sweep_fault failure = gm_worker_run_epoch(worker, group, last);
+    if (failure.fault)
+        note_fault(run, group, failure.sweep);
     else
         note_progress(run, (double)MIN(run->job.epoch_length, last - from) * (double)group->count);
     return group->sweep > from;
@@ -155,104 +155,134 @@ static bool restore_group(struct run *run, struct gm_group *group)
     return !run->is_stopped;
 }
 
-static void save_group(struct run *run, struct shift *shift)
+static void save_group(struct run *run, struct thread *thread)
 {
-    const struct gm_group *group = &shift->group;
-    if (run->checkpoint && group->count && group->sweep > shift->saved_sweep)
+    const struct gm_group *group = &thread->group;
+    if (run->checkpoint && group->count && group->sweep > thread->saved_sweep)
         note_saving(run, gm_checkpoint_add_states(run->checkpoint, group->first, group->count,
                                                   group->sweep, group->states));
-    shift->saved_sweep = group->sweep;
+    thread->saved_sweep = group->sweep;
 }
 
-static void run_group(struct run *run, struct shift *shift)
+static void run_group(struct run *run, struct thread *thread)
 {
-    struct gm_group *group = &shift->group;
-    shift->saved_sweep = group->sweep;
+    struct gm_group *group = &thread->group;
+    thread->saved_sweep = group->sweep;
     int64_t saved_at = g_get_monotonic_time();
     if (group->sweep > 0 && !restore_group(run, group))
         return;
-    gm_worker_load(shift->worker, group);
-    while (run_epoch(run, shift->worker, group))
+    gm_worker_load(thread->worker, group);
+    while (run_epoch(run, thread->worker, group))
         if (run->checkpoint && g_get_monotonic_time() - saved_at >= GM_SAVE_MICROSECONDS) {
-            save_group(run, shift);
+            save_group(run, thread);
             saved_at = g_get_monotonic_time();
         }
-    /* The state before the last epoch is where a longer run will set out from. */
-    save_group(run, shift);
+    /* The group stands at the start of its last epoch, from which a longer run can continue. */
+    save_group(run, thread);
 }
 
-static void work(struct gm_job *job, size_t share)
+static void work(struct gm_job *base, size_t share)
 {
-    struct run *run = ((struct shifts *)job)->run;
-    struct shift *shift = &((struct shifts *)job)->items[share];
-    gm_worker_enter(shift->worker);
-    while (!run->is_stopped && claim_group(run, &shift->group))
-        run_group(run, shift);
-    gm_worker_leave(shift->worker);
+    struct run *run = (struct run *)base;
+    struct thread *thread = &run->threads[share];
+    gm_worker_lock(thread->worker);
+    while (!run->is_stopped && next_group(run, &thread->group))
+        run_group(run, thread);
+    gm_worker_unlock(thread->worker);
 }
 
-static void work_all(void *context)
+static void *work_all(void *context)
 {
-    struct shifts *shifts = context;
-    struct gm_pool *pool = gm_pool_new(shifts->count);
-    gm_pool_run(pool, &shifts->base);
+    struct run *run = context;
+    struct gm_pool *pool = gm_pool_new(run->thread_count);
+    gm_pool_run(pool, &run->base);
     gm_pool_free(pool);
+    sem_post(&run->is_done);
+    return NULL;
 }
 
-/* False if the process is ending, and some thread may still be drawing. */
+static bool is_done_soon(struct run *run)
+{
+    const int64_t until = g_get_real_time() + WATCH_MICROSECONDS;
+    const struct timespec deadline = {until / G_USEC_PER_SEC, until % G_USEC_PER_SEC * 1000};
+    return !sem_timedwait(&run->is_done, &deadline);
+}
+
+/* The work goes to another thread while this one watches the listener, so that no loop has to look
+ * for a signal, not even one in a library. False as soon as the process is ending. */
+static bool work_and_watch(struct run *run, bool is_brief)
+{
+    struct gm_listener *listener = run->listener;
+    const bool is_watched =
+        listener->is_ending && (!is_brief || listener->keeps_files || run->checkpoint);
+    pthread_t thread;
+    sem_init(&run->is_done, 0, 0);
+    if (!is_watched || pthread_create(&thread, NULL, work_all, run)) {
+        work_all(run);
+    } else {
+        while (!is_done_soon(run))
+            if (listener->is_ending(listener)) {
+                pthread_detach(thread);
+                return false;
+            }
+        pthread_join(thread, NULL);
+    }
+    sem_destroy(&run->is_done);
+    return true;
+}
+
+/* False if the process is ending. Some thread may then still be sweeping, so nothing is freed. */
 static bool run_machines(struct run *run, struct gm_workload workload, struct gm_arena *arena)
 {
     const struct gm_sweep_plan *plan = run->job.plan;
     const struct gm_allotment allotment = gm_allot(workload);
+    const size_t group_size = allotment.lanes * plan->state_size;
     run->lanes = allotment.lanes;
-    run->faulty.states = GM_NEW(arena, double, (allotment.lanes * plan->state_size));
-    struct shifts *shifts = GM_NEW(arena, struct shifts, 1);
-    struct shift *first = GM_NEW(arena, struct shift, allotment.machines),
-                 *end = first + allotment.machines;
-    *shifts = (struct shifts){{work}, run, first, allotment.machines};
-    for (struct shift *shift = first; shift < end; shift++) {
-        shift->machine = gm_machine_new(plan->model->ir, allotment.lanes, allotment.threads);
-        shift->worker =
-            gm_worker_new(&run->job, shift->machine, allotment.lanes, &run->outlet, arena);
-        shift->group.states = GM_NEW(arena, double, (allotment.lanes * plan->state_size));
+    run->faulty.states = GM_NEW(arena, double, group_size);
+    run->thread_count = allotment.machines;
+    run->threads = GM_NEW(arena, struct thread, run->thread_count);
+    const struct thread *end = run->threads + run->thread_count;
+    for (struct thread *thread = run->threads; thread < end; thread++) {
+        thread->machine = gm_machine_new(plan->model->ir, allotment.lanes, allotment.threads);
+        thread->worker = gm_worker_new(&run->job, thread->machine, allotment.lanes, arena);
+        thread->group.states = GM_NEW(arena, double, group_size);
     }
     run->is_stopped = plan->model->ir->has_refused;
-    struct gm_listener *listener = run->listener;
-    if (!listener->is_ending ||
-        (gm_is_brief(workload) && !listener->keeps_files && !run->checkpoint)) {
-        work_all(shifts);
-    } else if (!gm_watch(work_all, shifts, listener, arena)) {
+    if (!work_and_watch(run, gm_is_brief(workload))) {
         run->is_stopped = true;
-        for (struct shift *shift = first; shift < end; shift++) {
-            gm_worker_seize(shift->worker, &shift->group);
-            save_group(run, shift);
+        for (struct thread *thread = run->threads; thread < end; thread++) {
+            gm_worker_take_over(thread->worker, &thread->group);
+            save_group(run, thread);
         }
         return false;
     }
-    for (struct shift *shift = first; shift < end; shift++)
-        gm_machine_free(shift->machine);
+    for (struct thread *thread = run->threads; thread < end; thread++)
+        gm_machine_free(thread->machine);
     return true;
 }
 
-/* Which lane a machine stops at depends on the grouping, so each chain of the faulty group goes
- * through that epoch again by itself, unless the run is to stop at once. */
+/* Which chain's fault a machine meets first depends on how chains share its lanes. So that the
+ * message does not, each chain of the faulty group runs that epoch again alone, unless the run has
+ * been stopped. */
 static void report_fault(const struct run *run, struct gm_arena *arena, struct gm_diag *diag)
 {
     const struct gm_group *faulty = &run->faulty;
     const size_t first_number = run->job.sampling->first_chain + faulty->first;
     struct gm_machine *machine = gm_machine_new(run->job.plan->model->ir, 1, 1);
-    struct gm_worker *worker = gm_worker_new(&run->job, machine, 1, NULL, arena);
-    struct gm_mishap mishap = {0};
-    gm_worker_enter(worker);
-    for (size_t i = 0; i < faulty->count && !mishap.fault && !run->is_stopped; i++) {
+    struct gm_chain_job job = run->job;
+    job.take = NULL;
+    struct gm_worker *worker = gm_worker_new(&job, machine, 1, arena);
+    struct gm_sweep_fault failure = {0};
+    gm_worker_lock(worker);
+    for (size_t i = 0; i < faulty->count && !failure.fault && !run->is_stopped; i++) {
         struct gm_group alone = {faulty->first + i, 1, faulty->sweep, faulty->known,
                                  faulty->states + i * run->job.plan->state_size};
         gm_worker_load(worker, &alone);
-        mishap = gm_worker_run_epoch(worker, &alone, run->fault_sweep);
-        if (mishap.fault)
-            gm_explain_fault(machine, mishap.fault, first_number + i, mishap.sweep, diag);
+        failure = gm_worker_run_epoch(worker, &alone, run->fault_sweep);
+        if (failure.fault)
+            gm_explain_fault(machine, failure.fault, first_number + i, failure.sweep, diag);
     }
-    if (!mishap.fault)
+    if (!failure.fault)
         gm_error(diag, GM_NOWHERE, "an invalid value arose in sweep %zu of chains %zu to %zu",
                  (size_t)run->fault_sweep, first_number, first_number + faulty->count - 1);
     gm_machine_free(machine);
@@ -298,9 +328,9 @@ enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
     /* All that the threads read is in the arena, since they may outlast this call. */
     struct gm_arena *arena = gm_arena_new();
     struct run *run = GM_NEW(arena, struct run, 1);
-    *run = (struct run){.outlet = {take_batch},
+    *run = (struct run){.base = {work},
                         .job = {plan, recording, GM_COPY(arena, struct gm_sampling, sampling, 1),
-                                gm_epoch_length(plan)},
+                                gm_epoch_length(plan), take, run},
                         .listener = listener,
                         .checkpoint = sampling->checkpoint,
                         .sweeps = count_sweeps(sampling),
@@ -309,7 +339,7 @@ enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
     if (run->checkpoint)
         continue_from_checkpoint(run);
 
-    const bool is_quiet =
+    const bool have_threads_ended =
         run->is_stopped ||
         run_machines(run, gm_workload_of(plan, recording, sampling, listener->cost), arena);
     if (listener->pulse)
@@ -321,7 +351,7 @@ enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
     const bool has_failed = run->fault_sweep != NO_FAULT || run->has_failed_to_save ||
                             run->has_unsound_state || plan->model->ir->has_refused;
     const bool is_stopped = run->is_stopped;
-    if (is_quiet)
+    if (have_threads_ended)
         gm_arena_free(arena);
     if (has_failed)
         return GM_FAILED;

@@ -33,10 +33,10 @@ struct record {
     uint64_t count; /* of the draws, of the sweeps before the state, or of the numbers in a state */
 };
 
-/* A walk through the records. */
+/* A place among the records. */
 struct cursor {
-    uint64_t at, bytes; /* of `record`, with what follows it */
-    uint64_t state_size;
+    uint64_t at, bytes;  /* of `record`, with what follows it */
+    uint64_t state_size; /* under the last manifest so far */
     struct record record;
 };
 
@@ -59,8 +59,8 @@ struct gm_checkpoint {
     struct saved_state *states; /* each chain's last */
     uint64_t waste;             /* the bytes of earlier states */
     int64_t committed_at;
-    /* States have their own clock: one that follows a slow sweep's draw must not wait for the next.
-     */
+    /* States are timed apart from draws. A slow sweep's draw is committed at once, and the state
+     * just after it would otherwise wait a whole sweep. */
     int64_t states_committed_at;
     double *chunk; /* has room for a draw at least */
     size_t chunk_draws;
@@ -192,7 +192,8 @@ static struct stored_fact store_fact(const struct gm_fact *fact)
 
 static const char malformed[] = "it is damaged: its records do not fit together";
 
-/* Those that follow give NULL, or why the run cannot continue from the file. */
+/* From here to resume(), a function that gives a text gives NULL, or why the run cannot continue
+ * from the file. */
 
 static const char *compare_facts(struct gm_checkpoint *checkpoint, const struct gm_fact *facts)
 {
@@ -409,8 +410,8 @@ static void append(struct gm_checkpoint *checkpoint, struct record record, const
     gm_journal_append(&checkpoint->journal, payload, bytes);
 }
 
-/* The manifest waits until there is something to add, so a file that is only read stays as it is.
- */
+/* Also appends this build's manifest if it is due. That waits until there is something to add, so
+ * that a file which is only read stays as it is. */
 static void lock_to_add(struct gm_checkpoint *checkpoint)
 {
     pthread_mutex_lock(&checkpoint->lock);

@@ -8,7 +8,7 @@
 
 enum { GM_CHECKPOINT_FORMAT = 2 };
 
-/* How often states are worth adding, and how long what was added may stay uncommitted. */
+/* How often a run saves its states, and how long what was added may stay uncommitted. */
 enum { GM_SAVE_MICROSECONDS = 2000000 };
 
 /* Something that a continued run must have in common with the saved one: "seed", "1". */

@@ -14,9 +14,5 @@ libgmrun_a_SOURCES += \
 	src/chain/recording.h \
 	src/chain/sweeper.c \
 	src/chain/sweeper.h \
-	src/chain/upgrade.c \
-	src/chain/upgrade.h \
-	src/chain/watch.c \
-	src/chain/watch.h \
 	src/chain/worker.c \
 	src/chain/worker.h

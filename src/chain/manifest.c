@@ -18,13 +18,14 @@ static bool is_declared(const struct gm_array *variable)
     return !strchr(variable->name, ' ');
 }
 
-static const char *label_of(struct gm_arena *arena, const struct gm_array *variable)
+const char *gm_name_with_shape(struct gm_arena *arena, const struct gm_array *array,
+                               const char *comma)
 {
-    const char *label = variable->name;
-    for (int d = 0; d < variable->rank; d++)
-        label = gm_format(arena, "%s%c%zu%s", label, d ? ',' : '[', variable->extent[d],
-                          d + 1 == variable->rank ? "]" : "");
-    return label;
+    const char *text = array->name;
+    for (int d = 0; d < array->rank; d++)
+        text = gm_format(arena, "%s%s%zu%s", text, d ? comma : "[", array->extent[d],
+                         d + 1 == array->rank ? "]" : "");
+    return text;
 }
 
 const char *gm_this_build(struct gm_arena *arena)
@@ -45,7 +46,8 @@ struct gm_manifest gm_manifest_of(const struct gm_sweep_plan *plan)
     g_autoptr(GString) text = g_string_new(gm_this_build(arena));
     for (uint32_t i = 0; i < plan->state.count; i++) {
         const struct gm_array *variable = plan->variables[i];
-        g_string_append_printf(text, "\n%zu %s", variable->size, label_of(arena, variable));
+        g_string_append_printf(text, "\n%zu %s", variable->size,
+                               gm_name_with_shape(arena, variable, ","));
     }
     return (struct gm_manifest){gm_arena_text(arena, text->str, text->len), plan->state_size};
 }
@@ -74,7 +76,8 @@ static size_t add_parts(struct gm_arena *arena, const struct gm_sweep_plan *plan
         const struct gm_array *variable = plan->variables[i];
         if (!is_wanted(variable))
             continue;
-        GM_PUSH(arena, parts, (struct part){label_of(arena, variable), offset, variable->size});
+        GM_PUSH(arena, parts,
+                (struct part){gm_name_with_shape(arena, variable, ","), offset, variable->size});
         offset += variable->size;
     }
     return offset;
@@ -119,9 +122,80 @@ const size_t *gm_manifest_match(struct gm_arena *arena, const struct gm_manifest
     size_t *offsets = GM_NEW(arena, size_t, plan->state.count);
     for (uint32_t i = 0; i < plan->state.count; i++) {
         const struct gm_array *variable = plan->variables[i];
-        offsets[i] = take_part(&parts, label_of(arena, variable), variable->size);
+        offsets[i] = take_part(&parts, gm_name_with_shape(arena, variable, ","), variable->size);
         if (offsets[i] == GM_NOT_SAVED && is_declared(variable))
             return NULL;
     }
     return offsets;
+}
+
+struct upgrade {
+    const struct gm_sweep_plan *plan;
+    struct gm_arena *arena;
+    double *state;
+    /* For the last manifest that was met: gm_manifest_match(), and room for one of its states. */
+    const struct gm_manifest *manifest;
+    const size_t *offsets;
+    double *saved;
+};
+
+static bool prepare(struct upgrade *upgrade, const struct gm_manifest *manifest)
+{
+    if (upgrade->offsets && manifest == upgrade->manifest)
+        return true;
+    upgrade->manifest = manifest;
+    upgrade->offsets = gm_manifest_match(upgrade->arena, manifest, upgrade->plan);
+    if (!upgrade->offsets)
+        return false;
+    upgrade->saved = GM_NEW(upgrade->arena, double, manifest->state_size);
+    return true;
+}
+
+/* Fills `state` from `saved`, with 0 for an added variable that it lacks. False if no chain can be
+ * in that state. */
+static bool convert(const struct upgrade *upgrade)
+{
+    const struct gm_sweep_plan *plan = upgrade->plan;
+    double *values = memset(upgrade->state, 0, plan->state_size * sizeof *values);
+    for (uint32_t i = 0; i < plan->state.count; i++) {
+        const struct gm_array *variable = plan->variables[i];
+        if (upgrade->offsets[i] != GM_NOT_SAVED) {
+            memcpy(values, upgrade->saved + upgrade->offsets[i], variable->size * sizeof *values);
+            if (!gm_can_hold(variable, values))
+                return false;
+        }
+        values += variable->size;
+    }
+    return true;
+}
+
+static bool upgrade_chain(struct upgrade *upgrade, struct gm_checkpoint *checkpoint, size_t chain,
+                          struct gm_diag *diag)
+{
+    const struct gm_saved_mark mark = gm_checkpoint_mark(checkpoint, chain);
+    if (!prepare(upgrade, mark.other)) {
+        gm_error(diag, GM_NOWHERE, "the checkpoint does not hold the variables of this model");
+        return false;
+    }
+    if (!gm_checkpoint_read_states(checkpoint, chain, 1, upgrade->saved))
+        return false;
+    if (convert(upgrade))
+        return gm_checkpoint_add_states(checkpoint, chain, 1, mark.sweep, upgrade->state);
+    gm_error(diag, GM_NOWHERE, GM_UNSOUND_STATE);
+    return false;
+}
+
+bool gm_upgrade_states(const struct gm_sweep_plan *plan, const struct gm_sampling *sampling,
+                       struct gm_diag *diag)
+{
+    struct upgrade upgrade = {.plan = plan, .arena = gm_arena_new()};
+    upgrade.state = GM_NEW(upgrade.arena, double, plan->state_size);
+    bool has_worked = true;
+    for (size_t chain = 0; has_worked && chain < sampling->chains; chain++) {
+        const struct gm_saved_mark mark = gm_checkpoint_mark(sampling->checkpoint, chain);
+        if (mark.other && mark.draws < sampling->draws)
+            has_worked = upgrade_chain(&upgrade, sampling->checkpoint, chain, diag);
+    }
+    gm_arena_free(upgrade.arena);
+    return has_worked;
 }

@@ -21,8 +21,8 @@ struct gm_recording {
     struct gm_columns columns;         /* in the monitors' order, without repeats */
     const struct gm_plan *predictions; /* NULL if no monitor reads one */
     const struct gm_plan *lets;        /* fills the holders; NULL if all are the model's */
-    bool takes_nan;                    /* what fails is recorded, and is no fault */
-    double cost;                       /* roughly the additions of those two, for one draw */
+    bool takes_nan; /* a monitor that fails is recorded as NaN, and is no fault */
+    double cost;    /* roughly the additions of both plans, for one draw */
 };
 
 /* The result lives in the model's arena. */

@@ -39,8 +39,7 @@ struct gm_sweeper *gm_sweeper_new(const struct gm_sweep_plan *plan, struct gm_ma
 /* Starts the random streams anew, the random scan's too, from one key for each lane. */
 void gm_sweeper_seed(struct gm_sweeper *sweeper, const uint64_t *keys);
 
-/* Those that follow give NULL, or a fault for gm_explain_fault(), which lasts until the next call.
- */
+/* The rest give NULL, or a fault for gm_explain_fault(), which lasts until the next call. */
 
 /* Gives the model's variables their starts, and sums the tallies. Seed first. */
 const struct gm_fault *gm_sweeper_start(struct gm_sweeper *sweeper);

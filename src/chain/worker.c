@@ -11,16 +11,15 @@ enum {
     BATCH_NUMBERS = 2048,         /* of one chain; a batch of short draws stays in the cache */
     WIDE_BATCH_DRAWS = 16,        /* long draws go together too, as they are stored by element */
     WIDE_BATCH_NUMBERS = 1 << 21, /* but not beyond this */
-    BATCH_COST = 1 << 26,         /* so that slow monitors do not keep the outlet waiting */
+    BATCH_COST = 1 << 26,         /* so that slow monitors do not keep the listener waiting */
     BATCH_GAP = 24,               /* keeps the lanes' batches out of each other's cache sets */
 };
 
-enum tenure { SEIZABLE, ENTERED, SEIZED };
+enum lock { UNLOCKED, LOCKED, TAKEN_OVER };
 
 struct gm_worker {
-    _Atomic enum tenure tenure;
-    struct gm_assignment job;
-    struct gm_outlet *outlet;
+    _Atomic enum lock lock;
+    struct gm_chain_job job;
     struct gm_machine *machine;
     size_t lanes;
     uint64_t *keys; /* by lane */
@@ -35,16 +34,15 @@ struct gm_worker {
     size_t sweep;
     size_t handed;      /* the draws before the batch */
     atomic_size_t held; /* those in it */
-    bool is_stopped;    /* by the outlet */
+    bool is_stopped;    /* by the job's take() */
 };
 
-struct gm_worker *gm_worker_new(const struct gm_assignment *job, struct gm_machine *machine,
-                                size_t lanes, struct gm_outlet *outlet, struct gm_arena *arena)
+struct gm_worker *gm_worker_new(const struct gm_chain_job *job, struct gm_machine *machine,
+                                size_t lanes, struct gm_arena *arena)
 {
     const struct gm_recording *recording = job->recording;
     struct gm_worker *worker = GM_NEW(arena, struct gm_worker, 1);
     worker->job = *job;
-    worker->outlet = outlet;
     worker->machine = machine;
     worker->lanes = lanes;
     worker->keys = GM_NEW(arena, uint64_t, worker->lanes);
@@ -70,21 +68,21 @@ struct gm_worker *gm_worker_new(const struct gm_assignment *job, struct gm_machi
     return worker;
 }
 
-static bool change_tenure(struct gm_worker *worker, enum tenure to)
+static bool try_lock(struct gm_worker *worker, enum lock to)
 {
-    enum tenure from = SEIZABLE;
-    return atomic_compare_exchange_strong(&worker->tenure, &from, to);
+    enum lock from = UNLOCKED;
+    return atomic_compare_exchange_strong(&worker->lock, &from, to);
 }
 
-void gm_worker_enter(struct gm_worker *worker)
+void gm_worker_lock(struct gm_worker *worker)
 {
-    while (!change_tenure(worker, ENTERED))
+    while (!try_lock(worker, LOCKED))
         pause();
 }
 
-void gm_worker_leave(struct gm_worker *worker)
+void gm_worker_unlock(struct gm_worker *worker)
 {
-    worker->tenure = SEIZABLE;
+    worker->lock = UNLOCKED;
 }
 
 static size_t draws_until(const struct gm_sampling *sampling, size_t sweep)
@@ -92,7 +90,7 @@ static size_t draws_until(const struct gm_sampling *sampling, size_t sweep)
     return sweep < sampling->first_draw ? 0 : (sweep - sampling->first_draw) / sampling->thin + 1;
 }
 
-bool gm_group_is_sound(const struct gm_assignment *job, const struct gm_group *group)
+bool gm_group_is_sound(const struct gm_chain_job *job, const struct gm_group *group)
 {
     const struct gm_sweep_plan *plan = job->plan;
     const double *value = group->states;
@@ -141,15 +139,15 @@ void gm_worker_load(struct gm_worker *worker, const struct gm_group *group)
     }
 }
 
-/* False if the outlet wants no more. */
+/* False if the job's take() wants no more. */
 static bool offer_batch(const struct gm_worker *worker, const struct gm_group *group)
 {
     const size_t held = worker->held;
     bool goes_on = true;
-    for (size_t lane = 0; worker->outlet && held && lane < group->count; lane++) {
-        const struct gm_draw_batch batch = {group->first + lane, worker->handed, held,
-                                            worker->batches + lane * worker->pitch};
-        goes_on &= worker->outlet->take(worker->outlet, batch);
+    for (size_t lane = 0; worker->job.take && held && lane < group->count; lane++) {
+        const struct gm_block block = {group->first + lane, held,
+                                       worker->batches + lane * worker->pitch};
+        goes_on &= worker->job.take(worker->job.context, block, worker->handed);
     }
     return goes_on;
 }
@@ -161,9 +159,9 @@ static void hand_over(struct gm_worker *worker, const struct gm_group *group)
     worker->held = 0;
 }
 
-void gm_worker_seize(struct gm_worker *worker, const struct gm_group *group)
+void gm_worker_take_over(struct gm_worker *worker, const struct gm_group *group)
 {
-    while (!change_tenure(worker, SEIZED))
+    while (!try_lock(worker, TAKEN_OVER))
         g_usleep(G_TIME_SPAN_MILLISECOND);
     offer_batch(worker, group);
 }
@@ -200,18 +198,19 @@ static void hold_draw(struct gm_worker *worker, const struct gm_group *group)
         copy_draw(worker, 1);
     else
         copy_draw(worker, group->count);
-    /* Whoever seizes the worker may read the rows that are counted. */
+    /* Whoever takes the worker over may read the rows that are counted. */
     const size_t held = worker->held + 1;
     atomic_store_explicit(&worker->held, held, memory_order_release);
     if (held < worker->capacity)
         return;
-    gm_worker_enter(worker);
+    gm_worker_lock(worker);
     hand_over(worker, group);
-    gm_worker_leave(worker);
+    gm_worker_unlock(worker);
 }
 
 /* Sweeps until `end` are done, and records each draw on the way, one at `end` included. */
-static struct gm_mishap advance(struct gm_worker *worker, const struct gm_group *group, size_t end)
+static struct gm_sweep_fault advance(struct gm_worker *worker, const struct gm_group *group,
+                                     size_t end)
 {
     const size_t thin = worker->job.sampling->thin;
     size_t due = worker->job.sampling->first_draw + (worker->handed + worker->held) * thin;
@@ -221,20 +220,20 @@ static struct gm_mishap advance(struct gm_worker *worker, const struct gm_group 
         const struct gm_fault *fault =
             stop > sweep ? gm_sweeper_sweep(worker->sweeper, stop - sweep) : NULL;
         if (fault)
-            return (struct gm_mishap){fault, sweep + fault->repeat + 1};
+            return (struct gm_sweep_fault){fault, sweep + fault->repeat + 1};
         sweep = stop;
         if (due > end)
             break;
         fault = evaluate_monitors(worker, group);
         if (fault)
-            return (struct gm_mishap){fault, sweep};
+            return (struct gm_sweep_fault){fault, sweep};
         hold_draw(worker, group);
     }
     worker->sweep = sweep;
-    return (struct gm_mishap){0};
+    return (struct gm_sweep_fault){0};
 }
 
-static struct gm_mishap begin_epoch(struct gm_worker *worker, const struct gm_group *group)
+static struct gm_sweep_fault begin_epoch(struct gm_worker *worker, const struct gm_group *group)
 {
     const struct gm_sampling *sampling = worker->job.sampling;
     for (size_t lane = 0; lane < worker->lanes; lane++) {
@@ -246,28 +245,29 @@ static struct gm_mishap begin_epoch(struct gm_worker *worker, const struct gm_gr
 
     worker->sweep = group->sweep;
     if (group->sweep == 0)
-        return (struct gm_mishap){gm_sweeper_start(worker->sweeper), 0};
-    return (struct gm_mishap){gm_sweeper_refresh(worker->sweeper), group->sweep + 1};
+        return (struct gm_sweep_fault){gm_sweeper_start(worker->sweeper), 0};
+    return (struct gm_sweep_fault){gm_sweeper_refresh(worker->sweeper), group->sweep + 1};
 }
 
-struct gm_mishap gm_worker_run_epoch(struct gm_worker *worker, struct gm_group *group, size_t last)
+struct gm_sweep_fault gm_worker_run_epoch(struct gm_worker *worker, struct gm_group *group,
+                                          size_t last)
 {
     const size_t end = MIN(group->sweep + worker->job.epoch_length, last);
     const size_t burnin = worker->job.sampling->burnin;
     worker->handed = group->sweep ? draws_until(worker->job.sampling, group->sweep) : 0;
-    gm_worker_leave(worker);
-    struct gm_mishap mishap = begin_epoch(worker, group);
-    if (!mishap.fault && group->sweep < burnin) {
+    gm_worker_unlock(worker);
+    struct gm_sweep_fault failure = begin_epoch(worker, group);
+    if (!failure.fault && group->sweep < burnin) {
         gm_machine_tune(worker->machine, true);
-        mishap = advance(worker, group, MIN(end, burnin));
+        failure = advance(worker, group, MIN(end, burnin));
         gm_machine_tune(worker->machine, false);
     }
-    if (!mishap.fault)
-        mishap = advance(worker, group, end);
-    gm_worker_enter(worker);
-    if (mishap.fault || worker->is_stopped) {
+    if (!failure.fault)
+        failure = advance(worker, group, end);
+    gm_worker_lock(worker);
+    if (failure.fault || worker->is_stopped) {
         worker->held = 0;
-        return mishap;
+        return failure;
     }
 
     hand_over(worker, group);
@@ -277,5 +277,5 @@ struct gm_mishap gm_worker_run_epoch(struct gm_worker *worker, struct gm_group *
             gm_state_read(worker->job.plan, worker->machine, lane,
                           state_in_lane(worker, group, lane));
     }
-    return mishap;
+    return failure;
 }

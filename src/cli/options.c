@@ -242,8 +242,7 @@ static void warn_of_unused(const struct argp_state *state, const struct parser *
                      "warning: --monitor is not used, since --table replaces the summary");
 }
 
-/* Keeps the value of an option that only stores a count or a text. False if the key is another's.
- */
+/* Keeps the value of an option that only stores a count or a text. False for any other key. */
 static bool store_value(const struct argp_state *state, struct parser *parser, int key,
                         const char *text)
 {

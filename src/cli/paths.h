@@ -9,8 +9,7 @@ struct gm_texts gm_files_read(const struct gm_options *options, const struct gm_
 struct gm_texts gm_result_files(const struct gm_options *options, struct gm_arena *arena);
 
 /* Whether all that the command writes, side files and temporary names included, spares its inputs
- * and its other outputs. If not, it has reported why. `saved` is NULL unless such draws are open.
- */
+ * and its other outputs. If not, it has reported why. `saved` may be NULL. */
 bool gm_spares_files(const struct gm_options *options, const struct gm_run *run,
                      const struct gm_saved *saved);
 

@@ -1,6 +1,6 @@
 /* Every draw has a known place in an array, so each thread writes its own chains there. The bytes
- * are gathered into large aligned pieces first, which the kernel takes about three times as fast.
- */
+ * are gathered into large aligned pieces first, which the system writes about three times as
+ * fast. */
 #include "draws/writing.h"
 
 #include <glib.h>

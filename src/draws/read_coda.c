@@ -1,3 +1,4 @@
+/* Reads CODA: an index of each element's lines, and a file of those lines for each chain. */
 #include "draws/reading.h"
 
 #include "base/number.h"
@@ -10,18 +11,18 @@
 enum { BLOCK_NUMBERS = 1 << 22 };
 
 /* The lines of one element in a chain file. */
-struct gm_coda_run {
+struct gm_coda_range {
     size_t line, count;  /* the first, from 0, and how many */
     double first, last;  /* their iterations */
     size_t skipped, gap; /* the lines that are not used before the first draw, and between two */
 };
 
-struct runs GM_LIST(struct gm_coda_run);
+struct ranges GM_LIST(struct gm_coda_range);
 
 /* How JAGS and the BUGS programs name an index and its chains, after a common stem. The first row
  * that finds any files counts. JAGS keeps what pools the chains, such as pD, under the number 0. */
 static const struct naming {
-    const char *index, *before, *after; /* round a chain's number */
+    const char *index, *before, *after; /* around a chain's number */
     bool is_numbered;                   /* from 1 */
 } namings[] = {{"index.txt", "chain", ".txt", true},
                {"index.txt", "", ".txt", true},
@@ -61,7 +62,7 @@ static bool pop_count(char *line, guint64 *count)
     return word && g_ascii_string_to_unsigned(word, 10, 0, INT64_MAX, count, NULL);
 }
 
-static bool read_index(struct gm_saved_file *file, struct runs *runs, struct gm_arena *arena,
+static bool read_index(struct gm_saved_file *file, struct ranges *ranges, struct gm_arena *arena,
                        struct gm_diag *diag)
 {
     GM_LINES(lines);
@@ -74,7 +75,7 @@ static bool read_index(struct gm_saved_file *file, struct runs *runs, struct gm_
             return gm_lines_fail(&lines, "expected a name, a first line and a last line");
         if (first != before + 1 || last < first)
             return gm_lines_fail(&lines, "the elements must follow each other");
-        GM_PUSH(arena, runs, (struct gm_coda_run){.line = before, .count = last - before});
+        GM_PUSH(arena, ranges, (struct gm_coda_range){.line = before, .count = last - before});
         GM_PUSH(arena, &file->elements,
                 (struct gm_element){gm_format(arena, "%s", g_strchomp(lines.text)), NULL});
     }
@@ -112,57 +113,58 @@ static void find_chains(struct gm_saved_file *file, const struct naming *naming,
 }
 
 /* Checks the number of lines, and notes each element's iterations and where it starts. */
-static bool find_starts(struct gm_lines *lines, struct gm_coda_run *runs, size_t width,
+static bool find_starts(struct gm_lines *lines, struct gm_coda_range *ranges, size_t width,
                         long *starts)
 {
-    const size_t listed = runs[width - 1].line + runs[width - 1].count;
+    const size_t listed = ranges[width - 1].line + ranges[width - 1].count;
     size_t filled = 0, element = 0;
     for (long offset = 0; gm_lines_next(lines); offset += (long)lines->length) {
         if (*g_strchomp(lines->text))
             filled = lines->number;
-        if (element < width && lines->number == runs[element].line + 1) {
+        if (element < width && lines->number == ranges[element].line + 1) {
             starts[element] = offset;
-            runs[element].first = strtod(lines->text, NULL);
+            ranges[element].first = strtod(lines->text, NULL);
         }
-        if (element < width && lines->number == runs[element].line + runs[element].count)
-            runs[element++].last = strtod(lines->text, NULL);
+        if (element < width && lines->number == ranges[element].line + ranges[element].count)
+            ranges[element++].last = strtod(lines->text, NULL);
     }
     return filled == listed ||
            gm_lines_fail(lines, "the file has %zu lines, but its index lists %zu", filled, listed);
 }
 
-static double thinning(const struct gm_coda_run *run)
+static double thinning(const struct gm_coda_range *range)
 {
-    return run->count > 1 ? (run->last - run->first) / (double)(run->count - 1) : 1;
+    return range->count > 1 ? (range->last - range->first) / (double)(range->count - 1) : 1;
 }
 
 /* Elements may be monitored from different iterations on, or thinned differently. Narrows each to
  * the iterations that all have, and gives their count: 0 if they fit no common spacing. */
-static size_t share_iterations(struct gm_coda_run *runs, size_t width)
+static size_t share_iterations(struct gm_coda_range *ranges, size_t width)
 {
-    const struct gm_coda_run *sparsest = runs;
-    double from = runs->first, to = runs->last;
+    const struct gm_coda_range *sparsest = ranges;
+    double from = ranges->first, to = ranges->last;
     bool are_alike = true;
-    for (const struct gm_coda_run *run = runs + 1; run < runs + width; run++) {
-        are_alike &=
-            run->count == runs->count && run->first == runs->first && run->last == runs->last;
-        sparsest = thinning(run) > thinning(sparsest) ? run : sparsest;
-        from = fmax(from, run->first);
-        to = fmin(to, run->last);
+    for (const struct gm_coda_range *range = ranges + 1; range < ranges + width; range++) {
+        are_alike &= range->count == ranges->count && range->first == ranges->first &&
+                     range->last == ranges->last;
+        sparsest = thinning(range) > thinning(sparsest) ? range : sparsest;
+        from = fmax(from, range->first);
+        to = fmin(to, range->last);
     }
     if (are_alike)
-        return runs->count;
-    const double step = thinning(sparsest);
-    from = sparsest->first + step * ceil((from - sparsest->first) / step);
-    for (struct gm_coda_run *run = runs; run < runs + width; run++) {
-        const double skipped = (from - run->first) / thinning(run), every = step / thinning(run);
+        return ranges->count;
+    const double spacing = thinning(sparsest);
+    from = sparsest->first + spacing * ceil((from - sparsest->first) / spacing);
+    for (struct gm_coda_range *range = ranges; range < ranges + width; range++) {
+        const double skipped = (from - range->first) / thinning(range),
+                     every = spacing / thinning(range);
         if (!(from <= to && every >= 1 && every < GM_MAX_INT) || fmod(skipped, 1) != 0 ||
             fmod(every, 1) != 0)
             return 0;
-        run->skipped = (size_t)skipped;
-        run->gap = (size_t)every - 1;
+        range->skipped = (size_t)skipped;
+        range->gap = (size_t)every - 1;
     }
-    return (size_t)((to - from) / step) + 1;
+    return (size_t)((to - from) / spacing) + 1;
 }
 
 static bool survey_chain(struct gm_saved_file *file, const char *path, struct gm_arena *arena,
@@ -172,15 +174,15 @@ static bool survey_chain(struct gm_saved_file *file, const char *path, struct gm
     GM_LINES(lines);
     if (!gm_lines_open(&lines, path, diag))
         return false;
-    struct gm_coda_run *runs = GM_COPY(lines.arena, struct gm_coda_run, file->runs, width);
-    if (!find_starts(&lines, runs, width, GM_NEW(lines.arena, long, width)))
+    struct gm_coda_range *ranges = GM_COPY(lines.arena, struct gm_coda_range, file->ranges, width);
+    if (!find_starts(&lines, ranges, width, GM_NEW(lines.arena, long, width)))
         return false;
-    const size_t draws = share_iterations(runs, width);
+    const size_t draws = share_iterations(ranges, width);
     GM_PUSH(arena, &file->lengths, draws);
     if (!draws)
         gm_error(diag, GM_NOWHERE, "the elements of %s share no evenly spaced iterations", path);
     else if (file->lengths.count == 1 &&
-             draws * width < runs[width - 1].line + runs[width - 1].count)
+             draws * width < ranges[width - 1].line + ranges[width - 1].count)
         gm_warning(diag, GM_NOWHERE,
                    "the elements of %s cover different iterations: using the %zu that all have",
                    file->path, draws);
@@ -189,20 +191,20 @@ static bool survey_chain(struct gm_saved_file *file, const char *path, struct gm
 
 static bool survey_coda(struct gm_saved_file *file, struct gm_arena *arena, struct gm_diag *diag)
 {
-    struct runs runs = {0};
-    if (!read_index(file, &runs, arena, diag))
+    struct ranges ranges = {0};
+    if (!read_index(file, &ranges, arena, diag))
         return false;
-    file->runs = runs.items;
+    file->ranges = ranges.items;
     for (size_t i = 0; i < GM_COUNT(namings) && !file->companions.count; i++)
         if (ends_in(file->stem, namings[i].index))
             find_chains(file, &namings[i], arena);
-    if (runs.count && file->companions.count == 0) {
+    if (ranges.count && file->companions.count == 0) {
         gm_error(diag, GM_NOWHERE, "%s has no chain files", file->path);
         gm_help(diag,
                 "STEMindex.txt goes with STEMchain1.txt or STEM1.txt, and STEM.ind with STEM.out");
         return false;
     }
-    for (size_t chain = 0; runs.count && chain < file->companions.count; chain++)
+    for (size_t chain = 0; ranges.count && chain < file->companions.count; chain++)
         if (!survey_chain(file, file->companions.items[chain], arena, diag))
             return false;
     return true;
@@ -227,21 +229,21 @@ static bool read_chain(const struct gm_saved_file *file, size_t chain, struct gm
         return false;
     long *places = GM_NEW(lines.arena, long, width);
     double *rows = gm_arena_alloc(lines.arena, most, width * sizeof *rows);
-    struct gm_coda_run *runs = GM_COPY(lines.arena, struct gm_coda_run, file->runs, width);
-    if (!find_starts(&lines, runs, width, places))
+    struct gm_coda_range *ranges = GM_COPY(lines.arena, struct gm_coda_range, file->ranges, width);
+    if (!find_starts(&lines, ranges, width, places))
         return false;
-    share_iterations(runs, width);
+    share_iterations(ranges, width);
     for (size_t done = 0; done < draws; done += most) {
         const size_t count = MIN(most, draws - done);
         for (size_t element = 0; element < width; element++) {
             fseek(lines.stream, places[element], SEEK_SET);
-            struct gm_coda_run *run = &runs[element];
-            lines.number = run->line;
+            struct gm_coda_range *range = &ranges[element];
+            lines.number = range->line;
             for (size_t row = 0; row < count; row++)
-                if (!read_value(&lines, done + row ? run->gap : run->skipped,
+                if (!read_value(&lines, done + row ? range->gap : range->skipped,
                                 &rows[row * width + element]))
                     return false;
-            run->line = lines.number;
+            range->line = lines.number;
             places[element] = ftell(lines.stream);
         }
         if (!listener->take(listener, (struct gm_block){chain, count, rows}))

@@ -20,7 +20,7 @@ struct chain {
 
 struct chains GM_LIST(struct chain *);
 
-struct gm_csv_plan {
+struct gm_csv_survey {
     struct chains chains; /* by their numbers */
     size_t warmup;        /* the rows before Stan's draws */
     bool is_shuffled;
@@ -32,6 +32,7 @@ struct row {
     const double *values;
 };
 
+/* One reading of the file. */
 struct pass {
     struct gm_lines *lines;
     struct gm_arena *arena;
@@ -44,7 +45,7 @@ struct pass {
     struct chain *chain;
     double iteration;
     bool has_iterations, is_stan, is_in_warmup;
-    struct gm_csv_plan plan;
+    struct gm_csv_survey survey;
     /* Only in the second pass: the rows that have not been handed over. */
     const struct gm_saved_file *file;
     struct gm_listener *listener;
@@ -53,8 +54,7 @@ struct pass {
     struct GM_LIST(struct row) held;
 };
 
-/* Gives the role to the column of the first of the names that there is, and has the rest ignored.
- */
+/* The column with the earliest of these names gets the role, and the others are ignored. */
 static bool assign_role(struct pass *pass, enum role role, const char *const *names)
 {
     bool is_found = false;
@@ -67,7 +67,8 @@ static bool assign_role(struct pass *pass, enum role role, const char *const *na
     return is_found;
 }
 
-/* A variable may be called chain or draw, so those count only where nothing plainer does. */
+/* A variable may be called chain or draw, so those names count only if there is no .chain or
+ * chain__. */
 static void assign_roles(struct pass *pass)
 {
     typedef const char *const names[];
@@ -96,8 +97,8 @@ static void choose_chain(struct pass *pass, double number)
     if (pass->chain)
         return;
     pass->chain = GM_NEW(pass->arena, struct chain, 1);
-    *pass->chain = (struct chain){.number = number, .index = pass->plan.chains.count};
-    GM_PUSH(pass->arena, &pass->plan.chains, pass->chain);
+    *pass->chain = (struct chain){.number = number, .index = pass->survey.chains.count};
+    GM_PUSH(pass->arena, &pass->survey.chains, pass->chain);
     g_hash_table_insert(pass->by_number, &pass->chain->number, pass->chain);
 }
 
@@ -164,13 +165,13 @@ static void take_row(struct pass *pass)
     if (!pass->chain)
         choose_chain(pass, 1);
     struct chain *chain = pass->chain;
-    pass->plan.is_shuffled |=
+    pass->survey.is_shuffled |=
         pass->has_iterations && chain->length && pass->iteration <= chain->last_iteration;
     chain->last_iteration = pass->iteration;
     chain->length++;
-    if (!pass->listener || pass->row <= pass->file->plan->warmup)
+    if (!pass->listener || pass->row <= pass->file->survey->warmup)
         return;
-    if (pass->file->plan->is_shuffled)
+    if (pass->file->survey->is_shuffled)
         GM_PUSH(pass->arena, &pass->held,
                 (struct row){chain->index, pass->lines->number, pass->iteration,
                              GM_COPY(pass->arena, double, pass->rows, pass->width)});
@@ -201,13 +202,13 @@ static void end_row(int terminator, void *context)
 static void read_comment(struct pass *pass, const char *text)
 {
     char key[16], value[16];
-    if (g_str_has_prefix(text, "# Adaptation terminated") && !pass->plan.warmup) {
-        pass->plan.warmup = pass->row;
+    if (g_str_has_prefix(text, "# Adaptation terminated") && !pass->survey.warmup) {
+        pass->survey.warmup = pass->row;
         pass->is_in_warmup = false;
     } else if (!pass->roles && sscanf(text, "# %15[a-z_] = %15s", key, value) == 2) {
         pass->is_stan |= !strcmp(key, "method");
         pass->is_in_warmup |= !strcmp(key, "save_warmup") && strchr("1t", *value);
-        pass->plan.warmup |= !strcmp(key, "method") && !strcmp(value, "variational");
+        pass->survey.warmup |= !strcmp(key, "method") && !strcmp(value, "variational");
     }
 }
 
@@ -233,8 +234,8 @@ static bool parse(struct pass *pass, const struct gm_saved_file *file, struct gm
     csv_init(parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL);
     pass->lines = &lines;
     pass->by_number = g_hash_table_new(g_double_hash, g_double_equal);
-    for (size_t i = 0; file->plan && i < file->plan->chains.count; i++)
-        choose_chain(pass, file->plan->chains.items[i]->number);
+    for (size_t i = 0; file->survey && i < file->survey->chains.count; i++)
+        choose_chain(pass, file->survey->chains.items[i]->number);
     bool is_csv = true;
     while (is_csv && !pass->has_failed && gm_lines_next(&lines)) {
         const size_t skip = lines.number == 1 ? gm_mark_length(lines.text) : 0;
@@ -276,8 +277,8 @@ static bool survey_csv(struct gm_saved_file *file, struct gm_arena *arena, struc
     struct pass pass = {.arena = arena};
     if (!parse(&pass, file, diag))
         return false;
-    const struct chains *chains = &pass.plan.chains;
-    if (pass.is_in_warmup || (pass.plan.warmup && chains->count > 1)) {
+    const struct chains *chains = &pass.survey.chains;
+    if (pass.is_in_warmup || (pass.survey.warmup && chains->count > 1)) {
         gm_error(diag, GM_NOWHERE, "%s holds Stan's warm-up, and does not show where that ends",
                  file->path);
         gm_help(diag, "give each chain's file as Stan wrote it, or sample with save_warmup=0");
@@ -294,8 +295,8 @@ static bool survey_csv(struct gm_saved_file *file, struct gm_arena *arena, struc
     if (chains->count)
         qsort(chains->items, chains->count, sizeof(struct chain *), compare_chains);
     for (size_t chain = 0; chain < chains->count; chain++)
-        GM_PUSH(arena, &file->lengths, chains->items[chain]->length - pass.plan.warmup);
-    file->plan = GM_COPY(arena, struct gm_csv_plan, &pass.plan, 1);
+        GM_PUSH(arena, &file->lengths, chains->items[chain]->length - pass.survey.warmup);
+    file->survey = GM_COPY(arena, struct gm_csv_survey, &pass.survey, 1);
     return true;
 }
 

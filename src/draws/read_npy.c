@@ -1,3 +1,4 @@
+/* Reads a .npy array of draws, and the file of names beside it. */
 #include "draws/npy.h"
 #include "draws/reading.h"
 #include "draws/writer.h"

@@ -51,12 +51,12 @@ bool gm_lines_fail(const struct gm_lines *lines, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    g_autofree char *why = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     if (lines->number)
-        gm_error(lines->diag, GM_NOWHERE, "%s:%zu: %s", lines->path, lines->number, cause);
+        gm_error(lines->diag, GM_NOWHERE, "%s:%zu: %s", lines->path, lines->number, why);
     else
-        gm_error(lines->diag, GM_NOWHERE, "%s: %s", lines->path, cause);
+        gm_error(lines->diag, GM_NOWHERE, "%s: %s", lines->path, why);
     return false;
 }
 

@@ -13,11 +13,11 @@ struct gm_saved_file {
     const char *source; /* what to open: the path, or a copy of what a pipe held */
     const struct gm_reader_kind *kind;
     struct GM_LIST(struct gm_element) elements;
-    struct GM_LIST(size_t) lengths; /* by chain */
-    struct gm_texts companions;     /* a CODA index's chain files, or a .npy's names */
-    const struct gm_coda_run *runs; /* a CODA index's lines, by element */
-    const struct gm_csv_plan *plan; /* what the survey of a CSV found */
-    size_t data_start;              /* of a .npy */
+    struct GM_LIST(size_t) lengths;     /* by chain */
+    struct gm_texts companions;         /* a CODA index's chain files, or a .npy's names */
+    const struct gm_coda_range *ranges; /* a CODA index's lines, by element */
+    const struct gm_csv_survey *survey; /* what the survey of a CSV found */
+    size_t data_start;                  /* of a .npy */
 };
 
 /* survey() fills in the file. read() hands over all its draws, with the chains numbered from 0. */

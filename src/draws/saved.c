@@ -101,8 +101,9 @@ const struct gm_saved *gm_saved_open(const char *const *paths, size_t count, str
     return saved;
 }
 
-/* What tells a chain that repeats another. A turn is where the sum of a draw changes direction. */
-struct trace {
+/* A hash of a chain, to find one that was saved twice, and how much the chain moves: a turn is
+ * where the sum of a draw's elements stops rising or falling. */
+struct fingerprint {
     gint64 hash;
     const struct gm_saved_file *file;
     size_t number; /* in its file, from 1 */
@@ -111,32 +112,33 @@ struct trace {
     bool is_rising, has_fraction;
 };
 
-static void follow(struct trace *trace, const double *draw, size_t width)
+static void follow(struct fingerprint *fingerprint, const double *draw, size_t width)
 {
     double sum = 0;
     for (size_t i = 0; i < width; i++) {
-        const uint64_t mixed = ((uint64_t)trace->hash ^ (union gm_bits){.value = draw[i]}.bits) *
-                               UINT64_C(0x9E3779B97F4A7C15);
-        trace->hash = (gint64)(mixed ^ mixed >> 32);
+        const uint64_t mixed =
+            ((uint64_t)fingerprint->hash ^ (union gm_bits){.value = draw[i]}.bits) *
+            UINT64_C(0x9E3779B97F4A7C15);
+        fingerprint->hash = (gint64)(mixed ^ mixed >> 32);
         sum += isfinite(draw[i]) ? draw[i] : 0;
     }
-    if (trace->is_rising ? sum < trace->sum : sum > trace->sum) {
-        trace->is_rising = !trace->is_rising;
-        trace->turns++;
+    if (fingerprint->is_rising ? sum < fingerprint->sum : sum > fingerprint->sum) {
+        fingerprint->is_rising = !fingerprint->is_rising;
+        fingerprint->turns++;
     }
-    trace->has_fraction = trace->has_fraction || sum != floor(sum);
-    trace->sum = sum;
-    trace->length++;
+    fingerprint->has_fraction = fingerprint->has_fraction || sum != floor(sum);
+    fingerprint->sum = sum;
+    fingerprint->length++;
 }
 
 /* The chains of one run may step through the same whole numbers, if they are periodic. */
-static bool are_distinct(struct trace *traces, size_t count, struct gm_diag *diag)
+static bool are_distinct(struct fingerprint *fingerprints, size_t count, struct gm_diag *diag)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (struct trace *own = traces; own < traces + count; own++) {
+    for (struct fingerprint *own = fingerprints; own < fingerprints + count; own++) {
         if (own->turns < LEAST_TURNS)
             continue;
-        const struct trace *twin = g_hash_table_lookup(seen, &own->hash);
+        const struct fingerprint *twin = g_hash_table_lookup(seen, &own->hash);
         g_hash_table_insert(seen, &own->hash, own);
         if (!twin || (twin->file == own->file && !own->has_fraction))
             continue;
@@ -155,7 +157,7 @@ struct joiner {
     struct gm_listener *listener;
     const struct gm_saved_file *file;
     size_t first_chain;
-    struct trace *traces;
+    struct fingerprint *fingerprints;
 };
 
 static bool join(struct gm_listener *self, struct gm_block block)
@@ -164,28 +166,30 @@ static bool join(struct gm_listener *self, struct gm_block block)
     block.chain += joiner->first_chain;
     if (block.chain >= joiner->layout->chains)
         return true;
-    struct trace *trace = &joiner->traces[block.chain];
+    struct fingerprint *fingerprint = &joiner->fingerprints[block.chain];
     const size_t width = joiner->layout->element_count;
-    trace->file = joiner->file;
-    trace->number = block.chain - joiner->first_chain + 1;
-    block.count = MIN(block.count, joiner->layout->draws - trace->length);
+    fingerprint->file = joiner->file;
+    fingerprint->number = block.chain - joiner->first_chain + 1;
+    block.count = MIN(block.count, joiner->layout->draws - fingerprint->length);
     for (size_t draw = 0; draw < block.count; draw++)
-        follow(trace, block.values + draw * width, width);
+        follow(fingerprint, block.values + draw * width, width);
     return !block.count || joiner->listener->take(joiner->listener, block);
 }
 
 bool gm_saved_read(const struct gm_saved *saved, struct gm_listener *listener, struct gm_diag *diag)
 {
-    struct trace *traces = g_new0(struct trace, saved->layout.chains);
-    struct joiner joiner = {
-        .base.take = join, .layout = &saved->layout, .listener = listener, .traces = traces};
+    struct fingerprint *fingerprints = g_new0(struct fingerprint, saved->layout.chains);
+    struct joiner joiner = {.base.take = join,
+                            .layout = &saved->layout,
+                            .listener = listener,
+                            .fingerprints = fingerprints};
     bool is_read = true;
     for (size_t i = 0; is_read && i < saved->count; i++) {
         const struct gm_saved_file *file = joiner.file = &saved->files[i];
         is_read = file->kind->read(file, &joiner.base, diag);
         joiner.first_chain += file->lengths.count;
     }
-    is_read = is_read && are_distinct(traces, saved->layout.chains, diag);
-    g_free(traces);
+    is_read = is_read && are_distinct(fingerprints, saved->layout.chains, diag);
+    g_free(fingerprints);
     return is_read;
 }

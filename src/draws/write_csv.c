@@ -1,6 +1,5 @@
 /* The file holds chain after chain, but the chains run side by side. Each thread formats its own
- * rows; those of the first unfinished chain go straight out, and the rest wait in a scratch file.
- */
+ * rows; those of the first unfinished chain go straight out, and others wait in a scratch file. */
 #include "draws/decimal.h"
 #include "draws/escape.h"
 #include "draws/writing.h"

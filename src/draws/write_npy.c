@@ -1,3 +1,4 @@
+/* Writes a .npy array shaped (chain, draw, element), and a file of the elements' names. */
 #include "draws/escape.h"
 #include "draws/npy.h"
 #include "draws/writing.h"
@@ -7,7 +8,7 @@
 
 enum { DATA_START = 128 };
 
-/* A pipe has no places, so its array is put together in the scratch file. */
+/* A pipe cannot seek, so its array is put together in the scratch file. */
 static FILE *array_file(const struct gm_writer *writer)
 {
     return writer->scratch ? writer->scratch : writer->files.items[0]->stream;

@@ -2,11 +2,16 @@
 
 #include <math.h>
 
-void gm_summary_headings(struct gm_listing *listing, struct gm_percents percents)
+void gm_moment_headings(struct gm_listing *listing)
 {
     gm_listing_left_heading(listing, "variable");
     gm_listing_text(listing, "mean");
     gm_listing_text(listing, "sd");
+}
+
+void gm_summary_headings(struct gm_listing *listing, struct gm_percents percents)
+{
+    gm_moment_headings(listing);
     gm_listing_text(listing, "mcse");
     for (size_t i = 0; i < percents.count; i++)
         gm_listing_text(listing, gm_format(listing->arena, "q%.15g", percents.items[i]));
@@ -38,9 +43,7 @@ struct gm_listing *gm_summary_columns(const struct gm_summary *summary, struct g
 struct gm_listing *gm_solution_columns(const struct gm_solution *solution, struct gm_arena *arena)
 {
     struct gm_listing *listing = gm_listing_new(arena, 3, solution->count);
-    gm_listing_left_heading(listing, "variable");
-    gm_listing_text(listing, "mean");
-    gm_listing_text(listing, "sd");
+    gm_moment_headings(listing);
     for (size_t element = 0; element < solution->count; element++) {
         gm_listing_text(listing, solution->elements[element].name);
         gm_listing_number(listing, solution->means[element]);

@@ -5,7 +5,10 @@
 #include "report/listing.h"
 #include "report/print.h"
 
-/* Adds the summary's headings, which are so many besides those of its quantiles. */
+/* Adds the three headings that a summary and an exact solution both start with. */
+void gm_moment_headings(struct gm_listing *listing);
+
+/* Adds all the summary's headings: GM_SUMMARY_COLUMNS, and one for each quantile. */
 enum { GM_SUMMARY_COLUMNS = 7 };
 void gm_summary_headings(struct gm_listing *listing, struct gm_percents percents);
 

@@ -160,9 +160,7 @@ struct gm_listing *gm_solution_display(const struct gm_solution *solution, size_
     const struct gm_choices rows =
         gm_shorten(solution->elements, solution->count, NULL, longest, arena);
     struct gm_listing *listing = gm_listing_new(arena, 3, 2 * rows.count);
-    gm_listing_left_heading(listing, "variable");
-    gm_listing_text(listing, "mean");
-    gm_listing_text(listing, "sd");
+    gm_moment_headings(listing);
     for (size_t row = 0; row < rows.count; row++) {
         const double mean = solution->means[rows.items[row].element];
         const double sd = solution->sds[rows.items[row].element];
@@ -228,7 +226,7 @@ struct gm_listing *gm_table_display(const struct gm_table *table, bool is_exact,
         return grid(table, columns, count, is_exact, arena);
     struct gm_listing *listing = gm_table_columns(table, arena);
     for (size_t i = 2 * listing->width - 1; i < listing->count; i += listing->width)
-        listing->cells[i].text = rounded_probability(listing->cells[i].number, is_exact, arena);
+        listing->entries[i].text = rounded_probability(listing->entries[i].number, is_exact, arena);
     return listing;
 }
 
@@ -236,12 +234,12 @@ struct gm_listing *gm_trial_display(const struct gm_trial *trials, size_t count,
                                     struct gm_arena *arena)
 {
     struct gm_listing *listing = gm_trial_columns(trials, count, arena);
-    listing->cells[GM_TRIAL_RHAT].text = "worst rhat";
-    listing->cells[GM_TRIAL_ESS].text = "least ess";
-    listing->cells[GM_TRIAL_ESS_PER_SECOND].text = "ess/second";
-    listing->cells[GM_TRIAL_REFUSAL].text = "";
+    listing->entries[GM_TRIAL_RHAT].text = "worst rhat";
+    listing->entries[GM_TRIAL_ESS].text = "least ess";
+    listing->entries[GM_TRIAL_ESS_PER_SECOND].text = "ess/second";
+    listing->entries[GM_TRIAL_REFUSAL].text = "";
     for (size_t i = 0; i < count; i++) {
-        struct gm_listing_cell *row = listing->cells + (i + 1) * GM_TRIAL_COLUMNS;
+        struct gm_listing_entry *row = listing->entries + (i + 1) * GM_TRIAL_COLUMNS;
         row[GM_TRIAL_SECONDS].text = significant(row[GM_TRIAL_SECONDS].number, 2, arena);
         row[GM_TRIAL_RHAT].text = rounded_rhat(row[GM_TRIAL_RHAT].number, arena);
         row[GM_TRIAL_ESS].number = round(row[GM_TRIAL_ESS].number);

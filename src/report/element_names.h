@@ -1,4 +1,4 @@
-/* The arrays that the elements' names show, and which of their elements deserve the room. */
+/* Groups elements into arrays by their names, and chooses which of a long array's to show. */
 #ifndef GM_REPORT_ELEMENT_NAMES_H
 #define GM_REPORT_ELEMENT_NAMES_H
 

@@ -10,20 +10,20 @@ enum { GAP = 2, MOST_HTML_COLUMNS = 128 };
 struct gm_listing *gm_listing_new(struct gm_arena *arena, size_t width, size_t rows)
 {
     struct gm_listing *listing = GM_NEW(arena, struct gm_listing, 1);
-    *listing =
-        (struct gm_listing){arena, width, GM_NEW(arena, struct gm_listing_cell, width * (rows + 1)),
-                            0, GM_NEW(arena, bool, width)};
+    *listing = (struct gm_listing){arena, width,
+                                   GM_NEW(arena, struct gm_listing_entry, width * (rows + 1)), 0,
+                                   GM_NEW(arena, bool, width)};
     return listing;
 }
 
 void gm_listing_text(struct gm_listing *listing, const char *text)
 {
-    listing->cells[listing->count++].text = text;
+    listing->entries[listing->count++].text = text;
 }
 
 void gm_listing_number(struct gm_listing *listing, double number)
 {
-    listing->cells[listing->count++].number = number;
+    listing->entries[listing->count++].number = number;
 }
 
 void gm_listing_left_heading(struct gm_listing *listing, const char *text)
@@ -38,11 +38,11 @@ void gm_listing_end_row(struct gm_listing *listing)
         gm_listing_text(listing, "");
 }
 
-static const char *text_of(struct gm_listing_cell cell, char room[GM_DECIMAL_ROOM])
+static const char *text_of(struct gm_listing_entry entry, char room[GM_DECIMAL_ROOM])
 {
-    if (cell.text)
-        return cell.text;
-    *gm_put_double(room, cell.number) = '\0';
+    if (entry.text)
+        return entry.text;
+    *gm_put_double(room, entry.number) = '\0';
     return room;
 }
 
@@ -64,14 +64,14 @@ void gm_listing_print_text(FILE *out, const struct gm_listing *listing)
     char room[GM_DECIMAL_ROOM];
     size_t *widths = GM_NEW(listing->arena, size_t, listing->width);
     for (size_t i = 0; i < listing->count; i++) {
-        const size_t columns = columns_of(text_of(listing->cells[i], room));
+        const size_t columns = columns_of(text_of(listing->entries[i], room));
         widths[i % listing->width] = MAX(widths[i % listing->width], columns);
     }
     /* Spaces wait for the next text, so that no line ends in them. */
     size_t spaces = 0;
     for (size_t i = 0; i < listing->count; i++) {
         const size_t column = i % listing->width;
-        const char *text = text_of(listing->cells[i], room);
+        const char *text = text_of(listing->entries[i], room);
         const size_t padding = widths[column] - columns_of(text);
         spaces += listing->is_left[column] ? 0 : padding;
         if (*text) {
@@ -91,10 +91,10 @@ void gm_listing_print_csv(FILE *out, const struct gm_listing *listing)
 {
     char room[GM_DECIMAL_ROOM];
     for (size_t i = 0; i < listing->count; i++) {
-        if (listing->cells[i].text)
-            gm_put_csv(out, listing->cells[i].text);
+        if (listing->entries[i].text)
+            gm_put_csv(out, listing->entries[i].text);
         else
-            fputs(text_of(listing->cells[i], room), out);
+            fputs(text_of(listing->entries[i], room), out);
         fputc((i + 1) % listing->width ? ',' : '\n', out);
     }
 }
@@ -111,7 +111,7 @@ void gm_listing_print_html(FILE *out, const struct gm_listing *listing, long mos
         for (size_t column = 0; column < MIN(listing->width, MOST_HTML_COLUMNS); column++) {
             fprintf(out, "<%s%s>", row ? "td" : "th",
                     listing->is_left[column] ? " class=left" : "");
-            gm_put_html(out, text_of(listing->cells[row * listing->width + column], room),
+            gm_put_html(out, text_of(listing->entries[row * listing->width + column], room),
                         GM_LONGEST_LABEL);
         }
         fputc('\n', out);

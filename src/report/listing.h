@@ -1,4 +1,4 @@
-/* Rows of cells under a row of headings: the one form that every printed result passes through. */
+/* Rows of entries under a row of headings: the form that every table of results takes. */
 #ifndef GM_REPORT_LISTING_H
 #define GM_REPORT_LISTING_H
 
@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* A number, if `text` is NULL. */
-struct gm_listing_cell {
+struct gm_listing_entry {
     const char *text;
     double number;
 };
@@ -16,7 +16,7 @@ struct gm_listing_cell {
 struct gm_listing {
     struct gm_arena *arena;
     size_t width;
-    struct gm_listing_cell *cells; /* row after row, the headings first */
+    struct gm_listing_entry *entries; /* row after row, the headings first */
     size_t count;
     bool *is_left; /* by column; the others are aligned right */
 };
@@ -24,12 +24,12 @@ struct gm_listing {
 /* With room for `rows` rows besides the headings. */
 struct gm_listing *gm_listing_new(struct gm_arena *arena, size_t width, size_t rows);
 
-/* Each adds the next cell. A heading may align its column left. */
+/* Each adds the next entry. A heading may align its column left. */
 void gm_listing_text(struct gm_listing *listing, const char *text);
 void gm_listing_number(struct gm_listing *listing, double number);
 void gm_listing_left_heading(struct gm_listing *listing, const char *text);
 
-/* Fills what is left of the row with empty cells. */
+/* Fills what is left of the row with empty entries. */
 void gm_listing_end_row(struct gm_listing *listing);
 
 void gm_listing_print_text(FILE *out, const struct gm_listing *listing);

@@ -1,3 +1,4 @@
+/* The figure of a whole array: intervals of its elements, or a heat map of a matrix's means. */
 #include "report/display.h"
 #include "report/element_names.h"
 #include "report/plots.h"
@@ -9,7 +10,7 @@
 
 enum { WIDTH = 560, HEIGHT = 260, ROW_HEIGHT = 15, AXIS_HEIGHT = 30, LABEL_CHARACTER = 6 };
 enum { MOST_LABELLED = 40, LONGEST_LABEL = 30, MOST_INTERVALS = 500 };
-enum { HEAT_WIDTH = 400, HEAT_HEIGHT = 376, MOST_HEAT_CELLS = 80 };
+enum { HEAT_WIDTH = 400, HEAT_HEIGHT = 376, MOST_PATCHES = 80 };
 
 /* The summary's outermost quantiles, as indices. */
 struct interval {
@@ -85,7 +86,6 @@ static void plot_intervals(const struct gm_canvas *canvas, size_t first, size_t 
     }
     gm_figure_begin(&figure);
     draw_intervals(&figure, summary, first, count, interval);
-    gm_figure_unclip(&figure);
     for (size_t i = 0; i < labels; i++)
         gm_label_y(&figure, (double)i + 1, gm_label(summary->elements[first + i], canvas->arena));
     gm_figure_end(&figure,
@@ -113,8 +113,8 @@ static bool matrix_indices(const char *name, size_t indices[2])
 
 /* The means of a matrix, averaged over patches if it is too large to show each. */
 struct heat {
-    size_t least[2], extents[2], cells[2];
-    double sums[MOST_HEAT_CELLS * MOST_HEAT_CELLS], counts[MOST_HEAT_CELLS * MOST_HEAT_CELLS];
+    size_t least[2], extents[2], patches[2];
+    double sums[MOST_PATCHES * MOST_PATCHES], counts[MOST_PATCHES * MOST_PATCHES];
     double coldest, hottest;
 };
 
@@ -133,7 +133,7 @@ static bool measure_matrix(struct heat *heat, const struct gm_element *elements,
     }
     for (size_t axis = 0; axis < 2; axis++) {
         heat->extents[axis] = greatest[axis] - heat->least[axis] + 1;
-        heat->cells[axis] = MIN(heat->extents[axis], MOST_HEAT_CELLS);
+        heat->patches[axis] = MIN(heat->extents[axis], MOST_PATCHES);
     }
     return heat->extents[0] > 1 && heat->extents[1] > 1;
 }
@@ -141,27 +141,27 @@ static bool measure_matrix(struct heat *heat, const struct gm_element *elements,
 static void fill_heat(struct heat *heat, const struct gm_summary *summary, size_t first, size_t end)
 {
     for (size_t element = first; element < end; element++) {
-        size_t indices[2], cell = 0;
+        size_t indices[2], patch = 0;
         if (!matrix_indices(summary->elements[element].name, indices) ||
             !isfinite(summary->estimates[element].mean))
             continue;
         for (size_t axis = 0; axis < 2; axis++)
-            cell = cell * heat->cells[axis] +
-                   (indices[axis] - heat->least[axis]) * heat->cells[axis] / heat->extents[axis];
-        heat->sums[cell] += summary->estimates[element].mean;
-        heat->counts[cell]++;
+            patch = patch * heat->patches[axis] +
+                    (indices[axis] - heat->least[axis]) * heat->patches[axis] / heat->extents[axis];
+        heat->sums[patch] += summary->estimates[element].mean;
+        heat->counts[patch]++;
     }
     heat->coldest = heat->hottest = NAN;
-    for (size_t cell = 0; cell < heat->cells[0] * heat->cells[1]; cell++) {
-        heat->coldest = fmin(heat->coldest, heat->sums[cell] / heat->counts[cell]);
-        heat->hottest = fmax(heat->hottest, heat->sums[cell] / heat->counts[cell]);
+    for (size_t patch = 0; patch < heat->patches[0] * heat->patches[1]; patch++) {
+        heat->coldest = fmin(heat->coldest, heat->sums[patch] / heat->counts[patch]);
+        heat->hottest = fmax(heat->hottest, heat->sums[patch] / heat->counts[patch]);
     }
 }
 
-static int colour_of(const struct heat *heat, size_t cell)
+static int colour_of(const struct heat *heat, size_t patch)
 {
     const double share =
-        (heat->sums[cell] / heat->counts[cell] - heat->coldest) / (heat->hottest - heat->coldest);
+        (heat->sums[patch] / heat->counts[patch] - heat->coldest) / (heat->hottest - heat->coldest);
     return (int)fmin(fmax(share * GM_HEAT_COLOURS, 0), GM_HEAT_COLOURS - 1);
 }
 
@@ -169,12 +169,12 @@ static int colour_of(const struct heat *heat, size_t cell)
 static double edge(const struct heat *heat, size_t axis, size_t patch)
 {
     return (double)heat->least[axis] - 0.5 +
-           (double)(patch * heat->extents[axis]) / (double)heat->cells[axis];
+           (double)(patch * heat->extents[axis]) / (double)heat->patches[axis];
 }
 
 static void plot_heat(const struct gm_canvas *canvas, const struct heat *heat, const char *stem)
 {
-    const size_t rows = heat->cells[0], columns = heat->cells[1];
+    const size_t rows = heat->patches[0], columns = heat->patches[1];
     struct gm_figure figure = {
         canvas->out,
         "heat",
@@ -185,13 +185,12 @@ static void plot_heat(const struct gm_canvas *canvas, const struct heat *heat, c
     gm_figure_begin(&figure);
     for (int colour = 0; colour < GM_HEAT_COLOURS; colour++) {
         gm_path_begin(&figure, gm_format(canvas->arena, "h%d", colour));
-        for (size_t cell = 0; cell < rows * columns; cell++)
-            if (heat->counts[cell] > 0 && colour_of(heat, cell) == colour)
-                gm_path_box(&figure, edge(heat, 1, cell % columns), edge(heat, 0, cell / columns),
-                            edge(heat, 1, cell % columns + 1), edge(heat, 0, cell / columns + 1));
+        for (size_t patch = 0; patch < rows * columns; patch++)
+            if (heat->counts[patch] > 0 && colour_of(heat, patch) == colour)
+                gm_path_box(&figure, edge(heat, 1, patch % columns), edge(heat, 0, patch / columns),
+                            edge(heat, 1, patch % columns + 1), edge(heat, 0, patch / columns + 1));
         gm_path_end(&figure);
     }
-    gm_figure_unclip(&figure);
     const double error = (heat->hottest - heat->coldest) / 100;
     const bool is_averaged = rows < heat->extents[0] || columns < heat->extents[1];
     gm_figure_end(&figure, gm_format(canvas->arena, "%s: means%s, from %s (pale) to %s (dark)",

@@ -1,3 +1,4 @@
+/* The figures of one element. */
 #include "report/plots.h"
 #include "report/svg.h"
 #include "stats/plot_data.h"
@@ -33,7 +34,7 @@ static void draw_trace(const struct gm_figure *figure, struct trace trace, const
     gm_path_end(figure);
 }
 
-/* It makes room for the burn-in too, but not so much that a distant start flattens the rest. */
+/* The axis covers the burn-in too, but not so much that a distant start flattens the rest. */
 static struct gm_plot_axis trace_axis(const struct gm_canvas *canvas, size_t element, size_t sweeps)
 {
     const struct gm_estimate *estimate = &canvas->summary->estimates[element];
@@ -94,21 +95,20 @@ static void plot_trace(const struct gm_canvas *canvas, size_t element)
                                   kept.length, TRACE_POINTS, 1, (double)kept.stride},
                    classes);
     }
-    gm_figure_unclip(&figure);
     if (sweeps)
         gm_label_x(&figure, -room / 2, "burn-in");
     gm_figure_end(&figure, trace_caption(canvas, sweeps));
 }
 
-static void plot_distribution(const struct gm_canvas *canvas, const struct gm_portrait *portrait)
+static void plot_distribution(const struct gm_canvas *canvas, const struct gm_plot_data *data)
 {
-    const struct gm_bins bins = portrait->bins;
-    const bool has_bars = portrait->is_whole && bins.width == 1;
+    const struct gm_bins bins = data->bins;
+    const bool has_bars = data->is_whole && bins.width == 1;
     const double unit = 1 / ((double)canvas->ranking->total * bins.width);
     const double gap = has_bars ? 0.12 : 0;
     uint32_t tallest = 1;
     for (size_t bin = 0; bin < bins.count; bin++)
-        tallest = MAX(tallest, portrait->counts[bin]);
+        tallest = MAX(tallest, data->counts[bin]);
     struct gm_figure figure = {
         canvas->out,
         "distribution",
@@ -116,85 +116,79 @@ static void plot_distribution(const struct gm_canvas *canvas, const struct gm_po
         HEIGHT,
         .x = gm_axis_around(bins.start, bins.start + (double)bins.count * bins.width, false),
         .y = {.to = 1.06 * tallest * unit}};
-    figure.x.is_whole = portrait->is_whole;
+    figure.x.is_whole = data->is_whole;
     gm_figure_begin(&figure);
     gm_path_begin(&figure, "bars");
     for (size_t bin = 0; bin < bins.count; bin++) {
         const double start = bins.start + (double)bin * bins.width;
-        gm_path_box(&figure, start + gap, 0, start + bins.width - gap,
-                    portrait->counts[bin] * unit);
+        gm_path_box(&figure, start + gap, 0, start + bins.width - gap, data->counts[bin] * unit);
     }
     gm_path_end(&figure);
-    gm_figure_unclip(&figure);
     gm_figure_end(&figure, has_bars ? "probability" : "density");
 }
 
 /* A row of bars for each chain, the first at the top. */
-static void plot_ranks(const struct gm_canvas *canvas, const struct gm_portrait *portrait)
+static void plot_ranks(const struct gm_canvas *canvas, const struct gm_plot_data *data)
 {
     double tallest = 1.5;
-    for (size_t chain = 0; chain < portrait->chains; chain++)
-        for (size_t bin = 0; bin < GM_PORTRAIT_RANK_BINS; bin++)
-            tallest = fmax(tallest, 1.1 * portrait->rank_shares[chain][bin]);
-    const double step = 1.0 / GM_PORTRAIT_RANK_BINS;
+    for (size_t chain = 0; chain < data->chains; chain++)
+        for (size_t bin = 0; bin < GM_PLOT_RANK_BINS; bin++)
+            tallest = fmax(tallest, 1.1 * data->rank_shares[chain][bin]);
+    const double step = 1.0 / GM_PLOT_RANK_BINS;
     struct gm_figure figure = {
-        canvas->out,    "ranks",
-        WIDTH,          HEIGHT,
-        .x = {.to = 1}, .y = {(double)portrait->chains, 0, "chain", .has_no_ticks = true}};
+        canvas->out, "ranks",        WIDTH,
+        HEIGHT,      .x = {.to = 1}, .y = {(double)data->chains, 0, "chain", .has_no_ticks = true}};
     gm_figure_begin(&figure);
-    for (size_t chain = 0; chain < portrait->chains; chain++) {
+    for (size_t chain = 0; chain < data->chains; chain++) {
         const double base = (double)chain + 1;
         gm_path_begin(&figure, gm_format(canvas->arena, "bars c%zu", chain % GM_CHAIN_COLOURS));
-        for (int bin = 0; bin < GM_PORTRAIT_RANK_BINS; bin++)
+        for (int bin = 0; bin < GM_PLOT_RANK_BINS; bin++)
             gm_path_box(&figure, (bin + 0.05) * step, base, (bin + 0.95) * step,
-                        base - portrait->rank_shares[chain][bin] / tallest);
+                        base - data->rank_shares[chain][bin] / tallest);
         gm_path_end(&figure);
         gm_figure_rule(&figure, 0, base - 1 / tallest, 1, base - 1 / tallest);
     }
-    gm_figure_unclip(&figure);
-    for (size_t chain = 0; chain < portrait->chains; chain++)
+    for (size_t chain = 0; chain < data->chains; chain++)
         gm_label_y(&figure, (double)chain + 0.5,
                    gm_format(canvas->arena, "%zu", MAX(canvas->run->first_chain, 1) + chain));
     gm_figure_end(&figure, "ranks: flat if the chains agree");
 }
 
-static void plot_autocorrelations(const struct gm_canvas *canvas,
-                                  const struct gm_portrait *portrait)
+static void plot_autocorrelations(const struct gm_canvas *canvas, const struct gm_plot_data *data)
 {
     const double stride = (double)canvas->kept.stride;
     double least = 0;
-    for (size_t lag = 0; lag < portrait->lags; lag++)
-        least = fmin(least, portrait->autocorrelations[lag]);
+    for (size_t lag = 0; lag < data->lags; lag++)
+        least = fmin(least, data->autocorrelations[lag]);
     struct gm_figure figure = {canvas->out,
                                "autocorrelation",
                                WIDTH,
                                HEIGHT,
-                               .x = {-stride, (double)portrait->lags * stride, .is_whole = true},
+                               .x = {-stride, (double)data->lags * stride, .is_whole = true},
                                .y = gm_axis_around(least, 1, false)};
     gm_figure_begin(&figure);
     gm_path_begin(&figure, "bars");
-    for (size_t lag = 0; lag < portrait->lags; lag++)
+    for (size_t lag = 0; lag < data->lags; lag++)
         gm_path_box(&figure, ((double)lag - 0.35) * stride, 0, ((double)lag + 0.35) * stride,
-                    portrait->autocorrelations[lag]);
+                    data->autocorrelations[lag]);
     gm_path_end(&figure);
     gm_figure_rule(&figure, figure.x.from, 0, figure.x.to, 0);
-    gm_figure_unclip(&figure);
     gm_figure_end(&figure, "autocorrelation, by lag");
 }
 
 void gm_plot_element(const struct gm_canvas *canvas, size_t element)
 {
-    struct gm_portrait portrait;
-    if (!gm_portray(canvas->ranking, gm_draws_of(canvas->part->draws, element), &portrait)) {
+    struct gm_plot_data data;
+    if (!gm_plot_data_of(canvas->ranking, gm_draws_of(canvas->part->draws, element), &data)) {
         fputs("<p class=note>Some draws are missing or infinite.</p>\n", canvas->out);
         return;
     }
     if (canvas->kept.length > 1)
         plot_trace(canvas, element);
-    if (portrait.bins.count)
-        plot_distribution(canvas, &portrait);
+    if (data.bins.count)
+        plot_distribution(canvas, &data);
     if (canvas->kept.length > 1)
-        plot_ranks(canvas, &portrait);
-    if (portrait.lags)
-        plot_autocorrelations(canvas, &portrait);
+        plot_ranks(canvas, &data);
+    if (data.lags)
+        plot_autocorrelations(canvas, &data);
 }

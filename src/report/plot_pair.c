@@ -1,3 +1,4 @@
+/* The figures of two elements against each other. */
 #include "report/element_names.h"
 #include "report/plots.h"
 #include "report/svg.h"
@@ -61,7 +62,6 @@ void gm_plot_pair(const struct gm_canvas *canvas, size_t across, size_t up)
                                .y = axis_of(canvas, up, NULL, 0)};
     gm_figure_begin(&figure);
     draw_cloud(canvas, &figure, across, up, PAIR_POINTS);
-    gm_figure_unclip(&figure);
     gm_figure_end(&figure, "");
 }
 
@@ -104,7 +104,6 @@ void gm_plot_first_steps(const struct gm_canvas *canvas)
     gm_path_begin(&figure, "walk start");
     gm_path_dot(&figure, xs[first], ys[first]);
     gm_path_end(&figure);
-    gm_figure_unclip(&figure);
     gm_figure_end(&figure,
                   gm_format(canvas->arena, "%zu sweeps from the black dot", end - first - 1));
 }

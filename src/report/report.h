@@ -15,7 +15,7 @@ struct gm_report_part {
     struct gm_trial trial;
     const struct gm_draws *draws;
     /* The same elements in the first chains: at the start, then after each sweep of the burn-in,
-     * or of as many sweeps as the limits above ask for. It may hold NaN, and may be NULL. */
+     * whose length is clamped to the limits above. It may hold NaN, and may be NULL. */
     struct gm_draws *early;
     enum gm_pair_move move;
 };

@@ -49,20 +49,28 @@ static double pixel_y(const struct gm_figure *figure, double y)
     return fmin(fmax((1 - share_of(figure->y, y)) * area_height(figure), -FAR), FAR);
 }
 
-static void put_text(const struct gm_figure *figure, const char *attributes, double x, double y,
+static void unclip(struct gm_figure *figure)
+{
+    if (figure->is_clipping)
+        fputs("</svg>", figure->out);
+    figure->is_clipping = false;
+}
+
+static void put_text(struct gm_figure *figure, const char *attributes, double x, double y,
                      const char *text)
 {
+    unclip(figure);
     fprintf(figure->out, "<text x=\"%.0f\" y=\"%.0f\"%s>", x, y, attributes);
     gm_put_html(figure->out, text, LONGEST_TEXT);
     fputs("</text>", figure->out);
 }
 
-void gm_label_y(const struct gm_figure *figure, double y, const char *text)
+void gm_label_y(struct gm_figure *figure, double y, const char *text)
 {
     put_text(figure, " class=\"y\"", figure->left - 5, TOP + pixel_y(figure, y) + 3, text);
 }
 
-void gm_label_x(const struct gm_figure *figure, double x, const char *text)
+void gm_label_x(struct gm_figure *figure, double x, const char *text)
 {
     put_text(figure, "", figure->left + pixel_x(figure, x), TOP + area_height(figure) + 14, text);
 }
@@ -135,6 +143,7 @@ void gm_figure_begin(struct gm_figure *figure)
             "<svg x=\"%.0f\" y=\"%d\" width=\"%.0f\" height=\"%.0f\">"
             "<rect class=\"area\" width=\"100%%\" height=\"100%%\"/>",
             figure->left, TOP, width, height);
+    figure->is_clipping = true;
     gm_path_begin(figure, "grid");
     for (size_t i = 0; i < xs.count; i++)
         fprintf(out, "M%.1f 0v%.0f", pixel_x(figure, xs.values[i]), height);
@@ -144,13 +153,9 @@ void gm_figure_begin(struct gm_figure *figure)
     gm_arena_free(arena);
 }
 
-void gm_figure_unclip(const struct gm_figure *figure)
+void gm_figure_end(struct gm_figure *figure, const char *caption)
 {
-    fputs("</svg>", figure->out);
-}
-
-void gm_figure_end(const struct gm_figure *figure, const char *caption)
-{
+    unclip(figure);
     fputs("</svg><figcaption>", figure->out);
     gm_put_html(figure->out, caption, GM_LONGEST_LABEL);
     fputs("</figcaption></figure>\n", figure->out);

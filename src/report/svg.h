@@ -20,18 +20,16 @@ struct gm_figure {
     double left; /* the room for labels; 0 for the usual */
     struct gm_plot_axis x, y;
     double ticks_from; /* where the ticks of x start, if that is after x.from */
+    bool is_clipping;  /* private */
 };
 
-/* The axis from `least` to `greatest`, with a margin, and with some length even if they are equal.
- */
+/* The axis from `least` to `greatest`, with a margin; it has a length even if they are equal. */
 struct gm_plot_axis gm_axis_around(double least, double greatest, bool is_whole);
 
-/* Draws the axes. What follows is cut to the area between them, until gm_figure_unclip(). */
+/* Draws the axes. The paths that follow are clipped to the area between them, and come before any
+ * label. */
 void gm_figure_begin(struct gm_figure *figure);
-void gm_figure_unclip(const struct gm_figure *figure);
-
-/* After gm_figure_unclip(). */
-void gm_figure_end(const struct gm_figure *figure, const char *caption);
+void gm_figure_end(struct gm_figure *figure, const char *caption);
 
 /* A path is a list of commands, between these two. */
 void gm_path_begin(const struct gm_figure *figure, const char *classes);
@@ -46,8 +44,8 @@ void gm_path_box(const struct gm_figure *figure, double x0, double y0, double x1
 /* A path of one straight line. */
 void gm_figure_rule(const struct gm_figure *figure, double x0, double y0, double x1, double y1);
 
-/* After gm_figure_unclip(): a label left of the y axis, or one below the x axis. */
-void gm_label_y(const struct gm_figure *figure, double y, const char *text);
-void gm_label_x(const struct gm_figure *figure, double x, const char *text);
+/* A label left of the y axis, or one below the x axis. */
+void gm_label_y(struct gm_figure *figure, double y, const char *text);
+void gm_label_x(struct gm_figure *figure, double x, const char *text);
 
 #endif

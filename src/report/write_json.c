@@ -122,12 +122,12 @@ static void put_rows(yajl_gen json, const struct gm_listing *listing)
     for (size_t start = listing->width; start < listing->count; start += listing->width) {
         yajl_gen_map_open(json);
         for (size_t column = 0; column < listing->width; column++) {
-            const struct gm_listing_cell cell = listing->cells[start + column];
-            put_text(json, listing->cells[column].text);
-            if (cell.text && *cell.text)
-                put_text(json, cell.text);
+            const struct gm_listing_entry entry = listing->entries[start + column];
+            put_text(json, listing->entries[column].text);
+            if (entry.text && *entry.text)
+                put_text(json, entry.text);
             else
-                put_number(json, cell.text ? NAN : cell.number);
+                put_number(json, entry.text ? NAN : entry.number);
         }
         yajl_gen_map_close(json);
     }

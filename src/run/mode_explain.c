@@ -1,4 +1,5 @@
 /* --explain: describes the data, the steps and the monitors of a run, and draws nothing. */
+#include "chain/manifest.h"
 #include "run/sampler.h"
 
 #include <glib.h>
@@ -35,11 +36,7 @@ static const char *datum_text(struct gm_arena *arena, const struct gm_array *arr
         return gm_is_missing(array->values[0])
                    ? gm_format(arena, "%s = NA", array->name)
                    : gm_format(arena, "%s = %.15g", array->name, array->values[0]);
-    const char *text = array->name;
-    for (int d = 0; d < array->rank; d++)
-        text = gm_format(arena, "%s%s%zu%s", text, d ? ", " : "[", array->extent[d],
-                         d + 1 == array->rank ? "]" : "");
-    return text;
+    return gm_name_with_shape(arena, array, ", ");
 }
 
 static void explain_data(const struct gm_run *run)

@@ -11,8 +11,7 @@
 #include "report/print.h"
 #include "schedule/schedule.h"
 
-/* A text is NULL where it is not given. docs/command.md has the limits, which the front end checks.
- */
+/* A text is NULL where it is not given. docs/command.md has the limits; the caller checks. */
 struct gm_settings {
     struct gm_model_inputs inputs;
     struct gm_schedule_request schedule;

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct cell {
+/* One combination of values, and how many draws had it. */
+struct entry {
     size_t draws, width;
     double values[];
 };
@@ -16,8 +17,8 @@ struct cell {
 struct gm_counter {
     pthread_mutex_t lock;
     struct gm_arena *arena;
-    GHashTable *cells;
-    struct cell *probe;
+    GHashTable *entries;
+    struct entry *probe; /* the key of the draw that is being counted */
     struct gm_element *elements;
     size_t *chosen;
     size_t count, width, draws;
@@ -34,24 +35,24 @@ static int compare_rows(const void *left, const void *right, void *table)
     return 0;
 }
 
-static guint hash_cell(gconstpointer key)
+static guint hash_of(gconstpointer key)
 {
-    const struct cell *cell = key;
+    const struct entry *entry = key;
     guint hash = 0;
-    for (size_t i = 0; i < cell->width; i++)
-        hash = hash * 1000003 + (guint)(int64_t)cell->values[i];
+    for (size_t i = 0; i < entry->width; i++)
+        hash = hash * 1000003 + (guint)(int64_t)entry->values[i];
     return hash;
 }
 
-static gboolean are_equal_cells(gconstpointer left, gconstpointer right)
+static gboolean are_equal(gconstpointer left, gconstpointer right)
 {
-    const struct cell *a = left, *b = right;
+    const struct entry *a = left, *b = right;
     return memcmp(a->values, b->values, a->width * sizeof *a->values) == 0;
 }
 
-static size_t cell_size(size_t width)
+static size_t entry_size(size_t width)
 {
-    return sizeof(struct cell) + width * sizeof(double);
+    return sizeof(struct entry) + width * sizeof(double);
 }
 
 struct gm_counter *gm_counter_new(const struct gm_layout *layout, const size_t *chosen,
@@ -61,8 +62,8 @@ struct gm_counter *gm_counter_new(const struct gm_layout *layout, const size_t *
     struct gm_counter *counter = GM_NEW(arena, struct gm_counter, 1);
     *counter = (struct gm_counter){.lock = PTHREAD_MUTEX_INITIALIZER,
                                    .arena = arena,
-                                   .cells = g_hash_table_new(hash_cell, are_equal_cells),
-                                   .probe = gm_arena_alloc(arena, 1, cell_size(count)),
+                                   .entries = g_hash_table_new(hash_of, are_equal),
+                                   .probe = gm_arena_alloc(arena, 1, entry_size(count)),
                                    .elements = GM_NEW(arena, struct gm_element, count),
                                    .chosen = GM_COPY(arena, size_t, chosen, count),
                                    .count = count,
@@ -78,7 +79,7 @@ void gm_counter_free(struct gm_counter *counter)
 {
     if (!counter)
         return;
-    g_hash_table_destroy(counter->cells);
+    g_hash_table_destroy(counter->entries);
     gm_arena_free(counter->arena);
 }
 
@@ -92,14 +93,14 @@ static void count_draw(struct gm_counter *counter, const double *draw)
         }
         counter->probe->values[i] = value + 0.0; /* -0 counts as 0 */
     }
-    struct cell *cell = g_hash_table_lookup(counter->cells, counter->probe);
-    if (!cell) {
-        if (g_hash_table_size(counter->cells) > GM_MAX_TABLE_ROWS)
+    struct entry *entry = g_hash_table_lookup(counter->entries, counter->probe);
+    if (!entry) {
+        if (g_hash_table_size(counter->entries) > GM_MAX_TABLE_ROWS)
             return;
-        cell = gm_arena_copy(counter->arena, counter->probe, 1, cell_size(counter->count));
-        g_hash_table_add(counter->cells, cell);
+        entry = gm_arena_copy(counter->arena, counter->probe, 1, entry_size(counter->count));
+        g_hash_table_add(counter->entries, entry);
     }
-    cell->draws++;
+    entry->draws++;
     counter->draws++;
 }
 
@@ -114,7 +115,7 @@ void gm_counter_add(struct gm_counter *counter, struct gm_block block)
 const struct gm_table *gm_counter_table(const struct gm_counter *counter, struct gm_arena *arena,
                                         struct gm_diag *diag)
 {
-    const size_t rows = g_hash_table_size(counter->cells), count = counter->count;
+    const size_t rows = g_hash_table_size(counter->entries), count = counter->count;
     if (counter->fractional < count) {
         gm_error(diag, GM_NOWHERE, "a table counts whole numbers, but %s has other values",
                  counter->elements[counter->fractional].name);
@@ -128,13 +129,13 @@ const struct gm_table *gm_counter_table(const struct gm_counter *counter, struct
     struct gm_table *table = GM_NEW(arena, struct gm_table, 1);
     *table = (struct gm_table){GM_COPY(arena, struct gm_element, counter->elements, count), count,
                                GM_NEW(arena, struct gm_table_row, rows), 0};
-    GHashTableIter cells;
-    g_hash_table_iter_init(&cells, counter->cells);
-    for (gpointer key; g_hash_table_iter_next(&cells, &key, NULL);) {
-        const struct cell *cell = key;
+    GHashTableIter entries;
+    g_hash_table_iter_init(&entries, counter->entries);
+    for (gpointer key; g_hash_table_iter_next(&entries, &key, NULL);) {
+        const struct entry *entry = key;
         table->rows[table->row_count++] =
-            (struct gm_table_row){GM_COPY(arena, double, cell->values, count),
-                                  (double)cell->draws / (double)counter->draws};
+            (struct gm_table_row){GM_COPY(arena, double, entry->values, count),
+                                  (double)entry->draws / (double)counter->draws};
     }
     qsort_r(table->rows, table->row_count, sizeof *table->rows, compare_rows, table);
     return table;

@@ -9,9 +9,9 @@ enum { LANES = 4, STEP = 4 * LANES };
 
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
 
-#define KERNEL static inline __attribute__((always_inline))
+#define INLINE static inline __attribute__((always_inline))
 
-KERNEL double centre(double *values, size_t count, double mean)
+INLINE double centre(double *values, size_t count, double mean)
 {
     lanes squares[2] = {{0}};
     size_t i = 0;
@@ -33,7 +33,7 @@ KERNEL double centre(double *values, size_t count, double mean)
 }
 
 /* Adds the products of `early` with `late`, which has `count` numbers, at eight offsets. */
-KERNEL void add_products(const double *early, const double *late, size_t count, double *sums)
+INLINE void add_products(const double *early, const double *late, size_t count, double *sums)
 {
     lanes totals[GM_LAGS_AT_ONCE] = {{0}};
     size_t i = 0;
@@ -168,7 +168,7 @@ static void add_cross_spectrum(const double *a, const double *b, size_t size, do
     sums[size / 2] += a[size - 1] * b[size - 1];
 }
 
-/* Each window of a piece meets the two windows that start `first` later. */
+/* A piece is cut into windows, and each is correlated with the two that start `first` later. */
 const double *gm_many_lags(struct gm_transform *transform, struct gm_pieces pieces, size_t first)
 {
     const size_t window = transform->window, size = transform->size;

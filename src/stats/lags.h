@@ -1,10 +1,11 @@
-/* Sums of x[i] * x[i + lag] within pieces of equal length, added over the pieces. */
+/* The sums behind autocovariances: x[i] * x[i + lag] within pieces of equal length, which are half
+ * chains, added over the pieces. */
 #ifndef GM_STATS_LAGS_H
 #define GM_STATS_LAGS_H
 
 #include <stddef.h>
 
-/* They stand one after another in `values`. */
+/* The pieces stand one after another in `values`. */
 struct gm_pieces {
     double *values;
     size_t count, length;
@@ -21,8 +22,8 @@ void gm_some_lags(struct gm_pieces pieces, size_t first, double sums[GM_LAGS_AT_
 /* Working space for Fourier transforms that give `window` lags at once. */
 struct gm_transform;
 
-/* The largest window, which spans the half chains of a full store of four; and the memory that a
- * transform takes for each lag of its window. */
+/* The largest window, which is half of the longest chain that a store keeps of four chains; and the
+ * memory that a transform takes for each lag of its window. */
 enum { GM_LARGEST_WINDOW = 1250000, GM_TRANSFORM_BYTES = 10 * sizeof(double) };
 
 /* Gives `old`, which may be NULL, if it has that window, and else frees it and gives a new one. */

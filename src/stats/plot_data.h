@@ -4,27 +4,22 @@
 
 #include "stats/ranking.h"
 
-enum {
-    GM_PORTRAIT_BINS = 48,
-    GM_PORTRAIT_CHAINS = 8,
-    GM_PORTRAIT_RANK_BINS = 20,
-    GM_PORTRAIT_LAGS = 41
-};
+enum { GM_PLOT_BINS = 48, GM_PLOT_CHAINS = 8, GM_PLOT_RANK_BINS = 20, GM_PLOT_LAGS = 41 };
 
-struct gm_portrait {
+struct gm_plot_data {
     struct gm_bins bins;
-    uint32_t counts[GM_PORTRAIT_BINS];
+    uint32_t counts[GM_PLOT_BINS];
     bool is_whole;
     /* How often the draws of the first chains fall in each part of the ranking of all draws, as a
      * multiple of an even share. Ties are spread over the ranks that they share. */
     size_t chains;
-    double rank_shares[GM_PORTRAIT_CHAINS][GM_PORTRAIT_RANK_BINS];
+    double rank_shares[GM_PLOT_CHAINS][GM_PLOT_RANK_BINS];
     size_t lags; /* 0 if the chains are too short, or never move */
-    double autocorrelations[GM_PORTRAIT_LAGS];
+    double autocorrelations[GM_PLOT_LAGS];
 };
 
 /* `ranking` is working space, and `draws` is from gm_draws_of(). Returns false if one of them is
  * not finite. */
-bool gm_portray(struct gm_ranking *ranking, const double *draws, struct gm_portrait *portrait);
+bool gm_plot_data_of(struct gm_ranking *ranking, const double *draws, struct gm_plot_data *data);
 
 #endif

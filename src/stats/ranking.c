@@ -10,7 +10,7 @@
 /* The share of the draws that a histogram may leave out at each end. */
 static const double FAR_TAIL = 0.002;
 
-/* How many ranks ahead a draw is asked of the memory, since they stand in no order. */
+/* How many ranks ahead a draw is prefetched, since sorted draws are scattered in memory. */
 enum { LOOK_AHEAD = 32 };
 
 struct gm_ranking *gm_ranking_new(struct gm_kept kept, struct gm_arena *arena)

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <string.h>
 
-/* An element with fewer values than one for so many draws does without the table. */
+/* With more draws than this to each distinct value, filling the table costs more than it saves. */
 enum { DRAWS_FOR_A_VALUE = 8 };
 
 struct gm_score_table {
@@ -114,7 +114,7 @@ struct walk {
     size_t left, right;
 };
 
-/* Which side comes next is a coin's toss, so this has no branch on it. It stops near a tie. */
+/* Which side comes next cannot be predicted, so there is no branch on it. It stops before a tie. */
 static struct walk walk_untied(const struct gm_ranking *ranking, struct scorer scorer,
                                double median, struct walk walk, double *scores)
 {

@@ -11,7 +11,7 @@
  * MOST_DIRECT_LAGS, unless correlations take longer than SLOW_DECAY lags to fall by a factor e. */
 enum { MOST_DIRECT_LAGS = 512, LEAST_DIRECT_LAGS = 32, SLOW_DECAY = 128 };
 
-/* A transform's window is to span so many decays, and the next is so many times the lags known. */
+/* A transform covers at least so many times the lags of such a fall, and of the lags known. */
 enum { LEAST_WINDOW = 1 << 10, DECAYS_IN_A_WINDOW = 16, WINDOW_GROWTH = 16 };
 
 struct gm_series {
@@ -144,7 +144,7 @@ static size_t next_window(const struct gm_series *series)
     size_t window = LEAST_WINDOW;
     while (window < GM_LARGEST_WINDOW && (double)window < wanted)
         window = MIN(2 * window, GM_LARGEST_WINDOW);
-    /* A whole piece takes half the transforms that its windows do. */
+    /* A piece taken whole needs one transform, where each of its windows would need two. */
     return length <= MIN(WINDOW_GROWTH * window, GM_LARGEST_WINDOW) ? length : window;
 }
 

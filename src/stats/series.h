@@ -11,9 +11,9 @@ struct gm_series;
 struct gm_series *gm_series_new(const struct gm_ranking *ranking);
 void gm_series_free(struct gm_series *series);
 
-/* Each takes a new series. In the first a draw stands for `by_place` at its place; in the second
- * for whether its place is below `limit`; and in the third for (draw - median) * scale, where
- * `draws` is what was ranked. The last two read no table, which on long chains is far faster. */
+/* Each chooses the function of the draws anew. For a draw whose place in the ranking is p, it is
+ * by_place[p]; or whether p < limit; or (draw - median) * scale, where `draws` is what was ranked.
+ * The last two read memory in order, which on long chains is far faster. */
 void gm_series_take(struct gm_series *series, const double *by_place);
 void gm_series_take_below(struct gm_series *series, size_t limit);
 void gm_series_take_draws(struct gm_series *series, const double *draws, double median,

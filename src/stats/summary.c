@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdatomic.h>
 
-/* A thread is worth starting for so many draws, while the store and all threads fit this memory. */
+/* A thread is started for each so many draws, while the store and all threads fit MOST_BYTES. */
 enum { DRAWS_FOR_A_THREAD = 30000, MOST_BYTES = 1280 << 20 };
 
 struct job {
@@ -70,7 +70,7 @@ static bool has_still_chain(const struct gm_ranking *ranking)
     return false;
 }
 
-/* Where one half of a diagnostic is undefined, so is it. */
+/* The tail ESS and R-hat are each the worse of two figures, and NaN if either is. */
 static void diagnose(const struct worker *worker, const double *draws, double median,
                      struct gm_estimate *estimate)
 {

@@ -9,12 +9,13 @@ static const double RHAT_LIMIT = 1.01;
 
 enum { ESS_FOR_A_CHAIN = 100, MOST_NAMES = 5 };
 
-/* A thinned part may be so short that, among many elements, some pass those limits by chance. So it
- * is held to what independent draws pass in one summary in RARITY, or to a share of its length. */
+/* Thinned draws may be so few that, among many elements, some cross those limits by chance. So the
+ * limit of R-hat is raised to what independent draws exceed in one summary in RARITY; and below
+ * AMPLE_LENGTH draws a chain, that of the ESS is lowered to one in DRAWS_FOR_AN_ESS. */
 enum { RARITY = 1000, AMPLE_LENGTH = 3 * ESS_FOR_A_CHAIN, DRAWS_FOR_AN_ESS = 8 };
 
 /* For independent draws in k + 1 pieces of n, R-hat^2 is 1 + (X / k - 1) / n with X chi-squared,
- * which passes k + 2 sqrt(k t) + 2 t with a chance below exp(-t) (Laurent and Massart, 2000). */
+ * which exceeds k + 2 sqrt(k t) + 2 t with a chance below exp(-t) (Laurent and Massart, 2000). */
 static double rhat_limit(const struct gm_summary *summary)
 {
     if (summary->stride == 1)
@@ -36,7 +37,7 @@ static double ess_limit(const struct gm_summary *summary)
 /* Each of these measures one kind of trouble, and is above 1 where it deserves a warning. */
 typedef double measure(const struct gm_summary *summary, const struct gm_estimate *estimate);
 
-/* A rare event may leave one chain still while all is well; R-hat then vouches for it. */
+/* The indicator of a rare event may never move in one chain, so a good R-hat excuses that. */
 static double stillness(const struct gm_summary *summary, const struct gm_estimate *estimate)
 {
     return estimate->is_stuck && !(estimate->rhat <= rhat_limit(summary)) ? INFINITY : 0;

@@ -1,7 +1,6 @@
 #include "cases.h"
 
 #include "chain/manifest.h"
-#include "chain/upgrade.h"
 #include "model/build.h"
 
 #include <math.h>

@@ -184,15 +184,15 @@ START_TEST(portrays_ranks_and_lags)
     for (size_t i = 0; i < 200; i++)
         values[i] = i < 100 ? (double)(i % 2) : 2;
     const struct gm_kept kept = {NULL, {2, 100}, 1, 100, 100};
-    struct gm_portrait portrait;
-    ck_assert(gm_portray(gm_ranking_new(kept, arena), values, &portrait));
-    for (size_t bin = 0; bin < GM_PORTRAIT_RANK_BINS; bin++) {
-        const size_t owner = bin >= GM_PORTRAIT_RANK_BINS / 2;
-        ck_assert_double_eq_tol(portrait.rank_shares[owner][bin], 2, 1e-9);
-        ck_assert_double_eq_tol(portrait.rank_shares[1 - owner][bin], 0, 1e-9);
+    struct gm_plot_data data;
+    ck_assert(gm_plot_data_of(gm_ranking_new(kept, arena), values, &data));
+    for (size_t bin = 0; bin < GM_PLOT_RANK_BINS; bin++) {
+        const size_t owner = bin >= GM_PLOT_RANK_BINS / 2;
+        ck_assert_double_eq_tol(data.rank_shares[owner][bin], 2, 1e-9);
+        ck_assert_double_eq_tol(data.rank_shares[1 - owner][bin], 0, 1e-9);
     }
-    assert_close("lag 1", portrait.autocorrelations[1], -49.0 / 50, 1e-12);
-    assert_close("lag 10", portrait.autocorrelations[10], 40.0 / 50, 1e-12);
+    assert_close("lag 1", data.autocorrelations[1], -49.0 / 50, 1e-12);
+    assert_close("lag 10", data.autocorrelations[10], 40.0 / 50, 1e-12);
 }
 END_TEST
 

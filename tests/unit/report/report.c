@@ -1,9 +1,29 @@
 #include "report/report.h"
 
-#include "fixture.h"
+#include "cases.h"
 
 #include <glib.h>
 #include <string.h>
+
+/* A store of draws that look random: between 0 and 1, plus the element's number. */
+static struct gm_draws *noise(const struct gm_layout *layout)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct gm_draws *draws = gm_draws_new(layout, GM_STORE_NUMBERS, &diag);
+    double *row = GM_NEW(arena, double, layout->element_count);
+    for (size_t draw = 0; draw < layout->chains * layout->draws; draw++) {
+        for (size_t element = 0; element < layout->element_count; element++)
+            row[element] = g_rand_double(random) + (double)element;
+        gm_draws_add(draws, (struct gm_block){draw % layout->chains, 1, row});
+    }
+    return draws;
+}
+
+static const struct gm_summary *summary_of(const struct gm_draws *draws)
+{
+    static const double percents[] = {2.5, 50, 97.5};
+    return gm_summarise(draws, (struct gm_percents){percents, GM_COUNT(percents)}, 1, arena);
+}
 
 static const char *page_of(const struct gm_layout *layout, const char *text, size_t parts)
 {
@@ -60,9 +80,9 @@ START_TEST(stays_under_five_megabytes)
 }
 END_TEST
 
-TCase *report_tests(void)
+TCase *report_cases(void)
 {
-    TCase *tests = case_with_fixture("report");
+    TCase *tests = cases_in_scratch("report");
     tcase_add_test(tests, keeps_text_as_text);
     tcase_add_loop_test(tests, draws_runs_of_any_length, 0, 4);
     tcase_add_loop_test(tests, stays_under_five_megabytes, 0, 2);

@@ -1,6 +1,7 @@
 #include "report/print.h"
 
-#include "fixture.h"
+#include "cases.h"
+#include "report/display.h"
 
 #include <math.h>
 #include <string.h>
@@ -112,13 +113,27 @@ START_TEST(prints_a_row_for_each_schedule)
 }
 END_TEST
 
-TCase *print_tests(void)
+START_TEST(rounds_to_the_error)
 {
-    TCase *tests = case_with_fixture("print");
+    ck_assert_str_eq(gm_rounded(3.50421, 0.015, arena), "3.50");
+    ck_assert_str_eq(gm_rounded(-0.002, 0.015, arena), "0.00");
+    ck_assert_str_eq(gm_rounded(15123.4, 210, arena), "15100");
+    ck_assert_str_eq(gm_rounded(1e9 + 0.000127, 2e-5, arena), "1000000000.00013");
+    ck_assert_str_eq(gm_rounded(1.23456e-20, 3e-22, arena), "1.23e-20");
+    ck_assert_str_eq(gm_rounded(1.23456e200, 3e199, arena), "1.2e+200");
+    ck_assert_str_eq(gm_rounded(1.23456789, NAN, arena), "1.23457");
+    ck_assert_str_eq(gm_rounded(NAN, 1, arena), "NA");
+}
+END_TEST
+
+TCase *print_cases(void)
+{
+    TCase *tests = cases_in_scratch("print");
     tcase_add_test(tests, prints_a_summary_in_each_format);
     tcase_add_test(tests, keeps_settings_valid_as_json);
     tcase_add_test(tests, shortens_a_long_array_to_its_start_and_its_worst);
     tcase_add_test(tests, prints_two_variables_as_a_grid);
     tcase_add_test(tests, prints_a_row_for_each_schedule);
+    tcase_add_test(tests, rounds_to_the_error);
     return tests;
 }

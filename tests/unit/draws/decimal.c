@@ -1,7 +1,6 @@
 #include "draws/decimal.h"
 
-#include "fixture.h"
-#include "report/display.h"
+#include "cases.h"
 
 #include <glib.h>
 #include <math.h>
@@ -55,24 +54,10 @@ START_TEST(reads_back_the_same_doubles)
 }
 END_TEST
 
-START_TEST(rounds_to_the_error)
+TCase *decimal_cases(void)
 {
-    ck_assert_str_eq(gm_rounded(3.50421, 0.015, arena), "3.50");
-    ck_assert_str_eq(gm_rounded(-0.002, 0.015, arena), "0.00");
-    ck_assert_str_eq(gm_rounded(15123.4, 210, arena), "15100");
-    ck_assert_str_eq(gm_rounded(1e9 + 0.000127, 2e-5, arena), "1000000000.00013");
-    ck_assert_str_eq(gm_rounded(1.23456e-20, 3e-22, arena), "1.23e-20");
-    ck_assert_str_eq(gm_rounded(1.23456e200, 3e199, arena), "1.2e+200");
-    ck_assert_str_eq(gm_rounded(1.23456789, NAN, arena), "1.23457");
-    ck_assert_str_eq(gm_rounded(NAN, 1, arena), "NA");
-}
-END_TEST
-
-TCase *decimal_tests(void)
-{
-    TCase *tests = case_with_fixture("decimal");
+    TCase *tests = cases_in_scratch("decimal");
     tcase_add_test(tests, spells_numbers_briefly);
     tcase_add_test(tests, reads_back_the_same_doubles);
-    tcase_add_test(tests, rounds_to_the_error);
     return tests;
 }

@@ -1,6 +1,6 @@
+#include "cases.h"
 #include "draws/saved.h"
 #include "draws/writer.h"
-#include "fixture.h"
 
 #include <glib.h>
 #include <math.h>
@@ -218,9 +218,9 @@ START_TEST(reads_or_refuses_a_damaged_file)
 }
 END_TEST
 
-TCase *file_tests(void)
+TCase *file_cases(void)
 {
-    TCase *tests = case_with_fixture("files");
+    TCase *tests = cases_in_scratch("files");
     tcase_add_test(tests, reads_what_it_wrote_in_every_format);
     tcase_add_loop_test(tests, keeps_a_prefix_of_each_chain, 0, FORMATS);
     tcase_add_loop_test(tests, leaves_nothing_when_discarded, 0, FORMATS);
