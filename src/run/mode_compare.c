@@ -93,7 +93,7 @@ static bool try_candidate(struct gm_run *run, const struct candidate *candidate,
         trial->refusal = first_error(run->arena, messages);
         if (report)
             gm_report_add(report, &(struct gm_report_part){.trial = *trial});
-    } else if (messages) {
+    } else if (messages && run->diag->out) {
         fputs(messages, run->diag->out);
     }
     free(messages);

@@ -117,7 +117,7 @@ struct gm_transform *gm_transform_for(struct gm_transform *old, size_t window)
     if (old && old->window == window)
         return old;
     gm_transform_free(old);
-    /* Twice the window, so that no product wraps round. */
+    /* Twice the window, so that no product wraps around. */
     const size_t size = smooth_size(2 * window);
     struct gm_transform *transform = g_new(struct gm_transform, 1);
     *transform = (struct gm_transform){.window = window,
