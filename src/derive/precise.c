@@ -1,6 +1,6 @@
 #include "derive/precise.h"
 
-#include "family/ziggurat.h"
+#include "family/samplers.h"
 #include "vm/interpreter.h"
 
 /* A pivot is measured as a share of its diagonal entry. Over `sure_pivot` it is trusted, and under

@@ -81,7 +81,7 @@ const struct gm_family gm_beta_family = {
     .spellings = {{{"a", .domain = GM_POSITIVE}, {"b", .domain = GM_POSITIVE}}},
     .hints = {{" dbeta rbeta ", "write beta(a, b)"}},
     .support = support,
-    .is_open = true,
+    .is_positive = true,
     .draw = draw,
     .log_density = log_density,
     .tails = tails,

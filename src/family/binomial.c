@@ -48,39 +48,52 @@ double gm_draw_binomial(struct gm_stream *stream, double n, double p, double q)
     }
 }
 
-static struct trials by_probability(double n, double p)
+/* The parameters of the scalar code. CHANCE is p, or the log odds. */
+enum { N, CHANCE, IS_LOGIT };
+
+/* Log odds beyond this would make p or q underflow. Each step beyond it only multiplies the chance
+ * of each rare outcome by 1 / e, since one outcome then holds all of any tail. */
+static const double far_odds = 700;
+
+static struct trials trials_of(const double *params)
 {
-    return (struct trials){n, p, 1 - p};
+    if (!params[IS_LOGIT])
+        return (struct trials){params[N], params[CHANCE], 1 - params[CHANCE]};
+    const double log_odds = gm_range_clamp((struct gm_range){-far_odds, far_odds}, params[CHANCE]);
+    return (struct trials){params[N], 1 / (1 + exp(-log_odds)), 1 / (1 + exp(log_odds))};
 }
 
-static struct gm_range support(struct trials of)
+/* 0 for a probability, too. */
+static double beyond(double log_odds)
 {
-    return (struct gm_range){of.q == 0 ? of.n : 0, of.p == 0 ? 0 : of.n};
+    return fmax(log_odds - far_odds, 0);
 }
 
-static struct gm_tails tails(struct trials of, double x)
+static struct gm_range support(const double *params)
 {
-    return gm_beta_tails(of.n - x, x + 1, of.q, of.p);
+    const double never = params[IS_LOGIT] ? -INFINITY : 0, always = params[IS_LOGIT] ? INFINITY : 1;
+    return (struct gm_range){params[CHANCE] == always ? params[N] : 0,
+                             params[CHANCE] == never ? 0 : params[N]};
 }
 
-static struct gm_range binomial_support(const double *params)
+static double draw(struct gm_stream *stream, const double *params)
 {
-    return support(by_probability(params[0], params[1]));
+    const struct trials of = trials_of(params);
+    return gm_draw_binomial(stream, of.n, of.p, of.q);
 }
 
-static double binomial_draw(struct gm_stream *stream, const double *params)
+static double log_density(const double *params, double x)
 {
-    return gm_draw_binomial(stream, params[0], params[1], 1 - params[1]);
+    return log_probability(trials_of(params), x) - x * beyond(-params[CHANCE]) -
+           (params[N] - x) * beyond(params[CHANCE]);
 }
 
-static double binomial_log_density(const double *params, double x)
+static struct gm_tails tails(const double *params, double x)
 {
-    return log_probability(by_probability(params[0], params[1]), x);
-}
-
-static struct gm_tails binomial_tails(const double *params, double x)
-{
-    return tails(by_probability(params[0], params[1]), x);
+    const struct trials of = trials_of(params);
+    const struct gm_tails near = gm_beta_tails(of.n - x, x + 1, of.q, of.p);
+    return (struct gm_tails){near.lower - (of.n - x) * beyond(params[CHANCE]),
+                             near.upper - (x + 1) * beyond(-params[CHANCE])};
 }
 
 /* A binomial's form, from its log density without the coefficient. */
@@ -113,50 +126,16 @@ const struct gm_family gm_binomial_family = {
     .is_int = true,
     .spellings = {{{"n", GM_NON_NEGATIVE, .is_int = true}, {"p", .domain = GM_PROBABILITY}}},
     .hints = {{" dbin dbinom rbinom ", "write binomial(n, p), with n first"}},
-    .support = binomial_support,
-    .draw = binomial_draw,
-    .log_density = binomial_log_density,
-    .tails = binomial_tails,
+    .support = support,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
     .density_form = binomial_density_form,
 };
 
-/* Log odds beyond this would make p or q underflow. Each step beyond it only multiplies the chance
- * of each rare outcome by 1 / e, since one outcome then holds all of any tail. */
-static const double far_odds = 700;
-
-static struct trials by_odds(const double *params)
+static void by_log_odds(double *params)
 {
-    const double log_odds = gm_range_clamp((struct gm_range){-far_odds, far_odds}, params[1]);
-    return (struct trials){params[0], 1 / (1 + exp(-log_odds)), 1 / (1 + exp(log_odds))};
-}
-
-static double beyond(double log_odds)
-{
-    return fmax(log_odds - far_odds, 0);
-}
-
-static struct gm_range binomial_logit_support(const double *params)
-{
-    return support(by_probability(params[0], isinf(params[1]) ? params[1] > 0 : 0.5));
-}
-
-static double binomial_logit_draw(struct gm_stream *stream, const double *params)
-{
-    const struct trials of = by_odds(params);
-    return gm_draw_binomial(stream, of.n, of.p, of.q);
-}
-
-static double binomial_logit_log_density(const double *params, double x)
-{
-    return log_probability(by_odds(params), x) - x * beyond(-params[1]) -
-           (params[0] - x) * beyond(params[1]);
-}
-
-static struct gm_tails binomial_logit_tails(const double *params, double x)
-{
-    const struct gm_tails near = tails(by_odds(params), x);
-    return (struct gm_tails){near.lower - (params[0] - x) * beyond(params[1]),
-                             near.upper - (x + 1) * beyond(-params[1])};
+    params[IS_LOGIT] = 1;
 }
 
 static struct gm_density binomial_logit_density_form(const struct gm_use *use,
@@ -176,17 +155,18 @@ const struct gm_family gm_binomial_logit_family = {
     .spellings = {{{"n", GM_NON_NEGATIVE, .is_int = true},
                    {"logit", GM_LOG_ODDS, .must_be_named = true}}},
     .hints = {{" binomial_logit ", "write binomial(n, logit = x)"}},
-    .support = binomial_logit_support,
-    .draw = binomial_logit_draw,
-    .log_density = binomial_logit_log_density,
-    .tails = binomial_logit_tails,
+    .expand = by_log_odds,
+    .support = support,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
     .density_form = binomial_logit_density_form,
 };
 
 static void one_trial(double *params)
 {
-    params[1] = params[0];
-    params[0] = 1;
+    params[CHANCE] = params[0];
+    params[N] = 1;
 }
 
 static const struct gm_expr *bernoulli_draw_form(const struct gm_use *use)
@@ -208,13 +188,19 @@ const struct gm_family gm_bernoulli_family = {
     .spellings = {{{"p", .domain = GM_PROBABILITY}}},
     .hints = {{" dbern rbern ", "write bernoulli(p)"}},
     .expand = one_trial,
-    .support = binomial_support,
-    .draw = binomial_draw,
-    .log_density = binomial_log_density,
-    .tails = binomial_tails,
+    .support = support,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
     .draw_form = bernoulli_draw_form,
     .density_form = bernoulli_density_form,
 };
+
+static void one_trial_by_log_odds(double *params)
+{
+    one_trial(params);
+    by_log_odds(params);
+}
 
 static const struct gm_expr *bernoulli_logit_draw_form(const struct gm_use *use)
 {
@@ -237,11 +223,11 @@ const struct gm_family gm_bernoulli_logit_family = {
     .is_int = true,
     .spellings = {{{"logit", GM_LOG_ODDS, .must_be_named = true}}},
     .hints = {{" bernoulli_logit ", "write bernoulli(logit = x)"}},
-    .expand = one_trial,
-    .support = binomial_logit_support,
-    .draw = binomial_logit_draw,
-    .log_density = binomial_logit_log_density,
-    .tails = binomial_logit_tails,
+    .expand = one_trial_by_log_odds,
+    .support = support,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
     .draw_form = bernoulli_logit_draw_form,
     .density_form = bernoulli_logit_density_form,
 };

@@ -71,7 +71,6 @@ const struct gm_family gm_categorical_family = {
     .hints = {{" dcat rcat sample ", "write categorical(w)"}},
     .draw_form = draw_form,
     .density_form = density_form,
-    .form_truncates = true,
     .mass_form = mass_form,
 };
 
@@ -82,6 +81,5 @@ const struct gm_family gm_categorical_log_family = {
     .hints = {{" categorical_logit ", "write categorical(log = x)"}},
     .draw_form = draw_form,
     .density_form = density_form,
-    .form_truncates = true,
     .mass_form = mass_form,
 };

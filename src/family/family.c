@@ -34,21 +34,13 @@ bool gm_family_is_normalised(const struct gm_family *family)
     return !family->draw || family->tails;
 }
 
-struct gm_range gm_half_line(const double *params)
-{
-    (void)params;
-    return (struct gm_range){0, INFINITY};
-}
-
 struct gm_range gm_family_support(const struct gm_family *family, const double *converted)
 {
-    return family->support ? family->support(converted) : (struct gm_range){-INFINITY, INFINITY};
+    return family->support ? family->support(converted)
+                           : (struct gm_range){family->is_positive ? 0 : -INFINITY, INFINITY};
 }
 
-static const struct {
-    struct gm_range range;
-    const char *text;
-} domains[] = {
+const struct gm_domain_info gm_domains[] = {
     [GM_FINITE] = {{-DBL_MAX, DBL_MAX}, "finite"},
     [GM_POSITIVE] = {{DBL_TRUE_MIN, DBL_MAX}, "positive and finite"},
     [GM_NON_NEGATIVE] = {{0, DBL_MAX}, "0 or more, and finite"},
@@ -58,25 +50,15 @@ static const struct {
     [GM_LOG_ODDS] = {{-INFINITY, INFINITY}, "a number"},
 };
 
-struct gm_range gm_domain_range(enum gm_domain domain)
-{
-    return domains[domain].range;
-}
-
-const char *gm_domain_text(enum gm_domain domain)
-{
-    return domains[domain].text;
-}
-
 const char *gm_family_explain_param(struct gm_spelling spelling, struct gm_arena *arena, int param,
                                     double value)
 {
     const struct gm_param *wanted = &spelling.params[param];
-    if (gm_range_has(gm_domain_range(wanted->domain), value))
+    if (gm_range_has(gm_domains[wanted->domain].range, value))
         return NULL;
     return gm_format(arena, "%s%s of %s must be %s, but %s %.15g",
                      wanted->rank ? "each element of " : "", wanted->name, spelling.family->name,
-                     domains[wanted->domain].text, wanted->rank ? "one is" : "is",
+                     gm_domains[wanted->domain].text, wanted->rank ? "one is" : "is",
                      isnan(value) ? NAN : value);
 }
 
@@ -96,8 +78,9 @@ static double convert(enum gm_conversion conversion, double value)
 
 bool gm_family_convert(struct gm_spelling spelling, const double *params, double *converted)
 {
+    memset(converted, 0, GM_MAX_PARAMS * sizeof *converted);
     for (int i = 0; i < GM_MAX_PARAMS && spelling.params[i].name; i++) {
-        if (!gm_range_has(gm_domain_range(spelling.params[i].domain), params[i]))
+        if (!gm_range_has(gm_domains[spelling.params[i].domain].range, params[i]))
             return false;
         converted[i] = convert(spelling.params[i].conversion, params[i]);
     }
@@ -128,10 +111,8 @@ double gm_family_settle(const struct gm_family *family, const double *converted,
     if (family->is_int || isnan(x))
         return fabs(x) <= GM_MAX_INT ? x : NAN;
     struct gm_range inside = {-DBL_MAX, DBL_MAX};
-    if (family->is_open) {
-        const struct gm_range support = family->support(converted);
-        inside = (struct gm_range){support.lo + DBL_MIN, nextafter(support.hi, 0)};
-    }
+    if (family->is_positive)
+        inside = (struct gm_range){DBL_MIN, nextafter(gm_family_support(family, converted).hi, 0)};
     return gm_range_clamp(inside, x);
 }
 

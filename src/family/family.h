@@ -41,9 +41,10 @@ enum gm_domain {
     GM_LOG_ODDS,   /* any number, or either infinity */
 };
 
-struct gm_range gm_domain_range(enum gm_domain domain);
-/* Completes "sd must be": "positive and finite". */
-const char *gm_domain_text(enum gm_domain domain);
+extern const struct gm_domain_info {
+    struct gm_range range;
+    const char *text; /* completes "sd must be" */
+} gm_domains[];
 
 /* How a parameter, as a model writes it, becomes what the family's functions take. */
 enum gm_conversion {
@@ -95,7 +96,7 @@ struct gm_array_params {
     double *work;                /* room for two values */
 };
 
-/* The ends of a support that a draw may come nearer to than a double can show (see edges.h). */
+/* The ends of a support that a draw may come nearer to than a double can show (see true_logs.h). */
 enum gm_end { GM_AT_ZERO, GM_AT_ONE, GM_AT_INFINITY, GM_END_COUNT };
 
 /* Near that end the density is distance^(power - 1), where the distance from infinity is 1 / x. The
@@ -114,7 +115,7 @@ struct gm_move;
 struct gm_use;
 
 /* A family of scalars needs `name`, `spellings`, `draw`, `log_density` and `tails`, and `support`
- * unless that is the whole line. The other fields may be left out. */
+ * or `is_positive` unless its support is the whole line. The other fields may be left out. */
 struct gm_family {
     const char *name; /* in a model */
     bool is_int;
@@ -127,12 +128,13 @@ struct gm_family {
      * in the order of the spelling. special.h and samplers.h have parts to build it from. */
 
     /* For a special case of another family, whose functions it borrows: rewrites its parameters as
-     * those of the other. */
+     * those of the other. There are GM_MAX_PARAMS, and the spare ones are 0. */
     void (*expand)(double *params);
     /* NULL, or what is wrong with parameters that are each in their domain. */
     const char *(*check)(const double *params);
     struct gm_range (*support)(const double *params);
-    bool is_open; /* whether draws are kept off the ends of a support that starts at 0 */
+    /* The support starts at 0, and draws are kept off its ends. `support` may give it a top. */
+    bool is_positive;
     double (*draw)(struct gm_stream *stream, const double *params);
     double (*log_density)(const double *params, double x);
     /* `x` is below the top of the support, and for a real above its bottom. Without this the log
@@ -158,12 +160,12 @@ struct gm_family {
     /* Vector forms (see form.h): the same as expressions, which run much faster. The code above is
      * called wherever there is none, so a family may have either, or both. */
 
-    const struct gm_expr *(*draw_form)(const struct gm_use *use); /* NULL where it does not serve */
-    bool form_truncates; /* whether `draw_form` keeps to the use's ends */
+    /* NULL where it does not serve. It is asked for truncated draws only if the family has `moved`,
+     * or has no `draw`. */
+    const struct gm_expr *(*draw_form)(const struct gm_use *use);
     struct gm_density (*density_form)(const struct gm_use *use, const struct gm_expr *x);
     const struct gm_expr *(*mass_form)(const struct gm_use *use); /* the log, between the ends */
-    /* Sets the parameters of shift + scale * X in the first spelling, so that `draw_form` serves
-     * for its truncations too. */
+    /* Sets the parameters of shift + scale * X in the first spelling. */
     void (*moved)(const struct gm_use *use, struct gm_move move, const struct gm_expr **params);
 
     /* The law of numerator / X, where X has `law`. Without it a model may not write that, and the
@@ -181,9 +183,6 @@ GM_FAMILIES(X)
 
 extern const struct gm_family *const gm_families[];
 extern const size_t gm_family_count;
-
-/* The support from 0 up. */
-struct gm_range gm_half_line(const double *params);
 
 /* Whether its log density is normalised, so that pdf, cdf and logprob may take it. */
 bool gm_family_is_normalised(const struct gm_family *family);
@@ -220,8 +219,7 @@ static inline int gm_param_count(struct gm_spelling spelling)
 const char *gm_family_explain_param(struct gm_spelling spelling, struct gm_arena *arena, int param,
                                     double value);
 
-/* What follows serves the families of scalars. `params` are as written, and invalid ones give NaN.
- */
+/* The rest is for families of scalars. `params` are as written, and invalid ones give NaN. */
 
 /* NULL if the parameters are valid, each and together. Else why not. */
 const char *gm_family_explain(struct gm_spelling spelling, struct gm_arena *arena,

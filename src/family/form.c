@@ -87,7 +87,7 @@ const struct gm_expr *gm_checked_param(const struct gm_use *use, int param)
 {
     const struct gm_param *wanted = &use->law->spelling.params[param];
     const struct gm_expr *written = use->law->params[param];
-    const struct gm_range range = gm_domain_range(wanted->domain);
+    const struct gm_range range = gm_domains[wanted->domain].range;
     const struct gm_span outer = gm_enter_span(use->ir, use->law->param_spans[param]);
     const struct gm_expr *checked =
         gm_within(use->ir, wanted->rank ? written->args[0] : written, range.lo, range.hi);
@@ -147,9 +147,9 @@ const struct gm_expr *gm_log_gamma_noise(const struct gm_use *use, const struct 
 {
     struct gm_ir *ir = use->ir;
     if (shape->lo >= GM_SAFE_SHAPE)
-        return gm_unary(ir, GM_LOG, gm_gamma_noise(use, shape));
-    const struct gm_expr *larger = gm_gamma_noise(use, gm_add(ir, shape, gm_real(ir, 1)));
-    return gm_add(ir, gm_unary(ir, GM_LOG, larger),
+        return gm_log_of(ir, gm_gamma_noise(use, shape));
+    const struct gm_expr *larger = gm_gamma_noise(use, gm_plus(ir, shape, 1));
+    return gm_add(ir, gm_log_of(ir, larger),
                   gm_div(ir, gm_log_of(ir, gm_uniform_noise(use)), shape));
 }
 

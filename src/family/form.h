@@ -7,7 +7,7 @@
 #ifndef GM_FAMILY_FORM_H
 #define GM_FAMILY_FORM_H
 
-#include "family/edges.h"
+#include "family/law.h"
 
 /* Both ends are included. Where there is none, it is an infinite constant. */
 struct gm_ends {
@@ -33,6 +33,10 @@ struct gm_density {
 struct gm_move {
     const struct gm_expr *shift, *scale;
 };
+
+/* Within these of 0 and of 1, the log of a draw is kept apart from it (see true_logs.h). */
+#define GM_NEAR_ZERO 0x1p-900
+#define GM_NEAR_ONE 0x1p-40
 
 /* Parameters */
 

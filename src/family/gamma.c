@@ -21,12 +21,7 @@ static double draw_large_shape(struct gm_stream *stream, double shape)
     }
 }
 
-/* For a shape under 1, a draw is one of shape + 1 times a factor. This is the factor's log. */
-static double draw_log_shrinkage(struct gm_stream *stream, double shape)
-{
-    return -gm_draw_unit_exponential(stream) / shape;
-}
-
+/* For a shape under 1, a draw is one of shape + 1 times a uniform to the power 1 / shape. */
 double gm_draw_unit_gamma(struct gm_stream *stream, double shape)
 {
     if (!(shape > 0 && shape < INFINITY))
@@ -34,7 +29,7 @@ double gm_draw_unit_gamma(struct gm_stream *stream, double shape)
     if (shape >= 1)
         return draw_large_shape(stream, shape);
     const double larger = draw_large_shape(stream, shape + 1);
-    return larger * exp(draw_log_shrinkage(stream, shape));
+    return larger * exp(-gm_draw_unit_exponential(stream) / shape);
 }
 
 double gm_draw_log_gamma(struct gm_stream *stream, double shape)
@@ -42,7 +37,7 @@ double gm_draw_log_gamma(struct gm_stream *stream, double shape)
     if (shape >= 1)
         return log(draw_large_shape(stream, shape));
     const double larger = draw_large_shape(stream, shape + 1);
-    return log(larger) + draw_log_shrinkage(stream, shape);
+    return log(larger) - gm_draw_unit_exponential(stream) / shape;
 }
 
 static double gamma_draw(struct gm_stream *stream, const double *params)
@@ -100,9 +95,8 @@ static const struct gm_expr *gamma_by(const struct gm_use *use, const struct gm_
         return unless_tiny(
             use, shape,
             gm_off_zero(ir, shape, gm_binary(ir, op, gm_gamma_noise(use, shape), spread)));
-    return gm_positive_exp(ir,
-                           gm_binary(ir, op == GM_DIV ? GM_SUB : GM_ADD,
-                                     gm_log_gamma_noise(use, shape), gm_unary(ir, GM_LOG, spread)));
+    return gm_positive_exp(ir, gm_binary(ir, op == GM_DIV ? GM_SUB : GM_ADD,
+                                         gm_log_gamma_noise(use, shape), gm_log_of(ir, spread)));
 }
 
 static const struct gm_expr *gamma_draw_form(const struct gm_use *use)
@@ -153,8 +147,7 @@ const struct gm_family gm_gamma_family = {
                   {{"shape", .domain = GM_POSITIVE},
                    {"scale", GM_POSITIVE, GM_AS_RECIPROCAL, .must_be_named = true}}},
     .hints = {{" dgamma rgamma ", "write gamma(shape, rate = r)"}},
-    .support = gm_half_line,
-    .is_open = true,
+    .is_positive = true,
     .draw = gamma_draw,
     .log_density = gamma_log_density,
     .tails = gamma_tails,
@@ -210,8 +203,7 @@ static const struct gm_expr *inv_gamma_draw_form(const struct gm_use *use)
         return gm_div(ir, scale, gm_gamma_noise(use, shape));
     if (may_be_ordinary(shape))
         return unless_tiny(use, shape, gm_div(ir, scale, gm_gamma_noise(use, shape)));
-    return gm_positive_exp(ir,
-                           gm_sub(ir, gm_unary(ir, GM_LOG, scale), gm_log_gamma_noise(use, shape)));
+    return gm_positive_exp(ir, gm_sub(ir, gm_log_of(ir, scale), gm_log_gamma_noise(use, shape)));
 }
 
 static struct gm_density inv_gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
@@ -225,8 +217,7 @@ const struct gm_family gm_inv_gamma_family = {
                    {"scale", GM_POSITIVE, .must_be_named = true}}},
     .hints = {{" dinvgamma rinvgamma invgamma inverse_gamma IG ",
                "write inv_gamma(shape, scale = s)"}},
-    .support = gm_half_line,
-    .is_open = true,
+    .is_positive = true,
     .draw = inv_gamma_draw,
     .log_density = inv_gamma_log_density,
     .tails = inv_gamma_tails,
@@ -267,8 +258,7 @@ const struct gm_family gm_chi_square_family = {
     .hints = {{" scaled_inv_chi_square inv_chi_square ", "write df * s2 / chi_square(df)"},
               {" dchisqr dchisq rchisq chisq ", "write chi_square(df)"}},
     .expand = chi_square_as_gamma,
-    .support = gm_half_line,
-    .is_open = true,
+    .is_positive = true,
     .draw = gamma_draw,
     .log_density = gamma_log_density,
     .tails = gamma_tails,

@@ -79,8 +79,7 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
 const struct gm_family gm_inv_gaussian_family = {
     .name = "inv_gaussian",
     .spellings = {{{"mean", .domain = GM_POSITIVE}, {"shape", .domain = GM_POSITIVE}}},
-    .support = gm_half_line,
-    .is_open = true,
+    .is_positive = true,
     .draw = draw,
     .log_density = log_density,
     .tails = tails,

@@ -26,7 +26,7 @@ static const struct gm_expr *family_draw(const struct gm_use *use)
 {
     const struct gm_family *family = use->law->spelling.family;
     const bool has_form =
-        family->draw_form && (family->form_truncates || !gm_is_bounded(use->ends));
+        family->draw_form && (!gm_is_bounded(use->ends) || family->moved || !family->draw);
     const struct gm_expr *draw = has_form ? family->draw_form(use) : NULL;
     return draw ? draw : gm_call_draw(use);
 }
@@ -164,7 +164,7 @@ static const struct gm_expr *build_affine(enum job job, const struct gm_use *use
     const struct gm_expr *inner = build(job, *use, law->inner, unmoved(use, x));
     if (law->is_int || gm_equals(law->scale, 1))
         return inner;
-    const struct gm_expr *stretch = gm_unary(ir, GM_LOG, gm_unary(ir, GM_ABS, law->scale));
+    const struct gm_expr *stretch = gm_log_of(ir, gm_unary(ir, GM_ABS, law->scale));
     return gm_sub(ir, inner,
                   gm_select(ir, gm_law_is_point(ir, law->inner), gm_real(ir, 0), stretch));
 }
@@ -244,9 +244,7 @@ static struct terms split_terms(struct gm_ir *ir, const struct gm_expr *e,
                           : whole;
 }
 
-/* A huge constant would swallow the terms that matter, so it only stays as a test that it is
- * finite.
- */
+/* A huge constant would swallow the terms that matter, so only a test that it is finite stays. */
 static const struct gm_expr *without_constant(struct gm_ir *ir, const struct gm_law *law)
 {
     int visits_left = 1000;
@@ -410,27 +408,16 @@ bool gm_law_has_slice(const struct gm_law *law)
            (law->other && gm_law_has_slice(law->other));
 }
 
-/* Where a law keeps its own expressions. Some are NULL. */
-struct slots {
-    const struct gm_expr **at[GM_MAX_PARAMS + 6];
-};
-
-static struct slots slots_of(struct gm_law *law)
-{
-    struct slots slots = {
-        {&law->condition, &law->shift, &law->scale, &law->lo, &law->hi, &law->log_density}};
-    for (size_t i = 0; i < GM_MAX_PARAMS; i++)
-        slots.at[GM_COUNT(slots.at) - GM_MAX_PARAMS + i] = &law->params[i];
-    return slots;
-}
+_Static_assert(GM_MAX_PARAMS == 3, "the next two functions list the parameters");
 
 void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *exprs)
 {
-    struct gm_law copy = *law;
-    const struct slots slots = slots_of(&copy);
-    for (size_t i = 0; i < GM_COUNT(slots.at); i++)
-        if (*slots.at[i])
-            GM_PUSH(ir->arena, exprs, *slots.at[i]);
+    const struct gm_expr *own[] = {law->condition, law->shift,     law->scale,
+                                   law->lo,        law->hi,        law->log_density,
+                                   law->params[0], law->params[1], law->params[2]};
+    for (size_t i = 0; i < GM_COUNT(own); i++)
+        if (own[i])
+            GM_PUSH(ir->arena, exprs, own[i]);
     if (law->inner)
         gm_law_exprs(ir, law->inner, exprs);
     if (law->other)
@@ -440,10 +427,12 @@ void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *e
 const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct gm_law *law)
 {
     struct gm_law *copy = GM_COPY(rewriter->ir->arena, struct gm_law, law, 1);
-    const struct slots slots = slots_of(copy);
-    for (size_t i = 0; i < GM_COUNT(slots.at); i++)
-        if (*slots.at[i])
-            *slots.at[i] = gm_rewrite(rewriter, *slots.at[i]);
+    const struct gm_expr **own[] = {&copy->condition, &copy->shift,     &copy->scale,
+                                    &copy->lo,        &copy->hi,        &copy->log_density,
+                                    &copy->params[0], &copy->params[1], &copy->params[2]};
+    for (size_t i = 0; i < GM_COUNT(own); i++)
+        if (*own[i])
+            *own[i] = gm_rewrite(rewriter, *own[i]);
     if (law->inner)
         copy->inner = gm_law_rewrite(rewriter, law->inner);
     if (law->other)
@@ -473,7 +462,7 @@ const struct gm_expr *gm_written_param(struct gm_ir *ir, struct gm_spelling spel
 {
     if (spelling.family->is_point)
         return gm_exact(ir, e, GM_EXACT);
-    const struct gm_range range = gm_domain_range(spelling.params[param].domain);
+    const struct gm_range range = gm_domains[spelling.params[param].domain].range;
     if (spelling.params[param].is_edge || (range.hi == 1 && !(e->lo >= 0 && e->hi <= 1)))
         return gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
     return range.lo == 0 ? gm_exact_at_zero(ir, e) : e;
@@ -482,7 +471,8 @@ const struct gm_expr *gm_written_param(struct gm_ir *ir, struct gm_spelling spel
 const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *law,
                                        const struct gm_expr *e)
 {
+    const struct gm_family *family = law->spelling.family;
     const bool has_no_edge =
-        law->kind == GM_LAW_FAMILY && law->spelling.family->draw && !law->spelling.family->support;
+        law->kind == GM_LAW_FAMILY && family->draw && !family->support && !family->is_positive;
     return has_no_edge ? e : gm_exact(ir, e, law->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
 }

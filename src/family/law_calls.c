@@ -186,14 +186,6 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
     return NULL;
 }
 
-/* NaN where the use is not taken, so that the routine returns at once. */
-static const struct gm_expr *if_taken(const struct gm_use *use, const struct gm_expr *param)
-{
-    if (param->op != GM_TABLE)
-        return param;
-    return gm_table(use->ir, param->loop, gm_if_taken(use, param->args[0]));
-}
-
 /* A draw, or the log density of `value` if there is one. */
 static const struct gm_expr *call_array(const struct gm_use *use, const struct gm_expr *value)
 {
@@ -214,8 +206,13 @@ static const struct gm_expr *call_array(const struct gm_use *use, const struct g
     int count = 0;
     if (!value)
         args[count++] = gm_ticket(use->ir, use->loop);
-    for (int i = 0; i < gm_param_count(spelling); i++)
-        args[count++] = if_taken(use, gm_converted_param(use, i));
+    for (int i = 0; i < gm_param_count(spelling); i++) {
+        const struct gm_expr *param = gm_converted_param(use, i);
+        /* NaN where the use is not taken, so that the routine returns at once. */
+        args[count++] = param->op == GM_TABLE
+                            ? gm_table(use->ir, param->loop, gm_if_taken(use, param->args[0]))
+                            : param;
+    }
     if (value)
         args[count++] = value;
     return gm_call(use->ir, &self->routine, count, args);

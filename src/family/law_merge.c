@@ -118,8 +118,7 @@ const struct gm_law *gm_law_merged(struct gm_ir *ir, const struct gm_law *law)
     if (law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY)
         return keep(ir, copy);
     copy.inner = gm_law_merged(ir, law->inner);
-    const struct gm_span outer = ir->here;
-    ir->here = law->span;
+    const struct gm_span outer = gm_build_at(ir, law->span);
     if (law->kind == GM_LAW_CHOICE) {
         copy.other = gm_law_merged(ir, law->other);
         law = choose(ir, &copy);

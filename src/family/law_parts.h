@@ -5,14 +5,10 @@
 
 #include "family/form.h"
 
-/* Makes `span` the place of new expressions, if it is in a source. Gives the place to go back to.
- */
+/* gm_build_at(), unless `span` is in no source. */
 static inline struct gm_span gm_enter_span(struct gm_ir *ir, struct gm_span span)
 {
-    const struct gm_span outer = ir->here;
-    if (span.source)
-        ir->here = span;
-    return outer;
+    return gm_build_at(ir, span.source ? span : ir->here);
 }
 
 /* The same law with no NULL part, with each choice between like laws made one law of chosen

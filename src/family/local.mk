@@ -5,8 +5,6 @@ libgmrun_a_SOURCES += \
 	src/family/counts.c \
 	src/family/dice_sum.c \
 	src/family/dirichlet.c \
-	src/family/edges.c \
-	src/family/edges.h \
 	src/family/exponential.c \
 	src/family/families.h \
 	src/family/family.c \
@@ -41,5 +39,4 @@ libgmrun_a_SOURCES += \
 	src/family/uniform.c \
 	src/family/weibull.c \
 	src/family/wishart.c \
-	src/family/ziggurat.c \
-	src/family/ziggurat.h
+	src/family/ziggurat.c

@@ -14,23 +14,6 @@ static void multiply(const struct gm_array_params *args, enum CBLAS_TRANSPOSE si
     cblas_dtrmv(CblasRowMajor, CblasLower, side, CblasNonUnit, n, args->params[1], n, x, 1);
 }
 
-/* The inverse of multiply(). */
-static void divide(const struct gm_array_params *args, enum CBLAS_TRANSPOSE side, double *x)
-{
-    (side == CblasTrans ? gm_divide_upper : gm_divide_lower)(args->n, args->params[1], x);
-}
-
-static void add(const struct gm_array_params *args, double sign, const double *term, double *x)
-{
-    for (size_t i = 0; i < args->n; i++)
-        x[i] += sign * term[i];
-}
-
-static double *copy(const struct gm_array_params *args, const double *from, double *to)
-{
-    return memcpy(to, from, args->n * sizeof *to);
-}
-
 static double *draw_standard(struct gm_stream *stream, const struct gm_array_params *args,
                              double *z)
 {
@@ -49,19 +32,20 @@ static double log_density_of(const struct gm_array_params *args, const double *z
 
 static double *centred(const struct gm_array_params *args, const double *value)
 {
-    add(args, -1, args->params[0], copy(args, value, args->work));
+    for (size_t i = 0; i < args->n; i++)
+        args->work[i] = value[i] - args->params[0][i];
     return args->work;
 }
 
 static void cov_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
 {
     multiply(args, CblasNoTrans, draw_standard(stream, args, value));
-    add(args, 1, args->params[0], value);
+    cblas_daxpy((int)args->n, 1, args->params[0], 1, value, 1);
 }
 
 static double cov_log_density(const struct gm_array_params *args, const double *value)
 {
-    divide(args, CblasNoTrans, centred(args, value));
+    gm_divide_lower(args->n, args->params[1], centred(args, value));
     return log_density_of(args, args->work, -1);
 }
 
@@ -76,8 +60,8 @@ const struct gm_family gm_mvnormal_cov_family = {
 
 static void prec_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
 {
-    divide(args, CblasTrans, draw_standard(stream, args, value));
-    add(args, 1, args->params[0], value);
+    gm_divide_upper(args->n, args->params[1], draw_standard(stream, args, value));
+    cblas_daxpy((int)args->n, 1, args->params[0], 1, value, 1);
 }
 
 static double prec_log_density(const struct gm_array_params *args, const double *value)
@@ -100,21 +84,21 @@ const struct gm_family gm_mvnormal_prec_family = {
 /* L' times the mean. */
 static const double *scaled_mean(const struct gm_array_params *args)
 {
-    double *mean = copy(args, args->params[0], args->work + args->n);
-    divide(args, CblasNoTrans, mean);
+    double *mean = memcpy(args->work + args->n, args->params[0], args->n * sizeof *mean);
+    gm_divide_lower(args->n, args->params[1], mean);
     return mean;
 }
 
 static void info_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
 {
-    add(args, 1, scaled_mean(args), draw_standard(stream, args, value));
-    divide(args, CblasTrans, value);
+    cblas_daxpy((int)args->n, 1, scaled_mean(args), 1, draw_standard(stream, args, value), 1);
+    gm_divide_upper(args->n, args->params[1], value);
 }
 
 static double info_log_density(const struct gm_array_params *args, const double *value)
 {
-    multiply(args, CblasTrans, copy(args, value, args->work));
-    add(args, -1, scaled_mean(args), args->work);
+    multiply(args, CblasTrans, memcpy(args->work, value, args->n * sizeof *value));
+    cblas_daxpy((int)args->n, -1, scaled_mean(args), 1, args->work, 1);
     return log_density_of(args, args->work, 1);
 }
 

@@ -131,7 +131,6 @@ const struct gm_family gm_normal_family = {
     .draw_within = normal_draw_within,
     .draw_form = normal_draw_form,
     .density_form = normal_density_form,
-    .form_truncates = true,
     .moved = normal_moved,
 };
 
@@ -180,8 +179,7 @@ const struct gm_family gm_lognormal_family = {
                   {{"meanlog", .domain = GM_FINITE},
                    {"prec", GM_POSITIVE, GM_AS_INVERSE_SQRT, .must_be_named = true}}},
     .hints = {{" dlnorm rlnorm ", "write lognormal(meanlog, prec = tau), or with sd = or var ="}},
-    .support = gm_half_line,
-    .is_open = true,
+    .is_positive = true,
     .draw = lognormal_draw,
     .log_density = lognormal_log_density,
     .tails = lognormal_tails,

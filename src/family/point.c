@@ -33,7 +33,6 @@ const struct gm_family gm_point_family = {
     .is_point = true,
     .draw_form = draw_form,
     .density_form = density_form,
-    .form_truncates = true,
     .mass_form = mass_form,
 };
 
@@ -44,6 +43,5 @@ const struct gm_family gm_int_point_family = {
     .is_point = true,
     .draw_form = draw_form,
     .density_form = density_form,
-    .form_truncates = true,
     .mass_form = mass_form,
 };

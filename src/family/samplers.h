@@ -1,9 +1,33 @@
 /* Scalar samplers that several families, and the vector kernels, build on. Each is defined in the
- * file of its family, or in normal_within.c or counts.c. */
+ * file of its family, or in ziggurat.c, normal_within.c or counts.c. */
 #ifndef GM_FAMILY_SAMPLERS_H
 #define GM_FAMILY_SAMPLERS_H
 
-#include "family/ziggurat.h"
+#include "base/stream.h"
+
+#include <math.h>
+
+/* Standard normals by the ziggurat method (Marsaglia and Tsang 2000), in parts that vector code can
+ * share. Of 64 random bits the lowest pick a layer, and the highest 52 a signed position in it. The
+ * point position * edge[layer] is accepted at once if it is nearer to 0 than the next edge. */
+enum { GM_ZIGGURAT_LAYERS = 1024 };
+
+/* GM_ZIGGURAT_LAYERS + 1 edges that fall to 0. Built on first use; safe from any thread. */
+const double *gm_ziggurat_edges(void);
+
+/* Finishes a draw whose point `x` in `layer` was not accepted at once. */
+double gm_ziggurat_mend(struct gm_stream *stream, unsigned layer, double x);
+
+/* For loops that fetch the edges once. */
+static inline double gm_ziggurat_normal(struct gm_stream *stream, const double *edges)
+{
+    const uint64_t bits = gm_stream_bits(stream);
+    const unsigned layer = bits % GM_ZIGGURAT_LAYERS;
+    const double x = ((double)(bits >> 12) * 0x1p-51 - 1) * edges[layer];
+    return fabs(x) < edges[layer + 1] ? x : gm_ziggurat_mend(stream, layer, x);
+}
+
+double gm_stream_normal(struct gm_stream *stream);
 
 static inline double gm_draw_unit_exponential(struct gm_stream *stream)
 {

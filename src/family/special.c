@@ -179,13 +179,8 @@ double gm_log_poisson(double count, double share, double total)
 
 /* A continued fraction b0 + a1 / (b1 + a2 / (b2 + ...)), by Lentz's method. */
 struct fraction {
-    double value, c, d;
+    double value, c, d; /* at first b0, b0 and 0 */
 };
-
-static struct fraction fraction_start(double b0)
-{
-    return (struct fraction){b0, b0, 0};
-}
 
 /* Whether it needs more terms. */
 static bool fraction_add(struct fraction *self, double a, double b)
@@ -204,7 +199,7 @@ enum { MOST_TERMS = 10000000 };
  * `bx` = b x, so that x = 0 gives its limit, the fraction of a gamma. `gap` is a y - b x. */
 static double log_lower_fraction(double a, double x, double bx, double gap)
 {
-    struct fraction fraction = fraction_start((gap + 1) / (a + 1));
+    struct fraction fraction = {(gap + 1) / (a + 1), (gap + 1) / (a + 1), 0};
     for (int term = 1; term < MOST_TERMS; term++) {
         const double m = term, rise = a + (m - 1), odd = rise + m, rest = m * (bx - m * x) / odd;
         /* The factor `a` of the first two terms is taken out, since it may be tiny. */
@@ -219,7 +214,7 @@ static double log_lower_fraction(double a, double x, double bx, double gap)
 /* Legendre's fraction for the upper tail of a gamma. */
 static double log_upper_fraction(double a, double t)
 {
-    struct fraction fraction = fraction_start(t - a + 1);
+    struct fraction fraction = {t - a + 1, t - a + 1, 0};
     for (int term = 1; term < MOST_TERMS; term++)
         if (!fraction_add(&fraction, term * (a - term), t - a + 1 + 2 * term))
             return log(fraction.value);

@@ -1,9 +1,174 @@
 #include "family/true_logs.h"
 
-#include "family/form.h"
+#include "family/law_parts.h"
+#include "family/samplers.h"
+#include "family/special.h"
 
 #include <float.h>
 #include <math.h>
+
+/* Which log is kept: of a value near 0 or infinity, or of 1 minus a value near 1. */
+enum edge { LOG_OF_VALUE, LOG_OF_COMPLEMENT, EDGES };
+
+/* Drawing true logs */
+
+/* The values that count as near each end. */
+static const struct gm_range near[] = {[GM_AT_ZERO] = {0, GM_NEAR_ZERO},
+                                       [GM_AT_ONE] = {1 - GM_NEAR_ONE, 1},
+                                       [GM_AT_INFINITY] = {1 / GM_NEAR_ZERO, INFINITY}};
+
+/* From these powers up, a draw comes that near with a chance under 1e-12 or so. */
+static const double safe_power[] = {[GM_AT_ZERO] = 0.1, [GM_AT_ONE] = 1, [GM_AT_INFINITY] = 0.1};
+
+/* A gm_power as expressions. `power` is NaN in a branch of the law that has none. */
+struct power {
+    const struct gm_expr *power, *other; /* both NULL if no branch has one */
+};
+
+/* The power where `x` is from `lo` to `hi`, and else none. */
+static struct power if_between(struct gm_ir *ir, double lo, const struct gm_expr *x, double hi,
+                               struct power power)
+{
+    if (power.power)
+        power.power = gm_select(ir, gm_is_between(ir, lo, x, hi), power.power, gm_real(ir, NAN));
+    return power.power && power.power->op == GM_CONSTANT && power.power->may_fail
+               ? (struct power){0}
+               : power;
+}
+
+static struct power family_power(struct gm_ir *ir, const struct gm_law *law, enum gm_end end,
+                                 const struct gm_expr *position)
+{
+    const struct gm_power *power = &law->spelling.family->powers[end];
+    const struct gm_expr *param = law->params[power->param];
+    if (power->factor == 0 || param->lo * power->factor >= safe_power[end])
+        return (struct power){0};
+    if (law->rank)
+        return (struct power){gm_substitute(ir, param->args[0], param->loop, &position),
+                              gm_real(ir, 1)};
+    return (struct power){gm_mul(ir, param, gm_real(ir, power->factor)), law->params[power->other]};
+}
+
+static struct power either_power(struct gm_ir *ir, const struct gm_expr *condition, struct power a,
+                                 struct power b)
+{
+    const struct gm_expr *none = gm_real(ir, NAN);
+    if (!a.power && !b.power)
+        return a;
+    return (struct power){
+        gm_select(ir, condition, a.power ? a.power : none, b.power ? b.power : none),
+        a.power && b.power ? gm_select(ir, condition, a.other, b.other)
+        : a.power          ? a.other
+                           : b.other};
+}
+
+/* `position` is that of the element, if the law is of a vector. */
+static struct power power_of(struct gm_ir *ir, const struct gm_law *law, enum gm_end end,
+                             const struct gm_expr *position)
+{
+    if (law->kind == GM_LAW_FAMILY)
+        return family_power(ir, law, end, position);
+    if (law->kind == GM_LAW_DENSITY)
+        return (struct power){0};
+    const struct power power = power_of(ir, law->inner, end, position);
+    if (law->kind == GM_LAW_CHOICE)
+        return either_power(ir, law->condition, power, power_of(ir, law->other, end, position));
+    if (law->kind == GM_LAW_TRUNCATED) {
+        /* The range must hold all that is near the end. */
+        return if_between(ir, -INFINITY, law->lo, near[end].lo,
+                          if_between(ir, near[end].hi, law->hi, INFINITY, power));
+    }
+    /* 1 - x changes the ends over, and a scale leaves 0 and infinity where they are. */
+    if (gm_equals(law->shift, 1) && gm_equals(law->scale, -1) && end == GM_AT_ONE)
+        return power_of(ir, law->inner, GM_AT_ZERO, position);
+    return end != GM_AT_ONE && gm_equals(law->shift, 0)
+               ? if_between(ir, 0x1p-100, law->scale, 0x1p100, power)
+               : (struct power){0};
+}
+
+/* An element of a vector is near 1 where all the others are near 0. */
+static bool has_share_near_one(const struct gm_law *law)
+{
+    if (law->kind == GM_LAW_CHOICE)
+        return has_share_near_one(law->inner) || has_share_near_one(law->other);
+    const struct gm_power *power = &law->spelling.family->powers[GM_AT_ZERO];
+    return power->factor != 0 && law->dimension > 1 &&
+           law->params[power->param]->lo * power->factor * (double)(law->dimension - 1) <
+               safe_power[GM_AT_ONE];
+}
+
+/* Whether a draw from `law` may need a true log. */
+static bool reaches_edge(struct gm_ir *ir, const struct gm_law *law, enum edge edge)
+{
+    if (law->is_int || law->kind == GM_LAW_DENSITY)
+        return false;
+    if (law->rank && edge == LOG_OF_COMPLEMENT)
+        return has_share_near_one(law);
+    const struct gm_expr *any =
+        gm_index_value(ir, gm_index_new(ir, "k", 1, (double)law->dimension));
+    law = gm_law_merged(ir, law);
+    if (edge == LOG_OF_COMPLEMENT)
+        return power_of(ir, law, GM_AT_ONE, any).power;
+    return power_of(ir, law, GM_AT_ZERO, any).power || power_of(ir, law, GM_AT_INFINITY, any).power;
+}
+
+/* These two are called functions, since a call is skipped where an argument is NaN. */
+
+/* Its arguments are the value, the power and the other parameter. */
+static double draw_true_log(const struct gm_function *self, const struct gm_lane *lane,
+                            const double *args)
+{
+    (void)self;
+    const bool is_near_one = args[0] > 0.5 && args[0] < 2;
+    if (is_near_one ? args[2] > 0x1p30 : fabs(log2(args[2])) > 700)
+        return NAN;
+    const double beyond = fmin(gm_draw_unit_exponential(lane->stream) / args[1], 1e300);
+    return (args[0] < 2 ? 1 : -1) * (log(is_near_one ? GM_NEAR_ONE : GM_NEAR_ZERO) - beyond);
+}
+
+/* The nearest double that a true log allows. Its arguments are the log and the edge. */
+static double nearest_value(const struct gm_function *self, const struct gm_lane *lane,
+                            const double *args)
+{
+    (void)self;
+    (void)lane;
+    return args[1] == LOG_OF_COMPLEMENT
+               ? fmin(-expm1(args[0]), GM_BELOW_ONE)
+               : gm_range_clamp((struct gm_range){DBL_MIN, DBL_MAX}, exp(args[0]));
+}
+
+static const struct gm_function draw_function = {
+    .name = "true log", .is_random = true, .apply = draw_true_log};
+static const struct gm_function value_function = {.name = "value of a true log",
+                                                  .apply = nearest_value};
+
+/* The true log for `update->value`, which is drawn at each point of `loop`; NaN where the value
+ * itself is accurate enough. Not for the complement of a vector's elements. */
+static const struct gm_expr *true_log_of(struct gm_ir *ir, const struct gm_update *update,
+                                         const struct gm_loop *loop, enum edge edge)
+{
+    const struct gm_law *law = gm_law_merged(ir, update->law);
+    const struct gm_loop each = gm_loop_join(loop, &update->target.slice);
+    const struct gm_expr *result = NULL;
+    for (enum gm_end end = GM_AT_ZERO; end <= GM_AT_INFINITY; end++) {
+        const struct power power =
+            power_of(ir, law, end, gm_loop_position(ir, &update->target.slice));
+        if ((end == GM_AT_ONE) != (edge == LOG_OF_COMPLEMENT) || !power.power)
+            continue;
+        const struct gm_expr *args[] = {gm_ticket(ir, &each),
+                                        gm_within(ir, update->value, near[end].lo, near[end].hi),
+                                        power.power, power.other};
+        const struct gm_expr *drawn = gm_apply(ir, &draw_function, GM_COUNT(args), args);
+        result = result ? gm_else(ir, result, drawn) : drawn;
+    }
+    /* As a row, it is drawn once for all the updates that go through the slice. */
+    const struct gm_loop *slice = &update->target.slice, fresh = gm_loop_copy(ir, slice);
+    return slice->count ? gm_pick(ir, gm_rename_bound(ir, gm_table(ir, slice, result), &fresh),
+                                  gm_loop_position(ir, slice))
+                        : result;
+}
+
+/* The variables that have true logs */
 
 /* Below this, a number may come from draws that underflowed and were clamped above 0. */
 static const double tiny = 0x1p-800;
@@ -11,11 +176,11 @@ static const double tiny = 0x1p-800;
 static const double small = 0x1p-30;
 
 struct logged_variable {
-    bool reaches[GM_EDGES], is_read[GM_EDGES];
+    bool reaches[EDGES], is_read[EDGES];
     bool is_share, is_vector; /* it is a share of 1; it is drawn as a vector of such */
-    struct gm_array *logs[GM_EDGES];
+    struct gm_array *logs[EDGES];
     const struct gm_array *of; /* if this array is itself a true log, of which */
-    enum gm_edge edge;
+    enum edge edge;
     const struct gm_array *rewritten; /* if it is a let, the one that reads true logs */
 };
 
@@ -46,15 +211,14 @@ static struct gm_array *hidden_like(struct gm_ir *ir, const struct gm_array *var
 }
 
 static const struct gm_array *logs_of(struct gm_true_logs *self, const struct gm_array *variable,
-                                      enum gm_edge edge)
+                                      enum edge edge)
 {
     struct gm_ir *ir = self->rewriter.ir;
     struct logged_variable *entry = entry_of(self, variable);
     if (!entry->logs[edge]) {
-        entry->logs[edge] =
-            hidden_like(ir, variable,
-                        gm_format(ir->arena, edge == GM_LOG_OF_VALUE ? "log %s" : "log 1 - %s",
-                                  variable->name));
+        entry->logs[edge] = hidden_like(
+            ir, variable,
+            gm_format(ir->arena, edge == LOG_OF_VALUE ? "log %s" : "log 1 - %s", variable->name));
         entry_of(self, entry->logs[edge])->of = variable;
         entry_of(self, entry->logs[edge])->edge = edge;
     }
@@ -78,7 +242,7 @@ static const struct gm_expr *bare(struct gm_ir *ir, const struct gm_expr *e)
 
 /* The true log of a variable's element, or of its complement; NULL if `e` is no such element. */
 static const struct gm_expr *log_of_element(struct gm_true_logs *self, const struct gm_expr *e,
-                                            enum gm_edge edge)
+                                            enum edge edge)
 {
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr *load = gm_sets_meet(e->variables, self->variables) ? bare(ir, e) : e;
@@ -88,16 +252,14 @@ static const struct gm_expr *log_of_element(struct gm_true_logs *self, const str
     load = gm_rewrite(&self->rewriter, load);
     const struct gm_expr *kept = gm_load(ir, logs_of(self, load->array, edge), load->args);
     e = gm_rewrite(&self->rewriter, e);
-    return gm_select(ir, kept, kept,
-                     edge == GM_LOG_OF_VALUE ? gm_unary(ir, GM_LOG, e)
-                                             : gm_unary(ir, GM_LOG1P, gm_negate(ir, e)));
+    return gm_select(ir, kept, kept, edge == LOG_OF_VALUE ? gm_log_of(ir, e) : gm_log1m_of(ir, e));
 }
 
 static const struct gm_expr *log_of_complement(struct gm_true_logs *self,
                                                const struct gm_expr *negated)
 {
     const bool is_negated = negated->op == GM_MUL && gm_equals(negated->args[1], -1);
-    return is_negated ? log_of_element(self, negated->args[0], GM_LOG_OF_COMPLEMENT) : NULL;
+    return is_negated ? log_of_element(self, negated->args[0], LOG_OF_COMPLEMENT) : NULL;
 }
 
 static const struct gm_expr *log_size(struct gm_true_logs *self, const struct gm_expr *e,
@@ -111,7 +273,7 @@ static const struct gm_expr *log_of_part(struct gm_true_logs *self, const struct
     const struct gm_expr *size = log_size(self, e, only_positive);
     if (size || (only_positive && !(e->lo >= 0)))
         return size;
-    return gm_unary(ir, GM_LOG, gm_unary(ir, GM_ABS, gm_rewrite(&self->rewriter, e)));
+    return gm_log_of(ir, gm_unary(ir, GM_ABS, gm_rewrite(&self->rewriter, e)));
 }
 
 /* The logs of the arguments from `first` up to `end`. False unless one holds a true log. */
@@ -138,9 +300,8 @@ static const struct gm_expr *log_sum(struct gm_ir *ir, const struct gm_index *in
         gm_reduce_between(ir, GM_GREATEST, index, args[1], args[2], args[0]);
     top = gm_clamp(ir, gm_rename_bound(ir, top, &again), -DBL_MAX, DBL_MAX);
     const struct gm_expr *term = gm_unary(ir, GM_EXP, gm_sub(ir, args[0], top));
-    return gm_add(
-        ir, top,
-        gm_unary(ir, GM_LOG, gm_reduce_between(ir, GM_SUM, index, args[1], args[2], term)));
+    return gm_add(ir, top,
+                  gm_log_of(ir, gm_reduce_between(ir, GM_SUM, index, args[1], args[2], term)));
 }
 
 static const struct gm_expr *log_of_sum(struct gm_true_logs *self, const struct gm_expr *e)
@@ -152,7 +313,7 @@ static const struct gm_expr *log_of_sum(struct gm_true_logs *self, const struct 
                                                        : NULL;
     if (gm_equals(e->args[e->op == GM_ADD], 1))
         return e->op == GM_ADD ? log_of_complement(self, e->args[0])
-                               : log_of_element(self, e->args[1], GM_LOG_OF_COMPLEMENT);
+                               : log_of_element(self, e->args[1], LOG_OF_COMPLEMENT);
     /* A term that is far from 0 leaves nothing to gain. */
     if (e->op == GM_SUB || e->lo > 0 || !logs_of_args(self, e, 0, 2, true, args))
         return NULL;
@@ -171,7 +332,7 @@ static const struct gm_expr *find_log_size(struct gm_true_logs *self, const stru
     switch (e->op) {
     case GM_LOAD:
         return e->array->kind == GM_LET ? log_size(self, gm_expand(ir, e), only_positive)
-                                        : log_of_element(self, e, GM_LOG_OF_VALUE);
+                                        : log_of_element(self, e, LOG_OF_VALUE);
     case GM_WITHIN:
         return log_size(self, e->args[0], only_positive)
                    ? gm_require(ir,
@@ -260,15 +421,14 @@ static const struct gm_expr *log_odds(struct gm_true_logs *self, const struct gm
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr *of_value = log_size(self, x, true),
                          *plain = gm_rewrite(&self->rewriter, x);
-    const struct gm_expr *of_rest = log_of_element(self, x, GM_LOG_OF_COMPLEMENT);
+    const struct gm_expr *of_rest = log_of_element(self, x, LOG_OF_COMPLEMENT);
     if (!of_value && !of_rest)
         return NULL;
-    return gm_sub(ir, of_value ? of_value : gm_unary(ir, GM_LOG, plain),
-                  of_rest ? of_rest : gm_unary(ir, GM_LOG1P, gm_negate(ir, plain)));
+    return gm_sub(ir, of_value ? of_value : gm_log_of(ir, plain),
+                  of_rest ? of_rest : gm_log1m_of(ir, plain));
 }
 
-/* A quotient, a power or a comparison goes by the logs where its arguments are too small to tell.
- */
+/* A quotient, a power or a comparison uses the logs where its arguments have lost their digits. */
 static const struct gm_expr *by_logs(struct gm_true_logs *self, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->rewriter.ir;
@@ -364,13 +524,13 @@ void gm_true_logs_add_draw(struct gm_true_logs *logs, const struct gm_array *var
                            const struct gm_law *law)
 {
     struct gm_ir *ir = logs->rewriter.ir;
-    for (enum gm_edge edge = 0; edge < GM_EDGES; edge++) {
-        if (!gm_law_reaches_edge(ir, law, edge))
+    for (enum edge edge = 0; edge < EDGES; edge++) {
+        if (!reaches_edge(ir, law, edge))
             continue;
         struct logged_variable *entry = entry_of(logs, variable);
         entry->reaches[edge] = true;
         entry->is_vector |= law->rank > 0;
-        entry->is_share |= law->rank > 0 || edge == GM_LOG_OF_COMPLEMENT;
+        entry->is_share |= law->rank > 0 || edge == LOG_OF_COMPLEMENT;
         logs->variables =
             gm_set_union(ir->arena, logs->variables, gm_set_of(ir->arena, variable->id));
     }
@@ -424,22 +584,22 @@ static void add_update(struct gm_true_logs *self, struct gm_update update, struc
     drawn.value = update.value = gm_rewrite(&self->rewriter, update.value);
     drawn.law = update.law ? gm_law_rewrite(&self->rewriter, update.law) : NULL;
     struct gm_updates after = {0};
-    for (enum gm_edge edge = 0; edge < GM_EDGES; edge++) {
-        const bool is_needed_for_others = edge == GM_LOG_OF_VALUE && entry->reaches[edge] &&
-                                          entry->is_read[GM_LOG_OF_COMPLEMENT] && entry->is_vector;
+    for (enum edge edge = 0; edge < EDGES; edge++) {
+        const bool is_needed_for_others = edge == LOG_OF_VALUE && entry->reaches[edge] &&
+                                          entry->is_read[LOG_OF_COMPLEMENT] && entry->is_vector;
         if (!entry->is_read[edge] && !is_needed_for_others)
             continue;
         const struct gm_array *logs = logs_of(self, variable, edge);
         /* Rewriting may have shown that the parameters keep the draw off the edge after all. */
-        if (!update.law || !gm_law_reaches_edge(ir, update.law, edge) ||
-            !gm_law_reaches_edge(ir, drawn.law, edge)) {
+        if (!update.law || !reaches_edge(ir, update.law, edge) ||
+            !reaches_edge(ir, drawn.law, edge)) {
             GM_PUSH(ir->arena, &after, update_of(&update, logs, gm_real(ir, 0)));
-        } else if (is_vector && edge == GM_LOG_OF_COMPLEMENT) {
+        } else if (is_vector && edge == LOG_OF_COMPLEMENT) {
             GM_PUSH(ir->arena, &after,
                     update_of(&update, logs, log_of_others(self, &update.target)));
         } else {
             const bool is_put_aside = gm_set_has(drawn.value->variables, logs->id);
-            const struct gm_expr *true_log = gm_draw_true_log(ir, &drawn, &step->loop, edge);
+            const struct gm_expr *true_log = true_log_of(ir, &drawn, &step->loop, edge);
             const struct gm_update first =
                 update_of(&update,
                           is_put_aside ? hidden_like(ir, variable,
@@ -447,7 +607,9 @@ static void add_update(struct gm_true_logs *self, struct gm_update update, struc
                                        : logs,
                           gm_else(ir, true_log, gm_real(ir, 0)));
             GM_PUSH(ir->arena, &step->updates, first);
-            update.value = gm_value_of_true_log(ir, true_log, edge, update.value);
+            const struct gm_expr *args[] = {true_log, gm_int(ir, edge)};
+            update.value =
+                gm_else(ir, gm_apply(ir, &value_function, GM_COUNT(args), args), update.value);
             if (is_put_aside)
                 GM_PUSH(ir->arena, &after,
                         update_of(&update, logs, gm_place_load(ir, &first.target)));

@@ -1,12 +1,17 @@
-/* Where a model reads the log of a variable that may be drawn too near an edge (see edges.h), a
- * hidden variable holds the true log, or 0 where the value itself will do. The same logs serve a
- * ratio, a power or a comparison of such variables.
+/* Draws that lie nearer to an edge of their support than a double can say. Half the draws of a
+ * gamma of shape 0.001 are below 1e-308, and a beta(1, 0.01) is mostly within 1e-16 of 1.
+ *
+ * That near an edge, such a density is a power of the distance from it. Given that a draw fell
+ * there, the log of its distance is therefore an exponential, which is drawn afterwards. It is
+ * called the true log. Where a model reads the log of such a variable, a hidden variable holds the
+ * true log, or 0 where the value itself will do. The same logs serve a ratio, a power or a
+ * comparison of such variables.
  *
  * The checks never see these: they take each variable for the double that it holds. */
 #ifndef GM_FAMILY_TRUE_LOGS_H
 #define GM_FAMILY_TRUE_LOGS_H
 
-#include "family/edges.h"
+#include "family/law.h"
 
 struct gm_true_logs;
 

@@ -13,13 +13,14 @@
 struct truncation {
     const struct gm_family *family;
     double params[GM_MAX_PARAMS]; /* converted */
+    struct gm_range support;
     struct gm_window window;
     /* The window's range before the shift and the scale, and in the support. That of a real may
      * have rounded to one value. */
     struct gm_range range;
 };
 
-/* False if the parameters or the window are invalid. It leaves `range` to narrow(). */
+/* False if the parameters or the window are invalid. narrow() sets the rest. */
 static bool begin(struct truncation *self, struct gm_spelling spelling, const double *params,
                   struct gm_window window)
 {
@@ -35,11 +36,11 @@ static double unmoved(struct gm_window window, double x)
     return (double)(((long double)x - window.shift) / window.scale);
 }
 
-/* Sets `range` from the window. False if no mass is left. */
+/* Sets `support`, and `range` from the window. False if no mass is left. */
 static bool narrow(struct truncation *self)
 {
     const struct gm_window window = self->window;
-    const struct gm_range support = gm_family_support(self->family, self->params);
+    const struct gm_range support = self->support = gm_family_support(self->family, self->params);
     const double lo = unmoved(window, window.scale > 0 ? window.range.lo : window.range.hi);
     const double hi = unmoved(window, window.scale > 0 ? window.range.hi : window.range.lo);
     self->range = (struct gm_range){fmax(lo, support.lo), fmin(hi, support.hi)};
@@ -56,15 +57,14 @@ static bool has_one_int(const struct truncation *self)
 
 /* A slab is a range as the difference of two tails on one side, the upper or the lower. */
 struct slab {
-    const struct gm_family *family;
-    const double *params;
+    const struct truncation *of;
     bool is_int, is_upper;
     double outer, inner; /* the logs of the tail with the range, and without it */
     double anchor;       /* the end whose tail is `outer` */
 
     /* A position x stands for the family's value `origin + x`, and the window's
      * `moved_origin + scale * x`. */
-    double origin, moved_origin, scale;
+    double origin, moved_origin;
     struct gm_range range; /* of positions */
 
     /* If it is far, all logs of tails and densities are less `level`, that of the anchor's tail. */
@@ -74,18 +74,17 @@ struct slab {
 
 static bool is_inside_support(const struct slab *slab, long double value)
 {
-    const struct gm_range support = gm_family_support(slab->family, slab->params);
-    return support.lo < value && value < support.hi;
+    return slab->of->support.lo < value && value < slab->of->support.hi;
 }
 
 static struct gm_tails tails_of_value(const struct slab *slab, double value)
 {
-    const struct gm_range support = gm_family_support(slab->family, slab->params);
+    const struct gm_range support = slab->of->support;
     if (value >= support.hi)
         return (struct gm_tails){0, -INFINITY};
     if (slab->is_int ? value < support.lo : value <= support.lo)
         return (struct gm_tails){-INFINITY, 0};
-    return slab->family->tails(slab->params, value);
+    return slab->of->family->tails(slab->of->params, value);
 }
 
 /* The logs of the tail beyond a position, and of the density there. */
@@ -101,10 +100,10 @@ static struct height far_height_at(const struct slab *slab, double x)
         return (struct height){0, -slab->anchor_mills};
     if (!is_inside_support(slab, leap.to)) {
         const double edge =
-            isinf(x) ? -INFINITY : slab->family->log_density(slab->params, (double)leap.to);
+            isinf(x) ? -INFINITY : slab->of->family->log_density(slab->of->params, (double)leap.to);
         return (struct height){-INFINITY, isfinite(edge) ? edge - slab->level : -INFINITY};
     }
-    const struct gm_far far = slab->family->far(slab->params, leap);
+    const struct gm_far far = slab->of->family->far(slab->of->params, leap);
     if (far.log_ratio == -INFINITY)
         return (struct height){-INFINITY, -INFINITY};
     return (struct height){far.log_ratio + (far.log_mills - slab->anchor_mills),
@@ -122,7 +121,7 @@ static double tail_at(const struct slab *slab, double x)
 static double log_density_at(const struct slab *slab, double x)
 {
     return slab->is_far ? far_height_at(slab, x).density
-                        : slab->family->log_density(slab->params, slab->origin + x);
+                        : slab->of->family->log_density(slab->of->params, slab->origin + x);
 }
 
 /* How far the log density at the ends of `piece` is from that in its middle. */
@@ -154,28 +153,23 @@ static double moved_end(const struct truncation *of, bool is_lower)
 /* The width of the range, without the rounding of its ends. */
 static double true_width(const struct truncation *of)
 {
-    const struct gm_range support = gm_family_support(of->family, of->params);
-    if (of->range.lo == support.lo || of->range.hi == support.hi)
+    if (of->range.lo == of->support.lo || of->range.hi == of->support.hi)
         return of->range.hi - of->range.lo;
     return (of->window.range.hi - of->window.range.lo) / fabs(of->window.scale);
 }
 
-static void measure_from_anchor(struct slab *slab, const struct truncation *of)
+static void measure_from_anchor(struct slab *slab)
 {
-    const double width = true_width(of);
+    const double width = true_width(slab->of);
     slab->origin = slab->anchor;
-    slab->moved_origin = moved_end(of, slab->is_upper);
+    slab->moved_origin = moved_end(slab->of, slab->is_upper);
     slab->range = slab->is_upper ? (struct gm_range){0, width} : (struct gm_range){-width, 0};
 }
 
 static struct slab slab_of(const struct truncation *of)
 {
     const struct gm_range range = of->range;
-    struct slab slab = {.family = of->family,
-                        .params = of->params,
-                        .is_int = of->family->is_int,
-                        .moved_origin = of->window.shift,
-                        .scale = of->window.scale,
+    struct slab slab = {of, .is_int = of->family->is_int, .moved_origin = of->window.shift,
                         .range = range};
     const struct gm_tails from = tails_of_value(&slab, range.lo - slab.is_int);
     const struct gm_tails to = tails_of_value(&slab, range.hi);
@@ -189,17 +183,17 @@ static struct slab slab_of(const struct truncation *of)
     /* Mass spread wider than this may come near 0, where distances from the anchor lose digits. */
     const double close = fabs(slab.anchor) / 64;
     const bool is_narrow = range.hi - range.lo < close;
-    slab.is_far = slab.outer < GM_FAR_TAIL && slab.family->far;
+    slab.is_far = slab.outer < GM_FAR_TAIL && of->family->far;
     if (!slab.is_far) {
         if (is_narrow && is_thin(&slab))
-            measure_from_anchor(&slab, of);
+            measure_from_anchor(&slab);
         return slab;
     }
     slab.level = slab.outer;
     slab.anchor_mills =
-        slab.family->far(slab.params, (struct gm_leap){slab.anchor, slab.anchor, 0}).log_mills;
+        of->family->far(of->params, (struct gm_leap){slab.anchor, slab.anchor, 0}).log_mills;
     if (is_narrow || slab.anchor_mills < log(close))
-        measure_from_anchor(&slab, of);
+        measure_from_anchor(&slab);
     slab.outer = 0;
     slab.inner = tail_at(&slab, slab.is_upper ? slab.range.hi : slab.range.lo);
     return slab;
@@ -207,7 +201,7 @@ static struct slab slab_of(const struct truncation *of)
 
 static double position_of(const struct slab *slab, double moved)
 {
-    return (double)(((long double)moved - slab->moved_origin) / slab->scale);
+    return (double)(((long double)moved - slab->moved_origin) / slab->of->window.scale);
 }
 
 /* The double with as many others between it and `lo` as between it and `hi`. */
@@ -312,7 +306,7 @@ double gm_window_log_density(struct gm_spelling spelling, const double *params,
         return -INFINITY;
     const struct slab slab = slab_of(&kept);
     return log_density_at(&slab, position_of(&slab, value)) - log_total_of(&slab) -
-           log(fabs(slab.scale));
+           log(fabs(window.scale));
 }
 
 double gm_window_log_mass(struct gm_spelling spelling, const double *params,
@@ -433,10 +427,9 @@ static double moved_excess(const struct truncation *self, bool is_lower, double 
 /* Rejection from the untruncated family, which is far the cheapest way if the range is likely. */
 static double try_plain_draws(const struct truncation *self, struct gm_stream *stream, int tries)
 {
-    const struct gm_family *family = self->family;
-    const struct gm_range support = gm_family_support(family, self->params);
+    const struct gm_range support = self->support;
     for (; tries > 0 && self->range.lo < self->range.hi; tries--) {
-        const double x = family->draw(stream, self->params);
+        const double x = self->family->draw(stream, self->params);
         if (!gm_range_has(self->range, x))
             continue;
         /* Half of the reals that round to an end lie outside it. */

@@ -68,12 +68,14 @@ static void inv_wishart_draw(struct gm_stream *stream, const struct gm_array_par
     square(args, root, value);
 }
 
-/* What the two log densities share, which is all but the factor det(value)^(-(n + 1) / 2). It
- * depends on T = bottom^-1 top alone, and is a sum over its elements as in Bartlett's triangle. */
-static double log_density_of(const struct gm_array_params *args, const double *top,
-                             const double *bottom)
+/* `top` and `bottom` are L and `work`, which gets the value's factor. But for det(value), the log
+ * density is a sum over the elements of bottom^-1 top, as in Bartlett's triangle. */
+static double log_density_of(const struct gm_array_params *args, const double *value,
+                             const double *top, const double *bottom)
 {
     const size_t n = args->n;
+    if (gm_factor_definite(n, value, args->work))
+        return -INFINITY;
     double *t = copy_to_second(args, top), result = 0;
     cblas_dtrsm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, (int)n, (int)n, 1,
                 bottom, (int)n, t, (int)n);
@@ -88,16 +90,12 @@ static double log_density_of(const struct gm_array_params *args, const double *t
 
 static double wishart_log_density(const struct gm_array_params *args, const double *value)
 {
-    return gm_factor_definite(args->n, value, args->work)
-               ? -INFINITY
-               : log_density_of(args, args->work, args->params[1]);
+    return log_density_of(args, value, args->work, args->params[1]);
 }
 
 static double inv_wishart_log_density(const struct gm_array_params *args, const double *value)
 {
-    return gm_factor_definite(args->n, value, args->work)
-               ? -INFINITY
-               : log_density_of(args, args->params[1], args->work);
+    return log_density_of(args, value, args->params[1], args->work);
 }
 
 const struct gm_family gm_wishart_family = {

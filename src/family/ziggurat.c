@@ -1,4 +1,5 @@
-#include "family/ziggurat.h"
+/* The layers of the ziggurat, and the rare draws that fall outside them. */
+#include "family/samplers.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -32,8 +33,8 @@ const double *gm_ziggurat_edges(void)
 static double draw_tail(struct gm_stream *stream)
 {
     for (;;) {
-        const double excess = -log(gm_stream_uniform(stream)) / tail_start;
-        if (-2 * log(gm_stream_uniform(stream)) > excess * excess)
+        const double excess = gm_draw_unit_exponential(stream) / tail_start;
+        if (2 * gm_draw_unit_exponential(stream) > excess * excess)
             return tail_start + excess;
     }
 }

@@ -201,11 +201,11 @@ static struct lead explain_range(struct gm_trace *trace, const struct gm_expr *e
                                  double lo, double hi)
 {
     for (enum gm_domain domain = GM_FINITE; domain <= GM_LOG_ODDS; domain++) {
-        const struct gm_range range = gm_domain_range(domain);
+        const struct gm_range range = gm_domains[domain].range;
         if (lo == range.lo && hi == range.hi && !(e->is_int && hi == 1))
             return (struct lead){.text = TEXT("a %s is %g, but must be %s",
                                               domain == GM_FINITE ? "number" : "parameter", value,
-                                              gm_domain_text(domain))};
+                                              gm_domains[domain].text)};
     }
     if (hi == GM_MAX_INT && lo == -GM_MAX_INT)
         return isinf(value) ? (struct lead){.text = TEXT("%g is not an int", value)} : too_large;
