@@ -30,12 +30,8 @@ static const struct gm_expr *log_weight_between(const struct gm_use *use, struct
     if (!has_log_weights(use))
         return gm_log_of(
             ir, gm_reduce(ir, GM_SUM, k, gm_select(ir, is_inside, weight, gm_real(ir, 0))));
-    weight = gm_only_if(ir, is_inside, weight);
-    const struct gm_loop again = gm_loop_copy(ir, use->law->params[0]->loop);
-    const struct gm_expr *top = gm_clamp(
-        ir, gm_rename_bound(ir, gm_reduce(ir, GM_GREATEST, k, weight), &again), -DBL_MAX, INFINITY);
-    const struct gm_expr *term = gm_unary(ir, GM_EXP, gm_sub(ir, weight, top));
-    return gm_add(ir, top, gm_log_of(ir, gm_reduce(ir, GM_SUM, k, term)));
+    return gm_log_sum_exp(ir, k, gm_int(ir, k->first), gm_int(ir, k->last),
+                          gm_only_if(ir, is_inside, weight));
 }
 
 static const struct gm_expr *log_share(const struct gm_use *use, const struct gm_expr *log_weight)

@@ -95,32 +95,23 @@ const struct gm_expr *gm_checked_param(const struct gm_use *use, int param)
     return checked;
 }
 
-static const struct gm_expr *convert(const struct gm_use *use, int param)
+const struct gm_expr *gm_converted_param(const struct gm_use *use, int param)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_param *wanted = &use->law->spelling.params[param];
+    const enum gm_conversion how = wanted->conversion;
     const struct gm_expr *written = use->law->params[param];
-    if (wanted->conversion == GM_AS_CHOLESKY)
-        return gm_cholesky(ir, written, use->law->dimension);
-    const struct gm_expr *checked = gm_checked_param(use, param);
-    switch (wanted->conversion) {
-    case GM_AS_SQRT:
-        return gm_unary(ir, GM_SQRT, checked);
-    case GM_AS_INVERSE_SQRT:
-        return gm_div(ir, gm_real(ir, 1), gm_unary(ir, GM_SQRT, checked));
-    case GM_AS_RECIPROCAL:
-        return gm_div(ir, gm_real(ir, 1), checked);
-    default:
-        return wanted->rank ? gm_remake(ir, written, &checked) : checked;
-    }
-}
-
-const struct gm_expr *gm_converted_param(const struct gm_use *use, int param)
-{
-    const struct gm_span outer = gm_enter_span(use->ir, use->law->param_spans[param]);
-    const struct gm_expr *converted = convert(use, param);
-    use->ir->here = outer;
-    return converted;
+    const struct gm_span outer = gm_enter_span(ir, use->law->param_spans[param]);
+    const struct gm_expr *e = how == GM_AS_CHOLESKY ? gm_cholesky(ir, written, use->law->dimension)
+                                                    : gm_checked_param(use, param);
+    if (how == GM_AS_SQRT || how == GM_AS_INVERSE_SQRT)
+        e = gm_unary(ir, GM_SQRT, e);
+    if (how == GM_AS_RECIPROCAL || how == GM_AS_INVERSE_SQRT)
+        e = gm_div(ir, gm_real(ir, 1), e);
+    if (how == GM_AS_IS && wanted->rank)
+        e = gm_remake(ir, written, &e);
+    ir->here = outer;
+    return e;
 }
 
 enum gm_op gm_rate_op(const struct gm_use *use, int param)
@@ -201,6 +192,17 @@ const struct gm_expr *gm_lgamma_of(struct gm_ir *ir, const struct gm_expr *x)
 const struct gm_expr *gm_log_factorial(struct gm_ir *ir, const struct gm_expr *x)
 {
     return gm_lgamma_of(ir, gm_plus(ir, x, 1));
+}
+
+const struct gm_expr *gm_log_sum_exp(struct gm_ir *ir, const struct gm_index *index,
+                                     const struct gm_expr *first, const struct gm_expr *last,
+                                     const struct gm_expr *term)
+{
+    const struct gm_loop again = gm_loop_of(gm_index_copy(ir, index));
+    const struct gm_expr *top = gm_reduce_between(ir, GM_GREATEST, index, first, last, term);
+    top = gm_clamp(ir, gm_rename_bound(ir, top, &again), -DBL_MAX, DBL_MAX);
+    term = gm_unary(ir, GM_EXP, gm_sub(ir, term, top));
+    return gm_add(ir, top, gm_log_of(ir, gm_reduce_between(ir, GM_SUM, index, first, last, term)));
 }
 
 const struct gm_expr *gm_located(struct gm_ir *ir, const struct gm_expr *location,

@@ -99,6 +99,10 @@ const struct gm_expr *gm_log_of(struct gm_ir *ir, const struct gm_expr *x);
 const struct gm_expr *gm_log1m_of(struct gm_ir *ir, const struct gm_expr *x);
 const struct gm_expr *gm_lgamma_of(struct gm_ir *ir, const struct gm_expr *x);
 const struct gm_expr *gm_log_factorial(struct gm_ir *ir, const struct gm_expr *x);
+/* The log of the sum of exp(term), for `index` from `first` to `last`. */
+const struct gm_expr *gm_log_sum_exp(struct gm_ir *ir, const struct gm_index *index,
+                                     const struct gm_expr *first, const struct gm_expr *last,
+                                     const struct gm_expr *term);
 const struct gm_expr *gm_moved(struct gm_ir *ir, struct gm_move move, const struct gm_expr *x);
 /* location + noise * scale. */
 const struct gm_expr *gm_located(struct gm_ir *ir, const struct gm_expr *location,

@@ -163,27 +163,23 @@ static double inv_gamma_draw(struct gm_stream *stream, const double *params)
     return 1 / gamma_draw(stream, params);
 }
 
-/* scale / x, as the product of two factors that stay finite where 1 / x would not. */
-struct quotient {
-    double inverse, scale;
-};
-
-static struct quotient quotient_of(double scale, double x)
+/* scale / x is taken as 1 / (x lift) times scale lift, which stay finite where 1 / x would not. */
+static double lift_of(double x)
 {
-    const double lift = x < 0x1p-1000 ? 0x1p60 : 1;
-    return (struct quotient){1 / (x * lift), scale * lift};
+    return x < 0x1p-1000 ? 0x1p60 : 1;
 }
 
 static double inv_gamma_log_density(const double *params, double x)
 {
-    const struct quotient t = quotient_of(params[1], x);
-    return x == 0 ? -INFINITY : gm_log_gamma_term(params[0], t.inverse, t.scale) - log(x);
+    const double lift = lift_of(x);
+    return x == 0 ? -INFINITY
+                  : gm_log_gamma_term(params[0], 1 / (x * lift), params[1] * lift) - log(x);
 }
 
 static struct gm_tails inv_gamma_tails(const double *params, double x)
 {
-    const struct quotient t = quotient_of(params[1], x);
-    return gm_tails_swapped(gm_gamma_tails(params[0], t.inverse, t.scale));
+    const double lift = lift_of(x);
+    return gm_tails_swapped(gm_gamma_tails(params[0], 1 / (x * lift), params[1] * lift));
 }
 
 static struct gm_far inv_gamma_far(const double *params, struct gm_leap leap)

@@ -68,19 +68,6 @@ static bool has_window(const struct gm_law *law)
     return law->kind == GM_LAW_FAMILY && !law->is_int && law->spelling.family->draw;
 }
 
-static const struct gm_expr *family_window(struct gm_use use, struct gm_move move,
-                                           struct gm_question question)
-{
-    const struct gm_family *family = use.law->spelling.family;
-    if (question.count > 0 || !family->moved)
-        return gm_call_window(&use, move, question);
-    struct gm_law moved = *use.law;
-    moved.spelling = gm_plain_spelling(family);
-    family->moved(&use, move, moved.params);
-    use.law = &moved;
-    return family_draw(&use);
-}
-
 /* The answer for `law` after `move`, truncated to the use's ends and normalised. */
 static const struct gm_expr *window(struct gm_use use, const struct gm_law *law,
                                     struct gm_move move, struct gm_question question)
@@ -104,8 +91,14 @@ static const struct gm_expr *window(struct gm_use use, const struct gm_law *law,
         const struct gm_expr *b =
             window(gm_use_if(&use, gm_not(ir, law->condition)), law->other, move, question);
         result = gm_select(ir, law->condition, a, b);
+    } else if (question.count == 0 && law->spelling.family->moved) {
+        struct gm_law moved = *law;
+        moved.spelling = gm_plain_spelling(law->spelling.family);
+        law->spelling.family->moved(&use, move, moved.params);
+        use.law = &moved;
+        result = family_draw(&use);
     } else {
-        result = family_window(use, move, question);
+        result = gm_call_window(&use, move, question);
     }
     ir->here = outer;
     return result;
@@ -167,18 +160,6 @@ static const struct gm_expr *build_affine(enum job job, const struct gm_use *use
     const struct gm_expr *stretch = gm_log_of(ir, gm_unary(ir, GM_ABS, law->scale));
     return gm_sub(ir, inner,
                   gm_select(ir, gm_law_is_point(ir, law->inner), gm_real(ir, 0), stretch));
-}
-
-static const struct gm_expr *build_truncated(enum job job, const struct gm_use *use,
-                                             const struct gm_expr *x)
-{
-    struct gm_ir *ir = use->ir;
-    const struct gm_law *law = use->law;
-    struct gm_use inner = *use;
-    if (job == LOG_DENSITY)
-        return gm_only_if(ir, gm_ends_have(ir, own_ends(law), x), build(job, inner, law->inner, x));
-    inner.ends = gm_ends_meet(ir, use->ends, own_ends(law));
-    return build(job, inner, law->inner, x);
 }
 
 static const struct gm_expr *build_choice(enum job job, const struct gm_use *use,
@@ -293,7 +274,12 @@ static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,
     case GM_LAW_AFFINE:
         return build_affine(job, use, x);
     case GM_LAW_TRUNCATED:
-        return build_truncated(job, use, x);
+        if (job == LOG_DENSITY)
+            return gm_only_if(ir, gm_ends_have(ir, own_ends(use->law), x),
+                              build(job, *use, use->law->inner, x));
+        struct gm_use inner = *use;
+        inner.ends = gm_ends_meet(ir, use->ends, own_ends(use->law));
+        return build(job, inner, use->law->inner, x);
     case GM_LAW_CHOICE:
         return build_choice(job, use, x);
     case GM_LAW_DENSITY:

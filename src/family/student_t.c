@@ -47,13 +47,6 @@ static double student_t_log_density(const double *params, double x)
     return log_peak(df) - log(params[2]) - (double)((df + 1) / 2 * reach);
 }
 
-static double log_mills(const double *params, long double x)
-{
-    const long double square = square_of(params, x), near = 1 / (1 + square);
-    return (double)logl(fabsl(x - params[1]) / 2) +
-           gm_beta_tail_factor(params[0] / 2, 0.5, near, square * near);
-}
-
 static double log_outer_tail(const double *params, double x)
 {
     const double df = params[0];
@@ -77,7 +70,10 @@ static struct gm_far student_t_far(const double *params, struct gm_leap leap)
     const long double df = params[0], scale = params[2], start = leap.from - params[1];
     const long double growth =
         leap.by * (2 * start + leap.by) / (df * scale * scale + start * start);
-    return (struct gm_far){(double)(-(df + 1) / 2 * log1pl(growth)), log_mills(params, leap.to)};
+    const long double square = square_of(params, leap.to), near = 1 / (1 + square);
+    return (struct gm_far){(double)(-(df + 1) / 2 * log1pl(growth)),
+                           (double)logl(fabsl(leap.to - params[1]) / 2) +
+                               gm_beta_tail_factor(params[0] / 2, 0.5, near, square * near)};
 }
 
 static const struct gm_expr *student_t_draw_form(const struct gm_use *use)

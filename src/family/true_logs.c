@@ -291,26 +291,14 @@ static bool logs_of_args(struct gm_true_logs *self, const struct gm_expr *e, int
     return has_one;
 }
 
-/* The log of a sum of exponentials. `args` are those of a reduction: term, first and last. */
-static const struct gm_expr *log_sum(struct gm_ir *ir, const struct gm_index *index,
-                                     const struct gm_expr *const *args)
-{
-    const struct gm_loop again = gm_loop_of(gm_index_copy(ir, index));
-    const struct gm_expr *top =
-        gm_reduce_between(ir, GM_GREATEST, index, args[1], args[2], args[0]);
-    top = gm_clamp(ir, gm_rename_bound(ir, top, &again), -DBL_MAX, DBL_MAX);
-    const struct gm_expr *term = gm_unary(ir, GM_EXP, gm_sub(ir, args[0], top));
-    return gm_add(ir, top,
-                  gm_log_of(ir, gm_reduce_between(ir, GM_SUM, index, args[1], args[2], term)));
-}
-
 static const struct gm_expr *log_of_sum(struct gm_true_logs *self, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr *args[3];
     if (e->op == GM_SUM)
-        return logs_of_args(self, e, 0, 1, true, args) ? log_sum(ir, e->loop->index[0], args)
-                                                       : NULL;
+        return logs_of_args(self, e, 0, 1, true, args)
+                   ? gm_log_sum_exp(ir, e->loop->index[0], args[1], args[2], args[0])
+                   : NULL;
     if (gm_equals(e->args[e->op == GM_ADD], 1))
         return e->op == GM_ADD ? log_of_complement(self, e->args[0])
                                : log_of_element(self, e->args[1], LOG_OF_COMPLEMENT);
@@ -558,10 +546,11 @@ static const struct gm_expr *log_of_others(struct gm_true_logs *self, const stru
     const struct gm_index *index = gm_index_copy(ir, target->slice.index[0]);
     const struct gm_expr *other =
         gm_substitute_index(ir, own, target->slice.index[0], gm_index_value(ir, index));
-    const struct gm_expr *args[] = {
-        gm_only_if(ir, is_below(ir, other, 0.5), log_of_part(self, other, false)),
-        gm_int(ir, index->first), gm_int(ir, index->last)};
-    return gm_select(ir, is_below(ir, own, 1 - small), gm_real(ir, 0), log_sum(ir, index, args));
+    const struct gm_expr *term =
+        gm_only_if(ir, is_below(ir, other, 0.5), log_of_part(self, other, false));
+    return gm_select(
+        ir, is_below(ir, own, 1 - small), gm_real(ir, 0),
+        gm_log_sum_exp(ir, index, gm_int(ir, index->first), gm_int(ir, index->last), term));
 }
 
 static struct gm_update update_of(const struct gm_update *like, const struct gm_array *array,
