@@ -32,8 +32,7 @@ static const struct gm_array *add_copy(struct gm_ir *ir, const struct gm_monitor
     holder->hi = INFINITY;
     holder->has_nan = takes_nan;
 
-    const struct gm_span outer = ir->here;
-    ir->here = monitor->span;
+    const struct gm_span outer = gm_build_at(ir, monitor->span);
     struct gm_update update = {
         .target = monitor->place, .value = gm_place_load(ir, &monitor->place), .span = array->span};
     ir->here = outer;

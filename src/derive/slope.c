@@ -280,7 +280,7 @@ static const struct gm_expr *unpicked(struct gm_ir *ir, const struct gm_expr *ro
         const struct gm_expr *value = NULL;
         for (size_t i = (size_t)row->arg_count, before = row->size; i-- > 0;) {
             const struct gm_expr *part = row->args[i], *end = gm_int(ir, (double)before);
-            before -= gm_is_row(part) ? part->size : 1;
+            before -= gm_size_of(part);
             if (gm_is_row(part))
                 part = gm_pick(ir, part, gm_sub(ir, position, gm_int(ir, (double)before)));
             value = value ? gm_select(ir, gm_binary(ir, GM_LE, position, end), part, value) : part;

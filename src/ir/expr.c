@@ -222,7 +222,7 @@ static bool is_fully_known(const struct gm_expr *e)
     return is_known;
 }
 
-/* What has no place in the model is the optimiser's, which has no use for `folded`. */
+/* What has no span in the model is the optimiser's, which has no use for `folded`. */
 static const struct gm_expr *fold(struct gm_ir *ir, const struct gm_expr *e)
 {
     if (!ir->here.source || e->is_int || e->indices.count || !gm_is_fixed(e) || !isfinite(e->lo) ||

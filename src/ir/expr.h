@@ -179,6 +179,15 @@ static inline size_t gm_size_of(const struct gm_expr *e)
     return gm_is_row(e) ? e->size : 1;
 }
 
+/* The part of a GM_JOIN that holds `*position`, from 0, which becomes the position in that part. */
+static inline const struct gm_expr *gm_part_of_join(const struct gm_expr *join, size_t *position)
+{
+    const struct gm_expr *const *part = join->args;
+    for (; *position >= gm_size_of(*part); part++)
+        *position -= gm_size_of(*part);
+    return *part;
+}
+
 static inline bool gm_is_reduction(const struct gm_expr *e)
 {
     return e->op == GM_SUM || e->op == GM_PRODUCT || e->op == GM_LEAST || e->op == GM_GREATEST;

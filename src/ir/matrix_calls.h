@@ -7,7 +7,7 @@
 /* The lower factor, with zeros above it. The matrix may be asymmetric by rounding only. */
 const struct gm_expr *gm_cholesky(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
 /* `right` has n rows and any number of columns. The factorisation is a call of its own, so that it
- * is hoisted where the matrix stands still. */
+ * is hoisted out of loops that do not change the matrix. */
 const struct gm_expr *gm_solve(struct gm_ir *ir, const struct gm_expr *matrix, size_t n,
                                const struct gm_expr *right);
 /* If `row` is a gm_solve(), its matrix; the right side is then its last argument. Else NULL. */

@@ -10,7 +10,7 @@ const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_e
     if (result)
         return result;
     struct gm_ir *ir = rewriter->ir;
-    const struct gm_span outer = gm_build_at(ir, rewriter->drops_places ? GM_NOWHERE : e->span);
+    const struct gm_span outer = gm_build_at(ir, rewriter->drops_spans ? GM_NOWHERE : e->span);
     result = gm_exact(ir, rewriter->rule(rewriter, e), e->exactness);
     ir->here = outer;
     if (result != e || e->arg_count)
@@ -25,14 +25,14 @@ const struct gm_expr *gm_rewrite_args(struct gm_rewriter *rewriter, const struct
     const struct gm_expr **args =
         e->arg_count <= FEW_ARGS ? few
                                  : GM_NEW(ir->arena, const struct gm_expr *, (size_t)e->arg_count);
-    bool is_same = !(rewriter->drops_places && e->span.source);
+    bool is_same = !(rewriter->drops_spans && e->span.source);
     for (int i = 0; i < e->arg_count; i++) {
         args[i] = gm_rewrite(rewriter, e->args[i]);
         is_same &= args[i] == e->args[i];
     }
     if (is_same)
         return e;
-    const struct gm_span outer = gm_build_at(ir, rewriter->drops_places ? GM_NOWHERE : e->span);
+    const struct gm_span outer = gm_build_at(ir, rewriter->drops_spans ? GM_NOWHERE : e->span);
     e = gm_remake(ir, e, args);
     ir->here = outer;
     return e;

@@ -1,4 +1,4 @@
-/* Making expressions from expressions. Each visits a shared part once, and keeps places and
+/* Making expressions from expressions. Each visits a shared part once, and keeps spans and
  * marks of exactness. */
 #ifndef GM_IR_REWRITE_H
 #define GM_IR_REWRITE_H
@@ -12,7 +12,7 @@ struct gm_rewriter {
     struct gm_ir *ir;
     const struct gm_expr *(*rule)(struct gm_rewriter *self, const struct gm_expr *e);
     struct gm_map done;
-    bool drops_places;
+    bool drops_spans;
 };
 
 const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_expr *e);
@@ -42,7 +42,7 @@ const struct gm_expr *gm_lies_in(struct gm_ir *ir, const struct gm_expr *value,
 struct gm_exprs gm_loads_of(struct gm_ir *ir, const struct gm_expr *e, struct gm_set variables);
 
 /* Roughly how many different elements of lets one element of this body comes to, when they are all
- * expanded. Lets that each read the last at two shifted places double it every time. */
+ * expanded. Lets that each read the last at two shifted indices double it every time. */
 size_t gm_fan_out(struct gm_ir *ir, const struct gm_expr *body);
 
 /* The element that `load` reads, from a row of `body` at every point of its let. */

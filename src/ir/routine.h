@@ -51,12 +51,10 @@ struct gm_routine {
      * itself. No lane's result may depend on the others, or on their number. If not, `lanes` is 1.
      */
     bool takes_lanes;
-    /* Optional. Called on the main thread for each place in compiled code that calls the routine.
-     */
+    /* Optional. Called on the main thread, for each call in compiled code. */
     struct gm_workspace *(*prepare)(const struct gm_routine *self, struct gm_arena *arena,
                                     size_t lanes);
-    /* NULL, or why it failed, in a model's words; the result then becomes NaN. Runs on any thread.
-     */
+    /* NULL, or why it failed, in a model's words; the result is then NaN. On any thread. */
     const char *(*run)(const struct gm_routine *self, const struct gm_call *call);
 };
 

@@ -53,7 +53,7 @@ bool gm_has_constant_gap(struct gm_lowering *l, const struct gm_expr *a, const s
                          double *gap)
 {
     struct linear_form form = {
-        .spanless = {.ir = l->ir, .rule = gm_rewrite_args, .drops_places = true}};
+        .spanless = {.ir = l->ir, .rule = gm_rewrite_args, .drops_spans = true}};
     add_multiple(l, &form, b, 1);
     add_multiple(l, &form, a, -1);
     for (size_t i = 0; i < form.factors.count; i++)

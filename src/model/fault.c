@@ -39,7 +39,7 @@ static struct gm_reason examine_family(struct gm_trace *trace, const struct gm_l
     for (int p = 0; p < gm_param_count(law->spelling); p++) {
         const struct gm_expr *param = law->params[p];
         const double *values = gm_trace_values(trace, param);
-        for (size_t i = 0; i < (gm_is_row(param) ? param->size : 1); i++) {
+        for (size_t i = 0; i < gm_size_of(param); i++) {
             if (isnan(values[i]))
                 return gm_trace_nan(trace, param);
             const char *text = gm_family_explain_param(law->spelling, arena, p, values[i]);

@@ -165,10 +165,8 @@ static struct lead follow_row(struct gm_trace *trace, const struct gm_expr *e, s
         return (struct lead){.next = e->args[0]};
     }
     if (e->op == GM_JOIN) {
-        int part = 0;
-        while (position >= gm_size_of(e->args[part]))
-            position -= gm_size_of(e->args[part++]);
-        return (struct lead){.next = e->args[part], .position = position};
+        e = gm_part_of_join(e, &position);
+        return (struct lead){.next = e, .position = position};
     }
     for (int i = 1; i >= 0; i--)
         if (gm_trace_seek(trace, e->loop, e->args[i]))

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-/* The share. It leaves a tally at least 30 of its 52 bits. */
+/* The share of a term's size that taking it out costs the margin. It leaves a tally at least 30 of
+ * its 52 bits. */
 static const double toll = 0x1p-22;
 
 struct gm_drift {

@@ -9,8 +9,7 @@
 
 #include "optimise/tallies.h"
 
-/* Sets `running->drift`, unless the tally's arithmetic is exact. It may clear `running->minuend`.
- */
+/* Sets `running->drift` unless the arithmetic is exact, and may clear `running->minuend`. */
 void gm_watch_drift(struct gm_ir *ir, struct gm_running *running, const struct gm_steps *steps);
 
 /* The variables that keep the tally: its storage, and any margin. */

@@ -5,11 +5,11 @@
 #include "vm/cost.h"
 #include "vm/tables.h"
 
-static const struct gm_expr *optimise(struct gm_ir *ir, const struct gm_setting *setting,
+static const struct gm_expr *optimise(struct gm_ir *ir, const struct gm_loop_context *context,
                                       const struct gm_expr *e)
 {
     const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
-    struct gm_optimiser *optimiser = gm_optimiser_new(ir, setting);
+    struct gm_optimiser *optimiser = gm_optimiser_new(ir, context);
     e = gm_optimise(optimiser, e);
     gm_optimiser_end(optimiser);
     ir->here = outer;
@@ -19,14 +19,14 @@ static const struct gm_expr *optimise(struct gm_ir *ir, const struct gm_setting 
 const double *gm_evaluate_over(struct gm_ir *ir, const struct gm_loop *loop,
                                const struct gm_expr *e)
 {
-    const struct gm_expr *row = optimise(ir, &(struct gm_setting){0}, gm_table(ir, loop, e));
-    const struct gm_array *data = gm_settled_data(row);
+    const struct gm_expr *row = optimise(ir, &(struct gm_loop_context){0}, gm_table(ir, loop, e));
+    const struct gm_array *data = gm_precomputed_data(row);
     return (data ? data : gm_tabulate(ir, row))->values;
 }
 
 double gm_evaluate(struct gm_ir *ir, const struct gm_expr *e)
 {
-    return e->op == GM_CONSTANT ? e->value : optimise(ir, &(struct gm_setting){0}, e)->value;
+    return e->op == GM_CONSTANT ? e->value : optimise(ir, &(struct gm_loop_context){0}, e)->value;
 }
 
 const double *gm_place_numbers(struct gm_ir *ir, const struct gm_place *place,
@@ -48,7 +48,7 @@ struct gm_query *gm_query_new(struct gm_machine *machine, const struct gm_loop *
                               const struct gm_expr *e)
 {
     struct gm_ir *ir = gm_machine_ir(machine);
-    e = optimise(ir, &(struct gm_setting){.loop = *at, .is_pinned = at->count > 0}, e);
+    e = optimise(ir, &(struct gm_loop_context){.loop = *at, .is_pinned = at->count > 0}, e);
     struct gm_query *query = GM_NEW(ir->arena, struct gm_query, 1);
     query->code = gm_compile_value(machine, at, e, NULL);
     query->cost = gm_cost_alone((struct gm_costing){.ir = ir, .held = *at}, e);

@@ -4,9 +4,9 @@
 #include "optimise/sums.h"
 #include "vm/tables.h"
 
-enum { MOST_PARTS_TO_SELECT_FROM = 8, LARGEST_MEASURED = 1 << 22 };
+enum { MOST_PARTS_TO_SELECT_FROM = 8, LARGEST_FOR_BOUNDS = 1 << 22 };
 
-const struct gm_array *gm_settled_data(const struct gm_expr *row)
+const struct gm_array *gm_precomputed_data(const struct gm_expr *row)
 {
     if (row->op != GM_TABLE || row->loop->count != 1)
         return NULL;
@@ -19,9 +19,9 @@ const struct gm_array *gm_settled_data(const struct gm_expr *row)
     return is_whole ? load->array : NULL;
 }
 
-const struct gm_expr *gm_settle(struct gm_ir *ir, const struct gm_expr *e)
+const struct gm_expr *gm_precompute(struct gm_ir *ir, const struct gm_expr *e)
 {
-    if (e->op == GM_CONSTANT || e->indices.count || !gm_is_fixed(e) || gm_settled_data(e))
+    if (e->op == GM_CONSTANT || e->indices.count || !gm_is_fixed(e) || gm_precomputed_data(e))
         return e;
     const struct gm_array *data = gm_tabulate(ir, e);
     if (!gm_is_row(e))
@@ -31,11 +31,11 @@ const struct gm_expr *gm_settle(struct gm_ir *ir, const struct gm_expr *e)
     return gm_table(ir, &loop, gm_load_at(ir, data, &loop));
 }
 
-const struct gm_expr *gm_measured(struct gm_ir *ir, const struct gm_expr *e)
+const struct gm_expr *gm_as_table(struct gm_ir *ir, const struct gm_expr *e)
 {
     struct gm_loop loop;
     if (e->op == GM_CONSTANT || e->op == GM_INDEX || !gm_is_fixed(e) ||
-        !gm_free_loop(ir, e, NULL, &loop) || gm_loop_size(&loop) > LARGEST_MEASURED)
+        !gm_free_loop(ir, e, NULL, &loop) || gm_loop_size(&loop) > LARGEST_FOR_BOUNDS)
         return e;
     const struct gm_expr *position = gm_loop_position(ir, &loop);
     return gm_load(ir, gm_tabulate_over(ir, &loop, e), &position);
@@ -57,7 +57,7 @@ static const struct gm_expr *proved(struct gm_ir *ir, const struct gm_expr *load
         if (lies_inside(index[d], load->array->extent[d]) || !gm_is_fixed(index[d]))
             continue;
         const struct gm_expr *exact =
-            gm_measured(ir, gm_select(ir, guard, index[d], gm_int(ir, 1)));
+            gm_as_table(ir, gm_select(ir, guard, index[d], gm_int(ir, 1)));
         index[d] = lies_inside(exact, load->array->extent[d]) ? exact : index[d];
     }
     return gm_remake(ir, load, index);
@@ -81,7 +81,7 @@ static const struct gm_expr *prove_branches(struct gm_ir *ir, const struct gm_ex
 {
     const struct gm_expr *args[] = {select->args[0], select->args[1], select->args[2]};
     for (int branch = 1; branch <= 2; branch++) {
-        struct proof proof = {{.ir = ir, .rule = prove_rule, .drops_places = true},
+        struct proof proof = {{.ir = ir, .rule = prove_rule, .drops_spans = true},
                               branch == 1 ? args[0] : gm_not(ir, args[0])};
         args[branch] = gm_rewrite(&proof.rewriter, args[branch]);
     }
@@ -105,11 +105,11 @@ static const struct gm_expr *select_part(struct gm_ir *ir, const struct gm_expr 
     return join->size > 1 ? chosen : NULL;
 }
 
-const struct gm_expr *gm_take(struct gm_ir *ir, const struct gm_expr *row,
-                              const struct gm_expr *position)
+const struct gm_expr *gm_pick_simply(struct gm_ir *ir, const struct gm_expr *row,
+                                     const struct gm_expr *position)
 {
-    row = gm_settle(ir, row);
-    const struct gm_array *data = gm_settled_data(row);
+    row = gm_precompute(ir, row);
+    const struct gm_array *data = gm_precomputed_data(row);
     if (data)
         return gm_load(ir, data, &position);
     bool is_of_scalars = row->op == GM_JOIN && row->size;
@@ -157,9 +157,9 @@ static const struct gm_expr *fold_reduction(struct gm_pass *pass, const struct g
     }
     sum.term = gm_rewrite(&pass->rewriter, sum.term);
     if (e->op == GM_SUM && e->args[2]->op == GM_CONSTANT)
-        return gm_best_sum(ir, pass->setting, &sum);
-    quick = e->op == GM_SUM ? gm_quick_sum(ir, pass->setting, &sum)
-                            : gm_quick_reduction(ir, pass->setting, e->op, &sum);
+        return gm_best_sum(ir, pass->context, &sum);
+    quick = e->op == GM_SUM ? gm_quick_sum(ir, pass->context, &sum)
+                            : gm_quick_reduction(ir, pass->context, e->op, &sum);
     return quick ? quick : gm_rewrite_args(&pass->rewriter, e);
 }
 
@@ -182,13 +182,13 @@ const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_exp
         gm_rewrite(pass, e->args[2])->op == GM_CONSTANT)
         return gm_rewrite(pass, up_to(ir, e, gm_rewrite(pass, e->args[2])));
     if (gm_is_reduction(e))
-        return gm_settle(ir, fold_reduction((struct gm_pass *)pass, e));
+        return gm_precompute(ir, fold_reduction((struct gm_pass *)pass, e));
     e = gm_rewrite_args(pass, e);
-    if (((struct gm_pass *)pass)->setting->is_repeated && e->may_fail && e->variables.count) {
+    if (((struct gm_pass *)pass)->context->is_repeated && e->may_fail && e->variables.count) {
         if (e->op == GM_LOAD)
             e = proved(ir, e, gm_int(ir, 1));
         else if (e->op == GM_SELECT && gm_is_fixed(e->args[0]))
             e = prove_branches(ir, e);
     }
-    return gm_settle(ir, e->op == GM_PICK ? gm_take(ir, e->args[0], e->args[1]) : e);
+    return gm_precompute(ir, e->op == GM_PICK ? gm_pick_simply(ir, e->args[0], e->args[1]) : e);
 }

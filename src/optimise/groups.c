@@ -70,12 +70,12 @@ static const struct gm_expr *guarded_match(struct gm_ir *ir, const struct gm_exp
         if (guard && gm_is_fixed(guard) && !gm_varies_apart(guard, key))
             key = gm_select(ir, guard, key, none);
     }
-    return gm_binary(ir, GM_EQ, gm_measured(ir, key), condition->args[!side]);
+    return gm_binary(ir, GM_EQ, gm_as_table(ir, key), condition->args[!side]);
 }
 
-/* With `only_still`, a key that may change from point to point stays a condition. */
-static struct grouping grouping_of(struct gm_ir *ir, const struct gm_setting *setting,
-                                   enum gm_op op, const struct gm_sum *terms, bool only_still)
+/* With `only_invariant`, a key that may change from point to point stays a condition. */
+static struct grouping grouping_of(struct gm_ir *ir, const struct gm_loop_context *context,
+                                   enum gm_op op, const struct gm_sum *terms, bool only_invariant)
 {
     struct grouping grouping = {gm_int(ir, 1), gm_int(ir, 1), 1,
                                 .rest = gm_guarded_of(ir, op, terms->term)};
@@ -85,7 +85,7 @@ static struct grouping grouping_of(struct gm_ir *ir, const struct gm_setting *se
         if (!gm_is_match(guarded_match(ir, conditions, i, &terms->loop), &terms->loop, &key,
                          &wanted) ||
             !gm_varies_apart(wanted, key) ||
-            (only_still && !gm_is_fixed(key) && !gm_stands_still(setting, key)) ||
+            (only_invariant && !gm_is_fixed(key) && !gm_is_loop_invariant(context, key)) ||
             !add_key(ir, &grouping, key, wanted))
             continue;
         conditions->items[i] = NULL;
@@ -97,42 +97,43 @@ static struct grouping grouping_of(struct gm_ir *ir, const struct gm_setting *se
     return grouping;
 }
 
-size_t gm_count_groups(struct gm_ir *ir, const struct gm_setting *setting, const struct gm_sum *sum)
+size_t gm_count_groups(struct gm_ir *ir, const struct gm_loop_context *context,
+                       const struct gm_sum *sum)
 {
-    return grouping_of(ir, setting, GM_SUM, sum, true).count;
+    return grouping_of(ir, context, GM_SUM, sum, true).count;
 }
 
 /* One pass for all groups */
 
 /* Whether `e` would be worked out anew at each point of the step. */
-static bool is_restless(const struct gm_setting *setting, const struct gm_expr *e)
+static bool changes_in_step(const struct gm_loop_context *context, const struct gm_expr *e)
 {
-    return e->is_random || (setting->is_pinned && !gm_is_fixed(e)) ||
-           (setting->is_serial && gm_sets_meet(e->variables, setting->writes));
+    return e->is_random || (context->is_pinned && !gm_is_fixed(e)) ||
+           (context->is_serial && gm_sets_meet(e->variables, context->writes));
 }
 
 /* Sums that depend on further indices are made for all values of those, or else the pass would be
  * repeated wherever such a loop lies inside the one over groups. */
-static const struct gm_expr *take_sum(struct gm_ir *ir, const struct gm_setting *setting,
+static const struct gm_expr *take_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                       const struct gm_expr *sums, const struct grouping *grouping)
 {
     struct gm_loop others;
-    if (!sums->indices.count || grouping->count < GM_FEW_GROUPS || is_restless(setting, sums) ||
+    if (!sums->indices.count || grouping->count < GM_FEW_GROUPS || changes_in_step(context, sums) ||
         !gm_free_loop(ir, sums, NULL, &others) || others.count > GM_MAX_RANK ||
         gm_loop_size(&others) > MOST_GROUPS / 4 / grouping->count)
-        return gm_take(ir, sums, grouping->wanted);
+        return gm_pick_simply(ir, sums, grouping->wanted);
     const struct gm_loop group = gm_loop_of(gm_index_new(ir, "group", 1, (double)grouping->count));
     const struct gm_loop all = gm_loop_join(&others, &group), fresh = gm_loop_copy(ir, &all);
     const struct gm_expr *table =
         gm_table(ir, &all, gm_pick(ir, sums, gm_loop_position(ir, &group)));
-    return gm_take(ir, gm_rename_bound(ir, table, &fresh),
-                   gm_substitute(ir, gm_loop_position(ir, &all), &group, &grouping->wanted));
+    return gm_pick_simply(ir, gm_rename_bound(ir, table, &fresh),
+                          gm_substitute(ir, gm_loop_position(ir, &all), &group, &grouping->wanted));
 }
 
-const struct gm_expr *gm_sum_by_groups(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_sum_by_groups(struct gm_ir *ir, const struct gm_loop_context *context,
                                        const struct gm_sum *sum)
 {
-    const struct grouping grouping = grouping_of(ir, setting, GM_SUM, sum, false);
+    const struct grouping grouping = grouping_of(ir, context, GM_SUM, sum, false);
     /* Where a term is kept, an index that a key is equated with is that key. */
     const struct gm_sum by_group = {
         sum->loop,
@@ -143,13 +144,13 @@ const struct gm_expr *gm_sum_by_groups(struct gm_ir *ir, const struct gm_setting
         return NULL;
     /* A pass at each point pays only if that point wants many groups. */
     struct gm_loop wanted;
-    if (is_restless(setting, whole) && gm_free_loop(ir, grouping.wanted, &setting->loop, &wanted) &&
-        !wanted.count) {
-        const struct gm_expr *members = gm_reduce_members(ir, setting, GM_SUM, sum);
+    if (changes_in_step(context, whole) &&
+        gm_free_loop(ir, grouping.wanted, &context->loop, &wanted) && !wanted.count) {
+        const struct gm_expr *members = gm_reduce_members(ir, context, GM_SUM, sum);
         if (members)
             return members;
     }
-    return take_sum(ir, setting, gm_best_sum(ir, setting, &by_group), &grouping);
+    return take_sum(ir, context, gm_best_sum(ir, context, &by_group), &grouping);
 }
 
 /* Lists of members */
@@ -212,64 +213,64 @@ static const struct gm_expr *sorted(struct gm_ir *ir, const struct gm_expr *grou
                           groups->size,
                           count,
                           gives_members};
-    return gm_settle(ir, gm_call(ir, &self->routine, 1, &groups));
+    return gm_precompute(ir, gm_call(ir, &self->routine, 1, &groups));
 }
 
 static double largest_group(const struct gm_expr *before, size_t terms)
 {
-    const struct gm_array *known = gm_settled_data(before);
+    const struct gm_array *known = gm_precomputed_data(before);
     double largest = known ? 0 : (double)terms;
     for (size_t g = 1; known && g < known->size; g++)
         largest = fmax(largest, known->values[g] - known->values[g - 1]);
     return largest;
 }
 
-/* The value of index `d` of `cells` at the point whose number, from 1, is `member`. */
-static const struct gm_expr *index_of_member(struct gm_ir *ir, const struct gm_loop *cells, int d,
+/* The value of index `d` of `points` at the point whose number, from 1, is `member`. */
+static const struct gm_expr *index_of_member(struct gm_ir *ir, const struct gm_loop *points, int d,
                                              const struct gm_expr *member)
 {
-    const struct gm_expr *index = gm_index_value(ir, cells->index[d]);
-    if (cells->count == 1)
+    const struct gm_expr *index = gm_index_value(ir, points->index[d]);
+    if (points->count == 1)
         return gm_add(ir, member, gm_int(ir, index->lo - 1));
-    return gm_load(ir, gm_tabulate_over(ir, cells, index), &member);
+    return gm_load(ir, gm_tabulate_over(ir, points, index), &member);
 }
 
-const struct gm_expr *gm_reduce_members(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_reduce_members(struct gm_ir *ir, const struct gm_loop_context *context,
                                         enum gm_op op, const struct gm_sum *terms)
 {
-    struct grouping grouping = grouping_of(ir, setting, op, terms, true);
-    struct gm_loop cells, listed = {0};
-    if (grouping.count < GM_FEW_GROUPS || !gm_free_loop(ir, grouping.of_term, NULL, &cells) ||
-        gm_loop_size(&cells) > GM_MAX_ELEMENTS)
+    struct grouping grouping = grouping_of(ir, context, op, terms, true);
+    struct gm_loop points, listed = {0};
+    if (grouping.count < GM_FEW_GROUPS || !gm_free_loop(ir, grouping.of_term, NULL, &points) ||
+        gm_loop_size(&points) > GM_MAX_ELEMENTS)
         return NULL;
     /* An outer index that the keys use is one more key, so that one sort serves. */
-    for (int d = 0; d < cells.count; d++) {
-        const struct gm_expr *index = gm_index_value(ir, cells.index[d]);
-        if (!gm_loop_has(&terms->loop, cells.index[d]) && !add_key(ir, &grouping, index, index))
+    for (int d = 0; d < points.count; d++) {
+        const struct gm_expr *index = gm_index_value(ir, points.index[d]);
+        if (!gm_loop_has(&terms->loop, points.index[d]) && !add_key(ir, &grouping, index, index))
             return NULL;
     }
-    const struct gm_loop fresh = gm_loop_copy(ir, &cells);
+    const struct gm_loop fresh = gm_loop_copy(ir, &points);
     const struct gm_expr *groups =
-        gm_rename_bound(ir, gm_table(ir, &cells, grouping.of_term), &fresh);
+        gm_rename_bound(ir, gm_table(ir, &points, grouping.of_term), &fresh);
     const struct gm_expr *before = sorted(ir, groups, grouping.count, false), *one = gm_int(ir, 1);
-    const struct gm_expr *skipped = gm_take(ir, before, grouping.wanted);
+    const struct gm_expr *skipped = gm_pick_simply(ir, before, grouping.wanted);
     const struct gm_expr *count =
-        gm_sub(ir, gm_take(ir, before, gm_add(ir, grouping.wanted, one)), skipped);
+        gm_sub(ir, gm_pick_simply(ir, before, gm_add(ir, grouping.wanted, one)), skipped);
 
     const double size = (double)groups->size;
     const struct gm_index *place = gm_index_partly_run(
         ir, fmax(largest_group(before, groups->size), 1), size / (double)grouping.count);
     const struct gm_expr *at = gm_add(ir, skipped, gm_index_value(ir, place));
-    const struct gm_expr *member = gm_take(ir, sorted(ir, groups, grouping.count, true),
-                                           gm_binary(ir, GM_MIN, at, gm_int(ir, size)));
+    const struct gm_expr *member = gm_pick_simply(ir, sorted(ir, groups, grouping.count, true),
+                                                  gm_binary(ir, GM_MIN, at, gm_int(ir, size)));
     const struct gm_expr *term = gm_guarded_term(ir, &grouping.rest), *values[GM_MAX_LOOP];
     for (int d = terms->loop.count - 1; d >= 0; d--)
-        if (!gm_loop_has(&cells, terms->loop.index[d]))
+        if (!gm_loop_has(&points, terms->loop.index[d]))
             term = gm_reduce(ir, op, terms->loop.index[d], term);
-    for (int d = 0; d < cells.count; d++)
-        if (gm_loop_has(&terms->loop, cells.index[d])) {
-            values[listed.count] = index_of_member(ir, &cells, d, gm_within(ir, member, 1, size));
-            listed.index[listed.count++] = cells.index[d];
+    for (int d = 0; d < points.count; d++)
+        if (gm_loop_has(&terms->loop, points.index[d])) {
+            values[listed.count] = index_of_member(ir, &points, d, gm_within(ir, member, 1, size));
+            listed.index[listed.count++] = points.index[d];
         }
     term = gm_select(ir, gm_binary(ir, GM_LE, gm_index_value(ir, place), count),
                      gm_substitute(ir, term, &listed, values), gm_reduction_identity(ir, op));

@@ -14,18 +14,18 @@ bool gm_is_match(const struct gm_expr *condition, const struct gm_loop *loop,
 bool gm_varies_apart(const struct gm_expr *wanted, const struct gm_expr *rest);
 
 /* How many groups the conditions of the term choose among; 1 if they name none. */
-size_t gm_count_groups(struct gm_ir *ir, const struct gm_setting *setting,
+size_t gm_count_groups(struct gm_ir *ir, const struct gm_loop_context *context,
                        const struct gm_sum *sum);
 
 /* Each is NULL where it does not serve. */
 
 /* One pass adds each term to the sum of its group. */
-const struct gm_expr *gm_sum_by_groups(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_sum_by_groups(struct gm_ir *ir, const struct gm_loop_context *context,
                                        const struct gm_sum *sum);
 
 /* Visits only the members of the wanted group, which a sort has listed. This serves where one pass
  * cannot: for a term that depends on the group in any way, or changes from point to point. */
-const struct gm_expr *gm_reduce_members(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_reduce_members(struct gm_ir *ir, const struct gm_loop_context *context,
                                         enum gm_op op, const struct gm_sum *terms);
 
 /* `g[e] == j or h[e] == j` gives two sets of terms, each over a group. */

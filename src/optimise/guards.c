@@ -61,14 +61,14 @@ static void solve_equation(struct gm_ir *ir, struct gm_search *search, struct gm
 {
     const struct gm_expr *equation = parts->items[part];
     for (int side = 0; equation->op == GM_EQ && side < 2; side++) {
-        const struct gm_expr *unknown = equation->args[side], *value = equation->args[!side];
-        if (unknown->op == GM_ADD && unknown->args[1]->op == GM_CONSTANT) {
-            value = gm_sub(ir, value, unknown->args[1]);
-            unknown = unknown->args[0];
+        const struct gm_expr *sought = equation->args[side], *value = equation->args[!side];
+        if (sought->op == GM_ADD && sought->args[1]->op == GM_CONSTANT) {
+            value = gm_sub(ir, value, sought->args[1]);
+            sought = sought->args[0];
         }
-        if (unknown->op == GM_INDEX && value->is_int && !gm_uses_index(value, unknown->index)) {
+        if (sought->op == GM_INDEX && value->is_int && !gm_uses_index(value, sought->index)) {
             parts->items[part] = gm_int(ir, 1);
-            solve(ir, search, parts, unknown->index, value);
+            solve(ir, search, parts, sought->index, value);
             return;
         }
     }
@@ -136,8 +136,8 @@ bool gm_search_is_affordable(const struct gm_ir *ir, const struct gm_search *sea
     return false;
 }
 
-static const double *values_where_passing(struct gm_ir *ir, const struct gm_search *search,
-                                          const struct gm_expr *e)
+static const double *values_under_guard(struct gm_ir *ir, const struct gm_search *search,
+                                        const struct gm_expr *e)
 {
     e = gm_select(ir, search->guard, gm_substitute(ir, e, &search->indices, search->values),
                   gm_real(ir, NAN));
@@ -182,8 +182,8 @@ struct gm_lists gm_search_lists(struct gm_ir *ir, struct gm_arena *arena,
     for (int d = 0; d < outer->count; d++)
         is_in_order &= gm_loop_has(&search->loop, outer->index[d]);
     struct gm_lists lists = {.loop = *outer};
-    fill_lists(arena, &lists, values_where_passing(ir, search, number),
-               is_in_order ? NULL : values_where_passing(ir, search, gm_loop_position(ir, outer)),
+    fill_lists(arena, &lists, values_under_guard(ir, search, number),
+               is_in_order ? NULL : values_under_guard(ir, search, gm_loop_position(ir, outer)),
                gm_loop_size(&search->loop));
     return lists;
 }

@@ -1,5 +1,5 @@
-/* Guards, which are conditions on data and indices alone, and the points that pass them. A guard
- * that is NaN does not pass. */
+/* Guards, which are conditions on data and indices alone, and the points at which they hold.
+ * One that is NaN does not hold. */
 #ifndef GM_OPTIMISE_GUARDS_H
 #define GM_OPTIMISE_GUARDS_H
 
@@ -15,8 +15,8 @@ const struct gm_expr *gm_guard_if(struct gm_ir *ir, const struct gm_expr *guard,
 const struct gm_expr *gm_guard_between(struct gm_ir *ir, const struct gm_expr *guard,
                                        const struct gm_expr *reduction);
 
-/* A loop that reaches each passing point of some indices once, and few others. An index that the
- * guard equates with something, or holds in a narrow window, is not searched for. */
+/* A loop that reaches once each point of some indices at which a guard holds, and few others. An
+ * index that the guard equates with something, or holds in a narrow window, is not searched for. */
 struct gm_search {
     struct gm_loop loop;
     struct gm_loop indices;                    /* the ones asked for */
@@ -31,7 +31,7 @@ struct gm_search gm_search_of(struct gm_ir *ir, const struct gm_loop *indices,
 /* Whether it is reasonable to visit all of `search->loop` in order to list `limit` points. */
 bool gm_search_is_affordable(const struct gm_ir *ir, const struct gm_search *search, size_t limit);
 
-/* The values of `number` at the passing points, but for NaNs, by the point of `outer`, whose
+/* The values of `number` where the guard holds, but for NaNs, by the point of `outer`, whose
  * indices are the first of `search->indices`. `number` is listable, and may use the indices of
  * either loop. */
 struct gm_lists gm_search_lists(struct gm_ir *ir, struct gm_arena *arena,

@@ -12,7 +12,7 @@ enum {
 /* One of these serves the body of each loop. */
 struct hoisting {
     struct gm_rewriter rewriter;
-    const struct gm_setting *setting;
+    const struct gm_loop_context *context;
     struct hoisting *outer, *top;
     struct gm_loop loop;
     struct gm_keys *keys;
@@ -49,8 +49,8 @@ static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const stru
 
 static struct hoisting inside(struct hoisting *outer, const struct gm_loop *loop)
 {
-    return (struct hoisting){{.ir = outer->rewriter.ir, .rule = hoist_rule, .drops_places = true},
-                             outer->setting,
+    return (struct hoisting){{.ir = outer->rewriter.ir, .rule = hoist_rule, .drops_spans = true},
+                             outer->context,
                              outer,
                              outer->top,
                              *loop,
@@ -83,10 +83,10 @@ static const struct gm_expr *as_row(struct hoisting *self, const struct gm_expr 
 {
     struct gm_ir *ir = self->rewriter.ir;
     struct gm_loop loop;
-    if (!gm_stands_still(self->setting, e) || e->indices.count > GM_MAX_LOOP)
+    if (!gm_is_loop_invariant(self->context, e) || e->indices.count > GM_MAX_LOOP)
         return NULL;
     /* In a serial step, a row is worked out in strips before it. */
-    const bool is_in_serial_step = self->setting->is_serial && !self->outer && !self->is_row;
+    const bool is_in_serial_step = self->context->is_serial && !self->outer && !self->is_row;
     if (!is_revisited(self, e, &loop) && !is_in_serial_step)
         return NULL;
     if (gm_loop_size(&loop) > LARGEST_ROW || is_mostly_unread(&loop) ||
@@ -98,11 +98,11 @@ static const struct gm_expr *as_row(struct hoisting *self, const struct gm_expr 
 static const struct gm_expr *as_look_up(struct hoisting *self, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->rewriter.ir;
-    const struct gm_look_up found = gm_look_up_of(ir, self->setting, self->keys, e);
+    const struct gm_look_up found = gm_look_up_of(ir, self->context, self->keys, e);
     if (!found.row)
         return NULL;
-    return gm_take(ir, found.row,
-                   gm_key_position(ir, found.key, gm_rewrite(&self->rewriter, found.key)));
+    return gm_pick_simply(ir, found.row,
+                          gm_key_position(ir, found.key, gm_rewrite(&self->rewriter, found.key)));
 }
 
 /* Outside strips, a function of noise alone is drawn ahead, and so costs a draw no waiting. */
@@ -110,7 +110,7 @@ static const struct gm_expr *with_noise_apart(const struct hoisting *self, const
 {
     struct gm_ir *ir = self->rewriter.ir;
     if (e->op != GM_LT || e->args[0]->op != GM_UNIFORM || e->args[1]->op != GM_INV_LOGIT ||
-        gm_is_fixed(e->args[1]) || (self->setting->loop.count && !self->setting->is_serial))
+        gm_is_fixed(e->args[1]) || (self->context->loop.count && !self->context->is_serial))
         return e;
     return gm_binary(ir, GM_LT, gm_unary(ir, GM_LOGIT, e->args[0]), e->args[1]->args[0]);
 }
@@ -135,22 +135,22 @@ static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const stru
     if (!e->loop)
         return with_noise_apart(self, gm_rewrite_args(rewriter, e));
     struct hoisting body = inside(self, e->loop);
-    if (!e->indices.count && gm_stands_still(self->setting, e)) {
+    if (!e->indices.count && gm_is_loop_invariant(self->context, e)) {
         body.outer = NULL;
         body.is_row = true;
     }
     return gm_rewrite_args(&body.rewriter, e);
 }
 
-const struct gm_expr *gm_hoist(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_hoist(struct gm_ir *ir, const struct gm_loop_context *context,
                                struct gm_map *done, const struct gm_expr *e)
 {
     struct gm_keys keys = {0};
-    struct hoisting self = {{.ir = ir, .rule = hoist_rule, .done = *done, .drops_places = true},
-                            setting,
+    struct hoisting self = {{.ir = ir, .rule = hoist_rule, .done = *done, .drops_spans = true},
+                            context,
                             NULL,
                             &self,
-                            setting->loop,
+                            context->loop,
                             &keys,
                             false};
     e = gm_rewrite(&self.rewriter, e);

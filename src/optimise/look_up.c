@@ -106,7 +106,7 @@ static const struct gm_expr *key_of(struct gm_ir *ir, struct gm_keys *keys, cons
 }
 
 /* A function of a key is looked up if it is costly, or if the table fits in a CPU's registers. */
-static const struct gm_expr *row_by(struct gm_ir *ir, const struct gm_setting *setting,
+static const struct gm_expr *row_by(struct gm_ir *ir, const struct gm_loop_context *context,
                                     const struct gm_expr *e, const struct gm_expr *key)
 {
     struct gm_loop reads;
@@ -118,11 +118,11 @@ static const struct gm_expr *row_by(struct gm_ir *ir, const struct gm_setting *s
     if (!is_read_often && e->variables.count > key->variables.count)
         return NULL;
     struct gm_keyed keyed = gm_keyed_make(ir, &reads, NULL);
-    keyed.rewriter.drops_places = true;
+    keyed.rewriter.drops_spans = true;
     take_key(&keyed, key);
     const struct gm_expr *function = gm_rewrite(&keyed.rewriter, e);
-    const bool is_data = gm_is_fixed(function) && setting->is_repeated;
-    if (!is_data && !(is_read_often && gm_stands_still(setting, function)))
+    const bool is_data = gm_is_fixed(function) && context->is_repeated;
+    if (!is_data && !(is_read_often && gm_is_loop_invariant(context, function)))
         return NULL;
     const double cost = gm_cost_along(ir, function, keyed.values.index[0], false) /
                         fmax(count, GM_SHORTEST_COSTED_LOOP);
@@ -131,11 +131,11 @@ static const struct gm_expr *row_by(struct gm_ir *ir, const struct gm_setting *s
     return gm_table(ir, &keyed.values, function);
 }
 
-struct gm_look_up gm_look_up_of(struct gm_ir *ir, const struct gm_setting *setting,
+struct gm_look_up gm_look_up_of(struct gm_ir *ir, const struct gm_loop_context *context,
                                 struct gm_keys *keys, const struct gm_expr *e)
 {
     for (enum gm_key_kind kind = 0; kind < GM_KEY_KINDS; kind++) {
-        const struct gm_expr *key = key_of(ir, keys, e, kind), *row = row_by(ir, setting, e, key);
+        const struct gm_expr *key = key_of(ir, keys, e, kind), *row = row_by(ir, context, e, key);
         if (row)
             return (struct gm_look_up){row, key};
     }

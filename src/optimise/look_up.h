@@ -40,7 +40,7 @@ struct gm_look_up {
 };
 
 /* Zeroed unless `e` is such a function, and a table saves work. */
-struct gm_look_up gm_look_up_of(struct gm_ir *ir, const struct gm_setting *setting,
+struct gm_look_up gm_look_up_of(struct gm_ir *ir, const struct gm_loop_context *context,
                                 struct gm_keys *keys, const struct gm_expr *e);
 
 #endif

@@ -7,15 +7,16 @@
 
 enum { LARGEST_ROW = 1 << 24, COSTLY_ELEMENT = 8 };
 
-/* How many elements of the let are asked for while its inputs stand still. */
-static double count_reads(const struct gm_pass *pass, const struct gm_expr *load, bool *is_restless)
+/* How many elements of the let are asked for between two changes of what it reads. */
+static double count_reads(const struct gm_pass *pass, const struct gm_expr *load,
+                          bool *changes_in_step)
 {
-    const struct gm_setting *setting = pass->setting;
+    const struct gm_loop_context *context = pass->context;
     const struct gm_expr *body = load->array->body;
-    *is_restless = gm_sets_meet(body->variables, setting->writes) ||
-                   (setting->is_pinned && !(gm_is_fixed(body) && setting->is_repeated));
+    *changes_in_step = gm_sets_meet(body->variables, context->writes) ||
+                       (context->is_pinned && !(gm_is_fixed(body) && context->is_repeated));
     struct gm_loop loop;
-    if (!gm_free_loop(pass->rewriter.ir, load, *is_restless ? &setting->loop : NULL, &loop))
+    if (!gm_free_loop(pass->rewriter.ir, load, *changes_in_step ? &context->loop : NULL, &loop))
         return 0;
     double reads = 1;
     for (int d = 0; d < loop.count; d++)
@@ -28,12 +29,12 @@ static bool is_better_as_row(const struct gm_pass *pass, const struct gm_expr *l
     const struct gm_array *let = load->array;
     if (!let->rank || let->size > LARGEST_ROW)
         return false;
-    bool is_restless;
-    const double reads = count_reads(pass, load, &is_restless), size = (double)let->size;
-    if (reads > size || (gm_is_fixed(let->body) && pass->setting->is_repeated))
+    bool changes_in_step;
+    const double reads = count_reads(pass, load, &changes_in_step), size = (double)let->size;
+    if (reads > size || (gm_is_fixed(let->body) && pass->context->is_repeated))
         return true;
     /* Read once through, it is a row only if another step could share the work. */
-    return reads == size && !is_restless &&
+    return reads == size && !changes_in_step &&
            gm_cost(&(struct gm_costing){.ir = pass->rewriter.ir, .skips_fixed = true}, let->body) >
                COSTLY_ELEMENT * size;
 }
@@ -55,13 +56,13 @@ static const struct gm_expr *lower_reduction(struct gm_rewriter *pass, const str
     if (gm_equals(first, old->first) && gm_equals(last, old->last))
         return gm_reduce(ir, e->op, old, gm_rewrite(pass, e->args[0]));
 
-    /* With one end that stands still, the index keeps its values, and so its loads stay simple. */
+    /* With one constant end, the index keeps its values, and so its loads stay simple. */
     const bool is_anchored =
         first->lo == first->hi ||
         (last->lo == last->hi && last->hi - first->lo < (double)GM_MAX_ELEMENTS);
     const struct gm_expr *shift = is_anchored ? gm_int(ir, 0) : first;
     if (!is_anchored) {
-        last = gm_measured(ir, gm_sub(ir, last, first));
+        last = gm_as_table(ir, gm_sub(ir, last, first));
         first = gm_int(ir, 0);
     }
     const struct gm_index *index =
@@ -83,7 +84,7 @@ static const struct gm_expr *lower_reduction(struct gm_rewriter *pass, const str
 static const struct gm_expr *running_value(const struct gm_pass *pass, const struct gm_expr *e)
 {
     const struct gm_expr *load = e->op == GM_SUB ? e->args[1] : e;
-    const struct gm_runnings *running = &pass->setting->running;
+    const struct gm_runnings *running = &pass->context->running;
     for (size_t i = 0; load->op == GM_LOAD && i < running->count; i++)
         if (running->items[i].tally == load->array &&
             (running->items[i].minuend != NULL) == (e != load)) {

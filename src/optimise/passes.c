@@ -1,16 +1,16 @@
 #include "optimise/passes.h"
 
 struct gm_optimiser {
-    struct gm_setting setting;
+    struct gm_loop_context context;
     struct gm_pass lower, fold, regroup, share;
     struct gm_map hoisted;
 };
 
-struct gm_optimiser *gm_optimiser_new(struct gm_ir *ir, const struct gm_setting *setting)
+struct gm_optimiser *gm_optimiser_new(struct gm_ir *ir, const struct gm_loop_context *context)
 {
     struct gm_optimiser *self = GM_NEW(ir->arena, struct gm_optimiser, 1);
-    const struct gm_pass pass = {{.ir = ir, .drops_places = true}, .setting = &self->setting};
-    *self = (struct gm_optimiser){*setting, pass, pass, pass, pass, {0}};
+    const struct gm_pass pass = {{.ir = ir, .drops_spans = true}, .context = &self->context};
+    *self = (struct gm_optimiser){*context, pass, pass, pass, pass, {0}};
     self->lower.rewriter.rule = gm_lower_rule;
     self->fold.rewriter.rule = gm_fold_rule;
     self->regroup.rewriter.rule = gm_regroup_rule;
@@ -26,12 +26,12 @@ const struct gm_expr *gm_simplify(struct gm_optimiser *self, const struct gm_exp
 const struct gm_expr *gm_optimise(struct gm_optimiser *self, const struct gm_expr *e)
 {
     e = gm_simplify(self, e);
-    if (gm_is_fixed(e) && !self->setting.is_repeated)
+    if (gm_is_fixed(e) && !self->context.is_repeated)
         return e;
     /* A value that is shown, and not drawn from, must come out whole where it is whole. */
-    if (e->is_random || !self->setting.is_repeated)
+    if (e->is_random || !self->context.is_repeated)
         e = gm_rewrite(&self->regroup.rewriter, e);
-    e = gm_hoist(self->lower.rewriter.ir, &self->setting, &self->hoisted, e);
+    e = gm_hoist(self->lower.rewriter.ir, &self->context, &self->hoisted, e);
     return gm_rewrite(&self->share.rewriter, e);
 }
 
@@ -44,9 +44,9 @@ struct gm_place gm_running_place(const struct gm_running *running,
     return place;
 }
 
-bool gm_stands_still(const struct gm_setting *setting, const struct gm_expr *e)
+bool gm_is_loop_invariant(const struct gm_loop_context *context, const struct gm_expr *e)
 {
-    return !e->is_random && !gm_sets_meet(e->variables, setting->writes) && !setting->is_pinned;
+    return !e->is_random && !gm_sets_meet(e->variables, context->writes) && !context->is_pinned;
 }
 
 void gm_optimiser_end(struct gm_optimiser *self)

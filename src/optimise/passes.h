@@ -22,7 +22,7 @@ struct gm_place gm_running_place(const struct gm_running *running,
                                  const struct gm_expr *const *index);
 
 /* Where an expression is worked out. */
-struct gm_setting {
+struct gm_loop_context {
     struct gm_loop loop;  /* its free indices */
     struct gm_set writes; /* variables that may change from one point to the next */
     bool is_pinned;       /* each run is at one point */
@@ -34,17 +34,17 @@ struct gm_setting {
 
 /* All the passes. An optimiser may serve many expressions, and shares its work between them. */
 struct gm_optimiser;
-struct gm_optimiser *gm_optimiser_new(struct gm_ir *ir, const struct gm_setting *setting);
+struct gm_optimiser *gm_optimiser_new(struct gm_ir *ir, const struct gm_loop_context *context);
 const struct gm_expr *gm_optimise(struct gm_optimiser *self, const struct gm_expr *e);
 /* Only the passes that decide what is worked out, and not those that decide where. */
 const struct gm_expr *gm_simplify(struct gm_optimiser *self, const struct gm_expr *e);
 /* Gives back the memory of the work that it would have shared. */
 void gm_optimiser_end(struct gm_optimiser *self);
 
-/* A pass that knows its setting. */
+/* A pass that knows its context. */
 struct gm_pass {
     struct gm_rewriter rewriter;
-    const struct gm_setting *setting;
+    const struct gm_loop_context *context;
     struct gm_map notes;
 };
 
@@ -55,11 +55,11 @@ const struct gm_expr *gm_lower_rule(struct gm_rewriter *pass, const struct gm_ex
 /* Works out what depends on data alone, and finds cheaper ways to sum. */
 const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_expr *e);
 
-/* Regroups products and quotients, so that what stands still in a loop stands together. */
+/* Regroups products and quotients, so that the loop-invariant factors stand together. */
 const struct gm_expr *gm_regroup_rule(struct gm_rewriter *pass, const struct gm_expr *e);
 
 /* Makes rows of what loops would work out again and again. */
-const struct gm_expr *gm_hoist(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_hoist(struct gm_ir *ir, const struct gm_loop_context *context,
                                struct gm_map *done, const struct gm_expr *e);
 
 /* Names bound indices alike, so that equal sums and rows are one expression. */
@@ -68,16 +68,16 @@ const struct gm_expr *gm_share_rule(struct gm_rewriter *pass, const struct gm_ex
 /* Helpers */
 
 /* `e`, or if it has no free index and depends on data alone, its value. */
-const struct gm_expr *gm_settle(struct gm_ir *ir, const struct gm_expr *e);
+const struct gm_expr *gm_precompute(struct gm_ir *ir, const struct gm_expr *e);
 /* `e`, or if it depends on data and indices alone, a load from a table, whose bounds are exact. */
-const struct gm_expr *gm_measured(struct gm_ir *ir, const struct gm_expr *e);
-/* gm_pick() of a row that is settled first. */
-const struct gm_expr *gm_take(struct gm_ir *ir, const struct gm_expr *row,
-                              const struct gm_expr *position);
-/* The data that a settled row holds, or NULL. */
-const struct gm_array *gm_settled_data(const struct gm_expr *row);
+const struct gm_expr *gm_as_table(struct gm_ir *ir, const struct gm_expr *e);
+/* gm_pick(), but a load if the row is data, and a choice if it is a few scalars. */
+const struct gm_expr *gm_pick_simply(struct gm_ir *ir, const struct gm_expr *row,
+                                     const struct gm_expr *position);
+/* The data that a row from gm_precompute() holds, or NULL. */
+const struct gm_array *gm_precomputed_data(const struct gm_expr *row);
 
 /* Whether a row of `e`, made before the step, would hold for all of it. */
-bool gm_stands_still(const struct gm_setting *setting, const struct gm_expr *e);
+bool gm_is_loop_invariant(const struct gm_loop_context *context, const struct gm_expr *e);
 
 #endif

@@ -94,13 +94,13 @@ static void optimise_action(struct gm_ir *ir, struct gm_optimiser *optimiser,
     const struct gm_expr *indices[GM_MAX_LOOP];
     gm_loop_indices(ir, &target->slice, indices);
     const bool needs_row = !action->adds && gm_set_has(row->variables, target->array->id);
-    action->value = needs_row || gm_settled_data(row)
-                        ? gm_take(ir, row, gm_loop_position(ir, &target->slice))
+    action->value = needs_row || gm_precomputed_data(row)
+                        ? gm_pick_simply(ir, row, gm_loop_position(ir, &target->slice))
                         : gm_substitute(ir, row->args[0], row->loop, indices);
 }
 
 static double cost_of(struct gm_ir *ir, const struct gm_task *task,
-                      const struct gm_setting *setting)
+                      const struct gm_loop_context *context)
 {
     struct gm_costing costing = {.ir = ir, .skips_fixed = true};
     const double points = (double)gm_loop_size(&task->loop);
@@ -109,7 +109,7 @@ static double cost_of(struct gm_ir *ir, const struct gm_task *task,
     for (size_t a = 0; task->kind == GM_TASK_IN_ORDER && a < task->actions.count; a++)
         costing.writes =
             gm_set_with(ir->arena, costing.writes, task->actions.items[a].target.array->id);
-    costing.loop = setting->loop;
+    costing.loop = context->loop;
     double cost = 0;
     for (size_t a = 0; a < task->actions.count; a++) {
         const struct gm_action *action = &task->actions.items[a];
@@ -124,24 +124,24 @@ static double cost_of(struct gm_ir *ir, const struct gm_task *task,
 
 /* Optimises the task, and adds it to the step. */
 static void add_task(struct planner *planner, struct gm_planned_step *planned, struct gm_task task,
-                     struct gm_setting setting)
+                     struct gm_loop_context context)
 {
     struct gm_ir *ir = planner->ir;
-    setting.loop = task.loop;
-    setting.is_pinned = task.kind == GM_TASK_PINNED && task.loop.count;
-    setting.is_serial = task.kind == GM_TASK_IN_ORDER && task.loop.count;
-    setting.is_repeated = true;
+    context.loop = task.loop;
+    context.is_pinned = task.kind == GM_TASK_PINNED && task.loop.count;
+    context.is_serial = task.kind == GM_TASK_IN_ORDER && task.loop.count;
+    context.is_repeated = true;
     if (!task.loop.count)
-        setting.writes = (struct gm_set){0};
-    const bool is_plain = !task.loop.count && !setting.running.count;
+        context.writes = (struct gm_set){0};
+    const bool is_plain = !task.loop.count && !context.running.count;
     if (is_plain && !planner->plain)
-        planner->plain = gm_optimiser_new(ir, &setting);
-    struct gm_optimiser *optimiser = is_plain ? planner->plain : gm_optimiser_new(ir, &setting);
+        planner->plain = gm_optimiser_new(ir, &context);
+    struct gm_optimiser *optimiser = is_plain ? planner->plain : gm_optimiser_new(ir, &context);
     for (size_t a = 0; a < task.actions.count; a++)
         optimise_action(ir, optimiser, &task.actions.items[a]);
     if (!is_plain)
         gm_optimiser_end(optimiser);
-    planned->cost += cost_of(ir, &task, &setting);
+    planned->cost += cost_of(ir, &task, &context);
     GM_PUSH(ir->arena, &planned->tasks, task);
 }
 
@@ -154,7 +154,7 @@ static void add_refresh(struct planner *planner, struct gm_planned_step *planned
         const struct gm_task task = {GM_TASK_INDEPENDENT, action->target.slice,
                                      .actions = {action, 1, 1}};
         action->target.slice.count = 0;
-        add_task(planner, planned, task, (struct gm_setting){0});
+        add_task(planner, planned, task, (struct gm_loop_context){0});
     }
 }
 
@@ -218,15 +218,16 @@ static struct gm_task task_at(struct gm_ir *ir, const struct gm_task *whole, con
 }
 
 /* Changes the step's values. Where they seem to read everything, the optimiser may know better. */
-static struct gm_colouring colour(struct gm_ir *ir, struct gm_step *step, struct gm_setting setting)
+static struct gm_colouring colour(struct gm_ir *ir, struct gm_step *step,
+                                  struct gm_loop_context context)
 {
     const struct gm_set writes = touched_by(ir->arena, step, false);
     const struct gm_colouring colouring = gm_colour(ir, step, writes);
     if (colouring.colours || step->in_order)
         return colouring;
-    setting.loop = step->loop;
-    setting.is_repeated = true;
-    struct gm_optimiser *optimiser = gm_optimiser_new(ir, &setting);
+    context.loop = step->loop;
+    context.is_repeated = true;
+    struct gm_optimiser *optimiser = gm_optimiser_new(ir, &context);
     for (size_t u = 0; u < step->updates.count; u++)
         step->updates.items[u].value = gm_simplify(optimiser, step->updates.items[u].value);
     return gm_colour(ir, step, writes);
@@ -234,7 +235,7 @@ static struct gm_colouring colour(struct gm_ir *ir, struct gm_step *step, struct
 
 static void add_in_colours(struct planner *planner, struct gm_planned_step *planned,
                            const struct gm_step *step, struct gm_task task,
-                           const struct gm_setting *setting)
+                           const struct gm_loop_context *context)
 {
     struct gm_ir *ir = planner->ir;
     struct gm_step written_out = {step->loop, .in_order = step->in_order};
@@ -246,16 +247,16 @@ static void add_in_colours(struct planner *planner, struct gm_planned_step *plan
     }
     struct gm_colouring colouring = {0};
     if (task.kind != GM_TASK_PINNED && gm_loop_size(&step->loop) > 1)
-        colouring = colour(ir, &written_out, *setting);
+        colouring = colour(ir, &written_out, *context);
     if (colouring.colours == 1)
         task.kind = GM_TASK_INDEPENDENT;
     if (colouring.colours <= 1)
-        add_task(planner, planned, task, *setting);
+        add_task(planner, planned, task, *context);
     for (size_t c = 0; colouring.colours > 1 && c < colouring.colours; c++)
         add_task(planner, planned,
                  task_at(ir, &task, colouring.point + colouring.start[c],
                          colouring.start[c + 1] - colouring.start[c]),
-                 *setting);
+                 *context);
 
     if (gm_task_runs_in_strips(ir, &planned->tasks.items[0]))
         planned->description =
@@ -273,7 +274,7 @@ static struct gm_planned_step plan_step(struct planner *planner, const struct gm
                                           step->loop.count ? "one at a time" : "one draw"};
     struct gm_task task = {is_pinned ? GM_TASK_PINNED : GM_TASK_IN_ORDER, step->loop,
                            .origin = step};
-    struct gm_setting setting = {.writes = touched_by(ir->arena, step, true)};
+    struct gm_loop_context context = {.writes = touched_by(ir->arena, step, true)};
     const struct gm_set written = touched_by(ir->arena, step, false);
 
     const struct gm_arrays disturbed =
@@ -288,18 +289,18 @@ static struct gm_planned_step plan_step(struct planner *planner, const struct gm
             (is_disturbed || (is_pinned && gm_sets_meet(tally->body->variables, written) &&
                               gm_tally_can_follow(ir, tally, step)))) {
             GM_PUSH(ir->arena, &followed, tally);
-            setting.writes = gm_set_union(ir->arena, setting.writes,
+            context.writes = gm_set_union(ir->arena, context.writes,
                                           gm_running_variables(ir, &planner->running.items[t]));
         }
         if (follows || !is_disturbed)
-            GM_PUSH(ir->arena, &setting.running, planner->running.items[t]);
+            GM_PUSH(ir->arena, &context.running, planner->running.items[t]);
     }
     if (followed.count) {
         add_following_tallies(planner, step, &followed, &task);
-        add_task(planner, &planned, task, setting);
+        add_task(planner, &planned, task, context);
         planned.description = "one at a time, with running tallies";
     } else {
-        add_in_colours(planner, &planned, step, task, &setting);
+        add_in_colours(planner, &planned, step, task, &context);
     }
     for (size_t t = 0; t < planner->tallies.count; t++)
         if (gm_sets_meet(planner->tallies.items[t]->body->variables, written) &&

@@ -1,4 +1,4 @@
-/* Regroups products and quotients, so that what stands still in a loop stands together. */
+/* The regroup pass; see passes.h. */
 #include "optimise/passes.h"
 
 #include <math.h>
@@ -27,13 +27,14 @@ static bool is_power_of_two(const struct gm_expr *e)
 }
 
 /* Data is divided by as written, since a whole number must come out whole. */
-static bool is_better_inverted(const struct gm_setting *setting, const struct gm_expr *quotient)
+static bool is_better_inverted(const struct gm_loop_context *context,
+                               const struct gm_expr *quotient)
 {
     const struct gm_expr *divisor = quotient->args[1];
-    const bool stands_still =
-        !divisor->indices.count || !gm_sets_meet(divisor->variables, setting->writes);
+    const bool is_invariant =
+        !divisor->indices.count || !gm_sets_meet(divisor->variables, context->writes);
     return is_power_of_two(divisor) ||
-           (!gm_is_fixed(divisor) && moves_less(divisor, quotient) && stands_still);
+           (!gm_is_fixed(divisor) && moves_less(divisor, quotient) && is_invariant);
 }
 
 static const struct gm_expr *gather_factors(struct gm_ir *ir, const struct gm_expr *product)
@@ -58,7 +59,7 @@ const struct gm_expr *gm_regroup_rule(struct gm_rewriter *pass, const struct gm_
         return e;
     if (e->op == GM_SUM && !e->is_int && e->args[2]->op == GM_CONSTANT)
         return factor_out(ir, e);
-    if (e->op == GM_DIV && is_better_inverted(((struct gm_pass *)pass)->setting, e))
+    if (e->op == GM_DIV && is_better_inverted(((struct gm_pass *)pass)->context, e))
         e = gm_mul(ir, e->args[0], gm_div(ir, gm_real(ir, 1), e->args[1]));
     return e->op == GM_MUL ? gather_factors(ir, e) : e;
 }

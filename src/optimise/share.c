@@ -1,4 +1,4 @@
-/* Names bound indices alike, so that equal sums and rows are one expression. */
+/* The share pass; see passes.h. */
 #include "optimise/passes.h"
 
 /* How deeply the loops in `e` nest. */

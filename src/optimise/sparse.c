@@ -37,11 +37,11 @@ static size_t longest_row(const struct gm_array *pattern, size_t width)
     return longest;
 }
 
-const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                     const struct gm_sum *sum)
 {
     enum { DEEPEST_FACTOR = 5 };
-    if (!setting->is_repeated || sum->loop.count != 1 || gm_is_fixed(sum->term))
+    if (!context->is_repeated || sum->loop.count != 1 || gm_is_fixed(sum->term))
         return NULL;
     const struct gm_index *index = sum->loop.index[0];
     const struct gm_expr *is_kept = pattern_of(ir, sum->term, DEEPEST_FACTOR);
@@ -49,11 +49,11 @@ const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_setting *s
     if (!gm_uses_index(is_kept, index) || !gm_free_loop(ir, is_kept, &sum->loop, &rows) ||
         rows.count > GM_MAX_RANK)
         return NULL;
-    const struct gm_loop cells = gm_loop_join(&rows, &sum->loop);
+    const struct gm_loop points = gm_loop_join(&rows, &sum->loop);
     const size_t width = gm_index_count(index), row_count = gm_loop_size(&rows);
-    if (width < LEAST_SAVING || gm_loop_size(&cells) > LARGEST_PATTERN)
+    if (width < LEAST_SAVING || gm_loop_size(&points) > LARGEST_PATTERN)
         return NULL;
-    const struct gm_array *pattern = gm_tabulate_over(ir, &cells, is_kept);
+    const struct gm_array *pattern = gm_tabulate_over(ir, &points, is_kept);
     const size_t longest = longest_row(pattern, width);
     if (longest * LEAST_SAVING > width)
         return NULL;

@@ -1,5 +1,6 @@
 /* Sufficient statistics: a sum over data whose terms are linear, or products of two that are, in
- * things that vary at most from group to group. */
+ * things that vary at most from group to group. So sum((y[i] - mu[g[i]])^2) becomes a sum over the
+ * groups, of their counts, means and sums of squares. */
 #include "optimise/groups.h"
 #include "optimise/look_up.h"
 #include "optimise/monomials.h"
@@ -19,7 +20,7 @@ static const double most_work_beforehand = 1e9;
 
 struct summary {
     struct gm_keyed groups; /* with no key, all terms are in one group */
-    const struct gm_setting *setting;
+    const struct gm_loop_context *context;
     const struct gm_sum *sum;
     double work; /* for each group, in terms */
     /* If the term is itself kept for one group of many, how many; else 1. Picking out that group's
@@ -76,7 +77,7 @@ static const struct gm_expr *summarise_linear(struct summary *self, const struct
         weights.position = gm_key_position(ir, self->groups.key, self->groups.key);
         weights.size = gm_loop_size(&self->groups.values);
     }
-    const struct gm_expr *weight = gm_best_sum(ir, self->setting, &weights);
+    const struct gm_expr *weight = gm_best_sum(ir, self->context, &weights);
     /* Ints whose differences are small may still add up to more than an int holds. */
     if (gm_is_fixed(weight) && !weights.term->may_fail &&
         (weight->op == GM_CONSTANT
@@ -84,7 +85,7 @@ static const struct gm_expr *summarise_linear(struct summary *self, const struct
              : weight->is_int && fmax(-weight->lo, weight->hi) > GM_MAX_INT / 2))
         return NULL;
     if (self->groups.key)
-        weight = gm_take(ir, weight, gm_loop_position(ir, &self->groups.values));
+        weight = gm_pick_simply(ir, weight, gm_loop_position(ir, &self->groups.values));
     self->work += gm_is_fixed(m->outer) && gm_equals(moving, 1) ? 0 : 1;
     return sum_over(self, &m->inner,
                     weighted(ir, weight, gm_mul(ir, m->outer, moving),
@@ -95,20 +96,20 @@ static const struct gm_expr *summarise_linear(struct summary *self, const struct
  * place of a 1. These are Givens rotations without square roots (Gentleman 1973). They centre the
  * data as they go, so a large mean costs no digits of a small spread. What is left of a collinear
  * column is only rounding, and must not become a pivot. */
-static void add_row(long double *cells, size_t columns, long double *row, long double weight)
+static void add_row(long double *triangle, size_t columns, long double *row, long double weight)
 {
-    for (size_t r = 0; r < columns && weight != 0; r++, cells += columns) {
-        const long double x = row[r], grown = cells[r] + weight * x * x;
+    for (size_t r = 0; r < columns && weight != 0; r++, triangle += columns) {
+        const long double x = row[r], grown = triangle[r] + weight * x * x;
         if (x == 0)
             continue;
-        const long double gain = weight * x / grown, kept = cells[r] / grown;
-        cells[r] = grown;
+        const long double gain = weight * x / grown, kept = triangle[r] / grown;
+        triangle[r] = grown;
         weight *= kept;
         for (size_t c = r + 1; c < columns; c++) {
             const long double entry = row[c];
-            row[c] -= x * cells[c];
+            row[c] -= x * triangle[c];
             row[c] = fabsl(row[c]) < 0x1p-56 * fabsl(entry) ? 0 : row[c];
-            cells[c] = kept * cells[c] + gain * entry;
+            triangle[c] = kept * triangle[c] + gain * entry;
         }
     }
 }
@@ -138,7 +139,7 @@ static const struct gm_array *table_over(struct gm_ir *ir, const struct gm_loop 
 }
 
 static bool fill_triangles(struct summary *self, const struct squares *squares,
-                           const struct gm_expr *weight, long double *cells)
+                           const struct gm_expr *weight, long double *triangle)
 {
     struct gm_ir *ir = self->groups.rewriter.ir;
     const struct gm_loop points = gm_loop_join(&squares->others, &self->sum->loop), none = {0};
@@ -170,7 +171,7 @@ static bool fill_triangles(struct summary *self, const struct squares *squares,
         }
         const size_t group =
             keys ? (size_t)(keys->values[point % terms] - self->groups.key->lo) : 0;
-        add_row(cells + (point / terms * groups + group) * columns * columns, columns, row,
+        add_row(triangle + (point / terms * groups + group) * columns * columns, columns, row,
                 weights->values[point]);
     }
     return true;
@@ -181,13 +182,13 @@ static bool factorise(struct summary *self, struct squares *squares, const struc
     struct gm_ir *ir = self->groups.rewriter.ir;
     const size_t n = squares->columns;
     const size_t count = gm_loop_size(&squares->others) * gm_loop_size(&self->groups.values);
-    long double *cells = g_new0(long double, n *n *count);
-    bool is_sound = fill_triangles(self, squares, weight, cells);
+    long double *triangle = g_new0(long double, n *n *count);
+    bool is_sound = fill_triangles(self, squares, weight, triangle);
     double *weights = gm_arena_doubles(ir->arena, count * n);
     double *coefficients = gm_arena_doubles(ir->arena, count * n * n);
     for (size_t t = 0; t < count; t++)
         for (size_t r = 0; r < n; r++) {
-            const long double *row = cells + (t * n + r) * n;
+            const long double *row = triangle + (t * n + r) * n;
             weights[r * count + t] = (double)row[r];
             /* Squares must stay well inside the doubles. */
             is_sound &= row[r] == 0 || (row[r] > 1e-200 && row[r] < 1e200);
@@ -196,20 +197,20 @@ static bool factorise(struct summary *self, struct squares *squares, const struc
                 is_sound &= c == r || fabsl(row[c]) < 1e100;
             }
         }
-    g_free(cells);
+    g_free(triangle);
     squares->weights = gm_array_of_values(ir, weights, count * n, false);
     squares->coefficients = gm_array_of_values(ir, coefficients, count * n * n, false);
     return is_sound;
 }
 
-/* Cell number `cell`, from 0, of the current triangle. */
-static const struct gm_expr *cell_of(struct summary *self, const struct squares *squares,
-                                     const struct gm_array *table, const struct gm_expr *cell)
+/* Entry number `entry`, from 0, of the current triangle. */
+static const struct gm_expr *entry_of(struct summary *self, const struct squares *squares,
+                                      const struct gm_array *table, const struct gm_expr *entry)
 {
     struct gm_ir *ir = self->groups.rewriter.ir;
     const struct gm_loop triangles = gm_loop_join(&squares->others, &self->groups.values);
     const struct gm_expr *position =
-        gm_add(ir, gm_mul(ir, cell, gm_int(ir, (double)gm_loop_size(&triangles))),
+        gm_add(ir, gm_mul(ir, entry, gm_int(ir, (double)gm_loop_size(&triangles))),
                gm_loop_position(ir, &triangles));
     return gm_load(ir, table, &position);
 }
@@ -224,14 +225,14 @@ static const struct gm_expr *form_of_row(struct summary *self, const struct squa
     for (size_t p = 0; p < squares->parts.count; p++) {
         const struct gm_loop *inner = &squares->parts.items[p].data.inner;
         const struct gm_expr *term = squares->parts.items[p].factor[side];
-        const struct gm_expr *cell =
+        const struct gm_expr *entry =
             gm_add(ir, gm_add(ir, row_start, gm_loop_position(ir, inner)), gm_int(ir, column - 1));
         const bool is_diagonal = gm_equals(row, column) && !inner->count;
         column += (double)gm_loop_size(inner);
         if (column <= row->lo || gm_equals(term, 0))
             continue;
         if (!is_diagonal)
-            term = gm_mul(ir, cell_of(self, squares, squares->coefficients, cell), term);
+            term = gm_mul(ir, entry_of(self, squares, squares->coefficients, entry), term);
         form = gm_add(ir, form, sum_over(self, inner, term));
     }
     return form;
@@ -242,7 +243,7 @@ static const struct gm_expr *product_of_row(struct summary *self, const struct s
 {
     struct gm_ir *ir = self->groups.rewriter.ir;
     const struct gm_expr *first = form_of_row(self, squares, row, 0);
-    return weighted(ir, cell_of(self, squares, squares->weights, row),
+    return weighted(ir, entry_of(self, squares, squares->weights, row),
                     gm_mul(ir, first, form_of_row(self, squares, row, 1)),
                     squares->weights->lo == 0);
 }
@@ -360,7 +361,7 @@ static const struct gm_expr *sum_over_groups(struct summary *self, const struct 
     struct gm_ir *ir = self->groups.rewriter.ir;
     if (e->op == GM_ADD)
         return gm_add(ir, sum_over_groups(self, e->args[0]), sum_over_groups(self, e->args[1]));
-    return gm_settle(ir, sum_over(self, &self->groups.values, e));
+    return gm_precompute(ir, sum_over(self, &self->groups.values, e));
 }
 
 /* Whether it is a square, or a product that was not multiplied out. */
@@ -384,14 +385,14 @@ static bool is_by_group(struct summary *self, const struct gm_monomials *monomia
     return true;
 }
 
-const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_loop_context *context,
                                            const struct gm_sum *sum)
 {
-    if (!setting->is_repeated || gm_is_fixed(sum->term) || !gm_loop_size(&sum->loop) ||
+    if (!context->is_repeated || gm_is_fixed(sum->term) || !gm_loop_size(&sum->loop) ||
         (sum->position && !gm_is_fixed(sum->position)))
         return NULL;
-    struct summary self = {gm_keyed_make(ir, &sum->loop, names_groups), setting, .sum = sum};
-    const size_t groups = gm_count_groups(ir, setting, sum);
+    struct summary self = {gm_keyed_make(ir, &sum->loop, names_groups), context, .sum = sum};
+    const size_t groups = gm_count_groups(ir, context, sum);
     self.share = groups >= GM_FEW_GROUPS ? (double)groups : 1;
     const struct gm_monomials monomials =
         gm_monomials_of(ir, sum->term, &sum->loop, sum->term->is_random);

@@ -63,7 +63,8 @@ static const struct gm_expr *running_sum(struct gm_ir *ir, const struct gm_loop 
     const struct gm_expr *terms = gm_table(ir, loop, term);
     taken = gm_binary(ir, GM_MIN, gm_binary(ir, GM_MAX, taken, gm_int(ir, 0)),
                       gm_int(ir, (double)count));
-    return gm_take(ir, gm_call(ir, &self->routine, 1, &terms), gm_add(ir, taken, gm_int(ir, 1)));
+    return gm_pick_simply(ir, gm_call(ir, &self->routine, 1, &terms),
+                          gm_add(ir, taken, gm_int(ir, 1)));
 }
 
 /* `if i <= k then a else b`, summed over i for every k. */
@@ -99,36 +100,36 @@ static bool may_regroup(const struct gm_sum *sum)
     return !sum->exactness || (sum->term->is_whole && reach < GM_MAX_INT / 2);
 }
 
-static const struct gm_expr *quick_sum(struct gm_ir *ir, const struct gm_setting *setting,
+static const struct gm_expr *quick_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                        const struct gm_sum *sum)
 {
     const size_t size = gm_loop_size(&sum->loop);
     const bool regroups = may_regroup(sum);
     if (sum->position)
-        return regroups ? gm_sum_by_statistics(ir, setting, sum) : NULL;
+        return regroups ? gm_sum_by_statistics(ir, context, sum) : NULL;
     if (regroups && !gm_uses_loop(sum->term, &sum->loop) && size)
         return gm_mul(ir, sum->term, gm_int(ir, (double)size));
     struct gm_sum halves[2];
     if (regroups && gm_split_alternatives(ir, GM_SUM, sum, halves))
-        return gm_add(ir, gm_best_sum(ir, setting, &halves[0]),
-                      gm_best_sum(ir, setting, &halves[1]));
+        return gm_add(ir, gm_best_sum(ir, context, &halves[0]),
+                      gm_best_sum(ir, context, &halves[1]));
     const struct gm_expr *quick = sum_of_one_term(ir, sum);
     if (!quick)
-        quick = gm_sum_by_groups(ir, setting, sum);
+        quick = gm_sum_by_groups(ir, context, sum);
     if (!quick && regroups)
-        quick = gm_sum_by_statistics(ir, setting, sum);
+        quick = gm_sum_by_statistics(ir, context, sum);
     if (!quick)
         quick = sum_by_prefixes(ir, sum);
     if (!quick)
-        quick = gm_reduce_members(ir, setting, GM_SUM, sum);
-    return quick ? quick : gm_sparse_sum(ir, setting, sum);
+        quick = gm_reduce_members(ir, context, GM_SUM, sum);
+    return quick ? quick : gm_sparse_sum(ir, context, sum);
 }
 
-const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                    const struct gm_sum *sum)
 {
     const struct gm_expr *quick =
-        gm_loop_size(&sum->loop) > GM_MAX_ELEMENTS ? NULL : quick_sum(ir, setting, sum);
+        gm_loop_size(&sum->loop) > GM_MAX_ELEMENTS ? NULL : quick_sum(ir, context, sum);
     if (!quick)
         return NULL;
     /* Terms that were multiplied out may cancel to just below 0. */
@@ -137,29 +138,29 @@ const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_setting *se
     return gm_exact(ir, quick, sum->exactness);
 }
 
-const struct gm_expr *gm_quick_reduction(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_quick_reduction(struct gm_ir *ir, const struct gm_loop_context *context,
                                          enum gm_op op, const struct gm_sum *terms)
 {
     struct gm_sum halves[2];
     if ((op == GM_PRODUCT && terms->exactness) || !gm_split_alternatives(ir, op, terms, halves))
-        return gm_reduce_members(ir, setting, op, terms);
-    const struct gm_expr *first = gm_quick_reduction(ir, setting, op, &halves[0]);
-    const struct gm_expr *second = gm_quick_reduction(ir, setting, op, &halves[1]);
+        return gm_reduce_members(ir, context, op, terms);
+    const struct gm_expr *first = gm_quick_reduction(ir, context, op, &halves[0]);
+    const struct gm_expr *second = gm_quick_reduction(ir, context, op, &halves[1]);
     return first && second ? gm_binary(ir, gm_combining_op(op), first, second) : NULL;
 }
 
-const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                   const struct gm_sum *sum)
 {
-    const struct gm_expr *e = sum->loop.count ? gm_quick_sum(ir, setting, sum) : sum->term;
+    const struct gm_expr *e = sum->loop.count ? gm_quick_sum(ir, context, sum) : sum->term;
     if (sum->position && (!e || !sum->loop.count))
         e = gm_scatter(ir, &sum->loop, sum->size, sum->position, sum->term);
     else if (!e && sum->loop.count == 1)
         e = gm_reduce(ir, GM_SUM, sum->loop.index[0], sum->term);
     if (e)
-        return gm_settle(ir, gm_exact(ir, e, sum->exactness));
+        return gm_precompute(ir, gm_exact(ir, e, sum->exactness));
     struct gm_sum inner = *sum, outer = *sum;
     inner.loop = gm_loop_of(sum->loop.index[--outer.loop.count]);
-    outer.term = gm_best_sum(ir, setting, &inner);
-    return gm_best_sum(ir, setting, &outer);
+    outer.term = gm_best_sum(ir, context, &inner);
+    return gm_best_sum(ir, context, &outer);
 }

@@ -16,22 +16,22 @@ struct gm_sum {
 enum { GM_FEW_GROUPS = 8 };
 
 /* The sum in the best form that is known. */
-const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                   const struct gm_sum *sum);
 /* The same, but NULL if that is to add up its terms. */
-const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                    const struct gm_sum *sum);
 
 /* The same for a product, a least or a greatest of the terms. */
-const struct gm_expr *gm_quick_reduction(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_quick_reduction(struct gm_ir *ir, const struct gm_loop_context *context,
                                          enum gm_op op, const struct gm_sum *terms);
 
 /* The sum in terms of statistics of the data, or NULL if it has none that save work. */
-const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_loop_context *context,
                                            const struct gm_sum *sum);
 
 /* The sum over only those terms that data does not make 0, or NULL unless they are few. */
-const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_setting *setting,
+const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                     const struct gm_sum *sum);
 
 #endif

@@ -129,7 +129,8 @@ bool gm_mode_compare(struct gm_run *run)
         has_worked = try_candidate(run, &candidates.items[count], report, &trials[count]);
     while (++count < candidates.count && has_worked && !gm_run_is_ending(run));
     provenance.is_partial = run->is_partial = run->is_partial || count < candidates.count;
-    has_worked = has_worked && present(run, &provenance, report, trials, count);
+    has_worked = has_worked && !run->model->ir->has_refused &&
+                 present(run, &provenance, report, trials, count);
     gm_report_free(report);
     return has_worked;
 }

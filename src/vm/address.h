@@ -10,9 +10,8 @@ struct gm_access {
     int rank;
     size_t extent[GM_MAX_RANK];
     const struct gm_expr *index[GM_MAX_RANK];
-    const struct gm_array *data; /* if that is what `memory` is */
-    const struct gm_scope
-        *mover; /* if `memory` has a cursor, the innermost scope that may move it */
+    const struct gm_array *data;  /* if that is what `memory` is */
+    const struct gm_scope *mover; /* the innermost scope that may move the cursor of `memory` */
 };
 
 enum gm_address_kind {

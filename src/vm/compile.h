@@ -8,6 +8,7 @@
 
 #include "vm/machine.h"
 
+/* A *task* is a loop of *actions*, each a store. The optimiser makes one or more of each step. */
 struct gm_action {
     struct gm_place target;
     const struct gm_expr *value;
@@ -35,8 +36,7 @@ struct gm_task {
     struct gm_loop loop;
     struct gm_actions actions;
     const struct gm_step *origin;
-    const uint32_t
-        *points; /* the origin's point for each of the loop's, or NULL if they are equal */
+    const uint32_t *points; /* the origin's for each of the loop's, or NULL if they are equal */
 };
 
 struct gm_tasks GM_LIST(struct gm_task);

@@ -136,8 +136,7 @@ static size_t merit(struct gm_ir *ir, const struct gm_index *index, const struct
 int gm_strip_axis(struct gm_ir *ir, const struct gm_loop *loop, const struct gm_exprs *exprs,
                   bool skips_fixed)
 {
-    /* The last index is best, since memory follows it, unless it is short and another far longer.
-     */
+    /* Memory follows the last index, so that is best unless it is short and another far longer. */
     int axis = -1;
     size_t longest = 0;
     for (int d = loop->count - 1; d >= 0 && longest < FULL_STRIP; d--) {

@@ -1,4 +1,5 @@
-/* Code under construction: a tree of scopes, each the body of a loop, with a list of drafts. */
+/* Code under construction: a tree of scopes, each the body of a loop, with a list of *drafts*,
+ * which are instructions whose strips have no memory yet. */
 #ifndef GM_VM_DRAFT_H
 #define GM_VM_DRAFT_H
 

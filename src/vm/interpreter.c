@@ -356,10 +356,8 @@ static struct gm_estimate element_of(struct gm_interpreter *self, const struct g
     if (--self->fuel <= 0)
         return GM_UNKNOWN;
     if (row->op == GM_JOIN) {
-        int part = 0;
-        while (position >= gm_size_of(row->args[part]))
-            position -= gm_size_of(row->args[part++]);
-        return element_of(self, row->args[part], position, is_exact);
+        row = gm_part_of_join(row, &position);
+        return element_of(self, row, position, is_exact);
     }
     if (gm_is_draw(row))
         return self->drawn(self, row, position);
