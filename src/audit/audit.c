@@ -99,7 +99,7 @@ static void compare_argument(struct auditor *auditor, const struct gm_expr *draw
     for (size_t i = 0; i < count && interpreter->fuel > 0; i++) {
         const size_t position = (first + i) % count;
         const double element = (double)position + (is_weight ? bound->first : 0);
-        const struct gm_reading *reading =
+        const struct gm_tapped_value *reading =
             gm_tap_reading(&auditor->taps, interpreter, draw, argument, element);
         if (!reading)
             continue;
@@ -117,7 +117,7 @@ static struct gm_estimate drawn(struct gm_interpreter *interpreter, const struct
                                 size_t position)
 {
     struct auditor *auditor = (struct auditor *)interpreter;
-    const struct gm_reading *reading =
+    const struct gm_tapped_value *reading =
         gm_tap_reading(&auditor->taps, interpreter, draw, 0, (double)position);
     for (int i = 0; position == 0 && i < draw->arg_count; i++)
         if (gm_is_tapped_argument(draw, i))

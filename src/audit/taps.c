@@ -27,9 +27,9 @@ static double record(const struct gm_function *function, const struct gm_lane *l
     struct gm_taps *taps = (struct gm_taps *)(function - function->is_int);
     if (lane->number != taps->lane)
         return args[VALUE];
-    const struct gm_reading reading = {key_of(args[POINT], args[TAG], args[ELEMENT]), args[VALUE],
-                                       args[CANDIDATE]};
-    struct gm_reading *old = g_hash_table_lookup(taps->readings, &reading.key);
+    const struct gm_tapped_value reading = {key_of(args[POINT], args[TAG], args[ELEMENT]),
+                                            args[VALUE], args[CANDIDATE]};
+    struct gm_tapped_value *old = g_hash_table_lookup(taps->readings, &reading.key);
     if (old) {
         *old = reading;
     } else if (taps->room) {
@@ -46,9 +46,10 @@ void gm_taps_begin(struct gm_taps *taps)
         .readings = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
 }
 
-const struct gm_reading *gm_tap_reading(const struct gm_taps *taps,
-                                        struct gm_interpreter *interpreter,
-                                        const struct gm_expr *draw, int argument, double element)
+const struct gm_tapped_value *gm_tap_reading(const struct gm_taps *taps,
+                                             struct gm_interpreter *interpreter,
+                                             const struct gm_expr *draw, int argument,
+                                             double element)
 {
     const struct gm_expr *ticket = draw->args[0];
     double point = 0;
@@ -79,9 +80,9 @@ static const struct gm_expr *tap(const struct tapping *self, const struct gm_exp
     struct gm_ir *ir = self->rewriter.ir;
     if (gm_is_row(e)) {
         const struct gm_loop loop = gm_loop_of(gm_index_new(ir, "i", 0, (double)e->size - 1));
-        return gm_table(ir, &loop,
-                        tap(self, draw, argument, gm_pick(ir, e, gm_loop_position(ir, &loop)),
-                            gm_index_value(ir, loop.index[0])));
+        return gm_row(ir, &loop,
+                      tap(self, draw, argument, gm_pick(ir, e, gm_loop_position(ir, &loop)),
+                          gm_index_value(ir, loop.index[0])));
     }
     const struct gm_expr *ticket = draw->args[0], *point = gm_real(ir, 0);
     for (int d = 0; d < ticket->arg_count; d++)

@@ -33,7 +33,7 @@ struct gm_tapped_task gm_tap_task(struct gm_ir *ir, struct gm_taps *taps,
 /* The arguments of a draw that have taps, for which this is true, are its parameters. */
 bool gm_is_tapped_argument(const struct gm_expr *draw, int argument);
 
-struct gm_reading {
+struct gm_tapped_value {
     uint64_t key;
     double value;
     double candidate; /* at which a slice step's log density had that value */
@@ -42,8 +42,9 @@ struct gm_reading {
 /* What was last recorded for an argument of `draw`, or with 0 for the draw itself, at the point
  * where the interpreter stands. `element` is the position in a row, from 0, or the value that a
  * weight is for. NULL if nothing was. */
-const struct gm_reading *gm_tap_reading(const struct gm_taps *taps,
-                                        struct gm_interpreter *interpreter,
-                                        const struct gm_expr *draw, int argument, double element);
+const struct gm_tapped_value *gm_tap_reading(const struct gm_taps *taps,
+                                             struct gm_interpreter *interpreter,
+                                             const struct gm_expr *draw, int argument,
+                                             double element);
 
 #endif

@@ -113,8 +113,8 @@ static int respelt_param(struct gm_spelling a, struct gm_spelling b)
 static const struct gm_expr *tweaked(struct gm_ir *ir, const struct gm_expr *e,
                                      const struct gm_array *factor, const struct gm_array *shift)
 {
-    if (e->op == GM_TABLE)
-        return gm_table(ir, e->loop, tweaked(ir, e->args[0], factor, shift));
+    if (e->op == GM_ROW)
+        return gm_row(ir, e->loop, tweaked(ir, e->args[0], factor, shift));
     return gm_add(ir, gm_mul(ir, e, gm_load(ir, factor, NULL)), gm_load(ir, shift, NULL));
 }
 

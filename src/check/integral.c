@@ -159,7 +159,7 @@ static bool draw_at_once(struct gm_check_state *state, struct gm_compiled_condit
         const struct gm_expr *draw = gm_law_draw(ir, conditional->law, loop, NULL);
         if (gm_is_row(draw))
             draw = gm_pick(ir, draw, gm_loop_position(ir, slice));
-        conditional->draw_all.expr = gm_table(ir, &all, draw);
+        conditional->draw_all.expr = gm_row(ir, &all, draw);
     }
     const double *values = gm_formula_run(state, &conditional->draw_all, 0);
     for (size_t i = 0; i < conditional->points * conditional->width; i++) {
@@ -201,7 +201,7 @@ bool gm_integral_draw(struct gm_check_state *state, struct gm_integral *integral
 }
 
 static void add_density(struct gm_check_state *state, struct gm_integral_part part,
-                        struct gm_density *total)
+                        struct gm_integrated_density *total)
 {
     struct gm_compiled_conditional *conditional = part.site.conditional;
     struct gm_formula *formula = part.is_whole ? &conditional->density_all : &conditional->density;
@@ -227,9 +227,10 @@ static void add_density(struct gm_check_state *state, struct gm_integral_part pa
     }
 }
 
-struct gm_density gm_integral_density(struct gm_check_state *state, struct gm_integral *integral)
+struct gm_integrated_density gm_integral_density(struct gm_check_state *state,
+                                                 struct gm_integral *integral)
 {
-    struct gm_density total = {0};
+    struct gm_integrated_density total = {0};
     if (integral->kind == GM_DERIVED)
         total.log = *gm_formula_run(state, &integral->derived_density, 0);
     for (size_t i = 0; integral->kind == GM_INDEPENDENT && i < integral->parts.count; i++)

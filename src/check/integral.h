@@ -46,12 +46,13 @@ bool gm_integral_solve(struct gm_check_state *state, struct gm_integral *integra
  * draw fails, which may leave some of them drawn. */
 bool gm_integral_draw(struct gm_check_state *state, struct gm_integral *integral);
 
-struct gm_density {
+struct gm_integrated_density {
     double log;
     double point_masses; /* how many of the real elements can take only one value */
 };
 
 /* Of the values that the elements of a solved integral now hold. */
-struct gm_density gm_integral_density(struct gm_check_state *state, struct gm_integral *integral);
+struct gm_integrated_density gm_integral_density(struct gm_check_state *state,
+                                                 struct gm_integral *integral);
 
 #endif

@@ -148,9 +148,9 @@ static struct gm_reading read_reduced(struct gm_check_state *state, const struct
         return forbidden(probe->b, full.delta);
     if (!gm_can_start(reduced, probe->b, &why))
         return why;
-    const struct gm_density before = gm_integral_density(state, probe->left_out);
+    const struct gm_integrated_density before = gm_integral_density(state, probe->left_out);
     gm_move_do(state, probe->a);
-    const struct gm_density after = gm_integral_density(state, probe->left_out);
+    const struct gm_integrated_density after = gm_integral_density(state, probe->left_out);
     gm_move_undo(state, probe->a);
     if (before.point_masses != after.point_masses)
         return skipped(point_mass);

@@ -27,10 +27,10 @@ struct gm_probe {
     struct gm_integral *left_out; /* for GM_REDUCED: what b leaves out, solved */
 };
 
-enum gm_outcome {
+enum gm_probe_result {
     GM_HOLDS,
     GM_SKIPPED,
-    /* Every outcome from here on is a failure. */
+    /* Every result from here on is a failure. */
     GM_IMPOSSIBLE, /* the state itself is forbidden */
     GM_DIFFERS,
     GM_FORBIDDEN, /* one side allows a move, and the other does not */
@@ -38,7 +38,7 @@ enum gm_outcome {
 
 /* What a probe found. */
 struct gm_reading {
-    enum gm_outcome outcome;
+    enum gm_probe_result outcome;
     /* The two sides. For a pair, each is how the other move changes the log odds of its own. */
     double a, b;
     double scale;

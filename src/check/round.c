@@ -135,7 +135,7 @@ static bool skip_probe(struct gm_examiner *examiner, enum gm_identity identity, 
     return true;
 }
 
-static enum gm_outcome run(struct gm_examiner *examiner, struct gm_probe probe)
+static enum gm_probe_result run(struct gm_examiner *examiner, struct gm_probe probe)
 {
     examiner->probe = probe;
     examiner->reading = gm_probe_run(&examiner->state, &probe);

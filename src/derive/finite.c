@@ -432,7 +432,7 @@ static const struct gm_expr *own_log_densities(const struct gm_blocks *blocks)
             gm_law_log_density(ir, conditional->law, gm_place_load(ir, &conditional->target));
         struct gm_mover mover =
             gm_mover_of(ir, &conditional->loop, &blocks->loop, blocks->targets + s, blocks->size);
-        each[s] = gm_move(&mover, gm_leave_out(ir, own, &conditional->left_out));
+        each[s] = gm_move_expr(&mover, gm_leave_out(ir, own, &conditional->left_out));
     }
     return gm_join(ir, (int)blocks->size, each);
 }

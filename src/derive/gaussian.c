@@ -399,7 +399,7 @@ static const struct gm_expr *vector_of(const struct large_block *self, const str
     const struct gm_expr *value = gm_pick(ir, join_all(ir, &rows), slot);
     for (size_t p = 0; p < stored->count; p++)
         value = gm_add(ir, value, gm_pick(ir, scattered(self, stored->items[p], size), slot));
-    return gm_table(ir, &loop, value);
+    return gm_row(ir, &loop, value);
 }
 
 /* The values that the slots hold. It changes `constants`, whose points are the slots' targets. */
@@ -428,7 +428,7 @@ static bool derive_large(const struct gm_blocks *blocks, struct gm_arena *arena,
     const struct gm_expr *h = vector_of(&self, &system->constants, &system->stored);
     const struct gm_loop slots = gm_loop_counting(ir, blocks->size);
     const struct gm_loop draws = gm_loop_join(&blocks->loop, &slots);
-    const struct gm_expr *noise = gm_table(ir, &slots, gm_noise(ir, GM_NORMAL, &draws, NULL));
+    const struct gm_expr *noise = gm_row(ir, &slots, gm_noise(ir, GM_NORMAL, &draws, NULL));
     const struct sparse_routine draw = {
         {.name = "Gaussian draw", .result_size = pattern->size, .run = run_draw},
         pattern,

@@ -265,7 +265,7 @@ static const struct gm_expr *unpicked(struct gm_ir *ir, const struct gm_expr *ro
                                       const struct gm_expr *position)
 {
     const struct gm_expr *offset = gm_sub(ir, position, gm_int(ir, 1));
-    if (row->op == GM_TABLE) {
+    if (row->op == GM_ROW) {
         const struct gm_expr *values[GM_MAX_LOOP];
         for (int d = row->loop->count - 1; d >= 0; d--) {
             const struct gm_index *index = row->loop->index[d];
@@ -369,7 +369,7 @@ static const struct gm_expr *precision_of(struct gm_ir *ir, const struct gm_law 
 static const struct gm_expr *entry_of(struct gm_ir *ir, const struct gm_expr *matrix, size_t n,
                                       const struct gm_expr *row, const struct gm_expr *column)
 {
-    if (matrix->op == GM_TABLE && matrix->loop->count == 2)
+    if (matrix->op == GM_ROW && matrix->loop->count == 2)
         return gm_substitute(ir, matrix->args[0], matrix->loop,
                              (const struct gm_expr *[]){row, column});
     const struct gm_expr *before =

@@ -260,6 +260,6 @@ struct gm_part_layout gm_lay_out(const struct gm_blocks *blocks, struct gm_arena
     }
     struct gm_mover mover = gm_mover_of(ir, &part->loop, &layout.all, points, 1);
     layout.value = gm_select(ir, gm_numbered(ir, &layout.all, is_filled, 1, 0),
-                             gm_move(&mover, part->value), gm_real(ir, 0));
+                             gm_move_expr(&mover, part->value), gm_real(ir, 0));
     return layout;
 }

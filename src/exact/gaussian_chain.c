@@ -49,7 +49,7 @@ static bool may_vary(const struct lifting *self, const struct gm_expr *e, int i)
     switch (e->op) {
     case GM_ADD:
     case GM_SUB:
-    case GM_TABLE:
+    case GM_ROW:
     case GM_JOIN:
         return true;
     case GM_CALL:

@@ -286,11 +286,10 @@ static const struct gm_expr *log_densities(struct gm_ir *ir, const struct gm_upd
             gm_load(ir, gm_array_of_values(ir, powers, width, true), &position);
         const struct gm_expr *above =
             gm_unary(ir, GM_FLOOR, gm_div(ir, gm_sub(ir, value, lo), power));
-        value =
-            gm_table(ir, slice, gm_add(ir, gm_binary(ir, GM_MOD, above, gm_int(ir, radix)), lo));
+        value = gm_row(ir, slice, gm_add(ir, gm_binary(ir, GM_MOD, above, gm_int(ir, radix)), lo));
     }
     const struct gm_law *law = gm_law_leave_out(ir, update->law, &update->left_out);
-    return gm_table(ir, &values, gm_law_log_density(ir, law, value));
+    return gm_row(ir, &values, gm_law_log_density(ir, law, value));
 }
 
 /* The draw that starts at update `first`: one written update, or all up to the last derived one.

@@ -51,14 +51,14 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
     if (n < 2 || (alpha->lo < GM_SAFE_SHAPE && alpha->lo * (double)n < 1))
         return NULL;
     const struct gm_loop each = gm_loop_join(use->loop, elements);
-    const struct gm_expr *gammas = gm_table(ir, elements, gm_noise(ir, GM_GAMMA, &each, &alpha));
+    const struct gm_expr *gammas = gm_row(ir, elements, gm_noise(ir, GM_GAMMA, &each, &alpha));
     const struct gm_loop terms = gm_loop_copy(ir, elements), shares = gm_loop_copy(ir, elements);
     const struct gm_expr *total =
         gm_reduce(ir, GM_SUM, terms.index[0], gm_pick(ir, gammas, gm_loop_position(ir, &terms)));
     const struct gm_expr *share = gm_mul(ir, gm_pick(ir, gammas, gm_loop_position(ir, &shares)),
                                          gm_div(ir, gm_real(ir, 1), total));
-    return gm_table(ir, &shares,
-                    gm_clamp(ir, gm_off_zero(ir, alpha, share), -INFINITY, GM_BELOW_ONE));
+    return gm_row(ir, &shares,
+                  gm_clamp(ir, gm_off_zero(ir, alpha, share), -INFINITY, GM_BELOW_ONE));
 }
 
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *row)

@@ -111,7 +111,7 @@ struct gm_expr;
 struct gm_density;
 struct gm_ir;
 struct gm_law;
-struct gm_move;
+struct gm_affine_map;
 struct gm_use;
 
 /* A family of scalars needs `name`, `spellings`, `draw`, `log_density` and `tails`, and `support`
@@ -166,7 +166,8 @@ struct gm_family {
     struct gm_density (*density_form)(const struct gm_use *use, const struct gm_expr *x);
     const struct gm_expr *(*mass_form)(const struct gm_use *use); /* the log, between the ends */
     /* Sets the parameters of shift + scale * X in the first spelling. */
-    void (*moved)(const struct gm_use *use, struct gm_move move, const struct gm_expr **params);
+    void (*moved)(const struct gm_use *use, struct gm_affine_map move,
+                  const struct gm_expr **params);
 
     /* The law of numerator / X, where X has `law`. Without it a model may not write that, and the
      * refusal in model/distribution.c names the families that have it. */

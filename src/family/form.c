@@ -222,7 +222,7 @@ const struct gm_expr *gm_off_zero(struct gm_ir *ir, const struct gm_expr *shape,
     return shape->lo >= 1 ? quotient : gm_clamp(ir, quotient, DBL_MIN, INFINITY);
 }
 
-const struct gm_expr *gm_moved(struct gm_ir *ir, struct gm_move move, const struct gm_expr *x)
+const struct gm_expr *gm_moved(struct gm_ir *ir, struct gm_affine_map move, const struct gm_expr *x)
 {
     const struct gm_expr *scaled = gm_equals(move.scale, 1) ? x : gm_mul(ir, x, move.scale);
     return gm_equals(move.shift, 0) ? scaled : gm_add(ir, move.shift, scaled);

@@ -30,7 +30,7 @@ struct gm_density {
 };
 
 /* x becomes shift + scale * x. */
-struct gm_move {
+struct gm_affine_map {
     const struct gm_expr *shift, *scale;
 };
 
@@ -103,7 +103,8 @@ const struct gm_expr *gm_log_factorial(struct gm_ir *ir, const struct gm_expr *x
 const struct gm_expr *gm_log_sum_exp(struct gm_ir *ir, const struct gm_index *index,
                                      const struct gm_expr *first, const struct gm_expr *last,
                                      const struct gm_expr *term);
-const struct gm_expr *gm_moved(struct gm_ir *ir, struct gm_move move, const struct gm_expr *x);
+const struct gm_expr *gm_moved(struct gm_ir *ir, struct gm_affine_map move,
+                               const struct gm_expr *x);
 /* location + noise * scale. */
 const struct gm_expr *gm_located(struct gm_ir *ir, const struct gm_expr *location,
                                  const struct gm_expr *scale, const struct gm_expr *noise);

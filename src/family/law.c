@@ -70,14 +70,14 @@ static bool has_window(const struct gm_law *law)
 
 /* The answer for `law` after `move`, truncated to the use's ends and normalised. */
 static const struct gm_expr *window(struct gm_use use, const struct gm_law *law,
-                                    struct gm_move move, struct gm_question question)
+                                    struct gm_affine_map move, struct gm_question question)
 {
     struct gm_ir *ir = use.ir;
     const struct gm_span outer = gm_enter_span(ir, law->span);
     const struct gm_expr *result;
     use.law = law;
     if (law->kind == GM_LAW_AFFINE) {
-        const struct gm_move inner = {
+        const struct gm_affine_map inner = {
             gm_moved(ir, move, gm_within(ir, law->shift, -DBL_MAX, DBL_MAX)),
             gm_mul(ir, move.scale, checked_scale(&use))};
         result = window(use, law->inner, inner, question);
@@ -106,7 +106,7 @@ static const struct gm_expr *window(struct gm_use use, const struct gm_law *law,
 
 static const struct gm_expr *ask_window(const struct gm_use *use, struct gm_question question)
 {
-    return window(*use, use->law, (struct gm_move){gm_real(use->ir, 0), gm_real(use->ir, 1)},
+    return window(*use, use->law, (struct gm_affine_map){gm_real(use->ir, 0), gm_real(use->ir, 1)},
                   question);
 }
 
@@ -173,7 +173,7 @@ static const struct gm_expr *build_choice(enum job job, const struct gm_use *use
         return gm_select(ir, law->condition, a, b);
     const struct gm_loop elements = gm_loop_of(gm_index_new(ir, "i", 1, (double)a->size));
     const struct gm_expr *position = gm_loop_position(ir, &elements);
-    return gm_table(
+    return gm_row(
         ir, &elements,
         gm_select(ir, law->condition, gm_pick(ir, a, position), gm_pick(ir, b, position)));
 }

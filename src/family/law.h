@@ -23,7 +23,7 @@ struct gm_law {
     size_t dimension; /* each extent of the value and of the array parameters */
 
     struct gm_spelling spelling;
-    /* As written, before any conversion. An array is a GM_TABLE, with an index from 1 for each of
+    /* As written, before any conversion. An array is a GM_ROW, with an index from 1 for each of
      * its dimensions. */
     const struct gm_expr *params[GM_MAX_PARAMS];
     struct gm_span param_spans[GM_MAX_PARAMS];

@@ -209,8 +209,8 @@ static const struct gm_expr *call_array(const struct gm_use *use, const struct g
     for (int i = 0; i < gm_param_count(spelling); i++) {
         const struct gm_expr *param = gm_converted_param(use, i);
         /* NaN where the use is not taken, so that the routine returns at once. */
-        args[count++] = param->op == GM_TABLE
-                            ? gm_table(use->ir, param->loop, gm_if_taken(use, param->args[0]))
+        args[count++] = param->op == GM_ROW
+                            ? gm_row(use->ir, param->loop, gm_if_taken(use, param->args[0]))
                             : param;
     }
     if (value)
@@ -238,7 +238,7 @@ const struct gm_expr *gm_call_log_mass(const struct gm_use *use)
     return call_scalar(use, &log_mass, (const struct gm_expr *[]){use->ends.lo, use->ends.hi});
 }
 
-const struct gm_expr *gm_call_window(const struct gm_use *use, struct gm_move move,
+const struct gm_expr *gm_call_window(const struct gm_use *use, struct gm_affine_map move,
                                      struct gm_question question)
 {
     return call_scalar(use, &windows[question.count],

@@ -25,7 +25,7 @@ struct gm_question {
 /* Calls of the scalar code of the use's family. */
 const struct gm_expr *gm_call_log_density(const struct gm_use *use, const struct gm_expr *value);
 const struct gm_expr *gm_call_log_mass(const struct gm_use *use);
-const struct gm_expr *gm_call_window(const struct gm_use *use, struct gm_move move,
+const struct gm_expr *gm_call_window(const struct gm_use *use, struct gm_affine_map move,
                                      struct gm_question question);
 
 #endif

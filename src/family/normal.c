@@ -105,7 +105,7 @@ static struct gm_density normal_density_form(const struct gm_use *use, const str
     return (struct gm_density){.log_density = gm_sub(ir, peak, gm_mul(ir, z, z))};
 }
 
-static void normal_moved(const struct gm_use *use, struct gm_move move,
+static void normal_moved(const struct gm_use *use, struct gm_affine_map move,
                          const struct gm_expr **params)
 {
     struct gm_ir *ir = use->ir;

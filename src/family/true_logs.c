@@ -163,7 +163,7 @@ static const struct gm_expr *true_log_of(struct gm_ir *ir, const struct gm_updat
     }
     /* As a row, it is drawn once for all the updates that go through the slice. */
     const struct gm_loop *slice = &update->target.slice, fresh = gm_loop_copy(ir, slice);
-    return slice->count ? gm_pick(ir, gm_rename_bound(ir, gm_table(ir, slice, result), &fresh),
+    return slice->count ? gm_pick(ir, gm_rename_bound(ir, gm_row(ir, slice, result), &fresh),
                                   gm_loop_position(ir, slice))
                         : result;
 }
@@ -357,7 +357,7 @@ static const struct gm_expr *find_log_size(struct gm_true_logs *self, const stru
         return logs_of_args(self, e, 1, e->arg_count, only_positive, args) ? gm_remake(ir, e, args)
                                                                            : NULL;
     case GM_PICK:
-    case GM_TABLE:
+    case GM_ROW:
     case GM_JOIN:
         for (int i = 0; e->op == GM_JOIN && i < e->arg_count; i++)
             if (gm_is_row(e->args[i]))

@@ -200,7 +200,7 @@ static struct bounds own_bounds(const struct gm_expr *e)
     case GM_LEAST:
     case GM_GREATEST:
         return extreme_bounds(e);
-    case GM_TABLE:
+    case GM_ROW:
     case GM_JOIN:
         return hull(args, e->arg_count);
     case GM_TICKET:
@@ -243,7 +243,7 @@ static bool is_whole(const struct gm_expr *e)
     case GM_ABS:
     case GM_WITHIN:
     case GM_PICK:
-    case GM_TABLE:
+    case GM_ROW:
         return args[0]->is_whole;
     default:
         return gm_is_reduction(e) && args[0]->is_whole;

@@ -56,7 +56,7 @@ static bool gives_int(const struct gm_expr *e)
     case GM_PRODUCT:
     case GM_LEAST:
     case GM_GREATEST:
-    case GM_TABLE:
+    case GM_ROW:
         return e->args[0]->is_int;
     case GM_JOIN:
         return all_int(e->args, e->arg_count);
@@ -413,17 +413,17 @@ const struct gm_expr *gm_reduction_identity(struct gm_ir *ir, enum gm_op op)
     return gm_int(ir, op == GM_LEAST ? INFINITY : -INFINITY);
 }
 
-const struct gm_expr *gm_table(struct gm_ir *ir, const struct gm_loop *loop,
-                               const struct gm_expr *value)
+const struct gm_expr *gm_row(struct gm_ir *ir, const struct gm_loop *loop,
+                             const struct gm_expr *value)
 {
-    return make(ir, (struct gm_expr){
-                        .op = GM_TABLE, .loop = loop, .size = gm_loop_size(loop), ARGS(value)});
+    return make(
+        ir, (struct gm_expr){.op = GM_ROW, .loop = loop, .size = gm_loop_size(loop), ARGS(value)});
 }
 
 const struct gm_expr *gm_row_over(struct gm_ir *ir, const struct gm_loop *loop,
                                   const struct gm_expr *e)
 {
-    return loop->count ? gm_table(ir, loop, e) : e;
+    return loop->count ? gm_row(ir, loop, e) : e;
 }
 
 const struct gm_expr *gm_scatter(struct gm_ir *ir, const struct gm_loop *loop, size_t size,

@@ -132,8 +132,8 @@ const struct gm_expr *gm_reduce_between(struct gm_ir *ir, enum gm_op op,
                                         const struct gm_expr *last, const struct gm_expr *term);
 const struct gm_expr *gm_reduction_identity(struct gm_ir *ir, enum gm_op op);
 
-const struct gm_expr *gm_table(struct gm_ir *ir, const struct gm_loop *loop,
-                               const struct gm_expr *value);
+const struct gm_expr *gm_row(struct gm_ir *ir, const struct gm_loop *loop,
+                             const struct gm_expr *value);
 /* `e` at each point of `loop`: a row, or `e` itself if the loop has no index. */
 const struct gm_expr *gm_row_over(struct gm_ir *ir, const struct gm_loop *loop,
                                   const struct gm_expr *e);
@@ -170,7 +170,7 @@ const struct gm_expr *gm_rebind(struct gm_ir *ir, const struct gm_expr *like,
 
 static inline bool gm_is_row(const struct gm_expr *e)
 {
-    return e->op == GM_TABLE || e->op == GM_SCATTER || e->op == GM_JOIN || e->op == GM_CALL;
+    return e->op == GM_ROW || e->op == GM_SCATTER || e->op == GM_JOIN || e->op == GM_CALL;
 }
 
 /* A scalar counts as a row of one. */

@@ -82,7 +82,7 @@ struct gm_mover gm_mover_of(struct gm_ir *ir, const struct gm_loop *from,
                              .stride = stride};
 }
 
-const struct gm_expr *gm_move(struct gm_mover *mover, const struct gm_expr *e)
+const struct gm_expr *gm_move_expr(struct gm_mover *mover, const struct gm_expr *e)
 {
     return move_whole(&mover->rewriter, e);
 }
@@ -90,7 +90,7 @@ const struct gm_expr *gm_move(struct gm_mover *mover, const struct gm_expr *e)
 struct gm_place gm_move_place(struct gm_mover *mover, struct gm_place place)
 {
     for (int d = 0; d < place.array->rank; d++)
-        place.index[d] = gm_move(mover, place.index[d]);
+        place.index[d] = gm_move_expr(mover, place.index[d]);
     return place;
 }
 

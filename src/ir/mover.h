@@ -21,7 +21,7 @@ struct gm_mover {
 
 struct gm_mover gm_mover_of(struct gm_ir *ir, const struct gm_loop *from,
                             const struct gm_loop *over, const uint32_t *points, size_t stride);
-const struct gm_expr *gm_move(struct gm_mover *mover, const struct gm_expr *e);
+const struct gm_expr *gm_move_expr(struct gm_mover *mover, const struct gm_expr *e);
 struct gm_place gm_move_place(struct gm_mover *mover, struct gm_place place);
 struct gm_places gm_move_places(struct gm_mover *mover, const struct gm_places *places);
 

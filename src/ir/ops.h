@@ -72,7 +72,7 @@ enum gm_op {
     GM_GREATEST,
 
     /* A row is a flat array of `size` values. Only GM_PICK, GM_JOIN and GM_CALL take rows. */
-    GM_TABLE,   /* the argument at each point of `loop`, last index fastest */
+    GM_ROW,     /* the argument at each point of `loop`, last index fastest */
     GM_SCATTER, /* position, term: over `loop`, each term is added at its position, if valid */
     GM_JOIN,    /* rows and scalars, end to end */
     GM_CALL,    /* `routine` of rows and scalars; a random one has a ticket first */

@@ -148,7 +148,7 @@ const struct gm_expr *gm_pick_from_let(struct gm_ir *ir, const struct gm_expr *l
     for (int d = 0; d < let->rank; d++)
         place.index[d] = gm_within(ir, load->args[d], 1, (double)let->extent[d]);
     const struct gm_expr *position = gm_add(ir, gm_place_element(ir, &place), gm_int(ir, 1));
-    return gm_exact(ir, gm_pick(ir, gm_table(ir, &let->loop, body), position), load->exactness);
+    return gm_exact(ir, gm_pick(ir, gm_row(ir, &let->loop, body), position), load->exactness);
 }
 
 static const struct gm_expr *body_at(struct gm_ir *ir, const struct gm_expr *load,

@@ -6,7 +6,7 @@
 static struct gm_value lower_comprehension(struct gm_lowering *l, const struct gm_node *generator)
 {
     struct gm_shape shape = {0};
-    struct gm_terms terms = {0};
+    struct gm_generator terms = {0};
     if (!gm_lower_generator(l, generator, &shape, &terms) ||
         !gm_shape_extend(l, generator->span, &shape, &terms.term.shape) ||
         (shape.rank > 1 && !gm_shape_is_storable(l, generator->span, &shape)))

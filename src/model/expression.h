@@ -43,7 +43,7 @@ bool gm_lower_ends(struct gm_lowering *l, const struct gm_node *range,
 bool gm_lower_in_clause(struct gm_lowering *l, const struct gm_node *clause, struct gm_axis *axis);
 
 /* The parts of `term for i in 1:N, j in 1:M if condition` */
-struct gm_terms {
+struct gm_generator {
     struct gm_value term;
     const struct gm_expr *condition;
     int count;
@@ -52,7 +52,7 @@ struct gm_terms {
 
 /* For an array, pass a shape, which gets the axes too; a condition is then refused. */
 bool gm_lower_generator(struct gm_lowering *l, const struct gm_node *generator,
-                        struct gm_shape *array, struct gm_terms *terms);
+                        struct gm_shape *array, struct gm_generator *terms);
 
 /* array_literal.c */
 struct gm_value gm_lower_array(struct gm_lowering *l, const struct gm_node *node);

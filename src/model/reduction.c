@@ -5,10 +5,11 @@
 #include <string.h>
 
 /* The terms of a generator, or the elements of an array. */
-static bool lower_terms(struct gm_lowering *l, const struct gm_node *call, struct gm_terms *terms)
+static bool lower_terms(struct gm_lowering *l, const struct gm_node *call,
+                        struct gm_generator *terms)
 {
     const struct gm_node *argument = call->parts.items[0];
-    *terms = (struct gm_terms){.condition = gm_int(l->ir, 1)};
+    *terms = (struct gm_generator){.condition = gm_int(l->ir, 1)};
     if (argument->kind == GM_NODE_GENERATOR) {
         if (!gm_lower_generator(l, argument, NULL, terms))
             return false;
@@ -37,7 +38,7 @@ static bool lower_terms(struct gm_lowering *l, const struct gm_node *call, struc
 }
 
 static const struct gm_expr *reduce(struct gm_lowering *l, enum gm_op op,
-                                    const struct gm_terms *terms, const struct gm_expr *term)
+                                    const struct gm_generator *terms, const struct gm_expr *term)
 {
     term = gm_select(l->ir, terms->condition, term, gm_reduction_identity(l->ir, op));
     for (int d = terms->count - 1; d >= 0; d--)
@@ -46,7 +47,7 @@ static const struct gm_expr *reduce(struct gm_lowering *l, enum gm_op op,
 }
 
 /* The same terms over new indices, for a reduction that stands inside one over the old. */
-static struct gm_terms renew(struct gm_lowering *l, const struct gm_terms *old)
+static struct gm_generator renew(struct gm_lowering *l, const struct gm_generator *old)
 {
     struct gm_ir *ir = l->ir;
     struct gm_loop loop = {.count = old->count};
@@ -56,7 +57,7 @@ static struct gm_terms renew(struct gm_lowering *l, const struct gm_terms *old)
     const struct gm_expr *values[GM_MAX_LOOP];
     gm_loop_indices(ir, &fresh, values);
 
-    struct gm_terms terms = *old;
+    struct gm_generator terms = *old;
     terms.term.body = gm_substitute(ir, old->term.body, &loop, values);
     terms.condition = gm_substitute(ir, old->condition, &loop, values);
     for (int d = 0; d < old->count; d++) {
@@ -70,7 +71,7 @@ static struct gm_terms renew(struct gm_lowering *l, const struct gm_terms *old)
     return terms;
 }
 
-static const struct gm_expr *count_of(struct gm_lowering *l, const struct gm_terms *terms)
+static const struct gm_expr *count_of(struct gm_lowering *l, const struct gm_generator *terms)
 {
     const struct gm_expr *count = gm_int(l->ir, 1);
     for (int d = 0; d < terms->count; d++) {
@@ -81,7 +82,7 @@ static const struct gm_expr *count_of(struct gm_lowering *l, const struct gm_ter
     return count;
 }
 
-static const struct gm_expr *mean_of(struct gm_lowering *l, const struct gm_terms *terms)
+static const struct gm_expr *mean_of(struct gm_lowering *l, const struct gm_generator *terms)
 {
     const struct gm_expr *count = count_of(l, terms);
     return gm_require(l->ir, count,
@@ -90,10 +91,10 @@ static const struct gm_expr *mean_of(struct gm_lowering *l, const struct gm_term
 }
 
 /* What sd divides its terms by: 1, or the largest if their squares would overflow or underflow. */
-static const struct gm_expr *unit_of(struct gm_lowering *l, const struct gm_terms *terms)
+static const struct gm_expr *unit_of(struct gm_lowering *l, const struct gm_generator *terms)
 {
     struct gm_ir *ir = l->ir;
-    const struct gm_terms inner = renew(l, terms);
+    const struct gm_generator inner = renew(l, terms);
     const struct gm_expr *top =
         gm_binary(ir, GM_MAX, reduce(l, GM_GREATEST, &inner, gm_unary(ir, GM_ABS, inner.term.body)),
                   gm_real(ir, 1e-300));
@@ -103,10 +104,10 @@ static const struct gm_expr *unit_of(struct gm_lowering *l, const struct gm_term
 }
 
 /* Two passes, so that a large mean costs no accuracy. */
-static const struct gm_expr *sd_of(struct gm_lowering *l, const struct gm_terms *terms)
+static const struct gm_expr *sd_of(struct gm_lowering *l, const struct gm_generator *terms)
 {
     struct gm_ir *ir = l->ir;
-    const struct gm_terms inner = renew(l, terms);
+    const struct gm_generator inner = renew(l, terms);
     const struct gm_expr *freedom = gm_sub(ir, count_of(l, terms), gm_int(ir, 1));
     const struct gm_expr *unit = unit_of(l, terms);
     const struct gm_expr *deviation =
@@ -117,10 +118,10 @@ static const struct gm_expr *sd_of(struct gm_lowering *l, const struct gm_terms 
                       "sd needs at least two values");
 }
 
-static const struct gm_expr *log_sum_exp_of(struct gm_lowering *l, const struct gm_terms *terms)
+static const struct gm_expr *log_sum_exp_of(struct gm_lowering *l, const struct gm_generator *terms)
 {
     struct gm_ir *ir = l->ir;
-    const struct gm_terms inner = renew(l, terms);
+    const struct gm_generator inner = renew(l, terms);
     const struct gm_expr *top = reduce(l, GM_GREATEST, &inner, inner.term.body);
     const struct gm_expr *is_finite =
         gm_binary(ir, GM_LT, gm_unary(ir, GM_ABS, top), gm_real(ir, INFINITY));
@@ -131,7 +132,7 @@ static const struct gm_expr *log_sum_exp_of(struct gm_lowering *l, const struct 
 
 static struct gm_value lower_plain(struct gm_lowering *l, const struct gm_node *call, enum gm_op op)
 {
-    struct gm_terms terms;
+    struct gm_generator terms;
     if (!lower_terms(l, call, &terms))
         return GM_FAILED;
     return (struct gm_value){reduce(l, op, &terms, terms.term.body), terms.term.is_int,
@@ -155,7 +156,7 @@ static struct gm_value lower_total(struct gm_lowering *l, const struct gm_node *
 
 static struct gm_value lower_statistic(struct gm_lowering *l, const struct gm_node *call)
 {
-    struct gm_terms terms;
+    struct gm_generator terms;
     if (!lower_terms(l, call, &terms))
         return GM_FAILED;
     if (!strcmp(call->name, "mean"))

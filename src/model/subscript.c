@@ -24,7 +24,7 @@ bool gm_lower_in_clause(struct gm_lowering *l, const struct gm_node *clause, str
 }
 
 bool gm_lower_generator(struct gm_lowering *l, const struct gm_node *generator,
-                        struct gm_shape *array, struct gm_terms *terms)
+                        struct gm_shape *array, struct gm_generator *terms)
 {
     const struct gm_context outer = l->context;
     for (size_t i = 1; i < generator->parts.count; i++) {

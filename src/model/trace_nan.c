@@ -160,7 +160,7 @@ static struct lead follow_row(struct gm_trace *trace, const struct gm_expr *e, s
 {
     if (e->op == GM_CALL)
         return follow_call(trace, e);
-    if (e->op == GM_TABLE) {
+    if (e->op == GM_ROW) {
         bind_point(trace, e->loop, position);
         return (struct lead){.next = e->args[0]};
     }

@@ -72,7 +72,7 @@ const struct gm_expr *gm_value_over(struct gm_lowering *l, const struct gm_value
 /* The same value with constant lengths and indices from 1, or a failure. */
 struct gm_value gm_value_from_one(struct gm_lowering *l, struct gm_span span,
                                   struct gm_value value);
-/* The body of a scalar; the GM_TABLE of an array whose indices start at 1. */
+/* The body of a scalar; the GM_ROW of an array whose indices start at 1. */
 const struct gm_expr *gm_value_row(struct gm_lowering *l, const struct gm_value *value);
 /* The elements of a row, in a shape whose indices start at 1. */
 struct gm_value gm_value_of_row(struct gm_lowering *l, const struct gm_expr *row,

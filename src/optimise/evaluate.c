@@ -19,7 +19,7 @@ static const struct gm_expr *optimise(struct gm_ir *ir, const struct gm_loop_con
 const double *gm_evaluate_over(struct gm_ir *ir, const struct gm_loop *loop,
                                const struct gm_expr *e)
 {
-    const struct gm_expr *row = optimise(ir, &(struct gm_loop_context){0}, gm_table(ir, loop, e));
+    const struct gm_expr *row = optimise(ir, &(struct gm_loop_context){0}, gm_row(ir, loop, e));
     const struct gm_array *data = gm_precomputed_data(row);
     return (data ? data : gm_tabulate(ir, row))->values;
 }

@@ -8,7 +8,7 @@ enum { MOST_PARTS_TO_SELECT_FROM = 8, LARGEST_FOR_BOUNDS = 1 << 22 };
 
 const struct gm_array *gm_precomputed_data(const struct gm_expr *row)
 {
-    if (row->op != GM_TABLE || row->loop->count != 1)
+    if (row->op != GM_ROW || row->loop->count != 1)
         return NULL;
     const struct gm_expr *load = row->args[0];
     const struct gm_index *index = row->loop->index[0];
@@ -28,7 +28,7 @@ const struct gm_expr *gm_precompute(struct gm_ir *ir, const struct gm_expr *e)
         return e->is_int ? gm_int(ir, data->values[0]) : gm_real(ir, data->values[0]);
     const struct gm_index like = {.name = "i", .first = 1, .last = (double)data->size};
     const struct gm_loop loop = gm_loop_of(gm_index_shared(ir, 0, &like));
-    return gm_table(ir, &loop, gm_load_at(ir, data, &loop));
+    return gm_row(ir, &loop, gm_load_at(ir, data, &loop));
 }
 
 const struct gm_expr *gm_as_table(struct gm_ir *ir, const struct gm_expr *e)

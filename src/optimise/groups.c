@@ -124,8 +124,7 @@ static const struct gm_expr *take_sum(struct gm_ir *ir, const struct gm_loop_con
         return gm_pick_simply(ir, sums, grouping->wanted);
     const struct gm_loop group = gm_loop_of(gm_index_new(ir, "group", 1, (double)grouping->count));
     const struct gm_loop all = gm_loop_join(&others, &group), fresh = gm_loop_copy(ir, &all);
-    const struct gm_expr *table =
-        gm_table(ir, &all, gm_pick(ir, sums, gm_loop_position(ir, &group)));
+    const struct gm_expr *table = gm_row(ir, &all, gm_pick(ir, sums, gm_loop_position(ir, &group)));
     return gm_pick_simply(ir, gm_rename_bound(ir, table, &fresh),
                           gm_substitute(ir, gm_loop_position(ir, &all), &group, &grouping->wanted));
 }
@@ -251,7 +250,7 @@ const struct gm_expr *gm_reduce_members(struct gm_ir *ir, const struct gm_loop_c
     }
     const struct gm_loop fresh = gm_loop_copy(ir, &points);
     const struct gm_expr *groups =
-        gm_rename_bound(ir, gm_table(ir, &points, grouping.of_term), &fresh);
+        gm_rename_bound(ir, gm_row(ir, &points, grouping.of_term), &fresh);
     const struct gm_expr *before = sorted(ir, groups, grouping.count, false), *one = gm_int(ir, 1);
     const struct gm_expr *skipped = gm_pick_simply(ir, before, grouping.wanted);
     const struct gm_expr *count =

@@ -64,11 +64,11 @@ static const struct gm_expr *row_of(struct hoisting *self, const struct gm_loop 
 {
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_loop fresh = gm_loop_copy(ir, loop);
-    const struct gm_expr *row = gm_rename_bound(ir, gm_table(ir, loop, e), &fresh);
+    const struct gm_expr *row = gm_rename_bound(ir, gm_row(ir, loop, e), &fresh);
     struct hoisting body = inside(self, &fresh);
     body.outer = NULL;
     body.is_row = true;
-    return gm_table(ir, &fresh, gm_rewrite(&body.rewriter, row->args[0]));
+    return gm_row(ir, &fresh, gm_rewrite(&body.rewriter, row->args[0]));
 }
 
 static bool is_mostly_unread(const struct gm_loop *loop)

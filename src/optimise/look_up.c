@@ -65,8 +65,7 @@ static const struct gm_expr *tabulate(struct gm_rewriter *rewriter, const struct
     const struct gm_expr *entry = gm_rewrite(&keyed.rewriter, e);
     if (!keyed.key || gm_uses_loop(entry, loop))
         return e;
-    return gm_pick(ir, gm_table(ir, &keyed.values, entry),
-                   gm_key_position(ir, keyed.key, keyed.key));
+    return gm_pick(ir, gm_row(ir, &keyed.values, entry), gm_key_position(ir, keyed.key, keyed.key));
 }
 
 const struct gm_expr *gm_tabulate_reductions(struct gm_ir *ir, const struct gm_expr *e,
@@ -128,7 +127,7 @@ static const struct gm_expr *row_by(struct gm_ir *ir, const struct gm_loop_conte
                         fmax(count, GM_SHORTEST_COSTED_LOOP);
     if (cost < (is_data && count <= FEW_KEYS ? WORTH_A_SMALL_LOOK_UP : WORTH_A_LOOK_UP))
         return NULL;
-    return gm_table(ir, &keyed.values, function);
+    return gm_row(ir, &keyed.values, function);
 }
 
 struct gm_look_up gm_look_up_of(struct gm_ir *ir, const struct gm_loop_context *context,

@@ -113,7 +113,7 @@ static struct gm_monomials split_once(struct splitter *self, const struct gm_exp
         return args[2]->op == GM_CONSTANT ? split_inner_sum(self, e) : factor(self, e);
     case GM_PICK:
         /* A let that is read once through. */
-        if (args[0]->op == GM_TABLE && args[0]->loop->count == 1 && args[1]->op == GM_INDEX &&
+        if (args[0]->op == GM_ROW && args[0]->loop->count == 1 && args[1]->op == GM_INDEX &&
             args[0]->loop->index[0]->first == 1 && !e->args[1]->may_fail && args[1]->lo >= 1 &&
             args[1]->hi <= (double)args[0]->size)
             return split(self, gm_substitute(ir, args[0]->args[0], args[0]->loop, args + 1));

@@ -90,7 +90,7 @@ static void optimise_action(struct gm_ir *ir, struct gm_optimiser *optimiser,
         return;
     }
     /* As a row, the value has the slice's indices bound, as the passes expect. */
-    const struct gm_expr *row = gm_optimise(optimiser, gm_table(ir, &target->slice, action->value));
+    const struct gm_expr *row = gm_optimise(optimiser, gm_row(ir, &target->slice, action->value));
     const struct gm_expr *indices[GM_MAX_LOOP];
     gm_loop_indices(ir, &target->slice, indices);
     const bool needs_row = !action->adds && gm_set_has(row->variables, target->array->id);
@@ -210,7 +210,7 @@ static struct gm_task task_at(struct gm_ir *ir, const struct gm_task *whole, con
     struct gm_mover mover = gm_mover_of(ir, &whole->loop, &task.loop, points, 1);
     for (size_t a = 0; a < whole->actions.count; a++) {
         struct gm_action action = whole->actions.items[a];
-        action.value = gm_move(&mover, action.value);
+        action.value = gm_move_expr(&mover, action.value);
         action.target = gm_move_place(&mover, action.target);
         GM_PUSH(ir->arena, &task.actions, action);
     }

@@ -416,7 +416,7 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_loo
     }
     if (position && position->op == GM_INDEX && position->lo == 1 &&
         position->hi == (double)sum->size)
-        return gm_table(ir, &self.groups.values, total);
+        return gm_row(ir, &self.groups.values, total);
     return position ? gm_scatter(ir, &self.groups.values, sum->size, position, total)
                     : sum_over_groups(&self, total);
 }

@@ -60,7 +60,7 @@ static const struct gm_expr *running_sum(struct gm_ir *ir, const struct gm_loop 
                                    .takes_lanes = true,
                                    .run = accumulate},
                                   is_backward};
-    const struct gm_expr *terms = gm_table(ir, loop, term);
+    const struct gm_expr *terms = gm_row(ir, loop, term);
     taken = gm_binary(ir, GM_MIN, gm_binary(ir, GM_MAX, taken, gm_int(ir, 0)),
                       gm_int(ir, (double)count));
     return gm_pick_simply(ir, gm_call(ir, &self->routine, 1, &terms),

@@ -26,7 +26,7 @@ struct gm_listing *gm_summary_columns(const struct gm_summary *summary, struct g
         gm_listing_new(arena, GM_SUMMARY_COLUMNS + summary->percents.count, summary->count);
     gm_summary_headings(listing, summary->percents);
     for (size_t element = 0; element < summary->count; element++) {
-        const struct gm_estimate *estimate = &summary->estimates[element];
+        const struct gm_element_summary *estimate = &summary->estimates[element];
         gm_listing_text(listing, summary->elements[element].name);
         gm_listing_number(listing, estimate->mean);
         gm_listing_number(listing, estimate->sd);

@@ -74,7 +74,7 @@ const char *gm_summary_remark(const struct gm_summary *summary, struct gm_arena 
     return NULL;
 }
 
-static const char *sparkline(const struct gm_estimate *estimate, struct gm_arena *arena)
+static const char *sparkline(const struct gm_element_summary *estimate, struct gm_arena *arena)
 {
     static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇"};
     const size_t steps = GM_COUNT(bars) - 1;
@@ -90,14 +90,14 @@ static const char *sparkline(const struct gm_estimate *estimate, struct gm_arena
 }
 
 /* Heavy tails swell the mcse of the mean far beyond the error of any quantile. */
-static double quantile_error(const struct gm_estimate *estimate, size_t count)
+static double quantile_error(const struct gm_element_summary *estimate, size_t count)
 {
     const double spread = fabs(estimate->quantiles[count - 1] - estimate->quantiles[0]);
     const double error = spread / sqrt(estimate->ess_bulk);
     return error > 0 && error < estimate->mcse ? error : estimate->mcse;
 }
 
-static void add_estimate(struct gm_listing *listing, const struct gm_estimate *estimate,
+static void add_estimate(struct gm_listing *listing, const struct gm_element_summary *estimate,
                          size_t count)
 {
     struct gm_arena *arena = listing->arena;

@@ -31,7 +31,7 @@ static struct gm_plot_axis interval_axis(const struct gm_summary *summary, size_
                                          struct interval interval)
 {
     double least = DBL_MAX, greatest = -DBL_MAX;
-    for (const struct gm_estimate *estimate = summary->estimates + first;
+    for (const struct gm_element_summary *estimate = summary->estimates + first;
          estimate < summary->estimates + end; estimate++) {
         if (!isfinite(estimate->mean))
             continue;
@@ -51,7 +51,7 @@ static void draw_intervals(const struct gm_figure *figure, const struct gm_summa
         gm_path_begin(figure, layer ? "means" : "spans");
         for (size_t i = 0; i < shown; i++) {
             const size_t index = i * count / shown;
-            const struct gm_estimate *estimate = &summary->estimates[first + index];
+            const struct gm_element_summary *estimate = &summary->estimates[first + index];
             const double from = layer ? estimate->mean : estimate->quantiles[interval.low];
             const double to = layer ? estimate->mean : estimate->quantiles[interval.high];
             const double at = (double)index + 1;

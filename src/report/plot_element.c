@@ -37,7 +37,7 @@ static void draw_trace(const struct gm_figure *figure, struct trace trace, const
 /* The axis covers the burn-in too, but not so much that a distant start flattens the rest. */
 static struct gm_plot_axis trace_axis(const struct gm_canvas *canvas, size_t element, size_t sweeps)
 {
-    const struct gm_estimate *estimate = &canvas->summary->estimates[element];
+    const struct gm_element_summary *estimate = &canvas->summary->estimates[element];
     const double span = estimate->greatest - estimate->least;
     double least = estimate->least, greatest = estimate->greatest;
     for (size_t chain = 0; sweeps && chain < canvas->early.drawn.chains; chain++) {

@@ -15,7 +15,7 @@ static const double JITTER = 0.6;
 static struct gm_plot_axis axis_of(const struct gm_canvas *canvas, size_t element,
                                    const double *also, size_t count)
 {
-    const struct gm_estimate *estimate = &canvas->summary->estimates[element];
+    const struct gm_element_summary *estimate = &canvas->summary->estimates[element];
     double least = estimate->least, greatest = estimate->greatest;
     for (size_t i = 0; i < count; i++) {
         least = fmin(least, also[i]);

@@ -61,7 +61,7 @@ static const char style[] =
 static const char *const chain_colours[GM_CHAIN_COLOURS] = {
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999", "#000000"};
 
-static bool is_plottable(const struct gm_estimate *estimate)
+static bool is_plottable(const struct gm_element_summary *estimate)
 {
     return !estimate->is_constant && isfinite(estimate->least) && isfinite(estimate->greatest);
 }
@@ -88,7 +88,7 @@ static void add_summary(const struct gm_canvas *canvas, long budget)
 static void add_first_steps(const struct gm_canvas *canvas, long budget)
 {
     (void)budget;
-    const struct gm_estimate *estimates = canvas->summary->estimates;
+    const struct gm_element_summary *estimates = canvas->summary->estimates;
     if (canvas->early.length && canvas->early.stride == 1 && canvas->summary->count >= 2 &&
         is_plottable(&estimates[0]) && is_plottable(&estimates[1]))
         gm_plot_first_steps(canvas);

@@ -182,12 +182,12 @@ void gm_unroll(struct gm_ir *ir, const struct gm_step *step, const struct gm_ste
         for (size_t u = 0; u < step->updates.count; u++) {
             struct gm_update update = step->updates.items[u];
             update.target = gm_move_place(&mover, update.target);
-            update.value = gm_move(&mover, update.value);
+            update.value = gm_move_expr(&mover, update.value);
             update.left_out = gm_move_places(&mover, &update.left_out);
             update.law = update.law ? gm_law_rewrite(&mover.rewriter, update.law) : NULL;
             GM_PUSH(ir->arena, &pick->updates, update);
         }
         if (from->log_density)
-            add_density(ir, origin, gm_move(&mover, from->log_density));
+            add_density(ir, origin, gm_move_expr(&mover, from->log_density));
     }
 }

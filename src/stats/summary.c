@@ -72,7 +72,7 @@ static bool has_still_chain(const struct gm_ranking *ranking)
 
 /* The tail ESS and R-hat are each the worse of two figures, and NaN if either is. */
 static void diagnose(const struct worker *worker, const double *draws, double median,
-                     struct gm_estimate *estimate)
+                     struct gm_element_summary *estimate)
 {
     struct gm_ranking *ranking = worker->ranking;
     struct gm_series *series = worker->series;
@@ -102,7 +102,7 @@ static void estimate_element(const struct worker *worker, size_t element)
 {
     const struct job *job = worker->job;
     const struct gm_percents percents = job->summary->percents;
-    struct gm_estimate *estimate = &job->summary->estimates[element];
+    struct gm_element_summary *estimate = &job->summary->estimates[element];
     struct gm_ranking *ranking = worker->ranking;
     const double *draws = gm_draws_of(job->draws, element);
     if (!gm_rank(ranking, draws))
@@ -168,13 +168,13 @@ const struct gm_summary *gm_summarise(const struct gm_draws *draws, struct gm_pe
     const size_t count = kept.layout->element_count;
     struct gm_summary *summary = GM_NEW(arena, struct gm_summary, 1);
     *summary = (struct gm_summary){.elements = kept.layout->elements,
-                                   .estimates = GM_NEW(arena, struct gm_estimate, count),
+                                   .estimates = GM_NEW(arena, struct gm_element_summary, count),
                                    .count = count,
                                    .percents = percents,
                                    .drawn = kept.drawn,
                                    .stride = kept.stride};
     for (size_t element = 0; element < count; element++) {
-        struct gm_estimate *estimate = &summary->estimates[element];
+        struct gm_element_summary *estimate = &summary->estimates[element];
         estimate->mean = estimate->sd = estimate->least = estimate->greatest = NAN;
         estimate->mcse = estimate->ess_bulk = estimate->ess_tail = estimate->rhat = NAN;
         estimate->quantiles = GM_NEW(arena, double, percents.count);
@@ -195,7 +195,7 @@ double gm_worst_rhat(const struct gm_summary *summary)
     return worst;
 }
 
-double gm_lesser_ess(const struct gm_estimate *estimate)
+double gm_lesser_ess(const struct gm_element_summary *estimate)
 {
     return fmin(estimate->ess_bulk, estimate->ess_tail);
 }

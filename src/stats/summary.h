@@ -7,7 +7,7 @@
 enum { GM_HISTOGRAM_BINS = 12 };
 
 /* What is undefined is NaN. */
-struct gm_estimate {
+struct gm_element_summary {
     double mean, sd, mcse, ess_bulk, ess_tail, rhat;
     double *quantiles; /* one for each of the summary's percents */
     double least, greatest;
@@ -26,7 +26,7 @@ struct gm_percents {
 
 struct gm_summary {
     const struct gm_element *elements;
-    struct gm_estimate *estimates;
+    struct gm_element_summary *estimates;
     size_t count;
     struct gm_percents percents;
     struct gm_extent drawn; /* the draws that it rests on; none, if a run was stopped early */
@@ -40,7 +40,7 @@ const struct gm_summary *gm_summarise(const struct gm_draws *draws, struct gm_pe
                                       size_t threads, struct gm_arena *arena);
 
 /* Of the bulk and the tail ESS, or the one that is defined. */
-double gm_lesser_ess(const struct gm_estimate *estimate);
+double gm_lesser_ess(const struct gm_element_summary *estimate);
 
 /* The largest R-hat and the least bulk or tail ESS of any element; NaN if none has one. */
 double gm_worst_rhat(const struct gm_summary *summary);

@@ -35,20 +35,21 @@ static double ess_limit(const struct gm_summary *summary)
 }
 
 /* Each of these measures one kind of trouble, and is above 1 where it deserves a warning. */
-typedef double measure(const struct gm_summary *summary, const struct gm_estimate *estimate);
+typedef double measure(const struct gm_summary *summary, const struct gm_element_summary *estimate);
 
 /* The indicator of a rare event may never move in one chain, so a good R-hat excuses that. */
-static double stillness(const struct gm_summary *summary, const struct gm_estimate *estimate)
+static double stillness(const struct gm_summary *summary, const struct gm_element_summary *estimate)
 {
     return estimate->is_stuck && !(estimate->rhat <= rhat_limit(summary)) ? INFINITY : 0;
 }
 
-static double disagreement(const struct gm_summary *summary, const struct gm_estimate *estimate)
+static double disagreement(const struct gm_summary *summary,
+                           const struct gm_element_summary *estimate)
 {
     return (estimate->rhat - 1) / (rhat_limit(summary) - 1);
 }
 
-static double scarcity(const struct gm_summary *summary, const struct gm_estimate *estimate)
+static double scarcity(const struct gm_summary *summary, const struct gm_element_summary *estimate)
 {
     /* Chains too short to have an ESS are still too short, unless they are pooled. */
     const size_t draws = summary->drawn.draws;
@@ -60,14 +61,14 @@ static double scarcity(const struct gm_summary *summary, const struct gm_estimat
 
 double gm_trouble(const struct gm_summary *summary, size_t element)
 {
-    const struct gm_estimate *estimate = &summary->estimates[element];
+    const struct gm_element_summary *estimate = &summary->estimates[element];
     return fmax(fmax(stillness(summary, estimate), disagreement(summary, estimate)),
                 scarcity(summary, estimate));
 }
 
 /* "a, b and 7 more", worst first, or NULL if no element has the trouble. Free it with g_free(). */
 static char *name_troubled(const struct gm_summary *summary, measure *trouble,
-                           const struct gm_estimate **worst)
+                           const struct gm_element_summary **worst)
 {
     size_t named[MOST_NAMES + 1], count = 0;
     for (size_t element = 0; element < summary->count; element++) {
@@ -94,7 +95,7 @@ static char *name_troubled(const struct gm_summary *summary, measure *trouble,
 
 void gm_summary_warn(const struct gm_summary *summary, struct gm_diag *diag)
 {
-    const struct gm_estimate *worst;
+    const struct gm_element_summary *worst;
     g_autofree char *stuck = name_troubled(summary, stillness, &worst);
     if (stuck) {
         gm_warning(diag, GM_NOWHERE, "a chain is stuck at one value of %s, and others differ",

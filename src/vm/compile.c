@@ -49,15 +49,15 @@ struct action_nest {
     const struct gm_scope *strip; /* of the task */
 };
 
-static const struct gm_site *site_of(struct gm_arena *arena, const struct action_nest *self,
-                                     struct gm_scope *scope)
+static const struct gm_store_site *site_of(struct gm_arena *arena, const struct action_nest *self,
+                                           struct gm_scope *scope)
 {
     const struct gm_loop *loop = &self->task->loop;
-    struct gm_site *site = GM_NEW(arena, struct gm_site, 1);
-    *site = (struct gm_site){.step = self->task->origin,
-                             .update = self->action->origin,
-                             .depth = loop->count,
-                             .points = self->task->points};
+    struct gm_store_site *site = GM_NEW(arena, struct gm_store_site, 1);
+    *site = (struct gm_store_site){.step = self->task->origin,
+                                   .update = self->action->origin,
+                                   .depth = loop->count,
+                                   .points = self->task->points};
     size_t stride = 1;
     for (int d = loop->count - 1; d >= 0; d--) {
         const struct gm_scope *binder = gm_scope_of(scope, loop->index[d]);

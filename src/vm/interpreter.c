@@ -361,7 +361,7 @@ static struct gm_estimate element_of(struct gm_interpreter *self, const struct g
     }
     if (gm_is_draw(row))
         return self->drawn(self, row, position);
-    if (row->op == GM_TABLE)
+    if (row->op == GM_ROW)
         return at_point(self, row->args[0], row->loop, position, is_exact);
     bool is_known;
     struct result *result = result_of(self, row, is_exact, &is_known);

@@ -197,7 +197,7 @@ void gm_machine_write(struct gm_machine *machine, const struct gm_array *variabl
 
 const struct gm_instr *gm_fail(const struct gm_instr *store, struct gm_frame *frame, size_t entry)
 {
-    const struct gm_site *site = store->site;
+    const struct gm_store_site *site = store->site;
     const size_t lane = entry % frame->lanes;
     size_t point = entry / frame->lanes * site->strip_stride;
     for (int d = 0; d < site->depth; d++)

@@ -72,7 +72,7 @@ struct gm_frame {
 };
 
 /* Where a store stands, to tell which point failed. */
-struct gm_site {
+struct gm_store_site {
     const struct gm_step *step;
     const struct gm_update *update;
     int depth;
@@ -114,7 +114,7 @@ struct gm_instr {
         struct gm_plain *plain;
         const struct gm_application *application;
     };
-    const struct gm_site *site;
+    const struct gm_store_site *site;
 };
 
 /* Operations on values, beyond the model's. OUTER_INNER is (a inner b) outer c, and OUTER_BY_INNER

@@ -75,7 +75,7 @@ static void emit_part(struct gm_compiler *compiler, struct gm_scope *scope,
     struct gm_ir *ir = compiler->ir;
     if (!gm_is_row(part)) {
         gm_emit_fill(compiler, scope, &(struct gm_loop){0}, part, to);
-    } else if (part->op == GM_TABLE && gm_uses_of(compiler, part) <= 1 &&
+    } else if (part->op == GM_ROW && gm_uses_of(compiler, part) <= 1 &&
                gm_can_fuse(compiler, scope, part)) {
         gm_emit_fill(compiler, scope, part->loop, part->args[0], to);
     } else {
@@ -167,11 +167,11 @@ struct gm_location gm_emit_row(struct gm_compiler *compiler, struct gm_scope *sc
 {
     struct gm_machine *machine = compiler->machine;
     struct gm_location row;
-    if (e->op == GM_TABLE && find_in_place(compiler, scope, e, &row))
+    if (e->op == GM_ROW && find_in_place(compiler, scope, e, &row))
         return row;
     if (!room)
         room = gm_arena_doubles(machine->arena, e->size * machine->lanes);
-    if (e->op == GM_TABLE)
+    if (e->op == GM_ROW)
         gm_emit_fill(compiler, scope, e->loop, e->args[0], room);
     else if (e->op == GM_SCATTER)
         emit_scatter(compiler, scope, e, room);

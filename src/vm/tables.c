@@ -71,7 +71,7 @@ const struct gm_array *gm_tabulate_over(struct gm_ir *ir, const struct gm_loop *
     for (int d = 0; d < loop->count; d++)
         shared.index[d] = gm_index_shared(ir, -1 - d, loop->index[d]);
     const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
-    const struct gm_expr *row = gm_rename_bound(ir, gm_table(ir, loop, e), &shared);
+    const struct gm_expr *row = gm_rename_bound(ir, gm_row(ir, loop, e), &shared);
     ir->here = outer;
     return gm_tabulate(ir, row);
 }

@@ -42,7 +42,7 @@ const struct gm_expr *table_of(struct rig *rig, int rank, size_t n, const double
     gm_array_set_values(array, memcpy(gm_arena_doubles(ir->arena, array->size), values,
                                       array->size * sizeof *values));
     const struct gm_loop loop = gm_loop_over(ir, array);
-    return gm_table(ir, &loop, gm_load_at(ir, array, &loop));
+    return gm_row(ir, &loop, gm_load_at(ir, array, &loop));
 }
 
 static struct gm_law *keep(struct rig *rig, struct gm_law law)

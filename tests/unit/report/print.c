@@ -14,10 +14,11 @@ static struct gm_summary *invented_summary(const struct gm_element *elements, si
     static const double percents[] = {2.5, 50};
     static double quantiles[] = {1, 3.5};
     struct gm_summary *summary = GM_NEW(arena, struct gm_summary, 1);
-    *summary = (struct gm_summary){
-        elements, GM_NEW(arena, struct gm_estimate, count), count, {percents, 2}, {4, 500}, 1};
+    *summary = (struct gm_summary){elements, GM_NEW(arena, struct gm_element_summary, count),
+                                   count,    {percents, 2},
+                                   {4, 500}, 1};
     for (size_t i = 0; i < count; i++)
-        summary->estimates[i] = (struct gm_estimate){
+        summary->estimates[i] = (struct gm_element_summary){
             3.5042, 1.7071,    0.0153,           1300.4,    NAN,
             1.0002, quantiles, .is_whole = true, .bins = 3, .histogram = {70, 0, 30}};
     return summary;

@@ -105,7 +105,7 @@ static double quantile(const double *sorted, size_t total, double probability)
     return low == high ? low : (1 - weight) * low + weight * high;
 }
 
-struct gm_estimate reference_estimate(const double *values, size_t chains, size_t draws)
+struct gm_element_summary reference_estimate(const double *values, size_t chains, size_t draws)
 {
     const size_t total = chains * draws;
     double *sorted = GM_COPY(arena, double, values, total), *quantiles = GM_NEW(arena, double, 3);
@@ -123,11 +123,11 @@ struct gm_estimate reference_estimate(const double *values, size_t chains, size_
     const double rhats[] = {rhat(scores), rhat(normalised(split(folded, chains, draws)))};
     const double tails[] = {ess(split(low, chains, draws)), ess(split(high, chains, draws))};
     const double sd = gsl_stats_sd(values, 1, total);
-    return (struct gm_estimate){.mean = gsl_stats_mean(values, 1, total),
-                                .sd = sd,
-                                .mcse = sd / sqrt(ess(split(values, chains, draws))),
-                                .ess_bulk = ess(scores),
-                                .ess_tail = gsl_stats_min(tails, 1, 2),
-                                .rhat = gsl_stats_max(rhats, 1, 2),
-                                .quantiles = quantiles};
+    return (struct gm_element_summary){.mean = gsl_stats_mean(values, 1, total),
+                                       .sd = sd,
+                                       .mcse = sd / sqrt(ess(split(values, chains, draws))),
+                                       .ess_bulk = ess(scores),
+                                       .ess_tail = gsl_stats_min(tails, 1, 2),
+                                       .rhat = gsl_stats_max(rhats, 1, 2),
+                                       .quantiles = quantiles};
 }

@@ -5,6 +5,6 @@
 #include "stats/summary.h"
 
 /* With the quantiles 5, 50 and 95. The chains have at least four draws. */
-struct gm_estimate reference_estimate(const double *values, size_t chains, size_t draws);
+struct gm_element_summary reference_estimate(const double *values, size_t chains, size_t draws);
 
 #endif

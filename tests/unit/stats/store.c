@@ -19,7 +19,7 @@ static struct gm_draws *filled(const double *values, size_t budget, size_t block
     return store;
 }
 
-static const struct gm_estimate *estimates_of(struct gm_draws *store, size_t threads)
+static const struct gm_element_summary *estimates_of(struct gm_draws *store, size_t threads)
 {
     const struct gm_summary *summary = gm_summarise(store, (struct gm_percents){0}, threads, arena);
     gm_draws_free(store);
@@ -51,7 +51,7 @@ START_TEST(takes_the_moments_from_every_draw)
         values[draw * WIDTH + 2] = draw == 1; /* thinning misses it */
         values[draw * WIDTH + 3] = 0.1;
     }
-    const struct gm_estimate *found = estimates_of(filled(values, 5000, 100), 1);
+    const struct gm_element_summary *found = estimates_of(filled(values, 5000, 100), 1);
     assert_close("mean", found[0].mean, gsl_stats_mean(values, WIDTH, TOTAL), 1e-10);
     assert_close("sd", found[1].sd, gsl_stats_sd(values, WIDTH, TOTAL), 1e-12);
     assert_close("a rare event's mean", found[2].mean, 1.0 / TOTAL, 1e-10);
@@ -63,10 +63,10 @@ START_TEST(depends_on_neither_blocks_nor_threads)
 {
     const size_t budget = _i ? 5000 : GM_STORE_NUMBERS;
     const double *values = autoregression(TOTAL * WIDTH, 0.99);
-    const struct gm_estimate *one = estimates_of(filled(values, budget, DRAWS), 1);
-    const struct gm_estimate *other = estimates_of(filled(values, budget, 13), 4);
+    const struct gm_element_summary *one = estimates_of(filled(values, budget, DRAWS), 1);
+    const struct gm_element_summary *other = estimates_of(filled(values, budget, 13), 4);
     for (size_t i = 0; i < WIDTH; i++)
-        ck_assert_mem_eq(&one[i], &other[i], offsetof(struct gm_estimate, quantiles));
+        ck_assert_mem_eq(&one[i], &other[i], offsetof(struct gm_element_summary, quantiles));
 }
 END_TEST
 
@@ -80,7 +80,7 @@ START_TEST(cuts_unequal_chains_to_a_common_length)
     gm_draws_add(store, (struct gm_block){1, 201, values + 201});
     gm_draws_add(store, (struct gm_block){2, 5, values});
     ck_assert_mem_eq(estimates_of(store, 1), summary_of(values, 2, 201)->estimates,
-                     offsetof(struct gm_estimate, quantiles));
+                     offsetof(struct gm_element_summary, quantiles));
 }
 END_TEST
 

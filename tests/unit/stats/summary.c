@@ -6,8 +6,8 @@
 #include <gsl/gsl_sort.h>
 #include <math.h>
 
-static void assert_same_diagnostics(const struct gm_estimate *found,
-                                    const struct gm_estimate *expected, double tolerance)
+static void assert_same_diagnostics(const struct gm_element_summary *found,
+                                    const struct gm_element_summary *expected, double tolerance)
 {
     assert_close("ess_bulk", found->ess_bulk, expected->ess_bulk, tolerance);
     assert_close("ess_tail", found->ess_tail, expected->ess_tail, tolerance);
@@ -20,11 +20,11 @@ START_TEST(agrees_with_posterior)
     double values[404];
     for (size_t i = 1; i <= GM_COUNT(values); i++)
         values[i - 1] = (double)(i * i % 101) + floor((double)i / 8);
-    const struct gm_estimate *x = summary_of(values, 4, 101)->estimates;
+    const struct gm_element_summary *x = summary_of(values, 4, 101)->estimates;
     assert_same_diagnostics(x,
-                            &(struct gm_estimate){.rhat = 1.129746271,
-                                                  .ess_bulk = 33.10752629,
-                                                  .ess_tail = 58.41586578},
+                            &(struct gm_element_summary){.rhat = 1.129746271,
+                                                         .ess_bulk = 33.10752629,
+                                                         .ess_tail = 58.41586578},
                             1e-9);
     assert_close("mcse", x->mcse, 5.136298687, 1e-9);
     ck_assert(x->quantiles[0] == 22 && x->quantiles[1] == 74 && x->quantiles[2] == 127);
@@ -64,8 +64,10 @@ START_TEST(agrees_with_the_definitions)
         double *values = autoregression(total, correlations[i / GM_COUNT(extents)]);
         for (size_t draw = 0; draw < total; draw++)
             values[draw] = reshape(_i, values[draw]);
-        const struct gm_estimate *x = summary_of(values, extent.chains, extent.draws)->estimates;
-        const struct gm_estimate expected = reference_estimate(values, extent.chains, extent.draws);
+        const struct gm_element_summary *x =
+            summary_of(values, extent.chains, extent.draws)->estimates;
+        const struct gm_element_summary expected =
+            reference_estimate(values, extent.chains, extent.draws);
         assert_same_diagnostics(x, &expected, 1e-9);
         ck_assert_double_le(fabs(x->mean - expected.mean), 1e-12 * expected.sd);
         assert_close("sd", x->sd, expected.sd, 1e-12);
@@ -117,10 +119,10 @@ START_TEST(is_free_of_scale)
 {
     static const double scales[] = {0x1p-66, 0x1p-900, 0x1p1020};
     double *values = autoregression(2000, 0.7);
-    const struct gm_estimate *plain = summary_of(values, 4, 500)->estimates;
+    const struct gm_element_summary *plain = summary_of(values, 4, 500)->estimates;
     for (size_t i = 0; i < 2000; i++)
         values[i] *= scales[_i];
-    const struct gm_estimate *scaled = summary_of(values, 4, 500)->estimates;
+    const struct gm_element_summary *scaled = summary_of(values, 4, 500)->estimates;
     assert_same_diagnostics(scaled, plain, 0);
     assert_close("mean", scaled->mean / scales[_i], plain->mean, 1e-14);
     assert_close("sd", scaled->sd / scales[_i], plain->sd, 1e-14);
@@ -135,8 +137,8 @@ START_TEST(keeps_a_small_sd_beside_a_large_mean)
         far[i] = 1e9 + 1e-4 * near[i];
         near[i] = far[i] - 1e9;
     }
-    const struct gm_estimate *shifted = summary_of(far, 4, 1000)->estimates;
-    const struct gm_estimate *plain = summary_of(near, 4, 1000)->estimates;
+    const struct gm_element_summary *shifted = summary_of(far, 4, 1000)->estimates;
+    const struct gm_element_summary *plain = summary_of(near, 4, 1000)->estimates;
     assert_close("mean", shifted->mean, 1e9 + plain->mean, 3e-16);
     assert_close("sd", shifted->sd, plain->sd, 1e-12);
     assert_close("mcse", shifted->mcse, plain->mcse, 1e-10);
@@ -145,7 +147,7 @@ END_TEST
 
 START_TEST(pools_chains_of_one_draw)
 {
-    const struct gm_estimate *x = summary_of((double[]){1, 2, 3, 6}, 4, 1)->estimates;
+    const struct gm_element_summary *x = summary_of((double[]){1, 2, 3, 6}, 4, 1)->estimates;
     assert_close("mean", x->mean, 3, 0);
     assert_close("mcse", x->mcse, sqrt(14.0 / 3 / 4), 1e-15);
     ck_assert(isnan(x->rhat) && isnan(x->ess_bulk) && !x->is_stuck);
@@ -158,9 +160,9 @@ START_TEST(leaves_undefined_what_is_not_finite)
 {
     double *values = autoregression(400, 0);
     values[7] = 1e300;
-    const struct gm_estimate *large = summary_of(values, 4, 100)->estimates;
+    const struct gm_element_summary *large = summary_of(values, 4, 100)->estimates;
     values[7] = INFINITY;
-    const struct gm_estimate *x = summary_of(values, 4, 100)->estimates;
+    const struct gm_element_summary *x = summary_of(values, 4, 100)->estimates;
     ck_assert(x->mean == INFINITY && isnan(x->sd) && isnan(x->ess_tail));
     ck_assert(x->rhat == large->rhat && x->ess_bulk == large->ess_bulk);
     values[7] = NAN;
@@ -171,7 +173,7 @@ END_TEST
 
 START_TEST(gives_each_whole_number_a_bin)
 {
-    const struct gm_estimate *x = summary_of((double[]){4, 1, 1, 2, 4, 4}, 1, 6)->estimates;
+    const struct gm_element_summary *x = summary_of((double[]){4, 1, 1, 2, 4, 4}, 1, 6)->estimates;
     ck_assert_uint_eq(x->bins, 4);
     ck_assert_mem_eq(x->histogram, ((uint32_t[]){2, 1, 0, 3}), 4 * sizeof(uint32_t));
 }
