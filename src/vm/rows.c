@@ -1,4 +1,4 @@
-/* Code for rows: tables, scatters, joins and calls. */
+/* Code for each kind of row. */
 #include "ir/rewrite.h"
 #include "vm/calls.h"
 #include "vm/compiler.h"
@@ -141,21 +141,21 @@ static void emit_call(struct gm_compiler *compiler, struct gm_scope *scope, cons
     gm_draft_plain(machine, scope, &call->plain)->instr.out = gm_location_at(to, 0).at;
 }
 
-/* A table of elements that lie side by side already needs no code. */
+/* A row of elements that lie side by side already needs no code. */
 static bool find_in_place(struct gm_compiler *compiler, struct gm_scope *scope,
-                          const struct gm_expr *table, struct gm_location *row)
+                          const struct gm_expr *listed, struct gm_location *row)
 {
-    const struct gm_expr *load = table->args[0];
-    if (!table->size || (load->op != GM_LOAD && load->op != GM_PICK) || !load->arg_count)
+    const struct gm_expr *load = listed->args[0];
+    if (!listed->size || (load->op != GM_LOAD && load->op != GM_PICK) || !load->arg_count)
         return false;
-    for (int d = 0; load->op == GM_PICK && d < table->loop->count; d++)
-        if (gm_uses_index(load->args[0], table->loop->index[d]))
+    for (int d = 0; load->op == GM_PICK && d < listed->loop->count; d++)
+        if (gm_uses_index(load->args[0], listed->loop->index[d]))
             return false;
     struct gm_access access = gm_access_of(compiler, scope, load);
-    if (!gm_is_contiguous(&access, table->loop))
+    if (!gm_is_contiguous(&access, listed->loop))
         return false;
     for (int d = 0; d < access.rank; d++)
-        access.index[d] = gm_at_point(compiler->ir, access.index[d], table->loop, 0);
+        access.index[d] = gm_at_point(compiler->ir, access.index[d], listed->loop, 0);
     const struct gm_address address =
         gm_locate(compiler->machine, scope, &access, compiler->is_repeated);
     *row = (struct gm_location){.at = address.at, .is_data = access.memory.is_data};
