@@ -33,6 +33,7 @@
     X(student_t) \
     X(cauchy) /* in student_t.c */ \
     X(laplace) \
+    X(logistic) \
     X(weibull) \
     X(pareto) \
     X(inv_gaussian) \

@@ -18,8 +18,6 @@ static const struct gm_hint foreign_values[] = {
 
 /* A family's own hints are in its descriptor, and come before these. */
 static const struct gm_hint foreign_functions[] = {
-    {" dlogis rlogis logistic ", "for the distribution write density(log = ...), and for the "
-                                 "function inv_logit(x)"},
     {" dinterval ", "dinterval censors, and does not truncate: write within(lo, hi) only in the "
                     "conditional of the censored variable. In the other conditionals and in the "
                     "joint, use its distribution without within"},

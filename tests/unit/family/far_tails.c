@@ -35,6 +35,8 @@ static const struct ledge ledges[] = {
     {{"real cauchy scale", {0, 1}, {0, 1e-9}}, -1e10, 1, -2e-10},
     {{"real laplace scale", {0, 1}, {1e15, INFINITY}}, 0, 1, -1},
     {{"real laplace scale", {1e300, 1e-100}, {-INFINITY, 0}}, 0, 1, 1e100},
+    {{"real logistic scale", {0, 2}, {1e15, INFINITY}}, 0, 1, -0.5},
+    {{"real logistic scale", {1e300, 1e-100}, {-INFINITY, 0}}, 0, 1, 1e100},
     {{"real weibull scale", {2, 1}, {3e7, INFINITY}}, 0, 1, -6e7},
     {{"real weibull scale", {2, 1}, {0, INFINITY}}, -1e200, 1, -2e200},
     {{"real weibull scale", {1e14, 3}, {0, 2}}, 0, 1, 5e13},

@@ -105,6 +105,8 @@ static long double of_real(const struct example *e, long double a, long double b
         return student_t(1, a, b, x);
     if (says(e, " laplace "))
         return -fabsl(x - a) / b - logl(2 * b);
+    if (says(e, " logistic "))
+        return -logl(4 * b) - 2 * logl(coshl((x - a) / (2 * b)));
     if (says(e, " weibull "))
         return logl(a / b) + (a - 1) * logl(x / b) - powl(x / b, a);
     if (says(e, " pareto "))

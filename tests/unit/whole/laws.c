@@ -22,6 +22,7 @@ static const struct law {
     {REAL, MAY_TRUNCATE, {"normal($1, var = $2)", {PLACE, SPREAD}}},
     {REAL, MAY_TRUNCATE, {"normal($1, prec = $2)", {PLACE, SPREAD}}},
     {REAL, MAY_TRUNCATE, {"laplace($1, $2)", {PLACE, REALS(0.25, 2)}}},
+    {REAL, MAY_TRUNCATE, {"logistic($1, $2)", {PLACE, REALS(0.25, 2)}}},
     {REAL, MAY_TRUNCATE, {"uniform($1, $2)", {REALS(-8, -1), REALS(1, 8)}}},
     {REAL, WHOLE, {"student_t($1, $2, $3) within(-9, 9)", {SHAPE_OF, PLACE, SPREAD}}},
     {REAL, WHOLE, {"cauchy($1, $2) within(-9, $3)", {PLACE, SPREAD, PLACE}}},
