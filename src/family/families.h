@@ -1,9 +1,8 @@
 /* The table of families. X(laplace) stands for the descriptor gm_laplace_family (see family.h),
  * which is in laplace.c. A family that borrows the code of a close relative is in that one's file.
  *
- * To add a distribution, define its descriptor in a new file of this folder (laplace.c is a short
- * example), give it a line here, and list the file in local.mk. Families may share a name, if they
- * differ in their type or in the names of their parameters. Messages list them in this order. */
+ * docs/architecture.md says how to add one. Families may share a name, if they differ in their type
+ * or in the names of their parameters. Messages list them in this order. */
 #ifndef GM_FAMILY_FAMILIES_H
 #define GM_FAMILY_FAMILIES_H
 

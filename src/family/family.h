@@ -83,7 +83,7 @@ struct gm_leap {
 /* Far in a tail, logs such as -1e15 have no digits after the point. These two ratios keep them. */
 struct gm_far {
     double log_ratio; /* of the density at the end of a leap to that at its start */
-    double log_mills; /* of the tail beyond its end to the density there */
+    double log_mills; /* Mills's ratio: the mass beyond the leap's end over the density there */
 };
 
 /* A tail whose log is below this is far. */
@@ -123,6 +123,7 @@ struct gm_family {
     /* The ways to write its parameters. The first converts no scalar, and all convert to it. */
     struct gm_param spellings[GM_MAX_SPELLINGS][GM_MAX_PARAMS];
     struct gm_hint hints[2]; /* for its names in BUGS, R and Stan */
+    const char *as_function; /* help for one who calls it with one argument, meaning a function */
 
     /* Scalar code. It sees only finite values in the support, and valid parameters, converted and
      * in the order of the spelling. special.h and samplers.h have parts to build it from. */

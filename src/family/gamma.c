@@ -147,6 +147,7 @@ const struct gm_family gm_gamma_family = {
                   {{"shape", .domain = GM_POSITIVE},
                    {"scale", GM_POSITIVE, GM_AS_RECIPROCAL, .must_be_named = true}}},
     .hints = {{" dgamma rgamma ", "write gamma(shape, rate = r)"}},
+    .as_function = "for the gamma function write exp(lgamma(x))",
     .is_positive = true,
     .draw = gamma_draw,
     .log_density = gamma_log_density,

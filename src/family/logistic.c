@@ -40,6 +40,7 @@ const struct gm_family gm_logistic_family = {
     .hints = {{" dlogis ", "write logistic(location, 1 / rate) for the dlogis of BUGS and JAGS, or "
                            "pdf(x, logistic(location, scale)) for that of R"},
               {" rlogis ", "write logistic(location, scale)"}},
+    .as_function = "for the logistic function write inv_logit(x)",
     .draw = draw,
     .log_density = log_density,
     .tails = tails,

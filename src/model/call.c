@@ -77,8 +77,9 @@ static struct gm_value refuse_distribution(struct gm_lowering *l, const struct g
 {
     const char *help = "a distribution stands after ~, or in pdf(v, D) and its like; to use a "
                        "draw in an expression, make it a var";
-    if (!strcmp(call->name, "gamma") && call->parts.count == 1)
-        help = "for the gamma function write exp(lgamma(x))";
+    const struct gm_spellings all = gm_spellings_of(call->name);
+    if (all.count && all.items[0].family->as_function && call->parts.count == 1)
+        help = all.items[0].family->as_function;
     return GM_REFUSE(l, call->span, help, "%s is a distribution, but a value is needed here",
                      call->name);
 }

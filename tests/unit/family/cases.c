@@ -11,6 +11,7 @@
         0, 0                                                                                       \
     }
 
+/* The columns are those of struct example in cases.h, and ALL is no truncation. */
 const struct example examples[] = {
     {"int uniform hi", {-2, 4}, ALL},
     {"int uniform hi", {3, 3}, ALL},

@@ -1,4 +1,5 @@
-/* Distributions. To add one, add a line to the table. */
+/* Distributions. To add one, add a line to the table. Each $ is filled by a random term within the
+ * range given for it. Choose ranges that keep the draws within those of its kind of variable. */
 #include "steps.h"
 
 #define PLACE REALS(-8, 8)
