@@ -95,7 +95,7 @@ static enum gm_lookup find_in(const struct gm_request *request, struct gm_datum 
         return gm_data_frame_find(request, datum);
     if (input->json)
         return gm_json_find(request, datum);
-    const size_t start = strlen(input->name) + 1; /* of the number in NAME=VALUE */
+    const size_t start = strcspn(input->source.text, "=") + 1; /* of the number in NAME=VALUE */
     double *value = gm_arena_doubles(request->arena, 1);
     gm_parse_word(input->source.text + start, value);
     datum->span = gm_bytes(&input->source, start, input->source.length);

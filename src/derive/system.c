@@ -7,7 +7,8 @@ const char gm_not_symmetric[] =
     "these normal conditionals have no joint distribution: precision times coefficient must be the "
     "same from each element to another as back";
 const char gm_not_definite[] = "these normal conditionals have no proper joint distribution: the "
-                               "precision matrix that they make is not positive definite";
+                               "precision matrix that they make is not positive definite, or a "
+                               "scale is under 1e-13 of the others";
 
 /* The slots from `first` up to `end`, which share a conditional. */
 struct run {

@@ -6,7 +6,6 @@
 
 #include <glib.h>
 #include <pthread.h>
-#include <string.h>
 
 enum { TEXT_BYTES = 1 << 16, COUNTING_COLUMNS = 3 };
 

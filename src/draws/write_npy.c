@@ -3,7 +3,6 @@
 #include "draws/npy.h"
 #include "draws/writing.h"
 
-#include <string.h>
 #include <unistd.h>
 
 enum { DATA_START = 128 };

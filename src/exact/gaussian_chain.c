@@ -6,6 +6,7 @@
 #include "model/fault.h"
 #include "optimise/plan.h"
 
+#include <assert.h>
 #include <gsl/gsl_blas.h>
 #include <math.h>
 
@@ -186,6 +187,7 @@ static bool evaluate(const struct function *f, const double *input, double *resu
         fault = f->point == SIZE_MAX ? gm_run(f->code, 1) : gm_run_at(f->code, f->point);
     if (fault)
         gm_explain_fault(machine, fault, 0, 1, f->problem->diag);
+    assert(values || elements);
     for (size_t i = 0; i < f->size; i++)
         result[i] =
             values ? values[i] : gm_machine_get(machine, elements[i].array, 0, elements[i].number);

@@ -1,6 +1,5 @@
 /* dice_sum(n, sides). Less n, its probabilities are the coefficients of the polynomial
  * ((1 - z^sides) / (sides (1 - z)))^n, and one more factor 1 / (1 - z) sums them. */
-#include "base/number.h"
 #include "family/form.h"
 #include "family/samplers.h"
 #include "family/special.h"

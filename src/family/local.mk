@@ -5,6 +5,8 @@ libgmrun_a_SOURCES += \
 	src/family/counts.c \
 	src/family/dice_sum.c \
 	src/family/dirichlet.c \
+	src/family/edges.c \
+	src/family/edges.h \
 	src/family/exponential.c \
 	src/family/families.h \
 	src/family/family.c \

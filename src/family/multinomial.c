@@ -1,4 +1,5 @@
 /* multinomial(n, w), drawn as a binomial for each element. */
+#include "family/form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -49,6 +50,28 @@ static double log_density(const struct gm_array_params *args, const double *valu
     return left == 0 ? result : -INFINITY;
 }
 
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *row)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_loop *elements = use->law->params[1]->loop;
+    const struct gm_index *k = elements->index[0];
+    const struct gm_expr *n = gm_checked_param(use, 0), *w = gm_checked_param(use, 1);
+    const struct gm_expr *x = gm_pick(ir, row, gm_loop_position(ir, elements));
+    const struct gm_expr *total = gm_reduce(ir, GM_SUM, k, w);
+    const struct gm_expr *term = gm_select(
+        ir, x, gm_sub(ir, gm_mul(ir, x, gm_log_of(ir, w)), gm_log_factorial(ir, x)), gm_int(ir, 0));
+    const struct gm_expr *rest =
+        gm_sub(ir, gm_log_factorial(ir, n), gm_mul(ir, n, gm_log_of(ir, total)));
+    const struct gm_expr *is_inside =
+        gm_both(ir, gm_is_between(ir, 0, gm_reduce(ir, GM_LEAST, k, x), INFINITY),
+                gm_binary(ir, GM_EQ, gm_reduce(ir, GM_SUM, k, x), n));
+    const struct gm_expr *serves = gm_or(
+        ir, gm_is_modest(ir, n), gm_is_between(ir, 0, gm_reduce(ir, GM_LEAST, k, w), GM_NEAR_ZERO));
+    return (struct gm_density){
+        gm_add(ir, rest, gm_reduce(ir, GM_SUM, k, term)),
+        gm_both(ir, is_inside, gm_both(ir, gm_is_positive(ir, total), serves))};
+}
+
 const struct gm_family gm_multinomial_family = {
     .name = "multinomial",
     .rank = 1,
@@ -58,4 +81,5 @@ const struct gm_family gm_multinomial_family = {
     .check_array = check,
     .draw_array = draw,
     .log_density_array = log_density,
+    .density_form = density_form,
 };

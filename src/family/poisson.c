@@ -1,5 +1,4 @@
 /* poisson(mean). */
-#include "base/number.h"
 #include "family/form.h"
 #include "family/samplers.h"
 #include "family/special.h"

@@ -1,172 +1,10 @@
 #include "family/true_logs.h"
 
-#include "family/law_parts.h"
-#include "family/samplers.h"
-#include "family/special.h"
+#include "family/edges.h"
 
 #include <float.h>
 #include <math.h>
-
-/* Which log is kept: of a value near 0 or infinity, or of 1 minus a value near 1. */
-enum edge { LOG_OF_VALUE, LOG_OF_COMPLEMENT, EDGES };
-
-/* Drawing true logs */
-
-/* The values that count as near each end. */
-static const struct gm_range near[] = {[GM_AT_ZERO] = {0, GM_NEAR_ZERO},
-                                       [GM_AT_ONE] = {1 - GM_NEAR_ONE, 1},
-                                       [GM_AT_INFINITY] = {1 / GM_NEAR_ZERO, INFINITY}};
-
-/* From these powers up, a draw comes that near with a chance under 1e-12 or so. */
-static const double safe_power[] = {[GM_AT_ZERO] = 0.1, [GM_AT_ONE] = 1, [GM_AT_INFINITY] = 0.1};
-
-/* A gm_power as expressions. `power` is NaN in a branch of the law that has none. */
-struct power {
-    const struct gm_expr *power, *other; /* both NULL if no branch has one */
-};
-
-/* The power where `x` is from `lo` to `hi`, and else none. */
-static struct power if_between(struct gm_ir *ir, double lo, const struct gm_expr *x, double hi,
-                               struct power power)
-{
-    if (power.power)
-        power.power = gm_select(ir, gm_is_between(ir, lo, x, hi), power.power, gm_real(ir, NAN));
-    return power.power && power.power->op == GM_CONSTANT && power.power->may_fail
-               ? (struct power){0}
-               : power;
-}
-
-static struct power family_power(struct gm_ir *ir, const struct gm_law *law, enum gm_end end,
-                                 const struct gm_expr *position)
-{
-    const struct gm_power *power = &law->spelling.family->powers[end];
-    const struct gm_expr *param = law->params[power->param];
-    if (power->factor == 0 || param->lo * power->factor >= safe_power[end])
-        return (struct power){0};
-    if (law->rank)
-        return (struct power){gm_substitute(ir, param->args[0], param->loop, &position),
-                              gm_real(ir, 1)};
-    return (struct power){gm_mul(ir, param, gm_real(ir, power->factor)), law->params[power->other]};
-}
-
-static struct power either_power(struct gm_ir *ir, const struct gm_expr *condition, struct power a,
-                                 struct power b)
-{
-    const struct gm_expr *none = gm_real(ir, NAN);
-    if (!a.power && !b.power)
-        return a;
-    return (struct power){
-        gm_select(ir, condition, a.power ? a.power : none, b.power ? b.power : none),
-        a.power && b.power ? gm_select(ir, condition, a.other, b.other)
-        : a.power          ? a.other
-                           : b.other};
-}
-
-/* `position` is that of the element, if the law is of a vector. */
-static struct power power_of(struct gm_ir *ir, const struct gm_law *law, enum gm_end end,
-                             const struct gm_expr *position)
-{
-    if (law->kind == GM_LAW_FAMILY)
-        return family_power(ir, law, end, position);
-    if (law->kind == GM_LAW_DENSITY)
-        return (struct power){0};
-    const struct power power = power_of(ir, law->inner, end, position);
-    if (law->kind == GM_LAW_CHOICE)
-        return either_power(ir, law->condition, power, power_of(ir, law->other, end, position));
-    if (law->kind == GM_LAW_TRUNCATED) {
-        /* The range must hold all that is near the end. */
-        return if_between(ir, -INFINITY, law->lo, near[end].lo,
-                          if_between(ir, near[end].hi, law->hi, INFINITY, power));
-    }
-    /* 1 - x changes the ends over, and a scale leaves 0 and infinity where they are. */
-    if (gm_equals(law->shift, 1) && gm_equals(law->scale, -1) && end == GM_AT_ONE)
-        return power_of(ir, law->inner, GM_AT_ZERO, position);
-    return end != GM_AT_ONE && gm_equals(law->shift, 0)
-               ? if_between(ir, 0x1p-100, law->scale, 0x1p100, power)
-               : (struct power){0};
-}
-
-/* An element of a vector is near 1 where all the others are near 0. */
-static bool has_share_near_one(const struct gm_law *law)
-{
-    if (law->kind == GM_LAW_CHOICE)
-        return has_share_near_one(law->inner) || has_share_near_one(law->other);
-    const struct gm_power *power = &law->spelling.family->powers[GM_AT_ZERO];
-    return power->factor != 0 && law->dimension > 1 &&
-           law->params[power->param]->lo * power->factor * (double)(law->dimension - 1) <
-               safe_power[GM_AT_ONE];
-}
-
-/* Whether a draw from `law` may need a true log. */
-static bool reaches_edge(struct gm_ir *ir, const struct gm_law *law, enum edge edge)
-{
-    if (law->is_int || law->kind == GM_LAW_DENSITY)
-        return false;
-    if (law->rank && edge == LOG_OF_COMPLEMENT)
-        return has_share_near_one(law);
-    const struct gm_expr *any =
-        gm_index_value(ir, gm_index_new(ir, "k", 1, (double)law->dimension));
-    law = gm_law_merged(ir, law);
-    if (edge == LOG_OF_COMPLEMENT)
-        return power_of(ir, law, GM_AT_ONE, any).power;
-    return power_of(ir, law, GM_AT_ZERO, any).power || power_of(ir, law, GM_AT_INFINITY, any).power;
-}
-
-/* These two are called functions, since a call is skipped where an argument is NaN. */
-
-/* Its arguments are the value, the power and the other parameter. */
-static double draw_true_log(const struct gm_function *self, const struct gm_lane *lane,
-                            const double *args)
-{
-    (void)self;
-    const bool is_near_one = args[0] > 0.5 && args[0] < 2;
-    if (is_near_one ? args[2] > 0x1p30 : fabs(log2(args[2])) > 700)
-        return NAN;
-    const double beyond = fmin(gm_draw_unit_exponential(lane->stream) / args[1], 1e300);
-    return (args[0] < 2 ? 1 : -1) * (log(is_near_one ? GM_NEAR_ONE : GM_NEAR_ZERO) - beyond);
-}
-
-/* The nearest double that a true log allows. Its arguments are the log and the edge. */
-static double nearest_value(const struct gm_function *self, const struct gm_lane *lane,
-                            const double *args)
-{
-    (void)self;
-    (void)lane;
-    return args[1] == LOG_OF_COMPLEMENT
-               ? fmin(-expm1(args[0]), GM_BELOW_ONE)
-               : gm_range_clamp((struct gm_range){DBL_MIN, DBL_MAX}, exp(args[0]));
-}
-
-static const struct gm_function draw_function = {
-    .name = "true log", .is_random = true, .apply = draw_true_log};
-static const struct gm_function value_function = {.name = "value of a true log",
-                                                  .apply = nearest_value};
-
-/* The true log for `update->value`, which is drawn at each point of `loop`; NaN where the value
- * itself is accurate enough. Not for the complement of a vector's elements. */
-static const struct gm_expr *true_log_of(struct gm_ir *ir, const struct gm_update *update,
-                                         const struct gm_loop *loop, enum edge edge)
-{
-    const struct gm_law *law = gm_law_merged(ir, update->law);
-    const struct gm_loop each = gm_loop_join(loop, &update->target.slice);
-    const struct gm_expr *result = NULL;
-    for (enum gm_end end = GM_AT_ZERO; end <= GM_AT_INFINITY; end++) {
-        const struct power power =
-            power_of(ir, law, end, gm_loop_position(ir, &update->target.slice));
-        if ((end == GM_AT_ONE) != (edge == LOG_OF_COMPLEMENT) || !power.power)
-            continue;
-        const struct gm_expr *args[] = {gm_ticket(ir, &each),
-                                        gm_within(ir, update->value, near[end].lo, near[end].hi),
-                                        power.power, power.other};
-        const struct gm_expr *drawn = gm_apply(ir, &draw_function, GM_COUNT(args), args);
-        result = result ? gm_else(ir, result, drawn) : drawn;
-    }
-    /* As a row, it is drawn once for all the updates that go through the slice. */
-    const struct gm_loop *slice = &update->target.slice, fresh = gm_loop_copy(ir, slice);
-    return slice->count ? gm_pick(ir, gm_rename_bound(ir, gm_row(ir, slice, result), &fresh),
-                                  gm_loop_position(ir, slice))
-                        : result;
-}
+#include <string.h>
 
 /* The variables that have true logs */
 
@@ -176,16 +14,19 @@ static const double tiny = 0x1p-800;
 static const double small = 0x1p-30;
 
 struct logged_variable {
-    bool reaches[EDGES], is_read[EDGES];
+    bool reaches[GM_EDGES], is_read[GM_EDGES];
     bool is_share, is_vector; /* it is a share of 1; it is drawn as a vector of such */
-    struct gm_array *logs[EDGES];
+    bool is_signed;           /* some conditional may make an element negative */
+    struct gm_array *logs[GM_EDGES];
     const struct gm_array *of; /* if this array is itself a true log, of which */
-    enum edge edge;
+    enum gm_edge edge;
     const struct gm_array *rewritten; /* if it is a let, the one that reads true logs */
 };
 
 struct gm_true_logs {
     struct gm_rewriter rewriter;
+    struct gm_rewriter spanless; /* makes what is written alike in two places compare equal */
+    struct gm_variable_draws draws;
     struct gm_set variables; /* that reach an edge */
     struct GM_LIST(struct logged_variable *) by_id;
     struct gm_map sizes, positive_sizes; /* see log_size() */
@@ -211,14 +52,15 @@ static struct gm_array *hidden_like(struct gm_ir *ir, const struct gm_array *var
 }
 
 static const struct gm_array *logs_of(struct gm_true_logs *self, const struct gm_array *variable,
-                                      enum edge edge)
+                                      enum gm_edge edge)
 {
     struct gm_ir *ir = self->rewriter.ir;
     struct logged_variable *entry = entry_of(self, variable);
     if (!entry->logs[edge]) {
-        entry->logs[edge] = hidden_like(
-            ir, variable,
-            gm_format(ir->arena, edge == LOG_OF_VALUE ? "log %s" : "log 1 - %s", variable->name));
+        entry->logs[edge] =
+            hidden_like(ir, variable,
+                        gm_format(ir->arena, edge == GM_LOG_OF_VALUE ? "log %s" : "log 1 - %s",
+                                  variable->name));
         entry_of(self, entry->logs[edge])->of = variable;
         entry_of(self, entry->logs[edge])->edge = edge;
     }
@@ -242,24 +84,49 @@ static const struct gm_expr *bare(struct gm_ir *ir, const struct gm_expr *e)
 
 /* The true log of a variable's element, or of its complement; NULL if `e` is no such element. */
 static const struct gm_expr *log_of_element(struct gm_true_logs *self, const struct gm_expr *e,
-                                            enum edge edge)
+                                            enum gm_edge edge, bool only_positive)
 {
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr *load = gm_sets_meet(e->variables, self->variables) ? bare(ir, e) : e;
     if (load->op != GM_LOAD || load->array->kind != GM_VARIABLE ||
         !entry_of(self, load->array)->reaches[edge])
         return NULL;
+    const bool is_signed = entry_of(self, load->array)->is_signed;
+    if (is_signed && only_positive)
+        return NULL;
     load = gm_rewrite(&self->rewriter, load);
     const struct gm_expr *kept = gm_load(ir, logs_of(self, load->array, edge), load->args);
     e = gm_rewrite(&self->rewriter, e);
-    return gm_select(ir, kept, kept, edge == LOG_OF_VALUE ? gm_log_of(ir, e) : gm_log1m_of(ir, e));
+    if (is_signed)
+        return gm_select(
+            ir, kept, kept,
+            gm_log_of(ir, gm_unary(ir, GM_ABS, edge == GM_LOG_OF_VALUE ? e : gm_plus(ir, e, -1))));
+    return gm_select(ir, kept, kept,
+                     edge == GM_LOG_OF_VALUE ? gm_log_of(ir, e) : gm_log1m_of(ir, e));
 }
 
-static const struct gm_expr *log_of_complement(struct gm_true_logs *self,
-                                               const struct gm_expr *negated)
+/* log |1 - x|, where x is an element, or the least or greatest of some. */
+static const struct gm_expr *log_of_complement(struct gm_true_logs *self, const struct gm_expr *x,
+                                               bool only_positive)
 {
-    const bool is_negated = negated->op == GM_MUL && gm_equals(negated->args[1], -1);
-    return is_negated ? log_of_element(self, negated->args[0], LOG_OF_COMPLEMENT) : NULL;
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_expr *e = gm_sets_meet(x->variables, self->variables) ? bare(ir, x) : x;
+    const bool is_pair = e->op == GM_MIN || e->op == GM_MAX;
+    if (!is_pair && e->op != GM_LEAST && e->op != GM_GREATEST)
+        return log_of_element(self, x, GM_LOG_OF_COMPLEMENT, only_positive);
+    const struct gm_expr *a = log_of_complement(self, e->args[0], true);
+    const struct gm_expr *b = is_pair ? log_of_complement(self, e->args[1], true) : a;
+    if (!a || !b)
+        return NULL;
+    return is_pair ? gm_binary(ir, e->op == GM_MIN ? GM_MAX : GM_MIN, a, b)
+                   : gm_reduce_between(ir, e->op == GM_LEAST ? GM_GREATEST : GM_LEAST,
+                                       e->loop->index[0], e->args[1], e->args[2], a);
+}
+
+/* The x of -x, or NULL. */
+static const struct gm_expr *unnegated(const struct gm_expr *e)
+{
+    return e->op == GM_MUL && gm_equals(e->args[1], -1) ? e->args[0] : NULL;
 }
 
 static const struct gm_expr *log_size(struct gm_true_logs *self, const struct gm_expr *e,
@@ -291,19 +158,39 @@ static bool logs_of_args(struct gm_true_logs *self, const struct gm_expr *e, int
     return has_one;
 }
 
-static const struct gm_expr *log_of_sum(struct gm_true_logs *self, const struct gm_expr *e)
+/* Of 1 - x, or of a - a * x. */
+static const struct gm_expr *log_of_difference(struct gm_true_logs *self, const struct gm_expr *a,
+                                               const struct gm_expr *b, bool only_positive)
 {
     struct gm_ir *ir = self->rewriter.ir;
-    const struct gm_expr *args[3];
+    if (gm_equals(a, 1))
+        return log_of_complement(self, b, only_positive);
+    for (int side = 0; b->op == GM_MUL && side < 2; side++) {
+        if (gm_rewrite(&self->spanless, a) != gm_rewrite(&self->spanless, b->args[side]))
+            continue;
+        const struct gm_expr *rest = log_of_complement(self, b->args[!side], only_positive);
+        const struct gm_expr *factor = rest ? log_of_part(self, a, only_positive) : NULL;
+        if (factor)
+            return gm_add(ir, factor, rest);
+    }
+    return NULL;
+}
+
+static const struct gm_expr *log_of_sum(struct gm_true_logs *self, const struct gm_expr *e,
+                                        bool only_positive)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_expr *args[3] = {0};
     if (e->op == GM_SUM)
         return logs_of_args(self, e, 0, 1, true, args)
                    ? gm_log_sum_exp(ir, e->loop->index[0], args[1], args[2], args[0])
                    : NULL;
-    if (gm_equals(e->args[e->op == GM_ADD], 1))
-        return e->op == GM_ADD ? log_of_complement(self, e->args[0])
-                               : log_of_element(self, e->args[1], LOG_OF_COMPLEMENT);
+    if (e->op == GM_SUB || unnegated(e->args[0]))
+        return e->op == GM_SUB
+                   ? log_of_difference(self, e->args[0], e->args[1], only_positive)
+                   : log_of_difference(self, e->args[1], unnegated(e->args[0]), only_positive);
     /* A term that is far from 0 leaves nothing to gain. */
-    if (e->op == GM_SUB || e->lo > 0 || !logs_of_args(self, e, 0, 2, true, args))
+    if (e->lo > 0 || !logs_of_args(self, e, 0, 2, true, args))
         return NULL;
     const struct gm_expr *larger =
         gm_clamp(ir, gm_binary(ir, GM_MAX, args[0], args[1]), -DBL_MAX, INFINITY);
@@ -320,7 +207,7 @@ static const struct gm_expr *find_log_size(struct gm_true_logs *self, const stru
     switch (e->op) {
     case GM_LOAD:
         return e->array->kind == GM_LET ? log_size(self, gm_expand(ir, e), only_positive)
-                                        : log_of_element(self, e, LOG_OF_VALUE);
+                                        : log_of_element(self, e, GM_LOG_OF_VALUE, only_positive);
     case GM_WITHIN:
         return log_size(self, e->args[0], only_positive)
                    ? gm_require(ir,
@@ -341,7 +228,12 @@ static const struct gm_expr *find_log_size(struct gm_true_logs *self, const stru
     case GM_ADD:
     case GM_SUB:
     case GM_SUM:
-        return log_of_sum(self, e);
+        return log_of_sum(self, e, only_positive);
+    case GM_EXP:
+        args[0] = gm_rewrite(&self->rewriter, e->args[0]);
+        return args[0] == e->args[0] ? NULL : args[0];
+    case GM_ABS:
+        return log_size(self, e->args[0], false);
     case GM_PRODUCT:
         return logs_of_args(self, e, 0, 1, only_positive, args)
                    ? gm_reduce_between(ir, GM_SUM, e->loop->index[0], args[1], args[2], args[0])
@@ -409,7 +301,7 @@ static const struct gm_expr *log_odds(struct gm_true_logs *self, const struct gm
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr *of_value = log_size(self, x, true),
                          *plain = gm_rewrite(&self->rewriter, x);
-    const struct gm_expr *of_rest = log_of_element(self, x, LOG_OF_COMPLEMENT);
+    const struct gm_expr *of_rest = log_of_complement(self, x, true);
     if (!of_value && !of_rest)
         return NULL;
     return gm_sub(ir, of_value ? of_value : gm_log_of(ir, plain),
@@ -433,6 +325,42 @@ static const struct gm_expr *by_logs(struct gm_true_logs *self, const struct gm_
     const struct gm_expr *size = is_power ? a : e->is_int ? gm_binary(ir, GM_MAX, a, b) : b;
     return gm_select(ir, is_below(ir, size, is_power ? small : tiny), logged,
                      gm_rewrite_args(&self->rewriter, e));
+}
+
+/* Near 0, the gamma function is 1 / x. */
+static const struct gm_expr *log_gamma(struct gm_true_logs *self, const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_expr *size = log_size(self, e->args[0], true);
+    return size ? gm_select(ir, is_below(ir, size, log(DBL_EPSILON)), gm_negate(ir, size),
+                            gm_rewrite_args(&self->rewriter, e))
+                : NULL;
+}
+
+/* Scalar code sees only the double. But near 0 a density or a probability is a power of its
+ * argument, so its log is carried on along a straight line to the true log. */
+static const struct gm_expr *extrapolated(struct gm_true_logs *self, const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_expr *plain = gm_rewrite_args(&self->rewriter, e), *result = plain;
+    for (int i = 0; i < e->arg_count && plain->op == e->op && !gm_is_draw(e); i++) {
+        const struct gm_expr *size = log_size(self, e->args[i], false), *x = plain->args[i];
+        if (!size)
+            continue;
+        x = gm_clamp(ir, gm_within(ir, x, 0, small), 0x1p-1000, small);
+        const struct gm_expr *beyond = gm_sub(ir, size, gm_log_of(ir, x)), *at[2];
+        x = gm_select(ir, gm_is_between(ir, 1e-9, gm_unary(ir, GM_ABS, beyond), DBL_MAX), x,
+                      gm_real(ir, NAN));
+        for (int k = 0; k < 2; k++) {
+            const struct gm_expr *args[GM_MAX_FUNCTION_ARGS];
+            memcpy(args, plain->args, (size_t)e->arg_count * sizeof *args);
+            args[i] = gm_mul(ir, x, gm_real(ir, 1 + k));
+            at[k] = gm_remake(ir, plain, args);
+        }
+        const struct gm_expr *slope = gm_mul(ir, gm_sub(ir, at[1], at[0]), gm_real(ir, M_LOG2E));
+        result = gm_else(ir, gm_add(ir, at[0], gm_mul(ir, slope, beyond)), result);
+    }
+    return result;
 }
 
 /* A choice goes by log weights if its weights may all underflow, which shares of 1 cannot. */
@@ -479,7 +407,15 @@ static const struct gm_expr *read_rule(struct gm_rewriter *rewriter, const struc
         better = logarithm(self, e);
         break;
     case GM_LOG1P:
-        better = log_of_complement(self, e->args[0]);
+        better =
+            unnegated(e->args[0]) ? log_of_complement(self, unnegated(e->args[0]), true) : NULL;
+        break;
+    case GM_LGAMMA:
+        better = log_gamma(self, e);
+        break;
+    case GM_LBETA:
+    case GM_APPLY:
+        better = extrapolated(self, e);
         break;
     case GM_LOGIT:
         better = log_odds(self, e->args[0]);
@@ -501,38 +437,101 @@ static const struct gm_expr *read_rule(struct gm_rewriter *rewriter, const struc
     return better ? better : gm_rewrite_args(rewriter, e);
 }
 
-struct gm_true_logs *gm_true_logs_new(struct gm_ir *ir)
+/* If the law is point(x), the true log of x or of its complement; else NULL. */
+static const struct gm_expr *log_of_point(struct gm_true_logs *self, const struct gm_law *law,
+                                          enum gm_edge edge)
+{
+    if (!law || law->kind != GM_LAW_FAMILY || !law->spelling.family->is_point)
+        return NULL;
+    return (edge == GM_LOG_OF_VALUE ? log_size : log_of_complement)(self, law->params[0], false);
+}
+
+static bool is_non_negative(struct gm_true_logs *self, const struct gm_law *law)
+{
+    if (law->kind == GM_LAW_CHOICE)
+        return is_non_negative(self, law->inner) && is_non_negative(self, law->other);
+    if (law->kind == GM_LAW_AFFINE)
+        return gm_reaches_edge(self->rewriter.ir, law, GM_LOG_OF_COMPLEMENT) ||
+               (law->shift->lo >= 0 && law->scale->hi > 0 && is_non_negative(self, law->inner));
+    if (law->kind != GM_LAW_FAMILY)
+        return law->lo->lo >= 0 || (law->inner && is_non_negative(self, law->inner));
+    const struct gm_family *family = law->spelling.family;
+    return family->is_positive || family->powers[GM_AT_ZERO].factor != 0 ||
+           (family->is_point && (law->params[0]->lo >= 0 || log_size(self, law->params[0], true)));
+}
+
+/* Notes what one draw shows of its variable, and says whether any of that was new. */
+static bool learn(struct gm_true_logs *self, const struct gm_variable_draw *draw, bool of_sign)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_law *law = draw->law;
+    struct logged_variable *entry = entry_of(self, draw->variable);
+    bool is_new =
+        of_sign && draw->is_conditional && !entry->is_signed && !is_non_negative(self, law);
+    entry->is_signed |= is_new;
+    for (enum gm_edge edge = 0; !of_sign && edge < GM_EDGES; edge++) {
+        if (!gm_reaches_edge(ir, law, edge) && !log_of_point(self, law, edge))
+            continue;
+        is_new |= !entry->reaches[edge];
+        entry->reaches[edge] = true;
+        entry->is_vector |= law->rank > 0;
+        entry->is_share |= law->rank > 0 || edge == GM_LOG_OF_COMPLEMENT;
+        self->variables = gm_set_with(ir->arena, self->variables, draw->variable->id);
+    }
+    return is_new;
+}
+
+struct gm_true_logs *gm_true_logs_new(struct gm_ir *ir, const struct gm_variable_draws *draws)
 {
     struct gm_true_logs *self = GM_NEW(ir->arena, struct gm_true_logs, 1);
     self->rewriter = (struct gm_rewriter){.ir = ir, .rule = read_rule};
+    self->spanless = (struct gm_rewriter){.ir = ir, .rule = gm_rewrite_args, .drops_spans = true};
+    self->draws = *draws;
+    /* A point takes after the variables that it reads, so this goes on until nothing is new. */
+    for (int of_sign = 0; of_sign < 2 && (!of_sign || self->variables.count);) {
+        bool is_new = false;
+        for (size_t i = 0; i < draws->count; i++)
+            is_new |= learn(self, &draws->items[i], of_sign);
+        of_sign += !is_new;
+        self->sizes = self->positive_sizes = self->rewriter.done = (struct gm_map){0};
+        for (size_t id = 0; id < self->by_id.count; id++)
+            if (self->by_id.items[id])
+                self->by_id.items[id]->rewritten = NULL;
+    }
     return self;
 }
 
-void gm_true_logs_add_draw(struct gm_true_logs *logs, const struct gm_array *variable,
-                           const struct gm_law *law)
+/* Has the true logs that `e` reads kept, and says whether any was not yet. */
+static bool keep_logs(struct gm_true_logs *self, const struct gm_expr *e)
 {
-    struct gm_ir *ir = logs->rewriter.ir;
-    for (enum edge edge = 0; edge < EDGES; edge++) {
-        if (!reaches_edge(ir, law, edge))
+    bool is_new = false;
+    for (uint32_t i = 0; e && i < e->variables.count; i++) {
+        const struct logged_variable *read =
+            entry_of(self, self->rewriter.ir->arrays.items[e->variables.id[i]]);
+        if (!read->of)
             continue;
-        struct logged_variable *entry = entry_of(logs, variable);
-        entry->reaches[edge] = true;
-        entry->is_vector |= law->rank > 0;
-        entry->is_share |= law->rank > 0 || edge == LOG_OF_COMPLEMENT;
-        logs->variables =
-            gm_set_union(ir->arena, logs->variables, gm_set_of(ir->arena, variable->id));
+        is_new |= !entry_of(self, read->of)->is_read[read->edge];
+        entry_of(self, read->of)->is_read[read->edge] = true;
+    }
+    return is_new;
+}
+
+static void keep_logs_for_points(struct gm_true_logs *self)
+{
+    for (bool is_new = true; is_new;) {
+        is_new = false;
+        for (size_t i = 0; i < self->draws.count; i++)
+            for (enum gm_edge edge = 0; edge < GM_EDGES; edge++)
+                if (entry_of(self, self->draws.items[i].variable)->is_read[edge])
+                    is_new |= keep_logs(self, log_of_point(self, self->draws.items[i].law, edge));
     }
 }
 
 const struct gm_expr *gm_read_true_logs(struct gm_true_logs *logs, const struct gm_expr *e)
 {
     const struct gm_expr *result = gm_rewrite(&logs->rewriter, e);
-    for (uint32_t i = 0; result != e && i < result->variables.count; i++) {
-        const struct logged_variable *read =
-            entry_of(logs, logs->rewriter.ir->arrays.items[result->variables.id[i]]);
-        if (read->of)
-            entry_of(logs, read->of)->is_read[read->edge] = true;
-    }
+    if (result != e)
+        keep_logs(logs, result);
     return result;
 }
 
@@ -573,22 +572,26 @@ static void add_update(struct gm_true_logs *self, struct gm_update update, struc
     drawn.value = update.value = gm_rewrite(&self->rewriter, update.value);
     drawn.law = update.law ? gm_law_rewrite(&self->rewriter, update.law) : NULL;
     struct gm_updates after = {0};
-    for (enum edge edge = 0; edge < EDGES; edge++) {
-        const bool is_needed_for_others = edge == LOG_OF_VALUE && entry->reaches[edge] &&
-                                          entry->is_read[LOG_OF_COMPLEMENT] && entry->is_vector;
+    for (enum gm_edge edge = 0; edge < GM_EDGES; edge++) {
+        const bool is_needed_for_others = edge == GM_LOG_OF_VALUE && entry->reaches[edge] &&
+                                          entry->is_read[GM_LOG_OF_COMPLEMENT] && entry->is_vector;
         if (!entry->is_read[edge] && !is_needed_for_others)
             continue;
         const struct gm_array *logs = logs_of(self, variable, edge);
+        const struct gm_expr *copied = log_of_point(self, update.law, edge);
         /* Rewriting may have shown that the parameters keep the draw off the edge after all. */
-        if (!update.law || !reaches_edge(ir, update.law, edge) ||
-            !reaches_edge(ir, drawn.law, edge)) {
+        if (!copied && (!update.law || !gm_reaches_edge(ir, update.law, edge) ||
+                        !gm_reaches_edge(ir, drawn.law, edge))) {
             GM_PUSH(ir->arena, &after, update_of(&update, logs, gm_real(ir, 0)));
-        } else if (is_vector && edge == LOG_OF_COMPLEMENT) {
+        } else if (is_vector && edge == GM_LOG_OF_COMPLEMENT) {
             GM_PUSH(ir->arena, &after,
                     update_of(&update, logs, log_of_others(self, &update.target)));
         } else {
-            const bool is_put_aside = gm_set_has(drawn.value->variables, logs->id);
-            const struct gm_expr *true_log = true_log_of(ir, &drawn, &step->loop, edge);
+            const bool is_put_aside =
+                gm_set_has(drawn.value->variables, copied ? variable->id : logs->id);
+            const struct gm_expr *true_log = copied
+                                                 ? gm_within(ir, copied, -INFINITY, log(small))
+                                                 : gm_draw_true_log(ir, &drawn, &step->loop, edge);
             const struct gm_update first =
                 update_of(&update,
                           is_put_aside ? hidden_like(ir, variable,
@@ -596,9 +599,8 @@ static void add_update(struct gm_true_logs *self, struct gm_update update, struc
                                        : logs,
                           gm_else(ir, true_log, gm_real(ir, 0)));
             GM_PUSH(ir->arena, &step->updates, first);
-            const struct gm_expr *args[] = {true_log, gm_int(ir, edge)};
-            update.value =
-                gm_else(ir, gm_apply(ir, &value_function, GM_COUNT(args), args), update.value);
+            if (!copied)
+                update.value = gm_else(ir, gm_value_of_true_log(ir, true_log, edge), update.value);
             if (is_put_aside)
                 GM_PUSH(ir->arena, &after,
                         update_of(&update, logs, gm_place_load(ir, &first.target)));
@@ -617,6 +619,7 @@ const struct gm_steps *gm_with_true_logs(struct gm_true_logs *logs, const struct
     for (size_t s = 0; s < steps->count; s++)
         for (size_t u = 0; u < steps->items[s].updates.count; u++)
             gm_read_true_logs(logs, steps->items[s].updates.items[u].value);
+    keep_logs_for_points(logs);
     struct gm_steps *result = GM_NEW(ir->arena, struct gm_steps, 1);
     for (const struct gm_step *old = steps->items; old < steps->items + steps->count; old++) {
         struct gm_step step = {old->loop, .in_order = old->in_order};

@@ -13,12 +13,17 @@
 
 #include "family/law.h"
 
-struct gm_true_logs;
+struct gm_variable_draw {
+    const struct gm_array *variable;
+    const struct gm_law *law;
+    bool is_conditional; /* and not a start or a prediction */
+};
 
-/* It lives in the ir's arena. Tell it of every draw before anything else. */
-struct gm_true_logs *gm_true_logs_new(struct gm_ir *ir);
-void gm_true_logs_add_draw(struct gm_true_logs *logs, const struct gm_array *variable,
-                           const struct gm_law *law);
+struct gm_variable_draws GM_LIST(struct gm_variable_draw);
+
+/* From all the draws of a model. It lives in the ir's arena. */
+struct gm_true_logs;
+struct gm_true_logs *gm_true_logs_new(struct gm_ir *ir, const struct gm_variable_draws *draws);
 
 /* `e`, reading true logs wherever they matter. Steps that are made afterwards keep those. */
 const struct gm_expr *gm_read_true_logs(struct gm_true_logs *logs, const struct gm_expr *e);

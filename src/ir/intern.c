@@ -3,8 +3,6 @@
 #include "ir/bounds.h"
 #include "ir/map.h"
 
-#include <string.h>
-
 struct gm_interned {
     const struct gm_expr **slots;
     size_t count, capacity;

@@ -125,12 +125,14 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
     return b->l.diag->errors == b->errors_before;
 }
 
-static void add_draws(struct gm_true_logs *logs, const struct gm_steps *steps)
+static void add_draws(struct gm_arena *arena, struct gm_variable_draws *draws,
+                      const struct gm_steps *steps)
 {
     for (size_t s = 0; s < steps->count; s++) {
         const struct gm_update *update = steps->items[s].updates.items;
         if (update->law)
-            gm_true_logs_add_draw(logs, update->target.array, update->law);
+            GM_PUSH(arena, draws,
+                    (struct gm_variable_draw){update->target.array, update->law, false});
     }
 }
 
@@ -139,12 +141,14 @@ static void add_draws(struct gm_true_logs *logs, const struct gm_steps *steps)
 static void find_true_logs(const struct gm_builder *b)
 {
     struct gm_model *model = b->model;
-    struct gm_true_logs *logs = model->true_logs = gm_true_logs_new(model->ir);
-    add_draws(logs, &model->starts);
-    add_draws(logs, &model->predictions);
-    for (size_t c = 0; c < model->conditionals.count; c++)
-        gm_true_logs_add_draw(logs, model->conditionals.items[c].target.array,
-                              model->conditionals.items[c].law);
+    struct gm_variable_draws draws = {0};
+    add_draws(b->l.arena, &draws, &model->starts);
+    add_draws(b->l.arena, &draws, &model->predictions);
+    for (size_t i = 0; i < model->conditionals.count; i++) {
+        const struct gm_conditional *c = &model->conditionals.items[i];
+        GM_PUSH(b->l.arena, &draws, (struct gm_variable_draw){c->target.array, c->law, true});
+    }
+    struct gm_true_logs *logs = model->true_logs = gm_true_logs_new(model->ir, &draws);
     for (size_t i = 0; i < b->scope->symbols.count; i++) {
         const struct gm_array *array = b->scope->symbols.items[i]->array;
         if (array && array->body)

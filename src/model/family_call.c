@@ -187,7 +187,7 @@ const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node
                                      struct gm_law_frame *frame)
 {
     const struct gm_spellings all = gm_spellings_of(call->name);
-    const struct gm_node *arguments[GM_MAX_PARAMS];
+    const struct gm_node *arguments[GM_MAX_PARAMS] = {0};
     /* The spelling that takes these arguments, and of two the one with the wanted type. */
     struct gm_spelling spelling = all.items[0];
     for (int s = 1; s < all.count; s++)

@@ -234,10 +234,38 @@ static const struct gm_expr *index_of_member(struct gm_ir *ir, const struct gm_l
     return gm_load(ir, gm_tabulate_over(ir, points, index), &member);
 }
 
+/* `e` with a factor such as (g[i] == j) made its outermost condition, or NULL if it has none. */
+static const struct gm_expr *with_factor_as_condition(struct gm_ir *ir, const struct gm_expr *e,
+                                                      const struct gm_loop *loop, int depth)
+{
+    const struct gm_expr *key, *wanted, *zero = gm_int(ir, 0);
+    const struct gm_exprs parts = e->op == GM_EQ ? gm_conditions_of(ir, e) : (struct gm_exprs){0};
+    if (parts.count && gm_is_match(parts.items[0], loop, &key, &wanted))
+        return gm_select(ir, e, gm_int(ir, 1), zero);
+    for (int i = 0; depth > 0 && i < e->arg_count; i++) {
+        const bool is_factor =
+            e->op == GM_MUL || (e->op == GM_DIV && i == 0) || (gm_is_guarded(e) && i == 1);
+        const struct gm_expr *found =
+            is_factor ? with_factor_as_condition(ir, e->args[i], loop, depth - 1) : NULL;
+        if (!found || !gm_is_guarded(found))
+            continue;
+        const struct gm_expr *args[] = {e->args[0], e->args[1], zero};
+        args[i] = found->args[1];
+        return gm_select(ir, found->args[0], gm_remake(ir, e, args), zero);
+    }
+    return NULL;
+}
+
 const struct gm_expr *gm_reduce_members(struct gm_ir *ir, const struct gm_loop_context *context,
                                         enum gm_op op, const struct gm_sum *terms)
 {
+    enum { DEEPEST_FACTOR = 6 };
     struct grouping grouping = grouping_of(ir, context, op, terms, true);
+    struct gm_sum guarded = *terms;
+    /* The other groups' terms are 0 times something, and are skipped even if that would fail. */
+    if (grouping.count == 1 && op == GM_SUM &&
+        (guarded.term = with_factor_as_condition(ir, terms->term, &terms->loop, DEEPEST_FACTOR)))
+        grouping = grouping_of(ir, context, op, &guarded, true);
     struct gm_loop points, listed = {0};
     if (grouping.count < GM_FEW_GROUPS || !gm_free_loop(ir, grouping.of_term, NULL, &points) ||
         gm_loop_size(&points) > GM_MAX_ELEMENTS)
@@ -279,11 +307,18 @@ const struct gm_expr *gm_reduce_members(struct gm_ir *ir, const struct gm_loop_c
 
 /* Alternatives */
 
+/* An `or`, or an `if` between two conditions. */
+static bool is_choice(const struct gm_expr *condition)
+{
+    return condition->op == GM_SELECT && !gm_is_guarded(condition);
+}
+
 static bool has_match(struct gm_ir *ir, const struct gm_expr *condition, const struct gm_loop *loop)
 {
-    if (gm_is_or(condition))
-        return has_match(ir, condition->args[0], loop) && has_match(ir, condition->args[2], loop);
-    const struct gm_exprs parts = gm_guarded_of(ir, GM_SUM, condition).conditions;
+    if (is_choice(condition))
+        return has_match(ir, condition->args[!gm_is_or(condition)], loop) &&
+               has_match(ir, condition->args[2], loop);
+    const struct gm_exprs parts = gm_conditions_of(ir, condition);
     for (size_t i = 0; i < parts.count; i++) {
         const struct gm_expr *key, *wanted;
         if (gm_is_match(parts.items[i], loop, &key, &wanted) && gm_varies_apart(wanted, key) &&
@@ -299,11 +334,12 @@ bool gm_split_alternatives(struct gm_ir *ir, enum gm_op op, const struct gm_sum 
     struct gm_guarded guarded = gm_guarded_of(ir, op, terms->term);
     for (size_t i = 0; i < guarded.conditions.count; i++) {
         const struct gm_expr *either = guarded.conditions.items[i];
-        if (!gm_is_or(either) || either->may_fail || !has_match(ir, either, &terms->loop))
+        if (!is_choice(either) || either->may_fail || !has_match(ir, either, &terms->loop))
             continue;
         const struct gm_expr *first = either->args[0];
-        const struct gm_expr *const conditions[] = {first,
-                                                    gm_and(ir, either->args[2], gm_not(ir, first))};
+        const struct gm_expr *const conditions[] = {
+            gm_is_or(either) ? first : gm_and(ir, either->args[1], first),
+            gm_and(ir, either->args[2], gm_not(ir, first))};
         for (size_t half = 0; half < GM_COUNT(conditions); half++) {
             guarded.conditions.items[i] = conditions[half];
             halves[half] = *terms;

@@ -5,7 +5,6 @@
 
 #include <glib.h>
 #include <math.h>
-#include <string.h>
 
 /* Beyond so many digits after or before the point, a number gets an exponent. */
 enum { MOST_PLACES = 7, MOST_WHOLE_DIGITS = 12, USUAL_DIGITS = 6, MOST_GRID_COLUMNS = 24 };

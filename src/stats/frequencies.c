@@ -5,7 +5,6 @@
 #include <glib.h>
 #include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* One combination of values, and how many draws had it. */

@@ -145,6 +145,10 @@ struct gm_estimate gm_estimate_op(enum gm_op op, enum gm_arithmetic arithmetic,
         return (struct gm_estimate){.value = isnan(a.value) != 0};
     if (op == GM_IS_NA)
         return (struct gm_estimate){.value = gm_is_missing(a.value) ? 1 : isnan(a.value) ? NAN : 0};
+    /* Optimised code may skip a term that is 0 times a failure. */
+    if (isnan(a.value + b.value) && (op == GM_MUL || op == GM_DIV) &&
+        (a.value == 0 || b.value == 0))
+        return GM_UNKNOWN;
     if (isnan(a.value) || isnan(b.value))
         return isnan(a.value) ? a : b;
     if (arithmetic == GM_IN_QUADS && is_arithmetic(op))

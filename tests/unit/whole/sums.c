@@ -268,6 +268,9 @@ struct term group_sum(struct draft *d, enum axis groups, const char *group, stru
         "$1 == $2 or $3 == $2",
         "$1 == $2 and $3 != $2",
         "$1 - 1 == $2",
+        "$1 / 2 == $2",
+        "not ($1 != $2 or $4)",
+        "(if $4 then $1 == $2 else $3 == $2)",
     };
     if (!can_loop(d, SHAPE(ITEMS)))
         return NO_TERM;

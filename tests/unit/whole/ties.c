@@ -107,10 +107,16 @@ struct term log_of_tiny(struct draft *d)
         enum kind kind;
         const char *text;
     } logs[] = {
-        {TINY_GAMMA, "log($1)"},   {TINY_GAMMA, "logpdf($1, gamma(0.5, rate = 1))"},
-        {TINY_BETA, "log($1)"},    {TINY_BETA, "log(1 - $1)"},
-        {TINY_BETA, "log1p(-$1)"}, {TINY_BETA, "logpdf($1, beta(0.5, 2))"},
+        {TINY_GAMMA, "log($1)"},
+        {TINY_GAMMA, "logpdf($1, gamma(0.5, rate = 1))"},
+        {TINY_BETA, "log($1)"},
+        {TINY_BETA, "log(1 - $1)"},
+        {TINY_BETA, "log1p(-$1)"},
+        {TINY_BETA, "logpdf($1, beta(0.5, 2))"},
         {SIMPLEX, "log($1)"},
+        {TINY_GAMMA, "logpdf($1, weibull(2, scale = 1))"},
+        {TINY_GAMMA, "(-lgamma(abs($1)))"},
+        {TINY_BETA, "log(2 - 2 * $1)"},
     };
     const size_t k = below(d, GM_COUNT(logs));
     struct shape shape = SHAPE(short_axis(d, 65));
