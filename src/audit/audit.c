@@ -363,7 +363,7 @@ struct gm_audit_result gm_audit(const struct gm_sweep_plan *plan,
     gm_interpreter_begin(&auditor.interpreter);
     gm_taps_begin(&auditor.taps);
     struct replay *starts = replay_new(&auditor, plan->starts, false);
-    struct gm_code *tallies = gm_plan_compile_tallies(plan->sweep, machine);
+    struct gm_code *tallies = gm_compile(machine, &plan->sweep->refresh, GM_CHAIN_NOISE);
     const struct gm_plan *const plans[] = {plan->sweep, recording->predictions, recording->lets};
     struct replay *replays[GM_COUNT(plans)];
     size_t count = 0;

@@ -173,16 +173,14 @@ static bool upgrade_chain(struct upgrade *upgrade, struct gm_checkpoint *checkpo
                           struct gm_diag *diag)
 {
     const struct gm_saved_mark mark = gm_checkpoint_mark(checkpoint, chain);
-    if (!prepare(upgrade, mark.other)) {
-        gm_error(diag, GM_NOWHERE, "the checkpoint does not hold the variables of this model");
-        return false;
-    }
+    if (!prepare(upgrade, mark.other))
+        return gm_reject(diag, GM_NOWHERE, NULL,
+                         "the checkpoint does not hold the variables of this model");
     if (!gm_checkpoint_read_states(checkpoint, chain, 1, upgrade->saved))
         return false;
     if (convert(upgrade))
         return gm_checkpoint_add_states(checkpoint, chain, 1, mark.sweep, upgrade->state);
-    gm_error(diag, GM_NOWHERE, GM_UNSOUND_STATE);
-    return false;
+    return gm_reject(diag, GM_NOWHERE, NULL, GM_UNSOUND_STATE);
 }
 
 bool gm_upgrade_states(const struct gm_sweep_plan *plan, const struct gm_sampling *sampling,

@@ -78,7 +78,8 @@ static void compile_picks(struct gm_sweeper *sweeper, struct gm_arena *arena)
     sweeper->steps = GM_NEW(arena, struct gm_code *, steps->count);
     sweeper->first_point = GM_NEW(arena, size_t, steps->count + 1);
     for (size_t i = 0; i < steps->count; i++) {
-        sweeper->steps[i] = gm_plan_compile_step(sweeper->plan->sweep, i, sweeper->machine);
+        sweeper->steps[i] = gm_compile(sweeper->machine,
+                                       &sweeper->plan->sweep->steps.items[i].tasks, GM_CHAIN_NOISE);
         sweeper->first_point[i + 1] = sweeper->first_point[i] + gm_loop_size(&steps->items[i].loop);
     }
 }
@@ -89,12 +90,12 @@ struct gm_sweeper *gm_sweeper_new(const struct gm_sweep_plan *plan, struct gm_ma
     struct gm_sweeper *sweeper = GM_NEW(ir->arena, struct gm_sweeper, 1);
     sweeper->plan = plan;
     sweeper->machine = machine;
-    sweeper->starts = gm_plan_compile(plan->starts, machine, GM_CHAIN_NOISE);
-    sweeper->tallies = gm_plan_compile_tallies(plan->sweep, machine);
+    sweeper->starts = gm_compile(machine, &plan->starts->all, GM_CHAIN_NOISE);
+    sweeper->tallies = gm_compile(machine, &plan->sweep->refresh, GM_CHAIN_NOISE);
     if (plan->schedule->is_random_scan)
         compile_picks(sweeper, ir->arena);
     else
-        sweeper->sweep = gm_plan_compile(plan->sweep, machine, GM_CHAIN_NOISE);
+        sweeper->sweep = gm_compile(machine, &plan->sweep->all, GM_CHAIN_NOISE);
 
     /* After a first use on this thread, any thread may use these variables. */
     for (uint32_t i = 0; i < plan->state.count; i++)

@@ -48,9 +48,10 @@ struct gm_worker *gm_worker_new(const struct gm_chain_job *job, struct gm_machin
     worker->keys = GM_NEW(arena, uint64_t, worker->lanes);
     worker->sweeper = gm_sweeper_new(job->plan, machine);
     if (recording->predictions)
-        worker->predictions = gm_plan_compile(recording->predictions, machine, GM_PREDICTION_NOISE);
+        worker->predictions =
+            gm_compile(machine, &recording->predictions->all, GM_PREDICTION_NOISE);
     if (recording->lets)
-        worker->lets = gm_plan_compile(recording->lets, machine, GM_PREDICTION_NOISE);
+        worker->lets = gm_compile(machine, &recording->lets->all, GM_PREDICTION_NOISE);
 
     const size_t width = worker->width = recording->columns.count;
     assert(width > 0);

@@ -129,7 +129,7 @@ static bool derive(struct gm_check_state *state, struct gm_integral *integral)
     if (!joint)
         return false;
     const struct gm_plan *plan = gm_plan_new(state->ir, &joint->steps, GM_PLAN_ONCE);
-    integral->derived_draw = gm_plan_compile(plan, state->machine, GM_CHAIN_NOISE);
+    integral->derived_draw = gm_compile(state->machine, &plan->all, GM_CHAIN_NOISE);
     integral->derived_cost = plan->cost;
     integral->derived_density.expr = joint->log_density;
     gm_count_compiling(state);

@@ -198,12 +198,11 @@ static bool survey_coda(struct gm_saved_file *file, struct gm_arena *arena, stru
     for (size_t i = 0; i < GM_COUNT(namings) && !file->companions.count; i++)
         if (ends_in(file->stem, namings[i].index))
             find_chains(file, &namings[i], arena);
-    if (ranges.count && file->companions.count == 0) {
-        gm_error(diag, GM_NOWHERE, "%s has no chain files", file->path);
-        gm_help(diag,
-                "STEMindex.txt goes with STEMchain1.txt or STEM1.txt, and STEM.ind with STEM.out");
-        return false;
-    }
+    if (ranges.count && file->companions.count == 0)
+        return gm_reject(
+            diag, GM_NOWHERE,
+            "STEMindex.txt goes with STEMchain1.txt or STEM1.txt, and STEM.ind with STEM.out",
+            "%s has no chain files", file->path);
     for (size_t chain = 0; ranges.count && chain < file->companions.count; chain++)
         if (!survey_chain(file, file->companions.items[chain], arena, diag))
             return false;

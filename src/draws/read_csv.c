@@ -278,12 +278,10 @@ static bool survey_csv(struct gm_saved_file *file, struct gm_arena *arena, struc
     if (!parse(&pass, file, diag))
         return false;
     const struct chains *chains = &pass.survey.chains;
-    if (pass.is_in_warmup || (pass.survey.warmup && chains->count > 1)) {
-        gm_error(diag, GM_NOWHERE, "%s holds Stan's warm-up, and does not show where that ends",
-                 file->path);
-        gm_help(diag, "give each chain's file as Stan wrote it, or sample with save_warmup=0");
-        return false;
-    }
+    if (pass.is_in_warmup || (pass.survey.warmup && chains->count > 1))
+        return gm_reject(diag, GM_NOWHERE,
+                         "give each chain's file as Stan wrote it, or sample with save_warmup=0",
+                         "%s holds Stan's warm-up, and does not show where that ends", file->path);
     for (size_t column = 0; column < pass.headings.count; column++)
         pass.is_stan |= !strcmp(pass.headings.items[column], "lp__");
     for (size_t column = 0; column < pass.headings.count; column++) {
@@ -314,12 +312,11 @@ static bool keep_held_rows(struct pass *pass, struct gm_diag *diag)
     if (pass->held.count)
         qsort(rows, pass->held.count, sizeof *rows, compare_rows);
     for (size_t i = 0; i < pass->held.count && !pass->has_failed; i++) {
-        if (i && !compare_rows(&rows[i - 1], &rows[i])) {
-            gm_error(diag, GM_NOWHERE, "%s: lines %zu and %zu are both iteration %.0f of one chain",
-                     pass->file->path, rows[i - 1].line, rows[i].line, rows[i].iteration);
-            gm_help(diag, "give each chain its own number, in a column called .chain");
-            return false;
-        }
+        if (i && !compare_rows(&rows[i - 1], &rows[i]))
+            return gm_reject(diag, GM_NOWHERE,
+                             "give each chain its own number, in a column called .chain",
+                             "%s: lines %zu and %zu are both iteration %.0f of one chain",
+                             pass->file->path, rows[i - 1].line, rows[i].line, rows[i].iteration);
         memcpy(pass->rows + pass->count * pass->width, rows[i].values,
                pass->width * sizeof *pass->rows);
         keep_row(pass, rows[i].chain);

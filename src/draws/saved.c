@@ -48,8 +48,7 @@ static bool survey(struct gm_saved_file *file, const char *path, struct gm_arena
         return false;
     if (file->elements.count && file->lengths.count && file->lengths.items[0])
         return true;
-    gm_error(diag, GM_NOWHERE, "%s holds no draws", path);
-    return false;
+    return gm_reject(diag, GM_NOWHERE, NULL, "%s holds no draws", path);
 }
 
 static bool has_same_elements(const struct gm_saved_file *file, const struct gm_saved_file *first,

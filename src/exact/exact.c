@@ -73,7 +73,7 @@ static void add_elements(struct gm_problem *problem, const struct gm_step *step,
 static bool start(const struct gm_problem *problem)
 {
     const struct gm_plan *plan = gm_plan_new(problem->ir, &problem->model->starts, GM_PLAN_ONCE);
-    struct gm_code *code = gm_plan_compile(plan, problem->machine, GM_CHAIN_NOISE);
+    struct gm_code *code = gm_compile(problem->machine, &plan->all, GM_CHAIN_NOISE);
     gm_model_prepare_start(problem->model, problem->machine, 0, 0);
     gm_machine_seed(problem->machine, &(uint64_t){1});
     const struct gm_fault *fault = gm_run(code, 1);
@@ -89,16 +89,13 @@ static bool solve(const struct gm_problem *problem, struct gm_exact *exact)
         const struct gm_array *array = problem->ir->arrays.items[problem->variables.id[v]];
         *(array->is_int ? &an_int : &a_real) = array;
     }
-    if (an_int && a_real) {
-        gm_error(
+    if (an_int && a_real)
+        return gm_reject(
             problem->diag, a_real->span,
+            "it can solve a schedule that collapses one kind, and never draws it",
             "--exact needs what is drawn to be all bounded ints or all Gaussian, but %s is real "
             "and %s an int",
             a_real->name, an_int->name);
-        gm_help(problem->diag,
-                "it can solve a schedule that collapses one kind, and never draws it");
-        return false;
-    }
     return start(problem) &&
            (a_real ? gm_solve_gaussian(problem, exact) : gm_solve_finite(problem, exact));
 }

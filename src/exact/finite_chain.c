@@ -170,12 +170,11 @@ static bool add_to_moments(const struct gm_problem *problem, const double *value
 {
     for (size_t e = 0; e < exact->elements.count; e++) {
         struct gm_exact_moments *moments = &exact->elements.items[e];
-        if (!isfinite(values[e])) {
-            gm_error(problem->diag, GM_NOWHERE,
-                     "the monitor %s is not a finite number at a state that the chain visits",
-                     moments->name);
-            return false;
-        }
+        if (!isfinite(values[e]))
+            return gm_reject(
+                problem->diag, GM_NOWHERE, NULL,
+                "the monitor %s is not a finite number at a state that the chain visits",
+                moments->name);
         const double step = values[e] - moments->mean;
         moments->mean += step * (weight / total);
         moments->sd += step * step * weight * ((total - weight) / total);

@@ -148,13 +148,12 @@ static bool lift_step(struct lifting *self, const struct gm_step *step, struct g
         if (update.law && update.law->rank > 0)
             update.value = multivariate_draw(self, update.law, &step->loop,
                                              gm_loop_position(ir, &update.target.slice));
-        if (!update.value || !is_affine(self, update.value)) {
-            gm_error(self->problem->diag, update.span,
-                     "--exact needs each draw to be normal, with a mean that is linear in what is "
-                     "drawn and a spread that is constant, and that of %s is not",
-                     update.target.array->name);
-            return false;
-        }
+        if (!update.value || !is_affine(self, update.value))
+            return gm_reject(
+                self->problem->diag, update.span, NULL,
+                "--exact needs each draw to be normal, with a mean that is linear in what is "
+                "drawn and a spread that is constant, and that of %s is not",
+                update.target.array->name);
         update.value =
             gm_rewrite(&self->rewriter, gm_leave_out(ir, update.value, &update.left_out));
         update.left_out = (struct gm_places){0};
@@ -234,12 +233,11 @@ static bool fits_at_random(const struct function *f, double *work, const double 
             fitted += gsl_matrix_get(slopes, i, j) * input[j];
             size += fabs(gsl_matrix_get(slopes, i, j));
         }
-        if (!(fabs(fitted - result[i]) <= 1e-7 * size)) {
-            gm_error(f->problem->diag, GM_NOWHERE,
-                     "--exact needs %s to be linear in what is drawn, with finite coefficients",
-                     f->query ? "the monitors" : "the means");
-            return false;
-        }
+        if (!(fabs(fitted - result[i]) <= 1e-7 * size))
+            return gm_reject(
+                f->problem->diag, GM_NOWHERE, NULL,
+                "--exact needs %s to be linear in what is drawn, with finite coefficients",
+                f->query ? "the monitors" : "the means");
     }
     return true;
 }
@@ -266,10 +264,10 @@ static bool average_picks(struct function f, const struct gm_steps *steps,
     const struct gm_plan *plan = gm_plan_new(problem->ir, steps, GM_PLAN_POINTS);
     double *work = GM_NEW(arena, double, f.inputs.count + f.size);
     double *constant = GM_NEW(arena, double, f.size);
-    f.tallies = gm_plan_compile_tallies(plan, problem->machine);
+    f.tallies = gm_compile(problem->machine, &plan->refresh, GM_CHAIN_NOISE);
     result->pick = gm_zero_matrix(arena, f.size, f.size);
     for (size_t s = 0; s < problem->schedule->steps.count; s++) {
-        f.code = gm_plan_compile_step(plan, s, problem->machine);
+        f.code = gm_compile(problem->machine, &plan->steps.items[s].tasks, GM_CHAIN_NOISE);
         const size_t points = gm_loop_size(&steps->items[s].loop);
         for (f.point = 0; f.point < points; f.point++, result->picks++)
             if (!add_slopes(&f, work, constant, &result->pick))
@@ -289,14 +287,12 @@ static bool monitors_are_affine(struct lifting *self)
     const struct gm_monitors *monitors = self->problem->request->monitors;
     for (size_t m = 0; m < monitors->count; m++) {
         const struct gm_place *place = &monitors->items[m].place;
-        if (!is_affine(self, gm_place_load(self->rewriter.ir, place))) {
-            gm_error(self->problem->diag, place->array->span,
-                     "--exact cannot give the moments of %s, which is not linear in the Gaussian "
-                     "variables",
-                     place->array->name);
-            gm_help(self->problem->diag, "leave it out with --monitor");
-            return false;
-        }
+        if (!is_affine(self, gm_place_load(self->rewriter.ir, place)))
+            return gm_reject(
+                self->problem->diag, place->array->span, "leave it out with --monitor",
+                "--exact cannot give the moments of %s, which is not linear in the Gaussian "
+                "variables",
+                place->array->name);
     }
     return true;
 }
@@ -314,15 +310,14 @@ static bool gaussian_sweep_of(const struct gm_problem *problem, struct gaussian_
             return false;
     if (!monitors_are_affine(&self))
         return false;
-    if (problem->elements.count > GM_MAX_POWER_SIZE) {
-        gm_error(problem->diag, GM_NOWHERE,
-                 "the model draws %zu Gaussian elements, and --exact serves at most %d",
-                 problem->elements.count, GM_MAX_POWER_SIZE);
-        return false;
-    }
+    if (problem->elements.count > GM_MAX_POWER_SIZE)
+        return gm_reject(problem->diag, GM_NOWHERE, NULL,
+                         "the model draws %zu Gaussian elements, and --exact serves at most %d",
+                         problem->elements.count, GM_MAX_POWER_SIZE);
     const struct function sweep = {problem, self.inputs, problem->elements.count, .point = SIZE_MAX,
-                                   .code = gm_plan_compile(gm_plan_new(ir, steps, GM_PLAN_ONCE),
-                                                           problem->machine, GM_CHAIN_NOISE)};
+                                   .code = gm_compile(problem->machine,
+                                                      &gm_plan_new(ir, steps, GM_PLAN_ONCE)->all,
+                                                      GM_CHAIN_NOISE)};
     const struct function monitors = {
         problem, problem->elements, problem->monitors->size,
         .query = gm_query_new(problem->machine, &(struct gm_loop){0}, problem->monitors)};
@@ -359,12 +354,11 @@ static bool order_is_free(const struct gm_problem *problem, size_t picks)
 {
     const struct gm_model *model = problem->model;
     for (size_t c = 0; picks > 1 && c < model->conditionals.count; c++) {
-        if (model->conditionals.items[c].is_transition) {
-            gm_error(problem->diag, model->conditionals.items[c].span,
-                     "under a random scan this transition is not Gaussian, so --exact cannot "
-                     "solve it");
-            return false;
-        }
+        if (model->conditionals.items[c].is_transition)
+            return gm_reject(
+                problem->diag, model->conditionals.items[c].span, NULL,
+                "under a random scan this transition is not Gaussian, so --exact cannot "
+                "solve it");
     }
     return true;
 }
@@ -376,14 +370,13 @@ bool gm_solve_gaussian(const struct gm_problem *problem, struct gm_exact *exact)
     if (!gaussian_sweep_of(problem, &map) || !order_is_free(problem, map.picks))
         return false;
     exact->rate = gm_spectral_radius(arena, &map.sweep.slope);
-    if (!(exact->rate < 1 - 1e-11)) {
-        gm_error(problem->diag, problem->schedule->origins.items->span,
-                 "the chain has no stationary distribution: the spectral radius of its sweep is "
-                 "%.6g, and must be below 1",
-                 exact->rate);
-        gm_help(problem->diag, "the joint distribution is improper, or a transition is explosive");
-        return false;
-    }
+    if (!(exact->rate < 1 - 1e-11))
+        return gm_reject(
+            problem->diag, problem->schedule->origins.items->span,
+            "the joint distribution is improper, or a transition is explosive",
+            "the chain has no stationary distribution: the spectral radius of its sweep is "
+            "%.6g, and must be below 1",
+            exact->rate);
     if (map.picks)
         exact->rate = pow(gm_spectral_radius(arena, &map.pick), (double)map.picks);
     summarise(arena, &map, exact);

@@ -29,12 +29,11 @@ bool gm_space_measure(const struct gm_problem *problem, struct gm_state_space *s
             return false;
         }
         size *= array->hi - array->lo + 1;
-        if (size > 1 << GM_MAX_STATE_BITS) {
-            gm_error(problem->diag, array->span,
-                     "with %s the model has more than the 2^%d joint states that --exact can serve",
-                     array->name, GM_MAX_STATE_BITS);
-            return false;
-        }
+        if (size > 1 << GM_MAX_STATE_BITS)
+            return gm_reject(
+                problem->diag, array->span, NULL,
+                "with %s the model has more than the 2^%d joint states that --exact can serve",
+                array->name, GM_MAX_STATE_BITS);
         stride[c + 1] = (size_t)size;
     }
     *space = (struct gm_state_space){problem, (size_t)size, stride,
@@ -346,11 +345,10 @@ bool gm_add_matrices(struct gm_state_space *space, const struct gm_step *step,
         prepare_draw(space, &step->loop, &draw);
         for (size_t point = 0; point < count; point++) {
             const struct gm_transition_matrix *matrix = matrix_at(space, &draw, point);
-            if (!matrix) {
-                gm_error(space->problem->diag, draw.updates->span,
-                         "--exact would need more than 2^27 probabilities to describe the sweep");
-                return false;
-            }
+            if (!matrix)
+                return gm_reject(
+                    space->problem->diag, draw.updates->span, NULL,
+                    "--exact would need more than 2^27 probabilities to describe the sweep");
             GM_PUSH(arena, &points->items[before + point], matrix);
         }
         first += draw.count;

@@ -82,7 +82,7 @@ static bool is_mostly_unread(const struct gm_loop *loop)
 static const struct gm_expr *as_row(struct hoisting *self, const struct gm_expr *e)
 {
     struct gm_ir *ir = self->rewriter.ir;
-    struct gm_loop loop;
+    struct gm_loop loop = {0};
     if (!gm_is_loop_invariant(self->context, e) || e->indices.count > GM_MAX_LOOP)
         return NULL;
     /* In a serial step, a row is worked out in strips before it. */

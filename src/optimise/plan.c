@@ -352,20 +352,3 @@ const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps
     ir->statement = GM_NOWHERE;
     return plan;
 }
-
-struct gm_code *gm_plan_compile(const struct gm_plan *plan, struct gm_machine *machine,
-                                enum gm_noise_source source)
-{
-    return gm_compile(machine, &plan->all, source);
-}
-
-struct gm_code *gm_plan_compile_step(const struct gm_plan *plan, size_t step,
-                                     struct gm_machine *machine)
-{
-    return gm_compile(machine, &plan->steps.items[step].tasks, GM_CHAIN_NOISE);
-}
-
-struct gm_code *gm_plan_compile_tallies(const struct gm_plan *plan, struct gm_machine *machine)
-{
-    return gm_compile(machine, &plan->refresh, GM_CHAIN_NOISE);
-}

@@ -11,7 +11,7 @@ enum gm_plan_mode {
 };
 
 struct gm_planned_step {
-    struct gm_tasks tasks;
+    struct gm_tasks tasks;   /* under GM_PLAN_POINTS, their code is for gm_run_at() */
     double cost;             /* roughly the additions for one chain; the same on any CPU */
     const char *description; /* how it runs: "2 colours, in strips" */
 };
@@ -22,22 +22,15 @@ struct gm_plan {
     const struct gm_steps *source;
     struct GM_LIST(struct gm_planned_step) steps; /* one for each of `source` */
     double cost;                                  /* of them all */
-    struct gm_tasks all, refresh; /* the steps' tasks, and those that sum the tallies afresh */
-    struct gm_set state;          /* what the steps write: targets and the widths of slice steps */
-    bool has_real_tally;          /* whose running value holds the rounding of earlier terms */
+    struct gm_tasks all;                          /* the tasks of all the steps, in order */
+    /* These sum the running tallies afresh, which are the only state that a plan adds. Run them
+     * after anything else has set the variables. */
+    struct gm_tasks refresh;
+    struct gm_set state; /* what the steps write: targets and the widths of slice steps */
+    bool has_real_tally; /* whose running value holds the rounding of earlier terms */
 };
 
 const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps,
                                   enum gm_plan_mode mode);
-
-/* Code lives as long as its machine. */
-struct gm_code *gm_plan_compile(const struct gm_plan *plan, struct gm_machine *machine,
-                                enum gm_noise_source source);
-/* One step of a GM_PLAN_POINTS plan, for gm_run_at(). */
-struct gm_code *gm_plan_compile_step(const struct gm_plan *plan, size_t step,
-                                     struct gm_machine *machine);
-/* Sums the running tallies afresh. Run it after anything else has set the variables, and now and
- * then against rounding. Tallies are the only state that a plan adds, and this restores them. */
-struct gm_code *gm_plan_compile_tallies(const struct gm_plan *plan, struct gm_machine *machine);
 
 #endif

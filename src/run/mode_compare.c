@@ -111,8 +111,8 @@ static bool present(const struct gm_run *run, const struct gm_provenance *proven
     for (size_t i = 0; i < count; i++)
         if (trials[i].summary)
             return true;
-    gm_error(run->diag, GM_NOWHERE, "no schedule ran; the first fails thus: %s", trials[0].refusal);
-    return false;
+    return gm_reject(run->diag, GM_NOWHERE, NULL, "no schedule ran; the first fails thus: %s",
+                     trials[0].refusal);
 }
 
 bool gm_mode_compare(struct gm_run *run)

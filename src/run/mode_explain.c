@@ -1,32 +1,25 @@
 /* --explain: describes the data, the steps and the monitors of a run, and draws nothing. */
 #include "chain/manifest.h"
+#include "report/listing.h"
 #include "run/sampler.h"
 
 #include <glib.h>
 
-enum { MOST_COLUMNS = 5, MOST_MONITORS_SHOWN = 12 };
+enum { MOST_MONITORS_SHOWN = 12 };
 
-struct row {
-    const char *texts[MOST_COLUMNS]; /* those at the end may be NULL */
-};
-
-struct rows GM_LIST(struct row);
-
-static void print_rows(FILE *out, const struct rows *rows)
+/* Its first column is empty, which indents the others. */
+static struct gm_listing *listing_new(struct gm_arena *arena, size_t columns, size_t rows)
 {
-    glong widths[MOST_COLUMNS] = {0};
-    for (size_t i = 0; i < rows->count; i++)
-        for (size_t j = 0; j < MOST_COLUMNS && rows->items[i].texts[j]; j++)
-            widths[j] = MAX(widths[j], g_utf8_strlen(rows->items[i].texts[j], -1));
-    for (size_t i = 0; i < rows->count; i++) {
-        const char *const *texts = rows->items[i].texts;
-        glong padding = 0;
-        for (size_t j = 0; j < MOST_COLUMNS && texts[j]; j++) {
-            fprintf(out, "  %*s%s", (int)padding, "", texts[j]);
-            padding = widths[j] - g_utf8_strlen(texts[j], -1);
-        }
-        fputc('\n', out);
-    }
+    struct gm_listing *listing = gm_listing_new(arena, columns + 1, rows);
+    for (size_t i = 0; i <= columns; i++)
+        listing->is_left[i] = true;
+    return listing;
+}
+
+static void add_row(struct gm_listing *listing, const char *const *texts)
+{
+    for (size_t i = 0; i < listing->width; i++)
+        gm_listing_text(listing, i ? texts[i - 1] : "");
 }
 
 /* "rho = 0.9", or "X[100, 3]". */
@@ -42,13 +35,13 @@ static const char *datum_text(struct gm_arena *arena, const struct gm_array *arr
 static void explain_data(const struct gm_run *run)
 {
     const struct gm_model *model = run->model;
-    struct rows rows = {0};
+    struct gm_listing *rows = listing_new(run->arena, 2, model->data.count);
     for (size_t i = 0; i < model->data.count; i++)
-        GM_PUSH(run->arena, &rows,
-                (struct row){{datum_text(run->arena, model->data.items[i].array),
-                              gm_format(run->arena, "from %s", model->data.items[i].origin)}});
-    fputs(rows.count ? "Data\n" : "No data\n", run->streams.results);
-    print_rows(run->streams.results, &rows);
+        add_row(rows,
+                (const char *[]){datum_text(run->arena, model->data.items[i].array),
+                                 gm_format(run->arena, "from %s", model->data.items[i].origin)});
+    fputs(rows->count ? "Data\n" : "No data\n", run->streams.results);
+    gm_listing_print_text(run->streams.results, rows);
 }
 
 static void explain_schedule(const struct gm_run *run, const struct gm_sweep_plan *plan)
@@ -60,19 +53,18 @@ static void explain_schedule(const struct gm_run *run, const struct gm_sweep_pla
     else
         fprintf(out, "\nSchedule { %s }\n", schedule->text);
 
-    struct rows rows = {0};
-    GM_PUSH(run->arena, &rows, (struct row){{"step", "source", "runs", "cost", "share"}});
+    struct gm_listing *rows = listing_new(run->arena, 5, schedule->steps.count);
+    add_row(rows, (const char *[]){"step", "source", "runs", "cost", "share"});
     const double total = plan->sweep->cost;
     for (size_t i = 0; i < schedule->steps.count; i++) {
         const struct gm_step_origin *origin = &schedule->origins.items[i];
         const double cost = plan->sweep->steps.items[i].cost;
-        GM_PUSH(
-            run->arena, &rows,
-            (struct row){{origin->draws, origin->source, plan->sweep->steps.items[i].description,
+        add_row(rows, (const char *[]){
+                          origin->draws, origin->source, plan->sweep->steps.items[i].description,
                           gm_format(run->arena, "%.0f", cost),
-                          gm_format(run->arena, "%.0f%%", 100 * cost / MAX(total, 1))}});
+                          gm_format(run->arena, "%.0f%%", 100 * cost / MAX(total, 1))});
     }
-    print_rows(out, &rows);
+    gm_listing_print_text(out, rows);
     if (schedule->is_random_scan)
         fputs("The scan is random: a sweep picks as many draws as these steps make.\n", out);
     fprintf(out, "A sweep of one chain costs about %.0f additions.\n", plan->cost);

@@ -77,11 +77,10 @@ static bool pick_elements(const struct gm_run *run, const char *option, const ch
                 GM_PUSH(run->arena, picks, element);
             is_found = is_picked[element] = true;
         }
-        if (!is_found) {
-            gm_error(run->diag, GM_NOWHERE, "%s asks for '%s', which is not among the draws",
-                     option, items.items[i]);
-            return false;
-        }
+        if (!is_found)
+            return gm_reject(run->diag, GM_NOWHERE, NULL,
+                             "%s asks for '%s', which is not among the draws", option,
+                             items.items[i]);
     }
     return true;
 }

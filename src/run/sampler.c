@@ -32,20 +32,17 @@ static bool add_table(const struct gm_run *run, struct gm_diag *diag, struct gm_
         return false;
     for (size_t i = 0; i < monitors->count; i++) {
         const struct gm_monitor *monitor = &monitors->items[i];
-        if (!monitor->place.array->is_int) {
-            gm_error(diag, monitor->span, "--table counts ints, but %s is real",
-                     monitor->place.array->name);
-            gm_help(diag, "give it a let that is an int, such as a comparison or a floor()");
-            return false;
-        }
+        if (!monitor->place.array->is_int)
+            return gm_reject(diag, monitor->span,
+                             "give it a let that is an int, such as a comparison or a floor()",
+                             "--table counts ints, but %s is real", monitor->place.array->name);
     }
     const struct gm_columns columns =
         gm_columns_of(run->model->ir, monitors->items, monitors->count);
-    if (columns.count == 0 || columns.count > MOST_TABLE_COLUMNS) {
-        gm_error(diag, monitors->items[0].span, "--table takes from 1 to %d elements, not %zu",
-                 MOST_TABLE_COLUMNS, columns.count);
-        return false;
-    }
+    if (columns.count == 0 || columns.count > MOST_TABLE_COLUMNS)
+        return gm_reject(diag, monitors->items[0].span, NULL,
+                         "--table takes from 1 to %d elements, not %zu", MOST_TABLE_COLUMNS,
+                         columns.count);
     const struct gm_element *elements = gm_describe_columns(run->model, &columns);
     for (size_t i = 0; names && i < columns.count; i++)
         GM_PUSH(run->arena, names, elements[i].name);
@@ -100,10 +97,9 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
         return false;
     sampler->recording = gm_recording_new(model, &sampler->monitors, false);
     const struct gm_columns *columns = &sampler->recording->columns;
-    if (columns->count == 0) {
-        gm_error(diag, GM_NOWHERE, "there is nothing to record: what is monitored has no element");
-        return false;
-    }
+    if (columns->count == 0)
+        return gm_reject(diag, GM_NOWHERE, NULL,
+                         "there is nothing to record: what is monitored has no element");
     sampler->plan = gm_sweep_plan_new(model, schedule);
     sampler->sampling = (struct gm_sampling){.seed = settings->seed,
                                              .first_chain = settings->first_chain,

@@ -337,12 +337,10 @@ static bool mark_pending(const struct drawing *self, const struct named *named, 
         for (size_t i = 0; i < named[m].count; i++) {
             const struct gm_state_element element = named[m].all.items[point * named[m].stride + i];
             const unsigned marks = gm_marks(sweep->set, element);
-            if (marks & GM_PENDING) {
-                gm_error(sweep->diag, self->order->members.items[m].span,
-                         "this step names %s twice",
-                         gm_element_name(self->ir->arena, element.array, element.number));
-                return false;
-            }
+            if (marks & GM_PENDING)
+                return gm_reject(sweep->diag, self->order->members.items[m].span, NULL,
+                                 "this step names %s twice",
+                                 gm_element_name(self->ir->arena, element.array, element.number));
             gm_set_marks(sweep->set, element, marks | added);
             if (self->order->kind == GM_ORDER_BLOCK && gm_marks(sweep->set, element))
                 added |= GM_COLLAPSED;

@@ -79,7 +79,6 @@ bool gm_schedule_monitors(const struct gm_model *model, const struct gm_schedule
     }
     if (monitors->count)
         return true;
-    gm_error(diag, GM_NOWHERE, "nothing is left to monitor");
-    gm_help(diag, "name what the schedule draws in --monitor");
-    return false;
+    return gm_reject(diag, GM_NOWHERE, "name what the schedule draws in --monitor",
+                     "nothing is left to monitor");
 }

@@ -155,24 +155,20 @@ static bool check_no_open_collapse(const struct walk *self, size_t step)
     if (!collapse)
         return true;
     const char *name = name_of(&self->sweep, open);
-    gm_error(
-        self->sweep.diag, collapse->span,
+    return gm_reject(
+        self->sweep.diag, collapse->span, "put them in one block, or use a fixed scan",
         "a random scan would part the draws that leave %s out from the one that draws it again",
         name);
-    gm_help(self->sweep.diag, "put them in one block, or use a fixed scan");
-    return false;
 }
 
 static bool check_transitions(const struct gm_sweep *sweep)
 {
     const struct gm_model *model = sweep->graph->model;
     for (size_t c = 0; model->variables.count > 1 && c < model->conditionals.count; c++) {
-        if (model->conditionals.items[c].is_transition) {
-            gm_error(sweep->diag, model->conditionals.items[c].target_span,
-                     "a random scan would change what this transition does to the other variables");
-            gm_help(sweep->diag, "use a fixed scan");
-            return false;
-        }
+        if (model->conditionals.items[c].is_transition)
+            return gm_reject(
+                sweep->diag, model->conditionals.items[c].target_span, "use a fixed scan",
+                "a random scan would change what this transition does to the other variables");
     }
     return true;
 }
@@ -187,14 +183,11 @@ static bool make_one_pick(const struct gm_sweep *sweep, const struct gm_order *o
         points += gm_loop_size(&schedule->steps.items[s].loop);
     if (points <= 1)
         return true;
-    if (points > MOST_UNROLLED) {
-        gm_error(
-            sweep->diag, order->span,
+    if (points > MOST_UNROLLED)
+        return gm_reject(
+            sweep->diag, order->span, "give its block an index, or use a fixed scan",
             "this step makes %zu separate draws, and one pick of a random scan holds at most %d",
             points, MOST_UNROLLED);
-        gm_help(sweep->diag, "give its block an index, or use a fixed scan");
-        return false;
-    }
     struct gm_step pick = {0};
     struct gm_step_origin origin = {.span = order->span, .draws = gm_order_text(ir->arena, order)};
     for (size_t s = first; s < schedule->steps.count; s++)
@@ -261,8 +254,7 @@ static bool follow_orders(struct walk *self)
         return check_end(self);
     if (orders->count == 0 && self->never_drawn.count == 0)
         return true;
-    gm_error(sweep->diag, self->written->span, "this schedule draws nothing");
-    return false;
+    return gm_reject(sweep->diag, self->written->span, NULL, "this schedule draws nothing");
 }
 
 const struct gm_schedule *gm_apply_order_rule(struct gm_graph *graph,

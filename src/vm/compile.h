@@ -41,6 +41,7 @@ struct gm_task {
 
 struct gm_tasks GM_LIST(struct gm_task);
 
+/* Code lives as long as its machine. */
 struct gm_code *gm_compile(struct gm_machine *machine, const struct gm_tasks *tasks,
                            enum gm_noise_source source);
 

@@ -40,7 +40,7 @@ static void sweep_by_points(const struct random_model *model, const struct gm_pl
                             struct gm_machine *machine)
 {
     for (size_t s = 0; s < model->steps.count; s++) {
-        struct gm_code *code = gm_plan_compile_step(plan, s, machine);
+        struct gm_code *code = gm_compile(machine, &plan->steps.items[s].tasks, GM_CHAIN_NOISE);
         for (size_t point = 0; point < gm_loop_size(&model->steps.items[s].loop); point++)
             ck_assert_ptr_null(gm_run_at(code, point));
     }
@@ -57,11 +57,11 @@ static struct gm_machine *run_model(const struct random_model *model, const stru
             gm_machine_write(machine, model->variables.items[v], lane,
                              start.variables[model->variables.items[v]->id]);
     }
-    gm_run(gm_plan_compile_tallies(plan, machine), 1);
+    gm_run(gm_compile(machine, &plan->refresh, GM_CHAIN_NOISE), 1);
     for (int sweep = 0; by_points && sweep < SWEEPS; sweep++)
         sweep_by_points(model, plan, machine);
     if (!by_points)
-        ck_assert_ptr_null(gm_run(gm_plan_compile(plan, machine, GM_CHAIN_NOISE), SWEEPS));
+        ck_assert_ptr_null(gm_run(gm_compile(machine, &plan->all, GM_CHAIN_NOISE), SWEEPS));
     return machine;
 }
 
@@ -206,7 +206,7 @@ START_TEST(sums_of_data_keep_their_digits_far_from_zero)
     struct gm_machine *machine = gm_machine_new(ir, 1, 1);
     for (size_t j = 0; j < GROUPS; j++)
         gm_machine_set(machine, mean, 0, j, 1e9 + 0.25);
-    ck_assert_ptr_null(gm_run(gm_plan_compile(plan, machine, GM_CHAIN_NOISE), 1));
+    ck_assert_ptr_null(gm_run(gm_compile(machine, &plan->all, GM_CHAIN_NOISE), 1));
     /* A double near 1e9 resolves 1e-7. */
     ck_assert_double_eq_tol(gm_machine_get(machine, out, 0, 0) / ROWS, is_square ? 1.0625 : -0.25,
                             2e-7);
@@ -254,7 +254,7 @@ START_TEST(an_update_sees_what_the_last_stored_however_it_names_it)
     struct gm_step step = {loop, .updates = {updates, 2, 2}};
     const struct gm_plan *plan = gm_plan_new(ir, &(struct gm_steps){&step, 1, 1}, GM_PLAN_SWEEP);
     struct gm_machine *machine = gm_machine_new(ir, 1, 1);
-    ck_assert_ptr_null(gm_run(gm_plan_compile(plan, machine, GM_CHAIN_NOISE), 3));
+    ck_assert_ptr_null(gm_run(gm_compile(machine, &plan->all, GM_CHAIN_NOISE), 3));
     ck_assert_double_eq(gm_machine_get(machine, b, 0, 0), 3);
     gm_machine_free(machine);
 }
@@ -279,7 +279,7 @@ static double noisy_sum(size_t lanes, size_t threads)
     uint64_t keys[MOST_LANES] = {1, 2, 3, 4};
     keys[lanes - 1] = 99;
     gm_machine_seed(machine, keys);
-    ck_assert_ptr_null(gm_run(gm_plan_compile(plan, machine, GM_CHAIN_NOISE), 3));
+    ck_assert_ptr_null(gm_run(gm_compile(machine, &plan->all, GM_CHAIN_NOISE), 3));
     const double sum = gm_machine_get(machine, total, lanes - 1, 0);
     gm_machine_free(machine);
     return sum;

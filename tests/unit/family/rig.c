@@ -113,8 +113,8 @@ const struct gm_law *choice_law(struct rig *rig, const struct gm_expr *condition
 static struct gm_code *compile(struct gm_machine *machine, const struct gm_steps *steps,
                                enum gm_plan_mode mode)
 {
-    return gm_plan_compile(gm_plan_new(gm_machine_ir(machine), steps, mode), machine,
-                           GM_CHAIN_NOISE);
+    return gm_compile(machine, &gm_plan_new(gm_machine_ir(machine), steps, mode)->all,
+                      GM_CHAIN_NOISE);
 }
 
 static struct gm_machine *start(struct rig *rig, size_t lanes)
