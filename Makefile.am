@@ -46,7 +46,9 @@ EXTRA_DIST += bootstrap
 
 # `make lint` runs clang-tidy on every hand-written C file, and `make lint/src/base/diag.c` on one.
 lint: $(patsubst %,lint/%,$(sort $(filter %.c,$(DIST_SOURCES))))
+# The analyser's default budget for each function would take most of CI's time.
 lint/%: % $(BUILT_SOURCES)
 	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) $(AM_CPPFLAGS) $(CHECK_CFLAGS) $(AM_CFLAGS) \
-		-DSOURCE_TOP='"$(srcdir)"' -fopenmp-simd -fno-caret-diagnostics
+		-DSOURCE_TOP='"$(srcdir)"' -fopenmp-simd -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=30000
 .PHONY: lint
