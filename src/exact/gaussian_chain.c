@@ -310,10 +310,12 @@ static bool gaussian_sweep_of(const struct gm_problem *problem, struct gaussian_
             return false;
     if (!monitors_are_affine(&self))
         return false;
-    if (problem->elements.count > GM_MAX_POWER_SIZE)
-        return gm_reject(problem->diag, GM_NOWHERE, NULL,
-                         "the model draws %zu Gaussian elements, and --exact serves at most %d",
-                         problem->elements.count, GM_MAX_POWER_SIZE);
+    if (problem->elements.count > GM_MAX_POWER_SIZE) {
+        gm_reject(problem->diag, GM_NOWHERE, NULL,
+                  "the model draws %zu Gaussian elements, and --exact serves at most %d",
+                  problem->elements.count, GM_MAX_POWER_SIZE);
+        return false;
+    }
     const struct function sweep = {problem, self.inputs, problem->elements.count, .point = SIZE_MAX,
                                    .code = gm_compile(problem->machine,
                                                       &gm_plan_new(ir, steps, GM_PLAN_ONCE)->all,

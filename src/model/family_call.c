@@ -206,7 +206,7 @@ const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node
     if (!suits(l, call, frame, &law))
         return NULL;
     for (int p = 0; p < gm_param_count(spelling); p++)
-        if (!lower_param(l, arguments[p], p, frame, &law))
+        if (!arguments[p] || !lower_param(l, arguments[p], p, frame, &law))
             return NULL;
     return gm_law_keep(l, law);
 }

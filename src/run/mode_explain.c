@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-enum { MOST_MONITORS_SHOWN = 12 };
+enum { MOST_COLUMNS = 5, MOST_MONITORS_SHOWN = 12 };
 
 /* Its first column is empty, which indents the others. */
 static struct gm_listing *listing_new(struct gm_arena *arena, size_t columns, size_t rows)
@@ -16,7 +16,7 @@ static struct gm_listing *listing_new(struct gm_arena *arena, size_t columns, si
     return listing;
 }
 
-static void add_row(struct gm_listing *listing, const char *const *texts)
+static void add_row(struct gm_listing *listing, const char *const texts[MOST_COLUMNS])
 {
     for (size_t i = 0; i < listing->width; i++)
         gm_listing_text(listing, i ? texts[i - 1] : "");

@@ -221,6 +221,7 @@ const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
     const struct gm_written_schedule *written =
         name ? find_schedule(model, name) : model->schedules.items;
     struct gm_written_schedule steps = {0};
+    g_assert(written || name);
     if (!written && !looks_like_steps(model, name)) {
         report_unknown_name(model, name, diag);
         return NULL;

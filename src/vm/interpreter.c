@@ -393,7 +393,7 @@ static struct gm_estimate work_out(struct gm_interpreter *self, const struct gm_
 {
     if (gm_is_draw(e))
         return self->drawn(self, e, 0);
-    if (gm_is_reduction(e))
+    if (e->loop)
         return reduce(self, e, is_exact);
     if (e->op == GM_SELECT || e->op == GM_REQUIRE)
         return branch(self, e, is_exact);
