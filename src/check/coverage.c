@@ -28,11 +28,11 @@ struct gm_coverage {
 struct gm_coverage *gm_coverage_new(struct gm_check_state *state)
 {
     const struct gm_coverage coverage = {state, g_hash_table_new(NULL, NULL),
-                                         .counts = {[GM_OWN_VALUE] = {"own value"},
-                                                    [GM_SUPPORT] = {"support"},
-                                                    [GM_PAIR] = {"pairs"},
-                                                    [GM_JOINT] = {"joint"},
-                                                    [GM_REDUCED] = {"reduced"}}};
+                                         .counts = {[GM_OWN_VALUE] = {.kind = "own value"},
+                                                    [GM_SUPPORT] = {.kind = "support"},
+                                                    [GM_PAIR] = {.kind = "pairs"},
+                                                    [GM_JOINT] = {.kind = "joint"},
+                                                    [GM_REDUCED] = {.kind = "reduced"}}};
     return GM_COPY(state->arena, struct gm_coverage, &coverage, 1);
 }
 

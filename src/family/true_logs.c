@@ -224,7 +224,10 @@ static const struct gm_expr *find_log_size(struct gm_true_logs *self, const stru
     case GM_POW:
         if (!logs_of_args(self, e, 0, 1, true, args))
             return NULL;
-        return gm_mul(ir, args[0], e->op == GM_POW ? args[1] : gm_real(ir, 0.5));
+        if (e->op == GM_SQRT)
+            return gm_mul(ir, args[0], gm_real(ir, 0.5));
+        /* Even 0^0 is 1. */
+        return gm_select(ir, args[1], gm_mul(ir, args[0], args[1]), gm_real(ir, 0));
     case GM_ADD:
     case GM_SUB:
     case GM_SUM:

@@ -37,9 +37,9 @@ static void explain_data(const struct gm_run *run)
     const struct gm_model *model = run->model;
     struct gm_listing *rows = listing_new(run->arena, 2, model->data.count);
     for (size_t i = 0; i < model->data.count; i++)
-        add_row(rows,
-                (const char *[]){datum_text(run->arena, model->data.items[i].array),
-                                 gm_format(run->arena, "from %s", model->data.items[i].origin)});
+        add_row(rows, (const char *[MOST_COLUMNS]){
+                          datum_text(run->arena, model->data.items[i].array),
+                          gm_format(run->arena, "from %s", model->data.items[i].origin)});
     fputs(rows->count ? "Data\n" : "No data\n", run->streams.results);
     gm_listing_print_text(run->streams.results, rows);
 }
@@ -54,12 +54,12 @@ static void explain_schedule(const struct gm_run *run, const struct gm_sweep_pla
         fprintf(out, "\nSchedule { %s }\n", schedule->text);
 
     struct gm_listing *rows = listing_new(run->arena, 5, schedule->steps.count);
-    add_row(rows, (const char *[]){"step", "source", "runs", "cost", "share"});
+    add_row(rows, (const char *[MOST_COLUMNS]){"step", "source", "runs", "cost", "share"});
     const double total = plan->sweep->cost;
     for (size_t i = 0; i < schedule->steps.count; i++) {
         const struct gm_step_origin *origin = &schedule->origins.items[i];
         const double cost = plan->sweep->steps.items[i].cost;
-        add_row(rows, (const char *[]){
+        add_row(rows, (const char *[MOST_COLUMNS]){
                           origin->draws, origin->source, plan->sweep->steps.items[i].description,
                           gm_format(run->arena, "%.0f", cost),
                           gm_format(run->arena, "%.0f%%", 100 * cost / MAX(total, 1))});

@@ -93,13 +93,16 @@ static void reduce_body(struct gm_compiler *compiler, const struct gm_nest *nest
 struct gm_location gm_emit_reduction(struct gm_compiler *compiler, struct gm_scope *scope,
                                      const struct gm_expr *e)
 {
-    struct reduction self = {{.loop = e->loop,
-                              .exprs = just(e->args),
-                              .last = e->args[2]->op == GM_CONSTANT ? NULL : e->args[2],
-                              .may_split = e->op == GM_SUM && !is_in_order(e),
-                              .sum_count = compiler->machine->kernels->width,
-                              .emit = reduce_body},
-                             .e = e};
+    struct reduction self = {
+        {.loop = e->loop,
+         .exprs = just(e->args),
+         .last = e->args[2]->op == GM_CONSTANT && e->args[2]->value >= e->loop->index[0]->last
+                     ? NULL
+                     : e->args[2],
+         .may_split = e->op == GM_SUM && !is_in_order(e),
+         .sum_count = compiler->machine->kernels->width,
+         .emit = reduce_body},
+        .e = e};
     self.nest.into = gm_new_value(compiler, scope, e, &self.entries);
     self.nest.may_use_strips = !self.entries;
     gm_emit_to(compiler, scope, gm_reduction_identity(compiler->ir, e->op), self.nest.into,
