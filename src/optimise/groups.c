@@ -19,6 +19,26 @@ bool gm_is_match(const struct gm_expr *condition, const struct gm_loop *loop,
            !gm_uses_loop(*wanted, loop);
 }
 
+const struct gm_expr *gm_wanted_early(struct gm_ir *ir, const struct gm_exprs *conditions,
+                                      size_t number, const struct gm_loop *loop,
+                                      const struct gm_expr *wanted)
+{
+    if (!wanted->may_fail || !number)
+        return wanted;
+    const struct gm_expr *any = gm_int(ir, fmin(fmax(wanted->lo, 0), wanted->hi));
+    bool is_guarded_by_terms = false;
+    for (size_t i = number; i-- > 0;) {
+        const struct gm_expr *guard = conditions->items[i];
+        if (!gm_uses_loop(guard, loop))
+            wanted = gm_select(ir, guard, wanted, any);
+        else
+            is_guarded_by_terms |= gm_sets_meet(guard->indices, wanted->indices) ||
+                                   gm_sets_meet(guard->variables, wanted->variables);
+    }
+    wanted = gm_as_table(ir, wanted);
+    return wanted->may_fail && is_guarded_by_terms ? NULL : wanted;
+}
+
 bool gm_varies_apart(const struct gm_expr *wanted, const struct gm_expr *rest)
 {
     for (uint32_t i = 0; i < wanted->indices.count; i++)
@@ -80,13 +100,16 @@ static struct grouping grouping_of(struct gm_ir *ir, const struct gm_loop_contex
     struct grouping grouping = {gm_int(ir, 1), gm_int(ir, 1), 1,
                                 .rest = gm_guarded_of(ir, op, terms->term)};
     struct gm_exprs *conditions = &grouping.rest.conditions;
+    const struct gm_exprs written = gm_guarded_of(ir, op, terms->term).conditions;
     for (size_t i = 0; i < conditions->count && grouping.solved.count < GM_MAX_LOOP; i++) {
         const struct gm_expr *key, *wanted;
         if (!gm_is_match(guarded_match(ir, conditions, i, &terms->loop), &terms->loop, &key,
                          &wanted) ||
             !gm_varies_apart(wanted, key) ||
-            (only_invariant && !gm_is_fixed(key) && !gm_is_loop_invariant(context, key)) ||
-            !add_key(ir, &grouping, key, wanted))
+            (only_invariant && !gm_is_fixed(key) && !gm_is_loop_invariant(context, key)))
+            continue;
+        wanted = gm_wanted_early(ir, &written, i, &terms->loop, wanted);
+        if (!wanted || !add_key(ir, &grouping, key, wanted))
             continue;
         conditions->items[i] = NULL;
         if (wanted->op == GM_INDEX && !gm_loop_has(&grouping.solved, wanted->index)) {

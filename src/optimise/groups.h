@@ -10,6 +10,11 @@
 bool gm_is_match(const struct gm_expr *condition, const struct gm_loop *loop,
                  const struct gm_expr **key, const struct gm_expr **wanted);
 
+/* The wanted int of condition `number`, in a form that may be worked out before the reduction: it
+ * fails only where the conditions before it would let it. NULL if there is no such form. */
+const struct gm_expr *gm_wanted_early(struct gm_ir *ir, const struct gm_exprs *conditions,
+                                      size_t number, const struct gm_loop *loop,
+                                      const struct gm_expr *wanted);
 /* Whether `wanted` has an index that `rest` lacks, so that one pass serves several values. */
 bool gm_varies_apart(const struct gm_expr *wanted, const struct gm_expr *rest);
 

@@ -15,6 +15,9 @@ static const struct gm_expr *sum_of_one_term(struct gm_ir *ir, const struct gm_s
         if (!gm_is_match(guarded.conditions.items[i], &sum->loop, &key, &wanted) ||
             key->op != GM_INDEX)
             continue;
+        wanted = gm_wanted_early(ir, &guarded.conditions, i, &sum->loop, wanted);
+        if (!wanted)
+            continue;
         guarded.conditions.items[i] = NULL;
         return gm_select(ir, gm_lies_in(ir, wanted, key->index),
                          gm_substitute_index(ir, gm_guarded_term(ir, &guarded), key->index, wanted),
