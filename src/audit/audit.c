@@ -394,8 +394,8 @@ struct gm_audit_result gm_audit(const struct gm_sweep_plan *plan,
     return auditor.result;
 }
 
-/* The audit takes a hundredth of the run, within limits. It needs a few sweeps' worth at the least,
- * which a run of very few and costly ones cannot spare. */
+/* The audit takes half a hundredth of the run, within limits. It needs a few sweeps' worth at the
+ * least, which a run of very few and costly ones cannot spare. */
 bool gm_passes_audit(const struct gm_sweep_plan *plan, const struct gm_recording *recording,
                      const struct gm_sampling *sampling, struct gm_diag *diag)
 {
@@ -406,6 +406,6 @@ bool gm_passes_audit(const struct gm_sweep_plan *plan, const struct gm_recording
         return true;
     const double cost = work.sweep_cost * work.sweeps * (double)work.chains;
     const struct gm_audit_request request = {sampling->seed, gm_allot(work).lanes, MOST_SWEEPS,
-                                             CLAMP(cost / 100, least, most)};
+                                             CLAMP(cost / 200, least, most)};
     return !gm_audit(plan, recording, &request, diag).differs;
 }

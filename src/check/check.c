@@ -163,8 +163,8 @@ enum { MOST_RETRIES = 32, SITES_TRIED = 32 };
 
 /* Once the quick check has spent its budget, and made LEAST_ROUNDS, it starts no further round. At
  * its ceiling, which counts `extra` work too, it stops at once. Both are in additions. */
-static const double least_budget = 1e6, budget_share = 0.02;
-static const double least_ceiling = 1e8, first_round_sweeps = 200;
+static const double least_budget = 1e6, least_ceiling = 5e7, least_share = 2e7,
+                    share_of_a_chain = 0.01;
 /* What asking one conditional about all its elements may cost. */
 static const double asking_budget = 1e7;
 
@@ -187,6 +187,7 @@ struct check {
     bool must_be_possible;
     uint64_t sweeps;
     size_t rounds;
+    size_t whole_turns; /* of the first round, which no ceiling cut short */
     size_t retries; /* rounds beyond the budget, only for conditionals that are untested so far */
     const struct gm_fault *fault;
 };
@@ -303,12 +304,10 @@ static bool seek_possible_state(struct check *check)
     return false;
 }
 
-static bool has_hit_ceiling(const struct check *check)
+/* Where a sweep would take most of the ceiling, the probes are made at the starts. */
+static bool moves_on(struct check *check)
 {
-    const double sweeps =
-        fmax(budget_share * check->request->sweeps, check->rounds == 0 ? first_round_sweeps : 0);
-    return !check->request->is_thorough && check->state->spent + check->state->extra >
-                                               fmax(least_ceiling, sweeps * check->plan->cost);
+    return check->plan->cost > check->state->ceiling / 4 || sweep(check);
 }
 
 static bool has_untested(const struct check *check)
@@ -323,10 +322,10 @@ static bool wants_round(struct check *check)
 {
     if (check->request->is_thorough)
         return check->rounds < THOROUGH_ROUNDS;
-    if (has_hit_ceiling(check))
+    if (gm_has_hit_ceiling(check->state))
         return false;
     const double budget =
-        fmax(least_budget, budget_share * check->request->sweeps * check->plan->cost);
+        fmax(least_budget, share_of_a_chain * check->request->sweeps * check->plan->cost);
     if (check->rounds < LEAST_ROUNDS ||
         (check->rounds < MOST_QUICK_ROUNDS && check->state->spent < budget))
         return true;
@@ -366,15 +365,28 @@ static bool passes_turn(struct check *check, struct gm_compiled_conditional *con
            (!check->request->is_thorough || passes_thorough_probes(check, site));
 }
 
+/* A costly turn is cut short, so that those after it get their share of the ceiling. */
+static bool passes_in_share(struct check *check, struct gm_compiled_conditional *conditional,
+                            size_t turns_left)
+{
+    struct gm_check_state *state = check->state;
+    const double ceiling = state->ceiling, used = state->spent + state->extra;
+    state->ceiling = fmin(ceiling, used + fmax(least_share, (ceiling - used) / (double)turns_left));
+    const bool passes = passes_turn(check, conditional);
+    check->whole_turns += !check->rounds && !gm_has_hit_ceiling(state);
+    state->ceiling = ceiling;
+    return passes;
+}
+
 static bool passes_round(struct check *check)
 {
     /* If the ceiling cuts the round short, the seed decides which conditionals were reached. */
     const size_t count = check->turns.count;
     const size_t first = count > MOST_QUICK_ROUNDS ? gm_random_below(check->state, count) : 0;
-    for (size_t i = 0; i < count && !has_hit_ceiling(check); i++) {
+    for (size_t i = 0; i < count && !gm_has_hit_ceiling(check->state); i++) {
         struct gm_compiled_conditional *conditional = check->turns.items[(first + i) % count];
         if ((!check->retries || gm_deserves_note(check->state, conditional)) &&
-            !passes_turn(check, conditional))
+            !passes_in_share(check, conditional, count - i))
             return false;
     }
     return true;
@@ -435,11 +447,11 @@ static enum gm_verdict run_chain(struct check *check, uint64_t key)
 {
     gm_sweeper_seed(check->sweeper, &key);
     check->fault = gm_sweeper_start(check->sweeper);
-    if (check->fault || !sweep(check))
+    if (check->fault || !moves_on(check))
         return GM_CHECK_STOPPED;
     if (check->request->is_thorough && !seek_possible_state(check))
         return verdict_of_seeking(check);
-    for (; wants_round(check) && sweep(check); check->rounds++) {
+    for (; wants_round(check) && moves_on(check); check->rounds++) {
         if (passes_round(check))
             continue;
         if (failure_stands(check))
@@ -509,6 +521,16 @@ static void explain_failure(struct check *check, struct gm_diag *diag)
                   "whether or not the schedule uses it");
 }
 
+static void note_gaps(const struct check *check, struct gm_diag *diag)
+{
+    gm_note_untested(check->state, diag);
+    if (check->whole_turns >= check->turns.count || !gm_has_hit_ceiling(check->state))
+        return;
+    gm_note(diag, GM_NOWHERE,
+            "a run this short cannot pay for all the probes of every conditional");
+    gm_help(diag, "--check makes them all");
+}
+
 enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check_request *request,
                          struct gm_check_summary *summary, struct gm_diag *diag)
 {
@@ -518,10 +540,14 @@ enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check
     struct check check = {plan, request, examiner, .state = state};
     if (request->is_thorough)
         examiner->coverage = gm_coverage_new(state);
+    else
+        state->ceiling = fmax(least_ceiling, share_of_a_chain * request->sweeps * plan->cost);
     list_turns(&check);
 
     enum gm_verdict verdict = GM_CHECK_PASSED;
-    if (check.turns.count) {
+    if (check.turns.count && plan->cost > state->ceiling) {
+        state->spent = plan->cost;
+    } else if (check.turns.count) {
         check.sweeper = gm_sweeper_new(plan, state->machine);
         prepare_never_drawn(&check);
         /* A fault that stops the quick check may never strike the run, so it tries other chains. */
@@ -540,7 +566,7 @@ enum gm_verdict gm_check(const struct gm_sweep_plan *plan, const struct gm_check
     else if (request->is_thorough)
         *summary = gm_summarise_coverage(examiner->coverage, check.rounds, diag);
     else if (verdict == GM_CHECK_PASSED)
-        gm_note_untested(state, diag);
+        note_gaps(&check, diag);
     gm_coverage_free(examiner->coverage);
     gm_machine_free(state->machine);
     return recursion ? GM_CHECK_FAILED : verdict;

@@ -14,7 +14,8 @@ struct gm_check_state gm_check_state_make(const struct gm_model *model, uint64_t
                                    .arena = model->ir->arena,
                                    .graph = gm_graph_new(model),
                                    .machine = gm_machine_new(model->ir, 1, 1),
-                                   .stream = gm_stream_seeded(key)};
+                                   .stream = gm_stream_seeded(key),
+                                   .ceiling = INFINITY};
 }
 
 size_t gm_random_below(struct gm_check_state *state, size_t count)

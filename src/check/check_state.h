@@ -30,7 +30,13 @@ struct gm_check_state {
     enum gm_shake shake; /* how formulas are run just now */
     double spent;        /* on running the chain and unshaken formulas */
     double extra;        /* on compiling, and on shaken formulas */
+    double ceiling;      /* of those two together, past which no probe is begun */
 };
+
+static inline bool gm_has_hit_ceiling(const struct gm_check_state *state)
+{
+    return state->spent + state->extra > state->ceiling;
+}
 
 /* Its conditionals are left to gm_compile_conditionals(). Free its machine when done. */
 struct gm_check_state gm_check_state_make(const struct gm_model *model, uint64_t key);

@@ -81,7 +81,7 @@ static size_t choose_point(struct gm_check_state *state, const struct gm_move *m
     const double delta = gm_site_weigh(state, move->site, move->from, move->to).delta;
     if (change_odds(state, move, delta, guess, 1))
         return guess->point;
-    while (count > 1) {
+    while (count > 1 && !gm_has_hit_ceiling(state)) {
         const size_t half = count / 2;
         const bool tries_low = gm_random_below(state, 2);
         const bool changes = tries_low ? change_odds(state, move, delta, left, half)
@@ -101,7 +101,7 @@ static void find_partners(struct gm_examiner *examiner, struct gm_site reader,
     struct gm_check_state *state = &examiner->state;
     const struct gm_set variables = reader.conditional->variables;
     examiner->met.count = 0;
-    for (uint32_t v = 0; v < variables.count; v++)
+    for (uint32_t v = 0; v < variables.count && !gm_has_hit_ceiling(state); v++)
         gather(examiner, reader, state->ir->arrays.items[variables.id[v]]);
     for (size_t i = 0; i < examiner->met.count; i++) {
         struct gm_compiled_conditional *conditional = examiner->met.items[i];
@@ -285,7 +285,7 @@ static bool examine_block_pairs(struct gm_examiner *examiner)
             rest->elements.items[gm_random_below(state, rest->elements.count)];
         find_partners(examiner, gm_full_site(state, element), NULL);
     }
-    for (size_t i = 0; i < examiner->partners.count; i++) {
+    for (size_t i = 0; i < examiner->partners.count && !gm_has_hit_ceiling(state); i++) {
         const struct gm_site partner = examiner->partners.items[i];
         if (!gm_is_full(partner.conditional) || gm_sites_overlap(site, partner) ||
             gm_integral_meets(state, rest, partner, false))
@@ -322,10 +322,11 @@ bool gm_examine(struct gm_examiner *examiner, struct gm_site site)
         return false;
     examiner->partners.count = 0;
     find_partners(examiner, site, moves ? a : NULL);
-    for (size_t i = 0; i < examiner->partners.count; i++)
+    for (size_t i = 0; i < examiner->partners.count && !gm_has_hit_ceiling(&examiner->state); i++)
         if (!examine_pair(examiner, moves, examiner->partners.items[i]))
             return false;
-    return gm_is_full(site.conditional) || examine_block(examiner);
+    return gm_is_full(site.conditional) || gm_has_hit_ceiling(&examiner->state) ||
+           examine_block(examiner);
 }
 
 bool gm_has_valid_parameters(struct gm_examiner *examiner, struct gm_site site)

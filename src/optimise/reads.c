@@ -125,6 +125,40 @@ static const struct gm_expr *number_reached(struct gm_ir *ir, const struct site 
     return number;
 }
 
+/* Whether the first, the middle and the last point each reach far more than their share of the
+ * limit. That spares a long search, as for `j != k`, whose result would be thrown away. */
+static bool looks_dense(struct analysis *analysis, const struct site *site,
+                        const struct gm_expr *number)
+{
+    enum { EXCESS = 4 };
+    struct gm_ir *ir = analysis->ir;
+    const struct gm_loop *outer = &site->reached.loop;
+    const size_t points = gm_loop_size(outer);
+    if (site->let || !outer->count ||
+        gm_size_times(points, analysis->variable->size) / EXCESS <= analysis->limit)
+        return false;
+    for (size_t half = 0; half <= 2; half++) {
+        const size_t point = half * (points - 1) / 2;
+        const struct gm_expr *own = gm_at_point(ir, number, outer, point);
+        const struct gm_expr *guard = gm_at_point(ir, site->guard, outer, point);
+        struct gm_loop indices = {0};
+        gm_loop_cover(ir, &indices, own);
+        gm_loop_cover(ir, &indices, guard);
+        const struct gm_search search = gm_search_of(ir, &indices, guard);
+        const struct gm_lists reached =
+            gm_search_lists(ir, analysis->scratch, &search, &(struct gm_loop){0}, own);
+        size_t count = 0;
+        analysis->stamp++;
+        for (size_t i = 0; i < reached.start[1]; i++) {
+            count += analysis->listed_at[reached.item[i]] != analysis->stamp;
+            analysis->listed_at[reached.item[i]] = analysis->stamp;
+        }
+        if (count * points / EXCESS <= analysis->limit)
+            return false;
+    }
+    return true;
+}
+
 /* False if there are too many. */
 static bool list_site(struct analysis *analysis, struct site *site, const struct gm_loop *loop)
 {
@@ -143,7 +177,8 @@ static bool list_site(struct analysis *analysis, struct site *site, const struct
     if (!gm_loop_cover(ir, &indices, number) || !gm_loop_cover(ir, &indices, site->guard))
         return false;
     const struct gm_search search = gm_search_of(ir, &indices, site->guard);
-    if (!gm_search_is_affordable(ir, &search, MAX(analysis->limit, gm_loop_size(outer))))
+    if (!gm_search_is_affordable(ir, &search, MAX(analysis->limit, gm_loop_size(outer))) ||
+        (gm_loop_size(&search.loop) > analysis->limit && looks_dense(analysis, site, number)))
         return false;
     site->reached = gm_search_lists(ir, analysis->scratch, &search, outer, number);
     return true;
