@@ -38,6 +38,13 @@ struct gm_position gm_span_position(struct gm_span span)
     return position;
 }
 
+struct gm_span gm_outermost(struct gm_span span)
+{
+    while (span.source && span.source->called_at)
+        span = *span.source->called_at;
+    return span;
+}
+
 static void print_excerpt(FILE *out, struct gm_span span, size_t line)
 {
     const char *text = span.source->text;
@@ -78,6 +85,8 @@ static void report(FILE *out, struct gm_span span, const char *kind, const char 
     fputc('\n', out);
     if (span.source)
         print_excerpt(out, span, at.line);
+    if (span.source && span.source->called_at)
+        gm_note(&(struct gm_diag){.out = out}, *span.source->called_at, "in this call");
 }
 
 void gm_error(struct gm_diag *diag, struct gm_span span, const char *format, ...)

@@ -12,6 +12,8 @@
 struct gm_source {
     const char *name, *text;
     size_t length;
+    /* Each call of a function has a copy of the source, for the places in its body. */
+    const struct gm_span *called_at;
 };
 
 /* The length of the byte-order mark that starts the text, or 0. */
@@ -24,6 +26,9 @@ struct gm_span {
 };
 
 #define GM_NOWHERE ((struct gm_span){0})
+
+/* The outermost call that the span lies in, or the span itself. */
+struct gm_span gm_outermost(struct gm_span span);
 
 /* Both count from 1, and the column counts characters. */
 struct gm_position {

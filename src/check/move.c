@@ -172,10 +172,11 @@ struct gm_joint_view *gm_joint_view_of(struct gm_check_state *state, struct gm_j
                                        const struct gm_move *move)
 {
     const uint32_t *id = &move->site.conditional->array->id;
-    struct gm_set variables = {1, id};
+    struct gm_set variables = {.count = 1, .id = id};
     for (size_t p = 0; move->rest && p < move->rest->places.count; p++)
-        variables = gm_set_union(state->arena, variables,
-                                 (struct gm_set){1, &move->rest->places.items[p].array->id});
+        variables =
+            gm_set_union(state->arena, variables,
+                         (struct gm_set){.count = 1, .id = &move->rest->places.items[p].array->id});
     struct gm_joint_view **view = &views[*id];
     for (; *view; view = &(*view)->next)
         if ((*view)->variables.count == variables.count &&

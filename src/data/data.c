@@ -16,7 +16,8 @@ static void convert_utf16(struct gm_arena *arena, struct gm_source *source)
     g_autofree char *text =
         g_convert(source->text, (gssize)source->length, "UTF-8", "UTF-16", NULL, &length, NULL);
     if (text)
-        *source = (struct gm_source){source->name, gm_arena_text(arena, text, length), length};
+        *source =
+            (struct gm_source){source->name, gm_arena_text(arena, text, length), .length = length};
 }
 
 static bool has_extension(const char *path, const char *extension)

@@ -184,7 +184,7 @@ static struct gm_set variables_of(const struct gm_blocks *blocks)
     for (uint32_t id = 0; id < blocks->graph->id_count; id++)
         if (is_involved[id])
             GM_PUSH(arena, &ids, id);
-    return (struct gm_set){(uint32_t)ids.count, ids.items};
+    return (struct gm_set){.count = (uint32_t)ids.count, .id = ids.items};
 }
 
 bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct gm_system *system,

@@ -87,6 +87,10 @@ static struct bounds unary_bounds(enum gm_op op, const struct gm_expr *a)
     case GM_IS_NA:
     case GM_FAILS:
         return (struct bounds){0, 1, false};
+    case GM_LOG_PHI:
+        return (struct bounds){-INFINITY, 0, false};
+    case GM_ATAN:
+        return (struct bounds){-2, 2, false};
     case GM_LOG1P_EXP:
         return (struct bounds){0, INFINITY, false};
     default:
@@ -202,7 +206,10 @@ static struct bounds own_bounds(const struct gm_expr *e)
         return extreme_bounds(e);
     case GM_ROW:
     case GM_JOIN:
+    case GM_RECURRENCE:
         return hull(args, e->arg_count);
+    case GM_ELEMENT:
+        return e->is_int ? (struct bounds){-GM_MAX_INT, GM_MAX_INT, true} : anything;
     case GM_TICKET:
     case GM_UNIFORM:
         return (struct bounds){0x1p-53, 1 - 0x1p-53, false};

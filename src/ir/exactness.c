@@ -87,6 +87,13 @@ static const struct gm_expr *argument(struct gm_ir *ir, enum gm_op op, int numbe
     case GM_LOGIT:
         return e->lo >= 0 && (op == GM_LOG1P || e->hi <= 1) ? e
                                                             : gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
+    case GM_ASIN:
+    case GM_ACOS:
+    case GM_ACOSH:
+    case GM_ATANH:
+        return gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
+    case GM_ATAN2:
+        return gm_exact_at_zero(ir, gm_without_minus_zero(ir, e));
     case GM_DIV:
         return number == 1 ? gm_without_minus_zero(ir, e) : e;
     case GM_POW:

@@ -59,7 +59,10 @@ static bool gives_int(const struct gm_expr *e)
     case GM_ROW:
         return e->args[0]->is_int;
     case GM_JOIN:
+    case GM_RECURRENCE:
         return all_int(e->args, e->arg_count);
+    case GM_ELEMENT:
+        return e->is_int;
     case GM_LOAD:
         return e->array->is_int;
     case GM_APPLY:
@@ -369,6 +372,8 @@ const struct gm_expr *gm_within(struct gm_ir *ir, const struct gm_expr *value, d
                 (struct gm_expr){.op = GM_WITHIN, ARGS(value, gm_real(ir, lo), gm_real(ir, hi))});
 }
 
+const char gm_undefined[] = "no statement defines it";
+
 const struct gm_expr *gm_require(struct gm_ir *ir, const struct gm_expr *condition,
                                  const struct gm_expr *value, const char *message)
 {
@@ -458,6 +463,25 @@ const struct gm_expr *gm_pick(struct gm_ir *ir, const struct gm_expr *row,
                               const struct gm_expr *position)
 {
     return make(ir, (struct gm_expr){.op = GM_PICK, ARGS(row, position)});
+}
+
+const struct gm_expr *gm_recurrence(struct gm_ir *ir, const struct gm_index *step, int count,
+                                    const struct gm_expr *const *args)
+{
+    const struct gm_loop loop = gm_loop_of(step);
+    const size_t size = args[0]->size + gm_index_count(step) * (size_t)(count - 1);
+    return make(
+        ir,
+        (struct gm_expr){
+            .op = GM_RECURRENCE, .loop = &loop, .size = size, .args = args, .arg_count = count});
+}
+
+const struct gm_expr *gm_element(struct gm_ir *ir, const struct gm_index *row,
+                                 const struct gm_expr *position, bool is_int)
+{
+    return make(ir, (struct gm_expr){.op = GM_ELEMENT,
+                                     .is_int = is_int,
+                                     ARGS(position, gm_index_value(ir, row))});
 }
 
 const struct gm_expr *gm_ticket(struct gm_ir *ir, const struct gm_loop *loop)

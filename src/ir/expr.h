@@ -45,15 +45,16 @@ struct gm_expr {
 
     /* What the constructors work out. Lets and tallies are looked through. */
     bool is_int;
-    bool is_whole;           /* it is a whole number, whatever its type */
-    bool may_cancel;         /* it takes a difference, so its sign may hang on rounding */
-    bool is_random;          /* it holds a draw, or a slice step's candidate */
-    bool may_fail;           /* it may be NaN */
-    bool has_let;            /* it loads a let or a tally */
-    uint32_t depth;          /* of its longest chain of arguments */
-    double lo, hi;           /* bounds of its value, where that is not NaN */
-    struct gm_set indices;   /* its free indices */
-    struct gm_set variables; /* the variables that it may read */
+    bool is_whole;   /* it is a whole number, whatever its type */
+    bool may_cancel; /* it takes a difference, so its sign may hang on rounding */
+    bool is_random;  /* it holds a draw, a candidate, or an element of a recurrence around it */
+    bool has_draw, has_element; /* the first of those, and a GM_ELEMENT that it does not bind */
+    bool may_fail;              /* it may be NaN */
+    bool has_let;               /* it loads a let or a tally */
+    uint32_t depth;             /* of its longest chain of arguments */
+    double lo, hi;              /* bounds of its value, where that is not NaN */
+    struct gm_set indices;      /* its free indices */
+    struct gm_set variables;    /* the variables that it may read */
 };
 
 struct gm_exprs GM_LIST(const struct gm_expr *);
@@ -116,6 +117,9 @@ const struct gm_expr *gm_within(struct gm_ir *ir, const struct gm_expr *value, d
                                 double hi);
 const struct gm_expr *gm_require(struct gm_ir *ir, const struct gm_expr *condition,
                                  const struct gm_expr *value, const char *message);
+/* The message of a failure that stands for an element which no statement defines. The value of
+ * that GM_REQUIRE is a load, which names the element. */
+extern const char gm_undefined[];
 const struct gm_expr *gm_apply(struct gm_ir *ir, const struct gm_function *function, int count,
                                const struct gm_expr *const *args);
 
@@ -145,6 +149,12 @@ const struct gm_expr *gm_call(struct gm_ir *ir, const struct gm_routine *routine
 const struct gm_expr *gm_pick(struct gm_ir *ir, const struct gm_expr *row,
                               const struct gm_expr *position);
 
+/* `args` are the seeds, and then the values. */
+const struct gm_expr *gm_recurrence(struct gm_ir *ir, const struct gm_index *step, int count,
+                                    const struct gm_expr *const *args);
+const struct gm_expr *gm_element(struct gm_ir *ir, const struct gm_index *row,
+                                 const struct gm_expr *position, bool is_int);
+
 /* A new ticket, for one draw at each point of `loop`. */
 const struct gm_expr *gm_ticket(struct gm_ir *ir, const struct gm_loop *loop);
 /* GM_UNIFORM, GM_NORMAL, GM_GAMMA or GM_NORMAL_WITHIN, with as many `args` as it takes after its
@@ -170,7 +180,8 @@ const struct gm_expr *gm_rebind(struct gm_ir *ir, const struct gm_expr *like,
 
 static inline bool gm_is_row(const struct gm_expr *e)
 {
-    return e->op == GM_ROW || e->op == GM_SCATTER || e->op == GM_JOIN || e->op == GM_CALL;
+    return e->op == GM_ROW || e->op == GM_SCATTER || e->op == GM_JOIN || e->op == GM_CALL ||
+           e->op == GM_RECURRENCE;
 }
 
 /* A scalar counts as a row of one. */

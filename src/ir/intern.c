@@ -99,7 +99,7 @@ static struct gm_set without_loop(struct gm_arena *arena, struct gm_set set,
         if (!is_bound)
             id[count++] = set.id[i];
     }
-    return (struct gm_set){count, id};
+    return (struct gm_set){.count = count, .id = id};
 }
 
 /* By halves, so that a long join does not copy a growing set for each of its parts. */
@@ -112,11 +112,14 @@ static struct gm_set variables_of(struct gm_arena *arena, const struct gm_expr *
                         variables_of(arena, args + count / 2, count - count / 2));
 }
 
-static void find_dependencies(struct gm_arena *arena, struct gm_expr *e)
+static void find_dependencies(const struct gm_ir *ir, struct gm_expr *e)
 {
+    struct gm_arena *arena = ir->arena;
     e->variables = variables_of(arena, e->args, e->arg_count);
     e->indices = e->op == GM_INDEX ? gm_set_of(arena, e->index->id) : (struct gm_set){0};
-    e->is_random = e->op == GM_TICKET || (e->op == GM_INDEX && e->index->is_real);
+    e->has_draw = e->op == GM_TICKET;
+    e->has_element = e->op == GM_ELEMENT;
+    e->is_random = e->has_draw || e->has_element || (e->op == GM_INDEX && e->index->is_real);
     e->has_let = e->op == GM_LOAD && e->array->body;
     if (e->op == GM_LOAD && e->array->kind != GM_DATA)
         e->variables =
@@ -127,10 +130,18 @@ static void find_dependencies(struct gm_arena *arena, struct gm_expr *e)
         e->depth = e->args[i]->depth < e->depth ? e->depth : e->args[i]->depth + 1;
         e->indices = gm_set_union(arena, e->indices, e->args[i]->indices);
         e->is_random |= e->args[i]->is_random;
+        e->has_draw |= e->args[i]->has_draw;
+        e->has_element |= e->args[i]->has_element;
         e->has_let |= e->args[i]->has_let;
     }
     if (e->loop)
         e->indices = without_loop(arena, e->indices, e->loop);
+    if (e->op != GM_RECURRENCE)
+        return;
+    e->has_element = false;
+    e->is_random = e->has_draw;
+    for (uint32_t i = 0; i < e->indices.count; i++)
+        e->is_random |= ir->indices.items[e->indices.id[i]]->is_real;
 }
 
 const struct gm_expr *gm_intern(struct gm_ir *ir, struct gm_expr sketch)
@@ -149,7 +160,7 @@ const struct gm_expr *gm_intern(struct gm_ir *ir, struct gm_expr sketch)
     e->args = GM_COPY(ir->arena, const struct gm_expr *, e->args, (size_t)e->arg_count);
     if (e->loop)
         e->loop = GM_COPY(ir->arena, struct gm_loop, e->loop, 1);
-    find_dependencies(ir->arena, e);
+    find_dependencies(ir, e);
     gm_find_bounds(e);
     return *slot = e;
 }

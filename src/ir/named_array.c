@@ -60,14 +60,38 @@ const struct gm_array *gm_array_of_values(struct gm_ir *ir, const double *values
     return array;
 }
 
+/* The row, from 0, that holds an entry. */
+static size_t row_of(const struct gm_array *before, size_t entry)
+{
+    size_t row = 0, beyond = before->size - 1;
+    while (beyond - row > 1) {
+        const size_t middle = row + (beyond - row) / 2;
+        *(before->values[middle] <= (double)entry ? &row : &beyond) = middle;
+    }
+    return row;
+}
+
+int gm_element_indices(const struct gm_array *array, size_t element, size_t indices[GM_MAX_RANK])
+{
+    const struct gm_ragged *ragged = array->ragged;
+    const int rank = ragged ? ragged->rank : array->rank;
+    for (int d = rank - 1; d >= 0; d--) {
+        const struct gm_array *before = ragged ? ragged->before[d] : NULL;
+        const size_t extent = (ragged ? ragged->extent : array->extent)[d];
+        const size_t row = before ? row_of(before, element) : element / extent;
+        indices[d] = 1 + element - (before ? (size_t)before->values[row] : row * extent);
+        element = row;
+    }
+    return rank;
+}
+
 const char *gm_element_name(struct gm_arena *arena, const struct gm_array *array, size_t element)
 {
     char text[GM_MAX_RANK * 24] = "";
-    size_t length = 0, stride = array->size;
-    for (int d = 0; d < array->rank; d++) {
-        stride /= array->extent[d];
+    size_t length = 0, indices[GM_MAX_RANK];
+    const int rank = gm_element_indices(array, element, indices);
+    for (int d = 0; d < rank; d++)
         length += (size_t)snprintf(text + length, sizeof text - length, "%c%zu", d ? ',' : '[',
-                                   element / stride % array->extent[d] + 1);
-    }
-    return array->rank ? gm_format(arena, "%s%s]", array->name, text) : array->name;
+                                   indices[d]);
+    return rank ? gm_format(arena, "%s%s]", array->name, text) : array->name;
 }

@@ -13,6 +13,15 @@ enum gm_array_kind {
     GM_TALLY,    /* a let whose body is nested GM_SUMs, perhaps inside the range check of an int */
 };
 
+/* The shape of a ragged array, which is stored as a vector of its elements. A *row* of dimension d
+ * is what the indices before d pick; rows are numbered from 1, in order. */
+struct gm_ragged {
+    int rank;
+    size_t extent[GM_MAX_RANK]; /* of the longest row */
+    /* By row, and one more: how many entries come before it. NULL where all rows are alike. */
+    const struct gm_array *before[GM_MAX_RANK];
+};
+
 /* A scalar is an array of rank 0. Elements are numbered from 0, last index fastest. */
 struct gm_array {
     uint32_t id;
@@ -29,6 +38,10 @@ struct gm_array {
     struct gm_loop loop;
     const struct gm_expr *body;
     size_t fan_out; /* see gm_fan_out() */
+    /* 1 + the dimension, if a let has a recurrence of its own for each index along it. */
+    int recurs_along;
+    const struct gm_expr *is_defined; /* at the point of `loop`; NULL if every element is */
+    const struct gm_ragged *ragged;   /* or NULL */
 };
 
 /* Whether it is an int with both its bounds declared. */
@@ -48,6 +61,8 @@ void gm_array_set_values(struct gm_array *array, const double *values);
 /* A vector of data with these values, which come from gm_arena_doubles(). */
 const struct gm_array *gm_array_of_values(struct gm_ir *ir, const double *values, size_t count,
                                           bool is_int);
+/* Fills in the element's indices, from 1, as a model writes them, and gives their number. */
+int gm_element_indices(const struct gm_array *array, size_t element, size_t indices[GM_MAX_RANK]);
 /* "theta[2,1]", or "mu". */
 const char *gm_element_name(struct gm_arena *arena, const struct gm_array *array, size_t element);
 

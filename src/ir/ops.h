@@ -33,6 +33,15 @@
     X(COS, "cos", 1, REAL, 20)                                                                     \
     X(TAN, "tan", 1, REAL, 30)                                                                     \
     X(TANH, "tanh", 1, REAL, 30)                                                                   \
+    X(ASIN, "asin", 1, REAL, 30)                                                                   \
+    X(ACOS, "acos", 1, REAL, 30)                                                                   \
+    X(ATAN, "atan", 1, REAL, 30)                                                                   \
+    X(ATAN2, "atan2", 2, REAL, 40)                                                                 \
+    X(SINH, "sinh", 1, REAL, 30)                                                                   \
+    X(COSH, "cosh", 1, REAL, 30)                                                                   \
+    X(ASINH, "asinh", 1, REAL, 40)                                                                 \
+    X(ACOSH, "acosh", 1, REAL, 40)                                                                 \
+    X(ATANH, "atanh", 1, REAL, 40)                                                                 \
     X(FLOOR, "floor", 1, INT, 1)                                                                   \
     X(CEIL, "ceil", 1, INT, 1)                                                                     \
     X(ROUND, "round", 1, INT, 3)                                                                   \
@@ -50,7 +59,9 @@
     X(WITHIN, "within", 3, LIKE_ARGUMENTS, 1)                                                      \
     /* no model can name these: a, or b where a is NaN; and 1 for NaN, else 0 */                   \
     X(ELSE, "?:", 2, LIKE_ARGUMENTS, 1)                                                            \
-    X(FAILS, "?", 1, INT, 1)
+    X(FAILS, "?", 1, INT, 1)                                                                       \
+    /* nor this: the log of the standard normal's distribution function */                         \
+    X(LOG_PHI, "?phi", 1, REAL, 50)
 
 /* The element-wise operations come first, so that they index tables. No other order matters. */
 enum gm_op {
@@ -65,6 +76,10 @@ enum gm_op {
     GM_APPLY,   /* `function` of scalars; a random one has a ticket first */
     GM_PICK,    /* row, position from 1; NaN outside it */
 
+    /* position, index: an element of the row that the index stands for. That is the recurrence
+     * which binds the index, or a Metropolis step's candidate. */
+    GM_ELEMENT,
+
     /* Reductions bind the one index of `loop`. Arguments: term, first, last. */
     GM_SUM,
     GM_PRODUCT,
@@ -76,6 +91,9 @@ enum gm_op {
     GM_SCATTER, /* position, term: over `loop`, each term is added at its position, if valid */
     GM_JOIN,    /* rows and scalars, end to end */
     GM_CALL,    /* `routine` of rows and scalars; a random one has a ticket first */
+    /* seeds, values: the row `seeds`, and then the values at each point of `loop` in turn. They may
+     * read what comes before them, by GM_ELEMENT. */
+    GM_RECURRENCE,
 
     /* A ticket tells one draw from another. Its arguments are the indices for each of whose values
      * the draw is made anew. Each operation below has a ticket as its first argument, and those

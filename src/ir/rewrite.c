@@ -47,7 +47,10 @@ struct substitution {
 const struct gm_expr *gm_rename_bound(struct gm_ir *ir, const struct gm_expr *e,
                                       const struct gm_loop *loop)
 {
-    const struct gm_expr *values[GM_MAX_LOOP], *args[FEW_ARGS];
+    const struct gm_expr *values[GM_MAX_LOOP], *few[FEW_ARGS];
+    const struct gm_expr **args =
+        e->arg_count <= FEW_ARGS ? few
+                                 : GM_NEW(ir->arena, const struct gm_expr *, (size_t)e->arg_count);
     gm_loop_indices(ir, loop, values);
     for (int i = 0; i < e->arg_count; i++)
         args[i] = gm_substitute(ir, e->args[i], e->loop, values);
@@ -115,6 +118,48 @@ const struct gm_expr *gm_lies_in(struct gm_ir *ir, const struct gm_expr *value,
     return gm_equals(to, 1) ? from : gm_and(ir, from, to);
 }
 
+const struct gm_expr *gm_solve_for(struct gm_ir *ir, const struct gm_expr *e,
+                                   const struct gm_index *index, const struct gm_expr *value)
+{
+    if (e->op == GM_INDEX)
+        return e->index == index ? value : NULL;
+    if (e->op == GM_MUL && gm_equals(e->args[1], -1))
+        return gm_solve_for(ir, e->args[0], index, gm_negate(ir, value));
+    if (!gm_is_add_or_sub(e->op))
+        return NULL;
+    const int side = gm_uses_index(e->args[1], index);
+    const struct gm_expr *other = e->args[!side];
+    if (gm_uses_index(other, index))
+        return NULL;
+    value = e->op == GM_ADD ? gm_sub(ir, value, other)
+            : side          ? gm_sub(ir, other, value)
+                            : gm_add(ir, value, other);
+    return gm_solve_for(ir, e->args[side], index, value);
+}
+
+struct row_substitution {
+    struct gm_rewriter rewriter;
+    const struct gm_index *index;
+    const struct gm_expr *row;
+};
+
+static const struct gm_expr *substitute_row(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    const struct row_substitution *self = (const struct row_substitution *)rewriter;
+    if (!gm_uses_index(e, self->index))
+        return e;
+    if (e->op != GM_ELEMENT || e->args[1]->index != self->index)
+        return gm_rewrite_args(rewriter, e);
+    return gm_pick(rewriter->ir, self->row, gm_rewrite(rewriter, e->args[0]));
+}
+
+const struct gm_expr *gm_substitute_row(struct gm_ir *ir, const struct gm_expr *e,
+                                        const struct gm_index *index, const struct gm_expr *row)
+{
+    struct row_substitution self = {{.ir = ir, .rule = substitute_row}, index, row};
+    return gm_rewrite(&self.rewriter, e);
+}
+
 static bool stays_a_row(const struct gm_array *let)
 {
     return let->fan_out > WIDEST_FAN_OUT;
@@ -156,8 +201,11 @@ static const struct gm_expr *body_at(struct gm_ir *ir, const struct gm_expr *loa
 {
     const struct gm_array *array = load->array;
     const struct gm_span outer = gm_build_at(ir, load->span);
-    body = stays_a_row(array) ? gm_pick_from_let(ir, load, body)
-                              : gm_substitute(ir, body, &array->loop, load->args);
+    /* Read through a table, a row's recurrence would be worked out for each of its elements. */
+    const struct gm_expr *along = array->recurs_along ? load->args[array->recurs_along - 1] : NULL;
+    body = stays_a_row(array) || (along && along->indices.count && along->op != GM_INDEX)
+               ? gm_pick_from_let(ir, load, body)
+               : gm_substitute(ir, body, &array->loop, load->args);
     for (int d = 0; d < array->rank; d++)
         body = gm_require(ir, gm_lies_in(ir, load->args[d], array->loop.index[d]), body,
                           "an index lies outside this array");
@@ -201,19 +249,24 @@ const struct gm_expr *gm_expand_reading(struct gm_ir *ir, const struct gm_expr *
     return gm_rewrite(&self.rewriter, e);
 }
 
-/* Whether `load` is of an element at `place`. */
+/* Whether `load` is of an element at `place`. If so, `in_slice` gets its point of the slice. */
 static const struct gm_expr *names(struct gm_ir *ir, const struct gm_expr *load,
-                                   const struct gm_place *place)
+                                   const struct gm_place *place, const struct gm_expr **in_slice)
 {
     const struct gm_expr *all = gm_int(ir, load->array == place->array);
+    gm_loop_indices(ir, &place->slice, in_slice);
     for (int d = 0; load->array == place->array && d < place->array->rank; d++) {
         const struct gm_expr *index = place->index[d];
         if (index == load->args[d])
             continue;
-        const bool is_sliced = index->op == GM_INDEX && gm_loop_has(&place->slice, index->index);
-        const struct gm_expr *matches = is_sliced ? gm_lies_in(ir, load->args[d], index->index)
-                                                  : gm_binary(ir, GM_EQ, load->args[d], index);
-        all = gm_and(ir, all, matches);
+        const struct gm_expr *matches = NULL;
+        for (int s = 0; s < place->slice.count && !matches; s++) {
+            const struct gm_expr *at =
+                gm_solve_for(ir, index, place->slice.index[s], load->args[d]);
+            in_slice[s] = at ? at : in_slice[s];
+            matches = at ? gm_lies_in(ir, at, place->slice.index[s]) : NULL;
+        }
+        all = gm_and(ir, all, matches ? matches : gm_binary(ir, GM_EQ, load->args[d], index));
     }
     return all;
 }
@@ -221,12 +274,15 @@ static const struct gm_expr *names(struct gm_ir *ir, const struct gm_expr *load,
 static const struct gm_expr *assume(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
     const struct expansion *self = (const struct expansion *)rewriter;
+    struct gm_ir *ir = rewriter->ir;
     if (!gm_sets_meet(e->variables, self->variables))
         return e;
     e = gm_rewrite_args(rewriter, e);
     if (e->op != GM_LOAD)
         return e;
-    return gm_select(rewriter->ir, names(rewriter->ir, e, self->places), self->value, e);
+    const struct gm_expr *in_slice[GM_MAX_LOOP], *is_named = names(ir, e, self->places, in_slice);
+    return gm_select(ir, is_named, gm_substitute(ir, self->value, &self->places->slice, in_slice),
+                     e);
 }
 
 const struct gm_expr *gm_assume(struct gm_ir *ir, const struct gm_expr *e,
@@ -269,9 +325,10 @@ static const struct gm_expr *without_terms(const struct expansion *self, const s
             ir, e,
             (const struct gm_expr *[]){without_terms(self, e->args[0]), e->args[1], e->args[2]});
     const struct gm_exprs loads = gm_loads_of(ir, e, self->variables);
+    const struct gm_expr *in_slice[GM_MAX_LOOP];
     for (size_t i = 0; i < loads.count; i++)
         for (size_t p = 0; p < self->place_count; p++)
-            e = gm_select(ir, gm_not(ir, names(ir, loads.items[i], &self->places[p])), e,
+            e = gm_select(ir, gm_not(ir, names(ir, loads.items[i], &self->places[p], in_slice)), e,
                           gm_int(ir, 0));
     return e;
 }

@@ -26,6 +26,12 @@ const struct gm_expr *gm_substitute(struct gm_ir *ir, const struct gm_expr *e,
 const struct gm_expr *gm_substitute_index(struct gm_ir *ir, const struct gm_expr *e,
                                           const struct gm_index *index,
                                           const struct gm_expr *value);
+/* `e` with elements of `row` for those of the row that `index` stands for. */
+const struct gm_expr *gm_substitute_row(struct gm_ir *ir, const struct gm_expr *e,
+                                        const struct gm_index *index, const struct gm_expr *row);
+/* The value of `index` at which `e` is `value`. NULL unless `e` adds or subtracts it once. */
+const struct gm_expr *gm_solve_for(struct gm_ir *ir, const struct gm_expr *e,
+                                   const struct gm_index *index, const struct gm_expr *value);
 /* `e` at one point of `loop`. */
 const struct gm_expr *gm_at_point(struct gm_ir *ir, const struct gm_expr *e,
                                   const struct gm_loop *loop, size_t point);
@@ -57,7 +63,7 @@ const struct gm_expr *gm_expand(struct gm_ir *ir, const struct gm_expr *load);
 const struct gm_expr *gm_expand_reading(struct gm_ir *ir, const struct gm_expr *e,
                                         struct gm_set variables);
 
-/* `e` as if the one element at `place` held `value`, also inside lets and tallies. */
+/* `e` as if `place` held `value`, which may use its slice, also inside lets and tallies. */
 const struct gm_expr *gm_assume(struct gm_ir *ir, const struct gm_expr *e,
                                 const struct gm_place *place, const struct gm_expr *value);
 

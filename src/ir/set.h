@@ -11,6 +11,7 @@
 struct gm_set {
     uint32_t count;
     const uint32_t *id;
+    bool has_slack; /* private: there may be room on either side of its ids */
 };
 
 bool gm_set_has(struct gm_set set, uint32_t id);

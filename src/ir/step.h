@@ -4,9 +4,9 @@
 
 #include "ir/expr.h"
 
-/* A *place* names elements of an array: one, or one for each point of `slice`, whose indices then
- * stand bare among `index`. The indices of a draw's target depend on data alone, and lie inside the
- * array. */
+/* A *place* names elements of an array: one, or one for each point of `slice`, each of whose
+ * indices then is added or subtracted in one of `index`. The indices of a draw's target depend on
+ * data alone, and lie inside the array. */
 struct gm_place {
     const struct gm_array *array;
     const struct gm_expr *index[GM_MAX_RANK];

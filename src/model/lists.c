@@ -168,7 +168,7 @@ bool gm_add_schedule(struct gm_builder *b, const struct gm_statement *statement)
 static const struct gm_source *option_source(struct gm_arena *arena, const char *option,
                                              const char *text)
 {
-    const struct gm_source source = {option, gm_format(arena, "%s", text), strlen(text)};
+    const struct gm_source source = {option, gm_format(arena, "%s", text), .length = strlen(text)};
     return GM_COPY(arena, struct gm_source, &source, 1);
 }
 

@@ -115,6 +115,29 @@ static const struct gm_expr *with_noise_apart(const struct hoisting *self, const
     return gm_binary(ir, GM_LT, gm_unary(ir, GM_LOGIT, e->args[0]), e->args[1]->args[0]);
 }
 
+struct inputs {
+    struct gm_rewriter rewriter;
+    const struct gm_expr *recurrence;
+};
+
+/* What a recurrence's step works out without its earlier elements is done before it, in strips. */
+static const struct gm_expr *input_as_row(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct gm_ir *ir = rewriter->ir;
+    const struct gm_expr *recurrence = ((struct inputs *)rewriter)->recurrence;
+    const struct gm_loop *steps = recurrence->loop;
+    if (!gm_uses_loop(e, steps) || gm_is_fixed(e) ||
+        (!e->has_element && (e->op == GM_LOAD || e->op == GM_PICK)))
+        return e;
+    if (e->has_element || gm_is_row(e) ||
+        gm_set_union(ir->arena, e->indices, recurrence->indices).count >
+            recurrence->indices.count + 1)
+        return gm_rewrite_args(rewriter, e);
+    const struct gm_loop fresh = gm_loop_copy(ir, steps);
+    return gm_pick(ir, gm_rename_bound(ir, gm_row(ir, steps, e), &fresh),
+                   gm_loop_position(ir, steps));
+}
+
 static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
     struct hoisting *self = (struct hoisting *)rewriter;
@@ -134,6 +157,10 @@ static const struct gm_expr *hoist_rule(struct gm_rewriter *rewriter, const stru
     }
     if (!e->loop)
         return with_noise_apart(self, gm_rewrite_args(rewriter, e));
+    if (e->op == GM_RECURRENCE) {
+        struct inputs inputs = {{.ir = rewriter->ir, .rule = input_as_row, .drops_spans = true}, e};
+        e = gm_rewrite_args(&inputs.rewriter, e);
+    }
     struct hoisting body = inside(self, e->loop);
     if (!e->indices.count && gm_is_loop_invariant(self->context, e)) {
         body.outer = NULL;

@@ -317,7 +317,7 @@ static struct gm_planned_step plan_step(struct planner *planner, const struct gm
 static struct gm_set set_of(struct gm_arena *arena, const uint32_t *ids, size_t count)
 {
     if (count <= 1)
-        return (struct gm_set){(uint32_t)count, ids};
+        return (struct gm_set){.count = (uint32_t)count, .id = ids};
     return gm_set_union(arena, set_of(arena, ids, count / 2),
                         set_of(arena, ids + count / 2, count - count / 2));
 }

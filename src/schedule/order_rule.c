@@ -86,7 +86,7 @@ static void find_never_drawn(struct walk *self)
         }
     }
     sweep->schedule->is_never_drawn = (const bool *const *)flags;
-    sweep->schedule->never_drawn = (struct gm_set){(uint32_t)ids.count, ids.items};
+    sweep->schedule->never_drawn = (struct gm_set){.count = (uint32_t)ids.count, .id = ids.items};
 }
 
 /* What no step draws must be collapsed by the time of the first draw. */

@@ -34,7 +34,7 @@ static bool is_text(struct gm_reader *reader)
     /* Only the valid part is shown. */
     const uint32_t at = (uint32_t)(end - source->text);
     const struct gm_source valid = {source->name, gm_arena_text(reader->arena, source->text, at),
-                                    at};
+                                    .length = at};
     const struct gm_span span = {&valid, at, at};
     if (g_str_has_prefix(source->text, "\xFF\xFE") || g_str_has_prefix(source->text, "\xFE\xFF"))
         gm_error(reader->diag, span, "this file is UTF-16");

@@ -40,6 +40,10 @@ struct gm_access gm_access_of(struct gm_compiler *compiler, struct gm_scope *sco
 {
     if (e->op == GM_LOAD)
         return gm_access_to(compiler, e->array, e->args);
+    if (e->op == GM_ELEMENT) {
+        const struct gm_scope *steps = gm_scope_of(scope, e->args[1]->index);
+        return gm_access_in_row(steps->row, steps->row_size, e->args[0]);
+    }
     const struct gm_expr *row = e->args[0];
     struct gm_access access =
         gm_access_in_row(gm_emit(compiler, scope, row), row->size, e->args[1]);

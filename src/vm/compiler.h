@@ -48,7 +48,7 @@ bool gm_is_narrow(const struct gm_compiler *compiler, struct gm_location value);
 
 /* access.c */
 
-/* Of a GM_LOAD or a GM_PICK. */
+/* Of a GM_LOAD, a GM_PICK or a GM_ELEMENT. */
 struct gm_access gm_access_of(struct gm_compiler *compiler, struct gm_scope *scope,
                               const struct gm_expr *e);
 struct gm_access gm_access_to(struct gm_compiler *compiler, const struct gm_array *array,

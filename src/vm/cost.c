@@ -32,6 +32,8 @@ static double unit_cost(const struct gm_expr *e)
         return 16;
     case GM_CHOOSE:
     case GM_SCATTER:
+    case GM_ELEMENT:
+    case GM_RECURRENCE:
         return 8;
     default:
         return gm_is_element_op(e->op) ? gm_element_ops[e->op].cost : 1;

@@ -55,6 +55,8 @@ struct gm_scope {
     struct GM_LIST(struct gm_draft *) drafts;
     GHashTable *values; /* of the expressions that it has worked out */
     struct gm_draft *in_hand;
+    size_t row_size;
+    struct gm_location row; /* of the recurrence whose steps it goes through */
 };
 
 /* A scope with a walk of one iteration. `parent` may be NULL. */

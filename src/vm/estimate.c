@@ -18,14 +18,19 @@ gm_quad gm_quad_sqrt(gm_quad x)
 static double of_one(enum gm_op op, double a)
 {
     static double (*const functions[GM_ELEMENT_OP_COUNT])(double) = {
-        [GM_ABS] = fabs,    [GM_SQRT] = sqrt, [GM_EXP] = exp,    [GM_LOG] = log, [GM_LOG1P] = log1p,
-        [GM_EXPM1] = expm1, [GM_SIN] = sin,   [GM_COS] = cos,    [GM_TAN] = tan, [GM_TANH] = tanh,
-        [GM_FLOOR] = floor, [GM_CEIL] = ceil, [GM_ROUND] = round};
+        [GM_ABS] = fabs,    [GM_SQRT] = sqrt,   [GM_EXP] = exp,     [GM_LOG] = log,
+        [GM_LOG1P] = log1p, [GM_EXPM1] = expm1, [GM_SIN] = sin,     [GM_COS] = cos,
+        [GM_TAN] = tan,     [GM_TANH] = tanh,   [GM_FLOOR] = floor, [GM_CEIL] = ceil,
+        [GM_ASIN] = asin,   [GM_ACOS] = acos,   [GM_ATAN] = atan,   [GM_SINH] = sinh,
+        [GM_COSH] = cosh,   [GM_ASINH] = asinh, [GM_ACOSH] = acosh, [GM_ATANH] = atanh,
+        [GM_ROUND] = round};
     switch (op) {
     case GM_LGAMMA:
         return gm_log_gamma(a, 0);
     case GM_DIGAMMA:
         return gm_digamma(a, 0);
+    case GM_LOG_PHI:
+        return gm_log_phi(a, 0);
     case GM_LOGIT:
         return log(a / (1 - a));
     case GM_INV_LOGIT:
@@ -64,6 +69,8 @@ static double value_of(enum gm_op op, double a, double b)
         return a < b ? a : b;
     case GM_MAX:
         return a > b ? a : b;
+    case GM_ATAN2:
+        return atan2(a, b);
     case GM_LBETA:
         return gm_log_beta(a, b);
     case GM_LCHOOSE:
@@ -123,7 +130,8 @@ static double own_error(enum gm_op op, enum gm_arithmetic arithmetic, double val
     if (never_rounds || (arithmetic == GM_EXACTLY && is_arithmetic(op)))
         return 0;
     const bool is_true_infinity = isinf(value) && (isinf(a) || isinf(b) || !is_arithmetic(op));
-    if (is_true_infinity && op != GM_EXP && op != GM_POW && op != GM_EXPM1)
+    if (is_true_infinity && op != GM_EXP && op != GM_POW && op != GM_EXPM1 && op != GM_SINH &&
+        op != GM_COSH)
         return 0;
     if (fabs(value) > huge)
         return INFINITY;
@@ -157,7 +165,9 @@ struct gm_estimate gm_estimate_op(enum gm_op op, enum gm_arithmetic arithmetic,
     if (arithmetic == GM_IN_QUADS)
         return (struct gm_estimate){.value = value};
     /* Optimised code may skip a term that is 0 times inf, and a zero's sign is anyone's. */
-    if (isnan(value) || (op == GM_DIV && b.value == 0) || (op == GM_POW && isinf(value)))
+    if (isnan(value) || (op == GM_DIV && b.value == 0) ||
+        (op == GM_ATAN2 && fabs(a.value) <= a.error && b.value <= b.error) ||
+        (op == GM_POW && isinf(value)))
         return GM_UNKNOWN;
     const double carried = a.error > 0 || b.error > 0 ? carried_error(op, value, a, b) : 0;
     /* Even an exact operation rounds otherwise where its arguments differ. */

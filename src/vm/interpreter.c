@@ -18,6 +18,7 @@ struct result {
 struct binding {
     double value;
     uint64_t changed_at;
+    const struct gm_estimate *row; /* of the recurrence that binds the index */
 };
 
 struct let_element {
@@ -78,7 +79,7 @@ double gm_interpreter_bind(struct gm_interpreter *self, const struct gm_index *i
     struct binding *binding = binding_of(self->memory, index->id);
     const double old = binding->value;
     if (old != value)
-        *binding = (struct binding){value, ++self->memory->clock};
+        *binding = (struct binding){value, ++self->memory->clock, binding->row};
     return old;
 }
 
@@ -273,6 +274,25 @@ static void scatter(struct gm_interpreter *self, const struct gm_expr *e, bool i
     }
 }
 
+static void recur(struct gm_interpreter *self, const struct gm_expr *e, bool is_exact,
+                  struct gm_estimate *row)
+{
+    const struct gm_index *step = e->loop->index[0];
+    const struct gm_estimate *outer_row = binding_of(self->memory, step->id)->row;
+    const double outer = gm_interpreter_bind(self, step, NAN);
+    size_t at = 0;
+    for (; at < e->args[0]->size; at++)
+        row[at] = element_of(self, e->args[0], at, is_exact);
+    binding_of(self->memory, step->id)->row = row;
+    for (size_t point = 0; at < e->size; point++) {
+        gm_interpreter_bind(self, step, step->first + (double)point);
+        for (int k = 1; k < e->arg_count; k++)
+            row[at++] = scalar_of(self, e->args[k], is_exact);
+    }
+    gm_interpreter_bind(self, step, outer);
+    binding_of(self->memory, step->id)->row = outer_row;
+}
+
 /* Runs the C code of a call or an application. */
 static void run_once(struct gm_interpreter *self, const struct gm_expr *e,
                      const double *const *args, double *values)
@@ -370,7 +390,9 @@ static struct gm_estimate element_of(struct gm_interpreter *self, const struct g
             return GM_UNKNOWN;
         if (!result->row)
             result->row = GM_NEW(self->memory->arena, struct gm_estimate, row->size);
-        (row->op == GM_SCATTER ? scatter : run_code)(self, row, is_exact, result->row);
+        (row->op == GM_SCATTER ? scatter
+         : row->op == GM_CALL  ? run_code
+                               : recur)(self, row, is_exact, result->row);
         keep(self, result, is_exact);
     }
     return result->row[position];
@@ -401,6 +423,12 @@ static struct gm_estimate work_out(struct gm_interpreter *self, const struct gm_
     if (e->op == GM_APPLY) {
         run_code(self, e, is_exact, &x);
         return x;
+    }
+    if (e->op == GM_ELEMENT) {
+        x = scalar_of(self, e->args[0], false);
+        return is_whole_between(x, 1, INFINITY)
+                   ? binding_of(self->memory, e->args[1]->index->id)->row[(size_t)x.value - 1]
+                   : failure(x);
     }
     if (e->op == GM_PICK) {
         x = scalar_of(self, e->args[1], false);

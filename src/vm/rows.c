@@ -141,6 +141,46 @@ static void emit_call(struct gm_compiler *compiler, struct gm_scope *scope, cons
     gm_draft_plain(machine, scope, &call->plain)->instr.out = gm_location_at(to, 0).at;
 }
 
+static gboolean has_element(gpointer e, gpointer value, gpointer unused)
+{
+    (void)value;
+    (void)unused;
+    return ((const struct gm_expr *)e)->has_element;
+}
+
+static void recurrence_body(struct gm_compiler *compiler, const struct gm_nest *nest,
+                            const struct gm_nest_body *body)
+{
+    struct gm_ir *ir = compiler->ir;
+    const size_t seeds = nest->exprs.items[0]->size, width = nest->exprs.count - 1;
+    struct gm_scope *scope = body->scope;
+    scope->row = body->into;
+    scope->row_size = seeds + width * gm_loop_size(nest->loop);
+    for (size_t k = 1; k <= width; k++) {
+        const struct gm_expr *step = gm_sub(ir, gm_loop_position(ir, nest->loop), gm_int(ir, 1));
+        const struct gm_expr *position =
+            gm_append_digit(ir, step, gm_int(ir, (double)(seeds + k)), 0, width);
+        const struct gm_access access = gm_access_in_row(scope->row, scope->row_size, position);
+        const struct gm_address address = gm_locate(compiler->machine, scope, &access, true);
+        gm_emit_store(compiler, scope, NULL, &address,
+                      gm_emit(compiler, scope, nest->exprs.items[k]));
+        /* What was read of the row so far may have been this very element. */
+        g_hash_table_foreach_remove(scope->values, has_element, NULL);
+    }
+}
+
+static void emit_recurrence(struct gm_compiler *compiler, struct gm_scope *scope,
+                            const struct gm_expr *e, double *to)
+{
+    const size_t count = (size_t)e->arg_count;
+    emit_part(compiler, scope, e->args[0], to);
+    gm_emit_nest(compiler, scope,
+                 &(struct gm_nest){.loop = e->loop,
+                                   .exprs = {(const struct gm_expr **)e->args, count, count},
+                                   .into = gm_location_at(to, 0),
+                                   .emit = recurrence_body});
+}
+
 /* A row of elements that lie side by side already needs no code. */
 static bool find_in_place(struct gm_compiler *compiler, struct gm_scope *scope,
                           const struct gm_expr *listed, struct gm_location *row)
@@ -177,6 +217,8 @@ struct gm_location gm_emit_row(struct gm_compiler *compiler, struct gm_scope *sc
         emit_scatter(compiler, scope, e, room);
     else if (e->op == GM_JOIN)
         emit_join(compiler, scope, e, room);
+    else if (e->op == GM_RECURRENCE)
+        emit_recurrence(compiler, scope, e, room);
     else
         emit_call(compiler, scope, e, room);
     return gm_location_at(room, 0);

@@ -46,6 +46,12 @@ double gm_log_gamma(double x, double unused)
     return gm_lgamma(x);
 }
 
+double gm_log_phi(double x, double unused)
+{
+    (void)unused;
+    return gm_normal_tails(x).lower;
+}
+
 double gm_digamma(double x, double unused)
 {
     (void)unused;

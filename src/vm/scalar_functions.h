@@ -9,6 +9,7 @@ double gm_log_choose(double n, double k);
 
 /* These ignore their second argument. */
 double gm_log_gamma(double x, double unused);
+double gm_log_phi(double x, double unused);
 double gm_digamma(double x, double unused);
 
 #endif

@@ -339,6 +339,7 @@ static struct gm_location emit_anew(struct gm_compiler *compiler, struct gm_scop
     case GM_INDEX:
         return emit_source(compiler, scope, e, kernels->memory->index, kernels->memory->indices);
     case GM_LOAD:
+    case GM_ELEMENT:
     case GM_PICK: {
         const struct gm_access access = gm_access_of(compiler, scope, e);
         return gm_emit_load(compiler, scope, e, &access);

@@ -45,7 +45,7 @@ static void ask(struct gm_data *data, const char *name)
 static bool try_file(struct trial *trial, const char *whole_name)
 {
     struct gm_data data = {.arena = trial->arena, .diag = &trial->diag};
-    const struct gm_source source = {"fuzzed", trial->bytes, trial->size};
+    const struct gm_source source = {"fuzzed", trial->bytes, .length = trial->size};
     if (!gm_data_add_text(&data, GM_FROM_OPTION, source, whole_name))
         return false;
     for (size_t i = 0; i < GM_COUNT(names); i++)

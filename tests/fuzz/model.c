@@ -44,7 +44,7 @@ static bool try_schedule(struct trial *trial, const struct gm_model *model, cons
 
 bool fuzz_model(struct trial *trial)
 {
-    const struct gm_source source = {"fuzzed.gm", trial->bytes, trial->size};
+    const struct gm_source source = {"fuzzed.gm", trial->bytes, .length = trial->size};
     struct gm_statements statements;
     if (!gm_parse_model(trial->arena, &source, &trial->diag, &statements))
         return false;

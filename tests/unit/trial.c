@@ -15,7 +15,7 @@ struct trial *trial_new(const char *path, const char *text,
     trial->diag.out = open_memstream(&trial->said, &trial->said_length);
     struct gm_source *source = GM_NEW(arena, struct gm_source, 1);
     *source = (struct gm_source){gm_format(arena, "%s", path), gm_format(arena, "%s", text),
-                                 strlen(text)};
+                                 .length = strlen(text)};
     const struct gm_schedule_request none = {0};
     trial->model = gm_model_build(arena, source, &(struct gm_model_inputs){0}, &trial->diag);
     if (trial->model)

@@ -87,6 +87,20 @@ INLINE vec inverse_logit(vec x)
     return blend(less(x, splat(0)), small, splat(1)) / (1 + small);
 }
 
+/* The smaller tail is taken, so that neither side cancels. Far out, it would underflow. */
+INLINE vec log_phi(vec x, struct extra extra)
+{
+    const mask is_far = less(x, splat(-26));
+    const vec tail = 0.5 * vec_erfc(smaller(magnitude(x), splat(36)) * M_SQRT1_2);
+    const mask is_low = less(x, splat(0));
+    /* One log serves both sides: log(1 - t) is the log of its rounding, plus what that lost. */
+    const vec rest = 1 - tail, lost = blend(less(x, splat(36)), (1 - rest) - tail, splat(0));
+    vec result = vec_log(blend(is_low, tail, rest)) + blend(is_low, splat(0), lost / rest);
+    if (first_bits(extra.entries) & bits_of(is_far))
+        result = blend(is_far, by_entry(gm_log_phi, x, x, extra), result);
+    return nan_where(unordered(x, x), result);
+}
+
 INLINE vec is_missing(vec x)
 {
     const mask missing = below((ivec)magnitude((vec)((uvec)x ^ GM_MISSING_BITS)), 1);
@@ -115,6 +129,15 @@ OP(SIN, vec_sin(tame(a, extra)))
 OP(COS, vec_cos(tame(a, extra)))
 OP(TAN, vec_tan(tame(a, extra)))
 OP(TANH, vec_tanh(tame(a, extra)))
+OP(ASIN, vec_asin(tame(a, extra)))
+OP(ACOS, vec_acos(tame(a, extra)))
+OP(ATAN, vec_atan(tame(a, extra)))
+OP(SINH, vec_sinh(tame(a, extra)))
+OP(COSH, vec_cosh(tame(a, extra)))
+OP(ASINH, vec_asinh(tame(a, extra)))
+OP(ACOSH, vec_acosh(tame(a, extra)))
+OP(ATANH, vec_atanh(tame(a, extra)))
+OP(ATAN2, by_entry(atan2, a, b, extra))
 OP(FLOOR, rounded_down(a) + 0)
 OP(CEIL, rounded_up(a) + 0)
 OP(ROUND, round_half_away(a))
@@ -130,6 +153,7 @@ OP(SELECT, failing(unordered(a, a), blend(equal(a, splat(0)), c, b), extra))
 OP(WITHIN, failing(~between(a, b, c), a, extra))
 OP(ELSE, blend(unordered(a, a), b, a))
 OP(FAILS, blend(unordered(a, a), splat(1), splat(0)))
+OP(LOG_PHI, log_phi(tame(a, extra), extra))
 
 OP(COPY, a)
 OP(SQUARE, (a * a))

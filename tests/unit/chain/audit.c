@@ -25,7 +25,7 @@ START_TEST(a_difference_stops_the_run_and_names_its_element)
     const char *text =
         gm_format(arena, "data real y[40] = [i / 3 for i in 1:40]  var real x = 1, u[40] = 0\n%s",
                   models[_i].statements);
-    const struct gm_source source = {"m.gm", text, strlen(text)};
+    const struct gm_source source = {"m.gm", text, .length = strlen(text)};
     const struct gm_model *model =
         gm_model_build(arena, &source, &(struct gm_model_inputs){0}, &diag);
     ck_assert_ptr_nonnull(model);

@@ -15,7 +15,7 @@ static const struct gm_sweep_plan *plan_with_hidden_variable(void)
                                "var real b = 1\n"
                                "a[i] ~ normal(0, sd = 1)\n"
                                "b ~ density(log = -b^2)\n";
-    const struct gm_source source = {"model.gm", text, strlen(text)};
+    const struct gm_source source = {"model.gm", text, .length = strlen(text)};
     const struct gm_model *built = gm_model_build(
         arena, GM_COPY(arena, struct gm_source, &source, 1), &(struct gm_model_inputs){0}, &diag);
     ck_assert_ptr_nonnull(built);

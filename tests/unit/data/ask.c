@@ -29,7 +29,8 @@ const char *messages(void)
 
 bool add_text(enum gm_origin origin, const char *text, const char *name)
 {
-    return gm_data_add_text(&data, origin, (struct gm_source){"f", text, strlen(text)}, name);
+    return gm_data_add_text(&data, origin, (struct gm_source){"f", text, .length = strlen(text)},
+                            name);
 }
 
 const char *ask(struct gm_wanted wanted)

@@ -64,10 +64,10 @@ START_TEST(utf16_is_text_and_other_bytes_are_not)
 {
     static const char utf16[] = "\xFF\xFEy\0\n\0007\0", zip[] = "PK\3\4\0\0";
     ck_assert(gm_data_add_text(&data, GM_FROM_LOAD,
-                               (struct gm_source){"f", utf16, sizeof utf16 - 1}, NULL));
+                               (struct gm_source){"f", utf16, .length = sizeof utf16 - 1}, NULL));
     ck_assert_str_eq(ask((struct gm_wanted){.name = "y"}), "y 7");
-    ck_assert(
-        !gm_data_add_text(&data, GM_FROM_LOAD, (struct gm_source){"f", zip, sizeof zip - 1}, NULL));
+    ck_assert(!gm_data_add_text(&data, GM_FROM_LOAD,
+                                (struct gm_source){"f", zip, .length = sizeof zip - 1}, NULL));
     ck_assert_ptr_nonnull(strstr(messages(), "not a text file"));
 }
 END_TEST
@@ -119,7 +119,7 @@ START_TEST(scrambled_text_is_read_or_refused)
                              pieces[g_rand_int_range(random, 0, GM_COUNT(pieces))]);
         const struct gm_wanted wanted = {
             .name = "y", .rank = 1, .takes_levels = true, .takes_missing = i % 3};
-        const struct gm_source source = {"f", text, strlen(text)};
+        const struct gm_source source = {"f", text, .length = strlen(text)};
         struct gm_datum datum;
         const enum gm_lookup found =
             gm_data_add_text(&scratch, GM_FROM_LOAD, source, i % 2 ? "y" : NULL)

@@ -3,6 +3,7 @@
 #include "ir/rewrite.h"
 
 #include <check.h>
+#include <gsl/gsl_sf_erf.h>
 #include <math.h>
 
 static double *index_cell(struct reference *self, const struct gm_index *index)
@@ -49,6 +50,10 @@ static double element(enum gm_op op, double a, double b)
         return lgamma(a);
     case GM_LBETA:
         return lgamma(a) + lgamma(b) - lgamma(a + b);
+    case GM_ATAN2:
+        return atan2(a, b);
+    case GM_LOG_PHI:
+        return a > 0 ? log1p(-erfc(a * M_SQRT1_2) / 2) : gsl_sf_log_erfc(-a * M_SQRT1_2) - M_LN2;
     case GM_LOGIT:
         return log(a / (1 - a));
     case GM_INV_LOGIT:
@@ -60,6 +65,8 @@ static double element(enum gm_op op, double a, double b)
             [GM_ABS] = fabs,    [GM_SQRT] = sqrt,   [GM_EXP] = exp,     [GM_LOG] = log,
             [GM_LOG1P] = log1p, [GM_EXPM1] = expm1, [GM_SIN] = sin,     [GM_COS] = cos,
             [GM_TAN] = tan,     [GM_TANH] = tanh,   [GM_FLOOR] = floor, [GM_CEIL] = ceil,
+            [GM_ASIN] = asin,   [GM_ACOS] = acos,   [GM_ATAN] = atan,   [GM_SINH] = sinh,
+            [GM_COSH] = cosh,   [GM_ASINH] = asinh, [GM_ACOSH] = acosh, [GM_ATANH] = atanh,
             [GM_ROUND] = round};
         ck_assert(op < GM_CONSTANT && functions[op]);
         return functions[op](a);

@@ -33,7 +33,7 @@ static const char *said(void)
 /* `setting` is the value of a --set, or NULL. */
 static const struct gm_model *build(const char *text, const char *setting)
 {
-    const struct gm_source source = {"m.gm", gm_format(arena, "%s", text), strlen(text)};
+    const struct gm_source source = {"m.gm", gm_format(arena, "%s", text), .length = strlen(text)};
     const struct gm_model_inputs inputs = {.sets = {&setting, setting != NULL, 1}};
     const struct gm_model *model =
         gm_model_build(arena, GM_COPY(arena, struct gm_source, &source, 1), &inputs, &diag);

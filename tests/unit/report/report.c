@@ -30,7 +30,7 @@ static const char *page_of(const struct gm_layout *layout, const char *text, siz
     const struct gm_set_value setting = {text, text};
     const struct gm_provenance run = {text, text, .burnin = 100, .settings = &setting,
                                       .setting_count = 1};
-    const struct gm_source model = {text, text, strlen(text)};
+    const struct gm_source model = {text, text, .length = strlen(text)};
     struct gm_draws *draws = noise(layout);
     const struct gm_report_part part = {{text, NULL, 1, summary_of(draws)}, draws, draws, 0};
     struct gm_report *report = gm_report_new(&run, &model, parts);

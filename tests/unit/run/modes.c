@@ -8,7 +8,7 @@ static const char model[] = "var int k in 0:1 = 0\nk ~ bernoulli(0.25)\n";
 
 static struct gm_run loaded(void)
 {
-    static const struct gm_source source = {"coin.gm", model, sizeof model - 1};
+    static const struct gm_source source = {"coin.gm", model, .length = sizeof model - 1};
     struct gm_run run = {gm_default_settings(), {.results = out}, .arena = arena, .diag = &diag};
     run.settings.draws = 500;
     ck_assert_msg(gm_run_load(&run, &source), "%s", printed());

@@ -19,7 +19,7 @@ static void tear_down(void)
 const struct gm_model *model_of(const char *text)
 {
     struct gm_source *source = GM_NEW(arena, struct gm_source, 1);
-    *source = (struct gm_source){"m.gm", gm_format(arena, "%s", text), strlen(text)};
+    *source = (struct gm_source){"m.gm", gm_format(arena, "%s", text), .length = strlen(text)};
     const struct gm_model *model = gm_model_build(arena, source, &(struct gm_model_inputs){0},
                                                   &(struct gm_diag){.out = stderr});
     ck_assert_ptr_nonnull(model);

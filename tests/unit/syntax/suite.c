@@ -24,7 +24,7 @@ static void tear_down(void)
 static bool parse_bytes(const char *text, size_t length)
 {
     struct gm_source *source = GM_NEW(arena, struct gm_source, 1);
-    *source = (struct gm_source){"m.gm", gm_arena_text(arena, text, length), length};
+    *source = (struct gm_source){"m.gm", gm_arena_text(arena, text, length), .length = length};
     size_t size = 0;
     free(messages);
     struct gm_diag diag = {.out = open_memstream(&messages, &size)};
