@@ -42,7 +42,7 @@ static void yyerror(const struct gm_span *span, struct gm_reader *r, const char 
 }
 
 %token GOAL_MODEL GOAL_REFERENCES GOAL_STEPS
-%token NAME "a name" INT "a whole number" REAL "a number" STRING "a file's name in quotes"
+%token NAME "a name" INT "a whole number" REAL "a number" STRING "a text in quotes"
 %token EQ "==" NE "!=" LE "<=" GE ">=" ADD_TO "+="
 /* The reserved words, from AND to WITHOUT. */
 %token AND "and" AS "as" DATA "data" ELSE "else" FOR "for" IF "if" IN "in" JOINT "joint" LET "let"
@@ -53,6 +53,7 @@ static void yyerror(const struct gm_span *span, struct gm_reader *r, const char 
 %nterm <node> generator expression disjunction conjunction negation comparison sum
 %nterm <node> product signed power postfix primary
 %nterm <nodes> references steps subscripts clauses arguments expressions without given
+%nterm <nodes> names loops
 %nterm <statement> statement declarator line
 %nterm <statements> declarators lines
 %nterm <joiner> relation addition multiplication
@@ -78,15 +79,19 @@ statement
       { $$ = STATEMENT(LOAD, @STRING, .subject = $alias,
                        .path = gm_arena_text(r->arena, r->source->text + @STRING.begin + 1,
                                              @STRING.end - @STRING.begin - 2)); }
-    | "let" reference binding expression
-      { $$ = STATEMENT(LET, @$, .subject = $reference, .is_drawn = $binding, .value = $expression); }
+    | "let" reference binding expression loops
+        { $$ = STATEMENT(LET, @$, .subject = $reference, .is_drawn = $binding, .value = $expression,
+                         .loops = $loops); }
+    | "let" name '(' names ')' '=' expression
+        { $$ = STATEMENT(FUNCTION, @$, .subject = $name, .list = $names, .value = $expression); }
+    | "let" name '(' ')' '=' expression
+        { $$ = STATEMENT(FUNCTION, @$, .subject = $name, .value = $expression); }
     | "tally" reference '=' expression
       { $$ = STATEMENT(TALLY, @$, .subject = $reference, .value = $expression); }
     | "monitor" references
       { $$ = STATEMENT(MONITOR, @$, .list = $references); }
-    | reference without given '~' expression
-      { $$ = STATEMENT(CONDITIONAL, @$, .subject = $reference, .without = $without, .list = $given,
-                       .value = $expression); }
+    | reference without given '~' expression loops
+        { $$ = STATEMENT(CONDITIONAL, @$, .subject = $reference, .without = $without, .list = $given, .value = $expression, .loops = $loops); }
     | "schedule" name '{' steps '}'
       { $$ = STATEMENT(SCHEDULE, @$, .subject = $name, .list = $steps); }
     | "joint" '{' lines '}'
@@ -96,9 +101,21 @@ statement
 alias   : %empty { $$ = NULL; }  | "as" name             { $$ = $name; } ;
 without : %empty { $$ = NONE; }  | "without" references  { $$ = $references; } ;
 given   : %empty { $$ = NONE; }  | '|' references        { $$ = $references; } ;
-bounds  : %empty { $$ = NULL; }  | "in" range            { $$ = $range; } ;
+bounds  : %empty { $$ = NULL; }  | "in" range            { $$ = $range; }
+                                 | "in" sum              { $$ = $sum; } ;
 missing : %empty { $$ = NULL; }  | "or" name             { $$ = $name; } ;
 binding : '='    { $$ = false; } | '~'                   { $$ = true; } ;
+
+loops
+    : %empty                          { $$ = NONE; }
+    | "for" clauses                   { $$ = $clauses; }
+    | "for" clauses "if" disjunction  { $$ = gm_nodes_add(r, $clauses, $disjunction); }
+    ;
+
+names
+    : name            { $$ = PARTS($1); }
+    | names ',' name  { $$ = gm_nodes_add(r, $1, $3); }
+    ;
 
 declarators
     : declarator                  { $$ = gm_statements_add(r, (struct gm_statements){0}, $1); }
@@ -119,8 +136,10 @@ lines
     ;
 
 line
-    : reference '~' expression  { $$ = STATEMENT(CONDITIONAL, @$, .subject = $1, .value = $3); }
-    | name "+=" expression      { $$ = STATEMENT(TERM, @$, .subject = $1, .value = $3); }
+    : reference '~' expression loops
+        { $$ = STATEMENT(CONDITIONAL, @$, .subject = $1, .value = $3, .loops = $loops); }
+    | name "+=" expression loops
+        { $$ = STATEMENT(TERM, @$, .subject = $1, .value = $3, .loops = $loops); }
     ;
 
 steps
@@ -227,6 +246,7 @@ primary
     : name
     | INT                     { $$ = gm_node_number(r, GM_NODE_INT, @$); }
     | REAL                    { $$ = gm_node_number(r, GM_NODE_REAL, @$); }
+    | STRING                  { $$ = gm_node_text(r, @$); }
     | '(' expression ')'      { $$ = $expression; $$->is_parenthesised = true; $$->span = @$; }
     | NAME '(' ')'            { $$ = NAMED(CALL, @$, @NAME, NONE); }
     | NAME '(' arguments ')'  { $$ = NAMED(CALL, @$, @NAME, $arguments); }

@@ -75,7 +75,7 @@ without    TOKEN(TOKEN_WITHOUT);
 "%/%"          FOREIGN('/', "write floor(a / b) for a whole quotient");
 ".*"           FOREIGN('*', "* already works element by element");
 "./"           FOREIGN('/', "/ already works element by element");
-'[^'\r\n]*'    FOREIGN(TOKEN_STRING, "a file's name stands in double quotes, and a transpose is transpose(X)");
+'[^'\r\n]*'    FOREIGN(TOKEN_STRING, "a level or a file's name stands in double quotes, and a transpose is transpose(X)");
 
 .              { gm_token_stray(reader); return false; }
 <<EOF>>        return true;

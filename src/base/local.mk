@@ -1,6 +1,8 @@
 libgmrun_a_SOURCES += \
 	src/base/arena.c \
 	src/base/arena.h \
+	src/base/components.c \
+	src/base/components.h \
 	src/base/cores.c \
 	src/base/cores.h \
 	src/base/diag.c \

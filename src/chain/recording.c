@@ -28,6 +28,7 @@ static const struct gm_array *add_copy(struct gm_ir *ir, const struct gm_monitor
     struct gm_array *holder =
         gm_array_new(ir, GM_VARIABLE, array->name, false, array->rank, array->extent);
     holder->span = array->span;
+    holder->ragged = array->ragged;
     holder->lo = -INFINITY;
     holder->hi = INFINITY;
     holder->has_nan = takes_nan;

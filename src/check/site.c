@@ -77,6 +77,9 @@ const char *gm_site_name(struct gm_check_state *state, struct gm_site site)
            last = gm_site_element(site, site.conditional->width - 1).number;
     if (first == last)
         return gm_element_name(state->arena, array, first);
+    if (array->ragged)
+        return gm_format(state->arena, "%s to %s", gm_element_name(state->arena, array, first),
+                         gm_element_name(state->arena, array, last));
     const char *text = "]";
     for (int d = array->rank - 1; d >= 0; d--) {
         const size_t extent = array->extent[d], from = first % extent, to = last % extent;

@@ -109,7 +109,7 @@ static enum gm_lookup find_in(const struct gm_request *request, struct gm_datum 
 static void fit_rank(struct gm_datum *datum, const struct gm_wanted *wanted)
 {
     const int rank = wanted->rank;
-    if (datum->rank == 0 || datum->rank == rank)
+    if (datum->rank == 0 || datum->rank == rank || (wanted->is_ragged && datum->count))
         return;
     if (datum->rank == 1 && datum->count == 0 && rank > 0) {
         datum->is_shapeless = true;

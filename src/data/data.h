@@ -52,6 +52,7 @@ struct gm_wanted {
     int rank;
     size_t extents[GM_MAX_RANK]; /* 0 where not known yet; they only settle ambiguous tables */
     bool takes_levels;           /* an int: text is then numbered by its levels, not refused */
+    bool is_ragged;              /* its rows may differ in length */
     bool takes_missing;          /* `or NA`: a blank row might then be a missing value */
     bool is_start;               /* a `var`: only --set is searched */
     /* Every name that the model declares as data. A column spelt exactly like one of them is not
@@ -73,7 +74,9 @@ struct gm_datum {
     size_t extents[GM_MAX_RANK], count;
     /* Rows first, from gm_arena_doubles(). A missing value is gm_missing(); no other is NaN. */
     const double *values;
-    const char *const *levels; /* for text, sorted by code point: the value k is levels[k - 1] */
+    /* If it is ragged, the length of each row of each dimension; `extents` are then the longest. */
+    const size_t *lengths[GM_MAX_RANK];
+    const char *const *levels; /* for text: the value k is levels[k - 1] */
     size_t level_count;
     const struct gm_cells *cells; /* private to this folder */
 };
@@ -90,8 +93,12 @@ enum gm_lookup gm_data_find(struct gm_data *data, const struct gm_wanted *wanted
 int gm_compare_texts(const void *left, const void *right);
 /* Sorts texts by code point and drops repeats; gives how many are left. */
 size_t gm_sort_levels(const char **texts, size_t count);
-/* The number, from 1, of a text that is among such levels. */
-size_t gm_level_number(const char *const *levels, size_t count, const char *text);
+/* Finds two that differ only in letter case, in width or in a final full stop. */
+bool gm_find_lookalikes(const char *const *levels, size_t count, const char *pair[2]);
+/* Whether the text is a number, as a cell would be read. */
+bool gm_is_number(const char *text, double *value);
+/* Makes a datum of numbers one of levels, which are those numbers as text. */
+void gm_numbers_to_levels(struct gm_arena *arena, struct gm_datum *datum);
 
 /* Where `values[element]` is written. It is slow, and meant for messages. */
 struct gm_span gm_datum_cell(const struct gm_datum *datum, size_t element);

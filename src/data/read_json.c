@@ -18,6 +18,17 @@ struct word {
     const char *text;
 };
 
+struct fault {
+    const char *why;
+    size_t offset;
+};
+
+/* A [ or a ] among an array's values. */
+struct bracket {
+    uint32_t element; /* the values before it */
+    bool opens;
+};
+
 /* The value under one key. A fault in it matters only if the model asks for it. */
 struct entry {
     size_t key_offset;
@@ -28,8 +39,8 @@ struct entry {
     double *values;
     uint32_t *offsets;
     struct GM_LIST(struct word) words;
-    const char *fault;
-    size_t fault_offset;
+    struct GM_LIST(struct bracket) brackets;
+    struct fault fault, unevenness; /* the second is no fault in a ragged array */
 };
 
 struct gm_json {
@@ -65,13 +76,15 @@ static size_t token_offset(const struct reader *reader, size_t length)
     return reader->chunk + (end > length ? end - length : 0);
 }
 
-/* Keeps the first fault of an entry. */
-static void set_fault(struct entry *entry, size_t offset, const char *fault)
+static void keep_first(struct fault *fault, size_t offset, const char *why)
 {
-    if (entry->fault)
-        return;
-    entry->fault = fault;
-    entry->fault_offset = offset;
+    if (!fault->why)
+        *fault = (struct fault){why, offset};
+}
+
+static void set_fault(struct entry *entry, size_t offset, const char *why)
+{
+    keep_first(&entry->fault, offset, why);
 }
 
 static struct entry *new_entry(struct gm_arena *arena, size_t key_offset)
@@ -122,7 +135,7 @@ static inline int add_value(struct reader *reader, double value, size_t offset)
     if (entry->rank == NO_RANK)
         entry->rank = level;
     if (entry->rank != level)
-        set_fault(entry, offset, "it mixes numbers and arrays");
+        keep_first(&entry->unevenness, offset, "it mixes numbers and arrays");
     reader->lengths[level]++;
     append(reader, entry, value, offset);
     return 1;
@@ -167,6 +180,8 @@ static int descend(struct reader *reader)
     if (level > 0) {
         reader->lengths[level - 1]++;
         reader->lengths[level] = 0;
+        GM_PUSH(reader->arena, &reader->entry->brackets,
+                (struct bracket){(uint32_t)reader->entry->count, true});
     }
     return 1;
 }
@@ -188,13 +203,14 @@ static void close_level(struct reader *reader, int level)
     if (level > GM_MAX_RANK - (reader->layout == LAYOUT_ROWS))
         set_fault(entry, offset, "it has more than four dimensions");
     if (level > entry->rank)
-        set_fault(entry, offset, "it mixes numbers and arrays");
-    if (entry->fault)
+        keep_first(&entry->unevenness, offset, "it mixes numbers and arrays");
+    GM_PUSH(reader->arena, &entry->brackets, (struct bracket){(uint32_t)entry->count, false});
+    if (entry->fault.why || entry->unevenness.why)
         return;
     if (entry->has_extent[level - 1] && entry->extents[level - 1] != length)
-        set_fault(entry, offset,
-                  gm_format(reader->arena, "its rows differ in length: %zu, and then %zu",
-                            entry->extents[level - 1], length));
+        keep_first(&entry->unevenness, offset,
+                   gm_format(reader->arena, "its rows differ in length: %zu, and then %zu",
+                             entry->extents[level - 1], length));
     entry->has_extent[level - 1] = true;
     entry->extents[level - 1] = length;
 }
@@ -235,13 +251,13 @@ static size_t row_size(const struct entry *entry)
  * that a short text cannot ask for much memory. */
 static void fill_rows(const struct reader *reader, struct entry *entry, size_t rows, size_t offset)
 {
-    if (entry->fault || entry->count == rows * row_size(entry))
+    if (entry->fault.why || entry->unevenness.why || entry->count == rows * row_size(entry))
         return;
     if (entry->count > rows * row_size(entry))
         set_fault(entry, offset, "its name stands twice in one row");
     else if (entry->rank > 0 || rows * reader->json->entries.count > 16 * reader->source->length)
         set_fault(entry, offset, "rows leave it out");
-    while (!entry->fault && entry->count < rows) {
+    while (!entry->fault.why && entry->count < rows) {
         entry->rank = 0;
         append(reader, entry, gm_missing(), offset);
     }
@@ -390,13 +406,62 @@ struct gm_span gm_json_token(const struct gm_source *source, size_t offset)
     return gm_bytes(source, offset, offset + length);
 }
 
+struct lengths GM_LIST(size_t);
+
+/* Begins a row of dimension `d`. */
+static void add_row(struct gm_arena *arena, struct lengths *lengths, int d)
+{
+    if (d > 0)
+        lengths[d - 1].items[lengths[d - 1].count - 1]++;
+    GM_PUSH(arena, &lengths[d], 0);
+}
+
+/* R writes a row of one number without its brackets. False if the nesting is too deep. */
+static bool measure_rows(const struct entry *entry, bool is_column,
+                         const struct gm_request *request, struct gm_datum *datum)
+{
+    const int rank = request->wanted->rank;
+    struct lengths lengths[GM_MAX_RANK] = {0};
+    int depth = 0;
+    if (is_column)
+        add_row(request->arena, lengths, depth++);
+    for (size_t b = 0, element = 0; b <= entry->brackets.count; b++) {
+        const bool is_last = b == entry->brackets.count;
+        for (; element < (is_last ? entry->count : entry->brackets.items[b].element); element++) {
+            for (int d = depth; d < rank; d++)
+                add_row(request->arena, lengths, d);
+            lengths[rank - 1].items[lengths[rank - 1].count - 1]++;
+        }
+        if (is_last || !entry->brackets.items[b].opens)
+            depth--;
+        else if (depth < rank)
+            add_row(request->arena, lengths, depth++);
+        else
+            return false;
+    }
+    datum->rank = rank;
+    for (int d = 0; d < rank; d++) {
+        datum->lengths[d] = lengths[d].count ? lengths[d].items : GM_NEW(request->arena, size_t, 1);
+        datum->extents[d] = 0;
+        for (size_t row = 0; row < lengths[d].count; row++)
+            datum->extents[d] = MAX(datum->extents[d], lengths[d].items[row]);
+    }
+    return true;
+}
+
 static bool read_entry(const struct entry *entry, size_t rows, const struct gm_request *request,
                        struct gm_datum *datum)
 {
     const struct gm_source *source = &request->input->source;
-    if (entry->fault)
-        return gm_unreadable(request, gm_json_token(source, entry->fault_offset), NULL, "%s",
-                             entry->fault);
+    const bool is_ragged = request->wanted->is_ragged && entry->unevenness.why &&
+                           !entry->fault.why && measure_rows(entry, rows > 0, request, datum);
+    const struct fault fault = entry->fault.why || is_ragged ? entry->fault : entry->unevenness;
+    if (fault.why)
+        return gm_unreadable(request, gm_json_token(source, fault.offset),
+                             g_str_has_prefix(fault.why, "its rows")
+                                 ? "declare a ragged array as in data real y[j in 1:J, n[j]]"
+                                 : NULL,
+                             "%s", fault.why);
     datum->cells =
         GM_COPY(request->arena, struct gm_cells, &(struct gm_cells){.offsets = entry->offsets}, 1);
     datum->span = gm_json_token(source, entry->key_offset);
@@ -408,9 +473,9 @@ static bool read_entry(const struct entry *entry, size_t rows, const struct gm_r
             values[i] = entry->values[i];
     }
     datum->values = values;
-    if (rows)
+    if (rows && !is_ragged)
         datum->extents[datum->rank++] = rows;
-    for (int axis = 0; axis < entry->rank; axis++)
+    for (int axis = 0; axis < entry->rank && !is_ragged; axis++)
         datum->extents[datum->rank++] = entry->extents[axis];
     if (!entry->count || !entry->words.count)
         return true;

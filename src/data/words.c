@@ -1,6 +1,7 @@
 #include "data/words.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,14 +34,6 @@ static bool check_unmarked(const struct reading *reading, bool is_point_usual)
     return true;
 }
 
-static bool has_numeral(const struct reading *reading, const double *values)
-{
-    for (size_t at = 0; at < reading->datum->count; at++)
-        if (reading->words[at] ? gm_is_numeral(reading->words[at]) : !gm_is_missing(values[at]))
-            return true;
-    return false;
-}
-
 int gm_compare_texts(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
@@ -57,7 +50,7 @@ size_t gm_sort_levels(const char **texts, size_t count)
     return kept;
 }
 
-size_t gm_level_number(const char *const *levels, size_t count, const char *text)
+static size_t level_number(const char *const *levels, size_t count, const char *text)
 {
     const char *const *found = bsearch(&text, levels, count, sizeof text, gm_compare_texts);
     return (size_t)(found - levels) + 1;
@@ -70,25 +63,52 @@ static const char *level_of(struct gm_arena *arena, const char *word)
     return gm_arena_text(arena, composed, strlen(composed));
 }
 
-static void warn_of_lookalikes(const struct reading *reading)
+bool gm_find_lookalikes(const char *const *levels, size_t count, const char *pair[2])
 {
-    const struct gm_request *request = reading->request;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t k = 0; k < reading->datum->level_count; k++) {
-        const char *level = reading->datum->levels[k];
-        g_autofree char *plain = g_utf8_normalize(level, -1, G_NORMALIZE_NFKC);
+    for (size_t k = 0; k < count; k++) {
+        g_autofree char *plain = g_utf8_normalize(levels[k], -1, G_NORMALIZE_NFKC);
         const size_t length = strlen(plain) - g_str_has_suffix(plain, ".");
         char *key = g_utf8_casefold(plain, (gssize)length);
-        const char *const *twin = g_hash_table_lookup(seen, key);
-        g_hash_table_insert(seen, key, (gpointer)&reading->datum->levels[k]);
-        if (twin) {
-            gm_warning(request->diag, reading->datum->span,
-                       "\"%s\" and \"%s\" look alike, but count as two levels of '%s'",
-                       gm_excerpt(request->arena, *twin), gm_excerpt(request->arena, level),
-                       request->wanted->name);
-            return;
-        }
+        pair[0] = g_hash_table_lookup(seen, key);
+        pair[1] = levels[k];
+        g_hash_table_insert(seen, key, (gpointer)levels[k]);
+        if (pair[0])
+            return true;
     }
+    return false;
+}
+
+bool gm_is_number(const char *text, double *value)
+{
+    return gm_parse_word(text, value) && !isnan(*value);
+}
+
+/* With as few digits as tell it from every other. */
+static const char *number_text(struct gm_arena *arena, double value)
+{
+    const char *text = gm_format(arena, "%.15g", value + 0);
+    return strtod(text, NULL) == value ? text : gm_format(arena, "%.17g", value);
+}
+
+void gm_numbers_to_levels(struct gm_arena *arena, struct gm_datum *datum)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_double_hash, g_double_equal);
+    struct gm_texts levels = {0};
+    double *values = gm_arena_doubles(arena, datum->count);
+    for (size_t i = 0; i < datum->count; i++) {
+        static const double zero = 0;
+        const double *value = datum->values[i] == 0 ? &zero : &datum->values[i];
+        if (!isnan(*value) && !g_hash_table_contains(numbers, value)) {
+            GM_PUSH(arena, &levels, number_text(arena, *value));
+            g_hash_table_insert(numbers, (gpointer)value, GSIZE_TO_POINTER(levels.count));
+        }
+        values[i] =
+            isnan(*value) ? *value : (double)GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, value));
+    }
+    datum->values = values;
+    datum->levels = levels.items;
+    datum->level_count = levels.count;
 }
 
 static bool read_levels(const struct reading *reading, double *values)
@@ -115,10 +135,9 @@ static bool read_levels(const struct reading *reading, double *values)
     for (size_t at = 0; at < datum->count; at++) {
         const char *word = reading->words[at];
         const char *level = word ? g_hash_table_lookup(level_by_word, word) : NULL;
-        values[at] = level ? (double)gm_level_number(datum->levels, datum->level_count, level)
-                           : gm_missing();
+        values[at] =
+            level ? (double)level_number(datum->levels, datum->level_count, level) : gm_missing();
     }
-    warn_of_lookalikes(reading);
     return true;
 }
 
@@ -134,15 +153,19 @@ bool gm_read_words(const struct gm_request *request, const char *const *words,
         at++;
     if (at == datum->count)
         return mark || check_unmarked(&reading, notation.is_point_usual);
-    /* A stray word must not turn a column of numbers into levels. */
-    const bool among_numbers = has_numeral(&reading, values);
-    if (request->wanted->takes_levels && !among_numbers)
-        return read_levels(&reading, values);
+    if (request->wanted->takes_levels && !gm_is_numeral(words[at])) {
+        /* JSON's bare numbers have no words. */
+        g_autofree const char **all = g_memdup2(words, datum->count * sizeof *words);
+        for (size_t i = 0; i < datum->count; i++)
+            if (!all[i] && !isnan(values[i]))
+                all[i] = number_text(request->arena, values[i]);
+        return read_levels(&(struct reading){request, all, datum}, values);
+    }
     if (gm_is_numeral(words[at]))
         return refuse_word(&reading, at, "has another decimal mark than the one in use",
                            "write every number with one mark, which --decimal may name");
     return refuse_word(&reading, at, "is not a number",
-                       among_numbers ? "write a plain number there, or NA if the value is missing"
-                                     : "to number a column of text by its levels, declare it as in "
-                                       "'data int g[N] in 1:J'");
+                       at ? "write a plain number there, or NA if the value is missing"
+                          : "to number a column of text by its levels, declare it as in "
+                            "'data int g[N] in 1:J'");
 }

@@ -20,6 +20,7 @@ struct gm_use {
     const struct gm_law *law;
     const struct gm_loop *loop;  /* of a draw */
     const struct gm_expr *taken; /* 0 where the result is not used, so that calls can be skipped */
+    const struct gm_expr **fate; /* if set, a Metropolis step puts its own there */
     struct gm_ends ends;         /* of the truncation of a draw, or of the range of a mass */
 };
 

@@ -243,6 +243,10 @@ static const struct gm_expr *build_density(enum job job, const struct gm_use *us
     struct gm_ir *ir = use->ir;
     const struct gm_law *law = use->law;
     const struct gm_index *candidate = law->candidate;
+    if (job != DRAW && law->rank)
+        return gm_substitute_row(ir, law->log_density, candidate, x);
+    if (job == DRAW && law->proposal)
+        return gm_metropolis_draw(use, without_constant(ir, law), x);
     if (job != DRAW) {
         const struct gm_expr *inside = gm_within(ir, x, candidate->first, candidate->last);
         return gm_only_if(
@@ -333,14 +337,24 @@ const struct gm_expr *gm_law_draw(struct gm_ir *ir, const struct gm_law *law,
     return build(DRAW, whole_use(ir, loop), gm_law_merged(ir, law), current);
 }
 
-struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
-                               const struct gm_loop *loop, const struct gm_place *target)
+struct gm_update gm_law_update_with_fate(struct gm_ir *ir, const struct gm_law *law,
+                                         const struct gm_loop *loop, const struct gm_place *target,
+                                         const struct gm_expr **fate)
 {
-    const struct gm_expr *value =
-        gm_law_draw(ir, law, loop, gm_law_has_slice(law) ? gm_place_load(ir, target) : NULL);
+    struct gm_use use = whole_use(ir, loop);
+    use.fate = fate;
+    const struct gm_expr *current =
+        gm_law_is_move(law) ? gm_row_over(ir, &target->slice, gm_place_load(ir, target)) : NULL;
+    const struct gm_expr *value = build(DRAW, use, gm_law_merged(ir, law), current);
     if (gm_is_row(value))
         value = gm_pick(ir, value, gm_loop_position(ir, &target->slice));
     return (struct gm_update){.target = *target, .value = value, .law = law, .span = law->span};
+}
+
+struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
+                               const struct gm_loop *loop, const struct gm_place *target)
+{
+    return gm_law_update_with_fate(ir, law, loop, target, NULL);
 }
 
 const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *law,
@@ -386,12 +400,17 @@ const struct gm_expr *gm_law_is_point(struct gm_ir *ir, const struct gm_law *law
     return gm_select(ir, law->condition, inner, other);
 }
 
-bool gm_law_has_slice(const struct gm_law *law)
+bool gm_law_is_move(const struct gm_law *law)
 {
     if (law->kind == GM_LAW_DENSITY)
-        return law->candidate->is_real;
-    return (law->inner && gm_law_has_slice(law->inner)) ||
-           (law->other && gm_law_has_slice(law->other));
+        return law->candidate->is_real || law->proposal;
+    return (law->inner && gm_law_is_move(law->inner)) || (law->other && gm_law_is_move(law->other));
+}
+
+bool gm_law_has_proposal(const struct gm_law *law)
+{
+    return law &&
+           (law->proposal || gm_law_has_proposal(law->inner) || gm_law_has_proposal(law->other));
 }
 
 _Static_assert(GM_MAX_PARAMS == 3, "the next two functions list the parameters");
@@ -408,6 +427,8 @@ void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *e
         gm_law_exprs(ir, law->inner, exprs);
     if (law->other)
         gm_law_exprs(ir, law->other, exprs);
+    if (law->proposal)
+        gm_law_exprs(ir, law->proposal, exprs);
 }
 
 const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct gm_law *law)
@@ -423,6 +444,11 @@ const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct g
         copy->inner = gm_law_rewrite(rewriter, law->inner);
     if (law->other)
         copy->other = gm_law_rewrite(rewriter, law->other);
+    if (!law->proposal)
+        return copy;
+    copy->proposal = gm_law_rewrite(rewriter, law->proposal);
+    for (int d = 0; d < law->target.array->rank; d++)
+        copy->target.index[d] = gm_rewrite(rewriter, law->target.index[d]);
     return copy;
 }
 

@@ -35,6 +35,10 @@ struct gm_law {
     /* `log_density` is of `candidate`, which for an int runs over the bounds of the target. */
     const struct gm_index *candidate;
     const struct gm_expr *log_density;
+    /* If set, a draw is a Metropolis-Hastings step. It reads the target's present value. For a
+     * vector or a matrix, the candidate stands for a row. */
+    const struct gm_law *proposal;
+    struct gm_place target;
 };
 
 /* A parameter as a model writes it, marked as exact if it may lie on an edge of its range. */
@@ -46,7 +50,7 @@ const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *la
 
 /* In what follows, a vector or a matrix is a row, and an invalid parameter gives NaN. */
 
-/* A draw for each point of `loop`. A slice step starts from `current`, which may be NULL for a law
+/* A draw for each point of `loop`. A move starts from `current`, which may be NULL for a law
  * that has none. */
 const struct gm_expr *gm_law_draw(struct gm_ir *ir, const struct gm_law *law,
                                   const struct gm_loop *loop, const struct gm_expr *current);
@@ -55,6 +59,12 @@ const struct gm_expr *gm_law_draw(struct gm_ir *ir, const struct gm_law *law,
 struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
                                const struct gm_loop *loop, const struct gm_place *target);
 
+/* What became of a Metropolis step. */
+enum gm_proposal_fate { GM_NOT_PROPOSED, GM_REJECTED, GM_ACCEPTED };
+/* The same update, and in `*fate` that of its proposal. */
+struct gm_update gm_law_update_with_fate(struct gm_ir *ir, const struct gm_law *law,
+                                         const struct gm_loop *loop, const struct gm_place *target,
+                                         const struct gm_expr **fate);
 /* The log density at `value`, or -inf outside the support. It is normalised, truncation included,
  * unless gm_law_is_normalised() says otherwise. A point has 0 at its value, for a real within 1e-9
  * of its size. */
@@ -79,7 +89,9 @@ const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law
 const struct gm_expr *gm_law_is_point(struct gm_ir *ir, const struct gm_law *law);
 
 /* Whether a draw, in any branch, depends on the target's old value. */
-bool gm_law_has_slice(const struct gm_law *law);
+bool gm_law_is_move(const struct gm_law *law);
+/* Whether some branch is a Metropolis step. */
+bool gm_law_has_proposal(const struct gm_law *law);
 
 /* Appends every expression in the law. A density's has its candidate free. */
 void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *exprs);

@@ -22,6 +22,11 @@ struct gm_question {
     const struct gm_expr *args[2];
 };
 
+/* metropolis.c: one step from `current`, under `log_density` of the candidate of the use's law. */
+const struct gm_expr *gm_metropolis_draw(const struct gm_use *use,
+                                         const struct gm_expr *log_density,
+                                         const struct gm_expr *current);
+
 /* Calls of the scalar code of the use's family. */
 const struct gm_expr *gm_call_log_density(const struct gm_use *use, const struct gm_expr *value);
 const struct gm_expr *gm_call_log_mass(const struct gm_use *use);

@@ -22,6 +22,7 @@ libgmrun_a_SOURCES += \
 	src/family/law_merge.c \
 	src/family/law_parts.h \
 	src/family/logistic.c \
+	src/family/metropolis.c \
 	src/family/multinomial.c \
 	src/family/mvnormal.c \
 	src/family/negative_binomial.c \

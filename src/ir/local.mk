@@ -20,6 +20,8 @@ libgmrun_a_SOURCES += \
 	src/ir/named_array.c \
 	src/ir/named_array.h \
 	src/ir/ops.h \
+	src/ir/order_calls.c \
+	src/ir/order_calls.h \
 	src/ir/rewrite.c \
 	src/ir/rewrite.h \
 	src/ir/routine.h \

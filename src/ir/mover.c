@@ -84,7 +84,7 @@ struct gm_mover gm_mover_of(struct gm_ir *ir, const struct gm_loop *from,
 
 const struct gm_expr *gm_move_expr(struct gm_mover *mover, const struct gm_expr *e)
 {
-    return move_whole(&mover->rewriter, e);
+    return mover->rewriter.rule(&mover->rewriter, e);
 }
 
 struct gm_place gm_move_place(struct gm_mover *mover, struct gm_place place)

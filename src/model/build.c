@@ -1,4 +1,5 @@
 /* The statements of a file, in order. One that is wrong does not stop the next from being read. */
+#include "model/lengths.h"
 #include "model/statement.h"
 
 #include <string.h>
@@ -8,10 +9,23 @@ bool gm_has_had_enough(const struct gm_builder *b)
     return b->l.diag->errors - b->errors_before >= GM_MAX_ERRORS;
 }
 
+static bool is_piece(const struct gm_statement *statement)
+{
+    return statement->kind == GM_STATEMENT_LET || statement->kind == GM_STATEMENT_TALLY;
+}
+
 static bool declares(const struct gm_statement *statement)
 {
-    return statement->type || statement->kind == GM_STATEMENT_LET ||
-           statement->kind == GM_STATEMENT_TALLY;
+    return statement->type || is_piece(statement) || statement->kind == GM_STATEMENT_FUNCTION;
+}
+
+/* Whether it defines elements of what an earlier statement has named. */
+static bool is_further_piece(const struct gm_symbol *symbol, const struct gm_statement *statement)
+{
+    const struct gm_statement *first = symbol->statement;
+    return statement->kind == GM_STATEMENT_LET && statement->subject->kind == GM_NODE_INDEX &&
+           first->subject->kind == GM_NODE_INDEX && first->kind != GM_STATEMENT_TALLY &&
+           (first->kind != GM_STATEMENT_DATA || first->missing);
 }
 
 static struct gm_symbol *subject_of(struct gm_builder *b, const struct gm_statement *statement)
@@ -26,11 +40,13 @@ static void make_symbols(struct gm_builder *b, const struct gm_statements *state
     struct gm_arena *arena = b->l.arena;
     for (size_t i = 0; i < statements->count; i++) {
         const struct gm_statement *statement = statements->items[i];
+        statements->items[i]->position = i;
         if (!declares(statement) || subject_of(b, statement))
             continue;
         struct gm_symbol *symbol = GM_NEW(arena, struct gm_symbol, 1);
         symbol->name = gm_reference_name(statement->subject)->name;
         symbol->statement = statement;
+        symbol->position = i;
         GM_PUSH(arena, &b->scope->symbols, symbol);
         g_hash_table_insert(b->l.names, (gpointer)symbol->name, symbol);
         if (statement->type)
@@ -41,40 +57,75 @@ static void make_symbols(struct gm_builder *b, const struct gm_statements *state
         struct gm_symbol *symbol = statement->subject ? subject_of(b, statement) : NULL;
         if (symbol && statement->kind == GM_STATEMENT_CONDITIONAL)
             symbol->is_target = true;
+        if (symbol && is_piece(statement) &&
+            (symbol->statement == statement || is_further_piece(symbol, statement)))
+            GM_PUSH(arena, &symbol->pieces, statements->items[i]);
         if (symbol && symbol->statement == statement && statement->kind == GM_STATEMENT_DATA)
             gm_note_sizes(&b->l, symbol);
     }
+}
+
+void gm_name_array(struct gm_builder *b, struct gm_symbol *symbol, const struct gm_array *array)
+{
+    while (b->scope->by_array.count <= array->id)
+        GM_PUSH(b->l.arena, &b->scope->by_array, NULL);
+    b->scope->by_array.items[array->id] = symbol;
+}
+
+struct statement_attempt {
+    struct gm_attempt attempt;
+    const struct gm_statement *statement;
+    bool (*add)(struct gm_builder *b, const struct gm_statement *statement);
+};
+
+static bool try_statement(struct gm_attempt *attempt, struct gm_lowering *l)
+{
+    const struct statement_attempt *self = (const struct statement_attempt *)attempt;
+    return self->add(l->builder, self->statement);
+}
+
+bool gm_add_for_each_length(struct gm_builder *b, const struct gm_statement *statement,
+                            bool (*add)(struct gm_builder *, const struct gm_statement *))
+{
+    struct statement_attempt self = {{try_statement}, statement, add};
+    return gm_for_each_length(&b->l, &self.attempt);
+}
+
+void gm_declare_symbol(struct gm_builder *b, struct gm_symbol *symbol)
+{
+    const struct gm_context outer = gm_enter_statement(&b->l, symbol->position);
+    struct gm_diag *diag = b->l.diag;
+    /* The caller may be trying something with its messages off, and this is not done again. */
+    b->l.diag = b->data.diag;
+    symbol->state = GM_SYMBOL_BUSY;
+    (symbol->statement->kind == GM_STATEMENT_DATA ? gm_add_datum : gm_add_variable)(b, symbol);
+    if (symbol->state == GM_SYMBOL_BUSY)
+        symbol->state = GM_SYMBOL_DECLARED;
+    b->l.context = outer;
+    b->l.diag = diag;
 }
 
 static void declare(struct gm_builder *b, const struct gm_statement *statement)
 {
     struct gm_symbol *symbol = subject_of(b, statement);
     const struct gm_span span = gm_reference_name(statement->subject)->span;
-    if (symbol->statement != statement) {
+    if (symbol->statement != statement && !is_further_piece(symbol, statement)) {
         gm_error(b->l.diag, span, "%s is declared twice", symbol->name);
         gm_note(b->l.diag, symbol->statement->subject->span, "it is first declared here");
-        return;
-    }
-    if (!strcmp(symbol->name, "inf"))
+        if (statement->type && is_piece(symbol->statement))
+            gm_help(b->l.diag, "declare an array before a let that defines part of it");
+    } else if (!strcmp(symbol->name, "inf")) {
         gm_error(b->l.diag, span, "inf is infinity, so it cannot be declared");
-    else if (statement->kind == GM_STATEMENT_DATA)
-        gm_add_datum(b, symbol);
-    else if (statement->kind == GM_STATEMENT_VAR)
-        gm_add_variable(b, symbol);
-    else
-        gm_add_let(b, symbol);
-    if (symbol->state == GM_SYMBOL_LATER)
-        symbol->state = GM_SYMBOL_DECLARED;
-    if (!symbol->array)
-        return;
-    while (b->scope->by_array.count <= symbol->array->id)
-        GM_PUSH(b->l.arena, &b->scope->by_array, NULL);
-    b->scope->by_array.items[symbol->array->id] = symbol;
+    } else if (statement->type && symbol->state == GM_SYMBOL_LATER) {
+        gm_declare_symbol(b, symbol);
+    } else if (!statement->type && symbol->definition) {
+        gm_define(b, symbol);
+    }
 }
 
-static void add(struct gm_builder *b, const struct gm_statement *statement)
+static void add(struct gm_builder *b, const struct gm_statement *statement, size_t position)
 {
-    b->l.context = (struct gm_context){0};
+    gm_enter_statement(&b->l, position);
     b->l.ir->here = b->l.ir->statement = statement->span;
     if (declares(statement))
         declare(b, statement);
@@ -96,7 +147,7 @@ static void list_data(struct gm_builder *b)
             gm_settle_size(b, symbol);
         if (symbol->statement->kind == GM_STATEMENT_DATA)
             GM_PUSH(b->l.arena, &b->model->data,
-                    (struct gm_bound_datum){symbol->given ? symbol->given : symbol->array,
+                    (struct gm_bound_datum){symbol->given ? symbol->given : symbol->stored,
                                             symbol->origin});
     }
 }
@@ -106,10 +157,11 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
 {
     const struct gm_model *model = b->model;
     make_symbols(b, statements);
-    if (!gm_read_inputs(b, statements, inputs))
+    if (!gm_link_calls(&b->l, statements) || !gm_read_inputs(b, statements, inputs))
         return false;
+    gm_plan_definitions(b);
     for (size_t i = 0; i < statements->count && !gm_has_had_enough(b); i++)
-        add(b, statements->items[i]);
+        add(b, statements->items[i], i);
 
     /* The checks that follow would only echo an earlier error. */
     if (b->l.diag->errors > b->errors_before)
@@ -128,12 +180,13 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
 static void add_draws(struct gm_arena *arena, struct gm_variable_draws *draws,
                       const struct gm_steps *steps)
 {
-    for (size_t s = 0; s < steps->count; s++) {
-        const struct gm_update *update = steps->items[s].updates.items;
-        if (update->law)
-            GM_PUSH(arena, draws,
-                    (struct gm_variable_draw){update->target.array, update->law, false});
-    }
+    for (size_t s = 0; s < steps->count; s++)
+        for (size_t u = 0; u < steps->items[s].updates.count; u++) {
+            const struct gm_update *update = &steps->items[s].updates.items[u];
+            if (update->law)
+                GM_PUSH(arena, draws,
+                        (struct gm_variable_draw){update->target.array, update->law, false});
+        }
 }
 
 /* Finds the variables whose true logs are kept. Every let and prediction counts, monitored or not,
@@ -155,7 +208,8 @@ static void find_true_logs(const struct gm_builder *b)
             gm_read_true_logs(logs, array->body);
     }
     for (size_t s = 0; s < model->predictions.count; s++)
-        gm_read_true_logs(logs, model->predictions.items[s].updates.items->value);
+        for (size_t u = 0; u < model->predictions.items[s].updates.count; u++)
+            gm_read_true_logs(logs, model->predictions.items[s].updates.items[u].value);
 }
 
 const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_source *source,
@@ -183,8 +237,7 @@ const struct gm_levels *gm_model_levels(const struct gm_model *model, const stru
                                         int dimension)
 {
     const struct gm_symbol *symbol = gm_symbol_of(model->scope, array->id);
-    const struct gm_symbol *size =
-        symbol && dimension < array->rank ? symbol->sizes[dimension] : NULL;
-    return size && size->levels && size->levels->count == array->extent[dimension] ? size->levels
-                                                                                   : NULL;
+    const struct gm_symbol *size = symbol ? symbol->sizes[dimension] : NULL;
+    const size_t extent = (array->ragged ? array->ragged->extent : array->extent)[dimension];
+    return size && size->levels && size->levels->count == extent ? size->levels : NULL;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const struct gm_builtin *const tables[] = {gm_reductions, gm_matrix_functions,
-                                                  gm_law_functions};
+                                                  gm_array_functions, gm_law_functions};
 
 static bool is_function(int op)
 {
@@ -37,11 +37,11 @@ static struct gm_value lower_element_op(struct gm_lowering *l, const struct gm_n
             l, call, (size_t)info->arity, (size_t)info->arity,
             gm_format(l->arena, "%s(%s)", info->name, info->arity == 1 ? "x" : "a, b")))
         return GM_FAILED;
-    struct gm_value value = gm_lower(l, call->parts.items[0]);
+    struct gm_value value = (op == GM_IS_NA ? gm_lower : gm_lower_number)(l, call->parts.items[0]);
     if (!value.body)
         return GM_FAILED;
     if (info->arity == 2)
-        return gm_combine(l, call->span, op, value, gm_lower(l, call->parts.items[1]));
+        return gm_combine(l, call->span, op, value, gm_lower_number(l, call->parts.items[1]));
     l->ir->here = call->span;
     value.body =
         gm_written_op(l->ir, op, op == GM_IS_NA ? as_given(l, value.body) : value.body, NULL);
@@ -64,6 +64,9 @@ static const char *undefined_help(struct gm_lowering *l, const char *name)
     for (size_t i = 0; i < gm_family_count; i++)
         gm_nearest_offer(&nearest, gm_families[i]->name);
     gm_nearest_offer(&nearest, "density");
+    for (size_t i = 0; i < l->scope->symbols.count; i++)
+        if (l->scope->symbols.items[i]->statement->kind == GM_STATEMENT_FUNCTION)
+            gm_nearest_offer(&nearest, l->scope->symbols.items[i]->name);
     for (size_t t = 0; t < GM_COUNT(tables); t++)
         for (const struct gm_builtin *builtin = tables[t]; builtin->name; builtin++)
             gm_nearest_offer(&nearest, builtin->name);
@@ -84,8 +87,21 @@ static struct gm_value refuse_distribution(struct gm_lowering *l, const struct g
                      call->name);
 }
 
+static struct gm_value lower_own(struct gm_lowering *l, const struct gm_node *call)
+{
+    if (gm_is_distribution(call))
+        return refuse_distribution(l, call);
+    struct gm_context outer;
+    const struct gm_node *body = gm_enter_call(l, call, &outer);
+    const struct gm_value value = body ? gm_lower(l, body) : GM_FAILED;
+    gm_leave_call(l, &outer);
+    return value;
+}
+
 struct gm_value gm_lower_call(struct gm_lowering *l, const struct gm_node *call)
 {
+    if (call->function)
+        return lower_own(l, call);
     for (size_t t = 0; t < GM_COUNT(tables); t++)
         for (const struct gm_builtin *builtin = tables[t]; builtin->name; builtin++)
             if (!strcmp(builtin->name, call->name))

@@ -1,5 +1,6 @@
 /* `target without ... | ... ~ distribution`, and what it may read. */
 #include "model/distribution.h"
+#include "model/levels.h"
 #include "model/statement.h"
 #include "optimise/evaluate.h"
 #include "optimise/reads.h"
@@ -21,7 +22,7 @@ static bool refuse_read(struct gm_lowering *l, size_t first, const struct gm_con
 {
     for (size_t i = first; i < l->context.mentions.count; i++) {
         const struct gm_mention *mention = &l->context.mentions.items[i];
-        if (mention->symbol->array == variable)
+        if (mention->symbol->stored == variable)
             return gm_refuse(l, mention->span, help, "this reads %s, %s", what, why);
         if (gm_set_has(gm_symbol_reads(l, mention->symbol), variable->id))
             return gm_refuse(l, mention->span, help, "through %s, this reads %s, %s",
@@ -38,7 +39,7 @@ static bool lower_without(struct gm_lowering *l, const struct gm_statement *stat
         struct gm_target member;
         if (!gm_lower_place(l, reference, points, &member) ||
             !gm_can_be_drawn(l, reference, member.symbol) ||
-            !gm_has_plain_slice(l, reference, &member.place))
+            !gm_has_plain_slice(l, reference, &member))
             return false;
         if (member.place.array->kind != GM_VARIABLE)
             continue;
@@ -93,8 +94,9 @@ static bool reads_only_listed(struct gm_lowering *l, const struct gm_statement *
         const struct gm_set reads = exprs->items[i]->variables;
         for (uint32_t k = 0; k < reads.count; k++) {
             const struct gm_symbol *read = gm_symbol_of(l->scope, reads.id[k]);
-            if (read->listed_by != statement && read->array != c->target.array && !read->given)
-                return refuse_read(l, first, c, read->array, read->name,
+            if (read->listed_by != statement && read->stored != c->target.array &&
+                !(read->given && read->statement->kind == GM_STATEMENT_DATA))
+                return refuse_read(l, first, c, read->stored, read->name,
                                    "which is not listed after the |",
                                    "add it to the list, or leave the whole list out");
         }
@@ -214,16 +216,19 @@ static const char *without_key(struct gm_lowering *l, const struct gm_statement 
 }
 
 /* Narrows the conditional to the points that are kept. */
-static void flatten(struct gm_lowering *l, const struct gm_points *points, struct gm_conditional *c)
+static bool flatten(struct gm_lowering *l, const struct gm_points *points, struct gm_conditional *c)
 {
-    struct gm_mover flat = gm_flatten(l, points);
+    struct gm_mover flat;
+    if (!gm_flatten(l->ir, points, c->target_span, l->diag, &flat))
+        return false;
     c->loop = flat.over;
     if (!flat.from.count || !gm_loop_size(&c->loop))
-        return;
+        return true;
     c->law = gm_law_rewrite(&flat.rewriter, c->law);
     c->target = gm_move_place(&flat, c->target);
     c->without = gm_move_places(&flat, &c->without);
     c->left_out = gm_move_places(&flat, &c->left_out);
+    return true;
 }
 
 /* False, having reported it, if it has a density of an int with too many values to draw from. */
@@ -231,9 +236,10 @@ static bool is_enumerable(struct gm_lowering *l, const struct gm_law *law)
 {
     if (law->kind == GM_LAW_CHOICE)
         return is_enumerable(l, law->inner) && is_enumerable(l, law->other);
-    return law->kind != GM_LAW_DENSITY || !law->is_int ||
+    return law->kind != GM_LAW_DENSITY || !law->is_int || law->proposal ||
            law->candidate->last - law->candidate->first < MOST_ENUMERATED ||
-           gm_refuse(l, law->span, "bound the target, as in var int k in 0:100",
+           gm_refuse(l, law->span,
+                     "bound the target, as in var int k in 0:100, or give it a proposal",
                      "the density of an int is drawn by enumeration, so it needs bounds with at "
                      "most %.0f values",
                      MOST_ENUMERATED);
@@ -250,36 +256,42 @@ const struct gm_law *gm_lower_right_side(struct gm_lowering *l,
                                  .shape = target->shape,
                                  .target = &element};
     const struct gm_law *law = gm_lower_law(l, statement->value, &frame);
-    return law && gm_law_fills(l, law, &frame) ? law : NULL;
+    return law && gm_law_fills(l, law, &frame) &&
+                   gm_suits_levels(l, statement, law, gm_place_load(l->ir, &element))
+               ? law
+               : NULL;
 }
 
-bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *statement)
+static bool add_conditional(struct gm_builder *b, const struct gm_statement *statement)
 {
     struct gm_lowering *l = &b->l;
     const struct gm_node *subject = statement->subject;
     struct gm_conditional c = {.span = statement->span, .target_span = subject->span};
-    struct gm_points points = gm_one_point(l);
+    struct gm_points points;
     struct gm_target target;
-    if (!gm_lower_target(l, subject, &points, &target) ||
-        !gm_can_be_drawn(l, subject, target.symbol) || !lower_without(l, statement, &points, &c) ||
-        !lower_listed(l, statement, &c))
+    if (!gm_lower_loops(l, statement, &points) || !gm_lower_target(l, subject, &points, &target) ||
+        !gm_can_be_drawn(l, subject, target.symbol))
         return false;
-
+    if (l->context.lengths.count && !gm_shape_size(&target.shape))
+        return true;
+    if (!lower_without(l, statement, &points, &c) || !lower_listed(l, statement, &c))
+        return false;
     const size_t first = l->context.mentions.count;
-    c.target = target.place;
-    c.law = gm_lower_right_side(l, statement, &target, c.target.array->is_int);
+    c.law = gm_lower_right_side(l, statement, &target, target.place.array->is_int);
     if (!c.law || !is_enumerable(l, c.law) || !gm_reads_no_prediction(l, "a conditional"))
         return false;
+    gm_keep_lengths(l, &points);
     if (c.law->rank == 0)
-        gm_unslice(&points, &c.target);
+        gm_unslice(&points, &target);
     const struct gm_array *given = target.symbol->given;
-    if (!gm_has_plain_slice(l, subject, &c.target) ||
-        (given && !gm_keep_elements(l, subject, given, &c.target, true, &points)))
+    if (!gm_has_plain_slice(l, subject, &target) ||
+        (given && !gm_keep_elements(l, subject, given, &target.place, true, &points)))
         return false;
-    flatten(l, &points, &c);
+    c.target = target.place;
+    if (!flatten(l, &points, &c))
+        return false;
     if (c.target.array->kind != GM_VARIABLE || gm_loop_size(&c.loop) == 0)
         return true;
-
     struct gm_exprs exprs = {0};
     gm_law_exprs(l->ir, c.law, &exprs);
     if (!reads_only_listed(l, statement, first, &c, &exprs) ||
@@ -289,6 +301,17 @@ bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *stateme
     c.points = gm_loop_size(&c.loop);
     c.width = gm_loop_size(&c.target.slice);
     c.without_key = without_key(l, statement);
+    if (gm_law_has_proposal(c.law)) {
+        struct gm_array *fates = gm_array_new(l->ir, GM_VARIABLE, "proposal", true, 1, &c.points);
+        fates->lo = GM_NOT_PROPOSED;
+        fates->hi = GM_ACCEPTED;
+        c.fate = (struct gm_place){fates, .index = {gm_loop_position(l->ir, &c.loop)}};
+    }
     GM_PUSH(l->arena, &b->model->conditionals, c);
     return true;
+}
+
+bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *statement)
+{
+    return gm_add_for_each_length(b, statement, add_conditional);
 }

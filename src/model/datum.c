@@ -6,72 +6,51 @@
 /* How many sizes may wait for one another; this bounds the stack. */
 enum { MOST_WAITING = 4 };
 
-static void note_size(struct gm_lowering *l, const struct gm_node *node, struct gm_symbol *datum)
+static void note_size(struct gm_symbol *size, struct gm_arena *arena, struct gm_symbol *datum)
+{
+    if (size && size != datum &&
+        !(size->sized.count && size->sized.items[size->sized.count - 1] == datum))
+        GM_PUSH(arena, &size->sized, datum);
+}
+
+static struct gm_symbol *scalar_datum(struct gm_lowering *l, const struct gm_node *node)
 {
     struct gm_symbol *size = node ? gm_bare_datum(l, node) : NULL;
-    if (size && size != datum && size->statement->subject->kind == GM_NODE_NAME &&
-        !(size->sized.count && size->sized.items[size->sized.count - 1] == datum))
-        GM_PUSH(l->arena, &size->sized, datum);
+    return size && size->statement->subject->kind == GM_NODE_NAME ? size : NULL;
+}
+
+/* The datum that is the extent of a dimension: a bare N, or the n of y[j in 1:J, n[j]]. */
+static struct gm_symbol *size_of_dimension(struct gm_lowering *l, const struct gm_node *subject,
+                                           size_t d)
+{
+    const struct gm_node *extent = gm_extent_node(gm_subscript(subject, d));
+    if (extent->kind != GM_NODE_INDEX)
+        return scalar_datum(l, extent);
+    for (size_t k = 0; k < gm_subscript_count(extent); k++)
+        if (gm_subscript_count(extent) != d || gm_subscript(extent, k)->kind != GM_NODE_NAME ||
+            gm_subscript(subject, k)->kind != GM_NODE_IN ||
+            strcmp(gm_subscript(extent, k)->name, gm_subscript(subject, k)->name) != 0)
+            return NULL;
+    return gm_bare_datum(l, gm_reference_name(extent));
 }
 
 void gm_note_sizes(struct gm_lowering *l, struct gm_symbol *datum)
 {
     const struct gm_statement *statement = datum->statement;
     for (size_t d = 0; d < gm_subscript_count(statement->subject); d++)
-        note_size(l, gm_subscript(statement->subject, d), datum);
-    note_size(l, gm_level_count(statement), datum);
+        note_size(size_of_dimension(l, statement->subject, d), l->arena, datum);
+    note_size(scalar_datum(l, gm_level_count(statement)), l->arena, datum);
 }
 
-static const struct gm_found *found_for(struct gm_builder *b, struct gm_symbol *symbol)
-{
-    if (!symbol->found) {
-        const struct gm_found found = gm_look_up(b, &b->data, symbol);
-        symbol->found = GM_COPY(b->l.arena, struct gm_found, &found, 1);
-    }
-    return symbol->found;
-}
-
-/* The first dimension of `array` that has `size` as its bare extent, if it has that rank; or -1. */
+/* The first dimension of `array` that has `size` as its extent, if it has that rank; or -1. */
 static int dimension_sized(struct gm_lowering *l, const struct gm_symbol *array, int rank,
                            const struct gm_symbol *size)
 {
     const struct gm_node *subject = array->statement->subject;
     for (int d = 0; (size_t)rank == gm_subscript_count(subject) && d < rank; d++)
-        if (gm_bare_datum(l, gm_subscript(subject, (size_t)d)) == size)
+        if (size_of_dimension(l, subject, (size_t)d) == size)
             return d;
     return -1;
-}
-
-static const struct gm_levels *add_levels(struct gm_builder *b, struct gm_levels levels)
-{
-    const struct gm_levels *kept = GM_COPY(b->l.arena, struct gm_levels, &levels, 1);
-    GM_PUSH(b->l.arena, &b->model->levels, kept);
-    return kept;
-}
-
-/* The texts of all the columns that are declared `in 1:size`, so that one text has one number. */
-static bool gather_levels(struct gm_builder *b, struct gm_symbol *size)
-{
-    struct GM_LIST(const char *) texts = {0};
-    const char *column = NULL;
-    for (size_t i = 0; i < size->sized.count; i++) {
-        struct gm_symbol *array = size->sized.items[i];
-        const struct gm_node *count = gm_level_count(array->statement);
-        if (!count || gm_bare_datum(&b->l, count) != size)
-            continue;
-        const struct gm_found *found = found_for(b, array);
-        if (found->lookup == GM_DATUM_BAD)
-            return false;
-        for (size_t k = 0; found->lookup == GM_DATUM_FOUND && k < found->datum.level_count; k++) {
-            GM_PUSH(b->l.arena, &texts, found->datum.levels[k]);
-            column = column ? column : array->name;
-        }
-    }
-    if (!column)
-        return true;
-    const size_t count = gm_sort_levels(texts.items, texts.count);
-    size->levels = add_levels(b, (struct gm_levels){column, size->name, count, texts.items});
-    return true;
 }
 
 static bool set_values(struct gm_lowering *l, const struct gm_declared *declared,
@@ -80,8 +59,7 @@ static bool set_values(struct gm_lowering *l, const struct gm_declared *declared
     if (!values)
         return false;
     declared->symbol->origin = origin;
-    gm_array_set_values(
-        gm_array_for(l, declared->symbol, GM_DATA, declared->is_int, &declared->shape), values);
+    gm_array_set_values(gm_array_for(l, declared, GM_DATA), values);
     return true;
 }
 
@@ -111,17 +89,58 @@ static bool must_be_empty(const struct gm_lowering *l, const struct gm_symbol *a
     return true;
 }
 
+/* The lengths of the rows of a ragged array that the inputs give. */
+static enum gm_lookup take_given_lengths(struct gm_builder *b, const struct gm_declared *declared)
+{
+    struct gm_lowering *l = &b->l;
+    const struct gm_symbol *size = declared->symbol;
+    for (size_t i = 0; i < size->sized.count; i++) {
+        const struct gm_symbol *array = size->sized.items[i];
+        const struct gm_found *found = gm_found_for(b, size->sized.items[i]);
+        if (found->lookup == GM_DATUM_BAD)
+            return GM_DATUM_BAD;
+        const int d = found->lookup == GM_DATUM_FOUND
+                          ? dimension_sized(l, array, found->datum.rank, size)
+                          : -1;
+        size_t rows = 1;
+        for (int outer = 0; outer < d; outer++) {
+            const size_t count = rows;
+            rows = 0;
+            for (size_t row = 0; row < count; row++)
+                rows += gm_given_length(&found->datum, outer, row);
+        }
+        if (d < 0 || rows != gm_shape_size(&declared->shape))
+            continue;
+        double *lengths = gm_arena_doubles(l->arena, rows);
+        for (size_t row = 0; row < rows; row++) {
+            lengths[row] = (double)gm_given_length(&found->datum, d, row);
+            const char *misfit = gm_misfit(l, declared, lengths[row]);
+            if (misfit) {
+                gm_refuse(l, size->statement->subject->span, NULL,
+                          "%s, as the length of a row of %s, %s",
+                          gm_declared_element(l, declared, row), array->name, misfit);
+                return GM_DATUM_BAD;
+            }
+        }
+        set_values(l, declared, lengths, gm_format(l->arena, "the rows of %s", array->name));
+        return GM_DATUM_FOUND;
+    }
+    return GM_DATUM_ABSENT;
+}
+
 static enum gm_lookup take_given_size(struct gm_builder *b, const struct gm_declared *declared)
 {
     struct gm_lowering *l = &b->l;
     const struct gm_symbol *size = declared->symbol;
+    if (declared->shape.rank)
+        return take_given_lengths(b, declared);
     if (size->levels)
         return give_size(l, declared, size->levels->count, "levels", size->levels->column);
     const struct gm_symbol *source = NULL;
     size_t extent = 0;
     for (size_t i = 0; i < size->sized.count; i++) {
         struct gm_symbol *array = size->sized.items[i];
-        const struct gm_found *found = found_for(b, array);
+        const struct gm_found *found = gm_found_for(b, array);
         if (found->lookup == GM_DATUM_BAD)
             return GM_DATUM_BAD;
         const int d = found->lookup == GM_DATUM_FOUND
@@ -147,10 +166,17 @@ static bool refuse_absent(struct gm_builder *b, const struct gm_symbol *symbol)
                   symbol->name);
     struct gm_symbol *array = symbol->sized.count ? symbol->sized.items[0] : NULL;
     const bool is_array_absent =
-        array && found_for(b, array)->lookup == GM_DATUM_ABSENT && !array->statement->value;
+        array && gm_found_for(b, array)->lookup == GM_DATUM_ABSENT && !array->statement->value;
     gm_refuse(
         l, symbol->statement->subject->span, help, "nothing gives a value for %s%s", symbol->name,
         is_array_absent ? gm_format(l->arena, ", nor for %s, whose size it is", array->name) : "");
+    const struct gm_node *count = array ? gm_level_count(array->statement) : NULL;
+    if (count && !is_array_absent && gm_bare_datum(l, count) == symbol &&
+        !gm_numbers_any_column(array->statement))
+        gm_help(l->diag,
+                "only a column of text is numbered by `in 1:%s`; to number whatever %s holds, "
+                "write `in levels(%s)`",
+                symbol->name, array->name, symbol->name);
     gm_data_note_names(&b->data);
     return false;
 }
@@ -183,7 +209,7 @@ void gm_settle_size(struct gm_builder *b, struct gm_symbol *size)
     const struct gm_context outer = l->context;
     struct gm_diag *diag = l->diag;
     size->state = GM_SYMBOL_DECLARED;
-    l->context = (struct gm_context){.allows_missing = true};
+    l->context = (struct gm_context){.position = outer.position, .allows_missing = true};
     /* The caller may be trying something with its messages off, and this is not done again. */
     l->diag = b->data.diag;
     if (b->settling++ < MOST_WAITING)
@@ -198,22 +224,8 @@ void gm_settle_size(struct gm_builder *b, struct gm_symbol *size)
 static bool take_given(struct gm_builder *b, const struct gm_declared *declared,
                        const struct gm_datum *datum)
 {
-    struct gm_lowering *l = &b->l;
-    const struct gm_symbol *symbol = declared->symbol;
-    const struct gm_levels *levels = NULL;
-    if (datum->level_count) {
-        const struct gm_symbol *size = gm_bare_datum(l, gm_level_count(symbol->statement));
-        const struct gm_levels *shared = size ? size->levels : NULL;
-        if (!shared)
-            levels = add_levels(
-                b, (struct gm_levels){symbol->name, NULL, datum->level_count, datum->levels});
-        else if (shared->column != symbol->name)
-            levels = add_levels(
-                b, (struct gm_levels){symbol->name, size->name, shared->count, shared->names});
-        else
-            levels = shared;
-    }
-    return set_values(l, declared, gm_fit(l, declared, datum, levels), datum->input->source.name);
+    return gm_number_column(b, declared->symbol, datum) &&
+           set_values(&b->l, declared, gm_fit(&b->l, declared, datum), datum->input->source.name);
 }
 
 static bool take_default(struct gm_lowering *l, const struct gm_declared *declared)
@@ -241,8 +253,8 @@ static bool refuse_other_case(struct gm_lowering *l, const struct gm_symbol *sym
 static bool take_value(struct gm_builder *b, const struct gm_declared *declared)
 {
     struct gm_symbol *symbol = declared->symbol;
-    const struct gm_found *found = found_for(b, symbol);
-    if (found->lookup == GM_DATUM_BAD || !gather_levels(b, symbol))
+    const struct gm_found *found = gm_found_for(b, symbol);
+    if (found->lookup == GM_DATUM_BAD || !gm_gather_levels(b, symbol))
         return false;
     if (found->lookup == GM_DATUM_FOUND && found->datum.is_in_other_case &&
         symbol->statement->value)
@@ -255,7 +267,7 @@ static bool take_value(struct gm_builder *b, const struct gm_declared *declared)
         return as_size == GM_DATUM_FOUND;
     if (symbol->statement->value)
         return take_default(&b->l, declared);
-    if (!declared->is_int || !symbol->sized.count)
+    if (!declared->is_int || !symbol->sized.count || declared->shape.rank)
         return refuse_absent(b, symbol);
     symbol->state = GM_SYMBOL_PENDING;
     return true;

@@ -15,25 +15,42 @@ static bool lower_type(struct gm_lowering *l, const struct gm_statement *stateme
                      "%s is not a type", type);
 }
 
-static bool lower_extents(struct gm_lowering *l, const struct gm_node *subject,
-                          struct gm_shape *shape)
+static bool lower_extent(struct gm_lowering *l, const struct gm_node *subscript,
+                         struct gm_shape *shape)
 {
-    for (size_t d = 0; d < gm_subscript_count(subject); d++) {
-        const struct gm_node *extent = gm_subscript(subject, d);
-        size_t size = 0;
-        if (extent->kind == GM_NODE_RANGE || extent->kind == GM_NODE_IN)
-            return gm_refuse(l, extent->span, "write x[N]: its indices are 1:N",
-                             "a declaration gives sizes, not ranges");
-        if (!gm_lower_size(l, extent, &size))
-            return false;
-        struct gm_axis axis = gm_axis_new(l, size);
-        axis.size = gm_bare_datum(l, extent);
-        if (!gm_shape_add(l, extent->span, shape, axis))
-            return false;
-    }
-    if (!gm_shape_is_storable(l, subject->span, shape))
+    const struct gm_node *extent = gm_extent_node(subscript);
+    if (extent->kind == GM_NODE_RANGE || extent->kind == GM_NODE_IN)
+        return gm_refuse(l, extent->span, "write x[N]: its indices are 1:N",
+                         "a declaration gives sizes, not ranges");
+    const struct gm_expr *length = gm_lower_int(l, extent, "a size");
+    size_t size = 0;
+    if (!length || !gm_is_data(l, extent, length, "a size") ||
+        (!length->indices.count && !gm_lower_size(l, extent, &size)))
         return false;
-    const size_t elements = l->elements + gm_shape_size(shape);
+    struct gm_axis axis = gm_axis_new(
+        l, length->indices.count ? (size_t)CLAMP(length->hi, 0, GM_MAX_ELEMENTS) : size);
+    axis.size = gm_bare_datum(l, extent);
+    if (length->indices.count)
+        axis = (struct gm_axis){axis.index, gm_int(l->ir, 1), .last = length};
+    return gm_shape_add(l, extent->span, shape, axis) &&
+           (extent == subscript ||
+            gm_bind(l, subscript, gm_index_value(l->ir, axis.index), axis.size));
+}
+
+static bool lower_extents(struct gm_lowering *l, const struct gm_node *subject,
+                          struct gm_declared *declared)
+{
+    for (size_t d = 0; d < gm_subscript_count(subject); d++)
+        if (!lower_extent(l, gm_subscript(subject, d), &declared->written))
+            return false;
+    if (!gm_lay_out_rows(l, subject->span, &declared->written, &declared->ragged))
+        return false;
+    const struct gm_ragged *ragged = declared->ragged;
+    declared->shape = ragged ? gm_shape_new(l, 1, &(size_t){gm_row_count(ragged, ragged->rank)})
+                             : declared->written;
+    if (!gm_shape_is_storable(l, subject->span, &declared->shape))
+        return false;
+    const size_t elements = l->elements + gm_shape_size(&declared->shape);
     if (elements > GM_MAX_MODEL_ELEMENTS)
         return gm_refuse(
             l, subject->span, NULL,
@@ -68,8 +85,21 @@ static bool lower_bounds(struct gm_lowering *l, const struct gm_node *range,
         return gm_refuse(l, range->span,
                          "to truncate a distribution, write within(lo, hi) after it",
                          "only an int has bounds");
-    if (!lower_bound(l, range->parts.items[0], &bounds->lo) ||
-        !lower_bound(l, range->parts.items[1], &bounds->hi))
+    struct gm_symbol *symbol = declared->symbol;
+    const struct gm_node *count = gm_level_count(symbol->statement);
+    if (range->kind == GM_NODE_ARRAY) {
+        symbol->values = symbol->values ? symbol->values : gm_listed_levels(l->builder, symbol);
+        *bounds = (struct gm_range){1, (double)range->parts.count};
+        return symbol->values != NULL;
+    }
+    if (!count && range->kind != GM_NODE_RANGE)
+        return gm_refuse(
+            l, range->span,
+            "write in 0:9 for bounds, and in [\"a\", \"b\"] or in levels(J) for levels",
+            "a range or levels must follow `in`");
+    bounds->lo = 1;
+    if ((!count && !lower_bound(l, range->parts.items[0], &bounds->lo)) ||
+        !lower_bound(l, count ? count : range->parts.items[1], &bounds->hi))
         return false;
     return bounds->lo <= bounds->hi || gm_shape_size(&declared->shape) == 0 ||
            gm_refuse(l, range->span, NULL, "no value lies in %.0f:%.0f", bounds->lo, bounds->hi);
@@ -82,7 +112,7 @@ bool gm_lower_declaration(struct gm_lowering *l, struct gm_symbol *symbol,
     const struct gm_node *missing = statement->missing;
     *declared = (struct gm_declared){.symbol = symbol, .bounds = {-INFINITY, INFINITY}};
     if (!lower_type(l, statement, &declared->is_int) ||
-        !lower_extents(l, statement->subject, &declared->shape) ||
+        !lower_extents(l, statement->subject, declared) ||
         (statement->bounds && !lower_bounds(l, statement->bounds, declared)))
         return false;
     if (missing && strcmp(missing->name, "NA") != 0)
@@ -94,15 +124,42 @@ bool gm_lower_declaration(struct gm_lowering *l, struct gm_symbol *symbol,
     return true;
 }
 
-struct gm_array *gm_array_for(struct gm_lowering *l, struct gm_symbol *symbol,
-                              enum gm_array_kind kind, bool is_int, const struct gm_shape *shape)
+struct gm_array *gm_declared_array(struct gm_lowering *l, const struct gm_declared *declared,
+                                   enum gm_array_kind kind)
 {
-    for (int d = 0; d < shape->rank; d++)
-        symbol->sizes[d] = shape->axis[d].size;
-    l->ir->here = symbol->statement->subject->span;
-    struct gm_array *array = gm_shape_array(l, shape, kind, symbol->name, is_int);
-    symbol->array = array;
+    struct gm_array *array =
+        gm_shape_array(l, &declared->shape, kind, declared->symbol->name, declared->is_int);
+    array->ragged = declared->ragged;
     return array;
+}
+
+struct gm_array *gm_array_for(struct gm_lowering *l, const struct gm_declared *declared,
+                              enum gm_array_kind kind)
+{
+    struct gm_symbol *symbol = declared->symbol;
+    for (int d = 0; d < declared->written.rank; d++)
+        symbol->sizes[d] = declared->written.axis[d].size;
+    if (declared->ragged)
+        symbol->ragged = GM_COPY(l->arena, struct gm_shape, &declared->written, 1);
+    l->ir->here = symbol->statement->subject->span;
+    struct gm_array *array = gm_declared_array(l, declared, kind);
+    symbol->array = symbol->stored = array;
+    gm_name_array(l->builder, symbol, array);
+    return array;
+}
+
+struct gm_mover gm_as_stored(struct gm_lowering *l, const struct gm_declared *declared)
+{
+    struct gm_points points = gm_one_point(l->ir);
+    struct gm_mover flat;
+    gm_add_axes(&points, &declared->written);
+    gm_flatten(l->ir, &points, GM_NOWHERE, l->diag, &flat);
+    const struct gm_loop stored = gm_shape_loop(&declared->shape);
+    for (int d = 0; d < flat.from.count; d++)
+        flat.values[d] = gm_substitute_index(l->ir, flat.values[d], flat.over.index[0],
+                                             gm_index_value(l->ir, stored.index[0]));
+    flat.over = stored;
+    return flat;
 }
 
 const struct gm_expr *gm_lower_initial(struct gm_lowering *l, const struct gm_declared *declared)
@@ -113,16 +170,17 @@ const struct gm_expr *gm_lower_initial(struct gm_lowering *l, const struct gm_de
     if (!value.body)
         return NULL;
     l->ir->here = node->span;
-    const struct gm_expr *e = gm_value_over(l, &value, &declared->shape);
+    const struct gm_expr *e = gm_value_over(l, &value, &declared->written);
     if (!e)
         return GM_REFUSE_NULL(l, node->span, NULL, "this is %s, but %s is declared as %s",
                               gm_shape_text(l, &value.shape), symbol->name,
-                              gm_shape_text(l, &declared->shape));
+                              gm_shape_text(l, &declared->written));
     if (declared->is_int && !value.is_int && symbol->statement->kind == GM_STATEMENT_VAR)
         return GM_REFUSE_NULL(l, node->span, gm_int_help(node), "%s is an int, but this is a real",
                               symbol->name);
     /* Later comparisons may depend on its last bit, so it is worked out just as written. */
-    return gm_exact(l->ir, e, GM_EXACT);
+    struct gm_mover stored = gm_as_stored(l, declared);
+    return gm_exact(l->ir, gm_move_expr(&stored, e), GM_EXACT);
 }
 
 const char *gm_misfit(struct gm_lowering *l, const struct gm_declared *declared, double value)
@@ -166,7 +224,8 @@ const char *gm_declared_element(struct gm_lowering *l, const struct gm_declared 
 {
     struct gm_array array = {.name = declared->symbol->name,
                              .rank = declared->shape.rank,
-                             .size = gm_shape_size(&declared->shape)};
+                             .size = gm_shape_size(&declared->shape),
+                             .ragged = declared->ragged};
     for (int d = 0; d < array.rank; d++)
         array.extent[d] = gm_shape_length(&declared->shape, d);
     return gm_element_name(l->arena, &array, element);

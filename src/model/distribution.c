@@ -11,6 +11,8 @@ static const char density[] = "density";
 static const struct gm_node *find(const struct gm_node *node, const char *name,
                                   bool (*is_wanted)(const char *called, const char *name))
 {
+    if (node->function)
+        return find(node->function->value, name, is_wanted);
     if (node->kind == GM_NODE_CALL)
         return is_wanted(node->name, name) ? node : NULL;
     size_t to = node->kind == GM_NODE_WITHIN || node->kind == GM_NODE_NEGATE ? 1 : 0;
@@ -60,7 +62,7 @@ static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *n
 static const struct gm_expr *lower_broadcast(struct gm_lowering *l, const struct gm_node *node,
                                              struct gm_law_frame *frame)
 {
-    return gm_broadcast(l, node, gm_lower(l, node), frame);
+    return gm_broadcast(l, node, gm_lower_number(l, node), frame);
 }
 
 static bool reads_no_tally_of(struct gm_lowering *l, size_t first_mention,
@@ -78,14 +80,42 @@ static bool reads_no_tally_of(struct gm_lowering *l, size_t first_mention,
     return true;
 }
 
+static const struct gm_node *named_argument(const struct gm_node *call, const char *name)
+{
+    for (size_t i = 0; i < call->parts.count; i++)
+        if (call->parts.items[i]->kind == GM_NODE_NAMED &&
+            !strcmp(call->parts.items[i]->name, name))
+            return call->parts.items[i]->parts.items[0];
+    return NULL;
+}
+
+static const struct gm_law *lower_proposal(struct gm_lowering *l, const struct gm_node *node,
+                                           struct gm_law_frame *frame)
+{
+    const struct gm_law *law = lower(l, node, frame);
+    if (!law || !gm_law_fills(l, law, frame))
+        return NULL;
+    if (!gm_law_is_normalised(law))
+        return GM_REFUSE_NULL(
+            l, node->span, "propose from a named distribution that has a pdf",
+            "the Hastings ratio needs the density of a proposal, and this has no closed form");
+    if (!law->is_int && !gm_equals(gm_law_is_point(l->ir, law), 0))
+        return GM_REFUSE_NULL(l, node->span, "propose from a continuous distribution",
+                              "a real cannot be proposed from a point, which has no density");
+    return law;
+}
+
 static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm_node *call,
                                           struct gm_law_frame *frame)
 {
     struct gm_ir *ir = l->ir;
-    const struct gm_node *argument = call->parts.count == 1 ? call->parts.items[0] : call;
-    if (argument->kind != GM_NODE_NAMED || strcmp(argument->name, "log") != 0)
-        return GM_REFUSE_NULL(l, call->span, "write density(log = ...), up to a constant",
-                              "density takes one argument, named log");
+    const struct gm_node *formula = named_argument(call, "log"),
+                         *proposal = named_argument(call, "propose");
+    if (!formula || call->parts.count != 1U + (proposal != NULL))
+        return GM_REFUSE_NULL(l, call->span,
+                              "write density(log = ...), up to a constant; or for a Metropolis "
+                              "step, density(log = ..., propose = D)",
+                              "density takes an argument named log, and perhaps one named propose");
     if (!frame->target)
         return GM_REFUSE_NULL(l, call->span, "use a named distribution",
                               "density serves only in a conditional and in the joint block");
@@ -96,15 +126,37 @@ static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm
                          .is_int = frame->is_int,
                          .lo = gm_real(ir, -INFINITY),
                          .hi = gm_real(ir, INFINITY),
-                         .log_density = lower_broadcast(l, argument->parts.items[0], frame)};
+                         .target = *frame->target};
+    if (proposal && !(law.proposal = lower_proposal(l, proposal, frame)))
+        return NULL;
+    if (proposal && law.proposal->rank) {
+        law.rank = law.proposal->rank;
+        law.dimension = law.proposal->dimension;
+        law.target.slice = gm_shape_loop(&frame->shape);
+    }
+    law.log_density = law.rank ? gm_lower_scalar(l, formula, "the log density of a whole array")
+                               : lower_broadcast(l, formula, frame);
     if (!law.log_density || !reads_no_tally_of(l, first_mention, array))
         return NULL;
     ir->here = call->span;
-    law.candidate = law.is_int ? gm_index_new(ir, array->name, array->lo, array->hi)
-                               : gm_candidate_new(ir, array->name);
-    law.log_density =
-        gm_assume(ir, law.log_density, frame->target, gm_index_value(ir, law.candidate));
+    law.candidate = law.is_int && !law.rank ? gm_index_new(ir, array->name, array->lo, array->hi)
+                                            : gm_candidate_new(ir, array->name);
+    const struct gm_expr *candidate =
+        law.rank
+            ? gm_element(ir, law.candidate, gm_loop_position(ir, &law.target.slice), law.is_int)
+            : gm_index_value(ir, law.candidate);
+    law.log_density = gm_assume(ir, law.log_density, &law.target, candidate);
     return gm_law_keep(l, law);
+}
+
+static const struct gm_law *lower_own(struct gm_lowering *l, const struct gm_node *call,
+                                      struct gm_law_frame *frame)
+{
+    struct gm_context outer;
+    const struct gm_node *body = gm_enter_call(l, call, &outer);
+    const struct gm_law *law = body ? lower(l, body, frame) : NULL;
+    gm_leave_call(l, &outer);
+    return law;
 }
 
 /* A choice truncates each branch. A density or a truncated law narrows the bounds that it has. */
@@ -310,6 +362,8 @@ static const struct gm_law *lower(struct gm_lowering *l, const struct gm_node *n
         return lower_choice(l, node, frame);
     if (node->kind == GM_NODE_INFIX)
         return lower_arithmetic(l, node, frame);
+    if (node->function)
+        return lower_own(l, node, frame);
     if (node->kind == GM_NODE_CALL)
         return (gm_is_family(node->name) ? gm_lower_family : lower_density)(l, node, frame);
     const struct gm_law *inner = lower_operand(l, node->parts.items[0], frame);

@@ -2,6 +2,7 @@
 #include "model/expression.h"
 
 #include "ir/exactness.h"
+#include "model/levels.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,9 +19,15 @@ const char *gm_int_help(const struct gm_node *real)
 
 static struct gm_value lower_name(struct gm_lowering *l, const struct gm_node *node)
 {
-    const struct gm_expr *local = gm_local_named(l, node->name);
+    const struct gm_local *local = gm_local_named(l, node->name);
+    if (local && local->argument) {
+        /* Two uses of an array must not share their indices. */
+        struct gm_value value = *local->argument;
+        value.shape = gm_shape_renewed(l, &value.shape, &value.body);
+        return value;
+    }
     if (local)
-        return gm_scalar(local);
+        return gm_scalar(local->value);
     if (!gm_symbol_named(l, node->name)) {
         if (!strcmp(node->name, "inf"))
             return gm_scalar(gm_real(l->ir, INFINITY));
@@ -35,6 +42,12 @@ static struct gm_value lower_name(struct gm_lowering *l, const struct gm_node *n
     l->ir->here = node->span;
     const struct gm_shape shape = gm_shape_of(l, symbol);
     return (struct gm_value){gm_shape_load(l, &shape, symbol->array), symbol->array->is_int, shape};
+}
+
+struct gm_value gm_lower_number(struct gm_lowering *l, const struct gm_node *node)
+{
+    const struct gm_value value = gm_lower(l, node);
+    return value.body && gm_has_scale(l, node, value.body, "used as a number") ? value : GM_FAILED;
 }
 
 static const struct gm_expr *as_scalar(struct gm_lowering *l, struct gm_span span,
@@ -156,7 +169,7 @@ static struct gm_value lower_operand(struct gm_lowering *l, const struct gm_node
 {
     const struct gm_node *operand = infix->parts.items[i];
     if (!is_logical(infix->parts.items[1]->joiner))
-        return gm_lower(l, operand);
+        return gm_lower_number(l, operand);
     l->context.guards += i > 0;
     const struct gm_expr *e = gm_lower_scalar(l, operand, "each side of `and` and `or`");
     l->context.guards -= i > 0;
@@ -220,8 +233,32 @@ static struct gm_value lower_product(struct gm_lowering *l, const struct gm_node
     return holds_row ? gm_refuse_row(l, parts[row]) : value;
 }
 
+/* == and !=, where a side may be a level. */
+static struct gm_value lower_equation(struct gm_lowering *l, const struct gm_node *infix)
+{
+    struct gm_node *const *parts = infix->parts.items;
+    const int first = parts[0]->kind == GM_NODE_TEXT;
+    struct gm_value sides[2] = {0};
+    sides[first] = gm_lower(l, parts[first]);
+    if (!sides[first].body)
+        return GM_FAILED;
+    const struct gm_node *second = parts[!first];
+    sides[!first] = second->kind == GM_NODE_TEXT
+                        ? gm_lower_level(l, second, gm_levels_of(l, sides[first].body))
+                        : gm_lower(l, second);
+    for (int side = 0; side < 2; side++)
+        if (!sides[!first].body ||
+            !gm_may_equal(l, parts[side], sides[side].body, parts[!side], sides[!side].body))
+            return GM_FAILED;
+    return join(l, gm_span_between(parts[0]->span, parts[1]->span), parts[1]->joiner, sides[0],
+                sides[1]);
+}
+
 static struct gm_value lower_infix(struct gm_lowering *l, const struct gm_node *infix)
 {
+    const enum gm_joiner relation = infix->parts.items[1]->joiner;
+    if (relation == GM_BY_EQ || relation == GM_BY_NE)
+        return lower_equation(l, infix);
     bool may_regroup = true;
     for (size_t i = 1; i < infix->parts.count; i++) {
         const enum gm_joiner joiner = infix->parts.items[i]->joiner;
@@ -250,7 +287,7 @@ static struct gm_value lower_if(struct gm_lowering *l, const struct gm_node *nod
 
 static struct gm_value lower_prefix(struct gm_lowering *l, const struct gm_node *node)
 {
-    struct gm_value value = gm_lower(l, node->parts.items[0]);
+    struct gm_value value = gm_lower_number(l, node->parts.items[0]);
     if (!value.body)
         return GM_FAILED;
     l->ir->here = node->span;
@@ -266,6 +303,8 @@ struct gm_value gm_lower(struct gm_lowering *l, const struct gm_node *node)
         return gm_scalar(gm_int(l->ir, node->number));
     case GM_NODE_REAL:
         return gm_scalar(gm_real(l->ir, node->number));
+    case GM_NODE_TEXT:
+        return gm_lower_level(l, node, NULL);
     case GM_NODE_NAME:
         return lower_name(l, node);
     case GM_NODE_NEGATE:

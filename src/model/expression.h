@@ -6,6 +6,8 @@
 
 /* expression.c */
 struct gm_value gm_lower(struct gm_lowering *l, const struct gm_node *node);
+/* The same for an operand of arithmetic, which levels that have no order cannot be. */
+struct gm_value gm_lower_number(struct gm_lowering *l, const struct gm_node *node);
 /* `role` completes "... must be a scalar". NULL for a failure. */
 const struct gm_expr *gm_lower_scalar(struct gm_lowering *l, const struct gm_node *node,
                                       const char *role);
@@ -33,6 +35,9 @@ struct gm_selection {
 /* False, having reported it, unless `node` has a subscript for each dimension. */
 bool gm_count_subscripts(struct gm_lowering *l, const struct gm_node *node,
                          const struct gm_shape *whole);
+/* The length of the row of `whole` that the earlier subscripts have picked. */
+const struct gm_expr *gm_row_end(struct gm_lowering *l, const struct gm_shape *whole, int dimension,
+                                 const struct gm_selection *selection);
 /* Adds subscript number `dimension` of `node`, which is not of the form `i in 1:N`. */
 bool gm_select_along(struct gm_lowering *l, const struct gm_node *node, int dimension,
                      const struct gm_shape *whole, struct gm_selection *selection);
@@ -54,6 +59,17 @@ struct gm_generator {
 bool gm_lower_generator(struct gm_lowering *l, const struct gm_node *generator,
                         struct gm_shape *array, struct gm_generator *terms);
 
+/* function.c: the model's own functions */
+
+/* Links each call in the statements to its function. False, having reported it, if one calls
+ * itself or is too large. */
+bool gm_link_calls(struct gm_lowering *l, const struct gm_statements *statements);
+/* Binds the arguments of a linked call, and gives a copy of the body to lower; NULL on failure.
+ * Afterwards call gm_leave_call() with `outer`, which this fills in. */
+const struct gm_node *gm_enter_call(struct gm_lowering *l, const struct gm_node *call,
+                                    struct gm_context *outer);
+void gm_leave_call(struct gm_lowering *l, const struct gm_context *outer);
+
 /* array_literal.c */
 struct gm_value gm_lower_array(struct gm_lowering *l, const struct gm_node *node);
 
@@ -68,7 +84,16 @@ struct gm_builtin {
 };
 
 /* Each of these tables ends in an entry with no name. */
-extern const struct gm_builtin gm_reductions[], gm_matrix_functions[], gm_law_functions[];
+extern const struct gm_builtin gm_reductions[], gm_matrix_functions[], gm_array_functions[],
+    gm_law_functions[];
+
+/* array_functions.c */
+
+/* Positions from 1 are cut into blocks of `size`: the number of one's block, and its place there.
+ */
+const struct gm_expr *gm_block_of(struct gm_ir *ir, const struct gm_expr *position, size_t size);
+const struct gm_expr *gm_place_in_block(struct gm_ir *ir, const struct gm_expr *position,
+                                        size_t size);
 
 /* matrix_functions.c */
 struct gm_value gm_matrix_product(struct gm_lowering *l, struct gm_span span, struct gm_value a,

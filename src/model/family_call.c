@@ -146,7 +146,8 @@ static bool lower_param(struct gm_lowering *l, const struct gm_node *node, int p
                         struct gm_law_frame *frame, struct gm_law *law)
 {
     const struct gm_param *param = &law->spelling.params[p];
-    const struct gm_value value = gm_lower(l, node);
+    const struct gm_value value =
+        (law->spelling.family->is_point ? gm_lower : gm_lower_number)(l, node);
     if (!value.body)
         return false;
     if (param->is_int && !value.is_int)

@@ -21,9 +21,9 @@ const char *gm_bounds_text(struct gm_arena *arena, double lo, double hi)
 static void report(struct gm_diag *diag, struct gm_span statement, const char *preface,
                    const struct gm_reason *reason)
 {
-    const struct gm_span own = reason->span;
-    const bool is_inside =
-        own.source == statement.source && own.begin >= statement.begin && own.end <= statement.end;
+    const struct gm_span own = reason->span, call = gm_outermost(own);
+    const bool is_inside = call.source == statement.source && call.begin >= statement.begin &&
+                           call.end <= statement.end;
     gm_error(diag, is_inside || !statement.source ? own : statement, "%s%s", preface, reason->text);
     if (own.source && statement.source && !is_inside)
         gm_note(diag, own, "that happens here");
@@ -131,6 +131,8 @@ static struct gm_reason examine(struct gm_trace *trace, const struct gm_law *law
         text = TEXT("within(%g, %g) holds no value", value[LO], value[HI]);
     if (text)
         return (struct gm_reason){law->span, text, NULL};
+    if (law->proposal)
+        return examine(trace, law->proposal, fault);
     if (law->kind == GM_LAW_DENSITY)
         return examine_density(trace, law, fault, (struct gm_range){value[LO], value[HI]});
     return examine(trace, value[CONDITION] != 0 ? law->inner : law->other, fault);
@@ -172,6 +174,13 @@ static struct gm_reason reason_for_fault(struct gm_trace *trace, const struct gm
 static const char *target_name(struct gm_trace *trace, const struct gm_place *target)
 {
     const char *name = target->array->name;
+    if (target->array->ragged) {
+        const struct gm_expr *first = gm_at_point(trace->ir, target->index[0], &target->slice, 0);
+        return TEXT("%s%s",
+                    gm_element_name(trace->ir->arena, target->array,
+                                    (size_t)*gm_trace_values(trace, first) - 1),
+                    target->slice.count ? " and what follows it" : "");
+    }
     if (target->slice.count == target->array->rank)
         return name;
     for (int d = 0; d < target->array->rank; d++) {
@@ -195,7 +204,7 @@ void gm_explain_fault(struct gm_machine *machine, const struct gm_fault *fault, 
              sweep ? TEXT("sweep %" PRIu64, sweep) : "at the start",
              update->value->is_random ? "drawing" : "for", target_name(trace, &update->target));
     const struct gm_reason reason = reason_for_fault(trace, fault);
-    report(diag, update->span, preface, &reason);
+    report(diag, gm_outermost(update->span), preface, &reason);
 }
 
 void gm_explain_nan(struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *loop,

@@ -131,7 +131,7 @@ const char *gm_undeclared_help(struct gm_lowering *l, const char *name)
     if (foreign)
         return foreign;
     struct gm_nearest nearest = {.wanted = name};
-    for (size_t i = 0; i < l->context.locals.count; i++)
+    for (size_t i = l->context.first_local; i < l->context.locals.count; i++)
         gm_nearest_offer(&nearest, l->context.locals.items[i].name);
     for (size_t i = 0; i < l->scope->symbols.count; i++)
         gm_nearest_offer(&nearest, l->scope->symbols.items[i]->name);

@@ -64,7 +64,7 @@ bool gm_read_inputs(struct gm_builder *b, const struct gm_statements *statements
     const struct gm_data empty = {
         .arena = b->l.arena, .diag = b->l.diag, .decimal_mark = inputs->decimal_mark};
     bool is_read = true;
-    b->data = empty;
+    b->data = b->defaults = empty;
     for (size_t i = 0; is_read && i < statements->count; i++)
         if (statements->items[i]->kind == GM_STATEMENT_LOAD)
             is_read = add_load(b, statements->items[i]);

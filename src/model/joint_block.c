@@ -1,34 +1,59 @@
 /* The joint block, whose lines add up to the log density of the whole model. */
 #include "model/distribution.h"
+#include "model/levels.h"
 #include "model/statement.h"
 
 #include <string.h>
 
-static bool lower_term(struct gm_lowering *l, const struct gm_statement *line,
-                       struct gm_joint_term *term)
+static bool add_term(struct gm_builder *b, struct gm_joint_term term)
 {
+    struct gm_lowering *l = &b->l;
+    if (!gm_reads_no_prediction(l, "the joint block"))
+        return false;
+    if (gm_loop_size(&term.loop))
+        GM_PUSH(l->arena, &b->model->joint, term);
+    for (size_t m = 0; m < l->context.mentions.count; m++) {
+        const struct gm_set reads = gm_symbol_reads(l, l->context.mentions.items[m].symbol);
+        for (uint32_t k = 0; k < reads.count; k++)
+            gm_symbol_of(l->scope, reads.id[k])->is_in_joint = true;
+    }
+    return true;
+}
+
+static bool add_formula(struct gm_builder *b, const struct gm_statement *line)
+{
+    struct gm_lowering *l = &b->l;
     if (strcmp(line->subject->name, "log_density") != 0)
         return gm_refuse(l, line->subject->span, "write log_density += ...",
                          "only log_density can be added to");
-    term->log_density = gm_lower_scalar(l, line->value, "a term of the log density");
-    return term->log_density != NULL;
+    struct gm_points points;
+    struct gm_mover flat;
+    const struct gm_expr *e = gm_lower_loops(l, line, &points)
+                                  ? gm_lower_scalar(l, line->value, "a term of the log density")
+                                  : NULL;
+    gm_keep_lengths(l, &points);
+    return e && gm_has_no_cut_points(l, line->span, e) &&
+           gm_flatten(l->ir, &points, line->span, l->diag, &flat) &&
+           add_term(b, (struct gm_joint_term){line->span, flat.over,
+                                              .log_density = gm_move_expr(&flat, e)});
 }
 
-static bool lower_line(struct gm_lowering *l, const struct gm_statement *line,
-                       struct gm_joint_term *term)
+static bool add_line(struct gm_builder *b, const struct gm_statement *line)
 {
+    struct gm_lowering *l = &b->l;
     struct gm_ir *ir = l->ir;
     const struct gm_node *subject = line->subject;
-    struct gm_points points = gm_one_point(l);
+    struct gm_points points;
     struct gm_target target;
-    if (!gm_lower_target(l, subject, &points, &target))
+    if (!gm_lower_loops(l, line, &points) || !gm_lower_target(l, subject, &points, &target))
         return false;
-    const struct gm_array *array = target.place.array;
+    if (l->context.lengths.count && !gm_shape_size(&target.shape))
+        return true;
+    const struct gm_array *array = target.place.array, *pieces = target.symbol->is_in_piece;
     if (array->body && !gm_is_fixed(array->body))
         return gm_refuse(l, subject->span,
                          "add its density, and any Jacobian, with log_density += logpdf(v, D)",
                          "the left side must be data or a variable, but %s is a let", array->name);
-
     /* Int data may have a real distribution. */
     const bool serves_as_real =
         array->kind != GM_VARIABLE && gm_distribution_type(line->value) == GM_GIVES_REAL;
@@ -37,25 +62,28 @@ static bool lower_line(struct gm_lowering *l, const struct gm_statement *line,
     if (!law)
         return false;
     ir->here = subject->span;
+    gm_keep_lengths(l, &points);
     struct gm_value value = {gm_place_load(ir, &target.place), array->is_int, {0}};
     if (law->rank)
         value.shape = target.shape;
     else
-        gm_unslice(&points, &target.place);
-    if (array->kind == GM_DATA &&
-        !gm_keep_elements(l, subject, array, &target.place, false, &points))
+        gm_unslice(&points, &target);
+    if ((array->kind == GM_DATA &&
+         !gm_keep_elements(l, subject, array, &target.place, false, &points)) ||
+        (pieces && !gm_keep_elements(l, subject, pieces, &target.place, true, &points)))
         return false;
     value = gm_value_from_one(l, subject->span, value);
-
-    struct gm_mover flat = gm_flatten(l, &points);
-    term->loop = flat.over;
-    if (!gm_loop_size(&term->loop))
-        return true;
-    term->law = gm_law_rewrite(&flat.rewriter, law);
-    term->value = gm_rewrite(&flat.rewriter, gm_value_row(l, &value));
-    ir->here = line->span;
-    term->log_density = gm_law_log_density(ir, term->law, term->value);
-    return true;
+    struct gm_mover flat;
+    if (!gm_flatten(ir, &points, subject->span, l->diag, &flat))
+        return false;
+    struct gm_joint_term term = {line->span, .loop = flat.over};
+    if (gm_loop_size(&term.loop)) {
+        term.law = gm_law_rewrite(&flat.rewriter, law);
+        term.value = gm_rewrite(&flat.rewriter, gm_value_row(l, &value));
+        ir->here = line->span;
+        term.log_density = gm_law_log_density(ir, term.law, term.value);
+    }
+    return add_term(b, term);
 }
 
 void gm_add_joint(struct gm_builder *b, const struct gm_statement *statement)
@@ -70,18 +98,8 @@ void gm_add_joint(struct gm_builder *b, const struct gm_statement *statement)
     b->model->joint_span = statement->span;
     for (size_t i = 0; i < statement->lines.count && !gm_has_had_enough(b); i++) {
         const struct gm_statement *line = statement->lines.items[i];
-        struct gm_joint_term term = {.span = line->span};
-        l->context = (struct gm_context){0};
-        if (!(line->kind == GM_STATEMENT_TERM ? lower_term : lower_line)(l, line, &term) ||
-            !gm_reads_no_prediction(l, "the joint block"))
-            continue;
-        if (gm_loop_size(&term.loop))
-            GM_PUSH(l->arena, &b->model->joint, term);
-        for (size_t m = 0; m < l->context.mentions.count; m++) {
-            const struct gm_set reads = gm_symbol_reads(l, l->context.mentions.items[m].symbol);
-            for (uint32_t k = 0; k < reads.count; k++)
-                gm_symbol_of(l->scope, reads.id[k])->is_in_joint = true;
-        }
+        gm_enter_statement(l, l->context.position);
+        gm_add_for_each_length(b, line, line->kind == GM_STATEMENT_TERM ? add_formula : add_line);
     }
 }
 

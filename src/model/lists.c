@@ -1,4 +1,5 @@
 /* Monitors and the steps of schedules, from a file or from an option. */
+#include "model/lengths.h"
 #include "model/statement.h"
 
 #include <string.h>
@@ -19,9 +20,29 @@ bool gm_can_be_drawn(struct gm_lowering *l, const struct gm_node *reference,
                      statement->is_drawn ? "prediction" : "named expression");
 }
 
+/* Of the elements at those points that some statement defines. */
+static bool monitor_at(struct gm_ir *ir, struct gm_span span, struct gm_place place,
+                       struct gm_points points, struct gm_diag *diag, struct gm_monitor *monitor)
+{
+    const struct gm_array *array = place.array;
+    if (array->is_defined)
+        points.keep = gm_and(ir, points.keep,
+                             gm_substitute(ir, array->is_defined, &array->loop, place.index));
+    struct gm_mover flat;
+    const bool is_right = gm_flatten(ir, &points, span, diag, &flat);
+    *monitor = (struct gm_monitor){span, gm_move_place(&flat, place)};
+    monitor->place.slice = flat.over;
+    return is_right;
+}
+
 struct gm_monitor gm_monitor_whole(struct gm_ir *ir, const struct gm_array *array)
 {
-    return (struct gm_monitor){array->span, gm_place_whole(ir, array)};
+    const struct gm_place whole = gm_place_whole(ir, array);
+    struct gm_points points = gm_one_point(ir);
+    points.loop = whole.slice;
+    struct gm_monitor monitor;
+    monitor_at(ir, array->span, whole, points, ir->diag, &monitor);
+    return monitor;
 }
 
 /* A new name is an index, and so takes the whole extent. That is not what a level's text means, nor
@@ -29,7 +50,7 @@ struct gm_monitor gm_monitor_whole(struct gm_ir *ir, const struct gm_array *arra
 static bool has_right_indices(struct gm_lowering *l, const struct gm_node *reference,
                               const struct gm_target *target, bool is_monitor)
 {
-    const struct gm_expr *const *index = target->place.index;
+    const struct gm_expr *const *index = target->index;
     for (size_t d = 0, rank = gm_subscript_count(reference); d < rank; d++) {
         const struct gm_node *subscript = gm_subscript(reference, d);
         if (subscript->kind != GM_NODE_NAME || gm_symbol_named(l, subscript->name) ||
@@ -45,8 +66,9 @@ static bool has_right_indices(struct gm_lowering *l, const struct gm_node *refer
         /* A level of one letter may well be meant as an index. */
         if (level && (subscript->name[1] || (is_monitor && uses == 1)))
             return gm_refuse(
-                l, subscript->span, gm_format(l->arena, "write its number, %zu", level),
-                "%s is a level of %s, and an index is a number", subscript->name, levels->column);
+                l, subscript->span,
+                gm_format(l->arena, "write \"%s\", or its number, %zu", subscript->name, level),
+                "%s is a level of %s, which stands in quotes", subscript->name, levels->column);
         if (is_monitor && uses == 1)
             return gm_refuse(l, subscript->span, "write a number, a range, or : for every element",
                              "%s is not declared", subscript->name);
@@ -57,15 +79,22 @@ static bool has_right_indices(struct gm_lowering *l, const struct gm_node *refer
 bool gm_lower_monitors(struct gm_lowering *l, const struct gm_nodes *references,
                        struct gm_monitors *monitors)
 {
-    const struct gm_points once = gm_one_point(l);
     for (size_t i = 0; i < references->count; i++) {
+        const struct gm_node *reference = references->items[i];
+        struct gm_points points = gm_one_point(l->ir);
         struct gm_target target;
-        if (!gm_lower_place(l, references->items[i], &once, &target) ||
-            !has_right_indices(l, references->items[i], &target, true))
+        struct gm_monitor monitor;
+        gm_enter_statement(l, l->context.position);
+        if (!gm_lower_target(l, reference, &points, &target) ||
+            !has_right_indices(l, reference, &target, true))
             return false;
-        if (target.place.array->size && !gm_loop_size(&target.place.slice))
-            gm_warning(l->diag, references->items[i]->span, "this monitor has no element");
-        GM_PUSH(l->arena, monitors, (struct gm_monitor){references->items[i]->span, target.place});
+        gm_unslice(&points, &target);
+        target.place.array = target.symbol->array;
+        if (!monitor_at(l->ir, reference->span, target.place, points, l->diag, &monitor))
+            return false;
+        if (target.place.array->size && !gm_loop_size(&monitor.place.slice))
+            gm_warning(l->diag, reference->span, "this monitor has no element");
+        GM_PUSH(l->arena, monitors, monitor);
     }
     return true;
 }
@@ -75,11 +104,12 @@ static bool agrees_on_extents(struct gm_lowering *l, const struct gm_nodes *refe
                               size_t number)
 {
     const struct gm_node *reference = references->items[number];
-    const struct gm_array *array = gm_symbol_named(l, gm_reference_name(reference)->name)->array;
-    for (size_t d = 0; d < gm_subscript_count(reference); d++) {
+    const struct gm_array *array = gm_symbol_named(l, gm_reference_name(reference)->name)->stored;
+    for (size_t d = 0; d < gm_subscript_count(reference) && !array->ragged; d++) {
         const struct gm_node *subscript = gm_subscript(reference, d);
-        const struct gm_expr *local =
+        const struct gm_local *named =
             subscript->kind == GM_NODE_NAME ? gm_local_named(l, subscript->name) : NULL;
+        const struct gm_expr *local = named ? named->value : NULL;
         bool has_range = false;
         for (size_t i = 0; local && !has_range && i <= number; i++)
             for (size_t k = 0; k < gm_subscript_count(references->items[i]); k++) {
@@ -94,37 +124,58 @@ static bool agrees_on_extents(struct gm_lowering *l, const struct gm_nodes *refe
     return true;
 }
 
-static bool lower_order(struct gm_lowering *l, enum gm_order_kind kind, struct gm_span span,
-                        const struct gm_nodes *references, struct gm_orders *orders)
+struct order_attempt {
+    struct gm_attempt attempt;
+    enum gm_order_kind kind;
+    struct gm_span span;
+    const struct gm_nodes *references;
+    struct gm_orders *orders;
+};
+
+static bool try_order(struct gm_attempt *attempt, struct gm_lowering *l)
 {
-    struct gm_order order = {.kind = kind, .span = span};
-    struct gm_points points = gm_one_point(l);
-    l->context = (struct gm_context){0};
-    for (size_t i = 0; i < references->count; i++) {
-        const struct gm_node *reference = references->items[i];
+    const struct order_attempt *self = (const struct order_attempt *)attempt;
+    struct gm_order order = {.kind = self->kind, .span = self->span};
+    struct gm_points points = gm_one_point(l->ir);
+    for (size_t i = 0; i < self->references->count; i++) {
+        const struct gm_node *reference = self->references->items[i];
         struct gm_target target;
         if (!gm_lower_target(l, reference, &points, &target) ||
             !has_right_indices(l, reference, &target, false) ||
             !gm_can_be_drawn(l, reference, target.symbol) ||
-            !gm_is_rectangular(l, reference, &points) ||
-            !gm_has_plain_slice(l, reference, &target.place) ||
-            !agrees_on_extents(l, references, i))
+            !gm_has_plain_slice(l, reference, &target) ||
+            !agrees_on_extents(l, self->references, i))
             return false;
         /* With these data it may have no element, or no missing cell. */
         const struct gm_array *array = target.place.array;
-        const bool is_option = span.source != target.symbol->statement->span.source;
+        const bool is_option = self->span.source != target.symbol->statement->span.source;
         const struct gm_loop named = gm_loop_join(&points.loop, &target.place.slice);
-        if (is_option && (array->kind != GM_VARIABLE || !gm_loop_size(&named)))
+        if (is_option &&
+            (array->kind != GM_VARIABLE || (!gm_loop_size(&named) && !l->context.lengths.count)))
             gm_warning(l->diag, reference->span, "this has nothing to draw, so it is left out");
         if (array->kind == GM_VARIABLE && array->size)
             GM_PUSH(l->arena, &order.members,
                     (struct gm_member){reference->span, array, target.place,
                                        reference->kind == GM_NODE_INDEX});
     }
-    order.loop = points.loop;
+    struct gm_mover flat;
+    gm_keep_lengths(l, &points);
+    if (!gm_flatten(l->ir, &points, self->span, l->diag, &flat))
+        return false;
+    order.loop = flat.over;
+    for (size_t m = 0; m < order.members.count; m++)
+        order.members.items[m].place = gm_move_place(&flat, order.members.items[m].place);
     if (order.members.count && gm_loop_size(&order.loop))
-        GM_PUSH(l->arena, orders, order);
+        GM_PUSH(l->arena, self->orders, order);
     return true;
+}
+
+static bool lower_order(struct gm_lowering *l, enum gm_order_kind kind, struct gm_span span,
+                        const struct gm_nodes *references, struct gm_orders *orders)
+{
+    struct order_attempt self = {{try_order}, kind, span, references, orders};
+    gm_enter_statement(l, l->context.position);
+    return gm_for_each_length(l, &self.attempt);
 }
 
 static bool lower_orders(struct gm_lowering *l, const struct gm_nodes *steps,

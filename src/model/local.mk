@@ -1,4 +1,5 @@
 libgmrun_a_SOURCES += \
+	src/model/array_functions.c \
 	src/model/array_literal.c \
 	src/model/build.c \
 	src/model/build.h \
@@ -8,29 +9,48 @@ libgmrun_a_SOURCES += \
 	src/model/constant.c \
 	src/model/datum.c \
 	src/model/declaration.c \
+	src/model/definition.c \
 	src/model/distribution.c \
 	src/model/distribution.h \
+	src/model/element_order.c \
+	src/model/element_order.h \
 	src/model/expression.c \
 	src/model/expression.h \
 	src/model/family_call.c \
 	src/model/fault.c \
 	src/model/fault.h \
+	src/model/function.c \
 	src/model/given.c \
 	src/model/hints.c \
 	src/model/inputs.c \
 	src/model/joint_block.c \
 	src/model/law_functions.c \
+	src/model/lengths.c \
+	src/model/lengths.h \
 	src/model/let.c \
+	src/model/levels.c \
+	src/model/levels.h \
 	src/model/lists.c \
 	src/model/matrix_functions.c \
 	src/model/model.h \
+	src/model/numbering.c \
+	src/model/piece.c \
+	src/model/piece.h \
+	src/model/points.c \
+	src/model/points.h \
 	src/model/prediction.c \
+	src/model/ragged.c \
+	src/model/ragged.h \
+	src/model/recurrence.c \
+	src/model/recurrence.h \
+	src/model/recursion.c \
 	src/model/reduction.c \
 	src/model/scope.c \
 	src/model/scope.h \
 	src/model/starts.c \
 	src/model/statement.h \
 	src/model/subscript.c \
+	src/model/tally.c \
 	src/model/target.c \
 	src/model/target.h \
 	src/model/trace_nan.c \

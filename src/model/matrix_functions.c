@@ -40,7 +40,7 @@ static struct gm_value as_operand(struct gm_lowering *l, const struct gm_node *c
 static struct gm_value operand(struct gm_lowering *l, const struct gm_node *call, size_t number,
                                unsigned wanted)
 {
-    return as_operand(l, call, number, wanted, gm_lower(l, call->parts.items[number]));
+    return as_operand(l, call, number, wanted, gm_lower_number(l, call->parts.items[number]));
 }
 
 struct gm_value gm_matrix_product(struct gm_lowering *l, struct gm_span span, struct gm_value a,
@@ -113,8 +113,8 @@ struct gm_value gm_lower_factor(struct gm_lowering *l, const struct gm_node *nod
 {
     *is_row = false;
     if (node->kind != GM_NODE_CALL || strcmp(node->name, "transpose") != 0 ||
-        node->parts.count != 1)
-        return gm_lower(l, node);
+        node->parts.count != 1 || node->function)
+        return gm_lower_number(l, node);
     const struct gm_value value = gm_lower(l, node->parts.items[0]);
     *is_row = value.body && value.shape.rank == 1;
     return *is_row ? value : transposed(l, node, value);
@@ -167,12 +167,8 @@ static struct gm_value lower_kronecker(struct gm_lowering *l, const struct gm_no
         const size_t block = gm_shape_length(&m[1].shape, d);
         shape.axis[d] = gm_axis_new(l, gm_shape_length(&m[0].shape, d) * block);
         const struct gm_expr *at = gm_index_value(ir, shape.axis[d].index);
-        const struct gm_expr *size = gm_int(ir, (double)block);
-        /* The half keeps the quotient clear of whole numbers, so that no rounding can move it. */
-        const struct gm_expr *outer =
-            gm_unary(ir, GM_CEIL, gm_div(ir, gm_sub(ir, at, gm_real(ir, 0.5)), size));
-        const struct gm_expr *inner =
-            gm_add(ir, gm_binary(ir, GM_MOD, gm_sub(ir, at, gm_int(ir, 1)), size), gm_int(ir, 1));
+        const struct gm_expr *outer = gm_block_of(ir, at, block),
+                             *inner = gm_place_in_block(ir, at, block);
         m[0].body = gm_substitute_index(ir, m[0].body, m[0].shape.axis[d].index, outer);
         m[1].body = gm_substitute_index(ir, m[1].body, m[1].shape.axis[d].index, inner);
     }
@@ -199,7 +195,7 @@ static struct gm_value lower_columns(struct gm_lowering *l, const struct gm_node
     struct gm_value matrix = {.is_int = true};
     for (size_t i = 0; i < count; i++) {
         const struct gm_node *node = call->parts.items[i];
-        const struct gm_value column = gm_lower(l, node);
+        const struct gm_value column = gm_lower_number(l, node);
         if (!column.body)
             return GM_FAILED;
         if (matrix.shape.rank == 0 && column.shape.rank == 1)
@@ -251,17 +247,41 @@ static struct gm_value lower_solve(struct gm_lowering *l, const struct gm_node *
                        m[1].shape);
 }
 
-static struct gm_value lower_factored(struct gm_lowering *l, const struct gm_node *call)
+static struct gm_value
+lower_factored(struct gm_lowering *l, const struct gm_node *call,
+               const struct gm_expr *(*function)(struct gm_ir *, const struct gm_expr *, size_t))
 {
     const struct gm_value a = operand(l, call, 0, SQUARE);
     if (!a.body || !has_elements(l, call, &a))
         return GM_FAILED;
-    const struct gm_expr *row = gm_value_row(l, &a);
-    const size_t n = gm_shape_length(&a.shape, 0);
-    if (!strcmp(call->name, "log_det"))
-        return (struct gm_value){.body = gm_log_det(l->ir, row, n)};
-    return result_like(l, (strcmp(call->name, "inverse") ? gm_cholesky : gm_inverse)(l->ir, row, n),
-                       a.shape);
+    const struct gm_expr *result =
+        function(l->ir, gm_value_row(l, &a), gm_shape_length(&a.shape, 0));
+    return gm_is_row(result) ? result_like(l, result, a.shape) : (struct gm_value){.body = result};
+}
+
+static struct gm_value lower_inverse(struct gm_lowering *l, const struct gm_node *call)
+{
+    return lower_factored(l, call, gm_inverse);
+}
+
+static struct gm_value lower_cholesky(struct gm_lowering *l, const struct gm_node *call)
+{
+    return lower_factored(l, call, gm_cholesky);
+}
+
+static struct gm_value lower_log_det(struct gm_lowering *l, const struct gm_node *call)
+{
+    return lower_factored(l, call, gm_log_det);
+}
+
+static struct gm_value lower_trace(struct gm_lowering *l, const struct gm_node *call)
+{
+    const struct gm_value a = operand(l, call, 0, SQUARE);
+    if (!a.body)
+        return GM_FAILED;
+    const struct gm_expr *diagonal = gm_axis_move(l, a.body, &a.shape.axis[1], &a.shape.axis[0]);
+    return (struct gm_value){gm_axis_reduce(l, GM_SUM, &a.shape.axis[0], diagonal),
+                             .is_int = a.is_int};
 }
 
 const struct gm_builtin gm_matrix_functions[] = {
@@ -273,8 +293,9 @@ const struct gm_builtin gm_matrix_functions[] = {
     {"kronecker", "kronecker(A, B)", 2, 2, lower_kronecker},
     {"columns", "columns(1, x1, x2)", 1, SIZE_MAX, lower_columns},
     {"solve", "solve(A, b), or inverse(A)", 2, 2, lower_solve},
-    {"inverse", "inverse(A)", 1, 1, lower_factored},
-    {"cholesky", "cholesky(A)", 1, 1, lower_factored},
-    {"log_det", "log_det(A)", 1, 1, lower_factored},
+    {"inverse", "inverse(A)", 1, 1, lower_inverse},
+    {"cholesky", "cholesky(A)", 1, 1, lower_cholesky},
+    {"trace", "trace(A)", 1, 1, lower_trace},
+    {"log_det", "log_det(A)", 1, 1, lower_log_det},
     {0},
 };

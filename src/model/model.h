@@ -7,7 +7,8 @@
 /* A `var`, or a datum whose missing elements have a conditional. */
 struct gm_variable {
     const struct gm_array *array;
-    const bool *is_observed; /* by element; NULL for a `var`. These are never drawn. */
+    const bool *is_observed;      /* by element, or NULL. These are never drawn. */
+    const struct gm_array *shown; /* what a monitor of it reads, or NULL if it is data */
 };
 
 struct gm_conditional {
@@ -21,6 +22,9 @@ struct gm_conditional {
     struct gm_places left_out; /* the target, and the indexed members of `without` */
     const char *without_key;   /* equal for `without` lists that mean the same */
     bool is_transition;        /* it lists its own target after the | */
+    /* For a Metropolis step, where the gm_proposal_fate at a point is kept; else it has no array.
+     */
+    struct gm_place fate;
 };
 
 /* One line of the joint block: `log_density` is added at each point of `loop`. */
@@ -79,6 +83,8 @@ struct gm_levels {
     const char *column, *size; /* the `g` and `J` of `data int g[N] in 1:J`; `size` may be NULL */
     size_t count;
     const char *const *names;
+    bool is_alphabetical; /* three or more words, whose order means nothing */
+    bool is_numeric;      /* they are numbers, in their order */
 };
 
 /* Starts that differ from chain to chain. `starts` reads them from `given`. */
@@ -96,9 +102,10 @@ struct gm_model {
     bool has_joint;
     struct gm_span joint_span;
     struct GM_LIST(struct gm_joint_term) joint;
-    struct gm_steps predictions; /* each draws a GM_VARIABLE array that is not among `variables` */
-    struct gm_true_logs *true_logs; /* give it any steps that are to be run */
-    struct gm_monitors monitors;    /* the file's; empty if it has none */
+    struct gm_steps predictions; /* they store in arrays that are not among `variables` */
+    struct GM_LIST(const struct gm_array *) predicted; /* what a monitor of each prediction reads */
+    struct gm_true_logs *true_logs;                    /* give it any steps that are to be run */
+    struct gm_monitors monitors;                       /* the file's; empty if it has none */
     struct GM_LIST(struct gm_written_schedule) schedules;
 
     struct GM_LIST(struct gm_bound_datum) data; /* in the order of their declarations */

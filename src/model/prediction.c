@@ -1,6 +1,9 @@
 /* Predictions: `let y ~ distribution`, drawn after a sweep and read by no conditional. */
 #include "model/distribution.h"
-#include "model/statement.h"
+#include "model/piece.h"
+
+#include <math.h>
+#include <string.h>
 
 /* Where no family fixes the type, it is int if the arguments allow that. */
 static bool predicts_int(struct gm_lowering *l, const struct gm_node *node,
@@ -9,50 +12,82 @@ static bool predicts_int(struct gm_lowering *l, const struct gm_node *node,
     const enum gm_law_type type = gm_distribution_type(node);
     if (type != GM_GIVES_EITHER)
         return type == GM_GIVES_INT;
-    struct gm_diag *diag = l->diag, quiet = {0};
-    const struct gm_context outer = l->context;
+    struct gm_trial_run trial;
     frame.is_int = true;
-    l->diag = &quiet;
+    gm_begin_trial(l, &trial);
     const struct gm_law *law = gm_lower_law(l, node, &frame);
-    l->diag = diag;
-    l->context = outer;
+    gm_end_trial(l, &trial);
     if (law && law->kind == GM_LAW_FAMILY && gm_param_count(law->spelling) == 2 &&
         gm_equals(law->params[0], 0) && gm_equals(law->params[1], 1)) {
-        gm_warning(diag, node->span, "with int ends, this draws the ints 0 and 1");
-        gm_help(diag, "for the interval write uniform(0.0, 1.0), and for the ints bernoulli(0.5)");
+        gm_warning(l->diag, node->span, "with int ends, this draws the ints 0 and 1");
+        gm_help(l->diag,
+                "for the interval write uniform(0.0, 1.0), and for the ints bernoulli(0.5)");
     }
     return law != NULL;
 }
 
-bool gm_add_prediction(struct gm_builder *b, struct gm_symbol *symbol, struct gm_shape shape)
+const struct gm_law *gm_lower_prediction(struct gm_lowering *l,
+                                         const struct gm_statement *statement,
+                                         struct gm_shape *shape)
 {
-    struct gm_lowering *l = &b->l;
-    const struct gm_node *node = symbol->statement->value;
-    struct gm_law_frame frame = {.subject = symbol->name, .is_open = true};
-    frame.is_int = predicts_int(l, node, frame);
-    const struct gm_law *law = gm_lower_law(l, node, &frame);
-    if (!law || !gm_shape_is_storable(l, node->span, &frame.shape))
-        return false;
+    struct gm_law_frame frame = {
+        .subject = gm_quote(l, statement->subject), .shape = *shape, .is_open = !shape->rank};
+    frame.is_int = predicts_int(l, statement->value, frame);
+    const struct gm_law *law = gm_lower_law(l, statement->value, &frame);
+    if (!law || (shape->rank && !gm_law_fills(l, law, &frame)))
+        return NULL;
+    *shape = law->rank && !shape->rank
+                 ? gm_shape_new(l, law->rank, (const size_t[]){law->dimension, law->dimension})
+                 : frame.shape;
+    return law;
+}
 
-    /* The law uses the indices of its arguments, which need not start at 1. */
-    struct gm_mover shift = gm_mover_of(l->ir, &(struct gm_loop){0}, &(struct gm_loop){0}, NULL, 1);
-    for (int d = 0; d < frame.shape.rank + law->rank; d++) {
-        struct gm_axis axis =
-            gm_axis_new(l, law->rank ? law->dimension : gm_shape_length(&frame.shape, d));
-        if (!law->rank) {
-            axis.size = frame.shape.axis[d].size;
-            shift.from.index[shift.from.count++] = frame.shape.axis[d].index;
-            shift.values[d] = gm_axis_move(l, gm_index_value(l->ir, shift.from.index[d]),
-                                           &frame.shape.axis[d], &axis);
-        }
-        if (!gm_shape_add(l, node->span, &shape, axis))
-            return false;
+void gm_store_prediction(struct gm_builder *b, struct gm_whole *whole)
+{
+    struct gm_symbol *symbol = whole->symbol;
+    b->l.ir->here = symbol->statement->subject->span;
+    struct gm_array *array =
+        gm_shape_array(&b->l, &whole->shape, GM_VARIABLE, symbol->name, whole->is_int);
+    /* A let that a recursion of predictions stores may be infinite, as any let may. */
+    if (symbol->prediction != symbol && !whole->is_int) {
+        array->lo = -INFINITY;
+        array->hi = INFINITY;
     }
-    if (!gm_shape_is_storable(l, symbol->statement->subject->span, &shape))
-        return false;
-    symbol->prediction = symbol;
-    gm_add_draw(l, &b->model->predictions,
-                gm_array_for(l, symbol, GM_VARIABLE, law->is_int, &shape), &shape,
-                gm_law_rewrite(&shift.rewriter, law));
-    return true;
+    symbol->array = symbol->stored = array;
+    gm_name_array(b, symbol, array);
+}
+
+static struct gm_update update_of(struct gm_ir *ir, struct gm_piece *piece, struct gm_mover *mover,
+                                  const struct gm_loop *loop)
+{
+    struct gm_place place = {piece->whole->symbol->stored, .slice = piece->slice};
+    memcpy(place.index, piece->index, sizeof place.index);
+    place = gm_move_place(mover, gm_move_place(&piece->flat, place));
+    if (!piece->law)
+        return (struct gm_update){place,
+                                  gm_move_expr(mover, gm_move_expr(&piece->flat, piece->body)),
+                                  .span = piece->statement->span};
+    ir->here = piece->law->span;
+    return gm_law_update(
+        ir, gm_law_rewrite(&mover->rewriter, gm_law_rewrite(&piece->flat.rewriter, piece->law)),
+        loop, &place);
+}
+
+void gm_add_prediction(struct gm_builder *b, struct gm_piece *piece)
+{
+    struct gm_ir *ir = b->l.ir;
+    struct gm_step step = {.loop = piece->flat.over};
+    struct gm_mover same = gm_mover_of(ir, &(struct gm_loop){0}, &step.loop, NULL, 1);
+    if (!piece->count || !gm_loop_size(&piece->slice))
+        return;
+    GM_PUSH(ir->arena, &step.updates, update_of(ir, piece, &same, &step.loop));
+    GM_PUSH(ir->arena, &b->model->predictions, step);
+}
+
+void gm_add_predicted_points(struct gm_builder *b, struct gm_piece *piece, const uint32_t *points,
+                             size_t stride, struct gm_step *step)
+{
+    struct gm_ir *ir = b->l.ir;
+    struct gm_mover mover = gm_mover_of(ir, &piece->flat.over, &step->loop, points, stride);
+    GM_PUSH(ir->arena, &step->updates, update_of(ir, piece, &mover, &step->loop));
 }

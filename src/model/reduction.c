@@ -1,13 +1,39 @@
 /* sum, prod, min, max, mean, sd and log_sum_exp, of an array or a generator. */
 #include "model/expression.h"
+#include "model/levels.h"
+#include "model/points.h"
 
 #include <math.h>
 #include <string.h>
 
+/* A reduction over all the rows of a ragged array becomes one over a single index. */
+static void flatten_rows(struct gm_lowering *l, const struct gm_node *call,
+                         struct gm_generator *terms)
+{
+    struct gm_points points = gm_one_point(l->ir);
+    for (int d = 0; d < terms->count; d++)
+        gm_points_add(&points, terms->axis[d].index, terms->axis[d].first, terms->axis[d].last);
+    const struct gm_expr *is_point = gm_points_condition(l->ir, &points);
+    struct gm_loop outer;
+    if (terms->count < 2 || !gm_is_fixed(is_point) ||
+        !gm_free_loop(l->ir, is_point, &points.loop, &outer) || outer.count)
+        return;
+    struct gm_mover flat;
+    if (!gm_flatten(l->ir, &points, call->span, &(struct gm_diag){0}, &flat) || !flat.from.count ||
+        !gm_loop_size(&flat.over))
+        return;
+    terms->term.body = gm_move_expr(&flat, terms->term.body);
+    terms->condition = gm_move_expr(&flat, terms->condition);
+    terms->count = 1;
+    terms->axis[0] = (struct gm_axis){.index = flat.over.index[0]};
+}
+
 /* The terms of a generator, or the elements of an array. */
+
 static bool lower_terms(struct gm_lowering *l, const struct gm_node *call,
                         struct gm_generator *terms)
 {
+    const size_t first_mention = l->context.mentions.count;
     const struct gm_node *argument = call->parts.items[0];
     *terms = (struct gm_generator){.condition = gm_int(l->ir, 1)};
     if (argument->kind == GM_NODE_GENERATOR) {
@@ -34,7 +60,13 @@ static bool lower_terms(struct gm_lowering *l, const struct gm_node *call,
         terms->term.shape.rank = 0;
     }
     l->ir->here = call->span;
-    return true;
+    bool is_ragged = false;
+    for (size_t i = first_mention; i < l->context.mentions.count; i++)
+        is_ragged |= l->context.mentions.items[i].symbol->ragged != NULL;
+    const bool is_extreme = !strcmp(call->name, "min") || !strcmp(call->name, "max");
+    if (is_ragged)
+        flatten_rows(l, call, terms);
+    return is_extreme || gm_has_scale(l, argument, terms->term.body, "used as a number");
 }
 
 static const struct gm_expr *reduce(struct gm_lowering *l, enum gm_op op,
@@ -154,15 +186,28 @@ static struct gm_value lower_total(struct gm_lowering *l, const struct gm_node *
     return lower_plain(l, call, strcmp(call->name, "sum") ? GM_PRODUCT : GM_SUM);
 }
 
-static struct gm_value lower_statistic(struct gm_lowering *l, const struct gm_node *call)
+static struct gm_value lower_statistic(
+    struct gm_lowering *l, const struct gm_node *call,
+    const struct gm_expr *(*statistic)(struct gm_lowering *, const struct gm_generator *))
 {
     struct gm_generator terms;
-    if (!lower_terms(l, call, &terms))
-        return GM_FAILED;
-    if (!strcmp(call->name, "mean"))
-        return (struct gm_value){.body = mean_of(l, &terms)};
-    return (struct gm_value){.body =
-                                 (strcmp(call->name, "sd") ? log_sum_exp_of : sd_of)(l, &terms)};
+    return lower_terms(l, call, &terms) ? (struct gm_value){.body = statistic(l, &terms)}
+                                        : GM_FAILED;
+}
+
+static struct gm_value lower_mean(struct gm_lowering *l, const struct gm_node *call)
+{
+    return lower_statistic(l, call, mean_of);
+}
+
+static struct gm_value lower_sd(struct gm_lowering *l, const struct gm_node *call)
+{
+    return lower_statistic(l, call, sd_of);
+}
+
+static struct gm_value lower_log_sum_exp(struct gm_lowering *l, const struct gm_node *call)
+{
+    return lower_statistic(l, call, log_sum_exp_of);
 }
 
 const struct gm_builtin gm_reductions[] = {
@@ -170,8 +215,8 @@ const struct gm_builtin gm_reductions[] = {
     {"prod", "prod(x), or prod(x[i] for i in 1:N)", 1, 1, lower_total},
     {"min", "min(a, b), min(x), or min([a, b, c])", 1, 2, lower_extreme},
     {"max", "max(a, b), max(x), or max([a, b, c])", 1, 2, lower_extreme},
-    {"mean", "mean(x), or mean(x[i] for i in 1:N)", 1, 1, lower_statistic},
-    {"sd", "sd(x), or sd(x[i] for i in 1:N)", 1, 1, lower_statistic},
-    {"log_sum_exp", "log_sum_exp(x), or log_sum_exp([a, b])", 1, 1, lower_statistic},
+    {"mean", "mean(x), or mean(x[i] for i in 1:N)", 1, 1, lower_mean},
+    {"sd", "sd(x), or sd(x[i] for i in 1:N)", 1, 1, lower_sd},
+    {"log_sum_exp", "log_sum_exp(x), or log_sum_exp([a, b])", 1, 1, lower_log_sum_exp},
     {0},
 };

@@ -12,12 +12,17 @@
 struct gm_symbol {
     const char *name;
     const struct gm_statement *statement;
+    size_t position; /* of that statement in the file, from 0 */
     enum {
         GM_SYMBOL_LATER,   /* its declaration is still to come */
+        GM_SYMBOL_BUSY,    /* it is being declared */
         GM_SYMBOL_PENDING, /* a size that waits for an array's default */
         GM_SYMBOL_DECLARED
     } state;
-    const struct gm_array *array; /* NULL if its declaration is wrong, which has been reported */
+    /* What a read of it loads; NULL if its declaration is wrong, which has been reported. */
+    const struct gm_array *array;
+    const struct gm_array *stored; /* what a draw of it stores in, which is most often the same */
+    const struct gm_shape *ragged; /* its shape, if the rows differ in length */
     const struct gm_symbol *sizes[GM_MAX_RANK]; /* for each extent that is a name, as N in y[N] */
 
     /* Of a datum */
@@ -27,6 +32,16 @@ struct gm_symbol {
     struct gm_found *found;       /* what the inputs have under its name */
     struct GM_LIST(struct gm_symbol *) sized; /* the data that have it as an extent or a bound */
     const struct gm_levels *levels;           /* for the J of `in 1:J`, the texts that it counts */
+
+    const struct gm_levels *values; /* the texts that its own values stand for */
+
+    /* Of what `let` or `tally` statements define, wholly or in part */
+    struct gm_statements pieces;
+    struct gm_definition *definition;   /* NULL once those have been lowered */
+    const struct gm_array *is_in_piece; /* by element, if it is data or a variable elsewhere */
+
+    /* Of a function, with the calls in it written out */
+    size_t nodes, depth;
 
     /* Of a let or a tally, through other lets too */
     struct gm_set tallied;              /* the variables that it reads through tallies */
@@ -42,10 +57,19 @@ struct gm_name_scope {
     struct GM_LIST(struct gm_symbol *) by_array; /* by id; shorter, or NULL, where there is none */
 };
 
-/* The name of an index. */
+/* The name of an index, or of a function's argument. */
 struct gm_local {
     const char *name;
     const struct gm_expr *value;
+    const struct gm_value *argument; /* NULL for an index */
+    const struct gm_symbol *size;    /* the J of an index over 1:J */
+};
+
+/* The length of a range that varies with data and indices; see lengths.h. */
+struct gm_length {
+    uint64_t range; /* tells one place in the text from another */
+    const struct gm_expr *varying;
+    size_t assumed;
 };
 
 /* One use of a declared name. */
@@ -56,10 +80,19 @@ struct gm_mention {
 
 /* What belongs to the statement in hand. */
 struct gm_context {
+    size_t position;    /* names are known whose statements come before this one */
+    bool is_definition; /* if so, it may read later lets too */
     struct GM_LIST(struct gm_local) locals;
+    size_t first_local; /* in a function's body, those of its caller are out of sight */
     struct GM_LIST(struct gm_mention) mentions;
     int guards;          /* above 0 in what may never be evaluated, where a bad index is no error */
     bool allows_missing; /* whether NA is a value */
+
+    /* See lengths.h. */
+    bool may_split;
+    struct GM_LIST(struct gm_length) lengths;
+    struct gm_length unknown_length;
+    const struct gm_expr *holds; /* where those lengths are the true ones; NULL for everywhere */
 };
 
 struct gm_lowering {
@@ -69,6 +102,8 @@ struct gm_lowering {
     const struct gm_name_scope *scope;
     GHashTable *names; /* of the scope's symbols */
     struct gm_context context;
+    size_t called; /* the nodes of the calls so far */
+    const struct gm_model *model;
     size_t elements;            /* of the data and the variables so far */
     struct gm_builder *builder; /* NULL for the text of an option, when no size is pending */
 };
@@ -77,6 +112,17 @@ struct gm_lowering gm_lowering_begin(const struct gm_model *model, struct gm_dia
 void gm_lowering_end(struct gm_lowering *l);
 typedef struct gm_lowering gm_lowering;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gm_lowering, gm_lowering_end)
+
+/* Starts on a statement, or on a line of the joint. Gives the context that it replaces. */
+struct gm_context gm_enter_statement(struct gm_lowering *l, size_t position);
+
+/* Takes the messages of something that is only being tried. */
+struct gm_trial_run {
+    struct gm_diag *diag, quiet;
+    struct gm_context context;
+};
+void gm_begin_trial(struct gm_lowering *l, struct gm_trial_run *trial);
+void gm_end_trial(struct gm_lowering *l, const struct gm_trial_run *trial);
 
 /* As gm_reject(): a place, a help or NULL, and a message. */
 #define gm_refuse(l, ...) gm_reject((l)->diag, __VA_ARGS__)
@@ -87,7 +133,7 @@ const char *gm_quote(struct gm_lowering *l, const struct gm_node *node);
 /* These report nothing. The first finds a symbol in any state. */
 struct gm_symbol *gm_symbol_named(const struct gm_lowering *l, const char *name);
 struct gm_symbol *gm_symbol_of(const struct gm_name_scope *scope, uint32_t array_id);
-const struct gm_expr *gm_local_named(const struct gm_lowering *l, const char *name);
+const struct gm_local *gm_local_named(const struct gm_lowering *l, const char *name);
 bool gm_is_known(const struct gm_lowering *l, const char *name);
 
 /* The declared symbol that a name stands for, which has an array. NULL, with the reason reported
@@ -99,8 +145,14 @@ struct gm_symbol *gm_bare_datum(const struct gm_lowering *l, const struct gm_nod
 /* datum.c: gives a pending size its value */
 void gm_settle_size(struct gm_builder *b, struct gm_symbol *size);
 
+/* build.c: declares a datum or a variable ahead of its turn */
+void gm_declare_symbol(struct gm_builder *b, struct gm_symbol *symbol);
+/* definition.c: lowers the symbol's pieces, and first what they read */
+void gm_define(struct gm_builder *b, struct gm_symbol *symbol);
+
 /* Brings in the name of a new index. False if it would hide another. */
-bool gm_bind(struct gm_lowering *l, const struct gm_node *name, const struct gm_expr *value);
+bool gm_bind(struct gm_lowering *l, const struct gm_node *name, const struct gm_expr *value,
+             const struct gm_symbol *size);
 
 /* The variables that a read of the symbol reads. */
 struct gm_set gm_symbol_reads(struct gm_lowering *l, const struct gm_symbol *symbol);

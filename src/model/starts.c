@@ -7,7 +7,7 @@
 static const double *fit_start(struct gm_lowering *l, const struct gm_declared *declared,
                                const struct gm_datum *datum)
 {
-    const double *values = gm_fit(l, declared, datum, NULL);
+    const double *values = gm_fit(l, declared, datum);
     if (!values && datum->rank == declared->shape.rank + 1)
         gm_help(l->diag, "for starts that differ by chain, give one --init file for each chain");
     return values;
@@ -27,7 +27,7 @@ static const double *gather_elements(struct gm_lowering *l, struct gm_data *data
                                      const struct gm_declared *declared)
 {
     struct gm_symbol element = *declared->symbol;
-    const struct gm_declared scalar = {&element, declared->is_int, {0}, declared->bounds};
+    const struct gm_declared scalar = {&element, declared->is_int, .bounds = declared->bounds};
     double *values = gm_arena_doubles(l->arena, gm_shape_size(&declared->shape));
     for (size_t i = 0, size = gm_shape_size(&declared->shape); i < size; i++) {
         element.name = gm_declared_element(l, declared, i);

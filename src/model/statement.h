@@ -12,6 +12,7 @@ struct gm_builder {
     struct gm_model *model;
     struct gm_name_scope *scope;
     struct gm_data data;                  /* from `load`, --data and --set */
+    struct gm_data defaults;              /* those that are read as if a file had them */
     struct GM_LIST(struct gm_data) inits; /* one for each --init file */
     struct GM_LIST(const char *) names;   /* of the data and the vars */
     int errors_before;
@@ -22,19 +23,32 @@ struct gm_builder {
 struct gm_declared {
     struct gm_symbol *symbol;
     bool is_int;
-    struct gm_shape shape;
+    struct gm_shape shape; /* as it is stored */
     struct gm_range bounds;
+    const struct gm_ragged *ragged; /* or NULL */
+    struct gm_shape written;        /* the same as `shape`, unless it is ragged */
 };
 
 /* build.c: whether so many errors are reported that no more are looked for */
 bool gm_has_had_enough(const struct gm_builder *b);
 
+/* build.c: lets gm_symbol_of() find the symbol by one of its arrays */
+void gm_name_array(struct gm_builder *b, struct gm_symbol *symbol, const struct gm_array *array);
+/* build.c: runs `add` as gm_for_each_length() does */
+bool gm_add_for_each_length(struct gm_builder *b, const struct gm_statement *statement,
+                            bool (*add)(struct gm_builder *, const struct gm_statement *));
+
 /* declaration.c */
 bool gm_lower_declaration(struct gm_lowering *l, struct gm_symbol *symbol,
                           struct gm_declared *declared);
-/* An array of that shape and name, with nothing in it yet. */
-struct gm_array *gm_array_for(struct gm_lowering *l, struct gm_symbol *symbol,
-                              enum gm_array_kind kind, bool is_int, const struct gm_shape *shape);
+/* The symbol's array, with nothing in it yet. */
+struct gm_array *gm_array_for(struct gm_lowering *l, const struct gm_declared *declared,
+                              enum gm_array_kind kind);
+/* An array like the declared one, which nothing names. */
+struct gm_array *gm_declared_array(struct gm_lowering *l, const struct gm_declared *declared,
+                                   enum gm_array_kind kind);
+/* Moves what is over the written shape to the stored one. */
+struct gm_mover gm_as_stored(struct gm_lowering *l, const struct gm_declared *declared);
 /* The default or the start that follows an =, over the declared shape. */
 const struct gm_expr *gm_lower_initial(struct gm_lowering *l, const struct gm_declared *declared);
 /* NULL if the value suits the declaration; else what is wrong with it: "is 0, outside 1:6". */
@@ -61,14 +75,31 @@ struct gm_found {
 /* What `data` has under the symbol's name. */
 struct gm_found gm_look_up(struct gm_builder *b, struct gm_data *data,
                            const struct gm_symbol *symbol);
-/* The values of a datum, in the declared shape; NULL if they do not suit. Texts are numbered by
- * `levels`, unless that is NULL. */
+/* The same for a datum, from the inputs or else from a default that is written out. It is kept. */
+const struct gm_found *gm_found_for(struct gm_builder *b, struct gm_symbol *symbol);
+/* The values of a datum, in the declared shape; NULL if they do not suit. */
 const double *gm_fit(struct gm_lowering *l, const struct gm_declared *declared,
-                     const struct gm_datum *datum, const struct gm_levels *levels);
+                     const struct gm_datum *datum);
+/* The length of one row of a dimension. */
+size_t gm_given_length(const struct gm_datum *datum, int dimension, size_t row);
 /* An extent, if it is a number or a size that has its value already; else -1. */
 double gm_known_extent(const struct gm_lowering *l, const struct gm_node *extent);
-/* The end J of the bounds in `data int g[N] in 1:J`, or NULL. */
+
+/* numbering.c */
+
+/* The J of `data int g[N] in 1:J` or `in levels(J)`; or NULL. */
 const struct gm_node *gm_level_count(const struct gm_statement *statement);
+/* Whether it takes numbers for levels too. */
+bool gm_numbers_any_column(const struct gm_statement *statement);
+/* Those after its `in`; NULL if they are wrong. */
+const struct gm_levels *gm_listed_levels(struct gm_builder *b, const struct gm_symbol *symbol);
+/* Gives a size the texts of all the columns that it counts, so that one text has one number. */
+bool gm_gather_levels(struct gm_builder *b, struct gm_symbol *size);
+/* Sets the symbol's `values`, if the datum is of levels. */
+bool gm_number_column(struct gm_builder *b, struct gm_symbol *symbol, const struct gm_datum *datum);
+/* The datum's values by those; NULL if one is not among them. */
+const double *gm_renumber(struct gm_lowering *l, const struct gm_symbol *symbol,
+                          const struct gm_datum *datum);
 
 /* datum.c */
 /* Tells each size which data it is a size of. */
@@ -90,15 +121,11 @@ bool gm_find_starts(struct gm_builder *b, const struct gm_declared *declared,
 bool gm_add_variable(struct gm_builder *b, struct gm_symbol *symbol);
 /* Makes a datum a variable, whose missing elements are drawn. They start at the median. */
 bool gm_add_missing_elements(struct gm_builder *b, const struct gm_declared *declared);
-/* Appends a step that draws all of an array of the shape. */
-void gm_add_draw(struct gm_lowering *l, struct gm_steps *steps, const struct gm_array *array,
-                 const struct gm_shape *shape, const struct gm_law *law);
+/* Holds elements of a variable at `values`, which are missing for the others. */
+void gm_hold_elements(struct gm_builder *b, struct gm_symbol *symbol, const double *values);
 
-/* let.c */
-bool gm_add_let(struct gm_builder *b, struct gm_symbol *symbol);
-
-/* prediction.c: `shape` has the indices that the left side names */
-bool gm_add_prediction(struct gm_builder *b, struct gm_symbol *symbol, struct gm_shape shape);
+/* definition.c: notes which lets read each other, so that gm_define() can put them in order */
+void gm_plan_definitions(struct gm_builder *b);
 
 /* conditional.c */
 bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *statement);

@@ -1,5 +1,8 @@
 /* Subscripts, which pick elements and slices, and the ranges and generators that make indices. */
 #include "model/expression.h"
+#include "model/lengths.h"
+#include "model/levels.h"
+#include "model/ragged.h"
 
 #include <math.h>
 
@@ -20,7 +23,49 @@ bool gm_lower_in_clause(struct gm_lowering *l, const struct gm_node *clause, str
     return gm_lower_ends(l, range, ends) &&
            gm_axis_between(l, range, clause->name, ends, (struct gm_range){-INFINITY, INFINITY},
                            axis, &at) &&
-           gm_bind(l, clause, at);
+           gm_bind(l, clause, at, axis->size);
+}
+
+struct term_attempt {
+    struct gm_attempt attempt;
+    const struct gm_node *node;
+
+    struct gm_value value;
+};
+
+static bool try_term(struct gm_attempt *attempt, struct gm_lowering *l)
+{
+    struct term_attempt *self = (struct term_attempt *)attempt;
+    struct gm_value value = gm_lower(l, self->node);
+    const struct gm_expr *holds = l->context.holds;
+    if (value.body && self->value.body) {
+        const struct gm_expr *others = gm_value_over(l, &self->value, &value.shape);
+        if (!others)
+            return gm_refuse(l, self->node->span, NULL, "the length of this array varies");
+        value.body = gm_select(l->ir, holds, value.body, others);
+    }
+
+    self->value = value;
+    return value.body != NULL;
+}
+
+/* With a branch for each length, if it needs constant ones. */
+static struct gm_value lower_term(struct gm_lowering *l, const struct gm_node *node,
+                                  const struct gm_generator *terms)
+{
+    struct gm_ir *ir = l->ir;
+    const struct gm_expr *outer = l->context.holds;
+    struct gm_points points = gm_one_point(ir);
+    for (int d = 0; d < terms->count; d++)
+        gm_points_add(&points, terms->axis[d].index, terms->axis[d].first, terms->axis[d].last);
+    if (terms->condition && gm_is_fixed(terms->condition))
+        points.keep = terms->condition;
+    if (gm_is_fixed(gm_points_condition(ir, &points)))
+        gm_hold(l, gm_points_condition(ir, &points));
+    struct term_attempt self = {{try_term}, .node = node};
+    const bool is_right = gm_for_each_length(l, &self.attempt);
+    l->context.holds = outer;
+    return is_right ? self.value.body ? self.value : gm_scalar(gm_real(ir, 0)) : GM_FAILED;
 }
 
 bool gm_lower_generator(struct gm_lowering *l, const struct gm_node *generator,
@@ -46,7 +91,7 @@ bool gm_lower_generator(struct gm_lowering *l, const struct gm_node *generator,
             return false;
         l->context.guards++;
     }
-    terms->term = gm_lower(l, generator->parts.items[0]);
+    terms->term = lower_term(l, generator->parts.items[0], terms);
     l->context.locals.count = outer.locals.count;
     l->context.guards = outer.guards;
     return terms->term.body != NULL;
@@ -67,12 +112,22 @@ bool gm_count_subscripts(struct gm_lowering *l, const struct gm_node *node,
                      whole->rank, whole->rank == 1 ? "index" : "indices", count);
 }
 
+const struct gm_expr *gm_row_end(struct gm_lowering *l, const struct gm_shape *whole, int dimension,
+                                 const struct gm_selection *selection)
+{
+    const struct gm_axis *axis = &whole->axis[dimension];
+    struct gm_loop outer = gm_shape_loop(whole);
+    outer.count = dimension;
+    return axis->last ? gm_fold_data(l, gm_substitute(l->ir, axis->last, &outer, selection->index))
+                      : gm_int(l->ir, axis->index->last);
+}
+
 static bool select_range(struct gm_lowering *l, const struct gm_node *node, int dimension,
                          const struct gm_shape *whole, struct gm_selection *selection)
 {
     const struct gm_node *range = gm_subscript(node, (size_t)dimension);
     const double extent = (double)gm_shape_length(whole, dimension);
-    const struct gm_expr *ends[2] = {gm_int(l->ir, 1), gm_int(l->ir, extent)};
+    const struct gm_expr *ends[2] = {gm_int(l->ir, 1), gm_row_end(l, whole, dimension, selection)};
     struct gm_axis axis;
     if ((range->parts.count && !gm_lower_ends(l, range, ends)) ||
         !gm_axis_between(l, range, "i", ends, (struct gm_range){1, extent}, &axis,
@@ -80,6 +135,7 @@ static bool select_range(struct gm_lowering *l, const struct gm_node *node, int 
         return false;
     if (!range->parts.count)
         axis.size = whole->axis[dimension].size;
+
     const bool leaves = ends[0]->hi < 1 || ends[1]->lo > extent;
     if (leaves && !l->context.guards && !gm_axis_may_be_empty(&axis))
         return gm_refuse(l, range->span, ends[0]->hi < 1 ? from_one : NULL,
@@ -118,7 +174,10 @@ bool gm_select_along(struct gm_lowering *l, const struct gm_node *node, int dime
     const struct gm_node *subscript = gm_subscript(node, (size_t)dimension);
     if (subscript->kind == GM_NODE_RANGE)
         return select_range(l, node, dimension, whole, selection);
-    const struct gm_value index = gm_lower(l, subscript);
+    const struct gm_symbol *size = whole->axis[dimension].size;
+    const struct gm_value index = subscript->kind == GM_NODE_TEXT
+                                      ? gm_lower_level(l, subscript, size ? size->levels : NULL)
+                                      : gm_lower(l, subscript);
     if (!index.body ||
         !is_valid_index(l, node, dimension, gm_shape_length(whole, dimension), &index))
         return false;
@@ -146,25 +205,53 @@ static bool select_all(struct gm_lowering *l, const struct gm_node *node,
                      "only one index may be an array");
 }
 
+/* Whether the value is a load that has each of the value's indices bare, over a whole extent. The
+ * load then checks them itself. */
+static bool is_plain_load(const struct gm_value *value)
+{
+    const struct gm_expr *load = value->body;
+    for (int d = 0; d < value->shape.rank; d++) {
+        const struct gm_axis *axis = &value->shape.axis[d];
+        bool is_bare = false;
+        for (int k = 0; load->op == GM_LOAD && !axis->first && k < load->arg_count; k++)
+            is_bare |= load->args[k]->op == GM_INDEX && load->args[k]->index == axis->index &&
+                       gm_index_count(axis->index) == load->array->extent[k];
+        if (!is_bare)
+            return false;
+    }
+    return true;
+}
+
 struct gm_value gm_lower_indexed(struct gm_lowering *l, const struct gm_node *node)
 {
     struct gm_ir *ir = l->ir;
     const struct gm_node *base = node->parts.items[0];
-    const struct gm_value whole = gm_value_from_one(l, base->span, gm_lower(l, base));
+    const struct gm_value whole = gm_value_shifted(l, gm_lower(l, base));
     struct gm_selection selection = {0};
     if (!whole.body || !select_all(l, node, &whole.shape, &selection))
         return GM_FAILED;
     ir->here = node->span;
-    if (base->kind == GM_NODE_NAME)
-        return (struct gm_value){
-            gm_load(ir, gm_symbol_named(l, base->name)->array, selection.index), whole.is_int,
-            selection.shape};
-
+    if (base->kind == GM_NODE_NAME && !gm_local_named(l, base->name)) {
+        const struct gm_place place =
+            gm_place_in(ir, gm_symbol_named(l, base->name)->array, selection.index);
+        return (struct gm_value){gm_place_load(ir, &place), whole.is_int, selection.shape};
+    }
     const struct gm_loop loop = gm_shape_loop(&whole.shape);
+    if (is_plain_load(&whole)) {
+        const struct gm_expr *args[GM_MAX_RANK];
+        for (int k = 0; k < whole.body->arg_count; k++)
+            args[k] = gm_substitute(ir, whole.body->args[k], &loop, selection.index);
+        return (struct gm_value){gm_remake(ir, whole.body, args), whole.is_int, selection.shape};
+    }
     for (int d = 0; d < loop.count; d++)
         selection.index[d] = gm_within(ir, selection.index[d], 1, loop.index[d]->last);
     const struct gm_expr *body = gm_substitute(ir, whole.body, &loop, selection.index);
     for (int d = 0; d < loop.count; d++)
-        body = gm_require(ir, selection.index[d], body, "an index lies outside this array");
+        body = gm_require(ir,
+                          whole.shape.axis[d].last
+                              ? gm_binary(ir, GM_LE, selection.index[d],
+                                          gm_row_end(l, &whole.shape, d, &selection))
+                              : selection.index[d],
+                          body, "an index lies outside this array");
     return (struct gm_value){body, whole.is_int, selection.shape};
 }

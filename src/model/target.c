@@ -1,13 +1,9 @@
 #include "model/target.h"
 
+#include "model/lengths.h"
 #include "optimise/evaluate.h"
 
 #include <math.h>
-
-struct gm_points gm_one_point(struct gm_lowering *l)
-{
-    return (struct gm_points){.keep = gm_int(l->ir, 1)};
-}
 
 static bool is_new_index(struct gm_lowering *l, const struct gm_node *subscript)
 {
@@ -15,58 +11,91 @@ static bool is_new_index(struct gm_lowering *l, const struct gm_node *subscript)
            (subscript->kind == GM_NODE_NAME && !gm_is_known(l, subscript->name));
 }
 
-/* The index may pass the array by one at either end, so that the check of the indices finds a range
- * that leaves it. */
-static const struct gm_index *add_index(struct gm_lowering *l, const struct gm_node *subscript,
-                                        double extent, struct gm_points *points)
+const struct gm_index *gm_add_index(struct gm_lowering *l, const struct gm_node *subscript,
+                                    const struct gm_expr *end, double extent,
+                                    struct gm_points *points)
 {
     struct gm_ir *ir = l->ir;
-    const struct gm_expr *ends[2] = {gm_int(ir, 1), gm_int(ir, extent)};
-    if (subscript->kind == GM_NODE_IN) {
-        const struct gm_node *range = subscript->parts.items[0];
-        if (!gm_lower_ends(l, range, ends) || !gm_is_data(l, range, ends[0], "this range") ||
-            !gm_is_data(l, range, ends[1], "this range"))
-            return NULL;
-    }
+    const struct gm_expr *ends[2] = {gm_int(ir, 1), end};
+    const struct gm_node *range = gm_clause_range(subscript);
+    if (range && (!gm_lower_ends(l, range, ends) || !gm_is_data(l, range, ends[0], "this range") ||
+                  !gm_is_data(l, range, ends[1], "this range")))
+        return NULL;
     ir->here = subscript->span;
-    const struct gm_expr *first = gm_binary(ir, GM_MIN, ends[0], gm_int(ir, extent + 1));
-    const struct gm_expr *last = gm_binary(ir, GM_MAX, ends[1], gm_int(ir, 0));
     const bool is_empty = ends[0]->lo > ends[1]->hi;
+    const double least = isinf(extent) ? -INFINITY : 0;
+    const struct gm_expr *first = ends[0]->hi <= extent + 1
+                                      ? ends[0]
+                                      : gm_binary(ir, GM_MIN, ends[0], gm_int(ir, extent + 1));
+    const struct gm_expr *last =
+        ends[1]->lo >= least ? ends[1] : gm_binary(ir, GM_MAX, ends[1], gm_int(ir, least));
     const struct gm_index *index =
-        gm_index_new(ir, subscript->name, is_empty ? 1 : fmax(first->lo, 0),
+        gm_index_new(ir, subscript->name, is_empty ? 1 : fmax(first->lo, least),
                      is_empty ? 0 : fmin(last->hi, extent + 1));
     const struct gm_expr *at = gm_index_value(ir, index);
-    if (!gm_bind(l, subscript, at))
+    if (!gm_bind(l, subscript, at, gm_bare_datum(l, gm_extent_node(subscript))))
         return NULL;
-    if (ends[0]->op != GM_CONSTANT || ends[1]->op != GM_CONSTANT) {
-        const struct gm_expr *is_between =
-            gm_and(ir, gm_binary(ir, GM_LE, first, at), gm_binary(ir, GM_LE, at, last));
-        points->keep = gm_and(ir, points->keep,
-                              gm_and(ir, gm_binary(ir, GM_LE, ends[0], ends[1]), is_between));
-    }
-    points->loop.index[points->loop.count++] = index;
+    const bool varies = ends[0]->op != GM_CONSTANT || ends[1]->op != GM_CONSTANT;
+    if (varies && (first != ends[0] || last != ends[1]))
+        points->keep = gm_and(ir, points->keep, gm_binary(ir, GM_LE, ends[0], ends[1]));
+
+    gm_points_add(points, index, varies ? first : NULL, varies ? last : NULL);
+    if (varies)
+        gm_hold(l,
+                gm_and(ir, gm_binary(ir, GM_LE, ends[0], at), gm_binary(ir, GM_LE, at, ends[1])));
     l->context.guards += is_empty;
     return index;
 }
 
-static bool lies_inside(struct gm_lowering *l, const struct gm_node *reference,
-                        const struct gm_points *points, const struct gm_place *place)
+bool gm_lower_loops(struct gm_lowering *l, const struct gm_statement *statement,
+                    struct gm_points *points)
 {
-    const struct gm_loop loop = gm_loop_join(&points->loop, &place->slice);
-    const size_t count = gm_loop_size(&loop);
-    if (count > GM_MAX_ELEMENTS)
-        return gm_refuse(l, reference->span, NULL, "this names more than %zu elements",
-                         GM_MAX_ELEMENTS);
+    *points = gm_one_point(l->ir);
+    for (size_t i = 0; i < statement->loops.count; i++) {
+        const struct gm_node *node = statement->loops.items[i];
+        if (points->loop.count == GM_MAX_RANK && node->kind == GM_NODE_IN)
+            return gm_refuse(l, node->span, NULL, "a `for` has at most %d indices", GM_MAX_RANK);
+        if (node->kind == GM_NODE_IN) {
+            if (!gm_add_index(l, node, NULL, INFINITY, points))
+                return false;
+            continue;
+        }
+        const struct gm_expr *condition = gm_lower_scalar(l, node, "a condition");
+        if (!condition || !gm_is_data(l, node, condition, "the condition of a `for`"))
+            return false;
+        points->keep = gm_and(l->ir, points->keep, condition);
+        gm_hold(l, condition);
+        l->context.guards++;
+    }
+    return true;
+}
+
+void gm_keep_lengths(struct gm_lowering *l, struct gm_points *points)
+{
+    if (l->context.lengths.count && l->context.holds)
+        points->keep = gm_and(l->ir, l->context.holds, points->keep);
+}
+
+static bool lies_inside(struct gm_lowering *l, const struct gm_node *reference,
+                        struct gm_points points, const struct gm_target *target)
+{
+    const struct gm_place *place = &target->place;
+    gm_keep_lengths(l, &points);
+    gm_add_axes(&points, &target->shape);
+    struct gm_mover flat = {0};
     for (int d = 0; d < place->array->rank; d++) {
-        const struct gm_span span = gm_subscript(reference, (size_t)d)->span;
+        const struct gm_span span =
+            place->array->ragged ? reference->span : gm_subscript(reference, (size_t)d)->span;
         const size_t extent = place->array->extent[d];
-        const struct gm_expr *e = gm_select(l->ir, points->keep, place->index[d], gm_int(l->ir, 1));
+        const struct gm_expr *e = place->index[d];
         if (!e->may_fail && e->lo >= 1 && e->hi <= (double)extent)
             continue;
-        const double *values = gm_values_over(l, span, &loop, e);
+        if (!flat.rewriter.ir && !gm_flatten(l->ir, &points, reference->span, l->diag, &flat))
+            return false;
+        const double *values = gm_values_over(l, span, &flat.over, gm_move_expr(&flat, e));
         if (!values)
             return false;
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0, count = gm_loop_size(&flat.over); i < count; i++)
             if (values[i] < 1 || values[i] > (double)extent)
                 return gm_refuse(l, span, values[i] < 1 ? "indices start at 1" : NULL,
                                  "this index of %s reaches %.0f, outside 1:%zu", place->array->name,
@@ -87,10 +116,13 @@ static bool select_subscripts(struct gm_lowering *l, const struct gm_node *refer
         const struct gm_node *subscript = gm_subscript(reference, (size_t)d);
         if (is_new_index(l, subscript)) {
             const struct gm_index *index =
-                add_index(l, subscript, (double)gm_shape_length(whole, d), points);
+                gm_add_index(l, subscript, gm_row_end(l, whole, d, selection),
+                             (double)gm_shape_length(whole, d), points);
             if (!index)
                 return false;
             selection->index[d] = gm_index_value(l->ir, index);
+            if (subscript->kind == GM_NODE_NAME)
+                l->context.locals.items[l->context.locals.count - 1].size = whole->axis[d].size;
         } else if (gm_select_along(l, reference, d, whole, selection) &&
                    gm_is_data(l, subscript, selection->index[d], "this index")) {
             selection->index[d] = gm_fold_data(l, selection->index[d]);
@@ -99,9 +131,10 @@ static bool select_subscripts(struct gm_lowering *l, const struct gm_node *refer
         }
     }
     for (int d = 0; d < selection->shape.rank; d++)
-        if (selection->shape.axis[d].first)
-            return gm_refuse(l, reference->span, "give the range an index, as in x[i, j in 1:i]",
-                             "the length of this slice varies");
+        if (selection->shape.axis[d].first &&
+            !gm_is_data(l, reference, gm_axis_length(l, &selection->shape.axis[d]),
+                        "the length of this slice"))
+            return false;
     return true;
 }
 
@@ -120,22 +153,21 @@ bool gm_lower_target(struct gm_lowering *l, const struct gm_node *reference,
         selection.shape = whole;
     else if (!select_subscripts(l, reference, &whole, points, &selection))
         return false;
-
-    *target = (struct gm_target){symbol,
-                                 {.array = symbol->array, .slice = gm_shape_loop(&selection.shape)},
-                                 selection.shape};
-    for (int d = 0; d < whole.rank; d++)
-        target->place.index[d] =
-            reference == name ? gm_index_value(l->ir, whole.axis[d].index) : selection.index[d];
     l->ir->here = reference->span;
-    return reference == name || lies_inside(l, reference, points, &target->place);
-}
-
-bool gm_is_rectangular(struct gm_lowering *l, const struct gm_node *reference,
-                       const struct gm_points *points)
-{
-    return gm_equals(points->keep, 1) ||
-           gm_refuse(l, reference->span, NULL, "a range here cannot depend on another index");
+    *target = (struct gm_target){symbol, .shape = selection.shape};
+    for (int d = 0; d < whole.rank; d++)
+        target->index[d] =
+            reference == name ? gm_index_value(l->ir, whole.axis[d].index) : selection.index[d];
+    target->place = gm_place_in(l->ir, symbol->stored, target->index);
+    target->place.slice = gm_shape_loop(&selection.shape);
+    if (reference != name && !lies_inside(l, reference, *points, target))
+        return false;
+    /* The check is made, and would hide that the slice's elements stand side by side. */
+    const struct gm_expr **position = target->place.index;
+    if (symbol->stored->ragged && selection.shape.rank && !gm_shape_varies(&selection.shape) &&
+        gm_is_ragged_position(*position))
+        *position = (*position)->args[1];
+    return true;
 }
 
 bool gm_lower_place(struct gm_lowering *l, const struct gm_node *reference,
@@ -143,38 +175,50 @@ bool gm_lower_place(struct gm_lowering *l, const struct gm_node *reference,
 {
     const struct gm_context outer = l->context;
     struct gm_points inner = *points;
-    if (!gm_lower_target(l, reference, &inner, target) ||
-        (inner.keep != points->keep && !gm_is_rectangular(l, reference, &inner)))
+    if (!gm_lower_target(l, reference, &inner, target))
         return false;
     l->context.locals.count = outer.locals.count;
     l->context.guards = outer.guards;
     struct gm_loop added = {0};
-    for (int d = points->loop.count; d < inner.loop.count; d++)
+    for (int d = points->loop.count; d < inner.loop.count; d++) {
+        if (inner.first[d])
+            return gm_refuse(l, reference->span, "write a slice, as in x[i, 1:i]",
+                             "a range here cannot depend on another index");
         added.index[added.count++] = inner.loop.index[d];
+    }
     target->place.slice = gm_loop_join(&added, &target->place.slice);
     return true;
 }
 
 bool gm_has_plain_slice(struct gm_lowering *l, const struct gm_node *reference,
-                        const struct gm_place *place)
+                        struct gm_target *target)
 {
+    struct gm_place *place = &target->place;
+    if (place->array->ragged && place->slice.count && reference->kind == GM_NODE_NAME) {
+        *place = gm_place_whole(l->ir, place->array);
+        return true;
+    }
+    if (place->slice.count && !gm_shape_is_storable(l, reference->span, &target->shape))
+        return false;
     for (int s = 0; s < place->slice.count; s++) {
-        int bare = 0, used = 0;
+        const struct gm_index *index = place->slice.index[s];
+        int plain = 0, used = 0;
         for (int d = 0; d < place->array->rank; d++) {
-            used += gm_uses_index(place->index[d], place->slice.index[s]);
-            bare += place->index[d] == gm_index_value(l->ir, place->slice.index[s]);
+            used += gm_uses_index(place->index[d], index);
+            plain += gm_solve_for(l->ir, place->index[d], index, gm_int(l->ir, 0)) &&
+                     (s == 0 || !gm_uses_index(place->index[d], place->slice.index[s - 1]));
         }
-        if (bare != 1 || used != 1)
-            return gm_refuse(l, reference->span, "write a colon, or a range with constant ends",
-                             "the elements named here must form one fixed slice");
+        if ((plain != 1 || used != 1) && gm_index_count(index) > 1)
+            return gm_refuse(l, reference->span, "write a colon, or a range",
+                             "the elements named here must form one slice");
     }
     return true;
 }
 
-void gm_unslice(struct gm_points *points, struct gm_place *place)
+void gm_unslice(struct gm_points *points, struct gm_target *target)
 {
-    points->loop = gm_loop_join(&points->loop, &place->slice);
-    place->slice = (struct gm_loop){0};
+    gm_add_axes(points, &target->shape);
+    target->place.slice = (struct gm_loop){0};
 }
 
 bool gm_keep_elements(struct gm_lowering *l, const struct gm_node *reference,
@@ -191,7 +235,8 @@ bool gm_keep_elements(struct gm_lowering *l, const struct gm_node *reference,
     missing = gm_reduce_over(ir, GM_SUM, &place->slice, missing);
     if (place->slice.count) {
         const double *counts = gm_evaluate_over(
-            ir, &points->loop, gm_select(ir, points->keep, missing, gm_int(ir, 0)));
+            ir, &points->loop,
+            gm_select(ir, gm_points_condition(ir, points), missing, gm_int(ir, 0)));
         for (size_t i = 0; i < gm_loop_size(&points->loop); i++)
             if (counts[i] > 0 && counts[i] < (double)gm_loop_size(&place->slice))
                 return gm_refuse(l, reference->span, "write a scalar distribution for each cell",
@@ -200,18 +245,4 @@ bool gm_keep_elements(struct gm_lowering *l, const struct gm_node *reference,
     }
     points->keep = gm_and(ir, points->keep, are_missing ? missing : gm_not(ir, missing));
     return true;
-}
-
-struct gm_mover gm_flatten(struct gm_lowering *l, const struct gm_points *points)
-{
-    const size_t all = gm_equals(points->keep, 1) ? 0 : gm_loop_size(&points->loop);
-    const double *keep = all ? gm_evaluate_over(l->ir, &points->loop, points->keep) : NULL;
-    struct GM_LIST(uint32_t) kept = {0};
-    for (uint32_t point = 0; point < all; point++)
-        if (keep[point] == 1)
-            GM_PUSH(l->arena, &kept, point);
-    if (kept.count == all)
-        return gm_mover_of(l->ir, &(struct gm_loop){0}, &points->loop, NULL, 1);
-    const struct gm_loop over = gm_loop_of(gm_index_new(l->ir, "i", 1, (double)kept.count));
-    return gm_mover_of(l->ir, &points->loop, &over, kept.items, 1);
 }

@@ -185,12 +185,48 @@ static struct lead follow_pick(struct gm_trace *trace, const struct gm_expr *e)
                              TEXT("an index is %.0f, outside 1:%zu", position, e->args[0]->size)};
 }
 
+static struct lead explain_absence(struct gm_trace *trace, const struct gm_expr *load)
+{
+    const double **index = NULL;
+    const struct lead lead = evaluate_args(trace, load, &index);
+    if (lead.next)
+        return lead;
+    const char *name = load->array->name;
+    for (int d = 0; d < load->arg_count; d++)
+        name =
+            TEXT("%s%c%.0f%s", name, d ? ',' : '[', *index[d], d + 1 < load->arg_count ? "" : "]");
+    if (load->array->ragged)
+        return (struct lead){
+            .text = TEXT("%s lies outside the rows of %s", name, load->array->name),
+            .help = "guard the read, or narrow the range to the length of its row"};
+    return (struct lead){
+        .text = TEXT("no statement defines %s", name),
+        .help = TEXT("define it, as in let %s = ..., or leave it out of the read", name)};
+}
+
+/* The first NaN in a recurrence has its cause outside it. */
+static struct lead follow_recurrence(struct gm_trace *trace, const struct gm_expr *e)
+{
+    const size_t position = suspect(e, gm_trace_values(trace, e)).position,
+                 seeds = e->args[0]->size;
+    if (position < seeds)
+        return (struct lead){.next = e->args[0], .position = position};
+    const size_t width = (size_t)e->arg_count - 1;
+    const struct gm_loop fresh = gm_loop_copy(trace->ir, e->loop);
+    bind_point(trace, e->loop, (position - seeds) / width);
+    return (struct lead){
+        .next = gm_substitute_row(trace->ir, e->args[1 + (position - seeds) % width],
+                                  e->loop->index[0], gm_rename_bound(trace->ir, e, &fresh))};
+}
+
 /* A select or a requirement. */
 static struct lead follow_branch(struct gm_trace *trace, const struct gm_expr *e)
 {
     const double condition = *gm_trace_values(trace, e->args[0]);
     if (isnan(condition) || condition != 0)
         return (struct lead){.next = e->args[!isnan(condition)]};
+    if (e->op == GM_REQUIRE && e->message == gm_undefined)
+        return explain_absence(trace, e->args[1]);
     return e->op == GM_SELECT ? (struct lead){.next = e->args[2]}
                               : (struct lead){.text = e->message};
 }
@@ -271,6 +307,8 @@ static struct lead follow_choice(struct gm_trace *trace, const struct gm_expr *e
 
 static struct lead follow(struct gm_trace *trace, const struct gm_expr *e, size_t position)
 {
+    if (e->op == GM_RECURRENCE)
+        return follow_recurrence(trace, e);
     if (gm_is_row(e))
         return follow_row(trace, e, position);
     if (gm_is_reduction(e))

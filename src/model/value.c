@@ -1,4 +1,6 @@
 #include "model/value.h"
+#include "model/lengths.h"
+#include "model/ragged.h"
 
 #include <math.h>
 
@@ -15,10 +17,12 @@ bool gm_axis_between(struct gm_lowering *l, const struct gm_node *range, const c
     const struct gm_expr *first = ends[0], *last = ends[1];
     double gap = 0;
     ir->here = range->span;
-    if (!gm_has_constant_gap(l, first, last, &gap) && gap != INFINITY) {
+    const bool varies = !gm_has_constant_gap(l, first, last, &gap) && gap != INFINITY;
+    if (varies && !gm_has_assumed_gap(l, range, ends, &gap)) {
         const struct gm_index *index =
             gm_index_new(ir, name, fmax(first->lo, limits.lo), fmin(last->hi, limits.hi));
-        *axis = (struct gm_axis){.index = index, .first = first, .last = last};
+        *axis = (struct gm_axis){
+            .index = index, .first = first, .last = last, .range = gm_range_key(range)};
         *at = gm_index_value(ir, index);
         return true;
     }
@@ -117,8 +121,38 @@ struct gm_shape gm_shape_new(struct gm_lowering *l, int rank, const size_t *exte
     return shape;
 }
 
+struct gm_shape gm_shape_renewed(struct gm_lowering *l, const struct gm_shape *shape,
+                                 const struct gm_expr **e)
+{
+    const struct gm_loop old = gm_shape_loop(shape), fresh = gm_loop_copy(l->ir, &old);
+    const struct gm_expr *values[GM_MAX_LOOP];
+    gm_loop_indices(l->ir, &fresh, values);
+    struct gm_shape renewed = *shape;
+    for (int d = 0; d < shape->rank; d++) {
+        struct gm_axis *axis = &renewed.axis[d];
+        axis->index = fresh.index[d];
+        if (axis->first) {
+            axis->first = gm_substitute(l->ir, axis->first, &old, values);
+            axis->last = gm_substitute(l->ir, axis->last, &old, values);
+        }
+    }
+    if (e)
+        *e = gm_substitute(l->ir, *e, &old, values);
+    return renewed;
+}
+
+bool gm_shape_varies(const struct gm_shape *shape)
+{
+    for (int d = 0; d < shape->rank; d++)
+        if (shape->axis[d].first)
+            return true;
+    return false;
+}
+
 struct gm_shape gm_shape_of(struct gm_lowering *l, const struct gm_symbol *symbol)
 {
+    if (symbol->ragged)
+        return gm_shape_renewed(l, symbol->ragged, NULL);
     struct gm_shape shape = gm_shape_new(l, symbol->array->rank, symbol->array->extent);
     for (int d = 0; d < shape.rank; d++)
         shape.axis[d].size = symbol->sizes[d];
@@ -157,7 +191,12 @@ const struct gm_expr *gm_shape_load(struct gm_lowering *l, const struct gm_shape
                                     const struct gm_array *array)
 {
     const struct gm_loop loop = gm_shape_loop(shape);
-    return gm_load_at(l->ir, array, &loop);
+    if (!array->ragged || shape->rank == 1)
+        return gm_load_at(l->ir, array, &loop);
+    const struct gm_expr *index[GM_MAX_LOOP];
+    gm_loop_indices(l->ir, &loop, index);
+    const struct gm_place place = gm_place_in(l->ir, array, index);
+    return gm_place_load(l->ir, &place);
 }
 
 const char *gm_shape_text(struct gm_lowering *l, const struct gm_shape *shape)
@@ -179,9 +218,12 @@ bool gm_shape_is_storable(struct gm_lowering *l, struct gm_span span, const stru
 {
     for (int d = 0; d < shape->rank; d++)
         if (shape->axis[d].first)
-            return gm_refuse(l, span,
-                             "sizes depend on data alone; the ends of a slice may vary only "
-                             "inside a reduction, as in sum(y[1:k])",
+            return !gm_wants_length(l, &shape->axis[d]) &&
+                   gm_refuse(l, span,
+                             gm_is_fixed(gm_axis_length(l, &shape->axis[d]))
+                                 ? "take one row at a time, as in y[j, :]"
+                                 : "sizes depend on data alone; the ends of a slice may vary only "
+                                   "inside a reduction, as in sum(y[1:k])",
                              "the length of this array varies");
     return gm_shape_size(shape) <= GM_MAX_ELEMENTS ||
            gm_refuse(l, span, NULL, "%s is too large: an array has at most %zu elements",
@@ -199,21 +241,49 @@ const struct gm_expr *gm_value_over(struct gm_lowering *l, const struct gm_value
     const struct gm_expr *body = value->body;
     if (value->shape.rank && value->shape.rank != shape->rank)
         return NULL;
-    for (int d = 0; body && d < value->shape.rank; d++)
-        if (value->shape.axis[d].index != shape->axis[d].index)
-            body = gm_axis_move(l, body, &value->shape.axis[d], &shape->axis[d]);
+    struct gm_shape from = value->shape;
+    for (int d = 0; body && d < from.rank; d++) {
+        if (from.axis[d].index == shape->axis[d].index)
+            continue;
+        body = gm_axis_move(l, body, &from.axis[d], &shape->axis[d]);
+        for (struct gm_axis *later = from.axis + d + 1; body && later < from.axis + from.rank;
+             later++)
+            if (later->first) {
+                later->first = gm_axis_move(l, later->first, &from.axis[d], &shape->axis[d]);
+                later->last = gm_axis_move(l, later->last, &from.axis[d], &shape->axis[d]);
+            }
+    }
     return body;
+}
+
+struct gm_value gm_value_shifted(struct gm_lowering *l, struct gm_value value)
+{
+    struct gm_ir *ir = l->ir;
+    for (int d = 0; value.body && d < value.shape.rank; d++) {
+        const struct gm_axis old = value.shape.axis[d];
+        if (gm_equals(first_of(l, &old), 1))
+            continue;
+        const struct gm_expr *length = gm_axis_length(l, &old);
+        struct gm_axis *axis = &value.shape.axis[d];
+        *axis = gm_axis_new(l, (size_t)fmin(length->hi, (double)gm_index_count(old.index)));
+        if (old.first)
+            *axis = (struct gm_axis){axis->index, gm_int(ir, 1), length, .range = old.range};
+        const struct gm_expr *at = gm_add(ir, gm_index_value(ir, axis->index),
+                                          gm_sub(ir, first_of(l, &old), gm_int(ir, 1)));
+        value.body = gm_substitute_index(ir, value.body, old.index, at);
+        while (++axis < value.shape.axis + value.shape.rank)
+            if (axis->first) {
+                axis->first = gm_substitute_index(ir, axis->first, old.index, at);
+                axis->last = gm_substitute_index(ir, axis->last, old.index, at);
+            }
+    }
+    return value;
 }
 
 struct gm_value gm_value_from_one(struct gm_lowering *l, struct gm_span span, struct gm_value value)
 {
-    if (!value.body || !gm_shape_is_storable(l, span, &value.shape))
-        return GM_FAILED;
-    struct gm_shape shape = value.shape;
-    for (int d = 0; d < shape.rank; d++)
-        if (shape.axis[d].index->first != 1)
-            shape.axis[d] = gm_axis_new(l, gm_shape_length(&shape, d));
-    return (struct gm_value){gm_value_over(l, &value, &shape), value.is_int, shape};
+    return value.body && gm_shape_is_storable(l, span, &value.shape) ? gm_value_shifted(l, value)
+                                                                     : GM_FAILED;
 }
 
 const struct gm_expr *gm_value_row(struct gm_lowering *l, const struct gm_value *value)

@@ -10,6 +10,7 @@ struct gm_axis {
     const struct gm_index *index;
     const struct gm_expr *first, *last; /* NULL, unless the length varies */
     const struct gm_symbol *size;       /* the datum that is its length, if that is known */
+    uint64_t range;                     /* if the length varies: as in gm_length, or 0 */
 };
 
 struct gm_shape {
@@ -50,6 +51,10 @@ bool gm_shape_extend(struct gm_lowering *l, struct gm_span span, struct gm_shape
                      const struct gm_shape *more);
 struct gm_shape gm_shape_new(struct gm_lowering *l, int rank, const size_t *extents);
 struct gm_shape gm_shape_of(struct gm_lowering *l, const struct gm_symbol *symbol);
+/* The same shape over new indices. `e`, if not NULL, is moved to them. */
+struct gm_shape gm_shape_renewed(struct gm_lowering *l, const struct gm_shape *shape,
+                                 const struct gm_expr **e);
+bool gm_shape_varies(const struct gm_shape *shape);
 struct gm_loop gm_shape_loop(const struct gm_shape *shape);
 size_t gm_shape_size(const struct gm_shape *shape);
 size_t gm_shape_length(const struct gm_shape *shape, int dimension);
@@ -69,6 +74,8 @@ struct gm_value gm_scalar(const struct gm_expr *body);
 /* The body of a scalar, or of an array of that shape, over `shape`. NULL if it is neither. */
 const struct gm_expr *gm_value_over(struct gm_lowering *l, const struct gm_value *value,
                                     const struct gm_shape *shape);
+/* The same value with indices from 1. */
+struct gm_value gm_value_shifted(struct gm_lowering *l, struct gm_value value);
 /* The same value with constant lengths and indices from 1, or a failure. */
 struct gm_value gm_value_from_one(struct gm_lowering *l, struct gm_span span,
                                   struct gm_value value);

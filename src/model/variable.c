@@ -15,8 +15,8 @@ static void add_step(struct gm_lowering *l, struct gm_steps *steps, const struct
         GM_PUSH(l->arena, steps, step);
 }
 
-void gm_add_draw(struct gm_lowering *l, struct gm_steps *steps, const struct gm_array *array,
-                 const struct gm_shape *shape, const struct gm_law *law)
+static void add_draw(struct gm_lowering *l, struct gm_steps *steps, const struct gm_array *array,
+                     const struct gm_shape *shape, const struct gm_law *law)
 {
     struct gm_loop loop = gm_shape_loop(shape);
     struct gm_place place = {.array = array};
@@ -32,7 +32,7 @@ static void add_start(struct gm_builder *b, const struct gm_declared *declared,
                       const struct gm_expr *value)
 {
     const struct gm_loop loop = gm_shape_loop(&declared->shape);
-    struct gm_update update = {.target = {.array = declared->symbol->array},
+    struct gm_update update = {.target = {.array = declared->symbol->stored},
                                .value = value,
                                .span = declared->symbol->statement->span};
     gm_loop_indices(b->l.ir, &loop, update.target.index);
@@ -44,8 +44,7 @@ static void add_start(struct gm_builder *b, const struct gm_declared *declared,
 static const struct gm_array *
 array_of_starts(struct gm_lowering *l, const struct gm_declared *declared, const double *values)
 {
-    struct gm_array *array = gm_shape_array(l, &declared->shape, values ? GM_DATA : GM_VARIABLE,
-                                            declared->symbol->name, declared->is_int);
+    struct gm_array *array = gm_declared_array(l, declared, values ? GM_DATA : GM_VARIABLE);
     if (values)
         gm_array_set_values(array, values);
     else
@@ -62,11 +61,11 @@ static void start_at(struct gm_builder *b, const struct gm_declared *declared, c
 static void add_array(struct gm_builder *b, const struct gm_declared *declared,
                       const bool *is_observed)
 {
-    struct gm_array *array =
-        gm_array_for(&b->l, declared->symbol, GM_VARIABLE, declared->is_int, &declared->shape);
+    struct gm_array *array = gm_array_for(&b->l, declared, GM_VARIABLE);
     array->lo = fmax(array->lo, declared->bounds.lo);
     array->hi = fmin(array->hi, declared->bounds.hi);
-    GM_PUSH(b->l.arena, &b->model->variables, (struct gm_variable){array, is_observed});
+    GM_PUSH(b->l.arena, &b->model->variables,
+            (struct gm_variable){array, is_observed, is_observed ? NULL : array});
 }
 
 /* Follows the declared start with those that are given. An element that they leave out keeps it. */
@@ -81,7 +80,7 @@ static void add_given_starts(struct gm_builder *b, const struct gm_declared *dec
         GM_PUSH(l->arena, &b->model->chain_starts,
                 (struct gm_chain_start){array, starts->by_chain});
     const struct gm_expr *given = gm_shape_load(l, &declared->shape, array);
-    const struct gm_expr *old = gm_shape_load(l, &declared->shape, declared->symbol->array);
+    const struct gm_expr *old = gm_shape_load(l, &declared->shape, declared->symbol->stored);
     add_start(b, declared, gm_select(l->ir, gm_unary(l->ir, GM_IS_NA, given), old, given));
 }
 
@@ -108,6 +107,30 @@ bool gm_add_missing_elements(struct gm_builder *b, const struct gm_declared *dec
         return false;
     add_given_starts(b, declared, &starts);
     return true;
+}
+
+void gm_hold_elements(struct gm_builder *b, struct gm_symbol *symbol, const double *values)
+{
+    struct gm_lowering *l = &b->l;
+    const struct gm_array *stored = symbol->stored;
+    const struct gm_shape shape = gm_shape_new(l, stored->rank, stored->extent);
+    const struct gm_declared declared = {symbol, stored->is_int, .shape = shape};
+    double *known = gm_arena_doubles(l->arena, stored->size);
+    bool *is_observed = GM_NEW(l->arena, bool, stored->size);
+    for (size_t i = 0; i < stored->size; i++) {
+        known[i] = isnan(values[i]) && symbol->given ? symbol->given->values[i] : values[i];
+        is_observed[i] = !isnan(known[i]);
+    }
+    symbol->given = array_of_starts(l, &declared, known);
+
+    add_given_starts(b, &declared, &(struct gm_starts){.for_all = values});
+
+    for (size_t v = 0; v < b->model->variables.count; v++) {
+        struct gm_variable *variable = &b->model->variables.items[v];
+        if (variable->array == stored)
+            *variable =
+                (struct gm_variable){stored, is_observed, variable->shown ? symbol->array : NULL};
+    }
 }
 
 void gm_model_prepare_start(const struct gm_model *model, struct gm_machine *machine, size_t lane,
@@ -139,11 +162,15 @@ static bool lower_start(struct gm_lowering *l, const struct gm_declared *declare
                                    gm_span_excerpt(l->arena, statement->span)),
                          "the variable %s has no start", symbol->name);
     struct gm_law_frame frame = {
-        .subject = symbol->name, .is_int = declared->is_int, .shape = declared->shape};
+        .subject = symbol->name, .is_int = declared->is_int, .shape = declared->written};
     if (statement->is_drawn)
         start->law = gm_lower_law(l, statement->value, &frame);
     else
         start->value = gm_lower_initial(l, declared);
+    if (start->law && declared->ragged) {
+        struct gm_mover stored = gm_as_stored(l, declared);
+        start->law = gm_law_rewrite(&stored.rewriter, start->law);
+    }
     return (start->law || start->value) && gm_reads_no_prediction(l, "a start");
 }
 
@@ -166,7 +193,7 @@ bool gm_add_variable(struct gm_builder *b, struct gm_symbol *symbol)
         return true;
     }
     if (start.law)
-        gm_add_draw(l, &b->model->starts, symbol->array, &declared.shape, start.law);
+        add_draw(l, &b->model->starts, symbol->array, &declared.shape, start.law);
     else
         add_start(b, &declared, start.value);
     add_given_starts(b, &declared, &given);

@@ -6,14 +6,14 @@
 static const char *level_of(const struct gm_model *model, const struct gm_column *column)
 {
     const char *text = NULL;
-    size_t rest = column->element;
-    for (int d = column->array->rank; model->levels.count && d-- > 0;) {
+    size_t indices[GM_MAX_RANK];
+    const int rank =
+        model->levels.count ? gm_element_indices(column->array, column->element, indices) : 0;
+    for (int d = 0; d < rank; d++) {
         const struct gm_levels *levels = gm_model_levels(model, column->array, d);
-        const size_t index = rest % column->array->extent[d];
-        rest /= column->array->extent[d];
-        if (levels && index < levels->count)
-            text = text ? gm_format(model->ir->arena, "%s, %s", levels->names[index], text)
-                        : levels->names[index];
+        const char *name = levels ? levels->names[indices[d] - 1] : NULL;
+        if (name)
+            text = text ? gm_format(model->ir->arena, "%s, %s", text, name) : name;
     }
     return text;
 }

@@ -72,14 +72,20 @@ static const char *source_of(const struct gm_graph *graph, const struct gm_condi
                      gm_conditional_line(graph, conditional));
 }
 
-static struct gm_update written_update(struct gm_ir *ir, const struct gm_conditional *conditional,
-                                       const struct gm_loop *loop)
+static void add_written_updates(struct gm_ir *ir, const struct gm_conditional *conditional,
+                                struct gm_step *step)
 {
     ir->here = conditional->span;
-    struct gm_update update = gm_law_update(ir, conditional->law, loop, &conditional->target);
+    const struct gm_expr *fate = gm_int(ir, GM_NOT_PROPOSED);
+    struct gm_update update =
+        gm_law_update_with_fate(ir, conditional->law, &step->loop, &conditional->target, &fate);
     update.left_out = conditional->left_out;
     update.span = conditional->span;
-    return update;
+    /* The fate reads the old value, so it comes first. */
+    if (conditional->fate.array)
+        GM_PUSH(ir->arena, &step->updates,
+                (struct gm_update){conditional->fate, fate, update.left_out, .span = update.span});
+    GM_PUSH(ir->arena, &step->updates, update);
 }
 
 struct gm_step gm_written_step(const struct gm_graph *graph,
@@ -88,7 +94,7 @@ struct gm_step gm_written_step(const struct gm_graph *graph,
 {
     struct gm_ir *ir = graph->ir;
     struct gm_step step = {.loop = conditional->loop, .in_order = conditional->is_transition};
-    GM_PUSH(ir->arena, &step.updates, written_update(ir, conditional, &step.loop));
+    add_written_updates(ir, conditional, &step);
     origin->source = source_of(graph, conditional);
     return step;
 }
@@ -104,7 +110,9 @@ static void add_written(const struct gm_graph *graph, const struct gm_batch *bat
     moved.law = gm_law_rewrite(&mover.rewriter, moved.law);
     moved.target = gm_move_place(&mover, moved.target);
     moved.left_out = gm_move_places(&mover, &moved.left_out);
-    GM_PUSH(ir->arena, &step->updates, written_update(ir, &moved, &step->loop));
+    if (moved.fate.array)
+        moved.fate = gm_move_place(&mover, moved.fate);
+    add_written_updates(ir, &moved, step);
     add_source(ir->arena, origin, source_of(graph, batch->slots[slot].conditional));
     step->in_order |= moved.is_transition;
 }

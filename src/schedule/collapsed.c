@@ -111,7 +111,7 @@ static bool check_named(struct gm_collapsed *set, const struct gm_conditional *c
             return false;
         note_named(set, target);
     }
-    if (set->named.count && (conditional->is_transition || gm_law_has_slice(conditional->law)))
+    if (set->named.count && (conditional->is_transition || gm_law_is_move(conditional->law)))
         return false;
     for (size_t w = 0; w < conditional->without.count; w++) {
         const struct gm_place *place = &conditional->without.items[w];

@@ -28,9 +28,15 @@ static const char **find_stale_predictions(const struct gm_model *model,
                                            const struct gm_schedule *schedule)
 {
     const char **stale = GM_NEW(model->ir->arena, const char *, model->ir->arrays.count);
-    for (size_t s = 0; s < model->predictions.count; s++) {
-        const struct gm_update *update = model->predictions.items[s].updates.items;
-        stale[update->target.array->id] = find_stale(model->ir, schedule, stale, update->value);
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        for (size_t s = 0; s < model->predictions.count; s++)
+            for (size_t u = 0; u < model->predictions.items[s].updates.count; u++) {
+                const struct gm_update *update = &model->predictions.items[s].updates.items[u];
+                const char **own = &stale[update->target.array->id];
+                if (!*own && (*own = find_stale(model->ir, schedule, stale, update->value)))
+                    has_changed = true;
+            }
     }
     return stale;
 }
@@ -40,11 +46,10 @@ static struct gm_monitors default_monitors(const struct gm_model *model)
     struct gm_ir *ir = model->ir;
     struct gm_monitors all = {0};
     for (size_t v = 0; v < model->variables.count; v++)
-        if (!model->variables.items[v].is_observed)
-            GM_PUSH(ir->arena, &all, gm_monitor_whole(ir, model->variables.items[v].array));
-    for (size_t s = 0; s < model->predictions.count; s++)
-        GM_PUSH(ir->arena, &all,
-                gm_monitor_whole(ir, model->predictions.items[s].updates.items->target.array));
+        if (model->variables.items[v].shown)
+            GM_PUSH(ir->arena, &all, gm_monitor_whole(ir, model->variables.items[v].shown));
+    for (size_t p = 0; p < model->predicted.count; p++)
+        GM_PUSH(ir->arena, &all, gm_monitor_whole(ir, model->predicted.items[p]));
     return all;
 }
 

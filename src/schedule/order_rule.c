@@ -201,7 +201,7 @@ static bool make_one_pick(const struct gm_sweep *sweep, const struct gm_order *o
 static bool has_derived(const struct gm_steps *steps, size_t first)
 {
     for (size_t s = first; s < steps->count; s++)
-        if (!steps->items[s].updates.items->law)
+        if (!steps->items[s].updates.items[steps->items[s].updates.count - 1].law)
             return true;
     return false;
 }

@@ -33,8 +33,9 @@ static const struct {
      "conditionals and in the joint, use its distribution without within"},
     {-3, "T [ 0 , ]", "a distribution is not truncated with T[ , ]", "write within(0, inf)"},
     {-1, "var )|,", "var is a reserved word, and here it names an argument", "write var = ..."},
-    {-2, "let NAME (", "a let is not a function",
-     "for one value at each index, write let r[i in 1:N] = ..."},
+    {-1, "for ( NAME in", "a model has no loops",
+     "a new name as an index runs over its extent: theta[i] ~ ..., or x[t in 2:T] ~ ..."},
+
     {0, "var (", "var() is not a function", "write sd(y)^2"},
     {-1, "model|data|parameters {", "a model has no such block",
      "write declarations and conditionals bare; the joint model may go in joint { ... }"},
@@ -114,6 +115,9 @@ static bool say(const struct mistake *m, const char *error, const char *help)
 
 static bool report_pattern(const struct mistake *m)
 {
+    if (matches(m, -1, ") ~") && expects(m, "'='"))
+        return say(m, "a function is defined with =",
+                   "write let f(a) = ..., also where it gives a distribution");
     for (size_t i = 0; i < GM_COUNT(patterns); i++)
         if (matches(m, patterns[i].offset, patterns[i].tokens))
             return say(m, patterns[i].error, patterns[i].help);

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -59,6 +60,16 @@ struct gm_node *gm_node_number(struct gm_reader *reader, enum gm_node_kind kind,
     else if (isinf(node->number))
         gm_reject(reader->diag, span, "for infinity write inf",
                   "this number is too large for a real");
+    return node;
+}
+
+/* It takes the form that the levels of a data file have, with each accent joined to its letter. */
+struct gm_node *gm_node_text(struct gm_reader *reader, struct gm_span span)
+{
+    struct gm_node *node = gm_node_new(reader, GM_NODE_TEXT, span, (struct gm_nodes){0});
+    g_autofree char *composed = g_utf8_normalize(span.source->text + span.begin + 1,
+                                                 span.end - span.begin - 2, G_NORMALIZE_NFC);
+    node->name = gm_format(reader->arena, "%s", g_strstrip(composed));
     return node;
 }
 

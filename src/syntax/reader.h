@@ -49,6 +49,7 @@ struct gm_node *gm_node_named(struct gm_reader *reader, enum gm_node_kind kind, 
                               struct gm_span name, struct gm_nodes parts);
 struct gm_node *gm_node_number(struct gm_reader *reader, enum gm_node_kind kind,
                                struct gm_span span);
+struct gm_node *gm_node_text(struct gm_reader *reader, struct gm_span span);
 struct gm_node *gm_node_infix(struct gm_reader *reader, struct gm_span span, struct gm_node *left,
                               enum gm_joiner joiner, struct gm_node *right);
 struct gm_nodes gm_nodes_of(struct gm_reader *reader, size_t count, struct gm_node *const *nodes);

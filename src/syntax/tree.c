@@ -54,6 +54,19 @@ const struct gm_node *gm_subscript(const struct gm_node *reference, size_t numbe
     return reference->parts.items[number + 1];
 }
 
+const struct gm_node *gm_clause_range(const struct gm_node *node)
+{
+    return node->kind == GM_NODE_IN ? node->parts.items[0] : NULL;
+}
+
+const struct gm_node *gm_extent_node(const struct gm_node *subscript)
+{
+    const struct gm_node *range = gm_clause_range(subscript);
+    const struct gm_node *first = range ? range->parts.items[0] : NULL;
+    return first && first->kind == GM_NODE_INT && first->number == 1 ? range->parts.items[1]
+                                                                     : subscript;
+}
+
 bool gm_nodes_equal(const struct gm_node *a, const struct gm_node *b)
 {
     if (a->kind != b->kind || a->joiner != b->joiner || a->number != b->number ||

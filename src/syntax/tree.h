@@ -10,6 +10,7 @@
 enum gm_node_kind {
     GM_NODE_INT,       /* `number` */
     GM_NODE_REAL,      /* `number` */
+    GM_NODE_TEXT,      /* `name`, without its quotes */
     GM_NODE_NAME,      /* `name` */
     GM_NODE_NEGATE,    /* operand */
     GM_NODE_NOT,       /* operand */
@@ -60,6 +61,7 @@ struct gm_node {
     const char *name;
     double number;
     struct gm_nodes parts;
+    const struct gm_statement *function; /* of a call of the model's own, once that is looked up */
     int depth;
     bool is_parenthesised;
 };
@@ -69,6 +71,7 @@ enum gm_statement_kind {
     GM_STATEMENT_DATA,        /* one name of a declaration */
     GM_STATEMENT_VAR,         /* likewise */
     GM_STATEMENT_LET,         /* a prediction, if `is_drawn` */
+    GM_STATEMENT_FUNCTION,    /* `subject`(`list`) = `value` */
     GM_STATEMENT_TALLY,       /* `subject` = `value` */
     GM_STATEMENT_MONITOR,     /* `list` */
     GM_STATEMENT_CONDITIONAL, /* `subject` without `without` | `list` ~ `value` */
@@ -86,8 +89,10 @@ struct gm_statement {
     const struct gm_node *type, *bounds, *missing, *value; /* NULL where absent */
     bool is_drawn;                                         /* `value` follows a ~ */
     struct gm_nodes without, list;
+    struct gm_nodes loops; /* after a trailing `for`: `in` clauses, and last any condition */
     struct gm_statements lines;
     const char *path;
+    size_t position; /* among the statements of its file, from 0, once a model is built from them */
 };
 
 const char *gm_joiner_spelling(enum gm_joiner joiner);
@@ -103,6 +108,10 @@ const struct gm_node *gm_reference_name(const struct gm_node *reference);
 size_t gm_subscript_count(const struct gm_node *reference);
 const struct gm_node *gm_subscript(const struct gm_node *reference, size_t number);
 
+/* The range of an `in` clause, or NULL for another node. */
+const struct gm_node *gm_clause_range(const struct gm_node *node);
+/* X, for a clause `i in 1:X`; else the node itself. */
+const struct gm_node *gm_extent_node(const struct gm_node *subscript);
 /* Whether two trees are the same but for their places. */
 bool gm_nodes_equal(const struct gm_node *a, const struct gm_node *b);
 

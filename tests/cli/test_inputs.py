@@ -103,7 +103,7 @@ class Inputs(CommandTest):
         self.write("m.gm", 'load "d.csv"\ndata int N, K\ndata int arm[N] in 1:K\nvar real d[K] = 0\n'
                            "d[k] ~ point(k)\nlet gap[j in 1:K, k in 1:K] = 10 * d[j] + d[k]\n")
         for arguments in ("-m d[placebo]", "-m gap[placebo,placebo]", "--collapse d[placebo]"):
-            self.fails(f"m.gm {arguments}", "write its number, 2")
+            self.fails(f"m.gm {arguments}", 'write "placebo", or its number, 2')
         self.fails("m.gm -m gap[1,other]", "other is not declared")
         self.assertEqual(self.first_draws("m.gm -m gap[i,i]"), ([[11, 22]], ""))
 

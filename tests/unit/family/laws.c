@@ -252,7 +252,7 @@ START_TEST(test_density)
                                    .candidate = x,
                                    .log_density = gm_mul(ir, gm_index_value(ir, x), real(-0.5))};
     const struct gm_law *law = truncated_law(&rig, &density, 0, 4);
-    ck_assert(!gm_law_is_normalised(law) && gm_law_has_slice(law) == !_i);
+    ck_assert(!gm_law_is_normalised(law) && gm_law_is_move(law) == !_i);
     /* The last states of many short chains are independent. */
     enum { CHAINS = 4000, STEPS = 16 };
     double *last = draw_on_machine(&rig, law, (size_t)CHAINS * 4 * STEPS, CHAINS);
