@@ -17,6 +17,7 @@
     X(bernoulli_logit) /* in binomial.c */ \
     X(binomial) \
     X(binomial_logit) /* in binomial.c */ \
+    X(beta_binomial) \
     X(poisson) \
     X(geometric) /* in negative_binomial.c */ \
     X(negative_binomial) \

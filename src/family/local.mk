@@ -1,5 +1,6 @@
 libgmrun_a_SOURCES += \
 	src/family/beta.c \
+	src/family/beta_binomial.c \
 	src/family/binomial.c \
 	src/family/categorical.c \
 	src/family/counts.c \
@@ -32,6 +33,8 @@ libgmrun_a_SOURCES += \
 	src/family/point.c \
 	src/family/poisson.c \
 	src/family/polya_gamma.c \
+	src/family/quadrature.c \
+	src/family/quadrature.h \
 	src/family/samplers.h \
 	src/family/special.c \
 	src/family/special.h \

@@ -17,6 +17,11 @@ static long double log_choose(long double n, long double k)
     return lgammal(n + 1) - lgammal(k + 1) - lgammal(n - k + 1);
 }
 
+static long double log_beta(long double a, long double b)
+{
+    return lgammal(a) + lgammal(b) - lgammal(a + b);
+}
+
 /* By convolution. */
 static long double dice_sum(size_t n, size_t sides, long double x)
 {
@@ -71,6 +76,8 @@ static long double of_int(const struct example *e, long double a, long double b,
         return binomial(1, a, says(e, "logit"), x);
     if (says(e, " binomial "))
         return binomial(a, b, says(e, "logit"), x);
+    if (says(e, " beta_binomial "))
+        return log_choose(a, x) + log_beta(x + b, a - x + e->params[2]) - log_beta(b, e->params[2]);
     if (says(e, " poisson "))
         return times_log(x, a) - a - lgammal(x + 1);
     if (says(e, " geometric "))

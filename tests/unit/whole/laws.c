@@ -77,6 +77,7 @@ static const struct law {
     {COUNT, MAY_TRUNCATE, {"poisson($1)", {REALS(0.5, 15)}}},
     {COUNT, WHOLE, {"binomial($1, $2)", {INTS(0, 400), CHANCE}}},
     {COUNT, MAY_TRUNCATE, {"binomial($1, logit = $2)", {INTS(2, 60), PLACE}}},
+    {COUNT, MAY_TRUNCATE, {"beta_binomial($1, $2, $3)", {INTS(2, 60), SPREAD, SPREAD}}},
     {COUNT, MAY_TRUNCATE, {"geometric($1)", {FAIR_CHANCE}}},
     {COUNT, MAY_TRUNCATE, {"negative_binomial($1, $2)", {SHAPE_OF, FAIR_CHANCE}}},
 };

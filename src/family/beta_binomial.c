@@ -1,0 +1,53 @@
+/* beta_binomial(n, a, b): a binomial whose probability is a beta(a, b). */
+#include "family/quadrature.h"
+#include "family/samplers.h"
+#include "family/special.h"
+
+#include <float.h>
+#include <math.h>
+
+static struct gm_range support(const double *params)
+{
+    return (struct gm_range){0, params[0]};
+}
+
+static double draw(struct gm_stream *stream, const double *params)
+{
+    const double first = gm_draw_log_gamma(stream, params[1]);
+    const double logit = first - gm_draw_log_gamma(stream, params[2]);
+    /* Both logs have overflowed, so the beta is at one of its ends. */
+    if (isnan(logit))
+        return gm_stream_uniform(stream) * (1 + params[2] / params[1]) < 1 ? params[0] : 0;
+    return gm_draw_binomial(stream, params[0], 1 / (1 + exp(-logit)), 1 / (1 + exp(logit)));
+}
+
+/* Likelihood times prior over posterior, which is the same at any probability. At the posterior's
+ * mean the three do not cancel, as log gammas of a large count or shape would. */
+static double log_density(const double *params, double x)
+{
+    const double n = params[0], a = params[1] + x, b = params[2] + (n - x);
+    const double p = fmax(1 / (1 + b / a), DBL_MIN), q = fmax(1 / (1 + a / b), DBL_MIN);
+    return gm_log_poisson(x, p, n) + gm_log_poisson(n - x, q, n) - gm_log_poisson(n, 1, n) +
+           (gm_log_beta_term(params[1], params[2], p, q) - gm_log_beta_term(a, b, p, q));
+}
+
+/* The density rises from x to x + 1 where (n + 1) (a - 1) > (x + 1) (a + b - 2). */
+static struct gm_tails tails(const double *params, double x)
+{
+    const double n = params[0], a = params[1] - 1, b = params[2] - 1;
+    const double turn = a * b > 0 ? fmin(floor((n + 1) / (1 + b / a)), n) : (a > b ? n : 0);
+    return gm_summed_tails((struct gm_curve){log_density, params}, support(params), turn, x);
+}
+
+const struct gm_family gm_beta_binomial_family = {
+    .name = "beta_binomial",
+    .is_int = true,
+    .spellings = {{{"n", .domain = GM_NON_NEGATIVE, .is_int = true},
+                   {"a", .domain = GM_POSITIVE},
+                   {"b", .domain = GM_POSITIVE}}},
+    .hints = {{" dbetabin dbetabinom ", "write beta_binomial(n, a, b), with the count first"}},
+    .support = support,
+    .draw = draw,
+    .log_density = log_density,
+    .tails = tails,
+};
