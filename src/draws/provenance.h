@@ -3,12 +3,21 @@
 #define GM_DRAWS_PROVENANCE_H
 
 #include "model/model.h"
+#include "schedule/rates.h"
 #include "stats/summary.h"
 
 /* One --set. The value is as it was typed. */
 struct gm_set_value {
     const char *name, *value;
 };
+
+/* The sums of a step's rate over the kept draws. */
+struct gm_observed_rate {
+    const struct gm_rate *rate;
+    double count, tries;
+};
+
+struct gm_observed_rates GM_LIST(struct gm_observed_rate);
 
 struct gm_provenance {
     const char *model;    /* the file's name; for saved draws, the first of theirs */
@@ -20,6 +29,7 @@ struct gm_provenance {
     size_t setting_count;
     const struct gm_levels *const *levels;
     size_t levels_count;
+    struct gm_observed_rates rates;
     double seconds;
     bool is_partial; /* it was interrupted */
 };

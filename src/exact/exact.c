@@ -70,6 +70,21 @@ static void add_elements(struct gm_problem *problem, const struct gm_step *step,
     }
 }
 
+/* Neither solver has the chance that a proposal is rejected. */
+static bool has_no_proposal(const struct gm_problem *problem)
+{
+    for (size_t s = 0; s < problem->steps.count; s++)
+        for (size_t u = 0; u < problem->steps.items[s].updates.count; u++) {
+            const struct gm_update *update = &problem->steps.items[s].updates.items[u];
+            if (update->law && gm_law_has_proposal(update->law))
+                return gm_reject(
+                    problem->diag, update->span,
+                    "run the chains instead; or for a bounded int, leave out `propose`",
+                    "--exact cannot solve the Metropolis step of %s", update->target.array->name);
+        }
+    return true;
+}
+
 static bool start(const struct gm_problem *problem)
 {
     const struct gm_plan *plan = gm_plan_new(problem->ir, &problem->model->starts, GM_PLAN_ONCE);
@@ -112,6 +127,8 @@ const struct gm_exact *gm_exact_solve(const struct gm_model *model,
         return NULL;
     }
     list_steps(&problem);
+    if (!has_no_proposal(&problem))
+        return NULL;
     problem.positions = GM_NEW(model->ir->arena, size_t *, model->ir->arrays.count);
     for (size_t s = 0; s < problem.steps.count; s++) {
         const struct gm_step *step = &problem.steps.items[s];

@@ -15,6 +15,8 @@ libgmrun_a_SOURCES += \
 	src/report/print.h \
 	src/report/print_check.c \
 	src/report/print_check.h \
+	src/report/remarks.c \
+	src/report/remarks.h \
 	src/report/report.c \
 	src/report/report.h \
 	src/report/svg.c \

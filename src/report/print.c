@@ -3,6 +3,7 @@
 #include "draws/escape.h"
 #include "report/columns.h"
 #include "report/display.h"
+#include "report/remarks.h"
 #include "report/write_json.h"
 
 /* The longest array that the text form shows whole. */
@@ -41,6 +42,12 @@ static void print_text(FILE *out, const struct gm_results *results, struct gm_ar
     const char *remark = results->summary ? gm_summary_remark(results->summary, arena) : NULL;
     if (remark)
         fprintf(out, "\n%s\n", remark);
+    const struct gm_texts lines = gm_run_remarks(run, arena);
+    for (size_t i = 0; !results->trials && i < lines.count; i++) {
+        fputs(i ? "" : "\n", out);
+        gm_put_plain(out, lines.items[i]);
+        fputc('\n', out);
+    }
 }
 
 void gm_print_results(FILE *out, enum gm_format format, const struct gm_results *results)

@@ -4,6 +4,7 @@
 #include "report/display.h"
 #include "report/element_names.h"
 #include "report/plots.h"
+#include "report/remarks.h"
 #include "stats/warnings.h"
 
 #include <glib.h>
@@ -72,6 +73,7 @@ static void add_summary(const struct gm_canvas *canvas, long budget)
     size_t length = 0;
     struct gm_diag diag = {.out = open_memstream(&warnings, &length)};
     gm_summary_warn(canvas->summary, &diag);
+    gm_warn_of_rates(canvas->run, &diag);
     fclose(diag.out);
     if (length) {
         fputs("<pre class=warning>", canvas->out);
@@ -83,6 +85,13 @@ static void add_summary(const struct gm_canvas *canvas, long budget)
     const char *remark = gm_summary_remark(canvas->summary, canvas->arena);
     if (remark)
         fprintf(canvas->out, "<p class=note>%s</p>\n", remark);
+    const struct gm_texts lines = gm_run_remarks(canvas->run, canvas->arena);
+    const long end = ftell(canvas->out) + SETTINGS_BYTES;
+    for (size_t i = 0; i < lines.count && ftell(canvas->out) < end; i++) {
+        fputs("<p class=note>", canvas->out);
+        gm_put_html(canvas->out, lines.items[i], WARNING_BYTES);
+        fputs("</p>\n", canvas->out);
+    }
 }
 
 static void add_first_steps(const struct gm_canvas *canvas, long budget)

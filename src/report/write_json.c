@@ -92,6 +92,36 @@ static void put_levels(yajl_gen json, const struct gm_provenance *run)
     yajl_gen_map_close(json);
 }
 
+static void put_rate(yajl_gen json, const struct gm_observed_rate *observed)
+{
+    yajl_gen_map_open(json);
+    put_text(json, "step");
+    put_text(json, observed->rate->step);
+    if (observed->rate->span.source)
+        put_count(json, "line", gm_span_position(observed->rate->span).line);
+    put_text(json, "rate");
+    put_number(json, observed->count / observed->tries);
+    put_count(json, "tries", (uint64_t)observed->tries);
+    yajl_gen_map_close(json);
+}
+
+/* A key for each name, with a list of the steps that have such a rate. */
+static void put_rates(yajl_gen json, const struct gm_observed_rates *rates)
+{
+    g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t first = 0; first < rates->count; first++) {
+        const char *name = rates->items[first].rate->kind->name;
+        if (!g_hash_table_add(done, (gpointer)name))
+            continue;
+        put_text(json, name);
+        yajl_gen_array_open(json);
+        for (size_t r = first; r < rates->count; r++)
+            if (!strcmp(rates->items[r].rate->kind->name, name))
+                put_rate(json, &rates->items[r]);
+        yajl_gen_array_close(json);
+    }
+}
+
 static void put_sampling(yajl_gen json, const struct gm_results *results)
 {
     const struct gm_provenance *run = results->run;
@@ -161,6 +191,7 @@ void gm_print_json(FILE *out, const struct gm_results *results, const struct gm_
     }
     if (run->levels_count)
         put_levels(json, run);
+    put_rates(json, &run->rates);
     put_text(json, results->trials ? "schedules" : results->table ? "table" : "variables");
     put_rows(json, rows);
     yajl_gen_map_close(json);

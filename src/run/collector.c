@@ -1,5 +1,8 @@
 #include "run/collector.h"
 
+#include "report/remarks.h"
+#include "run/describe.h"
+
 #include "stats/warnings.h"
 
 #include <string.h>
@@ -137,7 +140,7 @@ static bool print_results(const struct gm_collector *collector,
         results.summary = summary;
     if (!results.table && !results.summary)
         return false;
-    gm_print_results(run->streams.results, run->settings.summary_format, &results);
+    gm_give_results(run, &results);
     /* Closing it now puts the warnings last on a terminal, where they are seen. */
     return !run->streams.results_file || gm_file_close(run->streams.results_file, run->diag);
 }
@@ -153,6 +156,7 @@ bool gm_collector_present(const struct gm_collector *collector, struct gm_proven
     if (run->settings.has_summary && !print_results(collector, &provenance, summary))
         return false;
     gm_summary_warn(summary, run->diag);
+    gm_warn_of_rates(&provenance, run->diag);
 
     if (run->streams.report) {
         struct gm_report *report =

@@ -1,5 +1,7 @@
 #include "run/describe.h"
 
+#include "report/remarks.h"
+
 #include <string.h>
 
 /* The texts that the element's indices stand for, or NULL. */
@@ -55,4 +57,15 @@ struct gm_provenance gm_provenance_of(const struct gm_run *run, const char *sche
                                   .setting_count = settings->inputs.sets.count,
                                   .levels = model->levels.items,
                                   .levels_count = model->levels.count};
+}
+
+void gm_give_results(const struct gm_run *run, const struct gm_results *results)
+{
+    gm_print_results(run->streams.results, run->settings.summary_format, results);
+    if (run->settings.summary_format != GM_FORMAT_CSV)
+        return;
+    fflush(run->streams.results);
+    const struct gm_texts remarks = gm_run_remarks(results->run, run->arena);
+    for (size_t i = 0; i < remarks.count; i++)
+        gm_note(run->diag, GM_NOWHERE, "%s", remarks.items[i]);
 }

@@ -11,4 +11,7 @@ const struct gm_element *gm_describe_columns(const struct gm_model *model,
 
 struct gm_provenance gm_provenance_of(const struct gm_run *run, const char *schedule);
 
+/* Prints them as the settings ask. What a CSV has no room for goes into notes. */
+void gm_give_results(const struct gm_run *run, const struct gm_results *results);
+
 #endif

@@ -9,6 +9,8 @@ libgmrun_a_SOURCES += \
 	src/run/mode_explain.c \
 	src/run/mode_sample.c \
 	src/run/mode_summarize.c \
+	src/run/rate_counter.c \
+	src/run/rate_counter.h \
 	src/run/resume.c \
 	src/run/resume.h \
 	src/run/run.c \

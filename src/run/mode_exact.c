@@ -49,6 +49,6 @@ bool gm_mode_exact(struct gm_run *run)
     const struct gm_table table = table_of(run->arena, exact, elements);
     const struct gm_results results = {&provenance, .table = settings->table ? &table : NULL,
                                        .solution = &solution};
-    gm_print_results(run->streams.results, settings->summary_format, &results);
+    gm_give_results(run, &results);
     return true;
 }

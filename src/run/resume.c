@@ -84,7 +84,7 @@ enum gm_outcome gm_sampler_resume(struct gm_sampler *sampler, struct gm_collecto
                                                   .facts = facts,
                                                   .fact_count = GM_COUNT(facts),
                                                   .chains = settings->chains,
-                                                  .columns = sampler->layout.element_count,
+                                                  .columns = sampler->recording->columns.count,
                                                   .manifest = gm_manifest_of(sampler->plan),
                                                   .epoch_length = gm_epoch_length(sampler->plan)};
     struct gm_checkpoint *checkpoint = gm_checkpoint_open(&request, run->diag);

@@ -3,6 +3,7 @@
 #include "audit/audit.h"
 #include "check/check.h"
 #include "run/describe.h"
+#include "run/rate_counter.h"
 
 #include <glib.h>
 
@@ -95,9 +96,15 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
     const struct gm_schedule *schedule = gm_schedule_build(model, request, diag);
     if (!schedule || !gm_choose_monitors(run, schedule, diag, &sampler->monitors, &sampler->table))
         return false;
-    sampler->recording = gm_recording_new(model, &sampler->monitors, false);
-    const struct gm_columns *columns = &sampler->recording->columns;
-    if (columns->count == 0)
+    struct gm_monitors recorded = {0};
+    for (size_t i = 0; i < sampler->monitors.count; i++)
+        GM_PUSH(run->arena, &recorded, sampler->monitors.items[i]);
+    sampler->rates = gm_rates_of(model, schedule);
+    gm_monitor_rates(model->ir, &sampler->rates, &recorded);
+    sampler->recording = gm_recording_new(model, &recorded, false);
+    struct gm_columns columns = sampler->recording->columns;
+    columns.count -= recorded.count - sampler->monitors.count;
+    if (columns.count == 0)
         return gm_reject(diag, GM_NOWHERE, NULL,
                          "there is nothing to record: what is monitored has no element");
     sampler->plan = gm_sweep_plan_new(model, schedule);
@@ -109,7 +116,7 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
                                              .draws = settings->draws,
                                              .thin = settings->thin,
                                              .threads = settings->threads};
-    sampler->layout = (struct gm_layout){gm_describe_columns(model, columns), columns->count,
+    sampler->layout = (struct gm_layout){gm_describe_columns(model, &columns), columns.count,
                                          settings->chains, settings->draws};
     sampler->provenance = gm_provenance_of(run, schedule->name);
     return !model->ir->has_refused;
@@ -124,11 +131,16 @@ bool gm_sampler_is_sound(const struct gm_sampler *sampler, const struct gm_run *
 enum gm_outcome gm_sampler_run(struct gm_sampler *sampler, struct gm_collector *collector,
                                struct gm_diag *diag)
 {
+    struct gm_arena *arena = collector->run->arena;
+    struct gm_rate_counter *counter =
+        gm_rate_counter_new(arena, &sampler->rates, &sampler->layout, &collector->listener);
     const int64_t began_at = g_get_monotonic_time();
-    const enum gm_outcome outcome = gm_run_chains(sampler->plan, sampler->recording,
-                                                  &sampler->sampling, &collector->listener, diag);
+    const enum gm_outcome outcome =
+        gm_run_chains(sampler->plan, sampler->recording, &sampler->sampling,
+                      gm_rate_counter_listener(counter), diag);
     gm_run_enter(collector->run, GM_STAGE_SAVING);
     sampler->provenance.seconds = (double)(g_get_monotonic_time() - began_at) / G_USEC_PER_SEC;
+    sampler->provenance.rates = gm_rates_counted(counter, arena);
     return outcome;
 }
 
@@ -172,7 +184,7 @@ static enum gm_pair_move first_move(const struct gm_sampler *sampler)
 {
     const struct gm_schedule *schedule = sampler->plan->schedule;
     const struct gm_columns *columns = &sampler->recording->columns;
-    if (columns->count < 2 || schedule->is_random_scan)
+    if (sampler->layout.element_count < 2 || schedule->is_random_scan)
         return GM_MOVE_TOGETHER;
     const size_t first = step_drawing(&schedule->steps, columns->items[0].array);
     const size_t second = step_drawing(&schedule->steps, columns->items[1].array);

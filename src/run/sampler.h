@@ -18,7 +18,8 @@ bool gm_passes_quick_check(const struct gm_run *run, const struct gm_sweep_plan 
 struct gm_sampler {
     const struct gm_sweep_plan *plan;
     struct gm_monitors monitors;
-    const struct gm_recording *recording;
+    struct gm_rates rates;
+    const struct gm_recording *recording; /* the columns of `layout`, then those of `rates` */
     struct gm_sampling sampling;
     struct gm_layout layout;
     struct gm_texts table;
@@ -32,7 +33,8 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
 /* The audit, and then the quick check. False, having reported why, if one fails. */
 bool gm_sampler_is_sound(const struct gm_sampler *sampler, const struct gm_run *run);
 
-/* Runs the chains into an open collector, and sets `provenance.seconds`. A fault goes to `diag`. */
+/* Runs the chains into an open collector, and sets the seconds and the rates of `provenance`. A
+ * fault goes to `diag`. */
 enum gm_outcome gm_sampler_run(struct gm_sampler *sampler, struct gm_collector *collector,
                                struct gm_diag *diag);
 

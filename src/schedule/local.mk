@@ -9,5 +9,7 @@ libgmrun_a_SOURCES += \
 	src/schedule/order_messages.c \
 	src/schedule/order_rule.c \
 	src/schedule/order_rule.h \
+	src/schedule/rates.c \
+	src/schedule/rates.h \
 	src/schedule/schedule.c \
 	src/schedule/schedule.h

@@ -1,0 +1,77 @@
+#include "run/rate_counter.h"
+
+#include <glib.h>
+#include <string.h>
+
+struct gm_rate_counter {
+    struct gm_listener base, *next;
+    const struct gm_rates *rates;
+    size_t kept, hidden, chains;
+    double *sums; /* by chain, so that threads share none; then by hidden column */
+};
+
+static bool take(struct gm_listener *self, struct gm_block block)
+{
+    const struct gm_rate_counter *counter = (struct gm_rate_counter *)self;
+    const size_t kept = counter->kept, hidden = counter->hidden;
+    double *sums = counter->sums + block.chain * hidden;
+    g_autofree double *values = g_new(double, block.count *kept);
+    for (size_t draw = 0; draw < block.count; draw++) {
+        const double *row = block.values + draw * (kept + hidden);
+        memcpy(values + draw * kept, row, kept * sizeof *row);
+        for (size_t i = 0; i < hidden; i++)
+            sums[i] += row[kept + i];
+    }
+    return counter->next->take(counter->next, (struct gm_block){block.chain, block.count, values});
+}
+
+static bool pulse(struct gm_listener *self, double done)
+{
+    struct gm_listener *next = ((struct gm_rate_counter *)self)->next;
+    return next->pulse(next, done);
+}
+
+static bool is_ending(struct gm_listener *self)
+{
+    struct gm_listener *next = ((struct gm_rate_counter *)self)->next;
+    return next->is_ending(next);
+}
+
+struct gm_rate_counter *gm_rate_counter_new(struct gm_arena *arena, const struct gm_rates *rates,
+                                            const struct gm_layout *layout,
+                                            struct gm_listener *next)
+{
+    struct gm_rate_counter *counter = GM_NEW(arena, struct gm_rate_counter, 1);
+    const size_t hidden = 2 * rates->count;
+    *counter =
+        (struct gm_rate_counter){.base = {take, next->pulse ? pulse : NULL, next->cost,
+                                          next->is_ending ? is_ending : NULL, next->keeps_files},
+                                 .next = next,
+                                 .rates = rates,
+                                 .kept = layout->element_count,
+                                 .hidden = hidden,
+                                 .chains = layout->chains,
+                                 .sums = GM_NEW(arena, double, layout->chains *hidden)};
+    return counter;
+}
+
+struct gm_listener *gm_rate_counter_listener(struct gm_rate_counter *counter)
+{
+    return counter->hidden ? &counter->base : counter->next;
+}
+
+struct gm_observed_rates gm_rates_counted(const struct gm_rate_counter *counter,
+                                          struct gm_arena *arena)
+{
+    struct gm_observed_rates all = {0};
+    for (size_t r = 0; r < counter->rates->count; r++) {
+        struct gm_observed_rate observed = {.rate = &counter->rates->items[r]};
+        for (size_t chain = 0; chain < counter->chains; chain++) {
+            observed.count += counter->sums[chain * counter->hidden + 2 * r];
+            observed.tries += counter->sums[chain * counter->hidden + 2 * r + 1];
+        }
+        if (observed.tries > 0)
+            GM_PUSH(arena, &all, observed);
+    }
+    return all;
+}

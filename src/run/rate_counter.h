@@ -1,0 +1,22 @@
+/* Takes the columns of the steps' rates off the end of each draw, and adds them up. Private to this
+ * folder. */
+#ifndef GM_RUN_RATE_COUNTER_H
+#define GM_RUN_RATE_COUNTER_H
+
+#include "chain/listener.h"
+#include "draws/provenance.h"
+
+struct gm_rate_counter;
+
+/* `layout` has the columns that are left, which go on to `next`. It lives in the arena. */
+struct gm_rate_counter *gm_rate_counter_new(struct gm_arena *arena, const struct gm_rates *rates,
+                                            const struct gm_layout *layout,
+                                            struct gm_listener *next);
+
+struct gm_listener *gm_rate_counter_listener(struct gm_rate_counter *counter);
+
+/* Leaves out the rates of steps that have had no try. */
+struct gm_observed_rates gm_rates_counted(const struct gm_rate_counter *counter,
+                                          struct gm_arena *arena);
+
+#endif

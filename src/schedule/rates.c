@@ -1,0 +1,77 @@
+#include "schedule/rates.h"
+
+#include "family/law.h"
+#include "ir/named_array.h"
+
+static const struct gm_rate_kind acceptance = {
+    "acceptance", 0.01, 1, "accepts under 1% of its proposals",
+    "propose smaller moves, or start nearer to where the density is high"};
+
+static struct gm_set stored_by(struct gm_arena *arena, const struct gm_steps *steps)
+{
+    struct gm_set stored = {0};
+    for (size_t s = 0; s < steps->count; s++)
+        for (size_t u = 0; u < steps->items[s].updates.count; u++)
+            stored = gm_set_with(arena, stored, steps->items[s].updates.items[u].target.array->id);
+    return stored;
+}
+
+/* At how many points the proposal has got as far as `fate`. */
+static const struct gm_expr *count_reaching(struct gm_ir *ir, const struct gm_array *fates,
+                                            enum gm_proposal_fate fate)
+{
+    const struct gm_loop loop = gm_loop_over(ir, fates);
+    return gm_reduce_over(ir, GM_SUM, &loop,
+                          gm_binary(ir, GM_LE, gm_int(ir, fate), gm_load_at(ir, fates, &loop)));
+}
+
+static void add_acceptance(struct gm_ir *ir, const struct gm_conditional *conditional,
+                           struct gm_rates *rates)
+{
+    const struct gm_span span = conditional->target_span, outer = gm_build_at(ir, span);
+    struct gm_rate *last = rates->count ? &rates->items[rates->count - 1] : NULL;
+    /* A statement over ragged rows makes a conditional for each length. */
+    if (!last || last->span.source != span.source || last->span.begin != span.begin) {
+        const char *step =
+            gm_arena_text(ir->arena, span.source->text + span.begin, span.end - span.begin);
+        GM_PUSH(ir->arena, rates,
+                (struct gm_rate){&acceptance, step, span, gm_int(ir, 0), gm_int(ir, 0)});
+        last = &rates->items[rates->count - 1];
+    }
+    last->count = gm_add(ir, last->count, count_reaching(ir, conditional->fate.array, GM_ACCEPTED));
+    last->tries = gm_add(ir, last->tries, count_reaching(ir, conditional->fate.array, GM_REJECTED));
+    ir->here = outer;
+}
+
+struct gm_rates gm_rates_of(const struct gm_model *model, const struct gm_schedule *schedule)
+{
+    struct gm_rates rates = {0};
+    struct gm_set stored = {0};
+    for (size_t c = 0; c < model->conditionals.count; c++) {
+        const struct gm_conditional *conditional = &model->conditionals.items[c];
+        if (conditional->fate.array && !stored.count)
+            stored = stored_by(model->ir->arena, &schedule->steps);
+        if (conditional->fate.array && gm_set_has(stored, conditional->fate.array->id))
+            add_acceptance(model->ir, conditional, &rates);
+    }
+    return rates;
+}
+
+static struct gm_monitor monitor_of(struct gm_ir *ir, const struct gm_rate *rate,
+                                    const struct gm_expr *value)
+{
+    struct gm_array *let = gm_array_new(ir, GM_LET, rate->kind->name, false, 0, NULL);
+    let->span = rate->span;
+    let->body = value;
+    let->has_nan = value->may_fail;
+    return (struct gm_monitor){rate->span, gm_place_whole(ir, let)};
+}
+
+void gm_monitor_rates(struct gm_ir *ir, const struct gm_rates *rates, struct gm_monitors *monitors)
+{
+    for (size_t r = 0; r < rates->count; r++) {
+        const struct gm_rate *rate = &rates->items[r];
+        GM_PUSH(ir->arena, monitors, monitor_of(ir, rate, rate->count));
+        GM_PUSH(ir->arena, monitors, monitor_of(ir, rate, rate->tries));
+    }
+}
