@@ -5,3 +5,8 @@ BUILT_SOURCES += grammar/parser.h
 libgmrun_a_SOURCES += \
 	grammar/parser.y \
 	grammar/scanner.l
+
+BUILT_SOURCES += grammar/r_parser.h
+libgmrun_a_SOURCES += \
+	grammar/r_parser.y \
+	grammar/r_scanner.l

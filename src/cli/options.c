@@ -34,7 +34,7 @@ enum {
 
 static const struct argp_option option_table[] = {
     {.doc = "Data and starts:"},
-    {"data", 'd', "[X=]FILE", 0, "JSON or CSV data, or one whole table as X; later files win", 0},
+    {"data", 'd', "[X=]FILE", 0, "JSON, CSV or R data, or one table as X; later files win", 0},
     {"set", 'D', "NAME=VALUE", 0, "one datum or start: a number or a JSON array", 0},
     {"init", KEY_INIT, "FILE", 0, "starts, once for all chains or once for each", 0},
     {"decimal", KEY_DECIMAL, "MARK", 0, "point or comma: the decimal mark of the tables", 0},

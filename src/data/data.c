@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "data/data_frame.h"
 #include "data/read_json.h"
+#include "data/read_r.h"
 
 #include <glib.h>
 #include <string.h>
@@ -26,6 +27,17 @@ static bool has_extension(const char *path, const char *extension)
     return dot && !g_ascii_strcasecmp(dot, extension);
 }
 
+static bool parse_text(const struct gm_data *data, struct gm_input *file, size_t start, char first)
+{
+    const char *path = file->source.name;
+    if (first == '{' || first == '[' || has_extension(path, ".json"))
+        return gm_json_parse(data, file, start);
+    const bool is_table = has_extension(path, ".csv") || has_extension(path, ".tsv");
+    if (has_extension(path, ".R") || (!is_table && gm_r_is_likely(file)))
+        return gm_r_file_parse(data, file);
+    return gm_data_frame_parse(data, file);
+}
+
 static bool parse_file(struct gm_data *data, struct gm_input input)
 {
     struct gm_input *file = GM_COPY(data->arena, struct gm_input, &input, 1);
@@ -39,13 +51,7 @@ static bool parse_file(struct gm_data *data, struct gm_input input)
     const char first = source->text[start + strspn(source->text + start, " \t\r\n")];
     if (!first)
         return gm_reject(data->diag, file->asked_at, NULL, "%s is empty", source->name);
-    if (has_extension(source->name, ".R"))
-        return gm_reject(
-            data->diag, file->asked_at,
-            "in R, save the list with jsonlite::write_json(data, \"data.json\", digits = NA)",
-            "%s is R code, which gmrun does not read", source->name);
-    const bool is_json = first == '{' || first == '[' || has_extension(source->name, ".json");
-    if (!(is_json ? gm_json_parse(data, file, start) : gm_data_frame_parse(data, file)))
+    if (!parse_text(data, file, start, first))
         return false;
     GM_PUSH(data->arena, &data->inputs, file);
     return true;
@@ -96,6 +102,8 @@ static enum gm_lookup find_in(const struct gm_request *request, struct gm_datum 
         return gm_data_frame_find(request, datum);
     if (input->json)
         return gm_json_find(request, datum);
+    if (input->r)
+        return gm_r_find(request, datum);
     const size_t start = strcspn(input->source.text, "=") + 1; /* of the number in NAME=VALUE */
     double *value = gm_arena_doubles(request->arena, 1);
     gm_parse_word(input->source.text + start, value);

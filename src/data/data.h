@@ -1,5 +1,6 @@
-/* Named arrays from JSON, CSV and --set. Inputs are added in any order, the model then asks for
- * each name that it declares, and only what it asks for has to be numbers. */
+/* Named arrays from JSON, CSV, the files of R and WinBUGS, and --set. Inputs are added in any
+ * order, the model then asks for each name that it declares, and only what it asks for has to be
+ * numbers. */
 #ifndef GM_DATA_DATA_H
 #define GM_DATA_DATA_H
 
@@ -23,7 +24,8 @@ struct gm_input {
     /* Private to this folder. A setting of one number has none of them. */
     const struct gm_json *json;
     const struct gm_data_frame *frame;
-    const struct gm_labels *labels; /* the keys of the one, or the header of the other */
+    const struct gm_r_file *r;
+    const struct gm_labels *labels; /* its keys, header or names */
 };
 
 /* Zero it and set the first three. Everything here lives in `arena`. The starts of an --init file
@@ -78,6 +80,7 @@ struct gm_datum {
     const size_t *lengths[GM_MAX_RANK];
     const char *const *levels; /* for text: the value k is levels[k - 1] */
     size_t level_count;
+    bool is_factor;               /* its levels are in an order of their own, and not sorted */
     const struct gm_cells *cells; /* private to this folder */
 };
 

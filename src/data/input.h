@@ -1,12 +1,12 @@
-/* What the JSON and CSV readers share: the search for one name, and its messages. Private to this
+/* What the readers share: the search for one name, and its messages. Private to this
  * folder. */
 #ifndef GM_DATA_INPUT_H
 #define GM_DATA_INPUT_H
 
 #include "data/data.h"
 
-/* Where a datum's values are written: at `offsets` in JSON, or else in a block of a sheet. With
- * neither, the datum's own span stands for them all. */
+/* Where a datum's values are written: at `offsets` in JSON and R, or else in a block of a sheet.
+ * With neither, the datum's own span stands for them all. */
 struct gm_cells {
     const uint32_t *offsets;
     const struct gm_sheet *sheet;

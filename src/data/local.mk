@@ -9,8 +9,14 @@ libgmrun_a_SOURCES += \
 	src/data/input.h \
 	src/data/numerals.c \
 	src/data/numerals.h \
+	src/data/r_tree.c \
+	src/data/r_tree.h \
+	src/data/r_values.c \
+	src/data/r_values.h \
 	src/data/read_json.c \
 	src/data/read_json.h \
+	src/data/read_r.c \
+	src/data/read_r.h \
 	src/data/sheet.c \
 	src/data/sheet.h \
 	src/data/words.c \

@@ -402,7 +402,7 @@ bool gm_json_parse(const struct gm_data *data, struct gm_input *input, size_t st
 struct gm_span gm_json_token(const struct gm_source *source, size_t offset)
 {
     const char *at = source->text + MIN(offset, source->length);
-    const size_t length = *at == '"' ? strcspn(at + 1, "\"") + 2 : strcspn(at, ",]} \t\r\n");
+    const size_t length = *at == '"' ? strcspn(at + 1, "\"") + 2 : strcspn(at, ",;)]} \t\r\n");
     return gm_bytes(source, offset, offset + length);
 }
 

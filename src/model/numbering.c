@@ -83,6 +83,11 @@ static const struct gm_levels *number_levels(struct gm_builder *b, struct gm_lev
     levels.is_alphabetical = words && levels.count >= 3;
     if (levels.is_numeric)
         qsort(texts.items, levels.count, sizeof *texts.items, compare_numerals);
+    if (datum->is_factor && datum->level_count == levels.count) {
+        levels.names = datum->levels;
+        levels.is_alphabetical = false;
+        return add_levels(b, levels);
+    }
     if (words && gm_find_lookalikes(levels.names, levels.count, pair))
         return GM_REFUSE_NULL(l, datum->span,
                               "mend the file; or if both are meant, list the levels, as in data "

@@ -61,7 +61,3 @@ class Locales(CommandTest):
             with self.subTest(cause):
                 (self.folder / "model.gm").write_bytes(content)
                 self.fails(RUN, cause)
-
-    def test_r_dump(self):
-        self.write("y.R", "y <-\nc(1234.5, 0.75)\n")
-        self.fails("model.gm --data y.R", "write_json")
