@@ -36,6 +36,17 @@ class Inputs(CommandTest):
         return self.first_draws("still.gm" + "".join(f" --init {i}.txt" for i in range(len(files))),
                                 len(files))
 
+    def test_starts_of_r_and_winbugs(self):
+        draws, messages = self.starts(
+            '".RNG.name" <- "base::Mersenne-Twister"\ns <- 3\nm <- structure(5:8, dim = c(2, 2))',
+            "list(.RNG.seed = 1, y = c(7, NA, 9), m = structure(.Data = 5:8, .Dim = c(2, 2)))")
+        self.assertEqual((draws, messages), ([[3, 5, 7, 6, 8, 4, 4, 4], [1, 5, 6, 7, 8, 7, 4, 9]], ""))
+
+    def test_a_factor_keeps_its_order(self):
+        self.write("m.gm", "data int J\n" + SHOWN.replace("real y[N]", "int y[N] in 1:J"))
+        self.write("d.r", 'y <- structure(c(3L, 1L), levels = c("low", "mid", "high"), class = "factor")')
+        self.assertEqual(self.first_draws("m.gm -d d.r"), ([[3, 1]], ""))
+
     def test_the_decimal_mark_can_be_named(self):
         self.write("m.gm", SHOWN)
         for text, mark, y in [("i;y\n1;1.234\n", "point", 1.234), ("i;y\n1;1.234\n", "comma", 1234),

@@ -42,10 +42,10 @@ static void ask(struct gm_data *data, const char *name)
     }
 }
 
-static bool try_file(struct trial *trial, const char *whole_name)
+static bool try_file(struct trial *trial, const char *path, const char *whole_name)
 {
     struct gm_data data = {.arena = trial->arena, .diag = &trial->diag};
-    const struct gm_source source = {"fuzzed", trial->bytes, .length = trial->size};
+    const struct gm_source source = {path, trial->bytes, .length = trial->size};
     if (!gm_data_add_text(&data, GM_FROM_OPTION, source, whole_name))
         return false;
     for (size_t i = 0; i < GM_COUNT(names); i++)
@@ -59,6 +59,13 @@ bool fuzz_data(struct trial *trial)
     struct gm_data settings = {.arena = trial->arena, .diag = &trial->diag};
     if (gm_data_add_setting(&settings, "y", trial->bytes))
         ask(&settings, "y");
-    const bool has_names = try_file(trial, NULL);
-    return try_file(trial, "X") || has_names;
+    const bool has_names = try_file(trial, "fuzzed", NULL);
+    return try_file(trial, "fuzzed", "X") || has_names;
+}
+
+/* The file's name makes it R, however it starts. */
+bool fuzz_r_data(struct trial *trial)
+{
+    const bool has_names = try_file(trial, "fuzzed.R", NULL);
+    return try_file(trial, "fuzzed.R", "X") || has_names;
 }

@@ -8,9 +8,8 @@ static const struct target {
     const char *name;
     bool (*run)(struct trial *);
 } targets[] = {
-    {"model", fuzz_model},
-    {"data", fuzz_data},
-    {"draws", fuzz_draws},
+    {"model", fuzz_model},           {"data", fuzz_data},
+    {"r_data", fuzz_r_data},         {"draws", fuzz_draws},
     {"checkpoint", fuzz_checkpoint},
 };
 

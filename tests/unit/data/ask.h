@@ -24,5 +24,6 @@ void check_example(const struct example *example);
 
 TCase *csv_tests(void);
 TCase *json_tests(void);
+TCase *r_tests(void);
 
 #endif

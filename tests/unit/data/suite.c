@@ -151,5 +151,6 @@ Suite *unit_suite(void)
     suite_add_tcase(suite, tests);
     suite_add_tcase(suite, csv_tests());
     suite_add_tcase(suite, json_tests());
+    suite_add_tcase(suite, r_tests());
     return suite;
 }
