@@ -1,4 +1,5 @@
 /* beta_binomial(n, a, b): a binomial whose probability is a beta(a, b). */
+#include "family/counts_form.h"
 #include "family/quadrature.h"
 #include "family/samplers.h"
 #include "family/special.h"
@@ -31,12 +32,32 @@ static double log_density(const double *params, double x)
            (gm_log_beta_term(params[1], params[2], p, q) - gm_log_beta_term(a, b, p, q));
 }
 
+static double curve(const void *params, double x)
+{
+    return log_density(params, x);
+}
+
 /* The density rises from x to x + 1 where (n + 1) (a - 1) > (x + 1) (a + b - 2). */
 static struct gm_tails tails(const double *params, double x)
 {
     const double n = params[0], a = params[1] - 1, b = params[2] - 1;
     const double turn = a * b > 0 ? fmin(floor((n + 1) / (1 + b / a)), n) : (a > b ? n : 0);
-    return gm_summed_tails((struct gm_curve){log_density, params}, support(params), turn, x);
+    return gm_summed_tails((struct gm_curve){curve, params}, support(params), turn, x);
+}
+
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *n = gm_checked_param(use, 0), *failures = gm_sub(ir, n, x);
+    const struct gm_expr *a = gm_checked_param(use, 1), *b = gm_checked_param(use, 2);
+    const struct gm_expr *total = gm_add(ir, a, b);
+    const struct gm_expr *constant =
+        gm_sub(ir, gm_lgamma_of(ir, total), gm_add(ir, gm_lgamma_of(ir, a), gm_lgamma_of(ir, b)));
+    const struct gm_expr *terms =
+        gm_add(ir, gm_log_rising(ir, x, a), gm_log_rising(ir, failures, b));
+    const struct gm_expr *is_inside = gm_both(ir, gm_is_count(ir, x), gm_is_count(ir, failures));
+    return (struct gm_density){gm_add(ir, gm_sub(ir, constant, gm_log_rising(ir, n, total)), terms),
+                               gm_both(ir, is_inside, gm_is_modest(ir, total))};
 }
 
 const struct gm_family gm_beta_binomial_family = {
@@ -50,4 +71,5 @@ const struct gm_family gm_beta_binomial_family = {
     .draw = draw,
     .log_density = log_density,
     .tails = tails,
+    .density_form = density_form,
 };

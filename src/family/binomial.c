@@ -1,5 +1,5 @@
 /* binomial(n, p), and bernoulli(p), which is one trial of it; each also by its log odds. */
-#include "family/form.h"
+#include "family/counts_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -96,29 +96,35 @@ static struct gm_tails tails(const double *params, double x)
                              near.upper - (x + 1) * beyond(-params[CHANCE])};
 }
 
-/* A binomial's form, from its log density without the coefficient. */
-static struct gm_density trials_form(const struct gm_use *use, const struct gm_expr *x,
-                                     struct gm_density terms)
+/* One log1p_exp serves both outcomes. It is of the rarer one's log odds, so that no terms cancel.
+ */
+static const struct gm_expr *logit_terms(struct gm_ir *ir, const struct gm_expr *n,
+                                         const struct gm_expr *x, const struct gm_expr *log_odds)
 {
-    struct gm_ir *ir = use->ir;
-    const struct gm_expr *n = gm_checked_param(use, 0), *failures = gm_sub(ir, n, x);
-    const struct gm_expr *ways =
-        gm_sub(ir, gm_log_factorial(ir, n),
-               gm_add(ir, gm_log_factorial(ir, x), gm_log_factorial(ir, failures)));
-    const struct gm_expr *counts_hold =
-        gm_both(ir, gm_is_modest(ir, x), gm_is_modest(ir, failures));
-    return (struct gm_density){gm_add(ir, ways, terms.log_density),
-                               gm_both(ir, counts_hold, terms.holds)};
+    const struct gm_expr *failures = gm_sub(ir, n, x), *flips = gm_binary(ir, GM_LT, failures, x);
+    const struct gm_expr *rare = gm_select(ir, flips, failures, x);
+    log_odds = gm_mul(ir, log_odds, gm_select(ir, flips, gm_real(ir, -1), gm_real(ir, 1)));
+    /* The clamp keeps infinite odds from giving inf - inf. */
+    return gm_sub(ir, gm_times(ir, rare, gm_clamp(ir, log_odds, -INFINITY, 1e300)),
+                  gm_times(ir, n, gm_unary(ir, GM_LOG1P_EXP, log_odds)));
 }
 
 static struct gm_density binomial_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
-    const struct gm_expr *failures = gm_sub(ir, gm_checked_param(use, 0), x);
-    const struct gm_expr *p = use->law->params[1];
-    const struct gm_expr *terms =
-        gm_add(ir, gm_mul(ir, x, gm_log_of(ir, p)), gm_mul(ir, failures, gm_log1m_of(ir, p)));
-    return trials_form(use, x, (struct gm_density){terms, gm_is_fraction(ir, p)});
+    const struct gm_expr *n = gm_checked_param(use, 0), *failures = gm_sub(ir, n, x), *terms;
+    const struct gm_chance chance = gm_chance_param(use, 1);
+    const struct gm_expr *holds = gm_both(ir, gm_is_count(ir, x), gm_is_count(ir, failures));
+    if (!gm_stays_modest(n)) {
+        /* Two Poissons, given their sum. */
+        terms = gm_add(ir, gm_poisson_form(ir, x, gm_scaled_mean(ir, n, chance.success)),
+                       gm_poisson_form(ir, failures, gm_scaled_mean(ir, n, chance.failure)));
+        return (struct gm_density){gm_sub(ir, terms, gm_poisson_peak(ir, n)), holds};
+    }
+    terms = chance.link == GM_LOGIT_LINK ? logit_terms(ir, n, x, chance.score)
+                                         : gm_add(ir, gm_times(ir, x, chance.success.log),
+                                                  gm_times(ir, failures, chance.failure.log));
+    return (struct gm_density){gm_add(ir, gm_log_ways(ir, n, x), terms), holds};
 }
 
 const struct gm_family gm_binomial_family = {
@@ -138,17 +144,6 @@ static void by_log_odds(double *params)
     params[IS_LOGIT] = 1;
 }
 
-static struct gm_density binomial_logit_density_form(const struct gm_use *use,
-                                                     const struct gm_expr *x)
-{
-    struct gm_ir *ir = use->ir;
-    const struct gm_expr *n = gm_checked_param(use, 0), *log_odds = use->law->params[1];
-    const struct gm_expr *terms =
-        gm_sub(ir, gm_mul(ir, x, log_odds), gm_mul(ir, n, gm_unary(ir, GM_LOG1P_EXP, log_odds)));
-    return trials_form(use, x,
-                       (struct gm_density){terms, gm_is_between(ir, -DBL_MAX, log_odds, 30)});
-}
-
 const struct gm_family gm_binomial_logit_family = {
     .name = "binomial",
     .is_int = true,
@@ -160,7 +155,7 @@ const struct gm_family gm_binomial_logit_family = {
     .draw = draw,
     .log_density = log_density,
     .tails = tails,
-    .density_form = binomial_logit_density_form,
+    .density_form = binomial_density_form,
 };
 
 static void one_trial(double *params)
@@ -177,9 +172,32 @@ static const struct gm_expr *bernoulli_draw_form(const struct gm_use *use)
 static struct gm_density bernoulli_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
-    const struct gm_expr *p = gm_checked_param(use, 0);
-    return (struct gm_density){gm_select(ir, x, gm_log_of(ir, p), gm_log1m_of(ir, p)),
-                               gm_is_between(ir, 0, x, 1)};
+    const struct gm_chance chance = gm_chance_param(use, 0);
+    const struct gm_expr *holds = gm_is_between(ir, 0, x, 1);
+    if (chance.link == GM_NO_LINK)
+        return (struct gm_density){gm_select(ir, x, chance.success.log, chance.failure.log), holds};
+    /* One function serves both outcomes. The logit's takes the score against the outcome. */
+    const bool is_logit = chance.link == GM_LOGIT_LINK;
+    const struct gm_expr *sign =
+        gm_located(ir, gm_real(ir, is_logit ? 1 : -1), gm_real(ir, is_logit ? -2 : 2), x);
+    const struct gm_expr *score = gm_mul(ir, chance.score, sign);
+    return (struct gm_density){is_logit ? gm_negate(ir, gm_unary(ir, GM_LOG1P_EXP, score))
+                                        : gm_unary(ir, GM_LOG_PHI, score),
+                               holds};
+}
+
+static const struct gm_expr *bernoulli_mass_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_chance chance = gm_chance_param(use, 0);
+    const struct gm_expr *has_one = gm_ends_have(ir, use->ends, gm_int(ir, 1));
+    const struct gm_expr *mass =
+        gm_select(ir, gm_ends_have(ir, use->ends, gm_int(ir, 0)),
+                  gm_select(ir, has_one, gm_real(ir, 0), chance.failure.log),
+                  gm_only_if(ir, has_one, chance.success.log));
+    /* This passes on the failure of a parameter that the range does not need. */
+    return gm_select(ir, gm_binary(ir, GM_LE, chance.success.log, gm_real(ir, INFINITY)), mass,
+                     mass);
 }
 
 const struct gm_family gm_bernoulli_family = {
@@ -194,6 +212,7 @@ const struct gm_family gm_bernoulli_family = {
     .tails = tails,
     .draw_form = bernoulli_draw_form,
     .density_form = bernoulli_density_form,
+    .mass_form = bernoulli_mass_form,
 };
 
 static void one_trial_by_log_odds(double *params)
@@ -208,16 +227,6 @@ static const struct gm_expr *bernoulli_logit_draw_form(const struct gm_use *use)
                      gm_unary(use->ir, GM_INV_LOGIT, use->law->params[0]));
 }
 
-static struct gm_density bernoulli_logit_density_form(const struct gm_use *use,
-                                                      const struct gm_expr *x)
-{
-    struct gm_ir *ir = use->ir;
-    const struct gm_expr *sign = gm_plus(ir, gm_mul(ir, x, gm_real(ir, -2)), 1);
-    const struct gm_expr *against = gm_mul(ir, use->law->params[0], sign);
-    return (struct gm_density){gm_negate(ir, gm_unary(ir, GM_LOG1P_EXP, against)),
-                               gm_is_between(ir, 0, x, 1)};
-}
-
 const struct gm_family gm_bernoulli_logit_family = {
     .name = "bernoulli",
     .is_int = true,
@@ -229,5 +238,6 @@ const struct gm_family gm_bernoulli_logit_family = {
     .log_density = log_density,
     .tails = tails,
     .draw_form = bernoulli_logit_draw_form,
-    .density_form = bernoulli_logit_density_form,
+    .density_form = bernoulli_density_form,
+    .mass_form = bernoulli_mass_form,
 };

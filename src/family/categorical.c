@@ -64,7 +64,7 @@ const struct gm_family gm_categorical_family = {
     .name = "categorical",
     .is_int = true,
     .spellings = {{{"w", GM_NON_NEGATIVE, .rank = 1}}},
-    .hints = {{" dcat rcat sample ", "write categorical(w)"}},
+    .hints = {{" dcat rcat ", "write categorical(w)"}},
     .draw_form = draw_form,
     .density_form = density_form,
     .mass_form = mass_form,

@@ -1,4 +1,5 @@
-/* dirichlet(alpha): gammas over their sum, taken as logs in case all underflow. */
+/* dirichlet(alpha): gammas over their sum, taken as logs in case all underflow. An alpha of 0
+ * makes its element exactly 0, and the others are a Dirichlet of their own. */
 #include "family/form.h"
 #include "family/samplers.h"
 #include "family/special.h"
@@ -6,20 +7,34 @@
 #include <float.h>
 #include <math.h>
 
+static size_t count_positive(const struct gm_array_params *args)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < args->n; i++)
+        count += args->params[0][i] > 0;
+    return count;
+}
+
+static const char *check(const struct gm_array_params *args)
+{
+    return count_positive(args) ? NULL : "alpha of dirichlet must have a positive element";
+}
+
 static void draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
 {
+    const double *alpha = args->params[0];
     double largest = -INFINITY, total = 0;
     for (size_t i = 0; i < args->n; i++) {
-        value[i] = gm_draw_log_gamma(stream, args->params[0][i]);
+        value[i] = alpha[i] > 0 ? gm_draw_log_gamma(stream, alpha[i]) : -INFINITY;
         largest = fmax(largest, value[i]);
     }
     for (size_t i = 0; i < args->n; i++) {
         value[i] = exp(value[i] - largest);
         total += value[i];
     }
-    const struct gm_range inside = {DBL_MIN, args->n > 1 ? GM_BELOW_ONE : 1};
+    const struct gm_range inside = {DBL_MIN, count_positive(args) > 1 ? GM_BELOW_ONE : 1};
     for (size_t i = 0; i < args->n; i++)
-        value[i] = gm_range_clamp(inside, value[i] / total);
+        value[i] = alpha[i] > 0 ? gm_range_clamp(inside, value[i] / total) : 0;
 }
 
 static double log_density(const struct gm_array_params *args, const double *value)
@@ -27,7 +42,7 @@ static double log_density(const struct gm_array_params *args, const double *valu
     const double *alpha = args->params[0];
     double total = 0, sum = 0;
     for (size_t i = 0; i < args->n; i++) {
-        if (value[i] < 0 || (value[i] == 0 && alpha[i] > 1))
+        if (value[i] < 0 || (value[i] == 0 ? alpha[i] > 1 : alpha[i] == 0))
             return -INFINITY;
         total += alpha[i];
         sum += value[i];
@@ -37,7 +52,8 @@ static double log_density(const struct gm_array_params *args, const double *valu
     /* The density of independent gammas, over that of their sum. */
     double result = -gm_log_gamma_term(total, sum, total);
     for (size_t i = 0; i < args->n; i++)
-        result += gm_gamma_family.log_density((double[]){alpha[i], total}, value[i]);
+        if (alpha[i] > 0)
+            result += gm_gamma_family.log_density((double[]){alpha[i], total}, value[i]);
     return result;
 }
 
@@ -68,12 +84,17 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
     const struct gm_index *k = elements->index[0];
     const struct gm_expr *alpha = gm_checked_param(use, 0),
                          *x = gm_pick(ir, row, gm_loop_position(ir, elements));
-    const struct gm_expr *total = gm_reduce(ir, GM_SUM, k, alpha),
-                         *least = gm_reduce(ir, GM_LEAST, k, x);
+    const struct gm_expr *counts = gm_binary(ir, GM_LT, gm_real(ir, 0), alpha),
+                         *zero = gm_real(ir, 0);
+    const struct gm_expr *total = gm_reduce(ir, GM_SUM, k, alpha);
+    /* Where alpha is 0, an element stands as 1 if it is 0 too, and else as 0. */
+    const struct gm_expr *least =
+        gm_reduce(ir, GM_LEAST, k, gm_select(ir, counts, x, gm_binary(ir, GM_EQ, x, zero)));
     const struct gm_expr *constant =
-        gm_sub(ir, gm_lgamma_of(ir, total), gm_reduce(ir, GM_SUM, k, gm_lgamma_of(ir, alpha)));
-    const struct gm_expr *terms =
-        gm_reduce(ir, GM_SUM, k, gm_mul(ir, gm_plus(ir, alpha, -1), gm_log_of(ir, x)));
+        gm_sub(ir, gm_lgamma_of(ir, total),
+               gm_reduce(ir, GM_SUM, k, gm_select(ir, counts, gm_lgamma_of(ir, alpha), zero)));
+    const struct gm_expr *term = gm_mul(ir, gm_plus(ir, alpha, -1), gm_log_of(ir, x));
+    const struct gm_expr *terms = gm_reduce(ir, GM_SUM, k, gm_select(ir, counts, term, zero));
     const struct gm_expr *serves =
         gm_or(ir, gm_is_modest(ir, total), gm_is_between(ir, 0, least, GM_NEAR_ZERO));
     const struct gm_expr *is_inside =
@@ -85,8 +106,9 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
 const struct gm_family gm_dirichlet_family = {
     .name = "dirichlet",
     .rank = 1,
-    .spellings = {{{"alpha", GM_POSITIVE, .rank = 1}}},
+    .spellings = {{{"alpha", GM_NON_NEGATIVE, .rank = 1}}},
     .hints = {{" ddirch ddirich rdirichlet ", "write dirichlet(alpha)"}},
+    .check_array = check,
     .draw_array = draw,
     .log_density_array = log_density,
     .draw_form = draw_form,

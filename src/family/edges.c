@@ -114,6 +114,9 @@ static double draw_true_log(const struct gm_function *self, const struct gm_lane
 {
     (void)self;
     const bool is_near_one = args[0] > 0.5 && args[0] < 2;
+    /* A power of 0 is a structural zero, whose log is that of the value itself. */
+    if (args[1] == 0)
+        return NAN;
     if (is_near_one ? args[2] > 0x1p30 : fabs(log2(args[2])) > 700)
         return NAN;
     const double beyond = fmin(gm_draw_unit_exponential(lane->stream) / args[1], 1e300);

@@ -1,5 +1,6 @@
 /* exponential(rate). It has no memory, so a truncated draw is the lower end plus a draw from 0. */
-#include "family/form.h"
+#include "family/links.h"
+#include "family/mass_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -44,10 +45,24 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
-    const struct gm_expr *rate = gm_converted_param(use, 0);
+    const struct gm_positive rate = gm_positive_param(use, 0);
     const struct gm_expr *terms =
-        gm_only_if(ir, gm_is_between(ir, 0, x, INFINITY), gm_mul(ir, gm_negate(ir, rate), x));
-    return (struct gm_density){.log_density = gm_add(ir, gm_log_of(ir, rate), terms)};
+        gm_only_if(ir, gm_is_between(ir, 0, x, INFINITY), gm_mul(ir, gm_negate(ir, rate.value), x));
+    return (struct gm_density){.log_density = gm_add(ir, rate.log, terms)};
+}
+
+static struct gm_density tail_form(const struct gm_use *use, const struct gm_expr *x, bool is_upper)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_positive rate = gm_positive_param(use, 0);
+    x = gm_clamp(ir, x, 0, INFINITY);
+    const struct gm_expr *log_hazard = gm_add(ir, rate.log, gm_log_of(ir, x));
+    return gm_tail_by_hazard(ir, gm_mul(ir, gm_converted_param(use, 0), x), log_hazard, is_upper);
+}
+
+static const struct gm_expr *mass_form(const struct gm_use *use)
+{
+    return gm_mass_by_tails(use, tail_form);
 }
 
 const struct gm_family gm_exponential_family = {
@@ -63,4 +78,5 @@ const struct gm_family gm_exponential_family = {
     .draw_within = draw_within,
     .draw_form = draw_form,
     .density_form = density_form,
+    .mass_form = mass_form,
 };

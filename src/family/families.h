@@ -18,6 +18,7 @@
     X(binomial) \
     X(binomial_logit) /* in binomial.c */ \
     X(beta_binomial) \
+    X(hypergeometric) \
     X(poisson) \
     X(geometric) /* in negative_binomial.c */ \
     X(negative_binomial) \
@@ -29,20 +30,28 @@
     X(inv_gamma) /* in gamma.c */ \
     X(exponential) \
     X(chi_square) /* in gamma.c */ \
+    X(noncentral_chi_square) \
+    X(gen_gamma) \
+    X(f) \
     X(beta) \
     X(student_t) \
+    X(noncentral_t) \
     X(cauchy) /* in student_t.c */ \
     X(laplace) \
     X(logistic) \
     X(weibull) \
     X(pareto) \
     X(inv_gaussian) \
+    X(gig) \
     X(polya_gamma) \
     X(mvnormal_cov) /* in mvnormal.c */ \
     X(mvnormal_prec) /* in mvnormal.c */ \
     X(mvnormal_info) /* in mvnormal.c */ \
+    X(mv_student_t_scale) /* in mvnormal.c */ \
+    X(mv_student_t_prec) /* in mvnormal.c */ \
     X(dirichlet) \
     X(multinomial) \
+    X(sample) \
     X(wishart) \
     X(inv_wishart) /* in wishart.c */
 // clang-format on

@@ -9,8 +9,9 @@
 
 #include <stdbool.h>
 
-/* The most parameters of a family, and the most spellings under one name. */
-enum { GM_MAX_PARAMS = 3, GM_MAX_SPELLINGS = 4 };
+/* The most parameters of a family, and the most spellings under one name. A real has at most 3,
+ * since the calls in law_calls.c have room for no more. */
+enum { GM_MAX_PARAMS = 4, GM_MAX_SPELLINGS = 4 };
 
 /* Both ends are included. */
 struct gm_range {
@@ -144,6 +145,8 @@ struct gm_family {
     /* For a real's leap outwards in a far tail, inside the support. Without it, a truncation to a
      * tail whose log is -10^k loses about k digits. */
     struct gm_far (*far)(const double *params, struct gm_leap leap);
+    /* The value with probability `p` below it, or above it, where that has a closed form. */
+    double (*quantile)(const double *params, double p, bool is_upper);
     /* A truncated draw, where there is a better way than inverting the tails. `range` is in the
      * support, and holds more than one value. NaN leaves the draw to the inversion. */
     double (*draw_within)(struct gm_stream *stream, const double *params, struct gm_range range);

@@ -166,7 +166,7 @@ const struct gm_expr *gm_is_fraction(struct gm_ir *ir, const struct gm_expr *x)
 
 const struct gm_expr *gm_is_modest(struct gm_ir *ir, const struct gm_expr *x)
 {
-    return gm_is_between(ir, 0, x, 1e4);
+    return gm_is_between(ir, 0, x, GM_MODEST);
 }
 
 const struct gm_expr *gm_plus(struct gm_ir *ir, const struct gm_expr *x, double constant)

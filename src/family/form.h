@@ -92,6 +92,7 @@ const struct gm_expr *gm_is_positive(struct gm_ir *ir, const struct gm_expr *x);
 const struct gm_expr *gm_is_fraction(struct gm_ir *ir, const struct gm_expr *x);
 /* Whether a shape or a count is so small that lgamma terms cancel to an error of under 1e-10. */
 const struct gm_expr *gm_is_modest(struct gm_ir *ir, const struct gm_expr *x);
+#define GM_MODEST 1e4
 
 /* Arithmetic */
 

@@ -1,5 +1,5 @@
 /* gamma(shape, rate), inv_gamma(shape, scale) and chi_square(df). */
-#include "family/form.h"
+#include "family/counts_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -105,21 +105,33 @@ static const struct gm_expr *gamma_draw_form(const struct gm_use *use)
 }
 
 static struct gm_density gamma_like(struct gm_ir *ir, const struct gm_expr *shape,
-                                    const struct gm_expr *rate, const struct gm_expr *x,
+                                    struct gm_positive rate, const struct gm_expr *x,
                                     bool is_inverse)
 {
+    /* A rate with a link takes an exp() at each value anyway. That can go to a Poisson's form,
+     * which holds for any shape. */
+    if (rate.is_linked && rate.log->indices.count && !gm_stays_modest(shape)) {
+        const struct gm_expr *log_x = gm_log_of(ir, x);
+        const struct gm_positive mean = {
+            gm_binary(ir, is_inverse ? GM_DIV : GM_MUL, rate.value, x),
+            gm_binary(ir, is_inverse ? GM_SUB : GM_ADD, rate.log, log_x), true};
+        return (struct gm_density){
+            gm_add(ir, gm_poisson_form(ir, shape, mean), gm_sub(ir, gm_log_of(ir, shape), log_x)),
+            gm_is_positive(ir, x)};
+    }
     const struct gm_expr *constant =
-        gm_sub(ir, gm_mul(ir, shape, gm_log_of(ir, rate)), gm_lgamma_of(ir, shape));
+        gm_sub(ir, gm_mul(ir, shape, rate.log), gm_lgamma_of(ir, shape));
     const struct gm_expr *power = gm_plus(ir, is_inverse ? gm_negate(ir, shape) : shape, -1);
-    const struct gm_expr *terms = gm_sub(ir, gm_mul(ir, power, gm_log_of(ir, x)),
-                                         gm_binary(ir, is_inverse ? GM_DIV : GM_MUL, rate, x));
+    const struct gm_expr *terms =
+        gm_sub(ir, gm_mul(ir, power, gm_log_of(ir, x)),
+               gm_binary(ir, is_inverse ? GM_DIV : GM_MUL, rate.value, x));
     return (struct gm_density){gm_add(ir, constant, terms),
                                gm_both(ir, gm_is_modest(ir, shape), gm_is_positive(ir, x))};
 }
 
 static struct gm_density gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return gamma_like(use->ir, gm_checked_param(use, 0), gm_converted_param(use, 1), x, false);
+    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x, false);
 }
 
 /* The law of numerator / X, for a gamma X. Its scale is `op` of the numerator and `spread`. */
@@ -205,7 +217,7 @@ static const struct gm_expr *inv_gamma_draw_form(const struct gm_use *use)
 
 static struct gm_density inv_gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return gamma_like(use->ir, gm_checked_param(use, 0), gm_checked_param(use, 1), x, true);
+    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x, true);
 }
 
 const struct gm_family gm_inv_gamma_family = {
@@ -246,7 +258,8 @@ static const struct gm_expr *chi_square_draw_form(const struct gm_use *use)
 static struct gm_density chi_square_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     const struct gm_expr *half = gm_real(use->ir, 0.5);
-    return gamma_like(use->ir, gm_mul(use->ir, gm_checked_param(use, 0), half), half, x, false);
+    const struct gm_positive rate = {half, gm_log_of(use->ir, half), false};
+    return gamma_like(use->ir, gm_mul(use->ir, gm_checked_param(use, 0), half), rate, x, false);
 }
 
 const struct gm_family gm_chi_square_family = {

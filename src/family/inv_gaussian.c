@@ -1,5 +1,5 @@
 /* inv_gaussian(mean, shape). */
-#include "family/form.h"
+#include "family/links.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -76,6 +76,19 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
                     DBL_MIN, INFINITY);
 }
 
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_positive shape = gm_positive_param(use, 1);
+    const struct gm_expr *mean = gm_checked_param(use, 0), *half = gm_real(ir, 0.5);
+    const struct gm_expr *gap = gm_div(ir, gm_sub(ir, x, mean), mean);
+    const struct gm_expr *square = gm_mul(ir, gap, gm_div(ir, gap, x));
+    const struct gm_expr *constant = gm_located(ir, gm_real(ir, -GM_LOG_SQRT_2PI), half, shape.log);
+    const struct gm_expr *level = gm_located(ir, constant, gm_real(ir, -1.5), gm_log_of(ir, x));
+    return (struct gm_density){gm_sub(ir, level, gm_mul(ir, square, gm_mul(ir, shape.value, half))),
+                               gm_is_positive(ir, x)};
+}
+
 const struct gm_family gm_inv_gaussian_family = {
     .name = "inv_gaussian",
     .spellings = {{{"mean", .domain = GM_POSITIVE}, {"shape", .domain = GM_POSITIVE}}},
@@ -85,4 +98,5 @@ const struct gm_family gm_inv_gaussian_family = {
     .tails = tails,
     .far = far,
     .draw_form = draw_form,
+    .density_form = density_form,
 };

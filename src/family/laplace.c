@@ -1,5 +1,6 @@
 /* laplace(location, scale). */
-#include "family/form.h"
+#include "family/links.h"
+#include "family/mass_form.h"
 #include "family/special.h"
 
 #include <math.h>
@@ -39,6 +40,30 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
                       gm_unary(ir, GM_LOG, gm_div(ir, first, gm_uniform_noise(use))));
 }
 
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_positive scale = gm_positive_param(use, 1);
+    const struct gm_expr *distance = gm_unary(ir, GM_ABS, gm_signed_gap(use, x, false));
+    return (struct gm_density){.log_density = gm_sub(ir, gm_sub(ir, gm_real(ir, -M_LN2), scale.log),
+                                                     gm_div(ir, distance, scale.value))};
+}
+
+static struct gm_density tail_form(const struct gm_use *use, const struct gm_expr *x, bool is_upper)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *t = gm_div(ir, gm_signed_gap(use, x, is_upper), gm_checked_param(use, 1));
+    const struct gm_expr *outer = gm_sub(ir, gm_real(ir, -M_LN2), gm_unary(ir, GM_ABS, t));
+    return (struct gm_density){.log_density =
+                                   gm_select(ir, gm_binary(ir, GM_LT, t, gm_real(ir, 0)), outer,
+                                             gm_log1m_of(ir, gm_unary(ir, GM_EXP, outer)))};
+}
+
+static const struct gm_expr *mass_form(const struct gm_use *use)
+{
+    return gm_mass_by_tails(use, tail_form);
+}
+
 const struct gm_family gm_laplace_family = {
     .name = "laplace",
     .spellings = {{{"location", .domain = GM_FINITE}, {"scale", .domain = GM_POSITIVE}}},
@@ -49,4 +74,6 @@ const struct gm_family gm_laplace_family = {
     .tails = tails,
     .far = far,
     .draw_form = draw_form,
+    .density_form = density_form,
+    .mass_form = mass_form,
 };

@@ -413,13 +413,13 @@ bool gm_law_has_proposal(const struct gm_law *law)
            (law->proposal || gm_law_has_proposal(law->inner) || gm_law_has_proposal(law->other));
 }
 
-_Static_assert(GM_MAX_PARAMS == 3, "the next two functions list the parameters");
+_Static_assert(GM_MAX_PARAMS == 4, "the next two functions list the parameters");
 
 void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *exprs)
 {
-    const struct gm_expr *own[] = {law->condition, law->shift,     law->scale,
-                                   law->lo,        law->hi,        law->log_density,
-                                   law->params[0], law->params[1], law->params[2]};
+    const struct gm_expr *own[] = {law->condition, law->shift,       law->scale,     law->lo,
+                                   law->hi,        law->log_density, law->params[0], law->params[1],
+                                   law->params[2], law->params[3]};
     for (size_t i = 0; i < GM_COUNT(own); i++)
         if (own[i])
             GM_PUSH(ir->arena, exprs, own[i]);
@@ -434,9 +434,9 @@ void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *e
 const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct gm_law *law)
 {
     struct gm_law *copy = GM_COPY(rewriter->ir->arena, struct gm_law, law, 1);
-    const struct gm_expr **own[] = {&copy->condition, &copy->shift,     &copy->scale,
-                                    &copy->lo,        &copy->hi,        &copy->log_density,
-                                    &copy->params[0], &copy->params[1], &copy->params[2]};
+    const struct gm_expr **own[] = {
+        &copy->condition,   &copy->shift,     &copy->scale,     &copy->lo,        &copy->hi,
+        &copy->log_density, &copy->params[0], &copy->params[1], &copy->params[2], &copy->params[3]};
     for (size_t i = 0; i < GM_COUNT(own); i++)
         if (*own[i])
             *own[i] = gm_rewrite(rewriter, *own[i]);

@@ -1,12 +1,13 @@
 /* Expressions that call a family's scalar code, for all that has no vector form. */
 #include "family/law_parts.h"
-#include "family/truncation.h"
+#include "family/quantile.h"
 
+#include <assert.h>
 #include <math.h>
 
 /* Scalars */
 
-/* The last three are of a shifted, scaled and truncated family (see truncation.h). */
+/* The last four are of a shifted, scaled and truncated family (see truncation.h). */
 enum scalar_job {
     DRAW,
     DRAW_WITHIN,
@@ -14,12 +15,13 @@ enum scalar_job {
     LOG_MASS,
     WINDOW_DRAW,
     WINDOW_DENSITY,
-    WINDOW_MASS
+    WINDOW_MASS,
+    QUANTILE
 };
 
 /* Its arguments are the number of the spelling, which is NaN to skip the call; the parameters as
  * written; and the rest. That is a value, or two ends; or a window's ends, shift and scale,
- * followed by the arguments of a gm_question. */
+ * followed by the arguments of a gm_question, or a quantile's probability. */
 struct scalar_function {
     struct gm_function function;
     enum scalar_job job;
@@ -66,6 +68,8 @@ static double apply(const struct gm_function *self, const struct gm_lane *lane, 
     case WINDOW_MASS:
         return gm_window_log_mass(spelling, params, window_of(job, rest),
                                   (struct gm_range){rest[4], rest[5]});
+    case QUANTILE:
+        return gm_window_quantile(spelling, params, window_of(job, rest), rest[4]);
     default:
         return gm_window_draw(spelling, lane->stream, params, window_of(job, rest));
     }
@@ -84,8 +88,9 @@ static const char *explain(const struct gm_function *self, struct gm_arena *aren
     if (is_truncated && !gm_window_has_mass(spelling, params, window_of(job, rest)))
         return gm_format(arena, "%s has no probability within(%.15g, %.15g)", name, rest[0],
                          rest[1]);
-    if (self->is_random && self->is_int)
-        return gm_format(arena, "a draw from %s is beyond 2^53, the largest int", name);
+    if (self->is_int)
+        return gm_format(arena, "a %s %s is beyond 2^53, the largest int",
+                         job == QUANTILE ? "quantile of" : "draw from", name);
     return gm_format(arena, "the parameters of %s are too extreme for its %s", name, self->name);
 }
 
@@ -104,6 +109,10 @@ static const struct scalar_function windows[] = {
     {{"truncated draw", true, false, apply, explain}, WINDOW_DRAW, 4},
     {{"log density", false, false, apply, explain}, WINDOW_DENSITY, 5},
     {{"log probability", false, false, apply, explain}, WINDOW_MASS, 6}};
+/* By whether it is an int. */
+static const struct scalar_function quantiles[] = {
+    {{"quantile", false, false, apply, explain}, QUANTILE, 5},
+    {{"quantile", false, true, apply, explain}, QUANTILE, 5}};
 
 static const struct gm_expr *call_scalar(const struct gm_use *use,
                                          const struct scalar_function *callee,
@@ -117,6 +126,7 @@ static const struct gm_expr *call_scalar(const struct gm_use *use,
     args[count++] = gm_if_taken(use, gm_real(use->ir, number_of(law->spelling)));
     for (int i = 0; i < gm_param_count(law->spelling); i++)
         args[count++] = law->params[i];
+    assert(count + callee->rest_count <= GM_MAX_FUNCTION_ARGS);
     for (int i = 0; i < callee->rest_count; i++)
         args[count++] = rest[i];
     return gm_apply(use->ir, &callee->function, count, args);
@@ -244,4 +254,17 @@ const struct gm_expr *gm_call_window(const struct gm_use *use, struct gm_affine_
     return call_scalar(use, &windows[question.count],
                        (const struct gm_expr *[]){use->ends.lo, use->ends.hi, move.shift,
                                                   move.scale, question.args[0], question.args[1]});
+}
+
+const struct gm_expr *gm_call_quantile(const struct gm_use *use, struct gm_affine_map move,
+                                       const struct gm_expr *p)
+{
+    return call_scalar(
+        use, &quantiles[use->law->is_int],
+        (const struct gm_expr *[]){use->ends.lo, use->ends.hi, move.shift, move.scale, p});
+}
+
+bool gm_is_quantile_call(const struct gm_expr *e)
+{
+    return e->op == GM_APPLY && e->function == &quantiles[e->is_int].function;
 }

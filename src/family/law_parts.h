@@ -32,5 +32,7 @@ const struct gm_expr *gm_call_log_density(const struct gm_use *use, const struct
 const struct gm_expr *gm_call_log_mass(const struct gm_use *use);
 const struct gm_expr *gm_call_window(const struct gm_use *use, struct gm_affine_map move,
                                      struct gm_question question);
+const struct gm_expr *gm_call_quantile(const struct gm_use *use, struct gm_affine_map move,
+                                       const struct gm_expr *p);
 
 #endif

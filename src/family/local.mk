@@ -4,17 +4,23 @@ libgmrun_a_SOURCES += \
 	src/family/binomial.c \
 	src/family/categorical.c \
 	src/family/counts.c \
+	src/family/counts_form.c \
+	src/family/counts_form.h \
 	src/family/dice_sum.c \
 	src/family/dirichlet.c \
 	src/family/edges.c \
 	src/family/edges.h \
 	src/family/exponential.c \
+	src/family/f.c \
 	src/family/families.h \
 	src/family/family.c \
 	src/family/family.h \
 	src/family/form.c \
 	src/family/form.h \
 	src/family/gamma.c \
+	src/family/gen_gamma.c \
+	src/family/gig.c \
+	src/family/hypergeometric.c \
 	src/family/inv_gaussian.c \
 	src/family/laplace.c \
 	src/family/law.c \
@@ -22,11 +28,17 @@ libgmrun_a_SOURCES += \
 	src/family/law_calls.c \
 	src/family/law_merge.c \
 	src/family/law_parts.h \
+	src/family/links.c \
+	src/family/links.h \
 	src/family/logistic.c \
+	src/family/mass_form.c \
+	src/family/mass_form.h \
 	src/family/metropolis.c \
 	src/family/multinomial.c \
 	src/family/mvnormal.c \
 	src/family/negative_binomial.c \
+	src/family/noncentral_chi_square.c \
+	src/family/noncentral_t.c \
 	src/family/normal.c \
 	src/family/normal_within.c \
 	src/family/pareto.c \
@@ -35,6 +47,9 @@ libgmrun_a_SOURCES += \
 	src/family/polya_gamma.c \
 	src/family/quadrature.c \
 	src/family/quadrature.h \
+	src/family/quantile.c \
+	src/family/quantile.h \
+	src/family/sample.c \
 	src/family/samplers.h \
 	src/family/special.c \
 	src/family/special.h \

@@ -1,4 +1,6 @@
 /* logistic(location, scale), whose distribution function is inv_logit((x - location) / scale). */
+#include "family/links.h"
+#include "family/mass_form.h"
 #include "family/special.h"
 
 #include <math.h>
@@ -34,6 +36,29 @@ static struct gm_far far(const double *params, struct gm_leap leap)
     return (struct gm_far){(double)(-fabsl(leap.by) / params[1]), log(params[1])};
 }
 
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_positive scale = gm_positive_param(use, 1);
+    const struct gm_expr *distance = gm_unary(ir, GM_ABS, gm_signed_gap(use, x, false));
+    const struct gm_expr *t = gm_div(ir, distance, gm_negate(ir, scale.value));
+    const struct gm_expr *terms = gm_located(ir, t, gm_real(ir, -2), gm_unary(ir, GM_LOG1P_EXP, t));
+    return (struct gm_density){.log_density = gm_sub(ir, terms, scale.log)};
+}
+
+static struct gm_density tail_form(const struct gm_use *use, const struct gm_expr *x, bool is_upper)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *against =
+        gm_div(ir, gm_signed_gap(use, x, !is_upper), gm_checked_param(use, 1));
+    return (struct gm_density){.log_density = gm_negate(ir, gm_unary(ir, GM_LOG1P_EXP, against))};
+}
+
+static const struct gm_expr *mass_form(const struct gm_use *use)
+{
+    return gm_mass_by_tails(use, tail_form);
+}
+
 const struct gm_family gm_logistic_family = {
     .name = "logistic",
     .spellings = {{{"location", .domain = GM_FINITE}, {"scale", .domain = GM_POSITIVE}}},
@@ -45,4 +70,6 @@ const struct gm_family gm_logistic_family = {
     .log_density = log_density,
     .tails = tails,
     .far = far,
+    .density_form = density_form,
+    .mass_form = mass_form,
 };

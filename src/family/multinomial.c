@@ -1,5 +1,5 @@
 /* multinomial(n, w), drawn as a binomial for each element. */
-#include "family/form.h"
+#include "family/counts_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -16,11 +16,13 @@ static const double *sum_weights(const struct gm_array_params *args)
     return args->work;
 }
 
+static const char needs_weight[] = "w of multinomial must have a positive and finite sum";
+
+/* No trials need no weight. */
 static const char *check(const struct gm_array_params *args)
 {
     const double total = sum_weights(args)[0];
-    return total > 0 && total < INFINITY ? NULL
-                                         : "w of multinomial must have a positive and finite sum";
+    return (total > 0 || args->params[0][0] == 0) && total < INFINITY ? NULL : needs_weight;
 }
 
 static void draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
@@ -44,7 +46,7 @@ static double log_density(const struct gm_array_params *args, const double *valu
     for (size_t i = 0; i < args->n; i++) {
         if (value[i] < 0 || value[i] != floor(value[i]))
             return -INFINITY;
-        result += gm_log_poisson(value[i], weight[i] / total, n);
+        result += gm_log_poisson(value[i], n == 0 ? 0 : weight[i] / total, n);
         left -= value[i];
     }
     return left == 0 ? result : -INFINITY;
@@ -55,21 +57,25 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
     struct gm_ir *ir = use->ir;
     const struct gm_loop *elements = use->law->params[1]->loop;
     const struct gm_index *k = elements->index[0];
-    const struct gm_expr *n = gm_checked_param(use, 0), *w = gm_checked_param(use, 1);
+    const struct gm_expr *n = gm_checked_param(use, 0);
+    const struct gm_positive w = gm_positive_param(use, 1);
     const struct gm_expr *x = gm_pick(ir, row, gm_loop_position(ir, elements));
-    const struct gm_expr *total = gm_reduce(ir, GM_SUM, k, w);
-    const struct gm_expr *term = gm_select(
-        ir, x, gm_sub(ir, gm_mul(ir, x, gm_log_of(ir, w)), gm_log_factorial(ir, x)), gm_int(ir, 0));
-    const struct gm_expr *rest =
-        gm_sub(ir, gm_log_factorial(ir, n), gm_mul(ir, n, gm_log_of(ir, total)));
-    const struct gm_expr *is_inside =
-        gm_both(ir, gm_is_between(ir, 0, gm_reduce(ir, GM_LEAST, k, x), INFINITY),
-                gm_binary(ir, GM_EQ, gm_reduce(ir, GM_SUM, k, x), n));
-    const struct gm_expr *serves = gm_or(
-        ir, gm_is_modest(ir, n), gm_is_between(ir, 0, gm_reduce(ir, GM_LEAST, k, w), GM_NEAR_ZERO));
-    return (struct gm_density){
-        gm_add(ir, rest, gm_reduce(ir, GM_SUM, k, term)),
-        gm_both(ir, is_inside, gm_both(ir, gm_is_positive(ir, total), serves))};
+    const struct gm_loop again = gm_loop_copy(ir, elements);
+    const struct gm_expr *total =
+        gm_add(ir, gm_rename_bound(ir, gm_reduce(ir, GM_SUM, k, w.value), &again),
+               gm_binary(ir, GM_EQ, n, gm_int(ir, 0)));
+    total = gm_require(ir, gm_is_positive(ir, total), total, needs_weight);
+    const struct gm_expr *term, *rest;
+    if (gm_stays_modest(n)) {
+        term = gm_sub(ir, gm_times(ir, x, w.log), gm_log_factorial(ir, x));
+        rest = gm_sub(ir, gm_log_factorial(ir, n), gm_mul(ir, n, gm_log_of(ir, total)));
+    } else {
+        term = gm_poisson_form(ir, x, gm_scaled_mean(ir, gm_div(ir, n, total), w));
+        rest = gm_negate(ir, gm_poisson_peak(ir, n));
+    }
+    return (struct gm_density){gm_add(ir, rest, gm_reduce(ir, GM_SUM, k, term)),
+                               gm_both(ir, gm_is_count(ir, gm_reduce(ir, GM_LEAST, k, x)),
+                                       gm_binary(ir, GM_EQ, gm_reduce(ir, GM_SUM, k, x), n))};
 }
 
 const struct gm_family gm_multinomial_family = {

@@ -1,9 +1,11 @@
 /* mvnormal by its mean and covariance, its mean and precision, or its information and precision.
- * L is the Cholesky factor of the matrix. */
+ * Also mv_student_t, which is such a normal with a random spread. L is the Cholesky factor of the
+ * matrix. */
 #include "family/samplers.h"
 #include "family/special.h"
 #include "linalg/dense.h"
 
+#include <float.h>
 #include <gsl/gsl_cblas.h>
 #include <string.h>
 
@@ -109,4 +111,81 @@ const struct gm_family gm_mvnormal_info_family = {
                    {"prec", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
     .draw_array = info_draw,
     .log_density_array = info_log_density,
+};
+
+/* The parameters of a t after its df are those of a normal. */
+static struct gm_array_params normal_part(const struct gm_array_params *args)
+{
+    return (struct gm_array_params){args->n, args->params + 1, args->work};
+}
+
+/* Spreads a normal draw about 0, and moves it to the location. */
+static void make_t(struct gm_stream *stream, const struct gm_array_params *args, double *value)
+{
+    const double spread = gm_draw_t_spread(stream, args->params[0][0]);
+    for (size_t i = 0; i < args->n; i++)
+        value[i] = gm_range_clamp((struct gm_range){-DBL_MAX, DBL_MAX},
+                                  args->params[1][i] + spread * value[i]);
+}
+
+/* As log_density_of(). The ratio of two gamma functions is taken from a beta, lest it cancel. */
+static double t_log_density_of(const struct gm_array_params *args, const double *z, double power)
+{
+    const double df = args->params[0][0], half = (double)args->n / 2;
+    long double square = 0;
+    for (size_t i = 0; i < args->n; i++)
+        square += (long double)z[i] * z[i];
+    return power * gm_factor_log_det(args->n, args->params[2]) + gm_lgamma(half) -
+           gm_lbeta(gm_half(df), half) - half * (log(df) + log(M_PI)) -
+           (double)((df / 2 + half) * log1pl(square / df));
+}
+
+static void t_scale_draw(struct gm_stream *stream, const struct gm_array_params *args,
+                         double *value)
+{
+    const struct gm_array_params normal = normal_part(args);
+    multiply(&normal, CblasNoTrans, draw_standard(stream, &normal, value));
+    make_t(stream, args, value);
+}
+
+static double t_scale_log_density(const struct gm_array_params *args, const double *value)
+{
+    const struct gm_array_params normal = normal_part(args);
+    gm_divide_lower(args->n, normal.params[1], centred(&normal, value));
+    return t_log_density_of(args, args->work, -1);
+}
+
+const struct gm_family gm_mv_student_t_scale_family = {
+    .name = "mv_student_t",
+    .rank = 1,
+    .spellings = {{{"df", .domain = GM_POSITIVE},
+                   {"location", GM_FINITE, .rank = 1},
+                   {"scale", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
+    .hints = {{" dmvt rmvt multi_student_t ", "write mv_student_t(df, location, scale = S)"}},
+    .draw_array = t_scale_draw,
+    .log_density_array = t_scale_log_density,
+};
+
+static void t_prec_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
+{
+    gm_divide_upper(args->n, args->params[2], draw_standard(stream, args, value));
+    make_t(stream, args, value);
+}
+
+static double t_prec_log_density(const struct gm_array_params *args, const double *value)
+{
+    const struct gm_array_params normal = normal_part(args);
+    multiply(&normal, CblasTrans, centred(&normal, value));
+    return t_log_density_of(args, args->work, 1);
+}
+
+const struct gm_family gm_mv_student_t_prec_family = {
+    .name = "mv_student_t",
+    .rank = 1,
+    .spellings = {{{"df", .domain = GM_POSITIVE},
+                   {"location", GM_FINITE, .rank = 1},
+                   {"prec", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
+    .hints = {{" dmt ", "for dmt(mu, Omega, k) write mv_student_t(k, mu, prec = Omega)"}},
+    .draw_array = t_prec_draw,
+    .log_density_array = t_prec_log_density,
 };

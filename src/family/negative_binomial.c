@@ -1,6 +1,7 @@
 /* The failures before some successes: geometric(p), the floor of an exponential, and
  * negative_binomial(size, p), a Poisson whose mean is a gamma. */
-#include "family/form.h"
+#include "family/counts_form.h"
+#include "family/mass_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -39,23 +40,31 @@ static struct gm_tails geometric_tails(const double *params, double x)
     return gm_tails_from_upper(-(x + 1) * geometric_rate(params));
 }
 
-static struct gm_density failures_form(struct gm_ir *ir, const struct gm_expr *size,
-                                       const struct gm_expr *p, const struct gm_expr *x)
-{
-    const struct gm_expr *ways =
-        gm_equals(size, 1) ? gm_real(ir, 0)
-                           : gm_sub(ir, gm_lgamma_of(ir, gm_add(ir, x, size)),
-                                    gm_add(ir, gm_lgamma_of(ir, size), gm_log_factorial(ir, x)));
-    const struct gm_expr *terms =
-        gm_add(ir, gm_mul(ir, size, gm_log_of(ir, p)), gm_mul(ir, x, gm_log1m_of(ir, p)));
-    return (struct gm_density){gm_add(ir, ways, terms),
-                               gm_both(ir, gm_both(ir, gm_is_modest(ir, x), gm_is_modest(ir, size)),
-                                       gm_is_fraction(ir, p))};
-}
-
 static struct gm_density geometric_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return failures_form(use->ir, gm_real(use->ir, 1), use->law->params[0], x);
+    struct gm_ir *ir = use->ir;
+    const struct gm_chance chance = gm_chance_param(use, 0);
+    return (struct gm_density){gm_add(ir, chance.success.log, gm_times(ir, x, chance.failure.log)),
+                               gm_is_count(ir, x)};
+}
+
+static struct gm_density geometric_tail_form(const struct gm_use *use, const struct gm_expr *x,
+                                             bool is_upper)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *trials = gm_clamp(ir, gm_plus(ir, x, 1), 0, INFINITY);
+    /* At no trials the rate is left out, as it may be infinite, but an invalid one still fails. */
+    const struct gm_expr *rate = gm_negate(ir, gm_chance_param(use, 0).failure.log);
+    const struct gm_expr *hazard =
+        gm_mul(ir, trials,
+               gm_select(ir, gm_binary(ir, GM_LT, gm_real(ir, 0), trials), rate,
+                         gm_clamp(ir, rate, 0, 1)));
+    return gm_tail_by_hazard(ir, hazard, gm_log_of(ir, hazard), is_upper);
+}
+
+static const struct gm_expr *geometric_mass_form(const struct gm_use *use)
+{
+    return gm_mass_by_tails(use, geometric_tail_form);
 }
 
 const struct gm_family gm_geometric_family = {
@@ -69,6 +78,7 @@ const struct gm_family gm_geometric_family = {
     .tails = geometric_tails,
     .draw_within = geometric_draw_within,
     .density_form = geometric_density_form,
+    .mass_form = geometric_mass_form,
 };
 
 static struct gm_range negative_binomial_support(const double *params)
@@ -96,7 +106,18 @@ static struct gm_tails negative_binomial_tails(const double *params, double x)
 static struct gm_density negative_binomial_density_form(const struct gm_use *use,
                                                         const struct gm_expr *x)
 {
-    return failures_form(use->ir, gm_checked_param(use, 0), use->law->params[1], x);
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *size = gm_checked_param(use, 0);
+    const struct gm_chance chance = gm_chance_param(use, 1);
+    const struct gm_density ways = gm_log_arrangements(ir, x, size);
+    const struct gm_expr *terms =
+        gm_add(ir, gm_mul(ir, size, chance.success.log), gm_times(ir, x, chance.failure.log));
+    /* The chance of a failure is that of a success over the odds, so one log serves both. */
+    if (chance.link == GM_LOGIT_LINK && gm_stays_modest(x))
+        terms = gm_sub(ir, gm_mul(ir, gm_add(ir, x, size), chance.success.log),
+                       gm_times(ir, x, chance.score));
+    return (struct gm_density){gm_add(ir, ways.log_density, terms),
+                               gm_both(ir, gm_is_count(ir, x), ways.holds)};
 }
 
 const struct gm_family gm_negative_binomial_family = {

@@ -1,8 +1,10 @@
 /* normal(mean, sd) and lognormal(meanlog, sd). */
-#include "family/form.h"
+#include "family/links.h"
+#include "family/mass_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 /* A draw in a tail is measured from the bound, since the mean may be too far off to resolve it. */
@@ -53,6 +55,12 @@ static struct gm_far normal_far(const double *params, struct gm_leap leap)
                            log(params[1]) + gm_log_mills_ratio(fabsl(z + by))};
 }
 
+/* GSL's is Wichura's (1988) rational function, which is good to the last digit in both tails. */
+static double normal_quantile(const double *params, double p, bool is_upper)
+{
+    return params[0] + params[1] * (is_upper ? -1 : 1) * gsl_cdf_ugaussian_Pinv(p);
+}
+
 static const struct gm_expr *standardised(struct gm_ir *ir, const struct gm_expr *end,
                                           const struct gm_expr *mean, const struct gm_expr *per_sd)
 {
@@ -98,11 +106,25 @@ static const struct gm_expr *normal_draw_form(const struct gm_use *use)
 static struct gm_density normal_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
-    const struct gm_expr *sd = gm_converted_param(use, 1);
+    const struct gm_positive sd = gm_positive_param(use, 1);
     const struct gm_expr *z =
-        gm_mul(ir, gm_sub(ir, x, gm_checked_param(use, 0)), gm_div(ir, gm_real(ir, M_SQRT1_2), sd));
-    const struct gm_expr *peak = gm_sub(ir, gm_real(ir, -GM_LOG_SQRT_2PI), gm_log_of(ir, sd));
+        gm_mul(ir, gm_signed_gap(use, x, false), gm_div(ir, gm_real(ir, M_SQRT1_2), sd.value));
+    const struct gm_expr *peak = gm_sub(ir, gm_real(ir, -GM_LOG_SQRT_2PI), sd.log);
     return (struct gm_density){.log_density = gm_sub(ir, peak, gm_mul(ir, z, z))};
+}
+
+static struct gm_density normal_tail_form(const struct gm_use *use, const struct gm_expr *x,
+                                          bool is_upper)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *z =
+        gm_div(ir, gm_signed_gap(use, x, is_upper), gm_converted_param(use, 1));
+    return (struct gm_density){.log_density = gm_unary(ir, GM_LOG_PHI, z)};
+}
+
+static const struct gm_expr *normal_mass_form(const struct gm_use *use)
+{
+    return gm_mass_by_tails(use, normal_tail_form);
 }
 
 static void normal_moved(const struct gm_use *use, struct gm_affine_map move,
@@ -128,9 +150,11 @@ const struct gm_family gm_normal_family = {
     .log_density = normal_log_density,
     .tails = normal_tails,
     .far = normal_far,
+    .quantile = normal_quantile,
     .draw_within = normal_draw_within,
     .draw_form = normal_draw_form,
     .density_form = normal_density_form,
+    .mass_form = normal_mass_form,
     .moved = normal_moved,
 };
 
@@ -157,6 +181,11 @@ static struct gm_far lognormal_far(const double *params, struct gm_leap leap)
                            (double)(far.log_mills + start + growth)};
 }
 
+static double lognormal_quantile(const double *params, double p, bool is_upper)
+{
+    return exp(normal_quantile(params, p, is_upper));
+}
+
 static const struct gm_expr *lognormal_draw_form(const struct gm_use *use)
 {
     return gm_positive_exp(use->ir, gm_located(use->ir, gm_checked_param(use, 0),
@@ -169,6 +198,17 @@ static struct gm_density lognormal_density_form(const struct gm_use *use, const 
     const struct gm_expr *log_x = gm_log_of(ir, x);
     return (struct gm_density){gm_sub(ir, normal_density_form(use, log_x).log_density, log_x),
                                gm_is_positive(ir, x)};
+}
+
+static struct gm_density lognormal_tail_form(const struct gm_use *use, const struct gm_expr *x,
+                                             bool is_upper)
+{
+    return normal_tail_form(use, gm_log_of(use->ir, gm_clamp(use->ir, x, 0, INFINITY)), is_upper);
+}
+
+static const struct gm_expr *lognormal_mass_form(const struct gm_use *use)
+{
+    return gm_mass_by_tails(use, lognormal_tail_form);
 }
 
 const struct gm_family gm_lognormal_family = {
@@ -184,6 +224,8 @@ const struct gm_family gm_lognormal_family = {
     .log_density = lognormal_log_density,
     .tails = lognormal_tails,
     .far = lognormal_far,
+    .quantile = lognormal_quantile,
     .draw_form = lognormal_draw_form,
     .density_form = lognormal_density_form,
+    .mass_form = lognormal_mass_form,
 };

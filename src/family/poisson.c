@@ -1,5 +1,5 @@
 /* poisson(mean). */
-#include "family/form.h"
+#include "family/counts_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -44,11 +44,8 @@ static struct gm_tails tails(const double *params, double x)
 
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    struct gm_ir *ir = use->ir;
-    const struct gm_expr *mean = use->law->params[0];
-    const struct gm_expr *terms = gm_sub(ir, gm_mul(ir, x, gm_log_of(ir, mean)), mean);
-    return (struct gm_density){gm_sub(ir, terms, gm_log_factorial(ir, x)),
-                               gm_both(ir, gm_is_modest(ir, x), gm_is_positive(ir, mean))};
+    return (struct gm_density){gm_poisson_form(use->ir, x, gm_positive_param(use, 0)),
+                               gm_is_count(use->ir, x)};
 }
 
 const struct gm_family gm_poisson_family = {

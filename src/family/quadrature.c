@@ -21,7 +21,7 @@ struct slope {
 static double share_at(double x, void *data)
 {
     const struct slope *slope = data;
-    const double drop = slope->curve.at(slope->curve.params, x) - slope->top;
+    const double drop = slope->curve.at(slope->curve.data, x) - slope->top;
     /* Only rounding can lift it above its top, and that must not overflow. */
     return exp(drop > 100 ? 100 : drop);
 }
@@ -31,7 +31,7 @@ static double share_at(double x, void *data)
 double gm_log_falling_integral(struct gm_curve curve, double from, double to, double step)
 {
     enum { MOST_PANELS = 2000 };
-    struct slope slope = {curve, curve.at(curve.params, from)};
+    struct slope slope = {curve, curve.at(curve.data, from)};
     const double sign = to < from ? -1 : 1;
     double width = fmin(fmin(step, fabs(to - from)), DBL_MAX / 4);
     if (!(slope.top > blurred && width > 0))
@@ -74,7 +74,7 @@ enum { END_TERMS = 128 };
 
 static double log_falling_sum(struct gm_curve curve, double from, double to)
 {
-    struct slope slope = {curve, curve.at(curve.params, from)};
+    struct slope slope = {curve, curve.at(curve.data, from)};
     if (!(slope.top > blurred))
         return slope.top;
     const double sign = to < from ? -1 : 1, count = fabs(to - from) + 1;
@@ -103,8 +103,8 @@ static double log_monotone_sum(struct gm_curve curve, double lo, double hi)
 {
     if (lo > hi)
         return -INFINITY;
-    return curve.at(curve.params, lo) < curve.at(curve.params, hi) ? log_falling_sum(curve, hi, lo)
-                                                                   : log_falling_sum(curve, lo, hi);
+    return curve.at(curve.data, lo) < curve.at(curve.data, hi) ? log_falling_sum(curve, hi, lo)
+                                                               : log_falling_sum(curve, lo, hi);
 }
 
 double gm_log_sum(struct gm_curve curve, struct gm_range range, double turn)

@@ -7,8 +7,8 @@
 
 /* The log of a smooth function. One that is summed is also asked for between the whole numbers. */
 struct gm_curve {
-    double (*at)(const double *params, double x);
-    const double *params;
+    double (*at)(const void *data, double x);
+    const void *data;
 };
 
 /* The log of the integral between `from` and `to`, of a curve that falls on the way. `to` may be on

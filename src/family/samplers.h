@@ -44,6 +44,8 @@ double gm_draw_poisson(struct gm_stream *stream, double mean);
 double gm_draw_normal_excess(struct gm_stream *stream, double lo, double width);
 /* The log of a gamma draw of rate 1, which does not underflow. */
 double gm_draw_log_gamma(struct gm_stream *stream, double shape);
+/* sqrt(df / chi-square), by which a normal becomes a t. */
+double gm_draw_t_spread(struct gm_stream *stream, double df);
 /* `q` is 1 - p, given apart so that neither is rounded. */
 double gm_draw_binomial(struct gm_stream *stream, double n, double p, double q);
 /* By 1 / mean, which may be 0. */

@@ -1,5 +1,7 @@
 #include "family/special.h"
 
+#include "base/number.h"
+
 #include <float.h>
 #include <gsl/gsl_math.h>
 #include <gsl/gsl_sf_log.h>
@@ -59,6 +61,28 @@ double gm_log_add_exp(double a, double b)
 {
     const double larger = fmax(a, b);
     return isinf(larger) ? larger : larger + log1p(exp(-fabs(a - b)));
+}
+
+long double gm_exp_excess(long double factor, double x)
+{
+    if (fabs(x) >= 0.02)
+        return factor * (x < 700 ? expm1(x) - x : expl(x));
+    const double rest = 1.0 / 24 + x * (1.0 / 120 + x * (1.0 / 720 + x / 5040));
+    return factor * x * x * (0.5 + x * (1.0 / 6 + x * rest));
+}
+
+double gm_half(double x)
+{
+    return fmax(x / 2, DBL_TRUE_MIN);
+}
+
+double gm_middle_double(double lo, double hi)
+{
+    if (lo < 0 && hi > 0)
+        return 0;
+    const uint64_t sum =
+        (union gm_bits){.value = fabs(lo)}.bits + (union gm_bits){.value = fabs(hi)}.bits;
+    return copysign((union gm_bits){.bits = sum / 2}.value, lo + hi);
 }
 
 struct gm_tails gm_tails_from_lower(double lower)

@@ -14,6 +14,13 @@ double gm_log1m_exp(double x);
 /* log(exp(a) + exp(b)). */
 double gm_log_add_exp(double a, double b);
 
+/* factor * (exp(x) - 1 - x), which does not cancel for a small x or overflow for a large one. */
+long double gm_exp_excess(long double factor, double x);
+/* Of a positive value, and still positive. */
+double gm_half(double x);
+/* The double with as many others between it and `lo` as between it and `hi`. */
+double gm_middle_double(double lo, double hi);
+
 /* Both tails from the log of one, which should be the smaller. */
 struct gm_tails gm_tails_from_lower(double lower);
 struct gm_tails gm_tails_from_upper(double upper);

@@ -1,15 +1,21 @@
 /* student_t(df, location, scale), and cauchy(location, scale), which has one degree of freedom. */
-#include "family/form.h"
+#include "family/links.h"
+#include "family/mass_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
 #include <float.h>
 #include <math.h>
 
+double gm_draw_t_spread(struct gm_stream *stream, double df)
+{
+    const double half = gm_half(df);
+    return exp((log(half) - gm_draw_log_gamma(stream, half)) / 2);
+}
+
 static double student_t_draw(struct gm_stream *stream, const double *params)
 {
-    const double half = params[0] / 2;
-    const double spread = exp((log(half) - gm_draw_log_gamma(stream, half)) / 2);
+    const double spread = gm_draw_t_spread(stream, params[0]);
     return params[1] + params[2] * spread * gm_stream_normal(stream);
 }
 
@@ -28,15 +34,10 @@ static double log1p_of(long double x)
 /* From here up, df changes nothing that a double can show, until t^2 comes near it. */
 static const double normal_df = 1e30;
 
-static double half_of(double df)
-{
-    return fmax(df / 2, DBL_TRUE_MIN);
-}
-
 /* The log of the density at the location, for a scale of 1. */
 static double log_peak(double df)
 {
-    return df > normal_df ? -GM_LOG_SQRT_2PI : -gm_lbeta(half_of(df), 0.5) - log(df) / 2;
+    return df > normal_df ? -GM_LOG_SQRT_2PI : -gm_lbeta(gm_half(df), 0.5) - log(df) / 2;
 }
 
 static double student_t_log_density(const double *params, double x)
@@ -56,7 +57,7 @@ static double log_outer_tail(const double *params, double x)
     if (square > 1e200)
         return student_t_log_density(params, x) +
                (double)logl(fabsl((long double)x - params[1]) / df);
-    return gm_beta_tails(half_of(df), 0.5, (double)near, (double)(square * near)).lower - M_LN2;
+    return gm_beta_tails(gm_half(df), 0.5, (double)near, (double)(square * near)).lower - M_LN2;
 }
 
 static struct gm_tails student_t_tails(const double *params, double x)
@@ -88,6 +89,30 @@ static const struct gm_expr *student_t_draw_form(const struct gm_use *use)
                       gm_normal_noise(use));
 }
 
+/* `log_peak` is for a scale of 1, and the scale is the parameter after `location`. */
+static struct gm_density t_like(const struct gm_use *use, int location, const struct gm_expr *df,
+                                const struct gm_expr *log_peak, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_positive scale = gm_positive_param(use, location + 1);
+    const struct gm_expr *width = gm_mul(ir, scale.value, gm_unary(ir, GM_SQRT, df));
+    const struct gm_expr *t = gm_div(ir, gm_sub(ir, x, gm_checked_param(use, location)), width);
+    const struct gm_expr *square = gm_mul(ir, t, t);
+    const struct gm_expr *power = gm_mul(ir, gm_plus(ir, df, 1), gm_real(ir, -0.5));
+    return (struct gm_density){
+        gm_located(ir, gm_sub(ir, log_peak, scale.log), power, gm_unary(ir, GM_LOG1P, square)),
+        gm_binary(ir, GM_LE, square, gm_real(ir, DBL_MAX))};
+}
+
+static struct gm_density student_t_density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *df = gm_checked_param(use, 0), *half = gm_real(ir, 0.5);
+    const struct gm_expr *area = gm_located(ir, gm_binary(ir, GM_LBETA, gm_mul(ir, df, half), half),
+                                            half, gm_log_of(ir, df));
+    return t_like(use, 1, df, gm_negate(ir, area), x);
+}
+
 const struct gm_family gm_student_t_family = {
     .name = "student_t",
     .spellings = {{{"df", .domain = GM_POSITIVE},
@@ -101,6 +126,7 @@ const struct gm_family gm_student_t_family = {
     .tails = student_t_tails,
     .far = student_t_far,
     .draw_form = student_t_draw_form,
+    .density_form = student_t_density_form,
 };
 
 static double cauchy_draw(struct gm_stream *stream, const double *params)
@@ -122,6 +148,28 @@ static struct gm_tails cauchy_tails(const double *params, double x)
     return x < params[0] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
 }
 
+static struct gm_density cauchy_density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    return t_like(use, 0, gm_real(use->ir, 1), gm_real(use->ir, -log(M_PI)), x);
+}
+
+static struct gm_density cauchy_tail_form(const struct gm_use *use, const struct gm_expr *x,
+                                          bool is_upper)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *gap = gm_signed_gap(use, x, is_upper);
+    const struct gm_expr *slope = gm_div(ir, gm_checked_param(use, 1), gm_unary(ir, GM_ABS, gap));
+    const struct gm_expr *outer = gm_mul(ir, gm_unary(ir, GM_ATAN, slope), gm_real(ir, M_1_PI));
+    return (struct gm_density){gm_select(ir, gm_binary(ir, GM_LT, gap, gm_real(ir, 0)),
+                                         gm_log_of(ir, outer), gm_log1m_of(ir, outer)),
+                               gm_binary(ir, GM_LT, gm_real(ir, 1e-300), slope)};
+}
+
+static const struct gm_expr *cauchy_mass_form(const struct gm_use *use)
+{
+    return gm_mass_by_tails(use, cauchy_tail_form);
+}
+
 const struct gm_family gm_cauchy_family = {
     .name = "cauchy",
     .spellings = {{{"location", .domain = GM_FINITE}, {"scale", .domain = GM_POSITIVE}}},
@@ -129,4 +177,6 @@ const struct gm_family gm_cauchy_family = {
     .draw = cauchy_draw,
     .log_density = cauchy_log_density,
     .tails = cauchy_tails,
+    .density_form = cauchy_density_form,
+    .mass_form = cauchy_mass_form,
 };

@@ -1,6 +1,7 @@
 #include "family/true_logs.h"
 
 #include "family/edges.h"
+#include "family/quantile.h"
 
 #include <float.h>
 #include <math.h>
@@ -418,7 +419,7 @@ static const struct gm_expr *read_rule(struct gm_rewriter *rewriter, const struc
         break;
     case GM_LBETA:
     case GM_APPLY:
-        better = extrapolated(self, e);
+        better = gm_is_quantile_call(e) ? NULL : extrapolated(self, e);
         break;
     case GM_LOGIT:
         better = log_odds(self, e->args[0]);

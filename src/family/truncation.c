@@ -204,16 +204,6 @@ static double position_of(const struct slab *slab, double moved)
     return (double)(((long double)moved - slab->moved_origin) / slab->of->window.scale);
 }
 
-/* The double with as many others between it and `lo` as between it and `hi`. */
-static double middle_double(double lo, double hi)
-{
-    if (lo < 0 && hi > 0)
-        return 0;
-    const uint64_t sum =
-        (union gm_bits){.value = fabs(lo)}.bits + (union gm_bits){.value = fabs(hi)}.bits;
-    return copysign((union gm_bits){.bits = sum / 2}.value, lo + hi);
-}
-
 /* A thin range is cut into pieces on which the density is all but level. Mostly there is one, but a
  * density near 1 / x may have next to no mass across many powers of ten. */
 struct pieces {
@@ -239,7 +229,7 @@ static double log_mass_of_piece(const struct slab *slab, struct gm_range piece)
 
 static void add_pieces(struct pieces *pieces, const struct slab *slab, struct gm_range range)
 {
-    const double cut = middle_double(range.lo, range.hi);
+    const double cut = gm_middle_double(range.lo, range.hi);
     if (range.lo < cut && cut < range.hi &&
         (isinf(range.hi - range.lo) || tilt_of(slab, range) > most_tilt)) {
         add_pieces(pieces, slab, (struct gm_range){range.lo, cut});
@@ -386,7 +376,7 @@ static double invert_real(const struct slab *slab, double target)
         if (fabs(miss) <= tolerance)
             return is_inside ? next : x;
         if (!is_inside || fabs(miss) > last_miss / 2)
-            next = middle_double(below, above);
+            next = gm_middle_double(below, above);
         if (next == below || next == above)
             return nearer_of(slab, target, below, above);
         x = next;

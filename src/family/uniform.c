@@ -1,5 +1,5 @@
 /* uniform(lo, hi), on the reals and on the ints. */
-#include "family/form.h"
+#include "family/mass_form.h"
 #include "family/special.h"
 
 #include <float.h>
@@ -54,6 +54,42 @@ static const struct gm_expr *real_draw_form(const struct gm_use *use)
     return gm_located(ir, lo, width, gm_uniform_noise(use));
 }
 
+/* These forms serve the ints too, as the reals from lo to hi + 1. */
+static const struct gm_expr *width_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *const *params = use->law->params;
+    return gm_plus(ir, gm_sub(ir, gm_plus(ir, params[1], 0), params[0]), use->law->is_int);
+}
+
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *width = width_form(use);
+    const struct gm_ends ends = {gm_checked_param(use, 0), gm_checked_param(use, 1)};
+    return (struct gm_density){
+        gm_only_if(ir, gm_ends_have(ir, ends, x), gm_negate(ir, gm_log_of(ir, width))),
+        gm_is_positive(ir, width)};
+}
+
+/* A mass near 1 keeps its digits as the complement of what is left out. */
+static const struct gm_expr *mass_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_ends all = {gm_checked_param(use, 0), gm_checked_param(use, 1)};
+    const struct gm_ends kept =
+        gm_ends_meet(ir, use->law->is_int ? gm_whole_ends(use) : use->ends, all);
+    const struct gm_expr *width = width_form(use);
+    const struct gm_expr *lo = gm_plus(ir, kept.lo, 0), *hi = gm_plus(ir, kept.hi, 0);
+    const struct gm_expr *inside =
+        gm_clamp(ir, gm_plus(ir, gm_sub(ir, hi, lo), use->law->is_int), 0, INFINITY);
+    const struct gm_expr *outside = gm_add(ir, gm_sub(ir, lo, all.lo), gm_sub(ir, all.hi, hi));
+    const struct gm_expr *log_mass = gm_select(
+        ir, gm_binary(ir, GM_LT, outside, inside), gm_log1m_of(ir, gm_div(ir, outside, width)),
+        gm_sub(ir, gm_log_of(ir, inside), gm_log_of(ir, width)));
+    return gm_mass_or_call(use, (struct gm_density){log_mass, gm_is_positive(ir, width)});
+}
+
 const struct gm_family gm_uniform_family = {
     .name = "uniform",
     .spellings = {{{"lo", GM_FINITE, .is_edge = true}, {"hi", GM_FINITE, .is_edge = true}}},
@@ -65,6 +101,8 @@ const struct gm_family gm_uniform_family = {
     .tails = real_tails,
     .draw_within = real_draw_within,
     .draw_form = real_draw_form,
+    .density_form = density_form,
+    .mass_form = mass_form,
 };
 
 static const char *int_check(const double *params)
@@ -123,4 +161,6 @@ const struct gm_family gm_int_uniform_family = {
     .tails = int_tails,
     .draw_within = int_draw_within,
     .draw_form = int_draw_form,
+    .density_form = density_form,
+    .mass_form = mass_form,
 };

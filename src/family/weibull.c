@@ -1,4 +1,6 @@
 /* weibull(shape, scale). */
+#include "family/links.h"
+#include "family/mass_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -42,6 +44,34 @@ static struct gm_far far(const double *params, struct gm_leap leap)
                            (double)fmaxl(log_mills, -DBL_MAX)};
 }
 
+static const struct gm_expr *log_hazard_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    return gm_mul(ir, gm_positive_param(use, 0).value,
+                  gm_sub(ir, gm_log_of(ir, x), gm_positive_param(use, 1).log));
+}
+
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *power = log_hazard_form(use, x);
+    const struct gm_expr *constant = gm_sub(ir, gm_positive_param(use, 0).log, gm_log_of(ir, x));
+    return (struct gm_density){gm_add(ir, constant, gm_sub(ir, power, gm_unary(ir, GM_EXP, power))),
+                               gm_is_positive(ir, x)};
+}
+
+static struct gm_density tail_form(const struct gm_use *use, const struct gm_expr *x, bool is_upper)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *power = log_hazard_form(use, gm_clamp(ir, x, 0, INFINITY));
+    return gm_tail_by_hazard(ir, gm_unary(ir, GM_EXP, power), power, is_upper);
+}
+
+static const struct gm_expr *mass_form(const struct gm_use *use)
+{
+    return gm_mass_by_tails(use, tail_form);
+}
+
 const struct gm_family gm_weibull_family = {
     .name = "weibull",
     .spellings = {{{"shape", .domain = GM_POSITIVE},
@@ -53,4 +83,6 @@ const struct gm_family gm_weibull_family = {
     .log_density = log_density,
     .tails = tails,
     .far = far,
+    .density_form = density_form,
+    .mass_form = mass_form,
 };

@@ -1,4 +1,5 @@
-/* logpdf, pdf, cdf and logprob: the functions that take a distribution. */
+/* logpdf, pdf, cdf, logprob and quantile: the functions that take a distribution. */
+#include "family/quantile.h"
 #include "model/distribution.h"
 
 #include <math.h>
@@ -78,10 +79,26 @@ static struct gm_value lower_mass(struct gm_lowering *l, const struct gm_node *c
     return finish(l, call, gm_law_log_mass(l->ir, law, ends[0], ends[1]), frame.shape);
 }
 
+static struct gm_value lower_quantile(struct gm_lowering *l, const struct gm_node *call)
+{
+    const struct gm_node *node = call->parts.items[0];
+    struct gm_law_frame frame = {.subject = gm_quote(l, node), .is_open = true};
+    const struct gm_expr *p = gm_broadcast(l, node, gm_lower(l, node), &frame);
+    const struct gm_law *law = p ? lower_argument(l, call, false, &frame) : NULL;
+    if (!law)
+        return GM_FAILED;
+    if (law->rank)
+        return GM_REFUSE(l, law->span, NULL, "%s takes a scalar distribution", call->name);
+    /* An int's quantile jumps, and any has edges at 0 and 1. */
+    p = gm_exact(l->ir, p, law->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
+    return (struct gm_value){gm_law_quantile(l->ir, law, p), law->is_int, frame.shape};
+}
+
 const struct gm_builtin gm_law_functions[] = {
     {"logpdf", "logpdf(v, normal(0, sd = 1))", 2, 2, lower_pdf},
     {"pdf", "pdf(v, normal(0, sd = 1))", 2, 2, lower_pdf},
     {"cdf", "cdf(v, normal(0, sd = 1))", 2, 2, lower_mass},
     {"logprob", "logprob(lo, hi, normal(0, sd = 1))", 3, 3, lower_mass},
+    {"quantile", "quantile(p, normal(0, sd = 1))", 2, 2, lower_quantile},
     {0},
 };

@@ -175,6 +175,17 @@ static const struct gm_expr *up_to(struct gm_ir *ir, const struct gm_expr *reduc
                     reduction->exactness);
 }
 
+/* A choice between a form and a call that stands by for it. Bounds cannot show that x[i] <= n[i]
+ * at every i, but a table can, and then the call goes. */
+static const struct gm_expr *without_idle_call(struct gm_ir *ir, const struct gm_expr *select)
+{
+    const struct gm_expr *call = select->args[2];
+    call = call->op == GM_PICK ? call->args[0] : call;
+    if (call->op != GM_APPLY && call->op != GM_CALL)
+        return select;
+    return gm_equals(gm_as_table(ir, select->args[0]), 1) ? select->args[1] : select;
+}
+
 const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_expr *e)
 {
     struct gm_ir *ir = pass->ir;
@@ -184,6 +195,8 @@ const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_exp
     if (gm_is_reduction(e))
         return gm_precompute(ir, fold_reduction((struct gm_pass *)pass, e));
     e = gm_rewrite_args(pass, e);
+    if (((struct gm_pass *)pass)->context->is_repeated && e->op == GM_SELECT && !gm_is_fixed(e))
+        e = without_idle_call(ir, e);
     if (((struct gm_pass *)pass)->context->is_repeated && e->may_fail && e->variables.count) {
         if (e->op == GM_LOAD)
             e = proved(ir, e, gm_int(ir, 1));

@@ -76,6 +76,56 @@ START_TEST(test_mvnormal)
 }
 END_TEST
 
+/* A weighted sum of the elements is a t, whose scale is the sd of the normal's sum. */
+START_TEST(test_mv_student_t)
+{
+    struct gm_law *law = family_law(&rig, _i ? "real mv_student_t prec" : "real mv_student_t scale",
+                                    N, gm_real(rig.ir, 1), vector((double[]){1, -2, 3}));
+    law->params[2] = matrix(_i ? S_inverse : S);
+    const double *draws = draws_of(law);
+    assert_marginal(draws, N, (double[]){1, 0, 0}, "real cauchy scale", 1, 2);
+    assert_marginal(draws, N, (double[]){1, -1, 2}, "real cauchy scale", 9, sqrt(6));
+    law->params[0] = gm_real(rig.ir, 5);
+    assert_near("the density", log_density_at(law, (double[]){1, -2, 6}),
+                lgamma(4) - lgamma(2.5) - 1.5 * log(5 * M_PI) - log(6) - 4 * log1p(9 / 5.0), 1e-12);
+}
+END_TEST
+
+/* Two of three leave out an item in either of two orders. */
+START_TEST(test_sample)
+{
+    const double w[] = {1, _i ? 1e-30 : 2, 5}, total = w[0] + w[1] + w[2];
+    const struct gm_law *law = family_law(&rig, "int sample n", N, vector(w), gm_int(rig.ir, 2));
+    const double *draws = draws_of(law);
+    for (size_t out = 0; out < N; out++) {
+        const double a = w[(out + 1) % N], b = w[(out + 2) % N];
+        const double chance = a * b / total * (1 / (b + w[out]) + 1 / (a + w[out]));
+        double value[] = {1, 1, 1}, only[N] = {0};
+        value[out] = 0;
+        only[out] = 1;
+        assert_near("the density", log_density_at(law, value), log(chance), 1e-12);
+        assert_marginal(draws, N, only, "int bernoulli p", fmax(1 - chance, 0), 0);
+    }
+    assert_marginal(draws, N, (double[]){1, 1, 1}, "int uniform hi", 2, 2);
+    assert_near("too few", log_density_at(law, (double[]){1, 0, 0}), -INFINITY, 0);
+}
+END_TEST
+
+/* The other two are a beta, by the form and by the scalar code. */
+START_TEST(test_dirichlet_with_a_zero)
+{
+    const struct example beta = {.spelling = "real beta b", .params = {2, _i ? 3e4 : 3}};
+    const struct gm_law *law =
+        family_law(&rig, "real dirichlet alpha", N, vector((double[]){2, 0, beta.params[1]}), NULL);
+    const double *draws = draws_of(law);
+    assert_marginal(draws, N, (double[]){1, 0, 0}, beta.spelling, 2, beta.params[1]);
+    assert_marginal(draws, N, (double[]){0, 1, 0}, "int uniform hi", 0, 0);
+    assert_near("the density", log_density_at(law, (double[]){0.25, 0, 0.75}),
+                reference_log_density(&beta, 0.25), 1e-12);
+    assert_near("off the face", log_density_at(law, (double[]){0.25, 0.25, 0.5}), -INFINITY, 0);
+}
+END_TEST
+
 START_TEST(test_dirichlet)
 {
     static const double alphas[][N] = {{2, 0.5, 4}, {0.001, 0.002, 0.0005}, {1e9, 2e9, 1e9}};
@@ -167,9 +217,10 @@ START_TEST(test_invalid_parameters_fail)
 {
     const double zeros[N] = {0};
     const struct gm_law *laws[] = {
-        family_law(&rig, "real dirichlet alpha", N, vector((double[]){1, 0, 1}), NULL),
+        family_law(&rig, "real dirichlet alpha", N, vector(zeros), NULL),
         family_law(&rig, "int multinomial w", N, gm_int(rig.ir, 3), vector(zeros)),
         family_law(&rig, "int multinomial w", N, gm_int(rig.ir, -3), vector(S)),
+        family_law(&rig, "int sample n", N, vector((double[]){1, 0, 1}), gm_int(rig.ir, 3)),
         family_law(&rig, "real wishart scale", N, gm_real(rig.ir, 2), matrix(S)),
         family_law(&rig, "real mvnormal cov", N, vector((double[]){0, INFINITY, 0}), matrix(S)),
         family_law(&rig, "real mvnormal cov", N, vector(zeros), matrix(S_factor)),
@@ -225,12 +276,15 @@ TCase *array_tests(void)
     TCase *tests = tcase_create("arrays");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, test_mvnormal, 0, 3);
+    tcase_add_loop_test(tests, test_mv_student_t, 0, 2);
+    tcase_add_loop_test(tests, test_sample, 0, 2);
+    tcase_add_loop_test(tests, test_dirichlet_with_a_zero, 0, 2);
     tcase_add_loop_test(tests, test_dirichlet, 0, 3);
     tcase_add_loop_test(tests, test_multinomial, 0, 2);
     tcase_add_loop_test(tests, test_wishart, 0, 2);
     tcase_add_test(tests, test_inv_wishart);
     tcase_add_test(tests, test_choice_of_vectors);
-    tcase_add_loop_test(tests, test_invalid_parameters_fail, 0, 6);
+    tcase_add_loop_test(tests, test_invalid_parameters_fail, 0, 7);
     tcase_add_test(tests, test_linear_algebra);
     tcase_add_test(tests, test_linear_algebra_fails);
     return tests;

@@ -40,5 +40,6 @@ TCase *far_tail_tests(void);
 TCase *special_tests(void);
 TCase *law_tests(void);
 TCase *array_tests(void);
+TCase *quantile_tests(void);
 
 #endif

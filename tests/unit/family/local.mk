@@ -6,6 +6,7 @@ tests_unit_family_check_SOURCES = $(UNIT_MAIN) \
 	tests/unit/family/far_tails.c \
 	tests/unit/family/laws.c \
 	tests/unit/family/polya_gamma.c \
+	tests/unit/family/quantiles.c \
 	tests/unit/family/reference.c \
 	tests/unit/family/rig.c \
 	tests/unit/family/rig.h \

@@ -1,6 +1,7 @@
 /* The densities as textbooks give them, sharing nothing with the product. */
 #include "cases.h"
 
+#include <gsl/gsl_sf_bessel.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,47 @@ static long double student_t(long double df, long double location, long double s
            (df + 1) / 2 * log1pl(t * t / df);
 }
 
+static long double hypergeometric(const double *params, long double x)
+{
+    const long double n1 = params[0], n2 = params[1], m1 = params[2], psi = params[3];
+    long double total = 0;
+    for (int k = (int)fmaxl(m1 - n2, 0); k <= fminl(n1, m1); k++)
+        total += expl(log_choose(n1, k) + log_choose(n2, m1 - k) + k * logl(psi));
+    return log_choose(n1, x) + log_choose(n2, m1 - x) + x * logl(psi) - logl(total);
+}
+
+static long double gig(long double p, long double a, long double b, long double x)
+{
+    const long double kernel = (p - 1) * logl(x) - (a * x + b / x) / 2;
+    if (a == 0 || b == 0)
+        return kernel + fabsl(p) * logl((a + b) / 2) - lgammal(fabsl(p));
+    return kernel + p / 2 * logl(a / b) - logl(2) -
+           gsl_sf_bessel_lnKnu((double)fabsl(p), (double)sqrtl(a * b));
+}
+
+/* The Poisson mixture of chi-squares. */
+static long double noncentral_chi_square(long double df, long double ncp, long double x)
+{
+    long double sum = 1, term = 1;
+    for (int j = 0; term > 1e-22 * sum; j++) {
+        term *= ncp * x / (4 * (j + 1) * (df / 2 + j));
+        sum += term;
+    }
+    return gamma_by_rate(df / 2, 0.5, x) - ncp / 2 + logl(sum);
+}
+
+/* The central density times a power series in ncp, whose even and odd terms each have a ratio. */
+static long double noncentral_t(long double df, long double ncp, long double x)
+{
+    const long double y = x * ncp * sqrtl(2 / (df + x * x));
+    long double terms[] = {1, y * expl(lgammal(df / 2 + 1) - lgammal((df + 1) / 2))}, sum = 0;
+    for (int j = 0; fabsl(terms[0]) + fabsl(terms[1]) > 1e-22 * fabsl(sum); j++) {
+        sum += terms[j % 2];
+        terms[j % 2] *= y * y * (df + j + 1) / 2 / ((j + 1) * (j + 2));
+    }
+    return student_t(df, 0, 1, x) - ncp * ncp / 2 + logl(sum);
+}
+
 static bool says(const struct example *example, const char *words)
 {
     return strstr(example->spelling, words) != NULL;
@@ -78,6 +120,8 @@ static long double of_int(const struct example *e, long double a, long double b,
         return binomial(a, b, says(e, "logit"), x);
     if (says(e, " beta_binomial "))
         return log_choose(a, x) + log_beta(x + b, a - x + e->params[2]) - log_beta(b, e->params[2]);
+    if (says(e, " hypergeometric "))
+        return hypergeometric(e->params, x);
     if (says(e, " poisson "))
         return times_log(x, a) - a - lgammal(x + 1);
     if (says(e, " geometric "))
@@ -89,6 +133,7 @@ static long double of_int(const struct example *e, long double a, long double b,
 
 static long double of_real(const struct example *e, long double a, long double b, long double x)
 {
+    const long double c = e->params[2];
     const long double variance = says(e, " sd") ? b * b : (says(e, " prec") ? 1 / b : b);
     if (says(e, " uniform "))
         return -logl(b - a);
@@ -107,7 +152,7 @@ static long double of_real(const struct example *e, long double a, long double b
     if (says(e, " beta "))
         return lgammal(a + b) - lgammal(a) - lgammal(b) + (a - 1) * logl(x) + (b - 1) * log1pl(-x);
     if (says(e, " student_t "))
-        return student_t(a, b, e->params[2], x);
+        return student_t(a, b, c, x);
     if (says(e, " cauchy "))
         return student_t(1, a, b, x);
     if (says(e, " laplace "))
@@ -118,6 +163,17 @@ static long double of_real(const struct example *e, long double a, long double b
         return logl(a / b) + (a - 1) * logl(x / b) - powl(x / b, a);
     if (says(e, " pareto "))
         return logl(a) + a * logl(b) - (a + 1) * logl(x);
+    if (says(e, " gig "))
+        return gig(a, b, c, x);
+    if (says(e, " f "))
+        return a / 2 * logl(a * x / b) - (a + b) / 2 * log1pl(a * x / b) - logl(x) -
+               log_beta(a / 2, b / 2);
+    if (says(e, " gen_gamma "))
+        return logl(c) + c * a * logl(b) + (c * a - 1) * logl(x) - powl(b * x, c) - lgammal(a);
+    if (says(e, " noncentral_chi_square "))
+        return noncentral_chi_square(a, b, x);
+    if (says(e, " noncentral_t "))
+        return noncentral_t(a, b, x);
     if (says(e, " inv_gaussian "))
         return logl(b / (2 * pi * x * x * x)) / 2 - b * (x - a) * (x - a) / (2 * a * a * x);
     return NAN;

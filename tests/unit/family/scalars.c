@@ -139,6 +139,34 @@ START_TEST(test_distribution_functions_agree_with_gsl)
 }
 END_TEST
 
+/* Where no draw goes, and where the series of a noncentral chi-square gives way to an integral. */
+START_TEST(test_masses_in_tails)
+{
+    static const struct example tails[] = {
+        {"real gig b", {1.5, 2, 3}, {300, 400}},
+        {"real gig b", {1.5, 2, 3}, {1e-4, 1e-3}},
+        {"real f df2", {5, 8}, {1e-300, 1e-295}},
+        {"real gen_gamma power", {2, 1, 3}, {1e-120, 1e-110}},
+        {"real noncentral_chi_square ncp", {3, 5}, {1990, 2010}},
+        {"real noncentral_chi_square ncp", {3, 5}, {5000, 5100}},
+        {"real noncentral_chi_square ncp", {3, 2500}, {2400, 2550}},
+        {"real noncentral_chi_square ncp", {0.5, 2500}, {1e-9, 1e-3}},
+        {"real noncentral_t ncp", {5, 1.5}, {1e30, 1e31}},
+        {"real noncentral_t ncp", {5, 1.5}, {-1e90, -1e89}},
+        {"real noncentral_t ncp", {4, 60}, {0.5, 1}},
+        {"real noncentral_t ncp", {500, 3}, {400, 450}},
+        {"int hypergeometric psi", {300, 500, 200, 0.7}, {150, 190}},
+        {"int beta_binomial b", {2500, 0.3, 0.2}, {0, 2400}},
+        {"int beta_binomial b", {2500, 40, 30}, {0, 1500}},
+    };
+    for (const struct example *at = tails; at < tails + GM_COUNT(tails); at++) {
+        const double log_mass = gm_family_log_mass(spelt(at->spelling), at->params, at->within);
+        assert_near(at->spelling, reference_share(at, at->within.lo, at->within.hi, log_mass), 1,
+                    1e-10);
+    }
+}
+END_TEST
+
 START_TEST(test_edges_of_supports)
 {
     static const struct {
@@ -338,6 +366,7 @@ TCase *scalar_tests(void)
     tcase_add_loop_test(tests, test_log_densities, 0, example_count);
     tcase_add_loop_test(tests, test_masses, 0, example_count);
     tcase_add_loop_test(tests, test_distribution_functions_agree_with_gsl, 0, 9);
+    tcase_add_test(tests, test_masses_in_tails);
     tcase_add_test(tests, test_edges_of_supports);
     tcase_add_test(tests, test_normal_resolves_a_bound_far_from_its_mean);
     tcase_add_test(tests, test_invalid_parameters_are_named);

@@ -10,5 +10,6 @@ Suite *unit_suite(void)
     suite_add_tcase(suite, special_tests());
     suite_add_tcase(suite, law_tests());
     suite_add_tcase(suite, array_tests());
+    suite_add_tcase(suite, quantile_tests());
     return suite;
 }

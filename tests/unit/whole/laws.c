@@ -34,6 +34,7 @@ static const struct law {
     {REAL, WHOLE, {"-exponential(rate = $1)", {REALS(0.5, 4)}}},
     {HEAVY, MAY_TRUNCATE, {"cauchy($1, $2)", {PLACE, SPREAD}}},
     {HEAVY, MAY_TRUNCATE, {"student_t($1, $2, $3)", {SHAPE_OF, PLACE, SPREAD}}},
+    {HEAVY, WHOLE, {"noncentral_t($1, $2)", {SHAPE_OF, PLACE}}},
     {HEAVY, WHOLE, {"pareto($1, min = $2)", {SHAPE_OF, SPREAD}}},
     {HEAVY, WHOLE, {"point($1)", {REALS(-1e12, 1e12)}}},
     {POSITIVE, WHOLE, {"point($1)", {REALS(0.01, 1e4)}}},
@@ -49,6 +50,10 @@ static const struct law {
     {POSITIVE, MAY_TRUNCATE, {"weibull($1, scale = $2)", {REALS(1, 3), REALS(1, 3)}}},
     {POSITIVE, MAY_TRUNCATE, {"pareto($1, min = $2)", {REALS(3, 6), REALS(0.25, 1.5)}}},
     {POSITIVE, MAY_TRUNCATE, {"inv_gaussian($1, $2)", {SPREAD, SPREAD}}},
+    {POSITIVE, WHOLE, {"gig($1, $2, $3)", {REALS(-3, 3), SPREAD, SPREAD}}},
+    {POSITIVE, MAY_TRUNCATE, {"f($1, $2)", {REALS(3, 9), REALS(9, 20)}}},
+    {POSITIVE, MAY_TRUNCATE, {"gen_gamma($1, $2, $3)", {SHAPE_OF, SPREAD, REALS(1, 3)}}},
+    {POSITIVE, MAY_TRUNCATE, {"noncentral_chi_square($1, $2)", {REALS(2, 9), REALS(0, 9)}}},
     {POSITIVE, WHOLE, {"polya_gamma($1, $2)", {INTS(1, 3), PLACE}}},
     {POSITIVE, WHOLE, {"polya_gamma($1, $2)", {REALS(0.5, 30), PLACE}}},
     {POSITIVE, WHOLE, {"$1 / chi_square($2)", {SPREAD, REALS(8, 20)}}},
@@ -78,6 +83,9 @@ static const struct law {
     {COUNT, WHOLE, {"binomial($1, $2)", {INTS(0, 400), CHANCE}}},
     {COUNT, MAY_TRUNCATE, {"binomial($1, logit = $2)", {INTS(2, 60), PLACE}}},
     {COUNT, MAY_TRUNCATE, {"beta_binomial($1, $2, $3)", {INTS(2, 60), SPREAD, SPREAD}}},
+    {COUNT,
+     WHOLE,
+     {"hypergeometric($1, $2, $3, $4)", {INTS(5, 20), INTS(5, 20), INTS(0, 10), SPREAD}}},
     {COUNT, MAY_TRUNCATE, {"geometric($1)", {FAIR_CHANCE}}},
     {COUNT, MAY_TRUNCATE, {"negative_binomial($1, $2)", {SHAPE_OF, FAIR_CHANCE}}},
 };
@@ -174,8 +182,9 @@ const char *spread_law(struct draft *d, enum kind kind, enum axis axis)
 
 const char *multivariate_law(struct draft *d, enum kind kind, enum axis axis)
 {
-    static const char *const normals[] = {"mvnormal($1, cov = $2)", "mvnormal($1, prec = $2)",
-                                          "mvnormal(info = $1, prec = $2)"};
+    static const char *const normals[] = {
+        "mvnormal($1, cov = $2)", "mvnormal($1, prec = $2)", "mvnormal(info = $1, prec = $2)",
+        "mv_student_t(40, $1, scale = $2)", "mv_student_t(40, $1, prec = $2)"};
     const char *values[2];
     if (kind == SIMPLEX) {
         const struct range shapes = one_in(d, 2) ? (struct range)TINY : reals(0.1, 400);
@@ -186,6 +195,10 @@ const char *multivariate_law(struct draft *d, enum kind kind, enum axis axis)
         const char *df = term_in(d, reals(6, 12)).text;
         return TEXT(d, "%s(%s + %s, scale = %s)", name, extent_name(axis), df,
                     definite_matrix(d, axis).text);
+    }
+    if (kind == COUNT && one_in(d, 4)) {
+        const char *count = term_in(d, ints(0, d->extent[axis])).text;
+        return TEXT(d, "sample(%s, %s)", vector_in(d, axis, reals(0.01, 1e4)).text, count);
     }
     if (kind == COUNT) {
         const char *count = term_in(d, ints(0, 400)).text;

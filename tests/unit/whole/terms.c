@@ -80,6 +80,9 @@ static const struct function scalar_functions[] = {
     {{"pdf($1, binomial($2, $3))", {INTS(-4, 11), INTS(0, 9), REALS(0, 1)}}, REALS(0, 1.01)},
     {{"cdf($1, normal($2, var = $3))", {MODEST, MODEST, REALS(0.25, 4)}}, REALS(0, 1.01)},
     {{"cdf($1, poisson($2))", {INTS(-4, 11), REALS(0, 9)}}, REALS(0, 1.01)},
+    {{"logpdf($1, poisson(2 * exp($2)))", {INTS(0, 9), REALS(-3, 2)}}, MODEST},
+    {{"logpdf($1, binomial(9, inv_logit($2)))", {INTS(0, 9), REALS(-4, 4)}}, MODEST},
+    {{"quantile($1, gamma($2, rate = 2))", {REALS(0.01, 0.99), REALS(1, 9)}}, REALS(0, 20)},
     {{"logprob($1, $1 + 1, laplace($2, 2))", {REALS(-9, 9), REALS(-9, 9)}}, MODEST},
 };
 // clang-format on

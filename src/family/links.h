@@ -1,0 +1,31 @@
+/* Parameters with their logs, for forms. Where a model writes one through a link, such as exp(e) or
+ * inv_logit(e), also inside a let, the log is worked out from `e`. That is quicker, and stays right
+ * where the parameter itself would round to 0 or 1. */
+#ifndef GM_FAMILY_LINKS_H
+#define GM_FAMILY_LINKS_H
+
+#include "family/form.h"
+
+/* The log is NaN where the parameter is invalid. */
+struct gm_positive {
+    const struct gm_expr *value, *log;
+    bool is_linked; /* the log costs less than the value */
+};
+
+/* Converted; of an array, the element at the table's loop. */
+struct gm_positive gm_positive_param(const struct gm_use *use, int param);
+
+/* A distribution function that is symmetric about 0. */
+enum gm_link { GM_NO_LINK, GM_LOGIT_LINK, GM_PROBIT_LINK };
+
+struct gm_chance {
+    struct gm_positive success, failure;
+    enum gm_link link;
+    const struct gm_expr *score; /* at which the link is the chance of success */
+};
+
+/* Of a probability, or of log odds. */
+struct gm_chance gm_chance_param(const struct gm_use *use, int param);
+const struct gm_expr *gm_log_link(struct gm_ir *ir, enum gm_link link, const struct gm_expr *score);
+
+#endif
