@@ -15,7 +15,8 @@ struct extraction {
     GHashTable *forms; /* expression to struct gm_affine_form */
     int outer_count;   /* of the indices that run over the targets */
     size_t work;       /* the terms of all the forms so far */
-    bool is_too_long;  /* nothing more is looked at */
+    bool reads_recursion;
+    bool is_too_long; /* nothing more is looked at */
 };
 
 /* Products */
@@ -320,6 +321,7 @@ static bool add_parts(struct extraction *self, struct gm_affine_form *form, cons
         return gm_set_has(self->involvement->variables, e->array->id) && add_load(self, form, e);
     case GM_PICK: {
         const struct gm_expr *value = unpicked(ir, e->args[0], e->args[1]);
+        self->reads_recursion |= e->args[0]->op == GM_RECURRENCE;
         return value && add_sum(self, form, value);
     }
     default:
@@ -440,6 +442,8 @@ const struct gm_affine_form *gm_slope_of(struct gm_ir *ir, const struct gm_condi
     *why =
         "has a mean that is not affine in the elements involved, or a spread or a condition that "
         "reads them";
+    if (self.reads_recursion)
+        *why = "reads the elements involved through a recursive let";
     if (self.is_too_long)
         *why = "has a mean with too many terms, once its lets are written out";
     return form;

@@ -52,6 +52,7 @@ static bool may_vary(const struct lifting *self, const struct gm_expr *e, int i)
     case GM_SUB:
     case GM_ROW:
     case GM_JOIN:
+    case GM_RECURRENCE:
         return true;
     case GM_CALL:
         return !e->routine->is_random;

@@ -8,8 +8,11 @@ static struct gm_value lower_comprehension(struct gm_lowering *l, const struct g
     struct gm_shape shape = {0};
     struct gm_generator terms = {0};
     if (!gm_lower_generator(l, generator, &shape, &terms) ||
-        !gm_shape_extend(l, generator->span, &shape, &terms.term.shape) ||
-        (shape.rank > 1 && !gm_shape_is_storable(l, generator->span, &shape)))
+        !gm_shape_extend(l, generator->span, &shape, &terms.term.shape))
+        return GM_FAILED;
+    const bool is_ragged = gm_has_unequal_rows(&shape) && !shape.axis[0].first &&
+                           gm_is_fixed(gm_axis_length(l, &shape.axis[1]));
+    if (shape.rank > 1 && !is_ragged && !gm_shape_is_storable(l, generator->span, &shape))
         return GM_FAILED;
     return (struct gm_value){terms.term.body, terms.term.is_int, shape};
 }

@@ -166,7 +166,9 @@ const struct gm_expr *gm_lower_initial(struct gm_lowering *l, const struct gm_de
 {
     const struct gm_symbol *symbol = declared->symbol;
     const struct gm_node *node = symbol->statement->value;
+    l->context.levels = symbol->values;
     const struct gm_value value = gm_lower(l, node);
+    l->context.levels = NULL;
     if (!value.body)
         return NULL;
     l->ir->here = node->span;

@@ -2,6 +2,7 @@
 #include "model/expression.h"
 
 #include "ir/exactness.h"
+#include "model/lengths.h"
 #include "model/levels.h"
 
 #include <math.h>
@@ -86,13 +87,27 @@ bool gm_is_data(struct gm_lowering *l, const struct gm_node *node, const struct 
                                        role, l->ir->arrays.items[e->variables.id[0]]->name);
 }
 
+/* It is the length of 1:e, and the statement is lowered for each of those; see lengths.h. */
+static bool lower_varying_size(struct gm_lowering *l, const struct gm_node *node,
+                               const struct gm_expr *e, size_t *size)
+{
+    const struct gm_expr *ends[2] = {gm_int(l->ir, 1), e}, *at;
+    struct gm_axis axis;
+    if (!gm_axis_between(l, &(struct gm_node){.span = node->span}, "i", ends,
+                         (struct gm_range){1, GM_MAX_ELEMENTS}, &axis, &at))
+        return false;
+    *size = gm_index_count(axis.index);
+    return !axis.first || (!gm_wants_length(l, &axis) &&
+                           gm_refuse(l, node->span, NULL, "a size cannot depend on an index here"));
+}
+
 bool gm_lower_size(struct gm_lowering *l, const struct gm_node *node, size_t *size)
 {
     const struct gm_expr *e = gm_lower_int(l, node, "a size");
     if (!e || !gm_is_data(l, node, e, "a size"))
         return false;
     if (e->indices.count)
-        return gm_refuse(l, node->span, NULL, "a size cannot depend on an index");
+        return lower_varying_size(l, node, e, size);
     const double *value = gm_values_over(l, node->span, &(struct gm_loop){0}, e);
     if (!value)
         return false;
@@ -233,8 +248,8 @@ static struct gm_value lower_product(struct gm_lowering *l, const struct gm_node
     return holds_row ? gm_refuse_row(l, parts[row]) : value;
 }
 
-/* == and !=, where a side may be a level. */
-static struct gm_value lower_equation(struct gm_lowering *l, const struct gm_node *infix)
+/* A side may be a level of the other. */
+static struct gm_value lower_comparison(struct gm_lowering *l, const struct gm_node *infix)
 {
     struct gm_node *const *parts = infix->parts.items;
     const int first = parts[0]->kind == GM_NODE_TEXT;
@@ -243,12 +258,17 @@ static struct gm_value lower_equation(struct gm_lowering *l, const struct gm_nod
     if (!sides[first].body)
         return GM_FAILED;
     const struct gm_node *second = parts[!first];
-    sides[!first] = second->kind == GM_NODE_TEXT
-                        ? gm_lower_level(l, second, gm_levels_of(l, sides[first].body))
-                        : gm_lower(l, second);
+    sides[!first] =
+        second->kind == GM_NODE_TEXT
+            ? gm_lower_level(l, second, gm_levels_of(l, parts[first], sides[first].body))
+            : gm_lower(l, second);
+    if (!sides[!first].body)
+        return GM_FAILED;
+    const bool is_equation = parts[1]->joiner == GM_BY_EQ || parts[1]->joiner == GM_BY_NE;
     for (int side = 0; side < 2; side++)
-        if (!sides[!first].body ||
-            !gm_may_equal(l, parts[side], sides[side].body, parts[!side], sides[!side].body))
+        if (is_equation
+                ? !gm_may_equal(l, parts[side], sides[side].body, parts[!side], sides[!side].body)
+                : !gm_has_scale(l, parts[side], sides[side].body, "put in order"))
             return GM_FAILED;
     return join(l, gm_span_between(parts[0]->span, parts[1]->span), parts[1]->joiner, sides[0],
                 sides[1]);
@@ -257,8 +277,9 @@ static struct gm_value lower_equation(struct gm_lowering *l, const struct gm_nod
 static struct gm_value lower_infix(struct gm_lowering *l, const struct gm_node *infix)
 {
     const enum gm_joiner relation = infix->parts.items[1]->joiner;
-    if (relation == GM_BY_EQ || relation == GM_BY_NE)
-        return lower_equation(l, infix);
+    if (relation == GM_BY_EQ || relation == GM_BY_NE || relation == GM_BY_LT ||
+        relation == GM_BY_LE || relation == GM_BY_GT || relation == GM_BY_GE)
+        return lower_comparison(l, infix);
     bool may_regroup = true;
     for (size_t i = 1; i < infix->parts.count; i++) {
         const enum gm_joiner joiner = infix->parts.items[i]->joiner;
@@ -304,7 +325,7 @@ struct gm_value gm_lower(struct gm_lowering *l, const struct gm_node *node)
     case GM_NODE_REAL:
         return gm_scalar(gm_real(l->ir, node->number));
     case GM_NODE_TEXT:
-        return gm_lower_level(l, node, NULL);
+        return gm_lower_level(l, node, l->context.levels);
     case GM_NODE_NAME:
         return lower_name(l, node);
     case GM_NODE_NEGATE:

@@ -35,6 +35,22 @@ bool gm_has_assumed_gap(struct gm_lowering *l, const struct gm_node *range,
     return false;
 }
 
+/* An attempt can tell its lengths apart only by the indices that are bound around it, and not by
+ * those of a generator that has ended. */
+static bool has_bound_indices(const struct gm_lowering *l, const struct gm_expr *e)
+{
+    for (uint32_t k = 0; k < e->indices.count; k++) {
+        bool is_bound = false;
+        for (size_t i = 0; i < l->context.locals.count; i++) {
+            const struct gm_expr *value = l->context.locals.items[i].value;
+            is_bound |= value && gm_set_has(value->indices, e->indices.id[k]);
+        }
+        if (!is_bound)
+            return false;
+    }
+    return true;
+}
+
 bool gm_wants_length(struct gm_lowering *l, const struct gm_axis *axis)
 {
     const struct gm_expr *length = gm_axis_length(l, axis);
@@ -42,7 +58,8 @@ bool gm_wants_length(struct gm_lowering *l, const struct gm_axis *axis)
         length = gm_select(l->ir, l->context.holds, length, gm_int(l->ir, NAN));
     struct gm_loop loop;
     if (!l->context.may_split || !axis->range || !gm_is_fixed(length) ||
-        !gm_free_loop(l->ir, length, NULL, &loop) || gm_loop_size(&loop) > GM_MAX_ELEMENTS)
+        !has_bound_indices(l, length) || !gm_free_loop(l->ir, length, NULL, &loop) ||
+        gm_loop_size(&loop) > GM_MAX_ELEMENTS)
         return false;
     l->context.unknown_length =
         (struct gm_length){axis->range, length, gm_index_count(axis->index)};

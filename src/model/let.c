@@ -339,7 +339,7 @@ bool gm_finish_whole(struct gm_builder *b, struct gm_whole *whole)
             whole->is_defined ? gm_substitute(l->ir, whole->is_defined, &loop, index) : NULL;
         symbol->array = let;
         symbol->stored = symbol->stored ? symbol->stored : let;
-        symbol->values = gm_levels_of(l, let->body);
+        symbol->values = gm_levels_of(l, whole->pieces.items[0]->statement->value, let->body);
     }
     gm_name_array(b, symbol, symbol->array);
     const struct gm_expr *body = symbol->array->body;

@@ -27,14 +27,25 @@ static const struct gm_levels *column_levels(const struct gm_lowering *l, const 
     return l->model->levels.count ? levels_within(l, e, DEEPEST_CHOICE) : NULL;
 }
 
-const struct gm_levels *gm_levels_of(const struct gm_lowering *l, const struct gm_expr *e)
+/* The tree is asked first, since an element of data at a fixed index is a bare constant by now. */
+static const struct gm_levels *written_levels(const struct gm_lowering *l,
+                                              const struct gm_node *node, const struct gm_expr *e)
+{
+    const struct gm_node *name = gm_reference_name(node);
+    const bool is_declared = name->kind == GM_NODE_NAME && !gm_local_named(l, name->name);
+    const struct gm_symbol *symbol = is_declared ? gm_symbol_named(l, name->name) : NULL;
+    return symbol && symbol->values ? symbol->values : column_levels(l, e);
+}
+
+const struct gm_levels *gm_levels_of(const struct gm_lowering *l, const struct gm_node *node,
+                                     const struct gm_expr *e)
 {
     for (size_t i = 0; e->op == GM_INDEX && i < l->context.locals.count; i++) {
         const struct gm_local *local = &l->context.locals.items[i];
         if (local->value == e && local->size)
             return local->size->levels;
     }
-    return column_levels(l, e);
+    return written_levels(l, node, e);
 }
 
 /* From 1; or 0 if it is not among them. */
@@ -102,16 +113,16 @@ static bool refuse_order(struct gm_lowering *l, struct gm_span span, const struc
 bool gm_has_scale(struct gm_lowering *l, const struct gm_node *node, const struct gm_expr *e,
                   const char *use)
 {
-    const struct gm_levels *levels = column_levels(l, e);
+    const struct gm_levels *levels = written_levels(l, node, e);
     return !levels || !levels->is_alphabetical || refuse_order(l, node->span, levels, use);
 }
 
 bool gm_may_equal(struct gm_lowering *l, const struct gm_node *node, const struct gm_expr *e,
                   const struct gm_node *other_node, const struct gm_expr *other)
 {
-    const struct gm_levels *levels = column_levels(l, e);
+    const struct gm_levels *levels = written_levels(l, node, e);
     if (levels && levels->is_numeric && other->op == GM_CONSTANT &&
-        other_node->kind != GM_NODE_TEXT) {
+        other_node->kind != GM_NODE_TEXT && !written_levels(l, other_node, other)) {
         const char *text = gm_format(l->arena, "%.15g", other->value);
         const size_t number = number_of(levels, text);
         return !number || (double)number == other->value ||

@@ -4,8 +4,9 @@
 
 #include "model/value.h"
 
-/* The levels whose numbers `e` takes its values from, or NULL. */
-const struct gm_levels *gm_levels_of(const struct gm_lowering *l, const struct gm_expr *e);
+/* The levels whose numbers `e`, which `node` gave, takes its values from, or NULL. */
+const struct gm_levels *gm_levels_of(const struct gm_lowering *l, const struct gm_node *node,
+                                     const struct gm_expr *e);
 /* The number of a text in quotes: among `levels`, or if that is NULL, among all that agree. */
 struct gm_value gm_lower_level(struct gm_lowering *l, const struct gm_node *text,
                                const struct gm_levels *levels);

@@ -48,6 +48,9 @@ struct gm_value gm_matrix_product(struct gm_lowering *l, struct gm_span span, st
 {
     if (!a.body || !b.body)
         return GM_FAILED;
+    if (gm_has_unequal_rows(&a.shape) || gm_has_unequal_rows(&b.shape))
+        return GM_REFUSE(l, span, "take one row at a time, as in y[j, :]",
+                         "@ takes vectors and matrices, but the rows here differ in length");
     const bool fits = a.shape.rank && a.shape.rank <= 2 && b.shape.rank && b.shape.rank <= 2;
     const struct gm_axis *inner = &a.shape.axis[fits ? a.shape.rank - 1 : 0];
     l->ir->here = span;

@@ -85,8 +85,9 @@ struct gm_context {
     struct GM_LIST(struct gm_local) locals;
     size_t first_local; /* in a function's body, those of its caller are out of sight */
     struct GM_LIST(struct gm_mention) mentions;
-    int guards;          /* above 0 in what may never be evaluated, where a bad index is no error */
-    bool allows_missing; /* whether NA is a value */
+    int guards; /* above 0 in what may never be evaluated, where a bad index is no error */
+    const struct gm_levels *levels; /* that a text in quotes is one of; NULL for any */
+    bool allows_missing;            /* whether NA is a value */
 
     /* See lengths.h. */
     bool may_split;

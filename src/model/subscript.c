@@ -38,7 +38,10 @@ static bool try_term(struct gm_attempt *attempt, struct gm_lowering *l)
     struct term_attempt *self = (struct term_attempt *)attempt;
     struct gm_value value = gm_lower(l, self->node);
     const struct gm_expr *holds = l->context.holds;
-    if (value.body && self->value.body) {
+    /* What the other lengths gave must outlast an attempt that only asks for one more length. */
+    if (!value.body)
+        return false;
+    if (self->value.body) {
         const struct gm_expr *others = gm_value_over(l, &self->value, &value.shape);
         if (!others)
             return gm_refuse(l, self->node->span, NULL, "the length of this array varies");
@@ -46,7 +49,7 @@ static bool try_term(struct gm_attempt *attempt, struct gm_lowering *l)
     }
 
     self->value = value;
-    return value.body != NULL;
+    return true;
 }
 
 /* With a branch for each length, if it needs constant ones. */

@@ -149,6 +149,14 @@ bool gm_shape_varies(const struct gm_shape *shape)
     return false;
 }
 
+bool gm_has_unequal_rows(const struct gm_shape *shape)
+{
+    const struct gm_axis *row = &shape->axis[1];
+    return shape->rank == 2 && row->first &&
+           (gm_uses_index(row->first, shape->axis[0].index) ||
+            gm_uses_index(row->last, shape->axis[0].index));
+}
+
 struct gm_shape gm_shape_of(struct gm_lowering *l, const struct gm_symbol *symbol)
 {
     if (symbol->ragged)

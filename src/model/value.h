@@ -55,6 +55,8 @@ struct gm_shape gm_shape_of(struct gm_lowering *l, const struct gm_symbol *symbo
 struct gm_shape gm_shape_renewed(struct gm_lowering *l, const struct gm_shape *shape,
                                  const struct gm_expr **e);
 bool gm_shape_varies(const struct gm_shape *shape);
+/* Whether it has two dimensions, and the ends of the second depend on the index of the first. */
+bool gm_has_unequal_rows(const struct gm_shape *shape);
 struct gm_loop gm_shape_loop(const struct gm_shape *shape);
 size_t gm_shape_size(const struct gm_shape *shape);
 size_t gm_shape_length(const struct gm_shape *shape, int dimension);
