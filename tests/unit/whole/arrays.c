@@ -353,6 +353,7 @@ struct definition definition_begin(struct draft *d, struct shape shape)
     struct definition definition = {shape, .outer = d->at, d->reads, d->work};
     d->reads = (struct reads){0};
     d->at.index_count = 0;
+    d->at.argument = NO_TERM;
     d->at.trips = fmax(1, d->at.trips / cells(d, shape));
     definition.loop = open_loop(d, shape);
     return definition;
@@ -364,14 +365,15 @@ const struct array *definition_end(struct draft *d, const struct definition *def
     const bool is_tally = kind == TALLY || kind == PARTIAL_TALLY;
     const char *keyword = is_tally ? "tally" : "let";
     struct array *array = GM_NEW(d->arena, struct array, 1);
-    *array = (struct array){.name = new_name(d, keyword),
+    *array = (struct array){.name = kind == WRITTEN_LET ? body.text : new_name(d, keyword),
                             .key = gm_stream_bits(&d->stream),
                             .shape = definition->shape,
                             .range = body.range,
                             .reads = {d->reads.all, is_tally ? d->reads.all : d->reads.tallied},
                             .work = 1 + (d->work - definition->outer_work) / d->at.trips};
-    add_line(d, LETS, "%s %s%s = %s", keyword, array->name, definition->loop.ranges, body.text);
-    if (kind == LET || kind == TALLY) {
+    if (kind != WRITTEN_LET)
+        add_line(d, LETS, "%s %s%s = %s", keyword, array->name, definition->loop.ranges, body.text);
+    if (kind != PARTIAL_LET && kind != PARTIAL_TALLY) {
         GM_PUSH(d->arena, &d->lets, array);
         GM_PUSH(d->arena, &d->monitors, array->name);
     }

@@ -45,6 +45,7 @@ enum definition_kind {
     TALLY,
     PARTIAL_LET, /* these two have elements that only their first reader knows how to read */
     PARTIAL_TALLY,
+    WRITTEN_LET, /* its statements are there already, and `body` gives its name */
 };
 
 struct definition definition_begin(struct draft *d, struct shape shape);

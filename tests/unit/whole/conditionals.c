@@ -1,14 +1,21 @@
 /* The ways to write a variable's conditional. Each gives false if it does not apply. */
 #include "steps.h"
 
-static void draw_elements(struct draft *d, const char *ranges, const char *subscript)
+#include <string.h>
+
+static void draw_for(struct draft *d, const char *ranges, const char *subscript, const char *loop)
 {
     const struct branch branch = branch_begin(d);
     const struct array *target = d->at.target;
     const char *law = one_in(d, 5) && !branch.is_pruned ? density_law(d, subscript) : NULL;
-    add_line(d, CONDITIONALS, "%s%s ~ %s", target->name, ranges,
-             law ? law : scalar_law(d, target->kind));
+    add_line(d, CONDITIONALS, "%s%s ~ %s%s", target->name, ranges,
+             law ? law : scalar_law(d, target->kind), loop);
     branch_end(d, &branch);
+}
+
+static void draw_elements(struct draft *d, const char *ranges, const char *subscript)
+{
+    draw_for(d, ranges, subscript, "");
 }
 
 static bool by_elements(struct draft *d, const struct array *target)
@@ -39,6 +46,25 @@ static bool in_triangles(struct draft *d, const struct array *target)
     const char *values[] = {loop.index[0], loop.index[1], extent_name(target->shape.axis[1])};
     draw_elements(d, substituted(d, "[$1, $2 in 1:min($1, $3)]", values), loop.subscript);
     draw_elements(d, substituted(d, "[$1, $2 in $1 + 1:$3]", values), loop.subscript);
+    return true;
+}
+
+/* The first index is computed, and data shares the elements between two statements. */
+static bool by_trailing_loops(struct draft *d, const struct array *target)
+{
+    static const char *const places[] = {"$2 + 1 - $1", "$1 % $2 + 1", "$1"};
+    if (!target->shape.rank)
+        return false;
+    const enum axis axis = target->shape.axis[0];
+    const struct loop loop = open_loop(d, target->shape);
+    const char *first =
+        substituted(d, PICK(d, places), (const char *[]){loop.index[0], extent_name(axis)});
+    const char *subscript = TEXT(d, "[%s%s", first, loop.subscript + 1 + strlen(loop.index[0]));
+    const char *bits = data(d, BIT, SHAPE(axis))->name;
+    for (int bit = 0; bit < 2; bit++)
+        draw_for(d, subscript, subscript,
+                 TEXT(d, " for %.*s if %s[%s] == %d", (int)strlen(loop.ranges) - 2, loop.ranges + 1,
+                      bits, loop.index[0], bit));
     return true;
 }
 
@@ -86,9 +112,10 @@ static bool as_transition(struct draft *d, const struct array *target)
 void write_conditional(struct draft *d, const struct array *target)
 {
     static bool (*const ways[])(struct draft *, const struct array *) = {
-        by_elements,  by_elements,  by_elements, by_elements, by_elements, by_elements,
-        by_elements,  by_elements,  in_pieces,   in_pieces,   by_slices,   by_slices,
-        in_triangles, in_triangles, by_vectors,  by_vectors,  by_vectors,  as_transition,
+        by_elements, by_elements, by_elements,   by_elements,       by_elements,
+        by_elements, by_elements, by_elements,   in_pieces,         in_pieces,
+        by_slices,   by_slices,   in_triangles,  in_triangles,      by_vectors,
+        by_vectors,  by_vectors,  as_transition, by_trailing_loops, by_trailing_loops,
     };
     const struct branch branch = branch_begin_at(d, gm_key(target->key, 1));
     d->at.target = target;

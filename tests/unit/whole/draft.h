@@ -73,6 +73,10 @@ struct reads {
     uint64_t all, tallied;
 };
 
+/* The bits of those that terms reach only as they would a let. */
+#define UNLISTED_VARIABLES (UINT64_C(1) << 63)
+#define UNLISTED_PREDICTIONS (UINT64_C(1) << 62)
+
 struct array {
     const char *name;
     uint64_t key;
@@ -101,6 +105,7 @@ struct context {
     double trips; /* how often a sweep comes here */
     struct reads banned;
     const struct array *target;
+    struct term argument; /* of the function that is being written */
 };
 
 enum section { DATA, VARIABLES, LETS, CONDITIONALS, SECTIONS };

@@ -3,6 +3,7 @@
 #include "../trial.h"
 #include "audit/audit.h"
 #include "chain/chains.h"
+#include "optimise/evaluate.h"
 
 #include <math.h>
 #include <signal.h>
@@ -81,6 +82,41 @@ static bool are_alike(const struct subject *subject, struct arrangement way, con
     return true;
 }
 
+static double fixed_part_of_joint(const struct gm_model *model)
+{
+    double sum = 0;
+    for (size_t t = 0; t < model->joint.count; t++) {
+        const struct gm_joint_term *term = &model->joint.items[t];
+        if (!gm_is_fixed(term->log_density))
+            continue;
+        const double *values = gm_evaluate_over(model->ir, &term->loop, term->log_density);
+        for (size_t i = 0; i < gm_loop_size(&term->loop); i++)
+            sum += values[i];
+    }
+    return sum;
+}
+
+static bool claims_hold(const struct subject *subject, const double *all)
+{
+    /* Claims add up some hundreds of terms, which are mostly below 10^4. */
+    const double tolerance = 1e-6;
+    const struct gm_columns *columns = &subject->recording->columns;
+    for (size_t c = 0; c < columns->count; c++) {
+        const char *name = columns->items[c].array->name;
+        const bool is_joint = !strcmp(name, FIXED_JOINT);
+        if (!is_joint && strncmp(name, GAP_STEM, strlen(GAP_STEM)) != 0)
+            continue;
+        const double wanted = is_joint ? fixed_part_of_joint(subject->trial->model) : 0;
+        for (size_t draw = 0; draw < (size_t)CHAINS * DRAWS; draw++) {
+            const double found = all[draw * columns->count + c];
+            if (!(fabs(found - wanted) <= tolerance))
+                return gm_reject(&subject->trial->diag, GM_NOWHERE, NULL,
+                                 "%s is %.17g, and not %.17g", name, found, wanted);
+        }
+    }
+    return true;
+}
+
 static enum outcome compare_arrangements(const struct subject *subject)
 {
     /* Threads share either one chain's steps or the chains. */
@@ -89,6 +125,8 @@ static enum outcome compare_arrangements(const struct subject *subject)
     const double *all = draws_of(subject, (struct arrangement){1, CHAINS, 1});
     if (!all)
         return FAILS;
+    if (!claims_hold(subject, all))
+        return UNTRUE;
     for (size_t k = 0; k < GM_COUNT(ways); k++) {
         const double *some = draws_of(subject, ways[k]);
         if (!some || !are_alike(subject, ways[k], all, some))

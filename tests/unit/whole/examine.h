@@ -12,6 +12,7 @@ enum outcome {
     REFUSED,
     FAILS,      /* a valid model met a fault */
     DIFFERS,    /* from the plain interpreter */
+    UNTRUE,     /* a claim of the model does not hold */
     UNCOMPARED, /* the plain interpreter could decide nothing */
     UNSTEADY,   /* a chain's draws depend on the other chains or the threads */
     DIES,

@@ -1,3 +1,4 @@
+#include "claims.h"
 #include "steps.h"
 
 /* A pruned size is tried smaller in two stages. */
@@ -80,12 +81,16 @@ static void write_statements(struct draft *d)
     write_some(d, write_block, 1, 3);
     write_some(d, write_pattern, 4, 2);
     write_some(d, write_let, 3, 2);
+    write_some(d, write_lets_in_pieces, 1, 4);
+    write_some(d, write_variable_in_pieces, 1, 5);
+    write_some(d, write_passage, 2, 3);
     /* A conditional may declare further variables. */
     for (size_t v = 0; v < d->variables.count; v++)
         if (!d->variables.items[v]->has_conditional)
             write_conditional(d, d->variables.items[v]);
     d->most_variables = 0;
     write_some(d, write_prediction, 2, 4);
+    write_some(d, write_predictions_in_pieces, 1, 5);
 }
 
 struct whole_model whole_model(struct gm_arena *arena, uint64_t seed, const struct keys *pruned)
@@ -98,7 +103,10 @@ struct whole_model whole_model(struct gm_arena *arena, uint64_t seed, const stru
     write_extents(d);
     d->most_variables = (size_t)between(d, 3, 10);
     d->at.depth = one_in(d, 4) ? 3 : between(d, 1, 2);
-    write_statements(d);
+    if (one_in(d, 25))
+        write_joint(d);
+    else
+        write_statements(d);
 
     const struct branch scan = branch_begin(d);
     d->model.request.is_random_scan = !scan.is_pruned && !d->needs_fixed_scan && one_in(d, 5);

@@ -7,6 +7,11 @@
 /* Each key names a branch of a model: a size, a variable, a statement or a term. */
 struct keys GM_LIST(uint64_t);
 
+/* A monitor whose name starts so must be 0, but for rounding. */
+#define GAP_STEM "gap"
+/* A monitor of this name is the sum of the joint's lines that read data alone. */
+#define FIXED_JOINT "fixed_joint"
+
 struct whole_model {
     uint64_t seed;
     const char *text;

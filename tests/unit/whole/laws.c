@@ -1,5 +1,6 @@
 /* Distributions. To add one, add a line to the table. Each $ is filled by a random term within the
  * range given for it. Choose ranges that keep the draws within those of its kind of variable. */
+#include "claims.h"
 #include "steps.h"
 
 #define PLACE REALS(-8, 8)
@@ -144,6 +145,8 @@ static const char *single_law(struct draft *d, enum kind kind)
 {
     if (kind >= LABEL)
         return label_law(d, (enum axis)(kind - LABEL));
+    if (one_in(d, 12))
+        return law_call(d, kind);
     const struct law *law = any_law(d, kind);
     const char *text = filled(d, &law->pattern);
     return law->truncation == MAY_TRUNCATE && one_in(d, 4) ? truncated(d, kind, text) : text;
@@ -211,6 +214,29 @@ const char *multivariate_law(struct draft *d, enum kind kind, enum axis axis)
     return substituted(d, PICK(d, normals), values);
 }
 
+/* A Metropolis step, with holes as below. NULL if the kind has none. */
+static const char *metropolis_pattern(struct draft *d, enum kind kind)
+{
+    static const struct {
+        enum kind kind;
+        const char *text;
+    } steps[] = {
+        {REAL, "density(log = $2 - $1^2, propose = normal($1, sd = 2)) within(-80, 80)"},
+        {REAL, "density(log = $2 - $1^2, propose = $1 / 2 + laplace(0, 1))"},
+        {POSITIVE,
+         "density(log = $2 - $1, propose = lognormal(log($1), sd = 1)) within(1e-12, 1e4)"},
+        {UNIT, "density(log = $2, propose = beta(1 + $1, 2))"},
+        {BIT, "density(log = $2, propose = bernoulli(0.75 - $1 / 2))"},
+        {SMALL, "density(log = $2, propose = $1 + uniform(-2, 2)) within(-4, 11)"},
+        {COUNT, "density(log = $2 - $1, propose = poisson($1 / 2 + 1))"},
+    };
+    const size_t first = below(d, GM_COUNT(steps));
+    for (size_t k = first; k < first + GM_COUNT(steps); k++)
+        if (steps[k % GM_COUNT(steps)].kind == kind)
+            return steps[k % GM_COUNT(steps)].text;
+    return NULL;
+}
+
 const char *density_law(struct draft *d, const char *subscript)
 {
     /* $1 is the candidate, and $2 a term that may read it. No support leaves out a start. */
@@ -227,9 +253,10 @@ const char *density_law(struct draft *d, const char *subscript)
     if (target->has_bounds && range.hi - range.lo <= 33)
         pattern = one_in(d, 3) ? "density(log = if $1 == 0 then -inf else $2)"
                                : "density(log = $2 - $1 / 3)";
-    if (!pattern)
+    const char *step = !pattern || one_in(d, 3) ? metropolis_pattern(d, target->kind) : NULL;
+    if (!pattern && !step)
         return NULL;
-    d->at.trips *= range.is_int ? range.hi - range.lo + 1 : CANDIDATES_OF_A_SLICE;
+    d->at.trips *= step ? 2 : range.is_int ? range.hi - range.lo + 1 : CANDIDATES_OF_A_SLICE;
     d->at.banned.tallied |= target->reads.all;
     const struct context at = d->at;
     const struct term candidate = read_at(d, target, "%s", subscript);
@@ -243,5 +270,5 @@ const char *density_law(struct draft *d, const char *subscript)
     /* A rare candidate, far out, would take the terms out of their ranges. */
     if (target->kind == REAL && one_in(d, 2))
         pattern = "density(log = if abs($1) > 80 then -inf else $2 - $1^2)";
-    return substituted(d, pattern, (const char *[]){candidate.text, t.text});
+    return substituted(d, step ? step : pattern, (const char *[]){candidate.text, t.text});
 }

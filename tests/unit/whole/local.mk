@@ -4,6 +4,9 @@ WHOLE_MODELS = \
 	tests/unit/whole/arrays.c \
 	tests/unit/whole/arrays.h \
 	tests/unit/whole/blocks.c \
+	tests/unit/whole/calls.c \
+	tests/unit/whole/claims.c \
+	tests/unit/whole/claims.h \
 	tests/unit/whole/conditionals.c \
 	tests/unit/whole/draft.c \
 	tests/unit/whole/draft.h \
@@ -12,6 +15,8 @@ WHOLE_MODELS = \
 	tests/unit/whole/generate.c \
 	tests/unit/whole/generate.h \
 	tests/unit/whole/laws.c \
+	tests/unit/whole/passages.c \
+	tests/unit/whole/recursions.c \
 	tests/unit/whole/seeds.c \
 	tests/unit/whole/seeds.h \
 	tests/unit/whole/steps.h \

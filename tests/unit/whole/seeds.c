@@ -16,6 +16,7 @@ const char *outcome_text(enum outcome outcome)
         [REFUSED] = "is refused",
         [FAILS] = "meets a fault",
         [DIFFERS] = "differs from the plain interpreter",
+        [UNTRUE] = "does not mean what it claims",
         [UNCOMPARED] = "has nothing that can be compared",
         [UNSTEADY] = "depends on the number of chains or threads",
         [DIES] = "crashes or hangs",

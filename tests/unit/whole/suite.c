@@ -35,6 +35,8 @@ START_TEST(a_bad_model_is_a_finding)
 {
     const struct whole_model unknown = {.text = "var real x = 0\nx ~ point(y)"};
     const struct whole_model negative = {.text = "var real x = 1\nx ~ point(sqrt(x) - 2)"};
+    const struct whole_model untrue = {.text = "var real gap = 1\ngap ~ point(0.001)"};
+    ck_assert_int_eq(examine(&untrue, "baseline", NULL), UNTRUE);
     ck_assert_int_eq(examine(&unknown, "baseline", NULL), REFUSED);
     ck_assert_int_eq(examine(&negative, "baseline", NULL), FAILS);
 }

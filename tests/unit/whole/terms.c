@@ -1,5 +1,5 @@
 /* Scalar terms: elements, operators, functions, conditions and lets. */
-#include "terms.h"
+#include "claims.h"
 
 #include <glib.h>
 #include <math.h>
@@ -68,6 +68,7 @@ static const struct function scalar_functions[] = {
     {{"($1 % $2)", {ANY_INT, INTS(-7, -1)}}, INTS(-6, 0)},
     {{"floor($1 / $2)", {INTS(-400, 400), INTS(1, 49)}}, INTS(-400, 400)},
     {{"atan2($1, $2)", {MODEST, REALS(0.1, 40)}}, REALS(-1.6, 1.6)},
+    {{"atan2($1, $2)", {REALS(0.1, 40), MODEST}}, REALS(0, 3.2)},
     {{"lbeta($1, $2)", {REALS(0.1, 20), REALS(0.1, 20)}}, REALS(-30, 4)},
     {{"lchoose($1 + $2, $2)", {INTS(0, 20), INTS(0, 9)}}, REALS(-1, 17)},
     {{"pdf($1, normal($2, sd = $3))", {MODEST, MODEST, REALS(0.25, 4)}}, REALS(0, 2)},
@@ -276,11 +277,16 @@ static struct term let_element(struct draft *d)
     return let ? element(d, let) : NO_TERM;
 }
 
+static struct term argument(struct draft *d)
+{
+    return d->at.argument;
+}
+
 static struct term leaf(struct draft *d)
 {
     static const struct form forms[] = {
-        {1, constant},         {1, index_value},    {4, data_element},
-        {8, variable_element}, {2, target_element}, {3, let_element},
+        {1, constant},       {1, index_value}, {4, data_element}, {8, variable_element},
+        {2, target_element}, {3, let_element}, {3, argument},
     };
     const struct term t = any_form(d, forms, GM_COUNT(forms));
     return t.text ? t : constant(d);
@@ -417,6 +423,8 @@ struct term any_term(struct draft *d)
         {1, observed_cell},
         {1, was_missing},
         {4, new_let},
+        {2, element_of_pieces},
+        {3, scalar_call},
         {18, any_reduction},
         {7, any_tally},
         {4, any_tie},

@@ -1,5 +1,5 @@
 /* Arrays as values: slices, gathers, comprehensions and linear algebra. */
-#include "terms.h"
+#include "claims.h"
 
 #include <string.h>
 
@@ -76,6 +76,27 @@ static struct term product(struct draft *d, enum axis axis)
         range_sum(range_mul(a.range, v.range), d->extent[inner])};
 }
 
+static struct term rearranged(struct draft *d, enum axis axis)
+{
+    static const char *const patterns[] = {
+        "rank($1)",
+        "order($1)",
+        "sort($1)",
+        "cumsum($1)",
+        "vec(reshape($1, 1, $2))",
+        "concat(sort($1)[2:$2], min($1))",
+    };
+    enum { FIRST_OF_VALUES = 2 };
+    const size_t way = below(d, GM_COUNT(patterns));
+    if (!can_loop(d, SHAPE(axis, axis)))
+        return NO_TERM;
+    d->at.trips *= d->extent[axis];
+    const struct term v = any_vector(d, axis);
+    return (struct term){substituted(d, patterns[way], (const char *[]){v.text, extent_name(axis)}),
+                         way < FIRST_OF_VALUES ? ints(1, d->extent[axis])
+                                               : range_sum(v.range, d->extent[axis])};
+}
+
 static bool can_factorise(const struct draft *d, enum axis axis)
 {
     return d->extent[axis] <= LARGEST_FACTORISED && can_loop(d, SHAPE(axis, axis, axis));
@@ -96,8 +117,9 @@ static struct term solution(struct draft *d, enum axis axis)
 static struct term any_vector(struct draft *d, enum axis axis)
 {
     static struct term (*const forms[])(struct draft *, enum axis) = {
-        whole_vector, slice,     gather,    comprehension, comprehension,      whole_let,
-        whole_let,    operation, operation, product,       function_of_vector, solution,
+        whole_vector,       slice,     gather,     comprehension, comprehension,
+        whole_let,          whole_let, operation,  operation,     product,
+        function_of_vector, solution,  rearranged, vector_call,
     };
     const struct branch branch = branch_begin(d);
     const bool may_open = !branch.is_pruned && d->at.depth-- > 0;
@@ -145,6 +167,7 @@ static struct term of_vectors(struct draft *d)
         "sum($1)",      "min($1)",   "max($1)",
         "dot($1, $2)",  "($1 @ $2)", "sum(columns(1, $1, $2))",
         "sum($1 * $2)", "mean($1)",  "log_sum_exp($1)",
+        "median($1)",
     };
     enum { FIRST_REAL = 7 };
     const enum axis axis = any_axis(d);
@@ -178,6 +201,7 @@ static struct term of_matrix(struct draft *d)
 {
     static const char *const patterns[] = {
         "log_det($1)",
+        "trace($1)",
         "($2 @ $1 @ $2)",
         "dot($2, solve($1, $2))",
         "sum(inverse($1))",
