@@ -49,6 +49,7 @@ static void yyerror(const struct gm_span *span, struct gm_reader *r, const char 
 %token LOAD "load" MONITOR "monitor" NOT "not" OR "or" SCHEDULE "schedule" TALLY "tally"
 %token THEN "then" VAR "var" WITHIN "within" WITHOUT "without"
 
+%nterm <node> item
 %nterm <node> name reference step subscript range clause bounds missing alias argument
 %nterm <node> generator expression disjunction conjunction negation comparison sum
 %nterm <node> product signed power postfix primary
@@ -256,8 +257,13 @@ primary
     ;
 
 expressions
-    : expression                  { $$ = PARTS($1); }
-    | expressions ',' expression  { $$ = gm_nodes_add(r, $1, $3); }
+    : item                  { $$ = PARTS($1); }
+    | expressions ',' item  { $$ = gm_nodes_add(r, $1, $3); }
+    ;
+
+item
+    : expression
+    | '[' ']'  { $$ = NODE(ARRAY, @$, (struct gm_nodes){0}); }
     ;
 
 arguments

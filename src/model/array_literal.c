@@ -96,6 +96,9 @@ static struct gm_value lower_listed(struct gm_lowering *l, const struct gm_node 
 
 struct gm_value gm_lower_array(struct gm_lowering *l, const struct gm_node *node)
 {
+    if (!node->parts.count)
+        return GM_REFUSE(l, node->span, "write its elements between the brackets",
+                         "only a row in the default of ragged data may be empty");
     const struct gm_node *first = node->parts.items[0];
     if (first->kind == GM_NODE_GENERATOR)
         return lower_comprehension(l, first);

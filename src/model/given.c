@@ -63,8 +63,9 @@ static bool append_json(GString *json, const struct gm_node *node, bool *has_tex
     else if (node->kind != GM_NODE_ARRAY)
         return false;
     *has_text |= node->kind == GM_NODE_TEXT;
+    g_string_append(json, node->kind == GM_NODE_ARRAY ? "[" : "");
     for (size_t i = 0; node->kind == GM_NODE_ARRAY && i < node->parts.count; i++) {
-        g_string_append(json, i ? ", " : "[");
+        g_string_append(json, i ? ", " : "");
         if (!append_json(json, node->parts.items[i], has_text))
             return false;
     }

@@ -101,7 +101,18 @@ static bool has_shape_of(const struct gm_whole *whole, const struct gm_array *ar
     return array->rank == whole->shape.rank;
 }
 
-enum outcome { WRONG, MISFIT, FITS };
+/* A length that is too long may fit too, but it leaves elements that no piece defines. */
+enum outcome { WRONG, MISFIT, FITS, FILLS };
+
+static bool is_filled(const struct gm_whole *whole)
+{
+    size_t defined = 0;
+    for (size_t p = 0; p < whole->pieces.count; p++) {
+        const struct gm_piece *piece = whole->pieces.items[p];
+        defined += gm_loop_size(&piece->flat.over) * gm_loop_size(&piece->slice);
+    }
+    return defined >= gm_shape_size(&whole->shape);
+}
 
 /* Each array is taken for an int until one of its pieces is a real. */
 static enum outcome lower_all(struct recursion *self, size_t guess)
@@ -122,7 +133,23 @@ static enum outcome lower_all(struct recursion *self, size_t guess)
             has_changed |= whole->is_int != whole->unknown->is_int;
         }
     }
-    return FITS;
+    for (size_t w = 0; w < self->count; w++)
+        if (!is_filled(&self->wholes[w]))
+            return FITS;
+    return FILLS;
+}
+
+/* Several guesses may lead to the same shapes, if another piece is longer than they are. */
+static bool keep_lengths(const struct recursion *self, size_t *lengths)
+{
+    bool are_new = false;
+    for (size_t w = 0; w < self->count; w++)
+        for (int d = 0; d < self->wholes[w].shape.rank; d++) {
+            const size_t length = gm_shape_length(&self->wholes[w].shape, d);
+            are_new |= lengths[w * GM_MAX_RANK + (size_t)d] != length;
+            lengths[w * GM_MAX_RANK + (size_t)d] = length;
+        }
+    return are_new;
 }
 
 static bool find_shapes(struct recursion *self)
@@ -131,18 +158,22 @@ static bool find_shapes(struct recursion *self)
     const double all = pow((double)self->lengths.count, (double)self->open);
     self->are_alike = all > MOST_TRIALS;
     const size_t guesses = self->are_alike ? self->lengths.count : (size_t)all;
-    size_t best = 0, fitting = 0;
+    size_t best = 0, *lengths = GM_NEW(l->arena, size_t, self->count * GM_MAX_RANK);
+    bool has_rival = false;
     enum outcome best_outcome = WRONG;
     for (size_t guess = 0; self->open && guess < guesses; guess++) {
         struct gm_trial_run trial;
         gm_begin_trial(l, &trial);
         const enum outcome outcome = lower_all(self, guess);
         gm_end_trial(l, &trial);
-        fitting += outcome == FITS;
+        if (outcome >= MAX(best_outcome, FITS)) {
+            has_rival |= keep_lengths(self, lengths);
+            has_rival &= outcome == best_outcome;
+        }
         best = outcome > best_outcome ? guess : best;
         best_outcome = MAX(best_outcome, outcome);
     }
-    const enum outcome outcome = fitting > 1 ? MISFIT : lower_all(self, best);
+    const enum outcome outcome = has_rival ? MISFIT : lower_all(self, best);
     const struct gm_symbol *symbol = self->wholes->symbol;
     const char *help = "write each dimension on the left, as in let x[t in 1:T, 1:P] = ...";
     if (outcome == MISFIT)
@@ -150,7 +181,7 @@ static bool find_shapes(struct recursion *self)
                   "the shape of %s cannot be told from its recursion", symbol->name);
     else if (outcome == WRONG && self->open)
         gm_help(l->diag, "if the lengths are not as you meant, %s", help);
-    return outcome == FITS;
+    return outcome >= FITS;
 }
 
 /* `if t == 1 then start else step` becomes two pieces, so that no step tests for the start. */

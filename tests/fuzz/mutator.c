@@ -20,10 +20,18 @@ static const struct change {
     {OPERAND, "(if ? then $ else ?)|floor($)|log($)|is_na($)|min($, ?)|sum($)|max($)|mean($)|sd($)|"
               "sum($ for q in 1:?)|prod($ * q for q in ?:?)|sum($ for q in 1:3 if q == ?)|"
               "[$ for q in 1:?]|log_sum_exp($)|inverse($)|diag($)|transpose($)|$[?]|$[?:?]|:"},
+    {OPERAND, "sort($)|rank($)|order($)|median($)|cumsum($)|concat($, ?)|vec($)|reshape($, ?, ?)|"
+              "trace($)|identity($)|atan2($, ?)|asinh($)|acosh($)|[[], $]|\"low\"|own($, ?)"},
     {NAME "(?!\\()", "?"},
     {NAME "(?=\\()", "?"},
     {" [-+*/<>] ", " + | - | * | / | % | ^ | < | == "},
     {"(?<=~ ).*", "?|$ within(0, 1)|1 + $|-2 * $|if 1 > 0 then $ else ?|point(1)"},
+    {"(?<=~ ).*", "own($, ?)|density(log = 0, propose = $)"},
+    {"(?<=[~=] )[^#\\n]*", "$ for q in 1:3|$ for q in 1:2, r in q:3 if q != r"},
+    {"(?<=\\[)[^][]*(?=\\])", "$ - 1|$ + 1|q in 2:?|q in 1:?, q|$, :|:, $|?"},
+    {"\\bin \\d+:\\w+", "in levels(J)|in [\"low\", \"high\"]|in [3, 1, 2]|?"},
+    {"^let ", "let own(u, v) = if u then u else v\n$"},
+    {"(?<=^let )" NAME, "?|$[1] = 0\nlet $|$(u)"},
     {"\\b(int|real)\\b", "int|real"},
     {"\\b(let|tally)\\b", "let|tally"},
     {"^[^#\\n].*\\n", "|$?|?$"},

@@ -181,7 +181,7 @@ static const struct array *in_pieces(struct draft *d, enum role role)
     const enum axis first = short_axis(d, scheme->rank == 1 ? 65 : 9), second = short_axis(d, 9);
     struct writer w = {new_holes(d, first, second),
                        scheme->rank == 1 ? SHAPE(first) : SHAPE(first, second),
-                       one_in(d, 3) ? &int_steps : &real_steps, role};
+                       one_in(d, 3) ? &int_steps : &real_steps, .role = role};
     if (!can_loop(d, w.shape))
         return NULL;
     struct definition definition = definition_begin(d, w.shape);
