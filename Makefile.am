@@ -27,6 +27,7 @@ include src/data/local.mk
 include src/model/local.mk
 include src/graph/local.mk
 include src/derive/local.mk
+include src/bugs/local.mk
 include src/schedule/local.mk
 include src/chain/local.mk
 include src/audit/local.mk

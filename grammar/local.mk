@@ -10,3 +10,8 @@ BUILT_SOURCES += grammar/r_parser.h
 libgmrun_a_SOURCES += \
 	grammar/r_parser.y \
 	grammar/r_scanner.l
+
+BUILT_SOURCES += grammar/bugs_parser.h
+libgmrun_a_SOURCES += \
+	grammar/bugs_parser.y \
+	grammar/bugs_scanner.l

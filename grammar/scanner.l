@@ -61,7 +61,8 @@ without    TOKEN(TOKEN_WITHOUT);
 {WORD}         { gm_token_word(reader); yyless((int)(reader->scanned.end - reader->scanned.begin)); }
 
 {REAL}[A-Za-z_][A-Za-z_0-9]*          gm_token_glued_number(reader, strspn(yytext, "0123456789."));
-{WORD}("."({LETTER}|[0-9])+)+         gm_token_dotted_name(reader);
+{WORD}("."({LETTER}|[0-9])+)+         { gm_token_dotted_name(reader); yyless((int)(reader->scanned.end - reader->scanned.begin)); }
+`[A-Za-z_][A-Za-z_0-9.]*`             TOKEN(TOKEN_NAME);
 
 ";"            FOREIGN(0, "a statement needs nothing after it: leave the ; out");
 "//".*         FOREIGN(0, "a comment starts with #; for a whole quotient write floor(a / b)");

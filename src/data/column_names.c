@@ -48,6 +48,8 @@ struct gm_match gm_labels_match(const struct gm_labels *labels, const struct gm_
     struct gm_match best = {0};
     for (size_t i = 0; i < labels->count; i++) {
         const enum gm_likeness likeness = compare(&labels->items[i], &name, request->wanted);
+        if (request->is_exact && likeness != GM_AS_SPELT)
+            continue;
         if (likeness > best.likeness)
             best = (struct gm_match){likeness, &labels->items[i], i, 0};
         else if (likeness == best.likeness && likeness != GM_UNLIKE)

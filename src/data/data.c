@@ -143,7 +143,7 @@ enum gm_lookup gm_data_find(struct gm_data *data, const struct gm_wanted *wanted
             if ((int)input->origin != origin || (is_beaten && input->is_used))
                 continue;
             const struct gm_request request = {data->arena, is_beaten ? &quiet : data->diag, wanted,
-                                               input};
+                                               input, data->is_exact};
             struct gm_datum beaten;
             const enum gm_lookup found = find_in(&request, is_beaten ? &beaten : datum);
             input->is_used |= found != GM_DATUM_ABSENT;

@@ -34,6 +34,7 @@ struct gm_data {
     struct gm_arena *arena;
     struct gm_diag *diag;
     enum gm_decimal_mark decimal_mark; /* of the tables, if the user named one */
+    bool is_exact; /* as in BUGS: names match only as spelt, and a file need not be used */
     struct GM_LIST(struct gm_input *) inputs;
 };
 

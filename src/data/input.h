@@ -20,6 +20,7 @@ struct gm_request {
     struct gm_diag *diag;
     const struct gm_wanted *wanted;
     struct gm_input *input;
+    bool is_exact; /* as in gm_data */
 };
 
 /* Reports that the wanted name cannot be read: at its declaration, with `why`; then `place` in the

@@ -1,6 +1,8 @@
 /* Functions that put the elements of arrays in another order or another shape. */
 #include "model/expression.h"
 
+#include <math.h>
+
 #include "ir/exactness.h"
 #include "ir/order_calls.h"
 #include "model/levels.h"
@@ -180,7 +182,58 @@ static struct gm_value lower_reshape(struct gm_lowering *l, const struct gm_node
                              shape};
 }
 
+/* Which element of a vector stands at each position, if each is repeated so many times. */
+static const struct gm_expr *repeated_positions(struct gm_lowering *l, const struct gm_node *node,
+                                                const struct gm_value *times, size_t length,
+                                                struct gm_shape *shape)
+{
+    const struct gm_loop loop = gm_shape_loop(&times->shape);
+    const double *counts = gm_values_over(l, node->span, &loop, times->body);
+    double total = 0;
+    for (size_t i = 0; counts && i < gm_loop_size(&loop); i++)
+        total += counts[i] < 0 ? INFINITY : counts[i] * (double)(loop.count ? 1 : length);
+    if (!counts || total > (double)GM_MAX_ELEMENTS)
+        return counts ? GM_REFUSE_NULL(l, node->span, NULL,
+                                       "rep takes counts from 0, and gives at most %zu elements",
+                                       GM_MAX_ELEMENTS)
+                      : NULL;
+    *shape = gm_shape_new(l, 1, &(size_t){(size_t)total});
+    if (!loop.count)
+        return gm_place_in_block(l->ir, gm_index_value(l->ir, shape->axis[0].index),
+                                 MAX(length, 1));
+    double *positions = gm_arena_doubles(l->arena, (size_t)total), *next = positions;
+    for (size_t i = 0; i < length; i++)
+        for (size_t k = 0; k < (size_t)counts[i]; k++)
+            *next++ = (double)i + 1;
+    struct gm_array *table = gm_shape_array(l, shape, GM_DATA, "rep", true);
+    gm_array_set_values(table, positions);
+    return gm_shape_load(l, shape, table);
+}
+
+static struct gm_value lower_rep(struct gm_lowering *l, const struct gm_node *call)
+{
+    const struct gm_node *node = call->parts.items[1];
+    struct gm_value v = gm_value_from_one(l, call->span, gm_lower(l, call->parts.items[0]));
+    const struct gm_value times = v.body ? gm_value_from_one(l, node->span, gm_lower(l, node)) : v;
+    if (!times.body || !gm_is_data(l, node, times.body, "the count of rep"))
+        return GM_FAILED;
+    const size_t length = gm_shape_size(&v.shape);
+    if (v.shape.rank > 1 || !times.is_int || times.shape.rank > 1 ||
+        (times.shape.rank && gm_shape_size(&times.shape) != length) ||
+        times.body->indices.count >
+            (times.shape.rank && gm_uses_index(times.body, times.shape.axis[0].index)))
+        return GM_REFUSE(l, call->span, "for a length that varies, write [x for k in 1:n[i]]",
+                         "rep takes a scalar or a vector, and a fixed int or one for each element");
+    l->ir->here = call->span;
+    struct gm_shape shape;
+    const struct gm_expr *position = repeated_positions(l, node, &times, length, &shape);
+    if (position && v.shape.rank)
+        v.body = gm_substitute_index(l->ir, v.body, v.shape.axis[0].index, position);
+    return position ? (struct gm_value){v.body, v.is_int, shape} : GM_FAILED;
+}
+
 const struct gm_builtin gm_array_functions[] = {
+    {"rep", "rep(v, times)", 2, 2, lower_rep},
     {"sort", "sort(v)", 1, 1, lower_sort},
     {"rank", "rank(v)", 1, 1, lower_rank},
     {"order", "order(v)", 1, 1, lower_order},

@@ -216,8 +216,16 @@ const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_so
                                       const struct gm_model_inputs *inputs, struct gm_diag *diag)
 {
     struct gm_statements statements;
-    if (!gm_parse_model(arena, source, diag, &statements))
-        return NULL;
+    return gm_parse_model(arena, source, diag, &statements)
+               ? gm_model_build_tree(arena, source, statements, inputs, diag)
+               : NULL;
+}
+
+const struct gm_model *gm_model_build_tree(struct gm_arena *arena, const struct gm_source *source,
+                                           struct gm_statements statements,
+                                           const struct gm_model_inputs *inputs,
+                                           struct gm_diag *diag)
+{
     struct gm_builder b = {.model = GM_NEW(arena, struct gm_model, 1),
                            .scope = GM_NEW(arena, struct gm_name_scope, 1),
                            .errors_before = diag->errors};

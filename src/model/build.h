@@ -2,7 +2,7 @@
 #ifndef GM_MODEL_BUILD_H
 #define GM_MODEL_BUILD_H
 
-#include "data/numerals.h"
+#include "data/data.h"
 #include "model/model.h"
 #include "syntax/parse.h"
 #include "vm/machine.h"
@@ -20,12 +20,21 @@ struct gm_model_inputs {
     struct gm_texts sets;  /* "NAME=VALUE" */
     struct gm_texts inits; /* one for all chains, or one for each; the caller checks */
     enum gm_decimal_mark decimal_mark;
+    const struct gm_data *read; /* if set, what gm_read_options() made of `data` and `sets` */
 };
+
+/* Reads the files and settings into `data`, for a reader that needs them to make its tree. */
+bool gm_read_options(struct gm_data *data, const struct gm_model_inputs *inputs);
 
 /* `load` is relative to the folder of `source->name`. The result and its `ir` live in `arena`, and
  * point at `source`. NULL, having reported why, if the model or its data are wrong. */
 const struct gm_model *gm_model_build(struct gm_arena *arena, const struct gm_source *source,
                                       const struct gm_model_inputs *inputs, struct gm_diag *diag);
+/* The same from a tree, whose spans lie in `source`. */
+const struct gm_model *gm_model_build_tree(struct gm_arena *arena, const struct gm_source *source,
+                                           struct gm_statements statements,
+                                           const struct gm_model_inputs *inputs,
+                                           struct gm_diag *diag);
 
 /* Call it for each lane, on the main thread, before the code of `model->starts` runs. `chain`
  * counts from 0 within this run. It does nothing unless there are several --init files. */

@@ -5,7 +5,8 @@
 #include <string.h>
 
 static const struct gm_builtin *const tables[] = {gm_reductions, gm_matrix_functions,
-                                                  gm_array_functions, gm_law_functions};
+                                                  gm_array_functions, gm_piecewise_functions,
+                                                  gm_law_functions};
 
 static bool is_function(int op)
 {

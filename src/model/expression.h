@@ -85,7 +85,7 @@ struct gm_builtin {
 
 /* Each of these tables ends in an entry with no name. */
 extern const struct gm_builtin gm_reductions[], gm_matrix_functions[], gm_array_functions[],
-    gm_law_functions[];
+    gm_piecewise_functions[], gm_law_functions[];
 
 /* array_functions.c */
 

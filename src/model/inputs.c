@@ -58,19 +58,51 @@ static bool add_setting(struct gm_builder *b, const char *text)
     return gm_data_add_setting(&b->data, name, text + strlen(name) + 1);
 }
 
+bool gm_read_options(struct gm_data *data, const struct gm_model_inputs *inputs)
+{
+    bool is_read = true;
+    for (size_t i = 0; i < inputs->data.count; i++) {
+        const char *text = inputs->data.items[i];
+        const char *name =
+            g_file_test(text, G_FILE_TEST_EXISTS) ? NULL : name_before_equals(data->arena, text);
+        is_read &= gm_data_add_file(data, GM_FROM_OPTION, name ? text + strlen(name) + 1 : text,
+                                    name, GM_NOWHERE);
+    }
+    for (size_t i = 0; i < inputs->sets.count; i++) {
+        const char *text = inputs->sets.items[i], *name = name_before_equals(data->arena, text);
+        is_read &= name ? gm_data_add_setting(data, name, text + strlen(name) + 1)
+                        : gm_reject(data->diag, GM_NOWHERE, "write --set NAME=VALUE",
+                                    "--set %s has no =", text);
+    }
+    return is_read;
+}
+
+static void take_read(struct gm_builder *b, const struct gm_data *read)
+{
+    for (size_t i = 0; i < read->inputs.count; i++) {
+        GM_PUSH(b->l.arena, &b->data.inputs, read->inputs.items[i]);
+        if (read->inputs.items[i]->origin != GM_FROM_SET)
+            GM_PUSH(b->l.arena, &b->model->files, read->inputs.items[i]->source.name);
+    }
+}
+
 bool gm_read_inputs(struct gm_builder *b, const struct gm_statements *statements,
                     const struct gm_model_inputs *inputs)
 {
-    const struct gm_data empty = {
-        .arena = b->l.arena, .diag = b->l.diag, .decimal_mark = inputs->decimal_mark};
+    const struct gm_data empty = {.arena = b->l.arena,
+                                  .diag = b->l.diag,
+                                  .decimal_mark = inputs->decimal_mark,
+                                  .is_exact = inputs->read && inputs->read->is_exact};
     bool is_read = true;
     b->data = b->defaults = empty;
+    if (inputs->read)
+        take_read(b, inputs->read);
     for (size_t i = 0; is_read && i < statements->count; i++)
         if (statements->items[i]->kind == GM_STATEMENT_LOAD)
             is_read = add_load(b, statements->items[i]);
-    for (size_t i = 0; i < inputs->data.count; i++)
+    for (size_t i = 0; !inputs->read && i < inputs->data.count; i++)
         is_read &= add_option(b, inputs->data.items[i]);
-    for (size_t i = 0; i < inputs->sets.count; i++)
+    for (size_t i = 0; !inputs->read && i < inputs->sets.count; i++)
         is_read &= add_setting(b, inputs->sets.items[i]);
     for (size_t i = 0; i < inputs->inits.count; i++) {
         GM_PUSH(b->l.arena, &b->inits, empty);
@@ -119,11 +151,12 @@ void gm_check_inputs_used(struct gm_builder *b)
     for (size_t i = 0; i < b->data.inputs.count; i++)
         if (b->data.inputs.items[i]->origin != GM_FROM_SET)
             warn_of_starts_among_data(&b->l, b->data.inputs.items[i]);
-    gm_data_check_used(&b->data);
+    if (!b->data.is_exact)
+        gm_data_check_used(&b->data);
     for (size_t i = 0; i < b->inits.count; i++) {
         const struct gm_input *file = b->inits.items[i].inputs.items[0];
         warn_of_unused_starts(b, file);
-        if (!file->is_used)
+        if (!file->is_used && !b->data.is_exact)
             gm_error(b->l.diag, GM_NOWHERE, "%s gives no start that the model can use",
                      file->source.name);
     }

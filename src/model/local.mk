@@ -36,6 +36,7 @@ libgmrun_a_SOURCES += \
 	src/model/numbering.c \
 	src/model/piece.c \
 	src/model/piece.h \
+	src/model/piecewise_functions.c \
 	src/model/points.c \
 	src/model/points.h \
 	src/model/prediction.c \

@@ -1,5 +1,7 @@
 #include "run/run.h"
 
+#include "bugs/bugs.h"
+
 struct gm_settings gm_default_settings(void)
 {
     static const double percents[] = {2.5, 50, 97.5};
@@ -16,7 +18,11 @@ struct gm_settings gm_default_settings(void)
 
 bool gm_run_load(struct gm_run *run, const struct gm_source *source)
 {
-    run->model = gm_model_build(run->arena, source, &run->settings.inputs, run->diag);
+    const struct gm_settings *settings = &run->settings;
+    const struct gm_bugs_options options = {settings->seed, settings->monitor};
+    run->model = gm_is_bugs(source)
+                     ? gm_bugs_build(run->arena, source, &settings->inputs, options, run->diag)
+                     : gm_model_build(run->arena, source, &settings->inputs, run->diag);
     return run->model;
 }
 

@@ -43,7 +43,9 @@ struct gm_node *gm_node_named(struct gm_reader *reader, enum gm_node_kind kind, 
                               struct gm_span name, struct gm_nodes parts)
 {
     struct gm_node *node = gm_node_new(reader, kind, span, parts);
-    node->name = text_of(reader, name);
+    const uint32_t quotes = name.source->text[name.begin] == '`';
+    node->name =
+        text_of(reader, (struct gm_span){name.source, name.begin + quotes, name.end - quotes});
     return node;
 }
 

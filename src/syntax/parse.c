@@ -74,11 +74,34 @@ static bool resume(struct gm_reader *reader)
     return false;
 }
 
+/* An option's list has no statement, so outside brackets a reserved word is one of its names. */
+static void free_words(struct gm_reader *reader)
+{
+    int brackets = 0;
+    for (size_t i = 0; i < reader->tokens.count; i++) {
+        struct gm_token *token = &reader->tokens.items[i];
+        brackets += (token->kind == '[') - (token->kind == ']');
+        if (!brackets && token->kind >= TOKEN_AND && token->kind <= TOKEN_WITHOUT)
+            token->kind = TOKEN_NAME;
+    }
+}
+
+const char *gm_name_spelling(struct gm_arena *arena, const char *name)
+{
+    const struct gm_source source = {name, name, .length = strlen(name)};
+    struct gm_reader reader = {arena, &source, .diag = &(struct gm_diag){0}};
+    const bool is_plain = gm_scan(&reader) && !reader.diag->errors && reader.tokens.count == 1 &&
+                          reader.tokens.items[0].kind == TOKEN_NAME;
+    return is_plain ? name : gm_format(arena, "`%s`", name);
+}
+
 static bool parse(struct gm_reader *reader, int goal)
 {
     reader->errors_before = reader->diag->errors;
     if (!is_text(reader) || !gm_scan(reader))
         return false;
+    if (goal != TOKEN_GOAL_MODEL)
+        free_words(reader);
     const uint32_t end =
         reader->tokens.count ? reader->tokens.items[reader->tokens.count - 1].end : 0;
     GM_PUSH(reader->arena, &reader->tokens, (struct gm_token){TOKEN_YYEOF, end, end});

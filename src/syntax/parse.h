@@ -22,4 +22,7 @@ bool gm_parse_references(struct gm_arena *arena, const struct gm_source *source,
 bool gm_parse_steps(struct gm_arena *arena, const struct gm_source *source, struct gm_diag *diag,
                     struct gm_nodes *steps);
 
+/* As a .gm file must write it: in backquotes, if it is a reserved word or has a stray dot. */
+const char *gm_name_spelling(struct gm_arena *arena, const char *name);
+
 #endif

@@ -83,24 +83,18 @@ void gm_token_glued_number(struct gm_reader *reader, size_t digits)
 
 void gm_token_dotted_name(struct gm_reader *reader)
 {
-    const char *name = gm_span_excerpt(reader->arena, reader->scanned);
     if (reader->tokens.count && reader->tokens.items[reader->tokens.count - 1].kind == TOKEN_LOAD) {
         gm_token_foreign(reader, TOKEN_STRING, "a file's name stands in double quotes");
         return;
     }
-    char *mended = g_strdelimit(gm_format(reader->arena, "%s", name), ".", '_');
-    if (is_first_report(reader, mended)) {
-        gm_error(reader->diag, reader->scanned, "a name cannot hold a dot, as %s does", name);
-        gm_help(reader->diag, "write %s%s", mended,
-                g_str_has_suffix(name, ".T") ? ", or for a transpose, transpose(X)" : "");
-    }
-    gm_token_add(reader, TOKEN_NAME);
+    gm_token_word(reader);
 }
 
 static bool is_name_character(gunichar character, bool is_first)
 {
     return character == '_' || g_unichar_isalpha(character) ||
-           (!is_first && (g_unichar_isdigit(character) || g_unichar_ismark(character)));
+           (!is_first &&
+            (character == '.' || g_unichar_isdigit(character) || g_unichar_ismark(character)));
 }
 
 static void take_pasted(struct gm_reader *reader)
