@@ -1,8 +1,9 @@
 #include "derive/derive.h"
 
-extern const struct gm_method gm_finite_method, gm_gaussian_method;
+extern const struct gm_method gm_elimination_method, gm_finite_method, gm_gaussian_method;
 /* In the order in which they are tried. */
-static const struct gm_method *const methods[] = {&gm_finite_method, &gm_gaussian_method};
+static const struct gm_method *const methods[] = {&gm_elimination_method, &gm_finite_method,
+                                                  &gm_gaussian_method};
 
 /* Slots */
 
@@ -10,6 +11,19 @@ struct gm_place gm_slot_place(const struct gm_blocks *blocks, size_t slot)
 {
     return gm_place_of_elements(blocks->graph->ir, gm_slot_array(blocks, slot), &blocks->loop,
                                 blocks->elements + slot, blocks->size);
+}
+
+struct gm_set gm_block_variables(const struct gm_blocks *blocks)
+{
+    struct gm_arena *arena = blocks->graph->ir->arena;
+    g_autofree bool *is_involved = g_new0(bool, blocks->graph->id_count);
+    for (size_t s = 0; s < blocks->size; s++)
+        is_involved[gm_slot_array(blocks, s)->id] = true;
+    struct gm_numbers ids = {0};
+    for (uint32_t id = 0; id < blocks->graph->id_count; id++)
+        if (is_involved[id])
+            GM_PUSH(arena, &ids, id);
+    return (struct gm_set){.count = (uint32_t)ids.count, .id = ids.items};
 }
 
 struct gm_slot_finder gm_slot_finder_of(const struct gm_blocks *blocks, struct gm_arena *arena)
@@ -46,20 +60,80 @@ size_t gm_find_slot(const struct gm_slot_finder *finder, const struct gm_array *
 
 /* Storing a draw */
 
-/* One update of the whole array for the slots from `first` to `end`. Other elements stay. */
-static struct gm_update update_of_array(const struct gm_blocks *blocks,
-                                        const struct gm_derived *derived, size_t first, size_t end)
+static size_t index_along(const struct gm_array *array, size_t element, int dimension)
+{
+    for (int d = array->rank - 1; d > dimension; d--)
+        element /= array->extent[d];
+    return element % array->extent[dimension];
+}
+
+/* Whether the slots from `first` to `end` of some block differ along the dimension. */
+static bool spreads_along(const struct gm_blocks *blocks, size_t first, size_t end, int dimension)
+{
+    const struct gm_array *array = gm_slot_array(blocks, first);
+    for (size_t b = 0; b < blocks->count; b++) {
+        const uint32_t *elements = blocks->elements + b * blocks->size;
+        for (size_t s = first + 1; s < end; s++)
+            if (index_along(array, elements[s], dimension) !=
+                index_along(array, elements[first], dimension))
+                return true;
+    }
+    return false;
+}
+
+/* One update for the slots from `first` to `end`, of all of each dimension along which they differ.
+ * Other elements stay. False if that would store too many. */
+static bool store_around(const struct gm_blocks *blocks, const struct gm_derived *derived,
+                         size_t first, size_t end, struct gm_updates *updates)
 {
     struct gm_ir *ir = blocks->graph->ir;
     const struct gm_array *array = gm_slot_array(blocks, first);
-    struct gm_update update = {.target = gm_place_whole(ir, array), .span = blocks->span};
-    g_autofree uint32_t *from = g_new0(uint32_t, array->size);
-    for (size_t s = first; s < end; s++)
-        from[blocks->elements[s]] = derived->position[s] + 1;
-    const struct gm_expr *position = gm_numbered(ir, &update.target.slice, from, 1, 0);
+    const struct gm_place whole = gm_place_whole(ir, array);
+    struct gm_update update = {.target = gm_slot_place(blocks, first), .span = blocks->span};
+    struct gm_loop *slice = &update.target.slice;
+    bool spreads[GM_MAX_RANK];
+    for (int d = 0; d < array->rank; d++) {
+        spreads[d] = blocks->count == 1 || spreads_along(blocks, first, end, d);
+        if (spreads[d]) {
+            update.target.index[d] = whole.index[d];
+            slice->index[slice->count++] = whole.slice.index[d];
+        }
+    }
+    const size_t width = gm_loop_size(slice);
+    if (blocks->count > 1 && gm_size_times(width, blocks->count) > GM_MOST_LISTED)
+        return false;
+    g_autofree uint32_t *from = g_new0(uint32_t, width * blocks->count);
+    for (size_t b = 0; b < blocks->count; b++) {
+        for (size_t s = first; s < end; s++) {
+            size_t at = b;
+            for (int d = 0; d < array->rank; d++)
+                if (spreads[d])
+                    at = at * array->extent[d] +
+                         index_along(array, blocks->elements[b * blocks->size + s], d);
+            from[at] = derived->position[s] + 1;
+        }
+    }
+    const struct gm_loop all = gm_loop_join(&blocks->loop, slice);
+    const struct gm_expr *position = gm_numbered(ir, &all, from, 1, 0);
     update.value = gm_select(ir, position, gm_pick(ir, derived->row, position),
                              gm_place_load(ir, &update.target));
-    return update;
+    GM_PUSH(ir->arena, updates, update);
+    return true;
+}
+
+/* Whether the slots from `first` to `end` hold more ints than an exact analysis could take. */
+static bool are_beyond_exact(const struct gm_blocks *blocks, size_t first, size_t end)
+{
+    const struct gm_array *array = gm_slot_array(blocks, first);
+    g_autofree bool *is_met = g_new0(bool, array->size);
+    size_t count = 0;
+    for (size_t b = 0; b < blocks->count; b++) {
+        for (size_t s = first; s < end; s++) {
+            count += !is_met[blocks->elements[b * blocks->size + s]];
+            is_met[blocks->elements[b * blocks->size + s]] = true;
+        }
+    }
+    return array->hi > array->lo && count > GM_MOST_EXACT_INTS;
 }
 
 /* The dimension along which the slots from `first` to `end` make the same slice in every block, or
@@ -92,11 +166,12 @@ static bool store_at_once(const struct gm_blocks *blocks, const struct gm_derive
     size_t from = 0;
     const int d = sliced_dimension(blocks, first, end, &from);
     if (d < 0) {
-        /* A finite step's density must be of just the elements that it stores. */
-        if (blocks->count > 1 || end - first <= GM_SMALL_BLOCK || derived->row->is_int)
-            return false;
-        GM_PUSH(ir->arena, updates, update_of_array(blocks, derived, first, end));
-        return true;
+        /* For an exact analysis, a finite step's density must be of just what it stores. */
+        const bool may_keep_others =
+            derived->row->is_int
+                ? derived->is_stored_at_once && are_beyond_exact(blocks, first, end)
+                : blocks->count == 1 && end - first > GM_SMALL_BLOCK;
+        return may_keep_others && store_around(blocks, derived, first, end, updates);
     }
     struct gm_update update = {.target = gm_slot_place(blocks, first), .span = blocks->span};
     const struct gm_index *index =
@@ -148,12 +223,15 @@ bool gm_derive(const struct gm_blocks *blocks, struct gm_derived *derived,
         if (!methods[m]->serves(blocks))
             continue;
         ir->here = blocks->span;
+        const char *earlier = refusal->why;
         *derived = (struct gm_derived){0};
         *refusal = (struct gm_refusal){0};
         if (methods[m]->derive(blocks, derived, refusal)) {
             store_derived(blocks, derived, updates);
             return true;
         }
+        if (earlier)
+            refusal->why = gm_format(ir->arena, "%s, and %s", refusal->why, earlier);
     }
     if (!refusal->why)
         refusal->why = why_none_serves(blocks);

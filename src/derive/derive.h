@@ -15,6 +15,9 @@
 /* A Gaussian draw of up to this many elements is written out as scalar expressions. */
 enum { GM_SMALL_BLOCK = 4 };
 
+/* An exact analysis takes no more ints than this, of two values or more. */
+enum { GM_MOST_EXACT_INTS = 20 };
+
 struct gm_blocks {
     struct gm_graph *graph;
     struct gm_loop loop; /* has a point for each block */
@@ -31,6 +34,7 @@ struct gm_derived {
      * is at `position[s]`, from 0. */
     const struct gm_expr **values, *row;
     const uint32_t *position;
+    bool is_stored_at_once; /* a row of ints that is too costly to work out for each slot */
     /* At each point, the normalised log density of the values that those slots hold, or NULL. */
     const struct gm_expr *log_density;
     const char *method; /* "Gaussian, banded" */
@@ -52,11 +56,20 @@ struct gm_method {
 };
 
 /* Derives the draw by the first method that can, and appends the updates that store it. Otherwise
- * it is false, with the refusal of the last method that was tried. */
+ * it is false, with the refusals of the methods that were tried. */
 bool gm_derive(const struct gm_blocks *blocks, struct gm_derived *derived,
                struct gm_updates *updates, struct gm_refusal *refusal);
 
+/* Whether elements with these full conditionals are better drawn by elimination, if they are a
+ * tree, than from a table of their joint states. One block may then hold many such trees;
+ * `has_others` says that they would join one. */
+bool gm_prefers_elimination(struct gm_graph *graph,
+                            const struct gm_conditional *const *conditionals, size_t count,
+                            bool has_others);
+
 /* For the methods */
+
+struct gm_set gm_block_variables(const struct gm_blocks *blocks);
 
 static inline const struct gm_array *gm_slot_array(const struct gm_blocks *blocks, size_t slot)
 {

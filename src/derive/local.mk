@@ -1,8 +1,18 @@
 libgmrun_a_SOURCES += \
+	src/derive/blankets.c \
 	src/derive/derive.c \
 	src/derive/derive.h \
+	src/derive/elimination.c \
+	src/derive/factors.c \
+	src/derive/factors.h \
 	src/derive/finite.c \
+	src/derive/forest.c \
+	src/derive/forest.h \
 	src/derive/gaussian.c \
+	src/derive/log_terms.c \
+	src/derive/log_terms.h \
+	src/derive/potentials.c \
+	src/derive/potentials.h \
 	src/derive/precise.c \
 	src/derive/precise.h \
 	src/derive/slope.c \

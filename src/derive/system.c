@@ -174,25 +174,12 @@ static bool add_term(const struct run *run, const struct gm_term *term, struct g
     return true;
 }
 
-static struct gm_set variables_of(const struct gm_blocks *blocks)
-{
-    struct gm_arena *arena = blocks->graph->ir->arena;
-    g_autofree bool *is_involved = g_new0(bool, blocks->graph->id_count);
-    for (size_t s = 0; s < blocks->size; s++)
-        is_involved[gm_slot_array(blocks, s)->id] = true;
-    struct gm_numbers ids = {0};
-    for (uint32_t id = 0; id < blocks->graph->id_count; id++)
-        if (is_involved[id])
-            GM_PUSH(arena, &ids, id);
-    return (struct gm_set){.count = (uint32_t)ids.count, .id = ids.items};
-}
-
 bool gm_system_of(const struct gm_blocks *blocks, struct gm_arena *arena, struct gm_system *system,
                   struct gm_refusal *refusal)
 {
     struct gm_ir *ir = blocks->graph->ir;
     struct gm_slot_finder finder = gm_slot_finder_of(blocks, arena);
-    struct run run = {.involvement = {variables_of(blocks), avoids_block},
+    struct run run = {.involvement = {gm_block_variables(blocks), avoids_block},
                       .blocks = blocks,
                       .finder = &finder,
                       .arena = arena};

@@ -215,3 +215,37 @@ void gm_find_involved(struct gm_collapsed *set, struct gm_state_element seed,
     }
     forget_visits(set, involved);
 }
+
+/* How many marked elements are linked to `from`; SIZE_MAX if they are not listed, or it is one. */
+static size_t count_linked(struct gm_collapsed *set, struct gm_state_element from)
+{
+    const struct gm_neighbours neighbours = gm_neighbours_of(set->graph, from.array);
+    bool is_listed = true;
+    set->named.count = 0;
+    for (size_t n = 0; is_listed && n < neighbours.count; n++) {
+        struct gm_neighbour *to = &neighbours.items[n];
+        if (set->status[to->array->id].marked == 0)
+            continue;
+        const struct gm_lists *links = gm_links_to(set->graph, from.array, to);
+        const struct gm_read_list linked = gm_reads_at(links, to->array, from.number);
+        is_listed = !links->is_dense;
+        for (size_t i = 0; is_listed && i < linked.count; i++)
+            reach(set, gm_read_at(linked, i), &set->named);
+    }
+    is_listed &= !(gm_marks(set, from) & VISITED);
+    forget_visits(set, &set->named);
+    return is_listed ? set->named.count : SIZE_MAX;
+}
+
+bool gm_is_tree(struct gm_collapsed *set, const struct gm_state_elements *involved)
+{
+    /* They are connected, so a tree has one link fewer than elements. Each link has two ends. */
+    size_t ends_left = 2 * (involved->count - 1);
+    for (size_t i = 0; i < involved->count; i++) {
+        const size_t ends = count_linked(set, involved->items[i]);
+        if (ends > ends_left)
+            return false;
+        ends_left -= ends;
+    }
+    return true;
+}

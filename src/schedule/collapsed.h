@@ -40,4 +40,7 @@ const struct gm_drawer *gm_first_serving(struct gm_collapsed *set, struct gm_sta
 void gm_find_involved(struct gm_collapsed *set, struct gm_state_element seed,
                       struct gm_state_elements *involved);
 
+/* Whether the links among the elements that gm_find_involved() has just found make no loop. */
+bool gm_is_tree(struct gm_collapsed *set, const struct gm_state_elements *involved);
+
 #endif

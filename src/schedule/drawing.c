@@ -15,9 +15,10 @@ struct drawing {
     const struct gm_order *order;
     bool is_indexed; /* it is a block with an index, and each of its points makes one script */
     struct gm_batches batches;
-    struct gm_script script;  /* the one being made */
-    struct gm_script large;   /* the large Gaussian draws, which are factorised as one matrix */
-    struct gm_script written; /* the draws that try_written() found */
+    struct gm_script script; /* the one being made */
+    struct gm_script
+        large; /* the large Gaussian draws, or the finite trees, which are made as one */
+    struct gm_script written;          /* the draws that try_written() found */
     struct gm_state_elements unserved; /* and the elements for which it found none */
     struct gm_state_elements involved; /* in the derived draw at hand */
     struct GM_LIST(struct undo) undo;
@@ -243,6 +244,23 @@ static bool refuse_involved(const struct drawing *self, struct gm_span span, con
                              &(struct gm_refusal){span, why, self->involved});
 }
 
+static bool is_for_elimination(const struct drawing *self)
+{
+    const struct gm_state_elements *involved = &self->involved;
+    g_autofree const struct gm_conditional **conditionals =
+        g_new(const struct gm_conditional *, involved->count);
+    for (size_t i = 0; i < involved->count; i++) {
+        const struct gm_drawer *drawer = gm_full_drawer(self->sweep->graph, involved->items[i]);
+        if (!drawer)
+            return false;
+        conditionals[i] = drawer->conditional;
+    }
+    /* The short trees of a forest go with the long ones. */
+    const bool has_others = self->large.count || self->unserved.count >= involved->count;
+    return gm_prefers_elimination(self->sweep->graph, conditionals, involved->count, has_others) &&
+           gm_is_tree(self->sweep->set, involved);
+}
+
 /* Adds one derived draw, of `seed` and all that is involved with it. */
 static bool derive_component(struct drawing *self, struct gm_state_element seed)
 {
@@ -252,7 +270,8 @@ static bool derive_component(struct drawing *self, struct gm_state_element seed)
     if (self->slots > GM_MOST_LISTED)
         return refuse_involved(self, GM_NOWHERE, "too many elements are involved");
     const bool is_large =
-        !self->is_indexed && self->involved.count > GM_SMALL_BLOCK && !seed.array->is_int;
+        !self->is_indexed &&
+        (seed.array->is_int ? is_for_elimination(self) : self->involved.count > GM_SMALL_BLOCK);
     struct gm_script *script = is_large ? &self->large : &self->script;
     const size_t first = script->count;
     GM_RESERVE(sweep->scratch, script, self->involved.count);

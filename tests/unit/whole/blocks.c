@@ -171,6 +171,35 @@ static void gaussian_series(struct draft *d)
             one_in(d, 2) ? x->name : TEXT(d, "%s[i, :]", x->name));
 }
 
+/* A chain of bits or spins along each row of a matrix. */
+static void finite_series(struct draft *d)
+{
+    /* $1 is the element, $2 its field, $3 the coupling, and $4 and $5 its neighbours. */
+    static const char *const bits[] = {
+        "bernoulli(logit = $2 + $3 * ($4 + $5))",
+        "bernoulli(1 / (1 + exp(-$2 - $3 * ($4 + $5))))",
+        "categorical([exp(v * $2) * exp($3 * v * $4) * exp($3 * v * $5) for v in 0:1]) - 1",
+    };
+    static const char *const spins[] = {
+        "categorical(log = [v * ($2 + $3 * $4) + $3 * v * $5 for v in -1:1]) - 2",
+        "density(log = $1 * ($2 + $3 * ($4 + $5)) - $1^2)",
+    };
+    const enum kind kind = one_in(d, 2) ? BIT : SPIN;
+    const enum axis rows = short_axis(d, 9), steps = short_axis(d, 300);
+    struct array *x = private_variable(d, kind, SHAPE(rows, steps));
+    const char *field = let_in(d, x->shape, reals(-3, 3));
+    const char *values[] = {
+        TEXT(d, "%s[i, t]", x->name), TEXT(d, "%s[i, t]", field),
+        TEXT(d, "%s[i]", let_in(d, SHAPE(rows), reals(-2, 2))),
+        TEXT(d, "(if t > 1 then %s[i, t - 1] else 0)", x->name),
+        TEXT(d, "(if t < %s then %s[i, t + 1] else 0)", extent_name(steps), x->name)};
+    add_line(d, CONDITIONALS, "%s ~ %s", values[0],
+             substituted(d, kind == BIT ? PICK(d, bits) : PICK(d, spins), values));
+    publish(d, x);
+    GM_PUSH(d->arena, &d->model.request.blocks,
+            one_in(d, 2) ? x->name : TEXT(d, "%s[i, :]", x->name));
+}
+
 /* An indexed block of two written updates, as of an indicator and its coefficient. */
 static void written_pair(struct draft *d)
 {
@@ -200,7 +229,7 @@ void write_block(struct draft *d)
 {
     static void (*const forms[])(struct draft *) = {
         gaussian_pair,   gaussian_pair, finite_pair,  finite_pair,
-        gaussian_series, written_pair,  written_pair,
+        gaussian_series, finite_series, written_pair,  written_pair,
     };
     PICK(d, forms)(d);
 }
