@@ -89,8 +89,8 @@ statement
         { $$ = STATEMENT(FUNCTION, @$, .subject = $name, .value = $expression); }
     | "tally" reference '=' expression
       { $$ = STATEMENT(TALLY, @$, .subject = $reference, .value = $expression); }
-    | "monitor" references
-      { $$ = STATEMENT(MONITOR, @$, .list = $references); }
+    | "monitor" references loops
+      { $$ = STATEMENT(MONITOR, @$, .list = $references, .loops = $loops); }
     | reference without given '~' expression loops
         { $$ = STATEMENT(CONDITIONAL, @$, .subject = $reference, .without = $without, .list = $given, .value = $expression, .loops = $loops); }
     | "schedule" name '{' steps '}'

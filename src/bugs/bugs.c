@@ -49,6 +49,11 @@ const struct gm_model *gm_bugs_build(struct gm_arena *arena, const struct gm_sou
     if (!gm_gather_arrays(&t, &program.declared, &relations, &data) || !are_settings_used(&data) ||
         !gm_translate_arrays(&t, has_deviance, &statements))
         return NULL;
+    if (!t.relations.count) {
+        gm_reject(diag, (struct gm_span){.source = source}, "write one, as in x ~ dnorm(0, 1)",
+                  "this model has no relation, or only empty loops");
+        return NULL;
+    }
     const struct gm_model *model = gm_model_build_tree(arena, source, statements, &own, diag);
     return model && gm_is_directed(&t, model) ? model : NULL;
 }

@@ -111,12 +111,6 @@ static bool simulate(struct gm_translator *t, struct gm_translator *block,
     struct gm_statements statements = {0};
     if (!gm_translate_arrays(block, false, &statements))
         return false;
-    /* A model needs something to show. */
-    struct gm_statement *monitor =
-        gm_add_statement(block, &statements, GM_STATEMENT_MONITOR, NULL, NULL, NULL);
-    monitor->loops.count = 0;
-    GM_PUSH(t->arena, &monitor->list,
-            gm_make_name(block, gm_array_of(block, block->relations.items[0])->name));
     struct gm_model_inputs own = {.read = inputs->read};
     const struct gm_model *model = gm_model_build_tree(
         t->arena, block->relations.items[0]->span.source, statements, &own, t->diag);
@@ -141,6 +135,8 @@ bool gm_run_data_block(struct gm_translator *t, const struct gm_bugs_program *pr
 {
     g_auto(gm_translator) block = gm_translator_begin(t->arena, t->diag);
     block.is_simulation = true;
+    if (!program->data.count)
+        return true;
     if (!gm_gather_arrays(&block, &program->declared, &program->data, data))
         return false;
     struct sharing *sharing = GM_NEW(t->arena, struct sharing, block.arrays.count);
@@ -161,7 +157,7 @@ bool gm_run_data_block(struct gm_translator *t, const struct gm_bugs_program *pr
                              "a node that is drawn in the data block cannot be in the data too");
         is_needed |= relation->is_drawn;
     }
-    if (is_needed && !simulate(t, &block, inputs, seed, sharing))
+    if (is_needed && block.relations.count && !simulate(t, &block, inputs, seed, sharing))
         return false;
     for (size_t i = 0; i < block.relations.count; i++)
         if (!gm_array_of(t, block.relations.items[i]))

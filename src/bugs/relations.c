@@ -194,6 +194,11 @@ static void note_observed(struct gm_translator *t, const struct gm_node_array *a
 {
     struct gm_node *is_missing =
         GM_FORM(t, subject->rank ? "max(is_na(a))" : "is_na(a)", subject->node);
+    if (array->has_missing || gm_is_mixed(array)) {
+        struct gm_statement *monitor = gm_add_statement(t, &t->monitors, GM_STATEMENT_MONITOR, NULL, NULL,
+                                                        array->has_missing ? is_missing : NULL);
+        GM_PUSH(t->arena, &monitor->list, subject->node);
+    }
     if (array->is_given || array->is_transformed)
         GM_PUSH(t->arena, &t->likelihoods,
                 gm_make_over_loops(t, "sum", log_density, 0,
@@ -223,14 +228,17 @@ static bool translate_stochastic(struct gm_translator *t, const struct gm_relati
                          log_density, NULL);
     else
         gm_add_statement(t, &t->lines, GM_STATEMENT_CONDITIONAL, subject.node, law.node, NULL);
+    if ((relation->ends[0] || relation->ends[1]) && law.node->kind != GM_NODE_WITHIN &&
+        !censor(t, relation, array, &subject))
+        return false;
     if (is_count && array->counts) {
-        const struct gm_phrase own = gm_translate_subject(t, relation, array, NULL);
+        const struct gm_phrase count = subject;
+        subject = gm_phrase_squeezed(t, gm_translate_subject(t, relation, array, NULL), law.rank);
         gm_add_statement(t, &t->lets[1], GM_STATEMENT_LET,
-                         gm_phrase_squeezed(t, own, law.rank).node, subject.node, NULL);
+                         subject.node, count.node, NULL);
     }
     note_observed(t, array, &subject, log_density);
-    const bool is_bounded = relation->ends[0] || relation->ends[1];
-    return !is_bounded || law.node->kind == GM_NODE_WITHIN || censor(t, relation, array, &subject);
+    return true;
 }
 
 bool gm_translate_relation(struct gm_translator *t, const struct gm_relation *relation)

@@ -9,6 +9,14 @@ bool gm_is_declared(const struct gm_node_array *array)
            (!array->is_transformed && (array->stochastic.count || !array->logical.count));
 }
 
+bool gm_is_mixed(const struct gm_node_array *array)
+{
+    bool has_counts = false;
+    for (size_t i = 0; !array->traits.is_int && i < array->stochastic.count; i++)
+        has_counts |= gm_is_int_relation(array->stochastic.items[i]);
+    return !array->is_given && gm_is_declared(array) && (array->logical.count || has_counts);
+}
+
 /* A datum of the data block, written out. `next` is the number of its next element. */
 static struct gm_node *literal(struct gm_translator *t, const struct gm_datum *datum, int dimension,
                                size_t *next)
@@ -118,6 +126,28 @@ static void add_joint(struct gm_translator *t, struct gm_statements *statements)
     }
 }
 
+/* The default is the random nodes that are not data; or with no ~ at all, what is defined. It needs
+ * saying only where those are not just the vars. */
+static void add_monitors(struct gm_translator *t, struct gm_statements *statements)
+{
+    struct gm_nodes whole = {0}, defined = {0};
+    bool is_usual = !t->monitors.count;
+    for (size_t i = 0; i < t->arrays.count; i++) {
+        const struct gm_node_array *array = t->arrays.items[i];
+        t->here = array->span;
+        if (array->stochastic.count && !array->is_given && !array->is_transformed && !gm_is_mixed(array))
+            GM_PUSH(t->arena, &whole, gm_make_name(t, array->name));
+        if (array->logical.count)
+            GM_PUSH(t->arena, &defined, gm_make_name(t, array->name));
+        is_usual &= !is_replaced(array);
+    }
+    const bool has_random = whole.count || t->monitors.count;
+    gm_enter_relation(t, &(struct gm_relation){.span = t->here});
+    if (has_random ? whole.count && !is_usual : defined.count > 0)
+        gm_add_statement(t, statements, GM_STATEMENT_MONITOR, NULL, NULL, NULL)->list = has_random ? whole : defined;
+    append(t, statements, &t->monitors);
+}
+
 bool gm_translate_arrays(struct gm_translator *t, bool has_deviance,
                          struct gm_statements *statements)
 {
@@ -149,6 +179,6 @@ bool gm_translate_arrays(struct gm_translator *t, bool has_deviance,
     }
     if (t->lines.count)
         add_joint(t, statements);
-    append(t, statements, &t->monitors);
+    add_monitors(t, statements);
     return true;
 }

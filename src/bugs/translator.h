@@ -243,6 +243,8 @@ void gm_add_censoring(struct gm_translator *t, struct gm_node *lo, struct gm_nod
 /* statements.c */
 /* Whether it is data or a var, and not just lets. */
 bool gm_is_declared(const struct gm_node_array *array);
+/* Whether it is a var of which some elements are lets. */
+bool gm_is_mixed(const struct gm_node_array *array);
 /* The whole tree of the gathered arrays. */
 bool gm_translate_arrays(struct gm_translator *t, bool has_deviance,
                          struct gm_statements *statements);

@@ -132,7 +132,7 @@ static void add(struct gm_builder *b, const struct gm_statement *statement, size
     else if (statement->kind == GM_STATEMENT_CONDITIONAL)
         gm_add_conditional(b, statement);
     else if (statement->kind == GM_STATEMENT_MONITOR)
-        gm_lower_monitors(&b->l, &statement->list, &b->model->monitors);
+        gm_lower_monitors(&b->l, statement, &b->model->monitors);
     else if (statement->kind == GM_STATEMENT_SCHEDULE)
         gm_add_schedule(b, statement);
     else if (statement->kind == GM_STATEMENT_JOINT)

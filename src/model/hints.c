@@ -134,6 +134,8 @@ const char *gm_undeclared_help(struct gm_lowering *l, const char *name)
     const char *foreign = find_hint(foreign_values, GM_COUNT(foreign_values), name);
     if (foreign)
         return foreign;
+    if (g_str_has_suffix(name, ".T"))
+        return "for a transpose write transpose(X)";
     struct gm_nearest nearest = {.wanted = name};
     for (size_t i = l->context.first_local; i < l->context.locals.count; i++)
         gm_nearest_offer(&nearest, l->context.locals.items[i].name);

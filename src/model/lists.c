@@ -76,23 +76,25 @@ static bool has_right_indices(struct gm_lowering *l, const struct gm_node *refer
     return true;
 }
 
-bool gm_lower_monitors(struct gm_lowering *l, const struct gm_nodes *references,
+bool gm_lower_monitors(struct gm_lowering *l, const struct gm_statement *statement,
                        struct gm_monitors *monitors)
 {
+    const struct gm_nodes *references = &statement->list;
+    const bool has_loops = statement->loops.count > 0;
     for (size_t i = 0; i < references->count; i++) {
         const struct gm_node *reference = references->items[i];
-        struct gm_points points = gm_one_point(l->ir);
+        struct gm_points points;
         struct gm_target target;
         struct gm_monitor monitor;
         gm_enter_statement(l, l->context.position);
-        if (!gm_lower_target(l, reference, &points, &target) ||
-            !has_right_indices(l, reference, &target, true))
+        if (!gm_lower_loops(l, statement, &points) || !gm_lower_target(l, reference, &points, &target) ||
+            !has_right_indices(l, reference, &target, !has_loops))
             return false;
         gm_unslice(&points, &target);
         target.place.array = target.symbol->array;
         if (!monitor_at(l->ir, reference->span, target.place, points, l->diag, &monitor))
             return false;
-        if (target.place.array->size && !gm_loop_size(&monitor.place.slice))
+        if (!has_loops && target.place.array->size && !gm_loop_size(&monitor.place.slice))
             gm_warning(l->diag, reference->span, "this monitor has no element");
         GM_PUSH(l->arena, monitors, monitor);
     }
@@ -229,7 +231,7 @@ bool gm_model_parse_monitors(const struct gm_model *model, const char *option, c
     g_auto(gm_lowering) l = gm_lowering_begin(model, diag);
     struct gm_nodes references;
     return gm_parse_references(l.arena, option_source(l.arena, option, text), diag, &references) &&
-           gm_lower_monitors(&l, &references, monitors);
+           gm_lower_monitors(&l, &(struct gm_statement){.list = references}, monitors);
 }
 
 bool gm_model_parse_orders(const struct gm_model *model, const char *option, const char *text,

@@ -142,7 +142,7 @@ void gm_add_joint(struct gm_builder *b, const struct gm_statement *statement);
 void gm_check_joint(struct gm_builder *b);
 
 /* lists.c */
-bool gm_lower_monitors(struct gm_lowering *l, const struct gm_nodes *references,
+bool gm_lower_monitors(struct gm_lowering *l, const struct gm_statement *statement,
                        struct gm_monitors *monitors);
 bool gm_add_schedule(struct gm_builder *b, const struct gm_statement *statement);
 /* False, having reported it, unless `target` is of a variable, or of data that may be one. */

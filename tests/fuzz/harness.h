@@ -14,6 +14,7 @@ struct trial {
 
 /* Each says whether its input was accepted. One that was not has had an error. */
 bool fuzz_model(struct trial *trial);
+bool fuzz_bugs(struct trial *trial);
 bool fuzz_data(struct trial *trial);
 bool fuzz_r_data(struct trial *trial);
 bool fuzz_draws(struct trial *trial);

@@ -13,7 +13,7 @@ tests_fuzz_check_CPPFLAGS = $(AM_CPPFLAGS) -DSOURCE_TOP='"$(abs_srcdir)"'
 tests_fuzz_check_LDADD = $(UNIT_LIBS)
 
 # `make fuzz` runs each target under libFuzzer, from a build of its own in fuzz/.
-FUZZ_TARGETS = model data r_data draws checkpoint
+FUZZ_TARGETS = model bugs data r_data draws checkpoint
 FUZZ_SECONDS = 900
 FUZZ_CC = clang -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all $(AM_CFLAGS) \
 	-DGM_SANITIZED \

@@ -1,6 +1,7 @@
-/* The input is a model. Each of its schedules is checked, and run for a few sweeps. */
+/* The input is a model, in either language. Each of its schedules is checked, and run for a few sweeps. */
 #include "harness.h"
 
+#include "bugs/bugs.h"
 #include "check/check.h"
 #include "model/build.h"
 
@@ -60,4 +61,20 @@ bool fuzz_model(struct trial *trial)
     for (size_t i = 1; i < model->schedules.count && i < MOST_SCHEDULES; i++)
         try_schedule(trial, model, model->schedules.items[i].name);
     return is_accepted;
+}
+
+/* The input is a BUGS model; and after a line of ----, if it has one, its data. */
+bool fuzz_bugs(struct trial *trial)
+{
+    static const char rule[] = "\n----\n";
+    const char *end = strstr(trial->bytes, rule), *path = "fuzzed.R";
+    const size_t length = end ? (size_t)(end - trial->bytes) : trial->size;
+    const struct gm_source source = {"fuzzed.bug", gm_arena_text(trial->arena, trial->bytes, length),
+                                     .length = length};
+    if (end)
+        write_file(path, end + strlen(rule), trial->size - length - strlen(rule));
+    const struct gm_model_inputs inputs = {.data = {&path, end != NULL, 1}};
+    const struct gm_bugs_options options = {1, trial->size % 2 ? "deviance" : NULL};
+    const struct gm_model *model = gm_bugs_build(trial->arena, &source, &inputs, options, &trial->diag);
+    return model && try_schedule(trial, model, NULL);
 }

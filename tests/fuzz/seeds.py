@@ -45,6 +45,7 @@ SEEDS = {
     "model": contents("models/*.gm", "tests/models/**/*.gm", "tests/bench/models/*.gm"),
     "data": contents("models/*.csv", "models/*.json", "tests/models/**/*.csv",
                      "tests/models/**/*.json", "tests/cli/fixtures/*.csv"),
+    "bugs": contents("tests/fuzz/inputs/bugs/*"),
     "r_data": contents("tests/fuzz/inputs/r_data/*"),
     "draws": list(draws()),
     "checkpoint": list(checkpoints()),

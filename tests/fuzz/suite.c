@@ -8,7 +8,7 @@ static const struct target {
     const char *name;
     bool (*run)(struct trial *);
 } targets[] = {
-    {"model", fuzz_model},           {"data", fuzz_data},
+    {"model", fuzz_model}, {"bugs", fuzz_bugs},           {"data", fuzz_data},
     {"r_data", fuzz_r_data},         {"draws", fuzz_draws},
     {"checkpoint", fuzz_checkpoint},
 };
