@@ -163,7 +163,7 @@ class TableTest(CommandTest):
         """The deviance of observed nodes is the sum of -2 log density, so one wrong term shows."""
         rows = [(names, ", ".join(map(str, row[0])), row[-1], row[1](row[-1], *row[0]))
                 for names, *row in REALS + COUNTS] + ARRAYS
-        lines, data, total = ["free ~ dbern(0.5)"], MATRICES, 0
+        lines, data, total = ["# Each node, and the error of its log density."], MATRICES, 0
         for names, parameters, value, density in rows:
             for name in names.split():
                 node = f"y{len(lines)}"
