@@ -28,6 +28,8 @@ include src/model/local.mk
 include src/graph/local.mk
 include src/derive/local.mk
 include src/bugs/local.mk
+include src/gradient/local.mk
+include src/move/local.mk
 include src/schedule/local.mk
 include src/chain/local.mk
 include src/audit/local.mk

@@ -126,6 +126,13 @@ const struct gm_exact *gm_exact_solve(const struct gm_model *model,
         gm_error(diag, GM_NOWHERE, "there is nothing to solve for: no element is monitored");
         return NULL;
     }
+    for (size_t s = 0; s < schedule->origins.count; s++)
+        if (schedule->origins.items[s].hamiltonian) {
+            gm_reject(diag, schedule->origins.items[s].span,
+                      "run the chain, or choose another schedule",
+                      "--exact cannot solve for a Hamiltonian step");
+            return NULL;
+        }
     list_steps(&problem);
     if (!has_no_proposal(&problem))
         return NULL;

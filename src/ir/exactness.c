@@ -111,9 +111,32 @@ static const struct gm_expr *argument(struct gm_ir *ir, enum gm_op op, int numbe
     }
 }
 
+static bool jumps(enum gm_op op)
+{
+    return op == GM_EQ || op == GM_NE || op == GM_LT || op == GM_LE || op == GM_MOD ||
+           op == GM_FLOOR || op == GM_CEIL || op == GM_ROUND;
+}
+
+static bool is_moving_real(const struct gm_expr *e)
+{
+    return e && !e->is_int && !gm_is_fixed(e);
+}
+
+bool gm_is_written_jump(const struct gm_ir *ir, const struct gm_expr *e)
+{
+    for (size_t i = 0; jumps(e->op) && i < ir->jumps.count; i++) {
+        const struct gm_span span = ir->jumps.items[i];
+        if (span.source == e->span.source && span.begin == e->span.begin && span.end == e->span.end)
+            return true;
+    }
+    return false;
+}
+
 const struct gm_expr *gm_written_op(struct gm_ir *ir, enum gm_op op, const struct gm_expr *a,
                                     const struct gm_expr *b)
 {
+    if (jumps(op) && ir->here.source && (is_moving_real(a) || is_moving_real(b)))
+        GM_PUSH(ir->arena, &ir->jumps, ir->here);
     if (!b)
         return gm_unary(ir, op, argument(ir, op, 0, a));
     if (op == GM_POW && b->is_whole && b->lo >= 0)

@@ -20,4 +20,7 @@ const struct gm_expr *gm_without_minus_zero(struct gm_ir *ir, const struct gm_ex
 const struct gm_expr *gm_written_op(struct gm_ir *ir, enum gm_op op, const struct gm_expr *a,
                                     const struct gm_expr *b);
 
+/* Whether it comes from a gm_written_op() that compares or rounds a real variable. */
+bool gm_is_written_jump(const struct gm_ir *ir, const struct gm_expr *e);
+
 #endif

@@ -7,6 +7,9 @@
 
 #include <stdbool.h>
 
+struct gm_array;
+struct gm_machine;
+
 enum { GM_MAX_FUNCTION_ARGS = 10 };
 
 /* One chain of a machine. Element i of a variable is at `variables[id][i * lanes + number]`. */
@@ -54,6 +57,11 @@ struct gm_routine {
     /* Optional. Called on the main thread, for each call in compiled code. */
     struct gm_workspace *(*prepare)(const struct gm_routine *self, struct gm_arena *arena,
                                     size_t lanes);
+    /* The same, for one that takes lanes and runs code of its own on the machine. */
+    struct gm_workspace *(*prepare_on)(const struct gm_routine *self, struct gm_machine *machine,
+                                       struct gm_arena *arena);
+    /* Optional. A variable in which a random one keeps what it learns; it starts at 0. */
+    const struct gm_array *state;
     /* NULL, or why it failed, in a model's words; the result is then NaN. On any thread. */
     const char *(*run)(const struct gm_routine *self, const struct gm_call *call);
 };

@@ -189,10 +189,13 @@ static bool lower_orders(struct gm_lowering *l, const struct gm_nodes *steps,
         enum gm_order_kind kind = GM_ORDER_DRAW;
         if (step->kind == GM_NODE_CALL) {
             members = step->parts;
-            kind = strcmp(step->name, "block") ? GM_ORDER_COLLAPSE : GM_ORDER_BLOCK;
+            kind = !strcmp(step->name, "block")         ? GM_ORDER_BLOCK
+                   : !strcmp(step->name, "hamiltonian") ? GM_ORDER_HAMILTONIAN
+                                                        : GM_ORDER_COLLAPSE;
         }
         if (kind == GM_ORDER_COLLAPSE && strcmp(step->name, "collapse") != 0)
-            return gm_refuse(l, step->span, "a step is a variable, block(a, b) or collapse(b)",
+            return gm_refuse(l, step->span,
+                             "a step is a variable, block(a, b), hamiltonian(a, b) or collapse(b)",
                              "there is no step called %s", step->name);
         if (!lower_order(l, kind, step->span, &members, orders))
             return false;

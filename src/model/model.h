@@ -54,7 +54,7 @@ struct gm_member {
     bool is_indexed;
 };
 
-enum gm_order_kind { GM_ORDER_DRAW, GM_ORDER_BLOCK, GM_ORDER_COLLAPSE };
+enum gm_order_kind { GM_ORDER_DRAW, GM_ORDER_BLOCK, GM_ORDER_COLLAPSE, GM_ORDER_HAMILTONIAN };
 
 /* One step of a schedule, as written. */
 struct gm_order {

@@ -73,6 +73,8 @@ static void note_state(struct planner *planner, const struct gm_expr *e, struct 
         return;
     if (e->op == GM_SLICE)
         GM_PUSH(planner->ir->arena, &planner->state, e->array->id);
+    if (e->op == GM_CALL && e->routine->state)
+        GM_PUSH(planner->ir->arena, &planner->state, e->routine->state->id);
     for (int i = 0; i < e->arg_count; i++)
         note_state(planner, e->args[i], seen);
 }

@@ -26,7 +26,7 @@ struct gm_plan {
     /* These sum the running tallies afresh, which are the only state that a plan adds. Run them
      * after anything else has set the variables. */
     struct gm_tasks refresh;
-    struct gm_set state; /* what the steps write: targets and the widths of slice steps */
+    struct gm_set state; /* what the steps write: targets, and the tuning of moves */
     bool has_real_tally; /* whose running value holds the rounding of earlier terms */
 };
 

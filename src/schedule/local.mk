@@ -6,6 +6,8 @@ libgmrun_a_SOURCES += \
 	src/schedule/drawing.c \
 	src/schedule/drawing.h \
 	src/schedule/monitors.c \
+	src/schedule/moves.c \
+	src/schedule/moves.h \
 	src/schedule/order_messages.c \
 	src/schedule/order_rule.c \
 	src/schedule/order_rule.h \

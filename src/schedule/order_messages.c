@@ -9,8 +9,10 @@ const char *gm_span_text(struct gm_arena *arena, struct gm_span span)
 
 const char *gm_order_text(struct gm_arena *arena, const struct gm_order *order)
 {
-    static const char *const opening[] = {
-        [GM_ORDER_DRAW] = "", [GM_ORDER_BLOCK] = "block(", [GM_ORDER_COLLAPSE] = "collapse("};
+    static const char *const opening[] = {[GM_ORDER_DRAW] = "",
+                                          [GM_ORDER_BLOCK] = "block(",
+                                          [GM_ORDER_COLLAPSE] = "collapse(",
+                                          [GM_ORDER_HAMILTONIAN] = "hamiltonian("};
     g_autoptr(GString) text = g_string_new(opening[order->kind]);
     for (size_t m = 0; m < order->members.count; m++) {
         const struct gm_member *member = &order->members.items[m];

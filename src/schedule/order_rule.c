@@ -1,6 +1,6 @@
 #include "schedule/order_rule.h"
 
-#include "schedule/drawing.h"
+#include "schedule/moves.h"
 
 /* A random scan picks one point of one step at a time. So a block that must be one pick has its
  * draws written out one by one, up to this many. */
@@ -208,7 +208,7 @@ static bool has_derived(const struct gm_steps *steps, size_t first)
 
 static bool draw(struct walk *self, size_t step)
 {
-    const bool is_drawn = gm_sweep_draw(&self->sweep, &self->written->orders.items[step]);
+    const bool is_drawn = gm_sweep_draw_or_move(&self->sweep, &self->written->orders.items[step]);
     if (!is_drawn && self->refused)
         *self->refused = step;
     return is_drawn;

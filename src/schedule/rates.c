@@ -2,10 +2,21 @@
 
 #include "family/law.h"
 #include "ir/named_array.h"
+#include "move/hamiltonian.h"
 
 static const struct gm_rate_kind acceptance = {
     "acceptance", 0.01, 1, "accepts under 1% of its proposals",
     "propose smaller moves, or start nearer to where the density is high"};
+
+static const struct gm_rate_kind trajectory_acceptance = {
+    "acceptance", 0.2, 1, "accepts under 20% of its trajectories",
+    "give it a longer --burnin, in which it is tuned"};
+
+static const struct gm_rate_kind divergence = {
+    "divergence", 0, 0.001,
+    "has trajectories that diverge, so it may be missing part of the posterior",
+    "draw scales and bounded variables in steps of their own as well, or give it a longer "
+    "--burnin"};
 
 static struct gm_set stored_by(struct gm_arena *arena, const struct gm_steps *steps)
 {
@@ -43,6 +54,19 @@ static void add_acceptance(struct gm_ir *ir, const struct gm_conditional *condit
     ir->here = outer;
 }
 
+static void add_trajectories(struct gm_ir *ir, const struct gm_step_origin *origin,
+                             struct gm_rates *rates)
+{
+    const struct gm_expr *fate = gm_load(ir, origin->hamiltonian->fate, NULL);
+    const struct gm_expr *tries = gm_binary(ir, GM_NE, fate, gm_int(ir, GM_NO_TRAJECTORY));
+    GM_PUSH(ir->arena, rates,
+            (struct gm_rate){&trajectory_acceptance, origin->draws, origin->span,
+                             gm_binary(ir, GM_EQ, fate, gm_int(ir, GM_TAKEN)), tries});
+    GM_PUSH(ir->arena, rates,
+            (struct gm_rate){&divergence, origin->draws, origin->span,
+                             gm_binary(ir, GM_EQ, fate, gm_int(ir, GM_DIVERGED)), tries});
+}
+
 struct gm_rates gm_rates_of(const struct gm_model *model, const struct gm_schedule *schedule)
 {
     struct gm_rates rates = {0};
@@ -54,6 +78,9 @@ struct gm_rates gm_rates_of(const struct gm_model *model, const struct gm_schedu
         if (conditional->fate.array && gm_set_has(stored, conditional->fate.array->id))
             add_acceptance(model->ir, conditional, &rates);
     }
+    for (size_t s = 0; s < schedule->origins.count; s++)
+        if (schedule->origins.items[s].hamiltonian)
+            add_trajectories(model->ir, &schedule->origins.items[s], &rates);
     return rates;
 }
 

@@ -22,6 +22,8 @@ struct gm_step_origin {
      * the step's transition probability. Gaussian ones are affine in their GM_NORMAL noise; a large
      * one that integrates elements out has no density here. */
     const struct gm_expr *log_density;
+
+    const struct gm_hamiltonian *hamiltonian; /* if it is such a step, which has no density */
 };
 
 struct gm_schedule {

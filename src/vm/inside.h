@@ -29,8 +29,6 @@ struct gm_code {
     struct gm_operand result;
 };
 
-/* Of a variable; or of data, with each value repeated for the lanes. */
-double *gm_machine_memory(struct gm_machine *machine, const struct gm_array *variable);
 double *gm_machine_vector(struct gm_machine *machine); /* room for a scalar */
 struct gm_noise *gm_noise_new(struct gm_machine *machine);
 struct gm_frame *gm_frame_new(struct gm_machine *machine, struct gm_noise *noise);

@@ -125,6 +125,11 @@ void gm_machine_tune(struct gm_machine *machine, bool is_tuning)
     machine->is_tuning = is_tuning;
 }
 
+bool gm_machine_is_tuning(const struct gm_machine *machine)
+{
+    return machine->is_tuning;
+}
+
 double *gm_machine_vector(struct gm_machine *machine)
 {
     enum { BATCH = 32 };

@@ -29,8 +29,9 @@ enum gm_noise_source { GM_CHAIN_NOISE, GM_PREDICTION_NOISE, GM_NOISE_SOURCES };
  * After this, the machine's whole state is in its variables. */
 void gm_machine_seed(struct gm_machine *machine, const uint64_t *keys);
 
-/* Whether slice steps adapt their widths. At first they do not. */
+/* Whether slice and Hamiltonian steps adapt. At first they do not. */
 void gm_machine_tune(struct gm_machine *machine, bool is_tuning);
+bool gm_machine_is_tuning(const struct gm_machine *machine);
 
 /* One lane's values of a variable. The first use of a variable by a machine, here or in code, must
  * be on the main thread. */
@@ -44,6 +45,10 @@ void gm_machine_write(struct gm_machine *machine, const struct gm_array *variabl
                       const double *values);
 /* Element e of lane l is at e * lanes + l. The pointer lasts as long as the machine. */
 const double *gm_machine_values(struct gm_machine *machine, const struct gm_array *variable);
+/* The same, to write to; or of data, with each value repeated for the lanes. A scalar is kept in
+ * several places, and only gm_machine_set() may change it. */
+double *gm_machine_memory(struct gm_machine *machine, const struct gm_array *variable);
+
 /* The same for all that the machine has used, by id, until it uses another. */
 double *const *gm_machine_variables(const struct gm_machine *machine);
 

@@ -136,6 +136,8 @@ static void emit_call(struct gm_compiler *compiler, struct gm_scope *scope, cons
     if (routine->prepare)
         call->workspace =
             routine->prepare(routine, arena, routine->takes_lanes ? machine->lanes : 1);
+    if (routine->prepare_on)
+        call->workspace = routine->prepare_on(routine, machine, arena);
     if (call->workspace && call->workspace->release)
         GM_PUSH(arena, &machine->workspaces, call->workspace);
     gm_draft_plain(machine, scope, &call->plain)->instr.out = gm_location_at(to, 0).at;

@@ -1,0 +1,169 @@
+#include "gradient/smooth.h"
+
+#include "ir/rewrite.h"
+#include "optimise/evaluate.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { LARGEST_TESTED = 1 << 22 };
+
+struct smoother {
+    struct gm_ir *ir;
+    struct gm_set moving, leaves;
+    struct gm_rewriter spanless;
+    struct gm_map done;
+    const struct gm_array **lets; /* by id, the smooth form of each that stays */
+};
+
+static const struct gm_expr *smooth(struct smoother *self, const struct gm_expr *e);
+
+static bool moves(const struct smoother *self, const struct gm_expr *e)
+{
+    return gm_sets_meet(e->variables, self->moving);
+}
+
+static const struct gm_expr *smooth_args(struct smoother *self, const struct gm_expr *e)
+{
+    const struct gm_expr **args =
+        GM_NEW(self->ir->arena, const struct gm_expr *, (size_t)e->arg_count);
+    for (int i = 0; i < e->arg_count; i++)
+        args[i] = smooth(self, e->args[i]);
+    struct gm_expr unmarked = *e;
+    unmarked.exactness = GM_UP_TO_ROUNDING;
+    return gm_remake(self->ir, &unmarked, args);
+}
+
+/* Whether the load picks elements again and again, as mu[g[i]] does. */
+static bool gathers(const struct gm_ir *ir, const struct gm_expr *load)
+{
+    struct gm_loop loop;
+    return !gm_free_loop(ir, load, NULL, &loop) || gm_loop_size(&loop) > load->array->size;
+}
+
+static const struct gm_expr *smooth_let(struct smoother *self, const struct gm_expr *load)
+{
+    struct gm_ir *ir = self->ir;
+    const struct gm_array *let = load->array;
+    if (!gathers(ir, load) || let->body->op == GM_LOAD)
+        return smooth(self, gm_expand(ir, load));
+    if (!self->lets[let->id])
+        self->lets[let->id] = gm_let_like(ir, let, smooth(self, let->body));
+    const struct gm_expr *index[GM_MAX_RANK];
+    for (int d = 0; d < let->rank; d++)
+        index[d] = smooth(self, load->args[d]);
+    return gm_load(ir, self->lets[let->id], index);
+}
+
+/* Scalar code that stands by for a form, and is skipped where the form holds. */
+static bool stands_by(const struct gm_expr *e)
+{
+    if (e->op == GM_SELECT)
+        return stands_by(e->args[1]) && stands_by(e->args[2]);
+    e = e->op == GM_PICK && e->args[0]->op == GM_CALL ? e->args[0] : e;
+    if ((e->op != GM_APPLY && e->op != GM_CALL) || !e->arg_count)
+        return false;
+    const struct gm_expr *first = e->args[0]->op == GM_ROW ? e->args[0]->args[0] : e->args[0];
+    return first->op == GM_SELECT && first->args[2]->op == GM_CONSTANT &&
+           isnan(first->args[2]->value);
+}
+
+static bool is_dead_end(const struct smoother *self, const struct gm_expr *select, int branch)
+{
+    const struct gm_expr *e = select->args[branch];
+    if (e->op == GM_CONSTANT && isnan(e->value))
+        return true;
+    return moves(self, select->args[0]) && (gm_equals(e, -INFINITY) || stands_by(e));
+}
+
+/* The branch that a condition on data takes at every point, or 0. */
+static int only_branch(struct gm_ir *ir, const struct gm_expr *condition)
+{
+    struct gm_loop loop;
+    if (!gm_is_fixed(condition) || condition->has_element ||
+        !gm_free_loop(ir, condition, NULL, &loop) || gm_loop_size(&loop) > LARGEST_TESTED ||
+        !gm_loop_size(&loop))
+        return 0;
+    const double *values = gm_evaluate_over(ir, &loop, condition);
+    const size_t count = gm_loop_size(&loop);
+    for (size_t i = 0; i < count; i++)
+        if (isnan(values[i]) || (values[i] != 0) != (values[0] != 0))
+            return 0;
+    return values[0] != 0 ? 1 : 2;
+}
+
+/* Whether it is a * b, guarded against 0 * inf. */
+static bool is_guarded_product(const struct gm_expr *select)
+{
+    const struct gm_expr *test = select->args[0], *product = select->args[1];
+    return product->op == GM_MUL && gm_equals(select->args[2], 0) &&
+           (product->args[0] == test || product->args[1] == test);
+}
+
+static const struct gm_expr *smooth_select(struct smoother *self, const struct gm_expr *e)
+{
+    for (int branch = 2; branch >= 1; branch--)
+        if (is_dead_end(self, e, branch))
+            return smooth(self, e->args[3 - branch]);
+    const int taken = only_branch(self->ir, e->args[0]);
+    if (taken)
+        return smooth(self, e->args[taken]);
+    e = smooth_args(self, e);
+    return e->op == GM_SELECT && is_guarded_product(e) ? e->args[1] : e;
+}
+
+/* A bound that only keeps a value from overflow or underflow. */
+static bool is_remote(const struct gm_expr *bound)
+{
+    return bound->op == GM_CONSTANT &&
+           (fabs(bound->value) >= 1e300 || (bound->value > 0 && bound->value <= DBL_MIN));
+}
+
+static const struct gm_expr *smooth_anew(struct smoother *self, const struct gm_expr *e)
+{
+    if (e->is_int && !moves(self, e))
+        return gm_rewrite(&self->spanless, e);
+    switch (e->op) {
+    case GM_CONSTANT:
+        return gm_real(self->ir, e->value);
+    case GM_WITHIN:
+        return smooth(self, e->args[0]);
+    case GM_REQUIRE:
+        return smooth(self, e->args[1]);
+    case GM_SELECT:
+        return smooth_select(self, e);
+    case GM_MIN:
+    case GM_MAX:
+        return is_remote(e->args[1]) && moves(self, e) ? smooth(self, e->args[0])
+                                                       : smooth_args(self, e);
+    case GM_LOG:
+        e = smooth_args(self, e);
+        return e->op == GM_LOG && e->args[0]->op == GM_EXP ? e->args[0]->args[0] : e;
+    case GM_LOAD:
+        if (e->array->body && moves(self, e->array->body) &&
+            !gm_set_has(self->leaves, e->array->id))
+            return smooth_let(self, e);
+        return smooth_args(self, e);
+    default:
+        return smooth_args(self, e);
+    }
+}
+
+static const struct gm_expr *smooth(struct smoother *self, const struct gm_expr *e)
+{
+    const struct gm_expr *result = gm_map_get(&self->done, e);
+    if (!result) {
+        result = smooth_anew(self, e);
+        gm_map_put(self->ir->arena, &self->done, e, result);
+    }
+    return result;
+}
+
+const struct gm_expr *gm_smooth(struct gm_ir *ir, const struct gm_expr *e, struct gm_set moving,
+                                struct gm_set leaves)
+{
+    struct smoother self = {ir, moving, leaves,
+                            .spanless = {.ir = ir, .rule = gm_rewrite_args, .drops_spans = true},
+                            .lets = GM_NEW(ir->arena, const struct gm_array *, ir->arrays.count)};
+    return smooth(&self, e);
+}

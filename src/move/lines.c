@@ -1,0 +1,217 @@
+#include "move/lines.h"
+
+#include "family/law.h"
+#include "ir/mover.h"
+#include "optimise/evaluate.h"
+
+#include <float.h>
+#include <math.h>
+
+bool gm_obstruct(struct gm_obstacle *obstacle, const struct gm_array *variable, struct gm_span span,
+                 const char *why)
+{
+    *obstacle = (struct gm_obstacle){variable, span, why};
+    return false;
+}
+
+/* An end of a real family's support is a constant or one of its parameters, and unlike values for
+ * those show which. */
+static struct gm_ends family_ends(struct gm_ir *ir, const struct gm_law *law)
+{
+    static const double probes[GM_MAX_PARAMS] = {2, 3, 5, 7};
+    const struct gm_range range = gm_family_support(law->spelling.family, probes);
+    struct gm_ends ends = {gm_real(ir, range.lo), gm_real(ir, range.hi)};
+    for (int i = 0; i < gm_param_count(law->spelling); i++) {
+        ends.lo = range.lo == probes[i] ? law->params[i] : ends.lo;
+        ends.hi = range.hi == probes[i] ? law->params[i] : ends.hi;
+    }
+    return ends;
+}
+
+/* An infinite end stays one, whatever the scale is. */
+static const struct gm_expr *moved_end(struct gm_ir *ir, const struct gm_law *law,
+                                       const struct gm_expr *end)
+{
+    if (end->op != GM_CONSTANT || !isinf(end->value))
+        return gm_equals(end, 0) ? law->shift
+                                 : gm_moved(ir, (struct gm_affine_map){law->shift, law->scale}, end);
+    return gm_select(ir, gm_binary(ir, GM_LT, law->scale, gm_real(ir, 0)),
+                     gm_real(ir, -end->value), end);
+}
+
+struct gm_ends gm_law_ends(struct gm_ir *ir, const struct gm_law *law)
+{
+    if (law->kind == GM_LAW_FAMILY)
+        return family_ends(ir, law);
+    if (law->kind == GM_LAW_DENSITY)
+        return gm_ends_of(ir, law->lo, law->hi);
+    const struct gm_ends inner = gm_law_ends(ir, law->inner);
+    if (law->kind == GM_LAW_TRUNCATED)
+        return gm_ends_meet(ir, inner, gm_ends_of(ir, law->lo, law->hi));
+    if (law->kind == GM_LAW_AFFINE)
+        return gm_is_bounded(inner) ? gm_ends_scaled(ir, moved_end(ir, law, inner.lo),
+                                                     moved_end(ir, law, inner.hi), law->scale)
+                                    : inner;
+    const struct gm_ends other = gm_law_ends(ir, law->other);
+    return (struct gm_ends){
+        inner.lo == other.lo ? inner.lo : gm_select(ir, law->condition, inner.lo, other.lo),
+        inner.hi == other.hi ? inner.hi : gm_select(ir, law->condition, inner.hi, other.hi)};
+}
+
+/* The place on a term's left side. It has no array if that is not a variable. */
+static struct gm_place left_side(const struct gm_joint_term *term)
+{
+    const struct gm_expr *value = term->value;
+    struct gm_place place = {0};
+    if (value && value->op == GM_ROW) {
+        place.slice = *value->loop;
+        value = value->args[0];
+    }
+    while (value && (value->op == GM_REQUIRE || value->op == GM_WITHIN))
+        value = value->args[value->op == GM_REQUIRE];
+    if (!value || value->op != GM_LOAD || value->array->kind != GM_VARIABLE)
+        return place;
+    for (int d = 0; d < value->arg_count; d++) {
+        if (!gm_is_fixed(value->args[d]))
+            return place;
+        place.index[d] = value->args[d];
+    }
+    place.array = value->array;
+    return place;
+}
+
+const struct gm_moved *gm_member_on_left(struct gm_ir *ir, const struct gm_joint_term *term,
+                                         const struct gm_moved *members, size_t count)
+{
+    const struct gm_place place = left_side(term);
+    for (const struct gm_moved *member = members; member < members + count; member++) {
+        if (member->variable != place.array)
+            continue;
+        const double *elements = gm_place_numbers(ir, &place, &term->loop);
+        for (size_t i = 0; i < gm_loop_size(&term->loop) * gm_loop_size(&place.slice); i++)
+            if (isnan(elements[i]) || !member->is_moved[(size_t)elements[i]])
+                return NULL;
+        return member;
+    }
+    return NULL;
+}
+
+/* One line, seen from the elements of its variable. */
+struct line {
+    struct gm_mover mover;
+    const struct gm_expr *has; /* whether the element is on it */
+    size_t count;              /* of the moved elements that are */
+};
+
+static struct line line_of(struct gm_ir *ir, const struct gm_joint_term *term,
+                           const struct gm_moved *member, const struct gm_loop *loop)
+{
+    const struct gm_place place = left_side(term);
+    const size_t size = member->variable->size, width = gm_loop_size(&place.slice);
+    const double *elements = gm_place_numbers(ir, &place, &term->loop);
+    uint32_t *points = GM_NEW(ir->arena, uint32_t, size), *has = GM_NEW(ir->arena, uint32_t, size);
+    size_t count = 0;
+    for (size_t i = 0; i < gm_loop_size(&term->loop) * width; i++) {
+        if (isnan(elements[i]))
+            continue;
+        const size_t element = (size_t)elements[i];
+        count += member->is_moved[element] && !has[element];
+        points[element] = (uint32_t)(i / width);
+        has[element] = 1;
+    }
+    return (struct line){gm_mover_of(ir, &term->loop, loop, points, 1),
+                         count == member->count ? gm_int(ir, 1) : gm_numbered(ir, loop, has, 1, 0),
+                         count};
+}
+
+static const struct gm_expr *on_line(struct line *line, const struct gm_expr *e,
+                                     const struct gm_expr *elsewhere)
+{
+    if (e->op == GM_CONSTANT && gm_equals(elsewhere, e->value))
+        return elsewhere;
+    return gm_select(line->mover.rewriter.ir, line->has, gm_move_expr(&line->mover, e), elsewhere);
+}
+
+static void add_normal_line(struct gm_ir *ir, const struct gm_law *law,
+                            const struct gm_array *variable, struct line *line,
+                            struct gm_own_lines *own)
+{
+    if (law->kind != GM_LAW_FAMILY || law->spelling.family != &gm_normal_family ||
+        gm_is_fixed(law->params[1]) || gm_set_has(law->params[0]->variables, variable->id) ||
+        gm_set_has(law->params[1]->variables, variable->id))
+        return;
+    const struct gm_expr *spread = law->params[1];
+    const enum gm_conversion how = law->spelling.params[1].conversion;
+    if (how == GM_AS_IS)
+        spread = gm_mul(ir, gm_mul(ir, spread, gm_real(ir, 1)), spread);
+    if (how != GM_AS_INVERSE_SQRT)
+        spread = gm_div(ir, gm_real(ir, 1), spread);
+    own->mean = on_line(line, law->params[0], own->mean ? own->mean : gm_real(ir, 0));
+    own->precision = on_line(line, spread, own->precision ? own->precision : gm_real(ir, 1));
+}
+
+static bool has_family(const struct gm_law *law, bool (*is_it)(const struct gm_family *))
+{
+    if (law->kind == GM_LAW_FAMILY)
+        return is_it(law->spelling.family);
+    return (law->inner && has_family(law->inner, is_it)) ||
+           (law->other && has_family(law->other, is_it));
+}
+
+static bool is_of_shares(const struct gm_family *family)
+{
+    return family->rank == 1 && family->powers[GM_AT_ZERO].factor != 0;
+}
+
+static bool is_of_matrices(const struct gm_family *family)
+{
+    return family->rank == 2;
+}
+
+static bool is_of_atoms(const struct gm_family *family)
+{
+    return family->is_int || family->is_point;
+}
+
+bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *member,
+                       const struct gm_loop *loop, struct gm_own_lines *own,
+                       struct gm_obstacle *obstacle)
+{
+    struct gm_ir *ir = model->ir;
+    const struct gm_array *variable = member->variable;
+    *own = (struct gm_own_lines){
+        .ends = {gm_real(ir, variable->lo > -DBL_MAX ? variable->lo : -INFINITY),
+                 gm_real(ir, variable->hi < DBL_MAX ? variable->hi : INFINITY)}};
+    for (size_t t = 0; t < model->joint.count; t++) {
+        const struct gm_joint_term *term = &model->joint.items[t];
+        if (left_side(term).array != variable)
+            continue;
+        struct line line = line_of(ir, term, member, loop);
+        if (!line.count)
+            continue;
+        if (has_family(term->law, is_of_atoms))
+            return gm_obstruct(
+                obstacle, variable, term->span,
+                gm_format(ir->arena, "this gives single values of %s a probability of their own",
+                          variable->name));
+        if (has_family(term->law, is_of_shares) || has_family(term->law, is_of_matrices))
+            return gm_obstruct(
+                obstacle, variable, term->span,
+                gm_format(ir->arena, "this ties the elements of %s to each other", variable->name));
+        if (term->law->rank)
+            continue;
+        const struct gm_ends ends = gm_law_ends(ir, term->law), none = gm_ends_of(ir, NULL, NULL);
+        if (gm_set_has(ends.lo->variables, variable->id) ||
+            gm_set_has(ends.hi->variables, variable->id))
+            return gm_obstruct(
+                obstacle, variable, term->span,
+                gm_format(ir->arena, "the bounds of %s depend on its own elements", variable->name));
+        own->ends = gm_ends_meet(
+            ir, own->ends,
+            (struct gm_ends){on_line(&line, ends.lo, none.lo), on_line(&line, ends.hi, none.hi)});
+        add_normal_line(ir, term->law, variable, &line, own);
+    }
+    if (gm_is_bounded(own->ends))
+        own->mean = own->precision = NULL;
+    return true;
+}

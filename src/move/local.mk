@@ -1,0 +1,16 @@
+libgmrun_a_SOURCES += \
+	src/move/hamiltonian.c \
+	src/move/hamiltonian.h \
+	src/move/jumps.c \
+	src/move/lines.c \
+	src/move/lines.h \
+	src/move/metric.c \
+	src/move/metric.h \
+	src/move/metric_fit.c \
+	src/move/potential.c \
+	src/move/potential.h \
+	src/move/scales.c \
+	src/move/scales.h \
+	src/move/trajectory.c \
+	src/move/trajectory.h \
+	src/move/tuning.c

@@ -1,0 +1,366 @@
+#include "move/potential.h"
+
+#include "family/true_logs.h"
+#include "gradient/gradient.h"
+#include "ir/mover.h"
+#include "ir/rewrite.h"
+#include "move/scales.h"
+
+#include <glib.h>
+#include <math.h>
+
+/* What is known of one member while the plans are made. */
+struct member {
+    struct gm_placed *placed;
+    struct gm_loop loop; /* over its variable */
+    struct gm_own_lines own;
+    const struct gm_array *coordinates; /* a let of its part of the position */
+    const struct gm_array *values;      /* a let that stands for the variable; NULL until made */
+};
+
+/* As a rewriter, it puts each member's `values` for its variable. */
+struct maker {
+    struct gm_rewriter rewriter;
+    const struct gm_model *model;
+    struct gm_potential *potential;
+    struct member *members;
+    size_t count;
+    struct gm_set variables;
+    GHashTable *stand_ins; /* for members, and for the lets that read them */
+    const struct gm_expr *log_density;
+    struct gm_step entry, landing;
+    struct gm_span span;
+    struct gm_obstacle *obstacle;
+};
+
+const struct gm_array *gm_hidden_vector(struct gm_ir *ir, const char *name, size_t size)
+{
+    struct gm_array *array = gm_array_new(ir, GM_VARIABLE, name, false, 1, &size);
+    array->lo = -INFINITY;
+    array->hi = INFINITY;
+    array->has_nan = true;
+    return array;
+}
+
+static const struct gm_expr *stand_in(struct gm_rewriter *rewriter, const struct gm_expr *e)
+{
+    struct maker *self = (struct maker *)rewriter;
+    if (!gm_sets_meet(e->variables, self->variables))
+        return e;
+    if (e->op != GM_LOAD)
+        return gm_rewrite_args(rewriter, e);
+    const struct gm_array *array = e->array, *other = g_hash_table_lookup(self->stand_ins, array);
+    if (!other && array->body && gm_sets_meet(array->body->variables, self->variables)) {
+        other = gm_let_like(rewriter->ir, array, gm_rewrite(rewriter, array->body));
+        g_hash_table_insert(self->stand_ins, (gpointer)array, (gpointer)other);
+    }
+    const struct gm_expr *index[GM_MAX_RANK];
+    for (int d = 0; d < array->rank; d++)
+        index[d] = gm_rewrite(rewriter, e->args[d]);
+    return gm_load(rewriter->ir, other ? other : array, index);
+}
+
+static const struct gm_array *let_of(struct gm_ir *ir, const char *name, const struct gm_loop *loop,
+                                     const struct gm_expr *body)
+{
+    size_t extent[GM_MAX_RANK];
+    for (int d = 0; d < loop->count; d++)
+        extent[d] = gm_index_count(loop->index[d]);
+    struct gm_array *let = gm_array_new(ir, GM_LET, name, false, loop->count, extent);
+    let->loop = *loop;
+    let->body = body;
+    let->has_nan = true;
+    return let;
+}
+
+static const struct gm_expr *element_of(struct gm_ir *ir, const struct gm_array *vector,
+                                        size_t before, const struct gm_expr *position)
+{
+    position = gm_add(ir, position, gm_int(ir, (double)before));
+    return gm_load(ir, vector, &position);
+}
+
+/* Stores `value`, at each point of `loop`, in a part of a vector. */
+static void store(const struct maker *self, struct gm_step *step, const struct gm_array *vector,
+                  size_t before, const struct gm_loop *loop, const struct gm_expr *value)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_place place = {
+        vector, {gm_add(ir, gm_loop_position(ir, loop), gm_int(ir, (double)before))}, *loop};
+    GM_PUSH(ir->arena, &step->updates, (struct gm_update){place, value, .span = self->span});
+}
+
+/* How the elements of a member that is moved in part go with its coordinates. */
+struct selection {
+    const struct gm_expr *is_moved, *slot; /* of an element; the slot counts from 1 */
+    struct gm_mover to_coordinates;
+};
+
+static struct selection selection_of(struct gm_ir *ir, const struct member *member)
+{
+    const struct gm_moved *moved = &member->placed->moved;
+    const size_t size = moved->variable->size;
+    uint32_t *is_moved = GM_NEW(ir->arena, uint32_t, size),
+             *slots = GM_NEW(ir->arena, uint32_t, size);
+    uint32_t *elements = GM_NEW(ir->arena, uint32_t, moved->count), count = 0;
+    for (uint32_t e = 0; e < size; e++) {
+        is_moved[e] = moved->is_moved[e];
+        slots[e] = MIN(count, (uint32_t)moved->count - 1);
+        if (is_moved[e])
+            elements[count++] = e;
+    }
+    return (struct selection){
+        gm_numbered(ir, &member->loop, is_moved, 1, 0), gm_numbered(ir, &member->loop, slots, 1, 1),
+        gm_mover_of(ir, &member->loop, &member->coordinates->loop, elements, 1)};
+}
+
+static struct gm_scale scale_of(const struct maker *self, const struct member *member,
+                                const struct gm_expr *coordinate, const struct gm_expr *slot)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_potential *potential = self->potential;
+    const struct gm_placed *placed = member->placed;
+    const struct gm_expr *value = gm_load_at(ir, placed->moved.variable, &member->loop);
+    if (!placed->is_effect)
+        return gm_bounded_scale(ir, member->own.ends, coordinate, value);
+    const struct gm_evidence evidence = {
+        element_of(ir, potential->evidence, placed->first, slot),
+        element_of(ir, potential->evidence, potential->dimension + placed->first, slot)};
+    return gm_effect_scale(ir, &member->own, evidence, coordinate, value);
+}
+
+static void add_member(struct maker *self, struct member *member)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    const struct gm_potential *potential = self->potential;
+    const struct gm_placed *placed = member->placed;
+    const struct gm_array *variable = placed->moved.variable;
+    const bool is_whole = placed->count == variable->size;
+    const struct gm_loop own =
+        is_whole ? member->loop : gm_loop_of(gm_index_new(ir, "i", 1, (double)placed->count));
+    member->coordinates =
+        let_of(ir, "coordinate", &own,
+               element_of(ir, potential->position, placed->first, gm_loop_position(ir, &own)));
+    struct selection selection = {gm_int(ir, 1), .slot = gm_loop_position(ir, &own)};
+    if (!is_whole)
+        selection = selection_of(ir, member);
+    const struct gm_scale scale =
+        scale_of(self, member,
+                 is_whole ? gm_load_at(ir, member->coordinates, &own)
+                          : gm_load(ir, member->coordinates, &selection.slot),
+                 selection.slot);
+    member->values =
+        let_of(ir, variable->name, &member->loop,
+               gm_select(ir, selection.is_moved, gm_rewrite(&self->rewriter, scale.value),
+                         gm_load_at(ir, variable, &member->loop)));
+    g_hash_table_insert(self->stand_ins, (gpointer)variable, (gpointer)member->values);
+    store(self, &self->landing, potential->values, placed->first_value, &member->loop,
+          gm_load_at(ir, member->values, &member->loop));
+
+    const struct gm_expr *each[] = {gm_rewrite(&self->rewriter, scale.log_jacobian),
+                                    scale.coordinate, member->own.precision, member->own.mean};
+    for (size_t i = 0; !is_whole && i < GM_COUNT(each); i++)
+        each[i] = each[i] ? gm_move_expr(&selection.to_coordinates, each[i]) : NULL;
+    self->log_density = gm_add(ir, self->log_density, gm_reduce_over(ir, GM_SUM, &own, each[0]));
+    store(self, &self->entry, potential->position, placed->first, &own, each[1]);
+    for (size_t i = 0; placed->is_effect && i < 2; i++)
+        store(self, &self->entry, potential->priors, i * potential->dimension + placed->first, &own,
+              each[2 + i]);
+}
+
+/* Whether its scale reads a member that has none yet. */
+static bool must_wait(const struct maker *self, const struct member *member)
+{
+    const struct gm_expr *const read[] = {member->own.ends.lo, member->own.ends.hi,
+                                          member->own.mean, member->own.precision};
+    for (const struct member *other = self->members; other < self->members + self->count; other++)
+        for (size_t i = 0; !other->values && i < GM_COUNT(read); i++)
+            if (read[i] && gm_set_has(read[i]->variables, other->placed->moved.variable->id))
+                return true;
+    return false;
+}
+
+/* Each scale reads only those before it, so that the Jacobian is triangular. */
+static bool add_members(struct maker *self)
+{
+    for (size_t left = self->count; left;) {
+        struct member *ready = NULL, *effect = NULL, *stuck = NULL;
+        for (struct member *m = self->members; m < self->members + self->count && !ready; m++)
+            if (!m->values)
+                *(!must_wait(self, m) ? &ready : m->own.mean ? &effect : &stuck) = m;
+        if (ready) {
+            ready->placed->is_effect = ready->own.mean != NULL;
+            self->potential->has_effects |= ready->placed->is_effect;
+            add_member(self, ready);
+            left--;
+        } else if (effect) {
+            effect->own.mean = effect->own.precision = NULL;
+        } else if (stuck) {
+            const struct gm_array *variable = stuck->placed->moved.variable;
+            return gm_obstruct(self->obstacle, variable, variable->span,
+                               gm_format(self->rewriter.ir->arena,
+                                         "the bounds of %s lead back to it through other members",
+                                         variable->name));
+        }
+    }
+    return true;
+}
+
+static const struct gm_plan *plan_of(const struct maker *self, struct gm_step step,
+                                     bool reads_true_logs)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    for (size_t u = 0; reads_true_logs && u < step.updates.count; u++)
+        step.updates.items[u].value =
+            gm_read_true_logs(self->model->true_logs, step.updates.items[u].value);
+    struct gm_steps *steps = GM_NEW(ir->arena, struct gm_steps, 1);
+    GM_PUSH(ir->arena, steps, step);
+    return gm_plan_new(ir, steps, GM_PLAN_ONCE);
+}
+
+static const char *differentiate(const struct maker *self, const struct gm_expr *e,
+                                 struct gm_derivative *derivatives)
+{
+    for (size_t m = 0; m < self->count; m++)
+        derivatives[m].by = self->members[m].coordinates;
+    return gm_gradient(self->rewriter.ir, e, derivatives, self->count);
+}
+
+static const struct gm_expr *sum_of(struct maker *self, const struct gm_joint_term *term)
+{
+    return gm_reduce_over(self->rewriter.ir, GM_SUM, &term->loop,
+                          gm_rewrite(&self->rewriter, term->log_density));
+}
+
+/* Finds a line that has no gradient, and its last member. */
+static void blame_line(struct maker *self, const char *failure, struct gm_derivative *derivatives)
+{
+    const struct gm_model *model = self->model;
+    *self->obstacle = (struct gm_obstacle){.span = self->span};
+    for (const struct gm_joint_term *term = model->joint.items;
+         term < model->joint.items + model->joint.count && !self->obstacle->variable; term++) {
+        const char *own = differentiate(self, sum_of(self, term), derivatives);
+        for (size_t m = 0; own && m < self->count; m++) {
+            const struct gm_array *variable = self->members[m].placed->moved.variable;
+            if (gm_set_has(term->log_density->variables, variable->id))
+                *self->obstacle = (struct gm_obstacle){variable, .span = term->span};
+        }
+        failure = own ? own : failure;
+    }
+    self->obstacle->why = gm_format(model->ir->arena, "gmrun has no gradient of %s", failure);
+}
+
+static bool make_plans(struct maker *self)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    struct gm_potential *potential = self->potential;
+    const struct gm_model *model = self->model;
+    potential->reads = self->variables;
+    for (size_t t = 0; t < model->joint.count; t++) {
+        const struct gm_joint_term *term = &model->joint.items[t];
+        if (!gm_sets_meet(term->log_density->variables, self->variables))
+            continue;
+        potential->reads = gm_set_union(ir->arena, potential->reads, term->log_density->variables);
+        self->log_density = gm_add(ir, self->log_density, sum_of(self, term));
+    }
+    struct gm_derivative *derivatives = GM_NEW(ir->arena, struct gm_derivative, self->count);
+    const char *failure = differentiate(self, self->log_density, derivatives);
+    if (failure) {
+        blame_line(self, failure, derivatives);
+        return false;
+    }
+    struct gm_step slope = {0};
+    for (size_t m = 0; m < self->count; m++)
+        store(self, &slope, potential->gradient, self->members[m].placed->first,
+              &derivatives[m].loop, derivatives[m].value);
+    store(self, &self->landing, potential->values, potential->values->size - 1,
+          &(struct gm_loop){0}, self->log_density);
+    potential->entry = plan_of(self, self->entry, false);
+    potential->slope = plan_of(self, slope, false);
+    potential->landing = plan_of(self, self->landing, true);
+    return true;
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const struct gm_moved *a = &((const struct gm_placed *)left)->moved;
+    const struct gm_moved *b = &((const struct gm_placed *)right)->moved;
+    if (a->count != b->count)
+        return a->count < b->count ? -1 : 1;
+    return a->variable->id < b->variable->id ? -1 : 1;
+}
+
+static bool place_members(struct maker *self, const struct gm_moved *members)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    struct gm_potential *potential = self->potential;
+    struct gm_placed *placed = GM_NEW(ir->arena, struct gm_placed, self->count);
+    for (size_t m = 0; m < self->count; m++)
+        placed[m].moved = members[m];
+    qsort(placed, self->count, sizeof *placed, compare_sizes);
+    size_t values = 0;
+    for (size_t m = 0; m < self->count; m++) {
+        const struct gm_array *variable = placed[m].moved.variable;
+        struct member *member = &self->members[m];
+        *member = (struct member){&placed[m], .loop = gm_loop_over(ir, variable)};
+        if (!gm_read_own_lines(self->model, &placed[m].moved, &member->loop, &member->own,
+                               self->obstacle))
+            return false;
+        placed[m].first = potential->dimension;
+        placed[m].count = placed[m].moved.count;
+        placed[m].first_value = values;
+        potential->dimension += placed[m].count;
+        values += variable->size;
+    }
+    potential->members = placed;
+    potential->member_count = self->count;
+    potential->position = gm_hidden_vector(ir, "position", potential->dimension);
+    potential->gradient = gm_hidden_vector(ir, "gradient", potential->dimension);
+    potential->values = gm_hidden_vector(ir, "proposal", values + 1);
+    potential->evidence = gm_hidden_vector(ir, "evidence", 2 * potential->dimension);
+    potential->priors = gm_hidden_vector(ir, "prior", 2 * potential->dimension);
+    return true;
+}
+
+static bool is_smooth(struct maker *self, const struct gm_moved *members)
+{
+    const struct gm_model *model = self->model;
+    struct gm_arena *arena = model->ir->arena;
+    if (!model->has_joint)
+        return gm_obstruct(self->obstacle, NULL, GM_NOWHERE, "the model has no joint block");
+    for (size_t m = 0; m < self->count; m++) {
+        const struct gm_array *variable = members[m].variable;
+        if (variable->is_int)
+            return gm_obstruct(self->obstacle, variable, variable->span,
+                               gm_format(arena, "%s is an int", variable->name));
+        self->variables = gm_set_with(arena, self->variables, variable->id);
+    }
+    for (size_t t = 0; t < model->joint.count; t++)
+        if (gm_sets_meet(model->joint.items[t].log_density->variables, self->variables) &&
+            !gm_term_is_smooth(model->ir, &model->joint.items[t], members, self->count,
+                               self->obstacle))
+            return false;
+    return true;
+}
+
+const struct gm_potential *gm_potential_new(const struct gm_model *model,
+                                            const struct gm_moved *members, size_t count,
+                                            struct gm_obstacle *obstacle)
+{
+    struct gm_ir *ir = model->ir;
+    const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
+    g_autoptr(GHashTable) stand_ins = g_hash_table_new(NULL, NULL);
+    struct maker self = {{.ir = ir, .rule = stand_in},
+                         model,
+                         GM_NEW(ir->arena, struct gm_potential, 1),
+                         GM_NEW(ir->arena, struct member, count),
+                         count,
+                         .stand_ins = stand_ins,
+                         .log_density = gm_real(ir, 0),
+                         .span = model->joint_span,
+                         .obstacle = obstacle};
+    const bool is_made = is_smooth(&self, members) && place_members(&self, members) &&
+                         add_members(&self) && make_plans(&self);
+    ir->here = outer;
+    return is_made ? self.potential : NULL;
+}

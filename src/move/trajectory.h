@@ -1,0 +1,72 @@
+/* The moves of a Hamiltonian step on one machine, and their tuning. Private to this folder. */
+#ifndef GM_MOVE_TRAJECTORY_H
+#define GM_MOVE_TRAJECTORY_H
+
+#include "ir/routine.h"
+#include "move/metric.h"
+#include "move/potential.h"
+#include "vm/machine.h"
+
+/* A chain's single numbers, which start at 0. The two counts are the same in every lane. */
+enum gm_dial {
+    GM_MOVES,
+    GM_TUNED_MOVES,
+    GM_STEP,       /* the size of a leapfrog step after the burn-in */
+    GM_TRIAL_STEP, /* and in it */
+    GM_DURATION,   /* the mean time of a trajectory */
+    /* Of dual averaging. */
+    GM_TRIALS,
+    GM_LOG_ANCHOR,
+    GM_SHORTFALL,
+    GM_PROBES, /* of the effects, in this window */
+    GM_DIALS,
+};
+
+/* The routine. Its argument is the members' values. Its result is their new values, and then the
+ * fate. */
+struct gm_dynamics {
+    struct gm_routine routine;
+    const struct gm_potential *potential;
+    size_t hubs, most_visits;
+};
+
+/* Sets the routine from the other fields. */
+void gm_dynamics_finish(struct gm_ir *ir, struct gm_dynamics *dynamics);
+
+/* Every vector has number i of lane l at i * lanes + l. */
+struct gm_traveller {
+    struct gm_workspace workspace;
+    const struct gm_dynamics *dynamics;
+    struct gm_machine *machine;
+    size_t lanes;
+    struct gm_code *entry, *slope, *landing;
+    double *position, *gradient, *values, *evidence, *priors; /* the potential's */
+    double *momentum;
+
+    /* The parts of the routine's state. */
+    double *dials;
+    struct gm_metric metric;
+    double *kept_evidence, *probes; /* only if there are effects */
+    double *positions, *gradients;  /* of this window's visits */
+};
+
+static inline double *gm_dial(const struct gm_traveller *self, enum gm_dial dial, size_t lane)
+{
+    return &self->dials[dial * self->lanes + lane];
+}
+
+/* Sets the position from the members, and the gradient there. */
+void gm_enter(const struct gm_traveller *self);
+
+/* tuning.c. The first two come after gm_enter(), and leave things as that does. */
+
+/* Gives a chain its first metric and step. */
+void gm_begin_tuning(const struct gm_traveller *self, struct gm_stream *streams);
+
+/* Learns from where the chain stands. */
+void gm_tune_metric(const struct gm_traveller *self, struct gm_stream *streams);
+
+/* Learns from the probability with which a move was taken. */
+void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptance);
+
+#endif

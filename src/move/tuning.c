@@ -1,0 +1,163 @@
+/* What a Hamiltonian step learns in the burn-in, from its own chain alone.
+ *
+ * The moves fall into windows, each twice as long as the last. At the end of each, the metric and
+ * the duration are fitted to its visits, and the search for a step size starts again. */
+#include "move/trajectory.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    FIRST_END = 14, /* so that a burn-in of 500, 1000 or 2000 has moves left after its last window */
+    LAST_END_FOR_EFFECTS = 16 * FIRST_END,
+    PROBES_IN_A_WINDOW = 14,
+};
+
+static const double wanted_acceptance = 0.8;
+
+static void restart_search(const struct gm_traveller *self, size_t lane, double step)
+{
+    *gm_dial(self, GM_STEP, lane) = *gm_dial(self, GM_TRIAL_STEP, lane) = step;
+    *gm_dial(self, GM_LOG_ANCHOR, lane) = log(step);
+    *gm_dial(self, GM_TRIALS, lane) = *gm_dial(self, GM_SHORTFALL, lane) = 0;
+}
+
+/* Dual averaging (Hoffman and Gelman 2014), with smaller swings than theirs after the first
+ * windows. */
+void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptance)
+{
+    const double trials = *gm_dial(self, GM_TRIALS, lane) += 1;
+    const double moves = *gm_dial(self, GM_TUNED_MOVES, lane) += 1;
+    const double shrinkage = moves <= 4 * FIRST_END ? 0.1 : 0.3;
+    double *shortfall = gm_dial(self, GM_SHORTFALL, lane), *step = gm_dial(self, GM_STEP, lane);
+    *shortfall += (wanted_acceptance - acceptance - *shortfall) / (trials + 10);
+    const double log_step =
+        fmin(*gm_dial(self, GM_LOG_ANCHOR, lane) - sqrt(trials) / shrinkage * *shortfall, 1);
+    *gm_dial(self, GM_TRIAL_STEP, lane) = exp(log_step);
+    *step *= exp((log_step - log(*step)) * pow(trials, -0.75));
+}
+
+/* The evidence for effects */
+
+/* Adds what the other lines now say about each element of one effect: their curvature, their slope
+ * and its value. Nudging all by random signs shows each one's own curvature, on average. */
+static void probe_effect(const struct gm_traveller *self, const struct gm_placed *effect,
+                         struct gm_stream *streams)
+{
+    const double nudge = 1e-5;
+    const size_t lanes = self->lanes, apart = self->metric.dimension * lanes;
+    const size_t first = effect->first * lanes, count = effect->count * lanes;
+    g_autofree double *position = g_memdup2(self->position + first, count * sizeof(double));
+    g_autofree double *gradient = g_memdup2(self->gradient, apart * sizeof(double));
+    for (size_t k = 0; k < count; k++)
+        self->position[first + k] += gm_stream_bits(&streams[k % lanes]) >> 63 ? nudge : -nudge;
+    gm_run(self->slope, 1);
+    for (size_t i = first; i < first + count; i++) {
+        const double own = self->priors[i], mean = self->priors[apart + i];
+        const double total = own + self->evidence[i], root = sqrt(total);
+        const double value =
+            (own * mean + self->evidence[apart + i]) / total + position[i - first] / root;
+        const double curvature =
+            (gradient[i] - self->gradient[i]) / (self->position[i] - position[i - first]);
+        self->probes[i] += curvature * total - own;
+        self->probes[apart + i] += gradient[i] * root + own * (value - mean);
+        self->probes[2 * apart + i] += value;
+    }
+    memcpy(self->position + first, position, count * sizeof(double));
+    memcpy(self->gradient, gradient, apart * sizeof(double));
+}
+
+static void probe_effects(const struct gm_traveller *self, struct gm_stream *streams)
+{
+    const struct gm_potential *potential = self->dynamics->potential;
+    for (size_t m = 0; m < potential->member_count; m++)
+        if (potential->members[m].is_effect)
+            probe_effect(self, &potential->members[m], streams);
+    for (size_t lane = 0; lane < self->lanes; lane++)
+        *gm_dial(self, GM_PROBES, lane) += 1;
+}
+
+static void fit_evidence(const struct gm_traveller *self)
+{
+    const size_t apart = self->metric.dimension * self->lanes;
+    const double count = *gm_dial(self, GM_PROBES, 0);
+    for (size_t i = 0; i < apart; i++) {
+        const double precision = fmax(self->probes[i] / count, 0);
+        const double pull =
+            (self->probes[apart + i] + precision * self->probes[2 * apart + i]) / count;
+        if (isfinite(pull)) {
+            self->kept_evidence[i] = precision;
+            self->kept_evidence[apart + i] = pull;
+        }
+    }
+    memset(self->probes, 0, 3 * apart * sizeof(double));
+    for (size_t lane = 0; lane < self->lanes; lane++)
+        *gm_dial(self, GM_PROBES, lane) = 0;
+    gm_enter(self);
+}
+
+/* The metric */
+
+static double usual_step(const struct gm_traveller *self)
+{
+    return pow((double)self->metric.dimension, -0.25);
+}
+
+void gm_begin_tuning(const struct gm_traveller *self, struct gm_stream *streams)
+{
+    const size_t lanes = self->lanes, hubs = self->metric.hubs;
+    if (self->dynamics->potential->has_effects) {
+        probe_effects(self, streams);
+        fit_evidence(self);
+    }
+    /* A steep gradient is the only sign so far of a small scale. */
+    for (size_t at = 0; at < self->metric.dimension * lanes; at++) {
+        const size_t i = at / lanes;
+        self->metric.sds[at] = 1 / sqrt(fmin(fmax(fabs(self->gradient[at]), 1), 1e100));
+        if (i < hubs)
+            self->metric.rows[(i * hubs + i) * lanes + at % lanes] = self->metric.sds[at];
+    }
+    for (size_t lane = 0; lane < lanes; lane++) {
+        restart_search(self, lane, usual_step(self) / 4);
+        *gm_dial(self, GM_DURATION, lane) = M_PI_2;
+    }
+}
+
+static void end_window(const struct gm_traveller *self, const struct gm_visits *visits)
+{
+    for (size_t lane = 0; lane < self->lanes; lane++) {
+        const double spread = gm_fit_metric(&self->metric, lane, visits);
+        double step = *gm_dial(self, GM_STEP, lane);
+        if (spread > 0) {
+            /* A quarter of a period takes a normal to an independent value. */
+            *gm_dial(self, GM_DURATION, lane) = M_PI_2 * fmax(spread, 1);
+            step = fmax(step, usual_step(self) / 8);
+        }
+        restart_search(self, lane, step);
+    }
+}
+
+void gm_tune_metric(const struct gm_traveller *self, struct gm_stream *streams)
+{
+    const size_t size = self->metric.dimension * self->lanes;
+    const size_t move = (size_t)fmin(fmax(*gm_dial(self, GM_TUNED_MOVES, 0), 0), 1e15) + 1;
+    size_t end = FIRST_END;
+    while (end < move)
+        end *= 2;
+    const size_t length = end == FIRST_END ? FIRST_END : end / 2, left = end - move;
+    const size_t stride = (length - 1) / self->dynamics->most_visits + 1;
+    if (left % stride == 0) {
+        memcpy(self->positions + left / stride * size, self->position, size * sizeof(double));
+        memcpy(self->gradients + left / stride * size, self->gradient, size * sizeof(double));
+    }
+    const bool fits_effects = self->dynamics->potential->has_effects && end <= LAST_END_FOR_EFFECTS;
+    if (fits_effects && left % (length / PROBES_IN_A_WINDOW) == 0)
+        probe_effects(self, streams);
+    if (left > 0)
+        return;
+    end_window(self,
+               &(struct gm_visits){(length - 1) / stride + 1, self->positions, self->gradients});
+    if (fits_effects)
+        fit_evidence(self);
+}
