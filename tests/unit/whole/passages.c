@@ -19,6 +19,8 @@
 #define RAGGED_DATA "data real $b[$i in 1:$N, $n[$i]] = $y;"
 #define RAGGED_VARIABLE "var real $a[$i in 1:$N, $n[$i]] = 0;monitor $a;"
 #define IS_Y "claim sum(abs($a[$i, $j] - $Y[$i, $j])" EACH_CELL
+#define PINNED "var int $a[$N] in 0:3 = 0;claim sum(abs($a - $g % 4));"
+#define PIN(candidate) "$a[$i] ~ density(log = -1e4 * abs(" candidate " - $g[$i] % 4))"
 #define LISTED "data int $a[$N] in [\"$a_1\", \"$a_2\", \"$a_3\"] = $t;"
 
 // clang-format off
@@ -58,7 +60,34 @@ static const char *const passages[] = {
     "$a[$i] ~ point($f) for $i in 1:$N if $i % 4 == 2;monitor $a;"
     "claim sum(abs($a[$i] - (if $i % 2 then $Y[$i, 1] else if $i % 4 then $f else $a[$i - 2] + $s))" EACH_I,
 
+    "let $a[3 * $i - 1] = $f + $s for $i in 1:$N;monitor $a;"
+    "claim sum(abs(sum($a[$k] for $k in 3 * $i - 2:3 * $i if $k % 3 == 2) - $f - $s)" EACH_I,
+
+    /* A density's candidate, seen through each form. Only one has any weight. */
+    PINNED "let $b[$i in 1:$N] = $a[$i] + (if $i > 1 then $b[$i - 1] else 0);"
+    PIN("$b[$N] - sum($a[$k] for $k in 1:$N if $k != $i)"),
+    PINNED "let $b[$N + 1] = $s;let $b[$i in 1:$N] = $a[$i] + $b[$i + 1] / 2;"
+    PIN("$b[$i] - $b[$i + 1] / 2"),
+    PINNED "let $b[$i in 1:$N, 1] = $a[$i];let $b[$i in 1:$N, $j in 2:$M + 1] = $b[$i, $j - 1] + 1;"
+    PIN("$b[$i, $M + 1] - $M"),
+    PINNED "let $b($k) = $a[$k];" PIN("$b($i)"),
+    PINNED "let $b = sort($a);" PIN("$b[rank($a)[$i]]"),
+    PINNED "let $b = cumsum(concat(0, $a));" PIN("$b[$i + 1] - $b[$i]"),
+    "var int $a[2 * $N] in 0:3 = 0;let $a[$N + $i] = 3 - $a[$i] for $i in 1:$N;"
+    "$a[$i in 1:$N] ~ density(log = -1e4 * abs(3 - $a[$N + $i] - $g[$i] % 4));"
+    "claim sum(abs($a[1:$N] - $g % 4))",
+    "var int $a[$i in 1:$N, $n[$i]] in 0:3 = 0;claim sum(abs($a[$i, $j] - ($i + $j) % 4)" EACH_CELL ";"
+    "$a[$i, $j] ~ density(log = -1e4 * abs(sum($a[$i, 1:$j]) - sum($a[$i, 1:$j - 1]) - ($i + $j) % 4))",
+
     /* Ragged arrays */
+    "var real $a[$i in 1:$N, $j in 1:$n[$i], $i % 2 + $j] = 0;monitor $a;"
+    "$a[$i, $j, $k] ~ point($f + $j / $k);"
+    "claim sum(abs(sum($a[$i, $j, :]) - sum($f + $j / $k for $k in 1:$i % 2 + $j))" EACH_CELL,
+    "var int $a[$i in 1:$N, $n[$i]] in 1:$M = 1;"
+    "tally $b[$k in 1:$M] = sum(1 for $i in 1:$N, $j in 1:$n[$i] if $a[$i, $j] == $k);"
+    "$a[$i, $j] ~ categorical($b + 0.5);claim sum($b) - sum($n);monitor $a, $b",
+    RAGGED_DATA "let $a[$i in 1:$N] = max(rank($b[$i, :] * $s)) + median(concat($b[$i, :], 9, -9));"
+    "claim sum(abs($a[$i] - $n[$i] - median($Y[$i, 1:$n[$i]])) for $i in 1:$N if $n[$i] > 0)",
     RAGGED_DATA "claim sum(abs($b[$i, $j] - $Y[$i, $j])" EACH_CELL ";"
     "claim sum(abs(sum($b[$i, :]) - sum($Y[$i, 1:$n[$i]]))" EACH_I ";"
     "claim sum($b) - sum($Y[$i, $j]" EACH_CELL,
@@ -190,7 +219,7 @@ static void write_lines(struct draft *d, const char *text, const struct holes *h
             claim(d, rest);
         else if (g_str_has_prefix(*line, "monitor "))
             GM_PUSH(d->arena, &d->monitors, rest);
-        else if (g_str_has_prefix(*line, "let "))
+        else if (g_str_has_prefix(*line, "let ") || g_str_has_prefix(*line, "tally "))
             add_line(d, LETS, "%s", *line);
         else if (g_str_has_prefix(*line, "var ") || g_str_has_prefix(*line, "data "))
             add_line(d, VARIABLES, "%s", *line);

@@ -117,7 +117,11 @@ static const char *value_of(struct draft *d, struct writer *w, const struct piec
     for (int k = 0; piece->over && k < w->shape.rank; k++)
         if (strstr(piece->over, k ? "$j in" : "$i in") && !g_str_has_prefix(piece->at, "$j,"))
             d->at.indices[d->at.index_count++] = at.indices[k];
-    HOLE(&w->holes, 'u') = term_in(d, w->steps->term).text;
+    /* A step often changes what its own recursion reads. */
+    const bool reads_target = d->at.target && may_read(d, d->at.target) && one_in(d, 2);
+    HOLE(&w->holes, 'u') = (reads_target ? fitted(d, element(d, d->at.target), w->steps->term)
+                                         : term_in(d, w->steps->term))
+                               .text;
     d->at.depth = 0;
     HOLE(&w->holes, 'c') = term_in(d, w->steps->factor).text;
     d->at = at;
@@ -178,7 +182,8 @@ static void write_scheme(struct draft *d, struct writer *w, const struct scheme 
 static const struct array *in_pieces(struct draft *d, enum role role)
 {
     const struct scheme *scheme = &PICK(d, schemes);
-    const enum axis first = short_axis(d, scheme->rank == 1 ? 65 : 9), second = short_axis(d, 9);
+    const int longest = scheme->rank == 2 ? 17 : d->at.trips == 1 ? 300 : 65;
+    const enum axis first = short_axis(d, longest), second = short_axis(d, 9);
     struct writer w = {new_holes(d, first, second),
                        scheme->rank == 1 ? SHAPE(first) : SHAPE(first, second),
                        one_in(d, 3) ? &int_steps : &real_steps, .role = role};
@@ -204,7 +209,11 @@ static const struct array *in_pieces(struct draft *d, enum role role)
 struct term element_of_pieces(struct draft *d)
 {
     const struct array *array = in_pieces(d, AS_LETS);
-    return array && may_read(d, array) ? element(d, array) : NO_TERM;
+    if (!array || !may_read(d, array))
+        return NO_TERM;
+    return one_in(d, 2) ? element(d, array)
+                        : term(d, range_sum(array->range, cells(d, array->shape)), "sum(%s)",
+                               read_whole(d, array).text);
 }
 
 void write_lets_in_pieces(struct draft *d)
