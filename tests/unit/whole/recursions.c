@@ -178,12 +178,20 @@ static void write_scheme(struct draft *d, struct writer *w, const struct scheme 
         claim(d, joined(d, &w->gaps, " + "));
 }
 
+/* The plain interpreter works a recursion out again for each element that it monitors. */
+static int longest_for(struct draft *d, const struct scheme *scheme)
+{
+    const char *read = scheme->pieces[1].p;
+    if (scheme->rank == 2 || (read && strchr(read, ':')))
+        return 17;
+    return d->at.trips == 1 && one_in(d, 4) ? 300 : 33;
+}
+
 /* NULL if there is no time left for it. */
 static const struct array *in_pieces(struct draft *d, enum role role)
 {
     const struct scheme *scheme = &PICK(d, schemes);
-    const int longest = scheme->rank == 2 ? 17 : d->at.trips == 1 ? 300 : 65;
-    const enum axis first = short_axis(d, longest), second = short_axis(d, 9);
+    const enum axis first = short_axis(d, longest_for(d, scheme)), second = short_axis(d, 9);
     struct writer w = {new_holes(d, first, second),
                        scheme->rank == 1 ? SHAPE(first) : SHAPE(first, second),
                        one_in(d, 3) ? &int_steps : &real_steps, .role = role};

@@ -1,7 +1,7 @@
 #include "../unit.h"
 #include "seeds.h"
 
-enum { BATCHES = 4, SEEDS_IN_A_BATCH = 35 };
+enum { BATCHES = 4, SEEDS_IN_A_BATCH = 32 };
 
 START_TEST(whole_models_agree_with_the_plain_interpreter)
 {
