@@ -29,7 +29,8 @@ static const char *const passages[] = {
     "let $a = rank($v);let $b = $v;claim sum(abs($a[$i] - " PLACE_OF_I ")" EACH_I,
     "let $b = $v;let $a = sort($b);claim sum(abs($a[" PLACE_OF_I "] - $b[$i])" EACH_I,
     "let $a = order($v);let $b = $v;claim sum(abs($a[" PLACE_OF_I "] - $i)" EACH_I,
-    "let $b = $v;claim median($v) - mean($b[$i] for $i in 1:$N if abs(2 * " PLACE_OF_I " - $N - 1) <= 1)",
+    "let $b = $v;claim median($v) - mean($b[$i] for $i in 1:$N if abs(2 * "
+    "" PLACE_OF_I " - $N - 1) <= 1)",
     "let $a = cumsum($v);let $b = $v;claim sum(abs($a[$i] - sum($b[1:$i]))" EACH_I,
     "let $b = $v;let $a[$i in 1:$N] = max(cumsum($b[$i:$N]));"
     "claim sum(abs($a[$i] - max(sum($b[$i:$k]) for $k in $i:$N))" EACH_I,
@@ -58,7 +59,8 @@ static const char *const passages[] = {
     "monitor $a;claim sum(abs($a[$i] - (if $i % 2 then $Y[$i, 1] else $Y[$i - 1, 1] + $s))" EACH_I,
     "data real $a[$N] or NA = $h;let $a[$i] = $a[$i - 2] + $s for $i in 1:$N if $i % 4 == 0;"
     "$a[$i] ~ point($f) for $i in 1:$N if $i % 4 == 2;monitor $a;"
-    "claim sum(abs($a[$i] - (if $i % 2 then $Y[$i, 1] else if $i % 4 then $f else $a[$i - 2] + $s))" EACH_I,
+    "claim sum(abs($a[$i] - (if $i % 2 then $Y[$i, 1] else if $i % 4 then $f else "
+    "$a[$i - 2] + $s))" EACH_I,
 
     "let $a[3 * $i - 1] = $f + $s for $i in 1:$N;monitor $a;"
     "claim sum(abs(sum($a[$k] for $k in 3 * $i - 2:3 * $i if $k % 3 == 2) - $f - $s)" EACH_I,
@@ -76,8 +78,10 @@ static const char *const passages[] = {
     "var int $a[2 * $N] in 0:3 = 0;let $a[$N + $i] = 3 - $a[$i] for $i in 1:$N;"
     "$a[$i in 1:$N] ~ density(log = -1e4 * abs(3 - $a[$N + $i] - $g[$i] % 4));"
     "claim sum(abs($a[1:$N] - $g % 4))",
-    "var int $a[$i in 1:$N, $n[$i]] in 0:3 = 0;claim sum(abs($a[$i, $j] - ($i + $j) % 4)" EACH_CELL ";"
-    "$a[$i, $j] ~ density(log = -1e4 * abs(sum($a[$i, 1:$j]) - sum($a[$i, 1:$j - 1]) - ($i + $j) % 4))",
+    "var int $a[$i in 1:$N, $n[$i]] in 0:3 = 0;claim sum(abs($a[$i, $j] - ($i + $j) "
+    "% 4)" EACH_CELL ";"
+    "$a[$i, $j] ~ density(log = -1e4 * abs(sum($a[$i, 1:$j]) - sum($a[$i, 1:$j - 1]) "
+    "- ($i + $j) % 4))",
 
     /* Ragged arrays */
     "var real $a[$i in 1:$N, $j in 1:$n[$i], $i % 2 + $j] = 0;monitor $a;"
@@ -91,15 +95,18 @@ static const char *const passages[] = {
     RAGGED_DATA "claim sum(abs($b[$i, $j] - $Y[$i, $j])" EACH_CELL ";"
     "claim sum(abs(sum($b[$i, :]) - sum($Y[$i, 1:$n[$i]]))" EACH_I ";"
     "claim sum($b) - sum($Y[$i, $j]" EACH_CELL,
-    RAGGED_DATA "let $a = $v;claim sum(sum(($b[$i, :] - $a[$i])^2)" EACH_I " - sum(($Y[$i, $j] - $a[$i])^2" EACH_CELL,
+    RAGGED_DATA "let $a = $v;claim sum(sum(($b[$i, :] - $a[$i])^2)" EACH_I " - "
+    "sum(($Y[$i, $j] - $a[$i])^2" EACH_CELL,
     RAGGED_DATA "let $a[$i in 1:$N] = sort($b[$i, :] * $s);monitor $a;"
     "claim sum(abs($a[$i, 1] - min($Y[$i, 1:$n[$i]] * $s)) for $i in 1:$N if $n[$i] > 0)",
-    RAGGED_DATA "let $a[$i in 1:$N, $j in 1:$n[$i]] = $b[$i, $j] + (if $j > 1 then $a[$i, $j - 1] else $s);"
+    RAGGED_DATA "let $a[$i in 1:$N, $j in 1:$n[$i]] = $b[$i, $j] + (if $j > 1 then "
+    "$a[$i, $j - 1] else $s);"
     "monitor $a;claim sum(abs($a[$i, $j] - $s - sum($Y[$i, 1:$j]))" EACH_CELL,
     RAGGED_DATA "let $a[$i in 1:$N] ~ normal($b[$i, :], sd = 1e-12);monitor $a;" IS_Y,
     RAGGED_DATA RAGGED_VARIABLE "$a[$i, $j] ~ point($b[$i, $j]);" IS_Y,
     RAGGED_DATA RAGGED_VARIABLE "$a[$i, :] ~ normal($b[$i, :], sd = 1e-12);" IS_Y,
-    RAGGED_DATA RAGGED_VARIABLE "$a[$i, :] ~ mvnormal($b[$i, :], cov = 1e-24 * identity($n[$i]));" IS_Y,
+    RAGGED_DATA RAGGED_VARIABLE "$a[$i, :] ~ mvnormal($b[$i, :], cov = 1e-24 * "
+    "identity($n[$i]));" IS_Y,
     RAGGED_VARIABLE "$a[$i, $j] ~ normal(tanh(sum($a[$i, :]) + sum($a[$g[$i], :]) + $s), sd = 1)",
     RAGGED_VARIABLE "$a[$i, :] ~ dirichlet(1 + abs($X[$i, 1:$n[$i]]));"
     "claim sum(abs(sum($a[$i, :]) - ($n[$i] > 0))" EACH_I,
@@ -109,22 +116,26 @@ static const char *const passages[] = {
 
     /* Levels */
     LISTED "let $b = $T;claim sum(abs($a - $b));"
-    "claim sum(abs(($a[$i] == \"$a_2\") - ($b[$i] == 2)) + abs(($a[$i] > \"$a_1\") - ($b[$i] > 1))" EACH_I,
+    "claim sum(abs(($a[$i] == \"$a_2\") - ($b[$i] == 2)) + abs(($a[$i] > \"$a_1\") - "
+    "($b[$i] > 1))" EACH_I,
     LISTED "let $b = [$s, 2, $s - 1];claim $b[\"$a_3\"] - $s + 1",
     "data int $b;data int $a[$N] in levels($b) = $d;let $a_all = $T;claim $b - max($a);"
     "claim sum(abs($a[$i] - sum(max($a_all == $k) for $k in 1:$a_all[$i]))" EACH_I,
 
     /* Metropolis steps. The way back is too unlikely, unless the density more than pays for it. */
-    "var real $a[$N] = 1;$a[$i] ~ density(log = $s * $a[$i], propose = normal($a[$i] + 5, sd = 0.01));"
+    "var real $a[$N] = 1;$a[$i] ~ density(log = $s * $a[$i], propose = normal($a[$i] "
+    "+ 5, sd = 0.01));"
     "claim sum(abs($a - 1))",
-    "var real $a[$N] = 1;$a[$i] ~ density(log = 1e6 * $a[$i], propose = $a[$i] + normal(5, sd = 0.01));"
+    "var real $a[$N] = 1;$a[$i] ~ density(log = 1e6 * $a[$i], propose = $a[$i] + "
+    "normal(5, sd = 0.01));"
     "claim sum($a < 10)",
     "var real $a[$N, $M] = 1;claim sum(($a[$i, $j] > 10) != $i % 2" EACH_IJ ";"
     "$a[$i, :] ~ density(log = ($i % 2 * 1e6 + $s) * sum($a[$i, :]), "
     "propose = mvnormal($a[$i, :] + 5, cov = 1e-4 * identity($M)))",
     "var int $a[$N] = 1;$a[$i] ~ density(log = $s * $a[$i], propose = $a[$i] + 1 + poisson(2));"
     "claim sum(abs($a - 1))",
-    "var int $a = 0;monitor $a;$a ~ density(log = $s * $a - $a^2, propose = $a + 2 * uniform(-2, 2));"
+    "var int $a = 0;monitor $a;$a ~ density(log = $s * $a - $a^2, propose = $a + 2 * "
+    "uniform(-2, 2));"
     "claim $a % 2",
 };
 
@@ -157,8 +168,9 @@ static void add_listed_data(struct draft *d, struct holes *holes, struct shape s
     const int shortest = one_in(d, 4) ? 0 : 1;
     for (int i = 0; i < rows; i++) {
         struct gm_texts row = {0};
-        for (int j = 0; j < columns; j++)
+        do
             GM_PUSH(d->arena, &row, TEXT(d, "%.1f", between(d, -30, 30) / 10.0));
+        while (row.count < (size_t)columns);
         GM_PUSH(d->arena, &whole, bracketed(d, &row));
         GM_PUSH(d->arena, &halves, i % 2 ? "NA" : row.items[0]);
         row.count = (size_t)between(d, i ? shortest : 1, columns);

@@ -7,8 +7,8 @@
 
 enum { MOST_PIECES = 5 };
 
-/* `array[at] = … for over if only_if`. The value is a random step from the elements `p` and `q`; or
- * with no `p`, a start. Only a comma between two subscripts or two ranges has a space after it. */
+/* `array[at] = … for over if only_if`. The value is a random step from the elements `p` and `q`;
+ * with no `p` it is a start. In `at` and `over`, ", " only parts subscripts and ranges. */
 struct piece {
     const char *array, *at, *over, *p, *q, *only_if;
 };
@@ -22,20 +22,24 @@ static const struct scheme {
     // clang-format off
     {1, {{"$a", .at = "1"}, {"$a", .at = "$i", "$i in 2:$N", "$a[$i - 1]"}}},
     {1, {{"$a", .at = "$N"}, {"$a", .at = "$i", "$i in 1:$N - 1", "$a[$i + 1]", "$a[$N]"}}},
-    {1, {{"$a", .at = "1"}, {"$a", .at = "$i + 1", "$i in 1:$N - 1", "$a[$i]", "$a[max($i - 2, 1)]"}}},
+    {1, {{"$a", .at = "1"},
+         {"$a", .at = "$i + 1", "$i in 1:$N - 1", "$a[$i]", "$a[max($i - 2, 1)]"}}},
     {1, {{"$a", .at = "$N"}, {"$a", .at = "$N - $i", "$i in 1:$N - 1", "$a[$N + 1 - $i]"}}},
     {1, {{"$a", .at = "$i", "$i in 1:$N", "(if $i > 1 then $a[$i - 1] else 1)",
           "(if $i > 2 then $a[$i - 2] else 0)"}}},
     {1, {{"$a", .at = "$i", "$i in 1:min(3,$N)"}, {"$a", .at = "$i", "$i in 4:$N", "$a[$i - 3]"}}},
-    {1, {{"$a", .at = "1"}, {"$a", .at = "$i", "$i in 2:$N", "max($a[1:$i - 1])", "$a[floor($i / 2)]"}}},
-    {1, {{"$a", .at = "1"}, {"$a", .at = "$i", "$i in 2:$N", "min($a[$k] for $k in 1:$i - 1 if $k % 2 == 1)"}}},
+    {1, {{"$a", .at = "1"},
+         {"$a", .at = "$i", "$i in 2:$N", "max($a[1:$i - 1])", "$a[floor($i / 2)]"}}},
+    {1, {{"$a", .at = "1"},
+         {"$a", .at = "$i", "$i in 2:$N", "min($a[$k] for $k in 1:$i - 1 if $k % 2 == 1)"}}},
     {1, {{"$a", .at = "1"},
          {"$a", .at = "$i", "$i in 2:$N", "(if $z[$i] % 2 == 0 then $a[$i - 1] else $a[1])"}}},
     {1, {{"$a", .at = "$i", "$i in 1:$N", .only_if = "$g[$i] >= $i"},
          {"$a", .at = "$i", "$i in 1:$N", "$a[$g[$i]]", .only_if = "$g[$i] < $i"}}},
     {1, {{"$a", .at = "2 * $i - 1", "$i in 1:ceil($N / 2)"},
          {"$a", .at = "2 * $i", "$i in 1:floor($N / 2)", "$a[2 * $i - 1]", "$a[1]"}}},
-    {1, {{"$a", .at = "1"}, {"$a", .at = "$i", "$i in 2:$N", "$a[$i - 1]", .only_if = "$i % 3 == 0"},
+    {1, {{"$a", .at = "1"},
+         {"$a", .at = "$i", "$i in 2:$N", "$a[$i - 1]", .only_if = "$i % 3 == 0"},
          {"$a", .at = "$i", "$i in 2:$N", "$a[$i - 1]", "$a[1]", "$i % 3 != 0"}}},
     {1, {{"$a", .at = "ceil($N / 2)"}, {"$a", .at = "$i", "$i in 1:ceil($N / 2) - 1", "$a[$i + 1]"},
          {"$a", .at = "$i", "$i in ceil($N / 2) + 1:$N", "$a[$i - 1]", "$a[$N + 1 - $i]"}}},
@@ -43,24 +47,30 @@ static const struct scheme {
          {"$a", .at = "$i % $N + 1", "$i in 1:$N", .only_if = "$g[$i] % 2 == 1"}}},
     {1, {{"$a", .at = "1"}, {"$a", .at = "$i", "$i in 2:$N", "$a[$i - 1]", "$b[$i - 1]"},
          {"$b", .at = "$i", "$i in 1:$N", "$a[$i]"}}},
-    {1, {{"$a", .at = "1"}, {"$b", .at = "1"}, {"$a", .at = "$i", "$i in 2:$N", "$b[$i - 1]", "$a[$i - 1]"},
+    {1, {{"$a", .at = "1"}, {"$b", .at = "1"},
+         {"$a", .at = "$i", "$i in 2:$N", "$b[$i - 1]", "$a[$i - 1]"},
          {"$b", .at = "$i + 1", "$i in 1:$N - 1", "$a[$i + 1]", "$b[$i]"}}},
-    {1, {{"$b", .at = "1"}, {"$b", .at = "$i", "$i in 2:$N", "$b[$i - 1]"}, {"$a", .at = "$N", NULL, "$b[$N]"},
+    {1, {{"$b", .at = "1"}, {"$b", .at = "$i", "$i in 2:$N", "$b[$i - 1]"},
+         {"$a", .at = "$N", NULL, "$b[$N]"},
          {"$a", .at = "$i", "$i in 1:$N - 1", "$a[$i + 1]", "$b[$z[$i]]"}}},
     {2, {{"$a", .at = "1, $j", "$j in 1:$M"},
          {"$a", .at = "$i, $j", "$i in 2:$N, $j in 1:$M", "$a[$i - 1, $j]"}}},
     {2, {{"$a", .at = "$i, $M", "$i in 1:$N"},
          {"$a", .at = "$i, $j", "$j in 1:$M - 1, $i in 1:$N", "$a[$i, $j + 1]", "$a[$i, $M]"}}},
-    {2, {{"$a", .at = "1, 1:$M"}, {"$a", .at = "$i, :", "$i in 2:$N", "$a[$i - 1, :]", "max($a[$i - 1, :])"}}},
-    {2, {{"$a", .at = "1:$N, 1"}, {"$a", .at = "1:$N, $j + 1", "$j in 1:$M - 1", "$a[:, $j]", "$a[$g, $j]"}}},
+    {2, {{"$a", .at = "1, 1:$M"},
+         {"$a", .at = "$i, :", "$i in 2:$N", "$a[$i - 1, :]", "max($a[$i - 1, :])"}}},
+    {2, {{"$a", .at = "1:$N, 1"},
+         {"$a", .at = "1:$N, $j + 1", "$j in 1:$M - 1", "$a[:, $j]", "$a[$g, $j]"}}},
     {2, {{"$a", .at = "1, $j", "$j in 1:$M"}, {"$a", .at = "$i, 1", "$i in 2:$N"},
          {"$a", .at = "$i, $j", "$i in 2:$N, $j in 2:$M", "$a[$i - 1, $j]", "$a[$i, $j - 1]"}}},
     {2, {{"$a", .at = "$i, $j", "$i in 1:$N, $j in 1:min($g[$i],$M)"},
          {"$a", .at = "$i, $j", "$i in 1:$N, $j in $g[$i] + 1:$M", "$a[$i, $j - 1]"}}},
     {2, {{"$a", .at = "$i, $j", "$i in 1:$N, $j in 1:$M", .only_if = "$j >= $i or $i > $M"},
          {"$a", .at = "$j, $i", "$i in 1:min($N,$M), $j in $i + 1:min($N,$M)", "$a[$i, $j]"}}},
-    {2, {{"$a", .at = "1, $j", "$j in 1:$M"}, {"$b", .at = "$i, $j", "$i in 1:$N, $j in 1:$M", "$a[$i, $j]"},
-         {"$a", .at = "$i, $j", "$i in 2:$N, $j in 1:$M", "$b[$i - 1, $j % $M + 1]", "$a[$i - 1, $j]"}}},
+    {2, {{"$a", .at = "1, $j", "$j in 1:$M"},
+         {"$b", .at = "$i, $j", "$i in 1:$N, $j in 1:$M", "$a[$i, $j]"},
+         {"$a", .at = "$i, $j", "$i in 2:$N, $j in 1:$M", "$b[$i - 1, $j % $M + 1]",
+          "$a[$i - 1, $j]"}}},
     // clang-format on
 };
 
