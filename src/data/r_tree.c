@@ -120,13 +120,15 @@ void gm_r_add_part(struct gm_r_reader *r, struct gm_r_node *whole, const struct 
     if (!whole->parts)
         whole->parts = GM_NEW(r->arena, struct gm_r_nodes, 1);
     struct gm_r_nodes *parts = whole->parts;
-    struct gm_r_node *last = parts->count ? &parts->items[parts->count - 1] : NULL;
-    if (last && is_plain_run(last) && is_plain_run(part) && gm_r_is_call(whole, "c")) {
-        last->count++;
-        last->end = part->end;
-    } else {
-        GM_PUSH(r->arena, parts, *part);
+    if (parts->count && is_plain_run(part) && gm_r_is_call(whole, "c")) {
+        struct gm_r_node *last = &parts->items[parts->count - 1];
+        if (is_plain_run(last)) {
+            last->count++;
+            last->end = part->end;
+            return;
+        }
     }
+    GM_PUSH(r->arena, parts, *part);
 }
 
 void gm_r_add_statement(struct gm_r_reader *r, struct gm_r_node statement)

@@ -173,6 +173,7 @@ static void measure(const struct growing *self)
             cells *= self->nodes[node->first_child + c].values;
         blankets += cells;
         forest->largest_blanket = MAX(forest->largest_blanket, cells);
+        forest->least_values = MIN(forest->least_values, node->values);
         forest->most_values = MAX(forest->most_values, node->values);
     }
     forest->values = MAX(forest->values, values);
@@ -197,7 +198,7 @@ const struct gm_forest *gm_forest_of(const struct gm_blocks *blocks, struct gm_r
 {
     struct gm_arena *arena = blocks->graph->ir->arena;
     struct gm_forest *forest = GM_NEW(arena, struct gm_forest, 1);
-    *forest = (struct gm_forest){.blocks = *blocks, .is_pairwise = true};
+    *forest = (struct gm_forest){.blocks = *blocks, .least_values = SIZE_MAX, .is_pairwise = true};
     if (!gm_factors_of(blocks, &forest->factors, refusal))
         return NULL;
     struct gm_arena *scratch = gm_arena_new();

@@ -32,6 +32,7 @@ struct gm_forest {
     /* The most in one block: values of a node, values of all, pairs of values of the links, and
      * pairs of values of each node and its parent. */
     size_t most_values, values, link_cells, pair_cells;
+    size_t least_values;    /* of a node */
     bool is_pairwise;       /* no factor has two neighbours */
     size_t blanket_cells;   /* for the values of each node and all its neighbours; 0 if too many */
     size_t largest_blanket; /* the most of those for one node */

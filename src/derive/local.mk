@@ -3,11 +3,13 @@ libgmrun_a_SOURCES += \
 	src/derive/derive.c \
 	src/derive/derive.h \
 	src/derive/elimination.c \
+	src/derive/elimination.h \
 	src/derive/factors.c \
 	src/derive/factors.h \
 	src/derive/finite.c \
 	src/derive/forest.c \
 	src/derive/forest.h \
+	src/derive/forest_method.c \
 	src/derive/gaussian.c \
 	src/derive/log_terms.c \
 	src/derive/log_terms.h \

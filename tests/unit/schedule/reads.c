@@ -1,5 +1,6 @@
 #include "optimise/reads.h"
 #include "fixture.h"
+#include "graph/finite_forest.h"
 
 #include <glib.h>
 
@@ -89,6 +90,31 @@ START_TEST(a_let_is_listed_once_however_many_paths_lead_to_it)
 }
 END_TEST
 
+static const struct {
+    const char *declared, *is_linked;
+    bool is_forest;
+} linked[] = {
+    {"var int x[6] in 0:1 = 0", "abs(i - j) == 1", true},
+    {"var int x[6] in 0:1 = 0", "i != j and min(i, j) == 3", true},
+    {"var int x[6] in 0:1 = 0", "i + j == 7", true},
+    {"var int x[6] in 0:1 = 0", "i + j == 99", false},
+    {"var int x[6] = 0", "abs(i - j) == 1", false},
+    {"var int x[6] in 0:1 = 0", "abs(i - j) % 4 == 1", false},
+    {"data int x[6] in 0:1 or NA = [NA, NA, 1, NA, NA, NA]", "abs(i - j) % 4 == 1", true},
+    {"data int x[6] in 0:1 or NA = [NA, 1, NA, 1, NA, 1]", "abs(i - j) == 1", false},
+};
+
+START_TEST(a_forest_has_links_and_no_loop)
+{
+    g_autofree char *text =
+        g_strdup_printf("%s\nx[i] ~ bernoulli(logit = sum(x[j] for j in 1:6 if %s))\n",
+                        linked[_i].declared, linked[_i].is_linked);
+    const struct gm_model *model = model_of(text);
+    ck_assert_int_eq(gm_is_finite_forest(gm_graph_new(model), model->variables.items[0].array),
+                     linked[_i].is_forest);
+}
+END_TEST
+
 TCase *reads_tests(void)
 {
     TCase *tests = tcase_create("reads");
@@ -96,5 +122,6 @@ TCase *reads_tests(void)
     tcase_add_loop_test(tests, a_large_array_is_listed_without_a_search_or_not_at_all, 0,
                         GM_COUNT(large));
     tcase_add_test(tests, a_let_is_listed_once_however_many_paths_lead_to_it);
+    tcase_add_loop_test(tests, a_forest_has_links_and_no_loop, 0, GM_COUNT(linked));
     return tests;
 }
