@@ -59,10 +59,10 @@ static double normalise(double *x, int n)
 
 static double total_of(const double *x, int n)
 {
-    double total = 0;
+    long double total = 0;
     for (int i = 0; i < n; i++)
         total += x[i];
-    return total;
+    return (double)total;
 }
 
 static void apply(const struct arnoldi *arnoldi, const double *from, double *to)
@@ -142,7 +142,8 @@ bool gm_markov_limit(struct gm_markov *chain, double *distribution)
     double *first = vector(&arnoldi, 0), share = INFINITY;
     for (int restart = 0; restart < MOST_RESTARTS; restart++) {
         apply(&arnoldi, distribution, first);
-        cblas_dscal(n, -1, first, 1);
+        /* Rounding changes the total. The only cure for that residual would be a total of 0. */
+        cblas_dscal(n, -total_of(distribution, n) / total_of(first, n), first, 1);
         cblas_daxpy(n, 1, distribution, 1, first, 1);
         const double residual = normalise(first, n);
         const double length = sqrt(cblas_ddot(n, distribution, 1, distribution, 1));
