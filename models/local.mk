@@ -1,24 +1,32 @@
 nobase_dist_pkgdata_DATA = \
 	models/README.md \
 	models/experiments/Makefile \
+	models/arma.gm \
 	models/bivariate.gm \
 	models/change_point.gm \
+	models/columbus.json \
 	models/crime.json \
 	models/dice.gm \
 	models/dice_direct.gm \
+	models/exercise.csv \
 	models/faithful.csv \
 	models/gamma_normal.gm \
+	models/gaussian_process.gm \
 	models/groups.gm \
 	models/groups.json \
+	models/huron.csv \
 	models/ising.gm \
 	models/lda.gm \
 	models/mixture.gm \
 	models/nile.csv \
 	models/nile.gm \
+	models/ordinal.gm \
 	models/pi.gm \
 	models/pima.json \
 	models/probit.gm \
+	models/spatial.gm \
 	models/spike_slab.gm \
+	models/sunspots.csv \
 	models/three_dice.gm \
 	models/trivariate.gm \
 	models/weather.gm

@@ -35,6 +35,12 @@ const struct gm_index *gm_index_copy(struct gm_ir *ir, const struct gm_index *li
  * their indices can be made one. */
 const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct gm_index *like);
 size_t gm_index_count(const struct gm_index *index);
+
+/* Whether a loop usually goes through a small part of its values. */
+static inline bool gm_is_mostly_unread(const struct gm_index *index)
+{
+    return index->usual_count && index->last > 3 * index->usual_count;
+}
 struct gm_loop gm_loop_of(const struct gm_index *index);
 struct gm_loop gm_loop_join(const struct gm_loop *outer, const struct gm_loop *inner);
 struct gm_loop gm_loop_over(struct gm_ir *ir, const struct gm_array *array); /* new indices */

@@ -1,12 +1,16 @@
 #include "optimise/guards.h"
 
+#include "ir/mover.h"
 #include "optimise/evaluate.h"
 #include "optimise/passes.h"
 
+#include <glib.h>
 #include <math.h>
 
 /* A search of this many points is quick, whatever it finds. */
 enum { FREE_SEARCH = 1 << 22 };
+/* Windows are laid end to end where that makes a search this many times shorter. */
+enum { LEAST_SKEW = 4, SMALLEST_SKEWED = 1 << 10 };
 
 bool gm_is_listable(const struct gm_ir *ir, const struct gm_expr *e)
 {
@@ -88,20 +92,58 @@ static const struct gm_expr *find_end(const struct gm_exprs *parts, const struct
     return NULL;
 }
 
+/* Puts one index for `rows` and `index` together, which runs through each row's window in turn. */
+static void join_windows(struct gm_ir *ir, struct gm_search *search, struct gm_exprs *parts,
+                         const struct gm_index *index, const struct gm_expr *first,
+                         const struct gm_loop *rows, const double *widths, size_t total)
+{
+    g_autofree uint32_t *row_of = g_new(uint32_t, total), *offsets = g_new(uint32_t, total);
+    for (size_t row = 0, count = gm_loop_size(rows), at = 0; row < count; row++)
+        for (uint32_t offset = 0; offset <= widths[row]; offset++, at++) {
+            row_of[at] = (uint32_t)row;
+            offsets[at] = offset;
+        }
+    const struct gm_loop flat = gm_loop_of(gm_index_new(ir, index->name, 1, (double)total));
+    struct gm_mover mover = gm_mover_of(ir, rows, &flat, row_of, 1);
+    solve(ir, search, parts, index, gm_add(ir, first, gm_numbered(ir, &flat, offsets, 1, 0)));
+    for (int d = 0; d < rows->count; d++)
+        solve(ir, search, parts, rows->index[d],
+              gm_move_expr(&mover, gm_index_value(ir, rows->index[d])));
+    search->loop = gm_loop_join(&search->loop, &flat);
+}
+
+static bool lies_within(const struct gm_loop *part, const struct gm_loop *whole)
+{
+    for (int d = 0; d < part->count; d++)
+        if (!gm_loop_has(whole, part->index[d]))
+            return false;
+    return true;
+}
+
 static void narrow_window(struct gm_ir *ir, struct gm_search *search, struct gm_exprs *parts,
                           const struct gm_index *index)
 {
     const struct gm_expr *first = find_end(parts, index, 0), *last = find_end(parts, index, 1);
-    if (!first || !last)
+    if (!last)
         return;
+    first = first ? first : gm_int(ir, index->first);
     const struct gm_expr *width = gm_sub(ir, last, first);
     struct gm_loop loop = {0};
     if (!gm_loop_cover(ir, &loop, width) || gm_loop_size(&loop) > GM_MAX_ELEMENTS / 8)
         return;
     const double *widths = gm_evaluate_over(ir, &loop, width);
-    double widest = -1;
-    for (size_t i = gm_loop_size(&loop); i-- > 0;)
+    double widest = -1, total = 0;
+    for (size_t i = gm_loop_size(&loop); i-- > 0;) {
         widest = fmax(widest, widths[i]);
+        total += fmax(widths[i] + 1, 0);
+    }
+    const double padded =
+        (double)gm_loop_size(&loop) * fmin(widest + 1, (double)gm_index_count(index));
+    if (padded >= SMALLEST_SKEWED && total > 1 && LEAST_SKEW * total < padded &&
+        total <= (double)GM_MAX_ELEMENTS && lies_within(&loop, &search->loop)) {
+        join_windows(ir, search, parts, index, first, &loop, widths, (size_t)total);
+        return;
+    }
     if (2 * widest >= (double)gm_index_count(index))
         return;
     const struct gm_index *offset = gm_index_new(ir, index->name, 0, widest);

@@ -16,7 +16,8 @@ const struct gm_expr *gm_guard_between(struct gm_ir *ir, const struct gm_expr *g
                                        const struct gm_expr *reduction);
 
 /* A loop that reaches once each point of some indices at which a guard holds, and few others. An
- * index that the guard equates with something, or holds in a narrow window, is not searched for. */
+ * index that the guard equates with something, or holds in windows that are mostly narrow, is not
+ * searched for. */
 struct gm_search {
     struct gm_loop loop;
     struct gm_loop indices;                    /* the ones asked for */

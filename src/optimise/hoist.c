@@ -74,7 +74,7 @@ static const struct gm_expr *row_of(struct hoisting *self, const struct gm_loop 
 static bool is_mostly_unread(const struct gm_loop *loop)
 {
     for (int d = 0; d < loop->count; d++)
-        if (loop->index[d]->usual_count && loop->index[d]->last > 3 * loop->index[d]->usual_count)
+        if (gm_is_mostly_unread(loop->index[d]))
             return true;
     return false;
 }

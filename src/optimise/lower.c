@@ -2,10 +2,11 @@
  * index's first value. */
 #include "optimise/passes.h"
 #include "vm/cost.h"
+#include "vm/tables.h"
 
 #include <math.h>
 
-enum { LARGEST_ROW = 1 << 24, COSTLY_ELEMENT = 8 };
+enum { LARGEST_ROW = 1 << 24, COSTLY_ELEMENT = 8, SHORTEST_SKEWED = 32, LEAST_SKEW = 4 };
 
 /* How many elements of the let are asked for between two changes of what it reads. */
 static double count_reads(const struct gm_pass *pass, const struct gm_expr *load,
@@ -47,6 +48,24 @@ static const struct gm_expr *lower_let(struct gm_pass *pass, const struct gm_exp
                                            : gm_expand(ir, load));
 }
 
+/* Where data gives a few rows far more terms than the rest, the index says how many are usual, so
+ * that no row is taken to cost what the longest does. */
+static const struct gm_index *with_usual_count(struct gm_ir *ir, const struct gm_index *index,
+                                               const struct gm_expr *last)
+{
+    struct gm_loop rows;
+    if (index->first != 1 || index->last < SHORTEST_SKEWED || !gm_is_fixed(last) ||
+        !last->indices.count || !gm_free_loop(ir, last, NULL, &rows) ||
+        gm_loop_size(&rows) > LARGEST_ROW)
+        return index;
+    const struct gm_array *ends = gm_tabulate_over(ir, &rows, last);
+    double total = 0;
+    for (size_t row = 0; row < ends->size; row++)
+        total += fmax(ends->values[row], 1);
+    const double usual = total / (double)ends->size;
+    return LEAST_SKEW * usual < index->last ? gm_index_partly_run(ir, index->last, usual) : index;
+}
+
 static const struct gm_expr *lower_reduction(struct gm_rewriter *pass, const struct gm_expr *e)
 {
     struct gm_ir *ir = pass->ir;
@@ -69,6 +88,7 @@ static const struct gm_expr *lower_reduction(struct gm_rewriter *pass, const str
         is_anchored
             ? gm_index_new(ir, old->name, fmax(first->lo, old->first), fmin(last->hi, old->last))
             : gm_index_new(ir, old->name, 0, last->hi);
+    index = with_usual_count(ir, index, last);
     const struct gm_expr *value = gm_index_value(ir, index);
     const struct gm_expr *term =
         gm_rewrite(pass, gm_substitute_index(ir, e->args[0], old, gm_add(ir, value, shift)));

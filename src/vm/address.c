@@ -2,7 +2,11 @@
 
 #include "vm/tables.h"
 
-enum { MOST_TERMS = 24, LARGEST_TABLE_PARTLY_READ = 1 << 22 };
+enum {
+    MOST_TERMS = 24,
+    LARGEST_TABLE_MOSTLY_UNREAD = 1 << 18,
+    LARGEST_TABLE_PARTLY_READ = 1 << 22
+};
 
 /* A sum of multiples of counters, or of table entries, that some scope moves. */
 struct term {
@@ -91,6 +95,7 @@ bool gm_loop_in_reading_order(struct gm_scope *scope, const struct gm_expr *e, s
     if (strip)
         loop->index[--left] = strip->index;
     size_t limit = GM_MAX_ELEMENTS;
+    bool is_mostly_unread = false;
     for (; scope; scope = scope->parent) {
         if (!scope->index || !gm_uses_index(e, scope->index) || (scope != strip && left == 0))
             continue;
@@ -98,8 +103,9 @@ bool gm_loop_in_reading_order(struct gm_scope *scope, const struct gm_expr *e, s
             loop->index[--left] = scope->index;
         if (scope->walk->plain.run == gm_walk_to_last)
             limit = LARGEST_TABLE_PARTLY_READ;
+        is_mostly_unread |= gm_is_mostly_unread(scope->index) && loop->count > 1;
     }
-    return gm_loop_size(loop) <= limit;
+    return gm_loop_size(loop) <= (is_mostly_unread ? LARGEST_TABLE_MOSTLY_UNREAD : limit);
 }
 
 static void add_linear(struct offset *offset, struct gm_scope *scope, const struct gm_expr *e,

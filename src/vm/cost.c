@@ -7,7 +7,8 @@ enum {
     GUESS_AT_AN_OPEN_RANGE = 1000,
     SHORTEST_STRIP = 3,
     FULL_STRIP = 32,
-    MOST_CHOICES_IN_STRIPS = 16
+    MOST_CHOICES_IN_STRIPS = 16,
+    MOST_SKEW_IN_STRIPS = 16
 };
 
 static double unit_cost(const struct gm_expr *e)
@@ -118,6 +119,9 @@ static void survey(struct axis_search *search, const struct gm_expr *e,
             inner->usual_count && gm_is_reduction(e) && !gm_is_fixed(e->args[2]);
         const size_t count = is_listed_late ? (size_t)inner->usual_count : gm_index_count(inner);
         search->is_barred |= !gm_is_reduction(e) && count > MOST_CHOICES_IN_STRIPS;
+        /* A strip goes on for as long as its longest row. */
+        search->is_barred |=
+            inner->usual_count && (double)count > MOST_SKEW_IN_STRIPS * inner->usual_count;
         search->longest_inner = count > search->longest_inner ? count : search->longest_inner;
     }
     for (int i = 0; i < e->arg_count; i++)

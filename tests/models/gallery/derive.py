@@ -220,6 +220,105 @@ def spike_slab() -> None:
     )
 
 
+def gaussian_process() -> None:
+    """Quadrature over the three logs. For each range, the kernel's eigenvectors serve them all."""
+    y = np.sqrt(column("sunspots.csv")) - 8
+    year = np.arange(1965.0, 1989.0)
+    height, noise = (
+        axis.ravel() for axis in np.meshgrid(np.geomspace(0.1, 50, 90), np.geomspace(0.05, 6, 90))
+    )
+    ranges = np.geomspace(0.2, 100, 160)
+    log_weights, curves = [], []
+    for each in ranges:
+        values, axes = np.linalg.eigh(np.exp(-((np.subtract.outer(year, year) / each) ** 2) / 2))
+        variances = np.outer(height**2, values) + noise[:, None] ** 2
+        prior = (math.log(each) - 1) ** 2 + (np.log(height) - 1) ** 2 + np.log(noise) ** 2
+        log_weights.append(-(prior + (np.log(variances) + (y @ axes) ** 2 / variances).sum(1)) / 2)
+        to = np.exp(-(((year - 1989) / each) ** 2) / 2) @ axes
+        curves.append(8 + height**2 * (to * (y @ axes) / variances).sum(1))
+    show(
+        "gaussian_process",
+        np.concatenate(log_weights),
+        {
+            "range": np.repeat(ranges, len(height)),
+            "height": np.tile(height, len(ranges)),
+            "noise": np.tile(noise, len(ranges)),
+            "in_1989": np.concatenate(curves),
+        },
+    )
+
+
+def spatial() -> None:
+    """Quadrature over both variances. Along the Laplacian's eigenvectors the data are independent;
+    the first is constant, and has a flat prior."""
+    y, income = arrays("columbus.json", "crime", "income")
+    x = income - income.mean()
+    laplacian = np.zeros((len(y), len(y)))
+    for i, row in enumerate(json.loads((MODELS / "columbus.json").read_text())["neighbour"]):
+        laplacian[i, np.array(row) - 1] = -1
+        laplacian[i, i] = len(row)
+    values, axes = np.linalg.eigh(laplacian)
+    values, axes = values[1:], axes[:, 1:]
+    noise_var, spatial_var = grid((1, 1000), (5, 5000))
+    smooth = spatial_var[:, None] / values
+    weights = 1 / (noise_var[:, None] + smooth)
+    xs, ys = x @ axes, y @ axes
+    precision = weights @ xs**2
+    slope = weights @ (xs * ys) / precision
+    residuals = ys - np.outer(slope, xs)
+    show(
+        "spatial",
+        inv_gamma(noise_var, 2, 50)
+        + inv_gamma(spatial_var, 2, 200)
+        + ((np.log(weights) - weights * residuals**2).sum(1) - np.log(precision)) / 2,
+        {
+            "slope": slope,
+            "noise_var": noise_var,
+            "spatial_var": spatial_var,
+            "effect[1]": y.mean() + (smooth * weights * residuals) @ axes[0],
+        },
+    )
+
+
+def ordinal() -> None:
+    """Quadrature over the three coefficients and the cut point, with no latents."""
+    rows = np.loadtxt(MODELS / "exercise.csv", str, delimiter=",", skiprows=1)
+    ends = [(0.4, 2.2), (-0.9, 1.2), (-0.6, 0.3), (0.6, 2.2)]
+    *beta, top = (axis.ravel() for axis in np.meshgrid(*(np.linspace(*end, 19) for end in ends)))
+    cdf = np.vectorize(lambda z: math.erfc(-z / math.sqrt(2)) / 2)
+    log_weights = -sum(b**2 for b in beta) / 200
+    for (answer, sex, pulse), count in zip(*np.unique(rows, axis=0, return_counts=True)):
+        eta = beta[0] + beta[1] * (sex == "Male") + beta[2] * (float(pulse) - 75) / 10
+        if answer == "Some":
+            log_weights += count * np.log(cdf(top - eta) - cdf(-eta))
+        else:
+            log_weights += count * np.log(cdf(-eta if answer == "None" else eta - top))
+    show("ordinal", log_weights, {"top": top, **{f"beta[{j + 1}]": b for j, b in enumerate(beta)}})
+
+
+def arma() -> None:
+    """Quadrature over mu, phi and theta, with the variance integrated out."""
+    y = column("huron.csv")
+    phi, theta = (
+        axis.ravel()[:, None] for axis in np.meshgrid(*[np.arange(-0.9975, 1, 0.005)] * 2)
+    )
+    mu = np.linspace(559, 599, 201)
+    # Each error is a - mu * b.
+    a = b = aa = ab = bb = np.zeros_like(phi)
+    for last, level in itertools.pairwise(y):
+        a, b = level - phi * last - theta * a, 1 - phi - theta * b
+        aa, ab, bb = aa + a * a, ab + a * b, bb + b * b
+    shape, scale = 2 + (len(y) - 1) / 2, 1 + (aa - 2 * mu * ab + mu**2 * bb) / 2
+    first = mu + phi * (y[-1] - mu) + theta * (a - mu * b)
+    values = {"mu": mu, "phi": phi, "theta": theta, "sigma2": scale / (shape - 1)}
+    values |= {"ahead[1]": first, "ahead[5]": mu + phi**4 * (first - mu)}
+    show(
+        "arma",
+        -shape * np.log(scale) - (mu - 579) ** 2 / 50,
+        {name: np.broadcast_to(value, scale.shape) for name, value in values.items()},
+    )
+
+
 if __name__ == "__main__":
     for derive in (
         trivariate,
@@ -232,5 +331,9 @@ if __name__ == "__main__":
         ising,
         lda,
         spike_slab,
+        gaussian_process,
+        spatial,
+        ordinal,
+        arma,
     ):
         derive()
