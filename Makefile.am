@@ -23,6 +23,8 @@ include src/family/local.mk
 include src/vm/local.mk
 include src/optimise/local.mk
 include src/syntax/local.mk
+include src/algebra/local.mk
+include src/blanket/local.mk
 include src/data/local.mk
 include src/model/local.mk
 include src/graph/local.mk

@@ -95,11 +95,9 @@ static bool open_outputs(struct command *command)
 static bool run_mode(struct command *command)
 {
     static bool (*const modes[GM_MODE_COUNT])(struct gm_run *) = {
-        [GM_MODE_SAMPLE] = gm_mode_sample,
-        [GM_MODE_EXPLAIN] = gm_mode_explain,
-        [GM_MODE_CHECK] = gm_mode_check,
-        [GM_MODE_EXACT] = gm_mode_exact,
-        [GM_MODE_COMPARE] = gm_mode_compare};
+        [GM_MODE_SAMPLE] = gm_mode_sample, [GM_MODE_EXPLAIN] = gm_mode_explain,
+        [GM_MODE_DERIVE] = gm_mode_derive, [GM_MODE_CHECK] = gm_mode_check,
+        [GM_MODE_EXACT] = gm_mode_exact,   [GM_MODE_COMPARE] = gm_mode_compare};
     const struct gm_options *options = &command->options;
     struct gm_run *run = &command->run;
     if (options->mode != GM_MODE_SUMMARIZE)

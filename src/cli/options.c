@@ -64,6 +64,7 @@ static const struct argp_option option_table[] = {
     {"depfile", KEY_DEPFILE, "FILE", 0, "a Make rule that names every file read", 0},
     {.doc = "In place of a plain run:"},
     {"explain", KEY_MODE + GM_MODE_EXPLAIN, NULL, 0, "show the data and the schedule", 0},
+    {"derive", KEY_MODE + GM_MODE_DERIVE, NULL, 0, "print the sampler as a .gm file", 0},
     {"check", KEY_MODE + GM_MODE_CHECK, NULL, 0, "check the conditionals thoroughly", 0},
     {"exact", KEY_MODE + GM_MODE_EXACT, NULL, 0, "solve a finite or Gaussian model", 0},
     {"compare", KEY_MODE + GM_MODE_COMPARE, NULL, 0, "run plain and each of the schedules", 0},
@@ -350,7 +351,7 @@ static error_t take_option(int key, char *value, struct argp_state *state)
     return 0;
 }
 
-/* --explain and --check may be added to any command, and then touch none of its files. */
+/* --explain, --derive and --check may be added to any command, and then touch none of its files. */
 static void drop_outputs(struct gm_options *options)
 {
     options->settings.output = options->settings.coda = options->summary_file = NULL;
@@ -371,7 +372,8 @@ struct gm_options gm_options_parse(int argc, char **argv, struct gm_arena *arena
     argp_parse(&command, argc, argv, 0, NULL, &parser);
     if (!parser.times_given['j'])
         parser.options.settings.threads = gm_available_cores();
-    if (parser.options.mode == GM_MODE_EXPLAIN || parser.options.mode == GM_MODE_CHECK)
+    if (parser.options.mode == GM_MODE_EXPLAIN || parser.options.mode == GM_MODE_DERIVE ||
+        parser.options.mode == GM_MODE_CHECK)
         drop_outputs(&parser.options);
     return parser.options;
 }

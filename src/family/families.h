@@ -27,7 +27,8 @@
     X(normal) \
     X(lognormal) /* in normal.c */ \
     X(gamma) \
-    X(inv_gamma) /* in gamma.c */ \
+    X(inv_gamma) \
+    X(root_inv_gamma) /* in gamma.c */ \
     X(exponential) \
     X(chi_square) /* in gamma.c */ \
     X(noncentral_chi_square) \

@@ -3,6 +3,7 @@
 #include "family/samplers.h"
 #include "family/special.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Marsaglia and Tsang (2000), for a shape of 1 or more. */
@@ -277,4 +278,50 @@ const struct gm_family gm_chi_square_family = {
     .density_form = chi_square_density_form,
     .reciprocal = chi_square_reciprocal,
     .powers = {[GM_AT_ZERO] = {.factor = 0.5}},
+};
+
+/* The square root of an inv_gamma: an sd whose variance is conjugate. */
+
+static double root_draw(struct gm_stream *stream, const double *params)
+{
+    return exp((log(params[1]) - gm_draw_log_gamma(stream, params[0])) / 2);
+}
+
+/* The root of the scale goes with x, so that no square overflows. */
+static double root_log_density(const double *params, double x)
+{
+    const double ratio = sqrt(params[1]) / x;
+    return x == 0 || isinf(ratio) ? -INFINITY
+                                  : gm_log_gamma_term(params[0], ratio, ratio) - log(x) + M_LN2;
+}
+
+static struct gm_tails root_tails(const double *params, double x)
+{
+    const double ratio = fmin(sqrt(params[1]) / x, DBL_MAX);
+    return gm_tails_swapped(gm_gamma_tails(params[0], ratio, ratio));
+}
+
+static const struct gm_expr *root_draw_form(const struct gm_use *use)
+{
+    return gm_unary(use->ir, GM_SQRT, inv_gamma_draw_form(use));
+}
+
+static struct gm_density root_density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_density square = inv_gamma_density_form(use, gm_mul(ir, x, x));
+    return (struct gm_density){gm_add(ir, square.log_density, gm_log_of(ir, gm_add(ir, x, x))),
+                               gm_both(ir, square.holds, gm_is_between(ir, 1e-150, x, 1e150))};
+}
+
+const struct gm_family gm_root_inv_gamma_family = {
+    .name = "root_inv_gamma",
+    .spellings = {{{"shape", .domain = GM_POSITIVE},
+                   {"scale", GM_POSITIVE, .must_be_named = true}}},
+    .is_positive = true,
+    .draw = root_draw,
+    .log_density = root_log_density,
+    .tails = root_tails,
+    .draw_form = root_draw_form,
+    .density_form = root_density_form,
 };

@@ -237,29 +237,37 @@ static const struct gm_expr *without_constant(struct gm_ir *ir, const struct gm_
     return gm_add(ir, terms.varying, gm_select(ir, is_finite, gm_real(ir, 0), terms.constant));
 }
 
+static const struct gm_expr *or_impossible(struct gm_ir *ir, const struct gm_law *law,
+                                           const struct gm_expr *log_density)
+{
+    return law->is_of_terms ? gm_else(ir, log_density, gm_real(ir, -INFINITY)) : log_density;
+}
+
 static const struct gm_expr *build_density(enum job job, const struct gm_use *use,
                                            const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_law *law = use->law;
     const struct gm_index *candidate = law->candidate;
+    const struct gm_expr *log_density =
+        or_impossible(ir, law, job == DRAW ? without_constant(ir, law) : law->log_density);
     if (job != DRAW && law->rank)
-        return gm_substitute_row(ir, law->log_density, candidate, x);
-    if (job == DRAW && law->proposal)
-        return gm_metropolis_draw(use, without_constant(ir, law), x);
+        return gm_substitute_row(ir, log_density, candidate, x);
     if (job != DRAW) {
         const struct gm_expr *inside = gm_within(ir, x, candidate->first, candidate->last);
         return gm_only_if(
             ir, gm_both(ir, gm_lies_in(ir, x, candidate), gm_ends_have(ir, own_ends(law), x)),
-            gm_substitute_index(ir, law->log_density, candidate, inside));
+            gm_substitute_index(ir, log_density, candidate, inside));
     }
-    const struct gm_ends ends = gm_ends_meet(ir, use->ends, own_ends(law));
-    if (candidate->is_real)
-        return gm_slice(ir, use->loop, candidate, without_constant(ir, law),
-                        gm_if_taken(use, x ? x : gm_real(ir, NAN)), ends.lo, ends.hi);
-    const struct gm_expr *is_inside = gm_ends_have(ir, ends, gm_index_value(ir, candidate));
+    if (law->proposal)
+        return gm_metropolis_draw(use, log_density, x);
+    struct gm_use bounded = *use;
+    bounded.ends = gm_ends_meet(ir, use->ends, own_ends(law));
+    if (gm_law_is_move(law))
+        return gm_slice_draw(&bounded, log_density, x ? x : gm_real(ir, NAN));
+    const struct gm_expr *is_inside = gm_ends_have(ir, bounded.ends, gm_index_value(ir, candidate));
     return gm_choose(ir, GM_CHOOSE_LOG, use->loop, candidate,
-                     gm_only_if(ir, is_inside, without_constant(ir, law)));
+                     gm_only_if(ir, is_inside, log_density));
 }
 
 static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,
@@ -403,7 +411,7 @@ const struct gm_expr *gm_law_is_point(struct gm_ir *ir, const struct gm_law *law
 bool gm_law_is_move(const struct gm_law *law)
 {
     if (law->kind == GM_LAW_DENSITY)
-        return law->candidate->is_real || law->proposal;
+        return law->candidate->last - law->candidate->first >= GM_MOST_ENUMERATED || law->proposal;
     return (law->inner && gm_law_is_move(law->inner)) || (law->other && gm_law_is_move(law->other));
 }
 

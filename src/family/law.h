@@ -15,6 +15,9 @@ enum gm_law_kind {
     GM_LAW_DENSITY,   /* exp(log_density) between lo and hi, up to a constant */
 };
 
+/* What a slice step on a vector or a matrix keeps. */
+enum gm_slice_space { GM_NO_SPACE, GM_OVER_SIMPLEX, GM_OVER_COVARIANCE, GM_OVER_COUNTS };
+
 struct gm_law {
     enum gm_law_kind kind;
     struct gm_span span;
@@ -35,6 +38,8 @@ struct gm_law {
     /* `log_density` is of `candidate`, which for an int runs over the bounds of the target. */
     const struct gm_index *candidate;
     const struct gm_expr *log_density;
+    bool is_of_terms; /* of a joint, so that a candidate which makes it NaN has a density of 0 */
+    enum gm_slice_space space;
     /* If set, a draw is a Metropolis-Hastings step. It reads the target's present value. For a
      * vector or a matrix, the candidate stands for a row. */
     const struct gm_law *proposal;
@@ -90,6 +95,9 @@ const struct gm_expr *gm_law_is_point(struct gm_ir *ir, const struct gm_law *law
 
 /* Whether a draw, in any branch, depends on the target's old value. */
 bool gm_law_is_move(const struct gm_law *law);
+/* The most values that the density of an int is worked out at. With more it takes slice steps. */
+#define GM_MOST_ENUMERATED 0x1p24
+
 /* Whether some branch is a Metropolis step. */
 bool gm_law_has_proposal(const struct gm_law *law);
 

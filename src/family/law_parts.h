@@ -35,4 +35,8 @@ const struct gm_expr *gm_call_window(const struct gm_use *use, struct gm_affine_
 const struct gm_expr *gm_call_quantile(const struct gm_use *use, struct gm_affine_map move,
                                        const struct gm_expr *p);
 
+/* slices.c: a slice step from `current`, for the use's law, which is a density */
+const struct gm_expr *gm_slice_draw(const struct gm_use *use, const struct gm_expr *log_density,
+                                    const struct gm_expr *current);
+
 #endif

@@ -51,6 +51,7 @@ libgmrun_a_SOURCES += \
 	src/family/quantile.h \
 	src/family/sample.c \
 	src/family/samplers.h \
+	src/family/slices.c \
 	src/family/special.c \
 	src/family/special.h \
 	src/family/student_t.c \

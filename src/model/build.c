@@ -33,6 +33,17 @@ static struct gm_symbol *subject_of(struct gm_builder *b, const struct gm_statem
     return gm_symbol_named(&b->l, gm_reference_name(statement->subject)->name);
 }
 
+static struct gm_symbol *add_symbol(struct gm_builder *b, const struct gm_statement *statement)
+{
+    struct gm_symbol *symbol = GM_NEW(b->l.arena, struct gm_symbol, 1);
+    symbol->name = gm_reference_name(statement->subject)->name;
+    symbol->statement = statement;
+    symbol->position = statement->position;
+    GM_PUSH(b->l.arena, &b->scope->symbols, symbol);
+    g_hash_table_insert(b->l.names, (gpointer)symbol->name, symbol);
+    return symbol;
+}
+
 /* Makes all the symbols first, since later statements decide which data are sizes, and which have
  * missing elements that are drawn. */
 static void make_symbols(struct gm_builder *b, const struct gm_statements *statements)
@@ -41,14 +52,10 @@ static void make_symbols(struct gm_builder *b, const struct gm_statements *state
     for (size_t i = 0; i < statements->count; i++) {
         const struct gm_statement *statement = statements->items[i];
         statements->items[i]->position = i;
+        b->has_joint |= statement->kind == GM_STATEMENT_JOINT;
         if (!declares(statement) || subject_of(b, statement))
             continue;
-        struct gm_symbol *symbol = GM_NEW(arena, struct gm_symbol, 1);
-        symbol->name = gm_reference_name(statement->subject)->name;
-        symbol->statement = statement;
-        symbol->position = i;
-        GM_PUSH(arena, &b->scope->symbols, symbol);
-        g_hash_table_insert(b->l.names, (gpointer)symbol->name, symbol);
+        const struct gm_symbol *symbol = add_symbol(b, statement);
         if (statement->type)
             GM_PUSH(arena, &b->names, symbol->name);
     }
@@ -139,6 +146,28 @@ static void add(struct gm_builder *b, const struct gm_statement *statement, size
         gm_add_joint(b, statement);
 }
 
+bool gm_add_derived(struct gm_builder *b, struct gm_statement *statement)
+{
+    const int errors = b->l.diag->errors;
+    statement->position = b->model->statements.count + b->model->derived.count;
+    GM_PUSH(b->l.arena, &b->model->derived, statement);
+    if (declares(statement)) {
+        struct gm_symbol *symbol = add_symbol(b, statement);
+        GM_PUSH(b->l.arena, &symbol->pieces, statement);
+        gm_plan_definition(b, symbol);
+    }
+    add(b, statement, statement->position);
+    return b->l.diag->errors == errors;
+}
+
+/* With a joint, monitors come last, when it is known which elements have values. */
+static void add_all(struct gm_builder *b, const struct gm_statements *statements, bool are_late)
+{
+    for (size_t i = 0; i < statements->count && !gm_has_had_enough(b); i++)
+        if (are_late == (b->has_joint && statements->items[i]->kind == GM_STATEMENT_MONITOR))
+            add(b, statements->items[i], i);
+}
+
 static void list_data(struct gm_builder *b)
 {
     for (size_t i = 0; i < b->scope->symbols.count; i++) {
@@ -156,20 +185,25 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
                   const struct gm_model_inputs *inputs)
 {
     const struct gm_model *model = b->model;
+    b->model->statements = *statements;
     make_symbols(b, statements);
     if (!gm_link_calls(&b->l, statements) || !gm_read_inputs(b, statements, inputs))
         return false;
     gm_plan_definitions(b);
-    for (size_t i = 0; i < statements->count && !gm_has_had_enough(b); i++)
-        add(b, statements->items[i], i);
+    gm_find_imputed(b, statements);
+    add_all(b, statements, false);
 
     /* The checks that follow would only echo an earlier error. */
     if (b->l.diag->errors > b->errors_before)
         return false;
     list_data(b);
     gm_check_inputs_used(b);
-    gm_check_completeness(b);
     gm_check_joint(b);
+    if (b->joint && b->l.diag->errors == b->errors_before)
+        gm_derive_missing(b, inputs);
+    add_all(b, statements, true);
+    if (b->l.diag->errors == b->errors_before)
+        gm_check_completeness(b);
     if (!model->variables.count && !model->predictions.count && !model->monitors.count)
         gm_refuse(&b->l, (struct gm_span){.source = model->source},
                   "declare a variable, as in var real x = 0, and draw it: x ~ normal(0, sd = 1)",

@@ -20,6 +20,8 @@ struct gm_model_inputs {
     struct gm_texts sets;  /* "NAME=VALUE" */
     struct gm_texts inits; /* one for all chains, or one for each; the caller checks */
     enum gm_decimal_mark decimal_mark;
+    /* Lists of steps, for whose collapses conditionals are derived too. */
+    struct gm_texts schedules;
     const struct gm_data *read; /* if set, what gm_read_options() made of `data` and `sets` */
 };
 

@@ -79,10 +79,14 @@ static void check_covered(struct gm_lowering *l, const struct gm_variable *varia
             (variable->is_observed && variable->is_observed[i]))
             continue;
         const char *name = cover->latest ? gm_element_name(l->arena, array, i) : array->name;
-        gm_refuse(l, array->span,
-                  gm_format(l->arena, "say how it is drawn, with %s ~ ...%s", name,
-                            cover->latest ? "" : "; if it is never to change, declare it as data"),
-                  "%s has no conditional", name);
+        gm_refuse(
+            l, array->span,
+            gm_format(
+                l->arena, "say how it is drawn, with %s ~ ...%s", name,
+                cover->latest
+                    ? ""
+                    : ", or write a joint block; if it is never to change, declare it as data"),
+            "%s has no conditional", name);
         return;
     }
 }

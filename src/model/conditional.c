@@ -11,9 +11,6 @@
 /* The most pairs of a point and an element that are listed to see what a conditional reads. */
 #define MOST_READS ((size_t)1 << 25)
 
-/* The most values that an int density is worked out at, for each draw. */
-#define MOST_ENUMERATED 0x1p24
-
 /* Reports a read of `variable` where the statement makes it, directly or through a let. Mentions
  * before number `first` are those of its target and its lists, which read nothing. */
 static bool refuse_read(struct gm_lowering *l, size_t first, const struct gm_conditional *c,
@@ -231,20 +228,6 @@ static bool flatten(struct gm_lowering *l, const struct gm_points *points, struc
     return true;
 }
 
-/* False, having reported it, if it has a density of an int with too many values to draw from. */
-static bool is_enumerable(struct gm_lowering *l, const struct gm_law *law)
-{
-    if (law->kind == GM_LAW_CHOICE)
-        return is_enumerable(l, law->inner) && is_enumerable(l, law->other);
-    return law->kind != GM_LAW_DENSITY || !law->is_int || law->proposal ||
-           law->candidate->last - law->candidate->first < MOST_ENUMERATED ||
-           gm_refuse(l, law->span,
-                     "bound the target, as in var int k in 0:100, or give it a proposal",
-                     "the density of an int is drawn by enumeration, so it needs bounds with at "
-                     "most %.0f values",
-                     MOST_ENUMERATED);
-}
-
 const struct gm_law *gm_lower_right_side(struct gm_lowering *l,
                                          const struct gm_statement *statement,
                                          const struct gm_target *target, bool is_int)
@@ -266,7 +249,10 @@ static bool add_conditional(struct gm_builder *b, const struct gm_statement *sta
 {
     struct gm_lowering *l = &b->l;
     const struct gm_node *subject = statement->subject;
-    struct gm_conditional c = {.span = statement->span, .target_span = subject->span};
+    struct gm_conditional c = {.span = statement->span,
+                               .target_span = subject->span,
+                               .is_derived = b->is_deriving,
+                               .method = statement->method};
     struct gm_points points;
     struct gm_target target;
     if (!gm_lower_loops(l, statement, &points) || !gm_lower_target(l, subject, &points, &target) ||
@@ -278,7 +264,7 @@ static bool add_conditional(struct gm_builder *b, const struct gm_statement *sta
         return false;
     const size_t first = l->context.mentions.count;
     c.law = gm_lower_right_side(l, statement, &target, target.place.array->is_int);
-    if (!c.law || !is_enumerable(l, c.law) || !gm_reads_no_prediction(l, "a conditional"))
+    if (!c.law || !gm_reads_no_prediction(l, "a conditional"))
         return false;
     gm_keep_lengths(l, &points);
     if (c.law->rank == 0)

@@ -231,7 +231,7 @@ static bool take_given(struct gm_builder *b, const struct gm_declared *declared,
 static bool take_default(struct gm_lowering *l, const struct gm_declared *declared)
 {
     l->context.allows_missing = true;
-    const struct gm_expr *e = gm_lower_initial(l, declared);
+    const struct gm_expr *e = gm_as_observed(l, gm_lower_initial(l, declared));
     return e && gm_is_data(l, declared->symbol->statement->value, e, "a default") &&
            set_values(l, declared, gm_initial_values(l, declared, e), "its default");
 }
@@ -283,6 +283,7 @@ bool gm_add_datum(struct gm_builder *b, struct gm_symbol *symbol)
                          "data is given, not drawn");
     if (!gm_lower_declaration(&b->l, symbol, &declared) || !take_value(b, &declared))
         return false;
-    const bool is_drawn = symbol->is_target && symbol->array && symbol->array->has_nan;
+    const bool is_drawn =
+        (symbol->is_target || symbol->is_imputed) && symbol->array && symbol->array->has_nan;
     return !is_drawn || gm_add_missing_elements(b, &declared);
 }

@@ -22,7 +22,7 @@ static bool lower_extent(struct gm_lowering *l, const struct gm_node *subscript,
     if (extent->kind == GM_NODE_RANGE || extent->kind == GM_NODE_IN)
         return gm_refuse(l, extent->span, "write x[N]: its indices are 1:N",
                          "a declaration gives sizes, not ranges");
-    const struct gm_expr *length = gm_lower_int(l, extent, "a size");
+    const struct gm_expr *length = gm_as_observed(l, gm_lower_int(l, extent, "a size"));
     size_t size = 0;
     if (!length || !gm_is_data(l, extent, length, "a size") ||
         (!length->indices.count && !gm_lower_size(l, extent, &size)))

@@ -183,3 +183,9 @@ void gm_define(struct gm_builder *b, struct gm_symbol *symbol)
     l->ir->statement = at.statement;
     l->ir->keeps_loads = at.keeps_loads;
 }
+
+void gm_plan_definition(struct gm_builder *b, struct gm_symbol *symbol)
+{
+    symbol->definition = GM_NEW(b->l.arena, struct gm_definition, 1);
+    GM_PUSH(b->l.arena, &symbol->definition->symbols, symbol);
+}

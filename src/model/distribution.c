@@ -105,17 +105,43 @@ static const struct gm_law *lower_proposal(struct gm_lowering *l, const struct g
     return law;
 }
 
+static bool lower_space(struct gm_lowering *l, const struct gm_node *node,
+                        const struct gm_law_frame *frame, struct gm_law *law)
+{
+    static const char *const names[] = {[GM_OVER_SIMPLEX] = "simplex",
+                                        [GM_OVER_COVARIANCE] = "covariance",
+                                        [GM_OVER_COUNTS] = "counts"};
+    const struct gm_shape *shape = &frame->shape;
+    for (size_t i = GM_OVER_SIMPLEX; i < GM_COUNT(names); i++)
+        law->space = node->kind == GM_NODE_TEXT && !strcmp(node->name, names[i])
+                         ? (enum gm_slice_space)i
+                         : law->space;
+    law->rank = 1 + (law->space == GM_OVER_COVARIANCE);
+    if (!law->space || law->rank != shape->rank || law->is_int != (law->space == GM_OVER_COUNTS) ||
+        gm_shape_length(shape, 0) != gm_shape_length(shape, shape->rank - 1))
+        return gm_refuse(l, node->span,
+                         "write \"simplex\" for a real vector, \"counts\" for an int one, or "
+                         "\"covariance\" for a square matrix",
+                         "a density of %s cannot be over this", frame->subject);
+    law->dimension = gm_shape_length(shape, 0);
+    law->target.slice = gm_shape_loop(shape);
+    return gm_shape_is_storable(l, node->span, shape);
+}
+
 static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm_node *call,
                                           struct gm_law_frame *frame)
 {
     struct gm_ir *ir = l->ir;
-    const struct gm_node *formula = named_argument(call, "log"),
+    const struct gm_node *terms = named_argument(call, "terms"),
+                         *space = named_argument(call, "over");
+    const struct gm_node *formula = terms ? terms : named_argument(call, "log"),
                          *proposal = named_argument(call, "propose");
-    if (!formula || call->parts.count != 1U + (proposal != NULL))
-        return GM_REFUSE_NULL(l, call->span,
-                              "write density(log = ...), up to a constant; or for a Metropolis "
-                              "step, density(log = ..., propose = D)",
-                              "density takes an argument named log, and perhaps one named propose");
+    if (!formula || call->parts.count != 1U + (proposal || space))
+        return GM_REFUSE_NULL(
+            l, call->span,
+            "write density(log = ...), up to a constant; or for a Metropolis "
+            "step, density(log = ..., propose = D)",
+            "density takes an argument named log or terms, and perhaps one named propose or over");
     if (!frame->target)
         return GM_REFUSE_NULL(l, call->span, "use a named distribution",
                               "density serves only in a conditional and in the joint block");
@@ -126,7 +152,10 @@ static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm
                          .is_int = frame->is_int,
                          .lo = gm_real(ir, -INFINITY),
                          .hi = gm_real(ir, INFINITY),
+                         .is_of_terms = terms != NULL,
                          .target = *frame->target};
+    if (space && !lower_space(l, space, frame, &law))
+        return NULL;
     if (proposal && !(law.proposal = lower_proposal(l, proposal, frame)))
         return NULL;
     if (proposal && law.proposal->rank) {

@@ -103,7 +103,7 @@ static bool lower_varying_size(struct gm_lowering *l, const struct gm_node *node
 
 bool gm_lower_size(struct gm_lowering *l, const struct gm_node *node, size_t *size)
 {
-    const struct gm_expr *e = gm_lower_int(l, node, "a size");
+    const struct gm_expr *e = gm_as_observed(l, gm_lower_int(l, node, "a size"));
     if (!e || !gm_is_data(l, node, e, "a size"))
         return false;
     if (e->indices.count)

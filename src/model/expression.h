@@ -2,6 +2,7 @@
 #ifndef GM_MODEL_EXPRESSION_H
 #define GM_MODEL_EXPRESSION_H
 
+#include "ir/rewrite.h"
 #include "model/value.h"
 
 /* expression.c */
@@ -19,6 +20,17 @@ bool gm_lower_size(struct gm_lowering *l, const struct gm_node *node, size_t *si
 /* False, having reported it, if `e`, which `node` gave, reads a variable. */
 bool gm_is_data(struct gm_lowering *l, const struct gm_node *node, const struct gm_expr *e,
                 const char *role);
+/* imputed.c: `e` as it is for the observed cells of the data that the joint draws */
+const struct gm_expr *gm_as_observed(struct gm_lowering *l, const struct gm_expr *e);
+/* The same for the data whose missing cells the chain has no need of. */
+struct gm_observing {
+    struct gm_rewriter rewriter;
+    const struct gm_name_scope *scope;
+    bool takes_all;
+    struct GM_LIST(const struct gm_array *) lets;
+};
+struct gm_observing gm_observing_new(struct gm_lowering *l);
+
 /* Element by element. */
 struct gm_value gm_combine(struct gm_lowering *l, struct gm_span span, enum gm_op op,
                            struct gm_value a, struct gm_value b);

@@ -1,5 +1,6 @@
 /* One call of a distribution: its spelling, its arguments and their shapes. */
 #include "model/distribution.h"
+#include "syntax/arguments.h"
 
 #include <string.h>
 
@@ -22,28 +23,6 @@ enum gm_law_type gm_family_type(const char *name)
 const struct gm_law *gm_law_keep(struct gm_lowering *l, struct gm_law law)
 {
     return GM_COPY(l->arena, struct gm_law, &law, 1);
-}
-
-/* Named arguments take their places first, and the others fill what is left, in order. */
-static bool match(struct gm_spelling spelling, const struct gm_node *call,
-                  const struct gm_node *arguments[GM_MAX_PARAMS])
-{
-    const struct gm_nodes *given = &call->parts;
-    size_t next = 0;
-    for (int p = 0; p < gm_param_count(spelling); p++) {
-        const struct gm_node *argument = NULL;
-        for (size_t i = 0; i < given->count; i++)
-            if (given->items[i]->kind == GM_NODE_NAMED &&
-                !strcmp(given->items[i]->name, spelling.params[p].name))
-                argument = given->items[i]->parts.items[0];
-        for (; !argument && !spelling.params[p].must_be_named && next < given->count; next++)
-            if (given->items[next]->kind != GM_NODE_NAMED)
-                argument = given->items[next];
-        if (!argument)
-            return false;
-        arguments[p] = argument;
-    }
-    return given->count == (size_t)gm_param_count(spelling);
 }
 
 static const char *usage(struct gm_lowering *l, struct gm_spellings all, bool is_int)
@@ -192,10 +171,11 @@ const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node
     /* The spelling that takes these arguments, and of two the one with the wanted type. */
     struct gm_spelling spelling = all.items[0];
     for (int s = 1; s < all.count; s++)
-        if (match(all.items[s], call, arguments) &&
-            (all.items[s].family->is_int == frame->is_int || !match(spelling, call, arguments)))
+        if (gm_match_arguments(all.items[s], call, arguments) &&
+            (all.items[s].family->is_int == frame->is_int ||
+             !gm_match_arguments(spelling, call, arguments)))
             spelling = all.items[s];
-    if (!match(spelling, call, arguments)) {
+    if (!gm_match_arguments(spelling, call, arguments)) {
         refuse_arguments(l, call, all, frame->is_int);
         return NULL;
     }

@@ -3,6 +3,7 @@
 #include "model/fault.h"
 
 #include "family/law.h"
+#include "model/model.h"
 #include "model/trace_nan.h"
 
 #include <float.h>
@@ -75,7 +76,7 @@ static struct gm_reason examine_density(struct gm_trace *trace, const struct gm_
                                         const struct gm_fault *fault, struct gm_range ends)
 {
     struct gm_ir *ir = trace->ir;
-    if (law->is_int) {
+    if (!gm_law_is_move(law)) {
         const struct gm_loop values = gm_loop_of(law->candidate);
         const struct gm_expr *at = gm_index_value(ir, law->candidate);
         const struct gm_expr *is_inside = gm_and(ir, gm_binary(ir, GM_LE, gm_real(ir, ends.lo), at),
@@ -85,6 +86,11 @@ static struct gm_reason examine_density(struct gm_trace *trace, const struct gm_
             return reason_at_candidate(trace, law);
         return (struct gm_reason){law->span, "the log density is -inf at every value", NULL};
     }
+    if (law->is_of_terms || law->is_int || law->rank)
+        return (struct gm_reason){
+            law->span,
+            "its density is 0 or infinite wherever the slice step looked, or is improper",
+            "give it a proper prior; or a start at which the model is possible"};
     const char *name = law->candidate->name;
     const double at = fault->slice.candidate;
     GM_PUSH(ir->arena, &trace->bindings, (struct gm_binding){law->candidate, at});
@@ -215,4 +221,30 @@ void gm_explain_nan(struct gm_ir *ir, const struct gm_expr *e, const struct gm_l
     const struct gm_reason reason = gm_trace_nan(&trace, e);
     gm_machine_free(machine);
     report(diag, span, "", &reason);
+}
+
+void gm_explain_term(struct gm_machine *machine, const struct gm_joint_term *term, size_t point,
+                     struct gm_diag *diag)
+{
+    struct gm_trace state = gm_trace_at(machine, &term->loop, point);
+    struct gm_trace *trace = &state;
+    const double height = *gm_trace_values(trace, term->log_density);
+    const char *subject = term->law ? target_name(trace, &term->place) : "this term";
+    for (int i = 0; !term->law && i < term->loop.count; i++)
+        subject = TEXT("%s%s %s = %g", subject, i ? "," : " at", term->loop.index[i]->name,
+                       state.bindings.items[i].value);
+    struct gm_reason reason = {0};
+    if (term->law && !term->law->rank)
+        subject = TEXT("%s = %.15g", subject, *gm_trace_values(trace, term->value));
+    if (isnan(height) && term->law && term->law->kind == GM_LAW_FAMILY)
+        reason = examine_family(trace, term->law);
+    if (isnan(height) && !reason.text)
+        reason = gm_trace_nan(trace, term->log_density);
+    if (!reason.text)
+        reason = (struct gm_reason){
+            term->span, height < 0 ? "it has a probability of 0" : "its density is infinite", NULL};
+    if (!reason.help)
+        reason.help =
+            "mend the data or this line; or if the model is possible, give starts at which it is";
+    report(diag, term->span, TEXT("no start was found that allows %s: ", subject), &reason);
 }

@@ -14,6 +14,11 @@ void gm_explain_fault(struct gm_machine *machine, const struct gm_fault *fault, 
 void gm_explain_nan(struct gm_ir *ir, const struct gm_expr *e, const struct gm_loop *loop,
                     size_t point, struct gm_span span, struct gm_diag *diag);
 
+/* Reports that no start makes a term of the joint finite at one of its points. */
+struct gm_joint_term;
+void gm_explain_term(struct gm_machine *machine, const struct gm_joint_term *term, size_t point,
+                     struct gm_diag *diag);
+
 /* The bounds of an int as a model writes them: "1:6", "0:inf". */
 const char *gm_bounds_text(struct gm_arena *arena, double lo, double hi);
 

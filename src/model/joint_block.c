@@ -35,7 +35,7 @@ static bool add_formula(struct gm_builder *b, const struct gm_statement *line)
     return e && gm_has_no_cut_points(l, line->span, e) &&
            gm_flatten(l->ir, &points, line->span, l->diag, &flat) &&
            add_term(b, (struct gm_joint_term){line->span, flat.over,
-                                              .log_density = gm_move_expr(&flat, e)});
+                                              .log_density = gm_move_expr(&flat, e), .line = line});
 }
 
 static bool add_line(struct gm_builder *b, const struct gm_statement *line)
@@ -76,9 +76,10 @@ static bool add_line(struct gm_builder *b, const struct gm_statement *line)
     struct gm_mover flat;
     if (!gm_flatten(ir, &points, subject->span, l->diag, &flat))
         return false;
-    struct gm_joint_term term = {line->span, .loop = flat.over};
+    struct gm_joint_term term = {line->span, .loop = flat.over, .line = line};
     if (gm_loop_size(&term.loop)) {
         term.law = gm_law_rewrite(&flat.rewriter, law);
+        term.place = gm_move_place(&flat, target.place);
         term.value = gm_rewrite(&flat.rewriter, gm_value_row(l, &value));
         ir->here = line->span;
         term.log_density = gm_law_log_density(ir, term.law, term.value);
@@ -95,6 +96,7 @@ void gm_add_joint(struct gm_builder *b, const struct gm_statement *statement)
         return;
     }
     b->model->has_joint = true;
+    b->joint = statement;
     b->model->joint_span = statement->span;
     for (size_t i = 0; i < statement->lines.count && !gm_has_had_enough(b); i++) {
         const struct gm_statement *line = statement->lines.items[i];

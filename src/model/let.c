@@ -1,6 +1,7 @@
 /* From pieces to a let, whose body chooses for each element the piece that defines it. */
 #include "model/piece.h"
 
+#include "model/expression.h"
 #include "model/levels.h"
 #include "optimise/evaluate.h"
 
@@ -275,6 +276,13 @@ struct gm_array *gm_let_of_pieces(struct gm_lowering *l, const struct gm_whole *
     return let;
 }
 
+static bool has_values(struct gm_lowering *l, struct gm_piece *piece, const struct gm_expr *e)
+{
+    const struct gm_expr *count =
+        gm_reduce_over(l->ir, GM_SUM, &piece->flat.over, gm_move_expr(&piece->flat, e));
+    return !isnan(gm_evaluate(l->ir, count));
+}
+
 /* Data pieces of a variable become elements that are never drawn, so that reads stay plain loads.
  */
 static bool finish_variable(struct gm_builder *b, struct gm_whole *whole)
@@ -288,6 +296,12 @@ static bool finish_variable(struct gm_builder *b, struct gm_whole *whole)
     struct gm_pieces computed = {0};
     for (size_t p = 0; p < whole->pieces.count; p++) {
         struct gm_piece *piece = whole->pieces.items[p];
+        /* The observed cells of imputed data are data too. */
+        const struct gm_expr *observed = gm_as_observed(l, piece->body);
+        if (observed != piece->body && piece->count && has_values(l, piece, observed)) {
+            piece->body = observed;
+            piece->value = gm_as_observed(l, piece->value);
+        }
         const bool is_data =
             stored->kind == GM_VARIABLE && gm_is_fixed(piece->body) && gm_is_fixed(piece->value);
         const double *own = is_data && piece->count

@@ -8,7 +8,8 @@ bool gm_can_be_drawn(struct gm_lowering *l, const struct gm_node *reference,
                      const struct gm_symbol *symbol)
 {
     const struct gm_statement *statement = symbol->statement;
-    if (statement->kind == GM_STATEMENT_VAR || (statement->missing && symbol->is_target))
+    if (statement->kind == GM_STATEMENT_VAR ||
+        (statement->missing && (symbol->is_target || symbol->is_imputed)))
         return true;
     if (statement->kind == GM_STATEMENT_DATA)
         return gm_refuse(l, reference->span,
@@ -87,7 +88,8 @@ bool gm_lower_monitors(struct gm_lowering *l, const struct gm_statement *stateme
         struct gm_target target;
         struct gm_monitor monitor;
         gm_enter_statement(l, l->context.position);
-        if (!gm_lower_loops(l, statement, &points) || !gm_lower_target(l, reference, &points, &target) ||
+        if (!gm_lower_loops(l, statement, &points) ||
+            !gm_lower_target(l, reference, &points, &target) ||
             !has_right_indices(l, reference, &target, !has_loops))
             return false;
         gm_unslice(&points, &target);

@@ -10,6 +10,8 @@ libgmrun_a_SOURCES += \
 	src/model/datum.c \
 	src/model/declaration.c \
 	src/model/definition.c \
+	src/model/derivation.c \
+	src/model/derivation.h \
 	src/model/distribution.c \
 	src/model/distribution.h \
 	src/model/element_order.c \
@@ -21,7 +23,9 @@ libgmrun_a_SOURCES += \
 	src/model/fault.h \
 	src/model/function.c \
 	src/model/given.c \
+	src/model/guesses.c \
 	src/model/hints.c \
+	src/model/imputed.c \
 	src/model/inputs.c \
 	src/model/joint_block.c \
 	src/model/law_functions.c \
@@ -34,6 +38,7 @@ libgmrun_a_SOURCES += \
 	src/model/matrix_functions.c \
 	src/model/model.h \
 	src/model/numbering.c \
+	src/model/oracle.c \
 	src/model/piece.c \
 	src/model/piece.h \
 	src/model/piecewise_functions.c \
@@ -46,8 +51,11 @@ libgmrun_a_SOURCES += \
 	src/model/recurrence.h \
 	src/model/recursion.c \
 	src/model/reduction.c \
+	src/model/repair.c \
+	src/model/roles.c \
 	src/model/scope.c \
 	src/model/scope.h \
+	src/model/start_search.c \
 	src/model/starts.c \
 	src/model/statement.h \
 	src/model/subscript.c \

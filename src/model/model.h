@@ -3,11 +3,14 @@
 #define GM_MODEL_MODEL_H
 
 #include "family/true_logs.h"
+#include "syntax/tree.h"
 
 /* A `var`, or a datum whose missing elements have a conditional. */
 struct gm_variable {
     const struct gm_array *array;
-    const bool *is_observed;      /* by element, or NULL. These are never drawn. */
+    const bool *is_observed; /* by element, or NULL. The chain never draws these. */
+    const bool
+        *is_unused; /* likewise: those that have no value, as the joint has no use for them */
     const struct gm_array *shown; /* what a monitor of it reads, or NULL if it is data */
 };
 
@@ -25,6 +28,8 @@ struct gm_conditional {
     /* For a Metropolis step, where the gm_proposal_fate at a point is kept; else it has no array.
      */
     struct gm_place fate;
+    bool is_derived;    /* from the joint */
+    const char *method; /* of most that are */
 };
 
 /* One line of the joint block: `log_density` is added at each point of `loop`. */
@@ -34,6 +39,8 @@ struct gm_joint_term {
     const struct gm_expr *log_density;
     const struct gm_law *law;    /* NULL for `log_density +=` */
     const struct gm_expr *value; /* the left side, a scalar or a row; NULL likewise */
+    struct gm_place place;       /* of that */
+    const struct gm_statement *line;
 };
 
 /* Elements of a variable, a let, a tally, a datum or a prediction. */
@@ -102,7 +109,10 @@ struct gm_model {
     bool has_joint;
     struct gm_span joint_span;
     struct GM_LIST(struct gm_joint_term) joint;
-    struct gm_steps predictions; /* they store in arrays that are not among `variables` */
+    struct gm_statements statements, derived; /* the file's, and those that gmrun adds */
+    struct gm_texts forward;       /* the variables that have elements with no data below them */
+    struct gm_texts needed_blocks; /* steps without which some variable would never move */
+    struct gm_steps predictions;   /* they store in elements that the chain never draws */
     struct GM_LIST(const struct gm_array *) predicted; /* what a monitor of each prediction reads */
     struct gm_true_logs *true_logs;                    /* give it any steps that are to be run */
     struct gm_monitors monitors;                       /* the file's; empty if it has none */

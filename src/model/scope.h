@@ -26,7 +26,9 @@ struct gm_symbol {
     const struct gm_symbol *sizes[GM_MAX_RANK]; /* for each extent that is a name, as N in y[N] */
 
     /* Of a datum */
-    bool is_target;               /* of a conditional */
+    bool is_target;        /* of a conditional */
+    bool is_imputed;       /* it has none, but the joint says how its missing cells are drawn */
+    bool is_read_as_given; /* it is imputed, but the chain has no need of those cells */
     const struct gm_array *given; /* its values, if some are missing and `array` is a variable */
     const char *origin;           /* as in gm_bound_datum */
     struct gm_found *found;       /* what the inputs have under its name */
@@ -50,6 +52,8 @@ struct gm_symbol {
     /* Of a variable */
     const struct gm_statement *listed_by; /* the last conditional that lists it after its | */
     bool is_in_joint;
+    bool lacks_start;
+    const struct gm_array *starts; /* from --set or --init, missing where they give none; or NULL */
 };
 
 struct gm_name_scope {

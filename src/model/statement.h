@@ -15,6 +15,8 @@ struct gm_builder {
     struct gm_data defaults;              /* those that are read as if a file had them */
     struct GM_LIST(struct gm_data) inits; /* one for each --init file */
     struct GM_LIST(const char *) names;   /* of the data and the vars */
+    const struct gm_statement *joint;
+    bool has_joint, is_deriving;
     int errors_before;
     int settling; /* how many sizes wait for one another */
 };
@@ -126,6 +128,8 @@ void gm_hold_elements(struct gm_builder *b, struct gm_symbol *symbol, const doub
 
 /* definition.c: notes which lets read each other, so that gm_define() can put them in order */
 void gm_plan_definitions(struct gm_builder *b);
+/* The same for one more let, which is in one piece and does not read itself. */
+void gm_plan_definition(struct gm_builder *b, struct gm_symbol *symbol);
 
 /* conditional.c */
 bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *statement);
@@ -133,6 +137,13 @@ bool gm_add_conditional(struct gm_builder *b, const struct gm_statement *stateme
 const struct gm_law *gm_lower_right_side(struct gm_lowering *l,
                                          const struct gm_statement *statement,
                                          const struct gm_target *target, bool is_int);
+
+/* derivation.c: derives the conditionals and finds the starts that the file leaves out */
+void gm_derive_missing(struct gm_builder *b, const struct gm_model_inputs *inputs);
+/* imputed.c: marks the data whose missing cells the joint will draw */
+void gm_find_imputed(struct gm_builder *b, const struct gm_statements *statements);
+/* build.c: adds a derived statement, after those of the file */
+bool gm_add_derived(struct gm_builder *b, struct gm_statement *statement);
 
 /* completeness.c: each element has a conditional, and at most one for each `without` list */
 void gm_check_completeness(struct gm_builder *b);

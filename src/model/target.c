@@ -60,7 +60,8 @@ bool gm_lower_loops(struct gm_lowering *l, const struct gm_statement *statement,
                 return false;
             continue;
         }
-        const struct gm_expr *condition = gm_lower_scalar(l, node, "a condition");
+        const struct gm_expr *condition =
+            gm_as_observed(l, gm_lower_scalar(l, node, "a condition"));
         if (!condition || !gm_is_data(l, node, condition, "the condition of a `for`"))
             return false;
         points->keep = gm_and(l->ir, points->keep, condition);

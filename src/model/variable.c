@@ -65,16 +65,17 @@ static void add_array(struct gm_builder *b, const struct gm_declared *declared,
     array->lo = fmax(array->lo, declared->bounds.lo);
     array->hi = fmin(array->hi, declared->bounds.hi);
     GM_PUSH(b->l.arena, &b->model->variables,
-            (struct gm_variable){array, is_observed, is_observed ? NULL : array});
+            (struct gm_variable){array, is_observed, .shown = is_observed ? NULL : array});
 }
 
 /* Follows the declared start with those that are given. An element that they leave out keeps it. */
-static void add_given_starts(struct gm_builder *b, const struct gm_declared *declared,
-                             const struct gm_starts *starts)
+static const struct gm_array *add_given_starts(struct gm_builder *b,
+                                               const struct gm_declared *declared,
+                                               const struct gm_starts *starts)
 {
     struct gm_lowering *l = &b->l;
     if (!starts->for_all && !starts->by_chain)
-        return;
+        return NULL;
     const struct gm_array *array = array_of_starts(l, declared, starts->for_all);
     if (!starts->for_all)
         GM_PUSH(l->arena, &b->model->chain_starts,
@@ -82,6 +83,7 @@ static void add_given_starts(struct gm_builder *b, const struct gm_declared *dec
     const struct gm_expr *given = gm_shape_load(l, &declared->shape, array);
     const struct gm_expr *old = gm_shape_load(l, &declared->shape, declared->symbol->stored);
     add_start(b, declared, gm_select(l->ir, gm_unary(l->ir, GM_IS_NA, given), old, given));
+    return array;
 }
 
 bool gm_add_missing_elements(struct gm_builder *b, const struct gm_declared *declared)
@@ -105,7 +107,8 @@ bool gm_add_missing_elements(struct gm_builder *b, const struct gm_declared *dec
     struct gm_starts starts;
     if (!gm_find_starts(b, declared, &starts))
         return false;
-    add_given_starts(b, declared, &starts);
+    declared->symbol->starts = add_given_starts(b, declared, &starts);
+    declared->symbol->lacks_start = declared->symbol->is_imputed;
     return true;
 }
 
@@ -128,8 +131,8 @@ void gm_hold_elements(struct gm_builder *b, struct gm_symbol *symbol, const doub
     for (size_t v = 0; v < b->model->variables.count; v++) {
         struct gm_variable *variable = &b->model->variables.items[v];
         if (variable->array == stored)
-            *variable =
-                (struct gm_variable){stored, is_observed, variable->shown ? symbol->array : NULL};
+            *variable = (struct gm_variable){stored, is_observed,
+                                             .shown = variable->shown ? symbol->array : NULL};
     }
 }
 
@@ -155,9 +158,13 @@ static bool lower_start(struct gm_lowering *l, const struct gm_declared *declare
 {
     const struct gm_symbol *symbol = declared->symbol;
     const struct gm_statement *statement = symbol->statement;
+    if (!statement->value && l->builder->has_joint)
+        return true;
     if (!statement->value)
         return gm_refuse(l, statement->subject->span,
-                         gm_format(l->arena, "write var %s %s = 1, or draw the start with ~",
+                         gm_format(l->arena,
+                                   "write var %s %s = 1, or draw the start with ~; with a joint "
+                                   "block, gmrun finds one",
                                    statement->type->name,
                                    gm_span_excerpt(l->arena, statement->span)),
                          "the variable %s has no start", symbol->name);
@@ -188,15 +195,17 @@ bool gm_add_variable(struct gm_builder *b, struct gm_symbol *symbol)
     add_array(b, &declared, NULL);
     if (!is_right)
         return false;
+    symbol->lacks_start = !start.law && !start.value;
     if (given.is_whole) {
-        start_at(b, &declared, given.for_all);
+        symbol->starts = array_of_starts(l, &declared, given.for_all);
+        add_start(b, &declared, gm_shape_load(l, &declared.shape, symbol->starts));
         return true;
     }
     if (start.law)
         add_draw(l, &b->model->starts, symbol->array, &declared.shape, start.law);
-    else
+    else if (start.value)
         add_start(b, &declared, start.value);
-    add_given_starts(b, &declared, &given);
+    symbol->starts = add_given_starts(b, &declared, &given);
     /* A start of data alone is checked now, unless its bounds show that it suits. */
     const bool is_suspect = start.value && gm_is_fixed(start.value) &&
                             (start.value->may_fail || start.value->lo < symbol->array->lo ||

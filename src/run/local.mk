@@ -5,6 +5,7 @@ libgmrun_a_SOURCES += \
 	src/run/describe.h \
 	src/run/mode_check.c \
 	src/run/mode_compare.c \
+	src/run/mode_derive.c \
 	src/run/mode_exact.c \
 	src/run/mode_explain.c \
 	src/run/mode_sample.c \

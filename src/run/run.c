@@ -16,13 +16,37 @@ struct gm_settings gm_default_settings(void)
                                 .percents = {percents, GM_COUNT(percents)}};
 }
 
+/* The steps that the options name, for which the model may have to derive conditionals. */
+static struct gm_texts asked_schedules(const struct gm_run *run)
+{
+    const struct gm_schedule_request *request = &run->settings.schedule;
+    struct gm_texts all = {0};
+    const char *changes = NULL;
+    for (size_t i = 0; i < request->collapses.count + request->blocks.count; i++) {
+        const bool collapses = i < request->collapses.count;
+        changes = gm_format(run->arena, "%s%s%s(%s)", i ? changes : "", i ? ", " : "",
+                            collapses ? "collapse" : "block",
+                            collapses ? request->collapses.items[i]
+                                      : request->blocks.items[i - request->collapses.count]);
+    }
+    for (size_t i = 0; i < run->settings.compared.count; i++)
+        GM_PUSH(run->arena, &all, run->settings.compared.items[i]);
+    if (changes)
+        GM_PUSH(run->arena, &all, changes);
+    if (request->schedule)
+        GM_PUSH(run->arena, &all, request->schedule);
+    return all;
+}
+
 bool gm_run_load(struct gm_run *run, const struct gm_source *source)
 {
     const struct gm_settings *settings = &run->settings;
     const struct gm_bugs_options options = {settings->seed, settings->monitor};
+    struct gm_model_inputs inputs = settings->inputs;
+    inputs.schedules = asked_schedules(run);
     run->model = gm_is_bugs(source)
-                     ? gm_bugs_build(run->arena, source, &settings->inputs, options, run->diag)
-                     : gm_model_build(run->arena, source, &settings->inputs, run->diag);
+                     ? gm_bugs_build(run->arena, source, &inputs, options, run->diag)
+                     : gm_model_build(run->arena, source, &inputs, run->diag);
     return run->model;
 }
 

@@ -76,6 +76,7 @@ bool gm_run_load_file(struct gm_run *run, const char *path);
 
 bool gm_mode_sample(struct gm_run *run);
 bool gm_mode_explain(struct gm_run *run);
+bool gm_mode_derive(struct gm_run *run);
 bool gm_mode_check(struct gm_run *run);
 bool gm_mode_exact(struct gm_run *run);
 bool gm_mode_compare(struct gm_run *run);

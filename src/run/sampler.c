@@ -84,7 +84,11 @@ bool gm_passes_quick_check(const struct gm_run *run, const struct gm_sweep_plan 
     const struct gm_check_request request = {
         .seed = settings->seed,
         .sweeps = (double)(settings->burnin + settings->draws * settings->thin)};
-    return settings->skips_check || gm_check(plan, &request, NULL, run->diag) != GM_CHECK_FAILED;
+    bool has_written = false;
+    for (size_t i = 0; i < plan->model->conditionals.count; i++)
+        has_written |= !plan->model->conditionals.items[i].is_derived;
+    return settings->skips_check || !has_written ||
+           gm_check(plan, &request, NULL, run->diag) != GM_CHECK_FAILED;
 }
 
 bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,

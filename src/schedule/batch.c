@@ -68,6 +68,12 @@ static void add_density(struct gm_ir *ir, struct gm_step_origin *origin, const s
 
 static const char *source_of(const struct gm_graph *graph, const struct gm_conditional *conditional)
 {
+    if (conditional->is_derived)
+        return gm_format(graph->ir->arena, "from the joint: %s",
+                         conditional->method ? conditional->method
+                         : gm_law_is_move(conditional->law)
+                             ? "slice step on the ints, which have no bounds"
+                             : "enumerated");
     return gm_format(graph->ir->arena, "written, line %zu",
                      gm_conditional_line(graph, conditional));
 }

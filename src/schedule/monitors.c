@@ -41,6 +41,29 @@ static const char **find_stale_predictions(const struct gm_model *model,
     return stale;
 }
 
+/* False, having reported it, if the monitor reads an element that nothing gives a value. */
+static bool reads_no_unused(const struct gm_model *model, const struct gm_monitor *monitor,
+                            struct gm_diag *diag)
+{
+    struct gm_ir *ir = model->ir;
+    const struct gm_expr *e = gm_place_load(ir, &monitor->place);
+    for (const struct gm_variable *v = model->variables.items;
+         v < model->variables.items + model->variables.count; v++) {
+        if (!v->is_unused || !gm_set_has(e->variables, v->array->id))
+            continue;
+        const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
+                                                  &(struct gm_loop){0}, v->array, GM_MOST_LISTED);
+        const struct gm_read_list read = gm_reads_at(&reads, v->array, 0);
+        for (size_t r = 0; r < read.count; r++)
+            if (v->is_unused[gm_read_at(read, r).number])
+                return gm_reject(diag, monitor->span,
+                                 "give it a line in the joint, or narrow what is read",
+                                 "%s reads %s, which has no value", monitor->place.array->name,
+                                 gm_element_name(ir->arena, v->array, gm_read_at(read, r).number));
+    }
+    return true;
+}
+
 static struct gm_monitors default_monitors(const struct gm_model *model)
 {
     struct gm_ir *ir = model->ir;
@@ -66,6 +89,8 @@ bool gm_schedule_monitors(const struct gm_model *model, const struct gm_schedule
     for (size_t i = 0; i < wanted.count; i++) {
         const struct gm_monitor *monitor = &wanted.items[i];
         const struct gm_array *array = monitor->place.array;
+        if (!reads_no_unused(model, monitor, diag))
+            return false;
         const char *stale =
             find_stale(ir, schedule, of_prediction, gm_place_load(ir, &monitor->place));
         if (!stale) {

@@ -1,8 +1,12 @@
 libgmrun_a_SOURCES += \
+	src/syntax/arguments.c \
+	src/syntax/arguments.h \
 	src/syntax/mistakes.c \
 	src/syntax/nodes.c \
 	src/syntax/parse.c \
 	src/syntax/parse.h \
+	src/syntax/print.c \
+	src/syntax/print.h \
 	src/syntax/reader.h \
 	src/syntax/tokens.c \
 	src/syntax/tree.c \

@@ -26,7 +26,9 @@ bool gm_joiners_rank_alike(enum gm_joiner a, enum gm_joiner b)
 
 struct gm_span gm_span_between(struct gm_span first, struct gm_span last)
 {
-    return (struct gm_span){first.source, first.begin, last.end};
+    /* The parts of a derived tree come from anywhere. */
+    const bool is_in_order = first.source == last.source && first.begin <= last.end;
+    return is_in_order ? (struct gm_span){first.source, first.begin, last.end} : first;
 }
 
 const char *gm_span_excerpt(struct gm_arena *arena, struct gm_span span)

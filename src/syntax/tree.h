@@ -92,6 +92,7 @@ struct gm_statement {
     struct gm_nodes loops; /* after a trailing `for`: `in` clauses, and last any condition */
     struct gm_statements lines;
     const char *path;
+    const char *method; /* of a derived conditional */
     size_t position; /* among the statements of its file, from 0, once a model is built from them */
 };
 

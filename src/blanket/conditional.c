@@ -1,0 +1,318 @@
+/* From a blanket to the statement of a conditional. */
+#include "blanket/parts.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Whether a vector can be drawn whole, which is better than element by element. */
+static bool is_conjugate(struct gm_deriver *d, const struct gm_drawn *x)
+{
+    const struct gm_collected all = gm_collect(d, x, gm_blanket_of(d, x, gm_factors_of(d)));
+    return gm_conjugate_of(d, x, &all).family != GM_NOT_CONJUGATE;
+}
+
+/* A variable with no line of its own is positive if a term that is always there takes its log. */
+static bool has_bare_log(gm_term term, gm_term reference)
+{
+    for (size_t i = 0;
+         (term->kind == GM_NODE_INFIX || term->kind == GM_NODE_NEGATE) && i < term->parts.count;
+         i++)
+        if (has_bare_log(gm_part(term, i), reference))
+            return true;
+    return gm_is_call(term, "log") && gm_terms_same(gm_part(term, 0), reference);
+}
+
+static bool must_be_positive(struct gm_deriver *d, const struct gm_drawn *x)
+{
+    const struct gm_factors blanket = gm_blanket_of(d, x, gm_factors_of(d));
+    for (size_t i = 0; i < blanket.count; i++) {
+        const struct gm_factor *factor = &blanket.items[i];
+        const struct gm_terms positives = gm_kernel_of(d, x, factor).positives;
+        if (!gm_term_is(factor->region.condition, 1))
+            continue;
+        for (size_t p = 0; p < positives.count; p++)
+            if (gm_terms_same(positives.items[p], x->reference))
+                return true;
+        if (!factor->law && has_bare_log(factor->value, x->reference))
+            return true;
+    }
+    return false;
+}
+
+/* A condition that only cuts the range of an index becomes that range. */
+static void cut_ranges(struct gm_algebra *a, struct gm_region *region, struct gm_terms terms)
+{
+    const struct gm_terms conditions = gm_conjuncts(a, region->condition);
+    for (size_t i = 0; region->clauses.count == 1 && i < conditions.count; i++) {
+        const gm_term own = conditions.items[i], clause = region->clauses.items[0];
+        const enum gm_joiner relation =
+            own->kind == GM_NODE_INFIX ? gm_part(own, 1)->joiner : GM_BY_NOTHING;
+        if ((relation != GM_BY_GE && relation != GM_BY_LE) ||
+            !gm_terms_same(gm_part(own, 0), gm_index_of(a, clause)) ||
+            gm_part(own, 1)->kind != GM_NODE_INT ||
+            !gm_term_is(gm_term_compare(a, gm_part(own, 1), relation,
+                                          gm_clause_end(clause, relation == GM_BY_LE)),
+                          1))
+            continue;
+        const gm_term cut = gm_clause_new(
+            a, clause->name, relation == GM_BY_GE ? gm_part(own, 1) : gm_clause_end(clause, 0),
+            relation == GM_BY_LE ? gm_part(own, 1) : gm_clause_end(clause, 1));
+        for (size_t t = 0; t < terms.count; t++)
+            terms.items[t] = gm_replaced(a, terms.items[t], clause->name, gm_index_of(a, cut));
+        *region = (struct gm_region){
+            gm_terms_then(a, GM_TERMS(cut), (struct gm_terms){0}),
+            gm_replaced(a, region->condition, clause->name, gm_index_of(a, cut))};
+        cut_ranges(a, region, terms);
+        return;
+    }
+}
+
+/* The same elements, one by one. */
+static struct gm_drawn by_elements(struct gm_deriver *d, const struct gm_drawn *x)
+{
+    struct gm_algebra *a = &d->a;
+    const struct gm_region region = {gm_terms_then(a, x->region.clauses, x->clauses),
+                                     x->region.condition};
+    return gm_drawn_of(d, region,
+                       gm_term_element(a, gm_reference_name(x->reference), x->subscripts), NULL);
+}
+
+bool gm_drawn_for(struct gm_deriver *d, const struct gm_undrawn *elements, struct gm_drawn *x)
+{
+    struct gm_algebra *a = &d->a;
+    const struct gm_factors factors = gm_factors_of(d);
+    const struct gm_statement *declaration = a->look_up(a, elements->variable)->statement;
+    a->here = (elements->line ? elements->line : declaration)->span;
+    const struct gm_statement whole = {.subject = gm_term_name(a, elements->variable)};
+    const struct gm_left_side left =
+        gm_left_side_of(a, elements->line ? elements->line : &whole, d->joint_position);
+    const struct gm_factor *own = factors.items;
+    while (elements->line && own->line != elements->line)
+        own++;
+    const bool is_whole = elements->line && gm_extents_of(a, own->value).count;
+    const struct gm_terms clauses =
+        gm_clauses_over(a, is_whole ? (struct gm_terms){0} : gm_extents_of(a, left.reference), "i");
+    struct gm_region region = {gm_terms_then(a, left.region.clauses, clauses),
+                               left.region.condition};
+    gm_term terms[] = {gm_element_at(a, left.reference, gm_indices_of(a, clauses)),
+                       elements->line ? own->law : whole.subject};
+    /* The line's law moves to the new indices. */
+    for (size_t i = 0; elements->line && i < region.clauses.count; i++)
+        terms[1] = gm_replaced(a, terms[1], own->region.clauses.items[i]->name,
+                               gm_index_of(a, region.clauses.items[i]));
+    const gm_term is_member = gm_is_member(d, terms[0], elements->members);
+    if (!is_member)
+        return false;
+    region.condition = gm_term_and(a, region.condition, is_member);
+    gm_solve_equations(a, &region, (struct gm_terms){terms, 2, 2});
+    cut_ranges(a, &region, (struct gm_terms){terms, 2, 2});
+    *x = gm_drawn_of(d, region, terms[0], elements->line ? terms[1] : NULL);
+    const bool is_free = x->clauses.count == 1 && !x->is_int && !x->is_simplex;
+    if (is_free && (elements->is_partial || !is_conjugate(d, x)))
+        *x = by_elements(d, x);
+    else if (!x->law && !x->is_int)
+        x->is_positive = must_be_positive(d, x);
+    return true;
+}
+
+static gm_term plain_terms(struct gm_deriver *d, const struct gm_factor *factor)
+{
+    return gm_term_sum(&d->a, factor->region, gm_log_density_term(d, factor->value, factor->law));
+}
+
+static gm_term series_terms(struct gm_algebra *a, const struct gm_series *series, gm_term x)
+{
+    static const char *const statistics[] = {[GM_LOG_OF] = "_1 * log(_2)",
+                                             [GM_LOG_SQUARED] = "_1 * log(_2)^2",
+                                             [GM_LOG_OF_REST] = "_1 * log(1 - _2)",
+                                             [GM_OTHER] = "_1"};
+    gm_term sum = gm_term_number(a, 0);
+    for (size_t i = 0; i < series->summands.count; i++) {
+        const struct gm_summand *own = &series->summands.items[i];
+        if (own->kind != GM_POWER_OF)
+            sum = gm_term_add(a, sum, GM_FORMULA(a, statistics[own->kind], own->coefficient, x));
+        else if (own->power != 0)
+            sum = gm_term_add(a, sum,
+                              gm_term_mul(a, own->coefficient, gm_term_pow(a, x, own->power)));
+    }
+    return sum;
+}
+
+/* The terms that are series are multiplied out, so that their sums over the data are made once for
+ * a draw, and not for each candidate. */
+static gm_term density_law(struct gm_deriver *d, const struct gm_drawn *x,
+                           const struct gm_collected *all)
+{
+    struct gm_algebra *a = &d->a;
+    const bool is_scalar = !x->clauses.count;
+    gm_term sum =
+        is_scalar ? series_terms(a, &all->total.series, x->reference) : gm_term_number(a, 0);
+    for (size_t i = 0; i < all->factors.count; i++)
+        if (!is_scalar || all->kernels[i].series.has_failed)
+            sum = gm_term_add(a, sum, plain_terms(d, &all->factors.items[i]));
+    const gm_term law = GM_FORMULA(a, "density(terms = _1)", sum),
+                  infinity = gm_term_name(a, "inf");
+    if (!is_scalar)
+        return GM_FORMULA(a,
+                          x->is_simplex ? "density(terms = _1, over = \"simplex\")"
+                          : x->is_int   ? "density(terms = _1, over = \"counts\")"
+                                        : "density(terms = _1, over = \"covariance\")",
+                          sum);
+    const struct gm_interval declared = a->look_up(a, x->variable)->statement->bounds
+                                            ? a->bounds(a, x->reference)
+                                            : (struct gm_interval){-INFINITY, INFINITY};
+    gm_term lo = all->total.lo    ? all->total.lo
+                 : x->is_positive ? gm_term_number(a, 0)
+                                  : NULL,
+            hi = all->total.hi;
+    lo = lo && (!x->is_int || a->bounds(a, lo).hi > declared.lo) ? lo : NULL;
+    hi = hi && (!x->is_int || a->bounds(a, hi).lo < declared.hi) ? hi : NULL;
+    return lo || hi ? gm_term_new(a, GM_NODE_WITHIN, NULL,
+                                  GM_TERMS(law, lo ? lo : gm_term_scaled(a, infinity, -1, 1),
+                                           hi ? hi : infinity))
+                    : law;
+}
+
+struct gm_factors gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x,
+                                  struct gm_factors blanket, gm_term law)
+{
+    blanket.items = GM_COPY(d->a.arena, struct gm_factor, blanket.items, blanket.count);
+    for (size_t i = 0; i < blanket.count; i++)
+        if (blanket.items[i].law && gm_terms_same(blanket.items[i].value, x->reference) &&
+            gm_family_in(blanket.items[i].law, "point"))
+            blanket.items[i].law = law;
+    return blanket;
+}
+
+/* One element cannot move while an equation ties it to others. */
+static bool is_free_to_move(struct gm_deriver *d, const struct gm_drawn *x,
+                            struct gm_factors blanket)
+{
+    for (size_t i = 0; i < blanket.count; i++) {
+        const struct gm_factor *factor = &blanket.items[i];
+        const gm_term point = factor->law ? gm_family_in(factor->law, "point") : NULL;
+        const gm_term value = point ? gm_part(point, 0) : NULL;
+        const bool is_own = point && gm_terms_same(factor->value, x->reference);
+        const bool is_sum =
+            point && x->is_int && (gm_is_joined_by(value, GM_BY_ADD) || gm_is_call(value, "sum"));
+        if (!point || is_own || !gm_depends(d, x, value, (struct gm_terms){0}) ||
+            (gm_is_int_term(&d->a, factor->value) && !is_sum &&
+             !gm_term_reads(d, factor->value, NULL)))
+            continue;
+        return gm_reject(d->diag, factor->line->span,
+                         "name a function of other variables with `let`; or write a conditional "
+                         "that keeps the equation true",
+                         "this equation ties %s to other values, so it could never move by itself",
+                         x->variable);
+    }
+    return true;
+}
+
+gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_factors blanket,
+                    const char **method)
+{
+    struct gm_algebra *a = &d->a;
+    if (!x->is_int && x->law && gm_is_call(x->law, "point"))
+        return x->law;
+    if (!x->is_int && x->law && x->law->kind == GM_NODE_IF && gm_family_in(x->law, "point")) {
+        gm_term laws[2];
+        for (size_t i = 0; i < 2; i++) {
+            const struct gm_drawn branch =
+                gm_drawn_of(d, x->region, x->reference, gm_part(x->law, i + 1));
+            laws[i] = gm_law_from(d, &branch, gm_with_own_law(d, x, blanket, branch.law), method);
+        }
+        return laws[0] && laws[1] ? gm_term_if(a, gm_part(x->law, 0), laws[0], laws[1]) : NULL;
+    }
+    const struct gm_collected all = gm_collect(d, x, blanket);
+    const struct gm_conjugate c = gm_conjugate_of(d, x, &all);
+    if (c.family) {
+        const gm_term law = gm_conjugate_law(d, x, c);
+        *method = law ? gm_format(a->arena, "conjugate %s%s", c.lo || c.hi ? "truncated " : "",
+                                  gm_family_in(law, NULL)->name)
+                      : NULL;
+        return law;
+    }
+    const gm_term law = density_law(d, x, &all);
+    *method = x->is_int      ? NULL
+              : all.obstacle ? gm_format(a->arena, "slice step, since line %zu is not conjugate",
+                                         gm_span_position(all.obstacle->line->span).line)
+                             : "slice step, since its terms fit no one family";
+    return law;
+}
+
+static struct gm_nodes nodes_of(struct gm_terms terms)
+{
+    return (struct gm_nodes){(struct gm_node **)terms.items, terms.count, terms.count};
+}
+
+/* Puts each clause where its index stands, if they come in order. */
+static bool move_clauses(struct gm_algebra *a, struct gm_region region, gm_term *reference)
+{
+    const struct gm_terms subscripts =
+        gm_terms_then(a, gm_parts_from(*reference, 1), (struct gm_terms){0});
+    size_t next = 0;
+    for (size_t i = 0; i < subscripts.count; i++) {
+        const struct gm_terms later = {region.clauses.items + next, region.clauses.count - next, 0};
+        if (later.count && gm_terms_same(subscripts.items[i], gm_index_of(a, later.items[0])))
+            subscripts.items[i] = region.clauses.items[next++];
+        else if (gm_mentions_any(subscripts.items[i], later))
+            return false;
+    }
+    if (next < region.clauses.count || !gm_term_is(region.condition, 1))
+        return false;
+    *reference = gm_term_element(a, gm_reference_name(*reference), subscripts);
+    return true;
+}
+
+struct gm_statement *gm_conditional_statement(struct gm_deriver *d, const struct gm_drawn *x,
+                                              struct gm_terms without, gm_term law,
+                                              const char *method)
+{
+    struct gm_algebra *a = &d->a;
+    struct gm_statement own = {
+        GM_STATEMENT_CONDITIONAL,     a->here,         x->reference, .value = law,
+        .without = nodes_of(without), .method = method};
+    if (!move_clauses(a, x->region, &own.subject) && x->region.clauses.count)
+        own.loops = nodes_of(gm_terms_then(a, x->region.clauses,
+                                           gm_term_is(x->region.condition, 1)
+                                               ? (struct gm_terms){0}
+                                               : GM_TERMS(x->region.condition)));
+    struct gm_statement *statement = gm_with_plain_names(a, own);
+    /* An index over a whole extent needs no range. */
+    const struct gm_named *named = a->look_up(a, x->variable);
+    for (size_t i = 0; !named->is_ragged && i < gm_subscript_count(statement->subject); i++) {
+        struct gm_node *s = statement->subject->parts.items[i + 1];
+        if (s->kind == GM_NODE_IN && gm_terms_same(gm_extent_node(s), named->extents.items[i]))
+            *s = (struct gm_node){GM_NODE_NAME, .span = s->span, .name = s->name};
+    }
+    return statement;
+}
+
+bool gm_derive_full_conditional(struct gm_deriver *d, const struct gm_undrawn *elements)
+{
+    struct gm_drawn x;
+    if (!gm_drawn_for(d, elements, &x))
+        return false;
+    const struct gm_factors blanket = gm_blanket_of(d, &x, gm_factors_of(d));
+    const struct gm_factor *spike = gm_spike_of(d, &x, blanket);
+    if (spike)
+        return gm_derive_indicator(d, &x, blanket, spike);
+    const char *method = "a point";
+    const gm_term law =
+        is_free_to_move(d, &x, blanket) ? gm_law_from(d, &x, blanket, &method) : NULL;
+    return law && d->add(d, gm_conditional_statement(d, &x, (struct gm_terms){0}, law, method));
+}
+
+struct gm_statement *gm_blanket_density(struct gm_deriver *d, const struct gm_undrawn *elements)
+{
+    struct gm_drawn x;
+    if (!gm_drawn_for(d, elements, &x) || x.clauses.count)
+        return NULL;
+    const struct gm_factors blanket = gm_blanket_of(d, &x, gm_factors_of(d));
+    gm_term sum = NULL;
+    for (size_t i = 0; i < blanket.count; i++)
+        sum = gm_term_join(&d->a, sum, GM_BY_ADD, plain_terms(d, &blanket.items[i]));
+    return sum ? gm_conditional_statement(d, &x, (struct gm_terms){0},
+                                          GM_FORMULA(&d->a, "density(log = _1)", sum), NULL)
+               : NULL;
+}

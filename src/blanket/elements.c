@@ -1,0 +1,383 @@
+/* Arrays and lets, element by element. */
+#include "blanket/parts.h"
+
+#include "ir/expr.h"
+
+#include <string.h>
+
+#define NO_TERMS ((struct gm_terms){0})
+
+static struct gm_terms some_of(struct gm_terms terms, size_t first, size_t count)
+{
+    return (struct gm_terms){count ? terms.items + first : NULL, count, count};
+}
+
+static const struct gm_named *named_by(struct gm_algebra *a, gm_term term)
+{
+    return term->kind == GM_NODE_NAME ? a->look_up(a, term->name) : NULL;
+}
+
+/* The length of the row of `array` that the earlier subscripts pick. */
+static gm_term extent_at(struct gm_algebra *a, gm_term array, struct gm_terms earlier)
+{
+    const struct gm_named *named = named_by(a, array);
+    const gm_term subject = named ? named->statement->subject : NULL;
+    if (!named || !named->is_ragged || named->pieces.count > 1 ||
+        earlier.count >= gm_subscript_count(subject) || named->statement->loops.count)
+        return gm_extents_of(a, array).items[earlier.count];
+    const struct gm_binding_list *values = NULL;
+    for (size_t i = 0; i < earlier.count; i++)
+        if (gm_subscript(subject, i)->kind == GM_NODE_IN)
+            values = gm_bound(a, values, gm_subscript(subject, i)->name, earlier.items[i]);
+    const gm_term own = gm_subscript(subject, earlier.count);
+    return gm_instance(a, own->kind == GM_NODE_IN ? gm_clause_end(own, 1) : own, values);
+}
+
+static bool works_by_element(gm_term term)
+{
+    for (size_t i = 1; term->kind == GM_NODE_INFIX && i < term->parts.count; i++)
+        if (gm_part(term, i)->joiner == GM_BY_MATMUL)
+            return false;
+    for (int op = 0; term->kind == GM_NODE_CALL && op < GM_ELEMENT_OP_COUNT; op++)
+        if (gm_is_call(term, gm_element_ops[op].name))
+            return term->parts.count == (size_t)gm_element_ops[op].arity;
+    return term->kind == GM_NODE_INFIX || term->kind == GM_NODE_NEGATE ||
+           term->kind == GM_NODE_NOT || term->kind == GM_NODE_IF;
+}
+
+static gm_term length_of(struct gm_algebra *a, gm_term range)
+{
+    return GM_FORMULA(a, "_2 - _1 + 1", gm_part(range, 0), gm_part(range, 1));
+}
+
+/* A product with an @ in it, as all but its last factor, and that. */
+struct halves {
+    gm_term left, right;
+    enum gm_joiner joiner;
+    struct gm_terms left_extents, right_extents;
+    bool is_outer;
+};
+
+static struct halves halves_of(struct gm_algebra *a, gm_term product)
+{
+    const size_t last = product->parts.count - 1;
+    struct halves h = {last == 1
+                           ? gm_part(product, 0)
+                           : gm_term_like(a, product, some_of(gm_parts_from(product, 0), 0, last)),
+                       gm_part(product, last), .joiner = gm_part(product, last)->joiner};
+    h.left_extents = gm_extents_of(a, h.left);
+    h.right_extents = gm_extents_of(a, h.right);
+    h.is_outer = gm_is_call(h.right, "transpose") && h.right_extents.count == 1;
+    return h;
+}
+
+static struct gm_terms indexed_extents(struct gm_algebra *a, gm_term term)
+{
+    const struct gm_terms subscripts = gm_parts_from(term, 1);
+    struct gm_terms extents = {0};
+    for (size_t i = 0; i < subscripts.count; i++) {
+        const gm_term s = subscripts.items[i];
+        extents =
+            gm_terms_then(a, extents,
+                          s->kind != GM_NODE_RANGE
+                              ? gm_extents_of(a, s)
+                              : GM_TERMS(s->parts.count ? length_of(a, s)
+                                                        : extent_at(a, gm_part(term, 0),
+                                                                    some_of(subscripts, 0, i))));
+    }
+    return extents;
+}
+
+static struct gm_terms call_extents(struct gm_algebra *a, gm_term call)
+{
+    static const char *const scalars[] = {"dot", "sum", "prod",        "mean",   "sd",
+                                          "min", "max", "log_sum_exp", "log_det"};
+    if (gm_is_call(call, "sum") && gm_part(call, 0)->kind == GM_NODE_GENERATOR)
+        return gm_extents_of(a, gm_part(gm_part(call, 0), 0));
+    for (size_t i = 0; i < GM_COUNT(scalars); i++)
+        if (gm_is_call(call, scalars[i]))
+            return NO_TERMS;
+    if (!gm_is_call(call, "transpose") && !gm_is_call(call, "inverse"))
+        return a->extents(a, call);
+    const struct gm_terms own = gm_extents_of(a, gm_part(call, 0));
+    return own.count == 2 ? gm_terms_then(a, some_of(own, 1, 1), some_of(own, 0, 1)) : own;
+}
+
+struct gm_terms gm_extents_of(struct gm_algebra *a, gm_term term)
+{
+    struct gm_terms extents = {0};
+    if (works_by_element(term)) {
+        for (size_t i = 0; !extents.count && i < term->parts.count; i++)
+            extents = gm_extents_of(a, gm_part(term, i));
+    } else if (term->kind == GM_NODE_INFIX) {
+        const struct halves h = halves_of(a, term);
+        const size_t lost = !h.is_outer;
+        if (h.joiner != GM_BY_MATMUL || !h.left_extents.count || !h.right_extents.count)
+            return h.left_extents.count ? h.left_extents : h.right_extents;
+        extents = gm_terms_then(a, some_of(h.left_extents, 0, h.left_extents.count - lost),
+                                some_of(h.right_extents, lost, h.right_extents.count - lost));
+    } else if (term->kind == GM_NODE_ARRAY) {
+        gm_term first = gm_part(term, 0);
+        for (size_t i = 1; first->kind == GM_NODE_GENERATOR && i < first->parts.count; i++)
+            GM_PUSH(a->arena, &extents, length_of(a, gm_part(gm_part(first, i), 0)));
+        if (extents.count)
+            first = gm_part(first, 0);
+        else
+            GM_PUSH(a->arena, &extents, gm_term_number(a, (double)term->parts.count));
+        extents = gm_terms_then(a, extents, gm_extents_of(a, first));
+    } else if (term->kind == GM_NODE_INDEX || term->kind == GM_NODE_CALL) {
+        extents = (term->kind == GM_NODE_INDEX ? indexed_extents : call_extents)(a, term);
+    } else if (named_by(a, term)) {
+        extents = named_by(a, term)->extents;
+    }
+    return extents;
+}
+
+struct gm_terms gm_clauses_over(struct gm_algebra *a, struct gm_terms extents, const char *hint)
+{
+    struct gm_terms clauses = {0};
+    for (size_t i = 0; i < extents.count; i++)
+        GM_PUSH(a->arena, &clauses, gm_clause_new(a, hint, gm_term_number(a, 1), extents.items[i]));
+    return clauses;
+}
+
+struct gm_terms gm_indices_of(struct gm_algebra *a, struct gm_terms clauses)
+{
+    struct gm_terms indices = {0};
+    for (size_t i = 0; i < clauses.count; i++)
+        GM_PUSH(a->arena, &indices, gm_index_of(a, clauses.items[i]));
+    return indices;
+}
+
+static gm_term plain_sum(struct gm_algebra *a, struct gm_region region, gm_term term)
+{
+    return gm_term_new(a, GM_NODE_CALL, "sum", GM_TERMS(gm_term_generator(a, region, term)));
+}
+
+static gm_term product_at(struct gm_algebra *a, struct halves h, struct gm_terms indices)
+{
+    if (h.joiner != GM_BY_MATMUL || !h.left_extents.count || !h.right_extents.count)
+        return gm_term_join(a, gm_element_at(a, h.left, indices), h.joiner,
+                            gm_element_at(a, h.right, indices));
+    const size_t own = h.left_extents.count - !h.is_outer;
+    const struct gm_terms inner =
+                              gm_clauses_over(a, some_of(h.left_extents, own, !h.is_outer), "k"),
+                          k = gm_indices_of(a, inner);
+    const gm_term term = gm_term_join(
+        a, gm_element_at(a, h.left, gm_terms_then(a, some_of(indices, 0, own), k)), GM_BY_MUL,
+        gm_element_at(a, h.right, gm_terms_then(a, k, some_of(indices, own, indices.count - own))));
+    return h.is_outer ? term : plain_sum(a, (struct gm_region){inner, gm_term_number(a, 1)}, term);
+}
+
+static gm_term indexed_at(struct gm_algebra *a, gm_term term, struct gm_terms indices)
+{
+    struct gm_terms subscripts = {0};
+    for (size_t i = 1, next = 0; i < term->parts.count; i++) {
+        gm_term s = gm_part(term, i);
+        const size_t taken = s->kind == GM_NODE_RANGE ? 1 : gm_extents_of(a, s).count;
+        if (s->kind != GM_NODE_RANGE)
+            s = gm_element_at(a, s, some_of(indices, next, taken));
+        else
+            s = s->parts.count ? GM_FORMULA(a, "_2 + _1 - 1", gm_part(s, 0), indices.items[next])
+                               : indices.items[next];
+        next += taken;
+        GM_PUSH(a->arena, &subscripts, s);
+    }
+    return gm_element_at(a, gm_part(term, 0), subscripts);
+}
+
+/* Longer lists are indexed, and not tested part by part. */
+enum { FEW_PARTS = 8 };
+
+static gm_term listed_at(struct gm_algebra *a, gm_term array, struct gm_terms indices)
+{
+    const gm_term first = gm_part(array, 0);
+    if (first->kind == GM_NODE_GENERATOR) {
+        gm_term term = gm_part(first, 0);
+        const size_t own = first->parts.count - 1;
+        for (size_t i = own; i > 0; i--)
+            term = gm_replaced(a, term, gm_part(first, i)->name,
+                               GM_FORMULA(a, "_2 + _1 - 1", gm_clause_end(gm_part(first, i), 0),
+                                          indices.items[i - 1]));
+        return gm_element_at(a, term, some_of(indices, own, indices.count - own));
+    }
+    gm_term term = NULL;
+    for (size_t i = array->parts.count; array->parts.count <= FEW_PARTS && i > 0; i--) {
+        const gm_term own =
+            gm_element_at(a, gm_part(array, i - 1), some_of(indices, 1, indices.count - 1));
+        term = term ? gm_term_if(a,
+                                 gm_term_compare(a, indices.items[0], GM_BY_EQ,
+                                                 gm_term_number(a, (double)i)),
+                                 own, term)
+                    : own;
+    }
+    return term ? term : gm_term_element(a, array, indices);
+}
+
+gm_term gm_element_at(struct gm_algebra *a, gm_term array, struct gm_terms indices)
+{
+    if (!indices.count || !gm_extents_of(a, array).count)
+        return array;
+    if (works_by_element(array)) {
+        struct gm_terms parts = {0};
+        for (size_t i = 0; i < array->parts.count; i++)
+            GM_PUSH(a->arena, &parts, gm_element_at(a, gm_part(array, i), indices));
+        return gm_term_like(a, array, parts);
+    }
+    if (array->kind == GM_NODE_INFIX)
+        return product_at(a, halves_of(a, array), indices);
+    if (array->kind == GM_NODE_INDEX || array->kind == GM_NODE_ARRAY)
+        return (array->kind == GM_NODE_INDEX ? indexed_at : listed_at)(a, array, indices);
+    if (gm_is_call(array, "sum"))
+        return plain_sum(a, gm_generator_region(a, gm_part(array, 0)),
+                         gm_element_at(a, gm_part(gm_part(array, 0), 0), indices));
+    if (gm_is_call(array, "transpose"))
+        return gm_element_at(a, gm_part(array, 0),
+                             indices.count == 2 ? GM_TERMS(indices.items[1], indices.items[0])
+                                                : indices);
+    if (gm_is_call(array, "outer"))
+        return gm_term_mul(a, gm_element_at(a, gm_part(array, 0), some_of(indices, 0, 1)),
+                           gm_element_at(a, gm_part(array, 1), some_of(indices, 1, 1)));
+    if (gm_is_call(array, "identity") || (gm_is_call(array, "diag") && indices.count == 2))
+        return gm_term_when(a, gm_term_compare(a, indices.items[0], GM_BY_EQ, indices.items[1]),
+                            gm_is_call(array, "diag")
+                                ? gm_element_at(a, gm_part(array, 0), some_of(indices, 0, 1))
+                                : gm_term_number(a, 1));
+    return gm_term_element(a, array, indices);
+}
+
+gm_term gm_by_elements(struct gm_algebra *a, gm_term scalar)
+{
+    if (scalar->kind == GM_NODE_INFIX && !works_by_element(scalar))
+        return product_at(a, halves_of(a, scalar), NO_TERMS);
+    if (scalar->kind == GM_NODE_INDEX && gm_part(scalar, 0)->kind != GM_NODE_NAME) {
+        const gm_term element = gm_element_at(a, gm_part(scalar, 0), gm_parts_from(scalar, 1));
+        return gm_terms_same(element, scalar) ? NULL : element;
+    }
+    const bool is_dot = gm_is_call(scalar, "dot"), is_mean = gm_is_call(scalar, "mean");
+    if (!(is_dot || is_mean || gm_is_call(scalar, "sum")) ||
+        gm_part(scalar, 0)->kind == GM_NODE_GENERATOR)
+        return NULL;
+    const gm_term array = gm_part(scalar, 0);
+    const struct gm_terms extents = gm_extents_of(a, array);
+    for (size_t i = 0; i < array->parts.count + 1; i++) {
+        const struct gm_named *named =
+            named_by(a, gm_reference_name(i ? gm_part(array, i - 1) : array));
+        if (!extents.count || (named && named->is_ragged && extents.count > 1))
+            return NULL;
+    }
+    const struct gm_region region = {gm_clauses_over(a, extents, "k"), gm_term_number(a, 1)};
+    const struct gm_terms k = gm_indices_of(a, region.clauses);
+    const gm_term own = gm_element_at(a, array, k);
+    gm_term sum = plain_sum(
+        a, region,
+        is_dot ? gm_term_join(a, own, GM_BY_MUL, gm_element_at(a, gm_part(scalar, 1), k)) : own);
+    for (size_t i = 0; is_mean && i < extents.count; i++)
+        sum = gm_term_div(a, sum, extents.items[i]);
+    return sum;
+}
+
+static gm_term add_clause(struct gm_algebra *a, struct gm_left_side *left, const char *name,
+                          gm_term first, gm_term last)
+{
+    const gm_term clause = gm_clause_new(a, name, first, last);
+    GM_PUSH(a->arena, &left->region.clauses, clause);
+    left->indices = gm_bound(a, left->indices, name, gm_index_of(a, clause));
+    return left->indices->value;
+}
+
+static gm_term take_written(struct gm_algebra *a, struct gm_left_side *left,
+                            const struct gm_node *written)
+{
+    const gm_term own = gm_instance(a, written, left->indices);
+    return own->kind == GM_NODE_IN
+               ? add_clause(a, left, own->name, gm_clause_end(own, 0), gm_clause_end(own, 1))
+               : own;
+}
+
+struct gm_left_side gm_left_side_of(struct gm_algebra *a, const struct gm_statement *statement,
+                                    size_t position)
+{
+    struct gm_left_side left = {.region.condition = gm_term_number(a, 1)};
+    for (size_t i = 0; i < statement->loops.count; i++) {
+        const gm_term own = take_written(a, &left, statement->loops.items[i]);
+        if (statement->loops.items[i]->kind != GM_NODE_IN)
+            left.region.condition = own;
+    }
+    const gm_term array = gm_reference_name(statement->subject);
+    struct gm_terms subscripts = {0};
+    for (size_t i = 0; i < gm_subscript_count(statement->subject); i++) {
+        gm_term s = take_written(a, &left, gm_subscript(statement->subject, i));
+        const struct gm_named *named = named_by(a, s);
+        if (s->kind == GM_NODE_TEXT)
+            s = gm_term_number(a, a->level(a, array->name, i, s));
+        if (s->kind == GM_NODE_NAME && !gm_clause_of(a, s->name) &&
+            (!named || named->statement->position > position))
+            s = add_clause(a, &left, s->name, gm_term_number(a, 1),
+                           extent_at(a, array, subscripts));
+        GM_PUSH(a->arena, &subscripts, s);
+    }
+    /* The rows of a ragged array are taken one by one. */
+    const struct gm_named *named = named_by(a, array);
+    while (named && named->is_ragged && named->statement->type &&
+           subscripts.count < named->extents.count) {
+        const gm_term s =
+            add_clause(a, &left, "i#", gm_term_number(a, 1), extent_at(a, array, subscripts));
+        GM_PUSH(a->arena, &subscripts, s);
+    }
+    left.reference = gm_term_element(a, array, subscripts);
+    return left;
+}
+
+gm_term gm_piece_at(struct gm_algebra *a, const struct gm_statement *piece, gm_term element,
+                    struct gm_region *region)
+{
+    const struct gm_left_side left = gm_left_side_of(a, piece, piece->position);
+    const struct gm_terms wanted = gm_parts_from(element, 1),
+                          own = gm_parts_from(left.reference, 1);
+    struct gm_terms inside = {0};
+    gm_term value = gm_instance(a, piece->value, left.indices);
+    *region = left.region;
+    for (size_t i = 0; i < wanted.count; i++) {
+        const gm_term s = i < own.count ? own.items[i] : NULL, at = wanted.items[i];
+        if (s && s->kind != GM_NODE_RANGE && gm_extents_of(a, s).count)
+            return NULL;
+        if (s && s->kind != GM_NODE_RANGE) {
+            region->condition =
+                gm_term_and(a, region->condition, gm_term_compare(a, s, GM_BY_EQ, at));
+            continue;
+        }
+        if (s && s->parts.count)
+            region->condition = GM_FORMULA(a, "_1 and _2 >= _3 and _2 <= _4", region->condition, at,
+                                           gm_part(s, 0), gm_part(s, 1));
+        GM_PUSH(a->arena, &inside,
+                s && s->parts.count ? GM_FORMULA(a, "_1 - _2 + 1", at, gm_part(s, 0)) : at);
+    }
+    value = gm_element_at(a, value, inside);
+    gm_solve_equations(a, region, (struct gm_terms){&value, 1, 1});
+    return value;
+}
+
+gm_term gm_unfolded(struct gm_algebra *a, gm_term reference)
+{
+    const struct gm_named *named = named_by(a, gm_reference_name(reference));
+    if (!named || !named->pieces.count || named->statement->type)
+        return NULL;
+    const struct gm_terms extents = gm_extents_of(a, reference);
+    if (extents.count && reference->kind == GM_NODE_NAME &&
+        named->statement->subject->kind == GM_NODE_NAME)
+        return gm_instance(a, named->statement->value, NULL);
+    const struct gm_terms clauses = gm_clauses_over(a, extents, "k");
+    const gm_term element = gm_element_at(a, reference, gm_indices_of(a, clauses));
+    gm_term value = NULL;
+    for (size_t p = named->pieces.count; p-- > 0;) {
+        struct gm_region region;
+        const gm_term own = gm_piece_at(a, named->pieces.items[p], element, &region);
+        if (own && gm_term_is(region.condition, 0))
+            continue;
+        if (!own || region.clauses.count)
+            return NULL;
+        value = value ? gm_term_if(a, region.condition, own, value) : own;
+    }
+    return value ? gm_term_array(a, clauses, value) : NULL;
+}

@@ -1,0 +1,211 @@
+/* The steps of a derivation. Private to this folder. */
+#ifndef GM_BLANKET_PARTS_H
+#define GM_BLANKET_PARTS_H
+
+#include "blanket/blanket.h"
+#include "family/family.h"
+
+/* elements.c: arrays, element by element */
+
+struct gm_terms gm_extents_of(struct gm_algebra *a, gm_term term);
+/* New indices from 1 to each extent. */
+struct gm_terms gm_clauses_over(struct gm_algebra *a, struct gm_terms extents, const char *hint);
+struct gm_terms gm_indices_of(struct gm_algebra *a, struct gm_terms clauses);
+/* A scalar stands for each of its elements. */
+gm_term gm_element_at(struct gm_algebra *a, gm_term array, struct gm_terms indices);
+/* A scalar such as dot(a, b) or (a + b)[i], written by its elements; NULL if it cannot be. */
+gm_term gm_by_elements(struct gm_algebra *a, gm_term scalar);
+
+/* The left side of a statement, at each point of a region. */
+struct gm_left_side {
+    struct gm_region region;
+    gm_term reference;
+    const struct gm_binding_list *indices;
+};
+
+struct gm_left_side gm_left_side_of(struct gm_algebra *a, const struct gm_statement *statement,
+                                    size_t position);
+/* What one piece of a let gives for an element, and in `region` where it does. NULL if unknown. */
+gm_term gm_piece_at(struct gm_algebra *a, const struct gm_statement *piece, gm_term element,
+                    struct gm_region *region);
+/* The definition of a let, or of one of its elements; NULL if it has no simple one. */
+gm_term gm_unfolded(struct gm_algebra *a, gm_term reference);
+
+/* factors.c */
+
+/* At each point of a region, `value` has the distribution `law`; or with none, is added. */
+struct gm_factor {
+    const struct gm_statement *line;
+    struct gm_region region;
+    gm_term value, law;
+};
+struct gm_factors GM_LIST(struct gm_factor);
+
+struct gm_factors gm_factors_of(struct gm_deriver *d);
+bool gm_term_reads(struct gm_deriver *d, gm_term term, const char *variable);
+bool gm_factor_reads(struct gm_deriver *d, const struct gm_factor *factor, const char *variable);
+/* The first call of a family among a law's branches, with that name unless it is NULL. */
+gm_term gm_family_in(gm_term law, const char *name);
+gm_term gm_log_density_term(struct gm_deriver *d, gm_term value, gm_term law);
+
+/* members.c */
+
+/* True for the members, and false for the elements that are out. NULL on an error. */
+gm_term gm_is_member(struct gm_deriver *d, gm_term reference, const uint8_t *members);
+/* A name that is not yet declared, such as "mu_prec". */
+const char *gm_new_name(struct gm_deriver *d, const char *stem, const char *ending);
+/* Adds a let or a tally over some clauses, and gives a reference to its element. */
+gm_term gm_add_named(struct gm_deriver *d, enum gm_statement_kind kind, const char *name,
+                     struct gm_terms clauses, gm_term value);
+
+/* routes.c */
+
+/* What one draw of a conditional draws. */
+struct gm_drawn {
+    const char *variable;
+    bool is_int;
+    struct gm_region region; /* of the draws */
+    gm_term reference;
+    gm_term law; /* its own, or NULL */
+    /* A vector or a matrix has a clause for each dimension, and a vector a second in `others`. */
+    struct gm_terms clauses, others;
+    struct gm_terms subscripts; /* of its element at those */
+    bool is_positive, is_fraction, is_simplex;
+};
+
+/* `law` may be NULL. */
+struct gm_drawn gm_drawn_of(struct gm_deriver *d, struct gm_region region, gm_term reference,
+                            gm_term law);
+/* Whether the term may read what is drawn, where all of `known` hold. */
+bool gm_depends(struct gm_deriver *d, const struct gm_drawn *x, gm_term term,
+                struct gm_terms known);
+/* The factors, each narrowed to points that may read what is drawn. No point stands twice. */
+struct gm_factors gm_blanket_of(struct gm_deriver *d, const struct gm_drawn *x,
+                                struct gm_factors factors);
+
+/* series.c */
+
+enum gm_statistic_kind {
+    GM_POWER_OF,
+    GM_LOG_OF,
+    GM_LOG_SQUARED,
+    GM_LOG_OF_REST,
+    GM_LOG_DET_OF,
+    GM_OTHER
+};
+
+/* A function of what is drawn, times a coefficient. For a vector or a matrix it is summed over the
+ * clauses: of both `clauses` and `others` for a square. The power -1 of a matrix is its inverse. */
+struct gm_summand {
+    enum gm_statistic_kind kind;
+    double power;
+    gm_term coefficient; /* for GM_OTHER, the whole term */
+};
+
+struct gm_series {
+    struct GM_LIST(struct gm_summand) summands;
+    bool has_failed; /* some log is of what may not be positive */
+};
+
+struct gm_expansion {
+    struct gm_deriver *d;
+    const struct gm_drawn *x;
+    struct gm_terms known; /* conditions that hold */
+    struct gm_texts unfolding;
+    size_t limit; /* of the terms made */
+};
+
+struct gm_expansion gm_expansion_in(struct gm_deriver *d, const struct gm_drawn *x,
+                                    gm_term condition);
+/* A scalar as such a sum. In it, #twice(u, v) is a product that is symmetric once summed, and
+ * #xlog(u, v) is u * log(v), but 0 where u is. */
+struct gm_series gm_series_of(struct gm_expansion *e, gm_term term);
+gm_term gm_coefficient(struct gm_algebra *a, const struct gm_series *series,
+                       enum gm_statistic_kind kind, double power);
+void gm_series_add(struct gm_algebra *a, struct gm_series *to, struct gm_series more);
+struct gm_series gm_series_summed(struct gm_algebra *a, struct gm_region region,
+                                  struct gm_series series);
+
+/* kernels.c */
+
+/* A factor's log density as a series, and the bounds that it sets. */
+struct gm_kernel {
+    struct gm_series series;
+    gm_term lo, hi;            /* NULL where there is none */
+    bool may_shrink;           /* it could take from the shape or the rate of a conjugate family */
+    struct gm_terms positives; /* its parameters that must be */
+};
+
+/* At one point of the factor. */
+struct gm_kernel gm_kernel_of(struct gm_deriver *d, const struct gm_drawn *x,
+                              const struct gm_factor *factor);
+/* What a law's values lie between, as numbers that no variable changes. */
+struct gm_interval gm_support_of(struct gm_deriver *d, gm_term law);
+
+/* conjugate.c */
+
+/* The kernels of a blanket, each summed over its region, and together. */
+struct gm_collected {
+    struct gm_factors factors;
+    struct gm_kernel *kernels, total;
+    const struct gm_factor *obstacle; /* the first that is no series of statistics */
+};
+
+struct gm_collected gm_collect(struct gm_deriver *d, const struct gm_drawn *x,
+                               struct gm_factors blanket);
+
+enum gm_conjugate_family {
+    GM_NOT_CONJUGATE,
+    GM_IS_UNIFORM,
+    GM_IS_NORMAL,
+    GM_IS_LOGNORMAL,
+    GM_IS_GAMMA,
+    GM_IS_INV_GAMMA,
+    GM_IS_ROOT_INV_GAMMA,
+    GM_IS_BETA,
+    GM_IS_DIRICHLET,
+    GM_IS_MVNORMAL,
+    GM_IS_WISHART,
+    GM_IS_INV_WISHART
+};
+
+struct gm_conjugate {
+    enum gm_conjugate_family family;
+    gm_term params[2]; /* each linear in the series; of a normal, info and prec */
+    gm_term lo, hi;    /* of a truncation, or NULL */
+};
+
+struct gm_conjugate gm_conjugate_of(struct gm_deriver *d, const struct gm_drawn *x,
+                                    const struct gm_collected *collected);
+/* The parameters that a series gives, in a family that it is known to fit. */
+void gm_conjugate_params(struct gm_deriver *d, const struct gm_drawn *x,
+                         const struct gm_series *series, struct gm_conjugate *c);
+/* The log of the integral of its kernel, for those that can be collapsed; else NULL. */
+gm_term gm_log_integral(struct gm_deriver *d, const struct gm_drawn *x,
+                        const struct gm_conjugate *c);
+/* It names its long parameters with lets. NULL on an error. */
+gm_term gm_conjugate_law(struct gm_deriver *d, const struct gm_drawn *x, struct gm_conjugate c);
+
+/* conditional.c */
+
+/* False on an error. */
+bool gm_drawn_for(struct gm_deriver *d, const struct gm_undrawn *elements, struct gm_drawn *x);
+/* The law of a conditional, and in `method` what it is. NULL on an error. */
+gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_factors blanket,
+                    const char **method);
+struct gm_statement *gm_conditional_statement(struct gm_deriver *d, const struct gm_drawn *x,
+                                              struct gm_terms without, gm_term law,
+                                              const char *method);
+/* The blanket with `law` in place of the drawn element's own. */
+struct gm_factors gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x,
+                                  struct gm_factors blanket, gm_term law);
+
+/* spikes.c */
+
+/* The factor of a real that is a point or not as `x` decides; or NULL. */
+const struct gm_factor *gm_spike_of(struct gm_deriver *d, const struct gm_drawn *x,
+                                    struct gm_factors blanket);
+bool gm_derive_indicator(struct gm_deriver *d, const struct gm_drawn *x, struct gm_factors blanket,
+                         const struct gm_factor *spike);
+
+#endif

@@ -1,0 +1,193 @@
+/* First guesses at the starts: near 0 or 1 where the prior allows that, so that a vague one does no
+ * harm, and else a draw from it. Parents come before their children. */
+#include "model/derivation.h"
+
+#include "base/components.h"
+#include "family/form.h"
+
+#include <math.h>
+
+/* A tame value serves unless its log density is this far below that of a draw. */
+static const double implausible = 3;
+
+/* An int with fewer values than this, and no line, starts at any of them. */
+enum { FEW_VALUES = 64 };
+
+void gm_add_store(struct gm_ir *ir, struct gm_steps *steps, const struct gm_loop *loop,
+                  struct gm_place target, const struct gm_expr *value)
+{
+    struct gm_step step = {.loop = *loop};
+    GM_PUSH(ir->arena, &step.updates,
+            (struct gm_update){target, value, .span = target.array->span});
+    if (target.array->size)
+        GM_PUSH(ir->arena, steps, step);
+}
+
+const struct gm_expr *gm_is_movable(struct gm_derivation *self, const struct gm_place *place)
+{
+    struct gm_ir *ir = self->b->l.ir;
+    const struct gm_symbol *symbol = gm_symbol_of(self->b->scope, place->array->id);
+    const struct gm_array *const fixed[] = {symbol->given, symbol->starts};
+    const struct gm_expr *is_movable = gm_int(ir, 1);
+    for (size_t i = 0; i < GM_COUNT(fixed); i++)
+        if (fixed[i])
+            is_movable =
+                gm_and(ir, is_movable, gm_unary(ir, GM_IS_NA, gm_load(ir, fixed[i], place->index)));
+    return is_movable;
+}
+
+static const struct gm_expr *log_weight(struct gm_ir *ir, const struct gm_law *law,
+                                        const struct gm_expr *x)
+{
+    return gm_else(ir, gm_law_log_weight(ir, law, x), gm_real(ir, -INFINITY));
+}
+
+static const struct gm_expr *tame_value(struct gm_ir *ir, struct gm_interval support,
+                                        const struct gm_expr *u)
+{
+    const double lo = support.lo, hi = support.hi;
+    if (lo < -1 && hi > 1)
+        return u;
+    if (hi > 1e300 || (fabs(lo) <= 1 && hi > lo + 4))
+        return gm_plus(ir, gm_unary(ir, GM_EXP, u), lo);
+    if (lo < -1e300)
+        return gm_sub(ir, gm_real(ir, hi), gm_unary(ir, GM_EXP, u));
+    return gm_located(ir, gm_real(ir, lo), gm_real(ir, hi - lo), gm_unary(ir, GM_INV_LOGIT, u));
+}
+
+static const struct gm_expr *jitter(struct gm_ir *ir, const struct gm_loop *loop,
+                                    const struct gm_expr *spread)
+{
+    return gm_mul(
+        ir, spread,
+        gm_located(ir, gm_real(ir, -1), gm_real(ir, 2), gm_noise(ir, GM_UNIFORM, loop, NULL)));
+}
+
+/* Away from the corners, but with the same zeros. */
+static const struct gm_expr *simplex_guess(struct gm_ir *ir, const struct gm_joint_term *term,
+                                           const struct gm_expr *draw)
+{
+    const struct gm_loop *slice = &term->place.slice, other = gm_loop_copy(ir, slice);
+    const struct gm_expr *own = gm_pick(ir, draw, gm_loop_position(ir, slice)),
+                         *zero = gm_real(ir, 0);
+    const struct gm_expr *count =
+        gm_reduce_over(ir, GM_SUM, &other,
+                       gm_binary(ir, GM_LT, zero, gm_pick(ir, draw, gm_loop_position(ir, &other))));
+    return gm_mul(ir, gm_real(ir, 0.5),
+                  gm_add(ir, own, gm_div(ir, gm_binary(ir, GM_LT, zero, own), count)));
+}
+
+static const struct gm_expr *guess(struct gm_derivation *self, const struct gm_joint_term *term,
+                                   const struct gm_expr *spread)
+{
+    struct gm_ir *ir = self->b->l.ir;
+    const struct gm_law *law = term->law;
+    const struct gm_interval support = gm_line_support(&self->deriver, term->line);
+    const struct gm_loop *slice = &term->place.slice, all = gm_loop_join(&term->loop, slice);
+    ir->here = term->span;
+    const struct gm_expr *draw =
+        gm_law_is_normalised(law) ? gm_law_draw(ir, law, &term->loop, NULL) : NULL;
+    const struct gm_expr *drawn =
+        draw && law->rank ? gm_pick(ir, draw, gm_loop_position(ir, slice)) : draw;
+    /* Where draws have failed, being alive or present is what most often makes data possible. */
+    if (draw && law->is_int && !law->rank && support.lo == 0 && support.hi == 1)
+        return gm_select(ir,
+                         gm_and(ir, gm_binary(ir, GM_LT, spread, gm_real(ir, 0.1)),
+                                gm_binary(ir, GM_LT, gm_real(ir, -INFINITY),
+                                          log_weight(ir, law, gm_int(ir, 1)))),
+                         gm_int(ir, 1), draw);
+    if (law->is_int || law->rank == 2 || (law->rank && support.lo == 0))
+        return draw && !law->is_int && law->rank == 1 ? simplex_guess(ir, term, draw) : drawn;
+    const struct gm_expr *tame =
+        gm_row_over(ir, slice, tame_value(ir, support, jitter(ir, &all, spread)));
+    const struct gm_expr *own = law->rank ? gm_pick(ir, tame, gm_loop_position(ir, slice)) : tame;
+    if (!draw)
+        return own;
+    /* A draw may owe its density to being next to a bound. */
+    const struct gm_expr *room = gm_real(ir, 1);
+    if (isfinite(support.lo) && !law->rank)
+        room = gm_binary(ir, GM_MIN, room,
+                         gm_binary(ir, GM_MIN, gm_plus(ir, draw, -support.lo),
+                                   gm_sub(ir, gm_real(ir, support.hi), draw)));
+    const struct gm_expr *bar =
+        gm_plus(ir, gm_add(ir, log_weight(ir, law, draw), gm_log_of(ir, room)),
+                -implausible * (double)gm_loop_size(slice));
+    return gm_select(
+        ir,
+        gm_binary(ir, GM_LT, gm_else(ir, bar, gm_real(ir, -INFINITY)), log_weight(ir, law, tame)),
+        own, drawn);
+}
+
+static void add_guess(struct gm_derivation *self, const struct gm_loop *loop, struct gm_place place,
+                      const struct gm_expr *value, struct gm_steps *steps)
+{
+    struct gm_ir *ir = self->b->l.ir;
+    const struct gm_expr *old = gm_place_load(ir, &place);
+    const bool reads_itself = gm_set_has(value->variables, place.array->id);
+    value = gm_else(ir, gm_within(ir, value, place.array->lo, place.array->hi), old);
+    gm_add_store(ir, steps, loop, place, gm_select(ir, gm_is_movable(self, &place), value, old));
+    if (place.array->size)
+        steps->items[steps->count - 1].in_order = reads_itself;
+}
+
+/* For the elements that have no line. A real is then fit to be a scale or a probability. */
+static void add_blind_guess(struct gm_derivation *self, const struct gm_array *array,
+                            const struct gm_expr *spread, struct gm_steps *steps)
+{
+    struct gm_ir *ir = self->b->l.ir;
+    struct gm_place place = gm_place_whole(ir, array);
+    const struct gm_loop loop = place.slice;
+    const struct gm_expr *value = gm_int(ir, fmax(array->lo, fmin(1, array->hi)));
+    place.slice = (struct gm_loop){0};
+    if (!array->is_int)
+        value = gm_unary(ir, GM_INV_LOGIT, jitter(ir, &loop, spread));
+    else if (array->hi - array->lo < FEW_VALUES)
+        value = gm_add(ir, gm_int(ir, array->lo - 1),
+                       gm_die_noise(&(struct gm_use){.ir = ir, .loop = &loop},
+                                    gm_int(ir, array->hi - array->lo + 1)));
+    add_guess(self, &loop, place, value, steps);
+}
+
+static bool is_guessed(const struct gm_derivation *self, const struct gm_array *array)
+{
+    const struct gm_symbol *symbol =
+        array && array->kind == GM_VARIABLE ? gm_symbol_of(self->b->scope, array->id) : NULL;
+    return symbol && symbol->lacks_start && !symbol->is_read_as_given &&
+           !(symbol->starts && !symbol->starts->has_nan);
+}
+
+void gm_add_guesses(struct gm_derivation *self, const struct gm_expr *spread,
+                    struct gm_steps *steps)
+{
+    const struct gm_model *model = self->b->model;
+    struct gm_ir *ir = model->ir;
+    const size_t count = ir->arrays.count;
+    struct gm_edges *parents = GM_NEW(ir->arena, struct gm_edges, count);
+    size_t *named = GM_NEW(ir->arena, size_t, count), components;
+    for (const struct gm_joint_term *term = model->joint.items;
+         term < model->joint.items + model->joint.count; term++) {
+        if (!is_guessed(self, term->place.array))
+            continue;
+        named[term->place.array->id] +=
+            gm_loop_size(&term->loop) * gm_loop_size(&term->place.slice);
+        for (uint32_t i = 0; i < term->log_density->variables.count; i++)
+            GM_PUSH(ir->arena, &parents[term->place.array->id], term->log_density->variables.id[i]);
+    }
+    for (size_t v = 0; v < model->variables.count; v++) {
+        const struct gm_array *array = model->variables.items[v].array;
+        if (is_guessed(self, array) && (named[array->id] < array->size || array->is_int))
+            add_blind_guess(self, array, spread, steps);
+    }
+    const uint32_t *component = gm_components(ir->arena, parents, count, &components);
+    struct gm_edges *terms = GM_NEW(ir->arena, struct gm_edges, components);
+    for (uint32_t t = 0; t < model->joint.count; t++)
+        if (is_guessed(self, model->joint.items[t].place.array))
+            GM_PUSH(ir->arena, &terms[component[model->joint.items[t].place.array->id]], t);
+    for (size_t c = 0; c < components; c++)
+        for (size_t i = 0; i < terms[c].count; i++) {
+            const struct gm_joint_term *term = &model->joint.items[terms[c].items[i]];
+            const struct gm_expr *value = guess(self, term, spread);
+            if (value)
+                add_guess(self, &term->loop, term->place, value, steps);
+        }
+}
