@@ -140,6 +140,16 @@ static void take_addends(struct gm_algebra *a, gm_term term, double above, doubl
 /* It starts with something that is added, if it has any. */
 static gm_term sum_term(struct gm_algebra *a, struct products sum)
 {
+    /* An index is followed by its shift, as in t + 1. */
+    const struct gm_product *next =
+        sum.count == 2 && !sum.items->factors.count && !sum.items->divisors.count ? &sum.items[1]
+                                                                                  : NULL;
+    if (next && next->factors.count == 1 && next->factors.items[0]->name &&
+        gm_clause_of(a, next->factors.items[0]->name)) {
+        const struct gm_product shift = sum.items[0];
+        sum.items[0] = sum.items[1];
+        sum.items[1] = shift;
+    }
     size_t first = 0;
     while (first < sum.count && sum.items[first].above <= 0)
         first++;

@@ -176,6 +176,25 @@ with_name(struct gm_algebra *a, const struct gm_binding_list *names, const char 
     return gm_bound(a, names, index, gm_term_name(a, name));
 }
 
+/* sum(y), for the sum of y[i] over all of y. */
+static gm_term without_needless_index(struct gm_algebra *a, gm_term term)
+{
+    const bool reduces =
+        gm_is_call(term, "sum") || gm_is_call(term, "min") || gm_is_call(term, "max");
+    const gm_term generator = reduces ? gm_part(term, 0) : term;
+    if (!reduces || generator->kind != GM_NODE_GENERATOR || generator->parts.count != 2)
+        return term;
+    const gm_term element = gm_part(generator, 0), clause = gm_part(generator, 1),
+                  array = gm_reference_name(element);
+    const struct gm_named *named = array->kind == GM_NODE_NAME && gm_subscript_count(element) == 1
+                                       ? a->look_up(a, array->name)
+                                       : NULL;
+    if (!named || !gm_terms_same(gm_subscript(element, 0), gm_index_of(a, clause)) ||
+        !gm_terms_same(gm_extent_node(clause), named->extents.items[0]))
+        return term;
+    return gm_term_like(a, term, GM_TERMS(array));
+}
+
 static struct gm_node *renamed(struct gm_algebra *a, gm_term term,
                                const struct gm_binding_list **names);
 
@@ -193,6 +212,7 @@ static struct gm_nodes all_renamed(struct gm_algebra *a, struct gm_nodes nodes, 
 static struct gm_node *renamed(struct gm_algebra *a, gm_term term,
                                const struct gm_binding_list **names)
 {
+    term = without_needless_index(a, term);
     struct gm_node *node = GM_COPY(a->arena, struct gm_node, term, 1);
     const struct gm_binding_list *inner = *names;
     const bool binds = term->kind == GM_NODE_GENERATOR;
@@ -214,6 +234,11 @@ struct gm_statement *gm_with_plain_names(struct gm_algebra *a, struct gm_stateme
     statement.loops = all_renamed(a, statement.loops, 0, &names);
     statement.subject = renamed(a, statement.subject, &names);
     statement.without = all_renamed(a, statement.without, 0, &names);
-    statement.value = renamed(a, statement.value, &names);
+    /* A tally must keep its generator. */
+    const gm_term value =
+        statement.kind == GM_STATEMENT_TALLY ? gm_part(statement.value, 0) : statement.value;
+    statement.value = value == statement.value
+                          ? renamed(a, value, &names)
+                          : gm_term_like(a, statement.value, GM_TERMS(renamed(a, value, &names)));
     return GM_COPY(a->arena, struct gm_statement, &statement, 1);
 }

@@ -48,6 +48,20 @@ static bool read_parent(struct gm_deriver *d, const char *name, const struct gm_
 /* Allocations: a label that picks one element of each parent, in one term. Then the rest of the
  * parent's terms are tallies, and the label's weight is the predictive density of its own. */
 
+enum { DEEPEST_LET = 16 };
+
+/* Whether it reads the variable other than through a tally. */
+static bool reads_directly(struct gm_deriver *d, gm_term term, const char *variable)
+{
+    for (size_t i = 0; i < term->parts.count; i++)
+        if (reads_directly(d, gm_part(term, i), variable))
+            return true;
+    const struct gm_named *named =
+        term->kind == GM_NODE_NAME ? d->a.look_up(&d->a, term->name) : NULL;
+    return named && named->statement->kind != GM_STATEMENT_TALLY &&
+           d->reads(d, term->name, variable);
+}
+
 /* `term` with `value` for the drawn element, also inside the lets that read it. */
 static gm_term with_value(struct gm_deriver *d, const struct gm_drawn *x, gm_term term,
                           gm_term value, int depth)
@@ -59,7 +73,7 @@ static gm_term with_value(struct gm_deriver *d, const struct gm_drawn *x, gm_ter
         return term;
     const gm_term name = gm_reference_name(term);
     const gm_term unfolded =
-        name->kind == GM_NODE_NAME && depth < 16 && d->reads(d, name->name, x->variable)
+        name->kind == GM_NODE_NAME && depth < DEEPEST_LET && reads_directly(d, name, x->variable)
             ? gm_unfolded(a, term)
             : NULL;
     if (unfolded)
@@ -191,17 +205,6 @@ static gm_term log_predictive(struct gm_deriver *d, const struct gm_drawn *x,
                : GM_FORMULA(a, "_1 + _2 - _3", gm_coefficient(a, &own, GM_POWER_OF, 0),
                             gm_log_integral(d, &element, &after),
                             gm_log_integral(d, &element, &before));
-}
-
-static bool reads_directly(struct gm_deriver *d, gm_term term, const char *variable)
-{
-    for (size_t i = 0; !gm_is_call(term, "sum") && i < term->parts.count; i++)
-        if (reads_directly(d, gm_part(term, i), variable))
-            return true;
-    const struct gm_named *named =
-        term->kind == GM_NODE_NAME ? d->a.look_up(&d->a, term->name) : NULL;
-    return named && named->statement->kind != GM_STATEMENT_TALLY &&
-           d->reads(d, term->name, variable);
 }
 
 static gm_term allocation_law(struct gm_deriver *d, const struct gm_drawn *x,

@@ -1,6 +1,7 @@
 /* --derive: prints the model with all that gmrun has added to it, as a file that runs the same. */
 #include "run/run.h"
 
+#include "bugs/bugs.h"
 #include "syntax/print.h"
 
 #include <glib.h>
@@ -33,6 +34,16 @@ static void put_written(FILE *out, const struct gm_model *model)
     }
     fwrite(source->text + done, 1, source->length - done, out);
     fputs(source->length && source->text[source->length - 1] == '\n' ? "" : "\n", out);
+}
+
+static void put_translated(FILE *out, const struct gm_model *model)
+{
+    for (size_t i = 0; i < model->statements.count; i++) {
+        const struct gm_statement *s = model->statements.items[i];
+        const bool starts_group = i && s->kind != model->statements.items[i - 1]->kind;
+        fprintf(out, "%s%s\n", starts_group ? "\n" : "",
+                gm_statement_spelling(model->ir->arena, s));
+    }
 }
 
 static void put_derived(FILE *out, const struct gm_model *model, struct gm_arena *arena)
@@ -87,7 +98,8 @@ bool gm_mode_derive(struct gm_run *run)
         gm_schedule_build(run->model, &run->settings.schedule, run->diag);
     if (!schedule || run->model->ir->has_refused)
         return false;
-    put_written(run->streams.results, run->model);
+    (gm_is_bugs(run->model->source) ? put_translated : put_written)(run->streams.results,
+                                                                    run->model);
     put_derived(run->streams.results, run->model, run->arena);
     put_schedules(run->streams.results, run->model, schedule, run->arena);
     return true;

@@ -1,4 +1,5 @@
 #include "syntax/print.h"
+#include "syntax/parse.h"
 
 #include <glib.h>
 #include <math.h>
@@ -37,7 +38,7 @@ static void put_gap(struct printer *p, const char *before, const char *after)
 
 static void put_name(struct printer *p, const char *name)
 {
-    put(p, name);
+    put(p, gm_name_spelling(p->arena, name));
 }
 
 static enum binding binding_of(const struct gm_node *node)
@@ -76,6 +77,9 @@ static void put_number(struct printer *p, const struct gm_node *node)
         if (g_ascii_strtod(text, NULL) == node->number)
             break;
     }
+    char *zero = strstr(text, "e-0");
+    if (zero)
+        memmove(zero + 2, zero + 3, strlen(zero + 2));
     put(p, isnan(node->number) ? "NA" : text);
     if (node->kind == GM_NODE_REAL && !strpbrk(text, ".en"))
         put(p, ".0");
