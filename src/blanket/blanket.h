@@ -39,7 +39,7 @@ struct gm_deriver {
     struct gm_texts needed_blocks; /* without which some variable would never move */
 
     /* Private. */
-    struct GM_LIST(struct gm_factor) factors;
+    struct GM_LIST(struct gm_plate) factors;
     bool has_factors;
 };
 

@@ -35,7 +35,7 @@ static bool read_parent(struct gm_deriver *d, const char *name, const struct gm_
     if (!line || d->a.look_up(&d->a, name)->pieces.count || d->a.look_up(&d->a, name)->given ||
         !gm_drawn_for(d, elements ? elements : &(struct gm_undrawn){name, .line = line}, &p->x))
         return false;
-    p->all = gm_collect(d, &p->x, gm_blanket_of(d, &p->x, gm_factors_of(d)));
+    p->all = gm_collect(d, &p->x, gm_blanket_of(d, &p->x, gm_joint_factors(d)));
     p->c = gm_conjugate_of(d, &p->x, &p->all);
     for (size_t s = 0; s < p->all.total.series.summands.count; s++)
         for (size_t i = 0; i < collapsed->count; i++)
@@ -130,11 +130,11 @@ static gm_term tallied(struct gm_deriver *d, const char *labels, const char *ste
 }
 
 /* The one element of the parent that a factor reads, as values of its clauses. */
-static bool find_picked(struct gm_deriver *d, const struct parent *p, struct gm_factor *factor,
+static bool find_picked(struct gm_deriver *d, const struct parent *p, struct gm_plate *factor,
                         struct gm_terms *picked)
 {
     struct gm_algebra *a = &d->a;
-    const struct gm_factors parts = gm_blanket_of(d, &p->x, (struct gm_factors){factor, 1, 1});
+    const struct gm_plates parts = gm_blanket_of(d, &p->x, (struct gm_plates){factor, 1, 1});
     if (parts.count != 1)
         return false;
     struct gm_region region = {p->x.region.clauses, parts.items->region.condition};
@@ -153,7 +153,7 @@ static gm_term at_picked(struct gm_algebra *a, const struct parent *p, struct gm
 
 /* The log of a factor's predictive density. NULL if the label is not such an allocation. */
 static gm_term log_predictive(struct gm_deriver *d, const struct gm_drawn *x,
-                              const struct parent *p, struct gm_factor factor, bool adds)
+                              const struct parent *p, struct gm_plate factor, bool adds)
 {
     struct gm_algebra *a = &d->a;
     struct gm_terms picked, first = p->x.clauses, last = {0};
@@ -193,10 +193,10 @@ static gm_term log_predictive(struct gm_deriver *d, const struct gm_drawn *x,
     }
     const struct gm_drawn element =
         gm_drawn_of(d, x->region, at_picked(a, p, picked, p->x.reference), p->x.law);
-    const struct gm_series own = gm_kernel_of(d, &element, &factor).series;
+    const struct gm_statistics own = gm_kernel_of(d, &element, &factor).series;
     struct gm_conjugate none = p->c;
     gm_conjugate_params(d, &element, &own, &after);
-    gm_conjugate_params(d, &element, &(struct gm_series){0}, &none);
+    gm_conjugate_params(d, &element, &(struct gm_statistics){0}, &none);
     for (size_t i = 0; i < 2; i++)
         after.params[i] =
             GM_FORMULA(a, "_1 + _2 - _3", before.params[i], after.params[i], none.params[i]);
@@ -208,7 +208,7 @@ static gm_term log_predictive(struct gm_deriver *d, const struct gm_drawn *x,
 }
 
 static gm_term allocation_law(struct gm_deriver *d, const struct gm_drawn *x,
-                              struct gm_factors blanket, struct parents parents, bool adds)
+                              struct gm_plates blanket, struct parents parents, bool adds)
 {
     struct gm_algebra *a = &d->a;
     const struct gm_interval range = a->bounds(a, x->reference);
@@ -222,7 +222,7 @@ static gm_term allocation_law(struct gm_deriver *d, const struct gm_drawn *x,
                                                     "k");
     gm_term sum = gm_term_number(a, 0), product = gm_term_number(a, 1);
     size_t *uses = GM_NEW(a->arena, size_t, parents.count);
-    for (const struct gm_factor *factor = blanket.items; factor < blanket.items + blanket.count;
+    for (const struct gm_plate *factor = blanket.items; factor < blanket.items + blanket.count;
          factor++) {
         size_t p = 0;
         while (p < parents.count && !gm_factor_reads(d, factor, parents.items[p].x.variable))
@@ -245,12 +245,12 @@ static gm_term allocation_law(struct gm_deriver *d, const struct gm_drawn *x,
 }
 
 /* In general, each parent's terms become their integral, which is one more factor. */
-static struct gm_factors integrated(struct gm_deriver *d, const struct gm_drawn *x,
-                                    struct parents parents)
+static struct gm_plates integrated(struct gm_deriver *d, const struct gm_drawn *x,
+                                   struct parents parents)
 {
     struct gm_algebra *a = &d->a;
-    const struct gm_factors all = gm_factors_of(d);
-    struct gm_factors factors = {0};
+    const struct gm_plates all = gm_joint_factors(d);
+    struct gm_plates factors = {0};
     for (size_t f = 0; f < all.count; f++) {
         bool is_free = true;
         for (size_t p = 0; p < parents.count; p++)
@@ -269,7 +269,7 @@ static struct gm_factors integrated(struct gm_deriver *d, const struct gm_drawn 
                       ? gm_term_add(a, own, addends.items[i])
                       : own;
         GM_PUSH(a->arena, &factors,
-                (struct gm_factor){p->all.factors.items->line, p->x.region, .value = own});
+                (struct gm_plate){p->all.factors.items->line, p->x.region, .value = own});
     }
     return factors;
 }
@@ -277,10 +277,10 @@ static struct gm_factors integrated(struct gm_deriver *d, const struct gm_drawn 
 /* The integral covers a factor only if each of its points reads an element that is drawn. Nor does
  * it test parameters, so they must be sure to be valid. */
 static bool is_covered(struct gm_deriver *d, const struct gm_drawn *x, const struct parent *p,
-                       struct gm_factor factor)
+                       struct gm_plate factor)
 {
     struct gm_terms picked;
-    const struct gm_kernel kernel = gm_kernel_of(d, x, &factor);
+    const struct gm_log_kernel kernel = gm_kernel_of(d, x, &factor);
     for (size_t i = 0; i < kernel.positives.count; i++)
         if (gm_term_reads(d, kernel.positives.items[i], x->variable) && !x->is_positive &&
             !x->is_int)
@@ -299,7 +299,7 @@ bool gm_derive_reduced_conditional(struct gm_deriver *d, const struct gm_undrawn
     if (!gm_drawn_for(d, elements, &x))
         return false;
     const struct gm_span span = a->here;
-    const struct gm_factors blanket = gm_blanket_of(d, &x, gm_factors_of(d));
+    const struct gm_plates blanket = gm_blanket_of(d, &x, gm_joint_factors(d));
     const struct gm_collected all = gm_collect(d, &x, blanket);
     const enum gm_conjugate_family family = gm_conjugate_of(d, &x, &all).family;
     bool is_gaussian = family == GM_IS_NORMAL || family == GM_IS_MVNORMAL, are_covered = true;

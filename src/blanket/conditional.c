@@ -7,7 +7,7 @@
 /* Whether a vector can be drawn whole, which is better than element by element. */
 static bool is_conjugate(struct gm_deriver *d, const struct gm_drawn *x)
 {
-    const struct gm_collected all = gm_collect(d, x, gm_blanket_of(d, x, gm_factors_of(d)));
+    const struct gm_collected all = gm_collect(d, x, gm_blanket_of(d, x, gm_joint_factors(d)));
     return gm_conjugate_of(d, x, &all).family != GM_NOT_CONJUGATE;
 }
 
@@ -24,9 +24,9 @@ static bool has_bare_log(gm_term term, gm_term reference)
 
 static bool must_be_positive(struct gm_deriver *d, const struct gm_drawn *x)
 {
-    const struct gm_factors blanket = gm_blanket_of(d, x, gm_factors_of(d));
+    const struct gm_plates blanket = gm_blanket_of(d, x, gm_joint_factors(d));
     for (size_t i = 0; i < blanket.count; i++) {
-        const struct gm_factor *factor = &blanket.items[i];
+        const struct gm_plate *factor = &blanket.items[i];
         const struct gm_terms positives = gm_kernel_of(d, x, factor).positives;
         if (!gm_term_is(factor->region.condition, 1))
             continue;
@@ -51,8 +51,8 @@ static void cut_ranges(struct gm_algebra *a, struct gm_region *region, struct gm
             !gm_terms_same(gm_part(own, 0), gm_index_of(a, clause)) ||
             gm_part(own, 1)->kind != GM_NODE_INT ||
             !gm_term_is(gm_term_compare(a, gm_part(own, 1), relation,
-                                          gm_clause_end(clause, relation == GM_BY_LE)),
-                          1))
+                                        gm_clause_end(clause, relation == GM_BY_LE)),
+                        1))
             continue;
         const gm_term cut = gm_clause_new(
             a, clause->name, relation == GM_BY_GE ? gm_part(own, 1) : gm_clause_end(clause, 0),
@@ -80,13 +80,13 @@ static struct gm_drawn by_elements(struct gm_deriver *d, const struct gm_drawn *
 bool gm_drawn_for(struct gm_deriver *d, const struct gm_undrawn *elements, struct gm_drawn *x)
 {
     struct gm_algebra *a = &d->a;
-    const struct gm_factors factors = gm_factors_of(d);
+    const struct gm_plates factors = gm_joint_factors(d);
     const struct gm_statement *declaration = a->look_up(a, elements->variable)->statement;
     a->here = (elements->line ? elements->line : declaration)->span;
     const struct gm_statement whole = {.subject = gm_term_name(a, elements->variable)};
     const struct gm_left_side left =
         gm_left_side_of(a, elements->line ? elements->line : &whole, d->joint_position);
-    const struct gm_factor *own = factors.items;
+    const struct gm_plate *own = factors.items;
     while (elements->line && own->line != elements->line)
         own++;
     const bool is_whole = elements->line && gm_extents_of(a, own->value).count;
@@ -115,12 +115,12 @@ bool gm_drawn_for(struct gm_deriver *d, const struct gm_undrawn *elements, struc
     return true;
 }
 
-static gm_term plain_terms(struct gm_deriver *d, const struct gm_factor *factor)
+static gm_term plain_terms(struct gm_deriver *d, const struct gm_plate *factor)
 {
     return gm_term_sum(&d->a, factor->region, gm_log_density_term(d, factor->value, factor->law));
 }
 
-static gm_term series_terms(struct gm_algebra *a, const struct gm_series *series, gm_term x)
+static gm_term series_terms(struct gm_algebra *a, const struct gm_statistics *series, gm_term x)
 {
     static const char *const statistics[] = {[GM_LOG_OF] = "_1 * log(_2)",
                                              [GM_LOG_SQUARED] = "_1 * log(_2)^2",
@@ -173,10 +173,10 @@ static gm_term density_law(struct gm_deriver *d, const struct gm_drawn *x,
                     : law;
 }
 
-struct gm_factors gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x,
-                                  struct gm_factors blanket, gm_term law)
+struct gm_plates gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x,
+                                 struct gm_plates blanket, gm_term law)
 {
-    blanket.items = GM_COPY(d->a.arena, struct gm_factor, blanket.items, blanket.count);
+    blanket.items = GM_COPY(d->a.arena, struct gm_plate, blanket.items, blanket.count);
     for (size_t i = 0; i < blanket.count; i++)
         if (blanket.items[i].law && gm_terms_same(blanket.items[i].value, x->reference) &&
             gm_family_in(blanket.items[i].law, "point"))
@@ -186,10 +186,10 @@ struct gm_factors gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x
 
 /* One element cannot move while an equation ties it to others. */
 static bool is_free_to_move(struct gm_deriver *d, const struct gm_drawn *x,
-                            struct gm_factors blanket)
+                            struct gm_plates blanket)
 {
     for (size_t i = 0; i < blanket.count; i++) {
-        const struct gm_factor *factor = &blanket.items[i];
+        const struct gm_plate *factor = &blanket.items[i];
         const gm_term point = factor->law ? gm_family_in(factor->law, "point") : NULL;
         const gm_term value = point ? gm_part(point, 0) : NULL;
         const bool is_own = point && gm_terms_same(factor->value, x->reference);
@@ -208,7 +208,7 @@ static bool is_free_to_move(struct gm_deriver *d, const struct gm_drawn *x,
     return true;
 }
 
-gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_factors blanket,
+gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket,
                     const char **method)
 {
     struct gm_algebra *a = &d->a;
@@ -293,8 +293,8 @@ bool gm_derive_full_conditional(struct gm_deriver *d, const struct gm_undrawn *e
     struct gm_drawn x;
     if (!gm_drawn_for(d, elements, &x))
         return false;
-    const struct gm_factors blanket = gm_blanket_of(d, &x, gm_factors_of(d));
-    const struct gm_factor *spike = gm_spike_of(d, &x, blanket);
+    const struct gm_plates blanket = gm_blanket_of(d, &x, gm_joint_factors(d));
+    const struct gm_plate *spike = gm_spike_of(d, &x, blanket);
     if (spike)
         return gm_derive_indicator(d, &x, blanket, spike);
     const char *method = "a point";
@@ -308,7 +308,7 @@ struct gm_statement *gm_blanket_density(struct gm_deriver *d, const struct gm_un
     struct gm_drawn x;
     if (!gm_drawn_for(d, elements, &x) || x.clauses.count)
         return NULL;
-    const struct gm_factors blanket = gm_blanket_of(d, &x, gm_factors_of(d));
+    const struct gm_plates blanket = gm_blanket_of(d, &x, gm_joint_factors(d));
     gm_term sum = NULL;
     for (size_t i = 0; i < blanket.count; i++)
         sum = gm_term_join(&d->a, sum, GM_BY_ADD, plain_terms(d, &blanket.items[i]));

@@ -124,13 +124,14 @@ static gm_term extreme(struct gm_algebra *a, const char *function, struct gm_reg
 }
 
 struct gm_collected gm_collect(struct gm_deriver *d, const struct gm_drawn *x,
-                               struct gm_factors blanket)
+                               struct gm_plates blanket)
 {
     struct gm_algebra *a = &d->a;
-    struct gm_collected c = {blanket, .kernels = GM_NEW(a->arena, struct gm_kernel, blanket.count)};
+    struct gm_collected c = {blanket,
+                             .kernels = GM_NEW(a->arena, struct gm_log_kernel, blanket.count)};
     for (size_t i = 0; i < blanket.count; i++) {
-        const struct gm_factor *factor = &blanket.items[i];
-        const struct gm_kernel *own = &c.kernels[i];
+        const struct gm_plate *factor = &blanket.items[i];
+        const struct gm_log_kernel *own = &c.kernels[i];
         c.kernels[i] = gm_kernel_of(d, x, factor);
         if (!c.obstacle && (own->series.has_failed ||
                             !gm_term_is(gm_coefficient(a, &own->series, GM_OTHER, 0), 0)))
@@ -145,7 +146,7 @@ struct gm_collected gm_collect(struct gm_deriver *d, const struct gm_drawn *x,
     return c;
 }
 
-static bool fits(const struct pattern *pattern, const struct gm_series *series)
+static bool fits(const struct pattern *pattern, const struct gm_statistics *series)
 {
     for (size_t i = 0; i < series->summands.count; i++) {
         const struct gm_summand *own = &series->summands.items[i];
@@ -177,7 +178,7 @@ static gm_term multiplied_out(struct gm_algebra *a, gm_term term)
 }
 
 void gm_conjugate_params(struct gm_deriver *d, const struct gm_drawn *x,
-                         const struct gm_series *series, struct gm_conjugate *c)
+                         const struct gm_statistics *series, struct gm_conjugate *c)
 {
     struct gm_algebra *a = &d->a;
     const struct pattern *pattern = &patterns[c->family];
@@ -243,7 +244,7 @@ struct gm_conjugate gm_conjugate_of(struct gm_deriver *d, const struct gm_drawn 
                                     const struct gm_collected *collected)
 {
     struct gm_algebra *a = &d->a;
-    const struct gm_kernel *total = &collected->total;
+    const struct gm_log_kernel *total = &collected->total;
     if (collected->obstacle || x->is_int)
         return (struct gm_conjugate){0};
     if (fits(&(struct pattern){0}, &total->series) && total->lo && total->hi && !x->clauses.count)
@@ -252,8 +253,8 @@ struct gm_conjugate gm_conjugate_of(struct gm_deriver *d, const struct gm_drawn 
         const struct pattern *pattern = &patterns[f];
         const bool has_second =
             !gm_term_is(gm_coefficient(a, &total->series, pattern->statistics[1].kind,
-                                         pattern->statistics[1].power),
-                          0);
+                                       pattern->statistics[1].power),
+                        0);
         const bool is_bounded =
             f == GM_IS_BETA ? x->is_fraction : f == GM_IS_DIRICHLET && x->is_simplex;
         if (pattern->rank != (int)x->clauses.count || !fits(pattern, &total->series) ||

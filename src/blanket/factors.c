@@ -21,7 +21,7 @@ static bool region_reads(struct gm_deriver *d, struct gm_region region, const ch
     return gm_term_reads(d, region.condition, variable);
 }
 
-bool gm_factor_reads(struct gm_deriver *d, const struct gm_factor *factor, const char *variable)
+bool gm_factor_reads(struct gm_deriver *d, const struct gm_plate *factor, const char *variable)
 {
     return gm_term_reads(d, factor->value, variable) ||
            (factor->law && gm_term_reads(d, factor->law, variable));
@@ -62,7 +62,7 @@ static bool is_multivariate(gm_term law)
     return all.count && all.items[0].family->rank;
 }
 
-static void add_draw(struct gm_deriver *d, struct gm_factor factor)
+static void add_draw(struct gm_deriver *d, struct gm_plate factor)
 {
     struct gm_algebra *a = &d->a;
     const struct gm_terms clauses = gm_clauses_over(
@@ -84,7 +84,7 @@ static bool has_ragged_array(struct gm_algebra *a, gm_term term)
 }
 
 /* Takes apart the sums in a formula, so that each element finds its own terms. */
-static void add_formula(struct gm_deriver *d, struct gm_factor factor)
+static void add_formula(struct gm_deriver *d, struct gm_plate factor)
 {
     struct gm_algebra *a = &d->a;
     const gm_term term = factor.value, summed = gm_is_call(term, "sum") ? gm_part(term, 0) : NULL;
@@ -99,22 +99,21 @@ static void add_formula(struct gm_deriver *d, struct gm_factor factor)
         const struct gm_terms addends = gm_addends(a, term);
         for (size_t i = 0; i < addends.count; i++)
             add_formula(d,
-                        (struct gm_factor){factor.line, factor.region, .value = addends.items[i]});
+                        (struct gm_plate){factor.line, factor.region, .value = addends.items[i]});
     } else if (gm_is_call(density, "logpdf") && !has_ragged_array(a, density) &&
                (density == term || gm_extents_of(a, gm_part(density, 0)).count)) {
-        add_draw(d, (struct gm_factor){factor.line, factor.region, gm_part(density, 0),
-                                       gm_part(density, 1)});
+        add_draw(d, (struct gm_plate){factor.line, factor.region, gm_part(density, 0),
+                                      gm_part(density, 1)});
     } else if (plain ||
                (last && gm_is_call(last, "sum") && gm_part(last, 0)->kind == GM_NODE_GENERATOR &&
                 !region_reads(d, gm_generator_region(a, gm_part(last, 0)), NULL))) {
         const gm_term generator = gm_part(plain ? plain : last, 0);
         const struct gm_region inner = gm_generator_region(a, generator);
         product.factors.items[product.factors.count - 1] = gm_part(generator, 0);
-        add_formula(d,
-                    (struct gm_factor){factor.line,
-                                       {gm_terms_then(a, factor.region.clauses, inner.clauses),
-                                        gm_term_and(a, factor.region.condition, inner.condition)},
-                                       .value = gm_product_term(a, product)});
+        add_formula(d, (struct gm_plate){factor.line,
+                                         {gm_terms_then(a, factor.region.clauses, inner.clauses),
+                                          gm_term_and(a, factor.region.condition, inner.condition)},
+                                         .value = gm_product_term(a, product)});
     } else {
         GM_PUSH(a->arena, &d->factors, factor);
     }
@@ -128,24 +127,24 @@ static void add_line(struct gm_deriver *d, const struct gm_kept_line *kept)
     const struct gm_left_side left = gm_left_side_of(a, line, d->joint_position);
     const gm_term right = gm_instance(a, line->value, left.indices);
     if (line->kind == GM_STATEMENT_TERM) {
-        add_formula(d, (struct gm_factor){line, left.region, .value = right});
+        add_formula(d, (struct gm_plate){line, left.region, .value = right});
         return;
     }
-    add_draw(d, (struct gm_factor){line, left.region, left.reference, right});
-    struct gm_factor *added = &d->factors.items[d->factors.count - 1];
+    add_draw(d, (struct gm_plate){line, left.region, left.reference, right});
+    struct gm_plate *added = &d->factors.items[d->factors.count - 1];
     const gm_term is_kept = gm_is_member(d, added->value, kept->members);
     if (is_kept)
         added->region.condition = gm_term_and(a, added->region.condition, is_kept);
 }
 
-struct gm_factors gm_factors_of(struct gm_deriver *d)
+struct gm_plates gm_joint_factors(struct gm_deriver *d)
 {
     const struct gm_span outer = d->a.here;
     for (size_t i = 0; !d->has_factors && i < d->lines.count; i++)
         add_line(d, &d->lines.items[i]);
     d->has_factors = true;
     d->a.here = outer;
-    return (struct gm_factors){d->factors.items, d->factors.count, d->factors.count};
+    return (struct gm_plates){d->factors.items, d->factors.count, d->factors.count};
 }
 
 /* logpdf takes neither a `density`, nor a uniform at an int. */

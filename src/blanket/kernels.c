@@ -137,7 +137,8 @@ static void tighten(struct gm_algebra *a, gm_term *bound, const char *function, 
 }
 
 /* Notes that `less <= more`. Unless that is a bound, the kernel is not the whole density. */
-static void require(struct gm_expansion *e, gm_term less, gm_term more, struct gm_kernel *kernel)
+static void require(struct gm_expansion *e, gm_term less, gm_term more,
+                    struct gm_log_kernel *kernel)
 {
     struct gm_algebra *a = &e->d->a;
     double value;
@@ -152,12 +153,11 @@ static void require(struct gm_expansion *e, gm_term less, gm_term more, struct g
                 is_lower ? less : more);
         return;
     }
-    const struct gm_series gap = gm_series_of(e, gm_term_sub(a, more, less));
+    const struct gm_statistics gap = gm_series_of(e, gm_term_sub(a, more, less));
     const gm_term slope = gm_coefficient(a, &gap, GM_POWER_OF, 1),
                   start = gm_coefficient(a, &gap, GM_POWER_OF, 0);
-    if (gap.has_failed || e->x->clauses.count ||
-        gap.summands.count != 2U - gm_term_is(start, 0) || !gm_term_value(a, slope, &value) ||
-        value == 0)
+    if (gap.has_failed || e->x->clauses.count || gap.summands.count != 2U - gm_term_is(start, 0) ||
+        !gm_term_value(a, slope, &value) || value == 0)
         kernel->series.has_failed = true;
     else
         tighten(a, value > 0 ? &kernel->lo : &kernel->hi, value > 0 ? "max" : "min",
@@ -165,7 +165,7 @@ static void require(struct gm_expansion *e, gm_term less, gm_term more, struct g
 }
 
 /* log(a < b and c <= d), which only bounds its operands. */
-static bool take_indicator(struct gm_expansion *e, gm_term term, struct gm_kernel *kernel)
+static bool take_indicator(struct gm_expansion *e, gm_term term, struct gm_log_kernel *kernel)
 {
     const struct gm_terms conditions =
         gm_is_call(term, "log") ? gm_conjuncts(&e->d->a, gm_part(term, 0)) : (struct gm_terms){0};
@@ -248,7 +248,8 @@ static gm_term array_kernel(struct gm_algebra *a, const struct call *call)
 /* Laws */
 
 /* A formula does not test its parameters, so those that can change must be sure to stay valid. */
-static bool stays_valid(struct gm_expansion *e, const struct call *call, struct gm_kernel *kernel)
+static bool stays_valid(struct gm_expansion *e, const struct call *call,
+                        struct gm_log_kernel *kernel)
 {
     for (size_t p = 1; p < call->count; p++) {
         const struct gm_param *param = &call->spelling.params[p - 1];
@@ -265,7 +266,7 @@ static bool stays_valid(struct gm_expansion *e, const struct call *call, struct 
     return true;
 }
 
-static void take_family(struct gm_expansion *e, struct call *call, struct gm_kernel *kernel)
+static void take_family(struct gm_expansion *e, struct call *call, struct gm_log_kernel *kernel)
 {
     struct gm_algebra *a = &e->d->a;
     const gm_term value = call->terms[0];
@@ -286,14 +287,14 @@ static void take_family(struct gm_expansion *e, struct call *call, struct gm_ker
         formula = NULL;
     kernel->series = formula && !e->x->is_int && stays_valid(e, call, kernel)
                          ? gm_series_of(e, formula)
-                         : (struct gm_series){.has_failed = true};
+                         : (struct gm_statistics){.has_failed = true};
     ends_of(a, call, ends);
     kernel->may_shrink |= (ends[0] && depends(e, ends[0])) || (ends[1] && depends(e, ends[1]));
     require(e, ends[0], value, kernel);
     require(e, value, ends[1], kernel);
 }
 
-static struct gm_kernel law_kernel(struct gm_expansion *e, gm_term value, gm_term law);
+static struct gm_log_kernel law_kernel(struct gm_expansion *e, gm_term value, gm_term law);
 
 static gm_term bound_of_branches(struct gm_algebra *a, gm_term condition, gm_term then,
                                  gm_term other, double none)
@@ -304,13 +305,13 @@ static gm_term bound_of_branches(struct gm_algebra *a, gm_term condition, gm_ter
                : NULL;
 }
 
-static struct gm_kernel choice_kernel(struct gm_expansion *e, gm_term value, gm_term law)
+static struct gm_log_kernel choice_kernel(struct gm_expansion *e, gm_term value, gm_term law)
 {
     struct gm_algebra *a = &e->d->a;
     const gm_term condition = gm_part(law, 0);
-    const struct gm_kernel then = law_kernel(e, value, gm_part(law, 1)),
-                           other = law_kernel(e, value, gm_part(law, 2));
-    struct gm_kernel kernel = {
+    const struct gm_log_kernel then = law_kernel(e, value, gm_part(law, 1)),
+                               other = law_kernel(e, value, gm_part(law, 2));
+    struct gm_log_kernel kernel = {
         gm_series_summed(a, (struct gm_region){.condition = condition}, then.series),
         bound_of_branches(a, condition, then.lo, other.lo, -1),
         bound_of_branches(a, condition, then.hi, other.hi, 1),
@@ -321,10 +322,10 @@ static struct gm_kernel choice_kernel(struct gm_expansion *e, gm_term value, gm_
     return kernel;
 }
 
-static struct gm_kernel law_kernel(struct gm_expansion *e, gm_term value, gm_term law)
+static struct gm_log_kernel law_kernel(struct gm_expansion *e, gm_term value, gm_term law)
 {
     struct gm_algebra *a = &e->d->a;
-    struct gm_kernel kernel = {.series.has_failed = true};
+    struct gm_log_kernel kernel = {.series.has_failed = true};
     struct call call;
     if (!depends(e, value) && !depends(e, law)) {
         kernel.series = gm_series_of(e, gm_log_density_term(e->d, value, law));
@@ -338,27 +339,27 @@ static struct gm_kernel law_kernel(struct gm_expansion *e, gm_term value, gm_ter
         /* The mass that it keeps counts, and is no statistic. */
         if (!gm_family_in(law, "density"))
             gm_series_add(a, &kernel.series,
-                          depends(e, law) ? (struct gm_series){.has_failed = true}
+                          depends(e, law) ? (struct gm_statistics){.has_failed = true}
                                           : gm_series_of(e, GM_FORMULA(a, "-logprob(_1, _2, _3)",
                                                                        lo, hi, inner)));
     } else if (gm_is_call(law, "density")) {
-        kernel = (struct gm_kernel){gm_series_of(e, gm_log_density_term(e->d, value, law)),
-                                    .may_shrink = true};
+        kernel = (struct gm_log_kernel){gm_series_of(e, gm_log_density_term(e->d, value, law)),
+                                        .may_shrink = true};
     } else if (read_call(value, law, &call)) {
         take_family(e, &call, &kernel);
     }
     return kernel;
 }
 
-struct gm_kernel gm_kernel_of(struct gm_deriver *d, const struct gm_drawn *x,
-                              const struct gm_factor *factor)
+struct gm_log_kernel gm_kernel_of(struct gm_deriver *d, const struct gm_drawn *x,
+                                  const struct gm_plate *factor)
 {
     struct gm_expansion e = gm_expansion_in(d, x, factor->region.condition);
-    struct gm_kernel kernel = {0};
+    struct gm_log_kernel kernel = {0};
     if (factor->law)
         kernel = law_kernel(&e, factor->value, factor->law);
     else if (!take_indicator(&e, factor->value, &kernel))
-        kernel = (struct gm_kernel){gm_series_of(&e, factor->value), .may_shrink = true};
+        kernel = (struct gm_log_kernel){gm_series_of(&e, factor->value), .may_shrink = true};
     kernel.series.has_failed |= x->is_int;
     return kernel;
 }

@@ -33,17 +33,18 @@ gm_term gm_unfolded(struct gm_algebra *a, gm_term reference);
 
 /* factors.c */
 
-/* At each point of a region, `value` has the distribution `law`; or with none, is added. */
-struct gm_factor {
+/* A factor of the joint: at each point of a region, `value` has the distribution `law`; or with
+ * none, is added. */
+struct gm_plate {
     const struct gm_statement *line;
     struct gm_region region;
     gm_term value, law;
 };
-struct gm_factors GM_LIST(struct gm_factor);
+struct gm_plates GM_LIST(struct gm_plate);
 
-struct gm_factors gm_factors_of(struct gm_deriver *d);
+struct gm_plates gm_joint_factors(struct gm_deriver *d);
 bool gm_term_reads(struct gm_deriver *d, gm_term term, const char *variable);
-bool gm_factor_reads(struct gm_deriver *d, const struct gm_factor *factor, const char *variable);
+bool gm_factor_reads(struct gm_deriver *d, const struct gm_plate *factor, const char *variable);
 /* The first call of a family among a law's branches, with that name unless it is NULL. */
 gm_term gm_family_in(gm_term law, const char *name);
 gm_term gm_log_density_term(struct gm_deriver *d, gm_term value, gm_term law);
@@ -80,8 +81,8 @@ struct gm_drawn gm_drawn_of(struct gm_deriver *d, struct gm_region region, gm_te
 bool gm_depends(struct gm_deriver *d, const struct gm_drawn *x, gm_term term,
                 struct gm_terms known);
 /* The factors, each narrowed to points that may read what is drawn. No point stands twice. */
-struct gm_factors gm_blanket_of(struct gm_deriver *d, const struct gm_drawn *x,
-                                struct gm_factors factors);
+struct gm_plates gm_blanket_of(struct gm_deriver *d, const struct gm_drawn *x,
+                               struct gm_plates factors);
 
 /* series.c */
 
@@ -102,7 +103,7 @@ struct gm_summand {
     gm_term coefficient; /* for GM_OTHER, the whole term */
 };
 
-struct gm_series {
+struct gm_statistics {
     struct GM_LIST(struct gm_summand) summands;
     bool has_failed; /* some log is of what may not be positive */
 };
@@ -119,26 +120,26 @@ struct gm_expansion gm_expansion_in(struct gm_deriver *d, const struct gm_drawn 
                                     gm_term condition);
 /* A scalar as such a sum. In it, #twice(u, v) is a product that is symmetric once summed, and
  * #xlog(u, v) is u * log(v), but 0 where u is. */
-struct gm_series gm_series_of(struct gm_expansion *e, gm_term term);
-gm_term gm_coefficient(struct gm_algebra *a, const struct gm_series *series,
+struct gm_statistics gm_series_of(struct gm_expansion *e, gm_term term);
+gm_term gm_coefficient(struct gm_algebra *a, const struct gm_statistics *series,
                        enum gm_statistic_kind kind, double power);
-void gm_series_add(struct gm_algebra *a, struct gm_series *to, struct gm_series more);
-struct gm_series gm_series_summed(struct gm_algebra *a, struct gm_region region,
-                                  struct gm_series series);
+void gm_series_add(struct gm_algebra *a, struct gm_statistics *to, struct gm_statistics more);
+struct gm_statistics gm_series_summed(struct gm_algebra *a, struct gm_region region,
+                                      struct gm_statistics series);
 
 /* kernels.c */
 
 /* A factor's log density as a series, and the bounds that it sets. */
-struct gm_kernel {
-    struct gm_series series;
+struct gm_log_kernel {
+    struct gm_statistics series;
     gm_term lo, hi;            /* NULL where there is none */
     bool may_shrink;           /* it could take from the shape or the rate of a conjugate family */
     struct gm_terms positives; /* its parameters that must be */
 };
 
 /* At one point of the factor. */
-struct gm_kernel gm_kernel_of(struct gm_deriver *d, const struct gm_drawn *x,
-                              const struct gm_factor *factor);
+struct gm_log_kernel gm_kernel_of(struct gm_deriver *d, const struct gm_drawn *x,
+                                  const struct gm_plate *factor);
 /* What a law's values lie between, as numbers that no variable changes. */
 struct gm_interval gm_support_of(struct gm_deriver *d, gm_term law);
 
@@ -146,13 +147,13 @@ struct gm_interval gm_support_of(struct gm_deriver *d, gm_term law);
 
 /* The kernels of a blanket, each summed over its region, and together. */
 struct gm_collected {
-    struct gm_factors factors;
-    struct gm_kernel *kernels, total;
-    const struct gm_factor *obstacle; /* the first that is no series of statistics */
+    struct gm_plates factors;
+    struct gm_log_kernel *kernels, total;
+    const struct gm_plate *obstacle; /* the first that is no series of statistics */
 };
 
 struct gm_collected gm_collect(struct gm_deriver *d, const struct gm_drawn *x,
-                               struct gm_factors blanket);
+                               struct gm_plates blanket);
 
 enum gm_conjugate_family {
     GM_NOT_CONJUGATE,
@@ -179,7 +180,7 @@ struct gm_conjugate gm_conjugate_of(struct gm_deriver *d, const struct gm_drawn 
                                     const struct gm_collected *collected);
 /* The parameters that a series gives, in a family that it is known to fit. */
 void gm_conjugate_params(struct gm_deriver *d, const struct gm_drawn *x,
-                         const struct gm_series *series, struct gm_conjugate *c);
+                         const struct gm_statistics *series, struct gm_conjugate *c);
 /* The log of the integral of its kernel, for those that can be collapsed; else NULL. */
 gm_term gm_log_integral(struct gm_deriver *d, const struct gm_drawn *x,
                         const struct gm_conjugate *c);
@@ -191,21 +192,21 @@ gm_term gm_conjugate_law(struct gm_deriver *d, const struct gm_drawn *x, struct 
 /* False on an error. */
 bool gm_drawn_for(struct gm_deriver *d, const struct gm_undrawn *elements, struct gm_drawn *x);
 /* The law of a conditional, and in `method` what it is. NULL on an error. */
-gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_factors blanket,
+gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket,
                     const char **method);
 struct gm_statement *gm_conditional_statement(struct gm_deriver *d, const struct gm_drawn *x,
                                               struct gm_terms without, gm_term law,
                                               const char *method);
 /* The blanket with `law` in place of the drawn element's own. */
-struct gm_factors gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x,
-                                  struct gm_factors blanket, gm_term law);
+struct gm_plates gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x,
+                                 struct gm_plates blanket, gm_term law);
 
 /* spikes.c */
 
 /* The factor of a real that is a point or not as `x` decides; or NULL. */
-const struct gm_factor *gm_spike_of(struct gm_deriver *d, const struct gm_drawn *x,
-                                    struct gm_factors blanket);
-bool gm_derive_indicator(struct gm_deriver *d, const struct gm_drawn *x, struct gm_factors blanket,
-                         const struct gm_factor *spike);
+const struct gm_plate *gm_spike_of(struct gm_deriver *d, const struct gm_drawn *x,
+                                   struct gm_plates blanket);
+bool gm_derive_indicator(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket,
+                         const struct gm_plate *spike);
 
 #endif

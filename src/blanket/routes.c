@@ -219,8 +219,8 @@ bool gm_depends(struct gm_deriver *d, const struct gm_drawn *x, gm_term term, st
 }
 
 /* The points of one route that are on none before it. */
-static struct gm_factor on_route(struct gm_deriver *d, const struct gm_drawn *x,
-                                 struct gm_factor factor, struct gm_terms routes, size_t number)
+static struct gm_plate on_route(struct gm_deriver *d, const struct gm_drawn *x,
+                                struct gm_plate factor, struct gm_terms routes, size_t number)
 {
     struct gm_algebra *a = &d->a;
     routes.count = number + 1;
@@ -241,15 +241,15 @@ static struct gm_factor on_route(struct gm_deriver *d, const struct gm_drawn *x,
     return factor;
 }
 
-struct gm_factors gm_blanket_of(struct gm_deriver *d, const struct gm_drawn *x,
-                                struct gm_factors factors)
+struct gm_plates gm_blanket_of(struct gm_deriver *d, const struct gm_drawn *x,
+                               struct gm_plates factors)
 {
-    struct gm_factors blanket = {0};
+    struct gm_plates blanket = {0};
     for (size_t f = 0; f < factors.count; f++) {
-        const struct gm_factor *factor = &factors.items[f];
+        const struct gm_plate *factor = &factors.items[f];
         const struct gm_terms routes = routes_of(d, x, GM_TERMS(factor->value, factor->law));
         for (size_t r = 0; r < routes.count; r++) {
-            const struct gm_factor part = on_route(d, x, *factor, routes, r);
+            const struct gm_plate part = on_route(d, x, *factor, routes, r);
             if (gm_term_is(part.region.condition, 0))
                 continue;
             GM_PUSH(d->a.arena, &blanket, part);

@@ -7,7 +7,7 @@
 /* Past these, a term is left as it is. */
 enum { MOST_TERMS = 1 << 20, MOST_SUMMANDS = 12 };
 
-static const struct gm_series failure = {.has_failed = true};
+static const struct gm_statistics failure = {.has_failed = true};
 
 struct gm_expansion gm_expansion_in(struct gm_deriver *d, const struct gm_drawn *x,
                                     gm_term condition)
@@ -18,7 +18,7 @@ struct gm_expansion gm_expansion_in(struct gm_deriver *d, const struct gm_drawn 
                                  .limit = a->made + MOST_TERMS};
 }
 
-static void add_summand(struct gm_algebra *a, struct gm_series *to, struct gm_summand more)
+static void add_summand(struct gm_algebra *a, struct gm_statistics *to, struct gm_summand more)
 {
     for (size_t i = 0; i < to->summands.count; i++) {
         struct gm_summand *own = &to->summands.items[i];
@@ -33,22 +33,22 @@ static void add_summand(struct gm_algebra *a, struct gm_series *to, struct gm_su
         GM_PUSH(a->arena, &to->summands, more);
 }
 
-void gm_series_add(struct gm_algebra *a, struct gm_series *to, struct gm_series more)
+void gm_series_add(struct gm_algebra *a, struct gm_statistics *to, struct gm_statistics more)
 {
     to->has_failed |= more.has_failed;
     for (size_t i = 0; i < more.summands.count; i++)
         add_summand(a, to, more.summands.items[i]);
 }
 
-static struct gm_series single(struct gm_algebra *a, enum gm_statistic_kind kind, double power,
-                               gm_term coefficient)
+static struct gm_statistics single(struct gm_algebra *a, enum gm_statistic_kind kind, double power,
+                                   gm_term coefficient)
 {
-    struct gm_series series = {0};
+    struct gm_statistics series = {0};
     add_summand(a, &series, (struct gm_summand){kind, power, coefficient});
     return series;
 }
 
-gm_term gm_coefficient(struct gm_algebra *a, const struct gm_series *series,
+gm_term gm_coefficient(struct gm_algebra *a, const struct gm_statistics *series,
                        enum gm_statistic_kind kind, double power)
 {
     for (size_t i = 0; i < series->summands.count; i++)
@@ -62,10 +62,10 @@ static bool is_constant(struct gm_summand summand)
     return summand.kind == GM_POWER_OF && summand.power == 0;
 }
 
-struct gm_series gm_series_summed(struct gm_algebra *a, struct gm_region region,
-                                  struct gm_series series)
+struct gm_statistics gm_series_summed(struct gm_algebra *a, struct gm_region region,
+                                      struct gm_statistics series)
 {
-    struct gm_series sum = {.has_failed = series.has_failed};
+    struct gm_statistics sum = {.has_failed = series.has_failed};
     for (size_t i = 0; i < series.summands.count; i++) {
         struct gm_summand own = series.summands.items[i];
         own.coefficient = gm_term_sum(a, region, own.coefficient);
@@ -96,11 +96,11 @@ static bool join_statistics(struct gm_expansion *e, struct gm_summand *u, struct
 }
 
 /* If it is symmetric, each cross term is taken once, and doubled. */
-static bool multiply(struct gm_expansion *e, struct gm_series left, struct gm_series right,
-                     bool is_symmetric, struct gm_series *product)
+static bool multiply(struct gm_expansion *e, struct gm_statistics left, struct gm_statistics right,
+                     bool is_symmetric, struct gm_statistics *product)
 {
     struct gm_algebra *a = &e->d->a;
-    *product = (struct gm_series){.has_failed = left.has_failed || right.has_failed};
+    *product = (struct gm_statistics){.has_failed = left.has_failed || right.has_failed};
     for (size_t i = 0; i < left.summands.count; i++)
         for (size_t j = 0; j < right.summands.count; j++) {
             struct gm_summand u = left.summands.items[i], v = right.summands.items[j];
@@ -116,9 +116,10 @@ static bool multiply(struct gm_expansion *e, struct gm_series left, struct gm_se
     return product->summands.count <= MOST_SUMMANDS;
 }
 
-static struct gm_series times(struct gm_expansion *e, gm_term factor, struct gm_series series)
+static struct gm_statistics times(struct gm_expansion *e, gm_term factor,
+                                  struct gm_statistics series)
 {
-    struct gm_series product;
+    struct gm_statistics product;
     return multiply(e, single(&e->d->a, GM_POWER_OF, 0, factor), series, false, &product) ? product
                                                                                           : failure;
 }
@@ -128,22 +129,22 @@ static bool depends(struct gm_expansion *e, gm_term term)
     return gm_depends(e->d, e->x, term, e->known);
 }
 
-typedef struct gm_series expander(struct gm_expansion *e, gm_term term);
+typedef struct gm_statistics expander(struct gm_expansion *e, gm_term term);
 
-static struct gm_series within(struct gm_expansion e, struct gm_region region, expander *expand,
-                               gm_term term)
+static struct gm_statistics within(struct gm_expansion e, struct gm_region region, expander *expand,
+                                   gm_term term)
 {
     struct gm_algebra *a = &e.d->a;
     region.condition = gm_given(a, region.condition, e.known);
     if (gm_term_is(region.condition, 0))
-        return (struct gm_series){0};
+        return (struct gm_statistics){0};
     e.known = gm_terms_then(a, e.known, gm_conjuncts(a, region.condition));
     return gm_series_summed(a, region, expand(&e, term));
 }
 
 /* Expands what is another way to write `term`: its branches, its let, or its elements. */
 static bool look_inside(struct gm_expansion *e, gm_term term, expander *expand,
-                        struct gm_series *series)
+                        struct gm_statistics *series)
 {
     struct gm_algebra *a = &e->d->a;
     if (term->kind == GM_NODE_IF && !depends(e, gm_part(term, 0))) {
@@ -246,11 +247,10 @@ static gm_term copied_matrix(struct gm_algebra *a, gm_term array)
     const struct gm_terms whole = gm_extents_of(a, gm_part(element, 0));
     bool is_whole = whole.count == 2;
     for (size_t i = 0; is_whole && i < 2; i++)
-        is_whole =
-            subscripts.items[i]->kind == GM_NODE_RANGE &&
-            gm_term_is(GM_FORMULA(a, "_1 == 1 and _2 == _3", gm_part(subscripts.items[i], 0),
-                                    gm_part(subscripts.items[i], 1), whole.items[i]),
-                         1);
+        is_whole = subscripts.items[i]->kind == GM_NODE_RANGE &&
+                   gm_term_is(GM_FORMULA(a, "_1 == 1 and _2 == _3", gm_part(subscripts.items[i], 0),
+                                         gm_part(subscripts.items[i], 1), whole.items[i]),
+                              1);
     return next < generator->parts.count ? array
            : is_whole                    ? gm_part(element, 0)
                                          : gm_term_element(a, gm_part(element, 0), subscripts);
@@ -286,14 +286,14 @@ static struct scaled_matrix split_matrix(struct gm_expansion *e, gm_term matrix,
                : (struct scaled_matrix){gm_term_number(a, 1), .matrix = matrix};
 }
 
-static struct gm_series log_series(struct gm_expansion *e, gm_term term);
+static struct gm_statistics log_series(struct gm_expansion *e, gm_term term);
 
-static struct gm_series log_det_series(struct gm_expansion *e, gm_term matrix)
+static struct gm_statistics log_det_series(struct gm_expansion *e, gm_term matrix)
 {
     struct gm_algebra *a = &e->d->a;
     const struct scaled_matrix split = split_matrix(e, matrix, 0);
     const gm_term sign = gm_term_number(a, split.is_inverse ? -1 : 1);
-    struct gm_series series =
+    struct gm_statistics series =
         times(e, gm_extents_of(a, matrix).items[0], log_series(e, split.scale));
     if (!depends(e, split.matrix))
         add_summand(a, &series,
@@ -306,13 +306,13 @@ static struct gm_series log_det_series(struct gm_expansion *e, gm_term matrix)
     return series;
 }
 
-static bool inverse_series(struct gm_expansion *e, gm_term element, struct gm_series *series)
+static bool inverse_series(struct gm_expansion *e, gm_term element, struct gm_statistics *series)
 {
     struct gm_algebra *a = &e->d->a;
     const struct scaled_matrix split = split_matrix(e, gm_part(element, 0), 0);
     const gm_term row = gm_subscript(element, 0), column = gm_subscript(element, 1);
     const struct gm_terms k = gm_indices_of(a, e->x->clauses);
-    struct gm_series own;
+    struct gm_statistics own;
     if (!split.is_inverse)
         own = gm_series_of(e, gm_element_at(a, split.matrix, GM_TERMS(row, column)));
     else if (!depends(e, split.matrix))
@@ -343,15 +343,14 @@ static bool is_binary(struct gm_algebra *a, gm_term term)
 }
 
 /* The log of 1 - x, perhaps with a factor of 0 or 1 on the x; or of the sum of a simplex. */
-static struct gm_series log_of_sum(struct gm_expansion *e, gm_term term)
+static struct gm_statistics log_of_sum(struct gm_expansion *e, gm_term term)
 {
     struct gm_algebra *a = &e->d->a;
-    const struct gm_series inner = gm_series_of(e, term);
+    const struct gm_statistics inner = gm_series_of(e, term);
     const gm_term slope = gm_coefficient(a, &inner, GM_POWER_OF, 1),
                   start = gm_coefficient(a, &inner, GM_POWER_OF, 0);
-    if (!inner.has_failed && e->x->is_simplex && inner.summands.count == 1 &&
-        gm_term_is(slope, 1))
-        return (struct gm_series){0};
+    if (!inner.has_failed && e->x->is_simplex && inner.summands.count == 1 && gm_term_is(slope, 1))
+        return (struct gm_statistics){0};
     const gm_term share = gm_term_scaled(a, slope, -1, 1);
     if (inner.has_failed || e->x->clauses.count || !e->x->is_fraction ||
         inner.summands.count != 2 || !gm_term_is(start, 1) || !is_binary(a, share))
@@ -360,10 +359,10 @@ static struct gm_series log_of_sum(struct gm_expansion *e, gm_term term)
 }
 
 /* A factor that does not read what is drawn keeps its sign, so the others must keep theirs. */
-static struct gm_series log_series(struct gm_expansion *e, gm_term term)
+static struct gm_statistics log_series(struct gm_expansion *e, gm_term term)
 {
     struct gm_algebra *a = &e->d->a;
-    struct gm_series series = {0};
+    struct gm_statistics series = {0};
     gm_term is_element, is_drawn;
     if (!depends(e, term))
         return single(a, GM_POWER_OF, 0, GM_FORMULA(a, "log(_1)", term));
@@ -406,10 +405,10 @@ static struct gm_series log_series(struct gm_expansion *e, gm_term term)
     return series;
 }
 
-static struct gm_series xlog_series(struct gm_expansion *e, gm_term count, gm_term term)
+static struct gm_statistics xlog_series(struct gm_expansion *e, gm_term count, gm_term term)
 {
     struct gm_algebra *a = &e->d->a;
-    struct gm_series series = log_series(e, term);
+    struct gm_statistics series = log_series(e, term);
     for (size_t i = 0; i < series.summands.count; i++) {
         struct gm_summand *own = &series.summands.items[i];
         own->coefficient = gm_term_mul(a, count, own->coefficient);
@@ -421,8 +420,8 @@ static struct gm_series xlog_series(struct gm_expansion *e, gm_term count, gm_te
 
 /* Products and powers */
 
-static bool power_series(struct gm_expansion *e, struct gm_series base, double power,
-                         struct gm_series *series)
+static bool power_series(struct gm_expansion *e, struct gm_statistics base, double power,
+                         struct gm_statistics *series)
 {
     const struct gm_summand *only = base.summands.count == 1 ? base.summands.items : NULL;
     const bool keeps_sign = e->x->is_positive || (power == floor(power) && power > 0);
@@ -436,7 +435,8 @@ static bool power_series(struct gm_expansion *e, struct gm_series base, double p
     return power == 2 && multiply(e, base, base, true, series);
 }
 
-static bool product_series(struct gm_expansion *e, struct gm_product p, struct gm_series *series)
+static bool product_series(struct gm_expansion *e, struct gm_product p,
+                           struct gm_statistics *series)
 {
     struct gm_algebra *a = &e->d->a;
     *series = single(a, GM_POWER_OF, 0,
@@ -445,7 +445,8 @@ static bool product_series(struct gm_expansion *e, struct gm_product p, struct g
         if (!multiply(e, *series, gm_series_of(e, p.factors.items[i]), false, series))
             return false;
     for (size_t i = 0; i < p.divisors.count; i++) {
-        struct gm_series own = single(a, GM_POWER_OF, 0, gm_term_pow(a, p.divisors.items[i], -1));
+        struct gm_statistics own =
+            single(a, GM_POWER_OF, 0, gm_term_pow(a, p.divisors.items[i], -1));
         if ((depends(e, p.divisors.items[i]) &&
              !power_series(e, gm_series_of(e, p.divisors.items[i]), -1, &own)) ||
             !multiply(e, *series, own, false, series))
@@ -454,7 +455,7 @@ static bool product_series(struct gm_expansion *e, struct gm_product p, struct g
     return true;
 }
 
-static bool sum_series(struct gm_expansion *e, gm_term generator, struct gm_series *series)
+static bool sum_series(struct gm_expansion *e, gm_term generator, struct gm_statistics *series)
 {
     for (size_t i = 1; i < generator->parts.count; i++)
         if (depends(e, gm_part(generator, i)))
@@ -464,7 +465,7 @@ static bool sum_series(struct gm_expansion *e, gm_term generator, struct gm_seri
     return true;
 }
 
-static bool expand(struct gm_expansion *e, gm_term term, struct gm_series *series)
+static bool expand(struct gm_expansion *e, gm_term term, struct gm_statistics *series)
 {
     struct gm_algebra *a = &e->d->a;
     gm_term is_element, is_drawn;
@@ -509,10 +510,10 @@ static bool has_marker(gm_term term)
     return gm_is_call(term, "#twice") || gm_is_call(term, "#xlog");
 }
 
-struct gm_series gm_series_of(struct gm_expansion *e, gm_term term)
+struct gm_statistics gm_series_of(struct gm_expansion *e, gm_term term)
 {
     struct gm_algebra *a = &e->d->a;
-    struct gm_series series = {0};
+    struct gm_statistics series = {0};
     if (gm_is_call(term, "#xlog"))
         return xlog_series(e, gm_part(term, 0), gm_part(term, 1));
     if (gm_is_call(term, "#twice"))

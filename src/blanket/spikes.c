@@ -4,10 +4,10 @@
 
 #include "syntax/print.h"
 
-const struct gm_factor *gm_spike_of(struct gm_deriver *d, const struct gm_drawn *x,
-                                    struct gm_factors blanket)
+const struct gm_plate *gm_spike_of(struct gm_deriver *d, const struct gm_drawn *x,
+                                   struct gm_plates blanket)
 {
-    for (const struct gm_factor *factor = blanket.items; factor < blanket.items + blanket.count;
+    for (const struct gm_plate *factor = blanket.items; factor < blanket.items + blanket.count;
          factor++)
         if (factor->law && factor->law->kind == GM_NODE_IF && gm_family_in(factor->law, "point") &&
             !gm_is_int_term(&d->a, factor->value) && gm_term_reads(d, factor->value, NULL) &&
@@ -22,13 +22,13 @@ static gm_term log_odds_of_slab(struct gm_deriver *d, const struct gm_drawn *x, 
 {
     struct gm_algebra *a = &d->a;
     const struct gm_drawn coefficient = gm_drawn_of(d, x->region, reference, slab);
-    const struct gm_factors blanket =
-        gm_with_own_law(d, &coefficient, gm_blanket_of(d, &coefficient, gm_factors_of(d)), slab);
+    const struct gm_plates blanket =
+        gm_with_own_law(d, &coefficient, gm_blanket_of(d, &coefficient, gm_joint_factors(d)), slab);
     const struct gm_collected all = gm_collect(d, &coefficient, blanket);
     const struct gm_conjugate c = gm_conjugate_of(d, &coefficient, &all);
     if (c.family != GM_IS_NORMAL || !gm_is_call(slab, "normal") || c.lo || c.hi)
         return NULL;
-    struct gm_series likelihood = {0};
+    struct gm_statistics likelihood = {0};
     for (size_t i = 1; i < blanket.count; i++)
         gm_series_add(a, &likelihood,
                       gm_series_summed(a, blanket.items[i].region, all.kernels[i].series));
@@ -38,8 +38,8 @@ static gm_term log_odds_of_slab(struct gm_deriver *d, const struct gm_drawn *x, 
                       gm_coefficient(a, &likelihood, GM_POWER_OF, 2), gm_part(point, 0));
 }
 
-bool gm_derive_indicator(struct gm_deriver *d, const struct gm_drawn *x, struct gm_factors blanket,
-                         const struct gm_factor *spike)
+bool gm_derive_indicator(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket,
+                         const struct gm_plate *spike)
 {
     struct gm_algebra *a = &d->a;
     const char *name = gm_reference_name(spike->value)->name;
@@ -49,7 +49,7 @@ bool gm_derive_indicator(struct gm_deriver *d, const struct gm_drawn *x, struct 
     bool is_simple = x->is_int && name && gm_is_call(point, "point") &&
                      !spike->region.clauses.count && gm_term_is(spike->region.condition, 1) &&
                      !gm_term_reads(d, point, x->variable);
-    struct gm_factors others = {0};
+    struct gm_plates others = {0};
     for (size_t i = 0; is_simple && i < blanket.count; i++)
         if (&blanket.items[i] != spike) {
             is_simple = !gm_factor_reads(d, &blanket.items[i], name);
@@ -65,9 +65,9 @@ bool gm_derive_indicator(struct gm_deriver *d, const struct gm_drawn *x, struct 
                          x->variable);
     const gm_term is_slab =
         is_point_first ? gm_term_not(a, gm_part(spike->law, 0)) : gm_part(spike->law, 0);
-    GM_PUSH(a->arena, &others,
-            (struct gm_factor){spike->line, spike->region,
-                               .value = gm_term_when(a, is_slab, log_odds)});
+    GM_PUSH(
+        a->arena, &others,
+        (struct gm_plate){spike->line, spike->region, .value = gm_term_when(a, is_slab, log_odds)});
     const char *method;
     const gm_term law = gm_law_from(d, x, others, &method);
     struct gm_statement *statement =

@@ -202,7 +202,7 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
     if (b->joint && b->l.diag->errors == b->errors_before)
         gm_derive_missing(b, inputs);
     add_all(b, statements, true);
-    if (b->l.diag->errors == b->errors_before)
+    if (!b->joint || b->l.diag->errors == b->errors_before)
         gm_check_completeness(b);
     if (!model->variables.count && !model->predictions.count && !model->monitors.count)
         gm_refuse(&b->l, (struct gm_span){.source = model->source},

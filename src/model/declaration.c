@@ -190,7 +190,7 @@ const char *gm_misfit(struct gm_lowering *l, const struct gm_declared *declared,
     const struct gm_statement *statement = declared->symbol->statement;
     const bool is_data = statement->kind == GM_STATEMENT_DATA;
     if (isnan(value))
-        return statement->missing ? NULL : "is missing";
+        return statement->missing || (!is_data && !statement->value) ? NULL : "is missing";
     if (isinf(value) && (declared->is_int || !is_data))
         return gm_format(l->arena, "is %g, which is not finite", value);
     if (declared->is_int && value != floor(value))

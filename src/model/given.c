@@ -34,7 +34,7 @@ struct gm_found gm_look_up(struct gm_builder *b, struct gm_data *data,
         .rank = (int)MIN(gm_subscript_count(statement->subject), GM_MAX_RANK),
         .takes_levels = is_data && (gm_level_count(statement) || gm_numbers_any_column(statement)),
         .is_ragged = is_ragged(statement),
-        .takes_missing = statement->missing != NULL,
+        .takes_missing = statement->missing || (!is_data && !statement->value),
         .is_start = !is_data && data == &b->data,
         .declared = b->names.items,
         .declared_count = b->names.count};

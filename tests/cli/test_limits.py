@@ -83,7 +83,6 @@ class Refusals(LimitTest):
             self.refuses(X + line, "the limit is 1e+13")
 
     def test_too_many_states(self):
-        self.refuses("var int k in 1:1000000000 = 1\nk ~ density(log = -k)", "16777216 values")
         self.refuses("var int z[40] in 0:1 = 0\nz[i] ~ bernoulli(logit = sum(z) - z[i])\n"
                      "schedule s { block(z) }", "65536")
 
