@@ -60,10 +60,10 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
     const struct gm_expr *n = gm_checked_param(use, 0);
     const struct gm_positive w = gm_positive_param(use, 1);
     const struct gm_expr *x = gm_pick(ir, row, gm_loop_position(ir, elements));
-    const struct gm_loop again = gm_loop_copy(ir, elements);
+    const struct gm_index *again = gm_index_copy(ir, k);
+    const struct gm_expr *weight = gm_substitute_index(ir, w.value, k, gm_index_value(ir, again));
     const struct gm_expr *total =
-        gm_add(ir, gm_rename_bound(ir, gm_reduce(ir, GM_SUM, k, w.value), &again),
-               gm_binary(ir, GM_EQ, n, gm_int(ir, 0)));
+        gm_add(ir, gm_reduce(ir, GM_SUM, again, weight), gm_binary(ir, GM_EQ, n, gm_int(ir, 0)));
     total = gm_require(ir, gm_is_positive(ir, total), total, needs_weight);
     const struct gm_expr *term, *rest;
     if (gm_stays_modest(n)) {

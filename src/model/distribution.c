@@ -226,7 +226,12 @@ static const struct gm_law *lower_within(struct gm_lowering *l, const struct gm_
     const struct gm_expr *hi = lo ? lower_broadcast(l, node->parts.items[2], frame) : NULL;
     if (!hi)
         return NULL;
-    if (inner->rank)
+    const bool is_metropolis = inner->kind == GM_LAW_DENSITY && inner->rank;
+    if (is_metropolis &&
+        (gm_uses_loop(lo, &inner->target.slice) || gm_uses_loop(hi, &inner->target.slice)))
+        return GM_REFUSE_NULL(l, node->span, "let the log density be -inf outside other bounds",
+                              "the bounds of an array that is proposed as a whole are scalars");
+    if (inner->rank && !is_metropolis)
         return GM_REFUSE_NULL(l, node->span, "draw the elements one by one, each within its bounds",
                               "only a scalar distribution can be truncated");
     l->ir->here = node->span;

@@ -113,6 +113,28 @@ static struct gm_reason examine_density(struct gm_trace *trace, const struct gm_
                               "start the variable at a value that its density allows"};
 }
 
+static struct gm_reason examine(struct gm_trace *trace, const struct gm_law *law,
+                                const struct gm_fault *fault);
+
+/* What was proposed is not kept, so it is blamed when nothing fails at the present value. */
+static struct gm_reason examine_proposal(struct gm_trace *trace, const struct gm_law *law,
+                                         const struct gm_fault *fault)
+{
+    struct gm_ir *ir = trace->ir;
+    const struct gm_reason reason = examine(trace, law->proposal, fault);
+    if (reason.text)
+        return reason;
+    const struct gm_expr *present = gm_law_log_weight(
+        ir, law, gm_row_over(ir, &law->target.slice, gm_place_load(ir, &law->target)));
+    if (isnan(*gm_trace_values(trace, present)))
+        return gm_trace_nan(trace, present);
+    return (struct gm_reason){
+        law->span,
+        "at the value that was proposed, the log density is NaN or inf, or the proposal is invalid",
+        "give the support, as in density(log = ..., propose = ...) within(0, inf), so that what "
+        "lies outside is rejected"};
+}
+
 /* Has no text if nothing in the law is wrong. */
 static struct gm_reason examine(struct gm_trace *trace, const struct gm_law *law,
                                 const struct gm_fault *fault)
@@ -138,7 +160,7 @@ static struct gm_reason examine(struct gm_trace *trace, const struct gm_law *law
     if (text)
         return (struct gm_reason){law->span, text, NULL};
     if (law->proposal)
-        return examine(trace, law->proposal, fault);
+        return examine_proposal(trace, law, fault);
     if (law->kind == GM_LAW_DENSITY)
         return examine_density(trace, law, fault, (struct gm_range){value[LO], value[HI]});
     return examine(trace, value[CONDITION] != 0 ? law->inner : law->other, fault);

@@ -45,7 +45,7 @@ class Completion(unittest.TestCase):
 @unittest.skipUnless(shutil.which("vim"), "the highlighting test needs Vim")
 class Highlighting(unittest.TestCase):
     def test_groups(self):
-        line = "var real beta ~ beta(2, var = 1.5) # let"
+        line = 'var real beta ~ beta(2, var = 1.5) for i in 1:N if g[i] == "a#b" # let'
         expected = {
             "var real": "gmStatement",
             "real": "gmType",
@@ -53,6 +53,8 @@ class Highlighting(unittest.TestCase):
             "beta(": "gmFunction",
             "var =": "",
             "1.5": "gmNumber",
+            "for": "gmKeyword",
+            "#b": "gmString",
             "let": "gmComment",
         }
         groups = ",".join(

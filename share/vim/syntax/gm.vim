@@ -13,6 +13,7 @@ syntax match gmStatement "\<var\>\%(\s*=\)\@!"
 syntax match gmFunction "\<\K\k*\ze("
 syntax match gmOperator "[~|]"
 syntax match gmNumber "\%(\<\d\+\%(\.\d*\)\=\|\.\d\+\)\%([eE][-+]\=\d\+\)\="
+" A path, or a level.
 syntax region gmString start=+"+ end=+"+ oneline
 syntax match gmComment "#.*" contains=@Spell
 
