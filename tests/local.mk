@@ -12,6 +12,7 @@ include tests/unit/engine/local.mk
 include tests/unit/syntax/local.mk
 include tests/unit/data/local.mk
 include tests/unit/model/local.mk
+include tests/unit/move/local.mk
 include tests/unit/schedule/local.mk
 include tests/unit/chain/local.mk
 include tests/unit/check/local.mk

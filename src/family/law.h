@@ -104,6 +104,11 @@ bool gm_law_has_proposal(const struct gm_law *law);
 /* Appends every expression in the law. A density's has its candidate free. */
 void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *exprs);
 
+/* If `row` calls a family's scalar code for the log density of a vector or a matrix, that family,
+ * and `*n` is the dimension; else NULL. Its arguments are the converted parameters, then the value.
+ */
+const struct gm_family *gm_family_called(const struct gm_expr *row, size_t *n);
+
 /* The law with each of its expressions rewritten. */
 const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct gm_law *law);
 /* The law with gm_leave_out() applied to each of its expressions. */

@@ -268,3 +268,12 @@ bool gm_is_quantile_call(const struct gm_expr *e)
 {
     return e->op == GM_APPLY && e->function == &quantiles[e->is_int].function;
 }
+
+const struct gm_family *gm_family_called(const struct gm_expr *row, size_t *n)
+{
+    if (row->op != GM_CALL || row->routine->run != run || row->routine->is_random)
+        return NULL;
+    const struct array_routine *self = (const struct array_routine *)row->routine;
+    *n = self->n;
+    return self->spelling.family;
+}

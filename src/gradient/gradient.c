@@ -1,162 +1,54 @@
 #include "gradient/gradient.h"
 
 #include "gradient/partials.h"
-#include "gradient/sharing.h"
+#include "gradient/reverse.h"
 #include "gradient/smooth.h"
 #include "ir/rewrite.h"
 
-#include <glib.h>
-#include <math.h>
-
 enum { MOST_POINTS = 1 << 28 };
 
-/* The derivative of the whole by one part, as a product. The factor that has no index is kept
- * apart, so that it is taken outside sums.
- *
- * Where a branch is not taken, or a pole meets a factor of 0, the product may be 0 * inf or
- * 0 * NaN. If the whole is finite there is no other way to NaN, so a product that may have gone
- * that way is put right before it is added to anything. */
-struct adjoint {
-    const struct gm_expr *outer, *inner; /* NULL if it is 0 */
-    bool is_wild;                        /* it has been through a branch or a pole */
-    bool may_be_spoilt;                  /* and a factor too */
-};
-
-/* A scalar, a row or an array. The adjoint of the last two is at each point of `loop`. */
-struct node {
-    const struct gm_expr *e;
-    const struct gm_array *array;
-    struct gm_loop loop;
-    struct adjoint adjoint;
-};
-
-struct pass {
-    struct gm_ir *ir;
-    struct gm_set moving, leaves;
-    struct gm_sharing *sharing;
-    GHashTable *nodes;                   /* by expression or array */
-    struct GM_LIST(struct node *) order; /* each after its parts */
-    const char *failure;
-};
-
-static bool moves(const struct pass *self, const struct gm_expr *e)
+static void add_part(struct gm_reverse_pass *self, const void *key, struct gm_part part)
 {
-    return !e->is_int && gm_sets_meet(e->variables, self->moving);
-}
-
-static struct node *node_of(const struct pass *self, const void *key)
-{
-    return g_hash_table_lookup(self->nodes, key);
-}
-
-static void add_node(struct pass *self, const void *key, struct node node)
-{
-    struct node *kept = GM_COPY(self->ir->arena, struct node, &node, 1);
-    g_hash_table_insert(self->nodes, (gpointer)key, kept);
+    struct gm_part *kept = GM_COPY(self->ir->arena, struct gm_part, &part, 1);
+    g_hash_table_insert(self->parts, (gpointer)key, kept);
     GM_PUSH(self->ir->arena, &self->order, kept);
 }
 
-static void list_nodes(struct pass *self, const struct gm_expr *e)
+static bool list_array(struct gm_reverse_pass *self, const struct gm_array *array)
 {
-    if (!moves(self, e) || node_of(self, e))
-        return;
-    for (int i = 0; i < e->arg_count; i++)
-        list_nodes(self, e->args[i]);
-    if (e->op == GM_LOAD && e->array->body && !node_of(self, e->array)) {
-        list_nodes(self, e->array->body);
-        add_node(self, e->array,
-                 (struct node){.array = e->array, .loop = gm_loop_over(self->ir, e->array)});
-    }
-    struct node node = {.e = e};
+    if (!gm_part_of(self, array) && array->body && !self->held.count &&
+        gm_list_parts(self, array->body))
+        add_part(self, array,
+                 (struct gm_part){.array = array, .loop = gm_loop_over(self->ir, array)});
+    return gm_part_of(self, array) != NULL;
+}
+
+bool gm_list_parts(struct gm_reverse_pass *self, const struct gm_expr *e)
+{
+    if (e->is_int || !gm_sets_meet(e->variables, self->moving))
+        return false;
+    if (g_hash_table_contains(self->parts, e))
+        return gm_part_of(self, e) != NULL;
+    struct gm_part part = {.e = e};
+    bool moves = e->op == GM_PICK && e->args[0] == self->leaf_row;
+    if (e->op == GM_RECURRENCE)
+        moves = e != self->leaf_row && gm_list_recurrence(self, &part);
+    else if (e->op == GM_LOAD)
+        moves = list_array(self, e->array);
+    else
+        for (int i = 0; i < e->arg_count; i++)
+            moves |= gm_list_parts(self, e->args[i]);
     if (gm_is_row(e))
-        node.loop = gm_loop_of(gm_index_new(self->ir, "element", 1, (double)e->size));
-    add_node(self, e, node);
-}
-
-/* Arithmetic of adjoints */
-
-static const struct gm_expr *product(struct gm_ir *ir, const struct gm_expr *a,
-                                     const struct gm_expr *b)
-{
-    return gm_equals(a, 1) ? b : gm_mul(ir, a, b);
-}
-
-static struct adjoint times(struct gm_ir *ir, struct adjoint a, const struct gm_expr *factor)
-{
-    a.may_be_spoilt |= a.is_wild && (factor->op != GM_CONSTANT || !isnormal(factor->value));
-    for (int side = 0; factor->indices.count && factor->op == GM_MUL && side < 2; side++)
-        if (factor->args[side]->op == GM_CONSTANT)
-            return times(ir, times(ir, a, factor->args[side]), factor->args[!side]);
-    if (!factor->indices.count)
-        a.outer = product(ir, a.outer, factor);
-    else if (factor->op == GM_DIV && gm_equals(factor->args[0], 1))
-        a.inner = gm_div(ir, a.inner, factor->args[1]);
+        part.loop = gm_loop_of(gm_index_new(self->ir, "element", 1, (double)e->size));
+    if (moves)
+        add_part(self, e, part);
     else
-        a.inner = product(ir, a.inner, factor);
-    return a;
-}
-
-static const struct gm_expr *unspoilt(struct gm_ir *ir, struct adjoint a, const struct gm_expr *e)
-{
-    return a.may_be_spoilt ? gm_else(ir, e, gm_real(ir, 0)) : e;
-}
-
-static const struct gm_expr *value_of(struct gm_ir *ir, struct adjoint a)
-{
-    return a.outer ? unspoilt(ir, a, product(ir, a.inner, a.outer)) : gm_real(ir, 0);
-}
-
-static struct adjoint only_where(struct gm_ir *ir, struct adjoint a,
-                                 const struct gm_expr *condition)
-{
-    if (gm_equals(condition, 1))
-        return a;
-    a.inner = gm_select(ir, gm_else(ir, condition, gm_int(ir, 0)), a.inner, gm_real(ir, 0));
-    a.may_be_spoilt |= a.outer->op != GM_CONSTANT;
-    a.is_wild = true;
-    return a;
-}
-
-static struct adjoint summed(struct gm_ir *ir, struct adjoint a, const struct gm_loop *loop)
-{
-    if (loop->count)
-        a.inner = unspoilt(ir, a, a.inner);
-    for (int d = loop->count - 1; d >= 0; d--)
-        if (gm_uses_index(a.inner, loop->index[d]))
-            a.inner = gm_reduce(ir, GM_SUM, loop->index[d], a.inner);
-        else
-            a.outer = gm_mul(ir, a.outer, gm_real(ir, (double)gm_index_count(loop->index[d])));
-    if (!a.inner->indices.count) {
-        a.outer = product(ir, a.inner, a.outer);
-        a.inner = gm_real(ir, 1);
-    }
-    return a;
-}
-
-static void accumulate(struct gm_ir *ir, struct node *node, struct adjoint a)
-{
-    const struct adjoint old = node->adjoint;
-    if (!old.outer) {
-        node->adjoint = a;
-        return;
-    }
-    struct adjoint sum = {gm_real(ir, 1), .is_wild = old.is_wild || a.is_wild};
-    const bool is_sound = !old.may_be_spoilt && !a.may_be_spoilt;
-    if (is_sound && old.inner == a.inner)
-        sum = (struct adjoint){gm_add(ir, old.outer, a.outer), a.inner, sum.is_wild, false};
-    else if (is_sound && old.outer == a.outer)
-        sum = (struct adjoint){a.outer, gm_add(ir, old.inner, a.inner), sum.is_wild, false};
-    else if (is_sound && gm_equals(a.outer, -1))
-        sum.inner = gm_sub(ir, value_of(ir, old), a.inner);
-    else if (is_sound && gm_equals(old.outer, -1))
-        sum.inner = gm_sub(ir, value_of(ir, a), old.inner);
-    else
-        sum.inner = gm_add(ir, value_of(ir, old), value_of(ir, a));
-    node->adjoint = summed(ir, sum, &(struct gm_loop){0});
+        g_hash_table_insert(self->parts, (gpointer)e, NULL);
+    return moves;
 }
 
 /* The indices at which `e` takes `part`, and that `part` does not depend on. */
-static struct gm_loop repeats(struct pass *self, const struct gm_expr *e,
+static struct gm_loop repeats(struct gm_reverse_pass *self, const struct gm_expr *e,
                               const struct gm_expr *part)
 {
     struct gm_loop own = {0}, all = e->loop ? *e->loop : (struct gm_loop){0}, extra = {0};
@@ -165,7 +57,7 @@ static struct gm_loop repeats(struct pass *self, const struct gm_expr *e,
         self->failure = "a sum with so many terms";
     /* The order of their making is that of their nesting. */
     for (int d = 0; d < all.count; d++) {
-        if (gm_loop_has(&own, all.index[d]))
+        if (gm_loop_has(&own, all.index[d]) || gm_loop_has(&self->held, all.index[d]))
             continue;
         int at = extra.count++;
         for (; at > 0 && extra.index[at - 1]->id > all.index[d]->id; at--)
@@ -175,19 +67,23 @@ static struct gm_loop repeats(struct pass *self, const struct gm_expr *e,
     return extra;
 }
 
-static void pass_on(struct pass *self, const struct gm_expr *e, const struct gm_expr *part,
-                    struct adjoint a)
+void gm_pass_on(struct gm_reverse_pass *self, const struct gm_expr *e, const struct gm_expr *part,
+                struct gm_adjoint a)
 {
+    if (!gm_part_of(self, part))
+        return;
     const struct gm_loop extra = repeats(self, e, part);
-    accumulate(self->ir, node_of(self, part), summed(self->ir, a, &extra));
+    gm_accumulate(self->ir, &gm_part_of(self, part)->adjoint,
+                  gm_adjoint_summed(self->ir, a, &extra));
 }
 
 /* Reads of arrays and rows */
 
 /* If each of `extra` is added or subtracted in a dimension of its own, each element is read at
  * most once, and its adjoint needs no sum. */
-static bool read_once(struct pass *self, struct node *whole, const struct gm_expr *const *index,
-                      const struct gm_loop *extra, struct adjoint a)
+static bool read_once(struct gm_reverse_pass *self, struct gm_part *whole,
+                      const struct gm_expr *const *index, const struct gm_loop *extra,
+                      struct gm_adjoint a)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_expr *values[GM_MAX_LOOP] = {0}, *is_read = gm_int(ir, 1);
@@ -214,19 +110,20 @@ static bool read_once(struct pass *self, struct node *whole, const struct gm_exp
         if (!values[k])
             return false;
     a.inner = gm_view(self->sharing, a.inner, extra, values);
-    accumulate(ir, whole, only_where(ir, a, is_read));
+    gm_accumulate(ir, &whole->adjoint, gm_adjoint_where(ir, a, is_read));
     return true;
 }
 
 /* Otherwise it is a sum over a group, in the form that the optimiser does in one pass. */
-static void pass_to_elements(struct pass *self, struct node *whole, const struct gm_expr *read,
-                             const struct gm_expr *const *index, struct adjoint a)
+static void pass_to_elements(struct gm_reverse_pass *self, struct gm_part *whole,
+                             const struct gm_expr *read, const struct gm_expr *const *index,
+                             struct gm_adjoint a)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_loop extra = repeats(self, read, whole->e);
     if (read_once(self, whole, index, &extra, a))
         return;
-    const struct gm_expr *term = unspoilt(ir, a, a.inner);
+    const struct gm_expr *term = gm_unspoilt(ir, a, a.inner);
     for (int d = whole->loop.count - 1; d >= 0; d--)
         term = gm_select(ir,
                          gm_binary(ir, GM_EQ, gm_else(ir, index[d], gm_int(ir, 0)),
@@ -235,18 +132,18 @@ static void pass_to_elements(struct pass *self, struct node *whole, const struct
     a.inner = gm_reduce_over(ir, GM_SUM, &extra, term);
     a.may_be_spoilt &= a.outer->op != GM_CONSTANT;
     a.is_wild = true;
-    accumulate(ir, whole, a);
+    gm_accumulate(ir, &whole->adjoint, a);
 }
 
-static struct adjoint adjoint_at(struct pass *self, const struct node *whole,
-                                 const struct gm_expr *const *index)
+struct gm_adjoint gm_adjoint_at(struct gm_reverse_pass *self, const struct gm_part *whole,
+                                const struct gm_expr *const *index)
 {
-    struct adjoint a = whole->adjoint;
+    struct gm_adjoint a = whole->adjoint;
     a.inner = gm_view(self->sharing, a.inner, &whole->loop, index);
     return a;
 }
 
-static void through_let(struct pass *self, const struct node *node)
+static void through_let(struct gm_reverse_pass *self, const struct gm_part *node)
 {
     const struct gm_array *let = node->array;
     const struct gm_expr *index[GM_MAX_LOOP];
@@ -255,21 +152,20 @@ static void through_let(struct pass *self, const struct node *node)
     for (int d = 0; d < let->rank; d++)
         if (!gm_uses_index(let->body, let->loop.index[d]))
             unused.index[unused.count++] = let->loop.index[d];
-    if (moves(self, let->body))
-        accumulate(self->ir, node_of(self, let->body),
-                   summed(self->ir, adjoint_at(self, node, index), &unused));
+    gm_accumulate(self->ir, &gm_part_of(self, let->body)->adjoint,
+                  gm_adjoint_summed(self->ir, gm_adjoint_at(self, node, index), &unused));
 }
 
-static void through_join(struct pass *self, const struct node *node)
+static void through_join(struct gm_reverse_pass *self, const struct gm_part *node)
 {
     struct gm_ir *ir = self->ir;
     double before = 0;
     for (int i = 0; i < node->e->arg_count; i++) {
         const struct gm_expr *part = node->e->args[i];
-        if (moves(self, part)) {
+        if (gm_part_of(self, part)) {
             const struct gm_expr *position =
-                gm_add(ir, gm_loop_position(ir, &node_of(self, part)->loop), gm_int(ir, before));
-            pass_on(self, node->e, part, adjoint_at(self, node, &position));
+                gm_add(ir, gm_loop_position(ir, &gm_part_of(self, part)->loop), gm_int(ir, before));
+            gm_pass_on(self, node->e, part, gm_adjoint_at(self, node, &position));
         }
         before += (double)gm_size_of(part);
     }
@@ -284,55 +180,70 @@ static const struct gm_expr *is_among_terms(struct gm_ir *ir, const struct gm_ex
                   gm_binary(ir, GM_LE, index, reduction->args[2]));
 }
 
-static void through_operation(struct pass *self, const struct node *node)
+static void through_operation(struct gm_reverse_pass *self, const struct gm_part *node)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_expr *e = node->e;
     for (int i = 0; i < e->arg_count; i++) {
         const struct gm_partial partial =
-            moves(self, e->args[i]) ? gm_partial_of(ir, e, i) : (struct gm_partial){0};
+            gm_part_of(self, e->args[i]) ? gm_partial_of(ir, e, i) : (struct gm_partial){0};
         if (!partial.value)
             continue;
-        struct adjoint a = node->adjoint;
+        struct gm_adjoint a = node->adjoint;
         a.is_wild |= partial.has_pole;
-        a = times(ir, a, partial.value);
+        a = gm_adjoint_times(ir, a, partial.value);
         if (partial.condition)
-            a = only_where(ir, a, partial.condition);
-        pass_on(self, e, e->args[i], e->loop ? only_where(ir, a, is_among_terms(ir, e)) : a);
+            a = gm_adjoint_where(ir, a, partial.condition);
+        gm_pass_on(self, e, e->args[i],
+                   e->loop ? gm_adjoint_where(ir, a, is_among_terms(ir, e)) : a);
     }
 }
 
-static void through_expression(struct pass *self, const struct node *node)
+static void through_expression(struct gm_reverse_pass *self, const struct gm_part *node)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_expr *e = node->e;
     if (gm_is_element_op(e->op) || gm_is_reduction(e) || e->op == GM_APPLY) {
         through_operation(self, node);
     } else if (e->op == GM_LOAD) {
-        /* It may move only by its index. */
-        if (node_of(self, e->array))
-            pass_to_elements(self, node_of(self, e->array), e, e->args, node->adjoint);
+        pass_to_elements(self, gm_part_of(self, e->array), e, e->args, node->adjoint);
     } else if (e->op == GM_PICK) {
-        if (moves(self, e->args[0]))
-            pass_to_elements(self, node_of(self, e->args[0]), e, e->args + 1, node->adjoint);
+        if (gm_part_of(self, e->args[0]))
+            pass_to_elements(self, gm_part_of(self, e->args[0]), e, e->args + 1, node->adjoint);
     } else if (e->op == GM_ROW) {
         const struct gm_expr *position = gm_loop_position(ir, e->loop);
-        pass_on(self, e, e->args[0], adjoint_at(self, node, &position));
+        gm_pass_on(self, e, e->args[0], gm_adjoint_at(self, node, &position));
     } else if (e->op == GM_JOIN) {
         through_join(self, node);
+    } else if (e->op == GM_RECURRENCE) {
+        gm_through_recurrence(self, node);
+    } else if (e->op == GM_CALL) {
+        gm_through_call(self, node);
     } else {
-        self->failure = e->op == GM_CALL ? e->routine->name : "a let that reads its own elements";
+        self->failure = "this operation";
     }
 }
 
-static void share(struct pass *self, struct gm_derivative *derivatives, size_t count)
+void gm_run_reverse(struct gm_reverse_pass *self, const struct gm_expr *e)
+{
+    const size_t leaves = self->order.count;
+    if (gm_list_parts(self, e))
+        gm_part_of(self, e)->adjoint = gm_adjoint_of(self->ir, gm_real(self->ir, 1));
+    for (size_t n = self->order.count; n-- > leaves && !self->failure;) {
+        const struct gm_part *node = self->order.items[n];
+        if (node->adjoint.outer)
+            (node->e ? through_expression : through_let)(self, node);
+    }
+}
+
+static void share(struct gm_reverse_pass *self, struct gm_derivative *derivatives, size_t count)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_expr **rows = GM_NEW(ir->arena, const struct gm_expr *, count + 1);
     for (size_t i = 0; i < count; i++) {
-        const struct node *node = node_of(self, derivatives[i].by);
+        const struct gm_part *node = gm_part_of(self, derivatives[i].by);
         derivatives[i].loop = node->loop;
-        rows[i] = gm_row_over(ir, &node->loop, value_of(ir, node->adjoint));
+        rows[i] = gm_row_over(ir, &node->loop, gm_adjoint_value(ir, node->adjoint));
     }
     /* This keeps a lone row inside a join. */
     rows[count] = gm_real(ir, 0);
@@ -345,25 +256,18 @@ const char *gm_gradient(struct gm_ir *ir, const struct gm_expr *e,
                         struct gm_derivative *derivatives, size_t count)
 {
     const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
-    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
-    struct pass self = {.ir = ir, .nodes = nodes};
+    g_autoptr(GHashTable) parts = g_hash_table_new(NULL, NULL);
+    struct gm_reverse_pass self = {.ir = ir, .parts = parts};
+    struct gm_set leaves = {0};
     for (size_t i = 0; i < count; i++) {
         const struct gm_array *by = derivatives[i].by;
-        self.leaves = gm_set_with(ir->arena, self.leaves, by->id);
+        leaves = gm_set_with(ir->arena, leaves, by->id);
         self.moving = gm_set_union(ir->arena, self.moving,
                                    by->body ? by->body->variables : gm_set_of(ir->arena, by->id));
-        add_node(&self, by, (struct node){.array = by, .loop = gm_loop_over(ir, by)});
+        add_part(&self, by, (struct gm_part){.array = by, .loop = gm_loop_over(ir, by)});
     }
     self.sharing = gm_sharing_new(ir, self.moving);
-    e = gm_smooth(ir, e, self.moving, self.leaves);
-    list_nodes(&self, e);
-    if (moves(&self, e))
-        node_of(&self, e)->adjoint = (struct adjoint){gm_real(ir, 1), .inner = gm_real(ir, 1)};
-    for (size_t n = self.order.count; n-- > count && !self.failure;) {
-        const struct node *node = self.order.items[n];
-        if (node->adjoint.outer)
-            (node->e ? through_expression : through_let)(&self, node);
-    }
+    gm_run_reverse(&self, gm_smooth(ir, e, self.moving, leaves));
     if (!self.failure)
         share(&self, derivatives, count);
     ir->here = outer;

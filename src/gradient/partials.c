@@ -49,7 +49,7 @@ static struct gm_partial by_difference(struct gm_ir *ir, const struct gm_expr *e
 {
     const struct gm_expr *x = e->args[argument];
     const struct gm_expr *step =
-        gm_mul(ir, gm_plus(ir, gm_unary(ir, GM_ABS, x), 1e-3), gm_real(ir, 1e-5));
+        gm_mul(ir, gm_plus(ir, gm_unary(ir, GM_ABS, x), 1e-3), gm_real(ir, 4e-6));
     const struct gm_expr *rise = gm_sub(ir, with_argument(ir, e, argument, gm_add(ir, x, step)),
                                         with_argument(ir, e, argument, gm_sub(ir, x, step)));
     return with_pole(gm_div(ir, rise, gm_add(ir, step, step)));

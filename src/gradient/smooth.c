@@ -20,7 +20,7 @@ static const struct gm_expr *smooth(struct smoother *self, const struct gm_expr 
 
 static bool moves(const struct smoother *self, const struct gm_expr *e)
 {
-    return gm_sets_meet(e->variables, self->moving);
+    return e->has_element || gm_sets_meet(e->variables, self->moving);
 }
 
 static const struct gm_expr *smooth_args(struct smoother *self, const struct gm_expr *e)
@@ -112,6 +112,23 @@ static const struct gm_expr *smooth_select(struct smoother *self, const struct g
     return e->op == GM_SELECT && is_guarded_product(e) ? e->args[1] : e;
 }
 
+static const struct gm_expr *smooth_pick(struct smoother *self, const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->ir;
+    const struct gm_expr *row = e->args[0];
+    const struct gm_expr *formula = moves(self, row) ? gm_density_formula(ir, row) : NULL;
+    if (formula)
+        return smooth(self, formula);
+    /* A row at each point of a loop would keep that loop out of strips. */
+    if (row->op == GM_ROW && row->indices.count && row->loop->count == 1) {
+        const struct gm_index *index = row->loop->index[0];
+        return smooth(self,
+                      gm_substitute_index(ir, row->args[0], index,
+                                          gm_add(ir, e->args[1], gm_int(ir, index->first - 1))));
+    }
+    return smooth_args(self, e);
+}
+
 /* A bound that only keeps a value from overflow or underflow. */
 static bool is_remote(const struct gm_expr *bound)
 {
@@ -132,6 +149,8 @@ static const struct gm_expr *smooth_anew(struct smoother *self, const struct gm_
         return smooth(self, e->args[1]);
     case GM_SELECT:
         return smooth_select(self, e);
+    case GM_PICK:
+        return smooth_pick(self, e);
     case GM_MIN:
     case GM_MAX:
         return is_remote(e->args[1]) && moves(self, e) ? smooth(self, e->args[0])

@@ -10,4 +10,8 @@
 const struct gm_expr *gm_smooth(struct gm_ir *ir, const struct gm_expr *e, struct gm_set moving,
                                 struct gm_set leaves);
 
+/* If `call` is a family's scalar code for the log density of a vector or a matrix, the same as a
+ * formula; else NULL. */
+const struct gm_expr *gm_density_formula(struct gm_ir *ir, const struct gm_expr *call);
+
 #endif

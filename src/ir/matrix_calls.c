@@ -168,3 +168,17 @@ const struct gm_expr *gm_matrix_solved(const struct gm_expr *row)
 {
     return row->op == GM_CALL && row->routine->run == run_solve ? row->args[0]->args[0] : NULL;
 }
+
+enum gm_matrix_job gm_matrix_job_of(const struct gm_expr *row, const struct gm_expr **matrix)
+{
+    const struct gm_routine *routine = row->op == GM_CALL ? row->routine : NULL;
+    const enum gm_matrix_job job = !routine                       ? GM_NO_MATRIX_JOB
+                                   : routine->run == run_cholesky ? GM_FACTORS
+                                   : routine->run == run_solve    ? GM_SOLVES
+                                   : routine->run == run_inverse  ? GM_INVERTS
+                                   : routine->run == run_log_det  ? GM_TAKES_LOG_DET
+                                                                  : GM_NO_MATRIX_JOB;
+    if (job != GM_NO_MATRIX_JOB)
+        *matrix = job == GM_FACTORS ? row->args[0] : row->args[0]->args[0];
+    return job;
+}

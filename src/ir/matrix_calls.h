@@ -16,4 +16,9 @@ const struct gm_expr *gm_inverse(struct gm_ir *ir, const struct gm_expr *matrix,
 /* A scalar. */
 const struct gm_expr *gm_log_det(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
 
+enum gm_matrix_job { GM_NO_MATRIX_JOB, GM_FACTORS, GM_SOLVES, GM_INVERTS, GM_TAKES_LOG_DET };
+
+/* Which of the calls above `row` is, and if any, of what `*matrix`. */
+enum gm_matrix_job gm_matrix_job_of(const struct gm_expr *row, const struct gm_expr **matrix);
+
 #endif

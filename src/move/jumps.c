@@ -42,15 +42,15 @@ static bool has_no_jump(struct search *self, const struct gm_expr *e)
         if (!has_no_jump(self, e->args[i]))
             return false;
     if (gm_is_written_jump(self->ir, e))
-        return is_free_of_members(self, e, e->span, "this compares or rounds");
+        return is_free_of_members(self, e, e->span, "it compares or rounds");
     return !e->is_int || (e->op != GM_APPLY && e->op != GM_CALL) ||
-           is_free_of_members(self, e, e->span, "this makes an int of");
+           is_free_of_members(self, e, e->span, "it makes an int of");
 }
 
 static bool has_no_moving_point(const struct search *self, const struct gm_law *law)
 {
     if (law->kind == GM_LAW_FAMILY && law->spelling.family->is_point)
-        return is_free_of_members(self, law->params[0], law->span, "this point depends on");
+        return is_free_of_members(self, law->params[0], law->span, "a point depends on");
     return (!law->inner || has_no_moving_point(self, law->inner)) &&
            (!law->other || has_no_moving_point(self, law->other));
 }
@@ -62,8 +62,8 @@ static bool has_no_moving_end(const struct search *self, const struct gm_law *la
     struct gm_ends ends = gm_ends_of(self->ir, law->lo, law->hi);
     if (!law->is_int)
         ends = gm_law_ends(self->ir, law);
-    return is_free_of_members(self, ends.lo, law->span, "this support depends on") &&
-           is_free_of_members(self, ends.hi, law->span, "this support depends on");
+    return is_free_of_members(self, ends.lo, law->span, "a support depends on") &&
+           is_free_of_members(self, ends.hi, law->span, "a support depends on");
 }
 
 bool gm_term_is_smooth(struct gm_ir *ir, const struct gm_joint_term *term,

@@ -33,10 +33,11 @@ static const struct gm_expr *moved_end(struct gm_ir *ir, const struct gm_law *la
                                        const struct gm_expr *end)
 {
     if (end->op != GM_CONSTANT || !isinf(end->value))
-        return gm_equals(end, 0) ? law->shift
-                                 : gm_moved(ir, (struct gm_affine_map){law->shift, law->scale}, end);
-    return gm_select(ir, gm_binary(ir, GM_LT, law->scale, gm_real(ir, 0)),
-                     gm_real(ir, -end->value), end);
+        return gm_equals(end, 0)
+                   ? law->shift
+                   : gm_moved(ir, (struct gm_affine_map){law->shift, law->scale}, end);
+    return gm_select(ir, gm_binary(ir, GM_LT, law->scale, gm_real(ir, 0)), gm_real(ir, -end->value),
+                     end);
 }
 
 struct gm_ends gm_law_ends(struct gm_ir *ir, const struct gm_law *law)
@@ -173,6 +174,30 @@ static bool is_of_atoms(const struct gm_family *family)
     return family->is_int || family->is_point;
 }
 
+/* Whether each point of the line has the whole of the last dimensions, and moves either all of that
+ * or none. A weight of 0 would hold an element still. */
+static bool is_plainly_tied(struct gm_ir *ir, const struct gm_joint_term *term,
+                            const struct gm_moved *member)
+{
+    const struct gm_place place = left_side(term);
+    const struct gm_law *law = term->law;
+    const size_t width = gm_loop_size(&place.slice), count = gm_loop_size(&term->loop) * width;
+    const double *elements = gm_place_numbers(ir, &place, &term->loop);
+    if (law->kind != GM_LAW_FAMILY ||
+        (law->rank == 1 && (width < 2 || (gm_is_fixed(law->params[0]) && law->params[0]->lo <= 0))))
+        return false;
+    for (int d = place.array->rank - law->rank; d < place.array->rank; d++)
+        if (place.array->extent[d] != law->dimension)
+            return false;
+    for (size_t i = 0; i < count; i++) {
+        const double first = elements[i - i % width];
+        if (fmod(first, (double)width) != 0 || elements[i] != first + (double)(i % width) ||
+            member->is_moved[(size_t)elements[i]] != member->is_moved[(size_t)first])
+            return false;
+    }
+    return true;
+}
+
 bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *member,
                        const struct gm_loop *loop, struct gm_own_lines *own,
                        struct gm_obstacle *obstacle)
@@ -182,6 +207,7 @@ bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *memb
     *own = (struct gm_own_lines){
         .ends = {gm_real(ir, variable->lo > -DBL_MAX ? variable->lo : -INFINITY),
                  gm_real(ir, variable->hi < DBL_MAX ? variable->hi : INFINITY)}};
+    size_t tied = 0;
     for (size_t t = 0; t < model->joint.count; t++) {
         const struct gm_joint_term *term = &model->joint.items[t];
         if (left_side(term).array != variable)
@@ -192,26 +218,35 @@ bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *memb
         if (has_family(term->law, is_of_atoms))
             return gm_obstruct(
                 obstacle, variable, term->span,
-                gm_format(ir->arena, "this gives single values of %s a probability of their own",
+                gm_format(ir->arena, "a line gives single values of %s a probability of their own",
                           variable->name));
-        if (has_family(term->law, is_of_shares) || has_family(term->law, is_of_matrices))
-            return gm_obstruct(
-                obstacle, variable, term->span,
-                gm_format(ir->arena, "this ties the elements of %s to each other", variable->name));
+        if (has_family(term->law, is_of_shares) || has_family(term->law, is_of_matrices)) {
+            if (!is_plainly_tied(ir, term, member))
+                return gm_obstruct(obstacle, variable, term->span,
+                                   gm_format(ir->arena,
+                                             "a line ties elements of %s together, and they are not "
+                                             "its whole rows or matrices, all free to move",
+                                             variable->name));
+            own->tie = term->law->rank == 1 ? GM_SIMPLEX : GM_DEFINITE;
+            tied += line.count;
+        }
         if (term->law->rank)
             continue;
         const struct gm_ends ends = gm_law_ends(ir, term->law), none = gm_ends_of(ir, NULL, NULL);
         if (gm_set_has(ends.lo->variables, variable->id) ||
             gm_set_has(ends.hi->variables, variable->id))
-            return gm_obstruct(
-                obstacle, variable, term->span,
-                gm_format(ir->arena, "the bounds of %s depend on its own elements", variable->name));
+            return gm_obstruct(obstacle, variable, term->span,
+                               gm_format(ir->arena, "the bounds of %s depend on its own elements",
+                                         variable->name));
         own->ends = gm_ends_meet(
             ir, own->ends,
             (struct gm_ends){on_line(&line, ends.lo, none.lo), on_line(&line, ends.hi, none.hi)});
         add_normal_line(ir, term->law, variable, &line, own);
     }
-    if (gm_is_bounded(own->ends))
+    if (gm_is_bounded(own->ends) || own->tie)
         own->mean = own->precision = NULL;
-    return true;
+    return !own->tie || tied == member->count ||
+           gm_obstruct(obstacle, variable, variable->span,
+                       gm_format(ir->arena, "the elements of %s are not all tied together alike",
+                                 variable->name));
 }

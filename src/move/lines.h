@@ -12,15 +12,19 @@ bool gm_obstruct(struct gm_obstacle *obstacle, const struct gm_array *variable, 
 /* The ends of the values that a law of real scalars can give. */
 struct gm_ends gm_law_ends(struct gm_ir *ir, const struct gm_law *law);
 
+enum gm_tie {
+    GM_UNTIED,
+    GM_SIMPLEX,  /* each row, along the last dimension, sums to 1 */
+    GM_DEFINITE, /* each matrix, over the last two, is symmetric and positive definite */
+};
+
 /* What a member's declaration and its own lines say of its element at each point of a loop. */
 struct gm_own_lines {
     struct gm_ends ends;
     /* Of a normal line that reads variables, but not the member. NULL if it has none; an element
      * that is on no such line has 0 and 1. */
     const struct gm_expr *mean, *precision;
-    /* Each row, along the last dimension, sums to 1; or each matrix, over the last two, is
-     * symmetric and positive definite. */
-    bool is_simplex, is_definite;
+    enum gm_tie tie;
 };
 
 /* `loop` has the member's shape. */

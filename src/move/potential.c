@@ -90,43 +90,72 @@ static void store(const struct maker *self, struct gm_step *step, const struct g
     GM_PUSH(ir->arena, &step->updates, (struct gm_update){place, value, .span = self->span});
 }
 
-/* How the elements of a member that is moved in part go with its coordinates. */
+static bool has_coordinate(const struct member *member, size_t element)
+{
+    const struct gm_moved *moved = &member->placed->moved;
+    return moved->is_moved[element] && gm_has_coordinate(member->own.tie, moved->variable, element);
+}
+
+/* How a member's elements go with its coordinates. All but the last are of an element. */
 struct selection {
-    const struct gm_expr *is_moved, *slot; /* of an element; the slot counts from 1 */
-    struct gm_mover to_coordinates;
+    const struct gm_expr *is_moved, *slot; /* the slot counts from 1 */
+    const struct gm_expr *coordinate;
+    struct gm_mover to_coordinates; /* zeroed if each element has its own */
 };
 
 static struct selection selection_of(struct gm_ir *ir, const struct member *member)
 {
     const struct gm_moved *moved = &member->placed->moved;
+    const struct gm_array *coordinates = member->coordinates;
+    const struct gm_loop *loop = &member->loop;
     const size_t size = moved->variable->size;
-    uint32_t *is_moved = GM_NEW(ir->arena, uint32_t, size),
-             *slots = GM_NEW(ir->arena, uint32_t, size);
-    uint32_t *elements = GM_NEW(ir->arena, uint32_t, moved->count), count = 0;
+    if (coordinates->size == size)
+        return (struct selection){gm_int(ir, 1), gm_loop_position(ir, loop),
+                                  .coordinate = gm_load_at(ir, coordinates, loop)};
+    uint32_t *tables = GM_NEW(ir->arena, uint32_t, 4 * size), count = 0;
+    uint32_t *is_moved = tables, *has = is_moved + size, *slots = has + size,
+             *elements = slots + size;
     for (uint32_t e = 0; e < size; e++) {
         is_moved[e] = moved->is_moved[e];
-        slots[e] = MIN(count, (uint32_t)moved->count - 1);
-        if (is_moved[e])
+        has[e] = has_coordinate(member, e);
+        slots[e] = MIN(count, (uint32_t)coordinates->size - 1);
+        if (has[e])
             elements[count++] = e;
     }
-    return (struct selection){
-        gm_numbered(ir, &member->loop, is_moved, 1, 0), gm_numbered(ir, &member->loop, slots, 1, 1),
-        gm_mover_of(ir, &member->loop, &member->coordinates->loop, elements, 1)};
+    const struct gm_expr *slot = gm_numbered(ir, loop, slots, 1, 1);
+    const struct gm_expr *coordinate = gm_load(ir, coordinates, &slot);
+    if (member->own.tie)
+        coordinate = gm_select(ir, gm_numbered(ir, loop, has, 1, 0), coordinate, gm_real(ir, 0));
+    return (struct selection){gm_numbered(ir, loop, is_moved, 1, 0), slot, coordinate,
+                              gm_mover_of(ir, loop, &coordinates->loop, elements, 1)};
+}
+
+static const struct gm_expr *by_coordinate(struct selection *selection, const struct gm_expr *e)
+{
+    return selection->to_coordinates.points ? gm_move_expr(&selection->to_coordinates, e) : e;
 }
 
 static struct gm_scale scale_of(const struct maker *self, const struct member *member,
-                                const struct gm_expr *coordinate, const struct gm_expr *slot)
+                                const struct selection *selection)
 {
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_potential *potential = self->potential;
     const struct gm_placed *placed = member->placed;
     const struct gm_expr *value = gm_load_at(ir, placed->moved.variable, &member->loop);
+    if (member->own.tie) {
+        struct gm_scale scale =
+            gm_tied_scale(ir, member->own.tie, &member->loop, selection->coordinate, value);
+        const struct gm_array *variable = placed->moved.variable;
+        scale.log_jacobian = gm_only_if(
+            ir, gm_is_between(ir, variable->lo, scale.value, variable->hi), scale.log_jacobian);
+        return scale;
+    }
     if (!placed->is_effect)
-        return gm_bounded_scale(ir, member->own.ends, coordinate, value);
+        return gm_bounded_scale(ir, member->own.ends, selection->coordinate, value);
     const struct gm_evidence evidence = {
-        element_of(ir, potential->evidence, placed->first, slot),
-        element_of(ir, potential->evidence, potential->dimension + placed->first, slot)};
-    return gm_effect_scale(ir, &member->own, evidence, coordinate, value);
+        element_of(ir, potential->evidence, placed->first, selection->slot),
+        element_of(ir, potential->evidence, potential->dimension + placed->first, selection->slot)};
+    return gm_effect_scale(ir, &member->own, evidence, selection->coordinate, value);
 }
 
 static void add_member(struct maker *self, struct member *member)
@@ -135,37 +164,35 @@ static void add_member(struct maker *self, struct member *member)
     const struct gm_potential *potential = self->potential;
     const struct gm_placed *placed = member->placed;
     const struct gm_array *variable = placed->moved.variable;
-    const bool is_whole = placed->count == variable->size;
-    const struct gm_loop own =
-        is_whole ? member->loop : gm_loop_of(gm_index_new(ir, "i", 1, (double)placed->count));
+    const struct gm_loop *loop = &member->loop;
+    const struct gm_loop own = placed->count == variable->size
+                                   ? *loop
+                                   : gm_loop_of(gm_index_new(ir, "i", 1, (double)placed->count));
     member->coordinates =
         let_of(ir, "coordinate", &own,
                element_of(ir, potential->position, placed->first, gm_loop_position(ir, &own)));
-    struct selection selection = {gm_int(ir, 1), .slot = gm_loop_position(ir, &own)};
-    if (!is_whole)
-        selection = selection_of(ir, member);
-    const struct gm_scale scale =
-        scale_of(self, member,
-                 is_whole ? gm_load_at(ir, member->coordinates, &own)
-                          : gm_load(ir, member->coordinates, &selection.slot),
-                 selection.slot);
+    struct selection selection = selection_of(ir, member);
+    const struct gm_scale scale = scale_of(self, member, &selection);
+    const struct gm_expr *value = gm_rewrite(&self->rewriter, scale.value),
+                         *log_jacobian = gm_rewrite(&self->rewriter, scale.log_jacobian);
     member->values =
-        let_of(ir, variable->name, &member->loop,
-               gm_select(ir, selection.is_moved, gm_rewrite(&self->rewriter, scale.value),
-                         gm_load_at(ir, variable, &member->loop)));
+        let_of(ir, variable->name, loop,
+               gm_select(ir, selection.is_moved, value, gm_load_at(ir, variable, loop)));
     g_hash_table_insert(self->stand_ins, (gpointer)variable, (gpointer)member->values);
-    store(self, &self->landing, potential->values, placed->first_value, &member->loop,
-          gm_load_at(ir, member->values, &member->loop));
-
-    const struct gm_expr *each[] = {gm_rewrite(&self->rewriter, scale.log_jacobian),
-                                    scale.coordinate, member->own.precision, member->own.mean};
-    for (size_t i = 0; !is_whole && i < GM_COUNT(each); i++)
-        each[i] = each[i] ? gm_move_expr(&selection.to_coordinates, each[i]) : NULL;
-    self->log_density = gm_add(ir, self->log_density, gm_reduce_over(ir, GM_SUM, &own, each[0]));
-    store(self, &self->entry, potential->position, placed->first, &own, each[1]);
-    for (size_t i = 0; placed->is_effect && i < 2; i++)
-        store(self, &self->entry, potential->priors, i * potential->dimension + placed->first, &own,
-              each[2 + i]);
+    self->log_density =
+        gm_add(ir, self->log_density,
+               gm_reduce_over(ir, GM_SUM, loop,
+                              gm_select(ir, selection.is_moved, log_jacobian, gm_real(ir, 0))));
+    store(self, &self->landing, potential->values, placed->first_value, loop,
+          gm_load_at(ir, member->values, loop));
+    store(self, &self->entry, potential->position, placed->first, &own,
+          by_coordinate(&selection, scale.coordinate));
+    if (!placed->is_effect)
+        return;
+    store(self, &self->entry, potential->priors, placed->first, &own,
+          by_coordinate(&selection, member->own.precision));
+    store(self, &self->entry, potential->priors, potential->dimension + placed->first, &own,
+          by_coordinate(&selection, member->own.mean));
 }
 
 /* Whether its scale reads a member that has none yet. */
@@ -307,7 +334,8 @@ static bool place_members(struct maker *self, const struct gm_moved *members)
                                self->obstacle))
             return false;
         placed[m].first = potential->dimension;
-        placed[m].count = placed[m].moved.count;
+        for (size_t e = 0; e < variable->size; e++)
+            placed[m].count += has_coordinate(member, e);
         placed[m].first_value = values;
         potential->dimension += placed[m].count;
         values += variable->size;

@@ -70,9 +70,9 @@ static bool move(struct gm_sweep *sweep, const struct gm_order *order)
     struct gm_obstacle obstacle;
     if (!members.count || add_move(sweep, order, &members, &obstacle))
         return true;
-    gm_error(sweep->diag, order->span, "the step %s cannot be made",
-             gm_order_text(sweep->scratch, order));
-    gm_note(sweep->diag, obstacle.span, "%s", obstacle.why);
+    gm_error(sweep->diag, order->span, "the step %s cannot be made: %s", gm_order_text(sweep->scratch, order), obstacle.why);
+    if (obstacle.span.source)
+        gm_note(sweep->diag, obstacle.span, "that is here");
     if (!sweep->graph->model->has_joint)
         gm_help(sweep->diag, "add one, since the step follows its gradient");
     else if (obstacle.variable && gm_collapsed_count(sweep->set, obstacle.variable))
