@@ -2,6 +2,7 @@
 
 #include "audit/taps.h"
 #include "model/build.h"
+#include "move/hamiltonian.h"
 #include "optimise/evaluate.h"
 #include "vm/program.h"
 
@@ -365,13 +366,17 @@ struct gm_audit_result gm_audit(const struct gm_sweep_plan *plan,
     struct replay *starts = replay_new(&auditor, plan->starts, false);
     struct gm_code *tallies = gm_compile(machine, &plan->sweep->refresh, GM_CHAIN_NOISE);
     const struct gm_plan *const plans[] = {plan->sweep, recording->predictions, recording->lets};
-    struct replay *replays[GM_COUNT(plans)];
-    size_t count = 0;
+    struct GM_LIST(struct replay *) replays = {0};
     for (size_t i = 0; i < GM_COUNT(plans); i++)
         if (plans[i])
-            replays[count++] =
-                replay_new(&auditor, plans[i], i == 0 && plan->schedule->is_random_scan);
-
+            GM_PUSH(auditor.arena, &replays,
+                    replay_new(&auditor, plans[i], i == 0 && plan->schedule->is_random_scan));
+    for (size_t s = 0; s < plan->schedule->origins.count; s++) {
+        const struct gm_hamiltonian *move = plan->schedule->origins.items[s].hamiltonian;
+        for (size_t i = 0; move && i < GM_COUNT(move->plans); i++)
+            GM_PUSH(auditor.arena, &replays, replay_new(&auditor, move->plans[i], false));
+    }
+    const size_t count = replays.count;
     seed_lanes(plan->model, machine, seed);
     gm_machine_tune(machine, true);
     double fuel = request->budget / COST_OF_AN_OPERATION;
@@ -384,7 +389,7 @@ struct gm_audit_result gm_audit(const struct gm_sweep_plan *plan,
         auditor.taps.lane = sweep % request->lanes;
         const double share = fuel / 2 / (double)count;
         for (size_t i = 0; i < count; i++)
-            fuel -= replay_run(&auditor, replays[i], share);
+            fuel -= replay_run(&auditor, replays.items[i], share);
         fuel -= 2 * cost / COST_OF_AN_OPERATION;
     }
     gm_interpreter_end(&auditor.interpreter);

@@ -84,16 +84,13 @@ const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,
     dynamics->most_visits =
         CLAMP(MOST_NUMBERS_OF_VISITS / potential->dimension, FEWEST_VISITS, MOST_VISITS);
     dynamics->hubs = count_hubs(potential, dynamics->most_visits);
+    dynamics->remembers = potential->reads.count == count;
     gm_dynamics_finish(ir, dynamics);
     const struct gm_array *fate =
         gm_array_new(ir, GM_VARIABLE, "fate of the trajectory", false, 0, NULL);
     const struct gm_hamiltonian result = {
-        step_of(ir, dynamics, fate),
-        describe(ir->arena, dynamics),
-        potential->reads,
-        fate,
-        potential->slope->cost,
-        {potential->entry, potential->slope, potential->landing}};
+        step_of(ir, dynamics, fate), describe(ir->arena, dynamics),         potential->reads, fate,
+        potential->slope->cost,      {potential->entry, potential->landing}};
     ir->here = outer;
     return GM_COPY(ir->arena, struct gm_hamiltonian, &result, 1);
 }

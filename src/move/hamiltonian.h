@@ -30,8 +30,9 @@ struct gm_hamiltonian {
     struct gm_set reads;         /* the variables that its density reads, members included */
     const struct gm_array *fate; /* a scalar: the gm_trajectory_fate of the last move */
     double gradient_cost;        /* in the units of a plan's cost */
-    /* What its routine runs. They store only in hidden variables, and can run after any move. */
-    const struct gm_plan *plans[3];
+    /* What its routine runs, in order, to find the density at the members' values. They store only
+     * in hidden variables. A wrong gradient would only slow the step, so that is not among them. */
+    const struct gm_plan *plans[2];
 };
 
 /* It lives in the model's arena. NULL, having filled in `obstacle`, if there is none. */

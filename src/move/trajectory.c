@@ -29,7 +29,10 @@ static size_t lay_out(const struct gm_dynamics *dynamics, struct gm_traveller *s
                  {&self->kept_evidence, 2 * effects},
                  {&self->probes, 3 * effects},
                  {&self->positions, n * dynamics->most_visits},
-                 {&self->gradients, n * dynamics->most_visits}};
+                 {&self->gradients, n * dynamics->most_visits},
+                 {&self->last_values, dynamics->remembers ? dynamics->potential->values->size : 0},
+                 {&self->last_position, dynamics->remembers ? n : 0},
+                 {&self->last_gradient, dynamics->remembers ? n : 0}};
     size_t size = 0;
     for (size_t i = 0; i < GM_COUNT(parts); i++) {
         *parts[i].part = memory ? memory + size * self->lanes : NULL;
@@ -63,27 +66,99 @@ static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_
     return &self->workspace;
 }
 
-void gm_enter(const struct gm_traveller *self)
+static void lay_evidence(const struct gm_traveller *self)
 {
     const struct gm_potential *potential = self->dynamics->potential;
     if (potential->has_effects)
         memcpy(self->evidence, self->kept_evidence,
                2 * potential->dimension * self->lanes * sizeof(double));
+}
+
+void gm_enter(const struct gm_traveller *self)
+{
+    lay_evidence(self);
     gm_run(self->entry, 1);
     gm_run(self->slope, 1);
+    gm_run(self->landing, 1);
+}
+
+static double *log_density(const struct gm_traveller *self, size_t lane)
+{
+    return &self->values[(self->dynamics->potential->values->size - 1) * self->lanes + lane];
+}
+
+static void copy_lane(const struct gm_traveller *self, size_t lane, size_t count,
+                      const double *from, double *to)
+{
+    for (size_t i = lane; i < count * self->lanes; i += self->lanes)
+        to[i] = from[i];
+}
+
+static void remember(const struct gm_traveller *self, size_t lane, const double *values)
+{
+    copy_lane(self, lane, self->dynamics->routine.result_size - 1, values, self->last_values);
+    copy_lane(self, lane, self->metric.dimension, self->position, self->last_position);
+    copy_lane(self, lane, self->metric.dimension, self->gradient, self->last_gradient);
+    *gm_dial(self, GM_LOG_DENSITY, lane) = *log_density(self, lane);
+}
+
+static bool is_remembered(const struct gm_traveller *self, size_t lane, const double *values)
+{
+    const size_t count = self->dynamics->routine.result_size - 1;
+    for (size_t i = lane; i < count * self->lanes; i += self->lanes)
+        if (values[i] != self->last_values[i])
+            return false;
+    return true;
+}
+
+/* As gm_enter(), where nothing has moved the members since the last move. That differs by rounding
+ * from working it out again, so each lane must choose for itself. */
+static void enter_again(const struct gm_traveller *self, const double *values)
+{
+    bool is_known[GM_MAX_LANES], is_all_known = true;
+    for (size_t lane = 0; lane < self->lanes; lane++)
+        is_all_known &= is_known[lane] = is_remembered(self, lane, values);
+    if (is_all_known)
+        lay_evidence(self);
+    else
+        gm_enter(self);
+    for (size_t lane = 0; lane < self->lanes; lane++) {
+        if (!is_known[lane]) {
+            remember(self, lane, values);
+            continue;
+        }
+        copy_lane(self, lane, self->metric.dimension, self->last_position, self->position);
+        copy_lane(self, lane, self->metric.dimension, self->last_gradient, self->gradient);
+        *log_density(self, lane) = *gm_dial(self, GM_LOG_DENSITY, lane);
+    }
+}
+
+static void set_out(const struct gm_traveller *self, const struct gm_call *call, bool is_tuning)
+{
+    const bool is_first = *gm_dial(self, GM_MOVES, 0) == 0;
+    const bool is_afresh = is_first || (is_tuning && gm_will_probe(self));
+    if (is_afresh || !self->dynamics->remembers)
+        gm_enter(self);
+    else
+        enter_again(self, call->args[0]);
+    if (is_first)
+        gm_begin_tuning(self, call->streams);
+    if (is_tuning)
+        gm_tune_metric(self, call->streams);
+    for (size_t lane = 0; is_afresh && self->dynamics->remembers && lane < self->lanes; lane++)
+        remember(self, lane, call->args[0]);
 }
 
 /* Minus the log density of position and momentum, in each lane. */
 static void find_energy(const struct gm_traveller *self, double *energy)
 {
-    const size_t lanes = self->lanes, last = self->dynamics->potential->values->size - 1;
-    gm_run(self->landing, 1);
+    const size_t lanes = self->lanes;
     for (size_t lane = 0; lane < lanes; lane++) {
         double squares = 0;
         for (size_t i = lane; i < self->metric.dimension * lanes; i += lanes)
             /* The second term is NaN if the position has overflowed. */
             squares += self->momentum[i] * self->momentum[i] + 0 * self->position[i];
-        energy[lane] = squares / 2 - self->values[last * lanes + lane];
+        energy[lane] = squares / 2 - *log_density(self, lane);
     }
 }
 
@@ -132,11 +207,7 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
     const struct gm_traveller *self = (const struct gm_traveller *)call->workspace;
     const size_t lanes = self->lanes, last = routine->result_size - 1;
     const bool is_tuning = gm_machine_is_tuning(self->machine);
-    gm_enter(self);
-    if (*gm_dial(self, GM_MOVES, 0) == 0)
-        gm_begin_tuning(self, call->streams);
-    if (is_tuning)
-        gm_tune_metric(self, call->streams);
+    set_out(self, call, is_tuning);
 
     const double *edges = gm_ziggurat_edges();
     double steps[GM_MAX_LANES], before[GM_MAX_LANES], after[GM_MAX_LANES];
@@ -152,15 +223,16 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
     }
     find_energy(self, before);
     travel(self, counts, steps);
+    gm_run(self->landing, 1);
     find_energy(self, after);
 
     for (size_t lane = 0; lane < lanes; lane++) {
         double acceptance;
         const enum gm_trajectory_fate fate = fate_of(
             before[lane], after[lane], gm_stream_uniform(&call->streams[lane]), &acceptance);
-        const double *from = fate == GM_TAKEN ? self->values : call->args[0];
-        for (size_t i = lane; i < last * lanes; i += lanes)
-            call->result[i] = from[i];
+        copy_lane(self, lane, last, fate == GM_TAKEN ? self->values : call->args[0], call->result);
+        if (fate == GM_TAKEN && self->dynamics->remembers)
+            remember(self, lane, self->values);
         call->result[last * lanes + lane] = fate;
         *gm_dial(self, GM_MOVES, lane) += 1;
         if (is_tuning)

@@ -18,7 +18,8 @@ enum gm_dial {
     GM_TRIALS,
     GM_LOG_ANCHOR,
     GM_SHORTFALL,
-    GM_PROBES, /* of the effects, in this window */
+    GM_PROBES,      /* of the effects, in this window */
+    GM_LOG_DENSITY, /* where the last move ended */
     GM_DIALS,
 };
 
@@ -28,6 +29,8 @@ struct gm_dynamics {
     struct gm_routine routine;
     const struct gm_potential *potential;
     size_t hubs, most_visits;
+    bool
+        remembers; /* the density reads only members, so a move can start from the last one's end */
 };
 
 /* Sets the routine from the other fields. */
@@ -46,8 +49,9 @@ struct gm_traveller {
     /* The parts of the routine's state. */
     double *dials;
     struct gm_metric metric;
-    double *kept_evidence, *probes; /* only if there are effects */
-    double *positions, *gradients;  /* of this window's visits */
+    double *kept_evidence, *probes;                      /* only if there are effects */
+    double *positions, *gradients;                       /* of this window's visits */
+    double *last_values, *last_position, *last_gradient; /* only if it remembers */
 };
 
 static inline double *gm_dial(const struct gm_traveller *self, enum gm_dial dial, size_t lane)
@@ -55,13 +59,16 @@ static inline double *gm_dial(const struct gm_traveller *self, enum gm_dial dial
     return &self->dials[dial * self->lanes + lane];
 }
 
-/* Sets the position from the members, and the gradient there. */
+/* Sets the position from the members, and the gradient and the log density there. */
 void gm_enter(const struct gm_traveller *self);
 
 /* tuning.c. The first two come after gm_enter(), and leave things as that does. */
 
 /* Gives a chain its first metric and step. */
 void gm_begin_tuning(const struct gm_traveller *self, struct gm_stream *streams);
+
+/* Whether the next gm_tune_metric() needs a gm_enter() of its own, and not a remembered one. */
+bool gm_will_probe(const struct gm_traveller *self);
 
 /* Learns from where the chain stands. */
 void gm_tune_metric(const struct gm_traveller *self, struct gm_stream *streams);

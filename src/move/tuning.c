@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    FIRST_END = 14, /* so that a burn-in of 500, 1000 or 2000 has moves left after its last window */
+    FIRST_END =
+        14, /* so that a burn-in of 500, 1000 or 2000 has moves left after its last window */
     LAST_END_FOR_EFFECTS = 16 * FIRST_END,
     PROBES_IN_A_WINDOW = 14,
 };
@@ -138,26 +139,45 @@ static void end_window(const struct gm_traveller *self, const struct gm_visits *
     }
 }
 
-void gm_tune_metric(const struct gm_traveller *self, struct gm_stream *streams)
+/* The window of the move at hand. */
+struct window {
+    size_t end, length;
+    size_t left; /* the moves after this one */
+};
+
+static struct window window_of(const struct gm_traveller *self)
 {
-    const size_t size = self->metric.dimension * self->lanes;
     const size_t move = (size_t)fmin(fmax(*gm_dial(self, GM_TUNED_MOVES, 0), 0), 1e15) + 1;
     size_t end = FIRST_END;
     while (end < move)
         end *= 2;
-    const size_t length = end == FIRST_END ? FIRST_END : end / 2, left = end - move;
-    const size_t stride = (length - 1) / self->dynamics->most_visits + 1;
-    if (left % stride == 0) {
-        memcpy(self->positions + left / stride * size, self->position, size * sizeof(double));
-        memcpy(self->gradients + left / stride * size, self->gradient, size * sizeof(double));
+    return (struct window){end, end == FIRST_END ? FIRST_END : end / 2, end - move};
+}
+
+bool gm_will_probe(const struct gm_traveller *self)
+{
+    const struct window window = window_of(self);
+    return self->dynamics->potential->has_effects && window.end <= LAST_END_FOR_EFFECTS &&
+           window.left % (window.length / PROBES_IN_A_WINDOW) == 0;
+}
+
+void gm_tune_metric(const struct gm_traveller *self, struct gm_stream *streams)
+{
+    const struct window window = window_of(self);
+    const size_t size = self->metric.dimension * self->lanes;
+    const size_t stride = (window.length - 1) / self->dynamics->most_visits + 1;
+    if (window.left % stride == 0) {
+        const size_t at = window.left / stride * size;
+        memcpy(self->positions + at, self->position, size * sizeof(double));
+        memcpy(self->gradients + at, self->gradient, size * sizeof(double));
     }
-    const bool fits_effects = self->dynamics->potential->has_effects && end <= LAST_END_FOR_EFFECTS;
-    if (fits_effects && left % (length / PROBES_IN_A_WINDOW) == 0)
+    const bool probes = gm_will_probe(self);
+    if (probes)
         probe_effects(self, streams);
-    if (left > 0)
+    if (window.left > 0)
         return;
-    end_window(self,
-               &(struct gm_visits){(length - 1) / stride + 1, self->positions, self->gradients});
-    if (fits_effects)
+    end_window(self, &(struct gm_visits){(window.length - 1) / stride + 1, self->positions,
+                                         self->gradients});
+    if (probes)
         fit_evidence(self);
 }

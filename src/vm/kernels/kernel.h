@@ -34,20 +34,24 @@ struct reader {
     const double *at;
     ptrdiff_t step;
     ivec spread;
+    bool is_narrow;
 };
 
 INLINE struct reader reader_of(const struct gm_operand *operand, const struct gm_frame *frame)
 {
     const bool is_narrow = operand->step > 0 && operand->step < WIDTH;
     return (struct reader){gm_address(operand), operand->step,
-                           is_narrow ? load_ints(frame->element_of) : counting()};
+                           is_narrow ? load_ints(frame->element_of) : counting(), is_narrow};
 }
 
 INLINE vec read_next(struct reader *reader, bool may_be_narrow)
 {
-    const vec x = load(reader->at);
+    const double *at = reader->at;
     reader->at += reader->step;
-    return may_be_narrow ? permute(x, reader->spread) : x;
+    /* These branches never change, and cost less than a permutation of every operand. */
+    if (may_be_narrow && reader->step == 1)
+        return splat(*at);
+    return may_be_narrow && reader->is_narrow ? permute(load(at), reader->spread) : load(at);
 }
 
 /* The scalar whose lanes are the first entries of `x`. */
