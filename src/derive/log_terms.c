@@ -2,6 +2,7 @@
 
 #include "ir/conditions.h"
 #include "ir/rewrite.h"
+#include "optimise/evaluate.h"
 #include "optimise/guards.h"
 
 #include <math.h>
@@ -323,11 +324,27 @@ static void split_law(struct splitting *self, struct context at, const struct gm
 struct expansion {
     struct gm_rewriter rewriter;
     struct gm_set variables;
+    const struct gm_conditional *conditional;
 };
 
+/* A density asks at each load of its array whether that is the target. Where the answer never
+ * changes, the question would only make a term seem to hold the value, or to vary from point to
+ * point. */
 static const struct gm_expr *expand(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
-    return gm_expand_reading(rewriter->ir, e, ((const struct expansion *)rewriter)->variables);
+    const struct expansion *self = (const struct expansion *)rewriter;
+    struct gm_ir *ir = rewriter->ir;
+    if (!gm_sets_meet(e->variables, self->variables))
+        return e;
+    e = gm_rewrite_args(rewriter, gm_expand_reading(ir, e, self->variables));
+    const struct gm_loop *loop = &self->conditional->loop;
+    struct gm_loop others;
+    if (e->op != GM_SELECT || e->args[2]->op != GM_LOAD ||
+        e->args[2]->array != self->conditional->target.array || !gm_is_listable(ir, e->args[0]) ||
+        !gm_free_loop(ir, e->args[0], loop, &others) || others.count)
+        return e;
+    const double misses = gm_evaluate(ir, gm_reduce_over(ir, GM_SUM, loop, gm_not(ir, e->args[0])));
+    return misses == 0 ? e->args[1] : misses == (double)gm_loop_size(loop) ? e->args[2] : e;
 }
 
 static void check_bounds(struct splitting *self, struct context at, const struct gm_law *law)
@@ -350,7 +367,7 @@ struct gm_log_terms gm_log_terms_of(struct gm_ir *ir, const struct gm_conditiona
                                     struct gm_set variables)
 {
     const struct gm_array *array = conditional->target.array;
-    struct expansion expansion = {{.ir = ir, .rule = expand}, variables};
+    struct expansion expansion = {{.ir = ir, .rule = expand}, variables, conditional};
     const struct gm_law *law = gm_law_rewrite(
         &expansion.rewriter, gm_law_leave_out(ir, conditional->law, &conditional->left_out));
     struct splitting self = {ir, variables,
