@@ -2,6 +2,8 @@ nobase_dist_pkgdata_DATA = \
 	models/README.md \
 	models/experiments/Makefile \
 	models/arma.gm \
+	models/bearings.R \
+	models/bearings.bug \
 	models/bivariate.gm \
 	models/change_point.gm \
 	models/columbus.json \
@@ -21,6 +23,8 @@ nobase_dist_pkgdata_DATA = \
 	models/nile.csv \
 	models/nile.gm \
 	models/ordinal.gm \
+	models/occupancy.R \
+	models/occupancy.bug \
 	models/pi.gm \
 	models/pima.json \
 	models/probit.gm \

@@ -22,6 +22,7 @@ RUNNERS: dict[str, Runner] = {
     "README.md": run_page,
     "docs/*.md": run_page,
     "models/*.gm": run_gallery_model,
+    "models/*.bug": run_gallery_model,
     "tests/models/**/*.gm": run_model,
 }
 

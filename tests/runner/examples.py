@@ -102,7 +102,8 @@ def run_gallery_model(path: Path) -> Outcome:
     outcome = Outcome()
     suggested = re.findall(r"(?m)^#\s+(gmrun .*?)(?:  .*)?$", path.read_text("utf-8"))
     with stand_in_for_top() as folder:
-        for command in [f"gmrun models/{path.name} --check", *suggested]:
+        data = f" -d models/{path.stem}.R" if path.suffix == ".bug" else ""
+        for command in [f"gmrun models/{path.name}{data} --check", *suggested]:
             is_sampled = not re.search("--(check|exact|explain|draws)", command)
             shortened = command + (" --draws 100 --burnin 20" if is_sampled else "")
             outcome.record(command, command_faults(shortened, folder))
