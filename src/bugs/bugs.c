@@ -34,8 +34,8 @@ const struct gm_model *gm_bugs_build(struct gm_arena *arena, const struct gm_sou
 {
     struct gm_bugs_program program;
     struct gm_data data = {arena, diag, .decimal_mark = inputs->decimal_mark, .is_exact = true};
-    struct gm_model_inputs own = {
-        .inits = inputs->inits, .decimal_mark = inputs->decimal_mark, .read = &data};
+    struct gm_model_inputs own = *inputs;
+    own.read = &data;
     if (!gm_bugs_parse(arena, source, diag, &program) || !gm_read_options(&data, inputs))
         return NULL;
     g_auto(gm_translator) t = gm_translator_begin(arena, diag);
@@ -54,6 +54,7 @@ const struct gm_model *gm_bugs_build(struct gm_arena *arena, const struct gm_sou
                   "this model has no relation, or only empty loops");
         return NULL;
     }
-    const struct gm_model *model = gm_model_build_tree(arena, source, statements, &own, diag);
-    return model && gm_is_directed(&t, model) ? model : NULL;
+    own.vet = gm_is_directed;
+    own.vetter = &t;
+    return gm_model_build_tree(arena, source, statements, &own, diag);
 }

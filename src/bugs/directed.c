@@ -254,8 +254,9 @@ static bool has_no_cycle(const struct checker *c, size_t array_count)
     return true;
 }
 
-bool gm_is_directed(struct gm_translator *t, const struct gm_model *model)
+bool gm_is_directed(const struct gm_model *model, void *translator)
 {
+    struct gm_translator *t = translator;
     g_auto(gm_lowering) l = gm_lowering_begin(model, t->diag);
     const size_t array_count = model->ir->arrays.count;
     const struct checker c = {t, &l, model, GM_NEW(t->arena, struct cover, array_count)};

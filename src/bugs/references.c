@@ -35,6 +35,11 @@ static struct gm_phrase translate_name(struct gm_translator *t, const struct gm_
     const struct gm_node_array *array = gm_array_named(t, name->name);
     if (array && array->has_shape)
         return whole_array(t, array);
+    if (array && !array->indexed)
+        return GM_REFUSE_PHRASE(t, name->span,
+                                "a node cannot be updated or defined by its own descendants; give "
+                                "the new value a new name",
+                                "%s is part of a cycle: it depends on itself", name->name);
     return GM_REFUSE_PHRASE(t, name->span, "declare its size before the model, as in var x[N]",
                             "the size of %s depends on %s itself", name->name, name->name);
 }

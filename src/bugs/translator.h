@@ -259,7 +259,7 @@ bool gm_run_data_block(struct gm_translator *t, const struct gm_bugs_program *pr
 /* directed.c: whether the model that was built from the translation defines each node at most once,
  * reads none that it does not define, and has no cycle. A .gm joint block need be none of these. */
 struct gm_model;
-bool gm_is_directed(struct gm_translator *t, const struct gm_model *model);
+bool gm_is_directed(const struct gm_model *model, void *translator);
 
 /* bugs.c */
 struct gm_translator gm_translator_begin(struct gm_arena *arena, struct gm_diag *diag);

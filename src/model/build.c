@@ -199,6 +199,8 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
     list_data(b);
     gm_check_inputs_used(b);
     gm_check_joint(b);
+    if (inputs->vet && b->l.diag->errors == b->errors_before && !inputs->vet(model, inputs->vetter))
+        return false;
     if (b->joint && b->l.diag->errors == b->errors_before)
         gm_derive_missing(b, inputs);
     add_all(b, statements, true);

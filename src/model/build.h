@@ -23,6 +23,9 @@ struct gm_model_inputs {
     /* Lists of steps, for whose collapses conditionals are derived too. */
     struct gm_texts schedules;
     const struct gm_data *read; /* if set, what gm_read_options() made of `data` and `sets` */
+    /* If set, it sees the joint before anything is derived, and may refuse it, saying why. */
+    bool (*vet)(const struct gm_model *model, void *vetter);
+    void *vetter;
 };
 
 /* Reads the files and settings into `data`, for a reader that needs them to make its tree. */

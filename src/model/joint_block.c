@@ -112,7 +112,8 @@ void gm_check_joint(struct gm_builder *b)
          i++) {
         const struct gm_symbol *symbol =
             gm_symbol_of(b->scope, model->variables.items[i].array->id);
-        if (!symbol->is_in_joint)
+        const bool *is_held = model->variables.items[i].is_observed;
+        if (!symbol->is_in_joint && (!is_held || memchr(is_held, false, symbol->stored->size)))
             gm_refuse(&b->l, model->joint_span,
                       gm_format(b->l.arena, "add a line for it: %s ~ ...", symbol->name),
                       "the joint block never mentions the variable %s", symbol->name);
