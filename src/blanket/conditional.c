@@ -208,6 +208,35 @@ static bool is_free_to_move(struct gm_deriver *d, const struct gm_drawn *x,
     return true;
 }
 
+/* Its own law within the bounds, if the other factors do nothing but set those; else NULL. */
+static gm_term censored_law(struct gm_deriver *d, const struct gm_drawn *x,
+                            const struct gm_collected *all)
+{
+    struct gm_algebra *a = &d->a;
+    const gm_term own = x->law ? gm_family_in(x->law, NULL) : NULL;
+    if (!own || own != x->law || gm_is_call(own, "density") || x->clauses.count ||
+        all->factors.count < 2 || !(all->total.lo || all->total.hi))
+        return NULL;
+    size_t lines = 0;
+    for (size_t i = 0; i < all->factors.count; i++) {
+        const struct gm_plate *factor = &all->factors.items[i];
+        const struct gm_statistics *series = &all->kernels[i].series;
+        lines += factor->law != NULL;
+        if (factor->law
+                ? !gm_terms_same(factor->value, x->reference) || !gm_terms_same(factor->law, own) ||
+                      gm_depends(d, x, own, gm_conjuncts(a, factor->region.condition))
+                : series->has_failed || series->summands.count)
+            return NULL;
+    }
+    const gm_term infinity = gm_term_name(a, "inf");
+    return lines == 1 ? gm_term_new(a, GM_NODE_WITHIN, NULL,
+                                    GM_TERMS(own,
+                                             all->total.lo ? all->total.lo
+                                                           : gm_term_scaled(a, infinity, -1, 1),
+                                             all->total.hi ? all->total.hi : infinity))
+                      : NULL;
+}
+
 gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket,
                     const char **method)
 {
@@ -231,6 +260,11 @@ gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_pl
                                   gm_family_in(law, NULL)->name)
                       : NULL;
         return law;
+    }
+    const gm_term censored = censored_law(d, x, &all);
+    if (censored) {
+        *method = "its own distribution, truncated";
+        return censored;
     }
     const gm_term law = density_law(d, x, &all);
     *method = x->is_int      ? NULL

@@ -266,9 +266,27 @@ static bool stays_valid(struct gm_expansion *e, const struct call *call,
     return true;
 }
 
+/* A Weibull whose scale is lambda^(-1 / shape), as in BUGS, is simpler in lambda, which also keeps
+ * its digits where the shape is near 0. */
+static void take_hazard(struct gm_algebra *a, struct call *call)
+{
+    static const struct formula by_hazard = {
+        "weibull", "scale", "log(_2) + log(_3) + (_2 - 1) * log(_1) - _3 * _1^_2", "0", NULL};
+    const gm_term scale = call->terms[2];
+    if (call->spelling.family != &gm_weibull_family || !gm_is_joined_by(scale, GM_BY_POW))
+        return;
+    const struct gm_product power = gm_product_of(a, gm_part(scale, 1));
+    if (power.above != -power.below || power.factors.count || power.divisors.count != 1 ||
+        !gm_terms_same(power.divisors.items[0], call->terms[1]))
+        return;
+    call->terms[2] = gm_part(scale, 0);
+    call->formula = &by_hazard;
+}
+
 static void take_family(struct gm_expansion *e, struct call *call, struct gm_log_kernel *kernel)
 {
     struct gm_algebra *a = &e->d->a;
+    take_hazard(a, call);
     const gm_term value = call->terms[0];
     const bool is_zero = gm_is_int_term(a, value) && !gm_term_reads(e->d, value, NULL) &&
                          a->bounds(a, value).hi == 0;
