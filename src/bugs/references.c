@@ -77,10 +77,32 @@ static bool has_rank(struct gm_translator *t, const struct gm_node *node,
                      MAX(whole->rank, 1), whole->rank > 1 ? "indices" : "index", count);
 }
 
+/* Whether the subscripts name all of an array. A let may have undefined elements, and reading one
+ * of those must stay an error. */
+static bool names_whole(const struct gm_translator *t, const struct gm_phrase *whole,
+                        const struct gm_phrase *subscripts, int count)
+{
+    const struct gm_node_array *array =
+        whole->node->kind == GM_NODE_NAME ? gm_array_named(t, whole->node->name) : NULL;
+    bool is_whole = array && array->has_shape;
+    for (int d = 0; is_whole && d < count; d++) {
+        struct gm_node *const *ends = subscripts[d].ends;
+        is_whole =
+            subscripts[d].node->kind == GM_NODE_RANGE &&
+            (!ends[0] || ((gm_is_declared(array) || (count == 1 && !array->declaration)) &&
+                          gm_node_value(t, ends[0]) == 1 &&
+                          (gm_nodes_equal(ends[1], whole->extent[d]) ||
+                           gm_node_value(t, ends[1]) == gm_node_value(t, whole->extent[d]))));
+    }
+    return is_whole;
+}
+
 /* A .gm subscript takes one vector of indices, so each further one picks from the result. */
 static struct gm_phrase select_from(struct gm_translator *t, struct gm_phrase whole,
                                     const struct gm_phrase *subscripts, int count)
 {
+    if (names_whole(t, &whole, subscripts, count))
+        return whole;
     struct gm_phrase phrase = {.traits = whole.traits,
                                .is_slice = whole.node->kind == GM_NODE_NAME};
     struct gm_node *parts[GM_MAX_RANK + 1] = {whole.node}, *later[GM_MAX_RANK] = {0};

@@ -2,7 +2,10 @@
 
 #include <math.h>
 
-enum { MOST_STEPS_OUT = 1000, MOST_TRIES = 4000 };
+enum { MOST_STEPS_OUT = 1000, MOST_TRIES = 4000, MOST_CLIMBS = 64 };
+
+/* A chain that has settled does not find a log density this far above its own. */
+static const double steep_rise = 30;
 
 /* From here on, doubles are more than a hundredth apart. */
 static const double coarse_height = 0x1p46;
@@ -16,7 +19,7 @@ struct gm_slice_state {
     enum phase phase;
     double start, lo, hi, height, level, left, right, width;
     struct gm_slice_failure failure;
-    int left_steps, right_steps, tries;
+    int left_steps, right_steps, tries, climbs;
     struct gm_stream *stream;
 };
 
@@ -105,6 +108,13 @@ static double advance(struct gm_slice_state *s, double candidate, double log_den
                       bool is_tuning)
 {
     const bool is_inside = log_density >= s->level && log_density > -INFINITY;
+    /* The slice of a start far down a hill reaches as far down its other side, where a scale may be
+     * 1e-40. So in the burn-in the step begins again from a much higher point. */
+    if (is_tuning && s->phase >= STEPPING_LEFT && log_density > s->height + steep_rise &&
+        fabs(candidate) <= far_out && s->climbs++ < MOST_CLIMBS) {
+        s->width = fmax(s->width, fabs(candidate - s->start));
+        return open_slice(s, candidate, log_density);
+    }
     switch (s->phase) {
     case STEPPING_LEFT:
         s->left -= is_inside ? s->width : 0;
@@ -156,7 +166,7 @@ static void run(const struct gm_instr *instr, struct gm_frame *frame)
         s->stream = &frame->noise->streams[entry & (lanes - 1)];
         s->failure.trouble = GM_NO_DENSITY;
         s->phase = AT_START;
-        s->tries = 0;
+        s->tries = s->climbs = 0;
         s->start = gm_entry(&instr->in[0], entry, lanes);
         s->lo = gm_entry(&instr->in[1], entry, lanes);
         s->hi = gm_entry(&instr->in[2], entry, lanes);
