@@ -209,7 +209,8 @@ static gm_term array_kernel(struct gm_algebra *a, const struct call *call)
                           both = gm_clauses_over(a, GM_TERMS(n, n), "m");
     const gm_term k = gm_index_of(a, one.items[0]), i = gm_index_of(a, both.items[0]),
                   j = gm_index_of(a, both.items[1]);
-    const gm_term inverse = GM_FORMULA(a, "inverse(_1)", last);
+    const gm_term inverse =
+        gm_is_call(last, "inverse") ? gm_part(last, 0) : GM_FORMULA(a, "inverse(_1)", last);
     if (!strcmp(family, "dirichlet"))
         return GM_FORMULA(a, "_1 + lgamma(_2) - _3",
                           sum_over(a, one,

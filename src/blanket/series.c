@@ -186,7 +186,7 @@ static bool match(struct gm_expansion *e, gm_term term, gm_term *is_element, gm_
     *is_element = any.condition = gm_given(a, any.condition, e->known);
     gm_solve_equations(a, &any, (struct gm_terms){0});
     *is_drawn = any.condition;
-    return !any.clauses.count || gm_term_is(any.condition, 0);
+    return !any.clauses.count || gm_term_is(any.condition, 0) || gm_term_is(*is_element, 1);
 }
 
 /* Whether some other element of the variable is computed from the drawn one. */
