@@ -115,6 +115,41 @@ static bool is_wrong_after(struct gm_examiner *examiner, const struct gm_move *f
     return false;
 }
 
+/* Whether the site's value lies where the joint's density is infinite, or after `other`, which may
+ * be NULL, where its own conditional has none. */
+static bool has_narrow_support(struct gm_examiner *examiner, struct gm_move *spare,
+                               struct gm_site site, const struct gm_move *other)
+{
+    struct gm_check_state *state = &examiner->state;
+    gm_move_stay(state, spare, site);
+    if (gm_joint_weigh(state, gm_joint_probe(examiner, spare).joint, spare).from == INFINITY)
+        return true;
+    if (!other)
+        return false;
+    gm_move_do(state, other);
+    const bool is_forbidden = gm_move_weigh(state, spare).from == -INFINITY;
+    gm_move_undo(state, other);
+    return is_forbidden;
+}
+
+/* No move of a block can be weighed against the joint while something that it leaves out lies on an
+ * edge, as a dirichlet with a weight of 0 does. So those elements are asked one by one. */
+static void blame_edge(struct gm_examiner *examiner, const struct gm_move *block,
+                       const struct gm_move *other)
+{
+    struct gm_check_state *state = &examiner->state;
+    struct gm_move *spare = GM_NEW(state->arena, struct gm_move, 1);
+    *spare = gm_move_make(state);
+    const struct gm_state_elements elements = block->rest->elements;
+    for (size_t i = 0; i < elements.count; i += 1 + elements.count / MOST_ELEMENTS) {
+        const struct gm_site site = gm_full_site(state, elements.items[i]);
+        if (site.conditional && site_is_wrong(examiner, spare, site))
+            return;
+        if (site.conditional && has_narrow_support(examiner, spare, site, other))
+            examiner->reading.culprit = site;
+    }
+}
+
 /* The examiner's probe failed, and rests on several conditionals. If the joint disagrees with one
  * of them, the examiner gets that probe instead, and the state becomes the one at which it fails.
  */
@@ -126,8 +161,13 @@ static void narrow_blame(struct gm_examiner *examiner)
         return;
     if (probe.identity == GM_JOINT && a->rest)
         blame_rest(examiner, a);
-    if (!b || is_wrong(examiner, a) || is_wrong(examiner, b) || probe.identity == GM_REDUCED)
+    if (!b || is_wrong(examiner, a) || is_wrong(examiner, b))
         return;
+    if (probe.identity == GM_REDUCED) {
+        if (a->rest || b->rest)
+            blame_edge(examiner, a->rest ? a : b, NULL);
+        return;
+    }
     /* The two moves, in either order, form a rectangle. The joint's changes around it add up to 0,
      * so a conditional differs from it on one of the four sides, or else allows less than it does.
      */
@@ -138,6 +178,11 @@ static void narrow_blame(struct gm_examiner *examiner)
         const struct gm_probe other = gm_joint_probe(examiner, forbidder == a ? b : a);
         examiner->reading.joint_allows = gm_probe_run(&examiner->state, &other).outcome == GM_HOLDS;
     }
+    if (a->rest || b->rest)
+        blame_edge(examiner, a->rest ? a : b,
+                   !examiner->reading.joint_allows ? NULL
+                   : a->rest                       ? b
+                                                   : a);
 }
 
 /* Whether the site makes a move that the joint forbids. If so, the examiner has the probe. */

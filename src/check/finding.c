@@ -565,6 +565,17 @@ static void explain_impossible(const struct explanation *self)
                         "state: compare the bounds and conditions, or give other starts");
 }
 
+/* A probe of a block failed because of the full conditional of something that it leaves out. */
+static void explain_narrow_rest(const struct explanation *self)
+{
+    gm_error(self->diag, self->reading.culprit.conditional->written->span,
+             "the conditional of %s allows less than the joint block",
+             self->reading.culprit.conditional->array->name);
+    tell_state(self);
+    gm_help(self->diag,
+            "look for a weight of 0, as where a prior is left out, and compare the bounds");
+}
+
 void gm_explain_probe(struct gm_check_state *state, const struct gm_probe *probe,
                       struct gm_reading reading, struct gm_diag *diag)
 {
@@ -582,6 +593,8 @@ void gm_explain_probe(struct gm_check_state *state, const struct gm_probe *probe
         explain_own_value(&self);
     else if (probe->identity == GM_JOINT || probe->identity == GM_FLOW)
         explain_joint(&self);
+    else if (reading.culprit.conditional)
+        explain_narrow_rest(&self);
     else if (probe->identity == GM_REDUCED)
         explain_reduced(&self);
     else
