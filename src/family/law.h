@@ -65,7 +65,12 @@ struct gm_update gm_law_update(struct gm_ir *ir, const struct gm_law *law,
                                const struct gm_loop *loop, const struct gm_place *target);
 
 /* What became of a Metropolis step. */
-enum gm_proposal_fate { GM_NOT_PROPOSED, GM_REJECTED, GM_ACCEPTED };
+enum gm_proposal_fate {
+    GM_NOT_PROPOSED,
+    GM_STRAYED, /* neither the present value nor the proposed one has any density */
+    GM_REJECTED,
+    GM_ACCEPTED,
+};
 /* The same update, and in `*fate` that of its proposal. */
 struct gm_update gm_law_update_with_fate(struct gm_ir *ir, const struct gm_law *law,
                                          const struct gm_loop *loop, const struct gm_place *target,

@@ -74,11 +74,14 @@ const struct gm_expr *gm_metropolis_draw(const struct gm_use *use,
                                        gm_ends_have(ir, ends, element_of(ir, law, proposed)))),
                   gm_and(ir, gm_binary(ir, GM_LT, none, to),
                          gm_binary(ir, GM_LT, gm_log_of(ir, gm_uniform_noise(use)), log_ratio)));
-    if (use->fate)
+    if (use->fate) {
+        const struct gm_expr *strays =
+            gm_and(ir, gm_binary(ir, GM_EQ, from, none), gm_binary(ir, GM_EQ, to, none));
+        const struct gm_expr *fate = gm_select(ir, strays, gm_int(ir, GM_STRAYED),
+                                               gm_add(ir, is_accepted, gm_int(ir, GM_REJECTED)));
         *use->fate =
-            gm_select(ir, use->taken,
-                      gm_add(ir, gm_else(ir, is_accepted, gm_int(ir, 0)), gm_int(ir, GM_REJECTED)),
-                      *use->fate);
+            gm_select(ir, use->taken, gm_else(ir, fate, gm_int(ir, GM_REJECTED)), *use->fate);
+    }
     return gm_row_over(
         ir, &law->target.slice,
         gm_select(ir, is_accepted, element_of(ir, law, proposed), element_of(ir, law, current)));

@@ -70,7 +70,7 @@ struct gm_observed_rates gm_rates_counted(const struct gm_rate_counter *counter,
             observed.count += counter->sums[chain * counter->hidden + 2 * r];
             observed.tries += counter->sums[chain * counter->hidden + 2 * r + 1];
         }
-        if (observed.tries > 0)
+        if (observed.tries > 0 && (observed.count > 0 || !observed.rate->kind->is_hidden_at_0))
             GM_PUSH(arena, &all, observed);
     }
     return all;

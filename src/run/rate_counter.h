@@ -15,7 +15,7 @@ struct gm_rate_counter *gm_rate_counter_new(struct gm_arena *arena, const struct
 
 struct gm_listener *gm_rate_counter_listener(struct gm_rate_counter *counter);
 
-/* Leaves out the rates of steps that have had no try. */
+/* Leaves out the rates of steps that have had no try, and those that are hidden at 0. */
 struct gm_observed_rates gm_rates_counted(const struct gm_rate_counter *counter,
                                           struct gm_arena *arena);
 

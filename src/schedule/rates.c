@@ -5,18 +5,37 @@
 #include "move/hamiltonian.h"
 
 static const struct gm_rate_kind acceptance = {
-    "acceptance", 0.01, 1, "accepts under 1% of its proposals",
-    "propose smaller moves, or start nearer to where the density is high"};
+    "acceptance",
+    0.01,
+    1,
+    "accepts under 1% of its proposals",
+    "propose smaller moves, or start nearer to where the density is high",
+    false};
+
+static const struct gm_rate_kind straying = {
+    "straying",
+    0,
+    0,
+    "has kept draws at which its log density is -inf, so they are wrong",
+    "start the variable at a value that its density allows, or mend the density",
+    true};
 
 static const struct gm_rate_kind trajectory_acceptance = {
-    "acceptance", 0.2, 1, "accepts under 20% of its trajectories",
-    "give it a longer --burnin, in which it is tuned"};
+    "acceptance",
+    0.2,
+    1,
+    "accepts under 20% of its trajectories",
+    "give it a longer --burnin, in which it is tuned",
+    false};
 
 static const struct gm_rate_kind divergence = {
-    "divergence", 0, 0.001,
+    "divergence",
+    0,
+    0.001,
     "has trajectories that diverge, so it may be missing part of the posterior",
     "draw scales and bounded variables in steps of their own as well, or give it a longer "
-    "--burnin"};
+    "--burnin",
+    false};
 
 static struct gm_set stored_by(struct gm_arena *arena, const struct gm_steps *steps)
 {
@@ -40,17 +59,22 @@ static void add_acceptance(struct gm_ir *ir, const struct gm_conditional *condit
                            struct gm_rates *rates)
 {
     const struct gm_span span = conditional->target_span, outer = gm_build_at(ir, span);
-    struct gm_rate *last = rates->count ? &rates->items[rates->count - 1] : NULL;
+    const struct gm_span last = rates->count ? rates->items[rates->count - 1].span : GM_NOWHERE;
+    const struct gm_expr *zero = gm_int(ir, 0);
     /* A statement over ragged rows makes a conditional for each length. */
-    if (!last || last->span.source != span.source || last->span.begin != span.begin) {
+    if (last.source != span.source || last.begin != span.begin) {
         const char *step =
             gm_arena_text(ir->arena, span.source->text + span.begin, span.end - span.begin);
-        GM_PUSH(ir->arena, rates,
-                (struct gm_rate){&acceptance, step, span, gm_int(ir, 0), gm_int(ir, 0)});
-        last = &rates->items[rates->count - 1];
+        GM_PUSH(ir->arena, rates, (struct gm_rate){&acceptance, step, span, zero, zero});
+        GM_PUSH(ir->arena, rates, (struct gm_rate){&straying, step, span, zero, zero});
     }
-    last->count = gm_add(ir, last->count, count_reaching(ir, conditional->fate.array, GM_ACCEPTED));
-    last->tries = gm_add(ir, last->tries, count_reaching(ir, conditional->fate.array, GM_REJECTED));
+    struct gm_rate *accepted = &rates->items[rates->count - 2], *strayed = accepted + 1;
+    const struct gm_array *fates = conditional->fate.array;
+    const struct gm_expr *tries = count_reaching(ir, fates, GM_STRAYED);
+    accepted->count = gm_add(ir, accepted->count, count_reaching(ir, fates, GM_ACCEPTED));
+    strayed->count =
+        gm_add(ir, strayed->count, gm_sub(ir, tries, count_reaching(ir, fates, GM_REJECTED)));
+    accepted->tries = strayed->tries = gm_add(ir, accepted->tries, tries);
     ir->here = outer;
 }
 

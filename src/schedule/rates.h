@@ -8,6 +8,7 @@ struct gm_rate_kind {
     const char *name;   /* one word, which is also its key in JSON */
     double least, most; /* a rate outside these gets a warning */
     const char *warning, *help;
+    bool is_hidden_at_0;
 };
 
 /* The rate is the sum of `count` over the kept draws, divided by that of `tries`. Both are scalars,
