@@ -8,7 +8,7 @@
 enum {
     MOST_HUBS_AMONG_MANY = 24,
     FREE_PRODUCTS = 1000, /* of a metric, in each leapfrog step */
-    MOST_VISITS = 224,
+    MOST_VISITS = 168,
     FEWEST_VISITS = 14,
     MOST_NUMBERS_OF_VISITS = 1 << 18,
 };

@@ -3,9 +3,12 @@
 #include "family/law.h"
 #include "ir/mover.h"
 #include "optimise/evaluate.h"
+#include "optimise/reads.h"
 
 #include <float.h>
 #include <math.h>
+
+enum { MOST_READS = 1 << 22 };
 
 bool gm_obstruct(struct gm_obstacle *obstacle, const struct gm_array *variable, struct gm_span span,
                  const char *why)
@@ -133,13 +136,50 @@ static const struct gm_expr *on_line(struct line *line, const struct gm_expr *e,
     return gm_select(line->mover.rewriter.ir, line->has, gm_move_expr(&line->mover, e), elsewhere);
 }
 
+static bool reads_nothing(const struct gm_lists *reads, size_t point)
+{
+    return reads->start[point] == reads->start[point + 1];
+}
+
+/* A scale may not read its own variable. Where `mean` reads only elements whose means do not, as in
+ * a multivariate normal written arm by arm, their means stand for them. The other elements are
+ * taken off the line. NULL if those are most of it, as in a series. */
+static const struct gm_expr *unchained(struct gm_ir *ir, const struct gm_expr *mean,
+                                       const struct gm_array *variable, struct line *line)
+{
+    const struct gm_loop *loop = &line->mover.over;
+    const uint32_t *points = line->mover.points;
+    const struct gm_lists reads =
+        gm_reads_of(ir, &(struct gm_exprs){&mean, 1, 1}, &line->mover.from, variable, MOST_READS);
+    const double *has = gm_evaluate_over(ir, loop, line->has);
+    uint32_t *is_kept = GM_NEW(ir->arena, uint32_t, variable->size);
+    size_t count = 0;
+    for (size_t e = 0; !reads.is_dense && e < variable->size; e++) {
+        is_kept[e] = has[e] != 0;
+        for (size_t i = reads.start[points[e]]; i < reads.start[points[e] + 1]; i++)
+            is_kept[e] &= has[reads.item[i]] != 0 && reads_nothing(&reads, points[reads.item[i]]);
+        count += is_kept[e];
+    }
+    if (2 * count <= line->count)
+        return NULL;
+    line->has = gm_numbered(ir, loop, is_kept, 1, 0);
+    const struct gm_place whole = gm_place_whole(ir, variable);
+    const struct gm_expr *first =
+        gm_move_expr(&line->mover, gm_assume(ir, mean, &whole, gm_real(ir, 0)));
+    return gm_assume(ir, mean, &whole, gm_substitute(ir, first, loop, whole.index));
+}
+
 static void add_normal_line(struct gm_ir *ir, const struct gm_law *law,
                             const struct gm_array *variable, struct line *line,
                             struct gm_own_lines *own)
 {
     if (law->kind != GM_LAW_FAMILY || law->spelling.family != &gm_normal_family ||
-        gm_is_fixed(law->params[1]) || gm_set_has(law->params[0]->variables, variable->id) ||
-        gm_set_has(law->params[1]->variables, variable->id))
+        gm_is_fixed(law->params[1]) || gm_set_has(law->params[1]->variables, variable->id))
+        return;
+    const struct gm_expr *mean = law->params[0];
+    if (gm_set_has(mean->variables, variable->id))
+        mean = unchained(ir, mean, variable, line);
+    if (!mean || gm_set_has(mean->variables, variable->id))
         return;
     const struct gm_expr *spread = law->params[1];
     const enum gm_conversion how = law->spelling.params[1].conversion;
@@ -147,7 +187,7 @@ static void add_normal_line(struct gm_ir *ir, const struct gm_law *law,
         spread = gm_mul(ir, gm_mul(ir, spread, gm_real(ir, 1)), spread);
     if (how != GM_AS_INVERSE_SQRT)
         spread = gm_div(ir, gm_real(ir, 1), spread);
-    own->mean = on_line(line, law->params[0], own->mean ? own->mean : gm_real(ir, 0));
+    own->mean = on_line(line, mean, own->mean ? own->mean : gm_real(ir, 0));
     own->precision = on_line(line, spread, own->precision ? own->precision : gm_real(ir, 1));
 }
 
@@ -222,11 +262,12 @@ bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *memb
                           variable->name));
         if (has_family(term->law, is_of_shares) || has_family(term->law, is_of_matrices)) {
             if (!is_plainly_tied(ir, term, member))
-                return gm_obstruct(obstacle, variable, term->span,
-                                   gm_format(ir->arena,
-                                             "a line ties elements of %s together, and they are not "
-                                             "its whole rows or matrices, all free to move",
-                                             variable->name));
+                return gm_obstruct(
+                    obstacle, variable, term->span,
+                    gm_format(ir->arena,
+                              "a line ties elements of %s together, and they are not "
+                              "its whole rows or matrices, all free to move",
+                              variable->name));
             own->tie = term->law->rank == 1 ? GM_SIMPLEX : GM_DEFINITE;
             tied += line.count;
         }

@@ -167,7 +167,7 @@ static void find_energy(const struct gm_traveller *self, double *energy)
 static size_t count_steps(const struct gm_traveller *self, size_t lane, double step, bool is_tuning)
 {
     const double turns = *gm_dial(self, GM_MOVES, lane) * 0.6180339887498949;
-    const double time = *gm_dial(self, GM_DURATION, lane) * (0.5 + (turns - floor(turns)));
+    const double time = *gm_dial(self, GM_DURATION, lane) * (0.6 + 1.3 * (turns - floor(turns)));
     const double early = MOST_EARLY_STEPS + *gm_dial(self, GM_TUNED_MOVES, lane) / 4;
     const double most = is_tuning ? fmin(early, MOST_STEPS) : MOST_STEPS;
     return (size_t)fmax(1, fmin(round(time / step), most));
@@ -217,7 +217,7 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
         const double step = *gm_dial(self, is_tuning ? GM_TRIAL_STEP : GM_STEP, lane);
         counts[lane] = count_steps(self, lane, step, is_tuning);
         /* A rare short step gets through where the density is more curved than usual. */
-        steps[lane] = step * (1 - 0.9 * pow(gm_stream_uniform(stream), 8));
+        steps[lane] = step * (1 - 0.9 * pow(gm_stream_uniform(stream), 10));
         for (size_t i = lane; i < self->metric.dimension * lanes; i += lanes)
             self->momentum[i] = gm_ziggurat_normal(stream, edges);
     }

@@ -13,7 +13,7 @@ enum gm_dial {
     GM_TUNED_MOVES,
     GM_STEP,       /* the size of a leapfrog step after the burn-in */
     GM_TRIAL_STEP, /* and in it */
-    GM_DURATION,   /* the mean time of a trajectory */
+    GM_DURATION,   /* the time in which the slowest coordinate forgets its start */
     /* Of dual averaging. */
     GM_TRIALS,
     GM_LOG_ANCHOR,

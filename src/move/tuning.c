@@ -11,11 +11,12 @@
 enum {
     FIRST_END =
         14, /* so that a burn-in of 500, 1000 or 2000 has moves left after its last window */
-    LAST_END_FOR_EFFECTS = 16 * FIRST_END,
-    PROBES_IN_A_WINDOW = 14,
+    MOST_PROBES = 28, /* in a window */
 };
 
-static const double wanted_acceptance = 0.8;
+/* Short steps pay, since a run of rejections in a tail costs more than they do. The early moves
+ * need only show the shape, and may be cheaper. */
+static const double wanted_acceptance = 0.92, early_acceptance = 0.8;
 
 static void restart_search(const struct gm_traveller *self, size_t lane, double step)
 {
@@ -32,7 +33,8 @@ void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptanc
     const double moves = *gm_dial(self, GM_TUNED_MOVES, lane) += 1;
     const double shrinkage = moves <= 4 * FIRST_END ? 0.1 : 0.3;
     double *shortfall = gm_dial(self, GM_SHORTFALL, lane), *step = gm_dial(self, GM_STEP, lane);
-    *shortfall += (wanted_acceptance - acceptance - *shortfall) / (trials + 10);
+    const double wanted = moves < 32 * FIRST_END ? early_acceptance : wanted_acceptance;
+    *shortfall += (wanted - acceptance - *shortfall) / (trials + 10);
     const double log_step =
         fmin(*gm_dial(self, GM_LOG_ANCHOR, lane) - sqrt(trials) / shrinkage * *shortfall, 1);
     *gm_dial(self, GM_TRIAL_STEP, lane) = exp(log_step);
@@ -139,10 +141,11 @@ static void end_window(const struct gm_traveller *self, const struct gm_visits *
     }
 }
 
-/* The window of the move at hand. */
+/* The window of the move at hand. Its first quarter serves the effects, whose scales must then hold
+ * still for the visits of the rest. */
 struct window {
-    size_t end, length;
-    size_t left; /* the moves after this one */
+    size_t length, visiting; /* its moves, and those of the rest */
+    size_t left;             /* the moves after this one */
 };
 
 static struct window window_of(const struct gm_traveller *self)
@@ -151,33 +154,34 @@ static struct window window_of(const struct gm_traveller *self)
     size_t end = FIRST_END;
     while (end < move)
         end *= 2;
-    return (struct window){end, end == FIRST_END ? FIRST_END : end / 2, end - move};
+    const size_t length = end == FIRST_END ? FIRST_END : end / 2;
+    return (struct window){length, length - length / 4, end - move};
 }
 
 bool gm_will_probe(const struct gm_traveller *self)
 {
     const struct window window = window_of(self);
-    return self->dynamics->potential->has_effects && window.end <= LAST_END_FOR_EFFECTS &&
-           window.left % (window.length / PROBES_IN_A_WINDOW) == 0;
+    const size_t stride = (window.length - window.visiting - 1) / MOST_PROBES + 1;
+    return self->dynamics->potential->has_effects && window.left >= window.visiting &&
+           (window.left - window.visiting) % stride == 0;
 }
 
 void gm_tune_metric(const struct gm_traveller *self, struct gm_stream *streams)
 {
     const struct window window = window_of(self);
+    if (gm_will_probe(self)) {
+        probe_effects(self, streams);
+        if (window.left == window.visiting)
+            fit_evidence(self);
+    }
     const size_t size = self->metric.dimension * self->lanes;
-    const size_t stride = (window.length - 1) / self->dynamics->most_visits + 1;
-    if (window.left % stride == 0) {
+    const size_t stride = (window.visiting - 1) / self->dynamics->most_visits + 1;
+    if (window.left < window.visiting && window.left % stride == 0) {
         const size_t at = window.left / stride * size;
         memcpy(self->positions + at, self->position, size * sizeof(double));
         memcpy(self->gradients + at, self->gradient, size * sizeof(double));
     }
-    const bool probes = gm_will_probe(self);
-    if (probes)
-        probe_effects(self, streams);
-    if (window.left > 0)
-        return;
-    end_window(self, &(struct gm_visits){(window.length - 1) / stride + 1, self->positions,
-                                         self->gradients});
-    if (probes)
-        fit_evidence(self);
+    if (window.left == 0)
+        end_window(self, &(struct gm_visits){(window.visiting - 1) / stride + 1, self->positions,
+                                             self->gradients});
 }
