@@ -59,10 +59,10 @@ static void add_acceptance(struct gm_ir *ir, const struct gm_conditional *condit
                            struct gm_rates *rates)
 {
     const struct gm_span span = conditional->target_span, outer = gm_build_at(ir, span);
-    const struct gm_span last = rates->count ? rates->items[rates->count - 1].span : GM_NOWHERE;
+    const struct gm_rate *last = rates->count ? &rates->items[rates->count - 1] : NULL;
     const struct gm_expr *zero = gm_int(ir, 0);
     /* A statement over ragged rows makes a conditional for each length. */
-    if (last.source != span.source || last.begin != span.begin) {
+    if (!last || last->span.source != span.source || last->span.begin != span.begin) {
         const char *step =
             gm_arena_text(ir->arena, span.source->text + span.begin, span.end - span.begin);
         GM_PUSH(ir->arena, rates, (struct gm_rate){&acceptance, step, span, zero, zero});
