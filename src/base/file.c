@@ -56,7 +56,7 @@ const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path,
     return error ? NULL : source;
 }
 
-int gm_read_at(int descriptor, void *bytes, size_t count, uint64_t offset)
+int gm_read_bytes_at(int descriptor, void *bytes, size_t count, uint64_t offset)
 {
     for (size_t done = 0; done < count;) {
         const ssize_t moved =

@@ -12,7 +12,7 @@ const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path,
                                        struct gm_span asked_at, struct gm_diag *diag);
 
 /* Each moves all `count` bytes, at an offset in a file. It gives 0, or the error's number. */
-int gm_read_at(int descriptor, void *bytes, size_t count, uint64_t offset);
+int gm_read_bytes_at(int descriptor, void *bytes, size_t count, uint64_t offset);
 int gm_write_at(int descriptor, const void *bytes, size_t count, uint64_t offset);
 
 /* Reports that `path`, which may be "-", cannot be written. */

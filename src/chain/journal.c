@@ -31,7 +31,7 @@ static struct header header_of(const struct gm_journal *journal)
 static bool read_at(struct gm_journal *journal, uint64_t offset, void *bytes, size_t count)
 {
     if (!journal->error)
-        journal->error = gm_read_at(journal->descriptor, bytes, count, offset);
+        journal->error = gm_read_bytes_at(journal->descriptor, bytes, count, offset);
     return !journal->error;
 }
 

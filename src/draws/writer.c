@@ -53,7 +53,7 @@ void gm_writer_put_at(struct gm_writer *writer, FILE *out, const void *bytes, si
 void gm_writer_get_at(struct gm_writer *writer, FILE *in, void *bytes, size_t count, size_t offset)
 {
     if (!writer->error)
-        note_error(writer, gm_read_at(fileno(in), bytes, count, offset));
+        note_error(writer, gm_read_bytes_at(fileno(in), bytes, count, offset));
 }
 
 void gm_writer_copy(struct gm_writer *writer, FILE *out, FILE *in, size_t offset, size_t count)

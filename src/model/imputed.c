@@ -18,6 +18,13 @@ static void note_reads(struct gm_builder *b, const struct gm_node *node, bool *i
         note_reads(b, node->function->value, is_read);
 }
 
+bool gm_tree_reads(struct gm_builder *b, const struct gm_node *node, const struct gm_symbol *symbol)
+{
+    g_autofree bool *is_read = g_new0(bool, b->model->statements.count);
+    note_reads(b, node, is_read);
+    return is_read[symbol->position];
+}
+
 /* Where every conditional is written, they skip the missing cells unless the model reads those. */
 void gm_find_imputed(struct gm_builder *b, const struct gm_statements *statements)
 {
@@ -45,6 +52,9 @@ void gm_find_imputed(struct gm_builder *b, const struct gm_statements *statement
         if (symbol && symbol->statement->missing && !symbol->is_target)
             symbol->is_imputed = !is_written || is_read[symbol->position];
     }
+    for (size_t i = 0; i < statements->count; i++)
+        if (statements->items[i]->kind == GM_STATEMENT_JOINT)
+            gm_integrate_censored(b, statements->items[i]);
 }
 
 static const struct gm_symbol *taken(const struct gm_observing *self, uint32_t id)

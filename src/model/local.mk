@@ -4,6 +4,7 @@ libgmrun_a_SOURCES += \
 	src/model/build.c \
 	src/model/build.h \
 	src/model/call.c \
+	src/model/censoring.c \
 	src/model/completeness.c \
 	src/model/conditional.c \
 	src/model/constant.c \

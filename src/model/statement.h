@@ -142,6 +142,10 @@ const struct gm_law *gm_lower_right_side(struct gm_lowering *l,
 void gm_derive_missing(struct gm_builder *b, const struct gm_model_inputs *inputs);
 /* imputed.c: marks the data whose missing cells the joint will draw */
 void gm_find_imputed(struct gm_builder *b, const struct gm_statements *statements);
+/* imputed.c: whether a tree reads the symbol, also through lets and functions */
+bool gm_tree_reads(struct gm_builder *b, const struct gm_node *node, const struct gm_symbol *symbol);
+/* censoring.c: rewrites the lines of the joint, before they are lowered */
+void gm_integrate_censored(struct gm_builder *b, struct gm_statement *joint);
 /* build.c: adds a derived statement, after those of the file */
 bool gm_add_derived(struct gm_builder *b, struct gm_statement *statement);
 

@@ -1,4 +1,6 @@
 libgmrun_a_SOURCES += \
+	src/run/choice.c \
+	src/run/choice.h \
 	src/run/collector.c \
 	src/run/collector.h \
 	src/run/describe.c \

@@ -1,6 +1,7 @@
 /* --compare: runs several schedules of one model, and gives their speeds side by side. */
 #include "run/describe.h"
 #include "run/sampler.h"
+#include "schedule/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,8 @@ static struct candidates list_candidates(const struct gm_run *run)
     const struct gm_settings *settings = &run->settings;
     struct candidates candidates = {0};
     add_candidate(run, &candidates, "plain");
+    if (gm_has_derived_conditional(run->model))
+        add_candidate(run, &candidates, "auto");
     for (size_t i = 0; i < run->model->schedules.count; i++)
         add_candidate(run, &candidates, run->model->schedules.items[i].name);
     for (size_t i = 0; i < settings->compared.count; i++)

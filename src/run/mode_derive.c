@@ -3,6 +3,7 @@
 
 #include "bugs/bugs.h"
 #include "syntax/print.h"
+#include "run/choice.h"
 
 #include <glib.h>
 #include <string.h>
@@ -82,6 +83,8 @@ static void put_schedules(FILE *out, const struct gm_model *model, const struct 
             name = gm_format(arena, "%s2", s->subject->name);
     }
     fputs("\n", out);
+    if (chosen->reason && *chosen->text)
+        fprintf(out, "# Here %s.\n", chosen->reason);
     if (own)
         put_schedule(out, own);
     else if (*chosen->text)
@@ -94,8 +97,8 @@ static void put_schedules(FILE *out, const struct gm_model *model, const struct 
 
 bool gm_mode_derive(struct gm_run *run)
 {
-    const struct gm_schedule *schedule =
-        gm_schedule_build(run->model, &run->settings.schedule, run->diag);
+    const struct gm_sweep_plan *plan = gm_choose_plan(run->model, &run->settings.schedule, run->diag);
+    const struct gm_schedule *schedule = plan ? plan->schedule : NULL;
     if (!schedule || run->model->ir->has_refused)
         return false;
     (gm_is_bugs(run->model->source) ? put_translated : put_written)(run->streams.results,

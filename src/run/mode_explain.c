@@ -65,6 +65,8 @@ static void explain_schedule(const struct gm_run *run, const struct gm_sweep_pla
                           gm_format(run->arena, "%.0f%%", 100 * cost / MAX(total, 1))});
     }
     gm_listing_print_text(out, rows);
+    if (schedule->reason)
+        fprintf(out, "gmrun chose these steps: %s.\n", schedule->reason);
     if (schedule->is_random_scan)
         fputs("The scan is random: a sweep picks as many draws as these steps make.\n", out);
     fprintf(out, "A sweep of one chain costs about %.0f additions.\n", plan->cost);

@@ -4,6 +4,7 @@
 #include "check/check.h"
 #include "run/describe.h"
 #include "run/rate_counter.h"
+#include "run/choice.h"
 
 #include <glib.h>
 
@@ -97,7 +98,8 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
     const struct gm_settings *settings = &run->settings;
     const struct gm_model *model = run->model;
     *sampler = (struct gm_sampler){0};
-    const struct gm_schedule *schedule = gm_schedule_build(model, request, diag);
+    sampler->plan = gm_choose_plan(model, request, diag);
+    const struct gm_schedule *schedule = sampler->plan ? sampler->plan->schedule : NULL;
     if (!schedule || !gm_choose_monitors(run, schedule, diag, &sampler->monitors, &sampler->table))
         return false;
     struct gm_monitors recorded = {0};
@@ -111,7 +113,7 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
     if (columns.count == 0)
         return gm_reject(diag, GM_NOWHERE, NULL,
                          "there is nothing to record: what is monitored has no element");
-    sampler->plan = gm_sweep_plan_new(model, schedule);
+    
     sampler->sampling = (struct gm_sampling){.seed = settings->seed,
                                              .first_chain = settings->first_chain,
                                              .chains = settings->chains,

@@ -8,6 +8,8 @@ libgmrun_a_SOURCES += \
 	src/schedule/monitors.c \
 	src/schedule/moves.c \
 	src/schedule/moves.h \
+	src/schedule/options.c \
+	src/schedule/options.h \
 	src/schedule/order_messages.c \
 	src/schedule/order_rule.c \
 	src/schedule/order_rule.h \

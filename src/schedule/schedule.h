@@ -29,6 +29,7 @@ struct gm_step_origin {
 struct gm_schedule {
     const char *name; /* the schedule's name, or its steps if it has none */
     const char *text; /* its steps: "collapse(b), a, c" */
+    const char *reason; /* why `auto` has these steps; else NULL */
     struct gm_steps steps;
     struct GM_LIST(struct gm_step_origin) origins; /* one for each step */
     struct gm_set never_drawn;         /* variables with an element that no step draws */
@@ -41,6 +42,10 @@ struct gm_schedule {
 const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
                                             const struct gm_schedule_request *request,
                                             struct gm_diag *diag);
+
+/* Whether the request is for the schedule that gmrun chooses. gm_schedule_build() then gives one of
+ * exact blocks and single draws, which needs no trial. */
+bool gm_asks_for_auto(const struct gm_model *model, const struct gm_schedule_request *request);
 
 /* What a run monitors: `asked`, which is from --monitor and may be NULL; else the file's monitors;
  * else every `var` and prediction. One that reads a never-drawn element is dropped, with a warning

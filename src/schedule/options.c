@@ -1,0 +1,228 @@
+#include "schedule/options.h"
+
+#include "family/law.h"
+#include "graph/finite_forest.h"
+#include "move/hamiltonian.h"
+#include "syntax/parse.h"
+#include "schedule/order_rule.h"
+#include "model/build.h"
+
+#include <glib.h>
+#include <string.h>
+
+struct arrays GM_LIST(const struct gm_array *);
+
+/* The steps so far, each in the place of its first variable. */
+struct outline {
+    struct gm_graph *graph;
+    struct gm_arena *arena;
+    struct arrays variables; /* that the chain draws, in the order of `plain` */
+    const char **steps;      /* by array id: NULL for a draw of its own, and "" for none */
+};
+
+bool gm_has_derived_conditional(const struct gm_model *model)
+{
+    for (size_t c = 0; c < model->conditionals.count; c++)
+        if (model->conditionals.items[c].is_derived)
+            return true;
+    return false;
+}
+
+static bool all_conditionals(const struct outline *o, const struct gm_array *variable,
+                             bool (*holds)(const struct gm_conditional *))
+{
+    const struct gm_vertex *vertex = gm_vertex_of(o->graph, variable);
+    for (size_t c = 0; c < vertex->conditionals.count; c++)
+        if (!vertex->conditionals.items[c]->without.count && !holds(vertex->conditionals.items[c]))
+            return false;
+    return true;
+}
+
+static bool is_derived(const struct gm_conditional *c)
+{
+    return c->is_derived;
+}
+
+static bool is_exact(const struct gm_conditional *c)
+{
+    return !gm_law_is_move(c->law);
+}
+
+static bool is_normal(const struct gm_conditional *c)
+{
+    const struct gm_family *family = c->law->kind == GM_LAW_FAMILY ? c->law->spelling.family : NULL;
+    return family && (!strcmp(family->name, "normal") || !strcmp(family->name, "mvnormal"));
+}
+
+static bool is_free(const struct outline *o, const struct gm_array *variable)
+{
+    return !o->steps[variable->id] && all_conditionals(o, variable, is_derived);
+}
+
+static struct outline outline_of(struct gm_graph *graph)
+{
+    const struct gm_model *model = graph->model;
+    struct outline o = {graph, graph->ir->arena,
+                        .steps = GM_NEW(graph->ir->arena, const char *, graph->id_count)};
+    for (const struct gm_conditional *c = model->conditionals.items;
+         c < model->conditionals.items + model->conditionals.count; c++)
+        if (gm_vertex_of(graph, c->target.array)->conditionals.items[0] == c)
+            GM_PUSH(o.arena, &o.variables, c->target.array);
+    /* The indicators that need a block are those derived with an element integrated out. */
+    size_t next = 0;
+    for (const struct gm_conditional *c = model->conditionals.items;
+         c < model->conditionals.items + model->conditionals.count &&
+         next < model->needed_blocks.count;
+         c++) {
+        if (!c->is_derived || !c->without.count)
+            continue;
+        const char **own = &o.steps[c->target.array->id],
+                   *block = model->needed_blocks.items[next++];
+        *own = *own ? gm_format(o.arena, "%s, %s", *own, block) : block;
+        if (c->points == gm_vertex_of(graph, c->without.items->array)->unobserved)
+            o.steps[c->without.items->array->id] = "";
+    }
+    return o;
+}
+
+static void add_step(struct outline *o, const char *kind, struct arrays members)
+{
+    g_autoptr(GString) names = g_string_new("");
+    for (size_t m = 0; m < members.count; m++) {
+        g_string_append_printf(names, "%s%s", m ? ", " : "",
+                               gm_name_spelling(o->arena, members.items[m]->name));
+        o->steps[members.items[m]->id] = "";
+    }
+    o->steps[members.items[0]->id] = gm_format(o->arena, "%s(%s)", kind, names->str);
+}
+
+static struct gm_option option_of(const struct outline *o, const char *reason)
+{
+    g_autoptr(GString) text = g_string_new("");
+    for (size_t v = 0; v < o->variables.count; v++) {
+        const struct gm_array *variable = o->variables.items[v];
+        const char *step = o->steps[variable->id] ? o->steps[variable->id]
+                                                  : gm_name_spelling(o->arena, variable->name);
+        g_string_append_printf(text, "%s%s", *step && text->len ? ", " : "", step);
+    }
+    return (struct gm_option){gm_format(o->arena, "%s", text->str), reason};
+}
+
+struct gm_option gm_single_draws(struct gm_graph *graph)
+{
+    const struct outline o = outline_of(graph);
+    return option_of(&o, "each variable has a step of its own");
+}
+
+static void block_chains(struct outline *o)
+{
+    for (size_t v = 0; v < o->variables.count; v++)
+        if (o->variables.items[v]->is_int && is_free(o, o->variables.items[v]) &&
+            gm_is_finite_forest(o->graph, o->variables.items[v]))
+            add_step(o, "block", (struct arrays){&o->variables.items[v], 1, 1});
+}
+
+/* Whether a parameter of the variable's normals reads the other variable. */
+static bool reads(const struct outline *o, const struct gm_array *variable, int param,
+                  const struct gm_array *other)
+{
+    const struct gm_vertex *vertex = gm_vertex_of(o->graph, variable);
+    for (size_t c = 0; c < vertex->conditionals.count; c++)
+        if (!vertex->conditionals.items[c]->without.count &&
+            gm_set_has(vertex->conditionals.items[c]->law->params[param]->variables, other->id))
+            return true;
+    return false;
+}
+
+/* Two normals are linear in each other unless one is in the other's precision. */
+static bool can_join(const struct outline *o, struct arrays block, const struct gm_array *variable)
+{
+    bool is_linked = !block.count;
+    for (size_t m = 0; m < block.count; m++) {
+        if (block.items[m] == variable || reads(o, variable, 1, block.items[m]) ||
+            reads(o, block.items[m], 1, variable))
+            return false;
+        is_linked |= reads(o, variable, 0, block.items[m]);
+    }
+    return is_linked && !reads(o, variable, 1, variable);
+}
+
+static void block_normals(struct outline *o)
+{
+    struct arrays normals = {0};
+    for (size_t v = 0; v < o->variables.count; v++)
+        if (is_free(o, o->variables.items[v]) &&
+            all_conditionals(o, o->variables.items[v], is_normal))
+            GM_PUSH(o->arena, &normals, o->variables.items[v]);
+    for (size_t first = 0; first < normals.count; first++) {
+        struct arrays block = {0};
+        for (size_t v = first; v < normals.count; v++) {
+            if (o->steps[normals.items[v]->id] || !can_join(o, block, normals.items[v]))
+                continue;
+            GM_PUSH(o->arena, &block, normals.items[v]);
+            v = first;
+        }
+        if (block.count > 1 || (block.count && reads(o, block.items[0], 0, block.items[0])))
+            add_step(o, "block", block);
+    }
+}
+
+struct gm_option gm_exact_blocks(struct gm_graph *graph, bool is_gaussian)
+{
+    struct outline o = outline_of(graph);
+    block_chains(&o);
+    if (is_gaussian)
+        block_normals(&o);
+    return option_of(&o, "what has an exact joint draw is blocked");
+}
+
+/* Where a member stands in the way, the others are tried without it. */
+static struct gm_set smooth_reals(const struct outline *o, struct gm_obstacle *obstacle)
+{
+    struct gm_set members = {0};
+    for (size_t v = 0; v < o->variables.count; v++)
+        if (!o->variables.items[v]->is_int && is_free(o, o->variables.items[v]))
+            members = gm_set_with(o->arena, members, o->variables.items[v]->id);
+    while (members.count && !gm_hamiltonian_takes(o->graph->model, members, obstacle, NULL)) {
+        const bool is_blamed = obstacle->variable && gm_set_has(members, obstacle->variable->id);
+        struct gm_set rest = {0};
+        for (uint32_t i = 0; is_blamed && i < members.count; i++)
+            if (members.id[i] != obstacle->variable->id)
+                rest = gm_set_with(o->arena, rest, members.id[i]);
+        members = rest;
+    }
+    return members;
+}
+
+struct gm_option gm_hamiltonian_option(struct gm_graph *graph)
+{
+    struct outline o = outline_of(graph);
+    struct gm_obstacle obstacle = {.why = "there is no real to move"};
+    block_chains(&o);
+    const struct gm_set members = smooth_reals(&o, &obstacle);
+    struct arrays moved = {0};
+    for (size_t v = 0; v < o.variables.count; v++)
+        if (gm_set_has(members, o.variables.items[v]->id))
+            GM_PUSH(o.arena, &moved, o.variables.items[v]);
+    if (!moved.count)
+        return (struct gm_option){NULL, obstacle.why};
+    add_step(&o, "hamiltonian", moved);
+    /* An exact draw costs less than a gradient, and frees a scale that a trajectory finds stiff. */
+    for (size_t m = 0; m < moved.count; m++)
+        if (all_conditionals(&o, moved.items[m], is_exact))
+            o.steps[moved.items[m]->id] = gm_format(o.arena, "%s%s%s", o.steps[moved.items[m]->id], m ? "" : ", ", gm_name_spelling(o.arena, moved.items[m]->name));
+    return option_of(&o, "the smooth reals move together");
+}
+
+struct gm_schedule *gm_schedule_of_option(struct gm_graph *graph, struct gm_option option, bool is_random_scan, struct gm_diag *diag)
+{
+    struct gm_written_schedule written = {.name = "auto"};
+    if (!option.steps || (*option.steps && !gm_model_parse_orders(graph->model, "auto", option.steps, diag, &written.orders)))
+        return NULL;
+    struct gm_schedule *schedule = (struct gm_schedule *)gm_apply_order_rule(graph, &written, is_random_scan, diag, NULL);
+    if (schedule) {
+        schedule->text = option.steps;
+        schedule->reason = option.reason;
+    }
+    return schedule;
+}
