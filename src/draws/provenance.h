@@ -15,6 +15,7 @@ struct gm_set_value {
 struct gm_observed_rate {
     const struct gm_rate *rate;
     double count, tries;
+    size_t line; /* of the step in the model; 0 if it comes from an option */
 };
 
 struct gm_observed_rates GM_LIST(struct gm_observed_rate);

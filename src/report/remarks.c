@@ -9,8 +9,7 @@ enum { MOST_LEVELS_SHOWN = 12, MOST_RATES_SHOWN = 40 };
 static const char *rate_text(const struct gm_observed_rate *observed, struct gm_arena *arena)
 {
     const struct gm_rate *rate = observed->rate;
-    const char *line =
-        rate->span.source ? gm_format(arena, ", line %zu", gm_span_position(rate->span).line) : "";
+    const char *line = observed->line ? gm_format(arena, ", line %zu", observed->line) : "";
     return gm_format(arena, "%s of %s%s: %.3g (%.0f of %.0f)", rate->kind->name,
                      gm_excerpt(arena, rate->step), line, observed->count / observed->tries,
                      observed->count, observed->tries);

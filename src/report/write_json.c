@@ -97,8 +97,8 @@ static void put_rate(yajl_gen json, const struct gm_observed_rate *observed)
     yajl_gen_map_open(json);
     put_text(json, "step");
     put_text(json, observed->rate->step);
-    if (observed->rate->span.source)
-        put_count(json, "line", gm_span_position(observed->rate->span).line);
+    if (observed->line)
+        put_count(json, "line", observed->line);
     put_text(json, "rate");
     put_number(json, observed->count / observed->tries);
     put_count(json, "tries", (uint64_t)observed->tries);

@@ -61,11 +61,13 @@ struct gm_listener *gm_rate_counter_listener(struct gm_rate_counter *counter)
 }
 
 struct gm_observed_rates gm_rates_counted(const struct gm_rate_counter *counter,
-                                          struct gm_arena *arena)
+                                          const struct gm_source *model, struct gm_arena *arena)
 {
     struct gm_observed_rates all = {0};
     for (size_t r = 0; r < counter->rates->count; r++) {
         struct gm_observed_rate observed = {.rate = &counter->rates->items[r]};
+        if (observed.rate->span.source == model)
+            observed.line = gm_span_position(observed.rate->span).line;
         for (size_t chain = 0; chain < counter->chains; chain++) {
             observed.count += counter->sums[chain * counter->hidden + 2 * r];
             observed.tries += counter->sums[chain * counter->hidden + 2 * r + 1];

@@ -17,6 +17,6 @@ struct gm_listener *gm_rate_counter_listener(struct gm_rate_counter *counter);
 
 /* Leaves out the rates of steps that have had no try, and those that are hidden at 0. */
 struct gm_observed_rates gm_rates_counted(const struct gm_rate_counter *counter,
-                                          struct gm_arena *arena);
+                                          const struct gm_source *model, struct gm_arena *arena);
 
 #endif

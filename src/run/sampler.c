@@ -146,7 +146,7 @@ enum gm_outcome gm_sampler_run(struct gm_sampler *sampler, struct gm_collector *
                       gm_rate_counter_listener(counter), diag);
     gm_run_enter(collector->run, GM_STAGE_SAVING);
     sampler->provenance.seconds = (double)(g_get_monotonic_time() - began_at) / G_USEC_PER_SEC;
-    sampler->provenance.rates = gm_rates_counted(counter, arena);
+    sampler->provenance.rates = gm_rates_counted(counter, collector->run->model->source, arena);
     return outcome;
 }
 
