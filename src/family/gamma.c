@@ -1,4 +1,4 @@
-/* gamma(shape, rate), inv_gamma(shape, scale) and chi_square(df). */
+/* gamma(shape, rate), inv_gamma(shape, scale), chi_square(df) and root_inv_gamma(shape, scale). */
 #include "family/counts_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
@@ -301,9 +301,24 @@ static struct gm_tails root_tails(const double *params, double x)
     return gm_tails_swapped(gm_gamma_tails(params[0], ratio, ratio));
 }
 
+static struct gm_far root_far(const double *params, struct gm_leap leap)
+{
+    const struct gm_far square =
+        inv_gamma_far(params, (struct gm_leap){leap.from * leap.from, leap.to * leap.to,
+                                               leap.by * (leap.from + leap.to)});
+    return (struct gm_far){square.log_ratio + (double)gm_leap_log(leap),
+                           square.log_mills - (double)logl(2 * leap.to)};
+}
+
 static const struct gm_expr *root_draw_form(const struct gm_use *use)
 {
-    return gm_unary(use->ir, GM_SQRT, inv_gamma_draw_form(use));
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *shape = gm_checked_param(use, 0), *scale = gm_checked_param(use, 1);
+    if (shape->lo < GM_SAFE_SHAPE && !may_be_ordinary(shape))
+        return gm_call_draw(use);
+    const struct gm_expr *usual =
+        gm_div(ir, gm_unary(ir, GM_SQRT, scale), gm_unary(ir, GM_SQRT, gm_gamma_noise(use, shape)));
+    return shape->lo >= GM_SAFE_SHAPE ? usual : unless_tiny(use, shape, usual);
 }
 
 static struct gm_density root_density_form(const struct gm_use *use, const struct gm_expr *x)
@@ -322,6 +337,7 @@ const struct gm_family gm_root_inv_gamma_family = {
     .draw = root_draw,
     .log_density = root_log_density,
     .tails = root_tails,
+    .far = root_far,
     .draw_form = root_draw_form,
     .density_form = root_density_form,
 };

@@ -25,6 +25,8 @@ static const struct ledge ledges[] = {
     {{"real gamma rate", {3, 1}, {0, 2}}, -1e18, 1, -1},
     {{"real inv_gamma scale", {3, 2}, {0, 1e-14}}, 0, 1, 2e28},
     {{"real inv_gamma scale", {1e14, 2}, {5, INFINITY}}, 0, 1, -2e13},
+    {{"real root_inv_gamma scale", {3, 2}, {0, 1e-7}}, 0, 1, 4e21},
+    {{"real root_inv_gamma scale", {1e14, 2}, {5, INFINITY}}, 0, 1, -4e13},
     {{"real chi_square df", {5}, {1e15, 1e15 + 3}}, 0, 1, -0.5},
     {{"real exponential rate", {3}, {-INFINITY, 0}}, 1e20, -2, 1.5},
     {{"real beta b", {2, 1e15}, {0.5, 1}}, 0, 1, -2e15},

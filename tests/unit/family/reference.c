@@ -145,6 +145,8 @@ static long double of_real(const struct example *e, long double a, long double b
         return gamma_by_rate(a, says(e, " rate") ? b : 1 / b, x);
     if (says(e, " inv_gamma "))
         return a * logl(b) - lgammal(a) - (a + 1) * logl(x) - b / x;
+    if (says(e, " root_inv_gamma "))
+        return logl(2) + a * logl(b) - lgammal(a) - (2 * a + 1) * logl(x) - b / x / x;
     if (says(e, " exponential "))
         return gamma_by_rate(1, says(e, " rate") ? a : 1 / a, x);
     if (says(e, " chi_square "))

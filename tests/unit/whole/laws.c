@@ -42,6 +42,7 @@ static const struct law {
     {POSITIVE, MAY_TRUNCATE, {"gamma($1, rate = $2)", {SHAPE_OF, SPREAD}}},
     {POSITIVE, MAY_TRUNCATE, {"gamma($1, scale = $2)", {SHAPE_OF, SPREAD}}},
     {POSITIVE, MAY_TRUNCATE, {"inv_gamma($1, scale = $2)", {REALS(4, 9), SPREAD}}},
+    {POSITIVE, MAY_TRUNCATE, {"root_inv_gamma($1, scale = $2)", {REALS(4, 9), SPREAD}}},
     {POSITIVE, MAY_TRUNCATE, {"exponential(rate = $1)", {SPREAD}}},
     {POSITIVE, MAY_TRUNCATE, {"exponential(mean = $1)", {SPREAD}}},
     {POSITIVE, MAY_TRUNCATE, {"chi_square($1)", {REALS(2, 9)}}},
