@@ -119,7 +119,7 @@ static gm_term tallied(struct gm_deriver *d, const char *labels, const char *ste
                           gm_new_name(d, stem,
                                       gm_term_is(gm_part(gm_part(term, 0), 0), 1) ? "n" : "sum"),
                           parts, term)
-                    : term;
+                    : gm_term_name(a, "#tally");
     }
     for (size_t i = 0; i < term->parts.count; i++) {
         GM_PUSH(a->arena, &parts, tallied(d, labels, stem, gm_part(term, i), clauses, adds));
@@ -287,8 +287,27 @@ static bool is_covered(struct gm_deriver *d, const struct gm_drawn *x, const str
             return false;
     factor.region = (struct gm_region){.condition = gm_term_number(&d->a, 1)};
     return find_picked(d, p, &factor, &picked) && !kernel.may_shrink &&
-           !(x->is_int && factor.law && gm_term_reads(d, factor.value, x->variable) &&
-             !gm_is_call(factor.law, "categorical") && !gm_is_call(factor.law, "bernoulli"));
+           (x->is_int ? !factor.law || !gm_term_reads(d, factor.value, x->variable) ||
+                            (gm_terms_same(factor.value, x->reference) &&
+                             factor.law->kind == GM_NODE_CALL)
+                      : x->clauses.count || !kernel.series.has_failed);
+}
+
+/* The integral leaves out the bounds that a factor sets, so they become a factor of their own. */
+static void keep_bounds(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plate factor,
+                        struct gm_plates *bounds)
+{
+    const struct gm_log_kernel kernel = gm_kernel_of(d, x, &factor);
+    const gm_term ends[][2] = {{kernel.lo, x->reference}, {x->reference, kernel.hi}};
+    for (size_t i = 0; i < GM_COUNT(ends); i++) {
+        const gm_term holds = ends[i][0] && ends[i][1]
+                                  ? gm_term_compare(&d->a, ends[i][0], GM_BY_LE, ends[i][1])
+                                  : NULL;
+        if (holds && !gm_term_is(holds, 1))
+            GM_PUSH(d->a.arena, bounds,
+                    (struct gm_plate){factor.line, factor.region,
+                                      .value = GM_FORMULA(&d->a, "log(_1)", holds)});
+    }
 }
 
 bool gm_derive_reduced_conditional(struct gm_deriver *d, const struct gm_undrawn *elements,
@@ -305,6 +324,7 @@ bool gm_derive_reduced_conditional(struct gm_deriver *d, const struct gm_undrawn
     bool is_gaussian = family == GM_IS_NORMAL || family == GM_IS_MVNORMAL, are_covered = true;
     struct parents parents = {0};
     struct gm_terms without = {0};
+    struct gm_plates bounds = {0};
     for (size_t c = 0; c < collapsed->count; c++) {
         struct parent p = {0};
         for (size_t f = 0; f < blanket.count; f++) {
@@ -313,6 +333,7 @@ bool gm_derive_reduced_conditional(struct gm_deriver *d, const struct gm_undrawn
             if (!p.c.family && !read_parent(d, collapsed->items[c], collapsed, &p))
                 return true;
             are_covered &= is_covered(d, &x, &p, blanket.items[f]);
+            keep_bounds(d, &x, blanket.items[f], &bounds);
         }
         if (!p.c.family)
             continue;
@@ -329,7 +350,10 @@ bool gm_derive_reduced_conditional(struct gm_deriver *d, const struct gm_undrawn
     if (law) {
         law = allocation_law(d, &x, blanket, parents, true);
     } else {
-        law = gm_law_from(d, &x, gm_blanket_of(d, &x, integrated(d, &x, parents)), &method);
+        struct gm_plates rest = gm_blanket_of(d, &x, integrated(d, &x, parents));
+        for (size_t i = 0; i < bounds.count; i++)
+            GM_PUSH(a->arena, &rest, bounds.items[i]);
+        law = gm_law_from(d, &x, rest, &method);
         method = method && g_str_has_prefix(method, "slice") ? "slice step, collapsed" : method;
     }
     return law && d->add(d, gm_conditional_statement(d, &x, without, law, method));

@@ -184,30 +184,6 @@ struct gm_plates gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x,
     return blanket;
 }
 
-/* One element cannot move while an equation ties it to others. */
-static bool is_free_to_move(struct gm_deriver *d, const struct gm_drawn *x,
-                            struct gm_plates blanket)
-{
-    for (size_t i = 0; i < blanket.count; i++) {
-        const struct gm_plate *factor = &blanket.items[i];
-        const gm_term point = factor->law ? gm_family_in(factor->law, "point") : NULL;
-        const gm_term value = point ? gm_part(point, 0) : NULL;
-        const bool is_own = point && gm_terms_same(factor->value, x->reference);
-        const bool is_sum =
-            point && x->is_int && (gm_is_joined_by(value, GM_BY_ADD) || gm_is_call(value, "sum"));
-        if (!point || is_own || !gm_depends(d, x, value, (struct gm_terms){0}) ||
-            (gm_is_int_term(&d->a, factor->value) && !is_sum &&
-             !gm_term_reads(d, factor->value, NULL)))
-            continue;
-        return gm_reject(d->diag, factor->line->span,
-                         "name a function of other variables with `let`; or write a conditional "
-                         "that keeps the equation true",
-                         "this equation ties %s to other values, so it could never move by itself",
-                         x->variable);
-    }
-    return true;
-}
-
 /* Its own law within the bounds, if the other factors do nothing but set those; else NULL. */
 static gm_term censored_law(struct gm_deriver *d, const struct gm_drawn *x,
                             const struct gm_collected *all)
@@ -333,7 +309,7 @@ bool gm_derive_full_conditional(struct gm_deriver *d, const struct gm_undrawn *e
         return gm_derive_indicator(d, &x, blanket, spike);
     const char *method = "a point";
     const gm_term law =
-        is_free_to_move(d, &x, blanket) ? gm_law_from(d, &x, blanket, &method) : NULL;
+        gm_is_free_to_move(d, &x, blanket) ? gm_law_from(d, &x, blanket, &method) : NULL;
     return law && d->add(d, gm_conditional_statement(d, &x, (struct gm_terms){0}, law, method));
 }
 

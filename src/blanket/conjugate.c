@@ -143,6 +143,9 @@ struct gm_collected gm_collect(struct gm_deriver *d, const struct gm_drawn *x,
         c.total.may_shrink |= own->may_shrink;
         c.total.positives = gm_terms_then(a, c.total.positives, own->positives);
     }
+    /* The series may have taken that for granted, though no factor here says so. */
+    if (x->is_positive && !x->clauses.count)
+        c.total.lo = tighter(a, "max", c.total.lo, gm_term_number(a, 0));
     return c;
 }
 
@@ -240,6 +243,16 @@ static bool stays_in_family(struct gm_deriver *d, const struct gm_drawn *x,
                                      : is_positive(a, c->params[1], all->total.positives)));
 }
 
+/* A formula may write x[1] * x[2] without its mirror image. */
+static gm_term symmetrised(struct gm_algebra *a, struct gm_terms clauses, gm_term element)
+{
+    const struct gm_terms k = gm_indices_of(a, clauses);
+    const gm_term mirror = gm_instance(
+        a, element,
+        gm_bound(a, gm_bound(a, NULL, k.items[0]->name, k.items[1]), k.items[1]->name, k.items[0]));
+    return GM_FORMULA(a, "(_1 + _2) / 2", element, mirror);
+}
+
 struct gm_conjugate gm_conjugate_of(struct gm_deriver *d, const struct gm_drawn *x,
                                     const struct gm_collected *collected)
 {
@@ -265,6 +278,8 @@ struct gm_conjugate gm_conjugate_of(struct gm_deriver *d, const struct gm_drawn 
         c.lo = c.lo && a->bounds(a, c.lo).hi > pattern->support.lo ? c.lo : NULL;
         c.hi = c.hi && a->bounds(a, c.hi).lo < pattern->support.hi ? c.hi : NULL;
         gm_conjugate_params(d, x, &total->series, &c);
+        if (total->may_shrink && f >= GM_IS_MVNORMAL)
+            c.params[1] = symmetrised(a, gm_terms_then(a, x->clauses, x->others), c.params[1]);
         if (stays_in_family(d, x, collected, &c))
             return c;
     }

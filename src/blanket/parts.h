@@ -84,7 +84,7 @@ bool gm_depends(struct gm_deriver *d, const struct gm_drawn *x, gm_term term,
 struct gm_plates gm_blanket_of(struct gm_deriver *d, const struct gm_drawn *x,
                                struct gm_plates factors);
 
-/* series.c */
+/* series.c and expansion.c */
 
 enum gm_statistic_kind {
     GM_POWER_OF,
@@ -126,6 +126,17 @@ gm_term gm_coefficient(struct gm_algebra *a, const struct gm_statistics *series,
 void gm_series_add(struct gm_algebra *a, struct gm_statistics *to, struct gm_statistics more);
 struct gm_statistics gm_series_summed(struct gm_algebra *a, struct gm_region region,
                                       struct gm_statistics series);
+
+/* moved_laws.c */
+
+/* shift + scale * inner. A law of another kind has no `inner`. */
+struct gm_moved_law {
+    gm_term inner, shift, scale;
+};
+
+struct gm_moved_law gm_moved_law_of(struct gm_algebra *a, gm_term law);
+/* r, if the scale is r^(-1 / shape); else NULL. */
+gm_term gm_weibull_rate(struct gm_algebra *a, gm_term shape, gm_term scale);
 
 /* kernels.c */
 
@@ -200,6 +211,11 @@ struct gm_statement *gm_conditional_statement(struct gm_deriver *d, const struct
 /* The blanket with `law` in place of the drawn element's own. */
 struct gm_plates gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x,
                                  struct gm_plates blanket, gm_term law);
+
+/* ties.c */
+
+/* False, having reported it, if an equation ties what is drawn to other values. */
+bool gm_is_free_to_move(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket);
 
 /* spikes.c */
 

@@ -1,0 +1,76 @@
+/* Equations in the joint, which would hold a variable still while the others are held. */
+#include "blanket/parts.h"
+
+#include "syntax/arguments.h"
+
+/* The most lets that are looked through. */
+enum { DEEPEST_LET = 8 };
+
+/* Whether it adds the variable to something, other than under a comparison. */
+static bool adds(struct gm_deriver *d, gm_term term, const char *variable, int depth)
+{
+    if (!gm_term_reads(d, term, variable) || gm_is_joined_by(term, GM_BY_EQ))
+        return false;
+    size_t unknowns = 0;
+    for (size_t i = 0; gm_is_joined_by(term, GM_BY_ADD) && i < term->parts.count; i++)
+        unknowns += gm_term_reads(d, gm_part(term, i), NULL);
+    if (unknowns > 1 || gm_is_call(term, "sum") || gm_is_call(term, "dot") ||
+        (term->kind == GM_NODE_INFIX && gm_part(term, 1)->joiner == GM_BY_MATMUL))
+        return true;
+    if (gm_reference_name(term)->kind == GM_NODE_NAME) {
+        const struct gm_named *named = d->a.look_up(&d->a, gm_reference_name(term)->name);
+        for (size_t p = 0; depth < DEEPEST_LET && named && p < named->pieces.count; p++)
+            if (adds(d, gm_instance(&d->a, named->pieces.items[p]->value, NULL), variable,
+                     depth + 1))
+                return true;
+        return false;
+    }
+    for (size_t i = 0; i < term->parts.count; i++)
+        if (adds(d, gm_part(term, i), variable, depth))
+            return true;
+    return false;
+}
+
+/* An observed int that is a comparison, a product or a maximum leaves room to move. */
+static bool is_tied_by_point(struct gm_deriver *d, const struct gm_drawn *x,
+                             const struct gm_plate *factor)
+{
+    const gm_term point = gm_family_in(factor->law, "point");
+    if (!point || gm_terms_same(factor->value, x->reference) ||
+        !gm_depends(d, x, gm_part(point, 0), (struct gm_terms){0}))
+        return false;
+    return !gm_is_int_term(&d->a, factor->value) || gm_term_reads(d, factor->value, NULL) ||
+           (x->is_int && adds(d, gm_part(point, 0), x->variable, 0));
+}
+
+/* The counts of a multinomial add up to its size. */
+static bool is_size_of_counts(struct gm_deriver *d, const struct gm_drawn *x,
+                              const struct gm_plate *factor)
+{
+    const gm_term call = gm_family_in(factor->law, "multinomial");
+    const struct gm_node *params[GM_MAX_PARAMS];
+    return call && gm_term_reads(d, factor->value, NULL) &&
+           gm_match_arguments(gm_spellings_of("multinomial").items[0], call, params) &&
+           gm_depends(d, x, params[0], (struct gm_terms){0});
+}
+
+bool gm_is_free_to_move(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket)
+{
+    for (const struct gm_plate *factor = blanket.items; factor < blanket.items + blanket.count;
+         factor++) {
+        if (factor->law && is_size_of_counts(d, x, factor))
+            return gm_reject(d->diag, factor->line->span,
+                             "give each count a line of its own, and name their sum with `let`",
+                             "these counts add up to a size that depends on %s, so it could never "
+                             "move by itself",
+                             x->variable);
+        if (factor->law && is_tied_by_point(d, x, factor))
+            return gm_reject(
+                d->diag, factor->line->span,
+                "name a function of other variables with `let`; for an observed y = a + b, "
+                "write `let b = y - a` and `log_density += logpdf(b, ...)`",
+                "this equation ties %s to other values, so it could never move by itself",
+                x->variable);
+    }
+    return true;
+}
