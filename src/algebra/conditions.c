@@ -119,12 +119,34 @@ static bool is_among(struct gm_algebra *a, gm_term condition, struct gm_terms kn
     return false;
 }
 
+/* The condition, decided if it compares with a number what a known equation gives a number. */
+static gm_term at_known_value(struct gm_algebra *a, gm_term condition, struct gm_terms known)
+{
+    if (!gm_is_joined_by(condition, GM_BY_EQ))
+        return condition;
+    const size_t side = gm_part(condition, 0)->kind == GM_NODE_INT;
+    const enum gm_joiner relation = gm_part(condition, 1)->joiner;
+    for (size_t i = 0; gm_part(condition, !side)->kind == GM_NODE_INT && i < known.count; i++) {
+        const gm_term equation = known.items[i];
+        if (!gm_is_joined_by(equation, GM_BY_EQ) || gm_part(equation, 1)->joiner != GM_BY_EQ)
+            continue;
+        const size_t own = gm_part(equation, 0)->kind == GM_NODE_INT;
+        if (gm_part(equation, !own)->kind == GM_NODE_INT &&
+            gm_terms_same(gm_part(equation, own), gm_part(condition, side)))
+            return gm_term_compare(a, gm_part(equation, !own), side ? mirrored[relation] : relation,
+                                   gm_part(condition, !side));
+    }
+    return condition;
+}
+
 gm_term gm_given(struct gm_algebra *a, gm_term condition, struct gm_terms known)
 {
     const struct gm_terms parts = gm_conjuncts(a, condition);
     gm_term rest = NULL;
     for (size_t i = 0; i < parts.count; i++) {
-        const gm_term part = parts.items[i];
+        const gm_term part = at_known_value(a, parts.items[i], known);
+        if (gm_term_is(part, 1))
+            continue;
         if (gm_term_is(part, 0) || is_among(a, gm_term_not(a, part), known))
             return gm_term_number(a, 0);
         if (!is_among(a, part, known))

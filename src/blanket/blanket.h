@@ -24,6 +24,13 @@ struct gm_kept_line {
     const uint8_t *members;
 };
 
+/* A let that is 1 at some elements of an array. */
+struct gm_member_table {
+    const struct gm_array *array;
+    const bool *values;
+    gm_term name;
+};
+
 struct gm_deriver {
     struct gm_algebra a;
     struct gm_diag *diag;
@@ -41,6 +48,7 @@ struct gm_deriver {
     /* Private. */
     struct GM_LIST(struct gm_plate) factors;
     bool has_factors;
+    struct GM_LIST(struct gm_member_table) tables;
 };
 
 /* What the values of a line's left side lie between, whatever the variables are. */

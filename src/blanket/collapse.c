@@ -1,5 +1,5 @@
 /* Conditionals with conjugate parents integrated out. */
-#include "blanket/parts.h"
+#include "blanket/calls.h"
 
 #include <string.h>
 
@@ -274,6 +274,29 @@ static struct gm_plates integrated(struct gm_deriver *d, const struct gm_drawn *
     return factors;
 }
 
+/* The integral does not test a value against its family's support. Where `x` chooses the family, no
+ * bound on `x` can say that, so the value must be sure to lie inside. */
+static bool allows_value(struct gm_deriver *d, const struct gm_drawn *x, const struct parent *p,
+                         gm_term value, gm_term law, bool is_chosen)
+{
+    if (law->kind == GM_NODE_IF) {
+        is_chosen |= gm_term_reads(d, gm_part(law, 0), x->variable);
+        return allows_value(d, x, p, value, gm_part(law, 1), is_chosen) &&
+               allows_value(d, x, p, value, gm_part(law, 2), is_chosen);
+    }
+    struct gm_law_call call;
+    gm_term ends[2];
+    if (!gm_term_reads(d, law, p->x.variable) && !gm_term_reads(d, value, p->x.variable))
+        return true;
+    if (!gm_read_call(value, law, &call))
+        return !is_chosen && !x->is_int;
+    gm_call_ends(&d->a, &call, ends);
+    const struct gm_interval own = d->a.bounds(&d->a, value);
+    return !is_chosen ||
+           ((!ends[0] || d->a.bounds(&d->a, ends[0]).hi <= own.lo) &&
+            (!ends[1] || d->a.bounds(&d->a, gm_term_sub(&d->a, ends[1], value)).lo >= 0));
+}
+
 /* The integral covers a factor only if each of its points reads an element that is drawn. Nor does
  * it test parameters, so they must be sure to be valid. */
 static bool is_covered(struct gm_deriver *d, const struct gm_drawn *x, const struct parent *p,
@@ -286,11 +309,12 @@ static bool is_covered(struct gm_deriver *d, const struct gm_drawn *x, const str
             !x->is_int)
             return false;
     factor.region = (struct gm_region){.condition = gm_term_number(&d->a, 1)};
-    return find_picked(d, p, &factor, &picked) && !kernel.may_shrink &&
-           (x->is_int ? !factor.law || !gm_term_reads(d, factor.value, x->variable) ||
-                            (gm_terms_same(factor.value, x->reference) &&
-                             factor.law->kind == GM_NODE_CALL)
-                      : x->clauses.count || !kernel.series.has_failed);
+    const bool is_bounded = factor.law ? !kernel.has_other_limits &&
+                                             !gm_family_in(factor.law, "density") &&
+                                             allows_value(d, x, p, factor.value, factor.law, false)
+                                       : !kernel.may_shrink;
+    return find_picked(d, p, &factor, &picked) && is_bounded &&
+           (x->is_int || x->clauses.count || !kernel.series.has_failed);
 }
 
 /* The integral leaves out the bounds that a factor sets, so they become a factor of their own. */
@@ -300,13 +324,13 @@ static void keep_bounds(struct gm_deriver *d, const struct gm_drawn *x, struct g
     const struct gm_log_kernel kernel = gm_kernel_of(d, x, &factor);
     const gm_term ends[][2] = {{kernel.lo, x->reference}, {x->reference, kernel.hi}};
     for (size_t i = 0; i < GM_COUNT(ends); i++) {
-        const gm_term holds = ends[i][0] && ends[i][1]
-                                  ? gm_term_compare(&d->a, ends[i][0], GM_BY_LE, ends[i][1])
-                                  : NULL;
-        if (holds && !gm_term_is(holds, 1))
+        const gm_term holds =
+            ends[i][0] && ends[i][1] ? gm_term_join(&d->a, ends[i][0], GM_BY_LE, ends[i][1]) : NULL;
+        if (holds)
             GM_PUSH(d->a.arena, bounds,
-                    (struct gm_plate){factor.line, factor.region,
-                                      .value = GM_FORMULA(&d->a, "log(_1)", holds)});
+                    (struct gm_plate){
+                        factor.line, factor.region,
+                        .value = gm_term_new(&d->a, GM_NODE_CALL, "log", GM_TERMS(holds))});
     }
 }
 

@@ -138,6 +138,15 @@ static gm_term series_terms(struct gm_algebra *a, const struct gm_statistics *se
     return sum;
 }
 
+static gm_term without_constants(struct gm_deriver *d, const struct gm_drawn *x, gm_term sum)
+{
+    const struct gm_terms addends = gm_addends(&d->a, sum);
+    for (size_t i = 0; i < addends.count; i++)
+        if (!gm_term_reads(d, addends.items[i], x->variable))
+            sum = gm_term_sub(&d->a, sum, addends.items[i]);
+    return sum;
+}
+
 /* The terms that are series are multiplied out, so that their sums over the data are made once for
  * a draw, and not for each candidate. */
 static gm_term density_law(struct gm_deriver *d, const struct gm_drawn *x,
@@ -150,6 +159,7 @@ static gm_term density_law(struct gm_deriver *d, const struct gm_drawn *x,
     for (size_t i = 0; i < all->factors.count; i++)
         if (!is_scalar || all->kernels[i].series.has_failed)
             sum = gm_term_add(a, sum, plain_terms(d, &all->factors.items[i]));
+    sum = without_constants(d, x, sum);
     const gm_term law = GM_FORMULA(a, "density(terms = _1)", sum),
                   infinity = gm_term_name(a, "inf");
     if (!is_scalar)
@@ -190,7 +200,7 @@ static gm_term censored_law(struct gm_deriver *d, const struct gm_drawn *x,
 {
     struct gm_algebra *a = &d->a;
     const gm_term own = x->law ? gm_family_in(x->law, NULL) : NULL;
-    if (!own || own != x->law || gm_is_call(own, "density") || x->clauses.count ||
+    if (!own || own != x->law || gm_is_call(own, "density") || x->clauses.count || x->is_int ||
         all->factors.count < 2 || !(all->total.lo || all->total.hi))
         return NULL;
     size_t lines = 0;

@@ -97,6 +97,12 @@ static struct gm_terms call_extents(struct gm_algebra *a, gm_term call)
     for (size_t i = 0; i < GM_COUNT(scalars); i++)
         if (gm_is_call(call, scalars[i]))
             return NO_TERMS;
+    if (gm_is_call(call, "identity"))
+        return gm_terms_then(a, gm_parts_from(call, 0), gm_parts_from(call, 0));
+    if (gm_is_call(call, "outer") ||
+        (gm_is_call(call, "diag") && gm_extents_of(a, gm_part(call, 0)).count == 1))
+        return gm_terms_then(a, gm_extents_of(a, gm_part(call, 0)),
+                             gm_extents_of(a, gm_part(call, call->parts.count - 1)));
     if (!gm_is_call(call, "transpose") && !gm_is_call(call, "inverse"))
         return a->extents(a, call);
     const struct gm_terms own = gm_extents_of(a, gm_part(call, 0));
@@ -214,6 +220,23 @@ static gm_term listed_at(struct gm_algebra *a, gm_term array, struct gm_terms in
     return term ? term : gm_term_element(a, array, indices);
 }
 
+/* The element on the diagonal of a matrix that is written as a diagonal one; else NULL. */
+static gm_term diagonal_at(struct gm_algebra *a, gm_term matrix, gm_term index)
+{
+    struct gm_product p = gm_product_of(a, matrix);
+    size_t found = 0;
+    for (size_t i = 0; i < p.factors.count; i++) {
+        const gm_term own = p.factors.items[i];
+        if (gm_is_call(own, "identity"))
+            p.factors.items[i] = gm_term_number(a, 1);
+        else if (gm_is_call(own, "diag") && gm_extents_of(a, own).count == 2)
+            p.factors.items[i] = gm_element_at(a, gm_part(own, 0), GM_TERMS(index));
+        found += p.factors.items[i] != own;
+    }
+    const gm_term element = gm_product_term(a, p);
+    return found && !gm_extents_of(a, element).count ? element : NULL;
+}
+
 gm_term gm_element_at(struct gm_algebra *a, gm_term array, struct gm_terms indices)
 {
     if (!indices.count || !gm_extents_of(a, array).count)
@@ -235,6 +258,11 @@ gm_term gm_element_at(struct gm_algebra *a, gm_term array, struct gm_terms indic
         return gm_element_at(a, gm_part(array, 0),
                              indices.count == 2 ? GM_TERMS(indices.items[1], indices.items[0])
                                                 : indices);
+    const gm_term diagonal =
+        gm_is_call(array, "inverse") ? diagonal_at(a, gm_part(array, 0), indices.items[0]) : NULL;
+    if (diagonal)
+        return gm_term_when(a, gm_term_compare(a, indices.items[0], GM_BY_EQ, indices.items[1]),
+                            gm_term_pow(a, diagonal, -1));
     if (gm_is_call(array, "outer"))
         return gm_term_mul(a, gm_element_at(a, gm_part(array, 0), some_of(indices, 0, 1)),
                            gm_element_at(a, gm_part(array, 1), some_of(indices, 1, 1)));

@@ -119,13 +119,31 @@ static void add_formula(struct gm_deriver *d, struct gm_plate factor)
     }
 }
 
+/* In the joint a tally is whole, but in a conditional it would leave out the target's terms. */
+static gm_term without_tallies(struct gm_algebra *a, gm_term term)
+{
+    const gm_term name = gm_reference_name(term);
+    const struct gm_named *named = name->kind == GM_NODE_NAME ? a->look_up(a, name->name) : NULL;
+    const gm_term sum =
+        named && named->statement->kind == GM_STATEMENT_TALLY ? gm_unfolded(a, term) : NULL;
+    if (sum)
+        return without_tallies(a, sum);
+    struct gm_terms parts = {0};
+    bool has_changed = false;
+    for (size_t i = 0; i < term->parts.count; i++) {
+        GM_PUSH(a->arena, &parts, without_tallies(a, gm_part(term, i)));
+        has_changed |= parts.items[i] != gm_part(term, i);
+    }
+    return has_changed ? gm_term_like(a, term, parts) : term;
+}
+
 static void add_line(struct gm_deriver *d, const struct gm_kept_line *kept)
 {
     struct gm_algebra *a = &d->a;
     const struct gm_statement *line = kept->line;
     a->here = line->span;
     const struct gm_left_side left = gm_left_side_of(a, line, d->joint_position);
-    const gm_term right = gm_instance(a, line->value, left.indices);
+    const gm_term right = without_tallies(a, gm_instance(a, line->value, left.indices));
     if (line->kind == GM_STATEMENT_TERM) {
         add_formula(d, (struct gm_plate){line, left.region, .value = right});
         return;

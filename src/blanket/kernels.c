@@ -38,7 +38,7 @@ static void require(struct gm_expansion *e, gm_term less, gm_term more,
                   start = gm_coefficient(a, &gap, GM_POWER_OF, 0);
     if (gap.has_failed || e->x->clauses.count || gap.summands.count != 2U - gm_term_is(start, 0) ||
         !gm_term_value(a, slope, &value) || value == 0)
-        kernel->series.has_failed = true;
+        kernel->series.has_failed = kernel->has_other_limits = true;
     else
         tighten(a, value > 0 ? &kernel->lo : &kernel->hi, value > 0 ? "max" : "min",
                 GM_FORMULA(a, "-_1 / _2", start, slope));
@@ -57,6 +57,9 @@ static bool take_indicator(struct gm_expansion *e, gm_term term, struct gm_log_k
         const gm_term own = conditions.items[i];
         const bool is_greater = gm_part(own, 1)->joiner >= GM_BY_GT;
         require(e, gm_part(own, is_greater), gm_part(own, !is_greater), kernel);
+        /* A bound includes its end, which matters to an int. */
+        kernel->series.has_failed |=
+            e->x->is_int && gm_part(own, 1)->joiner != (is_greater ? GM_BY_GE : GM_BY_LE);
     }
     return conditions.count > 0;
 }
@@ -104,7 +107,7 @@ static void take_family(struct gm_expansion *e, struct gm_law_call *call,
 
     kernel->series = formula && !e->x->is_int && stays_valid(e, call, kernel)
                          ? gm_series_of(e, formula)
-                         : (struct gm_statistics){.has_failed = true};
+                         : GM_NO_SERIES;
     gm_call_ends(a, call, ends);
     kernel->may_shrink |= (ends[0] && gm_varies(e, ends[0])) || (ends[1] && gm_varies(e, ends[1]));
     require(e, ends[0], value, kernel);
@@ -132,7 +135,8 @@ static struct gm_log_kernel choice_kernel(struct gm_expansion *e, gm_term value,
         gm_series_summed(a, (struct gm_region){.condition = condition}, then.series),
         bound_of_branches(a, condition, then.lo, other.lo, -1),
         bound_of_branches(a, condition, then.hi, other.hi, 1),
-        .may_shrink = then.may_shrink || other.may_shrink};
+        .may_shrink = then.may_shrink || other.may_shrink,
+        .has_other_limits = then.has_other_limits || other.has_other_limits};
     gm_series_add(a, &kernel.series,
                   gm_series_summed(a, (struct gm_region){.condition = gm_term_not(a, condition)},
                                    other.series));
@@ -198,7 +202,9 @@ struct gm_log_kernel gm_kernel_of(struct gm_deriver *d, const struct gm_drawn *x
     struct gm_log_kernel kernel = {0};
     if (factor->law)
         kernel = law_kernel(&e, factor->value, factor->law);
-    else if (!take_indicator(&e, factor->value, &kernel))
+    else if (take_indicator(&e, factor->value, &kernel))
+        return kernel;
+    else
         kernel = (struct gm_log_kernel){gm_series_of(&e, factor->value), .may_shrink = true};
     kernel.series.has_failed |= x->is_int;
     return kernel;

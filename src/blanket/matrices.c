@@ -116,8 +116,9 @@ bool gm_inverse_series(struct gm_expansion *e, gm_term element, struct gm_statis
     if (!split.is_inverse)
         own = gm_series_of(e, gm_element_at(a, split.matrix, GM_TERMS(row, column)));
     else if (!gm_varies(e, split.matrix))
-        own = gm_series_single(a, GM_POWER_OF, 0,
-                               GM_FORMULA(a, "inverse(_1)[_2, _3]", split.matrix, row, column));
+        own = gm_series_single(
+            a, GM_POWER_OF, 0,
+            gm_element_at(a, GM_FORMULA(a, "inverse(_1)", split.matrix), GM_TERMS(row, column)));
     else if (is_drawn_whole(e, split.matrix))
         own = gm_series_single(a, GM_POWER_OF, -1,
                                GM_FORMULA(a, "if _1 == _3 and _2 == _4 then 1 else 0", row, column,

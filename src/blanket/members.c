@@ -4,6 +4,7 @@
 #include "ir/named_array.h"
 
 #include <math.h>
+#include <string.h>
 
 const char *gm_new_name(struct gm_deriver *d, const char *stem, const char *ending)
 {
@@ -79,9 +80,15 @@ static gm_term table_of(struct gm_deriver *d, const struct gm_array *array, cons
             position = position * extents[i] + at[i] - 1;
         values[position] = members[e] == GM_IN;
     }
-    return gm_add_named(d, GM_STATEMENT_LET, gm_new_name(d, array->name, "counts"),
-                        (struct gm_terms){0},
-                        literal(&d->a, extents, rank, (const bool **)&values));
+    for (const struct gm_member_table *t = d->tables.items; t < d->tables.items + d->tables.count;
+         t++)
+        if (t->array == array && !memcmp(t->values, values, size * sizeof *values))
+            return t->name;
+    const gm_term name =
+        gm_add_named(d, GM_STATEMENT_LET, gm_new_name(d, array->name, "is_in"),
+                     (struct gm_terms){0}, literal(&d->a, extents, rank, &(const bool *){values}));
+    GM_PUSH(d->a.arena, &d->tables, (struct gm_member_table){array, values, name});
+    return name;
 }
 
 gm_term gm_is_member(struct gm_deriver *d, gm_term reference, const uint8_t *members)

@@ -145,6 +145,7 @@ struct gm_log_kernel {
     struct gm_statistics series;
     gm_term lo, hi;            /* NULL where there is none */
     bool may_shrink;           /* it could take from the shape or the rate of a conjugate family */
+    bool has_other_limits;     /* on what is drawn, which `lo` and `hi` do not state */
     struct gm_terms positives; /* its parameters that must be */
 };
 

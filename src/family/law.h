@@ -21,6 +21,7 @@ enum gm_slice_space { GM_NO_SPACE, GM_OVER_SIMPLEX, GM_OVER_COVARIANCE, GM_OVER_
 struct gm_law {
     enum gm_law_kind kind;
     struct gm_span span;
+    bool is_derived; /* it is a whole conditional, which gmrun has written */
     bool is_int;
     int rank;         /* of the value */
     size_t dimension; /* each extent of the value and of the array parameters */

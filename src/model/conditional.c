@@ -266,6 +266,9 @@ static bool add_conditional(struct gm_builder *b, const struct gm_statement *sta
     c.law = gm_lower_right_side(l, statement, &target, target.place.array->is_int);
     if (!c.law || !gm_reads_no_prediction(l, "a conditional"))
         return false;
+    struct gm_law *law = GM_COPY(l->arena, struct gm_law, c.law, 1);
+    law->is_derived = c.is_derived;
+    c.law = law;
     gm_keep_lengths(l, &points);
     if (c.law->rank == 0)
         gm_unslice(&points, &target);

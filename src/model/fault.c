@@ -90,7 +90,8 @@ static struct gm_reason examine_density(struct gm_trace *trace, const struct gm_
         return (struct gm_reason){
             law->span,
             "its density is 0 or infinite wherever the slice step looked, or is improper",
-            "give it a proper prior; or a start at which the model is possible"};
+            "give it a proper prior that keeps it above 1e-260 and below 1e260; or a start at "
+            "which the model is possible"};
     const char *name = law->candidate->name;
     const double at = fault->slice.candidate;
     GM_PUSH(ir->arena, &trace->bindings, (struct gm_binding){law->candidate, at});
@@ -186,6 +187,10 @@ static struct gm_reason reason_for_fault(struct gm_trace *trace, const struct gm
     if (update->law) {
         const struct gm_reason reason =
             examine(trace, gm_law_leave_out(trace->ir, update->law, &update->left_out), fault);
+        if (reason.text && update->law->is_derived && !reason.help)
+            return (struct gm_reason){
+                reason.span, TEXT("its conditional is improper here, since %s", reason.text),
+                "give it a proper prior; --derive prints the conditional"};
         if (reason.text)
             return reason;
     }
