@@ -97,7 +97,8 @@ static bool find_limits(struct gm_builder *b, const struct gm_statements *lines,
         else if (gm_tree_reads(b, own.limits->value, symbol))
             return false;
     }
-    return c->limits != NULL;
+    /* Lines that already tell the missing cells from the others stay as they are. */
+    return c->limits && !gm_mentions(c->limits->loops.items[c->limits->loops.count - 1], symbol->name);
 }
 
 void gm_integrate_censored(struct gm_builder *b, struct gm_statement *joint)
