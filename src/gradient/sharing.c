@@ -32,6 +32,15 @@ const struct gm_expr *gm_view(struct gm_sharing *self, const struct gm_expr *e,
     return view;
 }
 
+/* The row that a load of a let stands for, or NULL. */
+static const struct gm_expr *row_read(const struct gm_sharing *self, const struct gm_expr *e)
+{
+    const struct gm_array *let = e->op == GM_LOAD ? e->array : NULL;
+    return let && let->body && let->rank && let->body->op != GM_LOAD && moves(self, let->body)
+               ? gm_row(self->rewriter.ir, &let->loop, let->body)
+               : NULL;
+}
+
 static void list_parts(struct gm_sharing *self, const struct gm_expr *e, struct gm_map *seen,
                        struct gm_exprs *parts)
 {
@@ -40,6 +49,8 @@ static void list_parts(struct gm_sharing *self, const struct gm_expr *e, struct 
         return;
     for (int i = 0; i < e->arg_count; i++)
         list_parts(self, e->args[i], seen, parts);
+    if (row_read(self, e))
+        list_parts(self, row_read(self, e), seen, parts);
     GM_PUSH(arena, parts, e);
 }
 
@@ -95,6 +106,11 @@ static const struct gm_expr *share(struct gm_rewriter *rewriter, const struct gm
         values ? gm_substitute(ir, gm_rewrite(rewriter, e->args[0]->args[0]), e->args[0]->loop,
                                values->args)
                : gm_rewrite_args(rewriter, e);
+    if (row_read(self, e))
+        return gm_pick_from_let(ir, result, gm_rewrite(rewriter, e->array->body));
+    /* The optimiser would copy it to a row first. */
+    if (e->op == GM_LOAD && e->array->body && e->array->body->op == GM_LOAD && moves(self, e))
+        return gm_expand(ir, result);
     struct gm_loop loop;
     if (!gm_map_get(&self->rows, e) || !gm_free_loop(ir, result, NULL, &loop) || !loop.count)
         return result;

@@ -8,12 +8,18 @@
 
 enum { LARGEST_TESTED = 1 << 22 };
 
+struct let {
+    double reads; /* of its elements, by loads that differ */
+    bool stays;
+    const struct gm_array *smooth;
+};
+
 struct smoother {
     struct gm_ir *ir;
     struct gm_set moving, leaves;
     struct gm_rewriter spanless;
-    struct gm_map done;
-    const struct gm_array **lets; /* by id, the smooth form of each that stays */
+    struct gm_map done, loads;
+    struct let *lets; /* by id */
 };
 
 static const struct gm_expr *smooth(struct smoother *self, const struct gm_expr *e);
@@ -34,25 +40,31 @@ static const struct gm_expr *smooth_args(struct smoother *self, const struct gm_
     return gm_remake(self->ir, &unmarked, args);
 }
 
-/* Whether the load picks elements again and again, as mu[g[i]] does. */
-static bool gathers(const struct gm_ir *ir, const struct gm_expr *load)
+static double count_reads(const struct gm_ir *ir, const struct gm_expr *load)
 {
     struct gm_loop loop;
-    return !gm_free_loop(ir, load, NULL, &loop) || gm_loop_size(&loop) > load->array->size;
+    return gm_free_loop(ir, load, NULL, &loop) ? (double)gm_loop_size(&loop) : INFINITY;
 }
 
 static const struct gm_expr *smooth_let(struct smoother *self, const struct gm_expr *load)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_array *let = load->array;
-    if (!gathers(ir, load) || let->body->op == GM_LOAD)
-        return smooth(self, gm_expand(ir, load));
-    if (!self->lets[let->id])
-        self->lets[let->id] = gm_let_like(ir, let, smooth(self, let->body));
+    struct let *known = &self->lets[let->id];
     const struct gm_expr *index[GM_MAX_RANK];
     for (int d = 0; d < let->rank; d++)
         index[d] = smooth(self, load->args[d]);
-    return gm_load(ir, self->lets[let->id], index);
+    load = gm_load(ir, let, index);
+    if (load->op != GM_LOAD)
+        return load;
+    if (gm_map_visit(ir->arena, &self->loads, load))
+        known->reads += count_reads(ir, load);
+    const bool stays = known->stays || count_reads(ir, load) > (double)let->size;
+    if (!stays || let->body->op == GM_LOAD)
+        return smooth(self, gm_expand(ir, load));
+    if (!known->smooth)
+        known->smooth = gm_let_like(ir, let, smooth(self, let->body));
+    return gm_load(ir, known->smooth, index);
 }
 
 /* Scalar code that stands by for a form, and is skipped where the form holds. */
@@ -181,8 +193,20 @@ static const struct gm_expr *smooth(struct smoother *self, const struct gm_expr 
 const struct gm_expr *gm_smooth(struct gm_ir *ir, const struct gm_expr *e, struct gm_set moving,
                                 struct gm_set leaves)
 {
-    struct smoother self = {ir, moving, leaves,
-                            .spanless = {.ir = ir, .rule = gm_rewrite_args, .drops_spans = true},
-                            .lets = GM_NEW(ir->arena, const struct gm_array *, ir->arrays.count)};
-    return smooth(&self, e);
+    const size_t count = ir->arrays.count;
+    const struct smoother fresh = {
+        ir, moving, leaves, .spanless = {.ir = ir, .rule = gm_rewrite_args, .drops_spans = true},
+        .lets = GM_NEW(ir->arena, struct let, count)};
+    struct smoother self = fresh;
+    const struct gm_expr *result = smooth(&self, e);
+    /* The first try shows which lets several loops read. */
+    bool is_best = true;
+    for (size_t id = 0; id < count; id++) {
+        const struct gm_array *array = ir->arrays.items[id];
+        self.lets[id] =
+            (struct let){.stays = array->rank && self.lets[id].reads > 1.5 * (double)array->size};
+        is_best &= !self.lets[id].stays || array->body->op == GM_LOAD;
+    }
+    self = fresh;
+    return is_best ? result : smooth(&self, e);
 }
