@@ -18,9 +18,13 @@ const struct gm_index *gm_add_index(struct gm_lowering *l, const struct gm_node 
     struct gm_ir *ir = l->ir;
     const struct gm_expr *ends[2] = {gm_int(ir, 1), end};
     const struct gm_node *range = gm_clause_range(subscript);
-    if (range && (!gm_lower_ends(l, range, ends) || !gm_is_data(l, range, ends[0], "this range") ||
-                  !gm_is_data(l, range, ends[1], "this range")))
+    if (range && !gm_lower_ends(l, range, ends))
         return NULL;
+    for (int i = 0; range && i < 2; i++) {
+        ends[i] = gm_fold_data(l, gm_as_observed(l, ends[i]));
+        if (!gm_is_data(l, range, ends[i], "this range"))
+            return NULL;
+    }
     ir->here = subscript->span;
     const bool is_empty = ends[0]->lo > ends[1]->hi;
     const double least = isinf(extent) ? -INFINITY : 0;

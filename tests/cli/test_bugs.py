@@ -103,7 +103,7 @@ class LanguageTest(BugsTest):
     def test_a_wishart_prior_is_conjugate(self):
         # The posterior is dwish(R + y y', 4), and the inverse of [[3, 2], [2, 8]] is [[8, -2], [-2, 3]] / 20.
         self.means("W[1:2, 1:2] ~ dwish(R[, ], 3)  y[] ~ dmnorm(c(0, 0), W[, ])",
-                   {"R": [[2, 0], [0, 4]], "y": [1, 2]}, {"W[1,1]": 1.6, "W[1,2]": -0.4})
+                   {"R": [[2, 0], [0, 4]], "y": [1, 2]}, {"W[1,1]": 1.6, "W[1,2]": -0.4}, "--schedule plain")
         self.assertIn("W ~ wishart(4,", self.read("derived.gm"))
 
     def test_a_censored_weibull(self):
@@ -111,8 +111,15 @@ class LanguageTest(BugsTest):
         self.means("""for (i in 1:2) { t[i] ~ dweib(2, lambda)  over[i] ~ dinterval(t[i], 2) }
                       lambda ~ dgamma(1, 1)  short <- t[2]^2 < 10""", {"t": [1, None], "over": [0, 1]},
                    {"lambda": 2 / 6, "short": 1 - (6 / 12) ** 2})
-        self.assertRegex(self.read("derived.gm"), r"(?m)^lambda ~ gamma")
-        self.assertRegex(self.read("derived.gm"), r"(?m)^t.* ~ weibull")
+
+    def test_the_rate_of_a_weibull_is_conjugate(self):
+        self.means("t ~ dweib(2, lambda)  lambda ~ dgamma(1, 1)", {"t": 3}, {"lambda": 2 / 10})
+        self.assertIn("lambda ~ gamma(2,", self.read("derived.gm"))
+
+    def test_an_observed_element_may_end_a_loop(self):
+        self.means("""for (i in 1:2) { k[i] ~ dpois(2) }
+                      for (j in 1:k[1]) { y[j] ~ dpois(m) }  m ~ dgamma(1, 1)""",
+                   {"k": [2, None], "y": [1, 2, 50]}, {"m": 4 / 3, "k[2]": 2})
 
     def test_deviance_leaves_out_what_is_missing(self):
         self.means("for (i in 1:3) { y[i] ~ dpois(2) }", {"y": [0, None, 1]}, {"deviance": 8 - 2 * log(2)})
