@@ -6,6 +6,7 @@
 #include "ir/rewrite.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The values of the steps again, but reading `row`, a copy that is held constant. */
 struct gm_replay {
@@ -38,6 +39,7 @@ bool gm_list_recurrence(struct gm_reverse_pass *self, struct gm_part *recurrence
 /* One read of earlier elements, by value number `value` of each step, at `count` places. */
 struct read {
     size_t value, count;
+    bool is_fixed; /* its positions are the same in every lane */
 };
 
 /* Its arguments are the row's own adjoints, and then each read's positions and derivatives. */
@@ -47,30 +49,43 @@ struct backward {
     struct GM_LIST(struct read) reads;
 };
 
-static void pass_back(const struct gm_call *call, size_t read, size_t entry, size_t from)
+/* Passes the adjoint of element `from` to the one at `position`, in `count` lanes from the first. */
+static inline void pass_back(double *adjoints, size_t lanes, size_t count, size_t from, double position, const double *restrict slopes)
 {
-    const size_t lanes = call->lanes;
-    for (size_t lane = 0; lane < lanes; lane++) {
-        const double position = call->args[1 + 2 * read][entry * lanes + lane];
-        const double share =
-            call->result[from * lanes + lane] * call->args[2 + 2 * read][entry * lanes + lane];
-        if (position >= 1 && position <= (double)from && !isnan(share))
-            call->result[((size_t)position - 1) * lanes + lane] += share;
+    if (!(position >= 1 && position <= (double)(int64_t)from))
+        return;
+    const double *restrict own = adjoints + from * lanes;
+    double *restrict read = adjoints + (size_t)((int64_t)position - 1) * lanes;
+    for (size_t lane = 0; lane < count; lane++) {
+        const double share = own[lane] * slopes[lane];
+        read[lane] += isnan(share) ? 0 : share;
     }
+}
+
+/* Inlined for the usual number of lanes, so that the loop over them becomes vector code. */
+static inline __attribute__((always_inline)) void go_back(const struct backward *self, const struct gm_call *call, size_t lanes)
+{
+    for (size_t step = (self->routine.result_size - self->seeds) / self->width; step-- > 0;)
+        for (size_t r = self->reads.count; r-- > 0;) {
+            const struct read read = self->reads.items[r];
+            const double *positions = call->args[1 + 2 * r], *slopes = call->args[2 + 2 * r];
+            const size_t from = self->seeds + step * self->width + read.value;
+            for (size_t i = step * read.count * lanes; i < (step + 1) * read.count * lanes; i += lanes) {
+                if (read.is_fixed)
+                    pass_back(call->result, lanes, lanes, from, positions[i], slopes + i);
+                for (size_t lane = 0; !read.is_fixed && lane < lanes; lane++)
+                    pass_back(call->result + lane, lanes, 1, from, positions[i + lane], slopes + i + lane);
+            }
+        }
 }
 
 static const char *run_backward(const struct gm_routine *routine, const struct gm_call *call)
 {
-    const struct backward *self = (const struct backward *)routine;
-    for (size_t i = 0; i < routine->result_size * call->lanes; i++)
-        call->result[i] = call->args[0][i];
-    for (size_t step = (routine->result_size - self->seeds) / self->width; step-- > 0;)
-        for (size_t r = self->reads.count; r-- > 0;) {
-            const struct read read = self->reads.items[r];
-            for (size_t i = 0; i < read.count; i++)
-                pass_back(call, r, step * read.count + i,
-                          self->seeds + step * self->width + read.value);
-        }
+    memcpy(call->result, call->args[0], routine->result_size * call->lanes * sizeof(double));
+    if (call->lanes == 4)
+        go_back((const struct backward *)routine, call, 4);
+    else
+        go_back((const struct backward *)routine, call, call->lanes);
     return NULL;
 }
 
@@ -92,7 +107,7 @@ static void add_reads(struct gm_reverse_pass *outer, const struct gm_part *recur
             !gm_free_loop(ir, read->e, &pass.held, &inner))
             continue;
         const struct gm_loop all = gm_loop_join(&replay->steps, &inner);
-        GM_PUSH(ir->arena, &backward->reads, (struct read){(size_t)k - 1, gm_loop_size(&inner)});
+        GM_PUSH(ir->arena, &backward->reads, (struct read){(size_t)k - 1, gm_loop_size(&inner), gm_is_fixed(read->e->args[1])});
         GM_PUSH(ir->arena, args, gm_row(ir, &all, read->e->args[1]));
         GM_PUSH(ir->arena, args, gm_row(ir, &all, gm_adjoint_value(ir, read->adjoint)));
         backward->routine.cost += 8 * (double)gm_loop_size(&all);

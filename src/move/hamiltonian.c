@@ -75,7 +75,7 @@ const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,
                                                 struct gm_obstacle *obstacle)
 {
     struct gm_ir *ir = model->ir;
-    const struct gm_potential *potential = gm_potential_new(model, members, count, obstacle);
+    const struct gm_potential *potential = gm_potential_new(model, members, count, true, obstacle);
     if (!potential)
         return NULL;
     const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
@@ -114,7 +114,7 @@ bool gm_hamiltonian_takes(const struct gm_model *model, struct gm_set variables,
     if (!members.count)
         return gm_obstruct(obstacle, NULL, GM_NOWHERE, "it has nothing to move");
     const struct gm_potential *potential =
-        gm_potential_new(model, members.items, members.count, obstacle);
+        gm_potential_new(model, members.items, members.count, gradient_cost != NULL, obstacle);
     if (potential && gradient_cost)
         *gradient_cost = potential->slope->cost;
     return potential != NULL;

@@ -2,6 +2,7 @@
 
 #include "family/law.h"
 #include "ir/mover.h"
+#include "ir/rewrite.h"
 #include "optimise/evaluate.h"
 #include "optimise/reads.h"
 
@@ -169,26 +170,77 @@ static const struct gm_expr *unchained(struct gm_ir *ir, const struct gm_expr *m
     return gm_assume(ir, mean, &whole, gm_substitute(ir, first, loop, whole.index));
 }
 
-static void add_normal_line(struct gm_ir *ir, const struct gm_law *law,
-                            const struct gm_array *variable, struct line *line,
-                            struct gm_own_lines *own)
+bool gm_is_normal_line(const struct gm_joint_term *term, const struct gm_array *variable)
 {
-    if (law->kind != GM_LAW_FAMILY || law->spelling.family != &gm_normal_family ||
-        gm_is_fixed(law->params[1]) || gm_set_has(law->params[1]->variables, variable->id))
-        return;
+    const struct gm_law *law = term->law;
+    return left_side(term).array == variable && law->kind == GM_LAW_FAMILY &&
+           law->spelling.family == &gm_normal_family &&
+           !gm_set_has(law->params[1]->variables, variable->id);
+}
+
+static const struct gm_expr *precision_of(struct gm_ir *ir, const struct gm_law *normal)
+{
+    const struct gm_expr *spread = normal->params[1];
+    const enum gm_conversion how = normal->spelling.params[1].conversion;
+    if (how == GM_AS_IS)
+        spread = gm_mul(ir, gm_mul(ir, spread, gm_real(ir, 1)), spread);
+    return how == GM_AS_INVERSE_SQRT ? spread : gm_div(ir, gm_real(ir, 1), spread);
+}
+
+static void add_effects(struct gm_ir *ir, const struct gm_law *law, const struct gm_array *variable,
+                        struct line *line, struct gm_own_lines *own)
+{
     const struct gm_expr *mean = law->params[0];
+    if (gm_is_fixed(law->params[1]))
+        return;
     if (gm_set_has(mean->variables, variable->id))
         mean = unchained(ir, mean, variable, line);
     if (!mean || gm_set_has(mean->variables, variable->id))
         return;
-    const struct gm_expr *spread = law->params[1];
-    const enum gm_conversion how = law->spelling.params[1].conversion;
-    if (how == GM_AS_IS)
-        spread = gm_mul(ir, gm_mul(ir, spread, gm_real(ir, 1)), spread);
-    if (how != GM_AS_INVERSE_SQRT)
-        spread = gm_div(ir, gm_real(ir, 1), spread);
     own->mean = on_line(line, mean, own->mean ? own->mean : gm_real(ir, 0));
-    own->precision = on_line(line, spread, own->precision ? own->precision : gm_real(ir, 1));
+    own->precision =
+        on_line(line, precision_of(ir, law), own->precision ? own->precision : gm_real(ir, 1));
+}
+
+static bool is_affine(struct gm_ir *ir, const struct gm_expr *e, uint32_t id, struct gm_map *seen)
+{
+    if (!gm_set_has(e->variables, id) || !gm_map_visit(ir->arena, seen, e))
+        return true;
+    if (e->op == GM_LOAD)
+        return e->array->id == id && gm_is_fixed(gm_join(ir, e->arg_count, e->args));
+    const bool is_choice = e->op == GM_SELECT || e->op == GM_REQUIRE;
+    if (!is_choice && !gm_is_add_or_sub(e->op) && e->op != GM_MUL && e->op != GM_DIV &&
+        e->op != GM_SUM)
+        return false;
+    const bool first = gm_set_has(e->args[0]->variables, id),
+               second = gm_set_has(e->args[1]->variables, id);
+    if ((is_choice && first) || (e->op == GM_DIV && second) || (e->op == GM_MUL && first && second))
+        return false;
+    for (int i = 0; i < e->arg_count; i++)
+        if (!is_affine(ir, e->args[i], id, seen))
+            return false;
+    return true;
+}
+
+/* 0 unless `mean`, over `loop`, is that of a series. */
+static int count_lags(struct gm_ir *ir, const struct gm_expr *mean, const struct gm_loop *loop,
+                      const struct gm_moved *member)
+{
+    const struct gm_array *variable = member->variable;
+    if (member->count < variable->size || !gm_set_has(mean->variables, variable->id) ||
+        !is_affine(ir, gm_expand_reading(ir, mean, gm_set_of(ir->arena, variable->id)),
+                   variable->id, &(struct gm_map){0}))
+        return 0;
+    const struct gm_lists reads =
+        gm_reads_of(ir, &(struct gm_exprs){&mean, 1, 1}, loop, variable, MOST_READS);
+    size_t lags = 0;
+    for (size_t e = 0; !reads.is_dense && e < variable->size; e++)
+        for (size_t i = reads.start[e]; i < reads.start[e + 1]; i++) {
+            if (reads.item[i] >= e || e - reads.item[i] > GM_MOST_LAGS)
+                return 0;
+            lags = e - reads.item[i] > lags ? e - reads.item[i] : lags;
+        }
+    return (int)lags;
 }
 
 static bool has_family(const struct gm_law *law, bool (*is_it)(const struct gm_family *))
@@ -248,6 +300,8 @@ bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *memb
         .ends = {gm_real(ir, variable->lo > -DBL_MAX ? variable->lo : -INFINITY),
                  gm_real(ir, variable->hi < DBL_MAX ? variable->hi : INFINITY)}};
     size_t tied = 0;
+    /* An element on no normal line is left to the evidence. */
+    struct gm_own_lines series = {own->ends, gm_real(ir, 0), .precision = gm_real(ir, 1e-8)};
     for (size_t t = 0; t < model->joint.count; t++) {
         const struct gm_joint_term *term = &model->joint.items[t];
         if (left_side(term).array != variable)
@@ -282,10 +336,16 @@ bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *memb
         own->ends = gm_ends_meet(
             ir, own->ends,
             (struct gm_ends){on_line(&line, ends.lo, none.lo), on_line(&line, ends.hi, none.hi)});
-        add_normal_line(ir, term->law, variable, &line, own);
+        if (!gm_is_normal_line(term, variable))
+            continue;
+        series.mean = on_line(&line, term->law->params[0], series.mean);
+        series.precision = on_line(&line, precision_of(ir, term->law), series.precision);
+        add_effects(ir, term->law, variable, &line, own);
     }
     if (gm_is_bounded(own->ends) || own->tie)
         own->mean = own->precision = NULL;
+    else if ((series.lags = count_lags(ir, series.mean, loop, member)))
+        *own = series;
     return !own->tie || tied == member->count ||
            gm_obstruct(obstacle, variable, variable->span,
                        gm_format(ir->arena, "the elements of %s are not all tied together alike",

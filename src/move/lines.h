@@ -12,6 +12,8 @@ bool gm_obstruct(struct gm_obstacle *obstacle, const struct gm_array *variable, 
 /* The ends of the values that a law of real scalars can give. */
 struct gm_ends gm_law_ends(struct gm_ir *ir, const struct gm_law *law);
 
+enum { GM_MOST_LAGS = 3 };
+
 enum gm_tie {
     GM_UNTIED,
     GM_SIMPLEX,  /* each row, along the last dimension, sums to 1 */
@@ -24,6 +26,8 @@ struct gm_own_lines {
     /* Of a normal line that reads variables, but not the member. NULL if it has none; an element
      * that is on no such line has 0 and 1. */
     const struct gm_expr *mean, *precision;
+    /* If not 0 it is a *series*: `mean` is affine in up to this many elements just before. */
+    int lags;
     enum gm_tie tie;
 };
 
@@ -31,6 +35,9 @@ struct gm_own_lines {
 bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *member,
                        const struct gm_loop *loop, struct gm_own_lines *own,
                        struct gm_obstacle *obstacle);
+
+/* Whether the term is a plain normal line of the variable, with a spread that does not read it. */
+bool gm_is_normal_line(const struct gm_joint_term *term, const struct gm_array *variable);
 
 /* The moved member that each point of the term has on its left side, or NULL. */
 const struct gm_moved *gm_member_on_left(struct gm_ir *ir, const struct gm_joint_term *term,

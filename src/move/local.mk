@@ -11,6 +11,7 @@ libgmrun_a_SOURCES += \
 	src/move/potential.h \
 	src/move/scales.c \
 	src/move/scales.h \
+	src/move/series.c \
 	src/move/trajectory.c \
 	src/move/trajectory.h \
 	src/move/tuning.c

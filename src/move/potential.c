@@ -155,6 +155,9 @@ static struct gm_scale scale_of(const struct maker *self, const struct member *m
     const struct gm_evidence evidence = {
         element_of(ir, potential->evidence, placed->first, selection->slot),
         element_of(ir, potential->evidence, potential->dimension + placed->first, selection->slot)};
+    if (member->own.lags)
+        return gm_series_scale(ir, &member->own, evidence, &member->loop, selection->coordinate,
+                               placed->moved.variable);
     return gm_effect_scale(ir, &member->own, evidence, selection->coordinate, value);
 }
 
@@ -187,7 +190,7 @@ static void add_member(struct maker *self, struct member *member)
           gm_load_at(ir, member->values, loop));
     store(self, &self->entry, potential->position, placed->first, &own,
           by_coordinate(&selection, scale.coordinate));
-    if (!placed->is_effect)
+    if (!placed->is_effect || member->own.lags)
         return;
     store(self, &self->entry, potential->priors, placed->first, &own,
           by_coordinate(&selection, member->own.precision));
@@ -201,7 +204,7 @@ static bool must_wait(const struct maker *self, const struct member *member)
     const struct gm_expr *const read[] = {member->own.ends.lo, member->own.ends.hi,
                                           member->own.mean, member->own.precision};
     for (const struct member *other = self->members; other < self->members + self->count; other++)
-        for (size_t i = 0; !other->values && i < GM_COUNT(read); i++)
+        for (size_t i = 0; other != member && !other->values && i < GM_COUNT(read); i++)
             if (read[i] && gm_set_has(read[i]->variables, other->placed->moved.variable->id))
                 return true;
     return false;
@@ -221,7 +224,7 @@ static bool add_members(struct maker *self)
             add_member(self, ready);
             left--;
         } else if (effect) {
-            effect->own.mean = effect->own.precision = NULL;
+            effect->own = (struct gm_own_lines){.ends = effect->own.ends};
         } else if (stuck) {
             const struct gm_array *variable = stuck->placed->moved.variable;
             return gm_obstruct(self->obstacle, variable, variable->span,
@@ -277,7 +280,31 @@ static void blame_line(struct maker *self, const char *failure, struct gm_deriva
     self->obstacle->why = gm_format(model->ir->arena, "gmrun has no gradient of %s", failure);
 }
 
-static bool make_plans(struct maker *self)
+static const struct gm_plan *bare_slope(const struct maker *outer, const struct member *member)
+{
+    struct gm_ir *ir = outer->rewriter.ir;
+    const struct gm_array *variable = member->placed->moved.variable;
+    g_autoptr(GHashTable) stand_ins = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(stand_ins, (gpointer)variable, (gpointer)member->coordinates);
+    struct maker self = {{.ir = ir, .rule = stand_in},
+                         .variables = gm_set_of(ir->arena, variable->id),
+                         .stand_ins = stand_ins};
+    const struct gm_expr *sum = gm_real(ir, 0);
+    for (size_t t = 0; t < outer->model->joint.count; t++) {
+        const struct gm_joint_term *term = &outer->model->joint.items[t];
+        if (gm_set_has(term->log_density->variables, variable->id) &&
+            !gm_is_normal_line(term, variable))
+            sum = gm_add(ir, sum, sum_of(&self, term));
+    }
+    struct gm_derivative derivative = {.by = member->coordinates};
+    struct gm_step step = {0};
+    if (!gm_gradient(ir, sum, &derivative, 1))
+        store(outer, &step, outer->potential->gradient, member->placed->first, &derivative.loop,
+              derivative.value);
+    return plan_of(outer, step, false);
+}
+
+static bool make_plans(struct maker *self, bool needs_plans)
 {
     struct gm_ir *ir = self->rewriter.ir;
     struct gm_potential *potential = self->potential;
@@ -296,6 +323,10 @@ static bool make_plans(struct maker *self)
         blame_line(self, failure, derivatives);
         return false;
     }
+    if (!needs_plans)
+        return true;
+    for (const struct member *m = self->members; m < self->members + self->count; m++)
+        m->placed->bare_slope = m->own.lags ? bare_slope(self, m) : NULL;
     struct gm_step slope = {0};
     for (size_t m = 0; m < self->count; m++)
         store(self, &slope, potential->gradient, self->members[m].placed->first,
@@ -373,7 +404,7 @@ static bool is_smooth(struct maker *self, const struct gm_moved *members)
 
 const struct gm_potential *gm_potential_new(const struct gm_model *model,
                                             const struct gm_moved *members, size_t count,
-                                            struct gm_obstacle *obstacle)
+                                            bool needs_plans, struct gm_obstacle *obstacle)
 {
     struct gm_ir *ir = model->ir;
     const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
@@ -388,7 +419,7 @@ const struct gm_potential *gm_potential_new(const struct gm_model *model,
                          .span = model->joint_span,
                          .obstacle = obstacle};
     const bool is_made = is_smooth(&self, members) && place_members(&self, members) &&
-                         add_members(&self) && make_plans(&self);
+                         add_members(&self) && make_plans(&self, needs_plans);
     ir->here = outer;
     return is_made ? self.potential : NULL;
 }

@@ -11,6 +11,9 @@ struct gm_placed {
     size_t first, count; /* its coordinates */
     size_t first_value;  /* its place in `values` */
     bool is_effect;      /* see gm_effect_scale() */
+    /* If it is a series too: from its values, in its part of `position`, to the gradient of the
+     * lines that are not its own. */
+    const struct gm_plan *bare_slope;
 };
 
 struct gm_potential {
@@ -25,15 +28,16 @@ struct gm_potential {
      * apart. */
     const struct gm_array *position, *gradient, *values, *evidence, *priors;
 
-    const struct gm_plan *entry;    /* from the members to `position` and `priors` */
-    const struct gm_plan *slope;    /* from `position` to `gradient` */
-    const struct gm_plan *landing;  /* from `position` to `values` */
+    const struct gm_plan *entry;   /* from the members to `position` and `priors` */
+    const struct gm_plan *slope;   /* from `position` to `gradient` */
+    const struct gm_plan *landing; /* from `position` to `values` */
 };
 
-/* NULL, having filled in `obstacle`, if there is none. */
+/* NULL, having filled in `obstacle`, if there is none. Without `needs_plans` it has none of those.
+ */
 const struct gm_potential *gm_potential_new(const struct gm_model *model,
                                             const struct gm_moved *members, size_t count,
-                                            struct gm_obstacle *obstacle);
+                                            bool needs_plans, struct gm_obstacle *obstacle);
 
 /* A hidden vector that takes any values. */
 const struct gm_array *gm_hidden_vector(struct gm_ir *ir, const char *name, size_t size);

@@ -25,6 +25,11 @@ struct gm_scale gm_effect_scale(struct gm_ir *ir, const struct gm_own_lines *own
                                 struct gm_evidence evidence, const struct gm_expr *coordinate,
                                 const struct gm_expr *value);
 
+/* The same for a series, whose elements are standardised together. */
+struct gm_scale gm_series_scale(struct gm_ir *ir, const struct gm_own_lines *own,
+                                struct gm_evidence evidence, const struct gm_loop *loop,
+                                const struct gm_expr *coordinate, const struct gm_array *variable);
+
 /* Where elements are tied, only some have a coordinate: all but the last of a row, or the lower
  * triangle of a matrix. */
 bool gm_has_coordinate(enum gm_tie tie, const struct gm_array *variable, size_t element);

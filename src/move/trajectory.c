@@ -27,7 +27,7 @@ static size_t lay_out(const struct gm_dynamics *dynamics, struct gm_traveller *s
                  {&self->metric.rows, n * dynamics->hubs},
                  {&self->metric.sds, n},
                  {&self->kept_evidence, 2 * effects},
-                 {&self->probes, 3 * effects},
+                 {&self->probes, 4 * effects},
                  {&self->positions, n * dynamics->most_visits},
                  {&self->gradients, n * dynamics->most_visits},
                  {&self->last_values, dynamics->remembers ? dynamics->potential->values->size : 0},
@@ -62,6 +62,11 @@ static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_
         .priors = gm_machine_memory(machine, potential->priors),
         .momentum = gm_arena_doubles(arena, potential->dimension * lanes),
         .metric = {potential->dimension, dynamics->hubs, .lanes = lanes}};
+    self->bare_slopes = GM_NEW(arena, struct gm_code *, potential->member_count);
+    for (size_t m = 0; m < potential->member_count; m++)
+        if (potential->members[m].bare_slope)
+            self->bare_slopes[m] =
+                gm_compile(machine, &potential->members[m].bare_slope->all, GM_CHAIN_NOISE);
     lay_out(dynamics, self, gm_machine_memory(machine, routine->state));
     return &self->workspace;
 }

@@ -18,7 +18,6 @@ enum gm_dial {
     GM_TRIALS,
     GM_LOG_ANCHOR,
     GM_SHORTFALL,
-    GM_PROBES,      /* of the effects, in this window */
     GM_LOG_DENSITY, /* where the last move ended */
     GM_DIALS,
 };
@@ -43,6 +42,7 @@ struct gm_traveller {
     struct gm_machine *machine;
     size_t lanes;
     struct gm_code *entry, *slope, *landing;
+    struct gm_code **bare_slopes;                             /* by member */
     double *position, *gradient, *values, *evidence, *priors; /* the potential's */
     double *momentum;
 

@@ -11,12 +11,16 @@
 enum {
     FIRST_END =
         14, /* so that a burn-in of 500, 1000 or 2000 has moves left after its last window */
+    FEW_REALS = 100,
     MOST_PROBES = 28, /* in a window */
 };
 
-/* Short steps pay, since a run of rejections in a tail costs more than they do. The early moves
- * need only show the shape, and may be cheaper. */
-static const double wanted_acceptance = 0.92, early_acceptance = 0.8;
+/* Among few reals short steps pay, since a run of rejections in a tail costs more than they do. The
+ * early moves need only show the shape, and may be cheaper. */
+static double wanted_acceptance(const struct gm_traveller *self, double moves)
+{
+    return moves < 32 * FIRST_END ? 0.8 : self->metric.dimension <= FEW_REALS ? 0.92 : 0.86;
+}
 
 static void restart_search(const struct gm_traveller *self, size_t lane, double step)
 {
@@ -33,8 +37,7 @@ void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptanc
     const double moves = *gm_dial(self, GM_TUNED_MOVES, lane) += 1;
     const double shrinkage = moves <= 4 * FIRST_END ? 0.1 : 0.3;
     double *shortfall = gm_dial(self, GM_SHORTFALL, lane), *step = gm_dial(self, GM_STEP, lane);
-    const double wanted = moves < 32 * FIRST_END ? early_acceptance : wanted_acceptance;
-    *shortfall += (wanted - acceptance - *shortfall) / (trials + 10);
+    *shortfall += (wanted_acceptance(self, moves) - acceptance - *shortfall) / (trials + 10);
     const double log_step =
         fmin(*gm_dial(self, GM_LOG_ANCHOR, lane) - sqrt(trials) / shrinkage * *shortfall, 1);
     *gm_dial(self, GM_TRIAL_STEP, lane) = exp(log_step);
@@ -43,60 +46,80 @@ void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptanc
 
 /* The evidence for effects */
 
-/* Adds what the other lines now say about each element of one effect: their curvature, their slope
- * and its value. Nudging all by random signs shows each one's own curvature, on average. */
-static void probe_effect(const struct gm_traveller *self, const struct gm_placed *effect,
-                         struct gm_stream *streams)
+/* What the other lines say about one element. `probes` has the weighted sums of these. */
+enum reading { WEIGHT, CURVATURE, SLOPE, VALUE, READINGS };
+
+/* Its own line's part is known, and is taken out. What is left matters as its share of the whole.
+ */
+static void read_effect(const struct gm_traveller *self, size_t i, double readings[READINGS])
 {
-    const double nudge = 1e-5;
+    const size_t apart = self->metric.dimension * self->lanes;
+    const double own = self->priors[i], mean = self->priors[apart + i];
+    const double total = own + self->evidence[i];
+    readings[VALUE] =
+        (own * mean + self->evidence[apart + i]) / total + readings[VALUE] / sqrt(total);
+    readings[WEIGHT] = 1 / (total * total);
+    readings[CURVATURE] = readings[CURVATURE] * total - own;
+    readings[SLOPE] = readings[SLOPE] * sqrt(total) + own * (readings[VALUE] - mean);
+}
+
+/* Nudging all the elements by random signs shows each one's own curvature, on average. */
+static void probe_effect(const struct gm_traveller *self, size_t member, struct gm_stream *streams)
+{
+    const struct gm_placed *effect = &self->dynamics->potential->members[member];
+    struct gm_code *bare_slope = self->bare_slopes[member];
     const size_t lanes = self->lanes, apart = self->metric.dimension * lanes;
     const size_t first = effect->first * lanes, count = effect->count * lanes;
-    g_autofree double *position = g_memdup2(self->position + first, count * sizeof(double));
-    g_autofree double *gradient = g_memdup2(self->gradient, apart * sizeof(double));
-    for (size_t k = 0; k < count; k++)
-        self->position[first + k] += gm_stream_bits(&streams[k % lanes]) >> 63 ? nudge : -nudge;
-    gm_run(self->slope, 1);
-    for (size_t i = first; i < first + count; i++) {
-        const double own = self->priors[i], mean = self->priors[apart + i];
-        const double total = own + self->evidence[i], root = sqrt(total);
-        const double value =
-            (own * mean + self->evidence[apart + i]) / total + position[i - first] / root;
-        const double curvature =
-            (gradient[i] - self->gradient[i]) / (self->position[i] - position[i - first]);
-        self->probes[i] += curvature * total - own;
-        self->probes[apart + i] += gradient[i] * root + own * (value - mean);
-        self->probes[2 * apart + i] += value;
+    double *position = self->position + first;
+    if (bare_slope) {
+        memcpy(position, self->values + effect->first_value * lanes, count * sizeof(double));
+        gm_run(bare_slope, 1);
     }
-    memcpy(self->position + first, position, count * sizeof(double));
-    memcpy(self->gradient, gradient, apart * sizeof(double));
+    g_autofree double *start = g_memdup2(position, count * sizeof(double));
+    g_autofree double *slope = g_memdup2(self->gradient + first, count * sizeof(double));
+    for (size_t k = 0; k < count; k++)
+        position[k] +=
+            (gm_stream_bits(&streams[k % lanes]) >> 63 ? 1e-6 : -1e-6) * (1 + fabs(start[k]));
+    gm_run(bare_slope ? bare_slope : self->slope, 1);
+    for (size_t k = 0; k < count; k++) {
+        const size_t i = first + k;
+        double readings[] = {1, (slope[k] - self->gradient[i]) / (position[k] - start[k]), slope[k],
+                             start[k]};
+        if (!bare_slope)
+            read_effect(self, i, readings);
+        for (size_t r = 0; r < READINGS; r++)
+            self->probes[r * apart + i] += readings[WEIGHT] * (r == WEIGHT ? 1 : readings[r]);
+    }
 }
 
 static void probe_effects(const struct gm_traveller *self, struct gm_stream *streams)
 {
     const struct gm_potential *potential = self->dynamics->potential;
-    for (size_t m = 0; m < potential->member_count; m++)
-        if (potential->members[m].is_effect)
-            probe_effect(self, &potential->members[m], streams);
-    for (size_t lane = 0; lane < self->lanes; lane++)
-        *gm_dial(self, GM_PROBES, lane) += 1;
+    const size_t bytes = self->metric.dimension * self->lanes * sizeof(double);
+    g_autofree double *position = g_memdup2(self->position, bytes);
+    g_autofree double *gradient = g_memdup2(self->gradient, bytes);
+    for (size_t m = 0; m < potential->member_count; m++) {
+        if (!potential->members[m].is_effect)
+            continue;
+        probe_effect(self, m, streams);
+        memcpy(self->position, position, bytes);
+        memcpy(self->gradient, gradient, bytes);
+    }
 }
 
 static void fit_evidence(const struct gm_traveller *self)
 {
     const size_t apart = self->metric.dimension * self->lanes;
-    const double count = *gm_dial(self, GM_PROBES, 0);
     for (size_t i = 0; i < apart; i++) {
-        const double precision = fmax(self->probes[i] / count, 0);
-        const double pull =
-            (self->probes[apart + i] + precision * self->probes[2 * apart + i]) / count;
+        const double *sums = self->probes + i;
+        const double precision = fmax(sums[CURVATURE * apart] / *sums, 0);
+        const double pull = (sums[SLOPE * apart] + precision * sums[VALUE * apart]) / *sums;
         if (isfinite(pull)) {
             self->kept_evidence[i] = precision;
             self->kept_evidence[apart + i] = pull;
         }
     }
-    memset(self->probes, 0, 3 * apart * sizeof(double));
-    for (size_t lane = 0; lane < self->lanes; lane++)
-        *gm_dial(self, GM_PROBES, lane) = 0;
+    memset(self->probes, 0, READINGS * apart * sizeof(double));
     gm_enter(self);
 }
 
