@@ -140,6 +140,11 @@ static void take_addends(struct gm_algebra *a, gm_term term, double above, doubl
 /* It starts with something that is added, if it has any. */
 static gm_term sum_term(struct gm_algebra *a, struct products sum)
 {
+    size_t kept = 0;
+    for (size_t i = 0; i < sum.count; i++)
+        if (sum.items[i].above != 0)
+            sum.items[kept++] = sum.items[i];
+    sum.count = kept;
     /* An index is followed by its shift, as in t + 1. */
     const struct gm_product *next =
         sum.count == 2 && !sum.items->factors.count && !sum.items->divisors.count ? &sum.items[1]
@@ -158,7 +163,7 @@ static gm_term sum_term(struct gm_algebra *a, struct products sum)
         struct gm_product p = sum.items[i];
         const bool is_taken_away = term && p.above < 0;
         p.above = is_taken_away ? -p.above : p.above;
-        if (i != first && p.above != 0)
+        if (i != first)
             term =
                 gm_term_join(a, term, is_taken_away ? GM_BY_SUB : GM_BY_ADD, gm_product_term(a, p));
     }

@@ -163,7 +163,8 @@ static gm_term array_kernel(struct gm_algebra *a, const struct gm_law_call *call
                           both = gm_clauses_over(a, GM_TERMS(n, n), "m");
     const gm_term k = gm_index_of(a, one.items[0]), i = gm_index_of(a, both.items[0]),
                   j = gm_index_of(a, both.items[1]);
-    const gm_term inverse = gm_is_call(last, "inverse") ? gm_part(last, 0) : GM_FORMULA(a, "inverse(_1)", last);
+    const gm_term inverse =
+        gm_is_call(last, "inverse") ? gm_part(last, 0) : GM_FORMULA(a, "inverse(_1)", last);
     if (!strcmp(family, "dirichlet"))
         return GM_FORMULA(a, "_1 + lgamma(_2) - _3",
                           sum_over(a, one,
@@ -185,6 +186,14 @@ static gm_term array_kernel(struct gm_algebra *a, const struct gm_law_call *call
                                               at(a, value, i, NULL), at(a, first, i, NULL),
                                               at(a, value, j, NULL), at(a, first, j, NULL))));
     }
+    if (!strcmp(family, "mvnormal"))
+        return GM_FORMULA(
+            a, "log_det(_1) / 2 + _2 - _3 / 2", last,
+            sum_over(a, one, gm_term_mul(a, at(a, first, k, NULL), at(a, value, k, NULL))),
+            sum_over(a, both,
+                     GM_FORMULA(a, "_1 * _twice(_2, _3) + _4 * _twice(_5, _6)", at(a, last, i, j),
+                                at(a, value, i, NULL), at(a, value, j, NULL), at(a, inverse, i, j),
+                                at(a, first, i, NULL), at(a, first, j, NULL))));
     /* The gamma function of the df is left out, and stays_valid() sees that it is fixed. */
     if (!strcmp(family, "wishart"))
         return GM_FORMULA(
@@ -204,6 +213,19 @@ gm_term gm_call_kernel(struct gm_algebra *a, struct gm_law_call *call)
     if (!strcmp(call->spelling.family->name, "uniform") && gm_is_int_term(a, call->terms[0]))
         return NULL;
     return call->formula ? formula_of(a, call, call->formula->log_density) : array_kernel(a, call);
+}
+
+gm_term gm_call_constant(struct gm_algebra *a, const struct gm_law_call *call)
+{
+    const char *name = gm_format(a->arena, " %s ", call->spelling.family->name);
+    const gm_term of_normal = gm_term_number(a, -log(2 * M_PI) / 2);
+    if (strstr(" normal lognormal inv_gaussian ", name))
+        return of_normal;
+    if (strstr(" mvnormal ", name))
+        return gm_term_mul(a, of_normal, gm_extents_of(a, call->terms[0]).items[0]);
+    return gm_term_number(a, strstr(" laplace ", name)          ? -M_LN2
+                             : strstr(" root_inv_gamma ", name) ? M_LN2
+                                                                : 0);
 }
 
 void gm_call_by_rate(struct gm_algebra *a, struct gm_law_call *call)

@@ -20,6 +20,8 @@ bool gm_read_call(gm_term value, gm_term law, struct gm_law_call *call);
 void gm_call_by_rate(struct gm_algebra *a, struct gm_law_call *call);
 /* NULL if the family has no formula. */
 gm_term gm_call_kernel(struct gm_algebra *a, struct gm_law_call *call);
+/* What that leaves out, for a scalar or a vector. */
+gm_term gm_call_constant(struct gm_algebra *a, const struct gm_law_call *call);
 /* The ends of its values; either may be NULL. */
 void gm_call_ends(struct gm_algebra *a, struct gm_law_call *call, gm_term ends[2]);
 

@@ -293,7 +293,8 @@ static bool allows_value(struct gm_deriver *d, const struct gm_drawn *x, const s
     gm_call_ends(&d->a, &call, ends);
     const struct gm_interval own = d->a.bounds(&d->a, value);
     return !is_chosen ||
-           ((!ends[0] || d->a.bounds(&d->a, ends[0]).hi <= own.lo) &&
+           (call.spelling.family->rank < 2 &&
+            (!ends[0] || d->a.bounds(&d->a, ends[0]).hi <= own.lo) &&
             (!ends[1] || d->a.bounds(&d->a, gm_term_sub(&d->a, ends[1], value)).lo >= 0));
 }
 
@@ -313,8 +314,9 @@ static bool is_covered(struct gm_deriver *d, const struct gm_drawn *x, const str
                                              !gm_family_in(factor.law, "density") &&
                                              allows_value(d, x, p, factor.value, factor.law, false)
                                        : !kernel.may_shrink;
-    return find_picked(d, p, &factor, &picked) && is_bounded &&
-           (x->is_int || x->clauses.count || !kernel.series.has_failed);
+    return find_picked(d, p, &factor, &picked) &&
+           d->a.bounds(&d->a, at_picked(&d->a, p, picked, p->x.region.condition)).lo > 0 &&
+           is_bounded && (x->is_int || x->clauses.count || !kernel.series.has_failed);
 }
 
 /* The integral leaves out the bounds that a factor sets, so they become a factor of their own. */

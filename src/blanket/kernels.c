@@ -108,6 +108,9 @@ static void take_family(struct gm_expansion *e, struct gm_law_call *call,
     kernel->series = formula && !e->x->is_int && stays_valid(e, call, kernel)
                          ? gm_series_of(e, formula)
                          : GM_NO_SERIES;
+    if (e->is_in_branch)
+        gm_series_add(a, &kernel->series,
+                      gm_series_single(a, GM_POWER_OF, 0, gm_call_constant(a, call)));
     gm_call_ends(a, call, ends);
     kernel->may_shrink |= (ends[0] && gm_varies(e, ends[0])) || (ends[1] && gm_varies(e, ends[1]));
     require(e, ends[0], value, kernel);
@@ -129,8 +132,10 @@ static struct gm_log_kernel choice_kernel(struct gm_expansion *e, gm_term value,
 {
     struct gm_algebra *a = &e->d->a;
     const gm_term condition = gm_part(law, 0);
-    const struct gm_log_kernel then = law_kernel(e, value, gm_part(law, 1)),
-                               other = law_kernel(e, value, gm_part(law, 2));
+    struct gm_expansion branch = *e;
+    branch.is_in_branch = true;
+    const struct gm_log_kernel then = law_kernel(&branch, value, gm_part(law, 1)),
+                               other = law_kernel(&branch, value, gm_part(law, 2));
     struct gm_log_kernel kernel = {
         gm_series_summed(a, (struct gm_region){.condition = condition}, then.series),
         bound_of_branches(a, condition, then.lo, other.lo, -1),

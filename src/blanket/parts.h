@@ -113,7 +113,8 @@ struct gm_expansion {
     const struct gm_drawn *x;
     struct gm_terms known; /* conditions that hold */
     struct gm_texts unfolding;
-    size_t limit; /* of the terms made */
+    size_t limit;      /* of the terms made */
+    bool is_in_branch; /* of a choice of laws, whose constants then count */
 };
 
 struct gm_expansion gm_expansion_in(struct gm_deriver *d, const struct gm_drawn *x,

@@ -175,7 +175,14 @@ void gm_add_guesses(struct gm_derivation *self, const struct gm_expr *spread,
     }
     for (size_t v = 0; v < model->variables.count; v++) {
         const struct gm_array *array = model->variables.items[v].array;
-        if (is_guessed(self, array) && (named[array->id] < array->size || array->is_int))
+        size_t in_chain = 0, held = 0;
+        for (size_t e = 0; e < array->size; e++) {
+            in_chain += self->roles[array->id][e] < GM_IS_HELD;
+            held += self->roles[array->id][e] == GM_IS_HELD;
+        }
+        /* What is drawn forwards takes no noise here, which would change the other draws. */
+        if (is_guessed(self, array) && in_chain &&
+            (named[array->id] < in_chain + held || array->is_int))
             add_blind_guess(self, array, spread, steps);
     }
     const uint32_t *component = gm_components(ir->arena, parents, count, &components);

@@ -13,7 +13,7 @@ syntax match gmStatement "\<var\>\%(\s*=\)\@!"
 syntax match gmFunction "\<\K\k*\ze("
 syntax match gmOperator "[~|]"
 syntax match gmNumber "\%(\<\d\+\%(\.\d*\)\=\|\.\d\+\)\%([eE][-+]\=\d\+\)\="
-" A path, or a level.
+" A path, a level, or what a density is over.
 syntax region gmString start=+"+ end=+"+ oneline
 syntax match gmComment "#.*" contains=@Spell
 
