@@ -16,7 +16,7 @@
 struct gm_sampling {
     uint64_t seed;
     size_t first_chain, chains; /* the first one's number, from 1, and how many */
-    size_t burnin;              /* the sweeps in which slice steps are tuned */
+    size_t burnin;              /* the sweeps in which steps are tuned */
     size_t first_draw;          /* the sweeps before the first draw; with 0 it is the start */
     size_t draws, thin;
     size_t threads;

@@ -120,7 +120,7 @@ static void prepare_start(struct gm_worker *worker, size_t lane, size_t chain)
 {
     const struct gm_sweep_plan *plan = worker->job.plan;
     gm_model_prepare_start(plan->model, worker->machine, lane, chain);
-    /* The starts do not set the widths of slice steps, which an earlier chain may have tuned. */
+    /* The starts do not set what steps tune, which an earlier chain may have left. */
     for (uint32_t i = 0; i < plan->state.count; i++) {
         const struct gm_array *variable = plan->variables[i];
         if (!gm_set_has(plan->started, variable->id))

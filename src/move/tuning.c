@@ -39,7 +39,7 @@ void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptanc
     double *shortfall = gm_dial(self, GM_SHORTFALL, lane), *step = gm_dial(self, GM_STEP, lane);
     *shortfall += (wanted_acceptance(self, moves) - acceptance - *shortfall) / (trials + 10);
     const double log_step =
-        fmin(*gm_dial(self, GM_LOG_ANCHOR, lane) - sqrt(trials) / shrinkage * *shortfall, 1);
+        CLAMP(*gm_dial(self, GM_LOG_ANCHOR, lane) - sqrt(trials) / shrinkage * *shortfall, -40, 1);
     *gm_dial(self, GM_TRIAL_STEP, lane) = exp(log_step);
     *step *= exp((log_step - log(*step)) * pow(trials, -0.75));
 }
