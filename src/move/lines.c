@@ -290,6 +290,26 @@ static bool is_plainly_tied(struct gm_ir *ir, const struct gm_joint_term *term,
     return true;
 }
 
+/* For a variable that has no line of its own: the constant ends that all its conditionals keep to.
+ */
+static struct gm_ends ends_of_conditionals(const struct gm_model *model,
+                                           const struct gm_array *variable)
+{
+    double lo = INFINITY, hi = -INFINITY;
+    for (size_t c = 0; c < model->conditionals.count; c++) {
+        const struct gm_conditional *conditional = &model->conditionals.items[c];
+        if (conditional->target.array != variable)
+            continue;
+        if (conditional->law->rank || conditional->is_transition)
+            return gm_ends_of(model->ir, NULL, NULL);
+        const struct gm_ends ends = gm_law_ends(model->ir, conditional->law);
+        lo = fmin(lo, ends.lo->op == GM_CONSTANT ? ends.lo->value : -INFINITY);
+        hi = fmax(hi, ends.hi->op == GM_CONSTANT ? ends.hi->value : INFINITY);
+    }
+    return lo < hi ? (struct gm_ends){gm_real(model->ir, lo), gm_real(model->ir, hi)}
+                   : gm_ends_of(model->ir, NULL, NULL);
+}
+
 bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *member,
                        const struct gm_loop *loop, struct gm_own_lines *own,
                        struct gm_obstacle *obstacle)
@@ -300,6 +320,7 @@ bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *memb
         .ends = {gm_real(ir, variable->lo > -DBL_MAX ? variable->lo : -INFINITY),
                  gm_real(ir, variable->hi < DBL_MAX ? variable->hi : INFINITY)}};
     size_t tied = 0;
+    bool has_line = false;
     /* An element on no normal line is left to the evidence. */
     struct gm_own_lines series = {own->ends, gm_real(ir, 0), .precision = gm_real(ir, 1e-8)};
     for (size_t t = 0; t < model->joint.count; t++) {
@@ -309,6 +330,7 @@ bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *memb
         struct line line = line_of(ir, term, member, loop);
         if (!line.count)
             continue;
+        has_line = true;
         if (has_family(term->law, is_of_atoms))
             return gm_obstruct(
                 obstacle, variable, term->span,
@@ -342,6 +364,8 @@ bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *memb
         series.precision = on_line(&line, precision_of(ir, term->law), series.precision);
         add_effects(ir, term->law, variable, &line, own);
     }
+    if (!has_line)
+        own->ends = gm_ends_meet(ir, own->ends, ends_of_conditionals(model, variable));
     if (gm_is_bounded(own->ends) || own->tie)
         own->mean = own->precision = NULL;
     else if ((series.lags = count_lags(ir, series.mean, loop, member)))
