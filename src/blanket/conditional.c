@@ -308,19 +308,77 @@ struct gm_statement *gm_conditional_statement(struct gm_deriver *d, const struct
     return statement;
 }
 
+/* The same draws, with their one index from `first` to `last`. */
+static struct gm_drawn over_range(struct gm_deriver *d, const struct gm_drawn *x, gm_term first,
+                                  gm_term last)
+{
+    struct gm_algebra *a = &d->a;
+    const gm_term old = x->region.clauses.items[0],
+                  clause = gm_clause_new(a, old->name, first, last);
+    const bool is_single = gm_terms_same(first, last);
+    const gm_term value = is_single ? first : gm_index_of(a, clause);
+    struct gm_region region = {.condition = x->region.condition};
+    if (!is_single)
+        GM_PUSH(a->arena, &region.clauses, clause);
+    struct gm_drawn part = gm_drawn_of(d, region, gm_replaced(a, x->reference, old->name, value),
+                                       x->law ? gm_replaced(a, x->law, old->name, value) : NULL);
+    part.is_positive = x->is_positive;
+    return part;
+}
+
+/* Finds an end of the one index's range at which a factor drops out, as the next state does at the
+ * end of a series. That element is better drawn by a line of its own. */
+static bool split_end(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket,
+                      struct gm_drawn parts[2])
+{
+    struct gm_algebra *a = &d->a;
+    if (x->region.clauses.count != 1 || !gm_term_is(x->region.condition, 1))
+        return false;
+    const gm_term clause = x->region.clauses.items[0], first = gm_clause_end(clause, 0),
+                  last = gm_clause_end(clause, 1);
+    for (size_t i = 0;
+         i < blanket.count && gm_term_is(gm_term_compare(a, first, GM_BY_LT, last), 1); i++) {
+        const struct gm_terms conditions = gm_conjuncts(a, blanket.items[i].region.condition);
+        for (size_t c = 0; c < conditions.count; c++) {
+            const gm_term own = conditions.items[c];
+            const enum gm_joiner relation =
+                own->kind == GM_NODE_INFIX ? gm_part(own, 1)->joiner : GM_BY_NOTHING;
+            if ((relation != GM_BY_LE && relation != GM_BY_GE) ||
+                !gm_terms_same(gm_part(own, 0), gm_index_of(a, clause)))
+                continue;
+            const bool is_last = relation == GM_BY_LE;
+            const gm_term end = is_last ? last : first,
+                          next = gm_term_add(a, end, gm_term_number(a, is_last ? -1 : 1));
+            if (!gm_terms_same(gm_part(own, 1), next))
+                continue;
+            parts[!is_last] = over_range(d, x, is_last ? first : next, is_last ? next : last);
+            parts[is_last] = over_range(d, x, end, end);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool derive_for(struct gm_deriver *d, const struct gm_drawn *x, int splits_left)
+{
+    const struct gm_plates blanket = gm_blanket_of(d, x, gm_joint_factors(d));
+    const struct gm_plate *spike = gm_spike_of(d, x, blanket);
+    struct gm_drawn parts[2];
+    if (spike)
+        return gm_derive_indicator(d, x, blanket, spike);
+    if (splits_left && split_end(d, x, blanket, parts))
+        return derive_for(d, &parts[0], splits_left - 1) &&
+               derive_for(d, &parts[1], splits_left - 1);
+    const char *method = "a point";
+    const gm_term law =
+        gm_is_free_to_move(d, x, blanket) ? gm_law_from(d, x, blanket, &method) : NULL;
+    return law && d->add(d, gm_conditional_statement(d, x, (struct gm_terms){0}, law, method));
+}
+
 bool gm_derive_full_conditional(struct gm_deriver *d, const struct gm_undrawn *elements)
 {
     struct gm_drawn x;
-    if (!gm_drawn_for(d, elements, &x))
-        return false;
-    const struct gm_plates blanket = gm_blanket_of(d, &x, gm_joint_factors(d));
-    const struct gm_plate *spike = gm_spike_of(d, &x, blanket);
-    if (spike)
-        return gm_derive_indicator(d, &x, blanket, spike);
-    const char *method = "a point";
-    const gm_term law =
-        gm_is_free_to_move(d, &x, blanket) ? gm_law_from(d, &x, blanket, &method) : NULL;
-    return law && d->add(d, gm_conditional_statement(d, &x, (struct gm_terms){0}, law, method));
+    return gm_drawn_for(d, elements, &x) && derive_for(d, &x, 2);
 }
 
 struct gm_statement *gm_blanket_density(struct gm_deriver *d, const struct gm_undrawn *elements)

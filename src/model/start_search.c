@@ -5,6 +5,7 @@
 #include "family/form.h"
 #include "model/fault.h"
 #include "optimise/evaluate.h"
+#include "optimise/look_up.h"
 #include "optimise/plan.h"
 #include "vm/compile.h"
 
@@ -36,7 +37,8 @@ static const struct gm_expr *whole_joint(const struct gm_model *model)
     for (size_t t = 0; t < model->joint.count; t++)
         sum = gm_add(ir, sum,
                      gm_reduce_over(ir, GM_SUM, &model->joint.items[t].loop,
-                                    model->joint.items[t].log_density));
+                                    gm_tabulate_reductions(ir, model->joint.items[t].log_density,
+                                                           &model->joint.items[t].loop)));
     return gm_else(ir, gm_within(ir, sum, -DBL_MAX, DBL_MAX), gm_real(ir, -INFINITY));
 }
 

@@ -2,8 +2,8 @@
 #include "run/run.h"
 
 #include "bugs/bugs.h"
-#include "syntax/print.h"
 #include "run/choice.h"
+#include "syntax/print.h"
 
 #include <glib.h>
 #include <string.h>
@@ -64,6 +64,13 @@ static void put_derived(FILE *out, const struct gm_model *model, struct gm_arena
                 model->forward.items[i], i + 1 < model->forward.count ? "" : ".\n");
 }
 
+static void put_comment(FILE *out, const char *text)
+{
+    g_auto(GStrv) clauses = g_strsplit(text, "; ", -1);
+    for (char **clause = clauses; *clause; clause++)
+        fprintf(out, "# %s%s\n", *clause, clause[1] ? ";" : "");
+}
+
 static void put_schedule(FILE *out, const struct gm_statement *statement)
 {
     fprintf(out, "%.*s\n", (int)(statement->span.end - statement->span.begin),
@@ -84,7 +91,7 @@ static void put_schedules(FILE *out, const struct gm_model *model, const struct 
     }
     fputs("\n", out);
     if (chosen->reason && *chosen->text)
-        fprintf(out, "# Here %s.\n", chosen->reason);
+        put_comment(out, gm_format(arena, "Here %s.", chosen->reason));
     if (own)
         put_schedule(out, own);
     else if (*chosen->text)
@@ -97,7 +104,8 @@ static void put_schedules(FILE *out, const struct gm_model *model, const struct 
 
 bool gm_mode_derive(struct gm_run *run)
 {
-    const struct gm_sweep_plan *plan = gm_choose_plan(run->model, &run->settings.schedule, run->diag);
+    const struct gm_sweep_plan *plan =
+        gm_choose_plan(run->model, &run->settings.schedule, run->diag);
     const struct gm_schedule *schedule = plan ? plan->schedule : NULL;
     if (!schedule || run->model->ir->has_refused)
         return false;
