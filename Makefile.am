@@ -42,6 +42,7 @@ include src/draws/local.mk
 include src/report/local.mk
 include src/run/local.mk
 include src/cli/local.mk
+include clients/local.mk
 include docs/local.mk
 include models/local.mk
 include share/local.mk

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from runner.clients import run_python_client, run_r_client
 from runner.examples import refresh_page, run_gallery_model, run_page
 from runner.models import run_model
 from runner.outcome import TOP, Outcome
@@ -19,6 +20,8 @@ Runner = Callable[[Path], Outcome]
 
 RUNNERS: dict[str, Runner] = {
     "tests/cli/test_*.py": run_unittest_file,
+    "clients/python/tests/test_*.py": run_python_client,
+    "clients/R/tests/test_*.R": run_r_client,
     "README.md": run_page,
     "docs/*.md": run_page,
     "models/*.gm": run_gallery_model,

@@ -1,6 +1,7 @@
 """Programs that count their own tests: Check suites, and Python's unittest files."""
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -17,7 +18,11 @@ def run_check_suite(program: Path) -> Outcome:
 
 
 def run_unittest_file(path: Path) -> Outcome:
-    result = run([sys.executable, "-B", "-m", "unittest", "-v", path.stem], path.parent)
+    command = [sys.executable, "-B", "-m", "unittest", "-v", path.stem]
+    return count_unittests(run(command, path.parent))
+
+
+def count_unittests(result: "subprocess.CompletedProcess[str]") -> Outcome:
     summary = result.stderr.rpartition("\nRan ")[2]
 
     def count(pattern: str) -> int:
