@@ -3,7 +3,7 @@
 #include "chain/chains.h"
 #include "move/hamiltonian.h"
 #include "run/describe.h"
-#include "schedule/options.h"
+#include "schedule/candidates.h"
 #include "stats/summary.h"
 
 #include <glib.h>
@@ -32,6 +32,8 @@ enum {
 
 /* So few exact draws are not worth a trial. */
 enum { FEW_ELEMENTS = 6 };
+
+enum { MANY_POINTS = 200000 }; /* of the joint */
 
 /* A few of the reals of each variable, spread over it. */
 static struct gm_monitors watched(const struct gm_graph *graph)
@@ -125,10 +127,11 @@ static double run_cost(double sweep_cost, double sweeps_for_one)
     return sweep_cost * (usual_burnin + usual_effective_draws * sweeps_for_one);
 }
 
-static const struct gm_sweep_plan *plan_of(struct gm_graph *graph, struct gm_option option)
+static const struct gm_sweep_plan *plan_of(struct gm_graph *graph,
+                                           struct gm_candidate_steps candidate)
 {
     const struct gm_schedule *schedule =
-        gm_schedule_of_option(graph, option, false, &(struct gm_diag){0});
+        gm_schedule_of_candidate(graph, candidate, false, &(struct gm_diag){0});
     return schedule ? gm_sweep_plan_new(graph->model, schedule) : NULL;
 }
 
@@ -154,13 +157,37 @@ static const struct gm_sweep_plan *exact_plan(struct gm_graph *graph,
                                               const struct gm_schedule *blocked)
 {
     const struct gm_sweep_plan *plan = gm_sweep_plan_new(graph->model, blocked);
-    const struct gm_option unblocked = gm_exact_blocks(graph, false);
+    const struct gm_candidate_steps unblocked = gm_exact_blocks(graph, false);
     if (plan->cost < trial_cost / FEWEST_SWEEPS || g_str_equal(unblocked.steps, blocked->text))
         return plan;
     const struct gm_sweep_plan *other = plan_of(graph, unblocked);
     return other && plan->cost > 20 * other->cost
                ? because(other, "a Gaussian block would cost over 20 sweeps")
                : plan;
+}
+
+static bool is_large(const struct gm_model *model)
+{
+    size_t points = 0;
+    for (size_t t = 0; t < model->joint.count; t++)
+        points += gm_loop_size(&model->joint.items[t].loop);
+    return points > MANY_POINTS;
+}
+
+/* With much data, a Gaussian block is dear to make, so it is made only if single draws are slow. A
+ * gradient would read all the data, which exact draws read only through their sums. */
+static const struct gm_sweep_plan *plan_for_large(struct gm_graph *graph)
+{
+    const struct gm_sweep_plan *single = plan_of(graph, gm_exact_blocks(graph, false));
+    if (!single || single->cost * FEWEST_SWEEPS > dearest_trial)
+        return single;
+    const struct trial own = try_plan(graph, single, 0);
+    const struct gm_sweep_plan *blocked =
+        own.sweeps > 2 * usual_moves ? plan_of(graph, gm_exact_blocks(graph, true)) : NULL;
+    if (blocked && run_cost(blocked->cost, usual_moves) < run_cost(single->cost, own.sweeps))
+        return because(blocked,
+                       gm_format(graph->ir->arena, "without that, %s", finding(graph->model, own)));
+    return because(single, finding(graph->model, own));
 }
 
 static double hamiltonian_sweep_cost(const struct gm_sweep_plan *plan)
@@ -178,8 +205,14 @@ const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
                                            const struct gm_schedule_request *request,
                                            struct gm_diag *diag)
 {
+    const bool chooses = gm_asks_for_auto(model, request) && !request->is_random_scan;
+    const struct gm_sweep_plan *large = chooses && is_large(model) && !has_slices(model)
+                                            ? plan_for_large(gm_graph_new(model))
+                                            : NULL;
+    if (large)
+        return large;
     const struct gm_schedule *schedule = gm_schedule_build(model, request, diag);
-    if (!schedule || !gm_asks_for_auto(model, request) || request->is_random_scan)
+    if (!schedule || !chooses)
         return schedule ? gm_sweep_plan_new(model, schedule) : NULL;
     struct gm_graph *graph = gm_graph_new(model);
     const struct gm_sweep_plan *exact = exact_plan(graph, schedule), *moving = NULL;
@@ -192,7 +225,7 @@ const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
         return exact;
     /* Cheap sweeps are tried before a Hamiltonian step is made, and dear ones after. */
     if (is_sliced && run_cost(exact->cost, 1) > 4 * making_cost) {
-        moving = plan_of(graph, gm_hamiltonian_option(graph));
+        moving = plan_of(graph, gm_hamiltonian_candidate(graph));
         if (!moving)
             return exact;
         if (!can_try ||
@@ -202,7 +235,7 @@ const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
     const struct trial own = try_plan(graph, exact, FEWEST_SWEEPS / 3);
     const double cost = run_cost(exact->cost, own.sweeps);
     if (own.sweeps > 2 * usual_moves && cost > making_cost && !moving)
-        moving = plan_of(graph, gm_hamiltonian_option(graph));
+        moving = plan_of(graph, gm_hamiltonian_candidate(graph));
     const double move_cost = moving ? hamiltonian_sweep_cost(moving) : INFINITY;
     if (run_cost(move_cost, usual_moves) + making_cost >= cost)
         return because(exact, finding(model, own));

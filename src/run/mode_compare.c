@@ -1,7 +1,7 @@
 /* --compare: runs several schedules of one model, and gives their speeds side by side. */
 #include "run/describe.h"
 #include "run/sampler.h"
-#include "schedule/options.h"
+#include "schedule/candidates.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,8 @@
 libgmrun_a_SOURCES += \
 	src/schedule/batch.c \
 	src/schedule/batch.h \
+	src/schedule/candidates.c \
+	src/schedule/candidates.h \
 	src/schedule/collapsed.c \
 	src/schedule/collapsed.h \
 	src/schedule/drawing.c \
@@ -8,8 +10,6 @@ libgmrun_a_SOURCES += \
 	src/schedule/monitors.c \
 	src/schedule/moves.c \
 	src/schedule/moves.h \
-	src/schedule/options.c \
-	src/schedule/options.h \
 	src/schedule/order_messages.c \
 	src/schedule/order_rule.c \
 	src/schedule/order_rule.h \

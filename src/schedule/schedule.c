@@ -2,8 +2,8 @@
 #include "schedule/schedule.h"
 
 #include "model/build.h"
+#include "schedule/candidates.h"
 #include "schedule/drawing.h"
-#include "schedule/options.h"
 #include "schedule/order_rule.h"
 
 #include <glib.h>
@@ -199,7 +199,9 @@ static bool looks_like_steps(const struct gm_model *model, const char *text)
 static void report_unknown_name(const struct gm_model *model, const char *name,
                                 struct gm_diag *diag)
 {
-    g_autoptr(GString) names = g_string_new(gm_has_derived_conditional(model) && !find_schedule(model, "auto") ? "plain, auto" : "plain");
+    g_autoptr(GString) names = g_string_new(
+        gm_has_derived_conditional(model) && !find_schedule(model, "auto") ? "plain, auto"
+                                                                           : "plain");
     for (size_t i = 0; i < model->schedules.count; i++)
         g_string_append_printf(names, ", %s", model->schedules.items[i].name);
     gm_error(diag, GM_NOWHERE, "%s has no schedule named '%s'", model->source->name, name);
@@ -210,7 +212,8 @@ bool gm_asks_for_auto(const struct gm_model *model, const struct gm_schedule_req
 {
     if (request->blocks.count || request->collapses.count || find_schedule(model, "auto"))
         return false;
-    return request->schedule ? !strcmp(request->schedule, "auto") : !model->schedules.count && gm_has_derived_conditional(model);
+    return request->schedule ? !strcmp(request->schedule, "auto")
+                             : !model->schedules.count && gm_has_derived_conditional(model);
 }
 
 const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
@@ -221,9 +224,13 @@ const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
     const char *name = request->schedule;
     const bool changes_plain = request->blocks.count || request->collapses.count;
     if (gm_asks_for_auto(model, request)) {
-        const struct gm_option option = request->is_random_scan ? gm_single_draws(graph) : gm_exact_blocks(graph, true);
-        const struct gm_schedule *blocked = gm_schedule_of_option(graph, option, request->is_random_scan, &(struct gm_diag){0});
-        return blocked ? blocked : gm_schedule_of_option(graph, gm_single_draws(graph), request->is_random_scan, diag);
+        const struct gm_candidate_steps candidate =
+            request->is_random_scan ? gm_single_draws(graph) : gm_exact_blocks(graph, true);
+        const struct gm_schedule *blocked = gm_schedule_of_candidate(
+            graph, candidate, request->is_random_scan, &(struct gm_diag){0});
+        return blocked ? blocked
+                       : gm_schedule_of_candidate(graph, gm_single_draws(graph),
+                                                  request->is_random_scan, diag);
     }
     if (name ? strcmp(name, "plain") == 0 : changes_plain || model->schedules.count == 0)
         return build_from_plain(graph, request, diag);

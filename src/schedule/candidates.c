@@ -1,11 +1,11 @@
-#include "schedule/options.h"
+#include "schedule/candidates.h"
 
 #include "family/law.h"
 #include "graph/finite_forest.h"
-#include "move/hamiltonian.h"
-#include "syntax/parse.h"
-#include "schedule/order_rule.h"
 #include "model/build.h"
+#include "move/hamiltonian.h"
+#include "schedule/order_rule.h"
+#include "syntax/parse.h"
 
 #include <glib.h>
 #include <string.h>
@@ -96,7 +96,7 @@ static void add_step(struct outline *o, const char *kind, struct arrays members)
     o->steps[members.items[0]->id] = gm_format(o->arena, "%s(%s)", kind, names->str);
 }
 
-static struct gm_option option_of(const struct outline *o, const char *reason)
+static struct gm_candidate_steps candidate_of(const struct outline *o, const char *reason)
 {
     g_autoptr(GString) text = g_string_new("");
     for (size_t v = 0; v < o->variables.count; v++) {
@@ -105,13 +105,13 @@ static struct gm_option option_of(const struct outline *o, const char *reason)
                                                   : gm_name_spelling(o->arena, variable->name);
         g_string_append_printf(text, "%s%s", *step && text->len ? ", " : "", step);
     }
-    return (struct gm_option){gm_format(o->arena, "%s", text->str), reason};
+    return (struct gm_candidate_steps){gm_format(o->arena, "%s", text->str), reason};
 }
 
-struct gm_option gm_single_draws(struct gm_graph *graph)
+struct gm_candidate_steps gm_single_draws(struct gm_graph *graph)
 {
     const struct outline o = outline_of(graph);
-    return option_of(&o, "each variable has a step of its own");
+    return candidate_of(&o, "each variable has a step of its own");
 }
 
 static void block_chains(struct outline *o)
@@ -167,13 +167,16 @@ static void block_normals(struct outline *o)
     }
 }
 
-struct gm_option gm_exact_blocks(struct gm_graph *graph, bool is_gaussian)
+struct gm_candidate_steps gm_exact_blocks(struct gm_graph *graph, bool is_gaussian)
 {
     struct outline o = outline_of(graph);
     block_chains(&o);
     if (is_gaussian)
         block_normals(&o);
-    return option_of(&o, "what has an exact joint draw is blocked");
+    const struct gm_candidate_steps single = gm_single_draws(graph),
+                                    own =
+                                        candidate_of(&o, "what has an exact joint draw is blocked");
+    return strcmp(own.steps, single.steps) ? own : single;
 }
 
 /* Where a member stands in the way, the others are tried without it. */
@@ -194,7 +197,7 @@ static struct gm_set smooth_reals(const struct outline *o, struct gm_obstacle *o
     return members;
 }
 
-struct gm_option gm_hamiltonian_option(struct gm_graph *graph)
+struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph)
 {
     struct outline o = outline_of(graph);
     struct gm_obstacle obstacle = {.why = "there is no real to move"};
@@ -205,24 +208,31 @@ struct gm_option gm_hamiltonian_option(struct gm_graph *graph)
         if (gm_set_has(members, o.variables.items[v]->id))
             GM_PUSH(o.arena, &moved, o.variables.items[v]);
     if (!moved.count)
-        return (struct gm_option){NULL, obstacle.why};
+        return (struct gm_candidate_steps){NULL, obstacle.why};
     add_step(&o, "hamiltonian", moved);
     /* An exact draw costs less than a gradient, and frees a scale that a trajectory finds stiff. */
     for (size_t m = 0; m < moved.count; m++)
         if (all_conditionals(&o, moved.items[m], is_exact))
-            o.steps[moved.items[m]->id] = gm_format(o.arena, "%s%s%s", o.steps[moved.items[m]->id], m ? "" : ", ", gm_name_spelling(o.arena, moved.items[m]->name));
-    return option_of(&o, "the smooth reals move together");
+            o.steps[moved.items[m]->id] =
+                gm_format(o.arena, "%s%s%s", o.steps[moved.items[m]->id], m ? "" : ", ",
+                          gm_name_spelling(o.arena, moved.items[m]->name));
+    return candidate_of(&o, "the smooth reals move together");
 }
 
-struct gm_schedule *gm_schedule_of_option(struct gm_graph *graph, struct gm_option option, bool is_random_scan, struct gm_diag *diag)
+struct gm_schedule *gm_schedule_of_candidate(struct gm_graph *graph,
+                                             struct gm_candidate_steps candidate,
+                                             bool is_random_scan, struct gm_diag *diag)
 {
     struct gm_written_schedule written = {.name = "auto"};
-    if (!option.steps || (*option.steps && !gm_model_parse_orders(graph->model, "auto", option.steps, diag, &written.orders)))
+    if (!candidate.steps ||
+        (*candidate.steps &&
+         !gm_model_parse_orders(graph->model, "auto", candidate.steps, diag, &written.orders)))
         return NULL;
-    struct gm_schedule *schedule = (struct gm_schedule *)gm_apply_order_rule(graph, &written, is_random_scan, diag, NULL);
+    struct gm_schedule *schedule =
+        (struct gm_schedule *)gm_apply_order_rule(graph, &written, is_random_scan, diag, NULL);
     if (schedule) {
-        schedule->text = option.steps;
-        schedule->reason = option.reason;
+        schedule->text = candidate.steps;
+        schedule->reason = candidate.reason;
     }
     return schedule;
 }

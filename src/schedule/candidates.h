@@ -1,12 +1,12 @@
 /* The schedules among which `auto` chooses. Each leaves the written conditionals as they are. */
-#ifndef GM_SCHEDULE_OPTIONS_H
-#define GM_SCHEDULE_OPTIONS_H
+#ifndef GM_SCHEDULE_CANDIDATES_H
+#define GM_SCHEDULE_CANDIDATES_H
 
 #include "graph/graph.h"
 #include "schedule/schedule.h"
 
 /* Steps as a file would write them, and why they might serve. */
-struct gm_option {
+struct gm_candidate_steps {
     const char *steps, *reason;
 };
 
@@ -14,16 +14,18 @@ struct gm_option {
 bool gm_has_derived_conditional(const struct gm_model *model);
 
 /* One variable after another, but for the blocks without which some would never move. */
-struct gm_option gm_single_draws(struct gm_graph *graph);
+struct gm_candidate_steps gm_single_draws(struct gm_graph *graph);
 
 /* The same with exact blocks: of finite chains, and with `is_gaussian` of normals that are linear
  * in each other. */
-struct gm_option gm_exact_blocks(struct gm_graph *graph, bool is_gaussian);
+struct gm_candidate_steps gm_exact_blocks(struct gm_graph *graph, bool is_gaussian);
 
 /* A Hamiltonian step of all the reals that one can take. It has no steps if there are none. */
-struct gm_option gm_hamiltonian_option(struct gm_graph *graph);
+struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph);
 
 /* It is called `auto`. NULL, having reported why, if it is refused. */
-struct gm_schedule *gm_schedule_of_option(struct gm_graph *graph, struct gm_option option, bool is_random_scan, struct gm_diag *diag);
+struct gm_schedule *gm_schedule_of_candidate(struct gm_graph *graph,
+                                             struct gm_candidate_steps candidate,
+                                             bool is_random_scan, struct gm_diag *diag);
 
 #endif
