@@ -206,9 +206,30 @@ struct gm_terms gm_addends(struct gm_algebra *a, gm_term term)
     return addends;
 }
 
+static void take_out(struct gm_terms *terms, size_t number)
+{
+    for (terms->count--; number < terms->count; number++)
+        terms->items[number] = terms->items[number + 1];
+}
+
+static void cancel(struct gm_product *p)
+{
+    for (size_t i = p->factors.count; i-- > 0;) {
+        size_t same = 0;
+        while (same < p->divisors.count &&
+               !gm_terms_same(p->factors.items[i], p->divisors.items[same]))
+            same++;
+        if (same < p->divisors.count) {
+            take_out(&p->factors, i);
+            take_out(&p->divisors, same);
+        }
+    }
+}
+
 /* A condition on one factor comes to protect the others. */
 static gm_term product_with_guards(struct gm_algebra *a, struct gm_product p)
 {
+    cancel(&p);
     for (size_t i = 0;
          p.above != 0 && p.factors.count + p.divisors.count > 1 && i < p.factors.count; i++) {
         const gm_term factor = p.factors.items[i];
@@ -283,6 +304,10 @@ gm_term gm_simplified(struct gm_algebra *a, gm_term term)
         return gm_term_pow(a, gm_part(term, 0), power);
     if (gm_is_joined_by(term, GM_BY_ADD) || term->kind == GM_NODE_NEGATE)
         return gm_term_scaled(a, term, 1, 1);
+    if ((gm_is_call(term, "min") || gm_is_call(term, "max")) && term->parts.count == 2 &&
+        gm_part(term, 0)->kind == GM_NODE_INT && gm_part(term, 1)->kind == GM_NODE_INT)
+        return gm_part(term, (gm_part(term, 0)->number < gm_part(term, 1)->number) ==
+                                 gm_is_call(term, "max"));
     if (gm_is_call(term, "log") && gm_term_is(gm_part(term, 0), 1))
         return gm_term_number(a, 0);
     return is_plain_product(term) ? product_with_guards(a, gm_product_of(a, term)) : term;

@@ -109,7 +109,8 @@ static gm_term copy(struct gm_algebra *a, gm_term node, const struct gm_binding_
     if (!has_changed)
         return node;
     const gm_term term = gm_term_like(a, node, parts);
-    const bool is_logic = term->kind == GM_NODE_IF || term->kind == GM_NODE_NOT ||
+    const bool is_logic = gm_is_call(term, "min") || gm_is_call(term, "max") ||
+                          term->kind == GM_NODE_IF || term->kind == GM_NODE_NOT ||
                           gm_is_joined_by(term, GM_BY_EQ) || gm_is_joined_by(term, GM_BY_AND);
     return mode == AS_FORMULA || (is_logic && mode == IF_CHANGED) || gm_is_int_term(a, term)
                ? gm_simplified(a, term)

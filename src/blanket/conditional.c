@@ -115,74 +115,6 @@ bool gm_drawn_for(struct gm_deriver *d, const struct gm_undrawn *elements, struc
     return true;
 }
 
-static gm_term plain_terms(struct gm_deriver *d, const struct gm_plate *factor)
-{
-    return gm_term_sum(&d->a, factor->region, gm_log_density_term(d, factor->value, factor->law));
-}
-
-static gm_term series_terms(struct gm_algebra *a, const struct gm_statistics *series, gm_term x)
-{
-    static const char *const statistics[] = {[GM_LOG_OF] = "_1 * log(_2)",
-                                             [GM_LOG_SQUARED] = "_1 * log(_2)^2",
-                                             [GM_LOG_OF_REST] = "_1 * log(1 - _2)",
-                                             [GM_OTHER] = "_1"};
-    gm_term sum = gm_term_number(a, 0);
-    for (size_t i = 0; i < series->summands.count; i++) {
-        const struct gm_summand *own = &series->summands.items[i];
-        if (own->kind != GM_POWER_OF)
-            sum = gm_term_add(a, sum, GM_FORMULA(a, statistics[own->kind], own->coefficient, x));
-        else if (own->power != 0)
-            sum = gm_term_add(a, sum,
-                              gm_term_mul(a, own->coefficient, gm_term_pow(a, x, own->power)));
-    }
-    return sum;
-}
-
-static gm_term without_constants(struct gm_deriver *d, const struct gm_drawn *x, gm_term sum)
-{
-    const struct gm_terms addends = gm_addends(&d->a, sum);
-    for (size_t i = 0; i < addends.count; i++)
-        if (!gm_term_reads(d, addends.items[i], x->variable))
-            sum = gm_term_sub(&d->a, sum, addends.items[i]);
-    return sum;
-}
-
-/* The terms that are series are multiplied out, so that their sums over the data are made once for
- * a draw, and not for each candidate. */
-static gm_term density_law(struct gm_deriver *d, const struct gm_drawn *x,
-                           const struct gm_collected *all)
-{
-    struct gm_algebra *a = &d->a;
-    const bool is_scalar = !x->clauses.count;
-    gm_term sum =
-        is_scalar ? series_terms(a, &all->total.series, x->reference) : gm_term_number(a, 0);
-    for (size_t i = 0; i < all->factors.count; i++)
-        if (!is_scalar || all->kernels[i].series.has_failed)
-            sum = gm_term_add(a, sum, plain_terms(d, &all->factors.items[i]));
-    sum = without_constants(d, x, sum);
-    const gm_term law = GM_FORMULA(a, "density(terms = _1)", sum),
-                  infinity = gm_term_name(a, "inf");
-    if (!is_scalar)
-        return GM_FORMULA(a,
-                          x->is_simplex ? "density(terms = _1, over = \"simplex\")"
-                          : x->is_int   ? "density(terms = _1, over = \"counts\")"
-                                        : "density(terms = _1, over = \"covariance\")",
-                          sum);
-    const struct gm_interval declared = a->look_up(a, x->variable)->statement->bounds
-                                            ? a->bounds(a, x->reference)
-                                            : (struct gm_interval){-INFINITY, INFINITY};
-    gm_term lo = all->total.lo    ? all->total.lo
-                 : x->is_positive ? gm_term_number(a, 0)
-                                  : NULL,
-            hi = all->total.hi;
-    lo = lo && (!x->is_int || a->bounds(a, lo).hi > declared.lo) ? lo : NULL;
-    hi = hi && (!x->is_int || a->bounds(a, hi).lo < declared.hi) ? hi : NULL;
-    return lo || hi ? gm_term_new(a, GM_NODE_WITHIN, NULL,
-                                  GM_TERMS(law, lo ? lo : gm_term_scaled(a, infinity, -1, 1),
-                                           hi ? hi : infinity))
-                    : law;
-}
-
 struct gm_plates gm_with_own_law(struct gm_deriver *d, const struct gm_drawn *x,
                                  struct gm_plates blanket, gm_term law)
 {
@@ -252,7 +184,7 @@ gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_pl
         *method = "its own distribution, truncated";
         return censored;
     }
-    const gm_term law = density_law(d, x, &all);
+    const gm_term law = gm_density_law(d, x, &all);
     *method = x->is_int      ? NULL
               : all.obstacle ? gm_format(a->arena, "slice step, since line %zu is not conjugate",
                                          gm_span_position(all.obstacle->line->span).line)
@@ -389,7 +321,7 @@ struct gm_statement *gm_blanket_density(struct gm_deriver *d, const struct gm_un
     const struct gm_plates blanket = gm_blanket_of(d, &x, gm_joint_factors(d));
     gm_term sum = NULL;
     for (size_t i = 0; i < blanket.count; i++)
-        sum = gm_term_join(&d->a, sum, GM_BY_ADD, plain_terms(d, &blanket.items[i]));
+        sum = gm_term_join(&d->a, sum, GM_BY_ADD, gm_plain_terms(d, &blanket.items[i]));
     return sum ? gm_conditional_statement(d, &x, (struct gm_terms){0},
                                           GM_FORMULA(&d->a, "density(log = _1)", sum), NULL)
                : NULL;

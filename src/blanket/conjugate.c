@@ -194,8 +194,7 @@ void gm_conjugate_params(struct gm_deriver *d, const struct gm_drawn *x,
             multiplied_out(a, gm_formula(a, pattern->params[p], (struct gm_terms){terms, 3, 3}));
 }
 
-/* For a sum of addends that are known not to be negative. */
-static bool is_positive(struct gm_algebra *a, gm_term term, struct gm_terms positives)
+bool gm_is_positive_term(struct gm_algebra *a, gm_term term, struct gm_terms positives)
 {
     for (size_t i = 0; i < positives.count; i++)
         if (gm_terms_same(term, positives.items[i]))
@@ -203,14 +202,14 @@ static bool is_positive(struct gm_algebra *a, gm_term term, struct gm_terms posi
     if (a->bounds(a, term).lo > 0)
         return true;
     if (gm_is_joined_by(term, GM_BY_POW))
-        return is_positive(a, gm_part(term, 0), positives);
+        return gm_is_positive_term(a, gm_part(term, 0), positives);
     const bool is_sum = gm_is_joined_by(term, GM_BY_ADD);
     const struct gm_product p = gm_product_of(a, term);
     const struct gm_terms parts =
         is_sum ? gm_addends(a, term) : gm_terms_then(a, p.factors, p.divisors);
     size_t count = 0;
     for (size_t i = 0; i < parts.count; i++)
-        count += parts.items[i] != term && is_positive(a, parts.items[i], positives);
+        count += parts.items[i] != term && gm_is_positive_term(a, parts.items[i], positives);
     return is_sum ? count > 0 : p.above > 0 && count == parts.count;
 }
 
@@ -231,7 +230,7 @@ static bool stays_in_family(struct gm_deriver *d, const struct gm_drawn *x,
     if (is_normal && prior && x->law->kind != GM_NODE_IF && g_str_has_prefix(law, prior->name))
         return true;
     if (is_normal)
-        return is_positive(a, c->params[1], all->total.positives);
+        return gm_is_positive_term(a, c->params[1], all->total.positives);
     /* Data that add to the shape add to the rate too. */
     const struct gm_interval logs =
         a->bounds(a, gm_coefficient(a, &all->total.series, GM_LOG_OF, 0));
@@ -240,7 +239,7 @@ static bool stays_in_family(struct gm_deriver *d, const struct gm_drawn *x,
     return a->bounds(a, c->params[0]).lo > 0 &&
            (has_data ||
             (c->family == GM_IS_BETA ? a->bounds(a, c->params[1]).lo > 0
-                                     : is_positive(a, c->params[1], all->total.positives)));
+                                     : gm_is_positive_term(a, c->params[1], all->total.positives)));
 }
 
 /* A formula may write x[1] * x[2] without its mirror image. */
@@ -313,6 +312,24 @@ static bool has_plain_ranges(struct gm_terms clauses)
     return true;
 }
 
+gm_term gm_named_for(struct gm_deriver *d, const struct gm_drawn *x, const char *ending,
+                     gm_term term)
+{
+    struct gm_algebra *a = &d->a;
+    if (!has_plain_ranges(x->region.clauses) || !gm_term_is(x->region.condition, 1) ||
+        x->region.clauses.count + 2 * x->clauses.count > 4)
+        return term;
+    const size_t rank = gm_extents_of(a, term).count;
+    term = gm_add_named(d, GM_STATEMENT_LET, gm_new_name(d, x->variable, ending), x->region.clauses,
+                        term);
+    for (size_t i = 0; term && i < rank && x->region.clauses.count; i++)
+        term = gm_term_new(
+            a, GM_NODE_INDEX, NULL,
+            gm_terms_then(a, gm_parts_from(term, 0),
+                          GM_TERMS(gm_term_new(a, GM_NODE_RANGE, NULL, (struct gm_terms){0}))));
+    return term;
+}
+
 gm_term gm_conjugate_law(struct gm_deriver *d, const struct gm_drawn *x, struct gm_conjugate c)
 {
     struct gm_algebra *a = &d->a;
@@ -332,21 +349,10 @@ gm_term gm_conjugate_law(struct gm_deriver *d, const struct gm_drawn *x, struct 
                           a, (struct gm_statement){.subject = c.params[p], .value = c.params[p]})
                           ->value));
         const bool is_twice = c.family <= GM_IS_LOGNORMAL && p == 1;
-        if (length * (1 + is_twice) <= LONGEST_INLINE || !has_plain_ranges(x->region.clauses) ||
-            !gm_term_is(x->region.condition, 1) ||
-            x->region.clauses.count + 2 * x->clauses.count > 4)
-            continue;
-        const size_t rank = gm_extents_of(a, c.params[p]).count;
-        c.params[p] =
-            gm_add_named(d, GM_STATEMENT_LET, gm_new_name(d, x->variable, pattern->names[p]),
-                         x->region.clauses, c.params[p]);
+        if (length * (1 + is_twice) > LONGEST_INLINE)
+            c.params[p] = gm_named_for(d, x, pattern->names[p], c.params[p]);
         if (!c.params[p])
             return NULL;
-        for (size_t i = 0; i < rank && x->region.clauses.count; i++)
-            c.params[p] = gm_term_new(
-                a, GM_NODE_INDEX, NULL,
-                gm_terms_then(a, gm_parts_from(c.params[p], 0),
-                              GM_TERMS(gm_term_new(a, GM_NODE_RANGE, NULL, (struct gm_terms){0}))));
     }
     const gm_term law = GM_FORMULA(a, pattern->law, c.params[0], c.params[1]);
     const gm_term infinity = gm_term_name(a, "inf");

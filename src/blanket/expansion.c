@@ -242,6 +242,10 @@ static bool expand(struct gm_expansion *e, gm_term term, struct gm_statistics *s
         gm_add_summand(
             a, series,
             (struct gm_summand){GM_POWER_OF, 0, gm_term_when(a, gm_term_not(a, is_drawn), term)});
+        if (e->x->centre)
+            gm_add_summand(
+                a, series,
+                (struct gm_summand){GM_POWER_OF, 0, gm_term_when(a, is_element, e->x->centre)});
         return gm_term_is(is_drawn, 1) || !has_computed_pieces(e);
     }
     if (gm_is_joined_by(term, GM_BY_ADD)) {

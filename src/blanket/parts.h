@@ -8,6 +8,10 @@
 /* elements.c: arrays, element by element */
 
 struct gm_terms gm_extents_of(struct gm_algebra *a, gm_term term);
+/* NULL unless the term is a declared name. */
+const struct gm_named *gm_named_by(struct gm_algebra *a, gm_term term);
+/* The length of the row of `array` that the earlier subscripts pick. */
+gm_term gm_extent_at(struct gm_algebra *a, gm_term array, struct gm_terms earlier);
 /* New indices from 1 to each extent. */
 struct gm_terms gm_clauses_over(struct gm_algebra *a, struct gm_terms extents, const char *hint);
 struct gm_terms gm_indices_of(struct gm_algebra *a, struct gm_terms clauses);
@@ -15,6 +19,8 @@ struct gm_terms gm_indices_of(struct gm_algebra *a, struct gm_terms clauses);
 gm_term gm_element_at(struct gm_algebra *a, gm_term array, struct gm_terms indices);
 /* A scalar such as dot(a, b) or (a + b)[i], written by its elements; NULL if it cannot be. */
 gm_term gm_by_elements(struct gm_algebra *a, gm_term scalar);
+
+/* left_sides.c */
 
 /* The left side of a statement, at each point of a region. */
 struct gm_left_side {
@@ -72,6 +78,7 @@ struct gm_drawn {
     struct gm_terms clauses, others;
     struct gm_terms subscripts; /* of its element at those */
     bool is_positive, is_fraction, is_simplex;
+    gm_term centre; /* if set, the powers in a series are of the distance from this */
 };
 
 /* `law` may be NULL. */
@@ -197,8 +204,22 @@ void gm_conjugate_params(struct gm_deriver *d, const struct gm_drawn *x,
 /* The log of the integral of its kernel, for those that can be collapsed; else NULL. */
 gm_term gm_log_integral(struct gm_deriver *d, const struct gm_drawn *x,
                         const struct gm_conjugate *c);
+/* A let over the draws of `x`, such as "mu_prec", where that is as quick as the term itself. NULL
+ * on an error. */
+gm_term gm_named_for(struct gm_deriver *d, const struct gm_drawn *x, const char *ending,
+                     gm_term term);
+/* For a sum of addends that are known not to be negative. */
+bool gm_is_positive_term(struct gm_algebra *a, gm_term term, struct gm_terms positives);
 /* It names its long parameters with lets. NULL on an error. */
 gm_term gm_conjugate_law(struct gm_deriver *d, const struct gm_drawn *x, struct gm_conjugate c);
+
+/* density.c */
+
+/* A factor's log density, summed over its region. */
+gm_term gm_plain_terms(struct gm_deriver *d, const struct gm_plate *factor);
+/* NULL on an error. */
+gm_term gm_density_law(struct gm_deriver *d, const struct gm_drawn *x,
+                       const struct gm_collected *all);
 
 /* conditional.c */
 

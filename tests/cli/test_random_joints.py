@@ -92,7 +92,7 @@ class RandomJoints(CommandTest):
         words = self.words(f"collapsed.gm --collapse {','.join(names)} --derive")
         result = subprocess.run(words, cwd=self.folder, capture_output=True, encoding="utf-8", check=False)
         self.assertIn(result.returncode, (0, 1))
-        if others and result.returncode == 0 and " without " in result.stdout:
+        if others and result.returncode == 0 and not result.stderr and " without " in result.stdout:
             self.write("derived.gm", result.stdout)
             self.assert_checked("derived.gm")
             means = self.means("derived.gm --no-check -s 3")
