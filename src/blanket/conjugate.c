@@ -34,14 +34,14 @@ static const struct pattern {
                       {POWER(1), POWER(2)},
                       {"_1", "-2 * _2"},
                       {"info", "prec"},
-                      "normal(_1 / _2, prec = _2)",
+                      "normal(_1, prec = _2)",
                       "_1^2 / _2 / 2 - log(_2) / 2",
                       ON_LINE},
     [GM_IS_LOGNORMAL] = {0,
                          {OF(GM_LOG_OF), OF(GM_LOG_SQUARED)},
                          {"_1 + 1", "-2 * _2"},
                          {"info", "prec"},
-                         "lognormal(_1 / _2, prec = _2)",
+                         "lognormal(_1, prec = _2)",
                          "_1^2 / _2 / 2 - log(_2) / 2",
                          POSITIVE},
     [GM_IS_GAMMA] = {0,
@@ -354,6 +354,9 @@ gm_term gm_conjugate_law(struct gm_deriver *d, const struct gm_drawn *x, struct 
         if (!c.params[p])
             return NULL;
     }
+    /* A normal's mean keeps its divisor whole, for a block to cancel. */
+    if (c.family <= GM_IS_LOGNORMAL && !gm_term_is(c.params[0], 0) && !gm_term_is(c.params[1], 1))
+        c.params[0] = gm_term_join(a, c.params[0], GM_BY_DIV, c.params[1]);
     const gm_term law = GM_FORMULA(a, pattern->law, c.params[0], c.params[1]);
     const gm_term infinity = gm_term_name(a, "inf");
     return c.lo || c.hi ? gm_term_new(a, GM_NODE_WITHIN, NULL,

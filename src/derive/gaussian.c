@@ -424,7 +424,8 @@ static bool derive_large(const struct gm_blocks *blocks, struct gm_arena *arena,
         return false;
     const struct gm_precise_blocks *precise = gm_precise_blocks_new(ir->arena, system, pattern);
     const struct large_block self = {blocks, ir, arena, pattern};
-    const struct gm_expr *factor = factor_of(&self, &system->precision);
+    const struct gm_parts precision = gm_merged_parts(blocks, arena, &system->precision);
+    const struct gm_expr *factor = factor_of(&self, &precision);
     const struct gm_expr *h = vector_of(&self, &system->constants, &system->stored);
     const struct gm_loop slots = gm_loop_counting(ir, blocks->size);
     const struct gm_loop draws = gm_loop_join(&blocks->loop, &slots);

@@ -13,6 +13,7 @@ libgmrun_a_SOURCES += \
 	src/derive/gaussian.c \
 	src/derive/log_terms.c \
 	src/derive/log_terms.h \
+	src/derive/merging.c \
 	src/derive/potentials.c \
 	src/derive/potentials.h \
 	src/derive/precise.c \

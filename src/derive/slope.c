@@ -399,6 +399,18 @@ static const struct gm_expr *vector_slope(struct gm_ir *ir, const struct gm_law 
     return gm_reduce(ir, GM_SUM, k, gm_mul(ir, entry, gap));
 }
 
+static const struct gm_expr *normal_slope(struct gm_ir *ir, const struct gm_law *law,
+                                          const struct gm_expr *x)
+{
+    const struct gm_expr *mean = law->params[0], *precision = precision_of(ir, law);
+    struct gm_rewriter anywhere = {.ir = ir, .rule = gm_rewrite_args, .drops_spans = true};
+    /* In normal(h / p, prec = p) the p cancels, which often leaves coefficients that are data. */
+    if (mean->op == GM_DIV && law->spelling.params[1].conversion == GM_AS_INVERSE_SQRT &&
+        gm_rewrite(&anywhere, mean->args[1]) == gm_rewrite(&anywhere, law->params[1]))
+        return gm_sub(ir, mean->args[0], gm_mul(ir, x, precision));
+    return gm_mul(ir, gm_sub(ir, mean, x), precision);
+}
+
 /* At the value `x` of a scalar law. NULL if the law is not Gaussian. */
 static const struct gm_expr *slope_at(struct gm_ir *ir, const struct gm_law *law,
                                       const struct gm_place *target, const struct gm_expr *x)
@@ -417,7 +429,7 @@ static const struct gm_expr *slope_at(struct gm_ir *ir, const struct gm_law *law
     }
     const struct gm_family *family = law->kind == GM_LAW_FAMILY ? law->spelling.family : NULL;
     if (family == &gm_normal_family)
-        return gm_mul(ir, gm_sub(ir, law->params[0], x), precision_of(ir, law));
+        return normal_slope(ir, law, x);
     const bool is_vector = family == &gm_mvnormal_cov_family ||
                            family == &gm_mvnormal_prec_family || family == &gm_mvnormal_info_family;
     return is_vector ? vector_slope(ir, law, target) : NULL;

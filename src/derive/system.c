@@ -145,6 +145,11 @@ static bool add_term(const struct run *run, const struct gm_term *term, struct g
     struct gm_product negated = term->coefficient;
     negated.scale = gm_negate(ir, negated.scale);
     struct gm_part *involved = part_for(run, &listing, gm_product_value(ir, negated));
+    involved->product = (struct gm_product){
+        negated.scale,
+        listing.points.item
+            ? gm_substitute(ir, negated.base, &listing.search.indices, listing.search.values)
+            : NULL};
     struct gm_part *stored =
         part_for(run, &listing, gm_mul(ir, gm_product_value(ir, term->coefficient), term->load));
     for (uint32_t b = 0; b < blocks->count; b++) {

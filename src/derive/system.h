@@ -4,6 +4,7 @@
 #define GM_DERIVE_SYSTEM_H
 
 #include "derive/derive.h"
+#include "derive/slope.h"
 #include "linalg/sparse_cholesky.h"
 
 /* Adds a value, at a point of its loop, to Q[row, column] or h[row] of a block. */
@@ -16,6 +17,7 @@ struct gm_part {
     const struct gm_expr *value;
     struct gm_loop loop;
     struct GM_LIST(struct gm_entry) entries;
+    struct gm_product product; /* for a sum's part of Q, its value; else it has no base */
 };
 
 struct gm_parts GM_LIST(struct gm_part *);
@@ -48,5 +50,10 @@ const struct gm_pattern *gm_system_pattern(const struct gm_blocks *blocks,
 
 /* Why a draw fails. */
 extern const char gm_not_symmetric[], gm_not_definite[];
+
+/* merging.c: the parts of Q, with the entries at one place added up wherever they are data times
+ * one scale. So a sweep pays for the places, and not for the rows of data. */
+struct gm_parts gm_merged_parts(const struct gm_blocks *blocks, struct gm_arena *arena,
+                                const struct gm_parts *parts);
 
 #endif
