@@ -194,8 +194,8 @@ gm_term gm_allocation_law(struct gm_deriver *d, const struct gm_drawn *x, struct
                                                     "k");
     gm_term sum = gm_term_number(a, 0), product = gm_term_number(a, 1);
     size_t *uses = GM_NEW(a->arena, size_t, parents.count);
-    for (const struct gm_plate *factor = blanket.items; factor < blanket.items + blanket.count;
-         factor++) {
+    for (const struct gm_plate *factor = blanket.items;
+         factor && factor < blanket.items + blanket.count; factor++) {
         size_t p = 0;
         while (p < parents.count && !gm_factor_reads(d, factor, parents.items[p].x.variable))
             p++;

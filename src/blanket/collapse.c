@@ -71,7 +71,7 @@ static struct gm_plates integrated(struct gm_deriver *d, const struct gm_drawn *
         if (is_free)
             GM_PUSH(a->arena, &factors, all.items[f]);
     }
-    for (const struct gm_parent *p = parents.items; p < parents.items + parents.count; p++) {
+    for (const struct gm_parent *p = parents.items; p && p < parents.items + parents.count; p++) {
         const struct gm_terms addends = gm_addends(a, log_marginal(d, p));
         gm_term own = gm_term_number(a, 0);
         for (size_t i = 0; i < addends.count; i++)

@@ -80,8 +80,8 @@ static gm_term table_of(struct gm_deriver *d, const struct gm_array *array, cons
             position = position * extents[i] + at[i] - 1;
         values[position] = members[e] == GM_IN;
     }
-    for (const struct gm_member_table *t = d->tables.items; t < d->tables.items + d->tables.count;
-         t++)
+    for (const struct gm_member_table *t = d->tables.items;
+         t && t < d->tables.items + d->tables.count; t++)
         if (t->array == array && !memcmp(t->values, values, size * sizeof *values))
             return t->name;
     const gm_term name =

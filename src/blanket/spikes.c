@@ -7,8 +7,8 @@
 const struct gm_plate *gm_spike_of(struct gm_deriver *d, const struct gm_drawn *x,
                                    struct gm_plates blanket)
 {
-    for (const struct gm_plate *factor = blanket.items; factor < blanket.items + blanket.count;
-         factor++)
+    for (const struct gm_plate *factor = blanket.items;
+         factor && factor < blanket.items + blanket.count; factor++)
         if (factor->law && factor->law->kind == GM_NODE_IF && gm_family_in(factor->law, "point") &&
             !gm_is_int_term(&d->a, factor->value) && gm_term_reads(d, factor->value, NULL) &&
             gm_term_reads(d, gm_part(factor->law, 0), x->variable))

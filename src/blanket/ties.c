@@ -56,8 +56,8 @@ static bool is_size_of_counts(struct gm_deriver *d, const struct gm_drawn *x,
 
 bool gm_is_free_to_move(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket)
 {
-    for (const struct gm_plate *factor = blanket.items; factor < blanket.items + blanket.count;
-         factor++) {
+    for (const struct gm_plate *factor = blanket.items;
+         factor && factor < blanket.items + blanket.count; factor++) {
         if (factor->law && is_size_of_counts(d, x, factor))
             return gm_reject(d->diag, factor->line->span,
                              "give each count a line of its own, and name their sum with `let`",

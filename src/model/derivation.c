@@ -213,7 +213,7 @@ static void read_data_as_given(struct gm_derivation *self)
         model->conditionals.items[i].law =
             gm_law_rewrite(rewriter, model->conditionals.items[i].law);
     for (struct gm_joint_term *term = model->joint.items;
-         term < model->joint.items + model->joint.count; term++) {
+         term && term < model->joint.items + model->joint.count; term++) {
         term->log_density = gm_rewrite(rewriter, term->log_density);
         term->law = term->law ? gm_law_rewrite(rewriter, term->law) : NULL;
         term->value = term->value ? gm_rewrite(rewriter, term->value) : NULL;

@@ -165,7 +165,7 @@ void gm_add_guesses(struct gm_derivation *self, const struct gm_expr *spread,
     struct gm_edges *parents = GM_NEW(ir->arena, struct gm_edges, count);
     size_t *named = GM_NEW(ir->arena, size_t, count), components;
     for (const struct gm_joint_term *term = model->joint.items;
-         term < model->joint.items + model->joint.count; term++) {
+         term && term < model->joint.items + model->joint.count; term++) {
         if (!is_guessed(self, term->place.array))
             continue;
         named[term->place.array->id] +=

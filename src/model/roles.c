@@ -49,7 +49,7 @@ bool gm_find_written(struct gm_derivation *self)
             roles[e] = variable->is_observed[e] ? GM_IS_HELD : GM_TO_DERIVE;
     }
     for (const struct gm_conditional *c = model->conditionals.items;
-         c < model->conditionals.items + model->conditionals.count; c++) {
+         c && c < model->conditionals.items + model->conditionals.count; c++) {
         const size_t count = c->points * c->width;
         const double *elements = count < c->target.array->size
                                      ? gm_place_numbers(model->ir, &c->target, &c->loop)

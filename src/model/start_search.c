@@ -90,7 +90,7 @@ static void report_failure(struct search *s)
     const struct gm_model *model = s->self->b->model;
     struct gm_diag *diag = s->self->b->l.diag;
     for (const struct gm_joint_term *term = model->joint.items;
-         term < model->joint.items + model->joint.count; term++) {
+         term && term < model->joint.items + model->joint.count; term++) {
         const double *values =
             gm_query_run(gm_query_new(s->machine, &(struct gm_loop){0},
                                       gm_row_over(s->ir, &term->loop, term->log_density)),

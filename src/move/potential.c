@@ -268,7 +268,8 @@ static void blame_line(struct maker *self, const char *failure, struct gm_deriva
     const struct gm_model *model = self->model;
     *self->obstacle = (struct gm_obstacle){.span = self->span};
     for (const struct gm_joint_term *term = model->joint.items;
-         term < model->joint.items + model->joint.count && !self->obstacle->variable; term++) {
+         term && term < model->joint.items + model->joint.count && !self->obstacle->variable;
+         term++) {
         const char *own = differentiate(self, sum_of(self, term), derivatives);
         for (size_t m = 0; own && m < self->count; m++) {
             const struct gm_array *variable = self->members[m].placed->moved.variable;

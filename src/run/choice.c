@@ -145,7 +145,7 @@ static const struct gm_sweep_plan *because(const struct gm_sweep_plan *plan, con
 static bool has_slices(const struct gm_model *model)
 {
     for (const struct gm_conditional *c = model->conditionals.items;
-         c < model->conditionals.items + model->conditionals.count; c++)
+         c && c < model->conditionals.items + model->conditionals.count; c++)
         if (c->is_derived && !c->without.count && !c->target.array->is_int &&
             gm_law_is_move(c->law))
             return true;

@@ -65,13 +65,13 @@ static struct outline outline_of(struct gm_graph *graph)
     struct outline o = {graph, graph->ir->arena,
                         .steps = GM_NEW(graph->ir->arena, const char *, graph->id_count)};
     for (const struct gm_conditional *c = model->conditionals.items;
-         c < model->conditionals.items + model->conditionals.count; c++)
+         c && c < model->conditionals.items + model->conditionals.count; c++)
         if (gm_vertex_of(graph, c->target.array)->conditionals.items[0] == c)
             GM_PUSH(o.arena, &o.variables, c->target.array);
     /* The indicators that need a block are those derived with an element integrated out. */
     size_t next = 0;
     for (const struct gm_conditional *c = model->conditionals.items;
-         c < model->conditionals.items + model->conditionals.count &&
+         c && c < model->conditionals.items + model->conditionals.count &&
          next < model->needed_blocks.count;
          c++) {
         if (!c->is_derived || !c->without.count)

@@ -48,7 +48,7 @@ static bool reads_no_unused(const struct gm_model *model, const struct gm_monito
     struct gm_ir *ir = model->ir;
     const struct gm_expr *e = gm_place_load(ir, &monitor->place);
     for (const struct gm_variable *v = model->variables.items;
-         v < model->variables.items + model->variables.count; v++) {
+         v && v < model->variables.items + model->variables.count; v++) {
         if (!v->is_unused || !gm_set_has(e->variables, v->array->id))
             continue;
         const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
