@@ -171,6 +171,16 @@ gm_term gm_log_density_term(struct gm_deriver *d, gm_term value, gm_term law)
     struct gm_algebra *a = &d->a;
     if (!law)
         return value;
+    /* A datum that sits on a point came from it, whatever the other branch's density there. */
+    for (size_t i = 1; law->kind == GM_NODE_IF && i < 3; i++)
+        if (gm_is_call(gm_part(law, i), "point") &&
+            gm_part(gm_part(law, i), 0)->kind != GM_NODE_NAMED &&
+            !gm_family_in(gm_part(law, 3 - i), "point") && !gm_is_int_term(a, value) &&
+            !gm_term_reads(d, value, NULL))
+            return GM_FORMULA(a, "if _1 then log(_2 == _3) else if _2 == _3 then -inf else _4",
+                              i == 1 ? gm_part(law, 0) : gm_term_not(a, gm_part(law, 0)), value,
+                              gm_part(gm_part(law, i), 0),
+                              gm_log_density_term(d, value, gm_part(law, 3 - i)));
     const gm_term uniform = gm_is_int_term(a, value) ? gm_family_in(law, "uniform") : NULL;
     const bool is_plain = !uniform && !gm_family_in(law, "density");
     if (!is_plain && law->kind == GM_NODE_IF)

@@ -3,6 +3,8 @@
 
 #include "syntax/arguments.h"
 
+#include <math.h>
+
 /* The most lets that are looked through. */
 enum { DEEPEST_LET = 8 };
 
@@ -31,16 +33,61 @@ static bool adds(struct gm_deriver *d, gm_term term, const char *variable, int d
     return false;
 }
 
+/* Whether a point is shifted or scaled. */
+static bool moves_point(gm_term law)
+{
+    if (law->kind == GM_NODE_IF)
+        return moves_point(gm_part(law, 1)) || moves_point(gm_part(law, 2));
+    return law->kind != GM_NODE_CALL && gm_family_in(law, "point");
+}
+
 /* An observed int that is a comparison, a product or a maximum leaves room to move. */
 static bool is_tied_by_point(struct gm_deriver *d, const struct gm_drawn *x,
                              const struct gm_plate *factor)
 {
     const gm_term point = gm_family_in(factor->law, "point");
-    if (!point || gm_terms_same(factor->value, x->reference) ||
-        !gm_depends(d, x, gm_part(point, 0), (struct gm_terms){0}))
+    const bool is_int = gm_is_int_term(&d->a, factor->value),
+               is_latent = gm_term_reads(d, factor->value, NULL);
+    if (!point)
         return false;
-    return !gm_is_int_term(&d->a, factor->value) || gm_term_reads(d, factor->value, NULL) ||
-           (x->is_int && adds(d, gm_part(point, 0), x->variable, 0));
+    if (!is_int && moves_point(factor->law))
+        return true;
+    const bool is_all =
+        factor->law->kind == GM_NODE_INFIX && gm_moved_law_of(&d->a, factor->law).inner == point;
+    const gm_term value = is_all ? factor->law : gm_part(point, 0);
+    if (gm_terms_same(factor->value, x->reference) ||
+        !gm_depends(d, x, value, (struct gm_terms){0}))
+        return false;
+    return !is_int || is_latent || (x->is_int && adds(d, value, x->variable, 0));
+}
+
+/* log(a + b == y) */
+static bool is_tied_by_term(struct gm_deriver *d, const struct gm_drawn *x, gm_term term)
+{
+    const struct gm_terms conditions =
+        gm_is_call(term, "log") ? gm_conjuncts(&d->a, gm_part(term, 0)) : (struct gm_terms){0};
+    for (size_t i = 0; i < conditions.count; i++) {
+        const gm_term own = conditions.items[i];
+        if (gm_is_joined_by(own, GM_BY_EQ) && gm_part(own, 1)->joiner == GM_BY_EQ &&
+            adds(d, gm_term_join(&d->a, gm_part(own, 0), GM_BY_SUB, gm_part(own, 1)), x->variable,
+                 0))
+            return true;
+    }
+    return false;
+}
+
+/* A weight that is 0 makes its element exactly 0, and no other weight allows that. */
+static bool decides_zeros(struct gm_deriver *d, const struct gm_drawn *x,
+                          const struct gm_plate *factor)
+{
+    const gm_term call = gm_family_in(factor->law, "dirichlet");
+    const struct gm_node *params[GM_MAX_PARAMS];
+    if (!call || !x->is_int || !gm_term_reads(d, factor->value, NULL) ||
+        !gm_match_arguments(gm_spellings_of("dirichlet").items[0], call, params) ||
+        !gm_depends(d, x, params[0], (struct gm_terms){0}))
+        return false;
+    const struct gm_interval weights = d->a.bounds(&d->a, params[0]);
+    return weights.lo == 0 && isfinite(weights.hi);
 }
 
 /* The counts of a multinomial add up to its size. */
@@ -64,7 +111,12 @@ bool gm_is_free_to_move(struct gm_deriver *d, const struct gm_drawn *x, struct g
                              "these counts add up to a size that depends on %s, so it could never "
                              "move by itself",
                              x->variable);
-        if (factor->law && is_tied_by_point(d, x, factor))
+        if (factor->law && decides_zeros(d, x, factor))
+            return gm_reject(
+                d->diag, factor->line->span, "give every weight a small positive value",
+                "%s decides which of these are exactly 0, so it could never move by itself",
+                x->variable);
+        if (factor->law ? is_tied_by_point(d, x, factor) : is_tied_by_term(d, x, factor->value))
             return gm_reject(
                 d->diag, factor->line->span,
                 "name a function of other variables with `let`; for an observed y = a + b, "

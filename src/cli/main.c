@@ -100,6 +100,7 @@ static bool run_mode(struct command *command)
         [GM_MODE_EXACT] = gm_mode_exact,   [GM_MODE_COMPARE] = gm_mode_compare};
     const struct gm_options *options = &command->options;
     struct gm_run *run = &command->run;
+    run->settings.inputs.keeps_finite = options->mode == GM_MODE_EXACT;
     if (options->mode != GM_MODE_SUMMARIZE)
         return gm_run_load_file(run, options->files.items[0]) &&
                gm_spares_files(options, run, NULL) && open_outputs(command) &&

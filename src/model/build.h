@@ -22,6 +22,7 @@ struct gm_model_inputs {
     enum gm_decimal_mark decimal_mark;
     /* Lists of steps, for whose collapses conditionals are derived too. */
     struct gm_texts schedules;
+    bool keeps_finite; /* in the chain, where an exact answer covers them, and not drawn forwards */
     const struct gm_data *read; /* if set, what gm_read_options() made of `data` and `sets` */
     /* If set, it sees the joint before anything is derived, and may refuse it, saying why. */
     bool (*vet)(const struct gm_model *model, void *vetter);

@@ -251,6 +251,7 @@ void gm_derive_missing(struct gm_builder *b, const struct gm_model_inputs *input
 {
     struct gm_derivation self;
     gm_derivation_begin(&self, b);
+    self.keeps_finite = inputs->keeps_finite;
     b->is_deriving = true;
     derive(&self, inputs);
     b->is_deriving = false;

@@ -18,6 +18,7 @@ struct gm_derivation {
     struct gm_deriver deriver;
     struct gm_builder *b;
     struct gm_observing observing;
+    bool keeps_finite;             /* see gm_model_inputs */
     const struct gm_named **named; /* by the symbol's position, for those of the file */
     uint8_t **roles;               /* by array id, a gm_role for each element */
     struct GM_LIST(struct gm_joint_term) whole_joint; /* with the terms of forward elements */

@@ -116,11 +116,14 @@ static void add_term(struct analysis *a, const struct gm_joint_term *own, uint32
         return;
     term->elements = gm_place_numbers(a->ir, &own->place, &own->loop);
     term->is_forward = GM_NEW(a->scratch, bool, term->points);
+    const struct gm_interval support = a->self->keeps_finite && own->law->is_int
+                                           ? gm_line_support(&a->self->deriver, own->line)
+                                           : (struct gm_interval){-INFINITY, INFINITY};
+    const bool stays = !gm_law_is_normalised(own->law) || isfinite(support.hi - support.lo);
     for (size_t i = 0; i < term->points * term->width; i++) {
         struct element *element = &a->elements[own->place.array->id][(size_t)term->elements[i]];
-        *element =
-            (struct element){element->readers + !gm_law_is_normalised(own->law), element->lines + 1,
-                             number, (uint32_t)(i / term->width), element->was_read};
+        *element = (struct element){element->readers + stays, element->lines + 1, number,
+                                    (uint32_t)(i / term->width), element->was_read};
     }
 }
 
@@ -278,6 +281,20 @@ static bool settle(struct analysis *a, struct gm_variable *variable)
     return true;
 }
 
+/* The values of an int's candidate may be too many to list what each reads. Its target reads alike.
+ */
+static void settle_candidates(struct gm_ir *ir, const struct gm_law *law,
+                              const struct gm_place *target, struct gm_exprs exprs)
+{
+    for (; law; law = law->inner) {
+        for (size_t i = 0;
+             law->kind == GM_LAW_DENSITY && law->is_int && !law->rank && i < exprs.count; i++)
+            exprs.items[i] =
+                gm_substitute_index(ir, exprs.items[i], law->candidate, gm_place_load(ir, target));
+        settle_candidates(ir, law->other, target, exprs);
+    }
+}
+
 bool gm_find_forward(struct gm_derivation *self)
 {
     struct gm_model *model = self->b->model;
@@ -292,6 +309,8 @@ bool gm_find_forward(struct gm_derivation *self)
     for (size_t c = 0; c < model->conditionals.count; c++) {
         struct term written = {0};
         gm_law_exprs(a.ir, model->conditionals.items[c].law, &written.exprs);
+        settle_candidates(a.ir, model->conditionals.items[c].law,
+                          &model->conditionals.items[c].target, written.exprs);
         count_all_reads(&a, &written);
     }
     for (size_t v = 0; v < model->variables.count; v++)

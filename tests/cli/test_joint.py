@@ -73,6 +73,14 @@ class Derived(CommandTest):
         self.assertEqual({name: with_them.pop(name) for name in without}, without)
         self.assertEqual(list(with_them), ["new[1]", "new[2]"])
 
+    def test_a_printed_sampler_leaves_the_same_elements_to_forward_draws(self):
+        self.write("m.gm", """data real y = 3
+            var real rate[3], scale
+            var int n
+            joint { scale ~ uniform(1, 2)  rate[j] ~ gamma(2, scale = scale)  n ~ poisson(rate[2])  y ~ normal(n, sd = 1) }""")
+        self.write("derived.gm", self.gmrun("m.gm --derive").stdout)
+        self.gmrun("derived.gm --check")
+
     def test_unused_elements_have_no_value(self):
         self.write("m.gm", MEAN.format(", b[3]", "b[2] ~ normal(0, sd = 1)") + "let total = sum(b)")
         self.assertEqual(list(columns(self.draws("m.gm -n 5"))), ["mu", "tau", "b[2]"])
