@@ -3,7 +3,7 @@
 
 #include "syntax/arguments.h"
 
-#include <math.h>
+#include <string.h>
 
 /* The most lets that are looked through. */
 enum { DEEPEST_LET = 8 };
@@ -76,6 +76,25 @@ static bool is_tied_by_term(struct gm_deriver *d, const struct gm_drawn *x, gm_t
     return false;
 }
 
+/* Whether the variable is a factor of the weight that may be 0, or chooses a weight of 0. */
+static bool vanishes_by(struct gm_deriver *d, const struct gm_drawn *x, gm_term weight)
+{
+    const struct gm_terms factors = gm_product_of(&d->a, weight).factors;
+    for (size_t i = 0; i < factors.count; i++) {
+        const gm_term own = factors.items[i];
+        if (!gm_term_reads(d, own, x->variable))
+            continue;
+        for (size_t b = 1; own->kind == GM_NODE_IF && b < 3; b++)
+            if (vanishes_by(d, x, gm_part(own, b)) ||
+                (gm_term_is(gm_part(own, b), 0) && gm_term_reads(d, gm_part(own, 0), x->variable)))
+                return true;
+        if (gm_is_int_term(&d->a, own) && gm_reference_name(own)->kind == GM_NODE_NAME &&
+            !strcmp(gm_reference_name(own)->name, x->variable) && d->a.bounds(&d->a, own).lo == 0)
+            return true;
+    }
+    return false;
+}
+
 /* A weight that is 0 makes its element exactly 0, and no other weight allows that. */
 static bool decides_zeros(struct gm_deriver *d, const struct gm_drawn *x,
                           const struct gm_plate *factor)
@@ -86,8 +105,8 @@ static bool decides_zeros(struct gm_deriver *d, const struct gm_drawn *x,
         !gm_match_arguments(gm_spellings_of("dirichlet").items[0], call, params) ||
         !gm_depends(d, x, params[0], (struct gm_terms){0}))
         return false;
-    const struct gm_interval weights = d->a.bounds(&d->a, params[0]);
-    return weights.lo == 0 && isfinite(weights.hi);
+    const struct gm_terms all = gm_clauses_over(&d->a, gm_extents_of(&d->a, params[0]), "k");
+    return vanishes_by(d, x, gm_element_at(&d->a, params[0], gm_indices_of(&d->a, all)));
 }
 
 /* The counts of a multinomial add up to its size. */

@@ -6,6 +6,7 @@
 #include "optimise/evaluate.h"
 #include "optimise/reads.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The most pairs of a point and an element that are listed for one term and variable. */
