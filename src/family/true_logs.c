@@ -583,6 +583,14 @@ static void add_update(struct gm_true_logs *self, struct gm_update update, struc
             continue;
         const struct gm_array *logs = logs_of(self, variable, edge);
         const struct gm_expr *copied = log_of_point(self, update.law, edge);
+        if (update.may_stay) {
+            const struct gm_expr *stays =
+                gm_binary(ir, GM_EQ, update.value, gm_place_load(ir, &update.target));
+            const struct gm_expr *old = gm_load(ir, logs, update.target.index);
+            GM_PUSH(ir->arena, &step->updates,
+                    update_of(&update, logs, gm_select(ir, stays, old, gm_real(ir, 0))));
+            continue;
+        }
         /* Rewriting may have shown that the parameters keep the draw off the edge after all. */
         if (!copied && (!update.law || !gm_reaches_edge(ir, update.law, edge) ||
                         !gm_reaches_edge(ir, drawn.law, edge))) {

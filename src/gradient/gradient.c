@@ -25,7 +25,7 @@ static bool list_array(struct gm_reverse_pass *self, const struct gm_array *arra
 
 bool gm_list_parts(struct gm_reverse_pass *self, const struct gm_expr *e)
 {
-    if (e->is_int || !gm_sets_meet(e->variables, self->moving))
+    if (!e || e->is_int || !gm_sets_meet(e->variables, self->moving))
         return false;
     if (g_hash_table_contains(self->parts, e))
         return gm_part_of(self, e) != NULL;

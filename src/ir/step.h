@@ -32,6 +32,8 @@ struct gm_update {
     /* To explain a fault: */
     const struct gm_law *law; /* what `value` is a draw from, if it is written in the model */
     struct gm_span span;
+
+    bool may_stay; /* a value that equals the old one is the old one, true log and all */
 };
 
 struct gm_updates GM_LIST(struct gm_update);

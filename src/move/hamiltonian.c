@@ -53,7 +53,8 @@ static struct gm_step step_of(struct gm_ir *ir, const struct gm_dynamics *dynami
         const struct gm_place place = gm_place_whole(ir, variable);
         old[m] = gm_row_over(ir, &place.slice, gm_place_load(ir, &place));
         GM_PUSH(ir->arena, &step.updates,
-                (struct gm_update){gm_place_whole(ir, variable), .span = variable->span});
+                (struct gm_update){gm_place_whole(ir, variable), .span = variable->span,
+                                   .may_stay = true});
     }
     const struct gm_expr *args[] = {gm_ticket(ir, &step.loop), gm_join(ir, (int)count, old)};
     const struct gm_expr *result = gm_call(ir, &dynamics->routine, GM_COUNT(args), args);

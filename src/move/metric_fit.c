@@ -34,7 +34,7 @@ static void add_multiple(size_t count, double factor, const double *restrict fro
 static double *centred(const struct gm_metric *metric, size_t lane, size_t count,
                        const double *vectors)
 {
-    double *runs = g_new(double, metric->dimension *count);
+    double *runs = g_new0(double, metric->dimension *count);
     for (size_t i = 0; i < metric->dimension; i++) {
         const double *first = vectors + i * metric->lanes + lane;
         double *run = runs + i * count, sum = 0;
@@ -68,7 +68,7 @@ static void products(const struct sample *sample, const double *runs, double rid
 static void take_out_hubs(const struct sample *sample, const double *root, size_t i, double *slopes)
 {
     const size_t n = sample->hubs, count = sample->count;
-    double *x = sample->x + i * count, of_gradient[GM_MOST_HUBS];
+    double *x = sample->x + i * count, of_gradient[GM_MOST_HUBS] = {0};
     const double *g = sample->g + i * count;
     for (size_t h = 0; h < n; h++) {
         slopes[h] = dot(count, sample->x + h * count, x);

@@ -26,6 +26,18 @@ static const struct gm_expr *is_finite(struct gm_ir *ir, const struct gm_expr *e
     return gm_binary(ir, GM_LE, gm_unary(ir, GM_ABS, end), gm_real(ir, DBL_MAX));
 }
 
+/* Nearer to 0, 1 or infinity, a value has a true log (see family/true_logs.h), which a move could
+ * neither read nor keep. So no move begins or ends there. */
+static const struct gm_expr *is_clear_of(struct gm_ir *ir, struct gm_ends ends,
+                                         const struct gm_expr *value)
+{
+    const struct gm_expr *top =
+        gm_select(ir, gm_binary(ir, GM_EQ, ends.hi, gm_real(ir, 1)), gm_real(ir, 1 - GM_NEAR_ONE),
+                  gm_clamp(ir, ends.hi, -INFINITY, 1 / GM_NEAR_ZERO));
+    return gm_both(ir, gm_binary(ir, GM_LT, gm_plus(ir, ends.lo, GM_NEAR_ZERO), value),
+                   gm_binary(ir, GM_LT, value, top));
+}
+
 static struct gm_scale either(struct gm_ir *ir, const struct gm_expr *condition, struct gm_scale a,
                               struct gm_scale b)
 {
@@ -54,10 +66,7 @@ struct gm_scale gm_bounded_scale(struct gm_ir *ir, struct gm_ends ends,
     const struct gm_expr *has_hi = is_finite(ir, ends.hi);
     struct gm_scale scale = either(ir, is_finite(ir, ends.lo), either(ir, has_hi, between, above),
                                    either(ir, has_hi, below, line));
-    scale.log_jacobian = gm_only_if(ir,
-                                    gm_both(ir, gm_binary(ir, GM_LT, ends.lo, scale.value),
-                                            gm_binary(ir, GM_LT, scale.value, ends.hi)),
-                                    scale.log_jacobian);
+    scale.log_jacobian = gm_only_if(ir, is_clear_of(ir, ends, scale.value), scale.log_jacobian);
     return scale;
 }
 
@@ -96,7 +105,9 @@ static struct gm_scale simplex_scale(struct gm_ir *ir, const struct gm_index *k,
                          gm_substitute_index(ir, weight, k, gm_index_value(ir, other))));
     const struct gm_expr *log_value = log_gap(ir, value);
     return (struct gm_scale){
-        share, gm_log_of(ir, share),
+        share,
+        gm_only_if(ir, is_clear_of(ir, (struct gm_ends){gm_real(ir, 0), gm_real(ir, 1)}, share),
+                   gm_log_of(ir, share)),
         gm_sub(ir, log_value, gm_substitute_index(ir, log_value, k, gm_int(ir, k->last)))};
 }
 

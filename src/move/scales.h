@@ -7,7 +7,7 @@
 /* Each expression is of the element at a point of the variable's loop. */
 struct gm_scale {
     const struct gm_expr *value;        /* from its coordinate */
-    const struct gm_expr *log_jacobian; /* -inf where the value has rounded onto an end */
+    const struct gm_expr *log_jacobian; /* -inf where the value is too near to an end */
     const struct gm_expr *coordinate;   /* from the value that it has */
 };
 

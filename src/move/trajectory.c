@@ -12,6 +12,8 @@ enum {
     MOST_STEPS = 512,
     MOST_EARLY_STEPS = 16, /* which grows as the metric is learnt */
     DIVERGENT_ERROR = 1000,
+    ROUGH_MOVES = 112,
+    CALM_ENERGY = 5, /* for each coordinate; its mean is a half */
 };
 
 /* Points the parts of the state into `memory`, if there is any, and gives the size of one lane's.
@@ -154,17 +156,13 @@ static void set_out(const struct gm_traveller *self, const struct gm_call *call,
         remember(self, lane, call->args[0]);
 }
 
-/* Minus the log density of position and momentum, in each lane. */
-static void find_energy(const struct gm_traveller *self, double *energy)
+/* NaN if the position has overflowed. */
+static double kinetic_energy(const struct gm_traveller *self, size_t lane)
 {
-    const size_t lanes = self->lanes;
-    for (size_t lane = 0; lane < lanes; lane++) {
-        double squares = 0;
-        for (size_t i = lane; i < self->metric.dimension * lanes; i += lanes)
-            /* The second term is NaN if the position has overflowed. */
-            squares += self->momentum[i] * self->momentum[i] + 0 * self->position[i];
-        energy[lane] = squares / 2 - *log_density(self, lane);
-    }
+    double squares = 0;
+    for (size_t i = lane; i < self->metric.dimension * self->lanes; i += self->lanes)
+        squares += self->momentum[i] * self->momentum[i] + 0 * self->position[i];
+    return squares / 2;
 }
 
 /* A fixed time could be a period of the motion. This one goes round a range by the golden ratio,
@@ -196,15 +194,12 @@ static void travel(const struct gm_traveller *self, const size_t *counts, const 
     }
 }
 
-/* From a start of no density, any end that has some is taken. */
-static enum gm_trajectory_fate fate_of(double before, double after, double uniform,
-                                       double *acceptance)
+/* The burn-in may leave a start that has no density for any end that has some. */
+static double energy_error(double before, double after, bool is_tuning)
 {
-    const double error = !isfinite(after) ? INFINITY : isfinite(before) ? after - before : 0;
-    *acceptance = exp(-fmax(error, 0));
-    return error > DIVERGENT_ERROR ? GM_DIVERGED
-           : uniform < *acceptance ? GM_TAKEN
-                                   : GM_TURNED_DOWN;
+    if (isfinite(before) && isfinite(after))
+        return after - before;
+    return is_tuning && isfinite(after) ? 0 : INFINITY;
 }
 
 static const char *run(const struct gm_routine *routine, const struct gm_call *call)
@@ -215,7 +210,7 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
     set_out(self, call, is_tuning);
 
     const double *edges = gm_ziggurat_edges();
-    double steps[GM_MAX_LANES], before[GM_MAX_LANES], after[GM_MAX_LANES];
+    double steps[GM_MAX_LANES], before[GM_MAX_LANES];
     size_t counts[GM_MAX_LANES];
     for (size_t lane = 0; lane < lanes; lane++) {
         struct gm_stream *stream = &call->streams[lane];
@@ -225,22 +220,31 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
         steps[lane] = step * (1 - 0.9 * pow(gm_stream_uniform(stream), 10));
         for (size_t i = lane; i < self->metric.dimension * lanes; i += lanes)
             self->momentum[i] = gm_ziggurat_normal(stream, edges);
+        before[lane] = kinetic_energy(self, lane) - *log_density(self, lane);
     }
-    find_energy(self, before);
     travel(self, counts, steps);
     gm_run(self->landing, 1);
-    find_energy(self, after);
 
     for (size_t lane = 0; lane < lanes; lane++) {
-        double acceptance;
-        const enum gm_trajectory_fate fate = fate_of(
-            before[lane], after[lane], gm_stream_uniform(&call->streams[lane]), &acceptance);
+        const double motion = kinetic_energy(self, lane), after = motion - *log_density(self, lane);
+        const double error = energy_error(before[lane], after, is_tuning);
+        const double acceptance = exp(-fmax(error, 0));
+        const bool is_taken = gm_stream_uniform(&call->streams[lane]) < acceptance;
+        const enum gm_trajectory_fate fate = is_taken                  ? GM_TAKEN
+                                             : error > DIVERGENT_ERROR ? GM_DIVERGED
+                                                                       : GM_TURNED_DOWN;
         copy_lane(self, lane, last, fate == GM_TAKEN ? self->values : call->args[0], call->result);
         if (fate == GM_TAKEN && self->dynamics->remembers)
             remember(self, lane, self->values);
         call->result[last * lanes + lane] = fate;
         *gm_dial(self, GM_MOVES, lane) += 1;
-        if (is_tuning)
+        /* A calm trajectory that ends where there is no density has met a wall, which shorter steps
+         * would not help once the metric has found its scale. */
+        const bool is_walled = *gm_dial(self, GM_TUNED_MOVES, lane) >= ROUGH_MOVES &&
+                               !isfinite(after) &&
+                               motion < CALM_ENERGY * (double)(self->metric.dimension + 1);
+        *gm_dial(self, GM_TUNED_MOVES, lane) += is_tuning;
+        if (is_tuning && !is_walled && (isfinite(before[lane]) || is_taken))
             gm_tune_step(self, lane, acceptance);
     }
     return NULL;

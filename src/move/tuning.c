@@ -34,7 +34,7 @@ static void restart_search(const struct gm_traveller *self, size_t lane, double 
 void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptance)
 {
     const double trials = *gm_dial(self, GM_TRIALS, lane) += 1;
-    const double moves = *gm_dial(self, GM_TUNED_MOVES, lane) += 1;
+    const double moves = *gm_dial(self, GM_TUNED_MOVES, lane);
     const double shrinkage = moves <= 4 * FIRST_END ? 0.1 : 0.3;
     double *shortfall = gm_dial(self, GM_SHORTFALL, lane), *step = gm_dial(self, GM_STEP, lane);
     *shortfall += (wanted_acceptance(self, moves) - acceptance - *shortfall) / (trials + 10);
