@@ -45,6 +45,7 @@ include src/cli/local.mk
 include clients/local.mk
 include docs/local.mk
 include models/local.mk
+include packaging/local.mk
 include share/local.mk
 include tests/local.mk
 
