@@ -30,6 +30,8 @@ def _vector(cells: Iterable[str]) -> str:
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.tolist()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return "NA"
     if isinstance(value, (int, np.integer, np.bool_)):
@@ -52,14 +54,6 @@ def _cells(array: Any) -> str:
     return _vector(map(_cell, flat.tolist()))
 
 
-def _is_ragged(value: object) -> bool:
-    if not isinstance(value, (list, tuple)):
-        return False
-    return all(hasattr(row, "__len__") and not isinstance(row, (str, bytes)) for row in value) and (
-        len({len(row) for row in value}) > 1
-    )
-
-
 def _value(value: Any) -> str:
     if isinstance(value, Mapping):
         raise TypeError("it is a mapping; give a number, an array, or a list of rows")
@@ -68,10 +62,10 @@ def _value(value: Any) -> str:
         codes = _vector("NA" if code < 0 else str(code + 1) for code in factor.codes.tolist())
         levels = _vector(map(_quoted, factor.categories))
         return f'structure({codes}, levels = {levels}, class = "factor")'
-    if _is_ragged(value):
-        return f"list({','.join(_vector(map(_cell, row)) for row in value)})"
     # Left to itself, NumPy would turn a NaN in a list of text into the word "nan".
     array = np.asanyarray(value, dtype=object if isinstance(value, (list, tuple)) else None)
     if array.ndim == 0:
         return _cells(array)
+    if array.ndim == 1 and array.size and all(np.ndim(row) == 1 for row in array):
+        return f"list({','.join(_vector(map(_cell, row)) for row in array)})"
     return f"structure({_cells(array)}, dim = {_vector(map(str, array.shape))})"

@@ -113,8 +113,10 @@ class Data(Case):
             data int n[J]
             data real y[j in 1:J, n[j]], one[N], none[M]
             let e = [n[1], n[2], n[3], y[3, 1], N, M, k]"""
-        data = {"y": [np.ones(2), [], [5]], "one": [4], "none": [], "k": np.int64(8)}
-        assert_array_equal(echo(text, data).draws["e"][0, 0], [2, 0, 1, 5, 1, 0, 8])
+        data = {"y": [np.ones(2), [], [5]], "one": [np.array(4)], "none": [], "k": np.int64(8)}
+        for y in data["y"], np.array(data["y"], dtype=object):
+            draws = echo(text, {**data, "y": y}).draws
+            assert_array_equal(draws["e"][0, 0], [2, 0, 1, 5, 1, 0, 8])
 
     def test_an_array_of_one_does_not_fill_a_longer_one(self):
         with self.assertRaisesRegex(gmrun.GmrunError, "y"):
