@@ -286,7 +286,7 @@ def ordinal() -> None:
     ends = [(0.4, 2.2), (-0.9, 1.2), (-0.6, 0.3), (0.6, 2.2)]
     *beta, top = (axis.ravel() for axis in np.meshgrid(*(np.linspace(*end, 19) for end in ends)))
     cdf = np.vectorize(lambda z: math.erfc(-z / math.sqrt(2)) / 2)
-    log_weights = -sum(b**2 for b in beta) / 200
+    log_weights = -np.sum(np.square(beta), axis=0) / 200
     for (answer, sex, pulse), count in zip(*np.unique(rows, axis=0, return_counts=True)):
         eta = beta[0] + beta[1] * (sex == "Male") + beta[2] * (float(pulse) - 75) / 10
         if answer == "Some":
