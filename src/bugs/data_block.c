@@ -52,8 +52,9 @@ static struct gm_datum worked_out(struct gm_translator *block, struct gm_machine
     for (size_t i = 0; i < count; i++) {
         size_t rest = (size_t)numbers[i], position = 0, stride = 1;
         for (int d = built->rank - 1; d >= 0; stride *= datum.extents[d--]) {
-            position += rest % built->extent[d] * stride;
-            rest /= built->extent[d];
+            const size_t extent = MAX(built->extent[d], 1);
+            position += rest % extent * stride;
+            rest /= extent;
         }
         values[position] = found[i];
         if (isnan(found[i]) && !array->is_given) {

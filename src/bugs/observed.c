@@ -156,9 +156,11 @@ bool gm_translate_observed(struct gm_translator *t, const struct gm_relation *re
     struct gm_phrase y = gm_translate_subject(t, relation, array, NULL);
     if (strcmp(call->name, "dsum") != 0)
         y = gm_phrase_of_rank(t, y, 0, "the left side");
+    if (!y.node)
+        return false;
     struct gm_phrase *arguments = GM_NEW(t->arena, struct gm_phrase, call->parts.count);
     for (size_t i = 0; i < call->parts.count; i++) {
-        arguments[i] = y.node ? gm_translate(t, call->parts.items[i]) : y;
+        arguments[i] = gm_translate(t, call->parts.items[i]);
         if (!is_sum && (i == 0 || is_round))
             arguments[i] = gm_phrase_of_rank(t, arguments[i], 0, "this parameter");
         if (!arguments[i].node)

@@ -54,11 +54,11 @@ static double extent_value(const struct gm_translator *t, const struct gm_phrase
 const char *gm_phrase_shape_text(struct gm_translator *t, const struct gm_phrase *phrase)
 {
     static const char *const kinds[] = {"a scalar", "a vector", "a matrix", "an array", "an array"};
-    const char *text = kinds[phrase->rank];
+    const char *const kind = kinds[CLAMP(phrase->rank, 0, GM_MAX_RANK)], *text = kind;
     for (int d = 0; d < phrase->rank; d++) {
         const double extent = extent_value(t, phrase, d);
         if (isnan(extent))
-            return kinds[phrase->rank];
+            return kind;
         text = gm_format(t->arena, "%s %s %.0f", text, d ? "by" : "of", fmax(extent, 0));
     }
     return text;

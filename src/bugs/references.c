@@ -135,7 +135,7 @@ static struct gm_phrase select_from(struct gm_translator *t, struct gm_phrase wh
 
 static struct gm_phrase translate_indexed(struct gm_translator *t, const struct gm_node *node)
 {
-    struct gm_phrase whole = gm_translate(t, node->parts.items[0]), subscripts[GM_MAX_RANK];
+    struct gm_phrase whole = gm_translate(t, node->parts.items[0]), subscripts[GM_MAX_RANK] = {0};
     const size_t count = gm_subscript_count(node);
     if (!whole.node)
         return GM_NO_PHRASE;
@@ -161,7 +161,7 @@ static struct gm_phrase translate_indexed(struct gm_translator *t, const struct 
     if (!scalar.rank && is_first)
         return scalar;
     /* As in dim(x)[1]. */
-    const double position = gm_node_value(t, subscripts[0].node);
+    const double position = count ? gm_node_value(t, subscripts[0].node) : NAN;
     if (whole.rank == 1 && whole.node->kind == GM_NODE_ARRAY && !whole.ends[0] && position >= 1 &&
         position <= (double)whole.node->parts.count)
         return (struct gm_phrase){whole.node->parts.items[(size_t)position - 1],
@@ -289,7 +289,7 @@ struct gm_phrase gm_translate_subject(struct gm_translator *t, const struct gm_r
         return GM_REFUSE_PHRASE(t, node->span, NULL, "an array has at most %d dimensions",
                                 GM_MAX_RANK);
     t->here = name->span;
-    struct gm_phrase phrase = whole_array(t, array), subscripts[GM_MAX_RANK];
+    struct gm_phrase phrase = whole_array(t, array), subscripts[GM_MAX_RANK] = {0};
     if (count && array->has_shape && !has_rank(t, node, &phrase))
         return GM_NO_PHRASE;
     t->here = node->span;
