@@ -9,8 +9,8 @@ enum {
     MOST_HUBS_AMONG_MANY = 24,
     FREE_PRODUCTS = 1000, /* of a metric, in each leapfrog step */
     MOST_VISITS = 168,
-    FEWEST_VISITS = 14,
-    MOST_NUMBERS_OF_VISITS = 1 << 18,
+    FEWEST_VISITS = 28,
+    MOST_NUMBERS_OF_VISITS = 1 << 20,
 };
 
 /* Whole members become hubs, the smallest first, as long as the metric costs less than the
