@@ -142,9 +142,10 @@ static struct gm_terms hoist_factors(struct gm_algebra *a, struct gm_terms terms
                                      struct gm_region region, struct gm_terms *outer)
 {
     struct gm_terms inner = {0};
-    for (size_t i = 0; i < terms.count; i++)
-        GM_PUSH(a->arena, gm_mentions_any(terms.items[i], region.clauses) ? &inner : outer,
-                terms.items[i]);
+    for (size_t i = 0; i < terms.count; i++) {
+        struct gm_terms *side = gm_mentions_any(terms.items[i], region.clauses) ? &inner : outer;
+        *side = gm_terms_then(a, *side, GM_TERMS(terms.items[i]));
+    }
     return inner;
 }
 

@@ -22,8 +22,11 @@ gm_term gm_extent_at(struct gm_algebra *a, gm_term array, struct gm_terms earlie
     const struct gm_named *named = gm_named_by(a, array);
     const gm_term subject = named ? named->statement->subject : NULL;
     if (!named || !named->is_ragged || named->pieces.count > 1 ||
-        earlier.count >= gm_subscript_count(subject) || named->statement->loops.count)
-        return gm_extents_of(a, array).items[earlier.count];
+        earlier.count >= gm_subscript_count(subject) || named->statement->loops.count) {
+        const struct gm_terms extents = gm_extents_of(a, array);
+        g_assert(earlier.count < extents.count);
+        return extents.items[earlier.count];
+    }
     const struct gm_binding_list *values = NULL;
     for (size_t i = 0; i < earlier.count; i++)
         if (gm_subscript(subject, i)->kind == GM_NODE_IN)
@@ -257,15 +260,16 @@ gm_term gm_element_at(struct gm_algebra *a, gm_term array, struct gm_terms indic
         return gm_element_at(a, gm_part(array, 0),
                              indices.count == 2 ? GM_TERMS(indices.items[1], indices.items[0])
                                                 : indices);
-    const gm_term diagonal =
-        gm_is_call(array, "inverse") ? diagonal_at(a, gm_part(array, 0), indices.items[0]) : NULL;
+    const gm_term diagonal = indices.count == 2 && gm_is_call(array, "inverse")
+                                 ? diagonal_at(a, gm_part(array, 0), indices.items[0])
+                                 : NULL;
     if (diagonal)
         return gm_term_when(a, gm_term_compare(a, indices.items[0], GM_BY_EQ, indices.items[1]),
                             gm_term_pow(a, diagonal, -1));
     if (gm_is_call(array, "outer"))
         return gm_term_mul(a, gm_element_at(a, gm_part(array, 0), some_of(indices, 0, 1)),
                            gm_element_at(a, gm_part(array, 1), some_of(indices, 1, 1)));
-    if (gm_is_call(array, "identity") || (gm_is_call(array, "diag") && indices.count == 2))
+    if (indices.count == 2 && (gm_is_call(array, "identity") || gm_is_call(array, "diag")))
         return gm_term_when(a, gm_term_compare(a, indices.items[0], GM_BY_EQ, indices.items[1]),
                             gm_is_call(array, "diag")
                                 ? gm_element_at(a, gm_part(array, 0), some_of(indices, 0, 1))

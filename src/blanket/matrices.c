@@ -47,7 +47,7 @@ static gm_term copied_matrix(struct gm_algebra *a, gm_term array)
         GM_PUSH(a->arena, &subscripts, s);
     }
     const struct gm_terms whole = gm_extents_of(a, gm_part(element, 0));
-    bool is_whole = whole.count == 2;
+    bool is_whole = whole.count == 2 && subscripts.count == 2;
     for (size_t i = 0; is_whole && i < 2; i++)
         is_whole = subscripts.items[i]->kind == GM_NODE_RANGE &&
                    gm_term_is(GM_FORMULA(a, "_1 == 1 and _2 == _3", gm_part(subscripts.items[i], 0),

@@ -16,7 +16,7 @@ static const struct gm_named *describe(struct gm_derivation *self, const struct 
     const struct gm_array *array = symbol->array;
     struct gm_named named = {symbol->statement, symbol->pieces, array && array->is_int,
                              symbol->ragged != NULL, .array = symbol->stored};
-    named.given = symbol->statement->missing && !symbol->pieces.count
+    named.given = array && symbol->statement->missing && !symbol->pieces.count
                       ? (symbol->given ? symbol->given : array)->values
                       : NULL;
     const struct gm_ragged *ragged = array ? array->ragged : NULL;

@@ -65,7 +65,7 @@ LAWS = {
                "wishart(6, scale = {matrix} / 6)", "inv_wishart(8, scale = 5 * {matrix})"],
 }
 
-FORMULAS = {
+FORMULAS: dict[str, list[str]] = {
     "real": ["{real} + {real}", "{real} + {real} * {covariate}", "line({real}, {real}, {covariate})",
              "{real} * {real} / 2", "{real} - {real} / 2", "{bit} * {real}", "log({positive})", "sin({real})",
              "(if {bit} then {real} else {real})", "(if {covariate} > 0 then {real} else 0.5)",
@@ -98,7 +98,7 @@ CONSTANTS = {"real": ["0", "0.5", "-1"], "positive": ["1", "2", "0.7"], "share":
 OF_DATA = {"covariate": {"i": "x[i]", "j": "u[j]", "": "0.8"}, "row": {"i": "X[i, :]", "j": "S[1, :]", "": "S[2, :]"},
            "exposure": {"i": "t[i]", "j": "n[j]", "": "1.5"}}
 OWN_EXTENTS = {"simplex": ["J"], "counts": ["J"], "vector": ["K"], "matrix": ["K", "K"]}
-EXTENTS = {"i": ["N"], "j": ["J"], "": [], "r": ["j in 1:J", "n[j]"]}
+EXTENTS: dict[str, list[str]] = {"i": ["N"], "j": ["J"], "": [], "r": ["j in 1:J", "n[j]"]}
 INTS = ("bit", "label", "count", "counts")
 
 

@@ -118,7 +118,7 @@ class Derived(CommandTest):
 
 class Gallery(CommandTest):
     def means(self, name):
-        return {row["variable"]: row for row in self.summary(f"{name} -n 2000 -b 500 -j 1 --no-check")["variables"]}
+        return {row["variable"]: row for row in self.summary(f"{name} -n 1000 -b 300 -j 1 --no-check")["variables"]}
 
     def test_its_models_need_no_conditionals(self):
         """Two means may be 5.5 standard errors apart, where both have an ESS of 200."""

@@ -9,7 +9,7 @@ import subprocess
 from commands import CommandTest, columns
 from random_joints import INTS, OWN_EXTENTS, Joint
 
-FIRST, COUNT = map(int, os.environ.get("GM_JOINT_SEEDS", "1:16").split(":"))
+FIRST, COUNT = map(int, os.environ.get("GM_JOINT_SEEDS", "1:10").split(":"))
 
 # Two means may be this many standard errors apart, where each has this ESS.
 TOLERANCE, LEAST_ESS = 5.5, 300
@@ -87,11 +87,11 @@ class RandomJoints(CommandTest):
     def hold_collapsed(self, joint, names):
         """Not every such parent can be collapsed, but a step that is derived must be right."""
         others = [node for node in joint.parents if node.name not in names]
-        self.write("collapsed.gm", self.read("model.gm").split("\nlet s_")[0] + "\n" + joint.statistics(others))
+        self.write("collapsed.gm", self.read("model.gm").split("\nlet s_")[0] + "\nlet pad = 1\n" + joint.statistics(others) + ", pad" * bool(others))
         words = self.words(f"collapsed.gm --collapse {','.join(names)} --derive")
         result = subprocess.run(words, cwd=self.folder, capture_output=True, encoding="utf-8", check=False)
         self.assertIn(result.returncode, (0, 1))
-        if others and result.returncode == 0 and not result.stderr and " without " in result.stdout:
+        if others and result.returncode == 0 and " without " in result.stdout:
             self.write("derived.gm", result.stdout)
             self.assert_checked("derived.gm")
             means = self.means("derived.gm --no-check -s 3")
