@@ -164,8 +164,8 @@ void gm_add_guesses(struct gm_derivation *self, const struct gm_expr *spread,
     const size_t count = ir->arrays.count;
     struct gm_edges *parents = GM_NEW(ir->arena, struct gm_edges, count);
     size_t *named = GM_NEW(ir->arena, size_t, count), components;
-    for (const struct gm_joint_term *term = model->joint.items;
-         term && term < model->joint.items + model->joint.count; term++) {
+    for (size_t t = 0; t < model->joint.count; t++) {
+        const struct gm_joint_term *term = &model->joint.items[t];
         if (!is_guessed(self, term->place.array))
             continue;
         named[term->place.array->id] +=
