@@ -55,6 +55,16 @@ static const struct gm_expr *tame_value(struct gm_ir *ir, struct gm_interval sup
     return gm_located(ir, gm_real(ir, lo), gm_real(ir, hi - lo), gm_unary(ir, GM_INV_LOGIT, u));
 }
 
+/* A mean that is not 0 keeps its sign, which may be all that tells two modes apart. */
+static const struct gm_expr *near_mean(struct gm_ir *ir, const struct gm_law *law,
+                                       const struct gm_expr *u)
+{
+    const struct gm_expr *mean = law->params[0], *one = gm_real(ir, 1);
+    return gm_located(
+        ir, mean, gm_select(ir, mean, gm_binary(ir, GM_MIN, gm_unary(ir, GM_ABS, mean), one), one),
+        u);
+}
+
 static const struct gm_expr *jitter(struct gm_ir *ir, const struct gm_loop *loop,
                                     const struct gm_expr *spread)
 {
@@ -99,7 +109,10 @@ static const struct gm_expr *guess(struct gm_derivation *self, const struct gm_j
     if (law->is_int || law->rank == 2 || (law->rank && support.lo == 0))
         return draw && !law->is_int && law->rank == 1 ? simplex_guess(ir, term, draw) : drawn;
     const struct gm_expr *tame =
-        gm_row_over(ir, slice, tame_value(ir, support, jitter(ir, &all, spread)));
+        gm_row_over(ir, slice,
+                    law->kind == GM_LAW_FAMILY && law->spelling.family == &gm_normal_family
+                        ? near_mean(ir, law, jitter(ir, &all, spread))
+                        : tame_value(ir, support, jitter(ir, &all, spread)));
     const struct gm_expr *own = law->rank ? gm_pick(ir, tame, gm_loop_position(ir, slice)) : tame;
     if (!draw)
         return own;

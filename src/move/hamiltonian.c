@@ -71,6 +71,15 @@ static struct gm_step step_of(struct gm_ir *ir, const struct gm_dynamics *dynami
     return step;
 }
 
+static const struct gm_array *leaps_of(struct gm_ir *ir, const struct gm_array *tuning)
+{
+    const struct gm_expr *duration = gm_int(ir, GM_DURATION + 1), *step = gm_int(ir, GM_STEP + 1);
+    struct gm_array *leaps = gm_array_new(ir, GM_LET, "leaps", false, 0, NULL);
+    leaps->body = gm_else(
+        ir, gm_div(ir, gm_load(ir, tuning, &duration), gm_load(ir, tuning, &step)), gm_real(ir, 0));
+    return leaps;
+}
+
 const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,
                                                 const struct gm_moved *members, size_t count,
                                                 struct gm_obstacle *obstacle)
@@ -89,9 +98,14 @@ const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,
     gm_dynamics_finish(ir, dynamics);
     const struct gm_array *fate =
         gm_array_new(ir, GM_VARIABLE, "fate of the trajectory", false, 0, NULL);
-    const struct gm_hamiltonian result = {
-        step_of(ir, dynamics, fate), describe(ir->arena, dynamics),         potential->reads, fate,
-        potential->slope->cost,      {potential->entry, potential->landing}};
+    const struct gm_hamiltonian result = {step_of(ir, dynamics, fate),
+                                          describe(ir->arena, dynamics),
+                                          potential->reads,
+                                          fate,
+                                          potential->slope->cost,
+                                          {potential->entry, potential->landing},
+                                          potential->dimension,
+                                          leaps_of(ir, dynamics->routine.state)};
     ir->here = outer;
     return GM_COPY(ir->arena, struct gm_hamiltonian, &result, 1);
 }

@@ -33,6 +33,8 @@ struct gm_hamiltonian {
     /* What its routine runs, in order, to find the density at the members' values. They store only
      * in hidden variables. A wrong gradient would only slow the step, so that is not among them. */
     const struct gm_plan *plans[2];
+    size_t dimension;
+    const struct gm_array *leaps; /* a let: about how many a tuned move takes */
 };
 
 /* It lives in the model's arena. NULL, having filled in `obstacle`, if there is none. */

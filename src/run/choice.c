@@ -1,6 +1,7 @@
 #include "run/choice.h"
 
 #include "chain/chains.h"
+#include "model/build.h"
 #include "move/hamiltonian.h"
 #include "run/describe.h"
 #include "schedule/candidates.h"
@@ -12,8 +13,8 @@
 /* The run that the choice is made for: each chain's burn-in, and its effective draws. */
 static const double usual_burnin = 1000, usual_effective_draws = 1100;
 
-/* What a Hamiltonian step usually needs: gradients for a move, and moves for an effective draw. */
-static const double usual_gradients = 10, usual_moves = 2.5;
+/* The moves that a Hamiltonian step usually needs for an effective draw. */
+static const double usual_moves = 2;
 
 /* What one costs before its first move, in additions. */
 static const double making_cost = 3e6;
@@ -60,17 +61,24 @@ static struct gm_monitors watched(const struct gm_graph *graph)
 struct trial {
     const char *slowest;
     double sweeps;
+    double leaps; /* of a Hamiltonian move */
 };
 
 static struct trial try_plan(const struct gm_graph *graph, const struct gm_sweep_plan *plan,
                              size_t least_burnin)
 {
     struct gm_model model = *graph->model;
-    const struct gm_monitors monitors = watched(graph);
-    struct trial trial = {"each variable", 1};
+    struct gm_monitors monitors = watched(graph);
+    struct trial trial = {"each variable", .sweeps = 1};
     if (!monitors.count)
         return trial;
     model.predictions.count = 0;
+    const size_t watched_count = monitors.count;
+    for (size_t i = 0; i < plan->schedule->steps.count; i++)
+        if (plan->schedule->origins.items[i].hamiltonian)
+            GM_PUSH(
+                model.ir->arena, &monitors,
+                gm_monitor_whole(model.ir, plan->schedule->origins.items[i].hamiltonian->leaps));
     const struct gm_recording *recording = gm_recording_new(&model, &monitors, false);
     const size_t sweeps = (size_t)CLAMP(trial_cost / plan->cost, FEWEST_SWEEPS, MOST_SWEEPS),
                  burnin = MAX(sweeps / 3, least_burnin);
@@ -92,13 +100,15 @@ static struct trial try_plan(const struct gm_graph *graph, const struct gm_sweep
         const struct gm_summary *summary =
             gm_summarise(draws, (struct gm_percents){0}, 1, model.ir->arena);
         trial.sweeps = 1;
-        for (size_t i = 0; i < summary->count; i++) {
+        const size_t reals = summary->count - (monitors.count - watched_count);
+        trial.leaps = reals < summary->count ? summary->estimates[reals].greatest : 0;
+        for (size_t i = 0; i < reals; i++) {
             const double own =
                 (double)(sampling.chains * sampling.draws) / summary->estimates[i].ess_bulk;
             /* Where chains have not met, the ESS says only that they are slower than the trial. */
             const double needed = summary->estimates[i].rhat > 1.2 ? 4 * own : own;
             if (needed > trial.sweeps)
-                trial = (struct trial){layout.elements[i].name, needed};
+                trial = (struct trial){layout.elements[i].name, needed, trial.leaps};
         }
     }
     gm_draws_free(draws);
@@ -190,65 +200,79 @@ static const struct gm_sweep_plan *plan_for_large(struct gm_graph *graph)
     return because(single, finding(graph->model, own));
 }
 
-static double hamiltonian_sweep_cost(const struct gm_sweep_plan *plan)
+/* With 0 for `leaps`, it takes as many as usual. */
+static double moving_cost(const struct gm_sweep_plan *plan, double leaps)
 {
     double cost = 0;
     for (size_t i = 0; i < plan->schedule->steps.count; i++) {
         const struct gm_hamiltonian *move = plan->schedule->origins.items[i].hamiltonian;
-        cost +=
-            move ? usual_gradients * (move->gradient_cost + 300) : plan->sweep->steps.items[i].cost;
+        cost += move ? (1 + (leaps > 0 ? leaps : 1 + 2.5 * pow((double)move->dimension, 0.25))) *
+                           (move->gradient_cost + 300)
+                     : plan->sweep->steps.items[i].cost;
     }
     return cost;
+}
+
+static const struct gm_sweep_plan *moving_plan(struct gm_graph *graph)
+{
+    const struct gm_sweep_plan *all = plan_of(graph, gm_hamiltonian_candidate(graph, false));
+    return all ? all : plan_of(graph, gm_hamiltonian_candidate(graph, true));
+}
+
+/* Exact draws and slice steps are kept unless a trial shows them dearer than a Hamiltonian step. */
+static const struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph,
+                                                   const struct gm_sweep_plan *exact,
+                                                   const struct gm_sweep_plan *moving,
+                                                   bool is_sliced)
+{
+    const struct gm_model *model = graph->model;
+    struct trial own = try_plan(graph, exact, 0);
+    /* A short trial may have seen only the way from the start. */
+    if (own.sweeps > 20 * usual_moves && exact->cost * usual_burnin < 20 * trial_cost)
+        own = try_plan(graph, exact, (size_t)usual_burnin);
+    const double cost = run_cost(exact->cost, own.sweeps);
+    if (!is_sliced && own.sweeps > 3 * usual_moves && cost > 2 * making_cost)
+        moving = moving_plan(graph);
+    const double hoped = moving ? run_cost(moving_cost(moving, 0), usual_moves) : INFINITY;
+    if (hoped >= cost)
+        return because(exact, finding(model, own));
+    /* The step cannot help where ints hold the reals, and a stiff density needs many leaps. */
+    const bool is_in_doubt = (draws_ints(moving) || 10 * hoped > cost) && !isinf(own.sweeps);
+    if (is_in_doubt &&
+        moving_cost(moving, 0) * (FEWEST_SWEEPS + TUNING_SWEEPS) <= dearest_trial / 10) {
+        const struct trial other = try_plan(graph, moving, TUNING_SWEEPS);
+        if (run_cost(moving_cost(moving, other.leaps), other.sweeps) > 2 * cost)
+            return because(exact,
+                           gm_format(model->ir->arena, "%s, and a Hamiltonian step cost more",
+                                     finding(model, own)));
+    }
+    return because(moving, gm_format(model->ir->arena, "without that, %s", finding(model, own)));
 }
 
 const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
                                            const struct gm_schedule_request *request,
                                            struct gm_diag *diag)
 {
-    const bool chooses = gm_asks_for_auto(model, request) && !request->is_random_scan;
-    const struct gm_sweep_plan *large = chooses && is_large(model) && !has_slices(model)
-                                            ? plan_for_large(gm_graph_new(model))
-                                            : NULL;
+    const bool chooses = gm_asks_for_auto(model, request) && !request->is_random_scan,
+               is_sliced = has_slices(model);
+    struct gm_graph *graph = chooses ? gm_graph_new(model) : NULL;
+    const struct gm_sweep_plan *large =
+        chooses && is_large(model) && !is_sliced ? plan_for_large(graph) : NULL;
     if (large)
         return large;
     const struct gm_schedule *schedule = gm_schedule_build(model, request, diag);
     if (!schedule || !chooses)
         return schedule ? gm_sweep_plan_new(model, schedule) : NULL;
-    struct gm_graph *graph = gm_graph_new(model);
-    const struct gm_sweep_plan *exact = exact_plan(graph, schedule), *moving = NULL;
-    const bool is_sliced = has_slices(model),
-               can_try = exact->cost * FEWEST_SWEEPS <= dearest_trial;
+    const struct gm_sweep_plan *exact = exact_plan(graph, schedule),
+                               *moving = is_sliced ? moving_plan(graph) : NULL;
+    const bool can_try = exact->cost * FEWEST_SWEEPS <= dearest_trial;
     size_t elements = 0;
     for (size_t v = 0; v < model->variables.count; v++)
         elements += gm_vertex_of(graph, model->variables.items[v].array)->unobserved;
-    if (!is_sliced && (elements <= FEW_ELEMENTS || !can_try))
+    if (is_sliced ? !moving : elements <= FEW_ELEMENTS || !can_try || draws_ints(exact))
         return exact;
-    /* Cheap sweeps are tried before a Hamiltonian step is made, and dear ones after. */
-    if (is_sliced && run_cost(exact->cost, 1) > 4 * making_cost) {
-        moving = plan_of(graph, gm_hamiltonian_candidate(graph));
-        if (!moving)
-            return exact;
-        if (!can_try ||
-            run_cost(hamiltonian_sweep_cost(moving), usual_moves) < run_cost(exact->cost, 1.5))
-            return because(moving, "that costs less than their slice steps");
-    }
-    const struct trial own = try_plan(graph, exact, FEWEST_SWEEPS / 3);
-    const double cost = run_cost(exact->cost, own.sweeps);
-    if (own.sweeps > 2 * usual_moves && cost > making_cost && !moving)
-        moving = plan_of(graph, gm_hamiltonian_candidate(graph));
-    const double move_cost = moving ? hamiltonian_sweep_cost(moving) : INFINITY;
-    if (run_cost(move_cost, usual_moves) + making_cost >= cost)
-        return because(exact, finding(model, own));
-    /* The step cannot help where ints, which it does not move, hold the reals. */
-    const bool is_in_doubt = moving &&
-                             (draws_ints(moving) || 8 * run_cost(move_cost, usual_moves) > cost) &&
-                             !isinf(own.sweeps);
-    if (is_in_doubt && move_cost * (FEWEST_SWEEPS + TUNING_SWEEPS) <= dearest_trial) {
-        const struct trial other = try_plan(graph, moving, TUNING_SWEEPS);
-        if (run_cost(move_cost, other.sweeps) > cost && other.sweeps > 4 * usual_moves)
-            return because(exact,
-                           gm_format(model->ir->arena, "%s, and a Hamiltonian step did no better",
-                                     finding(model, own)));
-    }
-    return because(moving, gm_format(model->ir->arena, "without that, %s", finding(model, own)));
+    if (is_sliced && (!can_try || run_cost(moving_cost(moving, 0), usual_moves) <
+                                      run_cost(exact->cost, usual_moves)))
+        return because(moving, "that costs less than their slice steps");
+    return settle_by_trial(graph, exact, moving, is_sliced);
 }

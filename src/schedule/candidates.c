@@ -180,13 +180,14 @@ struct gm_candidate_steps gm_exact_blocks(struct gm_graph *graph, bool is_gaussi
 }
 
 /* Where a member stands in the way, the others are tried without it. */
-static struct gm_set smooth_reals(const struct outline *o, struct gm_obstacle *obstacle)
+static struct gm_set smooth_reals(const struct outline *o, bool sifts, struct gm_obstacle *obstacle)
 {
     struct gm_set members = {0};
     for (size_t v = 0; v < o->variables.count; v++)
         if (!o->variables.items[v]->is_int && is_free(o, o->variables.items[v]))
             members = gm_set_with(o->arena, members, o->variables.items[v]->id);
-    while (members.count && !gm_hamiltonian_takes(o->graph->model, members, obstacle, NULL)) {
+    while (sifts && members.count &&
+           !gm_hamiltonian_takes(o->graph->model, members, obstacle, NULL)) {
         const bool is_blamed = obstacle->variable && gm_set_has(members, obstacle->variable->id);
         struct gm_set rest = {0};
         for (uint32_t i = 0; is_blamed && i < members.count; i++)
@@ -197,12 +198,12 @@ static struct gm_set smooth_reals(const struct outline *o, struct gm_obstacle *o
     return members;
 }
 
-struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph)
+struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool sifts)
 {
     struct outline o = outline_of(graph);
     struct gm_obstacle obstacle = {.why = "there is no real to move"};
     block_chains(&o);
-    const struct gm_set members = smooth_reals(&o, &obstacle);
+    const struct gm_set members = smooth_reals(&o, sifts, &obstacle);
     struct arrays moved = {0};
     for (size_t v = 0; v < o.variables.count; v++)
         if (gm_set_has(members, o.variables.items[v]->id))

@@ -20,8 +20,9 @@ struct gm_candidate_steps gm_single_draws(struct gm_graph *graph);
  * in each other. */
 struct gm_candidate_steps gm_exact_blocks(struct gm_graph *graph, bool is_gaussian);
 
-/* A Hamiltonian step of all the reals that one can take. It has no steps if there are none. */
-struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph);
+/* A Hamiltonian step of all the reals, or if it `sifts`, of those that one can take. It has no
+ * steps if there are none. */
+struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool sifts);
 
 /* It is called `auto`. NULL, having reported why, if it is refused. */
 struct gm_schedule *gm_schedule_of_candidate(struct gm_graph *graph,
