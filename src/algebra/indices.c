@@ -144,7 +144,7 @@ gm_term gm_formula(struct gm_algebra *a, const char *text, struct gm_terms terms
         struct gm_source source = {"a formula", .text = gm_format(a->arena, "let f = %s", text)};
         struct gm_statements statements;
         source.length = strlen(source.text);
-        if (!gm_parse_model(a->arena, &source, &(struct gm_diag){.out = stderr}, &statements))
+        if (!gm_parse_model(a->arena, &source, &(struct gm_diag){0}, &statements))
             g_assert_not_reached();
         form = statements.items[0]->value;
         prepare_form((struct gm_node *)form);

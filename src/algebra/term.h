@@ -146,7 +146,7 @@ struct gm_product {
 struct gm_product gm_product_of(struct gm_algebra *a, gm_term term);
 gm_term gm_product_term(struct gm_algebra *a, struct gm_product product);
 
-/* conditions.c. A condition that is known is the number 1 or 0. */
+/* logic.c. A condition that is known is the number 1 or 0. */
 
 gm_term gm_term_compare(struct gm_algebra *a, gm_term x, enum gm_joiner relation, gm_term y);
 gm_term gm_term_and(struct gm_algebra *a, gm_term x, gm_term y);
@@ -160,7 +160,7 @@ struct gm_terms gm_conjuncts(struct gm_algebra *a, gm_term condition);
 /* The condition, where all of `known` hold. */
 gm_term gm_given(struct gm_algebra *a, gm_term condition, struct gm_terms known);
 
-/* sums.c */
+/* regions.c */
 
 /* The values of some indices at which a condition holds. */
 struct gm_region {

@@ -1,7 +1,7 @@
 /* The family whose statistics a blanket's series has, and that family's parameters. */
 #include "blanket/parts.h"
 
-#include "syntax/print.h"
+#include "syntax/spelling.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* A term multiplied out, as coefficients of the statistics of what is drawn. */
-#include "blanket/series.h"
+#include "blanket/coefficients.h"
 
 #include <math.h>
 #include <string.h>

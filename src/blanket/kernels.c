@@ -1,7 +1,7 @@
 /* A factor's log density as a series, and the bounds that it sets on what is drawn. */
-#include "blanket/series.h"
+#include "blanket/coefficients.h"
 
-#include "blanket/calls.h"
+#include "blanket/family_calls.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The series of a log determinant, and of an element of an inverse. */
-#include "blanket/series.h"
+#include "blanket/coefficients.h"
 
 /* The most lets, factors and inverses that are looked through. */
 enum { DEEPEST_MATRIX = 12 };

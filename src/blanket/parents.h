@@ -2,7 +2,7 @@
 #ifndef GM_BLANKET_PARENTS_H
 #define GM_BLANKET_PARENTS_H
 
-#include "blanket/calls.h"
+#include "blanket/family_calls.h"
 
 /* A variable that is collapsed, and its conditional. */
 struct gm_parent {

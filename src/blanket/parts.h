@@ -5,7 +5,7 @@
 #include "blanket/blanket.h"
 #include "family/family.h"
 
-/* elements.c: arrays, element by element */
+/* scalars.c: arrays, element by element */
 
 struct gm_terms gm_extents_of(struct gm_algebra *a, gm_term term);
 /* NULL unless the term is a declared name. */
@@ -37,7 +37,7 @@ gm_term gm_piece_at(struct gm_algebra *a, const struct gm_statement *piece, gm_t
 /* The definition of a let, or of one of its elements; NULL if it has no simple one. */
 gm_term gm_unfolded(struct gm_algebra *a, gm_term reference);
 
-/* factors.c */
+/* plates.c */
 
 /* A factor of the joint: at each point of a region, `value` has the distribution `law`; or with
  * none, is added. */
@@ -91,7 +91,7 @@ bool gm_depends(struct gm_deriver *d, const struct gm_drawn *x, gm_term term,
 struct gm_plates gm_blanket_of(struct gm_deriver *d, const struct gm_drawn *x,
                                struct gm_plates factors);
 
-/* series.c and expansion.c */
+/* coefficients.c and expansion.c */
 
 enum gm_statistic_kind {
     GM_POWER_OF,
@@ -221,7 +221,7 @@ gm_term gm_plain_terms(struct gm_deriver *d, const struct gm_plate *factor);
 gm_term gm_density_law(struct gm_deriver *d, const struct gm_drawn *x,
                        const struct gm_collected *all);
 
-/* conditional.c */
+/* full_conditional.c */
 
 /* False on an error. */
 bool gm_drawn_for(struct gm_deriver *d, const struct gm_undrawn *elements, struct gm_drawn *x);

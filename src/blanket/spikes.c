@@ -2,7 +2,7 @@
  * indicator is drawn with the coefficient integrated out. */
 #include "blanket/parts.h"
 
-#include "syntax/print.h"
+#include "syntax/spelling.h"
 
 const struct gm_plate *gm_spike_of(struct gm_deriver *d, const struct gm_drawn *x,
                                    struct gm_plates blanket)

@@ -50,7 +50,7 @@ libgmrun_a_SOURCES += \
 	src/model/ragged.h \
 	src/model/recurrence.c \
 	src/model/recurrence.h \
-	src/model/recursion.c \
+	src/model/recursive_lets.c \
 	src/model/reduction.c \
 	src/model/repair.c \
 	src/model/roles.c \

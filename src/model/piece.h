@@ -79,7 +79,7 @@ bool gm_finish_whole(struct gm_builder *b, struct gm_whole *whole);
 /* tally.c */
 bool gm_is_tally(struct gm_lowering *l, const struct gm_node *node, const struct gm_value *value);
 
-/* recursion.c: defines arrays that read each other */
+/* recursive_lets.c: defines arrays that read each other */
 bool gm_define_together(struct gm_builder *b, struct gm_whole *wholes, size_t count);
 
 #endif

@@ -7,11 +7,11 @@ libgmrun_a_SOURCES += \
 	src/move/metric.c \
 	src/move/metric.h \
 	src/move/metric_fit.c \
+	src/move/normal_series.c \
 	src/move/potential.c \
 	src/move/potential.h \
 	src/move/scales.c \
 	src/move/scales.h \
-	src/move/series.c \
 	src/move/trajectory.c \
 	src/move/trajectory.h \
 	src/move/tuning.c

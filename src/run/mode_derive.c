@@ -3,7 +3,7 @@
 
 #include "bugs/bugs.h"
 #include "run/choice.h"
-#include "syntax/print.h"
+#include "syntax/spelling.h"
 
 #include <glib.h>
 #include <string.h>

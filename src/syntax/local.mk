@@ -5,9 +5,9 @@ libgmrun_a_SOURCES += \
 	src/syntax/nodes.c \
 	src/syntax/parse.c \
 	src/syntax/parse.h \
-	src/syntax/print.c \
-	src/syntax/print.h \
 	src/syntax/reader.h \
+	src/syntax/spelling.c \
+	src/syntax/spelling.h \
 	src/syntax/tokens.c \
 	src/syntax/tree.c \
 	src/syntax/tree.h

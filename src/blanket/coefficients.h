@@ -1,12 +1,12 @@
 /* What the files that multiply a term out share. Private to this folder. */
-#ifndef GM_BLANKET_SERIES_H
-#define GM_BLANKET_SERIES_H
+#ifndef GM_BLANKET_COEFFICIENTS_H
+#define GM_BLANKET_COEFFICIENTS_H
 
 #include "blanket/parts.h"
 
 #define GM_NO_SERIES ((struct gm_statistics){.has_failed = true})
 
-/* series.c */
+/* coefficients.c */
 
 void gm_add_summand(struct gm_algebra *a, struct gm_statistics *to, struct gm_summand more);
 bool gm_summand_is_constant(struct gm_summand summand);

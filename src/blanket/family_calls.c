@@ -1,5 +1,5 @@
 /* The log density and the support of one call of a family, as terms. */
-#include "blanket/calls.h"
+#include "blanket/family_calls.h"
 
 #include <math.h>
 #include <string.h>

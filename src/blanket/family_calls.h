@@ -1,6 +1,6 @@
 /* One call of a family, at a value. Private to this folder. */
-#ifndef GM_BLANKET_CALLS_H
-#define GM_BLANKET_CALLS_H
+#ifndef GM_BLANKET_FAMILY_CALLS_H
+#define GM_BLANKET_FAMILY_CALLS_H
 
 #include "blanket/parts.h"
 #include "syntax/arguments.h"

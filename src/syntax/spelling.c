@@ -1,4 +1,4 @@
-#include "syntax/print.h"
+#include "syntax/spelling.h"
 #include "syntax/parse.h"
 
 #include <glib.h>

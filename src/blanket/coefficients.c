@@ -1,5 +1,5 @@
 /* Sums and products of series. */
-#include "blanket/series.h"
+#include "blanket/coefficients.h"
 
 /* A product with more is left as it is. */
 enum { MOST_SUMMANDS = 12 };

@@ -1,6 +1,6 @@
 /* From trees to texts, which parse to the same trees. */
-#ifndef GM_SYNTAX_PRINT_H
-#define GM_SYNTAX_PRINT_H
+#ifndef GM_SYNTAX_SPELLING_H
+#define GM_SYNTAX_SPELLING_H
 
 #include "syntax/tree.h"
 
