@@ -1,6 +1,7 @@
 nobase_dist_pkgdata_DATA = \
 	models/README.md \
 	models/experiments/Makefile \
+	models/experiments/normal_mean.gm \
 	models/arma.gm \
 	models/bearings.R \
 	models/bearings.bug \

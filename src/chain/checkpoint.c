@@ -47,6 +47,7 @@ struct saved_state {
 struct gm_checkpoint {
     struct gm_arena *arena;
     const char *path;
+    bool is_scratch; /* it has no name, and `path` is its folder */
     struct preamble preamble;
     struct stored_fact *facts;
     struct gm_saved_mark *marks; /* by chain */
@@ -173,7 +174,8 @@ static bool write_anew(struct gm_checkpoint *checkpoint)
 
 static bool commit(struct gm_checkpoint *checkpoint)
 {
-    const bool is_wasteful =
+    if (checkpoint->is_scratch) return !checkpoint->journal.error;
+const bool is_wasteful =
         checkpoint->waste > MAX(checkpoint->journal.length / 2, LEAST_WASTE_BYTES);
     const bool has_worked =
         gm_journal_commit(&checkpoint->journal) && (!is_wasteful || write_anew(checkpoint));
@@ -333,9 +335,37 @@ struct gm_checkpoint *gm_checkpoint_open(const struct gm_checkpoint_request *req
     return NULL;
 }
 
+struct gm_checkpoint *gm_checkpoint_scratch(const struct gm_checkpoint_request *request,
+                                            struct gm_diag *diag)
+{
+    FILE *file = gm_scratch_file(request->path);
+    if (!file) {
+        gm_cannot_write(diag, request->path, strerror(errno));
+        gm_help(diag, "set TMPDIR to a folder for scratch files, or give --checkpoint");
+        return NULL;
+    }
+    struct gm_checkpoint *checkpoint = checkpoint_new(request);
+    checkpoint->is_scratch = true;
+    checkpoint->journal = gm_journal_begin(dup(fileno(file)));
+    fclose(file);
+gm_journal_forgo_checksum(&checkpoint->journal);
+gm_journal_append(&checkpoint->journal, &checkpoint->preamble, sizeof checkpoint->preamble);
+    gm_journal_append(&checkpoint->journal, checkpoint->facts,
+                      request->fact_count * sizeof *checkpoint->facts);
+    return checkpoint;
+}
+
+bool gm_checkpoint_renew(struct gm_checkpoint *checkpoint)
+{
+    memset(checkpoint->marks, 0, checkpoint->preamble.chains * sizeof *checkpoint->marks);
+    memset(checkpoint->states, 0, checkpoint->preamble.chains * sizeof *checkpoint->states);
+    checkpoint->waste = 0;
+    return !read_records(checkpoint) && !checkpoint->journal.error;
+}
+
 bool gm_checkpoint_close(struct gm_checkpoint *checkpoint, struct gm_diag *diag)
 {
-    const bool has_worked = commit(checkpoint) && gm_journal_sync(&checkpoint->journal);
+    const bool has_worked = commit(checkpoint) && (checkpoint->is_scratch || gm_journal_sync(&checkpoint->journal));
     if (!has_worked)
         gm_cannot_write(diag, checkpoint->path, strerror(checkpoint->journal.error));
     checkpoint_free(checkpoint);

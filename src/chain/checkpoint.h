@@ -39,6 +39,11 @@ struct gm_checkpoint;
 struct gm_checkpoint *gm_checkpoint_open(const struct gm_checkpoint_request *request,
                                          struct gm_diag *diag);
 
+/* One with no name, in the folder that `path` names, which goes with the process. */
+struct gm_checkpoint *gm_checkpoint_scratch(const struct gm_checkpoint_request *request,
+                                            struct gm_diag *diag);
+/* Between two runs of the chains: as if it were closed and opened again. False on failure. */
+bool gm_checkpoint_renew(struct gm_checkpoint *checkpoint);
 /* Commits what was added, and frees. False, having reported why, if any call on it has failed. */
 bool gm_checkpoint_close(struct gm_checkpoint *checkpoint, struct gm_diag *diag);
 

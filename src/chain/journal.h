@@ -32,4 +32,7 @@ bool gm_journal_commit(struct gm_journal *journal);
 /* Waits until the last commit is on the disk; until then, a crash may leave the one before. */
 bool gm_journal_sync(struct gm_journal *journal);
 
+/* For a journal that is never committed, and so need not be slowed by one. */
+void gm_journal_forgo_checksum(struct gm_journal *journal);
+
 #endif

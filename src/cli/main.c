@@ -95,12 +95,20 @@ static bool open_outputs(struct command *command)
 static bool run_mode(struct command *command)
 {
     static bool (*const modes[GM_MODE_COUNT])(struct gm_run *) = {
-        [GM_MODE_SAMPLE] = gm_mode_sample, [GM_MODE_EXPLAIN] = gm_mode_explain,
-        [GM_MODE_DERIVE] = gm_mode_derive, [GM_MODE_CHECK] = gm_mode_check,
-        [GM_MODE_EXACT] = gm_mode_exact,   [GM_MODE_COMPARE] = gm_mode_compare};
+        [GM_MODE_SAMPLE] = gm_mode_sample,
+        [GM_MODE_EXPLAIN] = gm_mode_explain,
+        [GM_MODE_DERIVE] = gm_mode_derive,
+        [GM_MODE_CHECK] = gm_mode_check,
+        [GM_MODE_EXACT] = gm_mode_exact,
+        [GM_MODE_COMPARE] = gm_mode_compare,
+        [GM_MODE_COMPARE_EXACT] = gm_mode_compare_exact,
+        [GM_MODE_SIMULATE] = gm_mode_simulate};
     const struct gm_options *options = &command->options;
     struct gm_run *run = &command->run;
-    run->settings.inputs.keeps_finite = options->mode == GM_MODE_EXACT;
+    run->settings.inputs.keeps_finite = options->mode == GM_MODE_EXACT || options->mode == GM_MODE_COMPARE_EXACT;
+    if (options->mode == GM_MODE_RANK)
+        return gm_spares_files(options, run, NULL) && open_outputs(command) &&
+               gm_mode_rank(run, &options->files);
     if (options->mode != GM_MODE_SUMMARIZE)
         return gm_run_load_file(run, options->files.items[0]) &&
                gm_spares_files(options, run, NULL) && open_outputs(command) &&
@@ -145,5 +153,7 @@ int main(int argc, char **argv)
     has_worked = end_outputs(&command, has_worked);
     gm_signal_obey();
     gm_arena_free(arena);
-    return has_worked ? GM_STATUS_DONE : GM_STATUS_ERROR;
+    return !has_worked               ? GM_STATUS_ERROR
+           : command.run.falls_short ? GM_STATUS_SHORT
+                                     : GM_STATUS_DONE;
 }

@@ -28,6 +28,9 @@ enum {
     KEY_TABLE,
     KEY_REPORT,
     KEY_DEPFILE,
+    KEY_UNTIL_ESS,
+    KEY_LOO,
+    KEY_TRUTH,
     KEY_MODE, /* plus an enum gm_mode */
     KEY_COUNT = KEY_MODE + GM_MODE_COUNT
 };
@@ -40,6 +43,7 @@ static const struct argp_option option_table[] = {
     {"decimal", KEY_DECIMAL, "MARK", 0, "point or comma: the decimal mark of the tables", 0},
     {.doc = "The run:"},
     {"draws", 'n', "N", 0, "draws kept for each chain (10000)", 0},
+    {"until-ess", KEY_UNTIL_ESS, "N", 0, "draw until every ESS is N; --draws is then the most", 0},
     {"burnin", 'b', "N", 0, "sweeps dropped first (1000)", 0},
     {"thin", 't', "K", 0, "sweeps for each kept draw (1)", 0},
     {"chains", 'c', "N", 0, "chains (4)", 0},
@@ -60,6 +64,8 @@ static const struct argp_option option_table[] = {
     {"summary", KEY_SUMMARY, "FORM|FILE", 0, "text, csv, json, none, or a .txt, .csv or .json", 0},
     {"quantiles", KEY_QUANTILES, "LIST", 0, "in per cent (2.5,50,97.5)", 0},
     {"table", KEY_TABLE, "LIST", 0, "joint frequencies of ints, and no summary", 0},
+    {"loo", KEY_LOO, "NAME", OPTION_ARG_OPTIONAL, "PSIS-LOO and WAIC; or compare saved ones", 0},
+    {"truth", KEY_TRUTH, "FILE", 0, "true values, for their ranks and coverage", 0},
     {"report", KEY_REPORT, "FILE.html", 0, "one page of plots", 0},
     {"depfile", KEY_DEPFILE, "FILE", 0, "a Make rule that names every file read", 0},
     {.doc = "In place of a plain run:"},
@@ -68,20 +74,30 @@ static const struct argp_option option_table[] = {
     {"check", KEY_MODE + GM_MODE_CHECK, NULL, 0, "check the conditionals thoroughly", 0},
     {"exact", KEY_MODE + GM_MODE_EXACT, NULL, 0, "solve a finite or Gaussian model", 0},
     {"compare", KEY_MODE + GM_MODE_COMPARE, NULL, 0, "run plain and each of the schedules", 0},
+    {"simulate", KEY_MODE + GM_MODE_SIMULATE, "FILE.json", 0,
+     "draw variables and data from the joint", 0},
     {"summarize", KEY_MODE + GM_MODE_SUMMARIZE, NULL, 0, "summarise saved draws", 0},
     {"summarise", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0},
     {NULL, 'h', NULL, OPTION_HIDDEN, NULL, -1},
     {"version", 'V', NULL, 0, "Print the version", -1},
     {0}};
 
+#define ONE_RUN_KEYS 'o', KEY_CODA, KEY_CHECKPOINT, KEY_UNTIL_ESS, KEY_LOO, KEY_TRUTH
+
 /* The options that a mode refuses, since it cannot give what they ask for; each list ends in 0. */
 static const int *const refused_keys[GM_MODE_COUNT] = {
     [GM_MODE_CHECK] = (const int[]){KEY_NO_CHECK, 0},
-    [GM_MODE_EXACT] = (const int[]){'o', KEY_CODA, KEY_REPORT, KEY_CHECKPOINT, 0},
-    [GM_MODE_COMPARE] = (const int[]){'o', KEY_CODA, KEY_TABLE, KEY_CHECKPOINT, 0},
+    [GM_MODE_EXACT] = (const int[]){ONE_RUN_KEYS, KEY_REPORT, 0},
+    [GM_MODE_COMPARE] = (const int[]){ONE_RUN_KEYS, KEY_TABLE, 0},
+    [GM_MODE_COMPARE_EXACT] = (const int[]){ONE_RUN_KEYS, KEY_TABLE, KEY_REPORT, 0},
+    [GM_MODE_SIMULATE] =
+        (const int[]){ONE_RUN_KEYS, KEY_TABLE, KEY_REPORT, KEY_SUMMARY, 'm', 'n', 'c', 0},
+    [GM_MODE_RANK] = (const int[]){'d', 'D', 'n', 'o', KEY_CODA, KEY_TABLE, KEY_REPORT,
+                                   KEY_CHECKPOINT, KEY_UNTIL_ESS, KEY_TRUTH, 0},
     [GM_MODE_SUMMARIZE] =
         (const int[]){'d', 'D', KEY_INIT, 'n', 'b', 't', 'c', 's', KEY_FIRST_CHAIN, KEY_CHECKPOINT,
-                      KEY_SCHEDULE, KEY_BLOCK, KEY_COLLAPSE, KEY_SCAN, KEY_DECIMAL, 0},
+                      KEY_SCHEDULE, KEY_BLOCK, KEY_COLLAPSE, KEY_SCAN, KEY_DECIMAL, KEY_UNTIL_ESS,
+                      KEY_LOO, 0},
 };
 
 struct parser {
@@ -92,6 +108,10 @@ struct parser {
 
 static const char *name_of(int key)
 {
+    if (key == KEY_MODE + GM_MODE_COMPARE_EXACT)
+        return "compare --exact";
+    if (key == KEY_MODE + GM_MODE_RANK)
+        return "loo and saved summaries";
     const struct argp_option *option = option_table;
     while (option->key != key)
         option++;
@@ -197,16 +217,45 @@ static enum gm_decimal_mark parse_mark(const struct argp_state *state, const cha
 static void choose_mode(const struct argp_state *state, struct gm_options *options,
                         enum gm_mode mode)
 {
-    if (options->mode != GM_MODE_SAMPLE && options->mode != mode)
+    const bool is_either = mode == GM_MODE_EXACT || mode == GM_MODE_COMPARE;
+    if (is_either && options->mode != mode &&
+        (options->mode == GM_MODE_EXACT || options->mode == GM_MODE_COMPARE ||
+         options->mode == GM_MODE_COMPARE_EXACT))
+        mode = GM_MODE_COMPARE_EXACT;
+    else if (options->mode != GM_MODE_SAMPLE && options->mode != mode)
         argp_error(state, "--%s and --%s do not go together",
                    name_of(KEY_MODE + (int)options->mode), name_of(KEY_MODE + (int)mode));
     options->mode = mode;
 }
 
+/* What one option means for another. */
+static void settle_call(const struct argp_state *state, struct parser *parser)
+{
+    struct gm_options *options = &parser->options;
+    struct gm_settings *settings = &options->settings;
+    bool are_summaries = options->files.count > 0;
+    for (size_t i = 0; i < options->files.count; i++)
+        are_summaries &= has_extension(options->files.items[i], "json");
+    if (are_summaries && (options->mode == GM_MODE_COMPARE ||
+                          (settings->wants_loo && (options->mode == GM_MODE_SAMPLE ||
+                                                   options->mode == GM_MODE_SUMMARIZE))))
+        options->mode = GM_MODE_RANK;
+    if (settings->until_ess && !parser->times_given['n'])
+        settings->draws = MAX((MOST_SWEEPS - settings->burnin) / settings->thin, 1);
+    if (settings->inputs.simulates)
+        settings->chains = 1;
+    if (options->mode == GM_MODE_SAMPLE && !settings->has_summary && !options->report &&
+        (settings->wants_loo || settings->inputs.truth))
+        argp_error(state, "--%s adds to the summary, so it does not go with --summary none",
+                   settings->wants_loo ? "loo" : "truth");
+    if (settings->inputs.truth && settings->table)
+        argp_error(state, "--truth adds to the summary, which --table replaces");
+}
+
 static void check_whole_call(const struct argp_state *state, const struct parser *parser)
 {
     const struct gm_options *options = &parser->options;
-    const bool has_model = options->mode != GM_MODE_SUMMARIZE;
+    const bool has_model = options->mode != GM_MODE_SUMMARIZE && options->mode != GM_MODE_RANK;
     if (options->files.count == 0)
         argp_error(state, has_model ? "no model file is given" : "--summarize needs saved draws");
     if (has_model && options->files.count > 1)
@@ -233,7 +282,8 @@ static void warn_of_unused(const struct argp_state *state, const struct parser *
     const struct gm_options *options = &parser->options;
     for (size_t i = 0; i < GM_COUNT(lists); i++)
         if (parser->times_given[lists[i]] > 1 &&
-            (lists[i] != KEY_SCHEDULE || options->mode != GM_MODE_COMPARE))
+            (lists[i] != KEY_SCHEDULE ||
+             (options->mode != GM_MODE_COMPARE && options->mode != GM_MODE_COMPARE_EXACT)))
             argp_failure(state, 0, 0, "warning: --%s is given %u times, and only the last counts",
                          name_of(lists[i]), parser->times_given[lists[i]]);
     if (options->settings.monitor && options->settings.table &&
@@ -262,6 +312,8 @@ static bool store_value(const struct argp_state *state, struct parser *parser, i
         {'c', &settings->chains, 1, .most = MOST_CHAINS},
         {'j', &settings->threads, 1, .most = MOST_THREADS},
         {KEY_FIRST_CHAIN, &settings->first_chain, 1, .most = INT32_MAX},
+        {KEY_UNTIL_ESS, &settings->until_ess, 1, .most = GM_STORE_NUMBERS_OF_ELEMENT},
+        {KEY_TRUTH, .last = &settings->inputs.truth},
         {'m', .last = &settings->monitor},
         {KEY_TABLE, .last = &settings->table},
         {KEY_CODA, .last = &settings->coda},
@@ -314,6 +366,17 @@ static bool take_other(struct argp_state *state, struct parser *parser, int key,
     case KEY_DECIMAL:
         options->settings.inputs.decimal_mark = parse_mark(state, text);
         return true;
+    case KEY_LOO:
+        options->settings.wants_loo = true;
+        options->settings.log_likelihood = *text ? text : NULL;
+        return true;
+    case KEY_MODE + GM_MODE_SIMULATE:
+        if (!has_extension(text, "json") && strcmp(text, "-") != 0)
+            argp_error(state, "--simulate takes a file that ends in .json, or -, not '%s'", text);
+        choose_mode(state, options, GM_MODE_SIMULATE);
+        options->settings.inputs.simulates = true;
+        options->summary_file = text;
+        return true;
     case KEY_NO_CHECK:
         options->settings.skips_check = true;
         return true;
@@ -323,6 +386,7 @@ static bool take_other(struct argp_state *state, struct parser *parser, int key,
     case 'V':
         exit(puts(PACKAGE_STRING) < 0 || fflush(stdout) ? GM_STATUS_ERROR : GM_STATUS_DONE);
     case ARGP_KEY_END:
+        settle_call(state, parser);
         check_whole_call(state, parser);
         warn_of_unused(state, parser);
         return true;
@@ -344,7 +408,7 @@ static error_t take_option(int key, char *value, struct argp_state *state)
     }
     if (key == 'D' && (*text == '=' || !strchr(text, '=')))
         argp_error(state, "--set takes NAME=VALUE, not '%s'", text);
-    if (key > KEY_MODE && key < KEY_COUNT)
+    if (key > KEY_MODE && key < KEY_COUNT && !value)
         choose_mode(state, options, (enum gm_mode)(key - KEY_MODE));
     else if (!store_value(state, parser, key, text) && !take_other(state, parser, key, text))
         return ARGP_ERR_UNKNOWN;
@@ -363,10 +427,11 @@ struct gm_options gm_options_parse(int argc, char **argv, struct gm_arena *arena
     static const struct argp command = {
         .options = option_table,
         .parser = take_option,
-        .args_doc = "MODEL.gm\n--summarize DRAWS...",
+        .args_doc = "MODEL.gm\n--summarize DRAWS...\n--loo SUMMARY.json...",
         .doc = "Run the Gibbs sampler that a model file describes, and summarise its draws.\v"
                "Counts may be written as 1e6. The exit status is 0 when done, 1 after an error, 2 "
-               "after a wrong call, and 128 + n after signal n. See gmrun(1)."};
+               "after a wrong call, 3 if --until-ess is not met, and 128 + n after signal n. See "
+               "gmrun(1)."};
     struct parser parser = {.arena = arena, .options.settings = gm_default_settings()};
     argp_err_exit_status = GM_STATUS_USAGE;
     argp_parse(&command, argc, argv, 0, NULL, &parser);

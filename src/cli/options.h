@@ -4,7 +4,13 @@
 
 #include "run/run.h"
 
-enum gm_status { GM_STATUS_DONE, GM_STATUS_ERROR, GM_STATUS_USAGE, GM_STATUS_SIGNAL = 128 };
+enum gm_status {
+    GM_STATUS_DONE,
+    GM_STATUS_ERROR,
+    GM_STATUS_USAGE,
+    GM_STATUS_SHORT,
+    GM_STATUS_SIGNAL = 128
+};
 
 enum gm_mode {
     GM_MODE_SAMPLE,
@@ -14,6 +20,10 @@ enum gm_mode {
     GM_MODE_EXACT,
     GM_MODE_COMPARE,
     GM_MODE_SUMMARIZE,
+    GM_MODE_SIMULATE,
+    GM_MODE_COMPARE_EXACT,
+    GM_MODE_RANK, /* --loo, with saved summaries */
+
     GM_MODE_COUNT
 };
 

@@ -19,6 +19,7 @@ struct gm_texts gm_files_read(const struct gm_options *options, const struct gm_
         add_path(run->arena, &paths, options->files.items[i]);
     for (size_t i = 0; run->model && i < run->model->files.count; i++)
         add_path(run->arena, &paths, run->model->files.items[i]);
+    add_path(run->arena, &paths, options->settings.inputs.truth);
     return paths;
 }
 

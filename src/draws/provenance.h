@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "schedule/rates.h"
+#include "stats/loo.h"
 #include "stats/summary.h"
 
 /* One --set. The value is as it was typed. */
@@ -31,6 +32,8 @@ struct gm_provenance {
     const struct gm_levels *const *levels;
     size_t levels_count;
     struct gm_observed_rates rates;
+    const struct gm_loo *loo; /* or NULL */
+    const char *advice;       /* on slow mixing, or NULL */
     double seconds;
     bool is_partial; /* it was interrupted */
 };

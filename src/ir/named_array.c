@@ -95,3 +95,9 @@ const char *gm_element_name(struct gm_arena *arena, const struct gm_array *array
                                    indices[d]);
     return rank ? gm_format(arena, "%s%s]", array->name, text) : array->name;
 }
+
+size_t gm_row_length(const struct gm_ragged *ragged, int d, size_t row)
+{
+    const struct gm_array *before = ragged->before[d];
+    return before ? (size_t)(before->values[row + 1] - before->values[row]) : ragged->extent[d];
+}

@@ -22,6 +22,8 @@ struct gm_ragged {
     const struct gm_array *before[GM_MAX_RANK];
 };
 
+size_t gm_row_length(const struct gm_ragged *ragged, int d, size_t row);
+
 /* A scalar is an array of rank 0. Elements are numbered from 0, last index fastest. */
 struct gm_array {
     uint32_t id;

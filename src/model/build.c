@@ -62,7 +62,7 @@ static void make_symbols(struct gm_builder *b, const struct gm_statements *state
     for (size_t i = 0; i < statements->count; i++) {
         const struct gm_statement *statement = statements->items[i];
         struct gm_symbol *symbol = statement->subject ? subject_of(b, statement) : NULL;
-        if (symbol && statement->kind == GM_STATEMENT_CONDITIONAL)
+        if (symbol && statement->kind == GM_STATEMENT_CONDITIONAL && !b->simulates)
             symbol->is_target = true;
         if (symbol && is_piece(statement) &&
             (symbol->statement == statement || is_further_piece(symbol, statement)))
@@ -136,11 +136,11 @@ static void add(struct gm_builder *b, const struct gm_statement *statement, size
     b->l.ir->here = b->l.ir->statement = statement->span;
     if (declares(statement))
         declare(b, statement);
-    else if (statement->kind == GM_STATEMENT_CONDITIONAL)
+    else if (statement->kind == GM_STATEMENT_CONDITIONAL && !b->simulates)
         gm_add_conditional(b, statement);
     else if (statement->kind == GM_STATEMENT_MONITOR)
         gm_lower_monitors(&b->l, statement, &b->model->monitors);
-    else if (statement->kind == GM_STATEMENT_SCHEDULE)
+    else if (statement->kind == GM_STATEMENT_SCHEDULE && !b->simulates)
         gm_add_schedule(b, statement);
     else if (statement->kind == GM_STATEMENT_JOINT)
         gm_add_joint(b, statement);
@@ -190,7 +190,7 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
     if (!gm_link_calls(&b->l, statements) || !gm_read_inputs(b, statements, inputs))
         return false;
     gm_plan_definitions(b);
-    gm_find_imputed(b, statements);
+    (b->simulates ? gm_find_simulated : gm_find_imputed)(b, statements);
     add_all(b, statements, false);
 
     /* The checks that follow would only echo an earlier error. */
@@ -201,6 +201,12 @@ static bool build(struct gm_builder *b, const struct gm_statements *statements,
     gm_check_joint(b);
     if (inputs->vet && b->l.diag->errors == b->errors_before && !inputs->vet(model, inputs->vetter))
         return false;
+    if (b->simulates && b->l.diag->errors == b->errors_before) {
+        gm_arrange_simulation(b);
+        add_all(b, statements, true);
+        gm_simulate_monitored_lets(b->model);
+        return b->l.diag->errors == b->errors_before;
+    }
     if (b->joint && b->l.diag->errors == b->errors_before)
         gm_derive_missing(b, inputs);
     add_all(b, statements, true);
@@ -264,6 +270,8 @@ const struct gm_model *gm_model_build_tree(struct gm_arena *arena, const struct 
 {
     struct gm_builder b = {.model = GM_NEW(arena, struct gm_model, 1),
                            .scope = GM_NEW(arena, struct gm_name_scope, 1),
+                           .simulates = inputs->simulates,
+                           .truth = inputs->truth,
                            .errors_before = diag->errors};
     *b.model = (struct gm_model){.ir = gm_ir_new(arena), .source = source, .scope = b.scope};
     b.model->ir->diag = diag;

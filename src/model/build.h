@@ -27,6 +27,9 @@ struct gm_model_inputs {
     /* If set, it sees the joint before anything is derived, and may refuse it, saying why. */
     bool (*vet)(const struct gm_model *model, void *vetter);
     void *vetter;
+    /* If set, the model has no conditionals: its starts and predictions draw all from the joint. */
+    bool simulates;
+    const char *truth; /* a file that may hold the values of vars beside data; or NULL */
 };
 
 /* Reads the files and settings into `data`, for a reader that needs them to make its tree. */
@@ -63,5 +66,14 @@ bool gm_model_parse_members(const struct gm_model *model, const char *option, co
 
 /* A monitor of every element of `array`, at the place of its declaration. */
 struct gm_monitor gm_monitor_whole(struct gm_ir *ir, const struct gm_array *array);
+
+/* A monitor of a log likelihood that is `value` at each point of a loop whose indices start at 1.
+ */
+struct gm_monitor gm_monitor_of_values(struct gm_ir *ir, struct gm_span span,
+                                       const struct gm_loop *loop, const struct gm_expr *value);
+/* Appends monitors of the joint's term for each observation, and the names of those. False, having
+ * reported why, if there is none. */
+bool gm_monitor_data_terms(const struct gm_model *model, struct gm_diag *diag,
+                           struct gm_monitors *monitors, struct gm_texts *names);
 
 #endif

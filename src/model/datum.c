@@ -249,6 +249,16 @@ static bool refuse_other_case(struct gm_lowering *l, const struct gm_symbol *sym
     return false;
 }
 
+/* For a datum that --simulate is to draw. */
+static bool leave_missing(struct gm_lowering *l, const struct gm_declared *declared)
+{
+    const size_t size = gm_shape_size(&declared->shape);
+    double *values = gm_arena_doubles(l->arena, size);
+    for (size_t i = 0; i < size; i++)
+        values[i] = gm_missing();
+    return set_values(l, declared, values, "the joint");
+}
+
 /* A default that is not used may be wrong for the sizes in use, so it is not looked at. */
 static bool take_value(struct gm_builder *b, const struct gm_declared *declared)
 {
@@ -267,6 +277,8 @@ static bool take_value(struct gm_builder *b, const struct gm_declared *declared)
         return as_size == GM_DATUM_FOUND;
     if (symbol->statement->value)
         return take_default(&b->l, declared);
+    if (b->simulates && symbol->is_imputed)
+        return leave_missing(&b->l, declared);
     if (!declared->is_int || !symbol->sized.count || declared->shape.rank)
         return refuse_absent(b, symbol);
     symbol->state = GM_SYMBOL_PENDING;
@@ -283,7 +295,7 @@ bool gm_add_datum(struct gm_builder *b, struct gm_symbol *symbol)
                          "data is given, not drawn");
     if (!gm_lower_declaration(&b->l, symbol, &declared) || !take_value(b, &declared))
         return false;
-    const bool is_drawn =
-        (symbol->is_target || symbol->is_imputed) && symbol->array && symbol->array->has_nan;
+    const bool is_drawn = (symbol->is_target || symbol->is_imputed) && symbol->array &&
+                          (symbol->array->has_nan || b->simulates);
     return !is_drawn || gm_add_missing_elements(b, &declared);
 }

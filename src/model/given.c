@@ -35,7 +35,7 @@ struct gm_found gm_look_up(struct gm_builder *b, struct gm_data *data,
         .takes_levels = is_data && (gm_level_count(statement) || gm_numbers_any_column(statement)),
         .is_ragged = is_ragged(statement),
         .takes_missing = statement->missing || (!is_data && !statement->value),
-        .is_start = !is_data && data == &b->data,
+        .is_start = !is_data && data == &b->data && !b->simulates,
         .declared = b->names.items,
         .declared_count = b->names.count};
     for (int d = 0; d < wanted.rank; d++)

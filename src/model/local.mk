@@ -8,6 +8,7 @@ libgmrun_a_SOURCES += \
 	src/model/completeness.c \
 	src/model/conditional.c \
 	src/model/constant.c \
+	src/model/data_terms.c \
 	src/model/datum.c \
 	src/model/declaration.c \
 	src/model/definition.c \
@@ -56,6 +57,7 @@ libgmrun_a_SOURCES += \
 	src/model/roles.c \
 	src/model/scope.c \
 	src/model/scope.h \
+	src/model/simulation.c \
 	src/model/start_search.c \
 	src/model/starts.c \
 	src/model/statement.h \

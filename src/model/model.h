@@ -100,6 +100,13 @@ struct gm_chain_start {
     const double *const *values; /* by --init file; NULL where the file has none */
 };
 
+/* An array that --simulate writes. */
+struct gm_simulated {
+    const struct gm_array *array;
+    const bool *is_blank; /* by element, or NULL: those that have no value */
+    bool is_data;
+};
+
 struct gm_model {
     struct gm_ir *ir;
     const struct gm_source *source;
@@ -121,6 +128,7 @@ struct gm_model {
     struct GM_LIST(struct gm_bound_datum) data; /* in the order of their declarations */
     struct GM_LIST(const char *) files; /* every data and --init file read, but not the model */
     struct GM_LIST(const struct gm_levels *) levels;
+    struct GM_LIST(struct gm_simulated) simulated;      /* only if it is built for that */
     struct GM_LIST(struct gm_chain_start) chain_starts; /* see gm_model_prepare_start() */
     const struct gm_name_scope *scope;                  /* the names; private to this folder */
 };

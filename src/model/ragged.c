@@ -13,12 +13,6 @@ size_t gm_row_count(const struct gm_ragged *ragged, int d)
                   : gm_size_times(gm_row_count(ragged, d - 1), ragged->extent[d - 1]);
 }
 
-size_t gm_row_length(const struct gm_ragged *ragged, int d, size_t row)
-{
-    const struct gm_array *before = ragged->before[d];
-    return before ? (size_t)(before->values[row + 1] - before->values[row]) : ragged->extent[d];
-}
-
 void gm_add_axes(struct gm_points *points, const struct gm_shape *shape)
 {
     for (int d = 0; d < shape->rank; d++)

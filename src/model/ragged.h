@@ -11,7 +11,6 @@ bool gm_lay_out_rows(struct gm_lowering *l, struct gm_span span, struct gm_shape
                      const struct gm_ragged **ragged);
 /* How many rows dimension `d` has; for the rank, how many elements there are. */
 size_t gm_row_count(const struct gm_ragged *ragged, int d);
-size_t gm_row_length(const struct gm_ragged *ragged, int d, size_t row);
 
 /* The shape's axes as points. */
 void gm_add_axes(struct gm_points *points, const struct gm_shape *shape);

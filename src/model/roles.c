@@ -12,8 +12,6 @@
 /* The most pairs of a point and an element that are listed for one term and variable. */
 enum { MOST_LISTED = 1 << 24 };
 
-struct numbers GM_LIST(uint32_t);
-
 struct element {
     uint32_t readers, lines, term, point; /* the last two are of its line */
     bool was_read;
@@ -27,7 +25,7 @@ struct term {
     bool is_open, *is_forward;
     const double *elements;
     size_t points, width, forward;
-    struct numbers ready;
+    struct gm_point_list ready;
 };
 
 struct analysis {
@@ -166,8 +164,8 @@ static bool take_forward(struct analysis *a, struct term *term, size_t point)
     return true;
 }
 
-static struct gm_joint_term at_points(struct gm_ir *ir, struct gm_joint_term term,
-                                      struct numbers points)
+struct gm_joint_term gm_term_at_points(struct gm_ir *ir, struct gm_joint_term term,
+                                       struct gm_point_list points)
 {
     const struct gm_loop over = gm_loop_of(gm_index_new(ir, "i", 1, (double)points.count));
     struct gm_mover mover = gm_mover_of(ir, &term.loop, &over, points.items, 1);
@@ -182,7 +180,7 @@ static struct gm_joint_term at_points(struct gm_ir *ir, struct gm_joint_term ter
 /* Takes all that it can from one term, and appends the step that draws those, parents first. */
 static bool drain(struct analysis *a, struct term *term, struct gm_steps *steps)
 {
-    struct numbers taken = {0};
+    struct gm_point_list taken = {0};
     while (term->ready.count) {
         const uint32_t point = term->ready.items[--term->ready.count];
         if (take_forward(a, term, point))
@@ -195,7 +193,7 @@ static bool drain(struct analysis *a, struct term *term, struct gm_steps *steps)
     }
     if (!taken.count)
         return false;
-    const struct gm_joint_term own = at_points(a->ir, *term->own, taken);
+    const struct gm_joint_term own = gm_term_at_points(a->ir, *term->own, taken);
     struct gm_step step = {own.loop, .in_order = gm_set_has(term->variables, own.place.array->id)};
     a->ir->here = own.span;
     GM_PUSH(a->ir->arena, &step.updates, gm_law_update(a->ir, own.law, &own.loop, &own.place));
@@ -225,13 +223,13 @@ static void narrow_joint(struct analysis *a)
     const size_t count = model->joint.count;
     model->joint.count = model->joint.capacity = 0;
     for (const struct term *term = a->terms; term < a->terms + count; term++) {
-        struct numbers kept = {0};
+        struct gm_point_list kept = {0};
         for (uint32_t p = 0; term->forward && p < term->points; p++)
             if (!term->is_forward[p])
                 GM_PUSH(a->ir->arena, &kept, p);
         if (term->forward < term->points)
             GM_PUSH(a->ir->arena, &model->joint,
-                    term->forward ? at_points(a->ir, *term->own, kept) : *term->own);
+                    term->forward ? gm_term_at_points(a->ir, *term->own, kept) : *term->own);
     }
 }
 
@@ -264,7 +262,9 @@ static bool settle(struct analysis *a, struct gm_variable *variable)
             return gm_refuse(&b->l, array->span, "give it a line in the joint, or a value",
                              "the joint reads %s, which %s, but does not say how it is distributed",
                              gm_element_name(b->l.arena, array, e),
-                             symbol->statement->missing ? "is missing" : "has no data below it");
+                             b->simulates                 ? "--simulate must draw"
+                             : symbol->statement->missing ? "is missing"
+                                                          : "has no data below it");
         roles[e] = lacks_line && !element->readers ? GM_IS_UNUSED : roles[e];
         is_outside[e] = roles[e] >= GM_IS_HELD;
         is_unused[e] = roles[e] == GM_IS_UNUSED;

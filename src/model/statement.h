@@ -16,7 +16,8 @@ struct gm_builder {
     struct GM_LIST(struct gm_data) inits; /* one for each --init file */
     struct GM_LIST(const char *) names;   /* of the data and the vars */
     const struct gm_statement *joint;
-    bool has_joint, is_deriving;
+    bool has_joint, is_deriving, simulates;
+    const char *truth; /* the file of --truth, or NULL */
     int errors_before;
     int settling; /* how many sizes wait for one another */
 };
@@ -143,7 +144,8 @@ void gm_derive_missing(struct gm_builder *b, const struct gm_model_inputs *input
 /* imputed.c: marks the data whose missing cells the joint will draw */
 void gm_find_imputed(struct gm_builder *b, const struct gm_statements *statements);
 /* imputed.c: whether a tree reads the symbol, also through lets and functions */
-bool gm_tree_reads(struct gm_builder *b, const struct gm_node *node, const struct gm_symbol *symbol);
+bool gm_tree_reads(struct gm_builder *b, const struct gm_node *node,
+                   const struct gm_symbol *symbol);
 /* censoring.c: rewrites the lines of the joint, before they are lowered */
 void gm_integrate_censored(struct gm_builder *b, struct gm_statement *joint);
 /* build.c: adds a derived statement, after those of the file */
@@ -163,5 +165,12 @@ bool gm_add_schedule(struct gm_builder *b, const struct gm_statement *statement)
 /* False, having reported it, unless `target` is of a variable, or of data that may be one. */
 bool gm_can_be_drawn(struct gm_lowering *l, const struct gm_node *reference,
                      const struct gm_symbol *symbol);
+
+/* simulation.c, in the order of their use */
+/* Marks the data that have a line, which then become variables. */
+void gm_find_simulated(struct gm_builder *b, const struct gm_statements *statements);
+/* Makes the model's starts store what is held, and its predictions draw the rest. */
+void gm_arrange_simulation(struct gm_builder *b);
+void gm_simulate_monitored_lets(struct gm_model *model);
 
 #endif

@@ -20,11 +20,26 @@ void gm_summary_headings(struct gm_listing *listing, struct gm_percents percents
     gm_listing_text(listing, "rhat");
 }
 
+static const char *const truth_headings[] = {"truth", "rank", "covered"};
+
+size_t gm_truth_columns(const struct gm_summary *summary)
+{
+    return summary->truths ? GM_COUNT(truth_headings) : 0;
+}
+
+void gm_truth_headings(struct gm_listing *listing, const struct gm_summary *summary)
+{
+    for (size_t i = 0; i < gm_truth_columns(summary); i++)
+        gm_listing_text(listing, truth_headings[i]);
+}
+
 struct gm_listing *gm_summary_columns(const struct gm_summary *summary, struct gm_arena *arena)
 {
-    struct gm_listing *listing =
-        gm_listing_new(arena, GM_SUMMARY_COLUMNS + summary->percents.count, summary->count);
+    struct gm_listing *listing = gm_listing_new(
+        arena, GM_SUMMARY_COLUMNS + summary->percents.count + gm_truth_columns(summary),
+        summary->count);
     gm_summary_headings(listing, summary->percents);
+    gm_truth_headings(listing, summary);
     for (size_t element = 0; element < summary->count; element++) {
         const struct gm_element_summary *estimate = &summary->estimates[element];
         gm_listing_text(listing, summary->elements[element].name);
@@ -36,6 +51,11 @@ struct gm_listing *gm_summary_columns(const struct gm_summary *summary, struct g
         gm_listing_number(listing, estimate->ess_bulk);
         gm_listing_number(listing, estimate->ess_tail);
         gm_listing_number(listing, estimate->rhat);
+        if (!summary->truths)
+            continue;
+        gm_listing_number(listing, summary->truths[element].value);
+        gm_listing_number(listing, summary->truths[element].rank);
+        gm_listing_number(listing, summary->truths[element].covered);
     }
     return listing;
 }

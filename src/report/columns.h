@@ -12,6 +12,10 @@ void gm_moment_headings(struct gm_listing *listing);
 enum { GM_SUMMARY_COLUMNS = 7 };
 void gm_summary_headings(struct gm_listing *listing, struct gm_percents percents);
 
+/* The columns that follow those where the truth is known: how many, and their headings. */
+size_t gm_truth_columns(const struct gm_summary *summary);
+void gm_truth_headings(struct gm_listing *listing, const struct gm_summary *summary);
+
 struct gm_listing *gm_summary_columns(const struct gm_summary *summary, struct gm_arena *arena);
 struct gm_listing *gm_solution_columns(const struct gm_solution *solution, struct gm_arena *arena);
 struct gm_listing *gm_table_columns(const struct gm_table *table, struct gm_arena *arena);

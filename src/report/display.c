@@ -96,8 +96,18 @@ static double quantile_error(const struct gm_element_summary *estimate, size_t c
     return error > 0 && error < estimate->mcse ? error : estimate->mcse;
 }
 
+static void add_truth(struct gm_listing *listing, const struct gm_truth *truth, double error)
+{
+    gm_listing_text(
+        listing,
+        gm_rounded(truth->value, truth->value == floor(truth->value) ? 0 : error, listing->arena));
+    gm_listing_number(listing, truth->rank);
+    gm_listing_text(listing, isnan(truth->covered) ? "NA" : truth->covered > 0 ? "yes" : "no");
+}
+
+/* `truth` may be NULL. */
 static void add_estimate(struct gm_listing *listing, const struct gm_element_summary *estimate,
-                         size_t count)
+                         size_t count, const struct gm_truth *truth)
 {
     struct gm_arena *arena = listing->arena;
     if (estimate->is_constant) {
@@ -121,6 +131,8 @@ static void add_estimate(struct gm_listing *listing, const struct gm_element_sum
     gm_listing_number(listing, round(estimate->ess_bulk));
     gm_listing_number(listing, round(estimate->ess_tail));
     gm_listing_text(listing, rounded_rhat(estimate->rhat, arena));
+    if (truth)
+        add_truth(listing, truth, estimate->mcse);
     gm_listing_text(listing, sparkline(estimate, arena));
 }
 
@@ -141,14 +153,16 @@ struct gm_listing *gm_summary_display(const struct gm_summary *summary, size_t l
 {
     const struct gm_choices rows =
         gm_shorten(summary->elements, summary->count, summary, longest, arena);
-    struct gm_listing *listing =
-        gm_listing_new(arena, GM_SUMMARY_COLUMNS + summary->percents.count + 1, 2 * rows.count);
+    struct gm_listing *listing = gm_listing_new(
+        arena, GM_SUMMARY_COLUMNS + summary->percents.count + gm_truth_columns(summary) + 1,
+        2 * rows.count);
     gm_summary_headings(listing, summary->percents);
+    gm_truth_headings(listing, summary);
     gm_listing_left_heading(listing, "");
     for (size_t row = 0; row < rows.count; row++) {
         add_label(listing, summary->elements, rows.items[row], "worst:");
-        add_estimate(listing, &summary->estimates[rows.items[row].element],
-                     summary->percents.count);
+        add_estimate(listing, &summary->estimates[rows.items[row].element], summary->percents.count,
+                     summary->truths ? &summary->truths[rows.items[row].element] : NULL);
     }
     return listing;
 }

@@ -67,8 +67,9 @@ void gm_plot_pair(const struct gm_canvas *canvas, size_t across, size_t up)
 
 void gm_plot_first_steps(const struct gm_canvas *canvas)
 {
-    const double *xs = gm_draws_of(canvas->part->early, 0);
-    const double *ys = gm_draws_of(canvas->part->early, 1);
+    const size_t across = canvas->part->pair[0], up = canvas->part->pair[1];
+    const double *xs = gm_draws_of(canvas->part->early, across);
+    const double *ys = gm_draws_of(canvas->part->early, up);
     const enum gm_pair_move move = canvas->part->move;
     /* A prediction has no start. */
     const size_t first = !isfinite(xs[0]) || !isfinite(ys[0]);
@@ -83,10 +84,10 @@ void gm_plot_first_steps(const struct gm_canvas *canvas)
                                "steps",
                                STEPS_WIDTH,
                                STEPS_HEIGHT,
-                               .x = axis_of(canvas, 0, xs + first, end - first),
-                               .y = axis_of(canvas, 1, ys + first, end - first)};
+                               .x = axis_of(canvas, across, xs + first, end - first),
+                               .y = axis_of(canvas, up, ys + first, end - first)};
     gm_figure_begin(&figure);
-    draw_cloud(canvas, &figure, 0, 1, CLOUD_POINTS);
+    draw_cloud(canvas, &figure, across, up, CLOUD_POINTS);
     gm_path_begin(&figure, "walk");
     gm_path_move(&figure, xs[first], ys[first]);
     for (size_t i = first + 1; i < end; i++) {

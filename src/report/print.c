@@ -5,6 +5,7 @@
 #include "report/display.h"
 #include "report/remarks.h"
 #include "report/write_json.h"
+#include <math.h>
 
 /* The longest array that the text form shows whole. */
 enum { LONGEST_ARRAY = 20 };
@@ -60,4 +61,25 @@ void gm_print_results(FILE *out, enum gm_format format, const struct gm_results 
     else
         gm_print_json(out, results, in_full(results, arena));
     gm_arena_free(arena);
+}
+
+static void round_column(struct gm_listing *rows, size_t column, double error)
+{
+    bool is_whole = true;
+    for (size_t i = column; i < rows->count; i += rows->width)
+        is_whole &= !(rows->entries[i].number > floor(rows->entries[i].number));
+    for (size_t i = column; !is_whole && i < rows->count; i += rows->width)
+        if (!rows->entries[i].text)
+            rows->entries[i].text = gm_rounded(rows->entries[i].number, error, rows->arena);
+}
+
+void gm_print_rows(FILE *out, enum gm_format format, const char *key, struct gm_listing *rows,
+                   double error)
+{
+    for (size_t column = 0; format == GM_FORMAT_TEXT && column < rows->width; column++)
+        round_column(rows, column, error);
+    if (format == GM_FORMAT_JSON)
+        gm_print_json_rows(out, key, rows);
+    else
+        (format == GM_FORMAT_CSV ? gm_listing_print_csv : gm_listing_print_text)(out, rows);
 }

@@ -4,6 +4,7 @@
 #define GM_REPORT_PRINT_H
 
 #include "draws/provenance.h"
+#include "report/listing.h"
 #include "stats/frequencies.h"
 
 /* What --exact found. Its run has no seed, chains or draws. */
@@ -36,5 +37,10 @@ enum gm_format { GM_FORMAT_TEXT, GM_FORMAT_CSV, GM_FORMAT_JSON };
 
 /* The caller checks the stream for errors. */
 void gm_print_results(FILE *out, enum gm_format format, const struct gm_results *results);
+
+/* A table that is no run's. JSON has it under `key`. For text its numbers, but for columns of whole
+ * ones, are first rounded in place to the first digit of `error`. */
+void gm_print_rows(FILE *out, enum gm_format format, const char *key, struct gm_listing *rows,
+                   double error);
 
 #endif

@@ -1,6 +1,8 @@
 #include "report/remarks.h"
 
 #include "data/data.h"
+#include "report/display.h"
+#include "stats/warnings.h"
 
 #include <glib.h>
 
@@ -30,9 +32,32 @@ static const char *levels_text(const struct gm_levels *levels, struct gm_arena *
     return gm_format(arena, "levels of %s: %s", levels->column, text->str);
 }
 
+static void add_loo(const struct gm_loo *loo, struct gm_texts *lines, struct gm_arena *arena)
+{
+    const char *line = "";
+    for (int c = 0; c < GM_CRITERIA; c++) {
+        line = gm_format(arena, "%s%s%s %s (se %s)", line, *line ? ", " : "",
+                         gm_criterion_name((enum gm_criterion)c),
+                         gm_rounded(loo->totals[c].sum, 0.2, arena),
+                         gm_rounded(loo->totals[c].se, 0.2, arena));
+        if (c == GM_LOOIC || c == GM_WAIC) {
+            GM_PUSH(arena, lines, line);
+            line = "";
+        }
+    }
+    GM_PUSH(arena, lines,
+            gm_format(
+                arena,
+                "Pareto k is above %.2g for %zu of %zu observations; the highest is %s, for %s",
+                loo->k_limit, loo->unreliable, loo->count,
+                gm_rounded(loo->pareto_k[loo->worst], 0.02, arena), loo->points[loo->worst].name));
+}
+
 struct gm_texts gm_run_remarks(const struct gm_provenance *run, struct gm_arena *arena)
 {
     struct gm_texts lines = {0};
+    if (run->loo)
+        add_loo(run->loo, &lines, arena);
     for (size_t r = 0; r < MIN(run->rates.count, MOST_RATES_SHOWN); r++)
         GM_PUSH(arena, &lines, rate_text(&run->rates.items[r], arena));
     if (run->rates.count > MOST_RATES_SHOWN)
@@ -44,8 +69,13 @@ struct gm_texts gm_run_remarks(const struct gm_provenance *run, struct gm_arena 
     return lines;
 }
 
-void gm_warn_of_rates(const struct gm_provenance *run, struct gm_diag *diag)
+void gm_warn_of_results(const struct gm_summary *summary, const struct gm_provenance *run,
+                        struct gm_diag *diag)
 {
+    gm_summary_warn(summary, diag);
+    if (run->advice)
+        gm_help(diag, "%s", run->advice);
+    gm_loo_warn(run->loo, diag);
     for (size_t r = 0; r < run->rates.count; r++) {
         const struct gm_observed_rate *observed = &run->rates.items[r];
         const struct gm_rate_kind *kind = observed->rate->kind;

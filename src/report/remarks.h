@@ -3,11 +3,13 @@
 #define GM_REPORT_REMARKS_H
 
 #include "draws/provenance.h"
+#include "stats/summary.h"
 
-/* A line for each rate, and then for each column with levels. */
+/* Lines for the LOO, then one for each rate, and for each column with levels. */
 struct gm_texts gm_run_remarks(const struct gm_provenance *run, struct gm_arena *arena);
 
-/* Warns of each rate that is outside the range of its kind. */
-void gm_warn_of_rates(const struct gm_provenance *run, struct gm_diag *diag);
+/* Warns of the summary, of each rate that is outside the range of its kind, and of the LOO. */
+void gm_warn_of_results(const struct gm_summary *summary, const struct gm_provenance *run,
+                        struct gm_diag *diag);
 
 #endif

@@ -72,8 +72,7 @@ static void add_summary(const struct gm_canvas *canvas, long budget)
     g_autofree char *warnings = NULL;
     size_t length = 0;
     struct gm_diag diag = {.out = open_memstream(&warnings, &length)};
-    gm_summary_warn(canvas->summary, &diag);
-    gm_warn_of_rates(canvas->run, &diag);
+    gm_warn_of_results(canvas->summary, canvas->run, &diag);
     fclose(diag.out);
     if (length) {
         fputs("<pre class=warning>", canvas->out);
@@ -97,9 +96,10 @@ static void add_summary(const struct gm_canvas *canvas, long budget)
 static void add_first_steps(const struct gm_canvas *canvas, long budget)
 {
     (void)budget;
-    const struct gm_element_summary *estimates = canvas->summary->estimates;
-    if (canvas->early.length && canvas->early.stride == 1 && canvas->summary->count >= 2 &&
-        is_plottable(&estimates[0]) && is_plottable(&estimates[1]))
+const struct gm_element_summary *estimates = canvas->summary->estimates;
+const size_t *pair = canvas->part->pair;
+    if (canvas->early.length && canvas->early.stride == 1 &&
+        pair[0] != pair[1] && is_plottable(&estimates[pair[0]]) && is_plottable(&estimates[pair[1]]))
         gm_plot_first_steps(canvas);
 }
 

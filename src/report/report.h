@@ -7,7 +7,7 @@
 /* The sweeps and chains that are worth recording as a part's `early` draws. */
 enum { GM_EARLY_LEAST_SWEEPS = 30, GM_EARLY_MOST_SWEEPS = 1000, GM_EARLY_CHAINS = 4 };
 
-/* How a sweep moves the first two elements. */
+/* How a sweep moves two elements. */
 enum gm_pair_move { GM_MOVE_FIRST_THEN_SECOND, GM_MOVE_SECOND_THEN_FIRST, GM_MOVE_TOGETHER };
 
 /* A schedule's run, or its refusal, for which only the trial is read. */
@@ -17,6 +17,7 @@ struct gm_report_part {
     /* The same elements in the first chains: at the start, then after each sweep of the burn-in,
      * whose length is clamped to the limits above. It may hold NaN, and may be NULL. */
     struct gm_draws *early;
+    size_t pair[2]; /* the elements whose first steps are shown; equal if there are none */
     enum gm_pair_move move;
 };
 

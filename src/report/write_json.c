@@ -164,14 +164,64 @@ static void put_rows(yajl_gen json, const struct gm_listing *listing)
     yajl_gen_array_close(json);
 }
 
-void gm_print_json(FILE *out, const struct gm_results *results, const struct gm_listing *rows)
+static void put_numbers(yajl_gen json, const char *key, const double *values, size_t count)
 {
-    const struct gm_provenance *run = results->run;
+    put_text(json, key);
+    yajl_gen_array_open(json);
+    for (size_t i = 0; i < count; i++)
+        put_number(json, values[i]);
+    yajl_gen_array_close(json);
+}
+
+static void put_loo(yajl_gen json, const struct gm_loo *loo)
+{
+    put_text(json, "loo");
+    yajl_gen_map_open(json);
+    for (enum gm_criterion c = 0; c < GM_CRITERIA; c++) {
+        g_autofree char *error = g_strconcat("se_", gm_criterion_name(c), NULL);
+        put_text(json, gm_criterion_name(c));
+        put_number(json, loo->totals[c].sum);
+        put_text(json, error);
+        put_number(json, loo->totals[c].se);
+    }
+    put_count(json, "high_k", loo->unreliable);
+    put_numbers(json, "pareto_k", loo->pareto_k, loo->count);
+    put_text(json, "pointwise");
+    yajl_gen_map_open(json);
+    put_text(json, "name");
+    yajl_gen_array_open(json);
+    for (size_t i = 0; i < loo->count; i++)
+        put_text(json, loo->points[i].name);
+    yajl_gen_array_close(json);
+    for (enum gm_criterion c = 0; c < GM_CRITERIA; c++)
+        put_numbers(json, gm_criterion_name(c), loo->pointwise[c], loo->count);
+    yajl_gen_map_close(json);
+    yajl_gen_map_close(json);
+}
+
+static yajl_gen begin_object(FILE *out)
+{
     yajl_gen json = yajl_gen_alloc(NULL);
     yajl_gen_config(json, yajl_gen_print_callback, write_out, out);
     yajl_gen_config(json, yajl_gen_beautify, 1);
     yajl_gen_config(json, yajl_gen_indent_string, " ");
     yajl_gen_map_open(json);
+    return json;
+}
+
+void gm_print_json_rows(FILE *out, const char *key, const struct gm_listing *rows)
+{
+    yajl_gen json = begin_object(out);
+    put_text(json, key);
+    put_rows(json, rows);
+    yajl_gen_map_close(json);
+    yajl_gen_free(json);
+}
+
+void gm_print_json(FILE *out, const struct gm_results *results, const struct gm_listing *rows)
+{
+    const struct gm_provenance *run = results->run;
+    yajl_gen json = begin_object(out);
     put_text(json, "model");
     put_text(json, run->model);
     if (run->schedule && !results->trials) {
@@ -192,6 +242,8 @@ void gm_print_json(FILE *out, const struct gm_results *results, const struct gm_
     if (run->levels_count)
         put_levels(json, run);
     put_rates(json, &run->rates);
+    if (run->loo)
+        put_loo(json, run->loo);
     put_text(json, results->trials ? "schedules" : results->table ? "table" : "variables");
     put_rows(json, rows);
     yajl_gen_map_close(json);

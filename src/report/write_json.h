@@ -8,4 +8,7 @@
 /* Each of the results' `rows` becomes an object, keyed by the headings. */
 void gm_print_json(FILE *out, const struct gm_results *results, const struct gm_listing *rows);
 
+/* An object that has only the rows, under `key`. */
+void gm_print_json_rows(FILE *out, const char *key, const struct gm_listing *rows);
+
 #endif

@@ -3,6 +3,8 @@
 #include "report/remarks.h"
 #include "run/describe.h"
 
+#include "run/truth.h"
+#include "stats/loo.h"
 #include "stats/warnings.h"
 
 #include <string.h>
@@ -125,8 +127,12 @@ bool gm_collector_close(struct gm_collector *collector, enum gm_outcome outcome)
 const struct gm_summary *gm_collector_summarise(const struct gm_collector *collector)
 {
     const struct gm_run *run = collector->run;
-    return gm_summarise(collector->store, run->settings.percents, run->settings.threads,
-                        run->arena);
+    struct gm_summary summary =
+        *gm_summarise(collector->store, run->settings.percents, run->settings.threads, run->arena);
+    summary.truths = run->truths;
+    if (run->truths)
+        gm_judge_truths(run->truths, collector->store, &summary);
+    return GM_COPY(run->arena, struct gm_summary, &summary, 1);
 }
 
 static bool print_results(const struct gm_collector *collector,
@@ -151,12 +157,12 @@ bool gm_collector_present(const struct gm_collector *collector, struct gm_proven
     const struct gm_run *run = collector->run;
     if (!collector->store)
         return true;
-    const struct gm_summary *summary = gm_collector_summarise(collector);
+    const struct gm_summary *summary =
+        part.trial.summary ? part.trial.summary : gm_collector_summarise(collector);
     provenance.is_partial = run->is_partial;
     if (run->settings.has_summary && !print_results(collector, &provenance, summary))
         return false;
-    gm_summary_warn(summary, run->diag);
-    gm_warn_of_rates(&provenance, run->diag);
+    gm_warn_of_results(summary, &provenance, run->diag);
 
     if (run->streams.report) {
         struct gm_report *report =

@@ -34,7 +34,8 @@ bool gm_collector_close(struct gm_collector *collector, enum gm_outcome outcome)
 const struct gm_summary *gm_collector_summarise(const struct gm_collector *collector);
 
 /* Writes the summary or the table, then the warnings, then the report. Of `part` it reads the early
- * draws and the move. False, having reported why, on failure. */
+ * draws, the pair, the move, and the summary if that is made already. False, having reported why,
+ * on failure. */
 bool gm_collector_present(const struct gm_collector *collector, struct gm_provenance provenance,
                           struct gm_report_part part);
 

@@ -1,4 +1,6 @@
 libgmrun_a_SOURCES += \
+	src/run/advice.c \
+	src/run/advice.h \
 	src/run/choice.c \
 	src/run/choice.h \
 	src/run/collector.c \
@@ -10,7 +12,9 @@ libgmrun_a_SOURCES += \
 	src/run/mode_derive.c \
 	src/run/mode_exact.c \
 	src/run/mode_explain.c \
+	src/run/mode_rank.c \
 	src/run/mode_sample.c \
+	src/run/mode_simulate.c \
 	src/run/mode_summarize.c \
 	src/run/rate_counter.c \
 	src/run/rate_counter.h \
@@ -19,4 +23,8 @@ libgmrun_a_SOURCES += \
 	src/run/run.c \
 	src/run/run.h \
 	src/run/sampler.c \
-	src/run/sampler.h
+	src/run/sampler.h \
+	src/run/truth.c \
+	src/run/truth.h \
+	src/run/until.c \
+	src/run/until.h

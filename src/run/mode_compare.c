@@ -1,8 +1,10 @@
 /* --compare: runs several schedules of one model, and gives their speeds side by side. */
+#include "exact/exact.h"
 #include "run/describe.h"
 #include "run/sampler.h"
 #include "schedule/candidates.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,12 +59,14 @@ static bool run_trial(struct gm_run *run, const struct candidate *candidate,
         !gm_collector_open(&collector, run, &sampler.layout, &sampler.provenance, &sampler.table,
                            true))
         return false;
-    if (gm_collector_close(&collector, gm_sampler_run(&sampler, &collector, diag))) {
+    if (gm_collector_close(&collector,
+                           gm_sampler_feed(&sampler, run, &collector.listener, NULL, diag))) {
         trial->seconds = sampler.provenance.seconds;
         trial->summary = gm_collector_summarise(&collector);
     }
     if (trial->summary && report) {
-        struct gm_report_part part = gm_sampler_redraw(&sampler, run);
+        struct gm_report_part part =
+            gm_sampler_redraw(&sampler, run, collector.store, trial->summary);
         part.trial = *trial;
         part.draws = collector.store;
         gm_report_add(report, &part);
@@ -136,4 +140,58 @@ bool gm_mode_compare(struct gm_run *run)
                  present(run, &provenance, report, trials, count);
     gm_report_free(report);
     return has_worked;
+}
+
+/* Adds a schedule's row, and gives why it has no rate, or NULL. Warnings are passed on. */
+static const char *add_rate(const struct gm_run *run, const struct candidate *candidate,
+                            struct gm_listing *listing)
+{
+    char *messages = NULL;
+    size_t length = 0;
+    struct gm_diag diag = {.out = open_memstream(&messages, &length)};
+    const struct gm_schedule *schedule = gm_schedule_build(run->model, &candidate->request, &diag);
+    struct gm_monitors monitors = {0};
+    const struct gm_exact *exact =
+        schedule && gm_choose_monitors(run, schedule, &diag, &monitors, NULL)
+            ? gm_exact_solve(run->model, schedule,
+                             &(struct gm_exact_request){.monitors = &monitors}, &diag)
+            : NULL;
+    if (diag.out)
+        fclose(diag.out);
+    const char *refusal = exact ? NULL : first_error(run->arena, messages);
+    if (exact && messages && run->diag->out)
+        fputs(messages, run->diag->out);
+    free(messages);
+    const double rate = exact ? exact->rate : NAN;
+    gm_listing_text(listing, schedule ? schedule->name : candidate->name);
+    gm_listing_number(listing, rate);
+    gm_listing_number(listing, !exact      ? NAN
+                               : rate >= 1 ? INFINITY
+                                           : fmax(ceil(log(0.01) / log(rate)), 1));
+    gm_listing_text(listing, refusal ? refusal : "");
+    return refusal;
+}
+
+bool gm_mode_compare_exact(struct gm_run *run)
+{
+    const struct candidates candidates = list_candidates(run);
+    const struct gm_schedule *plain =
+        gm_schedule_build(run->model, &candidates.items->request, &(struct gm_diag){0});
+    if (plain && !gm_passes_quick_check(run, gm_sweep_plan_new(run->model, plain)))
+        return false;
+    struct gm_listing *listing = gm_listing_new(run->arena, 4, candidates.count);
+    gm_listing_left_heading(listing, "schedule");
+    gm_listing_text(listing, "rate");
+    gm_listing_text(listing, "sweeps");
+    gm_listing_left_heading(listing, "refused");
+    const char *refusal = add_rate(run, candidates.items, listing);
+    for (size_t i = 1; i < candidates.count; i++)
+        refusal = add_rate(run, &candidates.items[i], listing) ? refusal : NULL;
+    if (refusal)
+        return gm_reject(run->diag, GM_NOWHERE, NULL,
+                         "no schedule is solved; the first fails thus: %s", refusal);
+    if (run->settings.has_summary && !run->model->ir->has_refused)
+        gm_print_rows(run->streams.results, run->settings.summary_format, "schedules", listing,
+                      2e-6);
+    return !run->model->ir->has_refused;
 }

@@ -2,6 +2,7 @@
  * against, so they are picked by their names alone. */
 #include "report/element_names.h"
 #include "run/collector.h"
+#include "run/truth.h"
 
 #include <glib.h>
 #include <limits.h>
@@ -138,6 +139,7 @@ bool gm_mode_summarize(struct gm_run *run, const struct gm_saved *saved)
         .base.take = take, .next = &collector.listener, .width = layout.element_count};
     struct gm_texts table = {0};
     if (!choose_elements(run, &layout, &filter.picks, &table) ||
+        (run->settings.inputs.truth && !(run->truths = gm_read_truths(run, &layout))) ||
         !gm_collector_open(&collector, run, &layout, &provenance, &table, false))
         return false;
     const bool is_whole =

@@ -6,22 +6,27 @@
 struct gm_rate_counter {
     struct gm_listener base, *next;
     const struct gm_rates *rates;
-    size_t kept, hidden, chains;
+    size_t kept, points, hidden, chains;
+    struct gm_loo_sums *loo;
     double *sums; /* by chain, so that threads share none; then by hidden column */
 };
 
 static bool take(struct gm_listener *self, struct gm_block block)
 {
     const struct gm_rate_counter *counter = (struct gm_rate_counter *)self;
-    const size_t kept = counter->kept, hidden = counter->hidden;
+    const size_t kept = counter->kept, hidden = counter->hidden,
+                 width = kept + counter->points + hidden;
     double *sums = counter->sums + block.chain * hidden;
     g_autofree double *values = g_new(double, block.count *kept);
     for (size_t draw = 0; draw < block.count; draw++) {
-        const double *row = block.values + draw * (kept + hidden);
+        const double *row = block.values + draw * width;
         memcpy(values + draw * kept, row, kept * sizeof *row);
         for (size_t i = 0; i < hidden; i++)
-            sums[i] += row[kept + i];
+            sums[i] += row[width - hidden + i];
     }
+    if (counter->loo)
+        gm_loo_add(counter->loo, (struct gm_block){block.chain, block.count, block.values + kept},
+                   width);
     return counter->next->take(counter->next, (struct gm_block){block.chain, block.count, values});
 }
 
@@ -55,9 +60,18 @@ struct gm_rate_counter *gm_rate_counter_new(struct gm_arena *arena, const struct
     return counter;
 }
 
+void gm_rate_counter_pass_points(struct gm_rate_counter *counter, size_t count,
+                                 struct gm_loo_sums *sums)
+{
+    enum { POINT_COST = 60 };
+    counter->points = count;
+    counter->loo = sums;
+    counter->base.cost += count && sums ? POINT_COST : 0;
+}
+
 struct gm_listener *gm_rate_counter_listener(struct gm_rate_counter *counter)
 {
-    return counter->hidden ? &counter->base : counter->next;
+    return counter->hidden || counter->points ? &counter->base : counter->next;
 }
 
 struct gm_observed_rates gm_rates_counted(const struct gm_rate_counter *counter,

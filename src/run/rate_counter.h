@@ -5,6 +5,7 @@
 
 #include "chain/listener.h"
 #include "draws/provenance.h"
+#include "stats/loo.h"
 
 struct gm_rate_counter;
 
@@ -13,6 +14,9 @@ struct gm_rate_counter *gm_rate_counter_new(struct gm_arena *arena, const struct
                                             const struct gm_layout *layout,
                                             struct gm_listener *next);
 
+/* Also takes off the `count` columns before those of the rates, for `sums`, which may be NULL. */
+void gm_rate_counter_pass_points(struct gm_rate_counter *counter, size_t count,
+                                 struct gm_loo_sums *sums);
 struct gm_listener *gm_rate_counter_listener(struct gm_rate_counter *counter);
 
 /* Leaves out the rates of steps that have had no try, and those that are hidden at 0. */

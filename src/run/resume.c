@@ -43,11 +43,14 @@ static const char *digest_inputs(const struct gm_run *run)
     return finish(run->arena, checksum);
 }
 
-static const char *digest_names(struct gm_arena *arena, const struct gm_layout *layout)
+static const char *digest_names(struct gm_arena *arena, const struct gm_sampler *sampler)
 {
+    const struct gm_layout *layout = &sampler->layout;
     GChecksum *checksum = g_checksum_new(G_CHECKSUM_MD5);
     for (size_t i = 0; i < layout->element_count; i++)
         add_text(checksum, layout->elements[i].name);
+    for (size_t i = 0; i < sampler->point_count; i++)
+        add_text(checksum, sampler->points[i].name);
     return finish(arena, checksum);
 }
 
@@ -62,36 +65,36 @@ static void warn_of_other_build(const struct gm_run *run, const struct gm_manife
     gm_help(run->diag, "the saved draws are kept, and the chains go on from their saved states");
 }
 
-enum gm_outcome gm_sampler_resume(struct gm_sampler *sampler, struct gm_collector *collector)
+bool gm_open_checkpoint(struct gm_sampler *sampler, const struct gm_run *run)
 {
-    const struct gm_run *run = collector->run;
     struct gm_arena *arena = run->arena;
     const struct gm_settings *settings = &run->settings;
     /* The order of these is part of the checkpoint's format. */
     const struct gm_fact facts[] = {
         {"the model", run->model->source->text, false},
-        {"the data or the starts", digest_inputs(run), false},
+        {"the data or the starts", settings->checkpoint ? digest_inputs(run) : "", false},
         {"the schedule", sampler->plan->schedule->text, false},
         {"--scan", settings->schedule.is_random_scan ? "random" : "fixed", true},
-        {"the monitors", digest_names(arena, &sampler->layout), false},
+        {"the monitors", digest_names(arena, sampler), false},
         {"--seed", gm_format(arena, "%ju", (uintmax_t)settings->seed), true},
         {"--burnin", gm_format(arena, "%zu", settings->burnin), true},
         {"--thin", gm_format(arena, "%zu", settings->thin), true},
         {"--chains", gm_format(arena, "%zu", settings->chains), true},
         {"--first-chain", gm_format(arena, "%zu", settings->first_chain), true},
     };
-    const struct gm_checkpoint_request request = {.path = settings->checkpoint,
-                                                  .facts = facts,
-                                                  .fact_count = GM_COUNT(facts),
-                                                  .chains = settings->chains,
-                                                  .columns = sampler->recording->columns.count,
-                                                  .manifest = gm_manifest_of(sampler->plan),
-                                                  .epoch_length = gm_epoch_length(sampler->plan)};
-    struct gm_checkpoint *checkpoint = gm_checkpoint_open(&request, run->diag);
+    const struct gm_checkpoint_request request = {
+        .path = settings->checkpoint ? settings->checkpoint : g_get_tmp_dir(),
+        .facts = facts,
+        .fact_count = GM_COUNT(facts),
+        .chains = settings->chains,
+        .columns = sampler->recording->columns.count,
+        .manifest = gm_manifest_of(sampler->plan),
+        .epoch_length = gm_epoch_length(sampler->plan)};
+    struct gm_checkpoint *checkpoint =
+        (settings->checkpoint ? gm_checkpoint_open : gm_checkpoint_scratch)(&request, run->diag);
     if (!checkpoint)
-        return GM_FAILED;
+        return false;
     warn_of_other_build(run, gm_checkpoint_other_manifest(checkpoint));
     sampler->sampling.checkpoint = checkpoint;
-    const enum gm_outcome outcome = gm_sampler_run(sampler, collector, run->diag);
-    return gm_checkpoint_close(checkpoint, run->diag) ? outcome : GM_FAILED;
+    return true;
 }

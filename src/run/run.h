@@ -17,7 +17,9 @@ struct gm_settings {
     struct gm_schedule_request schedule;
     struct gm_texts compared;    /* schedules to compare, besides plain and the model's */
     const char *monitor, *table; /* lists such as "mu, theta[1:3]" */
-    bool skips_check;
+    bool skips_check, wants_loo;
+    const char *log_likelihood; /* what --loo names, in place of the joint's terms */
+    size_t until_ess;           /* if it is not 0, `draws` is the most */
 
     uint64_t seed;
     size_t draws, burnin, thin, chains, first_chain, threads;
@@ -66,6 +68,8 @@ struct gm_run {
     struct gm_diag *diag;
     const struct gm_model *model; /* from gm_run_load(); NULL for saved draws */
     bool is_partial;              /* set if an interruption has cut the draws short */
+    bool falls_short;             /* set if the draws do not meet `until_ess` */
+    struct gm_truth *truths;      /* by element, once those of the settings are read */
 };
 
 /* All that follow are false, having reported why, on failure. */
@@ -80,6 +84,10 @@ bool gm_mode_derive(struct gm_run *run);
 bool gm_mode_check(struct gm_run *run);
 bool gm_mode_exact(struct gm_run *run);
 bool gm_mode_compare(struct gm_run *run);
+bool gm_mode_compare_exact(struct gm_run *run);
+/* The model must be loaded with `inputs.simulates`. */
+bool gm_mode_simulate(struct gm_run *run);
+bool gm_mode_rank(struct gm_run *run, const struct gm_texts *paths);
 bool gm_mode_summarize(struct gm_run *run, const struct gm_saved *saved);
 
 #endif

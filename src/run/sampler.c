@@ -2,9 +2,10 @@
 
 #include "audit/audit.h"
 #include "check/check.h"
+#include "run/choice.h"
 #include "run/describe.h"
 #include "run/rate_counter.h"
-#include "run/choice.h"
+#include "stats/pairs.h"
 
 #include <glib.h>
 
@@ -79,17 +80,76 @@ bool gm_choose_monitors(const struct gm_run *run, const struct gm_schedule *sche
     return true;
 }
 
+/* With --until-ess, `draws` may be far more than will be made. */
+static size_t usual_draws(const struct gm_settings *settings)
+{
+    return settings->until_ess ? MIN(settings->draws, gm_default_settings().draws)
+                               : settings->draws;
+}
+
 bool gm_passes_quick_check(const struct gm_run *run, const struct gm_sweep_plan *plan)
 {
     const struct gm_settings *settings = &run->settings;
     const struct gm_check_request request = {
         .seed = settings->seed,
-        .sweeps = (double)(settings->burnin + settings->draws * settings->thin)};
+        .sweeps = (double)(settings->burnin + usual_draws(settings) * settings->thin)};
     bool has_written = false;
     for (size_t i = 0; i < plan->model->conditionals.count; i++)
         has_written |= !plan->model->conditionals.items[i].is_derived;
     return settings->skips_check || !has_written ||
            gm_check(plan, &request, NULL, run->diag) != GM_CHECK_FAILED;
+}
+
+/* A let may be monitored too, and a recording has no column twice, so each gets a copy. */
+static bool monitor_named_points(const struct gm_run *run, struct gm_diag *diag,
+                                 struct gm_monitors *monitors, struct gm_texts *names)
+{
+    struct gm_ir *ir = run->model->ir;
+    struct gm_monitors named = {0};
+    if (!gm_model_parse_monitors(run->model, "--loo", run->settings.log_likelihood, diag, &named))
+        return false;
+    for (size_t m = 0; m < named.count; m++) {
+        struct gm_monitor monitor = named.items[m];
+        const struct gm_array *array = monitor.place.array;
+        if (!array->body)
+            return gm_reject(diag, monitor.span,
+                             "write one, as in let ll[i] = logpdf(y[i], normal(mu, sd = s))",
+                             "--loo takes a let of log likelihoods, and %s is no let", array->name);
+        const struct gm_columns columns = gm_columns_of(ir, &monitor, 1);
+        for (size_t i = 0; i < columns.count; i++)
+            GM_PUSH(run->arena, names,
+                    gm_element_name(run->arena, array, columns.items[i].element));
+        const struct gm_loop loop = gm_loop_over(ir, array);
+        monitor.place.array =
+            gm_monitor_of_values(ir, array->span, &loop, gm_load_at(ir, array, &loop)).place.array;
+        GM_PUSH(run->arena, monitors, monitor);
+    }
+    return names->count || gm_reject(diag, GM_NOWHERE, NULL, "--loo names no element");
+}
+
+static bool add_points(struct gm_sampler *sampler, const struct gm_run *run, struct gm_diag *diag,
+                       struct gm_monitors *recorded)
+{
+    struct gm_monitors asked = {0}, served;
+    struct gm_texts names = {0};
+    if (!(run->settings.log_likelihood ? monitor_named_points(run, diag, &asked, &names)
+                                       : gm_monitor_data_terms(run->model, diag, &asked, &names)))
+        return false;
+    if (!gm_schedule_monitors(run->model, sampler->plan->schedule, &asked, &(struct gm_diag){0},
+                              &served))
+        return gm_reject(
+            diag, GM_NOWHERE,
+            "choose a schedule that draws all that it reads, such as --schedule plain",
+            "--loo needs the log likelihood, which reads what the schedule '%s' never draws",
+            sampler->plan->schedule->name);
+    for (size_t i = 0; i < served.count; i++)
+        GM_PUSH(run->arena, recorded, served.items[i]);
+    struct gm_element *points = GM_NEW(run->arena, struct gm_element, names.count);
+    for (size_t i = 0; i < names.count; i++)
+        points[i].name = names.items[i];
+    sampler->points = points;
+    sampler->point_count = names.count;
+    return true;
 }
 
 bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
@@ -105,21 +165,23 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
     struct gm_monitors recorded = {0};
     for (size_t i = 0; i < sampler->monitors.count; i++)
         GM_PUSH(run->arena, &recorded, sampler->monitors.items[i]);
+    if (settings->wants_loo && !add_points(sampler, run, diag, &recorded))
+        return false;
     sampler->rates = gm_rates_of(model, schedule);
     gm_monitor_rates(model->ir, &sampler->rates, &recorded);
     sampler->recording = gm_recording_new(model, &recorded, false);
     struct gm_columns columns = sampler->recording->columns;
-    columns.count -= recorded.count - sampler->monitors.count;
+    columns.count -= sampler->point_count + 2 * sampler->rates.count;
     if (columns.count == 0)
         return gm_reject(diag, GM_NOWHERE, NULL,
                          "there is nothing to record: what is monitored has no element");
-    
+
     sampler->sampling = (struct gm_sampling){.seed = settings->seed,
                                              .first_chain = settings->first_chain,
                                              .chains = settings->chains,
                                              .burnin = settings->burnin,
                                              .first_draw = settings->burnin + settings->thin,
-                                             .draws = settings->draws,
+                                             .draws = usual_draws(settings),
                                              .thin = settings->thin,
                                              .threads = settings->threads};
     sampler->layout = (struct gm_layout){gm_describe_columns(model, &columns), columns.count,
@@ -134,19 +196,23 @@ bool gm_sampler_is_sound(const struct gm_sampler *sampler, const struct gm_run *
            gm_passes_quick_check(run, sampler->plan);
 }
 
-enum gm_outcome gm_sampler_run(struct gm_sampler *sampler, struct gm_collector *collector,
-                               struct gm_diag *diag)
+enum gm_outcome gm_sampler_feed(struct gm_sampler *sampler, const struct gm_run *run,
+                                struct gm_listener *listener, struct gm_loo_sums *sums,
+                                struct gm_diag *diag)
 {
-    struct gm_arena *arena = collector->run->arena;
+    struct gm_arena *arena = run->arena;
     struct gm_rate_counter *counter =
-        gm_rate_counter_new(arena, &sampler->rates, &sampler->layout, &collector->listener);
+        gm_rate_counter_new(arena, &sampler->rates, &sampler->layout, listener);
+    gm_rate_counter_pass_points(counter, sampler->point_count, sums);
     const int64_t began_at = g_get_monotonic_time();
-    const enum gm_outcome outcome =
-        gm_run_chains(sampler->plan, sampler->recording, &sampler->sampling,
-                      gm_rate_counter_listener(counter), diag);
-    gm_run_enter(collector->run, GM_STAGE_SAVING);
-    sampler->provenance.seconds = (double)(g_get_monotonic_time() - began_at) / G_USEC_PER_SEC;
-    sampler->provenance.rates = gm_rates_counted(counter, collector->run->model->source, arena);
+    struct gm_listener *first = gm_rate_counter_listener(counter);
+    enum gm_outcome outcome = GM_WHOLE;
+    if (!sampler->is_drawn)
+        outcome = gm_run_chains(sampler->plan, sampler->recording, &sampler->sampling, first, diag);
+    else if (!gm_checkpoint_replay(sampler->sampling.checkpoint, sampler->sampling.draws, first))
+        outcome = GM_PARTIAL;
+    sampler->provenance.seconds += (double)(g_get_monotonic_time() - began_at) / G_USEC_PER_SEC;
+    sampler->provenance.rates = gm_rates_counted(counter, run->model->source, arena);
     return outcome;
 }
 
@@ -186,20 +252,25 @@ static size_t step_drawing(const struct gm_steps *steps, const struct gm_array *
     return steps->count;
 }
 
-static enum gm_pair_move first_move(const struct gm_sampler *sampler)
+static enum gm_pair_move first_move(const struct gm_sampler *sampler, const size_t pair[2])
 {
     const struct gm_schedule *schedule = sampler->plan->schedule;
     const struct gm_columns *columns = &sampler->recording->columns;
-    if (sampler->layout.element_count < 2 || schedule->is_random_scan)
+    if (schedule->is_random_scan)
         return GM_MOVE_TOGETHER;
-    const size_t first = step_drawing(&schedule->steps, columns->items[0].array);
-    const size_t second = step_drawing(&schedule->steps, columns->items[1].array);
+    const size_t first = step_drawing(&schedule->steps, columns->items[pair[0]].array);
+    const size_t second = step_drawing(&schedule->steps, columns->items[pair[1]].array);
     if (first == second || MAX(first, second) == schedule->steps.count)
         return GM_MOVE_TOGETHER;
     return first < second ? GM_MOVE_FIRST_THEN_SECOND : GM_MOVE_SECOND_THEN_FIRST;
 }
 
-struct gm_report_part gm_sampler_redraw(const struct gm_sampler *sampler, const struct gm_run *run)
+struct gm_report_part gm_sampler_redraw(const struct gm_sampler *sampler, const struct gm_run *run,
+                                        const struct gm_draws *draws,
+                                        const struct gm_summary *summary)
 {
-    return (struct gm_report_part){.early = draw_early(sampler, run), .move = first_move(sampler)};
+    struct gm_report_part part = {.early = draw_early(sampler, run)};
+    if (part.early && gm_find_free_pair(draws, summary, part.pair))
+        part.move = first_move(sampler, part.pair);
+    return part;
 }

@@ -5,6 +5,10 @@ libgmrun_a_SOURCES += \
 	src/stats/frequencies.h \
 	src/stats/lags.c \
 	src/stats/lags.h \
+	src/stats/loo.c \
+	src/stats/loo.h \
+	src/stats/pairs.c \
+	src/stats/pairs.h \
 	src/stats/plot_data.c \
 	src/stats/plot_data.h \
 	src/stats/ranking.c \

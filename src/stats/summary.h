@@ -24,6 +24,11 @@ struct gm_percents {
     size_t count;
 };
 
+/* An element's true value, the kept draws below that, and 1 if the outer quantiles enclose it. */
+struct gm_truth {
+    double value, rank, covered; /* NaN where unknown */
+};
+
 struct gm_summary {
     const struct gm_element *elements;
     struct gm_element_summary *estimates;
@@ -31,6 +36,7 @@ struct gm_summary {
     struct gm_percents percents;
     struct gm_extent drawn; /* the draws that it rests on; none, if a run was stopped early */
     size_t stride;          /* above 1 if all but the mean and sd come from a thinned part */
+    const struct gm_truth *truths; /* by element, or NULL */
 };
 
 /* The result lives in `arena` and points to the elements and the percents, but not into `draws`.

@@ -5,8 +5,6 @@
 #include <glib.h>
 #include <math.h>
 
-static const double RHAT_LIMIT = 1.01;
-
 enum { ESS_FOR_A_CHAIN = 100, MOST_NAMES = 5 };
 
 /* Thinned draws may be so few that, among many elements, some cross those limits by chance. So the
@@ -19,11 +17,11 @@ enum { RARITY = 1000, AMPLE_LENGTH = 3 * ESS_FOR_A_CHAIN, DRAWS_FOR_AN_ESS = 8 }
 static double rhat_limit(const struct gm_summary *summary)
 {
     if (summary->stride == 1)
-        return RHAT_LIMIT;
+        return GM_RHAT_LIMIT;
     const double k = 2 * (double)summary->drawn.chains - 1;
     const double n = (double)gm_divide_up(summary->drawn.draws, summary->stride) / 2;
     const double t = log(2.0 * RARITY * (double)summary->count);
-    return fmax(RHAT_LIMIT, sqrt(1 + 2 * (sqrt(k * t) + t) / (k * n)));
+    return fmax(GM_RHAT_LIMIT, sqrt(1 + 2 * (sqrt(k * t) + t) / (k * n)));
 }
 
 static double ess_limit(const struct gm_summary *summary)
@@ -106,14 +104,14 @@ void gm_summary_warn(const struct gm_summary *summary, struct gm_diag *diag)
     g_autofree char *apart = name_troubled(summary, disagreement, &worst);
     if (apart) {
         gm_warning(diag, GM_NOWHERE, "the chains disagree: R-hat is above %g (up to %.4g) for %s",
-                   RHAT_LIMIT, worst->rhat, apart);
+                   GM_RHAT_LIMIT, worst->rhat, apart);
         gm_help(diag, "try a longer --burnin and more --draws; if it stays, look for several modes "
                       "or an improper distribution");
     }
     g_autofree char *scarce = name_troubled(summary, scarcity, &worst);
     if (scarce) {
         gm_warning(diag, GM_NOWHERE, "the ESS is below %d a chain for %s", ESS_FOR_A_CHAIN, scarce);
-        gm_help(diag, "try more --draws, or --block or --collapse variables that move together");
+        gm_help(diag, "try more --draws, or --until-ess");
     }
     if ((apart || scarce) && summary->stride > 1)
         gm_help(diag,

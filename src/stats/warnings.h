@@ -4,6 +4,8 @@
 
 #include "stats/summary.h"
 
+#define GM_RHAT_LIMIT 1.01
+
 /* Gives a warning for each kind of trouble, with the elements that have it and what to try. */
 void gm_summary_warn(const struct gm_summary *summary, struct gm_diag *diag);
 

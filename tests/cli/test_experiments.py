@@ -51,6 +51,7 @@ class Experiments(unittest.TestCase):
             text=True,
         )
         self.assertEqual(result.returncode, status, result.stderr)
+        self.messages = result.stderr
         return [line for line in result.stdout.splitlines() if "./gmrun" in line]
 
     def table(self, name):
@@ -67,6 +68,31 @@ class Experiments(unittest.TestCase):
             lag1 = float(row["rho"]) ** 2 if row["schedule"] == "plain" else 0
             expected = 4 * 20000 * (1 - lag1) / (1 + lag1)
             self.assertAlmostEqual(float(row["ess_bulk"]) / expected, 1, delta=0.2)
+
+    def test_study_covers_only_with_the_right_prior(self):
+        self.make("study", "STUDY_SIZE=60", "prior_sd=0.1 1")
+        wrong, right = self.table("study.csv")
+        self.assertEqual((right["prior_sd"], right["variable"], right["runs"]), ("1", "mu", "60"))
+        # Within three standard errors of 0.95, 0 and the posterior sd, which is 1 / sqrt(1 + 10).
+        self.assertGreater(float(right["coverage"]), 0.95 - 3 * math.sqrt(0.95 * 0.05 / 60))
+        self.assertAlmostEqual(float(right["bias"]), 0, delta=3 / math.sqrt(11 * 60))
+        self.assertAlmostEqual(float(right["rmse"]) * math.sqrt(11), 1, delta=3 / math.sqrt(120))
+        # The narrow prior's interval is 0.19 either way and its error has an sd of 0.91: 16% cover.
+        self.assertLess(float(wrong["coverage"]), 0.16 + 3 * math.sqrt(0.16 * 0.84 / 60))
+
+    def test_a_failure_names_its_run_and_loses_no_other(self):
+        self.make("study", "STUDY_SIZE=2", "prior_sd=-1 1", status=2)
+        self.assertRegex(self.messages, r"fit\+prior_sd--1\+2: .*error")
+        self.assertEqual([(row["prior_sd"], row["runs"]) for row in self.table("study.csv")], [("1", "2")])
+
+    def test_grid_of_data_sets(self):
+        for name, text in {"a": '{"rho": 0.1}', "b": '{"rho": 0.2}', "bad": "{"}.items():
+            (self.folder / f"{name}.json").write_text(text)
+        grid = ["grid", "SETTINGS=", "SEEDS=1", "SCHEDULES=plain", "OPTIONS=--draws 500"]
+        self.make(*grid, "-j1", "DATASETS=bad.json a.json", status=2)
+        self.assertIn("bivariate+bad+plain+1: ", self.messages)
+        self.assertEqual(len(self.make(*grid, "DATASETS=a.json b.json")), 1)
+        self.assertEqual([row["data"] for row in self.table("grid.csv")], ["a", "a", "b", "b"])
 
     def test_dice_approach_the_exact_table(self):
         self.make("dice", "DICE_DRAWS=2000", "DICE_SWEEPS=1 20")
