@@ -1,5 +1,6 @@
 #include "run/until.h"
 
+#include "draws/writer.h"
 #include "run/resume.h"
 #include "stats/warnings.h"
 
@@ -108,10 +109,25 @@ static const char *shortfall_text(struct gm_arena *arena, const struct progress 
                      progress->estimate.rhat);
 }
 
+/* The files of draws are opened after the rounds, which is too late to learn that one cannot be. */
+static bool can_write(const struct gm_run *run, const char *path)
+{
+    FILE *standard_output = run->streams.standard_output;
+    if (!path || !gm_file_names_for(run->arena, path, standard_output).target)
+        return true;
+    struct gm_file *file = gm_file_create(run->arena, path, standard_output, run->diag);
+    if (file)
+        gm_files_end(&file, 1, GM_FAILED, run->diag);
+    return file != NULL;
+}
+
 enum gm_outcome gm_draw_until_enough(struct gm_sampler *sampler, struct gm_run *run,
                                      const char **shortfall)
 {
     const struct gm_settings *settings = &run->settings;
+    if (!can_write(run, settings->output) ||
+        (settings->coda && !can_write(run, gm_coda_index_path(run->arena, settings->coda))))
+        return GM_FAILED;
     const double most = (double)settings->draws;
     double draws =
         fmax(FIRST_DRAWS, ceil(0.7 * (double)settings->until_ess / (double)settings->chains));

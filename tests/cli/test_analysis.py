@@ -63,6 +63,7 @@ class Analysis(CommandTest):
         self.fails("pair.gm --until-ess 1e5 -n 300 -o few.csv", "--draws allows no more", status=3)
         self.assertEqual(len(self.read("few.csv").splitlines()), 1 + 4 * 300)
         self.fails("stuck.gm --until-ess 100", "stopped growing, and a chain is stuck", status=3)
+        self.fails("pair.gm -b 1e14 --until-ess 100 -o absent/x.csv", "cannot write")
         self.fails("pair.gm --until-ess 100 --exact", "does not go with", status=2)
 
     def test_until_ess_keeps_its_draws_when_interrupted(self):

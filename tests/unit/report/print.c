@@ -16,7 +16,7 @@ static struct gm_summary *invented_summary(const struct gm_element *elements, si
     struct gm_summary *summary = GM_NEW(arena, struct gm_summary, 1);
     *summary = (struct gm_summary){elements, GM_NEW(arena, struct gm_element_summary, count),
                                    count,    {percents, 2},
-                                   {4, 500}, 1};
+                                   {4, 500}, .stride = 1};
     for (size_t i = 0; i < count; i++)
         summary->estimates[i] = (struct gm_element_summary){
             3.5042, 1.7071,    0.0153,           1300.4,    NAN,
