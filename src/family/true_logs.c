@@ -633,7 +633,8 @@ const struct gm_steps *gm_with_true_logs(struct gm_true_logs *logs, const struct
             gm_read_true_logs(logs, steps->items[s].updates.items[u].value);
     keep_logs_for_points(logs);
     struct gm_steps *result = GM_NEW(ir->arena, struct gm_steps, 1);
-    for (const struct gm_step *old = steps->items; old < steps->items + steps->count; old++) {
+    for (const struct gm_step *old = steps->items; old && old < steps->items + steps->count;
+         old++) {
         struct gm_step step = {old->loop, .in_order = old->in_order};
         for (size_t u = 0; u < old->updates.count; u++)
             add_update(logs, old->updates.items[u], &step);
