@@ -90,7 +90,7 @@ static const struct example examples[] = {
     {"y\nwest\nEast\nNA\neast side\nwest\n", .answer = "y[5] 3 1 NA 2 3 | East east side west",
      LEVELS},
     {"y\n\u00E9\ne\u0301\nz\n", .answer = "y[3] 2 2 1 | z \u00E9", LEVELS},
-    {"y\n1\n?\n2\n", .answer = "!\"?\" is not a number", LEVELS},
+    {"y\n1\n?\n2\n", .answer = "y[3] 1 3 2 | 1 2 ?", LEVELS},
     {"y\ncaf\xE9\n", .answer = "!not UTF-8", LEVELS},
     {"y\nwest\n", .answer = "!by its levels"},
 

@@ -51,12 +51,14 @@ START_TEST(a_declared_name_keeps_its_column)
 }
 END_TEST
 
-START_TEST(twin_levels_warn)
+START_TEST(lookalike_levels_stay_apart)
 {
     ck_assert(add_text(GM_FROM_LOAD, "g\nwest\nWest.\n", NULL));
     ck_assert_str_eq(ask((struct gm_wanted){.name = "g", .rank = 1, .takes_levels = true}),
                      "g[2] 2 1 | West. west");
-    ck_assert_int_eq(data.diag->warnings, 1);
+    const char *pair[2];
+    ck_assert(gm_find_lookalikes((const char *[]){"East", "West.", "west"}, 3, pair));
+    ck_assert_str_eq(pair[0], "West.");
 }
 END_TEST
 
@@ -142,7 +144,7 @@ Suite *unit_suite(void)
     tcase_add_test(tests, settings_are_numbers_or_arrays);
     tcase_add_test(tests, unused_inputs_are_errors);
     tcase_add_test(tests, a_declared_name_keeps_its_column);
-    tcase_add_test(tests, twin_levels_warn);
+    tcase_add_test(tests, lookalike_levels_stay_apart);
     tcase_add_test(tests, utf16_is_text_and_other_bytes_are_not);
     tcase_add_loop_test(tests, cells_have_places, 0, 2);
     tcase_add_test(tests, decimals_round_as_strtod_does);
