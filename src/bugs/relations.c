@@ -195,8 +195,9 @@ static void note_observed(struct gm_translator *t, const struct gm_node_array *a
     struct gm_node *is_missing =
         GM_FORM(t, subject->rank ? "max(is_na(a))" : "is_na(a)", subject->node);
     if (array->has_missing || gm_is_mixed(array)) {
-        struct gm_statement *monitor = gm_add_statement(t, &t->monitors, GM_STATEMENT_MONITOR, NULL, NULL,
-                                                        array->has_missing ? is_missing : NULL);
+        struct gm_statement *monitor =
+            gm_add_statement(t, &t->monitors, GM_STATEMENT_MONITOR, NULL, NULL,
+                             array->has_missing ? is_missing : NULL);
         GM_PUSH(t->arena, &monitor->list, subject->node);
     }
     if (array->is_given || array->is_transformed)
@@ -234,8 +235,7 @@ static bool translate_stochastic(struct gm_translator *t, const struct gm_relati
     if (is_count && array->counts) {
         const struct gm_phrase count = subject;
         subject = gm_phrase_squeezed(t, gm_translate_subject(t, relation, array, NULL), law.rank);
-        gm_add_statement(t, &t->lets[1], GM_STATEMENT_LET,
-                         subject.node, count.node, NULL);
+        gm_add_statement(t, &t->lets[1], GM_STATEMENT_LET, subject.node, count.node, NULL);
     }
     note_observed(t, array, &subject, log_density);
     return true;

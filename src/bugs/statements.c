@@ -135,7 +135,8 @@ static void add_monitors(struct gm_translator *t, struct gm_statements *statemen
     for (size_t i = 0; i < t->arrays.count; i++) {
         const struct gm_node_array *array = t->arrays.items[i];
         t->here = array->span;
-        if (array->stochastic.count && !array->is_given && !array->is_transformed && !gm_is_mixed(array))
+        if (array->stochastic.count && !array->is_given && !array->is_transformed &&
+            !gm_is_mixed(array))
             GM_PUSH(t->arena, &whole, gm_make_name(t, array->name));
         if (array->logical.count)
             GM_PUSH(t->arena, &defined, gm_make_name(t, array->name));
@@ -144,7 +145,8 @@ static void add_monitors(struct gm_translator *t, struct gm_statements *statemen
     const bool has_random = whole.count || t->monitors.count;
     gm_enter_relation(t, &(struct gm_relation){.span = t->here});
     if (has_random ? whole.count && !is_usual : defined.count > 0)
-        gm_add_statement(t, statements, GM_STATEMENT_MONITOR, NULL, NULL, NULL)->list = has_random ? whole : defined;
+        gm_add_statement(t, statements, GM_STATEMENT_MONITOR, NULL, NULL, NULL)->list =
+            has_random ? whole : defined;
     append(t, statements, &t->monitors);
 }
 

@@ -174,8 +174,9 @@ static bool write_anew(struct gm_checkpoint *checkpoint)
 
 static bool commit(struct gm_checkpoint *checkpoint)
 {
-    if (checkpoint->is_scratch) return !checkpoint->journal.error;
-const bool is_wasteful =
+    if (checkpoint->is_scratch)
+        return !checkpoint->journal.error;
+    const bool is_wasteful =
         checkpoint->waste > MAX(checkpoint->journal.length / 2, LEAST_WASTE_BYTES);
     const bool has_worked =
         gm_journal_commit(&checkpoint->journal) && (!is_wasteful || write_anew(checkpoint));
@@ -348,8 +349,8 @@ struct gm_checkpoint *gm_checkpoint_scratch(const struct gm_checkpoint_request *
     checkpoint->is_scratch = true;
     checkpoint->journal = gm_journal_begin(dup(fileno(file)));
     fclose(file);
-gm_journal_forgo_checksum(&checkpoint->journal);
-gm_journal_append(&checkpoint->journal, &checkpoint->preamble, sizeof checkpoint->preamble);
+    gm_journal_forgo_checksum(&checkpoint->journal);
+    gm_journal_append(&checkpoint->journal, &checkpoint->preamble, sizeof checkpoint->preamble);
     gm_journal_append(&checkpoint->journal, checkpoint->facts,
                       request->fact_count * sizeof *checkpoint->facts);
     return checkpoint;
@@ -365,7 +366,8 @@ bool gm_checkpoint_renew(struct gm_checkpoint *checkpoint)
 
 bool gm_checkpoint_close(struct gm_checkpoint *checkpoint, struct gm_diag *diag)
 {
-    const bool has_worked = commit(checkpoint) && (checkpoint->is_scratch || gm_journal_sync(&checkpoint->journal));
+    const bool has_worked =
+        commit(checkpoint) && (checkpoint->is_scratch || gm_journal_sync(&checkpoint->journal));
     if (!has_worked)
         gm_cannot_write(diag, checkpoint->path, strerror(checkpoint->journal.error));
     checkpoint_free(checkpoint);

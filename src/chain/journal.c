@@ -78,8 +78,8 @@ const char *gm_journal_resume(int descriptor, struct gm_journal *journal)
 
 void gm_journal_forgo_checksum(struct gm_journal *journal)
 {
- g_checksum_free(journal->checksum);
-journal->checksum = NULL;
+    g_checksum_free(journal->checksum);
+    journal->checksum = NULL;
 }
 
 void gm_journal_end(struct gm_journal *journal)
@@ -97,7 +97,8 @@ bool gm_journal_append(struct gm_journal *journal, const void *bytes, size_t cou
 {
     if (!write_at(journal, sizeof(struct header) + journal->length, bytes, count))
         return false;
-    if (journal->checksum) g_checksum_update(journal->checksum, bytes, (gssize)count);
+    if (journal->checksum)
+        g_checksum_update(journal->checksum, bytes, (gssize)count);
     journal->length += count;
     return true;
 }

@@ -29,8 +29,12 @@ const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
     plan->model = model;
     plan->schedule = schedule;
     const struct gm_steps *steps = gm_with_true_logs(model->true_logs, &schedule->steps);
-    plan->starts =
-        gm_plan_new(ir, gm_with_true_logs(model->true_logs, &model->starts), GM_PLAN_ONCE);
+    struct gm_steps *starts = GM_NEW(ir->arena, struct gm_steps, 1);
+    for (size_t i = 0; i < model->starts.count; i++)
+        GM_PUSH(ir->arena, starts, model->starts.items[i]);
+    for (size_t i = 0; i < schedule->settling.count; i++)
+        GM_PUSH(ir->arena, starts, schedule->settling.items[i]);
+    plan->starts = gm_plan_new(ir, gm_with_true_logs(model->true_logs, starts), GM_PLAN_ONCE);
     plan->sweep = gm_plan_new(ir, steps, schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP);
     plan->started = plan->starts->state;
     plan->state = gm_set_union(ir->arena, plan->started, plan->sweep->state);

@@ -105,7 +105,8 @@ static bool run_mode(struct command *command)
         [GM_MODE_SIMULATE] = gm_mode_simulate};
     const struct gm_options *options = &command->options;
     struct gm_run *run = &command->run;
-    run->settings.inputs.keeps_finite = options->mode == GM_MODE_EXACT || options->mode == GM_MODE_COMPARE_EXACT;
+    run->settings.inputs.keeps_finite =
+        options->mode == GM_MODE_EXACT || options->mode == GM_MODE_COMPARE_EXACT;
     if (options->mode == GM_MODE_RANK)
         return gm_spares_files(options, run, NULL) && open_outputs(command) &&
                gm_mode_rank(run, &options->files);

@@ -10,7 +10,8 @@
 enum { GM_MOST_FACTOR_CELLS = 1 << 27 };
 
 /* The values of its neighbours are the digits of a number x, the first one lowest. Its log weight
- * for value k of K is at `offset + (x * K + k) * stride` in the block's row, and is inf where it is invalid. */
+ * for value k of K is at `offset + (x * K + k) * stride` in the block's row, and is inf where it is
+ * invalid. */
 struct gm_factor {
     uint32_t offset, stride, radix;
     uint32_t degree, neighbours; /* how many; and where their slots start, in the list below */

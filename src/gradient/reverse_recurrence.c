@@ -49,8 +49,10 @@ struct backward {
     struct GM_LIST(struct read) reads;
 };
 
-/* Passes the adjoint of element `from` to the one at `position`, in `count` lanes from the first. */
-static inline void pass_back(double *adjoints, size_t lanes, size_t count, size_t from, double position, const double *restrict slopes)
+/* Passes the adjoint of element `from` to the one at `position`, in `count` lanes from the first.
+ */
+static inline void pass_back(double *adjoints, size_t lanes, size_t count, size_t from,
+                             double position, const double *restrict slopes)
 {
     if (!(position >= 1 && position <= (double)(int64_t)from))
         return;
@@ -63,18 +65,21 @@ static inline void pass_back(double *adjoints, size_t lanes, size_t count, size_
 }
 
 /* Inlined for the usual number of lanes, so that the loop over them becomes vector code. */
-static inline __attribute__((always_inline)) void go_back(const struct backward *self, const struct gm_call *call, size_t lanes)
+static inline __attribute__((always_inline)) void go_back(const struct backward *self,
+                                                          const struct gm_call *call, size_t lanes)
 {
     for (size_t step = (self->routine.result_size - self->seeds) / self->width; step-- > 0;)
         for (size_t r = self->reads.count; r-- > 0;) {
             const struct read read = self->reads.items[r];
             const double *positions = call->args[1 + 2 * r], *slopes = call->args[2 + 2 * r];
             const size_t from = self->seeds + step * self->width + read.value;
-            for (size_t i = step * read.count * lanes; i < (step + 1) * read.count * lanes; i += lanes) {
+            for (size_t i = step * read.count * lanes; i < (step + 1) * read.count * lanes;
+                 i += lanes) {
                 if (read.is_fixed)
                     pass_back(call->result, lanes, lanes, from, positions[i], slopes + i);
                 for (size_t lane = 0; !read.is_fixed && lane < lanes; lane++)
-                    pass_back(call->result + lane, lanes, 1, from, positions[i + lane], slopes + i + lane);
+                    pass_back(call->result + lane, lanes, 1, from, positions[i + lane],
+                              slopes + i + lane);
             }
         }
 }
@@ -107,7 +112,8 @@ static void add_reads(struct gm_reverse_pass *outer, const struct gm_part *recur
             !gm_free_loop(ir, read->e, &pass.held, &inner))
             continue;
         const struct gm_loop all = gm_loop_join(&replay->steps, &inner);
-        GM_PUSH(ir->arena, &backward->reads, (struct read){(size_t)k - 1, gm_loop_size(&inner), gm_is_fixed(read->e->args[1])});
+        GM_PUSH(ir->arena, &backward->reads,
+                (struct read){(size_t)k - 1, gm_loop_size(&inner), gm_is_fixed(read->e->args[1])});
         GM_PUSH(ir->arena, args, gm_row(ir, &all, read->e->args[1]));
         GM_PUSH(ir->arena, args, gm_row(ir, &all, gm_adjoint_value(ir, read->adjoint)));
         backward->routine.cost += 8 * (double)gm_loop_size(&all);

@@ -111,6 +111,7 @@ struct gm_model {
     struct gm_ir *ir;
     const struct gm_source *source;
     struct GM_LIST(struct gm_variable) variables;
+    bool has_guesses;       /* whether gmrun has chosen some of the starts */
     struct gm_steps starts; /* give every variable its first value, observed elements too */
     struct GM_LIST(struct gm_conditional) conditionals;
     bool has_joint;

@@ -1,7 +1,7 @@
 /* A model whose variables and data are drawn forwards from its joint, once. */
+#include "graph/places.h"
 #include "model/build.h"
 #include "model/derivation.h"
-#include "graph/places.h"
 
 #include <math.h>
 #include <string.h>

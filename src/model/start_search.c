@@ -209,11 +209,11 @@ void gm_search_for_start(struct gm_derivation *self)
     gm_machine_seed(s.machine, &(uint64_t){1});
     gm_model_prepare_start(model, s.machine, 0, 0);
     bool is_right = true;
-    bool has_guesses = false;
+
     for (size_t v = 0; v < model->variables.count; v++)
-        has_guesses |=
+        model->has_guesses |=
             gm_symbol_of(self->b->scope, model->variables.items[v].array->id)->lacks_start;
-    for (size_t i = 0; is_right && i < (has_guesses ? GM_COUNT(spreads) : 1); i++) {
+    for (size_t i = 0; is_right && i < (model->has_guesses ? GM_COUNT(spreads) : 1); i++) {
         is_right = make_guess(&s, spreads[i]);
         keep_if_better(&s);
     }
@@ -223,7 +223,7 @@ void gm_search_for_start(struct gm_derivation *self)
     if (is_right && isinf(s.height))
         report_failure(&s);
     gm_machine_free(s.machine);
-    if (!has_guesses && !needs_repair)
+    if (!model->has_guesses && !needs_repair)
         return;
 
     model->starts = (struct gm_steps){0};

@@ -96,10 +96,10 @@ static void add_summary(const struct gm_canvas *canvas, long budget)
 static void add_first_steps(const struct gm_canvas *canvas, long budget)
 {
     (void)budget;
-const struct gm_element_summary *estimates = canvas->summary->estimates;
-const size_t *pair = canvas->part->pair;
-    if (canvas->early.length && canvas->early.stride == 1 &&
-        pair[0] != pair[1] && is_plottable(&estimates[pair[0]]) && is_plottable(&estimates[pair[1]]))
+    const struct gm_element_summary *estimates = canvas->summary->estimates;
+    const size_t *pair = canvas->part->pair;
+    if (canvas->early.length && canvas->early.stride == 1 && pair[0] != pair[1] &&
+        is_plottable(&estimates[pair[0]]) && is_plottable(&estimates[pair[1]]))
         gm_plot_first_steps(canvas);
 }
 

@@ -3,10 +3,10 @@
 #include "draws/decimal.h"
 #include "model/fault.h"
 
+#include "optimise/evaluate.h"
 #include "optimise/plan.h"
 #include "run/truth.h"
 #include "vm/machine.h"
-#include "optimise/evaluate.h"
 
 #include <glib.h>
 #include <math.h>

@@ -44,9 +44,8 @@ bool gm_run_load(struct gm_run *run, const struct gm_source *source)
     const struct gm_bugs_options options = {settings->seed, settings->monitor};
     struct gm_model_inputs inputs = settings->inputs;
     inputs.schedules = asked_schedules(run);
-    run->model = gm_is_bugs(source)
-                     ? gm_bugs_build(run->arena, source, &inputs, options, run->diag)
-                     : gm_model_build(run->arena, source, &inputs, run->diag);
+    run->model = gm_is_bugs(source) ? gm_bugs_build(run->arena, source, &inputs, options, run->diag)
+                                    : gm_model_build(run->arena, source, &inputs, run->diag);
     return run->model;
 }
 

@@ -1,6 +1,9 @@
 #include "schedule/moves.h"
 
 #include "move/hamiltonian.h"
+#include "schedule/batch.h"
+
+#include <glib.h>
 
 struct members GM_LIST(struct gm_moved);
 
@@ -41,6 +44,24 @@ static const struct gm_array *first_collapsed(const struct gm_sweep *sweep, stru
     return NULL;
 }
 
+/* A guessed start may lie between two modes, where a trajectory of all the members could take
+ * either. Single draws of the large arrays first move those towards what the priors suggest. */
+static void settle(struct gm_sweep *sweep, const struct members *members)
+{
+    struct gm_graph *graph = sweep->graph;
+    size_t most = 0;
+    for (size_t m = 0; m < members->count; m++)
+        most = MAX(most, members->items[m].count);
+    for (size_t m = 0; graph->model->has_guesses && most > 1 && m < members->count; m++) {
+        const struct gm_vertex *vertex = gm_vertex_of(graph, members->items[m].variable);
+        for (size_t c = 0; members->items[m].count == most && c < vertex->conditionals.count; c++)
+            if (gm_is_full_conditional(vertex->conditionals.items[c]))
+                GM_PUSH(graph->ir->arena, &sweep->schedule->settling,
+                        gm_written_step(graph, vertex->conditionals.items[c],
+                                        &(struct gm_step_origin){0}));
+    }
+}
+
 static bool add_move(struct gm_sweep *sweep, const struct gm_order *order,
                      const struct members *members, struct gm_obstacle *obstacle)
 {
@@ -57,6 +78,7 @@ static bool add_move(struct gm_sweep *sweep, const struct gm_order *order,
                       collapsed->name)};
         return false;
     }
+    settle(sweep, members);
     GM_PUSH(arena, &sweep->schedule->steps, move->step);
     GM_PUSH(arena, &sweep->schedule->origins,
             (struct gm_step_origin){order->span, gm_order_text(arena, order), move->description,
@@ -70,7 +92,8 @@ static bool move(struct gm_sweep *sweep, const struct gm_order *order)
     struct gm_obstacle obstacle;
     if (!members.count || add_move(sweep, order, &members, &obstacle))
         return true;
-    gm_error(sweep->diag, order->span, "the step %s cannot be made: %s", gm_order_text(sweep->scratch, order), obstacle.why);
+    gm_error(sweep->diag, order->span, "the step %s cannot be made: %s",
+             gm_order_text(sweep->scratch, order), obstacle.why);
     if (obstacle.span.source)
         gm_note(sweep->diag, obstacle.span, "that is here");
     if (!sweep->graph->model->has_joint)

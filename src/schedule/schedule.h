@@ -27,9 +27,10 @@ struct gm_step_origin {
 };
 
 struct gm_schedule {
-    const char *name; /* the schedule's name, or its steps if it has none */
-    const char *text; /* its steps: "collapse(b), a, c" */
-    const char *reason; /* why `auto` has these steps; else NULL */
+    const char *name;         /* the schedule's name, or its steps if it has none */
+    const char *text;         /* its steps: "collapse(b), a, c" */
+    const char *reason;       /* why `auto` has these steps; else NULL */
+    struct gm_steps settling; /* these follow the starts */
     struct gm_steps steps;
     struct GM_LIST(struct gm_step_origin) origins; /* one for each step */
     struct gm_set never_drawn;         /* variables with an element that no step draws */

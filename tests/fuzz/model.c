@@ -1,4 +1,5 @@
-/* The input is a model, in either language. Each of its schedules is checked, and run for a few sweeps. */
+/* The input is a model, in either language. Each of its schedules is checked, and run for a few
+ * sweeps. */
 #include "harness.h"
 
 #include "bugs/bugs.h"
@@ -69,12 +70,13 @@ bool fuzz_bugs(struct trial *trial)
     static const char rule[] = "\n----\n";
     const char *end = strstr(trial->bytes, rule), *path = "fuzzed.R";
     const size_t length = end ? (size_t)(end - trial->bytes) : trial->size;
-    const struct gm_source source = {"fuzzed.bug", gm_arena_text(trial->arena, trial->bytes, length),
-                                     .length = length};
+    const struct gm_source source = {
+        "fuzzed.bug", gm_arena_text(trial->arena, trial->bytes, length), .length = length};
     if (end)
         write_file(path, end + strlen(rule), trial->size - length - strlen(rule));
     const struct gm_model_inputs inputs = {.data = {&path, end != NULL, 1}};
     const struct gm_bugs_options options = {1, trial->size % 2 ? "deviance" : NULL};
-    const struct gm_model *model = gm_bugs_build(trial->arena, &source, &inputs, options, &trial->diag);
+    const struct gm_model *model =
+        gm_bugs_build(trial->arena, &source, &inputs, options, &trial->diag);
     return model && try_schedule(trial, model, NULL);
 }

@@ -8,9 +8,8 @@ static const struct target {
     const char *name;
     bool (*run)(struct trial *);
 } targets[] = {
-    {"model", fuzz_model}, {"bugs", fuzz_bugs},           {"data", fuzz_data},
-    {"r_data", fuzz_r_data},         {"draws", fuzz_draws},
-    {"checkpoint", fuzz_checkpoint},
+    {"model", fuzz_model},   {"bugs", fuzz_bugs},   {"data", fuzz_data},
+    {"r_data", fuzz_r_data}, {"draws", fuzz_draws}, {"checkpoint", fuzz_checkpoint},
 };
 
 /* An input is to be refused if its name starts with "bad-", and otherwise accepted. */

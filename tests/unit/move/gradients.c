@@ -79,8 +79,11 @@ START_TEST(every_operation_has_its_derivative)
         derivatives[i].by = gm_array_new(ir, GM_VARIABLE, "x", false, 0, NULL);
         args[i] = gm_load(ir, derivatives[i].by, NULL);
     }
-    const struct gm_expr *e = op == GM_WITHIN ? gm_within(ir, args[0], 0, 1) :
-        gm_remake(ir, &(struct gm_expr){.op = op, .arg_count = gm_element_ops[op].arity}, args);
+    const struct gm_expr *e =
+        op == GM_WITHIN
+            ? gm_within(ir, args[0], 0, 1)
+            : gm_remake(ir, &(struct gm_expr){.op = op, .arg_count = gm_element_ops[op].arity},
+                        args);
     size_t tried = 0;
     for (size_t p = 0; p < GM_COUNT(points); p++) {
         for (int i = 0; i < 3; i++)

@@ -32,7 +32,11 @@ static const char *page_of(const struct gm_layout *layout, const char *text, siz
                                       .setting_count = 1};
     const struct gm_source model = {text, text, .length = strlen(text)};
     struct gm_draws *draws = noise(layout);
-    const struct gm_report_part part = {{text, NULL, 1, summary_of(draws)}, draws, draws, .pair = {0, gm_draws_kept(draws).layout->element_count > 1}};
+    const struct gm_report_part part = {
+        {text, NULL, 1, summary_of(draws)},
+        draws,
+        draws,
+        .pair = {0, gm_draws_kept(draws).layout->element_count > 1}};
     struct gm_report *report = gm_report_new(&run, &model, parts);
     for (size_t i = 0; i < parts; i++)
         gm_report_add(report, &part);

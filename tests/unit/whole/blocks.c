@@ -229,7 +229,7 @@ void write_block(struct draft *d)
 {
     static void (*const forms[])(struct draft *) = {
         gaussian_pair,   gaussian_pair, finite_pair,  finite_pair,
-        gaussian_series, finite_series, written_pair,  written_pair,
+        gaussian_series, finite_series, written_pair, written_pair,
     };
     PICK(d, forms)(d);
 }
