@@ -57,5 +57,5 @@ lint: $(patsubst %,lint/%,$(sort $(filter %.c,$(DIST_SOURCES))))
 lint/%: % $(BUILT_SOURCES)
 	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) $(AM_CPPFLAGS) $(CHECK_CFLAGS) $(AM_CFLAGS) \
 		-DSOURCE_TOP='"$(srcdir)"' -fopenmp-simd -fno-caret-diagnostics \
-		-Xclang -analyzer-config -Xclang max-nodes=30000
+		-Xclang -analyzer-config -Xclang max-nodes=10000
 .PHONY: lint

@@ -430,6 +430,7 @@ static bool measure_rows(const struct entry *entry, bool is_column,
         for (; element < (is_last ? entry->count : entry->brackets.items[b].element); element++) {
             for (int d = depth; d < rank; d++)
                 add_row(request->arena, lengths, d);
+            g_assert(lengths[rank - 1].items);
             lengths[rank - 1].items[lengths[rank - 1].count - 1]++;
         }
         if (is_last || !entry->brackets.items[b].opens)

@@ -2,6 +2,7 @@
 
 #include "optimise/reads.h"
 
+#include <glib.h>
 #include <stdlib.h>
 
 /* Pairs of a point and an element that it reads. */
@@ -270,6 +271,7 @@ static bool take_rounds(struct ordering *self, int along)
             make_ready(self, &queues, node);
     struct gm_edges points = {0};
     size_t *ends = GM_NEW(arena, size_t, rounds->blocks + 1);
+    g_assert(width > 0);
     rounds->count = 0;
     for (size_t block = 0; block < rounds->blocks; block++) {
         while (points.count <= GM_MAX_ELEMENTS && add_round(self, &queues, block, &points))

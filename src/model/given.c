@@ -87,7 +87,7 @@ const struct gm_found *gm_found_for(struct gm_builder *b, struct gm_symbol *symb
         append_json(json, statement->value, &has_text) &&
         (has_text || is_ragged(statement) ||
          (gm_numbers_any_column(statement) &&
-          (gm_level_count(statement) ||
+          (gm_level_count(statement) || !statement->bounds ||
            statement->bounds->parts.items[0]->kind != GM_NODE_TEXT)))) {
         const struct gm_source source = {"its default", gm_format(b->l.arena, "%s", json->str),
                                          .length = json->len};
@@ -175,7 +175,7 @@ const double *gm_fit(struct gm_lowering *l, const struct gm_declared *declared,
     const bool has_rows = datum->rank > 1 && datum->rank == declared->written.rank &&
                           (datum->lengths[0] || is_ragged(statement));
     const size_t count = gm_shape_size(&declared->shape);
-    g_autofree size_t *cells = has_rows ? g_new(size_t, count + 1) : NULL;
+    g_autofree size_t *cells = has_rows ? g_new0(size_t, count + 1) : NULL;
     if (has_rows ? !fit_row(&(struct row_fit){l, declared, datum, .cells = cells}, 0,
                             declared->symbol->name)
                  : !has_declared_shape(l, declared, datum))

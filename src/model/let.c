@@ -70,7 +70,7 @@ static void invert_by_tables(struct gm_lowering *l, struct gm_piece *piece,
         double *table = gm_arena_doubles(l->arena, size);
         for (size_t i = 0; own && count && i < size; i++)
             table[i] = own[0];
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; piece->elements && i < count; i++)
             table[(size_t)piece->elements[i]] = own ? own[i] : 1;
         *(k < 0 ? &piece->guard : &values[k]) = table_load(l, piece->whole, table, true);
     }
@@ -109,7 +109,7 @@ static bool report_twice(struct gm_lowering *l, const struct gm_whole *whole,
     gm_error(l->diag, piece->statement->subject->span, "%s is defined twice", name);
     for (size_t p = 0; whole->pieces.items[p] != piece; p++) {
         const struct gm_piece *other = whole->pieces.items[p];
-        for (size_t i = 0; i < other->count * gm_loop_size(&other->slice); i++)
+        for (size_t i = 0; other->elements && i < other->count * gm_loop_size(&other->slice); i++)
             if (other->elements[i] == (double)element)
                 gm_note(l->diag, other->statement->subject->span, "it is first defined here");
     }

@@ -90,11 +90,12 @@ struct gm_value gm_lower_level(struct gm_lowering *l, const struct gm_node *text
     if (levels)
         return gm_scalar(gm_int(l->ir, (double)number_of(levels, text->name)));
     return GM_REFUSE(l, text->span,
-                     model->levels.count ? gm_format(l->arena, "the levels of %s are %s",
-                                                     model->levels.items[0]->column,
-                                                     list_of(l, model->levels.items[0]))
-                                         : "a text in quotes stands for a level of a column, as "
-                                           "after data int g[N] in [\"a\", \"b\"]",
+                     model->levels.count && model->levels.items[0]
+                         ? gm_format(l->arena, "the levels of %s are %s",
+                                     model->levels.items[0]->column,
+                                     list_of(l, model->levels.items[0]))
+                         : "a text in quotes stands for a level of a column, as "
+                           "after data int g[N] in [\"a\", \"b\"]",
                      "no column has a level \"%s\"", name);
 }
 

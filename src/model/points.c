@@ -126,7 +126,7 @@ static bool add_index(struct listing *list)
     if (total > (double)GM_MAX_ELEMENTS || (total > 0 && gm_index_count(index) > UINT32_MAX))
         return gm_reject(list->diag, list->span, NULL, "this names more than %zu elements",
                          GM_MAX_ELEMENTS);
-    uint32_t *steps = g_new(uint32_t, (size_t)total * (size_t)(d + 1)), *to = steps;
+    uint32_t *steps = g_new0(uint32_t, (size_t)total * (size_t)(d + 1)), *to = steps;
     for (size_t p = 0; p < list->count; p++) {
         const double from = last ? fmax(first[p], index->first) : index->first;
         const double count = (last ? fmin(last[p], index->last) : index->last) - from + 1;

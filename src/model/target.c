@@ -3,6 +3,7 @@
 #include "model/lengths.h"
 #include "optimise/evaluate.h"
 
+#include <glib.h>
 #include <math.h>
 
 static bool is_new_index(struct gm_lowering *l, const struct gm_node *subscript)
@@ -26,6 +27,7 @@ const struct gm_index *gm_add_index(struct gm_lowering *l, const struct gm_node 
             return NULL;
     }
     ir->here = subscript->span;
+    g_assert(ends[1]); /* a bare name is given its end */
     const bool is_empty = ends[0]->lo > ends[1]->hi;
     const double least = isinf(extent) ? -INFINITY : 0;
     const struct gm_expr *first = ends[0]->hi <= extent + 1

@@ -298,6 +298,7 @@ static void run_once(struct gm_interpreter *self, const struct gm_expr *e,
                      const double *const *args, double *values)
 {
     if (e->op == GM_APPLY) {
+        g_assert(e->arg_count > 0);
         bool has_nan = false;
         for (int i = 0; i < e->arg_count; i++)
             has_nan |= isnan(*args[i]) != 0;
