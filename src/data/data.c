@@ -81,7 +81,7 @@ bool gm_data_add_setting(struct gm_data *data, const char *name, const char *val
     const char *word = g_strchug(text + start);
     struct gm_input *input = GM_NEW(data->arena, struct gm_input, 1);
     *input = (struct gm_input){
-        .origin = GM_FROM_SET, .source = {"--set", text, strlen(text)}, .length =.name = name};
+        .origin = GM_FROM_SET, .source = {"--set", text, .length = strlen(text)}, .name = name};
     if (*word == '[' && !gm_json_parse(data, input, start))
         return false;
     if (*word != '[' && !(*word && gm_parse_word(word, &(double){0})))
