@@ -51,13 +51,3 @@ struct gm_loop gm_loop_counting(struct gm_ir *ir, size_t count)
 {
     return count == 1 ? (struct gm_loop){0} : gm_loop_of(gm_index_new(ir, "k", 1, (double)count));
 }
-
-struct gm_place gm_place_of_elements(struct gm_ir *ir, const struct gm_array *array,
-                                     const struct gm_loop *over, const uint32_t *elements,
-                                     size_t stride)
-{
-    struct gm_place place = gm_place_whole(ir, array);
-    struct gm_mover mover = gm_mover_of(ir, &place.slice, over, elements, stride);
-    place.slice = (struct gm_loop){0};
-    return gm_move_place(&mover, place);
-}

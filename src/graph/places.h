@@ -63,9 +63,4 @@ const uint32_t *gm_place_elements(struct gm_ir *ir, const struct gm_place *place
 /* A loop of one new index from 1 to `count`, or of none if `count` is 1. */
 struct gm_loop gm_loop_counting(struct gm_ir *ir, size_t count);
 
-/* Element `elements[p * stride]` of `array`, at point p of `over`. */
-struct gm_place gm_place_of_elements(struct gm_ir *ir, const struct gm_array *array,
-                                     const struct gm_loop *over, const uint32_t *elements,
-                                     size_t stride);
-
 #endif

@@ -101,3 +101,13 @@ struct gm_places gm_move_places(struct gm_mover *mover, const struct gm_places *
         GM_PUSH(mover->rewriter.ir->arena, &moved, gm_move_place(mover, places->items[i]));
     return moved;
 }
+
+struct gm_place gm_place_of_elements(struct gm_ir *ir, const struct gm_array *array,
+                                     const struct gm_loop *over, const uint32_t *elements,
+                                     size_t stride)
+{
+    struct gm_place place = gm_place_whole(ir, array);
+    struct gm_mover mover = gm_mover_of(ir, &place.slice, over, elements, stride);
+    place.slice = (struct gm_loop){0};
+    return gm_move_place(&mover, place);
+}

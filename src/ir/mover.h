@@ -25,4 +25,9 @@ const struct gm_expr *gm_move_expr(struct gm_mover *mover, const struct gm_expr 
 struct gm_place gm_move_place(struct gm_mover *mover, struct gm_place place);
 struct gm_places gm_move_places(struct gm_mover *mover, const struct gm_places *places);
 
+/* Element `elements[p * stride]` of `array`, at point p of `over`. */
+struct gm_place gm_place_of_elements(struct gm_ir *ir, const struct gm_array *array,
+                                     const struct gm_loop *over, const uint32_t *elements,
+                                     size_t stride);
+
 #endif

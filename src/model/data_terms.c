@@ -1,7 +1,7 @@
 /* The joint's terms for observed data, which make the pointwise log likelihood. */
-#include "graph/places.h"
 #include "model/build.h"
 #include "model/derivation.h"
+#include "optimise/evaluate.h"
 
 #include <math.h>
 

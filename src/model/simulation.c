@@ -1,7 +1,8 @@
 /* A model whose variables and data are drawn forwards from its joint, once. */
-#include "graph/places.h"
+#include "ir/mover.h"
 #include "model/build.h"
 #include "model/derivation.h"
+#include "optimise/evaluate.h"
 
 #include <math.h>
 #include <string.h>

@@ -275,7 +275,7 @@ static bool is_plainly_tied(struct gm_ir *ir, const struct gm_joint_term *term,
     const struct gm_law *law = term->law;
     const size_t width = gm_loop_size(&place.slice), count = gm_loop_size(&term->loop) * width;
     const double *elements = gm_place_numbers(ir, &place, &term->loop);
-    if (law->kind != GM_LAW_FAMILY ||
+    if (!place.array || law->kind != GM_LAW_FAMILY ||
         (law->rank == 1 && (width < 2 || (gm_is_fixed(law->params[0]) && law->params[0]->lo <= 0))))
         return false;
     for (int d = place.array->rank - law->rank; d < place.array->rank; d++)
