@@ -204,7 +204,8 @@ static bool move_clauses(struct gm_algebra *a, struct gm_region region, gm_term 
         gm_terms_then(a, gm_parts_from(*reference, 1), (struct gm_terms){0});
     size_t next = 0;
     for (size_t i = 0; i < subscripts.count; i++) {
-        const struct gm_terms later = {region.clauses.items + next, region.clauses.count - next, 0};
+        const struct gm_terms later = {next ? region.clauses.items + next : region.clauses.items,
+                                       region.clauses.count - next, 0};
         if (later.count && gm_terms_same(subscripts.items[i], gm_index_of(a, later.items[0])))
             subscripts.items[i] = region.clauses.items[next++];
         else if (gm_mentions_any(subscripts.items[i], later))
