@@ -234,7 +234,8 @@ static const struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph,
     if (!is_sliced && own.sweeps > 3 * usual_moves && cost > 2 * making_cost)
         moving = moving_plan(graph);
     const double hoped = moving ? run_cost(moving_cost(moving, 0), usual_moves) : INFINITY;
-    if (hoped >= cost)
+    /* A trial is too short to tell a few sweeps from a few more. */
+    if (hoped >= cost || own.sweeps < 5 * usual_moves)
         return because(exact, finding(model, own));
     /* The step cannot help where ints hold the reals, and a stiff density needs many leaps. */
     const bool is_in_doubt = (draws_ints(moving) || 10 * hoped > cost) && !isinf(own.sweeps);
