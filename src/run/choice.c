@@ -231,11 +231,13 @@ static const struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph,
     if (own.sweeps > 20 * usual_moves && exact->cost * usual_burnin < 20 * trial_cost)
         own = try_plan(graph, exact, (size_t)usual_burnin);
     const double cost = run_cost(exact->cost, own.sweeps);
-    if (!is_sliced && own.sweeps > 3 * usual_moves && cost > 2 * making_cost)
+    /* A trial is too short to tell a few sweeps from a few more. */
+    if (own.sweeps < 5 * usual_moves)
+        return because(exact, finding(model, own));
+    if (!is_sliced && cost > 2 * making_cost)
         moving = moving_plan(graph);
     const double hoped = moving ? run_cost(moving_cost(moving, 0), usual_moves) : INFINITY;
-    /* A trial is too short to tell a few sweeps from a few more. */
-    if (hoped >= cost || own.sweeps < 5 * usual_moves)
+    if (hoped >= cost)
         return because(exact, finding(model, own));
     /* The step cannot help where ints hold the reals, and a stiff density needs many leaps. */
     const bool is_in_doubt = (draws_ints(moving) || 10 * hoped > cost) && !isinf(own.sweeps);
