@@ -28,15 +28,25 @@ static void emit_terms(struct gm_compiler *compiler, const struct gm_nest_body *
         ->may_write_anywhere = false;
 }
 
-static void fold_strip(struct gm_compiler *compiler, const struct gm_nest_body *body,
-                       const struct gm_expr *e, bool is_product)
+static bool is_dot_product(struct gm_compiler *compiler, const struct gm_nest_body *body,
+                           enum gm_op reduction, const struct gm_expr *term)
 {
-    const struct gm_expr *term = e->args[0], *terms[3] = {term};
+    return reduction == GM_SUM && term->op == GM_MUL && gm_can_fuse(compiler, body->scope, term);
+}
+
+static void fold_strip(struct gm_compiler *compiler, const struct gm_nest_body *body,
+                       const struct gm_expr *e)
+{
+    const struct gm_expr *term =
+        e->op == GM_SUM ? gm_emit_log_sums(compiler, body, e->args[0]) : e->args[0];
+    const struct gm_expr *terms[3] = {term};
+    if (e->op == GM_SUM && gm_equals(term, 0))
+        return;
     enum gm_fold fold = e->op == GM_SUM       ? GM_FOLD_SUM
                         : e->op == GM_PRODUCT ? GM_FOLD_PRODUCT
                         : e->op == GM_LEAST   ? GM_FOLD_LEAST
                                               : GM_FOLD_GREATEST;
-    if (is_product) {
+    if (is_dot_product(compiler, body, e->op, term)) {
         fold = GM_FOLD_DOT;
         terms[0] = term->args[0];
         terms[1] = term->args[1];
@@ -76,13 +86,12 @@ static void reduce_body(struct gm_compiler *compiler, const struct gm_nest *nest
     const struct reduction *self = (const struct reduction *)nest;
     const struct gm_forms *kernels = compiler->machine->kernels->elements;
     const struct gm_expr *e = self->e, *term = e->args[0];
-    const bool is_product =
-        e->op == GM_SUM && term->op == GM_MUL && gm_can_fuse(compiler, body->scope, term);
+
     if (body->strip && is_in_order(e))
         fold_in_order(compiler, body, e);
     else if (body->strip)
-        fold_strip(compiler, body, e, is_product);
-    else if (is_product)
+        fold_strip(compiler, body, e);
+    else if (is_dot_product(compiler, body, e->op, term))
         emit_terms(compiler, body, &kernels[GM_ADD_MUL], self->entries,
                    (const struct gm_expr *[3]){term->args[0], term->args[1]}, true);
     else

@@ -107,6 +107,12 @@ struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope 
 struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *scope,
                                  const struct gm_expr *e);
 
+/* log_sums.c */
+
+/* Adds a strip of the term's logs to `body->into`, and gives what is left of the term. */
+const struct gm_expr *gm_emit_log_sums(struct gm_compiler *compiler,
+                                       const struct gm_nest_body *body, const struct gm_expr *term);
+
 /* rows.c */
 
 /* `room` may be NULL, and may go unused. */

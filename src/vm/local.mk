@@ -17,6 +17,7 @@ libgmrun_a_SOURCES += \
 	src/vm/inside.h \
 	src/vm/interpreter.c \
 	src/vm/interpreter.h \
+	src/vm/log_sums.c \
 	src/vm/loops.c \
 	src/vm/loops.h \
 	src/vm/machine.c \

@@ -177,6 +177,9 @@ enum gm_fold {
     GM_FOLD_DOT,     /* the sum of in[0] * in[1] */
     GM_FOLD_DOT_SUB, /* the sum of (in[0] - in[1]) * in[2] */
     GM_FOLD_SQUARED_DIFFERENCE,
+    GM_FOLD_LOG, /* the scalar in[1] times the sum of that function of in[0] */
+    GM_FOLD_LOG1P,
+    GM_FOLD_LOG1P_EXP,
     GM_FOLD_SUM_IN_ORDER, /* one term after another, as written */
     GM_FOLD_PRODUCT_IN_ORDER,
     GM_FOLDS
@@ -187,6 +190,7 @@ struct gm_reduce_kernels {
     /* lo..hi by the weights in[0], which they overwrite, and the uniform in[1]. The weights are a
      * row, or for each choice a strip, `stride` apart. */
     gm_handler choose, choose_log, choose_each, choose_each_log;
+    gm_handler recur; /* each element of `out` becomes in[0] * the one before it + in[1] */
 };
 
 struct gm_random_kernels {

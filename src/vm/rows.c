@@ -171,11 +171,78 @@ static void recurrence_body(struct gm_compiler *compiler, const struct gm_nest *
     }
 }
 
+/* A recurrence whose one value is `slope` times the last, plus `shift`. */
+struct affine {
+    const struct gm_expr *slope, *shift;
+};
+
+static bool is_last_element(struct gm_ir *ir, const struct gm_expr *recurrence,
+                            const struct gm_expr *e)
+{
+    if (e->op != GM_ELEMENT || e->args[1]->index != recurrence->loop->index[0])
+        return false;
+    const struct gm_expr *position = e->args[0];
+    const struct gm_access access =
+        gm_access_in_row((struct gm_location){0}, recurrence->size, position);
+    return gm_is_contiguous(&access, recurrence->loop) &&
+           gm_equals(gm_at_point(ir, position, recurrence->loop, 0),
+                     (double)recurrence->args[0]->size);
+}
+
+/* Only what has that very form is found, so that it is rounded as it is written. */
+static struct affine affine_form(struct gm_ir *ir, const struct gm_expr *recurrence)
+{
+    const struct gm_expr *e = recurrence->args[1];
+    struct affine form = {gm_real(ir, 1), gm_real(ir, -0.0)};
+    bool is_subtracted = false;
+    if (gm_is_add_or_sub(e->op) && e->args[0]->has_element != e->args[1]->has_element) {
+        const bool is_first = e->args[0]->has_element;
+        form.shift = e->op == GM_SUB && is_first ? gm_mul(ir, e->args[1], gm_real(ir, -1))
+                                                 : e->args[is_first];
+        is_subtracted = e->op == GM_SUB && !is_first;
+        e = e->args[!is_first];
+    }
+    if (e->op == GM_MUL && e->args[0]->has_element != e->args[1]->has_element) {
+        form.slope = e->args[e->args[0]->has_element];
+        e = e->args[!e->args[0]->has_element];
+    }
+    form.slope = is_subtracted ? gm_mul(ir, form.slope, gm_real(ir, -1)) : form.slope;
+    return recurrence->arg_count == 2 && is_last_element(ir, recurrence, e) ? form
+                                                                            : (struct affine){0};
+}
+
+static void affine_body(struct gm_compiler *compiler, const struct gm_nest *nest,
+                        const struct gm_nest_body *body)
+{
+    struct gm_machine *machine = compiler->machine;
+    const struct gm_access access = gm_access_in_row(body->into, gm_loop_size(nest->loop),
+                                                     gm_loop_position(compiler->ir, nest->loop));
+    const struct gm_location in[] = {gm_emit_wide(compiler, body->scope, nest->exprs.items[0]),
+                                     gm_emit_wide(compiler, body->scope, nest->exprs.items[1])};
+    struct gm_draft *draft = gm_draft_new(machine, body->scope, machine->kernels->reduce->recur);
+    for (size_t i = 0; i < GM_COUNT(in); i++)
+        gm_draft_use(machine, draft, &draft->instr.in[i], in[i]);
+    draft->instr.out = gm_locate(machine, body->scope, &access, true).at;
+    draft->instr.entries = body->scope->entries;
+}
+
 static void emit_recurrence(struct gm_compiler *compiler, struct gm_scope *scope,
                             const struct gm_expr *e, double *to)
 {
     const size_t count = (size_t)e->arg_count;
     emit_part(compiler, scope, e->args[0], to);
+    const struct affine form = affine_form(compiler->ir, e);
+    if (form.slope) {
+        const struct gm_expr *parts[] = {form.slope, form.shift};
+        double *after_seeds = to + e->args[0]->size * compiler->machine->lanes;
+        gm_emit_nest(compiler, scope,
+                     &(struct gm_nest){.loop = e->loop,
+                                       .exprs = {parts, 2, 2},
+                                       .may_use_strips = true,
+                                       .into = gm_location_at(after_seeds, 0),
+                                       .emit = affine_body});
+        return;
+    }
     gm_emit_nest(compiler, scope,
                  &(struct gm_nest){.loop = e->loop,
                                    .exprs = {(const struct gm_expr **)e->args, count, count},

@@ -1,11 +1,6 @@
 /* Loads and stores. */
 #include "vm/kernels/kernel.h"
 
-INLINE void store_lanes(double *to, vec x, size_t lanes)
-{
-    memcpy(to, &x, lanes * sizeof *to);
-}
-
 KERNEL(load_element)
 {
     GIVE_SCALAR(FOR_LANES(frame->lanes, load_lanes, gm_address(&instr->in[0])));

@@ -1,5 +1,5 @@
-/* Kernels that combine elements: folds, and choices by weight. No arithmetic crosses lanes, and
- * each lane's is in the same order however many lanes there are. */
+/* Kernels that combine elements: folds, recurrences, and choices by weight. No arithmetic crosses
+ * lanes, and each lane's is in the same order however many lanes there are. */
 #include "vm/kernels/functions.h"
 #include "vm/kernels/kernel.h"
 
@@ -44,6 +44,19 @@ INLINE vec across(enum gm_fold fold, vec x, size_t lanes)
         if ((size_t)WIDTH >> level >= lanes)
             x = combine(fold, x, permute(x, counting() ^ (WIDTH >> level)));
     return x;
+}
+
+INLINE vec combine_partials(enum gm_fold fold, vec *partial, size_t lanes)
+{
+    const size_t vectors = GM_PARTIAL_SUMS * lanes / WIDTH;
+#pragma GCC unroll 4
+    for (int level = 1; level <= 4; level++) {
+#pragma GCC unroll 8
+        for (size_t v = 0; v < MOST_VECTORS / 2; v++)
+            if (v < vectors >> level)
+                partial[v] = combine(fold, partial[v], partial[v + (vectors >> level)]);
+    }
+    return across(fold, partial[0], lanes);
 }
 
 /* Stands for `narrow` where some operand is a scalar, so that no step is known beforehand. */
@@ -107,14 +120,7 @@ INLINE vec fold_strip(const struct gm_instr *instr, struct reader in[3], enum gm
         if (at < entries)
             partial[v] = blend(first_entries(entries - at),
                                take(fold, partial[v], in, v, narrow, lanes), partial[v]);
-#pragma GCC unroll 4
-    for (int level = 1; level <= 4; level++) {
-#pragma GCC unroll 8
-        for (size_t v = 0; v < MOST_VECTORS / 2; v++)
-            if (v < vectors >> level)
-                partial[v] = combine(fold, partial[v], partial[v + (vectors >> level)]);
-    }
-    const vec result = combine(fold, load(instr->out.base), across(fold, partial[0], lanes));
+    const vec result = combine(fold, load(instr->out.base), combine_partials(fold, partial, lanes));
     /* Which of 0 and -0 is the least or greatest would hang on the order, and so on the lanes. */
     return fold == GM_FOLD_LEAST || fold == GM_FOLD_GREATEST ? result + 0 : result;
 }
@@ -179,6 +185,88 @@ KERNEL(sum_in_order)
 KERNEL(product_in_order)
 {
     GIVE_SCALAR(FOR_LANES(frame->lanes, fold_in_order, instr, GM_FOLD_PRODUCT));
+}
+
+/* Past the strip's end, this gives an argument whose term is 0. */
+INLINE vec argument_at(const double *terms, size_t at, size_t entries, enum gm_fold fold)
+{
+    const vec x = load(terms + at);
+    const double none = fold == GM_FOLD_LOG ? 1 : fold == GM_FOLD_LOG1P ? 0 : -INFINITY;
+    return at + WIDTH <= entries ? x : blend(first_entries(entries - at), x, splat(none));
+}
+
+/* The sum of the logs of every vector that lies a multiple of `stride` after `first`, as the log
+ * of their product. Where that would lose digits, the logs are taken one by one after all. */
+INLINE vec sum_of_logs(const double *terms, size_t first, size_t stride, size_t entries,
+                       enum gm_fold fold)
+{
+    /* For log1p(), this is the product less 1. */
+    vec product = splat(fold == GM_FOLD_LOG), least = splat(1), rest = {0};
+    for (size_t at = first; at < entries; at += stride) {
+        vec x = argument_at(terms, at, entries, fold);
+        if (fold == GM_FOLD_LOG1P_EXP) {
+            rest += larger(splat(0), x);
+            x = exp_or_zero(-magnitude(x));
+        }
+        product = fold == GM_FOLD_LOG ? product * x : (vec)multiply_add(product, 1 + x, x);
+        least = smaller(fold == GM_FOLD_LOG ? product : x, least);
+    }
+    const mask is_sound = at_most(product, splat(DBL_MAX)) &
+                          (fold == GM_FOLD_LOG ? at_most(splat(DBL_MIN), least) &
+                                                     less(splat(0x1p-10), magnitude(product - 1))
+                                               : at_most(splat(0), least));
+    const vec safe = blend(is_sound, product, splat(1));
+    const vec quick = rest + (fold == GM_FOLD_LOG ? vec_log(safe) : vec_log1p(safe));
+    if (fold == GM_FOLD_LOG1P_EXP || bits_of(is_sound) == first_bits(WIDTH))
+        return blend(is_sound, quick, product);
+    vec sum = {0};
+    for (size_t at = first; at < entries; at += stride) {
+        const vec x = argument_at(terms, at, entries, fold);
+        sum += fold == GM_FOLD_LOG ? vec_log(x) : vec_log1p(x);
+    }
+    return blend(is_sound, quick, sum);
+}
+
+INLINE vec fold_logs(const struct gm_instr *instr, enum gm_fold fold, size_t lanes)
+{
+    const size_t stride = GM_PARTIAL_SUMS * lanes, entries = *instr->entries;
+    const double *terms = gm_address(&instr->in[0]);
+    vec partial[MOST_VECTORS];
+    for (size_t at = 0; at < stride; at += WIDTH)
+        partial[at / WIDTH] =
+            at < entries ? sum_of_logs(terms, at, stride, entries, fold) : splat(0);
+    const vec sum = FOR_LANES(lanes, combine_partials, GM_FOLD_SUM, partial);
+    return load(instr->out.base) + load(instr->in[1].base) * sum;
+}
+
+#define FOLD_LOGS(name)                                                                            \
+    KERNEL(fold_##name)                                                                            \
+    {                                                                                              \
+        GIVE_SCALAR(fold_logs(instr, GM_FOLD_##name, frame->lanes));                               \
+    }
+FOLD_LOGS(LOG)
+FOLD_LOGS(LOG1P)
+FOLD_LOGS(LOG1P_EXP)
+
+INLINE void recur_along(const struct gm_instr *instr, size_t lanes)
+{
+    const double *slope = gm_address(&instr->in[0]), *shift = gm_address(&instr->in[1]);
+    const size_t slope_step = instr->in[0].step ? lanes : 0;
+    const size_t shift_step = instr->in[1].step ? lanes : 0;
+    double *out = gm_address(&instr->out);
+    const double *const end = out + *instr->entries;
+    for (vec x = load_lanes(out - lanes, lanes); out < end; out += lanes) {
+        x = load_lanes(slope, lanes) * x + load_lanes(shift, lanes);
+        store_lanes(out, x, lanes);
+        slope += slope_step;
+        shift += shift_step;
+    }
+}
+
+KERNEL(recur)
+{
+    FOR_LANES(frame->lanes, recur_along, instr);
+    NEXT_HOLDING_NOTHING;
 }
 
 INLINE vec if_weights_are_valid(vec choice, vec least, vec total)
@@ -332,7 +420,11 @@ KERNEL(choose_each_log)
 const struct gm_reduce_kernels ISA(gm_reduce_kernels) = {
     .fold = {[GM_FOLD_SUM_IN_ORDER] = {{[GM_ON_STRIPS] = HANDLER(sum_in_order)}},
              [GM_FOLD_PRODUCT_IN_ORDER] = {{[GM_ON_STRIPS] = HANDLER(product_in_order)}},
+             [GM_FOLD_LOG] = {{[GM_ON_STRIPS] = HANDLER(fold_LOG)}},
+             [GM_FOLD_LOG1P] = {{[GM_ON_STRIPS] = HANDLER(fold_LOG1P)}},
+             [GM_FOLD_LOG1P_EXP] = {{[GM_ON_STRIPS] = HANDLER(fold_LOG1P_EXP)}},
              FOLDS(LIST_FOLD)},
+    .recur = HANDLER(recur),
     .choose = HANDLER(choose),
     .choose_log = HANDLER(choose_log),
     .choose_each = HANDLER(choose_each),

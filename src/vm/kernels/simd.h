@@ -266,6 +266,11 @@ INLINE vec load_lanes(const double *from, size_t lanes)
     return lanes == 1 ? splat(*from) : load(from);
 }
 
+INLINE void store_lanes(double *to, vec x, size_t lanes)
+{
+    memcpy(to, &x, lanes * sizeof *to);
+}
+
 /* Writes nothing past the first `count` entries, which are fewer than WIDTH. */
 INLINE void store_first(double *to, vec x, size_t count)
 {

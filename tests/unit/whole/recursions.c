@@ -77,19 +77,19 @@ static const struct scheme {
 /* No step widens the range or enlarges an error. The first two of each kind serve slices too. */
 static const struct steps {
     struct range value, term, factor;
-    const char *texts[6];
+    const char *texts[8];
 } real_steps = {REALS(-41, 41),
                 REALS(-4, 4),
                 REALS(-0.45, 0.45),
                 {"$u + $c * ($p + $q)", "$c * max($p, $q) - $u", "$u + $c * $p",
                  "if $p > $u then $c * $q else $u + 0.5", "$c * tanh($p) + log1p_exp($q) / 3 + $u",
-                 "$u + $c * sum($p * sin($k$k) + $q for $k$k in 1:3) / 3"}},
+                 "$u + $c * sum($p * sin($k$k) + $q for $k$k in 1:3) / 3", "$u - $p * $c", "$c * $p - $u"}},
   int_steps = {INTS(-4, 11),
                INTS(-4, 11),
                INTS(-3, 3),
                {"($u + $c * $p + $q) % 7", "min(max($p, $q) + 1, $u)", "($p + 1) % 11",
                 "if $p == $q then $u else $q", "$z[$p % $N + 1] % 11",
-                "sum($k$k <= $p for $k$k in 1:11)"}};
+                "sum($k$k <= $p for $k$k in 1:11)", "7 - $p", "$p"}};
 
 enum role { AS_LETS, AS_VARIABLE, AS_PREDICTIONS };
 
@@ -139,7 +139,7 @@ static const char *value_of(struct draft *d, struct writer *w, const struct piec
         return HOLE(&w->holes, 'u');
     HOLE(&w->holes, 'p') = fill(d, w, piece->p);
     HOLE(&w->holes, 'q') = fill(d, w, piece->q ? piece->q : piece->p);
-    return fill(d, w, w->steps->texts[below(d, strchr(piece->at, ':') ? 2 : 6)]);
+    return fill(d, w, w->steps->texts[below(d, strchr(piece->at, ':') ? 2 : 8)]);
 }
 
 static void write_piece(struct draft *d, struct writer *w, const struct piece *piece)

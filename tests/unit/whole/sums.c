@@ -250,6 +250,27 @@ static struct term sum_past_empty_groups(struct draft *d)
     return summed(d, t, d->extent[ITEMS], generator);
 }
 
+/* Logs that are taken of products: near 1, far from it, masked, scaled and among other terms. */
+static struct term sum_of_logs(struct draft *d)
+{
+    static const char *const logs[] = {
+        "log(abs($1) + 1e-3)",   "log(1 + $1 * 1e-13)", "log(exp(20 * $1))", "log1p(abs($1))",
+        "log1p($1 * $1 * 1e-20)", "log1p(exp(20 * $1))", "log1p_exp(20 * $1)", "log1p_exp($1 - 60)"};
+    static const char *const terms[] = {"$1", "$3 - $1 / 2", "$1 * $4 - $2", "($1 + $3) * -3",
+                                        "if $3 > 0 then $3 - $1 else $2"};
+    if (!can_loop(d, SHAPE(ITEMS)))
+        return NO_TERM;
+    const struct term factor = term_in(d, reals(-4, 4));
+    const char *index, *generator = over(d, ITEMS, &index);
+    const struct term x = fitted(d, residual(d, fitted(d, factor, reals(-4, 4))), reals(-30, 30));
+    const char *values[] = {substituted(d, PICK(d, logs), &x.text),
+                            substituted(d, PICK(d, logs), &x.text), x.text, factor.text};
+    if (one_in(d, 3))
+        generator = TEXT(d, "%s if %s", generator, any_condition(d).text);
+    return summed(d, term(d, reals(-4000, 4000), "%s", substituted(d, PICK(d, terms), values)),
+                  d->extent[ITEMS], generator);
+}
+
 static const char *label_at(struct draft *d, enum axis groups, const char *index)
 {
     const enum kind kind = label_kind(groups);
@@ -350,7 +371,7 @@ struct term any_reduction(struct draft *d)
     static const struct form forms[] = {
         {5, plain_reduction}, {4, varying_range}, {2, two_indices},           {1, split_sum},
         {4, sum_of_squares},  {1, regression},    {2, sum_past_empty_groups}, {6, sum_of_group},
-        {5, table_of_groups}, {2, sparse_sum},
+        {5, table_of_groups}, {2, sparse_sum}, {3, sum_of_logs},
     };
     return any_form(d, forms, GM_COUNT(forms));
 }
