@@ -3,176 +3,52 @@
 #include "ir/conditions.h"
 #include "ir/matrix_calls.h"
 #include "optimise/guards.h"
+#include "optimise/monomials.h"
 
 #include <float.h>
-#include <glib.h>
 
-enum { MOST_TERMS = 1 << 15, MOST_PARTIAL_TERMS = 1 << 19, DEEPEST_PRODUCT = 8 };
+enum { MOST_TERMS = 1 << 15, MOST_PARTIAL_TERMS = 1 << 19 };
 
+/* What moves is what reads the block. A monomial's outer factors are those with no index. */
 struct extraction {
-    struct gm_ir *ir;
+    struct gm_splitter splitter;
     struct gm_involvement *involvement;
-    GHashTable *forms; /* expression to struct gm_affine_form */
-    int outer_count;   /* of the indices that run over the targets */
-    size_t work;       /* the terms of all the forms so far */
+    int outer_count; /* of the indices that run over the targets */
     bool reads_recursion;
-    bool is_too_long; /* nothing more is looked at */
 };
 
-/* Products */
-
-static struct gm_product unit(struct gm_ir *ir)
+static enum gm_factor_role role_of(struct gm_splitter *splitter, const struct gm_expr *e)
 {
-    return (struct gm_product){gm_real(ir, 1), gm_real(ir, 1)};
+    if (gm_sets_meet(e->variables, ((struct extraction *)splitter)->involvement->variables))
+        return GM_MOVING;
+    return e->indices.count ? GM_STEADY : GM_OUTER;
 }
 
-static const struct gm_expr *multiply(struct gm_ir *ir, const struct gm_expr *a,
-                                      const struct gm_expr *b)
+/* Whether `e` reads none of the block's elements. */
+static bool is_free(struct gm_splitter *splitter, const struct gm_expr *e)
 {
-    if (gm_equals(a, 1) || gm_equals(b, 1))
-        return gm_equals(a, 1) ? b : a;
-    /* As reals, so that no int's range is tested. */
-    return gm_mul(ir, a->is_int && b->is_int ? gm_mul(ir, a, gm_real(ir, 1)) : a, b);
+    struct gm_involvement *involvement = ((struct extraction *)splitter)->involvement;
+    return role_of(splitter, e) != GM_MOVING || involvement->avoids_block(involvement, e);
 }
 
 const struct gm_expr *gm_product_value(struct gm_ir *ir, struct gm_product product)
 {
-    return product.base ? multiply(ir, product.base, product.scale) : gm_real(ir, 0);
-}
-
-/* Multiplies or divides by `factor`. Those of its own factors that use no index go to the scale. */
-static struct gm_product apply(struct gm_ir *ir, struct gm_product product,
-                               const struct gm_expr *factor, bool divides, int depth)
-{
-    if (factor->indices.count && depth < DEEPEST_PRODUCT &&
-        (factor->op == GM_MUL || factor->op == GM_DIV)) {
-        product = apply(ir, product, factor->args[0], divides, depth + 1);
-        return apply(ir, product, factor->args[1], divides != (factor->op == GM_DIV), depth + 1);
-    }
-    const struct gm_expr **part = factor->indices.count ? &product.base : &product.scale;
-    *part = divides ? gm_div(ir, *part, factor) : multiply(ir, *part, factor);
-    return product;
-}
-
-static struct gm_product product_of(struct gm_ir *ir, const struct gm_expr *e)
-{
-    return gm_equals(e, 0) ? (struct gm_product){0} : apply(ir, unit(ir), e, false, 0);
+    return product.base ? gm_real_product(ir, product.base, product.scale) : gm_real(ir, 0);
 }
 
 static struct gm_product add_products(struct gm_ir *ir, struct gm_product a, struct gm_product b)
 {
-    if (!a.base || !b.base)
-        return a.base ? a : b;
+    if (!a.base)
+        return b;
     if (a.base == b.base)
         return (struct gm_product){gm_add(ir, a.scale, b.scale), a.base};
-    return product_of(ir, gm_add(ir, gm_product_value(ir, a), gm_product_value(ir, b)));
+    if (a.scale == b.scale)
+        return (struct gm_product){a.scale, gm_add(ir, a.base, b.base)};
+    return (struct gm_product){gm_real(ir, 1),
+                               gm_add(ir, gm_product_value(ir, a), gm_product_value(ir, b))};
 }
 
-/* Forms */
-
-static void add_term(struct gm_ir *ir, struct gm_affine_form *form, struct gm_term term)
-{
-    for (size_t t = 0; t < form->terms.count; t++) {
-        struct gm_term *like = &form->terms.items[t];
-        if (like->load == term.load && like->guard == term.guard &&
-            gm_loops_equal(&like->inner, &term.inner)) {
-            like->coefficient = add_products(ir, like->coefficient, term.coefficient);
-            return;
-        }
-    }
-    if (!gm_equals(term.guard, 0))
-        GM_PUSH(ir->arena, &form->terms, term);
-}
-
-static const struct gm_affine_form *form_of(struct extraction *self, const struct gm_expr *e);
-
-/* Each function below adds the form of an expression to `form`, or is false if it has none. */
-
-static bool add_scaled(struct extraction *self, struct gm_affine_form *form,
-                       const struct gm_expr *e, const struct gm_expr *factor, bool divides)
-{
-    struct gm_ir *ir = self->ir;
-    const struct gm_affine_form *part = form_of(self, e);
-    if (!part)
-        return false;
-    if (part->constant.base)
-        form->constant =
-            add_products(ir, form->constant, apply(ir, part->constant, factor, divides, 0));
-    for (size_t t = 0; t < part->terms.count; t++) {
-        struct gm_term term = part->terms.items[t];
-        term.coefficient = apply(ir, term.coefficient, factor, divides, 0);
-        add_term(ir, form, term);
-    }
-    return true;
-}
-
-/* A long sum leans to the left, and its partial sums need no forms of their own. */
-static bool add_sum(struct extraction *self, struct gm_affine_form *form, const struct gm_expr *e)
-{
-    const struct gm_set variables = self->involvement->variables;
-    for (; (e->op == GM_ADD || e->op == GM_SUB) && gm_sets_meet(e->variables, variables);
-         e = e->args[0])
-        if (!add_scaled(self, form, e->args[1], gm_real(self->ir, e->op == GM_ADD ? 1 : -1), false))
-            return false;
-    return add_scaled(self, form, e, gm_real(self->ir, 1), false);
-}
-
-/* Whether `e` reads none of the block's elements. */
-static bool is_free(const struct extraction *self, const struct gm_expr *e)
-{
-    return !gm_sets_meet(e->variables, self->involvement->variables) ||
-           self->involvement->avoids_block(self->involvement, e);
-}
-
-static bool add_product(struct extraction *self, struct gm_affine_form *form,
-                        const struct gm_expr *e)
-{
-    const struct gm_expr *a = e->args[0], *b = e->args[1];
-    if (e->op == GM_MUL && (!gm_sets_meet(a->variables, self->involvement->variables) ||
-                            (!is_free(self, b) && is_free(self, a))))
-        return add_scaled(self, form, b, a, false);
-    return is_free(self, b) && add_scaled(self, form, a, b, e->op == GM_DIV);
-}
-
-static bool add_choice(struct extraction *self, struct gm_affine_form *form,
-                       const struct gm_expr *condition, const struct gm_expr *then,
-                       const struct gm_expr *otherwise)
-{
-    struct gm_ir *ir = self->ir;
-    const struct gm_affine_form *branch[] = {form_of(self, otherwise), form_of(self, then)};
-    if (!branch[0] || !branch[1] || !is_free(self, condition))
-        return false;
-    const struct gm_expr *zero = gm_real(ir, 0);
-    for (int truth = 0; truth < 2; truth++) {
-        for (size_t t = 0; t < branch[truth]->terms.count; t++) {
-            struct gm_term term = branch[truth]->terms.items[t];
-            term.guard = gm_and(ir, gm_guard_if(ir, gm_int(ir, 1), condition, truth), term.guard);
-            if (!gm_is_listable(ir, condition)) {
-                const struct gm_expr *value = gm_product_value(ir, term.coefficient);
-                term.coefficient = apply(
-                    ir, unit(ir),
-                    gm_select(ir, condition, truth ? value : zero, truth ? zero : value), false, 0);
-            }
-            add_term(ir, form, term);
-        }
-    }
-    struct gm_product yes = branch[1]->constant, no = branch[0]->constant;
-    if (yes.base && !no.base && !yes.scale->may_fail)
-        form->constant = (struct gm_product){yes.scale, gm_select(ir, condition, yes.base, zero)};
-    else if (yes.base || no.base)
-        form->constant = product_of(
-            ir, gm_select(ir, condition, gm_product_value(ir, yes), gm_product_value(ir, no)));
-    return true;
-}
-
-static const struct gm_expr *summed(struct gm_ir *ir, const struct gm_expr *sum,
-                                    const struct gm_expr *term)
-{
-    return gm_remake(ir, sum, (const struct gm_expr *[]){term, sum->args[1], sum->args[2]});
-}
-
-/* Where the sum's index leaves the load alone, the coefficient takes the sum, and with it the parts
- * of the guard that use the index. */
+/* Sums the coefficient, and with it the parts of the guard that use the sum's index. */
 static void sum_coefficient(struct gm_ir *ir, const struct gm_expr *sum, struct gm_term *term)
 {
     struct gm_exprs parts = gm_conditions_of(ir, term->guard);
@@ -183,8 +59,9 @@ static void sum_coefficient(struct gm_ir *ir, const struct gm_expr *sum, struct 
             gm_uses_index(parts.items[i], sum->loop->index[0]) ? &inside : &term->guard;
         *guard = gm_and(ir, *guard, parts.items[i]);
     }
-    term->coefficient.base =
-        summed(ir, sum, gm_select(ir, inside, term->coefficient.base, gm_real(ir, 0)));
+    const struct gm_expr *args[] = {gm_select(ir, inside, term->coefficient.base, gm_real(ir, 0)),
+                                    sum->args[1], sum->args[2]};
+    term->coefficient.base = gm_remake(ir, sum, args);
 }
 
 static bool add_inner_index(const struct extraction *self, struct gm_term *term,
@@ -205,60 +82,102 @@ static bool ties_inner_index(const struct gm_term *term, const struct gm_index *
     return false;
 }
 
-static bool add_reduction(struct extraction *self, struct gm_affine_form *form,
-                          const struct gm_expr *sum)
+/* The sum's index becomes one of the term's, unless it leaves the load alone. */
+static bool take_sum(const struct extraction *self, const struct gm_expr *sum, struct gm_term *term)
 {
-    struct gm_ir *ir = self->ir;
-    const struct gm_affine_form *body = form_of(self, sum->args[0]);
-    if (!body || !is_free(self, sum->args[1]) || !is_free(self, sum->args[2]))
-        return false;
+    struct gm_ir *ir = self->splitter.ir;
     const struct gm_index *index = sum->loop->index[0];
+    if (!gm_uses_index(term->load, index) && !ties_inner_index(term, index)) {
+        sum_coefficient(ir, sum, term);
+        return true;
+    }
     const struct gm_expr *value = gm_index_value(ir, index);
     const struct gm_expr *between = gm_and(ir, gm_binary(ir, GM_LE, sum->args[1], value),
                                            gm_binary(ir, GM_LE, value, sum->args[2]));
-    for (size_t t = 0; t < body->terms.count; t++) {
-        struct gm_term term = body->terms.items[t];
-        if (!gm_uses_index(term.load, index) && !ties_inner_index(&term, index)) {
-            sum_coefficient(ir, sum, &term);
-        } else if (add_inner_index(self, &term, index)) {
-            term.guard = gm_and(ir, gm_guard_between(ir, gm_int(ir, 1), sum), term.guard);
-            if (!gm_is_listable(ir, between))
-                term.coefficient.base =
-                    gm_select(ir, between, term.coefficient.base, gm_real(ir, 0));
-        } else {
+    term->guard = gm_and(ir, gm_guard_between(ir, gm_int(ir, 1), sum), term->guard);
+    if (!gm_is_listable(ir, between))
+        term->coefficient.base = gm_select(ir, between, term->coefficient.base, gm_real(ir, 0));
+    return add_inner_index(self, term, index);
+}
+
+/* An index that depends on a variable becomes a sum over the whole extent. `*inside` is whether the
+ * load lies in its array. */
+static bool take_load(struct extraction *self, const struct gm_expr *load, struct gm_term *term,
+                      const struct gm_expr **inside)
+{
+    struct gm_ir *ir = self->splitter.ir;
+    const struct gm_expr *index[GM_MAX_RANK];
+    for (int d = 0; d < load->array->rank; d++) {
+        const struct gm_index *any = gm_index_new(ir, "k", 1, (double)load->array->extent[d]);
+        index[d] = load->args[d];
+        *inside = gm_and(ir, *inside, gm_lies_in(ir, index[d], any));
+        if (gm_is_listable(ir, index[d]))
+            continue;
+        if (!is_free(&self->splitter, index[d]) || !add_inner_index(self, term, any))
             return false;
-        }
-        add_term(ir, form, term);
+        index[d] = gm_index_value(ir, any);
+        term->coefficient.base = gm_real_product(ir, term->coefficient.base,
+                                                 gm_binary(ir, GM_EQ, load->args[d], index[d]));
     }
-    if (body->constant.base)
-        form->constant =
-            (struct gm_product){body->constant.scale, summed(ir, sum, body->constant.base)};
+    term->load = gm_load(ir, load->array, index);
     return true;
 }
 
-/* An index that depends on a variable becomes a sum over the whole extent. */
-static bool add_load(struct extraction *self, struct gm_affine_form *form, const struct gm_expr *e)
+/* Adds the monomial to the constant, with `value` for its moving part. */
+static void add_constant(struct gm_ir *ir, const struct gm_monomial *m, const struct gm_expr *value,
+                         struct gm_affine_form *form)
 {
-    struct gm_ir *ir = self->ir;
-    struct gm_term term = {.coefficient = unit(ir), .guard = gm_int(ir, 1)};
-    const struct gm_expr *index[GM_MAX_RANK], *inside = gm_int(ir, 1);
-    for (int d = 0; d < e->array->rank; d++) {
-        const struct gm_index *any = gm_index_new(ir, "k", 1, (double)e->array->extent[d]);
-        index[d] = e->args[d];
-        inside = gm_and(ir, inside, gm_lies_in(ir, index[d], any));
-        if (gm_is_listable(ir, index[d]))
-            continue;
-        if (!is_free(self, index[d]) || !add_inner_index(self, &term, any))
-            return false;
-        index[d] = gm_index_value(ir, any);
-        term.coefficient.base =
-            multiply(ir, term.coefficient.base, gm_binary(ir, GM_EQ, e->args[d], index[d]));
+    if (gm_equals(value, 0) || gm_equals(m->outer, 0))
+        return;
+    struct gm_product product = {m->outer, gm_real_product(ir, m->steady, value)};
+    if (product.scale->may_fail && !gm_equals(m->mask, 1))
+        product = (struct gm_product){gm_real(ir, 1), gm_product_value(ir, product)};
+    product.base = gm_select(ir, m->mask, gm_mul(ir, product.base, gm_real(ir, 1)), gm_real(ir, 0));
+    for (int d = m->inner.count; d-- > 0;) {
+        const struct gm_expr *sum = m->sums[d];
+        product.base = gm_remake(
+            ir, sum, (const struct gm_expr *[]){product.base, sum->args[1], sum->args[2]});
     }
-    term.load = gm_load(ir, e->array, index);
-    add_term(ir, form, term);
-    form->constant =
-        product_of(ir, gm_require(ir, inside, gm_real(ir, 0), "an index lies outside its array"));
-    return true;
+    form->constant = add_products(ir, form->constant, product);
+}
+
+static void add_term(struct gm_ir *ir, struct gm_term term, struct gm_affine_form *form)
+{
+    for (size_t t = 0; t < form->terms.count; t++) {
+        struct gm_term *like = &form->terms.items[t];
+        if (like->load == term.load && like->guard == term.guard &&
+            gm_loops_equal(&like->inner, &term.inner)) {
+            like->coefficient = add_products(ir, like->coefficient, term.coefficient);
+            return;
+        }
+    }
+    if (!gm_equals(term.guard, 0))
+        GM_PUSH(ir->arena, &form->terms, term);
+}
+
+/* False unless it is a constant, or a multiple of one of the block's elements. */
+static bool add_monomial(struct extraction *self, const struct gm_monomial *m,
+                         struct gm_affine_form *form)
+{
+    struct gm_ir *ir = self->splitter.ir;
+    const struct gm_expr *zero = gm_real(ir, 0), *one = gm_real(ir, 1), *inside = gm_int(ir, 1);
+    struct gm_term term = {{gm_mul(ir, m->outer, one), gm_mul(ir, m->steady, one)},
+                           .guard = gm_guard_if(ir, gm_int(ir, 1), m->mask, true)};
+    if (!gm_is_listable(ir, m->mask))
+        term.coefficient = (struct gm_product){
+            one, gm_select(ir, m->mask, gm_product_value(ir, term.coefficient), zero)};
+    bool is_term = m->moving->op == GM_LOAD &&
+                   gm_set_has(self->involvement->variables, m->moving->array->id) &&
+                   take_load(self, m->moving, &term, &inside);
+    for (int d = m->inner.count; is_term && d-- > 0;)
+        is_term = take_sum(self, m->sums[d], &term);
+    if (is_term)
+        add_term(ir, term, form);
+    add_constant(ir, m,
+                 is_term ? gm_require(ir, inside, zero, "an index lies outside its array")
+                         : m->moving,
+                 form);
+    return is_term || is_free(&self->splitter, m->moving);
 }
 
 /* One value of a row, with no row around it. NULL if the row is a call that is not linear. */
@@ -300,54 +219,26 @@ static const struct gm_expr *unpicked(struct gm_ir *ir, const struct gm_expr *ro
                             gm_pick(ir, row->args[row->arg_count - 1], column)));
 }
 
-static bool add_parts(struct extraction *self, struct gm_affine_form *form, const struct gm_expr *e)
+static const struct gm_expr *opened(struct gm_splitter *splitter, const struct gm_expr *e)
 {
-    struct gm_ir *ir = self->ir;
-    switch (e->op) {
-    case GM_ADD:
-    case GM_SUB:
-        return add_sum(self, form, e);
-    case GM_MUL:
-    case GM_DIV:
-        return add_product(self, form, e);
-    case GM_SELECT:
-        return add_choice(self, form, e->args[0], e->args[1], e->args[2]);
-    case GM_REQUIRE:
-        return add_choice(self, form, e->args[0], e->args[1],
-                          gm_require(ir, e->args[0], gm_real(ir, 0), e->message));
-    case GM_SUM:
-        return add_reduction(self, form, e);
-    case GM_LOAD:
-        return gm_set_has(self->involvement->variables, e->array->id) && add_load(self, form, e);
-    case GM_PICK: {
-        const struct gm_expr *value = unpicked(ir, e->args[0], e->args[1]);
-        self->reads_recursion |= e->args[0]->op == GM_RECURRENCE;
-        return value && add_sum(self, form, value);
-    }
-    default:
-        return false;
-    }
+    struct gm_ir *ir = splitter->ir;
+    if (e->op == GM_REQUIRE && is_free(splitter, e->args[0]))
+        return gm_select(ir, e->args[0], e->args[1],
+                         gm_require(ir, e->args[0], gm_real(ir, 0), e->message));
+    if (e->op != GM_PICK)
+        return NULL;
+    ((struct extraction *)splitter)->reads_recursion |= e->args[0]->op == GM_RECURRENCE;
+    return unpicked(ir, e->args[0], e->args[1]);
 }
 
 /* NULL if `e` is not affine in the block's elements, or has too many terms. */
 static const struct gm_affine_form *form_of(struct extraction *self, const struct gm_expr *e)
 {
-    struct gm_affine_form *form;
-    if (g_hash_table_lookup_extended(self->forms, e, NULL, (gpointer *)&form))
-        return form;
-    if (self->is_too_long)
-        return NULL;
-    form = GM_NEW(self->ir->arena, struct gm_affine_form, 1);
-    if (!gm_sets_meet(e->variables, self->involvement->variables) || !add_parts(self, form, e) ||
-        form->terms.count > MOST_TERMS) {
-        const bool is_long = form->terms.count > MOST_TERMS;
-        *form = (struct gm_affine_form){.constant = product_of(self->ir, e)};
-        form = !self->is_too_long && is_free(self, e) ? form : NULL;
-        self->is_too_long |= is_long && !form;
-    }
-    self->work += form ? form->terms.count : 0;
-    self->is_too_long |= self->work > MOST_PARTIAL_TERMS;
-    g_hash_table_insert(self->forms, (gpointer)e, form);
+    struct gm_affine_form *form = GM_NEW(self->splitter.ir->arena, struct gm_affine_form, 1);
+    const struct gm_monomials monomials = gm_monomials_of(&self->splitter, e);
+    for (size_t i = 0; i < monomials.count; i++)
+        if (!add_monomial(self, &monomials.items[i], form))
+            return NULL;
     return form;
 }
 
@@ -365,7 +256,7 @@ static const struct gm_expr *precision_of(struct gm_ir *ir, const struct gm_law 
     if (param->conversion == GM_AS_INVERSE_SQRT)
         return spread;
     return gm_div(ir, gm_real(ir, 1),
-                  param->conversion == GM_AS_SQRT ? spread : multiply(ir, spread, spread));
+                  param->conversion == GM_AS_SQRT ? spread : gm_real_product(ir, spread, spread));
 }
 
 static const struct gm_expr *entry_of(struct gm_ir *ir, const struct gm_expr *matrix, size_t n,
@@ -444,19 +335,18 @@ const struct gm_affine_form *gm_slope_of(struct gm_ir *ir, const struct gm_condi
     if (!slope)
         return NULL;
     slope = gm_leave_out(ir, slope, &conditional->left_out);
-    struct extraction self = {.ir = ir,
-                              .involvement = involvement,
-                              .forms = g_hash_table_new(NULL, NULL),
+    struct extraction self = {{ir, role_of, is_free, opened, MOST_TERMS, MOST_PARTIAL_TERMS,
+                               GM_MAX_LOOP, .takes_any_ends = true},
+                              involvement,
                               .outer_count = conditional->loop.count + target->slice.count};
     const struct gm_affine_form *form =
         form_of(&self, gm_expand_reading(ir, slope, involvement->variables));
-    g_hash_table_unref(self.forms);
     *why =
         "has a mean that is not affine in the elements involved, or a spread or a condition that "
         "reads them";
     if (self.reads_recursion)
         *why = "reads the elements involved through a recursive let";
-    if (self.is_too_long)
+    if (self.splitter.has_met_limit)
         *why = "has a mean with too many terms, once its lets are written out";
     return form;
 }

@@ -14,7 +14,10 @@ enum {
     MOST_COLUMNS_WRITTEN_OUT = 4,
     LARGEST_TABLE = 1 << 24,
     LARGEST_MASKED_TABLE = 1 << 17,
-    DEEPEST_POLE = 8
+    DEEPEST_POLE = 8,
+    MOST_MONOMIALS = 24,
+    MOST_SPLITTING = 1000,
+    MOST_INNER_INDICES = 2
 };
 static const double most_work_beforehand = 1e9;
 
@@ -27,6 +30,61 @@ struct summary {
      * members is then the way to beat. */
     double share;
 };
+
+/* A factor of a term is steady if it is data; or, inside a slice step, free of the candidate. */
+struct term_splitter {
+    struct gm_splitter base;
+    const struct gm_loop *loop;
+    bool is_in_slice;
+};
+
+static bool is_steady(struct gm_splitter *splitter, const struct gm_expr *e)
+{
+    return ((struct term_splitter *)splitter)->is_in_slice ? !e->is_random : gm_is_fixed(e);
+}
+
+static enum gm_factor_role role_of(struct gm_splitter *splitter, const struct gm_expr *e)
+{
+    if (e->op != GM_CONSTANT && !gm_uses_loop(e, ((struct term_splitter *)splitter)->loop))
+        return GM_OUTER;
+    return is_steady(splitter, e) ? GM_STEADY : GM_MOVING;
+}
+
+/* The body of a let that is read once through. */
+static const struct gm_expr *opened(struct gm_splitter *splitter, const struct gm_expr *e)
+{
+    const struct gm_expr *const *args = e->args;
+    const bool is_read_through = e->op == GM_PICK && args[0]->op == GM_ROW &&
+                                 args[0]->loop->count == 1 && args[1]->op == GM_INDEX &&
+                                 args[0]->loop->index[0]->first == 1 && args[1]->lo >= 1 &&
+                                 args[1]->hi <= (double)args[0]->size;
+    return is_read_through ? gm_substitute(splitter->ir, args[0]->args[0], args[0]->loop, args + 1)
+                           : NULL;
+}
+
+static struct gm_monomials monomials_of(struct gm_ir *ir, const struct gm_expr *term,
+                                        const struct gm_loop *loop, bool is_in_slice)
+{
+    struct term_splitter splitter = {{ir, role_of, is_steady, opened, MOST_MONOMIALS,
+                                      MOST_SPLITTING, .most_inner = MOST_INNER_INDICES},
+                                     loop,
+                                     is_in_slice};
+    const struct gm_monomials monomials = gm_monomials_of(&splitter.base, term);
+    /* The parts of a real may pass the range of an int. */
+    for (size_t i = 0; !term->is_int && i < monomials.count; i++)
+        monomials.items[i].steady = gm_mul(ir, monomials.items[i].steady, gm_real(ir, 1));
+    return monomials;
+}
+
+/* `steady`, or 0 outside the mask. */
+static const struct gm_expr *weight_of(struct gm_ir *ir, const struct gm_monomial *monomial)
+{
+    const struct gm_expr *mask = monomial->mask, *zero = gm_int(ir, 0);
+    /* Written as the other branch, a negated test can still be recognised. */
+    if (mask->op == GM_EQ && gm_equals(mask->args[1], 0))
+        return gm_select(ir, mask->args[0], zero, monomial->steady);
+    return gm_select(ir, mask, monomial->steady, zero);
+}
 
 static bool names_groups(const struct gm_expr *e, const struct gm_loop *loop)
 {
@@ -70,7 +128,7 @@ static const struct gm_expr *summarise_linear(struct summary *self, const struct
 {
     struct gm_ir *ir = self->groups.rewriter.ir;
     const struct gm_expr *moving = by_group(self, m->moving);
-    struct gm_sum weights = {.loop = self->sum->loop, .term = gm_monomial_weight(ir, m)};
+    struct gm_sum weights = {.loop = self->sum->loop, .term = weight_of(ir, m)};
     if (!moving || !is_affordable(self, weights.term, m->inner.count > 0))
         return NULL;
     if (self->groups.key) {
@@ -148,7 +206,7 @@ static bool fill_triangles(struct summary *self, const struct squares *squares,
     for (size_t p = 0; p < squares->parts.count; p++) {
         const struct gm_monomial *part = &squares->parts.items[p].data;
         tables[p] = table_over(ir, &points, &part->inner,
-                               gm_select(ir, weight, gm_monomial_weight(ir, part), gm_int(ir, 0)));
+                               gm_select(ir, weight, weight_of(ir, part), gm_int(ir, 0)));
         if (!tables[p])
             return false;
     }
@@ -272,7 +330,7 @@ static bool add_form(struct summary *self, const struct gm_expr *form, int side,
                      struct parts *parts)
 {
     struct gm_ir *ir = self->groups.rewriter.ir;
-    const struct gm_monomials monomials = gm_monomials_of(ir, form, &self->sum->loop, false);
+    const struct gm_monomials monomials = monomials_of(ir, form, &self->sum->loop, false);
     for (size_t i = 0; i < monomials.count; i++) {
         const struct gm_monomial *m = &monomials.items[i];
         const struct gm_expr *moving = by_group(self, m->moving), *zero = gm_int(ir, 0);
@@ -309,8 +367,8 @@ static bool find_parts(struct summary *self, const struct gm_expr *product,
             GM_PUSH(ir->arena, &squares->parts, part);
             squares->columns += width;
             self->work += is_data ? 0 : (double)width;
-            all_data = gm_add(ir, all_data,
-                              sum_over(self, &part.data.inner, gm_monomial_weight(ir, &part.data)));
+            all_data =
+                gm_add(ir, all_data, sum_over(self, &part.data.inner, weight_of(ir, &part.data)));
         }
     const double columns = (double)squares->columns;
     return squares->columns && squares->columns <= MOST_COLUMNS &&
@@ -334,7 +392,7 @@ static const struct gm_expr *summarise_product(struct summary *self, const struc
     struct gm_monomial positive = *m;
     const struct gm_expr *sign = gm_int(ir, m->steady->hi <= 0 ? -1 : 1);
     positive.steady = gm_mul(ir, m->steady, sign);
-    const struct gm_expr *weight = gm_monomial_weight(ir, &positive);
+    const struct gm_expr *weight = weight_of(ir, &positive);
     struct squares squares = {0};
     /* Rotations round, and a sum of whole numbers must not. */
     if (m->moving->is_whole || m->inner.count || !gm_is_fixed(weight) ||
@@ -395,7 +453,7 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_loo
     const size_t groups = gm_count_groups(ir, context, sum);
     self.share = groups >= GM_FEW_GROUPS ? (double)groups : 1;
     const struct gm_monomials monomials =
-        gm_monomials_of(ir, sum->term, &sum->loop, sum->term->is_random);
+        monomials_of(ir, sum->term, &sum->loop, sum->term->is_random);
 
     if (!is_by_group(&self, &monomials))
         return NULL;
