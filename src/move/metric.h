@@ -4,7 +4,10 @@
  * The first few coordinates are *hubs*, such as intercepts, which may be correlated with any other.
  * The rest are taken to be independent given the hubs. So with standard z,
  *     hubs = factor z_hubs, and rest = slopes hubs + sds z_rest.
- * If all are hubs the metric is dense, and if none is it is diagonal. */
+ * If all are hubs the metric is dense, and if none is it is diagonal.
+ *
+ * A hub is first *straightened*, since the log of a scale or the logit of a share is often skewed:
+ * its short tail would need short steps, and its long one long trajectories. */
 #ifndef GM_MOVE_METRIC_H
 #define GM_MOVE_METRIC_H
 
@@ -12,12 +15,27 @@
 
 enum { GM_MOST_HUBS = 48 };
 
+/* A coordinate is u + bend (sqrt(width^2 + (u - centre)^2) - width) of its straight form u. */
+enum gm_warp { GM_CENTRE, GM_WIDTH, GM_BEND, GM_WARP_NUMBERS };
+
 /* Every vector here has number i of lane l at i * lanes + l. */
 struct gm_metric {
     size_t dimension, hubs, lanes;
-    double *rows; /* `hubs` numbers for each coordinate: the lower `factor`, then `slopes` */
-    double *sds;  /* one for each coordinate; a hub's is not used */
+    double *rows;     /* `hubs` numbers for each coordinate: the lower `factor`, then `slopes` */
+    double *sds;      /* one for each coordinate; a hub's is not used */
+    double *warps;    /* the numbers of each hub's */
+    double *straight; /* the hubs, during a trajectory */
 };
+
+/* A hub's straight form; the slope of the hub by that, and the slope of the log of that slope. */
+struct gm_straightened {
+    double value, stretch, pull;
+};
+
+struct gm_straightened gm_straighten(double centre, double width, double bend, double x);
+
+/* Sets a lane of `straight`, and gives the log Jacobian there. */
+double gm_straighten_hubs(const struct gm_metric *metric, size_t lane, const double *position);
 
 /* One leapfrog step, with a length for each lane: the momentum of z takes the gradient for the time
  * `kick`, and then the position takes that momentum for the time `drift`. */

@@ -31,19 +31,70 @@ static void add_multiple(size_t count, double factor, const double *restrict fro
         to[k] += factor * from[k];
 }
 
-static double *centred(const struct gm_metric *metric, size_t lane, size_t count,
+static double *runs_of(const struct gm_metric *metric, size_t lane, size_t count,
                        const double *vectors)
 {
     double *runs = g_new0(double, metric->dimension *count);
-    for (size_t i = 0; i < metric->dimension; i++) {
-        const double *first = vectors + i * metric->lanes + lane;
-        double *run = runs + i * count, sum = 0;
-        for (size_t k = 0; k < count; k++)
-            sum += run[k] = first[k * metric->dimension * metric->lanes] - *first;
-        for (size_t k = 0; k < count; k++)
-            run[k] -= sum / (double)count;
-    }
+    for (size_t k = 0; k < count; k++)
+        for (size_t i = 0; i < metric->dimension; i++)
+            runs[i * count + k] = vectors[(k * metric->dimension + i) * metric->lanes + lane];
     return runs;
+}
+
+/* Takes out the mean, and gives it. Measuring from the first number leaves a constant run at 0. */
+static double centre(size_t count, double *run)
+{
+    const double first = run[0];
+    double sum = 0;
+    for (size_t k = 0; k < count; k++)
+        sum += run[k] -= first;
+    for (size_t k = 0; k < count; k++)
+        run[k] -= sum / (double)count;
+    return first + sum / (double)count;
+}
+
+/* Writes the straight forms of a hub's runs. The product of their variances is least for a normal,
+ * and is given times the square of the count. */
+static double straighten(size_t count, const double warp[GM_WARP_NUMBERS], const double *x,
+                         const double *g, double *straight_x, double *straight_g)
+{
+    for (size_t k = 0; k < count; k++) {
+        const struct gm_straightened hub =
+            gm_straighten(warp[GM_CENTRE], warp[GM_WIDTH], warp[GM_BEND], x[k]);
+        straight_x[k] = hub.value;
+        straight_g[k] = g[k] * hub.stretch + hub.pull;
+    }
+    centre(count, straight_x);
+    centre(count, straight_g);
+    return dot(count, straight_x, straight_x) * dot(count, straight_g, straight_g);
+}
+
+/* Finds a hub's warp, and straightens its runs. A bend would curve its ties to other coordinates,
+ * but those also spread its gradient, and so keep the bend small. */
+static void fit_warp(size_t count, double *x, double *g, double warp[GM_WARP_NUMBERS])
+{
+    enum { FEWEST_VISITS = 40 };
+    static const double bends[] = {0.15, 0.3, 0.45, 0.6, 0.75, 0.85};
+    g_autofree double *room = g_memdup2(x, count * sizeof *x), *other = g_new(double, count);
+    warp[GM_CENTRE] = centre(count, room);
+    warp[GM_WIDTH] = 1.4 * sqrt(dot(count, room, room) / (double)count);
+    warp[GM_BEND] = 0;
+    if (count < FEWEST_VISITS || !isnormal(warp[GM_WIDTH] * warp[GM_WIDTH])) {
+        warp[GM_WIDTH] = 1;
+        return;
+    }
+    double least = straighten(count, warp, x, g, room, other) * 0.97, best = 0;
+    for (int sign = -1; sign <= 1 && !best; sign += 2)
+        for (size_t b = 0; b < G_N_ELEMENTS(bends); b++) {
+            warp[GM_BEND] = sign * bends[b];
+            const double product = straighten(count, warp, x, g, room, other);
+            if (!(product < least))
+                break;
+            least = product;
+            best = warp[GM_BEND];
+        }
+    warp[GM_BEND] = best;
+    straighten(count, warp, x, g, x, g);
 }
 
 /* The sd at which positions and gradients would spread alike. */
@@ -177,13 +228,23 @@ static double widest_spread(const struct sample *sample, size_t dimension, const
 double gm_fit_metric(const struct gm_metric *metric, size_t lane, const struct gm_visits *visits)
 {
     const size_t dimension = metric->dimension, hubs = metric->hubs, lanes = metric->lanes;
-    g_autofree double *x = centred(metric, lane, visits->count, visits->positions);
-    g_autofree double *g = centred(metric, lane, visits->count, visits->gradients);
+    g_autofree double *x = runs_of(metric, lane, visits->count, visits->positions);
+    g_autofree double *g = runs_of(metric, lane, visits->count, visits->gradients);
     g_autofree double *sds = g_new0(double, dimension *(hubs + 1));
     double *rows = sds + dimension;
     const struct sample sample = {visits->count, hubs, x, g};
+    double warps[GM_MOST_HUBS * GM_WARP_NUMBERS] = {0};
+    for (size_t i = 0; i < dimension; i++) {
+        double *own_x = x + i * sample.count, *own_g = g + i * sample.count;
+        if (i < hubs)
+            fit_warp(sample.count, own_x, own_g, warps + i * GM_WARP_NUMBERS);
+        centre(sample.count, own_x);
+        centre(sample.count, own_g);
+    }
     if (!fit(&sample, dimension, rows, sds))
         return 0;
+    for (size_t i = 0; i < hubs * GM_WARP_NUMBERS; i++)
+        metric->warps[i * lanes + lane] = warps[i];
     for (size_t i = 0; i < dimension * hubs; i++)
         metric->rows[i * lanes + lane] = rows[i];
     for (size_t i = 0; i < dimension; i++)

@@ -28,6 +28,7 @@ static size_t lay_out(const struct gm_dynamics *dynamics, struct gm_traveller *s
     } parts[] = {{&self->dials, GM_DIALS},
                  {&self->metric.rows, n * dynamics->hubs},
                  {&self->metric.sds, n},
+                 {&self->metric.warps, GM_WARP_NUMBERS * dynamics->hubs},
                  {&self->kept_evidence, 2 * effects},
                  {&self->probes, 4 * effects},
                  {&self->positions, n * dynamics->most_visits},
@@ -63,7 +64,8 @@ static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_
         .evidence = gm_machine_memory(machine, potential->evidence),
         .priors = gm_machine_memory(machine, potential->priors),
         .momentum = gm_arena_doubles(arena, potential->dimension * lanes),
-        .metric = {potential->dimension, dynamics->hubs, .lanes = lanes}};
+        .metric = {potential->dimension, dynamics->hubs, lanes,
+                   .straight = gm_arena_doubles(arena, dynamics->hubs * lanes)}};
     self->bare_slopes = GM_NEW(arena, struct gm_code *, potential->member_count);
     for (size_t m = 0; m < potential->member_count; m++)
         if (potential->members[m].bare_slope)
@@ -165,28 +167,43 @@ static double kinetic_energy(const struct gm_traveller *self, size_t lane)
     return squares / 2;
 }
 
+/* Of the straightened coordinates, which it sets. */
+static double potential_energy(const struct gm_traveller *self, size_t lane)
+{
+    return -*log_density(self, lane) - gm_straighten_hubs(&self->metric, lane, self->position);
+}
+
 /* A fixed time could be a period of the motion. This one goes round a range by the golden ratio,
  * alike in every chain, so that the lanes of a machine finish at about the same time. */
 static size_t count_steps(const struct gm_traveller *self, size_t lane, double step, bool is_tuning)
 {
     const double turns = *gm_dial(self, GM_MOVES, lane) * 0.6180339887498949;
-    const double time = *gm_dial(self, GM_DURATION, lane) * (0.6 + 1.3 * (turns - floor(turns)));
-    const double early = MOST_EARLY_STEPS + *gm_dial(self, GM_TUNED_MOVES, lane) / 4;
-    const double most = is_tuning ? fmin(early, MOST_STEPS) : MOST_STEPS;
+    const double tuned = *gm_dial(self, GM_TUNED_MOVES, lane);
+    /* Once a chain has settled, shorter moves show the shape as well. */
+    const double share = is_tuning && tuned >= ROUGH_MOVES ? 0.6 : 1;
+    const double time =
+        *gm_dial(self, GM_DURATION, lane) * share * (0.7 + 0.8 * (turns - floor(turns)));
+    const double most = is_tuning ? fmin(MOST_EARLY_STEPS + tuned / 4, MOST_STEPS) : MOST_STEPS;
     return (size_t)fmax(1, fmin(round(time / step), most));
 }
 
-/* A lane that has finished takes steps of length 0. */
+/* A step of length h drifts for sin h and kicks for tan(h / 2) on either side. That turns a
+ * standard normal's orbit by exactly the angle h, so only what the metric has not made standard
+ * costs accuracy. A lane that has finished takes steps of length 0. */
 static void travel(const struct gm_traveller *self, const size_t *counts, const double *steps)
 {
     size_t most = 0;
-    for (size_t lane = 0; lane < self->lanes; lane++)
+    double drifts[GM_MAX_LANES], kicks[GM_MAX_LANES];
+    for (size_t lane = 0; lane < self->lanes; lane++) {
         most = MAX(most, counts[lane]);
+        kicks[lane] = tan(steps[lane] / 2);
+        drifts[lane] = 2 * kicks[lane] / (1 + kicks[lane] * kicks[lane]);
+    }
     for (size_t done = 0; done <= most; done++) {
         double kick[GM_MAX_LANES], drift[GM_MAX_LANES];
         for (size_t lane = 0; lane < self->lanes; lane++) {
-            drift[lane] = done < counts[lane] ? steps[lane] : 0;
-            kick[lane] = done == 0 || done == counts[lane] ? steps[lane] / 2 : drift[lane];
+            drift[lane] = done < counts[lane] ? drifts[lane] : 0;
+            kick[lane] = kicks[lane] * ((done < counts[lane]) + (done && done <= counts[lane]));
         }
         gm_leapfrog(&self->metric, kick, drift, self->gradient, self->momentum, self->position);
         if (done < most)
@@ -217,16 +234,18 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
         const double step = *gm_dial(self, is_tuning ? GM_TRIAL_STEP : GM_STEP, lane);
         counts[lane] = count_steps(self, lane, step, is_tuning);
         /* A rare short step gets through where the density is more curved than usual. */
-        steps[lane] = step * (1 - 0.9 * pow(gm_stream_uniform(stream), 10));
+        const double u = gm_stream_uniform(stream), fifth = (u * u) * (u * u) * u;
+        steps[lane] = step * (1 - 0.9 * fifth * fifth);
         for (size_t i = lane; i < self->metric.dimension * lanes; i += lanes)
             self->momentum[i] = gm_ziggurat_normal(stream, edges);
-        before[lane] = kinetic_energy(self, lane) - *log_density(self, lane);
+        before[lane] = kinetic_energy(self, lane) + potential_energy(self, lane);
     }
     travel(self, counts, steps);
     gm_run(self->landing, 1);
 
     for (size_t lane = 0; lane < lanes; lane++) {
-        const double motion = kinetic_energy(self, lane), after = motion - *log_density(self, lane);
+        const double motion = kinetic_energy(self, lane),
+                     after = motion + potential_energy(self, lane);
         const double error = energy_error(before[lane], after, is_tuning);
         const double acceptance = exp(-fmax(error, 0));
         const bool is_taken = gm_stream_uniform(&call->streams[lane]) < acceptance;

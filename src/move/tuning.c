@@ -38,8 +38,8 @@ void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptanc
     const double shrinkage = moves <= 4 * FIRST_END ? 0.1 : 0.3;
     double *shortfall = gm_dial(self, GM_SHORTFALL, lane), *step = gm_dial(self, GM_STEP, lane);
     *shortfall += (wanted_acceptance(self, moves) - acceptance - *shortfall) / (trials + 10);
-    const double log_step =
-        CLAMP(*gm_dial(self, GM_LOG_ANCHOR, lane) - sqrt(trials) / shrinkage * *shortfall, -40, 1);
+    const double log_step = CLAMP(
+        *gm_dial(self, GM_LOG_ANCHOR, lane) - sqrt(trials) / shrinkage * *shortfall, -40, 0.5);
     *gm_dial(self, GM_TRIAL_STEP, lane) = exp(log_step);
     *step *= exp((log_step - log(*step)) * pow(trials, -0.75));
 }
@@ -141,8 +141,10 @@ void gm_begin_tuning(const struct gm_traveller *self, struct gm_stream *streams)
     for (size_t at = 0; at < self->metric.dimension * lanes; at++) {
         const size_t i = at / lanes;
         self->metric.sds[at] = 1 / sqrt(fmin(fmax(fabs(self->gradient[at]), 1), 1e100));
-        if (i < hubs)
+        if (i < hubs) {
             self->metric.rows[(i * hubs + i) * lanes + at % lanes] = self->metric.sds[at];
+            self->metric.warps[(i * GM_WARP_NUMBERS + GM_WIDTH) * lanes + at % lanes] = 1;
+        }
     }
     for (size_t lane = 0; lane < lanes; lane++) {
         restart_search(self, lane, usual_step(self) / 4);
