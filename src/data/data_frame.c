@@ -254,8 +254,8 @@ static enum gm_lookup read_columns(const struct body *body, size_t first, size_t
     for (size_t i = 0; i < body->rows.count; i++)
         for (size_t j = 0; j < count; j++)
             words[i * count + j] = gm_sheet_cell(body->sheet, body->rows.items[i], first + j);
-    return gm_read_words(request, words, body->sheet->notation, values, datum) ? GM_DATUM_FOUND
-                                                                               : GM_DATUM_BAD;
+    return gm_read_words(request, words, &body->sheet->notation, values, datum) ? GM_DATUM_FOUND
+                                                                                : GM_DATUM_BAD;
 }
 
 /* R's write.table() starts each row with its name, and leaves that column out of the header. With

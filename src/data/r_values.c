@@ -383,7 +383,6 @@ bool gm_r_read_value(const struct gm_request *request, const struct gm_r_tree *t
     datum->cells =
         GM_COPY(request->arena, struct gm_cells, &(struct gm_cells){.offsets = vector.offsets}, 1);
     if (vector.words)
-        return gm_read_words(request, vector.words, (struct gm_notation){.is_point_usual = true},
-                             vector.values, datum);
+        return gm_read_words(request, vector.words, NULL, vector.values, datum);
     return !s.levels || !request->wanted->takes_levels || read_levels(&r, s.levels, datum);
 }

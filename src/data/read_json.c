@@ -483,8 +483,7 @@ static bool read_entry(const struct entry *entry, size_t rows, const struct gm_r
     g_autofree const char **words = g_new0(const char *, entry->count);
     for (size_t i = 0; i < entry->words.count; i++)
         words[entry->words.items[i].element] = entry->words.items[i].text;
-    return gm_read_words(request, words, (struct gm_notation){.is_point_usual = true}, values,
-                         datum);
+    return gm_read_words(request, words, NULL, values, datum);
 }
 
 enum gm_lookup gm_json_find(const struct gm_request *request, struct gm_datum *datum)

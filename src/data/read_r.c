@@ -34,12 +34,6 @@ struct listing {
     GHashTable *tabled; /* the entries that are columns, by name */
 };
 
-static bool starts_like(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_ANCHORED | G_REGEX_EXTENDED,
-                                0);
-}
-
 bool gm_r_is_likely(const struct gm_input *input)
 {
     enum { START_BYTES = 256 };
@@ -47,22 +41,10 @@ bool gm_r_is_likely(const struct gm_input *input)
     for (text += strspn(text, " \t\r\n"); *text == '#'; text += strspn(text, " \t\r\n"))
         text += strcspn(text, "\r\n");
     g_autofree char *start = g_strndup(text, START_BYTES);
-    if (starts_like("[\"'`]? [\\w.\\x80-\\xFF]+ [\"'`]? \\s* <- | (list|structure|c) \\( |"
-                    "[\\w.]+ \\[ [ ]* (, [ ]* \\d+ [ ]*)* \\] (\\s|$)",
-                    start))
-        return true;
-    /* "N = 30" may also be the title of a table. */
-    if (!starts_like("[\"'`]? [\\w.]+ [\"'`]? \\s* = | list \\s+ \\(", start))
-        return false;
-    struct gm_arena *arena = gm_arena_new();
-    const struct gm_r_tree *tree = gm_r_tree_read(arena, &(struct gm_diag){0}, &input->source);
-    bool is_r = tree != NULL;
-    for (size_t i = 0; is_r && i < tree->statements.count; i++) {
-        const struct gm_r_node *statement = &tree->statements.items[i];
-        is_r = statement->label || statement->kind == GM_R_TABLE || gm_r_list_of(statement);
-    }
-    gm_arena_free(arena);
-    return is_r;
+    return g_regex_match_simple("[\"'`]? [\\w.\\x80-\\xFF]+ [\"'`]? \\s* <- |"
+                                "(list|structure|c) \\( | list \\s+ \\( \\s* [\\w.]+ \\s* = |"
+                                "[\\w.]+ \\[ [ ]* (, [ ]* \\d+ [ ]*)* \\] (\\s|$)",
+                                start, G_REGEX_RAW | G_REGEX_ANCHORED | G_REGEX_EXTENDED, 0);
 }
 
 static struct gm_span span_of(const struct gm_input *input, const struct gm_r_node *node)

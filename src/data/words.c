@@ -142,17 +142,18 @@ static bool read_levels(const struct reading *reading, double *values)
 }
 
 bool gm_read_words(const struct gm_request *request, const char *const *words,
-                   struct gm_notation notation, double *values, struct gm_datum *datum)
+                   const struct gm_notation *notation, double *values, struct gm_datum *datum)
 {
     const struct reading reading = {request, words, datum};
-    enum gm_decimal_mark mark = notation.mark;
+    enum gm_decimal_mark mark = notation ? notation->mark : GM_POINT;
     for (size_t at = 0; !mark && at < datum->count; at++)
         mark = words[at] ? gm_mark_shown(words[at]) : GM_NO_MARK;
     size_t at = 0;
-    while (at < datum->count && (!words[at] || read_word(words[at], mark, &values[at])))
+    while (at < datum->count && (!words[at] || (notation ? read_word(words[at], mark, &values[at])
+                                                         : gm_parse_word(words[at], &values[at]))))
         at++;
     if (at == datum->count)
-        return mark || check_unmarked(&reading, notation.is_point_usual);
+        return mark || check_unmarked(&reading, notation->is_point_usual);
     if (request->wanted->takes_levels && !gm_is_numeral(words[at])) {
         /* JSON's bare numbers have no words. */
         g_autofree const char **all = g_memdup2(words, datum->count * sizeof *words);
@@ -161,11 +162,12 @@ bool gm_read_words(const struct gm_request *request, const char *const *words,
                 all[i] = number_text(request->arena, values[i]);
         return read_levels(&(struct reading){request, all, datum}, values);
     }
-    if (gm_is_numeral(words[at]))
+    if (notation && gm_is_numeral(words[at]))
         return refuse_word(&reading, at, "has another decimal mark than the one in use",
                            "write every number with one mark, which --decimal may name");
     return refuse_word(&reading, at, "is not a number",
-                       at ? "write a plain number there, or NA if the value is missing"
-                          : "to number a column of text by its levels, declare it as in "
-                            "'data int g[N] in 1:J'");
+                       at || gm_is_numeral(words[at])
+                           ? "write a plain number there, or NA if the value is missing"
+                           : "to number a column of text by its levels, declare it as in "
+                             "'data int g[N] in 1:J'");
 }

@@ -13,8 +13,9 @@ struct gm_notation {
 
 /* Sets `values[i]` for each of the datum's elements whose `words[i]` is not NULL; the others hold
  * numbers already. Sets the datum's levels if they are text. False, having reported why, if the
- * words cannot be read, or can be read in two ways. */
+ * words cannot be read, or can be read in two ways. Only a table has a `notation`; with NULL, a
+ * number has a decimal point and no thousands separator. */
 bool gm_read_words(const struct gm_request *request, const char *const *words,
-                   struct gm_notation notation, double *values, struct gm_datum *datum);
+                   const struct gm_notation *notation, double *values, struct gm_datum *datum);
 
 #endif
