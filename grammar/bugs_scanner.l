@@ -14,15 +14,18 @@
 /* The words that open a block are free for the model's own use inside one. */
 #define OUTER(kind) gm_token_add(reader, braces ? BUGS_NAME : (kind))
 #define STOP(help, ...) return gm_reject(reader->diag, reader->scanned, help, __VA_ARGS__)
+#define PLAIN "outside its comments, a BUGS model has only names, numbers and plain operators"
 %}
 
 SPACE    [ \t\r\n\f\v]
+/* A comment stops at U+2028 and U+2029, which an editor shows as line breaks. */
+REMARK   [^\r\n\xE2]|\xE2[\x81-\xBF]|\xE2\x80[^\xA8\xA9]
 NUMBER   ([0-9]+"."?[0-9]*|"."[0-9]+)([eE][-+]?[0-9]+)?
 NAME     [A-Za-z][A-Za-z0-9._]*
 
 %%
 
-{SPACE}+|\xEF\xBB\xBF|\xC2\xA0|"#"[^\r\n]*|"%_%"   ;
+{SPACE}+|\xEF\xBB\xBF|\xC2\xA0|"#"{REMARK}*|"%_%"   ;
 "/*"([^*]|"*"+[^*/])*"*"+"/"                       ;
 "/*"([^*]|"*"+[^*/])*"*"*      { reader->scanned.end = reader->scanned.begin + 2;
                                  STOP("end it with */", "this comment is not closed"); }
@@ -52,8 +55,8 @@ T/{SPACE}*"("    TOKEN(BUGS_TRUNCATED);
 
 "&"|"|"          STOP("write && or ||", "BUGS has no operator %s", yytext);
 "%"[*/a-z]{0,8}"%"   STOP("for a remainder write a - b * trunc(a / b)", "BUGS has no operator %s", yytext);
-[\xC2-\xF4][\x80-\xBF]+|[!-~]   { STOP("outside its comments, a BUGS model has only names, numbers and plain operators",
-                                     "the character %s has no meaning in a BUGS model", yytext); }
+[\xC2-\xF4][\x80-\xBF]+   { gm_token_pasted(reader, true); gm_help(reader->diag, PLAIN); return false; }
+[!-~]            STOP(PLAIN, "the character %s has no meaning in a BUGS model", yytext);
 .                STOP(NULL, "the control character U+%04X has no meaning in a model", (unsigned)yytext[0]);
 <<EOF>>          return true;
 

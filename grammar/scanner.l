@@ -19,6 +19,8 @@
 TAIL     [\x80-\xBF]
 MARK     \xEF\xBB\xBF
 WIDE     [\xC2-\xEE\xF0-\xF4]{TAIL}+|\xEF[\x80-\xBA\xBC-\xBF]{TAIL}|\xEF\xBB[\x80-\xBE]
+/* A comment stops at U+2028 and U+2029, which an editor shows as line breaks. */
+REMARK   [^\n\xE2]|\xE2[\x81-\xBF]|\xE2\x80[^\xA8\xA9]
 LETTER   [A-Za-z_]|{WIDE}
 WORD     {LETTER}({LETTER}|[0-9])*
 INT      [0-9]+
@@ -26,7 +28,7 @@ REAL     ({INT}"."?[0-9]*|"."{INT})([eE][-+]?{INT})?
 
 %%
 
-[ \t\r\n\f\v]+|{MARK}|"#".*   ;
+[ \t\r\n\f\v]+|{MARK}|"#"{REMARK}*   ;
 
 and        TOKEN(TOKEN_AND);
 as         TOKEN(TOKEN_AS);

@@ -155,16 +155,14 @@ void gm_bugs_report_syntax(struct gm_reader *reader, const char *const *expected
                 token_text(reader, bracket));
 }
 
-/* The comments of old files are in Latin-1 and its like. Each such byte becomes a ?. */
+/* The comments of old files are in Latin-1 and its like. Each such byte becomes U+FFFD. */
 static const struct gm_source *as_utf8(struct gm_arena *arena, const struct gm_source *source)
 {
-    if (g_utf8_validate_len(source->text, source->length, NULL))
-        return source;
-    char *text = gm_arena_text(arena, source->text, source->length);
-    for (const char *at = text; !g_utf8_validate(at, -1, &at);)
-        text[at - text] = '?';
-    return GM_COPY(arena, struct gm_source,
-                   (&(struct gm_source){source->name, text, .length = source->length}), 1);
+    g_autofree char *text = g_utf8_make_valid(source->text, (gssize)source->length);
+    const size_t length = strlen(text);
+    const struct gm_source valid = {source->name, gm_arena_text(arena, text, length),
+                                    .length = length};
+    return GM_COPY(arena, struct gm_source, &valid, 1);
 }
 
 bool gm_bugs_parse(struct gm_arena *arena, const struct gm_source *source, struct gm_diag *diag,

@@ -21,6 +21,7 @@ struct gm_input {
     const char *name;        /* of the whole file (`as X`) or of the setting; else NULL */
     struct gm_span asked_at; /* the `load` statement, if there is one */
     bool is_used;            /* has a name that was asked for, even if another input won */
+    size_t object_count;     /* if it is a JSON list of objects, how many */
     /* Private to this folder. A setting of one number has none of them. */
     const struct gm_json *json;
     const struct gm_data_frame *frame;

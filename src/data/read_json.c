@@ -394,6 +394,7 @@ bool gm_json_parse(const struct gm_data *data, struct gm_input *input, size_t st
 
     for (size_t i = 0; is_valid && reader.layout == LAYOUT_ROWS && i < json->entries.count; i++)
         fill_rows(&reader, json->entries.items[i], json->rows, json->entries.items[i]->key_offset);
+    input->object_count = json->rows;
     if (reader.layout != LAYOUT_BARE)
         set_fault(json->bare, start, "it has names of its own, so it is not one array");
     return is_valid;

@@ -77,6 +77,21 @@ bool gm_read_options(struct gm_data *data, const struct gm_model_inputs *inputs)
     return is_read;
 }
 
+/* In a data file a list of objects is rows, but as starts it may mean one object for each chain. */
+static bool add_init(struct gm_builder *b, struct gm_data *data, const char *path)
+{
+    if (!add_file(b, data, GM_FROM_OPTION, path, NULL, GM_NOWHERE))
+        return false;
+    const size_t count = data->inputs.items[0]->object_count;
+    return count < 2 ||
+           gm_refuse(
+               &b->l, GM_NOWHERE,
+               "for starts that differ by chain, give one --init file for each chain; for a "
+               "vector, write {\"b\": [1, 2]}",
+               "%s is a list of %zu objects, and an --init file holds the starts of one chain",
+               path, count);
+}
+
 static void take_read(struct gm_builder *b, const struct gm_data *read)
 {
     for (size_t i = 0; i < read->inputs.count; i++) {
@@ -106,8 +121,7 @@ bool gm_read_inputs(struct gm_builder *b, const struct gm_statements *statements
         is_read &= add_setting(b, inputs->sets.items[i]);
     for (size_t i = 0; i < inputs->inits.count; i++) {
         GM_PUSH(b->l.arena, &b->inits, empty);
-        is_read &= add_file(b, &b->inits.items[i], GM_FROM_OPTION, inputs->inits.items[i], NULL,
-                            GM_NOWHERE);
+        is_read &= add_init(b, &b->inits.items[i], inputs->inits.items[i]);
     }
     return is_read;
 }

@@ -38,6 +38,8 @@ void gm_token_glued_number(struct gm_reader *reader, size_t digits); /* 2x */
 void gm_token_dotted_name(struct gm_reader *reader);                 /* mu.y */
 /* Takes a name, or one character that no name may hold, and shortens `scanned` to it. */
 void gm_token_word(struct gm_reader *reader);
+/* Reports a character beyond ASCII, with the plain one that it may stand for. */
+void gm_token_pasted(struct gm_reader *reader, bool is_bugs);
 void gm_token_stray(struct gm_reader *reader);
 bool gm_reader_has_had_enough(const struct gm_reader *reader);
 struct gm_span gm_token_span(const struct gm_reader *reader, size_t token);

@@ -9,23 +9,32 @@ static const struct {
     const char *characters;
     int kind;
     const char *help;
+    bool is_gm_only; /* the help would be wrong for BUGS */
 } pasted[] = {
-    {"−–—‐‑", '-', "write the plain minus sign, -"},
-    {"×·⋅∗", '*', "write *"},
-    {"÷⁄∕", '/', "write /"},
-    {"∼˜～", '~', "write the plain tilde, ~"},
-    {"∣", '|', "write the plain bar, |"},
-    {"≤", TOKEN_LE, "write <="},
-    {"≥", TOKEN_GE, "write >="},
-    {"≠", TOKEN_NE, "write !="},
-    {"∈", TOKEN_IN, "write `in`"},
-    {"∞", TOKEN_REAL, "write inf"},
-    {"√", TOKEN_NAME, "write sqrt(x)"},
-    {"∑", TOKEN_NAME, "write sum(x), or sum(x[i] for i in 1:N)"},
-    {"⁰¹²³⁴⁵⁶⁷⁸⁹⁻", 0, "write a power with ^, as in x^2; in a name use a plain digit, as in σ2"},
-    {"₀₁₂₃₄₅₆₇₈₉", 0, "write an index in brackets, as in x[1]; in a name use a plain digit"},
-    {"“”„‘’", 0, "a file's name stands in plain double quotes, \""},
-    {"\u00A0\u2009\u200B\u202F", 0, "it looks like a space: type a plain one in its place"},
+    {"−–—‐‑", '-', .help = "write the plain minus sign, -"},
+    {"×·⋅∗", '*', .help = "write *"},
+    {"÷⁄∕", '/', .help = "write /"},
+    {"∼˜～", '~', .help = "write the plain tilde, ~"},
+    {"∣", '|', .help = "write the plain bar, |", .is_gm_only = true},
+    {"≤", TOKEN_LE, .help = "write <="},
+    {"≥", TOKEN_GE, .help = "write >="},
+    {"≠", TOKEN_NE, .help = "write !="},
+    {"∈", TOKEN_IN, .help = "write `in`"},
+    {"∞", TOKEN_REAL, .help = "write inf", .is_gm_only = true},
+    {"√", TOKEN_NAME, .help = "write sqrt(x)"},
+    {"∑", TOKEN_NAME, .help = "write sum(x), or sum(x[i] for i in 1:N)", .is_gm_only = true},
+    {"⁰¹²³⁴⁵⁶⁷⁸⁹⁻", 0,
+     .help = "write a power with ^, as in x^2; in a name use a plain digit, as in σ2",
+     .is_gm_only = true},
+    {"₀₁₂₃₄₅₆₇₈₉", 0,
+     .help = "write an index in brackets, as in x[1]; in a name use a plain digit"},
+    {"“”„‘’", 0, .help = "a level or a file's name stands in plain double quotes, \"",
+     .is_gm_only = true},
+    {"\u00A0\u2009\u200B\u202F", 0, .help = "it looks like a space: type a plain one in its place"},
+    {"\u2028\u2029", 0, .help = "it looks like a line break: type a plain one in its place"},
+    {"\uFFFD", 0,
+     .help = "it stands for a byte that is not UTF-8: type the character again, or save the model "
+             "as UTF-8"},
 };
 
 static const char *scanned_text(const struct gm_reader *reader)
@@ -97,7 +106,7 @@ static bool is_name_character(gunichar character, bool is_first)
             (character == '.' || g_unichar_isdigit(character) || g_unichar_ismark(character)));
 }
 
-static void take_pasted(struct gm_reader *reader)
+void gm_token_pasted(struct gm_reader *reader, bool is_bugs)
 {
     const char *text = scanned_text(reader);
     const gunichar character = g_utf8_get_char(text);
@@ -106,7 +115,8 @@ static void take_pasted(struct gm_reader *reader)
     gm_error(reader->diag, reader->scanned, "the character %.*s (U+%04X) has no meaning in a model",
              g_unichar_isgraph(character) ? length : 0, text, character);
     for (size_t i = 0; i < GM_COUNT(pasted); i++)
-        if (g_utf8_strchr(pasted[i].characters, -1, character)) {
+        if (g_utf8_strchr(pasted[i].characters, -1, character) &&
+            !(is_bugs && pasted[i].is_gm_only)) {
             gm_help(reader->diag, "%s", pasted[i].help);
             gm_token_add(reader, pasted[i].kind);
         }
@@ -119,7 +129,7 @@ void gm_token_word(struct gm_reader *reader)
     while (at < end && is_name_character(g_utf8_get_char(at), at == text))
         at = g_utf8_next_char(at);
     if (at == text) {
-        take_pasted(reader);
+        gm_token_pasted(reader, false);
         return;
     }
     reader->scanned.end = reader->scanned.begin + (uint32_t)(at - text);

@@ -109,6 +109,13 @@ class Inputs(CommandTest):
         self.write("list.json", '[{"s": 5}, {"s": 6}]')
         self.fails("still.gm --init list.json -c 2", "one --init file for each chain")
 
+    def test_an_object_for_each_chain_is_no_vector(self):
+        self.write("list.json", '[{"b": 1}, {"b": 2}]')
+        self.write("b.gm", "var real b[2] = 0\nb[j] ~ normal(0, sd = 1)\n")
+        self.write("b.bug", "model { for (j in 1:2) { b[j] ~ dnorm(0, 1) } }")
+        for model in ("b.gm", "b.bug"):
+            self.fails(f"{model} --init list.json -c 2", "list.json is a list of 2 objects")
+
     def test_a_name_is_no_index_of_a_monitor(self):
         self.write("d.csv", "arm\nplacebo\ndrug\n")
         self.write("m.gm", 'load "d.csv"\ndata int N, K\ndata int arm[N] in 1:K\nvar real d[K] = 0\n'

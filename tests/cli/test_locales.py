@@ -57,7 +57,26 @@ class Locales(CommandTest):
             (MODEL.encode("cp1252", "replace"), "not UTF-8"),
             (MODEL.replace("\n", "\r").encode(), "carriage return"),
             (MODEL.replace("\n", "\r", 1).encode(), "carriage return"),
+            (MODEL.replace("\n", "\u2028", 1).encode(), "looks like a line break"),
         ]:
             with self.subTest(cause):
                 (self.folder / "model.gm").write_bytes(content)
                 self.fails(RUN, cause)
+
+    def test_bugs_refusals_name_the_cause(self):
+        model = "model {\n a ~ dnorm(-1, 1) # – one\n b ~ dnorm(0, 1)\n}\n"
+        self.write("clean.bug", model)
+        clean = self.draws("clean.bug --draws 5")
+        for content in (model.encode("cp1252"), model.replace(" ", "\u00A0").encode("utf-8-sig")):
+            (self.folder / "model.bug").write_bytes(content)
+            self.assertEqual(self.draws("model.bug --draws 5"), clean)
+        for content, cause in [
+            (model.encode("utf-16"), "UTF-16"),
+            (model.replace("-", "–").encode("cp1252"), "not UTF-8"),
+            (model.replace("-", "−").encode(), "plain minus sign"),
+            (model.replace(" ~", "\u200B~").encode(), "U+200B"),
+            (model.replace("one\n", "one\u2028").encode(), "looks like a line break"),
+        ]:
+            with self.subTest(cause):
+                (self.folder / "model.bug").write_bytes(content)
+                self.fails("model.bug", cause)
