@@ -56,6 +56,12 @@ const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path,
     return error ? NULL : source;
 }
 
+bool gm_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && !g_ascii_strcasecmp(dot + 1, extension);
+}
+
 int gm_read_bytes_at(int descriptor, void *bytes, size_t count, uint64_t offset)
 {
     for (size_t done = 0; done < count;) {

@@ -11,6 +11,9 @@
 const struct gm_source *gm_source_read(struct gm_arena *arena, const char *path, size_t limit,
                                        struct gm_span asked_at, struct gm_diag *diag);
 
+/* Whether the path ends in a dot and `extension`, in any letter case. */
+bool gm_has_extension(const char *path, const char *extension);
+
 /* Each moves all `count` bytes, at an offset in a file. It gives 0, or the error's number. */
 int gm_read_bytes_at(int descriptor, void *bytes, size_t count, uint64_t offset);
 int gm_write_at(int descriptor, const void *bytes, size_t count, uint64_t offset);

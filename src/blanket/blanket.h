@@ -43,8 +43,6 @@ struct gm_deriver {
     /* Adds a statement to the model. False, having reported why, if it is wrong. */
     bool (*add)(struct gm_deriver *self, struct gm_statement *statement);
 
-    struct gm_texts needed_blocks; /* without which some variable would never move */
-
     /* Private. */
     struct GM_LIST(struct gm_plate) factors;
     bool has_factors;

@@ -73,8 +73,8 @@ bool gm_derive_indicator(struct gm_deriver *d, const struct gm_drawn *x, struct 
     struct gm_statement *statement =
         law ? gm_conditional_statement(d, x, GM_TERMS(spike->value), law, method) : NULL;
     if (statement)
-        GM_PUSH(a->arena, &d->needed_blocks,
-                gm_format(a->arena, "block(%s, %s)", gm_node_spelling(a->arena, statement->subject),
-                          gm_node_spelling(a->arena, statement->without.items[0])));
+        statement->needed_block =
+            gm_format(a->arena, "block(%s, %s)", gm_node_spelling(a->arena, statement->subject),
+                      gm_node_spelling(a->arena, statement->without.items[0]));
     return statement && d->add(d, statement);
 }

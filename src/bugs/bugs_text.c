@@ -1,6 +1,7 @@
 /* Telling a BUGS file from a .gm one, parsing it, and saying what is wrong with its syntax. */
 #include "bugs/bugs_text.h"
 
+#include "base/file.h"
 #include "base/number.h"
 #include "bugs/bugs.h"
 #include "grammar/bugs_parser.h"
@@ -25,12 +26,11 @@ static const char *past_comments(const char *at)
 
 bool gm_is_bugs(const struct gm_source *source)
 {
-    static const char *const extensions[] = {".bug", ".bugs", ".jags"};
-    const char *dot = strrchr(source->name, '.');
-    for (size_t i = 0; dot && i < GM_COUNT(extensions); i++)
-        if (!g_ascii_strcasecmp(dot, extensions[i]))
-            return true;
-    if (dot && !g_ascii_strcasecmp(dot, ".gm"))
+    const char *path = source->name;
+    if (gm_has_extension(path, "bug") || gm_has_extension(path, "bugs") ||
+        gm_has_extension(path, "jags"))
+        return true;
+    if (gm_has_extension(path, "gm"))
         return false;
     /* In a .gm text, only a schedule could be called so. */
     bool follows_schedule = false;

@@ -118,7 +118,7 @@ static void mark_use(struct gm_translator *t, const struct gm_node *reference, b
         GM_PUSH(t->arena, waiting, array->logical.items[i]);
 }
 
-void gm_give_datum(struct gm_node_array *array, struct gm_datum datum)
+static void give_datum(struct gm_node_array *array, struct gm_datum datum)
 {
     const size_t subscripts = array->indexed ? gm_subscript_count(array->indexed) : 0;
     while (datum.count == 1 && (size_t)datum.rank < MIN(subscripts, GM_MAX_RANK))
@@ -150,7 +150,7 @@ static bool find_datum(struct gm_node_array *array, struct gm_data *data)
     const enum gm_lookup lookup =
         array->is_simulated ? GM_DATUM_FOUND : gm_data_find(data, &wanted, &datum);
     if (lookup == GM_DATUM_FOUND)
-        gm_give_datum(array, datum);
+        give_datum(array, datum);
     return lookup != GM_DATUM_BAD;
 }
 

@@ -138,7 +138,6 @@ typedef void gm_use_visitor(struct gm_translator *t, const struct gm_node *refer
 /* Visits each reference to an array in the relation, its subject first. */
 void gm_visit_uses(struct gm_translator *t, const struct gm_relation *relation,
                    gm_use_visitor *visit, void *context);
-void gm_give_datum(struct gm_node_array *array, struct gm_datum datum);
 /* Enters the names of the relations, finds their data, and keeps the relations that have a node. */
 bool gm_gather_arrays(struct gm_translator *t, const struct gm_nodes *declared,
                       const struct gm_relations *relations, struct gm_data *data);

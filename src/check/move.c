@@ -38,7 +38,7 @@ static bool guess_another(struct gm_check_state *state, struct gm_move *move)
     const double others = array->hi - array->lo;
     for (int i = 0; i < GUESSES && i < others; i++) {
         double value = *move->from + (i % 2 ? -1 : 1) * (1 + floor(i / 2.0));
-        if (gm_is_bounded_int(array) && (others <= GM_FEW_VALUES || i >= 2)) {
+        if (gm_is_bounded_int(array) && (others <= GM_MOST_ALTERNATIVES || i >= 2)) {
             value = array->lo + (double)gm_random_below(state, (size_t)others);
             value += value >= *move->from;
         }
@@ -114,16 +114,16 @@ static double end_of_support(struct gm_check_state *state, const struct gm_move 
 }
 
 size_t gm_move_alternatives(struct gm_check_state *state, const struct gm_move *move,
-                            double values[GM_FEW_VALUES])
+                            double values[GM_MOST_ALTERNATIVES])
 {
     const struct gm_array *array = move->site.conditional->array;
     if (!gm_is_bounded_int(array) || move->site.conditional->width > 1 || move->rest)
         return 0;
     double lo = array->lo, hi = array->hi;
-    if (hi - lo >= GM_FEW_VALUES) {
+    if (hi - lo >= GM_MOST_ALTERNATIVES) {
         values[0] = lo = end_of_support(state, move, lo);
         values[1] = hi = end_of_support(state, move, hi);
-        if (hi - lo >= GM_FEW_VALUES)
+        if (hi - lo >= GM_MOST_ALTERNATIVES)
             return 2;
     }
     const size_t count = (size_t)(hi - lo) + 1;

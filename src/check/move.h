@@ -29,9 +29,9 @@ struct gm_change gm_move_weigh(struct gm_check_state *state, const struct gm_mov
 
 /* Fills `values` with some of those that the conditional of a bounded int may allow: all in its
  * bounds if they are few, else the two ends of its support. Gives their number. */
-enum { GM_FEW_VALUES = 16 };
+enum { GM_MOST_ALTERNATIVES = 16 };
 size_t gm_move_alternatives(struct gm_check_state *state, const struct gm_move *move,
-                            double values[GM_FEW_VALUES]);
+                            double values[GM_MOST_ALTERNATIVES]);
 
 /* The lines of the joint block that read some variables, with each of their terms. */
 struct gm_joint_view {

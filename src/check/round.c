@@ -168,7 +168,7 @@ static bool reads(const struct gm_move *reader, const struct gm_move *move)
 static bool passes_alternatives(struct gm_examiner *examiner, struct gm_move *move,
                                 const struct gm_move *other)
 {
-    double values[GM_FEW_VALUES];
+    double values[GM_MOST_ALTERNATIVES];
     const size_t count = gm_move_alternatives(&examiner->state, move, values);
     const double drawn = *move->to;
     for (size_t i = 0; i < count; i++) {

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/cores.h"
+#include "base/file.h"
 
 #include <argp.h>
 #include <glib.h>
@@ -144,19 +145,13 @@ static uint64_t parse_count(const struct argp_state *state, int key, const char 
     return value;
 }
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && !g_ascii_strcasecmp(dot + 1, extension);
-}
-
 static void parse_output(const struct argp_state *state, struct gm_options *options,
                          const char *path)
 {
     options->settings.output = strcmp(path, "/dev/stdout") ? path : "-";
-    options->settings.output_format = has_extension(path, "npy") ? GM_DRAWS_NPY : GM_DRAWS_CSV;
-    if (!has_extension(path, "npy") && !has_extension(path, "csv") && strcmp(path, "-") != 0 &&
-        !g_str_has_prefix(path, "/dev/"))
+    options->settings.output_format = gm_has_extension(path, "npy") ? GM_DRAWS_NPY : GM_DRAWS_CSV;
+    if (!gm_has_extension(path, "npy") && !gm_has_extension(path, "csv") &&
+        strcmp(path, "-") != 0 && !g_str_has_prefix(path, "/dev/"))
         argp_error(state, "--output takes a file that ends in .csv or .npy, or -, not '%s'", path);
 }
 
@@ -171,7 +166,7 @@ static void parse_summary(const struct argp_state *state, struct gm_options *opt
     options->summary_file = NULL;
     options->settings.has_summary = strcmp(text, "none") != 0;
     for (size_t i = 0; i < GM_COUNT(forms); i++) {
-        const bool is_file = has_extension(text, forms[i].extension);
+        const bool is_file = gm_has_extension(text, forms[i].extension);
         if (is_file || !strcmp(text, forms[i].name)) {
             options->settings.summary_format = (enum gm_format)i;
             options->summary_file = is_file ? text : NULL;
@@ -235,7 +230,7 @@ static void settle_call(const struct argp_state *state, struct parser *parser)
     struct gm_settings *settings = &options->settings;
     bool are_summaries = options->files.count > 0;
     for (size_t i = 0; i < options->files.count; i++)
-        are_summaries &= has_extension(options->files.items[i], "json");
+        are_summaries &= gm_has_extension(options->files.items[i], "json");
     if (are_summaries && (options->mode == GM_MODE_COMPARE ||
                           (settings->wants_loo && (options->mode == GM_MODE_SAMPLE ||
                                                    options->mode == GM_MODE_SUMMARIZE))))
@@ -371,7 +366,7 @@ static bool take_other(struct argp_state *state, struct parser *parser, int key,
         options->settings.log_likelihood = *text ? text : NULL;
         return true;
     case KEY_MODE + GM_MODE_SIMULATE:
-        if (!has_extension(text, "json") && strcmp(text, "-") != 0)
+        if (!gm_has_extension(text, "json") && strcmp(text, "-") != 0)
             argp_error(state, "--simulate takes a file that ends in .json, or -, not '%s'", text);
         choose_mode(state, options, GM_MODE_SIMULATE);
         options->settings.inputs.simulates = true;

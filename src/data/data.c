@@ -21,19 +21,13 @@ static void convert_utf16(struct gm_arena *arena, struct gm_source *source)
             (struct gm_source){source->name, gm_arena_text(arena, text, length), .length = length};
 }
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && !g_ascii_strcasecmp(dot, extension);
-}
-
 static bool parse_text(const struct gm_data *data, struct gm_input *file, size_t start, char first)
 {
     const char *path = file->source.name;
-    if (first == '{' || first == '[' || has_extension(path, ".json"))
+    if (first == '{' || first == '[' || gm_has_extension(path, "json"))
         return gm_json_parse(data, file, start);
-    const bool is_table = has_extension(path, ".csv") || has_extension(path, ".tsv");
-    if (has_extension(path, ".R") || (!is_table && gm_r_is_likely(file)))
+    const bool is_table = gm_has_extension(path, "csv") || gm_has_extension(path, "tsv");
+    if (gm_has_extension(path, "R") || (!is_table && gm_r_is_likely(file)))
         return gm_r_file_parse(data, file);
     return gm_data_frame_parse(data, file);
 }

@@ -252,7 +252,8 @@ static bool add_conditional(struct gm_builder *b, const struct gm_statement *sta
     struct gm_conditional c = {.span = statement->span,
                                .target_span = subject->span,
                                .is_derived = b->is_deriving,
-                               .method = statement->method};
+                               .method = statement->method,
+                               .needed_block = statement->needed_block};
     struct gm_points points;
     struct gm_target target;
     if (!gm_lower_loops(l, statement, &points) || !gm_lower_target(l, subject, &points, &target) ||

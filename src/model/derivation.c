@@ -241,7 +241,6 @@ static void derive(struct gm_derivation *self, const struct gm_model_inputs *inp
         gm_derive_full_conditional(d, &d->undrawn.items[i]);
     if (b->l.diag->errors == b->errors_before)
         derive_collapses(self, &inputs->schedules);
-    model->needed_blocks = d->needed_blocks;
     read_data_as_given(self);
     if (b->l.diag->errors == b->errors_before)
         gm_search_for_start(self);

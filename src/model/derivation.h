@@ -3,6 +3,7 @@
 #define GM_MODEL_DERIVATION_H
 
 #include "blanket/blanket.h"
+#include "family/form.h"
 #include "model/expression.h"
 #include "model/statement.h"
 
@@ -47,6 +48,10 @@ const struct gm_expr *gm_is_movable(struct gm_derivation *self, const struct gm_
 /* Steps that start each variable which lacks a start, within about `spread` of a tame value. */
 void gm_add_guesses(struct gm_derivation *self, const struct gm_expr *spread,
                     struct gm_steps *steps);
+/* Whether it is an int with so few values that a search may try any of them. */
+bool gm_has_few_values(const struct gm_array *array);
+/* One of those values, each as likely as the others. */
+const struct gm_expr *gm_any_value(const struct gm_use *use, const struct gm_array *array);
 /* Appends a step of one update. */
 void gm_add_store(struct gm_ir *ir, struct gm_steps *steps, const struct gm_loop *loop,
                   struct gm_place target, const struct gm_expr *value);

@@ -10,8 +10,19 @@
 /* A tame value serves unless its log density is this far below that of a draw. */
 static const double implausible = 3;
 
-/* An int with fewer values than this, and no line, starts at any of them. */
 enum { FEW_VALUES = 64 };
+
+bool gm_has_few_values(const struct gm_array *array)
+{
+    return array->is_int && array->hi - array->lo < FEW_VALUES;
+}
+
+const struct gm_expr *gm_any_value(const struct gm_use *use, const struct gm_array *array)
+{
+    struct gm_ir *ir = use->ir;
+    return gm_add(ir, gm_int(ir, array->lo - 1),
+                  gm_die_noise(use, gm_int(ir, array->hi - array->lo + 1)));
+}
 
 void gm_add_store(struct gm_ir *ir, struct gm_steps *steps, const struct gm_loop *loop,
                   struct gm_place target, const struct gm_expr *value)
@@ -154,10 +165,8 @@ static void add_blind_guess(struct gm_derivation *self, const struct gm_array *a
     place.slice = (struct gm_loop){0};
     if (!array->is_int)
         value = gm_unary(ir, GM_INV_LOGIT, jitter(ir, &loop, spread));
-    else if (array->hi - array->lo < FEW_VALUES)
-        value = gm_add(ir, gm_int(ir, array->lo - 1),
-                       gm_die_noise(&(struct gm_use){.ir = ir, .loop = &loop},
-                                    gm_int(ir, array->hi - array->lo + 1)));
+    else if (gm_has_few_values(array))
+        value = gm_any_value(&(struct gm_use){.ir = ir, .loop = &loop}, array);
     add_guess(self, &loop, place, value, steps);
 }
 

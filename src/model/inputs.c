@@ -162,13 +162,13 @@ static void warn_of_starts_among_data(struct gm_lowering *l, const struct gm_inp
 
 void gm_check_inputs_used(struct gm_builder *b)
 {
-    for (size_t i = 0; i < b->data.inputs.count; i++)
-        if (b->data.inputs.items[i]->origin != GM_FROM_SET &&
-            g_strcmp0(b->data.inputs.items[i]->source.name, b->truth))
-            warn_of_starts_among_data(&b->l, b->data.inputs.items[i]);
-    for (size_t i = 0; i < b->data.inputs.count; i++)
-        b->data.inputs.items[i]->is_used |=
-            !g_strcmp0(b->data.inputs.items[i]->source.name, b->truth);
+    for (size_t i = 0; i < b->data.inputs.count; i++) {
+        struct gm_input *input = b->data.inputs.items[i];
+        if (!g_strcmp0(input->source.name, b->truth))
+            input->is_used = true;
+        else if (input->origin != GM_FROM_SET)
+            warn_of_starts_among_data(&b->l, input);
+    }
     if (!b->data.is_exact)
         gm_data_check_used(&b->data);
     for (size_t i = 0; i < b->inits.count; i++) {

@@ -28,8 +28,9 @@ struct gm_conditional {
     /* For a Metropolis step, where the gm_proposal_fate at a point is kept; else it has no array.
      */
     struct gm_place fate;
-    bool is_derived;    /* from the joint */
-    const char *method; /* of most that are */
+    bool is_derived;          /* from the joint */
+    const char *method;       /* of most that are */
+    const char *needed_block; /* a step without which its target would never move, or NULL */
 };
 
 /* One line of the joint block: `log_density` is added at each point of `loop`. */
@@ -118,9 +119,8 @@ struct gm_model {
     struct gm_span joint_span;
     struct GM_LIST(struct gm_joint_term) joint;
     struct gm_statements statements, derived; /* the file's, and those that gmrun adds */
-    struct gm_texts forward;       /* the variables that have elements with no data below them */
-    struct gm_texts needed_blocks; /* steps without which some variable would never move */
-    struct gm_steps predictions;   /* they store in elements that the chain never draws */
+    struct gm_texts forward;     /* the variables that have elements with no data below them */
+    struct gm_steps predictions; /* they store in elements that the chain never draws */
     struct GM_LIST(const struct gm_array *) predicted; /* what a monitor of each prediction reads */
     struct gm_true_logs *true_logs;                    /* give it any steps that are to be run */
     struct gm_monitors monitors;                       /* the file's; empty if it has none */

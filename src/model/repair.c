@@ -7,10 +7,7 @@
 
 #include <math.h>
 
-/* An int with fewer values than this tries any of them. */
-enum { FEW_VALUES = 64 };
-
-/* How often such an int takes a worse value, so that the search does not stick. */
+/* How often an int with few values takes a worse value, so that the search does not stick. */
 static const double chance_of_worse = 0.02;
 
 static const struct gm_expr *count_failures(struct gm_rewriter *rewriter, const struct gm_expr *e)
@@ -35,9 +32,8 @@ static const struct gm_expr *proposal(const struct gm_use *use, const struct gm_
                                       const struct gm_expr *old, const struct gm_expr *reach)
 {
     struct gm_ir *ir = use->ir;
-    if (array->is_int && array->hi - array->lo < FEW_VALUES)
-        return gm_add(ir, gm_int(ir, array->lo - 1),
-                      gm_die_noise(use, gm_int(ir, array->hi - array->lo + 1)));
+    if (gm_has_few_values(array))
+        return gm_any_value(use, array);
     const struct gm_expr *scale =
         gm_binary(ir, GM_POW, reach,
                   gm_located(ir, gm_real(ir, array->is_int ? 0 : -1),
@@ -66,7 +62,7 @@ static void add_repair(struct gm_derivation *self, const struct gm_conditional *
                          *after = gm_substitute_index(ir, failures, c->law->candidate, next);
     const struct gm_expr *is_taken = gm_binary(ir, GM_LT, after, before);
     /* Short moves of ints that gain nothing pass a failure on, to where it can be mended. */
-    const bool is_narrow = array->is_int && array->hi - array->lo < FEW_VALUES;
+    const bool is_narrow = gm_has_few_values(array);
     if (array->is_int)
         is_taken = gm_or(
             ir, is_taken,

@@ -62,11 +62,6 @@ static const char style[] =
 static const char *const chain_colours[GM_CHAIN_COLOURS] = {
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999", "#000000"};
 
-static bool is_plottable(const struct gm_element_summary *estimate)
-{
-    return !estimate->is_constant && isfinite(estimate->least) && isfinite(estimate->greatest);
-}
-
 static void add_summary(const struct gm_canvas *canvas, long budget)
 {
     g_autofree char *warnings = NULL;
@@ -99,7 +94,7 @@ static void add_first_steps(const struct gm_canvas *canvas, long budget)
     const struct gm_element_summary *estimates = canvas->summary->estimates;
     const size_t *pair = canvas->part->pair;
     if (canvas->early.length && canvas->early.stride == 1 && pair[0] != pair[1] &&
-        is_plottable(&estimates[pair[0]]) && is_plottable(&estimates[pair[1]]))
+        gm_is_plottable(&estimates[pair[0]]) && gm_is_plottable(&estimates[pair[1]]))
         gm_plot_first_steps(canvas);
 }
 
@@ -167,7 +162,7 @@ static void add_pairs(const struct gm_canvas *canvas, long budget)
     const struct gm_choices choices = choose_elements(canvas, MOST_PAIRED);
     size_t paired[MOST_PAIRED], count = 0;
     for (size_t i = 0; i < choices.count && count < MOST_PAIRED; i++)
-        if (is_plottable(&canvas->summary->estimates[choices.items[i].element]))
+        if (gm_is_plottable(&canvas->summary->estimates[choices.items[i].element]))
             paired[count++] = choices.items[i].element;
     for (size_t up = 1; up < count; up++)
         for (size_t across = 0; across < up && ftell(canvas->out) < budget; across++)

@@ -5,7 +5,6 @@
 #include <glib.h>
 #include <math.h>
 #include <string.h>
-#include <yajl/yajl_gen.h>
 #include <yajl/yajl_parse.h>
 
 static void write_out(void *out, const char *text, size_t length)
@@ -13,7 +12,7 @@ static void write_out(void *out, const char *text, size_t length)
     fwrite(text, 1, length, out);
 }
 
-static void put_text(yajl_gen json, const char *text)
+void gm_json_text(yajl_gen json, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     yajl_gen_string(json, (const unsigned char *)valid, strlen(valid));
@@ -31,7 +30,7 @@ static void put_number(yajl_gen json, double number)
 static void put_count(yajl_gen json, const char *key, uint64_t count)
 {
     char text[GM_DECIMAL_ROOM];
-    put_text(json, key);
+    gm_json_text(json, key);
     yajl_gen_number(json, text, (size_t)(gm_put_count(text, count) - text));
 }
 
@@ -54,7 +53,7 @@ static void put_typed(yajl_gen json, const char *typed)
     else if (*typed && !*end && isfinite(number))
         put_number(json, number);
     else
-        put_text(json, typed);
+        gm_json_text(json, typed);
 }
 
 static bool is_set_again(const struct gm_provenance *run, size_t setting)
@@ -67,12 +66,12 @@ static bool is_set_again(const struct gm_provenance *run, size_t setting)
 
 static void put_settings(yajl_gen json, const struct gm_provenance *run)
 {
-    put_text(json, "set");
+    gm_json_text(json, "set");
     yajl_gen_map_open(json);
     for (size_t i = 0; i < run->setting_count; i++) {
         if (is_set_again(run, i))
             continue;
-        put_text(json, run->settings[i].name);
+        gm_json_text(json, run->settings[i].name);
         put_typed(json, run->settings[i].value);
     }
     yajl_gen_map_close(json);
@@ -80,13 +79,13 @@ static void put_settings(yajl_gen json, const struct gm_provenance *run)
 
 static void put_levels(yajl_gen json, const struct gm_provenance *run)
 {
-    put_text(json, "levels");
+    gm_json_text(json, "levels");
     yajl_gen_map_open(json);
     for (size_t i = 0; i < run->levels_count; i++) {
-        put_text(json, run->levels[i]->column);
+        gm_json_text(json, run->levels[i]->column);
         yajl_gen_array_open(json);
         for (size_t level = 0; level < run->levels[i]->count; level++)
-            put_text(json, run->levels[i]->names[level]);
+            gm_json_text(json, run->levels[i]->names[level]);
         yajl_gen_array_close(json);
     }
     yajl_gen_map_close(json);
@@ -95,11 +94,11 @@ static void put_levels(yajl_gen json, const struct gm_provenance *run)
 static void put_rate(yajl_gen json, const struct gm_observed_rate *observed)
 {
     yajl_gen_map_open(json);
-    put_text(json, "step");
-    put_text(json, observed->rate->step);
+    gm_json_text(json, "step");
+    gm_json_text(json, observed->rate->step);
     if (observed->line)
         put_count(json, "line", observed->line);
-    put_text(json, "rate");
+    gm_json_text(json, "rate");
     put_number(json, observed->count / observed->tries);
     put_count(json, "tries", (uint64_t)observed->tries);
     yajl_gen_map_close(json);
@@ -113,7 +112,7 @@ static void put_rates(yajl_gen json, const struct gm_observed_rates *rates)
         const char *name = rates->items[first].rate->kind->name;
         if (!g_hash_table_add(done, (gpointer)name))
             continue;
-        put_text(json, name);
+        gm_json_text(json, name);
         yajl_gen_array_open(json);
         for (size_t r = first; r < rates->count; r++)
             if (!strcmp(rates->items[r].rate->kind->name, name))
@@ -140,7 +139,7 @@ static void put_sampling(yajl_gen json, const struct gm_results *results)
     if (summary && summary->stride > 1)
         put_count(json, "summary_thin", summary->stride);
     if (run->is_partial) {
-        put_text(json, "partial");
+        gm_json_text(json, "partial");
         yajl_gen_bool(json, true);
     }
 }
@@ -153,9 +152,9 @@ static void put_rows(yajl_gen json, const struct gm_listing *listing)
         yajl_gen_map_open(json);
         for (size_t column = 0; column < listing->width; column++) {
             const struct gm_listing_entry entry = listing->entries[start + column];
-            put_text(json, listing->entries[column].text);
+            gm_json_text(json, listing->entries[column].text);
             if (entry.text && *entry.text)
-                put_text(json, entry.text);
+                gm_json_text(json, entry.text);
             else
                 put_number(json, entry.text ? NAN : entry.number);
         }
@@ -166,7 +165,7 @@ static void put_rows(yajl_gen json, const struct gm_listing *listing)
 
 static void put_numbers(yajl_gen json, const char *key, const double *values, size_t count)
 {
-    put_text(json, key);
+    gm_json_text(json, key);
     yajl_gen_array_open(json);
     for (size_t i = 0; i < count; i++)
         put_number(json, values[i]);
@@ -175,23 +174,23 @@ static void put_numbers(yajl_gen json, const char *key, const double *values, si
 
 static void put_loo(yajl_gen json, const struct gm_loo *loo)
 {
-    put_text(json, "loo");
+    gm_json_text(json, "loo");
     yajl_gen_map_open(json);
     for (enum gm_criterion c = 0; c < GM_CRITERIA; c++) {
         g_autofree char *error = g_strconcat("se_", gm_criterion_name(c), NULL);
-        put_text(json, gm_criterion_name(c));
+        gm_json_text(json, gm_criterion_name(c));
         put_number(json, loo->totals[c].sum);
-        put_text(json, error);
+        gm_json_text(json, error);
         put_number(json, loo->totals[c].se);
     }
     put_count(json, "high_k", loo->unreliable);
     put_numbers(json, "pareto_k", loo->pareto_k, loo->count);
-    put_text(json, "pointwise");
+    gm_json_text(json, "pointwise");
     yajl_gen_map_open(json);
-    put_text(json, "name");
+    gm_json_text(json, "name");
     yajl_gen_array_open(json);
     for (size_t i = 0; i < loo->count; i++)
-        put_text(json, loo->points[i].name);
+        gm_json_text(json, loo->points[i].name);
     yajl_gen_array_close(json);
     for (enum gm_criterion c = 0; c < GM_CRITERIA; c++)
         put_numbers(json, gm_criterion_name(c), loo->pointwise[c], loo->count);
@@ -199,10 +198,16 @@ static void put_loo(yajl_gen json, const struct gm_loo *loo)
     yajl_gen_map_close(json);
 }
 
-static yajl_gen begin_object(FILE *out)
+yajl_gen gm_json_writer(FILE *out)
 {
     yajl_gen json = yajl_gen_alloc(NULL);
     yajl_gen_config(json, yajl_gen_print_callback, write_out, out);
+    return json;
+}
+
+static yajl_gen begin_object(FILE *out)
+{
+    yajl_gen json = gm_json_writer(out);
     yajl_gen_config(json, yajl_gen_beautify, 1);
     yajl_gen_config(json, yajl_gen_indent_string, " ");
     yajl_gen_map_open(json);
@@ -212,7 +217,7 @@ static yajl_gen begin_object(FILE *out)
 void gm_print_json_rows(FILE *out, const char *key, const struct gm_listing *rows)
 {
     yajl_gen json = begin_object(out);
-    put_text(json, key);
+    gm_json_text(json, key);
     put_rows(json, rows);
     yajl_gen_map_close(json);
     yajl_gen_free(json);
@@ -222,21 +227,21 @@ void gm_print_json(FILE *out, const struct gm_results *results, const struct gm_
 {
     const struct gm_provenance *run = results->run;
     yajl_gen json = begin_object(out);
-    put_text(json, "model");
-    put_text(json, run->model);
+    gm_json_text(json, "model");
+    gm_json_text(json, run->model);
     if (run->schedule && !results->trials) {
-        put_text(json, "schedule");
-        put_text(json, run->schedule);
+        gm_json_text(json, "schedule");
+        gm_json_text(json, run->schedule);
     }
     if (results->solution) {
-        put_text(json, "rate");
+        gm_json_text(json, "rate");
         put_number(json, results->solution->rate);
     } else {
         put_sampling(json, results);
     }
     put_settings(json, run);
     if (!results->trials) {
-        put_text(json, "seconds");
+        gm_json_text(json, "seconds");
         put_number(json, run->seconds);
     }
     if (run->levels_count)
@@ -244,7 +249,7 @@ void gm_print_json(FILE *out, const struct gm_results *results, const struct gm_
     put_rates(json, &run->rates);
     if (run->loo)
         put_loo(json, run->loo);
-    put_text(json, results->trials ? "schedules" : results->table ? "table" : "variables");
+    gm_json_text(json, results->trials ? "schedules" : results->table ? "table" : "variables");
     put_rows(json, rows);
     yajl_gen_map_close(json);
     yajl_gen_free(json);

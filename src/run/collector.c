@@ -26,14 +26,17 @@ void gm_run_enter(const struct gm_run *run, enum gm_stage stage)
         run->supervisor->enter(run->supervisor, stage);
 }
 
-/* Whoever is told yes stops drawing, so the saving begins here. */
-static bool is_ending(struct gm_listener *listener)
+bool gm_run_stops_to_save(const struct gm_run *run)
 {
-    const struct gm_run *run = ((struct gm_collector *)listener)->run;
     if (!gm_run_is_ending(run))
         return false;
     gm_run_enter(run, GM_STAGE_SAVING);
     return true;
+}
+
+static bool is_ending(struct gm_listener *listener)
+{
+    return gm_run_stops_to_save(((struct gm_collector *)listener)->run);
 }
 
 static bool take(struct gm_listener *listener, struct gm_block block)

@@ -8,6 +8,8 @@
 
 /* Whether the run's supervisor wants it to end. */
 bool gm_run_is_ending(const struct gm_run *run);
+/* The same, for a caller that stops drawing if so: the run then enters GM_STAGE_SAVING. */
+bool gm_run_stops_to_save(const struct gm_run *run);
 void gm_run_enter(const struct gm_run *run, enum gm_stage stage);
 
 struct gm_collector {

@@ -2,16 +2,15 @@
 #include "bugs/bugs.h"
 #include "draws/decimal.h"
 #include "model/fault.h"
-
 #include "optimise/evaluate.h"
 #include "optimise/plan.h"
+#include "report/write_json.h"
 #include "run/truth.h"
 #include "vm/machine.h"
 
 #include <glib.h>
 #include <math.h>
 #include <string.h>
-#include <yajl/yajl_gen.h>
 
 /* Keeps these draws apart from those of a fit with the same seed. */
 #define SIMULATION_KEY UINT64_C(0x51371A7E)
@@ -24,11 +23,6 @@ struct writing {
     size_t element, rows[GM_MAX_RANK]; /* so far */
 };
 
-static void put_text(yajl_gen json, const char *text)
-{
-    yajl_gen_string(json, (const unsigned char *)text, strlen(text));
-}
-
 static void put_element(struct writing *w)
 {
     const bool is_blank = w->item->is_blank && w->item->is_blank[w->element];
@@ -37,9 +31,9 @@ static void put_element(struct writing *w)
     if (is_blank || isnan(value))
         yajl_gen_null(w->json);
     else if (w->levels && value >= 1 && value <= (double)w->levels->count)
-        put_text(w->json, w->levels->names[(size_t)value - 1]);
+        gm_json_text(w->json, w->levels->names[(size_t)value - 1]);
     else if (isinf(value))
-        put_text(w->json, value > 0 ? "Inf" : "-Inf");
+        gm_json_text(w->json, value > 0 ? "Inf" : "-Inf");
     else
         yajl_gen_number(w->json, text, (size_t)(gm_put_double(text, value) - text));
 }
@@ -74,16 +68,10 @@ static const double *values_of(struct gm_machine *machine, const struct gm_array
                         0);
 }
 
-static void write_out(void *out, const char *text, size_t length)
-{
-    fwrite(text, 1, length, out);
-}
-
 static void write_all(const struct gm_run *run, struct gm_machine *machine)
 {
     const struct gm_model *model = run->model;
-    yajl_gen json = yajl_gen_alloc(NULL);
-    yajl_gen_config(json, yajl_gen_print_callback, write_out, run->streams.results);
+    yajl_gen json = gm_json_writer(run->streams.results);
     yajl_gen_map_open(json);
     for (size_t i = 0; i < model->simulated.count; i++) {
         const struct gm_simulated *item = &model->simulated.items[i];
@@ -93,8 +81,8 @@ static void write_all(const struct gm_run *run, struct gm_machine *machine)
                 w.levels = model->levels.items[k];
         /* In BUGS, whatever a data file names is observed. */
         const bool is_hidden = !item->is_data && gm_is_bugs(model->source);
-        put_text(json, gm_format(run->arena, "%s%s", is_hidden ? GM_TRUTH_PREFIX : "",
-                                 item->array->name));
+        gm_json_text(json, gm_format(run->arena, "%s%s", is_hidden ? GM_TRUTH_PREFIX : "",
+                                     item->array->name));
         put_row(&w, 0);
     }
     yajl_gen_map_close(json);

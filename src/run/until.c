@@ -21,10 +21,7 @@ struct round {
 
 static bool is_ending(struct gm_listener *self)
 {
-    const struct gm_run *run = ((struct round *)self)->run;
-    if (gm_run_is_ending(run))
-        gm_run_enter(run, GM_STAGE_SAVING);
-    return gm_run_is_ending(run);
+    return gm_run_stops_to_save(((struct round *)self)->run);
 }
 
 static bool take(struct gm_listener *self, struct gm_block block)

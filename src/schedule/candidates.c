@@ -68,16 +68,14 @@ static struct outline outline_of(struct gm_graph *graph)
          c && c < model->conditionals.items + model->conditionals.count; c++)
         if (gm_vertex_of(graph, c->target.array)->conditionals.items[0] == c)
             GM_PUSH(o.arena, &o.variables, c->target.array);
-    /* The indicators that need a block are those derived with an element integrated out. */
-    size_t next = 0;
-    for (const struct gm_conditional *c = model->conditionals.items;
-         c && c < model->conditionals.items + model->conditionals.count &&
-         next < model->needed_blocks.count;
-         c++) {
-        if (!c->is_derived || !c->without.count)
+    const char *block = NULL;
+    for (size_t i = 0; i < model->conditionals.count; i++) {
+        const struct gm_conditional *c = &model->conditionals.items[i];
+        /* A statement over ragged rows makes a conditional for each length, all with one block. */
+        if (!c->needed_block || c->needed_block == block)
             continue;
-        const char **own = &o.steps[c->target.array->id],
-                   *block = model->needed_blocks.items[next++];
+        block = c->needed_block;
+        const char **own = &o.steps[c->target.array->id];
         *own = *own ? gm_format(o.arena, "%s, %s", *own, block) : block;
         if (c->points == gm_vertex_of(graph, c->without.items->array)->unobserved)
             o.steps[c->without.items->array->id] = "";

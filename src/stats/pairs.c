@@ -58,18 +58,13 @@ static bool is_function(const double *x, const double *y, size_t count)
     return ties > count / 2 || turns <= count / 100;
 }
 
-static bool varies(const struct gm_element_summary *estimate)
-{
-    return !estimate->is_constant && isfinite(estimate->least) && isfinite(estimate->greatest);
-}
-
 bool gm_find_free_pair(const struct gm_draws *draws, const struct gm_summary *summary,
                        size_t pair[2])
 {
     double x[POINTS] = {0}, y[POINTS] = {0};
     size_t found = 0, count = 0;
     for (size_t i = 0, tried = 0; i < summary->count && tried < MOST_TRIED; i++) {
-        if (!varies(&summary->estimates[i]))
+        if (!gm_is_plottable(&summary->estimates[i]))
             continue;
         tried++;
         count = spread(draws, i, found ? y : x);

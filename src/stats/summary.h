@@ -4,6 +4,8 @@
 
 #include "stats/draws.h"
 
+#include <math.h>
+
 enum { GM_HISTOGRAM_BINS = 12 };
 
 /* What is undefined is NaN. */
@@ -17,6 +19,11 @@ struct gm_element_summary {
     size_t bins;      /* of the histogram; 0 if it has none */
     uint32_t histogram[GM_HISTOGRAM_BINS];
 };
+
+static inline bool gm_is_plottable(const struct gm_element_summary *estimate)
+{
+    return !estimate->is_constant && isfinite(estimate->least) && isfinite(estimate->greatest);
+}
 
 /* Each is from 0 to 100. */
 struct gm_percents {

@@ -92,7 +92,8 @@ struct gm_statement {
     struct gm_nodes loops; /* after a trailing `for`: `in` clauses, and last any condition */
     struct gm_statements lines;
     const char *path;
-    const char *method; /* of a derived conditional */
+    const char *method;       /* of a derived conditional */
+    const char *needed_block; /* likewise: a step without which its target would never move */
     size_t position; /* among the statements of its file, from 0, once a model is built from them */
 };
 
