@@ -34,7 +34,8 @@ struct gm_algebra {
     struct gm_span here; /* the span that new terms get */
     size_t made;         /* how many there are */
 
-    /* What only the model knows. The first gives NULL for an index. */
+    /* The model supplies these functions. This one finds a declared name, and gives NULL for an
+     * index. */
     const struct gm_named *(*look_up)(struct gm_algebra *self, const char *name);
     /* Bounds of a scalar, for all values of the variables and of its indices. */
     struct gm_interval (*bounds)(struct gm_algebra *self, gm_term term);

@@ -88,7 +88,8 @@ static size_t below(struct auditor *auditor, size_t count)
     return (size_t)(gm_stream_uniform(&auditor->choices) * (double)count);
 }
 
-/* An argument that is a row, or a weight, is begun anywhere, since the fuel may run out. */
+/* A row of values or of weights is compared from a random position on, since the interpreter's
+ * fuel, its allowance of operations, may run out before the end. */
 static void compare_argument(struct auditor *auditor, const struct gm_expr *draw, int argument)
 {
     struct gm_interpreter *interpreter = &auditor->interpreter;
@@ -399,8 +400,8 @@ struct gm_audit_result gm_audit(const struct gm_sweep_plan *plan,
     return auditor.result;
 }
 
-/* The audit takes half a hundredth of the run, within limits. It needs a few sweeps' worth at the
- * least, which a run of very few and costly ones cannot spare. */
+/* The audit takes 0.5% of the run's work, within limits. It needs a few sweeps' worth at the least,
+ * so it is skipped for a run of very few and costly sweeps. */
 bool gm_passes_audit(const struct gm_sweep_plan *plan, const struct gm_recording *recording,
                      const struct gm_sampling *sampling, struct gm_diag *diag)
 {

@@ -1,6 +1,6 @@
-/* The net under every run. The checks and the chains share one optimiser and one evaluator, so a
- * fault of those would pass unseen. An audit runs a few sweeps of its own, and holds what the
- * optimised code computes against the plain interpreter. */
+/* The checks and the chains share one optimiser and one evaluator, so a fault of those would pass
+ * unseen. An audit runs a few sweeps of its own, and compares what the optimised code computes with
+ * the plain interpreter. */
 #ifndef GM_AUDIT_AUDIT_H
 #define GM_AUDIT_AUDIT_H
 

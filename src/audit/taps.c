@@ -2,7 +2,7 @@
 
 #include "ir/rewrite.h"
 
-/* A point is told by the sum of its indices times the powers of this. */
+/* One number identifies a point: the sum of its indices, each times a power of this. */
 static const double index_weight = 1009.3141592653589;
 
 enum tap_argument { POINT, TAG, ELEMENT, VALUE, CANDIDATE, TAP_ARGUMENTS };
@@ -139,7 +139,8 @@ struct gm_tapped_task gm_tap_task(struct gm_ir *ir, struct gm_taps *taps,
     const struct gm_expr *position = gm_loop_position(ir, &task->loop);
     struct tapping tapping = {
         {.ir = ir, .rule = tap_rule}, taps, gm_load(ir, result.is_watched, &position)};
-    /* A second action would change what the compiler dares to hoist out of independent points. */
+    /* The compiler hoists less out of a task with two actions, and the audit must see the code of
+     * the real run. So what a lone action stores is copied by a task of its own. */
     const bool copies_after = task->kind == GM_TASK_INDEPENDENT && task->actions.count == 1;
     struct gm_task tapped = *task, copying = {task->kind, .loop = task->loop};
     tapped.actions = copying.actions;

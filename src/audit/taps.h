@@ -1,5 +1,6 @@
-/* Optimised tasks that also record what they draw, and from which parameters. A draw is known by
- * its ticket, which the optimiser leaves alone, so the unoptimised step can look it up. */
+/* A *tap* is an addition to an optimised task that records a draw, or one of its parameters. A draw
+ * is known by its ticket (ir/ops.h), which the optimiser leaves alone, so the unoptimised step can
+ * look it up. */
 #ifndef GM_AUDIT_TAPS_H
 #define GM_AUDIT_TAPS_H
 
@@ -30,7 +31,7 @@ struct gm_tapped_task {
 struct gm_tapped_task gm_tap_task(struct gm_ir *ir, struct gm_taps *taps,
                                   const struct gm_task *task, struct gm_tasks *tasks);
 
-/* The arguments of a draw that have taps, for which this is true, are its parameters. */
+/* Whether a tap records this argument of the draw, as it does each parameter. */
 bool gm_is_tapped_argument(const struct gm_expr *draw, int argument);
 
 struct gm_tapped_value {

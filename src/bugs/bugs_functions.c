@@ -117,7 +117,8 @@ static struct gm_phrase inner_product(struct gm_translator *t, const struct func
                               .traits = result_traits(function->result, arguments, count)};
 }
 
-/* Of all the elements of all its arguments. The form joins two scalars. */
+/* A function such as max(), of all the elements of all its arguments. Its .gm form is for two
+ * scalars, and joins the arguments' results. */
 static struct gm_phrase reduction(struct gm_translator *t, const struct function *function,
                                   struct gm_phrase *arguments, size_t count)
 {

@@ -145,7 +145,7 @@ bool gm_gather_arrays(struct gm_translator *t, const struct gm_nodes *declared,
 /* phrases.c: shapes and types */
 struct gm_traits gm_traits_of_number(double value);
 struct gm_traits gm_traits_of_either(struct gm_traits a, struct gm_traits b);
-/* Of a function of the phrases about which nothing is known. */
+/* The traits of any function of the phrases, where nothing is known about the function. */
 struct gm_traits gm_traits_of_function(const struct gm_phrase *phrases, size_t count);
 struct gm_phrase gm_number_phrase(struct gm_translator *t, double value);
 const char *gm_phrase_shape_text(struct gm_translator *t, const struct gm_phrase *phrase);

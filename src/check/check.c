@@ -33,7 +33,8 @@ static bool fails(struct gm_examiner *examiner, struct gm_probe probe)
     return true;
 }
 
-/* A conditional that reads its own value disagrees with the joint too, but that says less. */
+/* Whether the joint disagrees with the move. If that is because the conditional reads its own
+ * value, the examiner gets the probe that shows this, whose message is more exact. */
 static bool move_is_wrong(struct gm_examiner *examiner, const struct gm_move *move)
 {
     if (!fails(examiner, gm_joint_probe(examiner, move)))
@@ -92,7 +93,8 @@ static void blame_rest(struct gm_examiner *examiner, const struct gm_move *block
     }
 }
 
-/* Whether the move is at fault, or for a reduced site perhaps what it leaves out. */
+/* Whether the joint disagrees with the move. A reduced site is tried together with what it leaves
+ * out, and the blame may then fall on the conditionals of those elements. */
 static bool is_wrong(struct gm_examiner *examiner, const struct gm_move *move)
 {
     if (gm_is_full(move->site.conditional))

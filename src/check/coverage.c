@@ -61,7 +61,7 @@ static struct entry *entry_for(struct gm_coverage *coverage, struct entry like)
 static void record(struct gm_compiled_conditional *conditional, enum gm_identity identity,
                    const char *reason)
 {
-    /* These two say nothing of the odds that a conditional gives. */
+    /* A probe of the own value or of a support does not test the odds, so it is not recorded. */
     if (!conditional || identity == GM_OWN_VALUE || identity == GM_SUPPORT)
         return;
     struct gm_record *record = &conditional->record;

@@ -81,7 +81,8 @@ static bool mends(struct search *search, struct gm_compiled_conditional *mended)
     probe.b = copy_move(search, 1, mended);
     if (gm_probe_run(state, &probe).outcome != GM_HOLDS)
         return false;
-    /* Other moves confirm that, unless the two are the same move, or one is of a block. */
+    /* Fresh moves must hold too. They cannot be drawn for a probe of one move by two conditionals,
+     * nor for the move of a block. */
     if (probe.identity == GM_REDUCED || probe.a->rest || (probe.b && probe.b->rest))
         return true;
     for (int i = 0; i < CONFIRMATIONS; i++) {

@@ -86,7 +86,7 @@ struct gm_change gm_move_weigh(struct gm_check_state *state, const struct gm_mov
     struct gm_change change = gm_site_weigh(state, move->site, move->from, move->to);
     if (!move->rest)
         return change;
-    /* The density of the rest is asked for only given a value that the site allows. */
+    /* The other elements of the block may have no density given a value that the site forbids. */
     const double from = isfinite(change.from) ? gm_integral_density(state, move->rest).log : 0;
     double to = 0;
     if (isfinite(change.to)) {

@@ -39,7 +39,8 @@ enum gm_probe_result {
 /* What a probe found. */
 struct gm_reading {
     enum gm_probe_result outcome;
-    /* The two sides. For a pair, each is how the other move changes the log odds of its own. */
+    /* The two sides of the identity. For a pair of moves, each side is how much one move changes
+     * the log odds of the other. */
     double a, b;
     double scale;
     const struct gm_move *forbidder; /* whose conditional forbids; NULL for the joint */

@@ -499,7 +499,8 @@ bool gm_examine_transition(struct gm_examiner *examiner, struct gm_site site)
     if (!gm_move_propose(state, &examiner->a, site))
         return skip_probe(examiner, GM_JOINT, site, NULL, no_move);
 
-    /* One that forgets its old value keeps the joint only by being the full conditional. */
+    /* A transition that does not read its old value keeps the joint only if it is the full
+     * conditional. */
     const bool remembers = gm_site_reads_site(state, site, site);
     const bool has_flow = remembers && gm_law_is_normalised(site.conditional->law);
     struct gm_probe probe = gm_joint_probe(examiner, &examiner->a);

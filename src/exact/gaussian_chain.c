@@ -201,7 +201,8 @@ static bool add_slopes(const struct function *f, double *work, double *constant,
     double *input = work, *result = work + f->inputs.count;
     if (!evaluate(f, input, constant))
         return false;
-    /* With so large an input, the rounding of the constant does not show in the slope. */
+    /* Each slope is measured with an input as large as the constant, whose rounding then does not
+     * show in it. */
     double step = 1;
     for (size_t i = 0; i < f->size; i++)
         step = fmax(step, fabs(constant[i]));

@@ -84,7 +84,8 @@ static bool arnoldi_grow(struct arnoldi *arnoldi)
     const size_t j = arnoldi->count++;
     double *next = vector(arnoldi, j + 1);
     apply(arnoldi, vector(arnoldi, j), next);
-    /* Twice, as once leaves it far from orthogonal when little of it is new. */
+    /* Gram-Schmidt is done twice: once leaves a vector far from orthogonal if it lies nearly within
+     * the basis. */
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i <= j; i++) {
             const double along = cblas_ddot(arnoldi->n, next, 1, vector(arnoldi, i), 1);
@@ -142,7 +143,8 @@ bool gm_markov_limit(struct gm_markov *chain, double *distribution)
     double *first = vector(&arnoldi, 0), share = INFINITY;
     for (int restart = 0; restart < MOST_RESTARTS; restart++) {
         apply(&arnoldi, distribution, first);
-        /* Rounding changes the total. The only cure for that residual would be a total of 0. */
+        /* Rounding makes a step change the total probability, so it is scaled back. Otherwise only
+         * a vector with a total of 0 could have no residual. */
         cblas_dscal(n, -total_of(distribution, n) / total_of(first, n), first, 1);
         cblas_daxpy(n, 1, distribution, 1, first, 1);
         const double residual = normalise(first, n);

@@ -9,7 +9,8 @@
 
 const struct gm_expr *gm_block_of(struct gm_ir *ir, const struct gm_expr *position, size_t size)
 {
-    /* The half keeps the quotient clear of whole numbers, so that no rounding can move it. */
+    /* Taking 0.5 off keeps the quotient away from whole numbers, so no rounding changes its
+     * ceiling. */
     return gm_unary(ir, GM_CEIL,
                     gm_div(ir, gm_sub(ir, position, gm_real(ir, 0.5)), gm_int(ir, (double)size)));
 }

@@ -102,7 +102,8 @@ void gm_declare_symbol(struct gm_builder *b, struct gm_symbol *symbol)
 {
     const struct gm_context outer = gm_enter_statement(&b->l, symbol->position);
     struct gm_diag *diag = b->l.diag;
-    /* The caller may be trying something with its messages off, and this is not done again. */
+    /* The caller may have turned messages off for a trial. A symbol is declared only once, so its
+     * errors must be reported now. */
     b->l.diag = b->data.diag;
     symbol->state = GM_SYMBOL_BUSY;
     (symbol->statement->kind == GM_STATEMENT_DATA ? gm_add_datum : gm_add_variable)(b, symbol);

@@ -210,7 +210,8 @@ void gm_settle_size(struct gm_builder *b, struct gm_symbol *size)
     struct gm_diag *diag = l->diag;
     size->state = GM_SYMBOL_DECLARED;
     l->context = (struct gm_context){.position = outer.position, .allows_missing = true};
-    /* The caller may be trying something with its messages off, and this is not done again. */
+    /* As in gm_declare(), messages are on even within a trial, since a size is settled only
+     * once. */
     l->diag = b->data.diag;
     if (b->settling++ < MOST_WAITING)
         take_default_size(b, size);

@@ -87,7 +87,8 @@ bool gm_is_data(struct gm_lowering *l, const struct gm_node *node, const struct 
                                        role, l->ir->arrays.items[e->variables.id[0]]->name);
 }
 
-/* It is the length of 1:e, and the statement is lowered for each of those; see lengths.h. */
+/* A size `e` that varies is taken as the length of 1:e, so that the statement is lowered once for
+ * each of its values; see lengths.h. */
 static bool lower_varying_size(struct gm_lowering *l, const struct gm_node *node,
                                const struct gm_expr *e, size_t *size)
 {

@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* A tame value serves unless its log density is this far below that of a draw. */
+/* A *tame* value, one near 0 or 1, is the guess unless its log density is this far below that of a
+ * draw from the prior. */
 static const double implausible = 3;
 
 enum { FEW_VALUES = 64 };
@@ -110,7 +111,8 @@ static const struct gm_expr *guess(struct gm_derivation *self, const struct gm_j
         gm_law_is_normalised(law) ? gm_law_draw(ir, law, &term->loop, NULL) : NULL;
     const struct gm_expr *drawn =
         draw && law->rank ? gm_pick(ir, draw, gm_loop_position(ir, slice)) : draw;
-    /* Where draws have failed, being alive or present is what most often makes data possible. */
+    /* A small `spread` means that earlier guesses have failed. An indicator then starts at 1, which
+     * (as alive, or present) most often makes the data possible. */
     if (draw && law->is_int && !law->rank && support.lo == 0 && support.hi == 1)
         return gm_select(ir,
                          gm_and(ir, gm_binary(ir, GM_LT, spread, gm_real(ir, 0.1)),

@@ -21,7 +21,7 @@ bool gm_can_be_drawn(struct gm_lowering *l, const struct gm_node *reference,
                      statement->is_drawn ? "prediction" : "named expression");
 }
 
-/* Of the elements at those points that some statement defines. */
+/* Makes a monitor of the place at `points`, without the elements that no statement defines. */
 static bool monitor_at(struct gm_ir *ir, struct gm_span span, struct gm_place place,
                        struct gm_points points, struct gm_diag *diag, struct gm_monitor *monitor)
 {
@@ -150,7 +150,8 @@ static bool try_order(struct gm_attempt *attempt, struct gm_lowering *l)
             !gm_has_plain_slice(l, reference, &target) ||
             !agrees_on_extents(l, self->references, i))
             return false;
-        /* With these data it may have no element, or no missing cell. */
+        /* With these data, a member may have no element to draw: it is empty, or wholly
+         * observed. */
         const struct gm_array *array = target.place.array;
         const bool is_option = self->span.source != target.symbol->statement->span.source;
         const struct gm_loop named = gm_loop_join(&points.loop, &target.place.slice);

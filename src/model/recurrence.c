@@ -92,7 +92,7 @@ void gm_read_earlier_pieces(struct gm_lowering *l, struct gm_arena *arena,
     piece->body = gm_rewrite(&self.rewriter, piece->body);
 }
 
-/* The seeds are the elements from outside the group that it reads. */
+/* A *seed* is an element that the recurrence reads, and that none of its pieces defines. */
 struct seed {
     uint32_t whole, element;
 };

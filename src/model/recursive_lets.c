@@ -62,7 +62,8 @@ static void stand_in(struct recursion *self, struct gm_whole *whole)
         whole->stand_in = whole->unknown = symbol->array;
         return;
     }
-    /* A let, so that a read of it keeps its mark of exactness. */
+    /* Reads go through a let over the variable, since a load of a let keeps its mark of being exact
+     * (ir/exactness.h). */
     struct gm_array *unknown =
         gm_shape_array(l, &whole->shape, GM_VARIABLE, symbol->name, whole->is_int);
     struct gm_array *let = gm_shape_array(l, &whole->shape, GM_LET, symbol->name, whole->is_int);

@@ -282,8 +282,8 @@ static bool settle(struct analysis *a, struct gm_variable *variable)
     return true;
 }
 
-/* The values of an int's candidate may be too many to list what each reads. Its target reads alike.
- */
+/* Puts the target in the place of a density's candidate, the value at which it is evaluated. The
+ * two read the same elements, and an int's candidate may have too many values to list. */
 static void settle_candidates(struct gm_ir *ir, const struct gm_law *law,
                               const struct gm_place *target, struct gm_exprs exprs)
 {

@@ -148,8 +148,9 @@ static struct gm_steps first_steps(struct search *s)
     return steps;
 }
 
-/* While the joint is far below the refuge's, the latent ints and the missing data go there; then
- * the rest go most of the way; then all the way. */
+/* A step that moves a chain's guess towards the refuge, for as long as its log density is far below
+ * the refuge's: first the latent ints and the missing data, then the other variables most of the
+ * way, and then all the way. */
 static struct gm_step retreat(struct search *s)
 {
     struct gm_ir *ir = s->ir;

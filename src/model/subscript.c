@@ -52,7 +52,8 @@ static bool try_term(struct gm_attempt *attempt, struct gm_lowering *l)
     return true;
 }
 
-/* With a branch for each length, if it needs constant ones. */
+/* Lowers the term of a generator. If it needs constant lengths, it gets a branch for each length
+ * that occurs (lengths.h). */
 static struct gm_value lower_term(struct gm_lowering *l, const struct gm_node *node,
                                   const struct gm_generator *terms)
 {

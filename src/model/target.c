@@ -169,7 +169,8 @@ bool gm_lower_target(struct gm_lowering *l, const struct gm_node *reference,
     target->place.slice = gm_shape_loop(&selection.shape);
     if (reference != name && !lies_inside(l, reference, *points, target))
         return false;
-    /* The check is made, and would hide that the slice's elements stand side by side. */
+    /* The position is now known to be in range. Its own range check is dropped, since that would
+     * hide that the slice's elements stand side by side. */
     const struct gm_expr **position = target->place.index;
     if (symbol->stored->ragged && selection.shape.rank && !gm_shape_varies(&selection.shape) &&
         gm_is_ragged_position(*position))

@@ -150,7 +150,7 @@ static bool print_results(const struct gm_collector *collector,
     if (!results.table && !results.summary)
         return false;
     gm_give_results(run, &results);
-    /* Closing it now puts the warnings last on a terminal, where they are seen. */
+    /* Closing the results before the warnings are written puts those last on a terminal. */
     return !run->streams.results_file || gm_file_close(run->streams.results_file, run->diag);
 }
 

@@ -230,8 +230,8 @@ static struct gm_draws *draw_early(const struct gm_sampler *sampler, const struc
     sampling.thin = 1;
     sampling.checkpoint = NULL;
 
-    /* Faults are not the run's: a monitor may be undefined at the start, and these sweeps may go
-     * beyond the end of a short run. */
+    /* A fault here is not reported: a monitor may be undefined at the start, and these sweeps may
+     * go beyond the end of a short run. */
     struct gm_diag silent = {0};
     const struct gm_recording *recording = gm_recording_new(run->model, &sampler->monitors, true);
     struct gm_draws *store = gm_draws_new(&layout, EARLY_NUMBERS, &silent);

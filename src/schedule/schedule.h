@@ -61,8 +61,8 @@ struct gm_joint_draw {
     const struct gm_expr *log_density; /* normalised, at the values that the elements hold */
 };
 
-/* Derives that from the full conditionals, for the elements of `places`, whose indices depend on
- * their slices and data alone. NULL if they are neither finite nor Gaussian. */
+/* Derives a joint draw from the full conditionals, for the elements of `places`, whose indices
+ * depend on their slices and data alone. NULL if they are neither finite nor Gaussian. */
 const struct gm_joint_draw *gm_derive_joint(const struct gm_model *model,
                                             const struct gm_places *places);
 
