@@ -158,6 +158,8 @@ void gm_bugs_report_syntax(struct gm_reader *reader, const char *const *expected
 /* The comments of old files are in Latin-1 and its like. Each such byte becomes U+FFFD. */
 static const struct gm_source *as_utf8(struct gm_arena *arena, const struct gm_source *source)
 {
+    if (g_utf8_validate_len(source->text, source->length, NULL))
+        return source;
     g_autofree char *text = g_utf8_make_valid(source->text, (gssize)source->length);
     const size_t length = strlen(text);
     const struct gm_source valid = {source->name, gm_arena_text(arena, text, length),

@@ -210,8 +210,8 @@ void gm_settle_size(struct gm_builder *b, struct gm_symbol *size)
     struct gm_diag *diag = l->diag;
     size->state = GM_SYMBOL_DECLARED;
     l->context = (struct gm_context){.position = outer.position, .allows_missing = true};
-    /* As in gm_declare(), messages are on even within a trial, since a size is settled only
-     * once. */
+    /* The caller may have turned messages off for a trial. A size is settled only once, so its
+     * errors must be reported now. */
     l->diag = b->data.diag;
     if (b->settling++ < MOST_WAITING)
         take_default_size(b, size);
