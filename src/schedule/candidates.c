@@ -64,13 +64,11 @@ static struct outline outline_of(struct gm_graph *graph)
     const struct gm_model *model = graph->model;
     struct outline o = {graph, graph->ir->arena,
                         .steps = GM_NEW(graph->ir->arena, const char *, graph->id_count)};
-    for (const struct gm_conditional *c = model->conditionals.items;
-         c && c < model->conditionals.items + model->conditionals.count; c++)
-        if (gm_vertex_of(graph, c->target.array)->conditionals.items[0] == c)
-            GM_PUSH(o.arena, &o.variables, c->target.array);
     const char *block = NULL;
     for (size_t i = 0; i < model->conditionals.count; i++) {
         const struct gm_conditional *c = &model->conditionals.items[i];
+        if (gm_vertex_of(graph, c->target.array)->conditionals.items[0] == c)
+            GM_PUSH(o.arena, &o.variables, c->target.array);
         /* A statement over ragged rows makes a conditional for each length, all with one block. */
         if (!c->needed_block || c->needed_block == block)
             continue;
