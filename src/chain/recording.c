@@ -61,14 +61,6 @@ static void add_columns(struct gm_ir *ir, const struct gm_monitor *monitor,
     }
 }
 
-static bool reads_any(struct gm_ir *ir, const struct gm_monitors *monitors, struct gm_set variables)
-{
-    for (size_t i = 0; i < monitors->count; i++)
-        if (gm_sets_meet(gm_place_load(ir, &monitors->items[i].place)->variables, variables))
-            return true;
-    return false;
-}
-
 const struct gm_recording *gm_recording_new(const struct gm_model *model,
                                             const struct gm_monitors *monitors, bool takes_nan)
 {
@@ -81,6 +73,8 @@ const struct gm_recording *gm_recording_new(const struct gm_model *model,
         const struct gm_array *array = monitor->place.array;
         if (gm_loop_size(&monitor->place.slice) == 0)
             continue;
+        recording->reads = gm_set_union(ir->arena, recording->reads,
+                                        gm_place_load(ir, &monitor->place)->variables);
         const bool is_held = array->kind == GM_VARIABLE && !array->has_nan;
         add_columns(ir, monitor, is_held ? array : add_copy(ir, monitor, takes_nan, copies), taken,
                     recording);
@@ -98,7 +92,12 @@ const struct gm_recording *gm_recording_new(const struct gm_model *model,
             ? gm_plan_new(ir, gm_with_true_logs(model->true_logs, &model->predictions),
                           GM_PLAN_ONCE)
             : NULL;
-    if (predictions && reads_any(ir, monitors, predictions->state)) {
+    if (predictions && gm_sets_meet(recording->reads, predictions->state)) {
+        for (size_t s = 0; s < model->predictions.count; s++)
+            for (size_t u = 0; u < model->predictions.items[s].updates.count; u++)
+                recording->reads =
+                    gm_set_union(ir->arena, recording->reads,
+                                 model->predictions.items[s].updates.items[u].value->variables);
         recording->predictions = predictions;
         recording->cost += predictions->cost;
     }

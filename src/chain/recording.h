@@ -21,6 +21,7 @@ struct gm_recording {
     struct gm_columns columns;         /* in the monitors' order, without repeats */
     const struct gm_plan *predictions; /* NULL if no monitor reads one */
     const struct gm_plan *lets;        /* fills the holders; NULL if all are the model's */
+    struct gm_set reads;               /* the variables that all this needs */
     bool takes_nan; /* a monitor that fails is recorded as NaN, and is no fault */
     double cost;    /* roughly the additions of both plans, for one draw */
 };

@@ -14,28 +14,49 @@ struct gm_sweeper {
     const struct gm_sweep_plan *plan;
     struct gm_machine *machine;
     struct gm_code *starts, *tallies;
-    struct gm_code *sweep; /* NULL for a random scan, which has the rest */
+    struct gm_code *redraws; /* or NULL */
+    struct gm_code *sweep;   /* NULL for a random scan, which has the rest */
     struct gm_code **steps;
     size_t *first_point; /* of each step, with all the points numbered through; then their count */
     struct gm_stream picks;
     struct gm_fault fault;
 };
 
-const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
-                                              const struct gm_schedule *schedule)
+struct gm_sweep_plan *gm_sweep_plan_begin(const struct gm_model *model,
+                                          const struct gm_schedule *schedule)
 {
     struct gm_ir *ir = model->ir;
     struct gm_sweep_plan *plan = GM_NEW(ir->arena, struct gm_sweep_plan, 1);
     plan->model = model;
     plan->schedule = schedule;
     const struct gm_steps *steps = gm_with_true_logs(model->true_logs, &schedule->steps);
+    plan->sweep = gm_plan_new(ir, steps, schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP);
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct gm_step *step = &steps->items[i];
+        if (i + schedule->redraws < steps->count)
+            plan->cost += plan->sweep->steps.items[i].cost;
+        else
+            for (size_t u = 0; u < step->updates.count; u++)
+                plan->redrawn =
+                    gm_set_with(ir->arena, plan->redrawn, step->updates.items[u].target.array->id);
+        if (schedule->is_random_scan)
+            plan->cost += PICK_COST * (double)gm_loop_size(&step->loop);
+    }
+    return plan;
+}
+
+const struct gm_sweep_plan *gm_sweep_plan_finish(struct gm_sweep_plan *plan)
+{
+    if (plan->starts)
+        return plan;
+    const struct gm_model *model = plan->model;
+    struct gm_ir *ir = model->ir;
     struct gm_steps *starts = GM_NEW(ir->arena, struct gm_steps, 1);
     for (size_t i = 0; i < model->starts.count; i++)
         GM_PUSH(ir->arena, starts, model->starts.items[i]);
-    for (size_t i = 0; i < schedule->settling.count; i++)
-        GM_PUSH(ir->arena, starts, schedule->settling.items[i]);
+    for (size_t i = 0; i < plan->schedule->settling.count; i++)
+        GM_PUSH(ir->arena, starts, plan->schedule->settling.items[i]);
     plan->starts = gm_plan_new(ir, gm_with_true_logs(model->true_logs, starts), GM_PLAN_ONCE);
-    plan->sweep = gm_plan_new(ir, steps, schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP);
     plan->started = plan->starts->state;
     plan->state = gm_set_union(ir->arena, plan->started, plan->sweep->state);
     plan->variables = GM_NEW(ir->arena, const struct gm_array *, plan->state.count);
@@ -43,10 +64,13 @@ const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
         plan->variables[i] = ir->arrays.items[plan->state.id[i]];
         plan->state_size += plan->variables[i]->size;
     }
-    plan->cost = plan->sweep->cost;
-    for (size_t i = 0; schedule->is_random_scan && i < schedule->steps.count; i++)
-        plan->cost += PICK_COST * (double)gm_loop_size(&schedule->steps.items[i].loop);
     return plan;
+}
+
+const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
+                                              const struct gm_schedule *schedule)
+{
+    return gm_sweep_plan_finish(gm_sweep_plan_begin(model, schedule));
 }
 
 void gm_state_write(const struct gm_sweep_plan *plan, struct gm_machine *machine, size_t lane,
@@ -88,6 +112,20 @@ static void compile_picks(struct gm_sweeper *sweeper, struct gm_arena *arena)
     }
 }
 
+static void compile_sweep(struct gm_sweeper *sweeper)
+{
+    const struct gm_plan *sweep = sweeper->plan->sweep;
+    struct gm_tasks chain = sweep->all;
+    for (size_t i = 1; i <= sweeper->plan->schedule->redraws; i++)
+        chain.count -= sweep->steps.items[sweep->steps.count - i].tasks.count;
+    sweeper->sweep = gm_compile(sweeper->machine, &chain, GM_CHAIN_NOISE);
+    if (chain.count < sweep->all.count)
+        sweeper->redraws = gm_compile(
+            sweeper->machine,
+            &(struct gm_tasks){chain.items + chain.count, .count = sweep->all.count - chain.count},
+            GM_REDRAW_NOISE);
+}
+
 struct gm_sweeper *gm_sweeper_new(const struct gm_sweep_plan *plan, struct gm_machine *machine)
 {
     const struct gm_ir *ir = plan->model->ir;
@@ -99,13 +137,18 @@ struct gm_sweeper *gm_sweeper_new(const struct gm_sweep_plan *plan, struct gm_ma
     if (plan->schedule->is_random_scan)
         compile_picks(sweeper, ir->arena);
     else
-        sweeper->sweep = gm_compile(machine, &plan->sweep->all, GM_CHAIN_NOISE);
+        compile_sweep(sweeper);
 
     /* After a first use on this thread, any thread may use these variables. */
     for (uint32_t i = 0; i < plan->state.count; i++)
         gm_machine_values(machine, plan->variables[i]);
     gm_model_prepare_start(plan->model, machine, 0, 0);
     return sweeper;
+}
+
+void gm_sweeper_skip_redraws(struct gm_sweeper *sweeper)
+{
+    sweeper->redraws = NULL;
 }
 
 void gm_sweeper_seed(struct gm_sweeper *sweeper, const uint64_t *keys)
@@ -156,5 +199,11 @@ static const struct gm_fault *scan_randomly(struct gm_sweeper *sweeper, size_t s
 
 const struct gm_fault *gm_sweeper_sweep(struct gm_sweeper *sweeper, size_t sweeps)
 {
-    return sweeper->sweep ? gm_run(sweeper->sweep, sweeps) : scan_randomly(sweeper, sweeps);
+    const struct gm_fault *fault =
+        sweeper->sweep ? gm_run(sweeper->sweep, sweeps) : scan_randomly(sweeper, sweeps);
+    if (fault || !sweeper->redraws || !(fault = gm_run(sweeper->redraws, 1)))
+        return fault;
+    sweeper->fault = *fault;
+    sweeper->fault.repeat = sweeps - 1;
+    return &sweeper->fault;
 }

@@ -14,11 +14,18 @@ struct gm_sweep_plan {
     const struct gm_array **variables; /* the same, as arrays */
     size_t state_size;                 /* their elements */
     struct gm_set started;             /* those of them that the starts set */
-    double cost;                       /* roughly the additions of one chain's sweep */
+    double cost;           /* roughly the additions of one chain's sweep, without its redraws */
+    struct gm_set redrawn; /* by those */
 };
 
 const struct gm_sweep_plan *gm_sweep_plan_new(const struct gm_model *model,
                                               const struct gm_schedule *schedule);
+
+/* The same in two parts, so that a plan whose `cost` rules it out need not get the rest. The second
+ * does nothing to a whole plan. */
+struct gm_sweep_plan *gm_sweep_plan_begin(const struct gm_model *model,
+                                          const struct gm_schedule *schedule);
+const struct gm_sweep_plan *gm_sweep_plan_finish(struct gm_sweep_plan *plan);
 
 /* A state is the elements of the plan's variables, one variable after another. */
 void gm_state_write(const struct gm_sweep_plan *plan, struct gm_machine *machine, size_t lane,
@@ -36,6 +43,9 @@ bool gm_can_hold(const struct gm_array *variable, const double *values);
 struct gm_sweeper;
 struct gm_sweeper *gm_sweeper_new(const struct gm_sweep_plan *plan, struct gm_machine *machine);
 
+/* From now on the schedule's redraws are left out, as may be if nothing reads them. */
+void gm_sweeper_skip_redraws(struct gm_sweeper *sweeper);
+
 /* Starts the random streams anew, the random scan's too, from one key for each lane. */
 void gm_sweeper_seed(struct gm_sweeper *sweeper, const uint64_t *keys);
 
@@ -45,7 +55,8 @@ void gm_sweeper_seed(struct gm_sweeper *sweeper, const uint64_t *keys);
 const struct gm_fault *gm_sweeper_start(struct gm_sweeper *sweeper);
 /* Sums the tallies afresh. Call it after anything else has set the variables. */
 const struct gm_fault *gm_sweeper_refresh(struct gm_sweeper *sweeper);
-/* The fault's `repeat` is the number of sweeps that were finished. */
+/* Only the last sweep has the redraws. The fault's `repeat` is the number of sweeps that were
+ * finished. */
 const struct gm_fault *gm_sweeper_sweep(struct gm_sweeper *sweeper, size_t sweeps);
 
 #endif

@@ -47,6 +47,8 @@ struct gm_worker *gm_worker_new(const struct gm_chain_job *job, struct gm_machin
     worker->lanes = lanes;
     worker->keys = GM_NEW(arena, uint64_t, worker->lanes);
     worker->sweeper = gm_sweeper_new(job->plan, machine);
+    if (!gm_sets_meet(recording->reads, job->plan->redrawn))
+        gm_sweeper_skip_redraws(worker->sweeper);
     if (recording->predictions)
         worker->predictions =
             gm_compile(machine, &recording->predictions->all, GM_PREDICTION_NOISE);

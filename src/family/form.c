@@ -205,6 +205,15 @@ const struct gm_expr *gm_log_sum_exp(struct gm_ir *ir, const struct gm_index *in
     return gm_add(ir, top, gm_log_of(ir, gm_reduce_between(ir, GM_SUM, index, first, last, term)));
 }
 
+const struct gm_expr *gm_log_sum_shift(const struct gm_expr *e)
+{
+    static const enum gm_op path[] = {GM_LOG, GM_SUM, GM_EXP};
+    const struct gm_expr *part = e->op == GM_ADD ? e->args[1] : NULL;
+    for (size_t i = 0; part && i < GM_COUNT(path); i++)
+        part = part->op == path[i] ? part->args[0] : NULL;
+    return part && part->op == GM_SUB && part->args[1] == e->args[0] ? e->args[0] : NULL;
+}
+
 const struct gm_expr *gm_located(struct gm_ir *ir, const struct gm_expr *location,
                                  const struct gm_expr *scale, const struct gm_expr *noise)
 {

@@ -105,6 +105,8 @@ const struct gm_expr *gm_log_factorial(struct gm_ir *ir, const struct gm_expr *x
 const struct gm_expr *gm_log_sum_exp(struct gm_ir *ir, const struct gm_index *index,
                                      const struct gm_expr *first, const struct gm_expr *last,
                                      const struct gm_expr *term);
+/* If `e` has that form, what it takes out of each term and puts back; else NULL. */
+const struct gm_expr *gm_log_sum_shift(const struct gm_expr *e);
 const struct gm_expr *gm_moved(struct gm_ir *ir, struct gm_affine_map move,
                                const struct gm_expr *x);
 /* location + noise * scale. */

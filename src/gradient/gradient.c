@@ -1,9 +1,12 @@
 #include "gradient/gradient.h"
 
+#include "family/form.h"
 #include "gradient/partials.h"
 #include "gradient/reverse.h"
 #include "gradient/smooth.h"
 #include "ir/rewrite.h"
+
+#include <float.h>
 
 enum { MOST_POINTS = 1 << 28 };
 
@@ -29,6 +32,9 @@ bool gm_list_parts(struct gm_reverse_pass *self, const struct gm_expr *e)
         return false;
     if (g_hash_table_contains(self->parts, e))
         return gm_part_of(self, e) != NULL;
+    /* Its two derivatives would cancel. */
+    if (gm_log_sum_shift(e) && e->args[0]->op == GM_MAX && gm_equals(e->args[0]->args[1], -DBL_MAX))
+        g_hash_table_insert(self->parts, (gpointer)e->args[0], NULL);
     struct gm_part part = {.e = e};
     bool moves = e->op == GM_PICK && e->args[0] == self->leaf_row;
     if (e->op == GM_RECURRENCE)

@@ -1,5 +1,6 @@
 #include "gradient/smooth.h"
 
+#include "family/form.h"
 #include "ir/rewrite.h"
 #include "optimise/evaluate.h"
 
@@ -155,6 +156,12 @@ static const struct gm_expr *smooth_anew(struct smoother *self, const struct gm_
     switch (e->op) {
     case GM_CONSTANT:
         return gm_real(self->ir, e->value);
+    case GM_ADD:
+        /* Terms that are all -inf still need a finite shift. */
+        if (gm_log_sum_shift(e))
+            gm_map_put(self->ir->arena, &self->done, e->args[0],
+                       gm_clamp(self->ir, smooth(self, e->args[0]), -DBL_MAX, INFINITY));
+        return smooth_args(self, e);
     case GM_WITHIN:
         return smooth(self, e->args[0]);
     case GM_REQUIRE:

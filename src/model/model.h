@@ -11,6 +11,7 @@ struct gm_variable {
     const bool *is_observed; /* by element, or NULL. The chain never draws these. */
     const bool
         *is_unused; /* likewise: those that have no value, as the joint has no use for them */
+    const struct gm_array *given; /* the values of the observed elements, or NULL */
     const struct gm_array *shown; /* what a monitor of it reads, or NULL if it is data */
 };
 

@@ -65,7 +65,8 @@ static void add_array(struct gm_builder *b, const struct gm_declared *declared,
     array->lo = fmax(array->lo, declared->bounds.lo);
     array->hi = fmin(array->hi, declared->bounds.hi);
     GM_PUSH(b->l.arena, &b->model->variables,
-            (struct gm_variable){array, is_observed, .shown = is_observed ? NULL : array});
+            (struct gm_variable){array, is_observed, .given = declared->symbol->given,
+                                 .shown = is_observed ? NULL : array});
 }
 
 /* Follows the declared start with those that are given. An element that they leave out keeps it. */
@@ -131,7 +132,7 @@ void gm_hold_elements(struct gm_builder *b, struct gm_symbol *symbol, const doub
     for (size_t v = 0; v < b->model->variables.count; v++) {
         struct gm_variable *variable = &b->model->variables.items[v];
         if (variable->array == stored)
-            *variable = (struct gm_variable){stored, is_observed,
+            *variable = (struct gm_variable){stored, is_observed, .given = symbol->given,
                                              .shown = variable->shown ? symbol->array : NULL};
     }
 }

@@ -31,14 +31,14 @@ static size_t count_hubs(const struct gm_potential *potential, size_t visits)
     return hubs;
 }
 
-static const char *describe(struct gm_arena *arena, const struct gm_dynamics *dynamics)
+static const char *describe(struct gm_arena *arena, const struct gm_dynamics *dynamics, bool sums)
 {
     const size_t dimension = dynamics->potential->dimension, hubs = dynamics->hubs;
     const char *metric = hubs == dimension ? "dense metric"
                          : hubs            ? gm_format(arena, "metric dense in %zu", hubs)
                                            : "diagonal metric";
-    return gm_format(arena, "Hamiltonian: %zu real%s, %s", dimension, dimension == 1 ? "" : "s",
-                     metric);
+    return gm_format(arena, "Hamiltonian: %zu real%s, %s%s", dimension, dimension == 1 ? "" : "s",
+                     metric, sums ? ", ints summed out" : "");
 }
 
 static struct gm_step step_of(struct gm_ir *ir, const struct gm_dynamics *dynamics,
@@ -82,10 +82,11 @@ static const struct gm_array *leaps_of(struct gm_ir *ir, const struct gm_array *
 
 const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,
                                                 const struct gm_moved *members, size_t count,
-                                                struct gm_obstacle *obstacle)
+                                                struct gm_set summed, struct gm_obstacle *obstacle)
 {
     struct gm_ir *ir = model->ir;
-    const struct gm_potential *potential = gm_potential_new(model, members, count, true, obstacle);
+    const struct gm_potential *potential =
+        gm_potential_new(model, members, count, summed, true, obstacle);
     if (!potential)
         return NULL;
     const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
@@ -99,8 +100,9 @@ const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,
     const struct gm_array *fate =
         gm_array_new(ir, GM_VARIABLE, "fate of the trajectory", false, 0, NULL);
     const struct gm_hamiltonian result = {step_of(ir, dynamics, fate),
-                                          describe(ir->arena, dynamics),
+                                          describe(ir->arena, dynamics, summed.count),
                                           potential->reads,
+                                          summed,
                                           fate,
                                           potential->slope->cost,
                                           {potential->entry, potential->landing},
@@ -111,7 +113,7 @@ const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,
 }
 
 bool gm_hamiltonian_takes(const struct gm_model *model, struct gm_set variables,
-                          struct gm_obstacle *obstacle, double *gradient_cost)
+                          struct gm_obstacle *obstacle)
 {
     struct gm_arena *arena = model->ir->arena;
     struct GM_LIST(struct gm_moved) members = {0};
@@ -128,9 +130,6 @@ bool gm_hamiltonian_takes(const struct gm_model *model, struct gm_set variables,
     }
     if (!members.count)
         return gm_obstruct(obstacle, NULL, GM_NOWHERE, "it has nothing to move");
-    const struct gm_potential *potential =
-        gm_potential_new(model, members.items, members.count, gradient_cost != NULL, obstacle);
-    if (potential && gradient_cost)
-        *gradient_cost = potential->slope->cost;
-    return potential != NULL;
+    return gm_potential_new(model, members.items, members.count, (struct gm_set){0}, false,
+                            obstacle);
 }

@@ -26,8 +26,9 @@ enum gm_trajectory_fate { GM_NO_TRAJECTORY, GM_DIVERGED, GM_TURNED_DOWN, GM_TAKE
 
 struct gm_hamiltonian {
     struct gm_step step;
-    const char *description;     /* "Hamiltonian: 12 reals, dense metric" */
-    struct gm_set reads;         /* the variables that its density reads, members included */
+    const char *description; /* "Hamiltonian: 12 reals, dense metric" */
+    struct gm_set reads;     /* the variables that its density reads, members included */
+    struct gm_set summed;
     const struct gm_array *fate; /* a scalar: the gm_trajectory_fate of the last move */
     double gradient_cost;        /* in the units of a plan's cost */
     /* What its routine runs, in order, to find the density at the members' values. They store only
@@ -37,14 +38,14 @@ struct gm_hamiltonian {
     const struct gm_array *leaps; /* a let: about how many a tuned move takes */
 };
 
-/* It lives in the model's arena. NULL, having filled in `obstacle`, if there is none. */
+/* The unobserved elements of the variables in `summed`, which are ints, are summed out. The step
+ * lives in the model's arena. NULL, having filled in `obstacle`, if there is none. */
 const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,
                                                 const struct gm_moved *members, size_t count,
-                                                struct gm_obstacle *obstacle);
+                                                struct gm_set summed, struct gm_obstacle *obstacle);
 
-/* Whether a step can take the unobserved elements of these variables. If so, `gradient_cost` is set
- * unless it is NULL; if not, `obstacle` is. */
+/* Whether a step can take the unobserved elements of these variables. If not, `obstacle` is set. */
 bool gm_hamiltonian_takes(const struct gm_model *model, struct gm_set variables,
-                          struct gm_obstacle *obstacle, double *gradient_cost);
+                          struct gm_obstacle *obstacle);
 
 #endif

@@ -4,6 +4,10 @@ libgmrun_a_SOURCES += \
 	src/move/jumps.c \
 	src/move/lines.c \
 	src/move/lines.h \
+	src/move/marginal.c \
+	src/move/marginal.h \
+	src/move/messages.c \
+	src/move/messages.h \
 	src/move/metric.c \
 	src/move/metric.h \
 	src/move/metric_fit.c \

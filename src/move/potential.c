@@ -4,7 +4,9 @@
 #include "gradient/gradient.h"
 #include "ir/mover.h"
 #include "ir/rewrite.h"
+#include "move/marginal.h"
 #include "move/scales.h"
+#include "optimise/repeats.h"
 
 #include <glib.h>
 #include <math.h>
@@ -25,7 +27,7 @@ struct maker {
     struct gm_potential *potential;
     struct member *members;
     size_t count;
-    struct gm_set variables;
+    struct gm_set variables, summed;
     GHashTable *stand_ins; /* for members, and for the lets that read them */
     const struct gm_expr *log_density;
     struct gm_step entry, landing;
@@ -258,8 +260,9 @@ static const char *differentiate(const struct maker *self, const struct gm_expr 
 
 static const struct gm_expr *sum_of(struct maker *self, const struct gm_joint_term *term)
 {
-    return gm_reduce_over(self->rewriter.ir, GM_SUM, &term->loop,
-                          gm_rewrite(&self->rewriter, term->log_density));
+    const struct gm_expr *own = gm_rewrite(&self->rewriter, term->log_density);
+    const struct gm_expr *sum = gm_sum_by_classes(self->rewriter.ir, &term->loop, own);
+    return sum ? sum : gm_reduce_over(self->rewriter.ir, GM_SUM, &term->loop, own);
 }
 
 /* Finds a line that has no gradient, and its last member. */
@@ -294,7 +297,8 @@ static const struct gm_plan *bare_slope(const struct maker *outer, const struct 
     for (size_t t = 0; t < outer->model->joint.count; t++) {
         const struct gm_joint_term *term = &outer->model->joint.items[t];
         if (gm_set_has(term->log_density->variables, variable->id) &&
-            !gm_is_normal_line(term, variable))
+            !gm_is_normal_line(term, variable) &&
+            !gm_sets_meet(term->log_density->variables, outer->summed))
             sum = gm_add(ir, sum, sum_of(&self, term));
     }
     struct gm_derivative derivative = {.by = member->coordinates};
@@ -305,6 +309,36 @@ static const struct gm_plan *bare_slope(const struct maker *outer, const struct 
     return plan_of(outer, step, false);
 }
 
+/* Has both plans store the cells, and adds their sum to the density. The gradient is that of the
+ * cells, each weighted by its probability, so `*guide` gains that weighted sum. */
+static bool add_marginal(struct maker *self, struct gm_step *slope, const struct gm_expr **guide)
+{
+    struct gm_ir *ir = self->rewriter.ir;
+    struct gm_marginal marginal;
+    if (!gm_marginal_of(self->model, self->summed, &marginal, self->obstacle))
+        return false;
+    const struct gm_array *weights = gm_hidden_vector(ir, "weight", marginal.vector->size);
+    for (size_t c = 0; c < marginal.cells.count; c++) {
+        const struct gm_cells *cells = &marginal.cells.items[c];
+        const struct gm_expr *value = gm_rewrite(&self->rewriter, cells->value);
+        /* Values of the ints that make a parameter invalid are not possible. */
+        const struct gm_expr *stored = gm_else(ir, value, gm_real(ir, -INFINITY));
+        store(self, slope, marginal.vector, cells->first, &cells->loop, stored);
+        store(self, &self->landing, marginal.vector, cells->first, &cells->loop, stored);
+        const struct gm_expr *weight =
+            element_of(ir, weights, cells->first, gm_loop_position(ir, &cells->loop));
+        if (gm_sets_meet(cells->value->variables, self->variables))
+            *guide = gm_add(ir, *guide,
+                            gm_reduce_over(ir, GM_SUM, &cells->loop, gm_mul(ir, value, weight)));
+    }
+    struct gm_derivative by_cell = {.by = marginal.vector};
+    if (gm_gradient(ir, marginal.log_density, &by_cell, 1))
+        return gm_obstruct(self->obstacle, NULL, GM_NOWHERE, "the collapsed ints are too many");
+    store(self, slope, weights, 0, &by_cell.loop, by_cell.value);
+    self->log_density = gm_add(ir, self->log_density, marginal.log_density);
+    return true;
+}
+
 static bool make_plans(struct maker *self, bool needs_plans)
 {
     struct gm_ir *ir = self->rewriter.ir;
@@ -313,13 +347,22 @@ static bool make_plans(struct maker *self, bool needs_plans)
     potential->reads = self->variables;
     for (size_t t = 0; t < model->joint.count; t++) {
         const struct gm_joint_term *term = &model->joint.items[t];
-        if (!gm_sets_meet(term->log_density->variables, self->variables))
+        const struct gm_set read = term->log_density->variables;
+        const bool is_summed = gm_sets_meet(read, self->summed);
+        if (!is_summed && !gm_sets_meet(read, self->variables))
             continue;
-        potential->reads = gm_set_union(ir->arena, potential->reads, term->log_density->variables);
-        self->log_density = gm_add(ir, self->log_density, sum_of(self, term));
+        for (uint32_t i = 0; i < read.count; i++)
+            if (!gm_set_has(self->summed, read.id[i]))
+                potential->reads = gm_set_with(ir->arena, potential->reads, read.id[i]);
+        if (!is_summed)
+            self->log_density = gm_add(ir, self->log_density, sum_of(self, term));
     }
+    struct gm_step slope = {0};
+    const struct gm_expr *guide = self->log_density;
+    if (self->summed.count && !add_marginal(self, &slope, &guide))
+        return false;
     struct gm_derivative *derivatives = GM_NEW(ir->arena, struct gm_derivative, self->count);
-    const char *failure = differentiate(self, self->log_density, derivatives);
+    const char *failure = differentiate(self, guide, derivatives);
     if (failure) {
         blame_line(self, failure, derivatives);
         return false;
@@ -328,7 +371,6 @@ static bool make_plans(struct maker *self, bool needs_plans)
         return true;
     for (const struct member *m = self->members; m < self->members + self->count; m++)
         m->placed->bare_slope = m->own.lags ? bare_slope(self, m) : NULL;
-    struct gm_step slope = {0};
     for (size_t m = 0; m < self->count; m++)
         store(self, &slope, potential->gradient, self->members[m].placed->first,
               &derivatives[m].loop, derivatives[m].value);
@@ -365,6 +407,13 @@ static bool place_members(struct maker *self, const struct gm_moved *members)
         if (!gm_read_own_lines(self->model, &placed[m].moved, &member->loop, &member->own,
                                self->obstacle))
             return false;
+        const struct gm_expr *const read[] = {member->own.ends.lo, member->own.ends.hi,
+                                              member->own.mean, member->own.precision};
+        for (size_t i = 0; i < GM_COUNT(read); i++)
+            if (read[i] && gm_sets_meet(read[i]->variables, self->summed))
+                return gm_obstruct(
+                    self->obstacle, variable, variable->span,
+                    gm_format(ir->arena, "the line of %s reads a collapsed int", variable->name));
         placed[m].first = potential->dimension;
         for (size_t e = 0; e < variable->size; e++)
             placed[m].count += has_coordinate(member, e);
@@ -372,6 +421,11 @@ static bool place_members(struct maker *self, const struct gm_moved *members)
         potential->dimension += placed[m].count;
         values += variable->size;
     }
+    bool *is_bounded = GM_NEW(ir->arena, bool, potential->dimension);
+    for (const struct member *m = self->members; m < self->members + self->count; m++)
+        for (size_t i = 0; i < m->placed->count; i++)
+            is_bounded[m->placed->first + i] = m->own.tie || gm_is_bounded(m->own.ends);
+    potential->is_bounded = is_bounded;
     potential->members = placed;
     potential->member_count = self->count;
     potential->position = gm_hidden_vector(ir, "position", potential->dimension);
@@ -405,7 +459,8 @@ static bool is_smooth(struct maker *self, const struct gm_moved *members)
 
 const struct gm_potential *gm_potential_new(const struct gm_model *model,
                                             const struct gm_moved *members, size_t count,
-                                            bool needs_plans, struct gm_obstacle *obstacle)
+                                            struct gm_set summed, bool needs_plans,
+                                            struct gm_obstacle *obstacle)
 {
     struct gm_ir *ir = model->ir;
     const struct gm_span outer = gm_build_at(ir, GM_NOWHERE);
@@ -415,6 +470,7 @@ const struct gm_potential *gm_potential_new(const struct gm_model *model,
                          GM_NEW(ir->arena, struct gm_potential, 1),
                          GM_NEW(ir->arena, struct member, count),
                          count,
+                         .summed = summed,
                          .stand_ins = stand_ins,
                          .log_density = gm_real(ir, 0),
                          .span = model->joint_span,

@@ -21,6 +21,7 @@ struct gm_potential {
     size_t member_count, dimension;
     struct gm_set reads;
     bool has_effects;
+    const bool *is_bounded; /* by coordinate: its member has an end, or is tied */
 
     /* Hidden vectors. `values` has every element of each member, moved or not, and then the log
      * density. The last two have two numbers for each coordinate that is an effect's: `evidence`
@@ -37,7 +38,8 @@ struct gm_potential {
  */
 const struct gm_potential *gm_potential_new(const struct gm_model *model,
                                             const struct gm_moved *members, size_t count,
-                                            bool needs_plans, struct gm_obstacle *obstacle);
+                                            struct gm_set summed, bool needs_plans,
+                                            struct gm_obstacle *obstacle);
 
 /* A hidden vector that takes any values. */
 const struct gm_array *gm_hidden_vector(struct gm_ir *ir, const char *name, size_t size);

@@ -142,6 +142,24 @@ static void enter_again(const struct gm_traveller *self, const double *values)
     }
 }
 
+/* A start may lie so near to an end of its support that no move could begin there. */
+static void leave_ends(const struct gm_traveller *self)
+{
+    enum { NEAR_AN_END = 25, WELL_INSIDE = 4 };
+    bool has_moved = false;
+    for (size_t i = 0; i < self->metric.dimension * self->lanes; i++)
+        if (fabs(self->position[i]) > NEAR_AN_END &&
+            !isfinite(*log_density(self, i % self->lanes)) &&
+            self->dynamics->potential->is_bounded[i / self->lanes]) {
+            self->position[i] = copysign(WELL_INSIDE, self->position[i]);
+            has_moved = true;
+        }
+    if (has_moved) {
+        gm_run(self->slope, 1);
+        gm_run(self->landing, 1);
+    }
+}
+
 static void set_out(const struct gm_traveller *self, const struct gm_call *call, bool is_tuning)
 {
     const bool is_first = *gm_dial(self, GM_MOVES, 0) == 0;
@@ -150,6 +168,8 @@ static void set_out(const struct gm_traveller *self, const struct gm_call *call,
         gm_enter(self);
     else
         enter_again(self, call->args[0]);
+    if (is_tuning && *gm_dial(self, GM_TUNED_MOVES, 0) < ROUGH_MOVES)
+        leave_ends(self);
     if (is_first)
         gm_begin_tuning(self, call->streams);
     if (is_tuning)

@@ -24,6 +24,8 @@ libgmrun_a_SOURCES += \
 	src/optimise/reads.c \
 	src/optimise/reads.h \
 	src/optimise/regroup.c \
+	src/optimise/repeats.c \
+	src/optimise/repeats.h \
 	src/optimise/share.c \
 	src/optimise/sparse.c \
 	src/optimise/statistics.c \

@@ -3,6 +3,7 @@
 
 #include "ir/exactness.h"
 #include "optimise/groups.h"
+#include "optimise/repeats.h"
 
 #include <math.h>
 
@@ -125,7 +126,11 @@ static const struct gm_expr *quick_sum(struct gm_ir *ir, const struct gm_loop_co
         quick = sum_by_prefixes(ir, sum);
     if (!quick)
         quick = gm_reduce_members(ir, context, GM_SUM, sum);
-    return quick ? quick : gm_sparse_sum(ir, context, sum);
+    if (!quick)
+        quick = gm_sparse_sum(ir, context, sum);
+    if (!quick && !sum->exactness && context->is_repeated)
+        quick = gm_sum_by_classes(ir, &sum->loop, sum->term);
+    return quick;
 }
 
 const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_loop_context *context,

@@ -64,7 +64,7 @@ struct trial {
     double leaps; /* of a Hamiltonian move */
 };
 
-static struct trial try_plan(const struct gm_graph *graph, const struct gm_sweep_plan *plan,
+static struct trial try_plan(const struct gm_graph *graph, struct gm_sweep_plan *plan,
                              size_t least_burnin)
 {
     struct gm_model model = *graph->model;
@@ -95,8 +95,8 @@ static struct trial try_plan(const struct gm_graph *graph, const struct gm_sweep
     struct gm_diag silent = {0};
     struct gm_draws *draws = gm_draws_new(&layout, GM_STORE_NUMBERS, &silent);
     trial.sweeps = INFINITY;
-    if (draws &&
-        gm_run_chains(plan, recording, &sampling, gm_draws_listener(draws), &silent) == GM_WHOLE) {
+    if (draws && gm_run_chains(gm_sweep_plan_finish(plan), recording, &sampling,
+                               gm_draws_listener(draws), &silent) == GM_WHOLE) {
         const struct gm_summary *summary =
             gm_summarise(draws, (struct gm_percents){0}, 1, model.ir->arena);
         trial.sweeps = 1;
@@ -137,15 +137,14 @@ static double run_cost(double sweep_cost, double sweeps_for_one)
     return sweep_cost * (usual_burnin + usual_effective_draws * sweeps_for_one);
 }
 
-static const struct gm_sweep_plan *plan_of(struct gm_graph *graph,
-                                           struct gm_candidate_steps candidate)
+static struct gm_sweep_plan *plan_of(struct gm_graph *graph, struct gm_candidate_steps candidate)
 {
     const struct gm_schedule *schedule =
         gm_schedule_of_candidate(graph, candidate, false, &(struct gm_diag){0});
-    return schedule ? gm_sweep_plan_new(graph->model, schedule) : NULL;
+    return schedule ? gm_sweep_plan_begin(graph->model, schedule) : NULL;
 }
 
-static const struct gm_sweep_plan *because(const struct gm_sweep_plan *plan, const char *reason)
+static struct gm_sweep_plan *because(struct gm_sweep_plan *plan, const char *reason)
 {
     struct gm_schedule *schedule = (struct gm_schedule *)plan->schedule;
     schedule->reason = gm_format(plan->model->ir->arena, "%s; %s", schedule->reason, reason);
@@ -163,14 +162,13 @@ static bool has_slices(const struct gm_model *model)
 }
 
 /* A Gaussian block may cost many sweeps of single draws. */
-static const struct gm_sweep_plan *exact_plan(struct gm_graph *graph,
-                                              const struct gm_schedule *blocked)
+static struct gm_sweep_plan *exact_plan(struct gm_graph *graph, const struct gm_schedule *blocked)
 {
-    const struct gm_sweep_plan *plan = gm_sweep_plan_new(graph->model, blocked);
+    struct gm_sweep_plan *plan = gm_sweep_plan_begin(graph->model, blocked);
     const struct gm_candidate_steps unblocked = gm_exact_blocks(graph, false);
     if (plan->cost < trial_cost / FEWEST_SWEEPS || g_str_equal(unblocked.steps, blocked->text))
         return plan;
-    const struct gm_sweep_plan *other = plan_of(graph, unblocked);
+    struct gm_sweep_plan *other = plan_of(graph, unblocked);
     return other && plan->cost > 20 * other->cost
                ? because(other, "a Gaussian block would cost over 20 sweeps")
                : plan;
@@ -186,13 +184,13 @@ static bool is_large(const struct gm_model *model)
 
 /* With much data, a Gaussian block is dear to make, so it is made only if single draws are slow. A
  * gradient would read all the data, which exact draws read only through their sums. */
-static const struct gm_sweep_plan *plan_for_large(struct gm_graph *graph)
+static struct gm_sweep_plan *plan_for_large(struct gm_graph *graph)
 {
-    const struct gm_sweep_plan *single = plan_of(graph, gm_exact_blocks(graph, false));
+    struct gm_sweep_plan *single = plan_of(graph, gm_exact_blocks(graph, false));
     if (!single || single->cost * FEWEST_SWEEPS > dearest_trial)
         return single;
     const struct trial own = try_plan(graph, single, 0);
-    const struct gm_sweep_plan *blocked =
+    struct gm_sweep_plan *blocked =
         own.sweeps > 2 * usual_moves ? plan_of(graph, gm_exact_blocks(graph, true)) : NULL;
     if (blocked && run_cost(blocked->cost, usual_moves) < run_cost(single->cost, own.sweeps))
         return because(blocked,
@@ -204,7 +202,7 @@ static const struct gm_sweep_plan *plan_for_large(struct gm_graph *graph)
 static double moving_cost(const struct gm_sweep_plan *plan, double leaps)
 {
     double cost = 0;
-    for (size_t i = 0; i < plan->schedule->steps.count; i++) {
+    for (size_t i = 0; i + plan->schedule->redraws < plan->schedule->steps.count; i++) {
         const struct gm_hamiltonian *move = plan->schedule->origins.items[i].hamiltonian;
         cost += move ? (1 + (leaps > 0 ? leaps : 1 + 2.5 * pow((double)move->dimension, 0.25))) *
                            (move->gradient_cost + 300)
@@ -213,17 +211,15 @@ static double moving_cost(const struct gm_sweep_plan *plan, double leaps)
     return cost;
 }
 
-static const struct gm_sweep_plan *moving_plan(struct gm_graph *graph)
+static struct gm_sweep_plan *moving_plan(struct gm_graph *graph)
 {
-    const struct gm_sweep_plan *all = plan_of(graph, gm_hamiltonian_candidate(graph, false));
+    struct gm_sweep_plan *all = plan_of(graph, gm_hamiltonian_candidate(graph, false));
     return all ? all : plan_of(graph, gm_hamiltonian_candidate(graph, true));
 }
 
 /* Exact draws and slice steps are kept unless a trial shows them dearer than a Hamiltonian step. */
-static const struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph,
-                                                   const struct gm_sweep_plan *exact,
-                                                   const struct gm_sweep_plan *moving,
-                                                   bool is_sliced)
+static struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph, struct gm_sweep_plan *exact,
+                                             struct gm_sweep_plan *moving, bool is_sliced)
 {
     const struct gm_model *model = graph->model;
     struct trial own = try_plan(graph, exact, 0);
@@ -252,22 +248,46 @@ static const struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph,
     return because(moving, gm_format(model->ir->arena, "without that, %s", finding(model, own)));
 }
 
-const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
-                                           const struct gm_schedule_request *request,
-                                           struct gm_diag *diag)
+/* NULL unless summing the ints out is cheaper than `rival`, which draws them. Only a trial can show
+ * that the sum has no modes between which a trajectory would not pass. */
+static struct gm_sweep_plan *marginal_plan(struct gm_graph *graph, struct gm_sweep_plan *rival)
 {
-    const bool chooses = gm_asks_for_auto(model, request) && !request->is_random_scan,
-               is_sliced = has_slices(model);
-    struct gm_graph *graph = chooses ? gm_graph_new(model) : NULL;
-    const struct gm_sweep_plan *large =
-        chooses && is_large(model) && !is_sliced ? plan_for_large(graph) : NULL;
-    if (large)
+    const double least = run_cost(moving_cost(rival, 0), 1);
+    struct gm_sweep_plan *plan =
+        least > making_cost ? plan_of(graph, gm_marginal_candidate(graph)) : NULL;
+    if (!plan || moving_cost(plan, 0) * (FEWEST_SWEEPS + TUNING_SWEEPS) > dearest_trial)
+        return NULL;
+    const bool is_cheap = run_cost(moving_cost(plan, 0), usual_moves) < 2 * least;
+    const bool can_try = moving_cost(rival, 0) * FEWEST_SWEEPS <= dearest_trial;
+    struct trial drawn = {.sweeps = usual_moves};
+    if (!is_cheap && can_try)
+        drawn = try_plan(graph, rival, 0);
+    const double bar = run_cost(moving_cost(rival, drawn.leaps), drawn.sweeps);
+    if (run_cost(moving_cost(plan, 2), 1) > bar)
+        return NULL;
+    const struct trial own = try_plan(graph, plan, TUNING_SWEEPS);
+    const double cost = run_cost(moving_cost(plan, own.leaps), own.sweeps);
+    if (cost > bar && is_cheap && can_try)
+        drawn = try_plan(graph, rival, 0);
+    return cost < run_cost(moving_cost(rival, drawn.leaps), drawn.sweeps)
+               ? because(plan, finding(graph->model, own))
+               : NULL;
+}
+
+static struct gm_sweep_plan *
+auto_plan(struct gm_graph *graph, const struct gm_schedule_request *request, struct gm_diag *diag)
+{
+    const struct gm_model *model = graph->model;
+    const bool is_sliced = has_slices(model);
+    struct gm_sweep_plan *large = is_large(model) && !is_sliced ? plan_for_large(graph) : NULL;
+    const struct gm_schedule *schedule = large ? NULL : gm_schedule_in(graph, request, diag);
+    if (!schedule)
         return large;
-    const struct gm_schedule *schedule = gm_schedule_build(model, request, diag);
-    if (!schedule || !chooses)
-        return schedule ? gm_sweep_plan_new(model, schedule) : NULL;
-    const struct gm_sweep_plan *exact = exact_plan(graph, schedule),
-                               *moving = is_sliced ? moving_plan(graph) : NULL;
+    struct gm_sweep_plan *exact = exact_plan(graph, schedule);
+    struct gm_sweep_plan *marginal = draws_ints(exact) ? marginal_plan(graph, exact) : NULL;
+    if (marginal)
+        return marginal;
+    struct gm_sweep_plan *moving = is_sliced ? moving_plan(graph) : NULL;
     const bool can_try = exact->cost * FEWEST_SWEEPS <= dearest_trial;
     size_t elements = 0;
     for (size_t v = 0; v < model->variables.count; v++)
@@ -278,4 +298,16 @@ const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
                                       run_cost(exact->cost, usual_moves)))
         return because(moving, "that costs less than their slice steps");
     return settle_by_trial(graph, exact, moving, is_sliced);
+}
+
+const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
+                                           const struct gm_schedule_request *request,
+                                           struct gm_diag *diag)
+{
+    if (gm_asks_for_auto(model, request) && !request->is_random_scan) {
+        struct gm_sweep_plan *plan = auto_plan(gm_graph_new(model), request, diag);
+        return plan ? gm_sweep_plan_finish(plan) : NULL;
+    }
+    const struct gm_schedule *schedule = gm_schedule_build(model, request, diag);
+    return schedule ? gm_sweep_plan_new(model, schedule) : NULL;
 }

@@ -70,6 +70,8 @@ static void explain_schedule(const struct gm_run *run, const struct gm_sweep_pla
     if (schedule->is_random_scan)
         fputs("The scan is random: a sweep picks as many draws as these steps make.\n", out);
     fprintf(out, "A sweep of one chain costs about %.0f additions.\n", plan->cost);
+    if (schedule->redraws)
+        fputs("That leaves out the last draw, which is made only for what is monitored.\n", out);
     for (uint32_t i = 0; i < schedule->never_drawn.count; i++)
         fprintf(out, "%s%s%s", i ? ", " : "Never drawn: ",
                 plan->model->ir->arrays.items[schedule->never_drawn.id[i]]->name,

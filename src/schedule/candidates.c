@@ -81,15 +81,19 @@ static struct outline outline_of(struct gm_graph *graph)
     return o;
 }
 
-static void add_step(struct outline *o, const char *kind, struct arrays members)
+static const char *step_of(const struct outline *o, const char *kind, struct arrays members)
 {
     g_autoptr(GString) names = g_string_new("");
-    for (size_t m = 0; m < members.count; m++) {
+    for (size_t m = 0; m < members.count; m++)
         g_string_append_printf(names, "%s%s", m ? ", " : "",
                                gm_name_spelling(o->arena, members.items[m]->name));
-        o->steps[members.items[m]->id] = "";
-    }
-    o->steps[members.items[0]->id] = gm_format(o->arena, "%s(%s)", kind, names->str);
+    return gm_format(o->arena, "%s(%s)", kind, names->str);
+}
+
+static void add_step(struct outline *o, const char *kind, struct arrays members)
+{
+    for (size_t m = 0; m < members.count; m++)
+        o->steps[members.items[m]->id] = m ? "" : step_of(o, kind, members);
 }
 
 static struct gm_candidate_steps candidate_of(const struct outline *o, const char *reason)
@@ -182,8 +186,7 @@ static struct gm_set smooth_reals(const struct outline *o, bool sifts, struct gm
     for (size_t v = 0; v < o->variables.count; v++)
         if (!o->variables.items[v]->is_int && is_free(o, o->variables.items[v]))
             members = gm_set_with(o->arena, members, o->variables.items[v]->id);
-    while (sifts && members.count &&
-           !gm_hamiltonian_takes(o->graph->model, members, obstacle, NULL)) {
+    while (sifts && members.count && !gm_hamiltonian_takes(o->graph->model, members, obstacle)) {
         const bool is_blamed = obstacle->variable && gm_set_has(members, obstacle->variable->id);
         struct gm_set rest = {0};
         for (uint32_t i = 0; is_blamed && i < members.count; i++)
@@ -214,6 +217,44 @@ struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool 
                 gm_format(o.arena, "%s%s%s", o.steps[moved.items[m]->id], m ? "" : ", ",
                           gm_name_spelling(o.arena, moved.items[m]->name));
     return candidate_of(&o, "the smooth reals move together");
+}
+
+static bool reads_any(const struct outline *o, const struct gm_array *variable,
+                      struct gm_set others)
+{
+    const struct gm_vertex *vertex = gm_vertex_of(o->graph, variable);
+    for (size_t c = 0; c < vertex->conditionals.count; c++)
+        if (gm_sets_meet(gm_variables_read(o->graph, vertex->conditionals.items[c]), others))
+            return true;
+    return false;
+}
+
+struct gm_candidate_steps gm_marginal_candidate(struct gm_graph *graph)
+{
+    struct outline o = outline_of(graph);
+    struct arrays ints = {0}, reals = {0};
+    struct gm_set summed = {0};
+    for (size_t v = 0; v < o.variables.count; v++) {
+        const struct gm_array *variable = o.variables.items[v];
+        if (!is_free(&o, variable) || (variable->is_int && !gm_is_bounded_int(variable)))
+            return (struct gm_candidate_steps){0};
+        GM_PUSH(o.arena, variable->is_int ? &ints : &reals, variable);
+        summed = variable->is_int ? gm_set_with(o.arena, summed, variable->id) : summed;
+    }
+    if (!ints.count || !reals.count)
+        return (struct gm_candidate_steps){0};
+    g_autoptr(GString) text = g_string_new(step_of(&o, "collapse", ints));
+    g_string_append_printf(text, ", %s", step_of(&o, "hamiltonian", reals));
+    for (size_t v = 0; v < reals.count; v++)
+        if (all_conditionals(&o, reals.items[v], is_exact) &&
+            !reads_any(&o, reals.items[v], summed))
+            g_string_append_printf(text, ", %s", gm_name_spelling(o.arena, reals.items[v]->name));
+    const bool is_linked = ints.count > 1 || gm_is_finite_forest(graph, ints.items[0]);
+    g_string_append_printf(text, ", %s",
+                           is_linked ? step_of(&o, "block", ints)
+                                     : gm_name_spelling(o.arena, ints.items[0]->name));
+    return (struct gm_candidate_steps){gm_format(o.arena, "%s", text->str),
+                                       "the reals move together, with the ints summed out"};
 }
 
 struct gm_schedule *gm_schedule_of_candidate(struct gm_graph *graph,

@@ -24,6 +24,10 @@ struct gm_candidate_steps gm_exact_blocks(struct gm_graph *graph, bool is_gaussi
  * steps if there are none. */
 struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool sifts);
 
+/* The same with the ints summed out, and drawn afterwards. It has no steps unless there are reals
+ * and bounded ints, and nothing else, and all their conditionals are derived. */
+struct gm_candidate_steps gm_marginal_candidate(struct gm_graph *graph);
+
 /* It is called `auto`. NULL, having reported why, if it is refused. */
 struct gm_schedule *gm_schedule_of_candidate(struct gm_graph *graph,
                                              struct gm_candidate_steps candidate,

@@ -62,12 +62,36 @@ static void settle(struct gm_sweep *sweep, const struct members *members)
     }
 }
 
+/* The ints that are wholly collapsed, and that the joint's terms tie to the members. */
+static struct gm_set summed_for(const struct gm_sweep *sweep, const struct members *members)
+{
+    const struct gm_model *model = sweep->graph->model;
+    struct gm_arena *arena = model->ir->arena;
+    struct gm_set summed = {0}, moved = {0};
+    for (size_t m = 0; m < members->count; m++)
+        moved = gm_set_with(arena, moved, members->items[m].variable->id);
+    for (uint32_t known = UINT32_MAX; known != summed.count;) {
+        known = summed.count;
+        for (size_t t = 0; t < model->joint.count; t++) {
+            const struct gm_set read = model->joint.items[t].log_density->variables;
+            const bool is_tied = gm_sets_meet(read, moved) || gm_sets_meet(read, summed);
+            for (uint32_t i = 0; is_tied && i < read.count; i++) {
+                const struct gm_array *array = model->ir->arrays.items[read.id[i]];
+                if (array->is_int && gm_is_variable(sweep->graph, array->id) &&
+                    gm_collapsed_count(sweep->set, array) && gm_is_all_collapsed(sweep->set, array))
+                    summed = gm_set_with(arena, summed, array->id);
+            }
+        }
+    }
+    return summed;
+}
+
 static bool add_move(struct gm_sweep *sweep, const struct gm_order *order,
                      const struct members *members, struct gm_obstacle *obstacle)
 {
     struct gm_arena *arena = sweep->graph->ir->arena;
-    const struct gm_hamiltonian *move =
-        gm_hamiltonian_new(sweep->graph->model, members->items, members->count, obstacle);
+    const struct gm_hamiltonian *move = gm_hamiltonian_new(
+        sweep->graph->model, members->items, members->count, summed_for(sweep, members), obstacle);
     if (!move)
         return false;
     const struct gm_array *collapsed = first_collapsed(sweep, move->reads);

@@ -1,5 +1,6 @@
 #include "schedule/order_rule.h"
 
+#include "move/hamiltonian.h"
 #include "schedule/moves.h"
 
 /* A random scan picks one point of one step at a time. So a block that must be one pick has its
@@ -231,6 +232,23 @@ static bool draw_at_random(struct walk *self, size_t step)
 
 /* The sweep */
 
+/* Whether the last order draws just what the first collapses and a Hamiltonian step sums out. */
+static bool ends_with_redraw(const struct walk *self)
+{
+    const struct gm_orders *orders = &self->written->orders;
+    const struct gm_order *first = orders->items, *last = &orders->items[orders->count - 1];
+    const struct gm_schedule *schedule = self->sweep.schedule;
+    const struct gm_hamiltonian *move =
+        schedule->origins.count ? schedule->origins.items->hamiltonian : NULL;
+    bool does = move && first->kind == GM_ORDER_COLLAPSE && !schedule->is_random_scan;
+    for (size_t m = 0; does && m < last->members.count; m++)
+        does = gm_set_has(move->summed, last->members.items[m].variable->id);
+    for (const struct gm_order *order = first + 1; does && order < last; order++)
+        for (size_t m = 0; m < order->members.count; m++)
+            does &= !gm_set_has(move->summed, order->members.items[m].variable->id);
+    return does;
+}
+
 static bool follow_orders(struct walk *self)
 {
     struct gm_sweep *sweep = &self->sweep;
@@ -247,8 +265,11 @@ static bool follow_orders(struct walk *self)
         if (!has_drawn && !check_start(self))
             return false;
         has_drawn = true;
+        const size_t before = sweep->schedule->steps.count;
         if (!(sweep->schedule->is_random_scan ? draw_at_random(self, i) : draw(self, i)))
             return false;
+        if (i + 1 == orders->count && ends_with_redraw(self))
+            sweep->schedule->redraws = sweep->schedule->steps.count - before;
     }
     if (has_drawn)
         return check_end(self);

@@ -220,7 +220,14 @@ const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
                                             const struct gm_schedule_request *request,
                                             struct gm_diag *diag)
 {
-    struct gm_graph *graph = gm_graph_new(model);
+    return gm_schedule_in(gm_graph_new(model), request, diag);
+}
+
+const struct gm_schedule *gm_schedule_in(struct gm_graph *graph,
+                                         const struct gm_schedule_request *request,
+                                         struct gm_diag *diag)
+{
+    const struct gm_model *model = graph->model;
     const char *name = request->schedule;
     const bool changes_plain = request->blocks.count || request->collapses.count;
     if (gm_asks_for_auto(model, request)) {

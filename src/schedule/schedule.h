@@ -2,7 +2,7 @@
 #ifndef GM_SCHEDULE_SCHEDULE_H
 #define GM_SCHEDULE_SCHEDULE_H
 
-#include "model/model.h"
+#include "graph/graph.h"
 
 /* What the command line asks for. Zeroed, it asks for the file's default. */
 struct gm_schedule_request {
@@ -33,6 +33,9 @@ struct gm_schedule {
     struct gm_steps settling; /* these follow the starts */
     struct gm_steps steps;
     struct GM_LIST(struct gm_step_origin) origins; /* one for each step */
+    /* So many last steps only draw ints that all the others leave out, and so serve only monitors.
+     */
+    size_t redraws;
     struct gm_set never_drawn;         /* variables with an element that no step draws */
     const bool *const *is_never_drawn; /* by array id, then element, for those variables alone */
     /* If set, a sweep is as many picks as the steps have points, each of one point of one step. */
@@ -43,6 +46,11 @@ struct gm_schedule {
 const struct gm_schedule *gm_schedule_build(const struct gm_model *model,
                                             const struct gm_schedule_request *request,
                                             struct gm_diag *diag);
+
+/* The same, on a graph whose lists others share. */
+const struct gm_schedule *gm_schedule_in(struct gm_graph *graph,
+                                         const struct gm_schedule_request *request,
+                                         struct gm_diag *diag);
 
 /* Whether the request is for the schedule that gmrun chooses. gm_schedule_build() then gives one of
  * exact blocks and single draws, which needs no trial. */

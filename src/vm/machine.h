@@ -23,7 +23,7 @@ struct gm_ir *gm_machine_ir(const struct gm_machine *machine);
 size_t gm_machine_lanes(const struct gm_machine *machine);
 
 /* Each piece of code draws from one of these, which do not disturb each other. */
-enum gm_noise_source { GM_CHAIN_NOISE, GM_PREDICTION_NOISE, GM_NOISE_SOURCES };
+enum gm_noise_source { GM_CHAIN_NOISE, GM_PREDICTION_NOISE, GM_REDRAW_NOISE, GM_NOISE_SOURCES };
 
 /* Starts the random streams anew, from one key for each lane, and forgets what was drawn ahead.
  * After this, the machine's whole state is in its variables. */
