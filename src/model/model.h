@@ -13,6 +13,7 @@ struct gm_variable {
         *is_unused; /* likewise: those that have no value, as the joint has no use for them */
     const struct gm_array *given; /* the values of the observed elements, or NULL */
     const struct gm_array *shown; /* what a monitor of it reads, or NULL if it is data */
+    const double *refuge; /* its values in a state that the joint allows, if one was sought */
 };
 
 struct gm_conditional {

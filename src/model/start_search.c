@@ -202,7 +202,8 @@ void gm_search_for_start(struct gm_derivation *self)
                        .height = -INFINITY};
     s.refuge = GM_NEW(ir->arena, double *, model->variables.count);
     for (size_t v = 0; v < model->variables.count; v++)
-        s.refuge[v] = gm_arena_doubles(ir->arena, model->variables.items[v].array->size);
+        model->variables.items[v].refuge = s.refuge[v] =
+            gm_arena_doubles(ir->arena, model->variables.items[v].array->size);
     const struct gm_steps steps = first_steps(&s);
     double cost;
     s.joint = gm_query_new(s.machine, &(struct gm_loop){0}, whole_joint(model));

@@ -5,6 +5,7 @@
 #include "move/hamiltonian.h"
 #include "run/describe.h"
 #include "schedule/candidates.h"
+#include "schedule/islands.h"
 #include "stats/summary.h"
 
 #include <glib.h>
@@ -300,9 +301,9 @@ auto_plan(struct gm_graph *graph, const struct gm_schedule_request *request, str
     return settle_by_trial(graph, exact, moving, is_sliced);
 }
 
-const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
-                                           const struct gm_schedule_request *request,
-                                           struct gm_diag *diag)
+static const struct gm_sweep_plan *best_plan(const struct gm_model *model,
+                                             const struct gm_schedule_request *request,
+                                             struct gm_diag *diag)
 {
     if (gm_asks_for_auto(model, request) && !request->is_random_scan) {
         struct gm_sweep_plan *plan = auto_plan(gm_graph_new(model), request, diag);
@@ -310,4 +311,12 @@ const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
     }
     const struct gm_schedule *schedule = gm_schedule_build(model, request, diag);
     return schedule ? gm_sweep_plan_new(model, schedule) : NULL;
+}
+
+const struct gm_sweep_plan *gm_choose_plan(const struct gm_model *model,
+                                           const struct gm_schedule_request *request,
+                                           struct gm_diag *diag)
+{
+    const struct gm_sweep_plan *plan = best_plan(model, request, diag);
+    return plan && gm_finds_no_islands(model, plan->schedule, diag) ? plan : NULL;
 }

@@ -7,6 +7,8 @@ libgmrun_a_SOURCES += \
 	src/schedule/collapsed.h \
 	src/schedule/drawing.c \
 	src/schedule/drawing.h \
+	src/schedule/islands.c \
+	src/schedule/islands.h \
 	src/schedule/monitors.c \
 	src/schedule/moves.c \
 	src/schedule/moves.h \
@@ -16,4 +18,6 @@ libgmrun_a_SOURCES += \
 	src/schedule/rates.c \
 	src/schedule/rates.h \
 	src/schedule/schedule.c \
-	src/schedule/schedule.h
+	src/schedule/schedule.h \
+	src/schedule/window.c \
+	src/schedule/window.h

@@ -17,7 +17,7 @@ bench: gmrun$(EXEEXT) tests/bench/baseline/baseline$(EXEEXT)
 .PHONY: bench
 
 CLEANFILES += tests/bench/baseline/baseline$(EXEEXT)
-EXTRA_DIST += tests/bench/race.py tests/bench/models
+EXTRA_DIST += tests/bench/formulas.py tests/bench/race.py tests/bench/models
 
 # `make bench-outputs` times the summary and the files.
 EXTRA_PROGRAMS += tests/bench/plain_output
