@@ -1,5 +1,6 @@
 /* beta_binomial(n, a, b): a binomial whose probability is a beta(a, b). */
 #include "family/counts_form.h"
+#include "family/mass_form.h"
 #include "family/quadrature.h"
 #include "family/samplers.h"
 #include "family/special.h"
@@ -72,4 +73,5 @@ const struct gm_family gm_beta_binomial_family = {
     .log_density = log_density,
     .tails = tails,
     .density_form = density_form,
+    .mass_form = gm_mass_of_few_counts,
 };

@@ -1,5 +1,6 @@
 /* binomial(n, p), and bernoulli(p), which is one trial of it; each also by its log odds. */
 #include "family/counts_form.h"
+#include "family/mass_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -137,6 +138,7 @@ const struct gm_family gm_binomial_family = {
     .log_density = log_density,
     .tails = tails,
     .density_form = binomial_density_form,
+    .mass_form = gm_mass_of_few_counts,
 };
 
 static void by_log_odds(double *params)
@@ -156,6 +158,7 @@ const struct gm_family gm_binomial_logit_family = {
     .log_density = log_density,
     .tails = tails,
     .density_form = binomial_density_form,
+    .mass_form = gm_mass_of_few_counts,
 };
 
 static void one_trial(double *params)

@@ -1,6 +1,6 @@
 /* dice_sum(n, sides). Less n, its probabilities are the coefficients of the polynomial
  * ((1 - z^sides) / (sides (1 - z)))^n, and one more factor 1 / (1 - z) sums them. */
-#include "family/form.h"
+#include "family/law_parts.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -130,6 +130,42 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
     return sum;
 }
 
+/* The product of `factor` for `index` from 1 to `last`. */
+static const struct gm_expr *product_to(struct gm_ir *ir, const struct gm_index *index,
+                                        const struct gm_expr *last, const struct gm_expr *factor)
+{
+    const struct gm_expr *counts = gm_binary(ir, GM_LE, gm_index_value(ir, index), last);
+    return gm_reduce(ir, GM_PRODUCT, index, gm_select(ir, counts, factor, gm_real(ir, 1)));
+}
+
+/* log_by_exclusion(), in which at most half of the dice can be over. */
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const double most = use->law->params[0]->hi;
+    if (!(most >= 1 && most <= FEW_DICE))
+        return (struct gm_density){.log_density = gm_call_log_density(use, x)};
+    const struct gm_expr *n = gm_plus(ir, use->law->params[0], 0),
+                         *sides = gm_plus(ir, gm_checked_param(use, 1), 0);
+    const struct gm_expr *k =
+        gm_binary(ir, GM_MIN, gm_sub(ir, x, n), gm_sub(ir, gm_mul(ir, n, sides), x));
+    const struct gm_index *over = gm_index_new(ir, "over", 0, floor(most / 2)),
+                          *chosen = gm_index_new(ir, "chosen", 1, ceil(most / 2)),
+                          *die = gm_index_new(ir, "die", 1, fmax(most - 1, 1));
+    const struct gm_expr *j = gm_index_value(ir, over), *c = gm_index_value(ir, chosen),
+                         *i = gm_index_value(ir, die), *left = gm_sub(ir, k, gm_mul(ir, j, sides));
+    const struct gm_expr *term =
+        gm_mul(ir, product_to(ir, chosen, j, gm_div(ir, gm_sub(ir, gm_plus(ir, c, -1), n), c)),
+               product_to(ir, die, gm_plus(ir, n, -1),
+                          gm_div(ir, gm_add(ir, left, i), gm_mul(ir, i, sides))));
+    const struct gm_expr *sum =
+        gm_reduce(ir, GM_SUM, over,
+                  gm_select(ir, gm_binary(ir, GM_LE, gm_int(ir, 0), left), term, gm_real(ir, 0)));
+    return (struct gm_density){gm_sub(ir, gm_log_of(ir, sum), gm_log_of(ir, sides)),
+                               gm_both(ir, gm_binary(ir, GM_LE, gm_int(ir, 1), n),
+                                       gm_binary(ir, GM_LE, sides, gm_real(ir, GM_FEW_VALUES)))};
+}
+
 const struct gm_family gm_dice_sum_family = {
     .name = "dice_sum",
     .is_int = true,
@@ -140,4 +176,5 @@ const struct gm_family gm_dice_sum_family = {
     .log_density = log_density,
     .tails = tails,
     .draw_form = draw_form,
+    .density_form = density_form,
 };

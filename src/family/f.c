@@ -79,8 +79,16 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
     const struct gm_expr *terms =
         gm_sub(ir, gm_mul(ir, a, log_odds),
                gm_mul(ir, gm_add(ir, a, b), gm_unary(ir, GM_LOG1P_EXP, log_odds)));
-    return (struct gm_density){gm_sub(ir, gm_sub(ir, terms, log_x), gm_binary(ir, GM_LBETA, a, b)),
-                               gm_both(ir, gm_is_positive(ir, x), gm_is_modest(ir, a))};
+    /* At each point, three lgammas are far quicker than lbeta, but both shapes must be modest. */
+    const struct gm_expr *total = gm_add(ir, a, b);
+    const bool varies = total->indices.count && !gm_is_fixed(total);
+    const struct gm_expr *log_beta =
+        varies ? gm_sub(ir, gm_add(ir, gm_lgamma_of(ir, a), gm_lgamma_of(ir, b)),
+                        gm_lgamma_of(ir, total))
+               : gm_binary(ir, GM_LBETA, a, b);
+    return (struct gm_density){
+        gm_sub(ir, gm_sub(ir, terms, log_x), log_beta),
+        gm_both(ir, gm_is_positive(ir, x), gm_is_modest(ir, varies ? total : a))};
 }
 
 const struct gm_family gm_f_family = {

@@ -73,6 +73,9 @@ const struct gm_expr *gm_only_if(struct gm_ir *ir, const struct gm_expr *conditi
 
 const struct gm_expr *gm_if_taken(const struct gm_use *use, const struct gm_expr *e)
 {
+    /* A gradient drops a branch that is NaN (gradient/smooth.h), but keeps 0 / 0. */
+    if (use->is_needed)
+        return gm_mul(use->ir, e, gm_div(use->ir, use->taken, use->taken));
     return gm_select(use->ir, use->taken, e, gm_real(use->ir, NAN));
 }
 
@@ -81,6 +84,13 @@ struct gm_use gm_use_if(const struct gm_use *use, const struct gm_expr *conditio
     struct gm_use narrower = *use;
     narrower.taken = gm_and(use->ir, use->taken, condition);
     return narrower;
+}
+
+struct gm_use gm_use_unless(const struct gm_use *use, const struct gm_expr *condition)
+{
+    return gm_use_if(use, condition->op == GM_LE
+                              ? gm_binary(use->ir, GM_LT, condition->args[1], condition->args[0])
+                              : gm_not(use->ir, condition));
 }
 
 const struct gm_expr *gm_checked_param(const struct gm_use *use, int param)
@@ -151,6 +161,9 @@ const struct gm_expr *gm_die_noise(const struct gm_use *use, const struct gm_exp
 
 const struct gm_expr *gm_is_between(struct gm_ir *ir, double lo, const struct gm_expr *x, double hi)
 {
+    /* One comparison is enough to pass a failure on. */
+    if (x->lo >= lo)
+        return gm_binary(ir, GM_LE, x, gm_real(ir, hi));
     return gm_ends_have(ir, (struct gm_ends){gm_real(ir, lo), gm_real(ir, hi)}, x);
 }
 
@@ -192,6 +205,19 @@ const struct gm_expr *gm_lgamma_of(struct gm_ir *ir, const struct gm_expr *x)
 const struct gm_expr *gm_log_factorial(struct gm_ir *ir, const struct gm_expr *x)
 {
     return gm_lgamma_of(ir, gm_plus(ir, x, 1));
+}
+
+const struct gm_expr *gm_hypergeometric_series(struct gm_ir *ir, const struct gm_expr *a,
+                                               const struct gm_expr *b, const struct gm_expr *z,
+                                               int terms)
+{
+    const struct gm_expr *one = gm_real(ir, 1), *sum = one;
+    for (int j = terms - 2; j >= 0; j--) {
+        const struct gm_expr *ratio = gm_div(ir, a ? gm_plus(ir, a, j) : one,
+                                             gm_mul(ir, gm_plus(ir, b, j), gm_real(ir, j + 1)));
+        sum = gm_located(ir, one, gm_mul(ir, z, ratio), sum);
+    }
+    return sum;
 }
 
 const struct gm_expr *gm_log_sum_exp(struct gm_ir *ir, const struct gm_index *index,

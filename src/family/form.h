@@ -20,6 +20,7 @@ struct gm_use {
     const struct gm_law *law;
     const struct gm_loop *loop;  /* of a draw */
     const struct gm_expr *taken; /* 0 where the result is not used, so that calls can be skipped */
+    bool is_needed;              /* a call is no mere stand-by, which a gradient could leave out */
     const struct gm_expr **fate; /* if set, a Metropolis step puts its own there */
     struct gm_ends ends;         /* of the truncation of a draw, or of the range of a mass */
 };
@@ -29,6 +30,11 @@ struct gm_use {
 struct gm_density {
     const struct gm_expr *log_density, *holds;
 };
+
+/* For a series that is cut short. Where it does not hold it is wrong, and not just rough, so there
+ * even a gradient takes the scalar code. */
+struct gm_density gm_series_or_call(const struct gm_use *use, struct gm_density series,
+                                    const struct gm_expr *x);
 
 /* x becomes shift + scale * x. */
 struct gm_affine_map {
@@ -83,8 +89,9 @@ const struct gm_expr *gm_only_if(struct gm_ir *ir, const struct gm_expr *conditi
                                  const struct gm_expr *log_weight);
 /* `e` where the use is taken, else NaN. */
 const struct gm_expr *gm_if_taken(const struct gm_use *use, const struct gm_expr *e);
-/* The use, taken only where `condition` also holds. */
+/* The use, taken only where `condition` also holds; and only where it does not. */
 struct gm_use gm_use_if(const struct gm_use *use, const struct gm_expr *condition);
+struct gm_use gm_use_unless(const struct gm_use *use, const struct gm_expr *condition);
 /* 1 or 0: from `lo` to `hi`; above 0 and finite; strictly between 0 and 1. */
 const struct gm_expr *gm_is_between(struct gm_ir *ir, double lo, const struct gm_expr *x,
                                     double hi);
@@ -107,6 +114,10 @@ const struct gm_expr *gm_log_sum_exp(struct gm_ir *ir, const struct gm_index *in
                                      const struct gm_expr *term);
 /* If `e` has that form, what it takes out of each term and puts back; else NULL. */
 const struct gm_expr *gm_log_sum_shift(const struct gm_expr *e);
+/* The first terms of 1F1(a; b; z), or of 0F1(; b; z) if `a` is NULL. */
+const struct gm_expr *gm_hypergeometric_series(struct gm_ir *ir, const struct gm_expr *a,
+                                               const struct gm_expr *b, const struct gm_expr *z,
+                                               int terms);
 const struct gm_expr *gm_moved(struct gm_ir *ir, struct gm_affine_map move,
                                const struct gm_expr *x);
 /* location + noise * scale. */

@@ -31,6 +31,23 @@ static const struct gm_expr *family_draw(const struct gm_use *use)
     return draw ? draw : gm_call_draw(use);
 }
 
+static const struct gm_expr *density_or_call(const struct gm_use *use, struct gm_density form,
+                                             const struct gm_expr *x)
+{
+    if (!form.holds || gm_equals(form.holds, 1))
+        return form.log_density;
+    const struct gm_use elsewhere = gm_use_unless(use, form.holds);
+    return gm_select(use->ir, form.holds, form.log_density, gm_call_log_density(&elsewhere, x));
+}
+
+struct gm_density gm_series_or_call(const struct gm_use *use, struct gm_density series,
+                                    const struct gm_expr *x)
+{
+    struct gm_use needed = *use;
+    needed.is_needed = true;
+    return (struct gm_density){.log_density = density_or_call(&needed, series, x)};
+}
+
 static const struct gm_expr *build_family(enum job job, const struct gm_use *use,
                                           const struct gm_expr *x)
 {
@@ -41,11 +58,7 @@ static const struct gm_expr *build_family(enum job job, const struct gm_use *use
         return family->mass_form ? family->mass_form(use) : gm_call_log_mass(use);
     if (!family->density_form)
         return gm_call_log_density(use, x);
-    const struct gm_density form = family->density_form(use, x);
-    if (!form.holds || gm_equals(form.holds, 1))
-        return form.log_density;
-    const struct gm_use elsewhere = gm_use_if(use, gm_not(use->ir, form.holds));
-    return gm_select(use->ir, form.holds, form.log_density, gm_call_log_density(&elsewhere, x));
+    return density_or_call(use, family->density_form(use, x), x);
 }
 
 /* An affine law's scale, or NaN if it is 0. */

@@ -2,13 +2,14 @@
 
 #include "family/law_parts.h"
 
+#include <float.h>
 #include <math.h>
 
 const struct gm_expr *gm_mass_or_call(const struct gm_use *use, struct gm_density form)
 {
     if (!form.holds || gm_equals(form.holds, 1))
         return form.log_density;
-    const struct gm_use elsewhere = gm_use_if(use, gm_not(use->ir, form.holds));
+    const struct gm_use elsewhere = gm_use_unless(use, form.holds);
     return gm_select(use->ir, form.holds, form.log_density, gm_call_log_mass(&elsewhere));
 }
 
@@ -61,6 +62,35 @@ const struct gm_expr *gm_mass_by_tails(const struct gm_use *use, gm_tail_form *t
         !ends.lo->may_fail)
         return gm_mass_or_call(use, tail(use, ends.hi, false));
     return gm_mass_or_call(use, difference(ir, tail(use, ends.lo, true), tail(use, ends.hi, true)));
+}
+
+enum { LARGEST_SUMMED = 32 };
+
+const struct gm_expr *gm_mass_of_few_counts(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_ends ends = use->ends;
+    if (!(ends.hi->hi >= 0 && ends.hi->hi <= LARGEST_SUMMED))
+        return gm_call_log_mass(use);
+    const struct gm_index *count = gm_index_new(ir, "count", 0, floor(ends.hi->hi));
+    const struct gm_expr *value = gm_index_value(ir, count);
+    const struct gm_expr *log_mass = gm_log_sum_exp(
+        ir, count, gm_int(ir, 0), gm_int(ir, count->last),
+        gm_only_if(ir, gm_ends_have(ir, ends, value), gm_law_log_weight(ir, use->law, value)));
+    /* The log of a sum near 1 has few digits, and an empty one has not tested the parameters. */
+    return gm_mass_or_call(
+        use, (struct gm_density){log_mass, gm_is_between(ir, -DBL_MAX, log_mass, -1e-3)});
+}
+
+const struct gm_expr *gm_mass_of_open_counts(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    if (!gm_equals(use->ends.lo, 1) || !gm_equals(use->ends.hi, INFINITY))
+        return gm_mass_of_few_counts(use);
+    const struct gm_expr *hazard = gm_negate(ir, gm_law_log_weight(ir, use->law, gm_int(ir, 0)));
+    return gm_mass_or_call(use,
+                           (struct gm_density){log_complement(ir, hazard),
+                                               gm_binary(ir, GM_LE, gm_real(ir, 1e-300), hazard)});
 }
 
 struct gm_density gm_tail_by_hazard(struct gm_ir *ir, const struct gm_expr *hazard,

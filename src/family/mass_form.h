@@ -13,6 +13,12 @@ const struct gm_expr *gm_mass_by_tails(const struct gm_use *use, gm_tail_form *t
 /* The form where it holds, and elsewhere the scalar code. */
 const struct gm_expr *gm_mass_or_call(const struct gm_use *use, struct gm_density form);
 
+/* For counts from 0: the sum of the probabilities in a range of small ones, or else the scalar
+ * code. */
+const struct gm_expr *gm_mass_of_few_counts(const struct gm_use *use);
+/* The same, and the mass above 0, for a family whose log probability of 0 keeps all its digits. */
+const struct gm_expr *gm_mass_of_open_counts(const struct gm_use *use);
+
 /* A tail, where the upper one is exp(-hazard). */
 struct gm_density gm_tail_by_hazard(struct gm_ir *ir, const struct gm_expr *hazard,
                                     const struct gm_expr *log_hazard, bool is_upper);

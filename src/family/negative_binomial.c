@@ -40,11 +40,25 @@ static struct gm_tails geometric_tails(const double *params, double x)
     return gm_tails_from_upper(-(x + 1) * geometric_rate(params));
 }
 
+/* The log probability of one order of so many successes and failures. */
+static const struct gm_expr *log_of_trials(struct gm_ir *ir, const struct gm_expr *successes,
+                                           const struct gm_expr *failures, struct gm_chance chance)
+{
+    if (chance.link != GM_LOGIT_LINK || !gm_stays_modest(failures))
+        return gm_add(ir, gm_mul(ir, successes, chance.success.log),
+                      gm_times(ir, failures, chance.failure.log));
+    /* The chance of a failure is that of a success over the odds, so one log serves both. */
+    const struct gm_expr *score = chance.score;
+    const struct gm_expr *against =
+        score->op == GM_SUB ? gm_sub(ir, score->args[1], score->args[0]) : gm_negate(ir, score);
+    return gm_sub(ir, gm_times(ir, failures, against),
+                  gm_mul(ir, gm_add(ir, failures, successes), gm_unary(ir, GM_LOG1P_EXP, against)));
+}
+
 static struct gm_density geometric_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
-    const struct gm_chance chance = gm_chance_param(use, 0);
-    return (struct gm_density){gm_add(ir, chance.success.log, gm_times(ir, x, chance.failure.log)),
+    return (struct gm_density){log_of_trials(ir, gm_real(ir, 1), x, gm_chance_param(use, 0)),
                                gm_is_count(ir, x)};
 }
 
@@ -108,14 +122,8 @@ static struct gm_density negative_binomial_density_form(const struct gm_use *use
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *size = gm_checked_param(use, 0);
-    const struct gm_chance chance = gm_chance_param(use, 1);
     const struct gm_density ways = gm_log_arrangements(ir, x, size);
-    const struct gm_expr *terms =
-        gm_add(ir, gm_mul(ir, size, chance.success.log), gm_times(ir, x, chance.failure.log));
-    /* The chance of a failure is that of a success over the odds, so one log serves both. */
-    if (chance.link == GM_LOGIT_LINK && gm_stays_modest(x))
-        terms = gm_sub(ir, gm_mul(ir, gm_add(ir, x, size), chance.success.log),
-                       gm_times(ir, x, chance.score));
+    const struct gm_expr *terms = log_of_trials(ir, size, x, gm_chance_param(use, 1));
     return (struct gm_density){gm_add(ir, ways.log_density, terms),
                                gm_both(ir, gm_is_count(ir, x), ways.holds)};
 }
@@ -131,4 +139,5 @@ const struct gm_family gm_negative_binomial_family = {
     .log_density = negative_binomial_log_density,
     .tails = negative_binomial_tails,
     .density_form = negative_binomial_density_form,
+    .mass_form = gm_mass_of_open_counts,
 };

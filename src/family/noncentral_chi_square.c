@@ -1,5 +1,6 @@
 /* noncentral_chi_square(df, ncp): twice a gamma, whose shape is df / 2 plus a Poisson count of mean
  * ncp / 2. */
+#include "family/form.h"
 #include "family/quadrature.h"
 #include "family/samplers.h"
 #include "family/special.h"
@@ -150,6 +151,27 @@ static struct gm_far far(const double *params, struct gm_leap leap)
                            (double)logl(leap.to) + log_tail_factor(&to)};
 }
 
+/* The central density times a series, which is short if its largest term is among the first 20. */
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    enum { LAST_PEAK = 20, TERMS = 66 };
+    struct gm_ir *ir = use->ir;
+    const struct gm_density central = gm_chi_square_family.density_form(use, x);
+    const struct gm_expr *half = gm_real(ir, 0.5);
+    const struct gm_expr *shape = gm_mul(ir, gm_checked_param(use, SHAPE), half),
+                         *mean = gm_mul(ir, gm_checked_param(use, MEAN), half);
+    const struct gm_expr *z = gm_mul(ir, mean, gm_mul(ir, x, half));
+    const struct gm_expr *series = gm_hypergeometric_series(ir, NULL, shape, z, TERMS);
+    const struct gm_expr *is_short = gm_both(
+        ir,
+        gm_binary(ir, GM_LE, z, gm_mul(ir, gm_plus(ir, shape, LAST_PEAK), gm_real(ir, LAST_PEAK))),
+        gm_binary(ir, GM_LE, gm_real(ir, 1e-100), shape));
+    const struct gm_density form = {
+        gm_add(ir, gm_sub(ir, central.log_density, mean), gm_log_of(ir, series)),
+        gm_both(ir, central.holds, is_short)};
+    return gm_series_or_call(use, form, x);
+}
+
 const struct gm_family gm_noncentral_chi_square_family = {
     .name = "noncentral_chi_square",
     .spellings = {{{"df", .domain = GM_POSITIVE}, {"ncp", .domain = GM_NON_NEGATIVE}}},
@@ -160,4 +182,5 @@ const struct gm_family gm_noncentral_chi_square_family = {
     .log_density = log_density,
     .tails = tails,
     .far = far,
+    .density_form = density_form,
 };

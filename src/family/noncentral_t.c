@@ -1,6 +1,7 @@
 /* noncentral_t(df, ncp): (Z + ncp) / W, for a standard normal Z and df W^2 a chi-square. The
  * density and the tails are integrals over log W, measured from the W that is likeliest given the
  * value. */
+#include "family/form.h"
 #include "family/quadrature.h"
 #include "family/samplers.h"
 #include "family/special.h"
@@ -147,6 +148,38 @@ static struct gm_far far(const double *params, struct gm_leap leap)
                            log_tail_factor(&to) - factor};
 }
 
+/* The series of log_density_by_series(), where 32 of its even and of its odd terms are enough. */
+static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
+{
+    enum { TERMS = 32 };
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *df = gm_checked_param(use, DF), *ncp = gm_checked_param(use, NCP),
+                         *half = gm_real(ir, 0.5);
+    const struct gm_law law = {.spelling = gm_plain_spelling(&gm_student_t_family),
+                               .params = {df, gm_real(ir, 0), gm_real(ir, 1)}};
+    struct gm_use of_central = *use;
+    of_central.law = &law;
+    const struct gm_expr *central = gm_student_t_family.density_form(&of_central, x).log_density;
+
+    const struct gm_expr *y = gm_div(
+        ir, gm_mul(ir, x, ncp), gm_unary(ir, GM_SQRT, gm_mul(ir, gm_located(ir, df, x, x), half)));
+    const struct gm_expr *z = gm_mul(ir, gm_mul(ir, y, y), gm_real(ir, 0.25)),
+                         *a = gm_mul(ir, gm_plus(ir, df, 1), half);
+    const struct gm_expr *odd_ratio = gm_unary(
+        ir, GM_EXP, gm_sub(ir, gm_lgamma_of(ir, gm_plus(ir, a, 0.5)), gm_lgamma_of(ir, a)));
+    const struct gm_expr *series =
+        gm_located(ir, gm_hypergeometric_series(ir, a, half, z, TERMS), gm_mul(ir, y, odd_ratio),
+                   gm_hypergeometric_series(ir, gm_plus(ir, a, 0.5), gm_real(ir, 1.5), z, TERMS));
+    const struct gm_expr *reach = gm_mul(ir, y, gm_unary(ir, GM_SQRT, gm_plus(ir, df, 1)));
+    const struct gm_expr *is_tame =
+        gm_both(ir, gm_is_between(ir, 1e-10, df, 1e3), gm_is_between(ir, -1e100, x, 1e100));
+    const struct gm_density form = {
+        gm_add(ir, gm_sub(ir, central, gm_mul(ir, gm_mul(ir, ncp, half), ncp)),
+               gm_log_of(ir, series)),
+        gm_both(ir, is_tame, gm_is_between(ir, -2, reach, 4.5))};
+    return gm_series_or_call(use, form, x);
+}
+
 const struct gm_family gm_noncentral_t_family = {
     .name = "noncentral_t",
     .spellings = {{{"df", .domain = GM_POSITIVE}, {"ncp", .domain = GM_FINITE}}},
@@ -155,4 +188,5 @@ const struct gm_family gm_noncentral_t_family = {
     .log_density = log_density,
     .tails = tails,
     .far = far,
+    .density_form = density_form,
 };

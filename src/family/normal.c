@@ -103,10 +103,27 @@ static const struct gm_expr *normal_draw_form(const struct gm_use *use)
                       gm_normal_noise(use));
 }
 
+/* For a variance or a precision that differs from point to point. It takes no root, and its log is
+ * a plain term, which a sum takes as the log of a product. */
+static const struct gm_expr *log_density_by_square(const struct gm_use *use,
+                                                   const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const bool is_var = use->law->spelling.params[1].conversion == GM_AS_SQRT;
+    const struct gm_expr *spread = gm_checked_param(use, 1), *gap = gm_signed_gap(use, x, false);
+    const struct gm_expr *square =
+        gm_mul(ir, gm_binary(ir, is_var ? GM_DIV : GM_MUL, gap, spread), gap);
+    return gm_located(ir, gm_real(ir, -GM_LOG_SQRT_2PI), gm_real(ir, -0.5),
+                      gm_binary(ir, is_var ? GM_ADD : GM_SUB, square, gm_log_of(ir, spread)));
+}
+
 static struct gm_density normal_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_positive sd = gm_positive_param(use, 1);
+    if (use->law->spelling.params[1].conversion != GM_AS_IS && !sd.is_linked &&
+        sd.value->indices.count && !gm_is_fixed(sd.value))
+        return (struct gm_density){.log_density = log_density_by_square(use, x)};
     const struct gm_expr *z =
         gm_mul(ir, gm_signed_gap(use, x, false), gm_div(ir, gm_real(ir, M_SQRT1_2), sd.value));
     const struct gm_expr *peak = gm_sub(ir, gm_real(ir, -GM_LOG_SQRT_2PI), sd.log);

@@ -53,7 +53,7 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
     const struct gm_expr *hazard = gm_mul(ir, shape.value, gm_sub(ir, log_x, gm_log_of(ir, min)));
     /* The shape is tested too, so that an invalid one fails outside the support as well. */
     const struct gm_expr *is_inside =
-        gm_both(ir, gm_is_positive(ir, shape.value), gm_binary(ir, GM_LE, min, x));
+        gm_both(ir, gm_is_between(ir, 0, shape.value, DBL_MAX), gm_binary(ir, GM_LE, min, x));
     return (struct gm_density){
         .log_density = gm_only_if(ir, is_inside, gm_sub(ir, gm_sub(ir, shape.log, log_x), hazard))};
 }

@@ -1,5 +1,6 @@
 /* poisson(mean). */
 #include "family/counts_form.h"
+#include "family/mass_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -58,4 +59,5 @@ const struct gm_family gm_poisson_family = {
     .log_density = log_density,
     .tails = tails,
     .density_form = density_form,
+    .mass_form = gm_mass_of_open_counts,
 };

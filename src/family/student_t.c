@@ -96,9 +96,12 @@ static struct gm_density t_like(const struct gm_use *use, int location, const st
     struct gm_ir *ir = use->ir;
     const struct gm_positive scale = gm_positive_param(use, location + 1);
     const struct gm_expr *width = gm_mul(ir, scale.value, gm_unary(ir, GM_SQRT, df));
-    const struct gm_expr *t = gm_div(ir, gm_sub(ir, x, gm_checked_param(use, location)), width);
+    /* An infinite location is left to the scalar code, with the squares that overflow. */
+    const struct gm_expr *t = gm_div(ir, gm_sub(ir, x, use->law->params[location]), width);
     const struct gm_expr *square = gm_mul(ir, t, t);
     const struct gm_expr *power = gm_mul(ir, gm_plus(ir, df, 1), gm_real(ir, -0.5));
+    /* A sum of logs is quick only under a factor that cannot fail. The peak fails in its stead. */
+    power = power->may_fail ? gm_else(ir, power, gm_real(ir, -1)) : power;
     return (struct gm_density){
         gm_located(ir, gm_sub(ir, log_peak, scale.log), power, gm_unary(ir, GM_LOG1P, square)),
         gm_binary(ir, GM_LE, square, gm_real(ir, DBL_MAX))};

@@ -66,7 +66,8 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *width = width_form(use);
-    const struct gm_ends ends = {gm_checked_param(use, 0), gm_checked_param(use, 1)};
+    /* A finite width has finite ends. */
+    const struct gm_ends ends = {use->law->params[0], use->law->params[1]};
     return (struct gm_density){
         gm_only_if(ir, gm_ends_have(ir, ends, x), gm_negate(ir, gm_log_of(ir, width))),
         gm_is_positive(ir, width)};

@@ -6,6 +6,7 @@
 #include "optimise/monomials.h"
 #include "vm/tables.h"
 
+#include <float.h>
 #include <glib.h>
 #include <math.h>
 
@@ -36,6 +37,7 @@ struct term_splitter {
     struct gm_splitter base;
     const struct gm_loop *loop;
     bool is_in_slice;
+    bool *has_opened_check; /* if set, a check that a value is finite may be left to the caller */
 };
 
 static bool is_steady(struct gm_splitter *splitter, const struct gm_expr *e)
@@ -50,10 +52,16 @@ static enum gm_factor_role role_of(struct gm_splitter *splitter, const struct gm
     return is_steady(splitter, e) ? GM_STEADY : GM_MOVING;
 }
 
-/* The body of a let that is read once through. */
+/* The body of a let that is read once through, or the value in such a check. */
 static const struct gm_expr *opened(struct gm_splitter *splitter, const struct gm_expr *e)
 {
     const struct gm_expr *const *args = e->args;
+    bool *has_opened_check = ((struct term_splitter *)splitter)->has_opened_check;
+    if (has_opened_check && e->op == GM_WITHIN && gm_equals(args[1], -DBL_MAX) &&
+        gm_equals(args[2], DBL_MAX)) {
+        *has_opened_check = true;
+        return args[0];
+    }
     const bool is_read_through = e->op == GM_PICK && args[0]->op == GM_ROW &&
                                  args[0]->loop->count == 1 && args[1]->op == GM_INDEX &&
                                  args[0]->loop->index[0]->first == 1 && args[1]->lo >= 1 &&
@@ -63,12 +71,14 @@ static const struct gm_expr *opened(struct gm_splitter *splitter, const struct g
 }
 
 static struct gm_monomials monomials_of(struct gm_ir *ir, const struct gm_expr *term,
-                                        const struct gm_loop *loop, bool is_in_slice)
+                                        const struct gm_loop *loop, bool is_in_slice,
+                                        bool *has_opened_check)
 {
     struct term_splitter splitter = {{ir, role_of, is_steady, opened, MOST_MONOMIALS,
                                       MOST_SPLITTING, .most_inner = MOST_INNER_INDICES},
                                      loop,
-                                     is_in_slice};
+                                     is_in_slice,
+                                     has_opened_check};
     const struct gm_monomials monomials = gm_monomials_of(&splitter.base, term);
     /* The parts of a real may pass the range of an int. */
     for (size_t i = 0; !term->is_int && i < monomials.count; i++)
@@ -330,14 +340,17 @@ static bool add_form(struct summary *self, const struct gm_expr *form, int side,
                      struct parts *parts)
 {
     struct gm_ir *ir = self->groups.rewriter.ir;
-    const struct gm_monomials monomials = monomials_of(ir, form, &self->sum->loop, false);
+    bool is_checked = false;
+    const struct gm_monomials monomials =
+        monomials_of(ir, form, &self->sum->loop, false, &is_checked);
     for (size_t i = 0; i < monomials.count; i++) {
         const struct gm_monomial *m = &monomials.items[i];
         const struct gm_expr *moving = by_group(self, m->moving), *zero = gm_int(ir, 0);
         const struct gm_expr *factor = moving ? gm_mul(ir, m->outer, moving) : NULL;
-        if (!factor || (!gm_equals(m->mask, 1) && factor->may_fail) ||
+        if (!factor || (!gm_equals(m->mask, 1) && (factor->may_fail || is_checked)) ||
             may_be_infinite(factor, DEEPEST_POLE))
             return false;
+        factor = is_checked ? gm_within(ir, factor, -DBL_MAX, DBL_MAX) : factor;
         size_t p = 0;
         while (p < parts->count && !is_same_data(&parts->items[p].data, m))
             p++;
@@ -453,7 +466,7 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_loo
     const size_t groups = gm_count_groups(ir, context, sum);
     self.share = groups >= GM_FEW_GROUPS ? (double)groups : 1;
     const struct gm_monomials monomials =
-        monomials_of(ir, sum->term, &sum->loop, sum->term->is_random);
+        monomials_of(ir, sum->term, &sum->loop, sum->term->is_random, NULL);
 
     if (!is_by_group(&self, &monomials))
         return NULL;

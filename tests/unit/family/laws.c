@@ -79,6 +79,58 @@ START_TEST(test_log_densities_at_edges)
 }
 END_TEST
 
+/* These forms are sums, which hand over to the scalar code somewhere along the way. */
+START_TEST(test_sums_agree_with_scalar_code)
+{
+    static const struct {
+        const char *spelling;
+        double params[2], first, step;
+    } cases[] = {{"int dice_sum sides", {20, 4}, 19, 1},
+                 {"int dice_sum sides", {3, 8}, -2, 1},
+                 {"real noncentral_chi_square ncp", {3, 30}, 0, 1.5},
+                 {"real noncentral_chi_square ncp", {2000, 40}, 1700, 10},
+                 {"real noncentral_t ncp", {5, 1.5}, -3, 0.2},
+                 {"real noncentral_t ncp", {0.05, 3.2}, -0.5, 0.05},
+                 {"real noncentral_t ncp", {900, -2}, -4, 0.1}};
+    for (size_t c = 0; c < GM_COUNT(cases); c++) {
+        const struct gm_law *law =
+            law_of(cases[c].spelling, cases[c].params[0], cases[c].params[1]);
+        const struct gm_loop loop = gm_loop_of(gm_index_new(rig.ir, "i", 0, 63));
+        const struct gm_expr *x =
+            gm_add(rig.ir, hidden(&rig, cases[c].first, law->is_int),
+                   gm_mul(rig.ir, gm_index_value(rig.ir, loop.index[0]), real(cases[c].step)));
+        const double *values =
+            evaluate(&rig, gm_row(rig.ir, &loop, gm_law_log_density(rig.ir, law, x)));
+        for (int i = 0; i < 64; i++)
+            assert_near(cases[c].spelling, values[i],
+                        gm_family_log_density(law->spelling, cases[c].params,
+                                              cases[c].first + i * cases[c].step),
+                        1e-11);
+    }
+}
+END_TEST
+
+START_TEST(test_masses_of_small_counts)
+{
+    static const struct example counts[] = {
+        {.spelling = "int poisson mean", .params = {3}},
+        {.spelling = "int poisson mean", .params = {1e-12}},
+        {.spelling = "int poisson mean", .params = {0}},
+        {.spelling = "int poisson mean", .params = {900}},
+        {.spelling = "int negative_binomial p", .params = {2.5, 0.3}},
+        {.spelling = "int binomial p", .params = {9, 0.4}},
+        {.spelling = "int beta_binomial b", .params = {40, 2, 3}}};
+    static const struct gm_range ranges[] = {
+        {1, INFINITY}, {-INFINITY, 0}, {-INFINITY, 32}, {1.5, 4.5}, {4, 3}};
+    for (size_t c = 0; c < GM_COUNT(counts); c++)
+        for (size_t r = 0; r < GM_COUNT(ranges); r++) {
+            const struct gm_law *law = example_law(&rig, &counts[c], true);
+            assert_near(counts[c].spelling, log_mass_of(law, ranges[r].lo, ranges[r].hi),
+                        gm_family_log_mass(law->spelling, counts[c].params, ranges[r]), 1e-11);
+        }
+}
+END_TEST
+
 START_TEST(test_invalid_parameters_fail)
 {
     const struct example *example = &examples[_i];
@@ -272,6 +324,8 @@ TCase *law_tests(void)
     tcase_add_loop_test(tests, test_examples, 0, example_count);
     tcase_add_loop_test(tests, test_log_densities_at_edges, 0, example_count);
     tcase_add_loop_test(tests, test_invalid_parameters_fail, 0, example_count);
+    tcase_add_test(tests, test_sums_agree_with_scalar_code);
+    tcase_add_test(tests, test_masses_of_small_counts);
     tcase_add_test(tests, test_normal_resolves_a_bound_far_from_its_mean);
     tcase_add_loop_test(tests, test_shift_scale_and_truncation, 0, 3);
     tcase_add_test(tests, test_many_truncations);
