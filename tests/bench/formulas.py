@@ -17,7 +17,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-POINTS, SWEEPS, REPEATS = 10000, 150, 3
+POINTS, SWEEPS, REPEATS = 10000, 200, 5
 
 MODEL = """\
 load "data.json"
