@@ -15,6 +15,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 POINTS, SWEEPS, REPEATS = 10000, 200, 5
@@ -76,9 +77,9 @@ CASES = [
 ]
 
 
-def make_data():
+def make_data() -> dict[str, list[float]]:
     draw = random.Random(1)
-    columns = {
+    columns: dict[str, Callable[[], float]] = {
         "x": lambda: draw.gauss(0, 1),
         "w": lambda: draw.gauss(0, 1),
         "y": lambda: math.exp(draw.gauss(0, 0.5)),
@@ -90,8 +91,8 @@ def make_data():
     return {name: [make() for _ in range(POINTS)] for name, make in columns.items()}
 
 
-def cpu_seconds(gmrun, model, sweeps):
-    def used():
+def cpu_seconds(gmrun: str, model: Path, sweeps: int) -> float:
+    def used() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
@@ -101,19 +102,19 @@ def cpu_seconds(gmrun, model, sweeps):
     return used() - before
 
 
-def nanoseconds(gmrun, folder, terms):
+def nanoseconds(gmrun: str, folder: Path, terms: list[str]) -> list[float]:
     """For each term, at one point of one chain. A sweep works the sum out four times."""
     models = [folder / f"{number}.gm" for number in range(len(terms))]
-    for model, term in zip(models, terms):
+    for model, term in zip(models, terms, strict=True):
         model.write_text(MODEL.format(term=re.sub(r"\b([xwyukemv])\b", r"\1[i]", term)))
     rounds = [[cpu_seconds(gmrun, model, sweeps) for model in models for sweeps in (4, 4 + SWEEPS)]
               for _ in range(REPEATS)]
-    least = [min(times) for times in zip(*rounds)]
+    least = [min(times) for times in zip(*rounds, strict=True)]
     return [(long - short) * 1e9 / (SWEEPS * POINTS * 4 * 4)
-            for short, long in zip(least[::2], least[1::2])]
+            for short, long in zip(least[::2], least[1::2], strict=True)]
 
 
-def main():
+def main() -> None:
     gmrun, words = sys.argv[1], sys.argv[2:]
     print(f"{'ns for a point':40} {'logpdf':>7} {'formula':>7} {'ratio':>6}")
     with tempfile.TemporaryDirectory() as name:
