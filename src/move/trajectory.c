@@ -199,10 +199,7 @@ static size_t count_steps(const struct gm_traveller *self, size_t lane, double s
 {
     const double turns = *gm_dial(self, GM_MOVES, lane) * 0.6180339887498949;
     const double tuned = *gm_dial(self, GM_TUNED_MOVES, lane);
-    /* Once a chain has settled, shorter moves show the shape as well. */
-    const double share = is_tuning && tuned >= ROUGH_MOVES ? 0.6 : 1;
-    const double time =
-        *gm_dial(self, GM_DURATION, lane) * share * (0.7 + 0.8 * (turns - floor(turns)));
+    const double time = *gm_dial(self, GM_DURATION, lane) * (0.7 + 0.8 * (turns - floor(turns)));
     const double most = is_tuning ? fmin(MOST_EARLY_STEPS + tuned / 4, MOST_STEPS) : MOST_STEPS;
     return (size_t)fmax(1, fmin(round(time / step), most));
 }

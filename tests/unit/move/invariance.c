@@ -10,7 +10,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-enum { NODES = 5, SEEDS = 8, BURNIN = 250, BATCHES = 40, BATCH = 75 };
+enum { NODES = 5, SEEDS = 10, PLAIN_SEEDS = 6, BURNIN = 250, BATCHES = 40, BATCH = 75 };
 
 /* In each, L is a real and P a positive number, either of which may read an earlier node. */
 static const char *const laws[] = {
@@ -28,6 +28,15 @@ static const char *const laws[] = {
     "L - 2 * exponential(rate = P)",
     "student_t(6, L, scale = P)",
     "logistic(L, scale = P)",
+};
+
+/* Lines for ints z that the step sums out: independent, a chain, and a star with a barred value. */
+static const char *const latent_lines[] = {
+    "z[i] ~ categorical(log = [0, 2 * tanh(x0[i]), -tanh(x1[1])])",
+    "z[1] ~ categorical([1, 2, 1])\n"
+    "z[i] ~ categorical(log = [2 * tanh(x0[1]) * (k == z[i - 1]) for k in 1:3]) for i in 2:N",
+    "z[1] ~ categorical(log = [0, tanh(x1[1]), 1])\n"
+    "z[i] ~ categorical([(k != z[1]) * exp(k * tanh(x0[i])) for k in 1:3]) for i in 2:N",
 };
 
 static size_t pick(GRand *random, size_t count)
@@ -58,24 +67,32 @@ static char *model_of(guint32 seed)
     g_autoptr(GString) joint = g_string_new("");
     GString *text = g_string_new("");
     const int size = seed % 2 ? 12 : 2;
+    const bool has_ints = seed >= PLAIN_SEEDS;
+    const char *weight = has_ints ? "(z[i] - 1.5) * " : "";
+    if (has_ints) {
+        g_string_append_printf(text, "data int N = %d\nvar int z[N] in 1:3\n", size);
+        g_string_append_printf(joint, "%s\n", latent_lines[seed % GM_COUNT(latent_lines)]);
+    }
     for (int k = 0; k < NODES; k++) {
         g_autofree char *law = law_of(random, k);
         g_string_append_printf(text,
                                "var real x%d[%d] ~ normal(0, sd = 1)\n"
                                "x%d[i] ~ %s\n"
                                "var real y%d[%d] = 0\n"
-                               "y%d[i] ~ normal(tanh(x%d[i]), sd = 1)\n"
+                               "y%d[i] ~ normal(%stanh(x%d[i]), sd = 1)\n"
                                "let u%d[i] = cdf(x%d[i], %s) for i in 1:%d\n",
-                               k, size, k, law, k, size, k, k, k, k, law, size);
-        g_string_append_printf(joint, "x%d[i] ~ %s\ny%d[i] ~ normal(tanh(x%d[i]), sd = 1)\n", k,
-                               law, k, k);
+                               k, size, k, law, k, size, k, weight, k, k, k, law, size);
+        g_string_append_printf(joint, "x%d[i] ~ %s\ny%d[i] ~ normal(%stanh(x%d[i]), sd = 1)\n", k,
+                               law, k, weight, k);
     }
-    g_string_append_printf(text,
-                           "joint {\n%s}\n"
-                           "schedule start { x0, x1, x2, x3, x4, y0, y1, y2, y3, y4 }\n"
-                           "schedule test { y0, y1, y2, y3, y4, hamiltonian(x0, x1, x2, x3, x4) }\n"
-                           "monitor u0, u1, u2, u3, u4\n",
-                           joint->str);
+    g_string_append_printf(
+        text,
+        "joint {\n%s}\n"
+        "schedule start { x0, x1, x2, x3, x4, y0, y1, y2, y3, y4%s }\n"
+        "schedule test { y0, y1, y2, y3, y4, %shamiltonian(x0, x1, x2, x3, x4)%s }\n"
+        "monitor u0, u1, u2, u3, u4\n",
+        joint->str, has_ints ? ", z" : "", has_ints ? "collapse(z), " : "",
+        has_ints ? ", block(z)" : "");
     return g_string_free(text, FALSE);
 }
 
@@ -94,7 +111,7 @@ static const struct gm_expr *gaps_of(const struct gm_model *model)
     return gm_join(ir, 2 * NODES, gaps);
 }
 
-/* With 80 t statistics of 39 degrees of freedom, one passes 5 with a chance of 0.1%. */
+/* With 100 t statistics of 39 degrees of freedom, one passes 5 with a chance of 0.1%. */
 START_TEST(a_step_leaves_the_joint_unchanged)
 {
     g_autofree char *text = model_of((guint32)_i);

@@ -253,9 +253,10 @@ static struct term sum_past_empty_groups(struct draft *d)
 /* Logs that are taken of products: near 1, far from it, masked, scaled and among other terms. */
 static struct term sum_of_logs(struct draft *d)
 {
-    static const char *const logs[] = {
-        "log(abs($1) + 1e-3)",   "log(1 + $1 * 1e-13)", "log(exp(20 * $1))", "log1p(abs($1))",
-        "log1p($1 * $1 * 1e-20)", "log1p(exp(20 * $1))", "log1p_exp(20 * $1)", "log1p_exp($1 - 60)"};
+    static const char *const logs[] = {"log(abs($1) + 1e-3)",    "log(1 + $1 * 1e-13)",
+                                       "log(exp(20 * $1))",      "log1p(abs($1))",
+                                       "log1p($1 * $1 * 1e-20)", "log1p(exp(20 * $1))",
+                                       "log1p_exp(20 * $1)",     "log1p_exp($1 - 60)"};
     static const char *const terms[] = {"$1", "$3 - $1 / 2", "$1 * $4 - $2", "($1 + $3) * -3",
                                         "if $3 > 0 then $3 - $1 else $2"};
     if (!can_loop(d, SHAPE(ITEMS)))
@@ -268,6 +269,28 @@ static struct term sum_of_logs(struct draft *d)
     if (one_in(d, 3))
         generator = TEXT(d, "%s if %s", generator, any_condition(d).text);
     return summed(d, term(d, reals(-4000, 4000), "%s", substituted(d, PICK(d, terms), values)),
+                  d->extent[ITEMS], generator);
+}
+
+/* Dear terms of few different data, which are summed once for each class. */
+static struct term repeated_terms(struct draft *d)
+{
+    /* $1 and $2 are bits, $3 is a variable at a label, and $4 is a row of bits times a vector. */
+    static const char *const terms[] = {
+        "sin($1 * $3) + tanh($3 - $2)", "if $1 == 1 then cos($3) else exp(-abs($3 - $2))",
+        "tanh($4) * sin($1 + $4)", "if $1 != $2 then sin($4) else $1 * cos($3)"};
+    if (!can_loop(d, SHAPE(ITEMS, FEW)))
+        return NO_TERM;
+    const struct array *effects = variable(d, REAL, SHAPE(FEW));
+    const char *all = read_whole(d, effects).text, *index, *generator = over(d, ITEMS, &index);
+    const char *values[4];
+    for (int k = 0; k < 2; k++)
+        values[k] = read_at(d, data(d, BIT, SHAPE(ITEMS)), "[%s]", index).text;
+    const struct array *labels = data(d, label_kind(FEW), SHAPE(ITEMS));
+    values[2] = read_at(d, effects, "[%s]", read_at(d, labels, "[%s]", index).text).text;
+    values[3] = TEXT(d, "dot(%s[%s, :], %s)", data(d, BIT, SHAPE(ITEMS, FEW))->name, index, all);
+    d->work += d->at.trips * d->extent[FEW];
+    return summed(d, term(d, reals(-2, 2), "%s", substituted(d, PICK(d, terms), values)),
                   d->extent[ITEMS], generator);
 }
 
@@ -371,7 +394,7 @@ struct term any_reduction(struct draft *d)
     static const struct form forms[] = {
         {5, plain_reduction}, {4, varying_range}, {2, two_indices},           {1, split_sum},
         {4, sum_of_squares},  {1, regression},    {2, sum_past_empty_groups}, {6, sum_of_group},
-        {5, table_of_groups}, {2, sparse_sum}, {3, sum_of_logs},
+        {5, table_of_groups}, {2, sparse_sum},    {3, sum_of_logs},           {2, repeated_terms},
     };
     return any_form(d, forms, GM_COUNT(forms));
 }
