@@ -56,7 +56,9 @@ static struct gm_step step_of(struct gm_ir *ir, const struct gm_dynamics *dynami
                 (struct gm_update){gm_place_whole(ir, variable), .span = variable->span,
                                    .may_stay = true});
     }
-    const struct gm_expr *args[] = {gm_ticket(ir, &step.loop), gm_join(ir, (int)count, old)};
+    const struct gm_loop each = gm_loop_of(gm_index_new(ir, "i", 1, (double)potential->dimension));
+    const struct gm_expr *args[] = {gm_ticket(ir, &step.loop), gm_join(ir, (int)count, old),
+                                    gm_row(ir, &each, gm_noise(ir, GM_NORMAL, &each, NULL))};
     const struct gm_expr *result = gm_call(ir, &dynamics->routine, GM_COUNT(args), args);
     for (size_t m = 0; m < count; m++) {
         struct gm_update *update = &step.updates.items[m];

@@ -1,7 +1,9 @@
 #include "move/metric.h"
 
+#include "base/number.h"
 #include "vm/program.h"
 
+#include <glib.h>
 #include <math.h>
 
 #ifdef HAVE_X86_KERNELS
@@ -11,6 +13,7 @@
 #endif
 
 #define EACH_LANE _Pragma("GCC unroll 4") for (size_t l = 0; l < lanes; l++)
+#define EACH_LINE _Pragma("GCC unroll 4") for (size_t r = 0; r < count; r++)
 
 static inline struct gm_straightened warp_at(double centre, double width, double bend, double u)
 {
@@ -43,65 +46,120 @@ double gm_straighten_hubs(const struct gm_metric *metric, size_t lane, const dou
     return jacobian == 1 ? 0 : log(jacobian);
 }
 
-/* Inlined for each number of lanes, which then become one vector. */
-static inline __attribute__((always_inline)) void
-leapfrog(const struct gm_metric *metric, size_t lanes, const double *restrict kick,
-         const double *restrict drift, const double *restrict gradient, double *restrict momentum,
-         double *restrict position)
+/* The functions below are inlined for each number of lanes, which then become one vector. */
+#define INLINE static inline __attribute__((always_inline))
+
+enum { AT_ONCE = 4 }; /* sums that run side by side, so that none waits for its last addition */
+
+/* Some lines of the metric's rows or columns: each has `length` numbers that lie `along` apart, and
+ * starts `across` after the last. */
+struct lines {
+    const double *first;
+    size_t length, along, across;
+};
+
+INLINE void add_products(struct lines lines, size_t count, const double *restrict vector,
+                         double *restrict sums, size_t lanes)
 {
-    const size_t dimension = metric->dimension, hubs = metric->hubs;
-    const double *restrict rows = metric->rows, *restrict sds = metric->sds;
-    double pull[GM_MOST_HUBS * GM_MAX_LANES], shift[GM_MOST_HUBS * GM_MAX_LANES];
-    double *restrict straight = metric->straight;
-    bool is_bent[GM_MOST_HUBS];
+    double own[AT_ONCE][GM_MAX_LANES];
+    EACH_LINE EACH_LANE own[r][l] = sums[r * lanes + l];
+    for (size_t k = 0; k < lines.length; k++, lines.first += lines.along * lanes)
+        EACH_LINE EACH_LANE own[r][l] +=
+            lines.first[r * lines.across * lanes + l] * vector[k * lanes + l];
+    EACH_LINE EACH_LANE sums[r * lanes + l] = own[r][l];
+}
+
+/* Adds to each sum its line times `vector`, for as many as are `left` or can go at once. */
+INLINE void add_next_products(struct lines lines, size_t left, const double *restrict vector,
+                              double *restrict sums, size_t lanes)
+{
+    if (left >= AT_ONCE)
+        add_products(lines, AT_ONCE, vector, sums, lanes);
+    else if (left == 3)
+        add_products(lines, 3, vector, sums, lanes);
+    else if (left == 2)
+        add_products(lines, 2, vector, sums, lanes);
+    else
+        add_products(lines, 1, vector, sums, lanes);
+}
+
+INLINE bool is_bent(const double *warp, size_t lanes)
+{
+    bool is = false;
+    EACH_LANE is |= warp[GM_BEND * lanes + l] != 0;
+    return is;
+}
+
+/* The gradient by the straight hubs, where the rest follow them. */
+INLINE void find_pulls(const struct gm_metric *metric, const double *restrict gradient,
+                       double *restrict pull, size_t lanes)
+{
+    const size_t hubs = metric->hubs, rest = metric->dimension - hubs;
     for (size_t h = 0; h < hubs; h++) {
         const double *restrict warp = metric->warps + h * GM_WARP_NUMBERS * lanes;
-        is_bent[h] = false;
-        EACH_LANE is_bent[h] |= warp[GM_BEND * lanes + l] != 0;
         EACH_LANE pull[h * lanes + l] = gradient[h * lanes + l];
-        if (!is_bent[h])
+        if (!is_bent(warp, lanes))
             continue;
         EACH_LANE
         {
             const struct gm_straightened hub =
                 warp_at(warp[GM_CENTRE * lanes + l], warp[GM_WIDTH * lanes + l],
-                        warp[GM_BEND * lanes + l], straight[h * lanes + l]);
+                        warp[GM_BEND * lanes + l], metric->straight[h * lanes + l]);
             pull[h * lanes + l] = gradient[h * lanes + l] * hub.stretch + hub.pull;
         }
     }
-    for (size_t i = hubs; i < dimension; i++)
-        for (size_t h = 0; h < hubs; h++)
-            EACH_LANE pull[h * lanes + l] +=
-                rows[(i * hubs + h) * lanes + l] * gradient[i * lanes + l];
-    for (size_t i = 0; i < hubs; i++) {
-        double force[GM_MAX_LANES] = {0}, speed[GM_MAX_LANES] = {0};
-        for (size_t h = i; h < hubs; h++)
-            EACH_LANE force[l] += rows[(h * hubs + i) * lanes + l] * pull[h * lanes + l];
-        EACH_LANE momentum[i * lanes + l] += kick[l] * force[l];
-        for (size_t h = 0; h <= i; h++)
-            EACH_LANE speed[l] += rows[(i * hubs + h) * lanes + l] * momentum[h * lanes + l];
-        EACH_LANE shift[i * lanes + l] = drift[l] * speed[l];
-        EACH_LANE position[i * lanes + l] = straight[i * lanes + l] += shift[i * lanes + l];
-        if (!is_bent[i])
+    for (size_t h = 0; rest && h < hubs; h += AT_ONCE)
+        add_next_products((struct lines){metric->rows + (hubs * hubs + h) * lanes, rest, hubs, 1},
+                          hubs - h, gradient + hubs * lanes, pull + h * lanes, lanes);
+}
+
+INLINE void shift_hubs(const struct gm_metric *metric, const double *restrict shift,
+                       double *restrict position, size_t lanes)
+{
+    double *restrict straight = metric->straight;
+    for (size_t h = 0; h < metric->hubs; h++) {
+        const double *restrict warp = metric->warps + h * GM_WARP_NUMBERS * lanes;
+        EACH_LANE position[h * lanes + l] = straight[h * lanes + l] += shift[h * lanes + l];
+        if (!is_bent(warp, lanes))
             continue;
-        const double *restrict warp = metric->warps + i * GM_WARP_NUMBERS * lanes;
         EACH_LANE
         {
             const double width = warp[GM_WIDTH * lanes + l];
-            const double gap = straight[i * lanes + l] - warp[GM_CENTRE * lanes + l];
-            position[i * lanes + l] +=
+            const double gap = straight[h * lanes + l] - warp[GM_CENTRE * lanes + l];
+            position[h * lanes + l] +=
                 warp[GM_BEND * lanes + l] * (sqrt(width * width + gap * gap) - width);
         }
     }
-    for (size_t i = hubs; i < dimension; i++) {
-        const size_t at = i * lanes;
-        double move[GM_MAX_LANES];
-        EACH_LANE momentum[at + l] += kick[l] * (sds[at + l] * gradient[at + l]);
-        EACH_LANE move[l] = drift[l] * (sds[at + l] * momentum[at + l]);
-        for (size_t h = 0; h < hubs; h++)
-            EACH_LANE move[l] += rows[(i * hubs + h) * lanes + l] * shift[h * lanes + l];
-        EACH_LANE position[at + l] += move[l];
+}
+
+INLINE void leapfrog(const struct gm_metric *metric, size_t lanes, const double *restrict kick,
+                     const double *restrict drift, const double *restrict gradient,
+                     double *restrict momentum, double *restrict position)
+{
+    const size_t dimension = metric->dimension, hubs = metric->hubs;
+    const double *restrict rows = metric->rows, *restrict sds = metric->sds;
+    double pull[GM_MOST_HUBS * GM_MAX_LANES], shift[GM_MOST_HUBS * GM_MAX_LANES];
+    find_pulls(metric, gradient, pull, lanes);
+    for (size_t h = 0; h < hubs; h++)
+        EACH_LANE pull[h * lanes + l] *= kick[l];
+    for (size_t h = 0; h < hubs; h += AT_ONCE)
+        add_next_products((struct lines){rows + (h * hubs + h) * lanes, hubs - h, hubs, 1},
+                          hubs - h, pull + h * lanes, momentum + h * lanes, lanes);
+    for (size_t h = 0; h < hubs; h++) {
+        EACH_LANE pull[h * lanes + l] = drift[l] * momentum[h * lanes + l];
+        EACH_LANE shift[h * lanes + l] = 0;
     }
+    for (size_t h = 0; h < hubs; h += AT_ONCE)
+        add_next_products((struct lines){rows + h * hubs * lanes, MIN(h + AT_ONCE, hubs), 1, hubs},
+                          hubs - h, pull, shift + h * lanes, lanes);
+    shift_hubs(metric, shift, position, lanes);
+    for (size_t at = hubs * lanes; at < dimension * lanes; at += lanes) {
+        EACH_LANE momentum[at + l] += kick[l] * (sds[at + l] * gradient[at + l]);
+        EACH_LANE position[at + l] += drift[l] * (sds[at + l] * momentum[at + l]);
+    }
+    for (size_t i = hubs; hubs && i < dimension; i += AT_ONCE)
+        add_next_products((struct lines){rows + i * hubs * lanes, hubs, 1, hubs}, dimension - i,
+                          shift, position + i * lanes, lanes);
 }
 
 /* A machine has four lanes only on a processor with vectors of four. */
@@ -121,4 +179,23 @@ void gm_leapfrog(const struct gm_metric *metric, const double *kick, const doubl
         leapfrog(metric, 2, kick, drift, gradient, momentum, position);
     else
         leapfrog(metric, 1, kick, drift, gradient, momentum, position);
+}
+
+void gm_kinetic_energies(const struct gm_metric *metric, const double *momentum,
+                         const double *position, double *energies)
+{
+    const size_t lanes = metric->lanes, count = metric->dimension * lanes;
+    if (lanes == 1) {
+        *energies = 0;
+        for (size_t i = 0; i < count; i++)
+            *energies += momentum[i] * momentum[i] * 0.5 + 0 * position[i];
+    }
+    for (size_t lane = 0; lane + 1 < lanes; lane += 2) {
+        gm_pair sums = {0};
+        for (size_t i = lane; i < count; i += lanes) {
+            const gm_pair p = *(const gm_pair *)(momentum + i);
+            sums += p * p * 0.5 + 0 * *(const gm_pair *)(position + i);
+        }
+        *(gm_pair *)(energies + lane) = sums;
+    }
 }

@@ -42,6 +42,10 @@ double gm_straighten_hubs(const struct gm_metric *metric, size_t lane, const dou
 void gm_leapfrog(const struct gm_metric *metric, const double *kick, const double *drift,
                  const double *gradient, double *momentum, double *position);
 
+/* One for each lane; NaN if its position has overflowed. */
+void gm_kinetic_energies(const struct gm_metric *metric, const double *momentum,
+                         const double *position, double *energies);
+
 /* Positions, and the gradients there, one vector after another. */
 struct gm_visits {
     size_t count;

@@ -1,6 +1,7 @@
 /* Fitting a metric to the positions and gradients of some moves. */
 #include "move/metric.h"
 
+#include "base/number.h"
 #include "linalg/dense.h"
 
 #include <glib.h>
@@ -16,19 +17,25 @@ struct sample {
 
 static double dot(size_t count, const double *a, const double *b)
 {
-    double sums[2] = {0};
-    for (size_t k = 0; k + 1 < count; k += 2) {
-        sums[0] += a[k] * b[k];
-        sums[1] += a[k + 1] * b[k + 1];
+    gm_pair low = {0}, high = {0};
+    size_t k = 0;
+    for (; k + 4 <= count; k += 4) {
+        low += *(const gm_pair *)(a + k) * *(const gm_pair *)(b + k);
+        high += *(const gm_pair *)(a + k + 2) * *(const gm_pair *)(b + k + 2);
     }
-    return sums[0] + sums[1] + (count % 2 ? a[count - 1] * b[count - 1] : 0);
+    double sum = (low[0] + high[0]) + (low[1] + high[1]);
+    for (; k < count; k++)
+        sum += a[k] * b[k];
+    return sum;
 }
 
 static void add_multiple(size_t count, double factor, const double *restrict from,
                          double *restrict to)
 {
-    for (size_t k = 0; k < count; k++)
-        to[k] += factor * from[k];
+    for (size_t k = 0; k + 1 < count; k += 2)
+        *(gm_pair *)(to + k) += factor * *(const gm_pair *)(from + k);
+    if (count % 2)
+        to[count - 1] += factor * from[count - 1];
 }
 
 static double *runs_of(const struct gm_metric *metric, size_t lane, size_t count,
@@ -83,18 +90,25 @@ static void fit_warp(size_t count, double *x, double *g, double warp[GM_WARP_NUM
         warp[GM_WIDTH] = 1;
         return;
     }
-    double least = straighten(count, warp, x, g, room, other) * 0.97, best = 0;
-    for (int sign = -1; sign <= 1 && !best; sign += 2)
-        for (size_t b = 0; b < G_N_ELEMENTS(bends); b++) {
-            warp[GM_BEND] = sign * bends[b];
-            const double product = straighten(count, warp, x, g, room, other);
-            if (!(product < least))
-                break;
-            least = product;
-            best = warp[GM_BEND];
-        }
+    /* The long tail is the one with the gentler gradient. */
+    centre(count, memcpy(other, g, count * sizeof *g));
+    const double of_x = dot(count, room, room), of_g = dot(count, other, other);
+    double lean = 0;
+    for (size_t k = 0; k < count; k++)
+        lean -= room[k] * other[k] * other[k];
+    lean /= of_g * warp[GM_WIDTH];
+    double least = of_x * of_g * 0.97, best = 0;
+    for (size_t b = 0; fabs(lean) > 0.2 && b < G_N_ELEMENTS(bends); b++) {
+        warp[GM_BEND] = copysign(bends[b], lean);
+        const double product = straighten(count, warp, x, g, room, other);
+        if (!(product < least))
+            break;
+        least = product;
+        best = warp[GM_BEND];
+    }
     warp[GM_BEND] = best;
-    straighten(count, warp, x, g, x, g);
+    if (best)
+        straighten(count, warp, x, g, x, g);
 }
 
 /* The sd at which positions and gradients would spread alike. */

@@ -1,6 +1,6 @@
 #include "move/trajectory.h"
 
-#include "family/samplers.h"
+#include "base/stream.h"
 #include "vm/program.h"
 
 #include <glib.h>
@@ -96,50 +96,57 @@ static double *log_density(const struct gm_traveller *self, size_t lane)
     return &self->values[(self->dynamics->potential->values->size - 1) * self->lanes + lane];
 }
 
-static void copy_lane(const struct gm_traveller *self, size_t lane, size_t count,
-                      const double *from, double *to)
+/* A set of lanes has a bit for each. */
+static unsigned all_lanes(const struct gm_traveller *self)
 {
-    for (size_t i = lane; i < count * self->lanes; i += self->lanes)
-        to[i] = from[i];
+    return (1U << self->lanes) - 1;
 }
 
-static void remember(const struct gm_traveller *self, size_t lane, const double *values)
+static void copy_lanes(const struct gm_traveller *self, unsigned which, size_t count,
+                       const double *from, double *to)
 {
-    copy_lane(self, lane, self->dynamics->routine.result_size - 1, values, self->last_values);
-    copy_lane(self, lane, self->metric.dimension, self->position, self->last_position);
-    copy_lane(self, lane, self->metric.dimension, self->gradient, self->last_gradient);
-    *gm_dial(self, GM_LOG_DENSITY, lane) = *log_density(self, lane);
+    const size_t lanes = self->lanes;
+    if (which == all_lanes(self))
+        memcpy(to, from, count * lanes * sizeof *to);
+    else
+        for (; which; which &= which - 1)
+            for (size_t i = (size_t)__builtin_ctz(which); i < count * lanes; i += lanes)
+                to[i] = from[i];
 }
 
-static bool is_remembered(const struct gm_traveller *self, size_t lane, const double *values)
+static void remember(const struct gm_traveller *self, unsigned which, const double *values)
 {
-    const size_t count = self->dynamics->routine.result_size - 1;
-    for (size_t i = lane; i < count * self->lanes; i += self->lanes)
-        if (values[i] != self->last_values[i])
-            return false;
-    return true;
+    copy_lanes(self, which, self->dynamics->routine.result_size - 1, values, self->last_values);
+    copy_lanes(self, which, self->metric.dimension, self->position, self->last_position);
+    copy_lanes(self, which, self->metric.dimension, self->gradient, self->last_gradient);
+    copy_lanes(self, which, 1, log_density(self, 0), gm_dial(self, GM_LOG_DENSITY, 0));
+}
+
+static unsigned remembered_lanes(const struct gm_traveller *self, const double *values)
+{
+    const size_t count = (self->dynamics->routine.result_size - 1) * self->lanes;
+    if (!memcmp(values, self->last_values, count * sizeof *values))
+        return all_lanes(self);
+    unsigned which = all_lanes(self);
+    for (size_t i = 0; which && i < count; i++)
+        if ((union gm_bits){values[i]}.bits != (union gm_bits){self->last_values[i]}.bits)
+            which &= ~(1U << (i & (self->lanes - 1)));
+    return which;
 }
 
 /* As gm_enter(), where nothing has moved the members since the last move. That differs by rounding
  * from working it out again, so each lane must choose for itself. */
 static void enter_again(const struct gm_traveller *self, const double *values)
 {
-    bool is_known[GM_MAX_LANES], is_all_known = true;
-    for (size_t lane = 0; lane < self->lanes; lane++)
-        is_all_known &= is_known[lane] = is_remembered(self, lane, values);
-    if (is_all_known)
+    const unsigned known = remembered_lanes(self, values);
+    if (known == all_lanes(self))
         lay_evidence(self);
     else
         gm_enter(self);
-    for (size_t lane = 0; lane < self->lanes; lane++) {
-        if (!is_known[lane]) {
-            remember(self, lane, values);
-            continue;
-        }
-        copy_lane(self, lane, self->metric.dimension, self->last_position, self->position);
-        copy_lane(self, lane, self->metric.dimension, self->last_gradient, self->gradient);
-        *log_density(self, lane) = *gm_dial(self, GM_LOG_DENSITY, lane);
-    }
+    remember(self, all_lanes(self) & ~known, values);
+    copy_lanes(self, known, self->metric.dimension, self->last_position, self->position);
+    copy_lanes(self, known, self->metric.dimension, self->last_gradient, self->gradient);
+    copy_lanes(self, known, 1, gm_dial(self, GM_LOG_DENSITY, 0), log_density(self, 0));
 }
 
 /* A start may lie so near to an end of its support that no move could begin there. */
@@ -174,17 +181,8 @@ static void set_out(const struct gm_traveller *self, const struct gm_call *call,
         gm_begin_tuning(self, call->streams);
     if (is_tuning)
         gm_tune_metric(self, call->streams);
-    for (size_t lane = 0; is_afresh && self->dynamics->remembers && lane < self->lanes; lane++)
-        remember(self, lane, call->args[0]);
-}
-
-/* NaN if the position has overflowed. */
-static double kinetic_energy(const struct gm_traveller *self, size_t lane)
-{
-    double squares = 0;
-    for (size_t i = lane; i < self->metric.dimension * self->lanes; i += self->lanes)
-        squares += self->momentum[i] * self->momentum[i] + 0 * self->position[i];
-    return squares / 2;
+    if (is_afresh && self->dynamics->remembers)
+        remember(self, all_lanes(self), call->args[0]);
 }
 
 /* Of the straightened coordinates, which it sets. */
@@ -243,8 +241,9 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
     const bool is_tuning = gm_machine_is_tuning(self->machine);
     set_out(self, call, is_tuning);
 
-    const double *edges = gm_ziggurat_edges();
-    double steps[GM_MAX_LANES], before[GM_MAX_LANES];
+    double steps[GM_MAX_LANES], before[GM_MAX_LANES], motions[GM_MAX_LANES];
+    copy_lanes(self, all_lanes(self), self->metric.dimension, call->args[1], self->momentum);
+    gm_kinetic_energies(&self->metric, self->momentum, self->position, motions);
     size_t counts[GM_MAX_LANES];
     for (size_t lane = 0; lane < lanes; lane++) {
         struct gm_stream *stream = &call->streams[lane];
@@ -253,25 +252,22 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
         /* A rare short step gets through where the density is more curved than usual. */
         const double u = gm_stream_uniform(stream), fifth = (u * u) * (u * u) * u;
         steps[lane] = step * (1 - 0.9 * fifth * fifth);
-        for (size_t i = lane; i < self->metric.dimension * lanes; i += lanes)
-            self->momentum[i] = gm_ziggurat_normal(stream, edges);
-        before[lane] = kinetic_energy(self, lane) + potential_energy(self, lane);
+        before[lane] = motions[lane] + potential_energy(self, lane);
     }
     travel(self, counts, steps);
     gm_run(self->landing, 1);
+    gm_kinetic_energies(&self->metric, self->momentum, self->position, motions);
 
+    unsigned taken = 0;
     for (size_t lane = 0; lane < lanes; lane++) {
-        const double motion = kinetic_energy(self, lane),
-                     after = motion + potential_energy(self, lane);
+        const double motion = motions[lane], after = motion + potential_energy(self, lane);
         const double error = energy_error(before[lane], after, is_tuning);
         const double acceptance = exp(-fmax(error, 0));
         const bool is_taken = gm_stream_uniform(&call->streams[lane]) < acceptance;
         const enum gm_trajectory_fate fate = is_taken                  ? GM_TAKEN
                                              : error > DIVERGENT_ERROR ? GM_DIVERGED
                                                                        : GM_TURNED_DOWN;
-        copy_lane(self, lane, last, fate == GM_TAKEN ? self->values : call->args[0], call->result);
-        if (fate == GM_TAKEN && self->dynamics->remembers)
-            remember(self, lane, self->values);
+        taken |= (unsigned)is_taken << lane;
         call->result[last * lanes + lane] = fate;
         *gm_dial(self, GM_MOVES, lane) += 1;
         /* A calm trajectory that ends where there is no density has met a wall, which shorter steps
@@ -283,6 +279,10 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
         if (is_tuning && !is_walled && (isfinite(before[lane]) || is_taken))
             gm_tune_step(self, lane, acceptance);
     }
+    copy_lanes(self, all_lanes(self), last, self->values, call->result);
+    copy_lanes(self, all_lanes(self) & ~taken, last, call->args[0], call->result);
+    if (self->dynamics->remembers)
+        remember(self, taken, self->values);
     return NULL;
 }
 

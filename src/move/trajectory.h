@@ -22,8 +22,8 @@ enum gm_dial {
     GM_DIALS,
 };
 
-/* The routine. Its argument is the members' values. Its result is their new values, and then the
- * fate. */
+/* The routine. Its arguments are the members' values, and a standard normal for each coordinate.
+ * Its result is their new values, and then the fate. */
 struct gm_dynamics {
     struct gm_routine routine;
     const struct gm_potential *potential;

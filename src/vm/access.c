@@ -237,10 +237,14 @@ void gm_emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
     const struct gm_memory_kernels *kernels = machine->kernels->memory;
     if (address->hi < address->lo)
         return;
-    const struct gm_location position = gm_emit_wide(compiler, scope, address->position);
+    const bool is_common = strip && gm_is_fixed(address->position);
+    const struct gm_location position =
+        (is_common ? gm_emit : gm_emit_wide)(compiler, scope, address->position);
     const struct gm_location value = gm_emit_wide(compiler, scope, term);
-    struct gm_draft *draft =
-        gm_draft_new(machine, scope, strip ? kernels->scatter_add : kernels->add_at);
+    struct gm_draft *draft = gm_draft_new(machine, scope,
+                                          is_common ? kernels->scatter_add_common
+                                          : strip   ? kernels->scatter_add
+                                                    : kernels->add_at);
     draft->holding = strip ? GM_HOLDS_NOTHING : GM_HOLDS_AS_BEFORE;
     gm_draft_use(machine, draft, &draft->instr.in[0], value);
     gm_draft_use(machine, draft, &draft->instr.in[1], position);

@@ -167,6 +167,7 @@ struct gm_memory_kernels {
     struct gm_forms store_scalar, store; /* to a scalar; to one element or a strip of them */
     gm_handler store_each;               /* to the elements at `offsets` */
     gm_handler add_at, scatter_add;      /* in[0] to the position, or a strip of positions, in[1] */
+    gm_handler scatter_add_common;       /* where the positions are the same in each lane */
 };
 
 enum gm_fold {

@@ -4,6 +4,8 @@
 
 #include "vm/kernels/simd.h"
 
+#include <float.h>
+
 #define BY_ENTRY(expression)                                                                       \
     vec each = {0};                                                                                \
     for (int i = 0; i < WIDTH; i++)                                                                \
@@ -54,6 +56,25 @@ FUNCTION(erfc)
 INLINE vec nan_where(mask which, vec x)
 {
     return blend(which, splat(NAN), x);
+}
+
+/* The library is slow at 0, at infinities and at NaN, which impossible states are full of. */
+INLINE vec quick_log(vec x)
+{
+    const mask is_usual = between(x, splat(DBL_TRUE_MIN), splat(DBL_MAX));
+    if (__builtin_expect(bits_of(is_usual) == first_bits(WIDTH), 1))
+        return vec_log(x);
+    const vec edge = blend(equal(x, splat(0)), splat(-INFINITY), nan_where(less(x, splat(0)), x));
+    return blend(is_usual, vec_log(blend(is_usual, x, splat(1))), edge);
+}
+
+INLINE vec quick_exp(vec x)
+{
+    const mask is_usual = less(magnitude(x), splat(746));
+    if (__builtin_expect(bits_of(is_usual) == first_bits(WIDTH), 1))
+        return vec_exp(x);
+    const vec edge = blend(less(x, splat(0)), splat(0), x * INFINITY);
+    return blend(is_usual, vec_exp(blend(is_usual, x, splat(0))), edge);
 }
 
 /* exp(), but 0 where that is below 1e-307: the library is slow there. */

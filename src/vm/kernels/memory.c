@@ -215,6 +215,34 @@ KERNEL(scatter_add)
     NEXT_HOLDING_NOTHING;
 }
 
+/* A run of one position is summed in a register, since each sum would wait for the last's store. */
+INLINE void add_at_common_positions(const struct gm_instr *instr, size_t lanes)
+{
+    const double *terms = gm_address(&instr->in[0]), *position = gm_address(&instr->in[1]);
+    const size_t term_step = instr->in[0].step ? lanes : 0, stride = instr->stride;
+    const size_t position_step = (size_t)instr->in[1].step * lanes / WIDTH;
+    const uint64_t first = steps_from(instr->lo, 0), reach = steps_from(instr->hi, first);
+    double *out = gm_address(&instr->out);
+    uint64_t last = UINT64_MAX;
+    vec sum = {0};
+    for (size_t left = *instr->entries / lanes; left;
+         left--, terms += term_step, position += position_step) {
+        const uint64_t steps = steps_from(*position, first);
+        if (__builtin_expect(steps > reach, 0))
+            continue;
+        if (steps != last)
+            sum = load_lanes(out + steps * stride, lanes);
+        store_lanes(out + steps * stride, sum += load_lanes(terms, lanes), lanes);
+        last = steps;
+    }
+}
+
+KERNEL(scatter_add_common)
+{
+    FOR_LANES(frame->lanes, add_at_common_positions, instr);
+    NEXT_HOLDING_NOTHING;
+}
+
 KERNEL(add_at)
 {
     FOR_LANES(frame->lanes, add_at_positions, instr, true);
@@ -235,5 +263,6 @@ const struct gm_memory_kernels ISA(gm_memory_kernels) = {
                HANDLER(store_element_held), [GM_ON_STRIPS] = HANDLER(store_strip)}},
     .store_each = HANDLER(store_each),
     .scatter_add = HANDLER(scatter_add),
+    .scatter_add_common = HANDLER(scatter_add_common),
     .add_at = HANDLER(add_at),
 };

@@ -222,7 +222,7 @@ INLINE vec sum_of_logs(const double *terms, size_t first, size_t stride, size_t 
     vec sum = {0};
     for (size_t at = first; at < entries; at += stride) {
         const vec x = argument_at(terms, at, entries, fold);
-        sum += fold == GM_FOLD_LOG ? vec_log(x) : vec_log1p(x);
+        sum += fold == GM_FOLD_LOG ? quick_log(x) : vec_log1p(x);
     }
     return blend(is_sound, quick, sum);
 }
