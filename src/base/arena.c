@@ -12,7 +12,7 @@ enum {
     LARGEST_SHARED_BLOCK = 1 << 18,
     CACHE_LINE = 64,
     HUGE_PAGE = 1 << 21,
-    WORTH_A_HUGE_PAGE = 1 << 18
+    WORTH_A_HUGE_PAGE = 1 << 20
 };
 
 struct block {

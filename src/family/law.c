@@ -336,8 +336,16 @@ static struct gm_use whole_use(struct gm_ir *ir, const struct gm_loop *loop)
 }
 
 /* Where the log of the mass kept is below this, the range may be so narrow or so far out that its
- * ends, or the difference of two logs, would lose digits. */
-static const double little_mass = -16;
+ * ends, or the difference of two logs, would lose digits. A tail of the whole line is never narrow.
+ */
+static double little_mass(const struct gm_law *law)
+{
+    const struct gm_law *inner = law->inner;
+    const bool is_tail = law->kind == GM_LAW_TRUNCATED && inner->kind == GM_LAW_FAMILY &&
+                         !inner->spelling.family->support && !inner->spelling.family->is_positive &&
+                         (gm_equals(law->lo, -INFINITY) || gm_equals(law->hi, INFINITY));
+    return is_tail ? -2000 : -16;
+}
 
 /* `log_weight` is the answer to `question` before it is divided by the mass kept. */
 static const struct gm_expr *normalised(struct gm_ir *ir, const struct gm_law *law,
@@ -353,7 +361,7 @@ static const struct gm_expr *normalised(struct gm_ir *ir, const struct gm_law *l
                           "the distribution has no probability between the bounds of within"));
     if (gm_equals(kept, 0) || !has_window(use.law) || !gm_law_is_normalised(use.law))
         return plain;
-    use.taken = gm_binary(ir, GM_LT, kept, gm_real(ir, little_mass));
+    use.taken = gm_binary(ir, GM_LT, kept, gm_real(ir, little_mass(use.law)));
     return gm_select(ir, use.taken, ask_window(&use, question), plain);
 }
 

@@ -142,6 +142,47 @@ static const struct gm_expr *smooth_pick(struct smoother *self, const struct gm_
     return smooth_args(self, e);
 }
 
+/* The sum of the logs of the first `taken` factors, from a let that has all such sums. */
+static const struct gm_expr *prefix_at(struct gm_ir *ir, const struct gm_array *prefixes,
+                                       const struct gm_expr *taken)
+{
+    taken = gm_binary(ir, GM_MIN, gm_binary(ir, GM_MAX, taken, gm_int(ir, 0)),
+                      gm_int(ir, (double)prefixes->size - 1));
+    taken = gm_add(ir, taken, gm_int(ir, 1));
+    return gm_load(ir, prefixes, &taken);
+}
+
+/* Products of positive factors over many ranges, such as survival from each year to each later
+ * one, are ratios of running products. NULL if it is no such product. */
+static const struct gm_expr *product_by_prefixes(struct smoother *self, const struct gm_expr *e)
+{
+    struct gm_ir *ir = self->ir;
+    const struct gm_index *index = e->loop->index[0];
+    const struct gm_expr *factor = e->args[0], *first = e->args[1], *last = e->args[2];
+    const size_t count = gm_index_count(index);
+    if (factor->indices.count != 1 || !gm_uses_index(factor, index) || !gm_is_fixed(first) ||
+        !gm_is_fixed(last) || factor->has_element || count > LARGEST_TESTED ||
+        count_reads(ir, e) < 2 * (double)count)
+        return NULL;
+    factor = smooth(self, factor);
+    if (!(factor->lo >= 0))
+        return NULL;
+    const struct gm_loop ends = gm_loop_of(gm_index_new(ir, "end", 1, (double)count + 1));
+    const struct gm_expr *before = gm_int(ir, index->first - 1);
+    const struct gm_expr *is_taken =
+        gm_binary(ir, GM_LT, gm_sub(ir, gm_index_value(ir, index), before),
+                  gm_index_value(ir, ends.index[0]));
+    const struct gm_expr *log_factor =
+        gm_else(ir, gm_log_of(ir, gm_clamp(ir, factor, DBL_MIN, INFINITY)), gm_real(ir, 0));
+    const struct gm_array *prefixes = gm_let_over(
+        ir, "log of a running product", &ends,
+        gm_reduce(ir, GM_SUM, index, gm_select(ir, is_taken, log_factor, gm_real(ir, 0))));
+    const struct gm_expr *skipped = gm_sub(ir, first, gm_int(ir, index->first));
+    const struct gm_expr *taken = gm_binary(ir, GM_MAX, gm_sub(ir, last, before), skipped);
+    return gm_unary(ir, GM_EXP,
+                    gm_sub(ir, prefix_at(ir, prefixes, taken), prefix_at(ir, prefixes, skipped)));
+}
+
 /* A bound that only keeps a value from overflow or underflow. */
 static bool is_remote(const struct gm_expr *bound)
 {
@@ -162,6 +203,19 @@ static const struct gm_expr *smooth_anew(struct smoother *self, const struct gm_
             gm_map_put(self->ir->arena, &self->done, e->args[0],
                        gm_clamp(self->ir, smooth(self, e->args[0]), -DBL_MAX, INFINITY));
         return smooth_args(self, e);
+    case GM_PRODUCT: {
+        const struct gm_expr *ratio = moves(self, e) ? product_by_prefixes(self, e) : NULL;
+        return ratio ? ratio : smooth_args(self, e);
+    }
+    case GM_POW:
+        /* The log of a base that many exponents share is taken once. */
+        e = smooth_args(self, e);
+        return e->op == GM_POW && e->args[0]->lo >= 0 && moves(self, e) && e->args[1]->indices.count
+                   ? gm_unary(self->ir, GM_EXP,
+                              gm_mul(self->ir, e->args[1],
+                                     gm_log_of(self->ir,
+                                               gm_clamp(self->ir, e->args[0], DBL_MIN, INFINITY))))
+                   : e;
     case GM_WITHIN:
         return smooth(self, e->args[0]);
     case GM_REQUIRE:

@@ -35,6 +35,19 @@ const struct gm_array *gm_let_like(struct gm_ir *ir, const struct gm_array *like
     return let;
 }
 
+struct gm_array *gm_let_over(struct gm_ir *ir, const char *name, const struct gm_loop *loop,
+                             const struct gm_expr *body)
+{
+    size_t extent[GM_MAX_RANK];
+    for (int d = 0; d < loop->count; d++)
+        extent[d] = gm_index_count(loop->index[d]);
+    struct gm_array *let = gm_array_new(ir, GM_LET, name, false, loop->count, extent);
+    let->loop = *loop;
+    let->body = body;
+    let->has_nan = true;
+    return let;
+}
+
 void gm_array_set_values(struct gm_array *array, const double *values)
 {
     double lo = INFINITY, hi = -INFINITY;

@@ -55,6 +55,9 @@ static inline bool gm_is_bounded_int(const struct gm_array *array)
 /* An array with the widest finite bounds of its type. Fill in the rest before anything loads it. */
 struct gm_array *gm_array_new(struct gm_ir *ir, enum gm_array_kind kind, const char *name,
                               bool is_int, int rank, const size_t *extent);
+/* A real let with an element for each point of `loop`, whose indices start at 1. */
+struct gm_array *gm_let_over(struct gm_ir *ir, const char *name, const struct gm_loop *loop,
+                             const struct gm_expr *body);
 /* A let or a tally like `like`, but with another body. */
 const struct gm_array *gm_let_like(struct gm_ir *ir, const struct gm_array *like,
                                    const struct gm_expr *body);

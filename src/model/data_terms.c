@@ -15,14 +15,8 @@ static const struct gm_array *given_for(const struct gm_model *model, const stru
 struct gm_monitor gm_monitor_of_values(struct gm_ir *ir, struct gm_span span,
                                        const struct gm_loop *loop, const struct gm_expr *value)
 {
-    size_t extent[GM_MAX_RANK];
-    for (int d = 0; d < loop->count; d++)
-        extent[d] = gm_loop_size(&(struct gm_loop){.count = 1, .index = {loop->index[d]}});
-    struct gm_array *let =
-        gm_array_new(ir, GM_LET, "the log likelihood", false, loop->count, extent);
+    struct gm_array *let = gm_let_over(ir, "the log likelihood", loop, value);
     let->span = span;
-    let->loop = *loop;
-    let->body = value;
     let->lo = -INFINITY;
     let->hi = INFINITY;
     let->has_nan = value->may_fail;

@@ -76,10 +76,10 @@ static struct gm_step step_of(struct gm_ir *ir, const struct gm_dynamics *dynami
 static const struct gm_array *leaps_of(struct gm_ir *ir, const struct gm_array *tuning)
 {
     const struct gm_expr *duration = gm_int(ir, GM_DURATION + 1), *step = gm_int(ir, GM_STEP + 1);
-    struct gm_array *leaps = gm_array_new(ir, GM_LET, "leaps", false, 0, NULL);
-    leaps->body = gm_else(
-        ir, gm_div(ir, gm_load(ir, tuning, &duration), gm_load(ir, tuning, &step)), gm_real(ir, 0));
-    return leaps;
+    return gm_let_over(
+        ir, "leaps", &(struct gm_loop){0},
+        gm_else(ir, gm_div(ir, gm_load(ir, tuning, &duration), gm_load(ir, tuning, &step)),
+                gm_real(ir, 0)));
 }
 
 const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,

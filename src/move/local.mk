@@ -1,4 +1,6 @@
 libgmrun_a_SOURCES += \
+	src/move/branches.c \
+	src/move/branches.h \
 	src/move/hamiltonian.c \
 	src/move/hamiltonian.h \
 	src/move/jumps.c \

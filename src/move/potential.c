@@ -4,9 +4,9 @@
 #include "gradient/gradient.h"
 #include "ir/mover.h"
 #include "ir/rewrite.h"
+#include "move/branches.h"
 #include "move/marginal.h"
 #include "move/scales.h"
-#include "optimise/repeats.h"
 
 #include <glib.h>
 #include <math.h>
@@ -60,19 +60,6 @@ static const struct gm_expr *stand_in(struct gm_rewriter *rewriter, const struct
     for (int d = 0; d < array->rank; d++)
         index[d] = gm_rewrite(rewriter, e->args[d]);
     return gm_load(rewriter->ir, other ? other : array, index);
-}
-
-static const struct gm_array *let_of(struct gm_ir *ir, const char *name, const struct gm_loop *loop,
-                                     const struct gm_expr *body)
-{
-    size_t extent[GM_MAX_RANK];
-    for (int d = 0; d < loop->count; d++)
-        extent[d] = gm_index_count(loop->index[d]);
-    struct gm_array *let = gm_array_new(ir, GM_LET, name, false, loop->count, extent);
-    let->loop = *loop;
-    let->body = body;
-    let->has_nan = true;
-    return let;
 }
 
 static const struct gm_expr *element_of(struct gm_ir *ir, const struct gm_array *vector,
@@ -174,15 +161,15 @@ static void add_member(struct maker *self, struct member *member)
                                    ? *loop
                                    : gm_loop_of(gm_index_new(ir, "i", 1, (double)placed->count));
     member->coordinates =
-        let_of(ir, "coordinate", &own,
-               element_of(ir, potential->position, placed->first, gm_loop_position(ir, &own)));
+        gm_let_over(ir, "coordinate", &own,
+                    element_of(ir, potential->position, placed->first, gm_loop_position(ir, &own)));
     struct selection selection = selection_of(ir, member);
     const struct gm_scale scale = scale_of(self, member, &selection);
     const struct gm_expr *value = gm_rewrite(&self->rewriter, scale.value),
                          *log_jacobian = gm_rewrite(&self->rewriter, scale.log_jacobian);
     member->values =
-        let_of(ir, variable->name, loop,
-               gm_select(ir, selection.is_moved, value, gm_load_at(ir, variable, loop)));
+        gm_let_over(ir, variable->name, loop,
+                    gm_select(ir, selection.is_moved, value, gm_load_at(ir, variable, loop)));
     g_hash_table_insert(self->stand_ins, (gpointer)variable, (gpointer)member->values);
     self->log_density =
         gm_add(ir, self->log_density,
@@ -260,9 +247,8 @@ static const char *differentiate(const struct maker *self, const struct gm_expr 
 
 static const struct gm_expr *sum_of(struct maker *self, const struct gm_joint_term *term)
 {
-    const struct gm_expr *own = gm_rewrite(&self->rewriter, term->log_density);
-    const struct gm_expr *sum = gm_sum_by_classes(self->rewriter.ir, &term->loop, own);
-    return sum ? sum : gm_reduce_over(self->rewriter.ir, GM_SUM, &term->loop, own);
+    return gm_sum_by_branches(self->rewriter.ir, &term->loop,
+                              gm_rewrite(&self->rewriter, term->log_density));
 }
 
 /* Finds a line that has no gradient, and its last member. */

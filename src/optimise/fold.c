@@ -4,7 +4,7 @@
 #include "optimise/sums.h"
 #include "vm/tables.h"
 
-enum { MOST_PARTS_TO_SELECT_FROM = 8, LARGEST_FOR_BOUNDS = 1 << 22 };
+enum { MOST_PARTS_TO_SELECT_FROM = 8, LARGEST_FOR_BOUNDS = 1 << 22, SMALL_CONDITION = 1 << 12 };
 
 const struct gm_array *gm_precomputed_data(const struct gm_expr *row)
 {
@@ -175,15 +175,20 @@ static const struct gm_expr *up_to(struct gm_ir *ir, const struct gm_expr *reduc
                     reduction->exactness);
 }
 
-/* A choice between a form and a call that stands by for it. Bounds cannot show that x[i] <= n[i]
- * at every i, but a table can, and then the call goes. */
-static const struct gm_expr *without_idle_call(struct gm_ir *ir, const struct gm_expr *select)
+/* Bounds cannot show that x[i] <= n[i] at every i, but a table can, and then a branch goes. */
+static const struct gm_expr *without_idle_branch(struct gm_ir *ir, const struct gm_expr *select)
 {
     const struct gm_expr *call = select->args[2];
     call = call->op == GM_PICK ? call->args[0] : call;
-    if (call->op != GM_APPLY && call->op != GM_CALL)
+    struct gm_loop loop;
+    if (!gm_is_fixed(select->args[0]) || !gm_free_loop(ir, select->args[0], NULL, &loop) ||
+        (call->op != GM_APPLY && call->op != GM_CALL && gm_loop_size(&loop) > SMALL_CONDITION))
         return select;
-    return gm_equals(gm_as_table(ir, select->args[0]), 1) ? select->args[1] : select;
+    const struct gm_expr *truth = gm_as_table(ir, select->args[0]);
+    if (!gm_equals(truth, 1) && !gm_equals(truth, 0))
+        return select;
+    const struct gm_expr *args[] = {truth, select->args[1], select->args[2]};
+    return gm_remake(ir, select, args);
 }
 
 const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_expr *e)
@@ -196,7 +201,7 @@ const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_exp
         return gm_precompute(ir, fold_reduction((struct gm_pass *)pass, e));
     e = gm_rewrite_args(pass, e);
     if (((struct gm_pass *)pass)->context->is_repeated && e->op == GM_SELECT && !gm_is_fixed(e))
-        e = without_idle_call(ir, e);
+        e = without_idle_branch(ir, e);
     if (((struct gm_pass *)pass)->context->is_repeated && e->may_fail && e->variables.count) {
         if (e->op == GM_LOAD)
             e = proved(ir, e, gm_int(ir, 1));

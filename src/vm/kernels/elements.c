@@ -59,6 +59,8 @@ INLINE vec modulo(vec a, vec b, struct extra extra)
     return a - b * rounded_down(a / b);
 }
 
+static const double half_log_two_pi = 0.91893853320467274178;
+
 /* Stirling's series, after eight steps of the recurrence where x is small. */
 INLINE vec log_gamma(vec x, struct extra extra)
 {
@@ -71,7 +73,6 @@ INLINE vec log_gamma(vec x, struct extra extra)
     const vec series =
         r * (1.0 / 12 + s * (-1.0 / 360 + s * (1.0 / 1260 + s * (-1.0 / 1680))) +
              (s * s) * (s * s) * (1.0 / 1188 + s * (-691.0 / 360360 + s * (1.0 / 156))));
-    const vec half_log_two_pi = splat(0.91893853320467274178);
     vec result = ((y - 0.5) * vec_log(y) - y) + (half_log_two_pi + series);
     if (bits_of(is_small))
         result -= vec_log(blend(is_small & is_easy, steps, splat(1)));
@@ -87,18 +88,30 @@ INLINE vec inverse_logit(vec x)
     return blend(less(x, splat(0)), small, splat(1)) / (1 + small);
 }
 
-/* The smaller tail is taken, so that neither side cancels. Far out, it would underflow. */
-INLINE vec log_phi(vec x, struct extra extra)
+/* Mills's ratio, by the first terms of its asymptotic series, which are enough from 26 on. */
+INLINE vec far_mills_ratio(vec z)
 {
-    const mask is_far = less(x, splat(-26));
-    const vec tail = 0.5 * vec_erfc(smaller(magnitude(x), splat(36)) * M_SQRT1_2);
-    const mask is_low = less(x, splat(0));
+    const vec s = 1 / (z * z);
+    vec sum = splat(1);
+    for (int odd = 15; odd > 0; odd -= 2)
+        sum = 1 - (double)odd * s * sum;
+    return sum / z;
+}
+
+/* The smaller tail is taken, so that neither side cancels. Far out, it would underflow. */
+INLINE vec log_phi(vec x)
+{
+    const mask is_far = less(x, splat(-26)), is_low = less(x, splat(0));
+    vec tail =
+        0.5 * vec_erfc(blend(is_far, splat(0), smaller(magnitude(x), splat(36))) * M_SQRT1_2);
     /* One log serves both sides: log(1 - t) is the log of its rounding, plus what that lost. */
     const vec rest = 1 - tail, lost = blend(less(x, splat(36)), (1 - rest) - tail, splat(0));
-    vec result = vec_log(blend(is_low, tail, rest)) + blend(is_low, splat(0), lost / rest);
-    if (first_bits(extra.entries) & bits_of(is_far))
-        result = blend(is_far, by_entry(gm_log_phi, x, x, extra), result);
-    return nan_where(unordered(x, x), result);
+    vec more = blend(is_low, splat(0), lost / rest);
+    if (bits_of(is_far)) {
+        tail = blend(is_far, far_mills_ratio(smaller(larger(-x, splat(26)), splat(1e150))), tail);
+        more = blend(is_far, -0.5 * x * x - half_log_two_pi, more);
+    }
+    return nan_where(unordered(x, x), vec_log(blend(is_low, tail, rest)) + more);
 }
 
 INLINE vec is_missing(vec x)
@@ -124,7 +137,7 @@ OP(SQRT, root(a))
 OP(EXP, quick_exp(tame(a, extra)))
 OP(LOG, quick_log(tame(a, extra)))
 OP(LOG1P, vec_log1p(tame(a, extra)))
-OP(EXPM1, vec_expm1(tame(a, extra)))
+OP(EXPM1, quick_expm1(tame(a, extra)))
 OP(SIN, vec_sin(tame(a, extra)))
 OP(COS, vec_cos(tame(a, extra)))
 OP(TAN, vec_tan(tame(a, extra)))
@@ -153,7 +166,7 @@ OP(SELECT, failing(unordered(a, a), blend(equal(a, splat(0)), c, b), extra))
 OP(WITHIN, failing(~between(a, b, c), a, extra))
 OP(ELSE, blend(unordered(a, a), b, a))
 OP(FAILS, blend(unordered(a, a), splat(1), splat(0)))
-OP(LOG_PHI, log_phi(tame(a, extra), extra))
+OP(LOG_PHI, log_phi(tame(a, extra)))
 
 OP(COPY, a)
 OP(SQUARE, (a * a))

@@ -68,14 +68,17 @@ INLINE vec quick_log(vec x)
     return blend(is_usual, vec_log(blend(is_usual, x, splat(1))), edge);
 }
 
-INLINE vec quick_exp(vec x)
-{
-    const mask is_usual = less(magnitude(x), splat(746));
-    if (__builtin_expect(bits_of(is_usual) == first_bits(WIDTH), 1))
-        return vec_exp(x);
-    const vec edge = blend(less(x, splat(0)), splat(0), x * INFINITY);
-    return blend(is_usual, vec_exp(blend(is_usual, x, splat(0))), edge);
-}
+#define QUICK_GROWTH(name, floor)                                                                  \
+    INLINE vec quick_##name(vec x)                                                                 \
+    {                                                                                              \
+        const mask is_usual = less(magnitude(x), splat(746));                                      \
+        if (__builtin_expect(bits_of(is_usual) == first_bits(WIDTH), 1))                           \
+            return vec_##name(x);                                                                  \
+        const vec edge = blend(less(x, splat(0)), splat(floor), x * INFINITY);                     \
+        return blend(is_usual, vec_##name(blend(is_usual, x, splat(0))), edge);                    \
+    }
+QUICK_GROWTH(exp, 0)
+QUICK_GROWTH(expm1, -1)
 
 /* exp(), but 0 where that is below 1e-307: the library is slow there. */
 INLINE vec exp_or_zero(vec x)

@@ -1,0 +1,12 @@
+/* A line of the joint may choose by data among dear formulas, as a ragged one does by size. Vector
+ * code would work out each at every point. Private to this folder. */
+#ifndef GM_MOVE_BRANCHES_H
+#define GM_MOVE_BRANCHES_H
+
+#include "ir/expr.h"
+
+/* The sum of `term` over `loop`, with each such branch at its own points, and repeats only once. */
+const struct gm_expr *gm_sum_by_branches(struct gm_ir *ir, const struct gm_loop *loop,
+                                         const struct gm_expr *term);
+
+#endif
