@@ -9,6 +9,7 @@ libgmrun_a_SOURCES += \
 	src/base/diag.h \
 	src/base/file.c \
 	src/base/file.h \
+	src/base/lanes.h \
 	src/base/number.h \
 	src/base/stream.c \
 	src/base/stream.h

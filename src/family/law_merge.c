@@ -1,5 +1,7 @@
-/* Makes a choice between like laws one law of chosen parameters, so that it takes one draw. */
+/* Makes a law quicker to use: a choice between like laws becomes one law of chosen parameters, so
+ * that it takes one draw. */
 #include "family/law_parts.h"
+#include "ir/matrix_calls.h"
 
 static const struct gm_law *keep(struct gm_ir *ir, struct gm_law law)
 {
@@ -112,11 +114,39 @@ static const struct gm_law *move(struct gm_ir *ir, struct gm_law affine, const s
     return keep(ir, moved);
 }
 
+/* If the matrix `param` is written as an inverse, what it inverts; else NULL. */
+static const struct gm_expr *inverted_by(struct gm_ir *ir, const struct gm_expr *param)
+{
+    const struct gm_expr *element = param->op == GM_ROW ? param->args[0] : param, *matrix;
+    while (element->op == GM_LOAD && element->array->kind == GM_LET && !gm_is_fixed(element))
+        element = gm_expand(ir, element);
+    if (element->op != GM_PICK || gm_matrix_job_of(element->args[0], &matrix) != GM_INVERTS ||
+        matrix->op != GM_ROW || matrix->size != param->size || gm_uses_loop(matrix, param->loop))
+        return NULL;
+    struct gm_rewriter spanless = {.ir = ir, .rule = gm_rewrite_args, .drops_spans = true};
+    return gm_rewrite(&spanless, element->args[1]) ==
+                   gm_rewrite(&spanless, gm_loop_position(ir, param->loop))
+               ? matrix
+               : NULL;
+}
+
+/* BUGS has no way to give a covariance but as the inverse of a precision. */
+static struct gm_law by_covariance(struct gm_ir *ir, struct gm_law law)
+{
+    const struct gm_expr *covariance =
+        law.spelling.family == &gm_mvnormal_prec_family ? inverted_by(ir, law.params[1]) : NULL;
+    if (covariance) {
+        law.spelling = gm_plain_spelling(&gm_mvnormal_cov_family);
+        law.params[1] = covariance;
+    }
+    return law;
+}
+
 const struct gm_law *gm_law_merged(struct gm_ir *ir, const struct gm_law *law)
 {
     struct gm_law copy = completed(ir, *law);
     if (law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY)
-        return keep(ir, copy);
+        return keep(ir, by_covariance(ir, copy));
     copy.inner = gm_law_merged(ir, law->inner);
     const struct gm_span outer = gm_build_at(ir, law->span);
     if (law->kind == GM_LAW_CHOICE) {

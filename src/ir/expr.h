@@ -68,6 +68,7 @@ struct gm_ir {
     struct GM_LIST(struct gm_array *) arrays;  /* by id */
     struct GM_LIST(struct gm_index *) indices; /* by id */
     struct GM_LIST(struct gm_span) jumps;      /* see gm_is_written_jump() */
+    struct GM_LIST(const struct gm_routine *) matrix_routines;
     struct gm_interned *interned;
     struct gm_tables *tables; /* what the evaluator has worked out from data */
     /* A table that costs too much is reported to `diag`, and gets values that mean nothing. No

@@ -3,8 +3,6 @@
 #include "linalg/dense.h"
 
 #include <float.h>
-
-#include <gsl/gsl_linalg.h>
 #include <math.h>
 
 struct matrix_routine {
@@ -20,9 +18,17 @@ static size_t rows_of(const struct gm_routine *self)
 static const struct gm_expr *call(struct gm_ir *ir, struct gm_routine routine, size_t n, int count,
                                   const struct gm_expr *const *args)
 {
+    /* Equal calls are one expression only if they have one routine. */
+    for (size_t i = 0; i < ir->matrix_routines.count; i++) {
+        const struct gm_routine *known = ir->matrix_routines.items[i];
+        if (known->run == routine.run && known->result_size == routine.result_size &&
+            rows_of(known) == n)
+            return gm_call(ir, known, count, args);
+    }
     struct matrix_routine *self = GM_NEW(ir->arena, struct matrix_routine, 1);
     *self = (struct matrix_routine){routine, n};
     self->routine.cost = 100 + (double)n * (double)routine.result_size;
+    GM_PUSH(ir->arena, &ir->matrix_routines, &self->routine);
     return gm_call(ir, &self->routine, count, args);
 }
 
@@ -43,20 +49,6 @@ const struct gm_expr *gm_cholesky(struct gm_ir *ir, const struct gm_expr *matrix
 static size_t sign_position(size_t n)
 {
     return n * n + n;
-}
-
-struct lu_workspace {
-    struct gm_workspace workspace;
-    gsl_permutation order;
-};
-
-static struct gm_workspace *prepare_lu(const struct gm_routine *self, struct gm_arena *arena,
-                                       size_t lanes)
-{
-    (void)lanes;
-    struct lu_workspace *room = GM_NEW(arena, struct lu_workspace, 1);
-    room->order = (gsl_permutation){rows_of(self), GM_NEW(arena, size_t, rows_of(self))};
-    return &room->workspace;
 }
 
 /* The pivot's sign, or 0 if it is no more than the rounding of the terms that made it. */
@@ -80,26 +72,17 @@ static const char *run_lu(const struct gm_routine *self, const struct gm_call *c
         if (!isfinite(lu[i]))
             return gm_not_finite;
     }
-    gsl_permutation *order = &((struct lu_workspace *)call->workspace)->order;
-    int sign = 1;
-    if (n > 0) {
-        gsl_matrix_view view = gsl_matrix_view_array(lu, n, n);
-        gsl_linalg_LU_decomp(&view.matrix, order, &sign);
-    }
-    for (size_t k = 0; k < n; k++) {
-        lu[n * n + k] = (double)order->data[k];
+    int sign = gm_factor_lu(n, lu, lu + n * n);
+    for (size_t k = 0; k < n; k++)
         sign *= pivot_sign(n, lu, k);
-    }
     lu[sign_position(n)] = sign;
     return NULL;
 }
 
 static const struct gm_expr *factorise(struct gm_ir *ir, const struct gm_expr *matrix, size_t n)
 {
-    const struct gm_routine routine = {.name = "LU factorisation",
-                                       .result_size = sign_position(n) + 1,
-                                       .prepare = prepare_lu,
-                                       .run = run_lu};
+    const struct gm_routine routine = {
+        .name = "LU factorisation", .result_size = sign_position(n) + 1, .run = run_lu};
     return call(ir, routine, n, 1, &matrix);
 }
 

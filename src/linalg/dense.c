@@ -142,9 +142,44 @@ void gm_divide_upper(size_t n, const double *factor, double *x)
     UNROLLED(divide_upper, n, factor, x);
 }
 
+GM_INLINE int factor_lu(size_t n, double *lu, double *order)
+{
+    int sign = 1;
+    for (size_t i = 0; i < n; i++)
+        order[i] = (double)i;
+#pragma GCC unroll 4
+    for (size_t k = 0; k < n; k++) {
+        double *top = lu + k * n;
+        size_t best = k;
+        for (size_t i = k + 1; i < n; i++)
+            best = fabs(lu[i * n + k]) > fabs(lu[best * n + k]) ? i : best;
+        for (size_t j = 0; best != k && j <= n; j++) {
+            double *a = j < n ? top + j : order + k, *b = j < n ? lu + best * n + j : order + best;
+            const double kept = *a;
+            *a = *b;
+            *b = kept;
+        }
+        sign = best == k ? sign : -sign;
+        for (double *row = top + n; top[k] != 0 && row < lu + n * n; row += n) {
+            const double weight = row[k] /= top[k];
+            size_t j = k + 1;
+            for (; j + 1 < n; j += 2)
+                *(gm_pair *)(row + j) -= weight * *(const gm_pair *)(top + j);
+            if (j < n)
+                row[j] -= weight * top[j];
+        }
+    }
+    return sign;
+}
+
+int gm_factor_lu(size_t n, double *lu, double *order)
+{
+    return UNROLLED(factor_lu, n, lu, order);
+}
+
 /* Takes `weights[k]` times row k of `x` from `row`, for k from `first` up to `end`. */
-static void subtract_rows(double *row, const double *x, size_t columns, const double *weights,
-                          size_t first, size_t end)
+GM_INLINE void subtract_rows(double *row, const double *x, size_t columns, const double *weights,
+                             size_t first, size_t end)
 {
     enum { PAIRS = 4 };
     size_t j = 0;
@@ -159,7 +194,13 @@ static void subtract_rows(double *row, const double *x, size_t columns, const do
         for (size_t p = 0; p < PAIRS; p++)
             *(gm_pair *)(row + j + 2 * p) -= sums[p];
     }
-    for (; j < columns; j++) {
+    for (; j + 2 <= columns; j += 2) {
+        gm_pair sum = {0};
+        for (size_t k = first; k < end; k++)
+            sum += weights[k] * *(const gm_pair *)(x + k * columns + j);
+        *(gm_pair *)(row + j) -= sum;
+    }
+    if (j < columns) {
         double sum = 0;
         for (size_t k = first; k < end; k++)
             sum += weights[k] * x[k * columns + j];
@@ -167,15 +208,31 @@ static void subtract_rows(double *row, const double *x, size_t columns, const do
     }
 }
 
-void gm_divide_by_lu(size_t n, const double *lu, size_t columns, double *x)
+GM_INLINE void divide_by_lu(size_t n, const double *lu, size_t columns, double *x)
 {
+#pragma GCC unroll 4
     for (size_t i = 1; i < n; i++)
         subtract_rows(x + i * columns, x, columns, lu + i * n, 0, i);
-    for (size_t i = n; i-- > 0;) {
+#pragma GCC unroll 4
+    for (size_t done = 0; done < n; done++) {
+        const size_t i = n - 1 - done;
         subtract_rows(x + i * columns, x, columns, lu + i * n, i + 1, n);
         for (size_t j = 0; j < columns; j++)
             x[i * columns + j] /= lu[i * n + i];
     }
+}
+
+GM_INLINE void divide_square_by_lu(size_t n, const double *lu, double *x)
+{
+    divide_by_lu(n, lu, n, x);
+}
+
+void gm_divide_by_lu(size_t n, const double *lu, size_t columns, double *x)
+{
+    if (columns == n && n <= ROWS_AT_ONCE)
+        UNROLLED(divide_square_by_lu, n, lu, x);
+    else
+        divide_by_lu(n, lu, columns, x);
 }
 
 double gm_factor_log_det(size_t n, const double *factor)

@@ -22,6 +22,10 @@ const char *gm_factor_definite(size_t n, const double *matrix, double *factor);
 void gm_divide_lower(size_t n, const double *factor, double *x);
 void gm_divide_upper(size_t n, const double *factor, double *x);
 
+/* `lu` becomes its LU factorisation with partial pivoting, and `order` the rows that its rows were,
+ * from 0. Gives the sign of that permutation. */
+int gm_factor_lu(size_t n, double *lu, double *order);
+
 /* `x`, of n rows, becomes the solution of L U y = x. L, below the diagonal of `lu`, has ones on its
  * own. */
 void gm_divide_by_lu(size_t n, const double *lu, size_t columns, double *x);

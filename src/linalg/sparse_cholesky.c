@@ -1,11 +1,12 @@
 /* Each routine in doubles has the lanes as its inner loop, and is inlined for each lane count. */
 #include "linalg/sparse_cholesky.h"
 
+#include "base/lanes.h"
+
 #include <glib.h>
 #include <math.h>
 #include <string.h>
 
-#define EACH_LANE _Pragma("GCC unroll 4") for (size_t l = 0; l < lanes; l++)
 #define WITH_LANES(function, ...)                                                                  \
     (lanes == 1   ? function(__VA_ARGS__, 1)                                                       \
      : lanes == 2 ? function(__VA_ARGS__, 2)                                                       \
@@ -74,7 +75,7 @@ GM_INLINE void test_symmetry(const struct gm_sparse *self, const double *q,
         const struct symmetry_test *test = &self->tests.items[i];
         if (!memcmp(q + test->lower * lanes, q + test->upper * lanes, lanes * sizeof *q))
             continue;
-        EACH_LANE
+        GM_EACH_LANE
         {
             const double gap = q[test->lower * lanes + l] - q[test->upper * lanes + l];
             if (!(gap / q[test->row_diagonal * lanes + l] *
@@ -88,11 +89,12 @@ GM_INLINE void test_symmetry(const struct gm_sparse *self, const double *q,
 GM_INLINE void test_pivots(enum gm_sparse_fault *faults, const double *pivot,
                            const double *diagonal, size_t lanes)
 {
-    EACH_LANE
-    {
-        if (!(pivot[l] > GM_LEAST_PIVOT * fabs(diagonal[l]) && pivot[l] <= DBL_MAX) && !faults[l])
+    bool is_sound[GM_SPARSE_LANES], are_sound = true;
+    GM_EACH_LANE are_sound &= is_sound[l] =
+        (pivot[l] > GM_LEAST_PIVOT * fabs(diagonal[l])) & (pivot[l] <= DBL_MAX);
+    for (size_t l = 0; !are_sound && l < lanes; l++)
+        if (!is_sound[l] && !faults[l])
             faults[l] = GM_NOT_DEFINITE;
-    }
 }
 
 GM_INLINE void fill(double *restrict row, const double *values, size_t first, size_t end,
@@ -100,7 +102,7 @@ GM_INLINE void fill(double *restrict row, const double *values, size_t first, si
 {
 #pragma GCC unroll 4
     for (size_t j = first; j < end; j++)
-        EACH_LANE row[j * lanes + l] = values[l];
+        GM_EACH_LANE row[j * lanes + l] = values[l];
 }
 
 /* The last of the tridiagonal rows from `first` on that have its values. The very last row has no
@@ -132,7 +134,7 @@ GM_INLINE void factorise_tridiagonal(const struct gm_sparse *self, const double 
         const double *next = is_last ? own : q + lower[j] * lanes;
         double pivot[GM_SPARSE_LANES], root[GM_SPARSE_LANES], ratio[GM_SPARSE_LANES];
         bool is_steady = true;
-        EACH_LANE
+        GM_EACH_LANE
         {
             pivot[l] = own[l] - carry[l];
             const double inverse = 1 / pivot[l];
@@ -160,32 +162,39 @@ GM_INLINE void factorise_sparse(const struct gm_sparse *self, const double *q, d
     for (size_t j = 0; j < pattern->size; j++) {
         const double *own = q + self->diagonal[j] * lanes;
         double pivot[GM_SPARSE_LANES], weight[GM_SPARSE_LANES], updated[GM_SPARSE_LANES];
-        EACH_LANE pivot[l] = own[l];
+        GM_EACH_LANE pivot[l] = own[l];
         for (size_t p = start[j]; p < start[j + 1]; p++)
             memcpy(column + row[p] * lanes, q + self->lower[p] * lanes, lanes * sizeof(double));
         for (size_t i = pattern->row_start[j]; i < pattern->row_start[j + 1]; i++) {
             const size_t k = pattern->column[i], place = pattern->place[i];
-            EACH_LANE
+            GM_EACH_LANE
             {
                 weight[l] = entry[place * lanes + l] * pivots[k * lanes + l];
                 pivot[l] -= entry[place * lanes + l] * weight[l];
             }
             for (size_t p = place + 1; p < start[k + 1]; p++) {
                 double *into = column + row[p] * lanes;
-                EACH_LANE updated[l] = into[l] - entry[p * lanes + l] * weight[l];
-                EACH_LANE into[l] = updated[l];
+                GM_EACH_LANE updated[l] = into[l] - entry[p * lanes + l] * weight[l];
+                GM_EACH_LANE into[l] = updated[l];
             }
         }
         test_pivots(faults, pivot, own, lanes);
-        EACH_LANE
+        GM_EACH_LANE
         {
             pivots[j * lanes + l] = pivot[l];
             weight[l] = 1 / pivot[l];
             sd[j * lanes + l] = sqrt(weight[l]);
         }
         for (size_t p = start[j]; p < start[j + 1]; p++)
-            EACH_LANE entry[p * lanes + l] = column[row[p] * lanes + l] * weight[l];
+            GM_EACH_LANE entry[p * lanes + l] = column[row[p] * lanes + l] * weight[l];
     }
+}
+
+static GM_FOR_FOUR_LANES void factorise_four(const struct gm_sparse *self, const double *q,
+                                             double *factor, double *work,
+                                             enum gm_sparse_fault *faults)
+{
+    factorise_sparse(self, q, factor, work, faults, GM_SPARSE_LANES);
 }
 
 void gm_sparse_factorise(const struct gm_sparse *matrix, const double *values, double *factor,
@@ -194,6 +203,8 @@ void gm_sparse_factorise(const struct gm_sparse *matrix, const double *values, d
     WITH_LANES(test_symmetry, matrix, values, faults);
     if (matrix->pattern->is_tridiagonal)
         WITH_LANES(factorise_tridiagonal, matrix, values, factor, faults);
+    else if (lanes == GM_SPARSE_LANES)
+        factorise_four(matrix, values, factor, work, faults);
     else
         WITH_LANES(factorise_sparse, matrix, values, factor, work, faults);
 }
@@ -207,7 +218,7 @@ GM_INLINE void recur_twice(double *restrict last, double *restrict between, cons
                            const double *entry, ptrdiff_t by, size_t lanes)
 {
     const double *next_term = term + by, *next_entry = entry + by;
-    EACH_LANE
+    GM_EACH_LANE
     {
         between[l] = term[l] - entry[l] * last[l];
         last[l] = (next_term[l] - next_entry[l] * term[l]) + next_entry[l] * entry[l] * last[l];
@@ -217,7 +228,7 @@ GM_INLINE void recur_twice(double *restrict last, double *restrict between, cons
 GM_INLINE void add_noise(double *restrict x, const double *u, const double *sd, const double *noise,
                          size_t lanes)
 {
-    EACH_LANE x[l] = (u[l] * sd[l] + noise[l]) * sd[l];
+    GM_EACH_LANE x[l] = (u[l] * sd[l] + noise[l]) * sd[l];
 }
 
 GM_INLINE void draw_tridiagonal(size_t size, const double *sd, const double *h, const double *noise,
@@ -226,7 +237,7 @@ GM_INLINE void draw_tridiagonal(size_t size, const double *sd, const double *h, 
     const size_t end = (size - 1) * lanes;
     const double *entry = sd + end + lanes;
     double last[GM_SPARSE_LANES], between[GM_SPARSE_LANES];
-    EACH_LANE last[l] = h[l];
+    GM_EACH_LANE last[l] = h[l];
     size_t at = 0;
     for (; at + lanes < end; at += 2 * lanes) {
         add_noise(x + at, last, sd + at, noise + at, lanes);
@@ -235,17 +246,17 @@ GM_INLINE void draw_tridiagonal(size_t size, const double *sd, const double *h, 
     }
     if (at < end) {
         add_noise(x + at, last, sd + at, noise + at, lanes);
-        EACH_LANE last[l] = h[end + l] - entry[at + l] * last[l];
+        GM_EACH_LANE last[l] = h[end + l] - entry[at + l] * last[l];
     }
     add_noise(x + end, last, sd + end, noise + end, lanes);
-    EACH_LANE last[l] = x[end + l];
+    GM_EACH_LANE last[l] = x[end + l];
     for (at = end; at > lanes; at -= 2 * lanes) {
         recur_twice(last, between, x + at - lanes, entry + at - lanes, -(ptrdiff_t)lanes, lanes);
-        EACH_LANE x[at - lanes + l] = between[l];
-        EACH_LANE x[at - 2 * lanes + l] = last[l];
+        GM_EACH_LANE x[at - lanes + l] = between[l];
+        GM_EACH_LANE x[at - 2 * lanes + l] = last[l];
     }
     if (at > 0)
-        EACH_LANE x[l] -= entry[l] * last[l];
+        GM_EACH_LANE x[l] -= entry[l] * last[l];
 }
 
 GM_INLINE void solve_lower(const struct gm_pattern *pattern, const double *factor, const double *h,
@@ -259,8 +270,8 @@ GM_INLINE void solve_lower(const struct gm_pattern *pattern, const double *facto
         memcpy(own, u + j * lanes, lanes * sizeof(double));
         for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++) {
             double *into = u + pattern->row[p] * lanes;
-            EACH_LANE updated[l] = into[l] - entry[p * lanes + l] * own[l];
-            EACH_LANE into[l] = updated[l];
+            GM_EACH_LANE updated[l] = into[l] - entry[p * lanes + l] * own[l];
+            GM_EACH_LANE into[l] = updated[l];
         }
     }
 }
@@ -270,9 +281,9 @@ GM_INLINE void sum_beyond(const struct gm_pattern *pattern, const double *factor
                           const double *x, double *sum, size_t lanes)
 {
     const double *entry = factor + pattern->size * lanes;
-    EACH_LANE sum[l] = 0;
+    GM_EACH_LANE sum[l] = 0;
     for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++)
-        EACH_LANE sum[l] += entry[p * lanes + l] * x[pattern->row[p] * lanes + l];
+        GM_EACH_LANE sum[l] += entry[p * lanes + l] * x[pattern->row[p] * lanes + l];
 }
 
 GM_INLINE void draw_sparse(const struct gm_pattern *pattern, const double *sd, const double *h,
@@ -283,9 +294,15 @@ GM_INLINE void draw_sparse(const struct gm_pattern *pattern, const double *sd, c
     for (size_t j = pattern->size; j-- > 0;) {
         const size_t at = j * lanes;
         sum_beyond(pattern, sd, j, x, sum, lanes);
-        EACH_LANE sum[l] = (x[at + l] * sd[at + l] + noise[at + l]) * sd[at + l] - sum[l];
-        EACH_LANE x[at + l] = sum[l];
+        GM_EACH_LANE sum[l] = (x[at + l] * sd[at + l] + noise[at + l]) * sd[at + l] - sum[l];
+        GM_EACH_LANE x[at + l] = sum[l];
     }
+}
+
+static GM_FOR_FOUR_LANES void draw_four(const struct gm_pattern *pattern, const double *factor,
+                                        const double *h, const double *noise, double *x)
+{
+    draw_sparse(pattern, factor, h, noise, x, GM_SPARSE_LANES);
 }
 
 void gm_sparse_draw(const struct gm_pattern *pattern, const double *factor, const double *h,
@@ -293,6 +310,8 @@ void gm_sparse_draw(const struct gm_pattern *pattern, const double *factor, cons
 {
     if (pattern->is_tridiagonal)
         WITH_LANES(draw_tridiagonal, pattern->size, factor, h, noise, x);
+    else if (lanes == GM_SPARSE_LANES)
+        draw_four(pattern, factor, h, noise, x);
     else
         WITH_LANES(draw_sparse, pattern, factor, h, noise, x);
 }
@@ -305,7 +324,7 @@ GM_INLINE void log_density(const struct gm_pattern *pattern, const double *sd, c
     solve_lower(pattern, sd, h, u, lanes);
     for (size_t j = 0, at = 0; j < pattern->size; j++, at += lanes) {
         sum_beyond(pattern, sd, j, x, sum, lanes);
-        EACH_LANE
+        GM_EACH_LANE
         {
             const double noise = (x[at + l] + sum[l]) / sd[at + l] - u[at + l] * sd[at + l];
             total[l] -= (noise * noise + log(2 * M_PI)) / 2 + log(sd[at + l]);

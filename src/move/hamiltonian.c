@@ -73,13 +73,21 @@ static struct gm_step step_of(struct gm_ir *ir, const struct gm_dynamics *dynami
     return step;
 }
 
+static const struct gm_expr *dial_of(struct gm_ir *ir, const struct gm_array *tuning,
+                                     enum gm_dial dial)
+{
+    const struct gm_expr *position = gm_int(ir, dial + 1);
+    return gm_load(ir, tuning, &position);
+}
+
 static const struct gm_array *leaps_of(struct gm_ir *ir, const struct gm_array *tuning)
 {
-    const struct gm_expr *duration = gm_int(ir, GM_DURATION + 1), *step = gm_int(ir, GM_STEP + 1);
-    return gm_let_over(
-        ir, "leaps", &(struct gm_loop){0},
-        gm_else(ir, gm_div(ir, gm_load(ir, tuning, &duration), gm_load(ir, tuning, &step)),
-                gm_real(ir, 0)));
+    const struct gm_expr *leaps =
+        gm_div(ir, dial_of(ir, tuning, GM_DURATION), dial_of(ir, tuning, GM_STEP));
+    const struct gm_expr *is_rare = gm_binary(ir, GM_LT, gm_real(ir, GM_GOOD_INDEPENDENCE_RATE),
+                                              dial_of(ir, tuning, GM_INDEPENDENCE_RATE));
+    leaps = gm_select(ir, is_rare, gm_div(ir, leaps, gm_real(ir, GM_INDEPENDENCE_ROUND)), leaps);
+    return gm_let_over(ir, "leaps", &(struct gm_loop){0}, gm_else(ir, leaps, gm_real(ir, 0)));
 }
 
 const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,

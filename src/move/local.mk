@@ -3,6 +3,7 @@ libgmrun_a_SOURCES += \
 	src/move/branches.h \
 	src/move/hamiltonian.c \
 	src/move/hamiltonian.h \
+	src/move/independence.c \
 	src/move/jumps.c \
 	src/move/lines.c \
 	src/move/lines.h \
@@ -18,6 +19,8 @@ libgmrun_a_SOURCES += \
 	src/move/potential.h \
 	src/move/scales.c \
 	src/move/scales.h \
+	src/move/steady.c \
+	src/move/steady.h \
 	src/move/trajectory.c \
 	src/move/trajectory.h \
 	src/move/tuning.c

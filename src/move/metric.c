@@ -1,18 +1,12 @@
 #include "move/metric.h"
 
+#include "base/lanes.h"
 #include "base/number.h"
 #include "vm/program.h"
 
 #include <glib.h>
 #include <math.h>
 
-#ifdef HAVE_X86_KERNELS
-#define WIDEST __attribute__((target("avx2")))
-#else
-#define WIDEST
-#endif
-
-#define EACH_LANE _Pragma("GCC unroll 4") for (size_t l = 0; l < lanes; l++)
 #define EACH_LINE _Pragma("GCC unroll 4") for (size_t r = 0; r < count; r++)
 
 static inline struct gm_straightened warp_at(double centre, double width, double bend, double u)
@@ -46,8 +40,40 @@ double gm_straighten_hubs(const struct gm_metric *metric, size_t lane, const dou
     return jacobian == 1 ? 0 : log(jacobian);
 }
 
-/* The functions below are inlined for each number of lanes, which then become one vector. */
-#define INLINE static inline __attribute__((always_inline))
+static inline double bulge(double centre, double width, double bend, double u)
+{
+    return bend * (sqrt(width * width + (u - centre) * (u - centre)) - width);
+}
+
+double gm_squared_distance(const struct gm_metric *metric, size_t lane)
+{
+    const size_t lanes = metric->lanes, hubs = metric->hubs;
+    double standard[GM_MOST_HUBS], squares = 0;
+    for (size_t i = 0; i < hubs; i++) {
+        const double *row = metric->rows + i * hubs * lanes + lane;
+        double rest = metric->straight[i * lanes + lane] - metric->means[i * lanes + lane];
+        for (size_t h = 0; h < i; h++)
+            rest -= row[h * lanes] * standard[h];
+        standard[i] = rest * (1 / row[i * lanes]);
+        squares += standard[i] * standard[i];
+    }
+    return squares;
+}
+
+void gm_place_hubs(const struct gm_metric *metric, size_t lane, const double *standard,
+                   double *position)
+{
+    const size_t lanes = metric->lanes, hubs = metric->hubs;
+    for (size_t i = 0; i < hubs; i++) {
+        const double *row = metric->rows + i * hubs * lanes + lane;
+        const double *warp = metric->warps + i * GM_WARP_NUMBERS * lanes + lane;
+        double u = metric->means[i * lanes + lane];
+        for (size_t h = 0; h <= i; h++)
+            u += row[h * lanes] * standard[h];
+        position[i * lanes + lane] =
+            u + bulge(warp[GM_CENTRE * lanes], warp[GM_WIDTH * lanes], warp[GM_BEND * lanes], u);
+    }
+}
 
 enum { AT_ONCE = 4 }; /* sums that run side by side, so that none waits for its last addition */
 
@@ -58,20 +84,20 @@ struct lines {
     size_t length, along, across;
 };
 
-INLINE void add_products(struct lines lines, size_t count, const double *restrict vector,
-                         double *restrict sums, size_t lanes)
+GM_INLINE void add_products(struct lines lines, size_t count, const double *restrict vector,
+                            double *restrict sums, size_t lanes)
 {
     double own[AT_ONCE][GM_MAX_LANES];
-    EACH_LINE EACH_LANE own[r][l] = sums[r * lanes + l];
+    EACH_LINE GM_EACH_LANE own[r][l] = sums[r * lanes + l];
     for (size_t k = 0; k < lines.length; k++, lines.first += lines.along * lanes)
-        EACH_LINE EACH_LANE own[r][l] +=
+        EACH_LINE GM_EACH_LANE own[r][l] +=
             lines.first[r * lines.across * lanes + l] * vector[k * lanes + l];
-    EACH_LINE EACH_LANE sums[r * lanes + l] = own[r][l];
+    EACH_LINE GM_EACH_LANE sums[r * lanes + l] = own[r][l];
 }
 
 /* Adds to each sum its line times `vector`, for as many as are `left` or can go at once. */
-INLINE void add_next_products(struct lines lines, size_t left, const double *restrict vector,
-                              double *restrict sums, size_t lanes)
+GM_INLINE void add_next_products(struct lines lines, size_t left, const double *restrict vector,
+                                 double *restrict sums, size_t lanes)
 {
     if (left >= AT_ONCE)
         add_products(lines, AT_ONCE, vector, sums, lanes);
@@ -83,24 +109,24 @@ INLINE void add_next_products(struct lines lines, size_t left, const double *res
         add_products(lines, 1, vector, sums, lanes);
 }
 
-INLINE bool is_bent(const double *warp, size_t lanes)
+GM_INLINE bool is_bent(const double *warp, size_t lanes)
 {
     bool is = false;
-    EACH_LANE is |= warp[GM_BEND * lanes + l] != 0;
+    GM_EACH_LANE is |= warp[GM_BEND * lanes + l] != 0;
     return is;
 }
 
 /* The gradient by the straight hubs, where the rest follow them. */
-INLINE void find_pulls(const struct gm_metric *metric, const double *restrict gradient,
-                       double *restrict pull, size_t lanes)
+GM_INLINE void find_pulls(const struct gm_metric *metric, const double *restrict gradient,
+                          double *restrict pull, size_t lanes)
 {
     const size_t hubs = metric->hubs, rest = metric->dimension - hubs;
     for (size_t h = 0; h < hubs; h++) {
         const double *restrict warp = metric->warps + h * GM_WARP_NUMBERS * lanes;
-        EACH_LANE pull[h * lanes + l] = gradient[h * lanes + l];
+        GM_EACH_LANE pull[h * lanes + l] = gradient[h * lanes + l];
         if (!is_bent(warp, lanes))
             continue;
-        EACH_LANE
+        GM_EACH_LANE
         {
             const struct gm_straightened hub =
                 warp_at(warp[GM_CENTRE * lanes + l], warp[GM_WIDTH * lanes + l],
@@ -113,59 +139,56 @@ INLINE void find_pulls(const struct gm_metric *metric, const double *restrict gr
                           hubs - h, gradient + hubs * lanes, pull + h * lanes, lanes);
 }
 
-INLINE void shift_hubs(const struct gm_metric *metric, const double *restrict shift,
-                       double *restrict position, size_t lanes)
+GM_INLINE void shift_hubs(const struct gm_metric *metric, const double *restrict shift,
+                          double *restrict position, size_t lanes)
 {
     double *restrict straight = metric->straight;
     for (size_t h = 0; h < metric->hubs; h++) {
         const double *restrict warp = metric->warps + h * GM_WARP_NUMBERS * lanes;
-        EACH_LANE position[h * lanes + l] = straight[h * lanes + l] += shift[h * lanes + l];
+        GM_EACH_LANE position[h * lanes + l] = straight[h * lanes + l] += shift[h * lanes + l];
         if (!is_bent(warp, lanes))
             continue;
-        EACH_LANE
-        {
-            const double width = warp[GM_WIDTH * lanes + l];
-            const double gap = straight[h * lanes + l] - warp[GM_CENTRE * lanes + l];
-            position[h * lanes + l] +=
-                warp[GM_BEND * lanes + l] * (sqrt(width * width + gap * gap) - width);
-        }
+        GM_EACH_LANE position[h * lanes + l] +=
+            bulge(warp[GM_CENTRE * lanes + l], warp[GM_WIDTH * lanes + l],
+                  warp[GM_BEND * lanes + l], straight[h * lanes + l]);
     }
 }
 
-INLINE void leapfrog(const struct gm_metric *metric, size_t lanes, const double *restrict kick,
-                     const double *restrict drift, const double *restrict gradient,
-                     double *restrict momentum, double *restrict position)
+GM_INLINE void leapfrog(const struct gm_metric *metric, size_t lanes, const double *restrict kick,
+                        const double *restrict drift, const double *restrict gradient,
+                        double *restrict momentum, double *restrict position)
 {
     const size_t dimension = metric->dimension, hubs = metric->hubs;
     const double *restrict rows = metric->rows, *restrict sds = metric->sds;
     double pull[GM_MOST_HUBS * GM_MAX_LANES], shift[GM_MOST_HUBS * GM_MAX_LANES];
     find_pulls(metric, gradient, pull, lanes);
     for (size_t h = 0; h < hubs; h++)
-        EACH_LANE pull[h * lanes + l] *= kick[l];
+        GM_EACH_LANE pull[h * lanes + l] *= kick[l];
     for (size_t h = 0; h < hubs; h += AT_ONCE)
         add_next_products((struct lines){rows + (h * hubs + h) * lanes, hubs - h, hubs, 1},
                           hubs - h, pull + h * lanes, momentum + h * lanes, lanes);
     for (size_t h = 0; h < hubs; h++) {
-        EACH_LANE pull[h * lanes + l] = drift[l] * momentum[h * lanes + l];
-        EACH_LANE shift[h * lanes + l] = 0;
+        GM_EACH_LANE pull[h * lanes + l] = drift[l] * momentum[h * lanes + l];
+        GM_EACH_LANE shift[h * lanes + l] = 0;
     }
     for (size_t h = 0; h < hubs; h += AT_ONCE)
         add_next_products((struct lines){rows + h * hubs * lanes, MIN(h + AT_ONCE, hubs), 1, hubs},
                           hubs - h, pull, shift + h * lanes, lanes);
     shift_hubs(metric, shift, position, lanes);
     for (size_t at = hubs * lanes; at < dimension * lanes; at += lanes) {
-        EACH_LANE momentum[at + l] += kick[l] * (sds[at + l] * gradient[at + l]);
-        EACH_LANE position[at + l] += drift[l] * (sds[at + l] * momentum[at + l]);
+        GM_EACH_LANE momentum[at + l] += kick[l] * (sds[at + l] * gradient[at + l]);
+        GM_EACH_LANE position[at + l] += drift[l] * (sds[at + l] * momentum[at + l]);
     }
     for (size_t i = hubs; hubs && i < dimension; i += AT_ONCE)
         add_next_products((struct lines){rows + i * hubs * lanes, hubs, 1, hubs}, dimension - i,
                           shift, position + i * lanes, lanes);
 }
 
-/* A machine has four lanes only on a processor with vectors of four. */
-static WIDEST void leapfrog_of_four(const struct gm_metric *metric, const double *restrict kick,
-                                    const double *restrict drift, const double *restrict gradient,
-                                    double *restrict momentum, double *restrict position)
+static GM_FOR_FOUR_LANES void leapfrog_of_four(const struct gm_metric *metric,
+                                               const double *restrict kick,
+                                               const double *restrict drift,
+                                               const double *restrict gradient,
+                                               double *restrict momentum, double *restrict position)
 {
     leapfrog(metric, 4, kick, drift, gradient, momentum, position);
 }

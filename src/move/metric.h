@@ -24,6 +24,7 @@ struct gm_metric {
     double *rows;     /* `hubs` numbers for each coordinate: the lower `factor`, then `slopes` */
     double *sds;      /* one for each coordinate; a hub's is not used */
     double *warps;    /* the numbers of each hub's */
+    double *means;    /* of the straight hubs */
     double *straight; /* the hubs, during a trajectory */
 };
 
@@ -36,6 +37,13 @@ struct gm_straightened gm_straighten(double centre, double width, double bend, d
 
 /* Sets a lane of `straight`, and gives the log Jacobian there. */
 double gm_straighten_hubs(const struct gm_metric *metric, size_t lane, const double *position);
+
+/* The sum of the squares of z_hubs, at a lane of `straight`. */
+double gm_squared_distance(const struct gm_metric *metric, size_t lane);
+
+/* Puts a lane's hubs where z_hubs is `standard`. */
+void gm_place_hubs(const struct gm_metric *metric, size_t lane, const double *standard,
+                   double *position);
 
 /* One leapfrog step, with a length for each lane: the momentum of z takes the gradient for the time
  * `kick`, and then the position takes that momentum for the time `drift`. */

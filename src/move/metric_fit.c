@@ -60,10 +60,9 @@ static double centre(size_t count, double *run)
     return first + sum / (double)count;
 }
 
-/* Writes the straight forms of a hub's runs. The product of their variances is least for a normal,
- * and is given times the square of the count. */
-static double straighten(size_t count, const double warp[GM_WARP_NUMBERS], const double *x,
-                         const double *g, double *straight_x, double *straight_g)
+/* Writes the straight forms of a hub's runs. */
+static void straighten(size_t count, const double warp[GM_WARP_NUMBERS], const double *x,
+                       const double *g, double *straight_x, double *straight_g)
 {
     for (size_t k = 0; k < count; k++) {
         const struct gm_straightened hub =
@@ -71,9 +70,14 @@ static double straighten(size_t count, const double warp[GM_WARP_NUMBERS], const
         straight_x[k] = hub.value;
         straight_g[k] = g[k] * hub.stretch + hub.pull;
     }
-    centre(count, straight_x);
-    centre(count, straight_g);
-    return dot(count, straight_x, straight_x) * dot(count, straight_g, straight_g);
+}
+
+/* Centres two runs. The product of their variances is least for a normal. */
+static double spread_product(size_t count, double *x, double *g)
+{
+    centre(count, x);
+    centre(count, g);
+    return dot(count, x, x) * dot(count, g, g);
 }
 
 /* Finds a hub's warp, and straightens its runs. A bend would curve its ties to other coordinates,
@@ -100,7 +104,8 @@ static void fit_warp(size_t count, double *x, double *g, double warp[GM_WARP_NUM
     double least = of_x * of_g * 0.97, best = 0;
     for (size_t b = 0; fabs(lean) > 0.2 && b < G_N_ELEMENTS(bends); b++) {
         warp[GM_BEND] = copysign(bends[b], lean);
-        const double product = straighten(count, warp, x, g, room, other);
+        straighten(count, warp, x, g, room, other);
+        const double product = spread_product(count, room, other);
         if (!(product < least))
             break;
         least = product;
@@ -248,15 +253,25 @@ double gm_fit_metric(const struct gm_metric *metric, size_t lane, const struct g
     double *rows = sds + dimension;
     const struct sample sample = {visits->count, hubs, x, g};
     double warps[GM_MOST_HUBS * GM_WARP_NUMBERS] = {0};
+    double means[GM_MOST_HUBS] = {0}, pulls[GM_MOST_HUBS] = {0};
     for (size_t i = 0; i < dimension; i++) {
         double *own_x = x + i * sample.count, *own_g = g + i * sample.count;
         if (i < hubs)
             fit_warp(sample.count, own_x, own_g, warps + i * GM_WARP_NUMBERS);
-        centre(sample.count, own_x);
-        centre(sample.count, own_g);
+        const double mean = centre(sample.count, own_x), pull = centre(sample.count, own_g);
+        if (i < hubs) {
+            means[i] = mean;
+            pulls[i] = pull;
+        }
     }
     if (!fit(&sample, dimension, rows, sds))
         return 0;
+    /* The true mean of the gradient is 0, so what there is of it shows the error of the means. */
+    double standard[GM_MOST_HUBS] = {0};
+    for (size_t i = 0; i < hubs; i++)
+        add_multiple(i + 1, pulls[i], rows + i * hubs, standard);
+    for (size_t i = 0; i < hubs; i++)
+        metric->means[i * lanes + lane] = means[i] + dot(i + 1, rows + i * hubs, standard);
     for (size_t i = 0; i < hubs * GM_WARP_NUMBERS; i++)
         metric->warps[i * lanes + lane] = warps[i];
     for (size_t i = 0; i < dimension * hubs; i++)

@@ -7,6 +7,7 @@
 #include "move/branches.h"
 #include "move/marginal.h"
 #include "move/scales.h"
+#include "move/steady.h"
 
 #include <glib.h>
 #include <math.h>
@@ -365,6 +366,9 @@ static bool make_plans(struct maker *self, bool needs_plans)
     potential->entry = plan_of(self, self->entry, false);
     potential->slope = plan_of(self, slope, false);
     potential->landing = plan_of(self, self->landing, true);
+    if (potential->reads.count > self->count)
+        potential->slope =
+            gm_without_steady_parts(ir, potential->slope, potential->position, &potential->steady);
     return true;
 }
 

@@ -32,6 +32,7 @@ struct gm_potential {
     const struct gm_plan *entry;   /* from the members to `position` and `priors` */
     const struct gm_plan *slope;   /* from `position` to `gradient` */
     const struct gm_plan *landing; /* from `position` to `values` */
+    struct gm_tasks steady;        /* these come before `slope`, once for each move */
 };
 
 /* NULL, having filled in `obstacle`, if there is none. Without `needs_plans` it has none of those.

@@ -29,6 +29,7 @@ static size_t lay_out(const struct gm_dynamics *dynamics, struct gm_traveller *s
                  {&self->metric.rows, n * dynamics->hubs},
                  {&self->metric.sds, n},
                  {&self->metric.warps, GM_WARP_NUMBERS * dynamics->hubs},
+                 {&self->metric.means, dynamics->hubs},
                  {&self->kept_evidence, 2 * effects},
                  {&self->probes, 4 * effects},
                  {&self->positions, n * dynamics->most_visits},
@@ -56,6 +57,7 @@ static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_
         .machine = machine,
         .lanes = lanes,
         .entry = gm_compile(machine, &potential->entry->all, GM_CHAIN_NOISE),
+        .steady = gm_compile(machine, &potential->steady, GM_CHAIN_NOISE),
         .slope = gm_compile(machine, &potential->slope->all, GM_CHAIN_NOISE),
         .landing = gm_compile(machine, &potential->landing->all, GM_CHAIN_NOISE),
         .position = gm_machine_memory(machine, potential->position),
@@ -83,12 +85,18 @@ static void lay_evidence(const struct gm_traveller *self)
                2 * potential->dimension * self->lanes * sizeof(double));
 }
 
-void gm_enter(const struct gm_traveller *self)
+static void enter_without_gradient(const struct gm_traveller *self)
 {
     lay_evidence(self);
     gm_run(self->entry, 1);
-    gm_run(self->slope, 1);
+    gm_run(self->steady, 1);
     gm_run(self->landing, 1);
+}
+
+void gm_enter(const struct gm_traveller *self)
+{
+    enter_without_gradient(self);
+    gm_run(self->slope, 1);
 }
 
 static double *log_density(const struct gm_traveller *self, size_t lane)
@@ -134,9 +142,9 @@ static unsigned remembered_lanes(const struct gm_traveller *self, const double *
     return which;
 }
 
-/* As gm_enter(), where nothing has moved the members since the last move. That differs by rounding
- * from working it out again, so each lane must choose for itself. */
-static void enter_again(const struct gm_traveller *self, const double *values)
+/* Enters where nothing has moved the members since the last move. That differs by rounding from
+ * working it out again, so each lane must choose for itself. Gives whether it has the gradient. */
+static bool enter_again(const struct gm_traveller *self, const double *values)
 {
     const unsigned known = remembered_lanes(self, values);
     if (known == all_lanes(self))
@@ -147,6 +155,10 @@ static void enter_again(const struct gm_traveller *self, const double *values)
     copy_lanes(self, known, self->metric.dimension, self->last_position, self->position);
     copy_lanes(self, known, self->metric.dimension, self->last_gradient, self->gradient);
     copy_lanes(self, known, 1, gm_dial(self, GM_LOG_DENSITY, 0), log_density(self, 0));
+    bool has_gradient = true;
+    for (size_t lane = 0; lane < self->lanes; lane++)
+        has_gradient &= !isnan(self->gradient[lane]);
+    return has_gradient;
 }
 
 /* A start may lie so near to an end of its support that no move could begin there. */
@@ -167,14 +179,18 @@ static void leave_ends(const struct gm_traveller *self)
     }
 }
 
-static void set_out(const struct gm_traveller *self, const struct gm_call *call, bool is_tuning)
+static void set_out(const struct gm_traveller *self, const struct gm_call *call, bool is_tuning,
+                    bool travels)
 {
     const bool is_first = *gm_dial(self, GM_MOVES, 0) == 0;
     const bool is_afresh = is_first || (is_tuning && gm_will_probe(self));
+    bool has_gradient = false;
     if (is_afresh || !self->dynamics->remembers)
-        gm_enter(self);
+        enter_without_gradient(self);
     else
-        enter_again(self, call->args[0]);
+        has_gradient = enter_again(self, call->args[0]);
+    if (!has_gradient && (is_afresh || travels || (is_tuning && gm_will_visit(self))))
+        gm_run(self->slope, 1);
     if (is_tuning && *gm_dial(self, GM_TUNED_MOVES, 0) < ROUGH_MOVES)
         leave_ends(self);
     if (is_first)
@@ -234,50 +250,88 @@ static double energy_error(double before, double after, bool is_tuning)
     return is_tuning && isfinite(after) ? 0 : INFINITY;
 }
 
+/* What each lane's move is, and the energy with which it starts and ends. Of an independence
+ * proposal, the log of its density stands for the kinetic energy. */
+struct move {
+    bool is_tuning;
+    unsigned independent; /* a set of lanes */
+    double before[GM_MAX_LANES], motions[GM_MAX_LANES];
+};
+
+static void propose(const struct gm_traveller *self, const struct gm_call *call, struct move *move)
+{
+    const bool travels = move->independent != all_lanes(self);
+    double uniforms[GM_MAX_LANES] = {0}, steps[GM_MAX_LANES] = {0};
+    size_t counts[GM_MAX_LANES] = {0};
+    if (travels) {
+        copy_lanes(self, all_lanes(self), self->metric.dimension, call->args[1], self->momentum);
+        gm_kinetic_energies(&self->metric, self->momentum, self->position, move->motions);
+    }
+    for (size_t lane = 0; lane < self->lanes; lane++) {
+        const double u = uniforms[lane] = gm_stream_uniform(&call->streams[lane]);
+        move->before[lane] = potential_energy(self, lane);
+        if (move->independent >> lane & 1) {
+            move->before[lane] += gm_independence_density(self, lane);
+            continue;
+        }
+        move->before[lane] += move->motions[lane];
+        const double step = *gm_dial(self, move->is_tuning ? GM_TRIAL_STEP : GM_STEP, lane);
+        counts[lane] = count_steps(self, lane, step, move->is_tuning);
+        /* A rare short step gets through where the density is more curved than usual. */
+        const double fifth = (u * u) * (u * u) * u;
+        steps[lane] = step * (1 - 0.9 * fifth * fifth);
+    }
+    if (travels) {
+        travel(self, counts, steps);
+        gm_kinetic_energies(&self->metric, self->momentum, self->position, move->motions);
+    }
+    for (size_t lane = 0; lane < self->lanes; lane++)
+        if (move->independent >> lane & 1) {
+            move->motions[lane] =
+                gm_propose_independently(self, lane, call->args[1], uniforms[lane]);
+            self->gradient[lane] = NAN;
+        }
+    gm_run(self->landing, 1);
+}
+
+static enum gm_trajectory_fate judge(const struct gm_traveller *self, const struct move *move,
+                                     size_t lane, struct gm_stream *stream)
+{
+    const bool is_independent = move->independent >> lane & 1;
+    const double motion = move->motions[lane], after = motion + potential_energy(self, lane);
+    const double error = energy_error(move->before[lane], after, move->is_tuning);
+    const double acceptance = error > 0 ? exp(-error) : 1;
+    const bool is_taken = gm_stream_uniform(stream) < acceptance;
+    /* A calm trajectory that ends where there is no density has met a wall, which shorter steps
+     * would not help once the metric has found its scale. */
+    const bool is_walled = *gm_dial(self, GM_TUNED_MOVES, lane) >= ROUGH_MOVES &&
+                           !isfinite(after) &&
+                           motion < CALM_ENERGY * (double)(self->metric.dimension + 1);
+    *gm_dial(self, GM_MOVES, lane) += 1;
+    *gm_dial(self, GM_TUNED_MOVES, lane) += move->is_tuning;
+    if (move->is_tuning && is_independent)
+        gm_tune_independence(self, lane, acceptance);
+    else if (move->is_tuning && !is_walled && (isfinite(move->before[lane]) || is_taken))
+        gm_tune_step(self, lane, acceptance);
+    return is_taken                                     ? GM_TAKEN
+           : error > DIVERGENT_ERROR && !is_independent ? GM_DIVERGED
+                                                        : GM_TURNED_DOWN;
+}
+
 static const char *run(const struct gm_routine *routine, const struct gm_call *call)
 {
     const struct gm_traveller *self = (const struct gm_traveller *)call->workspace;
     const size_t lanes = self->lanes, last = routine->result_size - 1;
-    const bool is_tuning = gm_machine_is_tuning(self->machine);
-    set_out(self, call, is_tuning);
-
-    double steps[GM_MAX_LANES], before[GM_MAX_LANES], motions[GM_MAX_LANES];
-    copy_lanes(self, all_lanes(self), self->metric.dimension, call->args[1], self->momentum);
-    gm_kinetic_energies(&self->metric, self->momentum, self->position, motions);
-    size_t counts[GM_MAX_LANES];
-    for (size_t lane = 0; lane < lanes; lane++) {
-        struct gm_stream *stream = &call->streams[lane];
-        const double step = *gm_dial(self, is_tuning ? GM_TRIAL_STEP : GM_STEP, lane);
-        counts[lane] = count_steps(self, lane, step, is_tuning);
-        /* A rare short step gets through where the density is more curved than usual. */
-        const double u = gm_stream_uniform(stream), fifth = (u * u) * (u * u) * u;
-        steps[lane] = step * (1 - 0.9 * fifth * fifth);
-        before[lane] = motions[lane] + potential_energy(self, lane);
-    }
-    travel(self, counts, steps);
-    gm_run(self->landing, 1);
-    gm_kinetic_energies(&self->metric, self->momentum, self->position, motions);
-
+    struct move move = {.is_tuning = gm_machine_is_tuning(self->machine)};
+    for (size_t lane = 0; lane < lanes; lane++)
+        move.independent |= (unsigned)gm_proposes_independently(self, lane, move.is_tuning) << lane;
+    set_out(self, call, move.is_tuning, move.independent != all_lanes(self));
+    propose(self, call, &move);
     unsigned taken = 0;
     for (size_t lane = 0; lane < lanes; lane++) {
-        const double motion = motions[lane], after = motion + potential_energy(self, lane);
-        const double error = energy_error(before[lane], after, is_tuning);
-        const double acceptance = exp(-fmax(error, 0));
-        const bool is_taken = gm_stream_uniform(&call->streams[lane]) < acceptance;
-        const enum gm_trajectory_fate fate = is_taken                  ? GM_TAKEN
-                                             : error > DIVERGENT_ERROR ? GM_DIVERGED
-                                                                       : GM_TURNED_DOWN;
-        taken |= (unsigned)is_taken << lane;
+        const enum gm_trajectory_fate fate = judge(self, &move, lane, &call->streams[lane]);
         call->result[last * lanes + lane] = fate;
-        *gm_dial(self, GM_MOVES, lane) += 1;
-        /* A calm trajectory that ends where there is no density has met a wall, which shorter steps
-         * would not help once the metric has found its scale. */
-        const bool is_walled = *gm_dial(self, GM_TUNED_MOVES, lane) >= ROUGH_MOVES &&
-                               !isfinite(after) &&
-                               motion < CALM_ENERGY * (double)(self->metric.dimension + 1);
-        *gm_dial(self, GM_TUNED_MOVES, lane) += is_tuning;
-        if (is_tuning && !is_walled && (isfinite(before[lane]) || is_taken))
-            gm_tune_step(self, lane, acceptance);
+        taken |= (unsigned)(fate == GM_TAKEN) << lane;
     }
     copy_lanes(self, all_lanes(self), last, self->values, call->result);
     copy_lanes(self, all_lanes(self) & ~taken, last, call->args[0], call->result);

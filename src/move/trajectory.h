@@ -19,6 +19,9 @@ enum gm_dial {
     GM_LOG_ANCHOR,
     GM_SHORTFALL,
     GM_LOG_DENSITY, /* where the last move ended */
+    /* Of independence proposals: how many were tried with this metric, and the share accepted. */
+    GM_INDEPENDENCE_TRIALS,
+    GM_INDEPENDENCE_RATE,
     GM_DIALS,
 };
 
@@ -41,7 +44,7 @@ struct gm_traveller {
     const struct gm_dynamics *dynamics;
     struct gm_machine *machine;
     size_t lanes;
-    struct gm_code *entry, *slope, *landing;
+    struct gm_code *entry, *steady, *slope, *landing;
     struct gm_code **bare_slopes;                             /* by member */
     double *position, *gradient, *values, *evidence, *priors; /* the potential's */
     double *momentum;
@@ -49,9 +52,10 @@ struct gm_traveller {
     /* The parts of the routine's state. */
     double *dials;
     struct gm_metric metric;
-    double *kept_evidence, *probes;                      /* only if there are effects */
-    double *positions, *gradients;                       /* of this window's visits */
-    double *last_values, *last_position, *last_gradient; /* only if it remembers */
+    double *kept_evidence, *probes; /* only if there are effects */
+    double *positions, *gradients;  /* of this window's visits */
+    double *last_values, *last_position,
+        *last_gradient; /* only if it remembers; a gradient that starts with NaN is unknown */
 };
 
 static inline double *gm_dial(const struct gm_traveller *self, enum gm_dial dial, size_t lane)
@@ -70,10 +74,31 @@ void gm_begin_tuning(const struct gm_traveller *self, struct gm_stream *streams)
 /* Whether the next gm_tune_metric() needs a gm_enter() of its own, and not a remembered one. */
 bool gm_will_probe(const struct gm_traveller *self);
 
+/* Whether it reads the gradient. */
+bool gm_will_visit(const struct gm_traveller *self);
+
 /* Learns from where the chain stands. */
 void gm_tune_metric(const struct gm_traveller *self, struct gm_stream *streams);
 
 /* Learns from the probability with which a move was taken. */
 void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptance);
+
+/* independence.c */
+
+/* Above this rate, a chain makes only one trajectory in each round of moves. */
+#define GM_GOOD_INDEPENDENCE_RATE 0.85
+enum { GM_INDEPENDENCE_ROUND = 8 };
+
+/* Whether a lane's next move is such a proposal. */
+bool gm_proposes_independently(const struct gm_traveller *self, size_t lane, bool is_tuning);
+
+/* The log density of proposing a lane's straight hubs. */
+double gm_independence_density(const struct gm_traveller *self, size_t lane);
+
+/* Sets a lane's position, and gives that density there. */
+double gm_propose_independently(const struct gm_traveller *self, size_t lane, const double *normals,
+                                double uniform);
+
+void gm_tune_independence(const struct gm_traveller *self, size_t lane, double acceptance);
 
 #endif

@@ -163,6 +163,8 @@ static void end_window(const struct gm_traveller *self, const struct gm_visits *
             step = fmax(step, usual_step(self) / 8);
         }
         restart_search(self, lane, step);
+        if (*gm_dial(self, GM_INDEPENDENCE_RATE, lane) <= GM_GOOD_INDEPENDENCE_RATE)
+            *gm_dial(self, GM_INDEPENDENCE_TRIALS, lane) = 0;
     }
 }
 
@@ -191,6 +193,21 @@ bool gm_will_probe(const struct gm_traveller *self)
            (window.left - window.visiting) % stride == 0;
 }
 
+/* The place of the move at hand among its window's visits, or SIZE_MAX. */
+static size_t visit_of(const struct gm_traveller *self, struct window window, size_t *count)
+{
+    const size_t stride = (window.visiting - 1) / self->dynamics->most_visits + 1;
+    *count = (window.visiting - 1) / stride + 1;
+    return window.left < window.visiting && window.left % stride == 0 ? window.left / stride
+                                                                      : SIZE_MAX;
+}
+
+bool gm_will_visit(const struct gm_traveller *self)
+{
+    size_t count;
+    return visit_of(self, window_of(self), &count) != SIZE_MAX;
+}
+
 void gm_tune_metric(const struct gm_traveller *self, struct gm_stream *streams)
 {
     const struct window window = window_of(self);
@@ -200,13 +217,12 @@ void gm_tune_metric(const struct gm_traveller *self, struct gm_stream *streams)
             fit_evidence(self);
     }
     const size_t size = self->metric.dimension * self->lanes;
-    const size_t stride = (window.visiting - 1) / self->dynamics->most_visits + 1;
-    if (window.left < window.visiting && window.left % stride == 0) {
-        const size_t at = window.left / stride * size;
-        memcpy(self->positions + at, self->position, size * sizeof(double));
-        memcpy(self->gradients + at, self->gradient, size * sizeof(double));
+    size_t count;
+    const size_t visit = visit_of(self, window, &count);
+    if (visit != SIZE_MAX) {
+        memcpy(self->positions + visit * size, self->position, size * sizeof(double));
+        memcpy(self->gradients + visit * size, self->gradient, size * sizeof(double));
     }
     if (window.left == 0)
-        end_window(self, &(struct gm_visits){(window.visiting - 1) / stride + 1, self->positions,
-                                             self->gradients});
+        end_window(self, &(struct gm_visits){count, self->positions, self->gradients});
 }

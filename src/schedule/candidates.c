@@ -122,6 +122,23 @@ static void block_chains(struct outline *o)
             add_step(o, "block", (struct arrays){&o->variables.items[v], 1, 1});
 }
 
+/* A model that is only a few small ints is drawn whole, from one table that is made once. */
+static bool block_whole(struct outline *o)
+{
+    enum { MOST_STATES = 256 };
+    double states = 1;
+    for (size_t v = 0; v < o->variables.count; v++) {
+        const struct gm_array *variable = o->variables.items[v];
+        if (!gm_is_bounded_int(variable) || !is_free(o, variable) || variable->rank)
+            return false;
+        states *= variable->hi - variable->lo + 1;
+    }
+    if (o->variables.count < 2 || states > MOST_STATES)
+        return false;
+    add_step(o, "block", o->variables);
+    return true;
+}
+
 /* Whether a parameter of the variable's normals reads the other variable. */
 static bool reads(const struct outline *o, const struct gm_array *variable, int param,
                   const struct gm_array *other)
@@ -170,7 +187,8 @@ static void block_normals(struct outline *o)
 struct gm_candidate_steps gm_exact_blocks(struct gm_graph *graph, bool is_gaussian)
 {
     struct outline o = outline_of(graph);
-    block_chains(&o);
+    if (!block_whole(&o))
+        block_chains(&o);
     if (is_gaussian)
         block_normals(&o);
     const struct gm_candidate_steps single = gm_single_draws(graph),
