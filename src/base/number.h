@@ -59,4 +59,13 @@ static inline size_t gm_divide_up(size_t count, size_t by)
     return count / by + (count % by != 0);
 }
 
+/* For sorting rows by their first value that differs. */
+static inline int gm_compare_rows(const double *a, const double *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? -1 : 1;
+    return 0;
+}
+
 #endif

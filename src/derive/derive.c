@@ -60,13 +60,6 @@ size_t gm_find_slot(const struct gm_slot_finder *finder, const struct gm_array *
 
 /* Storing a draw */
 
-static size_t index_along(const struct gm_array *array, size_t element, int dimension)
-{
-    for (int d = array->rank - 1; d > dimension; d--)
-        element /= array->extent[d];
-    return element % array->extent[dimension];
-}
-
 /* Whether the slots from `first` to `end` of some block differ along the dimension. */
 static bool spreads_along(const struct gm_blocks *blocks, size_t first, size_t end, int dimension)
 {
@@ -74,8 +67,8 @@ static bool spreads_along(const struct gm_blocks *blocks, size_t first, size_t e
     for (size_t b = 0; b < blocks->count; b++) {
         const uint32_t *elements = blocks->elements + b * blocks->size;
         for (size_t s = first + 1; s < end; s++)
-            if (index_along(array, elements[s], dimension) !=
-                index_along(array, elements[first], dimension))
+            if (gm_index_along(array, elements[s], dimension) !=
+                gm_index_along(array, elements[first], dimension))
                 return true;
     }
     return false;
@@ -109,7 +102,7 @@ static bool store_around(const struct gm_blocks *blocks, const struct gm_derived
             for (int d = 0; d < array->rank; d++)
                 if (spreads[d])
                     at = at * array->extent[d] +
-                         index_along(array, blocks->elements[b * blocks->size + s], d);
+                         gm_index_along(array, blocks->elements[b * blocks->size + s], d);
             from[at] = derived->position[s] + 1;
         }
     }

@@ -1,4 +1,5 @@
 /* The exact answer for a model whose state is a few bounded ints. */
+#include "base/number.h"
 #include "exact/transition_matrix.h"
 #include "linalg/krylov.h"
 
@@ -144,11 +145,7 @@ static void report_dead_end(const struct chain *chain)
 
 static gint compare_rows(gconstpointer left, gconstpointer right, gpointer width)
 {
-    const double *a = left, *b = right;
-    for (size_t i = 0; i < GPOINTER_TO_SIZE(width); i++)
-        if (a[i] != b[i])
-            return a[i] < b[i] ? -1 : 1;
-    return 0;
+    return gm_compare_rows(left, right, GPOINTER_TO_SIZE(width));
 }
 
 static void add_to_table(struct gm_arena *arena, GTree *table, const double *values, size_t width,

@@ -121,4 +121,7 @@ const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct g
 const struct gm_law *gm_law_leave_out(struct gm_ir *ir, const struct gm_law *law,
                                       const struct gm_places *places);
 
+/* A copy in the arena. */
+const struct gm_law *gm_law_keep(struct gm_ir *ir, struct gm_law law);
+
 #endif

@@ -3,7 +3,7 @@
 #include "family/law_parts.h"
 #include "ir/matrix_calls.h"
 
-static const struct gm_law *keep(struct gm_ir *ir, struct gm_law law)
+const struct gm_law *gm_law_keep(struct gm_ir *ir, struct gm_law law)
 {
     return GM_COPY(ir->arena, struct gm_law, &law, 1);
 }
@@ -62,7 +62,7 @@ static const struct gm_law *merge_families(struct gm_ir *ir, const struct gm_law
         merged.params[i] = pick(ir, choice, merged.params[i], other.params[i]);
         merged.param_spans[i] = choice->span;
     }
-    return keep(ir, merged);
+    return gm_law_keep(ir, merged);
 }
 
 /* NULL if `a` and `b` are not alike. */
@@ -87,7 +87,7 @@ static const struct gm_law *merge(struct gm_ir *ir, const struct gm_law *choice,
         merged.lo = pick(ir, choice, merged.lo, other.lo);
         merged.hi = pick(ir, choice, merged.hi, other.hi);
     }
-    return keep(ir, merged);
+    return gm_law_keep(ir, merged);
 }
 
 static const struct gm_law *choose(struct gm_ir *ir, const struct gm_law *choice)
@@ -95,7 +95,7 @@ static const struct gm_law *choose(struct gm_ir *ir, const struct gm_law *choice
     if (choice->condition->op == GM_CONSTANT && !choice->condition->may_fail)
         return choice->condition->value != 0 ? choice->inner : choice->other;
     const struct gm_law *merged = merge(ir, choice, choice->inner, choice->other);
-    return merged ? merged : keep(ir, *choice);
+    return merged ? merged : gm_law_keep(ir, *choice);
 }
 
 /* A point has no density to rescale, and its tolerance goes by the value that the model sees. */
@@ -111,7 +111,7 @@ static const struct gm_law *move(struct gm_ir *ir, struct gm_law affine, const s
         moved = affine;
         moved.inner = inner;
     }
-    return keep(ir, moved);
+    return gm_law_keep(ir, moved);
 }
 
 /* If the matrix `param` is written as an inverse, what it inverts; else NULL. */
@@ -146,14 +146,14 @@ const struct gm_law *gm_law_merged(struct gm_ir *ir, const struct gm_law *law)
 {
     struct gm_law copy = completed(ir, *law);
     if (law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY)
-        return keep(ir, by_covariance(ir, copy));
+        return gm_law_keep(ir, by_covariance(ir, copy));
     copy.inner = gm_law_merged(ir, law->inner);
     const struct gm_span outer = gm_build_at(ir, law->span);
     if (law->kind == GM_LAW_CHOICE) {
         copy.other = gm_law_merged(ir, law->other);
         law = choose(ir, &copy);
     } else {
-        law = law->kind == GM_LAW_AFFINE ? move(ir, copy, copy.inner) : keep(ir, copy);
+        law = law->kind == GM_LAW_AFFINE ? move(ir, copy, copy.inner) : gm_law_keep(ir, copy);
     }
     ir->here = outer;
     return law;

@@ -48,6 +48,13 @@ struct gm_array *gm_let_over(struct gm_ir *ir, const char *name, const struct gm
     return let;
 }
 
+size_t gm_index_along(const struct gm_array *array, size_t element, int dimension)
+{
+    for (int d = array->rank - 1; d > dimension; d--)
+        element /= array->extent[d];
+    return element % array->extent[dimension];
+}
+
 void gm_array_set_values(struct gm_array *array, const double *values)
 {
     double lo = INFINITY, hi = -INFINITY;

@@ -55,6 +55,8 @@ static inline bool gm_is_bounded_int(const struct gm_array *array)
 /* An array with the widest finite bounds of its type. Fill in the rest before anything loads it. */
 struct gm_array *gm_array_new(struct gm_ir *ir, enum gm_array_kind kind, const char *name,
                               bool is_int, int rank, const size_t *extent);
+/* An element's index in one dimension. Both count from 0. */
+size_t gm_index_along(const struct gm_array *array, size_t element, int dimension);
 /* A real let with an element for each point of `loop`, whose indices start at 1. */
 struct gm_array *gm_let_over(struct gm_ir *ir, const char *name, const struct gm_loop *loop,
                              const struct gm_expr *body);

@@ -151,43 +151,64 @@ GM_INLINE void factorise_tridiagonal(const struct gm_sparse *self, const double 
     }
 }
 
+/* Each of these reads all its lanes before it writes one, or the compiler would make no vector. */
+
+GM_INLINE void copy_lanes(double *to, const double *from, size_t lanes)
+{
+    double result[GM_SPARSE_LANES];
+    GM_EACH_LANE result[l] = from[l];
+    GM_EACH_LANE to[l] = result[l];
+}
+
+GM_INLINE void set_product(double *to, const double *a, const double *b, size_t lanes)
+{
+    double result[GM_SPARSE_LANES];
+    GM_EACH_LANE result[l] = a[l] * b[l];
+    GM_EACH_LANE to[l] = result[l];
+}
+
+GM_INLINE void subtract_product(double *from, const double *a, const double *b, size_t lanes)
+{
+    double result[GM_SPARSE_LANES];
+    GM_EACH_LANE result[l] = from[l] - a[l] * b[l];
+    GM_EACH_LANE from[l] = result[l];
+}
+
+GM_INLINE void invert(double *inverse, double *root, const double *x, size_t lanes)
+{
+    double result[GM_SPARSE_LANES];
+    GM_EACH_LANE result[l] = 1 / x[l];
+    GM_EACH_LANE inverse[l] = result[l];
+    GM_EACH_LANE root[l] = sqrt(result[l]);
+}
+
 /* Column by column: each takes what the earlier columns in its row subtract from it. */
 GM_INLINE void factorise_sparse(const struct gm_sparse *self, const double *q, double *factor,
                                 double *work, enum gm_sparse_fault *faults, size_t lanes)
 {
     const struct gm_pattern *pattern = self->pattern;
     const uint32_t *start = pattern->start, *row = pattern->row;
-    double *restrict sd = factor, *restrict entry = sd + pattern->size * lanes;
-    double *restrict column = work, *restrict pivots = work + pattern->size * lanes;
+    double *sd = factor, *entry = sd + pattern->size * lanes;
+    double *column = work, *pivots = work + pattern->size * lanes;
     for (size_t j = 0; j < pattern->size; j++) {
-        const double *own = q + self->diagonal[j] * lanes;
-        double pivot[GM_SPARSE_LANES], weight[GM_SPARSE_LANES], updated[GM_SPARSE_LANES];
-        GM_EACH_LANE pivot[l] = own[l];
+        double *pivot = pivots + j * lanes, weight[GM_SPARSE_LANES];
+        copy_lanes(pivot, q + self->diagonal[j] * lanes, lanes);
         for (size_t p = start[j]; p < start[j + 1]; p++)
-            memcpy(column + row[p] * lanes, q + self->lower[p] * lanes, lanes * sizeof(double));
+            copy_lanes(column + row[p] * lanes, q + self->lower[p] * lanes, lanes);
         for (size_t i = pattern->row_start[j]; i < pattern->row_start[j + 1]; i++) {
             const size_t k = pattern->column[i], place = pattern->place[i];
-            GM_EACH_LANE
-            {
-                weight[l] = entry[place * lanes + l] * pivots[k * lanes + l];
-                pivot[l] -= entry[place * lanes + l] * weight[l];
-            }
-            for (size_t p = place + 1; p < start[k + 1]; p++) {
-                double *into = column + row[p] * lanes;
-                GM_EACH_LANE updated[l] = into[l] - entry[p * lanes + l] * weight[l];
-                GM_EACH_LANE into[l] = updated[l];
-            }
+            set_product(weight, entry + place * lanes, pivots + k * lanes, lanes);
+            subtract_product(pivot, entry + place * lanes, weight, lanes);
+            for (size_t p = place + 1; p < start[k + 1]; p++)
+                subtract_product(column + row[p] * lanes, entry + p * lanes, weight, lanes);
         }
-        test_pivots(faults, pivot, own, lanes);
-        GM_EACH_LANE
-        {
-            pivots[j * lanes + l] = pivot[l];
-            weight[l] = 1 / pivot[l];
-            sd[j * lanes + l] = sqrt(weight[l]);
-        }
+        double *inverse = column + j * lanes;
+        invert(inverse, sd + j * lanes, pivot, lanes);
         for (size_t p = start[j]; p < start[j + 1]; p++)
-            GM_EACH_LANE entry[p * lanes + l] = column[row[p] * lanes + l] * weight[l];
+            set_product(entry + p * lanes, column + row[p] * lanes, inverse, lanes);
     }
+    for (size_t j = 0; j < pattern->size; j++)
+        test_pivots(faults, pivots + j * lanes, q + self->diagonal[j] * lanes, lanes);
 }
 
 static GM_FOR_FOUR_LANES void factorise_four(const struct gm_sparse *self, const double *q,
@@ -263,17 +284,11 @@ GM_INLINE void solve_lower(const struct gm_pattern *pattern, const double *facto
                            double *restrict u, size_t lanes)
 {
     const double *restrict entry = factor + pattern->size * lanes;
-    double own[GM_SPARSE_LANES], updated[GM_SPARSE_LANES];
     for (size_t j = 0; j < pattern->size; j++)
-        memcpy(u + j * lanes, h + j * lanes, lanes * sizeof(double));
-    for (size_t j = 0; j < pattern->size; j++) {
-        memcpy(own, u + j * lanes, lanes * sizeof(double));
-        for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++) {
-            double *into = u + pattern->row[p] * lanes;
-            GM_EACH_LANE updated[l] = into[l] - entry[p * lanes + l] * own[l];
-            GM_EACH_LANE into[l] = updated[l];
-        }
-    }
+        copy_lanes(u + j * lanes, h + j * lanes, lanes);
+    for (size_t j = 0; j < pattern->size; j++)
+        for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++)
+            subtract_product(u + pattern->row[p] * lanes, entry + p * lanes, u + j * lanes, lanes);
 }
 
 /* The part of row j of L' x that lies beyond the diagonal. */

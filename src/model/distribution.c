@@ -175,7 +175,7 @@ static const struct gm_law *lower_density(struct gm_lowering *l, const struct gm
             ? gm_element(ir, law.candidate, gm_loop_position(ir, &law.target.slice), law.is_int)
             : gm_index_value(ir, law.candidate);
     law.log_density = gm_assume(ir, law.log_density, &law.target, candidate);
-    return gm_law_keep(l, law);
+    return gm_law_keep(l->ir, law);
 }
 
 static const struct gm_law *lower_own(struct gm_lowering *l, const struct gm_node *call,
@@ -197,15 +197,15 @@ static const struct gm_law *truncate_law(struct gm_lowering *l, const struct gm_
     if (inner->kind == GM_LAW_CHOICE) {
         law.inner = truncate_law(l, inner->inner, lo, hi);
         law.other = truncate_law(l, inner->other, lo, hi);
-        return gm_law_keep(l, law);
+        return gm_law_keep(l->ir, law);
     }
     if (inner->kind == GM_LAW_FAMILY || inner->kind == GM_LAW_AFFINE)
-        return gm_law_keep(l, (struct gm_law){.kind = GM_LAW_TRUNCATED,
-                                              .span = ir->here,
-                                              .is_int = inner->is_int,
-                                              .inner = inner,
-                                              .lo = lo,
-                                              .hi = hi});
+        return gm_law_keep(l->ir, (struct gm_law){.kind = GM_LAW_TRUNCATED,
+                                                  .span = ir->here,
+                                                  .is_int = inner->is_int,
+                                                  .inner = inner,
+                                                  .lo = lo,
+                                                  .hi = hi});
     law.lo = gm_equals(law.lo, -INFINITY) ? lo : gm_binary(ir, GM_MAX, law.lo, lo);
     law.hi = gm_equals(law.hi, INFINITY) ? hi : gm_binary(ir, GM_MIN, law.hi, hi);
     const struct gm_index *old = law.candidate;
@@ -215,7 +215,7 @@ static const struct gm_law *truncate_law(struct gm_lowering *l, const struct gm_
         law.log_density =
             gm_substitute_index(ir, law.log_density, old, gm_index_value(ir, law.candidate));
     }
-    return gm_law_keep(l, law);
+    return gm_law_keep(l->ir, law);
 }
 
 static const struct gm_law *lower_within(struct gm_lowering *l, const struct gm_node *node,
@@ -271,14 +271,14 @@ static const struct gm_law *lower_choice(struct gm_lowering *l, const struct gm_
     if (inner->rank != other->rank || (inner->rank && inner->dimension != other->dimension))
         return GM_REFUSE_NULL(l, node->span, NULL,
                               "the two distributions give values of different shapes");
-    return gm_law_keep(l, (struct gm_law){.kind = GM_LAW_CHOICE,
-                                          .span = node->span,
-                                          .is_int = inner->is_int,
-                                          .rank = inner->rank,
-                                          .dimension = inner->rank ? inner->dimension : 0,
-                                          .condition = condition,
-                                          .inner = inner,
-                                          .other = other});
+    return gm_law_keep(l->ir, (struct gm_law){.kind = GM_LAW_CHOICE,
+                                              .span = node->span,
+                                              .is_int = inner->is_int,
+                                              .rank = inner->rank,
+                                              .dimension = inner->rank ? inner->dimension : 0,
+                                              .condition = condition,
+                                              .inner = inner,
+                                              .other = other});
 }
 
 /* A distribution that is to be shifted or scaled. */
@@ -308,12 +308,12 @@ static const struct gm_law *affine(struct gm_lowering *l, const struct gm_expr *
         scale = gm_mul(l->ir, scale, inner->scale);
         inner = inner->inner;
     }
-    return gm_law_keep(l, (struct gm_law){.kind = GM_LAW_AFFINE,
-                                          .span = l->ir->here,
-                                          .is_int = inner->is_int,
-                                          .shift = shift,
-                                          .scale = scale,
-                                          .inner = inner});
+    return gm_law_keep(l->ir, (struct gm_law){.kind = GM_LAW_AFFINE,
+                                              .span = l->ir->here,
+                                              .is_int = inner->is_int,
+                                              .shift = shift,
+                                              .scale = scale,
+                                              .inner = inner});
 }
 
 /* The rest of a sum or a product: its value with `neutral`, 0 or 1, for operand number `hole`. */
@@ -376,7 +376,7 @@ static const struct gm_law *lower_arithmetic(struct gm_lowering *l, const struct
     if (joiner != GM_BY_DIV)
         return affine(l, gm_int(ir, 0), e, inner);
     if (inner->kind == GM_LAW_FAMILY && inner->spelling.family->reciprocal)
-        return gm_law_keep(l, inner->spelling.family->reciprocal(ir, *inner, e));
+        return gm_law_keep(l->ir, inner->spelling.family->reciprocal(ir, *inner, e));
     return GM_REFUSE_NULL(l, infix->parts.items[at]->span,
                           "draw it as a var, and name the quotient with let",
                           "only chi_square(...) and gamma(...) can be divisors");

@@ -39,7 +39,4 @@ const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node
 /* An argument at the frame's indices. NULL unless it is a scalar, or has the frame's shape. */
 const struct gm_expr *gm_broadcast(struct gm_lowering *l, const struct gm_node *node,
                                    struct gm_value value, struct gm_law_frame *frame);
-/* A copy in the arena. */
-const struct gm_law *gm_law_keep(struct gm_lowering *l, struct gm_law law);
-
 #endif

@@ -181,19 +181,12 @@ static void list_readers(struct ordering *self)
     }
 }
 
-static size_t index_along(const struct gm_array *array, int d, size_t element)
-{
-    for (int later = array->rank - 1; later > d; later--)
-        element /= array->extent[later];
-    return element % array->extent[d];
-}
-
 static size_t block_of(const struct ordering *self, size_t node, int along)
 {
     const struct reading reading = reading_of(self, node);
     const struct gm_piece *piece = reading.reader->piece;
-    return along ? index_along(piece->whole->unknown, along - 1,
-                               (size_t)piece->elements[reading.point])
+    return along ? gm_index_along(piece->whole->unknown, (size_t)piece->elements[reading.point],
+                                  along - 1)
                  : 0;
 }
 
@@ -211,7 +204,7 @@ static bool parts_along(const struct ordering *self, int d)
         struct reading reading = reading_of(self, node);
         for (uint32_t element; next_read(self, &reading, &element);) {
             const struct gm_array *read = self->graph->wholes[reading.whole].unknown;
-            if (d >= read->rank || index_along(read, d, element) != block_of(self, node, d + 1))
+            if (d >= read->rank || gm_index_along(read, element, d) != block_of(self, node, d + 1))
                 return false;
         }
     }

@@ -20,11 +20,6 @@ enum gm_law_type gm_family_type(const char *name)
     return int_count > 0 ? GM_GIVES_INT : GM_GIVES_REAL;
 }
 
-const struct gm_law *gm_law_keep(struct gm_lowering *l, struct gm_law law)
-{
-    return GM_COPY(l->arena, struct gm_law, &law, 1);
-}
-
 static const char *usage(struct gm_lowering *l, struct gm_spellings all, bool is_int)
 {
     const char *text = "write ", *separator = "";
@@ -189,5 +184,5 @@ const struct gm_law *gm_lower_family(struct gm_lowering *l, const struct gm_node
     for (int p = 0; p < gm_param_count(spelling); p++)
         if (!arguments[p] || !lower_param(l, arguments[p], p, frame, &law))
             return NULL;
-    return gm_law_keep(l, law);
+    return gm_law_keep(l->ir, law);
 }

@@ -28,10 +28,7 @@ static int compare_rows(const void *left, const void *right, void *table)
 {
     const double *a = ((const struct gm_table_row *)left)->values;
     const double *b = ((const struct gm_table_row *)right)->values;
-    for (size_t i = 0; i < ((const struct gm_table *)table)->element_count; i++)
-        if (a[i] != b[i])
-            return a[i] < b[i] ? -1 : 1;
-    return 0;
+    return gm_compare_rows(a, b, ((const struct gm_table *)table)->element_count);
 }
 
 static guint hash_of(gconstpointer key)

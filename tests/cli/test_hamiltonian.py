@@ -20,14 +20,27 @@ monitor a, sd, b[7], h[6]
 """
 
 
+
+# Some chains of this settle on independence proposals sooner than others.
+NEARLY_NORMAL = """
+var real sd, b[3]
+joint {
+  sd   ~ gamma(3, rate = 1)
+  b[i] ~ beta(3, 5)
+}
+schedule alone { hamiltonian(sd, b) }
+"""
+
+
 class Hamiltonian(CommandTest):
     def setUp(self):
         super().setUp()
         (self.folder / "counts.gm").write_text(MODEL)
+        (self.folder / "near.gm").write_text(NEARLY_NORMAL)
 
     def test_a_chain_is_the_same_among_any_others(self):
-        for schedule in ["alone", "mixed"]:
-            run = f"counts.gm --schedule {schedule} -b 120 -n 20"
+        for start in ["counts.gm -b 120", "counts.gm --schedule mixed -b 120", "near.gm -b 500"]:
+            run = f"{start} -n 20"
             many = columns(self.draws(f"{run} -c 5 -j 1"))
             self.assertGreater(len(set(many["sd"][2])), 5)
             for options in ["-c 2 -j 1", "-c 3 -j 3"]:
@@ -37,9 +50,11 @@ class Hamiltonian(CommandTest):
 
     def test_a_checkpoint_from_the_burnin_continues_exactly(self):
         """An epoch has at most 4096 sweeps, so the state that is saved is from the burn-in."""
-        run = "counts.gm -c 2 -b 4500"
-        self.draws(f"{run} -n 1 --checkpoint saved")
-        self.assertEqual(self.draws(f"{run} -n 30 --checkpoint saved"), self.draws(f"{run} -n 30"))
+        for model in ["counts", "near"]:
+            run = f"{model}.gm -c 2 -b 4500"
+            self.draws(f"{run} -n 1 --checkpoint {model}")
+            continued = self.draws(f"{run} -n 30 --checkpoint {model}")
+            self.assertEqual(continued, self.draws(f"{run} -n 30"))
 
     def test_the_summary_has_its_rates(self):
         summary = self.summary("counts.gm -b 500 -n 200")

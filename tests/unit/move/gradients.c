@@ -139,6 +139,8 @@ static const char *const lines[] = {
     "log_density += a * b for i in 1:6",
     /* Reductions. */
     "log_density += prod(v) * a + max(v) * min(w)",
+    "log_density += x[j] * prod(inv_logit(eta[k]) for k in i + 1:j) for i in 1:6, j in 1:6",
+    "log_density += inv_logit(a)^(b * x[i]) for i in 1:6",
     "log_density += prod(v[j] - 1.2 for j in 1:4)",
     "log_density += sum(v[1:j])^2 + prod(w[j:4]) for j in 1:4",
     "log_density += sum(eta[i] for i in 1:6 if g[i] == j)^2 for j in 1:4",
