@@ -334,6 +334,10 @@ bool gm_finish_whole(struct gm_builder *b, struct gm_whole *whole)
 {
     struct gm_lowering *l = &b->l;
     struct gm_symbol *symbol = whole->symbol;
+    if (symbol->statement->kind == GM_STATEMENT_TALLY && whole->is_defined)
+        return gm_refuse(l, symbol->statement->subject->span,
+                         "run each index over all values from 1, and put the condition in the sum",
+                         "the tally %s leaves some of its elements undefined", symbol->name);
     if (symbol->statement->type) {
         if (!finish_variable(b, whole))
             return false;

@@ -56,6 +56,22 @@ static struct gm_monomial factor_of(const struct splitting *self, const struct g
     return m;
 }
 
+/* The lists are many and may be long, so they are on the heap until the splitting ends. */
+static void push(struct gm_monomials *list, struct gm_monomial m)
+{
+    if (list->count == list->capacity) {
+        list->capacity += list->capacity / 2 + 1;
+        list->items = g_renew(struct gm_monomial, list->items, list->capacity);
+    }
+    list->items[list->count++] = m;
+}
+
+static void free_list(gpointer list)
+{
+    g_free(((struct gm_monomials *)list)->items);
+    g_free(list);
+}
+
 /* False unless one monomial can stand for both. */
 static bool merge(const struct splitting *self, struct gm_monomial *into,
                   const struct gm_monomial *m)
@@ -101,7 +117,7 @@ static void add_scaled(const struct splitting *self, struct gm_monomials *list,
         while (like < list->count && !merge(self, &list->items[like], &m))
             like++;
         if (like == list->count && !gm_equals(m.mask, 0))
-            GM_PUSH(ir->arena, list, m);
+            push(list, m);
     }
 }
 
@@ -181,7 +197,7 @@ static bool add_inner_sum(const struct splitting *self, struct gm_monomials *lis
             m.sums[d] = m.sums[d - 1];
         m.sums[0] = e;
         m.inner = gm_loop_join(e->loop, &m.inner);
-        GM_PUSH(self->ir->arena, list, m);
+        push(list, m);
     }
     return true;
 }
@@ -198,8 +214,9 @@ static bool add_parts(const struct splitting *self, struct gm_monomials *list,
     if (e->op == GM_SUM)
         return add_inner_sum(self, list, e);
     const struct gm_expr *opened = self->by->opened(self->by, e);
-    if (opened)
-        *list = split(self, opened);
+    const struct gm_monomials inside = opened ? split(self, opened) : (struct gm_monomials){0};
+    for (size_t i = 0; i < inside.count; i++)
+        push(list, inside.items[i]);
     return opened;
 }
 
@@ -210,12 +227,13 @@ static struct gm_monomials split(const struct splitting *self, const struct gm_e
         return *known;
     struct gm_splitter *by = self->by;
     const enum gm_factor_role role = role_of(self, e);
-    struct gm_monomials *list = GM_NEW(self->ir->arena, struct gm_monomials, 1);
+    struct gm_monomials *list = g_new0(struct gm_monomials, 1);
     const bool is_split = role == GM_MOVING && by->work_left && add_parts(self, list, e);
     by->has_met_limit |= !by->work_left || list->count > by->most_monomials;
     if (!is_split || list->count > by->most_monomials) {
+        g_free(list->items);
         *list = (struct gm_monomials){0};
-        GM_PUSH(self->ir->arena, list, factor_of(self, e, role, false));
+        push(list, factor_of(self, e, role, false));
     }
     by->work_left -= MIN(by->work_left, list->count);
     g_hash_table_insert(self->done, (gpointer)e, list);
@@ -224,6 +242,9 @@ static struct gm_monomials split(const struct splitting *self, const struct gm_e
 
 struct gm_monomials gm_monomials_of(struct gm_splitter *splitter, const struct gm_expr *e)
 {
-    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
-    return split(&(struct splitting){splitter, splitter->ir, done}, e);
+    g_autoptr(GHashTable) done = g_hash_table_new_full(NULL, NULL, NULL, free_list);
+    const struct gm_monomials all = split(&(struct splitting){splitter, splitter->ir, done}, e);
+    return (struct gm_monomials){
+        GM_COPY(splitter->ir->arena, struct gm_monomial, all.items, all.count), all.count,
+        all.count};
 }

@@ -457,9 +457,9 @@ static struct gm_estimate scalar_of(struct gm_interpreter *self, const struct gm
 {
     if (--self->fuel <= 0)
         return GM_UNKNOWN;
-    if (e->op == GM_CONSTANT)
-        return e->folded && self->in_quads ? scalar_of(self, e->folded, false)
-                                           : given(self, e->value);
+    const bool is_unfolded = e->op == GM_CONSTANT && e->folded && self->in_quads;
+    if (e->op == GM_CONSTANT && !is_unfolded)
+        return given(self, e->value);
     if (e->op == GM_INDEX)
         return exactly(binding_of(self->memory, e->index->id)->value);
     is_exact = !e->is_int && (is_exact || e->exactness == GM_EXACT);
@@ -467,12 +467,13 @@ static struct gm_estimate scalar_of(struct gm_interpreter *self, const struct gm
         return load(self, e, is_exact);
     /* Only what could be costly to repeat is kept. */
     enum { SHALLOW = 3 };
-    if (e->depth <= SHALLOW && !e->loop && !gm_is_draw(e))
+    if (e->depth <= SHALLOW && !e->loop && !gm_is_draw(e) && !is_unfolded)
         return work_out(self, e, is_exact);
     bool is_known;
     struct result *result = result_of(self, e, is_exact, &is_known);
     if (!is_known) {
-        result->scalar = work_out(self, e, is_exact);
+        result->scalar =
+            is_unfolded ? scalar_of(self, e->folded, false) : work_out(self, e, is_exact);
         keep(self, result, is_exact);
     }
     return result->scalar;

@@ -35,7 +35,7 @@ fuzz/corpus: | gmrun$(EXEEXT)
 
 fuzz-%: fuzz/% fuzz/corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=20 -print_final_stats=1 \
-		-artifact_prefix=$<- fuzz/corpus/$* $(srcdir)/tests/fuzz/inputs/$*
+		-artifact_prefix=$(abs_builddir)/$<- fuzz/corpus/$* $(srcdir)/tests/fuzz/inputs/$*
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 .PHONY: fuzz
 
