@@ -7,7 +7,7 @@
 
 #include <float.h>
 
-enum { MOST_TERMS = 1 << 15, MOST_PARTIAL_TERMS = 1 << 17 };
+enum { MOST_TERMS = 1 << 15, MOST_PARTIAL_TERMS = 1 << 19 };
 
 /* What moves is what reads the block. A monomial's outer factors are those with no index. */
 struct extraction {

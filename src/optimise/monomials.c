@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-enum { DEEPEST_PRODUCT = 8 };
+enum { DEEPEST_PRODUCT = 8, MANY_MONOMIALS = 64 };
 
 struct splitting {
     struct gm_splitter *by;
@@ -107,13 +107,17 @@ static void add_scaled(const struct splitting *self, struct gm_monomials *list,
     const struct gm_expr *(*times)(struct gm_ir *, const struct gm_expr *, const struct gm_expr *) =
         is_int ? gm_mul : gm_real_product;
     const struct gm_monomials parts = split(self, e);
+    /* Where there are many, a set tells which can have no like in the list. */
+    g_autoptr(GHashTable) met = parts.count > MANY_MONOMIALS ? g_hash_table_new(NULL, NULL) : NULL;
+    for (size_t i = 0; met && i < list->count; i++)
+        g_hash_table_add(met, (gpointer)list->items[i].moving);
     for (size_t p = 0; p < parts.count; p++) {
         struct gm_monomial m = parts.items[p];
         m.mask = gm_equals(m.mask, 1) ? by->mask : gm_and(ir, by->mask, m.mask);
         m.steady = times(ir, m.steady, by->steady);
         m.outer = times(ir, m.outer, by->outer);
         m.moving = times(ir, m.moving, by->moving);
-        size_t like = 0;
+        size_t like = met && g_hash_table_add(met, (gpointer)m.moving) ? list->count : 0;
         while (like < list->count && !merge(self, &list->items[like], &m))
             like++;
         if (like == list->count && !gm_equals(m.mask, 0))
