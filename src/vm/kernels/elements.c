@@ -73,9 +73,18 @@ INLINE vec log_gamma(vec x, struct extra extra)
     const vec series =
         r * (1.0 / 12 + s * (-1.0 / 360 + s * (1.0 / 1260 + s * (-1.0 / 1680))) +
              (s * s) * (s * s) * (1.0 / 1188 + s * (-691.0 / 360360 + s * (1.0 / 156))));
-    vec result = ((y - 0.5) * vec_log(y) - y) + (half_log_two_pi + series);
-    if (bits_of(is_small))
-        result -= vec_log(blend(is_small & is_easy, steps, splat(1)));
+    const vec product = blend(is_small & is_easy, steps, splat(1));
+    vec log_y, log_product = {0};
+    /* A scalar whose lanes repeat has room for both logs in one vector. */
+    if (extra.is_scalar && 2 * extra.entries <= WIDTH) {
+        const vec both = vec_log(blend(first_entries(WIDTH / 2), y, product));
+        log_y = permute(both, counting() & (WIDTH / 2 - 1));
+        log_product = permute(both, counting() | WIDTH / 2);
+    } else {
+        log_y = vec_log(y);
+        log_product = bits_of(is_small) ? vec_log(product) : log_product;
+    }
+    vec result = ((y - 0.5) * log_y - y) + (half_log_two_pi + series) - log_product;
     result = blend(equal(x, splat(1)) | equal(x, splat(2)), splat(0), result);
     if (first_bits(extra.entries) & ~bits_of(is_easy))
         result = blend(is_easy, result, by_entry(gm_log_gamma, x, x, extra));

@@ -68,23 +68,55 @@ INLINE vec quick_log(vec x)
     return blend(is_usual, vec_log(blend(is_usual, x, splat(1))), edge);
 }
 
-#define QUICK_GROWTH(name, floor)                                                                  \
-    INLINE vec quick_##name(vec x)                                                                 \
-    {                                                                                              \
-        const mask is_usual = less(magnitude(x), splat(746));                                      \
-        if (__builtin_expect(bits_of(is_usual) == first_bits(WIDTH), 1))                           \
-            return vec_##name(x);                                                                  \
-        const vec edge = blend(less(x, splat(0)), splat(floor), x * INFINITY);                     \
-        return blend(is_usual, vec_##name(blend(is_usual, x, splat(0))), edge);                    \
-    }
-QUICK_GROWTH(exp, 0)
-QUICK_GROWTH(expm1, -1)
+/* exp() to about an ulp, within `modest_exponent` of 0. The library's is no slower in itself, but a
+ * call spills every register and ends the overlap of one vector with the next. */
+static const double modest_exponent = 707;
 
-/* exp(), but 0 where that is below 1e-307: the library is slow there. */
+INLINE vec modest_exp(vec x)
+{
+    const vec shifted = multiply_add(x, splat(M_LOG2E), splat(0x1.8p52)), twos = shifted - 0x1.8p52;
+    const vec r = multiply_add(twos, splat(-0x1.a39ef35793c76p-33),
+                               multiply_add(twos, splat(-0x1.62e42feep-1), x));
+    const vec square = r * r;
+    /* Taylor's series from its third term, as the even terms and the odd. */
+    vec even = splat(1.0 / 479001600), odd = splat(1.0 / 6227020800);
+    double factorial = 479001600;
+#pragma GCC unroll 5
+    for (int n = 12; n > 2; n -= 2) {
+        odd = multiply_add(odd, square, splat(n / factorial));
+        factorial /= n * (n - 1);
+        even = multiply_add(even, square, splat(1 / factorial));
+    }
+    const vec near_one = 1 + (vec)multiply_add(multiply_add(odd, r, even), square, r);
+    return (vec)((uvec)near_one + ((uvec)shifted << 52));
+}
+
+/* `function` where it neither overflows nor reaches `floor`, where the library is slow. */
+INLINE vec growth(vec (*function)(vec), vec x, double floor)
+{
+    const mask is_usual = less(magnitude(x), splat(746));
+    const vec edge = blend(less(x, splat(0)), splat(floor), x * INFINITY);
+    return blend(is_usual, function(blend(is_usual, x, splat(0))), edge);
+}
+
+INLINE vec quick_exp(vec x)
+{
+    const mask is_modest = less(magnitude(x), splat(modest_exponent));
+    if (__builtin_expect(bits_of(is_modest) == first_bits(WIDTH), 1))
+        return modest_exp(x);
+    return blend(is_modest, modest_exp(x), growth(vec_exp, x, 0));
+}
+
+INLINE vec quick_expm1(vec x)
+{
+    return growth(vec_expm1, x, -1);
+}
+
+/* exp() of what is not above 0, but 0 where that is below 1e-307. */
 INLINE vec exp_or_zero(vec x)
 {
-    const vec least = splat(-707);
-    return nan_where(unordered(x, x), blend(less(x, least), splat(0), vec_exp(larger(x, least))));
+    const vec least = splat(-modest_exponent);
+    return nan_where(unordered(x, x), blend(less(x, least), splat(0), modest_exp(x)));
 }
 
 #endif
