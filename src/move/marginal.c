@@ -216,7 +216,7 @@ bool gm_marginal_of(const struct gm_model *model, struct gm_set variables,
                 (struct gm_cells){
                     .value = gm_real(ir, self.cell_count == GM_CELL_OF_ZERO ? 0 : -INFINITY),
                     .first = self.cell_count});
-    const struct gm_array *first = self.summed.items->variable->array;
+    const struct gm_array *first = ir->arrays.items[variables.id[0]];
     for (const struct gm_joint_term *term = model->joint.items;
          term < model->joint.items + model->joint.count; term++) {
         const bool reads =

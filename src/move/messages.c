@@ -133,9 +133,11 @@ static void sum_out(struct elimination *self, uint32_t node, size_t round)
 {
     uint32_t neighbour;
     if (!count_neighbours(self, node, &neighbour)) {
-        const uint32_t root = self->inputs[node].count ? message_of(self, node, MOST_ROUNDS) : 0;
-        if (self->inputs[node].count)
+        if (self->inputs[node].count) {
+            const uint32_t root = message_of(self, node, MOST_ROUNDS);
+            g_assert(self->messages.items);
             self->messages.items[root].uses++;
+        }
         self->is_gone[node] = true;
         return;
     }

@@ -234,7 +234,7 @@ static struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph, struct gm_s
     if (!is_sliced && cost > 2 * making_cost)
         moving = moving_plan(graph);
     const double hoped = moving ? run_cost(moving_cost(moving, 0), usual_moves) : INFINITY;
-    if (hoped >= cost)
+    if (!moving || hoped >= cost)
         return because(exact, finding(model, own));
     /* The step cannot help where ints hold the reals, and a stiff density needs many leaps. */
     const bool is_in_doubt = (draws_ints(moving) || 10 * hoped > cost) && !isinf(own.sweeps);
