@@ -142,7 +142,7 @@ static const char *add_term(struct listing *self, const struct gm_joint_term *te
         return "the collapsed ints have too many values";
     for (size_t p = 0; p < points; p++) {
         const size_t count = nodes[2 * p + 1] ? values * values : values;
-        const size_t stride = gm_loop_size(&all) / count;
+        const size_t stride = gm_loop_size(&all) / MAX(count, 1);
         uint32_t *own = nodes[2 * p] ? GM_NEW(ir->arena, uint32_t, count) : NULL;
         for (size_t state = 0; own && state < count; state++)
             own[state] = cells[state * stride + p];
