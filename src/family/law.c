@@ -503,13 +503,29 @@ const struct gm_law *gm_law_leave_out(struct gm_ir *ir, const struct gm_law *law
     return gm_law_rewrite(&self.rewriter, law);
 }
 
+/* Whether an exp() could carry `e` past 1. One in a quotient is taken to be a share of its sum. */
+static bool has_loose_exp(struct gm_ir *ir, const struct gm_expr *e, struct gm_map *seen)
+{
+    if (e->is_int || e->op == GM_DIV || gm_is_fixed(e) || !gm_map_visit(ir->arena, seen, e))
+        return false;
+    if (e->op == GM_EXP)
+        return e->hi > 1;
+    bool has = e->op == GM_LOAD && e->array->body && has_loose_exp(ir, e->array->body, seen);
+    for (int i = 0; !has && i < e->arg_count; i++)
+        has = has_loose_exp(ir, e->args[i], seen);
+    return has;
+}
+
 const struct gm_expr *gm_written_param(struct gm_ir *ir, struct gm_spelling spelling, int param,
                                        const struct gm_expr *e)
 {
     if (spelling.family->is_point)
         return gm_exact(ir, e, GM_EXACT);
     const struct gm_range range = gm_domains[spelling.params[param].domain].range;
-    if (spelling.params[param].is_edge || (range.hi == 1 && !(e->lo >= 0 && e->hi <= 1)))
+    const bool may_pass_one = range.hi == 1 && !(e->lo >= 0 && e->hi <= 1);
+    if (may_pass_one && has_loose_exp(ir, e, &(struct gm_map){0}))
+        return gm_exact(ir, e, GM_EXACT);
+    if (spelling.params[param].is_edge || may_pass_one)
         return gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
     return range.lo == 0 ? gm_exact_at_zero(ir, e) : e;
 }
