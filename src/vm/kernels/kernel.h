@@ -49,9 +49,9 @@ INLINE vec read_next(struct reader *reader, bool may_be_narrow)
     const double *at = reader->at;
     reader->at += reader->step;
     /* These branches never change, and cost less than a permutation of every operand. */
-    if (may_be_narrow && reader->step == 1)
+    if (may_be_narrow && WIDTH <= GM_MAX_LANES && reader->step == 1)
         return splat(*at);
-    return may_be_narrow && reader->is_narrow ? permute(load(at), reader->spread) : load(at);
+    return may_be_narrow && reader->is_narrow ? permute(load_half(at), reader->spread) : load(at);
 }
 
 /* The scalar whose lanes are the first entries of `x`. */

@@ -266,6 +266,17 @@ INLINE vec load_lanes(const double *from, size_t lanes)
     return lanes == 1 ? splat(*from) : load(from);
 }
 
+/* Its first half; the rest is anything. A narrow strip's whole vectors would straddle cache lines.
+ */
+INLINE vec load_half(const double *from)
+{
+#if WIDTH == 8
+    return _mm512_castpd256_pd512(_mm256_loadu_pd(from));
+#else
+    return load(from);
+#endif
+}
+
 INLINE void store_lanes(double *to, vec x, size_t lanes)
 {
     memcpy(to, &x, lanes * sizeof *to);
