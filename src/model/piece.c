@@ -117,7 +117,8 @@ static bool take_axes(struct gm_lowering *l, struct gm_piece *piece, struct slic
 {
     struct gm_ir *ir = l->ir;
     const struct gm_span span = piece->statement->value->span;
-    for (int k = 0, count = slices->shape.rank ? 0 : right->rank; k < count; k++)
+    const bool may_grow = !slices->shape.rank && !piece->whole->symbol->statement->type;
+    for (int k = 0, count = may_grow ? right->rank : 0; k < count; k++)
         if (piece->rank == GM_MAX_RANK ||
             !add_slice(l, span, (struct gm_axis){0}, piece->rank++, slices))
             return gm_refuse(l, span, NULL, "an array has at most %d dimensions", GM_MAX_RANK);

@@ -24,7 +24,7 @@ static const struct gm_expr *replace_key(struct gm_rewriter *rewriter, const str
     if (self->loop->count ? !gm_uses_loop(e, self->loop) : gm_is_fixed(e))
         return e;
     struct gm_loop others;
-    if (!self->key && e->is_int && self->is_key(e, self->loop) &&
+    if (!self->key && e->is_int && !gm_is_row(e) && self->is_key(e, self->loop) &&
         gm_free_loop(rewriter->ir, e, self->loop, &others) && !others.count)
         take_key(self, e);
     return e == self->key ? gm_index_value(rewriter->ir, self->values.index[0])
