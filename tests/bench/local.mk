@@ -19,6 +19,13 @@ bench: gmrun$(EXEEXT) tests/bench/baseline/baseline$(EXEEXT)
 CLEANFILES += tests/bench/baseline/baseline$(EXEEXT)
 EXTRA_DIST += tests/bench/formulas.py tests/bench/race.py tests/bench/models
 
+# `make bench-peers` races Stan, which CMDSTAN names, and JAGS.
+bench-peers: gmrun$(EXEEXT)
+	$(AM_V_at)$(PYTHON) -B $(srcdir)/tests/bench/peers.py $^ $(BENCH)
+.PHONY: bench-peers
+
+EXTRA_DIST += tests/bench/peers.py tests/bench/peers
+
 # `make bench-outputs` times the summary and the files.
 EXTRA_PROGRAMS += tests/bench/plain_output
 tests_bench_plain_output_LDADD = $(DEPS_LIBS)
