@@ -102,7 +102,9 @@ static bool add_move(struct gm_sweep *sweep, const struct gm_order *order,
                       collapsed->name)};
         return false;
     }
-    settle(sweep, members);
+    /* Single draws would hang on the guesses of the ints that the step does without. */
+    if (!move->summed.count)
+        settle(sweep, members);
     GM_PUSH(arena, &sweep->schedule->steps, move->step);
     GM_PUSH(arena, &sweep->schedule->origins,
             (struct gm_step_origin){order->span, gm_order_text(arena, order), move->description,
