@@ -4,6 +4,7 @@
 #include "suite.h"
 
 #include "chain/sweeper.h"
+#include "move/trajectory.h"
 #include "optimise/evaluate.h"
 
 #include <glib.h>
@@ -111,10 +112,12 @@ static const struct gm_expr *gaps_of(const struct gm_model *model)
     return gm_join(ir, 2 * NODES, gaps);
 }
 
-/* With 100 t statistics of 39 degrees of freedom, one passes 5 with a chance of 0.1%. */
+/* With 120 t statistics of 39 degrees of freedom, one passes 5 with a chance of 0.1%. */
 START_TEST(a_step_leaves_the_joint_unchanged)
 {
-    g_autofree char *text = model_of((guint32)_i);
+    /* The last runs take small models again, with independence proposals however poor. */
+    const bool is_independent = _i >= SEEDS;
+    g_autofree char *text = model_of((guint32)(is_independent ? 2 * (_i - SEEDS) : _i));
     struct trial *trial = trial_new("random.gm", text, NULL);
     ck_assert_msg(trial->plan, "%s\n%s", trial->said, text);
     const struct gm_model *model = trial->model;
@@ -131,6 +134,11 @@ START_TEST(a_step_leaves_the_joint_unchanged)
     gm_machine_tune(machine, true);
     ck_assert(!gm_sweeper_sweep(sweeper, BURNIN));
     gm_machine_tune(machine, false);
+    if (is_independent) {
+        const struct gm_array *leaps = schedule->origins.items[NODES].hamiltonian->leaps;
+        gm_machine_set(machine, model->ir->arrays.items[leaps->body->variables.id[0]], 0,
+                       GM_INDEPENDENCE_RATE, 1);
+    }
 
     double means[2 * NODES][BATCHES] = {{0}};
     for (size_t sweep = 0; sweep < (size_t)BATCHES * BATCH; sweep++) {
@@ -157,7 +165,7 @@ Suite *unit_suite(void)
     Suite *suite = suite_create("move");
     TCase *tests = tcase_create("invariance");
     tcase_set_timeout(tests, 120);
-    tcase_add_loop_test(tests, a_step_leaves_the_joint_unchanged, 0, SEEDS);
+    tcase_add_loop_test(tests, a_step_leaves_the_joint_unchanged, 0, SEEDS + 2);
     suite_add_tcase(suite, gradient_tests());
     suite_add_tcase(suite, tests);
     return suite;
