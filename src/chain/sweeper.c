@@ -159,11 +159,7 @@ void gm_sweeper_seed(struct gm_sweeper *sweeper, const uint64_t *keys)
 
 const struct gm_fault *gm_sweeper_start(struct gm_sweeper *sweeper)
 {
-    /* A slice step that settles a guess must be free to climb, as in the burn-in. */
-    const bool was_tuning = gm_machine_is_tuning(sweeper->machine);
-    gm_machine_tune(sweeper->machine, true);
     const struct gm_fault *fault = gm_run(sweeper->starts, 1);
-    gm_machine_tune(sweeper->machine, was_tuning);
     return fault ? fault : gm_sweeper_refresh(sweeper);
 }
 
