@@ -1,4 +1,5 @@
-/* Elementary functions of vectors: glibc's libmvec where it is there, else libm entry by entry. */
+/* Elementary functions of vectors: glibc's libmvec where it is there, else libm entry by entry.
+ * Most of exp() is our own. */
 #ifndef GM_VM_KERNELS_FUNCTIONS_H
 #define GM_VM_KERNELS_FUNCTIONS_H
 
@@ -68,8 +69,8 @@ INLINE vec quick_log(vec x)
     return blend(is_usual, vec_log(blend(is_usual, x, splat(1))), edge);
 }
 
-/* exp() to about an ulp, within `modest_exponent` of 0. The library's is no slower in itself, but a
- * call spills every register and ends the overlap of one vector with the next. */
+/* exp() to about an ulp, within `modest_exponent` of 0. It is in line, since a call of the
+ * library's spills every vector register. */
 static const double modest_exponent = 707;
 
 INLINE vec modest_exp(vec x)
