@@ -58,6 +58,7 @@ static const struct gm_expr *take_logs(struct gm_compiler *compiler,
         const struct gm_expr *other = e->arg_count == 2 ? e->args[!i] : NULL;
         /* An infinite factor would make NaN of the 0 that a log leaves behind. */
         const bool is_scaled =
+            other &&
             (e->op == GM_MUL ||
              (e->op == GM_DIV && i == 0 && other->op == GM_CONSTANT && isnormal(other->value))) &&
             !gm_strip_scope(body->scope, other) && is_finite(other);
