@@ -3,10 +3,12 @@
 #include <glib.h>
 #include <string.h>
 
-enum { KEPT_LET_ELEMENTS = 1 << 12 };
+enum { KEPT_LET_ELEMENTS = 1 << 12, DEEPEST_PART = 6 };
 
 /* The share of its terms' total size that a sum may be off by, as a running tally is. */
 static const double sum_slack = 0x1p-27;
+/* The same for the parts of a term that cancel. */
+static const double part_slack = 0x1p-44;
 
 /* Times are readings of the interpreter's clock, which starts at 1. */
 struct result {
@@ -213,7 +215,7 @@ static enum gm_arithmetic arithmetic_of(const struct gm_interpreter *self, const
     return is_exact || e->is_int ? GM_EXACTLY : GM_ROUGHLY;
 }
 
-/* A term joins a total. Only a total that is written down is iterationed in one known way, so the
+/* A term joins a total. Only a total that is written down is rounded in one known way, so the
  * error of a sum goes by its terms. */
 static struct gm_estimate add_term(const struct gm_interpreter *self, const struct gm_expr *sum,
                                    bool is_exact, struct gm_estimate total, struct gm_estimate term)
@@ -411,6 +413,29 @@ static struct gm_estimate branch(struct gm_interpreter *self, const struct gm_ex
     return scalar_of(self, e->args[condition.value != 0 ? 1 : 2], is_exact);
 }
 
+/* The size of the parts that an int is added up from. */
+static double size_of_parts(struct gm_interpreter *self, const struct gm_expr *e, int depth)
+{
+    if (!depth || !(gm_is_add_or_sub(e->op) || e->op == GM_MUL))
+        return fabs(scalar_of(self, e, false).value);
+    const double a = size_of_parts(self, e->args[0], depth - 1);
+    const double b = size_of_parts(self, e->args[1], depth - 1);
+    return e->op == GM_MUL ? a * b : a + b;
+}
+
+/* A real term of a sum may be multiplied out, and then the parts of its ints are rounded too. */
+static struct gm_estimate operand_of(struct gm_interpreter *self, const struct gm_expr *e, int side,
+                                     bool is_exact)
+{
+    const struct gm_expr *arg = e->args[side];
+    struct gm_estimate x = scalar_of(self, arg, is_exact);
+    const bool is_linear = gm_is_add_or_sub(e->op) || e->op == GM_MUL || (e->op == GM_DIV && !side);
+    if (is_linear && arg->is_int && arg->indices.count && arg->variables.count &&
+        arithmetic_of(self, e, is_exact) == GM_ROUGHLY && isfinite(x.value))
+        x.error += part_slack * (size_of_parts(self, arg, DEEPEST_PART) - fabs(x.value));
+    return x;
+}
+
 static struct gm_estimate work_out(struct gm_interpreter *self, const struct gm_expr *e,
                                    bool is_exact)
 {
@@ -437,13 +462,12 @@ static struct gm_estimate work_out(struct gm_interpreter *self, const struct gm_
                    ? element_of(self, e->args[0], (size_t)x.value - 1, is_exact)
                    : failure(x);
     }
-    x = scalar_of(self, e->args[0], is_exact);
+    x = operand_of(self, e, 0, is_exact);
     if (e->op == GM_ELSE)
         return isnan(x.value) && !gm_is_unknown(x) ? scalar_of(self, e->args[1], is_exact) : x;
     if (e->op == GM_WITHIN)
         return x.value >= e->args[1]->value && x.value <= e->args[2]->value ? x : failure(x);
-    const struct gm_estimate y =
-        e->arg_count > 1 ? scalar_of(self, e->args[1], is_exact) : exactly(0);
+    const struct gm_estimate y = e->arg_count > 1 ? operand_of(self, e, 1, is_exact) : exactly(0);
     x = gm_estimate_op(e->op, arithmetic_of(self, e, is_exact), x, y);
     /* What quads cannot work out, they take as given. */
     return self->jitter && x.rest == 0 && gm_element_ops[e->op].type == GM_RESULT_REAL

@@ -154,6 +154,11 @@ double *gm_machine_memory(struct gm_machine *machine, const struct gm_array *var
         variable->rank ? gm_arena_doubles(machine->arena, entries) : gm_machine_vector(machine);
     for (size_t entry = 0; variable->kind == GM_DATA && entry < entries; entry++)
         (*memory)[entry] = variable->values[entry / machine->lanes];
+    /* Optimised code trusts the bounds, also of an element that the model does not read. */
+    const double start = variable->is_int ? fmin(fmax(0, variable->lo), variable->hi) : 0;
+    if (variable->kind != GM_DATA && start != 0)
+        for (size_t entry = 0; entry < (variable->rank ? entries : GM_MAX_WIDTH); entry++)
+            (*memory)[entry] = start;
     return *memory;
 }
 

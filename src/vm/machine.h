@@ -16,7 +16,8 @@ size_t gm_machine_max_lanes(void);
 /* The name of those kernels, such as "avx2". */
 const char *gm_machine_kernels_name(void);
 
-/* Its variables start at 0. Large steps are shared among `threads`, the caller's included. */
+/* Its variables start at 0, or ints at the nearest to it within their bounds. Large steps are
+ * shared among `threads`, the caller's included. */
 struct gm_machine *gm_machine_new(struct gm_ir *ir, size_t lanes, size_t threads);
 void gm_machine_free(struct gm_machine *machine);
 struct gm_ir *gm_machine_ir(const struct gm_machine *machine);
