@@ -60,10 +60,10 @@ AS_IF([test "x$enable_x86_kernels" != xno], [
 AM_CONDITIONAL([X86_KERNELS], [test "x$enable_x86_kernels" = xyes])
 AM_COND_IF([X86_KERNELS], [AC_DEFINE([HAVE_X86_KERNELS])])
 
-# log1p is among the last functions that libmvec gained, in glibc 2.35.
-AC_ARG_WITH([libmvec], [AS_HELP_STRING([--without-libmvec], [call exp and log one value at a time])])
+# erfc is among the last functions that libmvec gained, in glibc 2.35.
+AC_ARG_WITH([libmvec], [AS_HELP_STRING([--without-libmvec], [call sin, pow and the like one value at a time])])
 AS_IF([test "x$with_libmvec" != xno],
-  [AC_SEARCH_LIBS([_ZGVbN2v_log1p], [mvec], [AC_DEFINE([HAVE_LIBMVEC])], [], [-lm])])
+  [AC_SEARCH_LIBS([_ZGVbN2v_erfc], [mvec], [AC_DEFINE([HAVE_LIBMVEC])], [], [-lm])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

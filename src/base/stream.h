@@ -13,11 +13,10 @@ uint64_t gm_key(uint64_t key, uint64_t number);
 
 struct gm_stream gm_stream_seeded(uint64_t key);
 
-/* One step, on four words or on four vectors of words. */
-#define GM_XOSHIRO_STEP(type, word, out)                                                           \
+/* One step of its state, on four words or on four vectors of words. */
+#define GM_XOSHIRO_STEP(type, word)                                                                \
     do {                                                                                           \
-        const type sum_ = (word)[0] + (word)[3], shifted_ = (word)[1] << 17;                       \
-        (out) = (sum_ << 23 | sum_ >> 41) + (word)[0];                                             \
+        const type shifted_ = (word)[1] << 17;                                                     \
         (word)[2] ^= (word)[0];                                                                    \
         (word)[3] ^= (word)[1];                                                                    \
         (word)[1] ^= (word)[2];                                                                    \
@@ -28,8 +27,9 @@ struct gm_stream gm_stream_seeded(uint64_t key);
 
 static inline uint64_t gm_stream_bits(struct gm_stream *stream)
 {
-    uint64_t bits;
-    GM_XOSHIRO_STEP(uint64_t, stream->word, bits);
+    const uint64_t sum = stream->word[0] + stream->word[3];
+    const uint64_t bits = (sum << 23 | sum >> 41) + stream->word[0];
+    GM_XOSHIRO_STEP(uint64_t, stream->word);
     return bits;
 }
 

@@ -1,5 +1,5 @@
 /* f(df1, df2). The odds df1 x / df2 are those of a beta(df1 / 2, df2 / 2). */
-#include "family/form.h"
+#include "family/links.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
@@ -75,7 +75,7 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
     const struct gm_expr *b = gm_mul(ir, gm_checked_param(use, 1), gm_real(ir, 0.5));
     const struct gm_expr *log_x = gm_log_of(ir, x);
     const struct gm_expr *log_odds =
-        gm_add(ir, log_x, gm_sub(ir, gm_log_of(ir, a), gm_log_of(ir, b)));
+        gm_add(ir, log_x, gm_sub(ir, gm_positive_param(use, 0).log, gm_positive_param(use, 1).log));
     const struct gm_expr *terms =
         gm_sub(ir, gm_mul(ir, a, log_odds),
                gm_mul(ir, gm_add(ir, a, b), gm_unary(ir, GM_LOG1P_EXP, log_odds)));

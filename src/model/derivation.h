@@ -56,8 +56,10 @@ const struct gm_expr *gm_any_value(const struct gm_use *use, const struct gm_arr
 void gm_add_store(struct gm_ir *ir, struct gm_steps *steps, const struct gm_loop *loop,
                   struct gm_place target, const struct gm_expr *value);
 
-/* repair.c: steps that move elements at which the joint is not finite, by up to `reach` */
-struct gm_steps gm_repair_steps(struct gm_derivation *self, const struct gm_expr *reach);
+/* repair.c: steps that move elements at which the joint is not finite, by up to `reach`. Where
+ * nothing is gained, `lean` is the log odds of a small int's going up rather than down. */
+struct gm_steps gm_repair_steps(struct gm_derivation *self, const struct gm_expr *reach,
+                                const struct gm_expr *lean);
 
 /* start_search.c: makes the model's starts ones at which the joint is finite, or reports why not */
 void gm_search_for_start(struct gm_derivation *self);

@@ -48,7 +48,8 @@ static const struct gm_expr *proposal(const struct gm_use *use, const struct gm_
 }
 
 static void add_repair(struct gm_derivation *self, const struct gm_conditional *c,
-                       const struct gm_expr *reach, struct gm_steps *steps)
+                       const struct gm_expr *reach, const struct gm_expr *lean,
+                       struct gm_steps *steps)
 {
     struct gm_ir *ir = self->b->l.ir;
     const struct gm_array *array = c->target.array;
@@ -63,11 +64,13 @@ static void add_repair(struct gm_derivation *self, const struct gm_conditional *
     const struct gm_expr *is_taken = gm_binary(ir, GM_LT, after, before);
     /* Short moves of ints that gain nothing pass a failure on, to where it can be mended. */
     const bool is_narrow = gm_has_few_values(array);
+    const struct gm_expr *move = gm_sub(ir, next, old);
+    const struct gm_expr *is_leant_to = gm_binary(ir, GM_LT, gm_log_of(ir, gm_uniform_noise(&use)),
+                                                  gm_mul(ir, lean, gm_clamp(ir, move, -1, 1)));
     if (array->is_int)
-        is_taken = gm_or(
-            ir, is_taken,
-            gm_and(ir, gm_binary(ir, GM_EQ, after, before),
-                   is_narrow ? gm_int(ir, 1) : gm_is_between(ir, -1, gm_sub(ir, next, old), 1)));
+        is_taken = gm_or(ir, is_taken,
+                         gm_and(ir, gm_binary(ir, GM_EQ, after, before),
+                                is_narrow ? is_leant_to : gm_is_between(ir, -1, move, 1)));
     if (is_narrow)
         is_taken =
             gm_or(ir, is_taken,
@@ -77,7 +80,8 @@ static void add_repair(struct gm_derivation *self, const struct gm_conditional *
                  gm_else(ir, gm_select(ir, is_taken, next, old), old));
 }
 
-struct gm_steps gm_repair_steps(struct gm_derivation *self, const struct gm_expr *reach)
+struct gm_steps gm_repair_steps(struct gm_derivation *self, const struct gm_expr *reach,
+                                const struct gm_expr *lean)
 {
     struct gm_builder *b = self->b;
     struct gm_model *model = b->model;
@@ -93,7 +97,7 @@ struct gm_steps gm_repair_steps(struct gm_derivation *self, const struct gm_expr
     }
     gm_end_trial(&b->l, &trial);
     for (size_t c = conditionals; c < model->conditionals.count; c++)
-        add_repair(self, &model->conditionals.items[c], reach, &steps);
+        add_repair(self, &model->conditionals.items[c], reach, lean, &steps);
     /* They were only wanted as expressions. */
     model->conditionals.count = conditionals;
     model->derived.count = derived;

@@ -17,14 +17,14 @@ static const double spreads[] = {0.5, 0.02, 0.001};
 
 /* A repair starts afresh after so many rounds, and ends after so many in all, or so many additions.
  */
-enum { ROUNDS_IN_ATTEMPT = 2000, MOST_ROUNDS = 12000 };
+enum { ROUNDS_IN_CYCLE = 120, ROUNDS_IN_ATTEMPT = 2000, MOST_ROUNDS = 12000 };
 static const double most_work = 4e9;
 
 struct search {
     struct gm_derivation *self;
     struct gm_ir *ir;
     struct gm_machine *machine;
-    const struct gm_array *spread, *reach;
+    const struct gm_array *spread, *reach, *lean;
     struct gm_code *guesses;
     struct gm_query *joint;
     double **refuge, height; /* by variable; and the joint's log density there */
@@ -72,14 +72,20 @@ static void keep_if_better(struct search *s)
 static void repair(struct search *s)
 {
     double cost;
-    const struct gm_steps steps = gm_repair_steps(s->self, gm_load(s->ir, s->reach, NULL));
+    const struct gm_steps steps =
+        gm_repair_steps(s->self, gm_load(s->ir, s->reach, NULL), gm_load(s->ir, s->lean, NULL));
     struct gm_code *code = compile(s, &steps, &cost);
     const int rounds = (int)CLAMP(most_work / (cost + 1), 100, MOST_ROUNDS);
     for (int round = 0; round < rounds && isinf(s->height); round++) {
         const int own = round % ROUNDS_IN_ATTEMPT;
         if (own == 0 && round > 0)
             make_guess(s, spreads[(size_t)round / ROUNDS_IN_ATTEMPT % GM_COUNT(spreads)]);
-        gm_machine_set(s->machine, s->reach, 0, 0, exp2(1 + own % 120 / 4.0));
+        gm_machine_set(s->machine, s->reach, 0, 0, exp2(1 + own % ROUNDS_IN_CYCLE / 4.0));
+        /* Every other cycle takes small ints from all low to all high, and so through every total.
+         */
+        const bool leans = own / ROUNDS_IN_CYCLE % 2;
+        gm_machine_set(s->machine, s->lean, 0, 0,
+                       leans ? 20.0 * (own % ROUNDS_IN_CYCLE) / ROUNDS_IN_CYCLE - 10 : 0);
         gm_run(code, 1);
         keep_if_better(s);
     }
@@ -199,6 +205,7 @@ void gm_search_for_start(struct gm_derivation *self)
                        gm_machine_new(ir, 1, 1),
                        gm_array_new(ir, GM_VARIABLE, "spread", false, 0, NULL),
                        gm_array_new(ir, GM_VARIABLE, "reach", false, 0, NULL),
+                       gm_array_new(ir, GM_VARIABLE, "lean", false, 0, NULL),
                        .height = -INFINITY};
     s.refuge = GM_NEW(ir->arena, double *, model->variables.count);
     for (size_t v = 0; v < model->variables.count; v++)

@@ -34,19 +34,18 @@ static bool is_dot_product(struct gm_compiler *compiler, const struct gm_nest_bo
     return reduction == GM_SUM && term->op == GM_MUL && gm_can_fuse(compiler, body->scope, term);
 }
 
-static void fold_strip(struct gm_compiler *compiler, const struct gm_nest_body *body,
-                       const struct gm_expr *e)
+void gm_emit_fold(struct gm_compiler *compiler, const struct gm_nest_body *body,
+                  enum gm_op reduction, const struct gm_expr *term)
 {
-    const struct gm_expr *term =
-        e->op == GM_SUM ? gm_emit_log_sums(compiler, body, e->args[0]) : e->args[0];
+    term = reduction == GM_SUM ? gm_emit_log_sums(compiler, body, term) : term;
     const struct gm_expr *terms[3] = {term};
-    if (e->op == GM_SUM && gm_equals(term, 0))
+    if (reduction == GM_SUM && gm_equals(term, 0))
         return;
-    enum gm_fold fold = e->op == GM_SUM       ? GM_FOLD_SUM
-                        : e->op == GM_PRODUCT ? GM_FOLD_PRODUCT
-                        : e->op == GM_LEAST   ? GM_FOLD_LEAST
-                                              : GM_FOLD_GREATEST;
-    if (is_dot_product(compiler, body, e->op, term)) {
+    enum gm_fold fold = reduction == GM_SUM       ? GM_FOLD_SUM
+                        : reduction == GM_PRODUCT ? GM_FOLD_PRODUCT
+                        : reduction == GM_LEAST   ? GM_FOLD_LEAST
+                                                  : GM_FOLD_GREATEST;
+    if (is_dot_product(compiler, body, reduction, term)) {
         fold = GM_FOLD_DOT;
         terms[0] = term->args[0];
         terms[1] = term->args[1];
@@ -89,8 +88,10 @@ static void reduce_body(struct gm_compiler *compiler, const struct gm_nest *nest
 
     if (body->strip && is_in_order(e))
         fold_in_order(compiler, body, e);
+    else if (body->strip && e->op == GM_SUM && gm_emit_usual_sum(compiler, body, term))
+        return;
     else if (body->strip)
-        fold_strip(compiler, body, e);
+        gm_emit_fold(compiler, body, e->op, term);
     else if (is_dot_product(compiler, body, e->op, term))
         emit_terms(compiler, body, &kernels[GM_ADD_MUL], self->entries,
                    (const struct gm_expr *[3]){term->args[0], term->args[1]}, true);

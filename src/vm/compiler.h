@@ -32,6 +32,11 @@ struct gm_location gm_emit_wide(struct gm_compiler *compiler, struct gm_scope *s
 void gm_emit_to(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
                 struct gm_location to, const size_t *entries);
 
+/* Works out `e` where the caller may write over it: in a strip with these entries, or a scalar for
+ * NULL. */
+struct gm_location gm_emit_own(struct gm_compiler *compiler, struct gm_scope *scope,
+                               const struct gm_expr *e, const size_t *entries);
+
 /* Whether `part` of an expression in `scope` may be worked out inside the kernel that takes it. */
 bool gm_can_fuse(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *part);
 
@@ -106,6 +111,17 @@ struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope 
                                   const struct gm_expr *e);
 struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *scope,
                                  const struct gm_expr *e);
+
+/* Adds the strip of terms, or combines it by another reduction, to `body->into`. */
+void gm_emit_fold(struct gm_compiler *compiler, const struct gm_nest_body *body,
+                  enum gm_op reduction, const struct gm_expr *term);
+
+/* shortcuts.c. Each emits nothing, and is false, if it finds no shortcut. */
+
+bool gm_emit_by_usual_branch(struct gm_compiler *compiler, struct gm_scope *scope,
+                             const struct gm_expr *select, struct gm_location *value);
+bool gm_emit_usual_sum(struct gm_compiler *compiler, const struct gm_nest_body *body,
+                       const struct gm_expr *term);
 
 /* log_sums.c */
 

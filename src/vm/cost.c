@@ -11,15 +11,13 @@ enum {
     MOST_SKEW_IN_STRIPS = 16
 };
 
-/* Whether a call is skipped but for rare values of the variables, which show in its first argument.
- */
-static bool stands_by(const struct gm_expr *call)
+bool gm_stands_by(const struct gm_expr *call)
 {
     const struct gm_expr *gate = call->args[gm_is_draw(call)];
     if (gate->op == GM_SELECT)
         return gate->args[2]->op == GM_CONSTANT && gate->args[2]->may_fail &&
                !gm_is_fixed(gate->args[0]);
-    return gate->op == GM_WITHIN || (gate->op == GM_APPLY && stands_by(gate));
+    return gate->op == GM_WITHIN || (gate->op == GM_APPLY && gm_stands_by(gate));
 }
 
 static double unit_cost(const struct gm_expr *e)
@@ -29,7 +27,7 @@ static double unit_cost(const struct gm_expr *e)
     case GM_TICKET:
         return 0;
     case GM_APPLY:
-        return stands_by(e) ? 4 : 400;
+        return gm_stands_by(e) ? 4 : 400;
     case GM_SLICE:
         return 400;
     case GM_CALL:

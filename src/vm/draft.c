@@ -57,9 +57,11 @@ static bool varies_in(const struct gm_scope *scope, const struct gm_expr *e)
 
 struct gm_scope *gm_scope_for(struct gm_scope *scope, const struct gm_expr *e)
 {
-    while (scope->parent && !varies_in(scope, e) && !gm_sets_meet(e->variables, scope->writes))
-        scope = scope->parent;
-    return scope;
+    struct gm_scope *detour = NULL;
+    for (; scope->parent && !varies_in(scope, e) && !gm_sets_meet(e->variables, scope->writes);
+         scope = scope->parent)
+        detour = !scope->is_detour ? NULL : detour ? detour : scope;
+    return detour ? detour : scope;
 }
 
 struct gm_scope *gm_strip_scope(struct gm_scope *scope, const struct gm_expr *e)

@@ -48,7 +48,11 @@ struct gm_scope {
     enum gm_scope_kind kind;
     const struct gm_index *index;
     const size_t *entries; /* of its strips */
-    struct gm_set writes;  /* variables that change from one iteration to the next */
+    /* A detour is serial, and seldom runs. It works out what its parent would, and has not. One
+     * that is apart takes nothing from there, so that the parent need not keep its strips for it.
+     */
+    bool is_detour, is_apart;
+    struct gm_set writes; /* variables that change from one iteration to the next */
     struct gm_walk *walk;
     struct gm_noise *noise;        /* of the frame that runs it */
     const struct gm_instr **block; /* where its finished code is wanted */

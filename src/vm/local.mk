@@ -25,10 +25,13 @@ libgmrun_a_SOURCES += \
 	src/vm/nest.c \
 	src/vm/pool.c \
 	src/vm/pool.h \
+	src/vm/premises.c \
+	src/vm/premises.h \
 	src/vm/program.h \
 	src/vm/rows.c \
 	src/vm/scalar_functions.c \
 	src/vm/scalar_functions.h \
+	src/vm/shortcuts.c \
 	src/vm/slice.c \
 	src/vm/slice.h \
 	src/vm/tables.c \

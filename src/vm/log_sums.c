@@ -67,8 +67,7 @@ static const struct gm_expr *take_logs(struct gm_compiler *compiler,
         else if (e->op == GM_SUB && i == 1)
             inner.factor = gm_negate(ir, way.factor);
         else if (e->op == GM_SELECT && i == 1)
-            inner.condition =
-                gm_and(ir, way.condition, gm_binary(ir, GM_NE, e->args[0], gm_int(ir, 0)));
+            inner.condition = gm_and(ir, way.condition, e->args[0]);
         const bool is_passed =
             is_scaled || gm_is_add_or_sub(e->op) || (e->op == GM_SELECT && i == 1);
         args[i] = is_passed && is_finite(inner.factor)

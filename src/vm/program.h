@@ -100,6 +100,14 @@ struct gm_application {
     struct gm_operand args[GM_MAX_FUNCTION_ARGS];
 };
 
+/* A test of a premise (premises.h). The last of some tests runs the detour, if any of them failed.
+ */
+struct gm_test {
+    unsigned *doubts; /* a bit for each entry of a vector at which one has */
+    const struct gm_instr *detour;
+    double *doubted; /* a scalar for the detour: 1 in the lanes with a doubt, else 0 */
+};
+
 struct gm_instr {
     gm_handler handler;
     struct gm_operand out, in[3];
@@ -113,12 +121,14 @@ struct gm_instr {
         struct gm_ahead *ahead;
         struct gm_plain *plain;
         const struct gm_application *application;
+        const struct gm_test *test;
     };
     const struct gm_store_site *site;
 };
 
 /* Operations on values, beyond the model's. OUTER_INNER is (a inner b) outer c, and OUTER_BY_INNER
  * is c outer (a inner b). A look-up gives the entry of `table` at a whole number modulo its length.
+ * DECAY is exp(-|a|), from which, as b, LOG1P_DECAY finishes log1p_exp(a).
  */
 // clang-format off
 #define GM_KERNEL_OPS(X) \
@@ -130,7 +140,7 @@ struct gm_instr {
     X(DIV_ADD, 3) X(DIV_SUB, 3) X(DIV_MUL, 3) \
     X(SUB_BY_ADD, 3) X(SUB_BY_SUB, 3) X(SUB_BY_MUL, 3) \
     X(DIV_BY_ADD, 3) X(DIV_BY_SUB, 3) X(DIV_BY_MUL, 3) \
-    X(ADD_CEIL_MUL, 3) \
+    X(ADD_CEIL_MUL, 3) X(DECAY, 1) X(LOG1P_DECAY, 2) \
     X(LOOK_UP_8, 1) X(LOOK_UP_16, 1)
 // clang-format on
 
@@ -200,6 +210,10 @@ struct gm_random_kernels {
     struct gm_forms normal_within; /* lo, hi, uniform */
 };
 
+/* in[0] lies from lo to hi; or it is below in[1], or not above. A test passes in[2] on as its
+ * result. */
+enum gm_comparison { GM_IN_RANGE, GM_BELOW, GM_NOT_ABOVE, GM_COMPARISONS };
+
 struct gm_kernels {
     const char *name;
     size_t width;
@@ -209,6 +223,7 @@ struct gm_kernels {
     gm_handler end, plain, apply;
     gm_handler rest; /* unwinds the stack, in builds where calls in tail position do not */
     const struct gm_forms *elements; /* by gm_op and gm_kernel_op */
+    const struct gm_forms *tests;    /* by gm_comparison */
     const struct gm_memory_kernels *memory;
     const struct gm_reduce_kernels *reduce;
     const struct gm_random_kernels *random;

@@ -40,7 +40,7 @@ static const struct gm_location *recall(const struct gm_compiler *compiler,
 {
     const struct remembered *entry = g_hash_table_lookup(scope->values, e);
     if (!entry)
-        return NULL;
+        return scope->is_detour && !scope->is_apart ? recall(compiler, scope->parent, e) : NULL;
     const bool is_draw = gm_is_draw(e);
     for (uint32_t i = 0; !is_draw && entry->at < compiler->clock && i < e->variables.count; i++)
         if (GPOINTER_TO_SIZE(g_hash_table_lookup(compiler->written_at,
@@ -112,6 +112,22 @@ void gm_emit_to(struct gm_compiler *compiler, struct gm_scope *scope, const stru
         g_hash_table_remove(scope->values, e);
     else
         emit_copy(compiler, scope, value, to, entries);
+}
+
+struct gm_location gm_emit_own(struct gm_compiler *compiler, struct gm_scope *scope,
+                               const struct gm_expr *e, const size_t *entries)
+{
+    const bool is_own = gm_is_element_op(e->op) && gm_uses_of(compiler, e) <= 1 &&
+                        gm_can_fuse(compiler, scope, e) && !recall(compiler, scope, e);
+    const struct gm_location value = gm_emit(compiler, scope, e);
+    if (is_own && !value.at.step == !entries) {
+        g_hash_table_remove(scope->values, e);
+        return value;
+    }
+    const struct gm_location own =
+        entries ? gm_new_strip(compiler->machine, scope) : gm_new_scalar(compiler->machine);
+    emit_copy(compiler, scope, value, own, entries);
+    return own;
 }
 
 /* Whether it is made of constants and of noise that nothing else takes. */
@@ -269,6 +285,20 @@ static struct gm_location emit_forms(struct gm_compiler *compiler, struct gm_sco
     return out;
 }
 
+/* The CPU overlaps the short chains of operations in two passes far better than the long one. */
+static struct gm_location emit_log1p_exp(struct gm_compiler *compiler, struct gm_scope *scope,
+                                         const struct gm_expr *e)
+{
+    const struct gm_forms *kernels = compiler->machine->kernels->elements;
+    const struct gm_location in[] = {
+        gm_emit(compiler, scope, e->args[0]),
+        emit_forms(compiler, scope, e, &kernels[GM_DECAY], 1, e->args)};
+    gm_emit_kernel(compiler, scope, &kernels[GM_LOG1P_DECAY], gm_strip_scope(scope, e)->entries,
+                   in[1], 2, in)
+        ->may_write_anywhere = false;
+    return in[1];
+}
+
 /* A kernel that takes no value. */
 static struct gm_location emit_source(struct gm_compiler *compiler, struct gm_scope *scope,
                                       const struct gm_expr *e, gm_handler of_scalars,
@@ -333,6 +363,11 @@ static struct gm_location emit_anew(struct gm_compiler *compiler, struct gm_scop
         return emit_ahead(compiler, scope, e);
     if (gm_is_reduction(e))
         return gm_emit_reduction(compiler, scope, e);
+    struct gm_location value;
+    if (e->op == GM_SELECT && gm_emit_by_usual_branch(compiler, scope, e, &value))
+        return value;
+    if (e->op == GM_LOG1P_EXP && gm_strip_scope(scope, e))
+        return emit_log1p_exp(compiler, scope, e);
     switch (e->op) {
     case GM_CONSTANT:
         return emit_constant(compiler, e->value);

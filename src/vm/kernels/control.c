@@ -1,4 +1,5 @@
-/* Running a block, calling C, and the table of one instruction set's kernels. */
+/* Running a block, tests and their detours, calling C, and the table of one instruction set's
+ * kernels. */
 #include "vm/kernels/kernel.h"
 
 KERNEL(end)
@@ -76,7 +77,74 @@ static void run(const struct gm_instr *block, struct gm_frame *frame)
     do
         block = ((kernel *)block->handler)(block, frame, (vec){0});
     while (block);
+    leave_vectors();
 }
+
+__attribute__((noinline)) KERNEL(take_detour)
+{
+    const struct gm_test *test = instr->test;
+    unsigned lanes = 0;
+    for (size_t entry = 0; entry < WIDTH; entry++)
+        lanes |= (*test->doubts >> entry & 1) << frame->lane_of[entry];
+    for (size_t entry = 0; entry < WIDTH; entry++)
+        test->doubted[entry] = lanes >> frame->lane_of[entry] & 1;
+    *test->doubts = 0;
+    run(test->detour, frame);
+    NEXT(load(instr->in[2].base));
+}
+
+INLINE mask compare(const struct gm_instr *instr, enum gm_comparison comparison, vec a, vec b)
+{
+    return comparison == GM_IN_RANGE ? between(a, splat(instr->lo), splat(instr->hi))
+           : comparison == GM_BELOW  ? less(a, b)
+                                     : at_most(a, b);
+}
+
+INLINE unsigned doubts_in_strip(const struct gm_instr *instr, const struct gm_frame *frame,
+                                enum gm_comparison comparison, bool narrow)
+{
+    const struct gm_instr here = *instr;
+    struct reader a = reader_of(&here.in[0], frame),
+                  b = reader_of(&here.in[comparison != GM_IN_RANGE], frame);
+    mask holds = first_entries(WIDTH);
+    size_t left = *here.entries;
+#pragma GCC unroll 2
+    for (; left > WIDTH; left -= WIDTH)
+        holds &= compare(&here, comparison, read_next(&a, narrow), read_next(&b, narrow));
+    const mask last = compare(&here, comparison, read_next(&a, narrow), read_next(&b, narrow));
+    return (~bits_of(holds) & first_bits(WIDTH)) | (~bits_of(last) & first_bits(left));
+}
+
+INLINE unsigned doubts_in_scalar(const struct gm_instr *instr, enum gm_comparison comparison)
+{
+    const vec a = load(instr->in[0].base), b = load(instr->in[comparison != GM_IN_RANGE].base);
+    return ~bits_of(compare(instr, comparison, a, b)) & first_bits(WIDTH);
+}
+
+#define TEST_FORM(name, found, result)                                                             \
+    KERNEL(name)                                                                                   \
+    {                                                                                              \
+        const unsigned doubts = *instr->test->doubts | (found);                                    \
+        if (__builtin_expect(doubts != 0, 0)) {                                                    \
+            *instr->test->doubts = doubts;                                                         \
+            if (instr->test->detour)                                                               \
+                return take_detour(instr, frame, held);                                            \
+        }                                                                                          \
+        NEXT(result);                                                                              \
+    }
+#define TEST(how)                                                                                  \
+    TEST_FORM(test_##how, doubts_in_scalar(instr, GM_##how), load(instr->in[2].base))              \
+    TEST_FORM(test_##how##_held, doubts_in_scalar(instr, GM_##how), held)                          \
+    TEST_FORM(test_##how##_strips, doubts_in_strip(instr, frame, GM_##how, false), held)           \
+    TEST_FORM(test_##how##_narrow, doubts_in_strip(instr, frame, GM_##how, true), held)
+#define LIST_TEST(how)                                                                             \
+    [GM_##how] = {{HANDLER(test_##how), HANDLER(test_##how), HANDLER(test_##how),                  \
+                   HANDLER(test_##how##_held), HANDLER(test_##how##_strips),                       \
+                   HANDLER(test_##how##_narrow)}},
+#define TESTS(X) X(IN_RANGE) X(BELOW) X(NOT_ABOVE)
+
+TESTS(TEST)
+static const struct gm_forms tests[GM_COMPARISONS] = {TESTS(LIST_TEST)};
 
 const struct gm_kernels ISA(gm_kernels) = {
     .name = ISA_NAME,
@@ -88,6 +156,7 @@ const struct gm_kernels ISA(gm_kernels) = {
     .apply = HANDLER(apply),
     .rest = HANDLER(rest),
     .elements = ISA(gm_element_kernels),
+    .tests = tests,
     .memory = &ISA(gm_memory_kernels),
     .reduce = &ISA(gm_reduce_kernels),
     .random = &ISA(gm_random_kernels),

@@ -77,12 +77,12 @@ INLINE vec log_gamma(vec x, struct extra extra)
     vec log_y, log_product = {0};
     /* A scalar whose lanes repeat has room for both logs in one vector. */
     if (extra.is_scalar && 2 * extra.entries <= WIDTH) {
-        const vec both = vec_log(blend(first_entries(WIDTH / 2), y, product));
+        const vec both = usual_log(blend(first_entries(WIDTH / 2), y, product));
         log_y = permute(both, counting() & (WIDTH / 2 - 1));
         log_product = permute(both, counting() | WIDTH / 2);
     } else {
-        log_y = vec_log(y);
-        log_product = bits_of(is_small) ? vec_log(product) : log_product;
+        log_y = usual_log(y);
+        log_product = bits_of(is_small) ? usual_log(product) : log_product;
     }
     vec result = ((y - 0.5) * log_y - y) + (half_log_two_pi + series) - log_product;
     result = blend(equal(x, splat(1)) | equal(x, splat(2)), splat(0), result);
@@ -91,9 +91,19 @@ INLINE vec log_gamma(vec x, struct extra extra)
     return result;
 }
 
+INLINE vec decay(vec x)
+{
+    return exp_or_zero(-magnitude(x));
+}
+
+INLINE vec log1p_exp(vec x, vec decayed)
+{
+    return larger(splat(0), x) + usual_log1p(decayed);
+}
+
 INLINE vec inverse_logit(vec x)
 {
-    const vec small = exp_or_zero(-magnitude(x));
+    const vec small = decay(x);
     return blend(less(x, splat(0)), small, splat(1)) / (1 + small);
 }
 
@@ -120,7 +130,7 @@ INLINE vec log_phi(vec x)
         tail = blend(is_far, far_mills_ratio(smaller(larger(-x, splat(26)), splat(1e150))), tail);
         more = blend(is_far, -0.5 * x * x - half_log_two_pi, more);
     }
-    return nan_where(unordered(x, x), vec_log(blend(is_low, tail, rest)) + more);
+    return nan_where(unordered(x, x), quick_log(blend(is_low, tail, rest)) + more);
 }
 
 INLINE vec is_missing(vec x)
@@ -145,7 +155,7 @@ OP(ABS, magnitude(a))
 OP(SQRT, root(a))
 OP(EXP, quick_exp(tame(a, extra)))
 OP(LOG, quick_log(tame(a, extra)))
-OP(LOG1P, vec_log1p(tame(a, extra)))
+OP(LOG1P, quick_log1p(tame(a, extra)))
 OP(EXPM1, quick_expm1(tame(a, extra)))
 OP(SIN, vec_sin(tame(a, extra)))
 OP(COS, vec_cos(tame(a, extra)))
@@ -167,9 +177,9 @@ OP(LGAMMA, log_gamma(a, extra))
 OP(LBETA, by_entry(gm_log_beta, a, b, extra))
 OP(LCHOOSE, by_entry(gm_log_choose, a, b, extra))
 OP(DIGAMMA, by_entry(gm_digamma, a, a, extra))
-OP(LOGIT, vec_log(tame(a / (1 - a), extra)))
+OP(LOGIT, quick_log(tame(a / (1 - a), extra)))
 OP(INV_LOGIT, inverse_logit(a))
-OP(LOG1P_EXP, larger(splat(0), a) + vec_log1p(exp_or_zero(-magnitude(a))))
+OP(LOG1P_EXP, log1p_exp(a, decay(a)))
 OP(IS_NA, is_missing(a))
 OP(SELECT, failing(unordered(a, a), blend(equal(a, splat(0)), c, b), extra))
 OP(WITHIN, failing(~between(a, b, c), a, extra))
@@ -182,6 +192,8 @@ OP(SQUARE, (a * a))
 OP(ADD_SQUARE, (a * a) + b)
 OP(SQUARED_DIFFERENCE, (a - b) * (a - b))
 OP(ADD_CEIL_MUL, rounded_up((a * b)) + c)
+OP(DECAY, decay(a))
+OP(LOG1P_DECAY, log1p_exp(a, b))
 OP(LOOK_UP_8, look_up_at(a, 8, extra))
 OP(LOOK_UP_16, look_up_at(a, 16, extra))
 
@@ -202,8 +214,8 @@ FUSED(DIV, /)
 FUSED_BY(SUB, -)
 FUSED_BY(DIV, /)
 
-#define DEFINE_MODEL_OP(op, name, arity, type, cost) DEFINE_FORMS(op_##op, arity)
-#define DEFINE_KERNEL_OP(op, arity) DEFINE_FORMS(op_##op, arity)
+#define DEFINE_MODEL_OP(op, name, arity, type, cost) DEFINE_FORMS(op_##op, arity, (cost) <= 2)
+#define DEFINE_KERNEL_OP(op, arity) DEFINE_FORMS(op_##op, arity, true)
 GM_ELEMENT_OPS(DEFINE_MODEL_OP)
 GM_KERNEL_OPS(DEFINE_KERNEL_OP)
 

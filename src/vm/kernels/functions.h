@@ -1,5 +1,6 @@
 /* Elementary functions of vectors: glibc's libmvec where it is there, else libm entry by entry.
- * Most of exp() is our own. */
+ * The usual ranges of exp() and log() are our own, and in line, since a call spills every vector
+ * register. */
 #ifndef GM_VM_KERNELS_FUNCTIONS_H
 #define GM_VM_KERNELS_FUNCTIONS_H
 
@@ -36,9 +37,6 @@ INLINE vec vec_pow(vec x, vec y)
 #endif
 
 FUNCTION(exp)
-FUNCTION(log)
-FUNCTION(log1p)
-FUNCTION(expm1)
 FUNCTION(sin)
 FUNCTION(cos)
 FUNCTION(tan)
@@ -59,58 +57,143 @@ INLINE vec nan_where(mask which, vec x)
     return blend(which, splat(NAN), x);
 }
 
-/* The library is slow at 0, at infinities and at NaN, which impossible states are full of. */
-INLINE vec quick_log(vec x)
+/* Of coefficients from the constant up. The even and the odd terms make two chains of half the
+ * length. */
+INLINE vec polynomial_of(const double *coefficient, int count, vec x)
 {
-    const mask is_usual = between(x, splat(DBL_TRUE_MIN), splat(DBL_MAX));
-    if (__builtin_expect(bits_of(is_usual) == first_bits(WIDTH), 1))
-        return vec_log(x);
-    const vec edge = blend(equal(x, splat(0)), splat(-INFINITY), nan_where(less(x, splat(0)), x));
-    return blend(is_usual, vec_log(blend(is_usual, x, splat(1))), edge);
+    const vec square = x * x;
+    vec half[2];
+    half[count % 2] = splat(coefficient[count - 2]);
+    half[(count - 1) % 2] = splat(coefficient[count - 1]);
+#pragma GCC unroll 16
+    for (int n = count - 3; n >= 0; n--)
+        half[n % 2] = multiply_add(half[n % 2], square, splat(coefficient[n]));
+    return multiply_add(half[1], x, half[0]);
 }
 
-/* exp() to about an ulp, within `modest_exponent` of 0. It is in line, since a call of the
- * library's spills every vector register. */
+#define POLYNOMIAL(coefficients, x)                                                                \
+    polynomial_of(coefficients, (int)(sizeof(coefficients) / sizeof(double)), x)
+
+/* log(2), in a part whose whole multiples are exact, and the rest. */
+static const double log_two[] = {0x1.62e42feep-1, 0x1.a39ef35793c76p-33};
+
+/* The exponent, as stored, of the power of 2 that is nearest in ratio. */
+INLINE uvec nearest_exponent(vec x)
+{
+    return ((uvec)x + ((uvec)splat(1) - (uvec)splat(M_SQRT1_2))) >> 52;
+}
+
+/* log(1 + f) plus the log of such a power, to about an ulp. With s = f / (2 + f), log(1 + f) is 2
+ * atanh(s). Here and below the coefficients are Chebyshev interpolants of what follows the first
+ * terms of Taylor's series. */
+INLINE vec log_by_parts(vec f, uvec exponent)
+{
+    static const double series[] = {0.666666666666667,  0.39999999999899505, 0.28571428625975487,
+                                    0.2222221113479508, 0.18182889125261723, 0.15331721600556042,
+                                    0.14616449685043406};
+    const vec twos = (vec)(exponent | (uvec)splat(0x1p52)) - (0x1p52 + 1023);
+    const vec s = f / (2 + f), z = s * s;
+    const vec near_one = multiply_add(s, multiply_add(z, POLYNOMIAL(series, z), -f),
+                                      multiply_add(twos, splat(log_two[1]), f));
+    return multiply_add(twos, splat(log_two[0]), near_one);
+}
+
+/* Of a positive double that is neither subnormal nor infinite. */
+INLINE vec usual_log(vec x)
+{
+    const uvec exponent = nearest_exponent(x);
+    return log_by_parts((vec)((uvec)x + (uvec)splat(1) - (exponent << 52)) - 1, exponent);
+}
+
+/* Above -1, and up to `usual_log1p_limit`. */
+static const double usual_log1p_limit = 1e300;
+
+INLINE vec usual_log1p(vec x)
+{
+    const uvec exponent = nearest_exponent(1 + x);
+    const vec scale = (vec)((2 * 1023 - exponent) << 52);
+    return log_by_parts(multiply_add(x, scale, scale - 1), exponent);
+}
+
+/* The library is slow at 0, at infinities and at NaN, which impossible states are full of. */
+static __attribute__((noinline, unused)) vec any_log(vec x)
+{
+    const mask is_tiny = less(x, splat(DBL_MIN));
+    const vec edge = blend(equal(x, splat(0)), splat(-INFINITY), nan_where(less(x, splat(0)), x));
+    const vec lifted = usual_log(blend(is_tiny, x * 0x1p64, x));
+    return blend(between(x, splat(DBL_TRUE_MIN), splat(DBL_MAX)),
+                 blend(is_tiny, lifted - 64 * M_LN2, lifted), edge);
+}
+
+INLINE vec quick_log(vec x)
+{
+    if (__builtin_expect(all_of(between(x, splat(DBL_MIN), splat(DBL_MAX))), 1))
+        return usual_log(x);
+    return any_log(x);
+}
+
+INLINE vec quick_log1p(vec x)
+{
+    const mask is_usual = less(splat(-1), x) & at_most(x, splat(usual_log1p_limit));
+    const vec usual = usual_log1p(x);
+    return __builtin_expect(all_of(is_usual), 1) ? usual : blend(is_usual, usual, any_log(1 + x));
+}
+
+/* Within `modest_exponent` of 0, exp() is a power of 2 times 1 + `excess`, to about an ulp. */
 static const double modest_exponent = 707;
+
+struct exponential {
+    uvec twos; /* in the place of a double's exponent */
+    vec excess;
+};
+
+INLINE struct exponential exp_by_parts(vec x)
+{
+    static const double series[] = {0.5000000000000001,     0.16666666666666669,
+                                    0.04166666666662413,    0.008333333333330062,
+                                    0.0013888888917213717,  0.00019841269863053618,
+                                    2.4801521295954376e-05, 2.7557268459997064e-06,
+                                    2.7620088445409746e-07, 2.510038549551032e-08};
+    const vec shifted = multiply_add(x, splat(M_LOG2E), splat(0x1.8p52)), twos = shifted - 0x1.8p52;
+    const vec r = multiply_add(twos, splat(-log_two[1]), multiply_add(twos, splat(-log_two[0]), x));
+    return (struct exponential){(uvec)shifted << 52, multiply_add(POLYNOMIAL(series, r), r * r, r)};
+}
 
 INLINE vec modest_exp(vec x)
 {
-    const vec shifted = multiply_add(x, splat(M_LOG2E), splat(0x1.8p52)), twos = shifted - 0x1.8p52;
-    const vec r = multiply_add(twos, splat(-0x1.a39ef35793c76p-33),
-                               multiply_add(twos, splat(-0x1.62e42feep-1), x));
-    const vec square = r * r;
-    /* Taylor's series from its third term, as the even terms and the odd. */
-    vec even = splat(1.0 / 479001600), odd = splat(1.0 / 6227020800);
-    double factorial = 479001600;
-#pragma GCC unroll 5
-    for (int n = 12; n > 2; n -= 2) {
-        odd = multiply_add(odd, square, splat(n / factorial));
-        factorial /= n * (n - 1);
-        even = multiply_add(even, square, splat(1 / factorial));
-    }
-    const vec near_one = 1 + (vec)multiply_add(multiply_add(odd, r, even), square, r);
-    return (vec)((uvec)near_one + ((uvec)shifted << 52));
+    const struct exponential parts = exp_by_parts(x);
+    return (vec)((uvec)(1 + parts.excess) + parts.twos);
 }
 
-/* `function` where it neither overflows nor reaches `floor`, where the library is slow. */
-INLINE vec growth(vec (*function)(vec), vec x, double floor)
+INLINE vec modest_expm1(vec x)
+{
+    const struct exponential parts = exp_by_parts(x);
+    const vec power = (vec)((uvec)splat(1) + parts.twos);
+    return multiply_add(power, parts.excess, power - 1);
+}
+
+/* The library is slow where it overflows or reaches 0. */
+static __attribute__((noinline, unused)) vec far_exp(vec x)
 {
     const mask is_usual = less(magnitude(x), splat(746));
-    const vec edge = blend(less(x, splat(0)), splat(floor), x * INFINITY);
-    return blend(is_usual, function(blend(is_usual, x, splat(0))), edge);
+    const vec edge = blend(less(x, splat(0)), splat(0), x * INFINITY);
+    return blend(is_usual, vec_exp(blend(is_usual, x, splat(0))), edge);
 }
 
 INLINE vec quick_exp(vec x)
 {
     const mask is_modest = less(magnitude(x), splat(modest_exponent));
-    if (__builtin_expect(bits_of(is_modest) == first_bits(WIDTH), 1))
+    if (__builtin_expect(all_of(is_modest), 1))
         return modest_exp(x);
-    return blend(is_modest, modest_exp(x), growth(vec_exp, x, 0));
+    return blend(is_modest, modest_exp(x), far_exp(x));
 }
 
 INLINE vec quick_expm1(vec x)
 {
-    return growth(vec_expm1, x, -1);
+    const mask is_modest = less(magnitude(x), splat(modest_exponent));
+    if (__builtin_expect(all_of(is_modest), 1))
+        return modest_expm1(x);
+    return blend(is_modest, modest_expm1(x), far_exp(x) - 1);
 }
 
 /* exp() of what is not above 0, but 0 where that is below 1e-307. */

@@ -79,36 +79,82 @@ struct extra {
                           (struct extra){frame, frame->lanes, true, instr->table}));               \
     }
 
-#define STRIP_FORM(name, apply, arity, narrow)                                                     \
-    KERNEL(name)                                                                                   \
-    {                                                                                              \
-        struct reader a = reader_of(&instr->in[0], frame);                                         \
-        struct reader b = reader_of(&instr->in[(arity) > 1], frame);                               \
-        struct reader c = reader_of(&instr->in[(arity) > 2 ? 2 : 0], frame);                       \
-        const double *table = instr->table;                                                        \
-        double *out = gm_address(&instr->out);                                                     \
-        const size_t entries = *instr->entries;                                                    \
-        _Pragma("GCC unroll 2") for (size_t at = 0; at < entries; at += WIDTH) store(              \
-            out + at, apply(read_next(&a, narrow), read_next(&b, narrow), read_next(&c, narrow),   \
-                            (struct extra){frame, entries - at, 0, table}));                       \
-        NEXT_HOLDING_NOTHING;                                                                      \
-    }
+typedef vec operation(vec a, vec b, vec c, struct extra extra);
 
-#define DEFINE_FORMS(apply, arity)                                                                 \
+/* Which operands are narrow: a bit for each, or this if only the readers know. */
+enum { ANY_NARROW = 8 };
+
+INLINE vec read_operand(struct reader *reader, unsigned narrow, int k)
+{
+    if (!(narrow >> k & 1))
+        return read_next(reader, narrow == ANY_NARROW);
+    const double *at = reader->at;
+    reader->at += WIDTH <= GM_MAX_LANES ? 1 : reader->step;
+    return WIDTH <= GM_MAX_LANES ? splat(*at) : permute(load_half(at), reader->spread);
+}
+
+INLINE void apply_to_strips(const struct gm_instr *instr, struct gm_frame *frame, operation *apply,
+                            int arity, unsigned narrow)
+{
+    struct reader a = reader_of(&instr->in[0], frame), b = reader_of(&instr->in[arity > 1], frame);
+    struct reader c = reader_of(&instr->in[arity > 2 ? 2 : 0], frame);
+    const double *table = instr->table;
+    double *out = gm_address(&instr->out);
+    const size_t entries = *instr->entries;
+#pragma GCC unroll 2
+    for (size_t at = 0; at < entries; at += WIDTH)
+        store(out + at,
+              apply(read_operand(&a, narrow, 0), read_operand(&b, narrow, 1),
+                    read_operand(&c, narrow, 2), (struct extra){frame, entries - at, 0, table}));
+}
+
+/* A cheap operation would spend most of its time on asking which operands are narrow. So it has a
+ * loop for each case where just one is. */
+INLINE void apply_to_narrow_strips(const struct gm_instr *instr, struct gm_frame *frame,
+                                   operation *apply, int arity, bool is_cheap)
+{
+    unsigned narrow = 0;
+#pragma GCC unroll 3
+    for (int k = 0; k < arity; k++)
+        narrow |= (unsigned)(instr->in[k].step > 0 && instr->in[k].step < WIDTH) << k;
+    is_cheap &= WIDTH > GM_MAX_LANES || frame->lanes == WIDTH;
+    if (is_cheap && narrow == 1)
+        apply_to_strips(instr, frame, apply, arity, 1);
+    else if (is_cheap && arity > 1 && narrow == 2)
+        apply_to_strips(instr, frame, apply, arity, 2);
+    else if (is_cheap && arity > 2 && narrow == 4)
+        apply_to_strips(instr, frame, apply, arity, 4);
+    else
+        apply_to_strips(instr, frame, apply, arity, ANY_NARROW);
+}
+
+#define DEFINE_SCALAR_FORMS(apply, arity)                                                          \
     SCALAR_FORM(apply##_scalars, apply, arity, -1)                                                 \
     SCALAR_FORM(apply##_held_0, apply, arity, 0)                                                   \
     SCALAR_FORM(apply##_held_1, apply, arity, 1)                                                   \
-    SCALAR_FORM(apply##_held_2, apply, arity, 2)                                                   \
-    STRIP_FORM(apply##_strips, apply, arity, false)                                                \
-    STRIP_FORM(apply##_narrow, apply, arity, true)
+    SCALAR_FORM(apply##_held_2, apply, arity, 2)
+
+#define DEFINE_FORMS(apply, arity, is_cheap)                                                       \
+    DEFINE_SCALAR_FORMS(apply, arity)                                                              \
+    KERNEL(apply##_strips)                                                                         \
+    {                                                                                              \
+        apply_to_strips(instr, frame, apply, arity, 0);                                            \
+        NEXT_HOLDING_NOTHING;                                                                      \
+    }                                                                                              \
+    KERNEL(apply##_narrow)                                                                         \
+    {                                                                                              \
+        apply_to_narrow_strips(instr, frame, apply, arity, is_cheap);                              \
+        NEXT_HOLDING_NOTHING;                                                                      \
+    }
+
+#define SCALAR_FORMS(apply, arity)                                                                 \
+    HANDLER(apply##_scalars), HANDLER(apply##_held_0),                                             \
+        (arity) > 1 ? HANDLER(apply##_held_1) : NULL, (arity) > 2 ? HANDLER(apply##_held_2) : NULL
 
 #define FORMS(apply, arity)                                                                        \
     {                                                                                              \
         {                                                                                          \
-            HANDLER(apply##_scalars), HANDLER(apply##_held_0),                                     \
-                (arity) > 1 ? HANDLER(apply##_held_1) : NULL,                                      \
-                (arity) > 2 ? HANDLER(apply##_held_2) : NULL, HANDLER(apply##_strips),             \
-                HANDLER(apply##_narrow)                                                            \
+            SCALAR_FORMS(apply, arity), HANDLER(apply##_strips), HANDLER(apply##_narrow)           \
         }                                                                                          \
     }
 

@@ -6,23 +6,6 @@
 
 #include <float.h>
 #include <gsl/gsl_cdf.h>
-#include <pthread.h>
-
-/* A layer's edge, whose lowest bits say how far out a point is surely inside the next one. They
- * move it by under 1e-12 of itself, and save a second load. */
-enum { INNER_BITS = 12 };
-static double packed_layers[GM_ZIGGURAT_LAYERS];
-
-static void pack_layers(void)
-{
-    const double *edge = gm_ziggurat_edges();
-    for (int layer = 0; layer < GM_ZIGGURAT_LAYERS; layer++) {
-        union gm_bits packed = {edge[layer]};
-        packed.bits = packed.bits >> INNER_BITS << INNER_BITS |
-                      (uint64_t)(edge[layer + 1] / edge[layer] * (1 << INNER_BITS));
-        packed_layers[layer] = packed.value;
-    }
-}
 
 /* From 1 up to 2, by the highest 52 bits. */
 INLINE vec one_to_two(uvec bits)
@@ -30,31 +13,13 @@ INLINE vec one_to_two(uvec bits)
     return (vec)(bits >> 12 | (uvec)splat(1));
 }
 
-/* A miss takes its further numbers from a stream that its own bits seed, so that the order in which
- * misses are met does not matter. */
-__attribute__((noinline)) static vec mend_normals(vec x, uvec bits, unsigned misses)
+INLINE vec to_uniforms(uvec bits)
 {
-    const double *edge = gm_ziggurat_edges();
-    for (; misses; misses &= misses - 1) {
-        const int i = __builtin_ctz(misses);
-        const unsigned layer = bits[i] % GM_ZIGGURAT_LAYERS;
-        struct gm_stream stream = gm_stream_seeded(bits[i]);
-        if (fabs(x[i]) >= edge[layer + 1])
-            x[i] = gm_ziggurat_mend(&stream, layer, x[i]);
-    }
-    return x;
+    return one_to_two(bits) - (1 - 0x1p-53);
 }
 
-INLINE vec to_normals(uvec bits, vec edge)
-{
-    const vec position = multiply_add(one_to_two(bits), splat(2), splat(-3));
-    const vec inner = one_to_two((uvec)edge << (64 - INNER_BITS)) - 1;
-    const unsigned misses = bits_of(at_most(inner, magnitude(position)));
-    return __builtin_expect(misses != 0, 0) ? mend_normals(position * edge, bits, misses)
-                                            : position * edge;
-}
-
-/* As many generators as fit in the CPU's registers run together, to hide each one's latency. */
+/* As many generators as fit in the CPU's registers run together, to hide each one's latency. Their
+ * output is that of xoshiro256+, whose lowest bits are weak, and are not used. */
 INLINE void fill_bits(struct gm_noise *noise, double *out, size_t entries, bool as_uniforms,
                       size_t lanes)
 {
@@ -69,10 +34,9 @@ INLINE void fill_bits(struct gm_noise *noise, double *out, size_t entries, bool 
         for (size_t at = 0; at < entries; at += turn) {
 #pragma GCC unroll 4
             for (size_t v = 0; v < together; v++) {
-                uvec bits;
-                GM_XOSHIRO_STEP(uvec, word[v], bits);
-                store(out + at + first + v * WIDTH,
-                      as_uniforms ? one_to_two(bits) - (1 - 0x1p-53) : (vec)bits);
+                const uvec bits = word[v][0] + word[v][3];
+                GM_XOSHIRO_STEP(uvec, word[v]);
+                store(out + at + first + v * WIDTH, as_uniforms ? to_uniforms(bits) : (vec)bits);
             }
         }
 #pragma GCC unroll 16
@@ -88,37 +52,35 @@ KERNEL(uniforms)
     NEXT_HOLDING_NOTHING;
 }
 
+/* Box and Muller's (1958) pairs: one turn of the generators gives radii, and the next gives angles.
+ * Each has a pass of its own, since the CPU overlaps short chains of operations better than long
+ * ones. */
 KERNEL(normals)
 {
-    static pthread_once_t packed = PTHREAD_ONCE_INIT;
-    pthread_once(&packed, pack_layers);
+    /* Of a share of a right angle from -1/2 to 1/2, in its square; to 1e-13. */
+    static const double sine[] = {1.57079632679489,       -0.645964097504309,
+                                  0.07969262615574603,    -0.004681752591458209,
+                                  0.00016042926504495616, -3.556386260704784e-06};
+    static const double cosine[] = {0.9999999999999444,    -1.2337005501201592,
+                                    0.25366950715370434,   -0.020863468002244645,
+                                    0.0009191617369539572, -2.4850963357813638e-05};
     double *out = gm_address(&instr->out);
-    const size_t entries = *instr->entries;
+    const size_t turn = GM_SUBSTREAMS * frame->lanes;
+    const size_t entries = (*instr->entries + 2 * turn - 1) & -(2 * turn);
     FOR_LANES(frame->lanes, fill_bits, frame->noise, out, entries, false);
-    /* Single loads, in a pass of their own, are quicker than gathers, if there are enough that the
-     * first have left the store queue when they are read. */
-    enum { FEW = 64, BATCH = 256 };
-    if (entries <= FEW) {
-        for (size_t at = 0; at < entries; at += WIDTH) {
-            const uvec bits = (uvec)load(out + at);
-            store(out + at,
-                  to_normals(bits, gather(packed_layers, (ivec)(bits % GM_ZIGGURAT_LAYERS))));
-        }
-        NEXT_HOLDING_NOTHING;
+    for (size_t half = 0; half < entries / 2; half += WIDTH) {
+        double *at = out + half + (half & -turn);
+        store(at, usual_log(to_uniforms((uvec)load(at))));
     }
-    for (size_t first = 0; first < entries; first += BATCH) {
-        alignas(64) double edges[BATCH];
-        const size_t count = entries - first < BATCH ? entries - first : BATCH;
-        for (size_t at = 0; at < count; at += WIDTH) {
-#pragma GCC unroll 8
-            for (size_t i = 0; i < WIDTH; i++) {
-                edges[at + i] =
-                    packed_layers[(union gm_bits){out[first + at + i]}.bits % GM_ZIGGURAT_LAYERS];
-                __asm__("" ::: "memory"); /* or the compiler would gather after all */
-            }
-        }
-        for (size_t at = 0; at < count; at += WIDTH)
-            store(out + first + at, to_normals((uvec)load(out + first + at), load(edges + at)));
+    for (size_t half = 0; half < entries / 2; half += WIDTH) {
+        double *at = out + half + (half & -turn);
+        const uvec bits = (uvec)load(at + turn), radius = (uvec)root(-load(at)),
+                   sign = (uvec)splat(-0.0);
+        const vec angle = one_to_two(bits) - 1.5, square = angle * angle;
+        const vec s = angle * POLYNOMIAL(sine, square), c = POLYNOMIAL(cosine, square);
+        /* That is the first quadrant, and two more bits choose among the four. */
+        store(at, (vec)(radius | (bits << 52 & sign)) * (c + s));
+        store(at + turn, (vec)(radius | (bits << 53 & sign)) * (c - s));
     }
     NEXT_HOLDING_NOTHING;
 }
@@ -174,7 +136,7 @@ __attribute__((noinline)) static vec mend_gammas(vec x, vec shape, vec y, vec un
             factor[i] = gm_stream_uniform(stream_of(i, extra));
     }
     if (small)
-        x = blend(is_small, x * vec_exp(blend(is_small, vec_log(factor) / shape, splat(0))), x);
+        x = blend(is_small, x * quick_exp(blend(is_small, usual_log(factor) / shape, splat(0))), x);
     return extra.is_scalar ? repeat_lanes(x, extra.frame) : x;
 }
 
@@ -191,41 +153,35 @@ INLINE vec gamma_variate(vec shape, vec normal, vec uniform, struct extra extra)
                                                   : x;
 }
 
-INLINE vec polynomial(const double coefficient[8], vec x)
-{
-    vec sum = splat(coefficient[0]);
-#pragma GCC unroll 7
-    for (int i = 1; i < 8; i++)
-        sum = multiply_add(sum, x, splat(coefficient[i]));
-    return sum;
-}
-
 /* Below this tail probability, point_with_tail() does not hold. */
 static const double least_tail = 2e-11;
 
-/* The point above which a standard normal has the mass p, by Wichura's (1988) algorithm AS 241. */
-INLINE vec point_with_tail(vec p)
+/* How far out the point is above which a standard normal has the mass p: from 0 to 24. */
+INLINE vec depth_of_tail(vec p)
 {
-    static const double centre[2][8] = {
-        {2509.0809287301226727, 33430.575583588128105, 67265.770927008700853, 45921.953931549871457,
-         13731.693765509461125, 1971.5909503065514427, 133.14166789178437745,
-         3.3871328727963666080},
-        {5226.4952788528545610, 28729.085735721942674, 39307.895800092710610, 21213.794301586595867,
-         5394.1960214247511077, 687.18700749205790830, 42.313330701600911252, 1}};
-    static const double flank[2][8] = {
-        {7.7454501427834140764e-4, 0.0227238449892691845833, 0.24178072517745061177,
-         1.27045825245236838258, 3.64784832476320460504, 5.7694972214606914055,
-         4.6303378461565452959, 1.42343711074968357734},
-        {1.05075007164441684324e-9, 5.475938084995344946e-4, 0.0151986665636164571966,
-         0.14810397642748007459, 0.68976733498510000455, 1.6763848301838038494,
-         2.05319162663775882187, 1}};
-    const vec q = 0.5 - p, r = 0.180625 - q * q;
-    const vec s = root(-vec_log(larger(smaller(p, 1 - p), splat(least_tail)))) - 1.6;
-    const mask is_central = at_most(splat(0), r);
-    const vec outward = polynomial(flank[0], s);
-    return blend(is_central, q * polynomial(centre[0], r),
-                 blend(less(q, splat(0)), -outward, outward)) /
-           blend(is_central, polynomial(centre[1], r), polynomial(flank[1], s));
+    return -usual_log(larger(4 * p * (1 - p), splat(2 * least_tail)));
+}
+
+/* That point, to 3e-13: 1 - 2p times a rational function of the depth, fitted by least squares. */
+INLINE vec point_with_tail(vec p, vec depth)
+{
+    static const double numerator[] = {
+        1.2533141373153756,    0.48780556548974985,    0.13912879513960197,
+        0.0277060186253056,    0.004164362730922518,   0.0004858221406454712,
+        4.371530446007272e-05, 2.9916224952595413e-06, 1.5452678623530356e-07,
+        6.565666775773937e-09, 3.847780613695788e-11};
+    static const double denominator[] = {1.0,
+                                         0.1274131415683067,
+                                         0.06461999833365807,
+                                         0.006163155092568176,
+                                         0.0013472417515535155,
+                                         9.068123879097333e-05,
+                                         1.0179631101357226e-05,
+                                         4.3217564152608466e-07,
+                                         2.8093662026326834e-08,
+                                         4.779356967238983e-10,
+                                         6.672667486819947e-13};
+    return (1 - 2 * p) * POLYNOMIAL(numerator, depth) / POLYNOMIAL(denominator, depth);
 }
 
 INLINE vec upper_tail(vec x)
@@ -233,10 +189,10 @@ INLINE vec upper_tail(vec x)
     return 0.5 * vec_erfc(larger(smaller(x, splat(30)), splat(-30)) * M_SQRT1_2);
 }
 
-__attribute__((noinline)) static vec mend_truncated(vec x, vec lo, vec hi, vec p, unsigned hard,
-                                                    unsigned extreme, struct extra extra)
+__attribute__((noinline)) static vec mend_truncated(vec x, vec lo, vec hi, vec p, unsigned misses,
+                                                    unsigned hard, struct extra extra)
 {
-    for (unsigned left = hard | extreme; left; left &= left - 1) {
+    for (unsigned left = misses; left; left &= left - 1) {
         const int i = __builtin_ctz(left);
         x[i] = hard >> i & 1
                    ? gm_draw_unit_normal_within(stream_of(i, extra), lo[i], hi[i])
@@ -245,33 +201,76 @@ __attribute__((noinline)) static vec mend_truncated(vec x, vec lo, vec hi, vec p
     return extra.is_scalar ? repeat_lanes(x, extra.frame) : x;
 }
 
-/* By inversion, with the range mirrored so that it leans upwards, where tails are accurate. A range
- * far out, or a narrow one, is left to rejection. */
-INLINE vec truncated_normal(vec from, vec to, vec uniform, struct extra extra)
+/* A truncated normal is drawn by inversion, with the range mirrored so that it leans upwards, where
+ * tails are accurate. A range far out, or a narrow one, is left to rejection. */
+struct inversion {
+    vec lo, hi, sign, p, depth;
+};
+
+INLINE void begin_inversion(struct inversion *self, vec from, vec to, vec uniform, size_t entries)
 {
     const mask is_mirrored = less(to, -from);
-    const vec lo = blend(is_mirrored, -to, from), hi = blend(is_mirrored, -from, to);
-    const unsigned counted = first_bits(extra.entries);
-    const mask has_top = less(hi, splat(INFINITY));
-    const vec beyond =
-        bits_of(has_top) & counted ? blend(has_top, upper_tail(hi), splat(0)) : splat(0);
-    const vec p = multiply_add(uniform, upper_tail(lo) - beyond, beyond);
-    vec x = smaller(larger(point_with_tail(p), lo), hi);
-    const unsigned hard = ~bits_of(less(lo, splat(5)) & less(splat(1e-3), hi - lo)) & counted;
-    const unsigned extreme =
-        ~bits_of(between(p, splat(least_tail), splat(1 - least_tail))) & counted;
-    if (hard | extreme)
-        x = mend_truncated(x, lo, hi, p, hard, extreme, extra);
-    return blend(is_mirrored, -x, x);
+    self->lo = blend(is_mirrored, -to, from);
+    self->hi = blend(is_mirrored, -from, to);
+    self->sign = blend(is_mirrored, splat(-1), splat(1));
+    const mask has_top = less(self->hi, splat(INFINITY));
+    const vec beyond = bits_of(has_top) & first_bits(entries)
+                           ? blend(has_top, upper_tail(self->hi), splat(0))
+                           : splat(0);
+    self->p = multiply_add(uniform, upper_tail(self->lo) - beyond, beyond);
 }
 
-DEFINE_FORMS(gamma_variate, 3)
-DEFINE_FORMS(truncated_normal, 3)
+INLINE vec end_inversion(const struct inversion *self, struct extra extra)
+{
+    const vec lo = self->lo, hi = self->hi, p = self->p;
+    vec x = smaller(larger(point_with_tail(p, self->depth), lo), hi);
+    const mask is_easy = less(lo, splat(5)) & less(splat(1e-3), hi - lo);
+    const mask is_usual = is_easy & between(p, splat(least_tail), splat(1 - least_tail));
+    const unsigned misses = ~bits_of(is_usual) & first_bits(extra.entries);
+    if (__builtin_expect(misses != 0, 0))
+        x = mend_truncated(x, lo, hi, p, misses, ~bits_of(is_easy), extra);
+    return self->sign * x;
+}
+
+INLINE vec truncated_normal(vec from, vec to, vec uniform, struct extra extra)
+{
+    struct inversion inversion;
+    begin_inversion(&inversion, from, to, uniform, extra.entries);
+    inversion.depth = depth_of_tail(inversion.p);
+    return end_inversion(&inversion, extra);
+}
+
+/* Each stage has a pass of its own, as in normals(). */
+KERNEL(truncated_normals)
+{
+    enum { BATCH = 16 };
+    struct reader from = reader_of(&instr->in[0], frame), to = reader_of(&instr->in[1], frame);
+    struct reader uniforms = reader_of(&instr->in[2], frame);
+    double *out = gm_address(&instr->out);
+    const size_t entries = *instr->entries;
+    for (size_t at = 0; at < entries;) {
+        struct inversion batch[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && at + count * WIDTH < entries; count++)
+            begin_inversion(&batch[count], read_next(&from, true), read_next(&to, true),
+                            read_next(&uniforms, false), entries - at - count * WIDTH);
+        for (size_t v = 0; v < count; v++)
+            batch[v].depth = depth_of_tail(batch[v].p);
+        for (size_t v = 0; v < count; v++, at += WIDTH)
+            store(out + at, end_inversion(&batch[v],
+                                          (struct extra){.frame = frame, .entries = entries - at}));
+    }
+    NEXT_HOLDING_NOTHING;
+}
+
+DEFINE_FORMS(gamma_variate, 3, false)
+DEFINE_SCALAR_FORMS(truncated_normal, 3)
 
 const struct gm_random_kernels ISA(gm_random_kernels) = {
     .uniforms = HANDLER(uniforms),
     .normals = HANDLER(normals),
     .ahead = HANDLER(hand_out),
     .gamma = FORMS(gamma_variate, 3),
-    .normal_within = FORMS(truncated_normal, 3),
+    .normal_within = {{SCALAR_FORMS(truncated_normal, 3), HANDLER(truncated_normals),
+                       HANDLER(truncated_normals)}},
 };

@@ -138,6 +138,8 @@ INLINE vec fold_any(const struct gm_instr *instr, const struct gm_frame *frame, 
         narrow |= (unsigned)(k < arity && in[k].step < WIDTH) << k;
         has_scalar |= in[k].step == 0;
     }
+    if (fold == GM_FOLD_SUM && has_scalar)
+        return load(instr->out.base) + load(in[0].at) * (double)(int64_t)(*instr->entries / lanes);
     if (!has_narrow || lanes == 1)
         return has_scalar ? fold_strip(instr, in, fold, ANY_STEPS, lanes)
                           : fold_strip(instr, in, fold, 0, lanes);
@@ -216,13 +218,13 @@ INLINE vec sum_of_logs(const double *terms, size_t first, size_t stride, size_t 
                                                      less(splat(0x1p-10), magnitude(product - 1))
                                                : at_most(splat(0), least));
     const vec safe = blend(is_sound, product, splat(1));
-    const vec quick = rest + (fold == GM_FOLD_LOG ? vec_log(safe) : vec_log1p(safe));
-    if (fold == GM_FOLD_LOG1P_EXP || bits_of(is_sound) == first_bits(WIDTH))
+    const vec quick = rest + (fold == GM_FOLD_LOG ? usual_log(safe) : quick_log1p(safe));
+    if (fold == GM_FOLD_LOG1P_EXP || all_of(is_sound))
         return blend(is_sound, quick, product);
     vec sum = {0};
     for (size_t at = first; at < entries; at += stride) {
         const vec x = argument_at(terms, at, entries, fold);
-        sum += fold == GM_FOLD_LOG ? quick_log(x) : vec_log1p(x);
+        sum += fold == GM_FOLD_LOG ? quick_log(x) : quick_log1p(x);
     }
     return blend(is_sound, quick, sum);
 }

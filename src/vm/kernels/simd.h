@@ -4,6 +4,7 @@
 #define GM_VM_KERNELS_SIMD_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -227,6 +228,14 @@ INLINE vec rounded_up(vec x)
 }
 #endif
 
+/* Plain C is built without AVX, and is many times slower while wide registers are in use. */
+INLINE void leave_vectors(void)
+{
+#if WIDTH > 2
+    _mm256_zeroupper();
+#endif
+}
+
 INLINE mask between(vec x, vec lo, vec hi)
 {
     return at_most(lo, x) & at_most(x, hi);
@@ -250,6 +259,11 @@ INLINE mask only_entry(size_t entry)
 INLINE unsigned first_bits(size_t count)
 {
     return (1U << (count < WIDTH ? count : WIDTH)) - 1;
+}
+
+INLINE bool all_of(mask which)
+{
+    return bits_of(which) == first_bits(WIDTH);
 }
 
 /* `lanes` doubles, repeated. It reads no more, so that a store just before it can be forwarded. */
