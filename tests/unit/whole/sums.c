@@ -272,6 +272,36 @@ static struct term sum_of_logs(struct draft *d)
                   d->extent[ITEMS], generator);
 }
 
+/* Log densities, some of whose terms are too extreme for the usual code, and so take a detour. */
+static struct term sum_of_densities(struct draft *d)
+{
+    static const char *const densities[] = {
+        "logpdf($1, cauchy(0, if $1 > 4 then 1e-200 else 1.0))",
+        "logpdf($1, student_t(4, $3, exp(-12 * abs($1))))",
+        "logpdf($1, normal($3, var = 1 + $1^2))",
+        "logpdf(1.0 * $1, uniform(-31 - abs($3), 31 + abs($1)))",
+        "logpdf(0.5, beta(3000 * exp($1 / 10), 3000 * exp($1 / 10)))",
+        "logpdf(1.5, gamma(5 + $3, rate = exp($1 / 10)))",
+        "logpdf(1.5, pareto(exp($1 / 10), min = 1))",
+        "logpdf(1.5, f(5 + $3, 8000 * exp($1 / 10)))",
+        "logpdf($2, binomial(3, logit = $1))",
+        "logpdf($2, negative_binomial(if $3 > 0 then 2e4 else 2.5, inv_logit($1 / 2)))",
+        "logpdf($2 + 1, categorical(log = [0, 100 * $1, -$1]))",
+        "log_sum_exp([50 * $1 - 400, $3 - 700, $1 - 650, 40 * $1 - 600, -800])"};
+    static const char *const terms[] = {"$1", "$1", "$1 - $2 / 2", "if $3 == 1 then $1 else $2"};
+    if (!can_loop(d, SHAPE(ITEMS, FEW)))
+        return NO_TERM;
+    const struct term shared = term_in(d, reals(-4, 4));
+    const char *index, *generator = over(d, ITEMS, &index);
+    const struct term x = fitted(d, residual(d, fitted(d, shared, reals(-4, 4))), reals(-30, 30));
+    const char *bit = read_at(d, data(d, BIT, SHAPE(ITEMS)), "[%s]", index).text;
+    const char *parts[] = {TEXT(d, "(%s)", x.text), bit, TEXT(d, "(%s)", shared.text)};
+    const char *values[] = {substituted(d, PICK(d, densities), parts),
+                            substituted(d, PICK(d, densities), parts), bit};
+    return summed(d, term(d, reals(-1e6, 1e6), "%s", substituted(d, PICK(d, terms), values)),
+                  d->extent[ITEMS], generator);
+}
+
 /* Dear terms of few different data, which are summed once for each class. */
 static struct term repeated_terms(struct draft *d)
 {
@@ -392,9 +422,10 @@ static struct term sparse_sum(struct draft *d)
 struct term any_reduction(struct draft *d)
 {
     static const struct form forms[] = {
-        {5, plain_reduction}, {4, varying_range}, {2, two_indices},           {1, split_sum},
-        {4, sum_of_squares},  {1, regression},    {2, sum_past_empty_groups}, {6, sum_of_group},
-        {5, table_of_groups}, {2, sparse_sum},    {3, sum_of_logs},           {2, repeated_terms},
+        {5, plain_reduction},  {4, varying_range}, {2, two_indices},           {1, split_sum},
+        {4, sum_of_squares},   {1, regression},    {2, sum_past_empty_groups}, {6, sum_of_group},
+        {5, table_of_groups},  {2, sparse_sum},    {3, sum_of_logs},           {2, repeated_terms},
+        {3, sum_of_densities},
     };
     return any_form(d, forms, GM_COUNT(forms));
 }
