@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <malloc.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -34,6 +35,30 @@ static _Noreturn void out_of_memory(void)
     exit(EXIT_FAILURE);
 }
 
+/* Huge pages save most page faults, and the look-ups of reads. */
+static void advise_huge_pages(unsigned char *room, size_t bytes)
+{
+    const size_t skipped = -(uintptr_t)room % HUGE_PAGE;
+    if (bytes >= skipped + HUGE_PAGE)
+        madvise(room + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+void gm_prepare_heap(void)
+{
+#if defined(M_TOP_PAD) && !defined(GM_SANITIZED)
+    enum { HEAP = 5 * HUGE_PAGE };
+    mallopt(M_TOP_PAD, HEAP);
+    mallopt(M_MMAP_THRESHOLD, HUGE_PAGE);
+    /* This grows the heap. What lies before its first huge page is then set aside, untouched. */
+    static unsigned char *volatile unused;
+    unused = malloc(LARGEST_SHARED_BLOCK);
+    if (unused) {
+        advise_huge_pages(unused, HEAP);
+        unused = realloc(unused, -(uintptr_t)unused % HUGE_PAGE + 1);
+    }
+#endif
+}
+
 struct gm_arena *gm_arena_new(void)
 {
     struct gm_arena *arena = calloc(1, sizeof *arena);
@@ -59,10 +84,7 @@ static unsigned char *add_block(struct gm_arena *arena, size_t bytes)
     struct block *block = calloc(1, sizeof *block + bytes);
     if (!block)
         out_of_memory();
-    /* Huge pages save a large array most of its page faults, and its reads their look-ups. */
-    const size_t skipped = -(uintptr_t)block % HUGE_PAGE;
-    if (bytes >= skipped + HUGE_PAGE)
-        madvise((char *)block + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    advise_huge_pages(block->room, bytes);
     block->next = arena->blocks;
     arena->blocks = block;
     return block->room;

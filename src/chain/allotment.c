@@ -5,7 +5,7 @@
 #include <glib.h>
 
 /* A run of fewer additions ends before another thread and its machine have paid for themselves. */
-static const double least_shared_work = 2e7;
+static const double least_shared_work = 1e8;
 
 /* What a sweep costs whatever its lanes: a small model waits on each result in turn. */
 static const double sweep_latency = 300;

@@ -137,6 +137,7 @@ static bool end_outputs(struct command *command, bool has_worked)
 
 int main(int argc, char **argv)
 {
+    gm_prepare_heap();
     gsl_set_error_handler_off();
     gm_signals_catch();
     widen_stack();

@@ -1,7 +1,6 @@
 /* Code for the scalars that bind an index: reductions, choices and slice steps. */
 #include "ir/rewrite.h"
 #include "vm/compiler.h"
-#include "vm/slice.h"
 
 static struct gm_exprs just(const struct gm_expr *const *e)
 {
@@ -182,11 +181,9 @@ struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *
     const size_t *entries;
     const struct gm_location candidate = gm_new_value(compiler, scope, e, &entries);
     const size_t room = entries ? *entries : machine->lanes;
-    const struct gm_location log_density =
-        gm_location_at(gm_arena_doubles(machine->arena, room), candidate.at.step);
-    struct gm_slicer *slicer = gm_slicer_new(machine->arena, room);
+    struct gm_slicer *slicer = GM_NEW(machine->arena, struct gm_slicer, 1);
     slicer->widths = gm_machine_memory(machine, e->array);
-    slicer->log_density = log_density.at;
+    slicer->states = gm_arena_doubles(machine->arena, (room + GM_MAX_WIDTH) * GM_SLICE_STATE);
 
     struct gm_location in[POSITION + 1];
     for (int i = START; i <= POSITION; i++)
@@ -196,9 +193,17 @@ struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *
     body->entries = entries;
     body->block = &slicer->body;
     gm_remember(compiler, body, gm_index_value(compiler->ir, body->index), candidate);
-    gm_emit_to(compiler, body, e->args[LOG_DENSITY], log_density, entries);
+    if (entries) {
+        const struct gm_location strip =
+            gm_location_at(gm_arena_doubles(machine->arena, room), candidate.at.step);
+        gm_emit_to(compiler, body, e->args[LOG_DENSITY], strip, entries);
+        slicer->log_density = strip.at;
+    } else {
+        slicer->log_density = gm_emit(compiler, body, e->args[LOG_DENSITY]).at;
+    }
 
-    struct gm_draft *draft = gm_draft_plain(machine, scope, &slicer->plain);
+    struct gm_draft *draft = gm_draft_new(machine, scope, machine->kernels->slice);
+    draft->instr.slicer = slicer;
     for (int i = START; i < POSITION; i++)
         gm_draft_use(machine, draft, &draft->instr.in[i - START], in[i]);
     gm_draft_use(machine, draft, &slicer->position, in[POSITION]);

@@ -32,8 +32,6 @@ libgmrun_a_SOURCES += \
 	src/vm/scalar_functions.c \
 	src/vm/scalar_functions.h \
 	src/vm/shortcuts.c \
-	src/vm/slice.c \
-	src/vm/slice.h \
 	src/vm/tables.c \
 	src/vm/tables.h \
 	src/vm/values.c
@@ -47,7 +45,8 @@ KERNEL_SOURCES = \
 	src/vm/kernels/memory.c \
 	src/vm/kernels/random.c \
 	src/vm/kernels/reduce.c \
-	src/vm/kernels/simd.h
+	src/vm/kernels/simd.h \
+	src/vm/kernels/slice.c
 libgmrun_a_SOURCES += $(KERNEL_SOURCES)
 
 if X86_KERNELS

@@ -108,6 +108,17 @@ struct gm_test {
     double *doubted; /* a scalar for the detour: 1 in the lanes with a doubt, else 0 */
 };
 
+/* A slice step's operands are the start, lo and hi. Its `out` holds each candidate in turn, of
+ * which `body` works out the log density, and at the end the draw. */
+struct gm_slicer {
+    const struct gm_instr *body;
+    struct gm_operand log_density, position;
+    double *widths; /* by position; 0 stands for 1 */
+    double *states; /* GM_SLICE_STATE doubles for each entry */
+};
+
+enum { GM_SLICE_STATE = 16 };
+
 struct gm_instr {
     gm_handler handler;
     struct gm_operand out, in[3];
@@ -122,6 +133,7 @@ struct gm_instr {
         struct gm_plain *plain;
         const struct gm_application *application;
         const struct gm_test *test;
+        const struct gm_slicer *slicer;
     };
     const struct gm_store_site *site;
 };
@@ -220,7 +232,7 @@ struct gm_kernels {
     void (*run)(const struct gm_instr *block, struct gm_frame *frame);
     /* Ends whole code: counts the run, and may go straight on to the next at `restart`. */
     gm_handler again;
-    gm_handler end, plain, apply;
+    gm_handler end, plain, apply, slice;
     gm_handler rest; /* unwinds the stack, in builds where calls in tail position do not */
     const struct gm_forms *elements; /* by gm_op and gm_kernel_op */
     const struct gm_forms *tests;    /* by gm_comparison */

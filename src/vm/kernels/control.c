@@ -154,6 +154,7 @@ const struct gm_kernels ISA(gm_kernels) = {
     .end = HANDLER(end),
     .plain = HANDLER(plain),
     .apply = HANDLER(apply),
+    .slice = HANDLER(ISA(gm_slice_kernel)),
     .rest = HANDLER(rest),
     .elements = ISA(gm_element_kernels),
     .tests = tests,

@@ -52,6 +52,17 @@ FUNCTION(atanh)
 FUNCTION(erfc)
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+/* From 1 up to 2, by the highest 52 bits. */
+INLINE vec one_to_two(uvec bits)
+{
+    return (vec)(bits >> 12 | (uvec)splat(1));
+}
+
+INLINE vec to_uniforms(uvec bits)
+{
+    return one_to_two(bits) - (1 - 0x1p-53);
+}
+
 INLINE vec nan_where(mask which, vec x)
 {
     return blend(which, splat(NAN), x);

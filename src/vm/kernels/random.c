@@ -7,17 +7,6 @@
 #include <float.h>
 #include <gsl/gsl_cdf.h>
 
-/* From 1 up to 2, by the highest 52 bits. */
-INLINE vec one_to_two(uvec bits)
-{
-    return (vec)(bits >> 12 | (uvec)splat(1));
-}
-
-INLINE vec to_uniforms(uvec bits)
-{
-    return one_to_two(bits) - (1 - 0x1p-53);
-}
-
 /* As many generators as fit in the CPU's registers run together, to hide each one's latency. Their
  * output is that of xoshiro256+, whose lowest bits are weak, and are not used. */
 INLINE void fill_bits(struct gm_noise *noise, double *out, size_t entries, bool as_uniforms,
