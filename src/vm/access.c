@@ -207,6 +207,37 @@ struct gm_location gm_emit_load(struct gm_compiler *compiler, struct gm_scope *s
     return out;
 }
 
+static bool add_gather(struct gm_compiler *compiler, struct gm_scope *scope,
+                       const struct gm_expr *e, struct gm_gathers *gathers)
+{
+    if (e->op != GM_LOAD || e->array->kind == GM_DATA || gathers->count == GM_MOST_GATHERS ||
+        gm_uses_of(compiler, e) > 1 || gm_scope_for(scope, e) != scope || !gm_strip_scope(scope, e))
+        return false;
+    const struct gm_access access = gm_access_to(compiler, e->array, e->args);
+    const struct gm_address address = gm_locate(compiler->machine, scope, &access, true);
+    gathers->of[gathers->count].from = address.at;
+    gathers->of[gathers->count].offsets = address.offsets;
+    gathers->of[gathers->count++].cursor = address.offsets_cursor;
+    return address.kind == GM_AT_OFFSETS;
+}
+
+bool gm_is_sum_of_gathers(struct gm_compiler *compiler, struct gm_scope *scope,
+                          const struct gm_expr *e, struct gm_gathers *gathers)
+{
+    const struct gm_expr *terms[GM_MOST_GATHERS];
+    int count = 0;
+    for (;
+         e->op == GM_ADD && count + 1 < GM_MOST_GATHERS && (!count || gm_uses_of(compiler, e) <= 1);
+         e = e->args[0])
+        terms[count++] = e->args[1];
+    terms[count++] = e;
+    gathers->count = 0;
+    bool is_sum = count > 1 && compiler->is_repeated;
+    while (is_sum && count)
+        is_sum = add_gather(compiler, scope, terms[--count], gathers);
+    return is_sum;
+}
+
 struct gm_draft *gm_emit_store(struct gm_compiler *compiler, struct gm_scope *scope,
                                const struct gm_scope *strip, const struct gm_address *address,
                                struct gm_location value)
@@ -229,6 +260,31 @@ struct gm_draft *gm_emit_store(struct gm_compiler *compiler, struct gm_scope *sc
     return draft;
 }
 
+/* It joins the last draft, if that adds the same term at the same position. */
+static void emit_addition(struct gm_machine *machine, struct gm_scope *scope,
+                          const struct gm_address *address, struct gm_operand term,
+                          struct gm_operand position)
+{
+    const gm_handler handler = machine->kernels->memory->add_at;
+    struct gm_instr *instr =
+        scope->drafts.count ? &scope->drafts.items[scope->drafts.count - 1]->instr : NULL;
+    if (!instr || instr->handler != handler || instr->in[0].base != term.base ||
+        instr->in[1].base != position.base || instr->lo != address->lo ||
+        instr->hi != address->hi || instr->additions->stride != address->stride ||
+        instr->additions->count == GM_MOST_ADDITIONS) {
+        struct gm_draft *draft = gm_draft_new(machine, scope, handler);
+        draft->holding = GM_HOLDS_AS_BEFORE;
+        instr = &draft->instr;
+        instr->in[0] = term;
+        instr->in[1] = position;
+        instr->lo = address->lo;
+        instr->hi = address->hi;
+        instr->additions = GM_NEW(machine->arena, struct gm_additions, 1);
+        instr->additions->stride = address->stride;
+    }
+    instr->additions->to[instr->additions->count++] = address->at;
+}
+
 void gm_emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
                      const struct gm_scope *strip, const struct gm_address *address,
                      const struct gm_expr *term)
@@ -241,14 +297,15 @@ void gm_emit_scatter(struct gm_compiler *compiler, struct gm_scope *scope,
     const struct gm_location position =
         (is_common ? gm_emit : gm_emit_wide)(compiler, scope, address->position);
     const struct gm_location value = gm_emit_wide(compiler, scope, term);
-    struct gm_draft *draft = gm_draft_new(machine, scope,
-                                          is_common ? kernels->scatter_add_common
-                                          : strip   ? kernels->scatter_add
-                                                    : kernels->add_at);
-    draft->holding = strip ? GM_HOLDS_NOTHING : GM_HOLDS_AS_BEFORE;
+    if (!strip) {
+        emit_addition(machine, scope, address, value.at, position.at);
+        return;
+    }
+    struct gm_draft *draft = gm_draft_new(
+        machine, scope, is_common ? kernels->scatter_add_common : kernels->scatter_add);
     gm_draft_use(machine, draft, &draft->instr.in[0], value);
     gm_draft_use(machine, draft, &draft->instr.in[1], position);
     draft->instr.out = address->at;
-    draft->instr.entries = strip ? strip->entries : &machine->lanes;
+    draft->instr.entries = strip->entries;
     follow(draft, address);
 }

@@ -254,6 +254,8 @@ static struct gm_address locate_in_elements(struct gm_machine *machine, struct g
     for (int d = 0; d < access->rank; d++) {
         const struct gm_expr *index = access->index[d];
         struct term term = {gm_scope_for(scope, index), {.stride = 1}};
+        while (term.scope->is_detour)
+            term.scope = term.scope->parent;
         if (found.varying_count && d == found.varying)
             address = (struct gm_address){GM_AT_POSITION,
                                           address.at,

@@ -97,7 +97,9 @@ static void act(struct gm_compiler *compiler, const struct gm_nest *nest,
                                            gm_emit_wide(compiler, body->scope, value));
     store->instr.lo = array->lo;
     store->instr.hi = array->hi;
-    if (action->origin && !array->has_nan)
+    const bool is_sure =
+        value->is_int && !value->may_fail && value->lo >= array->lo && value->hi <= array->hi;
+    if (action->origin && !array->has_nan && !is_sure)
         store->instr.site = site_of(compiler->machine->arena, self, body->scope);
 }
 
@@ -140,7 +142,6 @@ static size_t emit_skippable(struct gm_compiler *compiler, const struct task_nes
     struct gm_scope *outer = body.scope;
     const struct gm_location condition = gm_emit(compiler, outer, only_if);
     body.scope = gm_scope_new(machine, outer, GM_SERIAL, NULL);
-    body.scope->walk->plain.run = gm_walk_unless_zero;
     /* This keeps their work from being hoisted out, to where it would not be skipped. */
     body.scope->writes = self->nest.writes;
     size_t a = first;
@@ -150,8 +151,9 @@ static size_t emit_skippable(struct gm_compiler *compiler, const struct task_nes
         if (gm_set_has(only_if->variables, action->target.array->id))
             break;
     }
-    struct gm_draft *draft = gm_draft_plain(machine, outer, &body.scope->walk->plain);
+    struct gm_draft *draft = gm_draft_new(machine, outer, machine->kernels->unless_zero);
     draft->instr.in[0] = condition.at;
+    draft->instr.block = body.scope->block;
     GM_PUSH(machine->arena, &draft->bodies, body.scope);
     return a;
 }

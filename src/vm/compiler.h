@@ -68,6 +68,10 @@ struct gm_location gm_emit_from_table(struct gm_compiler *compiler, struct gm_sc
 struct gm_location gm_emit_load(struct gm_compiler *compiler, struct gm_scope *scope,
                                 const struct gm_expr *e, const struct gm_access *access);
 
+/* Whether it adds a few loads at offsets, as a sum over neighbours does. If so, fills `gathers`. */
+bool gm_is_sum_of_gathers(struct gm_compiler *compiler, struct gm_scope *scope,
+                          const struct gm_expr *e, struct gm_gathers *gathers);
+
 /* `strip` is the scope of the innermost strips, or NULL. */
 struct gm_draft *gm_emit_store(struct gm_compiler *compiler, struct gm_scope *scope,
                                const struct gm_scope *strip, const struct gm_address *address,

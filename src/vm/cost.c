@@ -111,7 +111,8 @@ struct axis_search {
     struct gm_ir *ir;
     struct gm_map seen;
     bool skips_fixed, is_barred;
-    size_t longest_inner; /* of the loops that would be serial inside the strips */
+    size_t longest_inner;              /* of the loops that would be serial inside the strips */
+    const struct gm_index *full_inner; /* the last of those that could fill strips of its own */
 };
 
 static void survey(struct axis_search *search, const struct gm_expr *e,
@@ -121,6 +122,10 @@ static void survey(struct axis_search *search, const struct gm_expr *e,
     if (!is_strip || !gm_map_visit(search->ir->arena, &search->seen, e))
         return;
     search->is_barred |= gm_is_row(e);
+    /* A variable is better read along its rows than gathered down its columns. */
+    const struct gm_expr *last =
+        e->op == GM_LOAD && e->arg_count > 1 && !gm_is_fixed(e) ? e->args[e->arg_count - 1] : NULL;
+    search->is_barred |= last && last->op == GM_INDEX && last->index == search->full_inner;
     if (e->op == GM_SLICE) {
         candidate = e->loop->index[0];
     } else if (e->loop && e->loop->count && !(search->skips_fixed && gm_is_fixed(e))) {
@@ -133,6 +138,10 @@ static void survey(struct axis_search *search, const struct gm_expr *e,
         search->is_barred |=
             inner->usual_count && (double)count > MOST_SKEW_IN_STRIPS * inner->usual_count;
         search->longest_inner = count > search->longest_inner ? count : search->longest_inner;
+        search->full_inner =
+            gm_is_reduction(e) && !inner->usual_count && count >= 2 * (size_t)FULL_STRIP
+                ? inner
+                : search->full_inner;
     }
     for (int i = 0; i < e->arg_count; i++)
         survey(search, e->args[i], index, candidate);

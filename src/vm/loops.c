@@ -57,15 +57,6 @@ void gm_walk_pinned(const struct gm_instr *instr, struct gm_frame *frame)
     walk_between(walk, frame, (size_t)walk->counter, (size_t)walk->counter + 1);
 }
 
-void gm_walk_unless_zero(const struct gm_instr *instr, struct gm_frame *frame)
-{
-    bool is_zero = true;
-    for (size_t lane = 0; lane < frame->lanes; lane++)
-        is_zero &= instr->in[0].base[lane] == 0;
-    if (!is_zero)
-        walk_between((struct gm_walk *)instr->plain, frame, 0, 1);
-}
-
 static void walk_part(struct gm_split *split, const struct gm_share *share, size_t part)
 {
     struct gm_frame *frame = share->frame;

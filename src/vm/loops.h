@@ -34,8 +34,6 @@ void gm_walk_all(const struct gm_instr *instr, struct gm_frame *frame);
 void gm_walk_to_last(const struct gm_instr *instr, struct gm_frame *frame);
 /* The one iteration that the counter has been set to. */
 void gm_walk_pinned(const struct gm_instr *instr, struct gm_frame *frame);
-/* One iteration, unless the scalar in[0] is 0 in every lane. */
-void gm_walk_unless_zero(const struct gm_instr *instr, struct gm_frame *frame);
 
 /* One thread's copy of a split loop. */
 struct gm_share {

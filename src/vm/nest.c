@@ -68,13 +68,23 @@ static double cost_along(struct gm_compiler *compiler, const struct gm_nest *nes
     return cost;
 }
 
+/* The same at one point of the loops around the nest. */
+static double cost_of_pass(struct gm_compiler *compiler, const struct gm_nest *nest, int depth)
+{
+    struct gm_loop outer;
+    const bool has_outer = nest->exprs.count == 1 &&
+                           gm_free_loop(compiler->ir, nest->exprs.items[0], nest->loop, &outer);
+    return cost_along(compiler, nest, depth) /
+           (has_outer ? (double)MAX(gm_loop_size(&outer), 1) : 1);
+}
+
 static struct axis choose_axis(struct gm_compiler *compiler, const struct gm_nest *nest)
 {
     const int depth = nest->may_use_strips ? gm_strip_axis(compiler->ir, nest->loop, &nest->exprs,
                                                            compiler->is_repeated)
                                            : -1;
     const size_t count = depth < 0 ? 0 : gm_index_count(nest->loop->index[depth]);
-    const bool is_light = count > GM_STRIP && cost_along(compiler, nest, depth) <=
+    const bool is_light = count > GM_STRIP && cost_of_pass(compiler, nest, depth) <=
                                                   LIGHT_ELEMENT * (double)gm_loop_size(nest->loop);
     return (struct axis){depth, is_light ? GM_LONG_STRIP : GM_STRIP};
 }

@@ -100,6 +100,24 @@ struct gm_application {
     struct gm_operand args[GM_MAX_FUNCTION_ARGS];
 };
 
+enum { GM_MOST_GATHERS = 4, GM_MOST_ADDITIONS = 8 };
+
+/* Strips of elements at offsets, as for `load_each`, which are added up from the first on. */
+struct gm_gathers {
+    int count;
+    struct {
+        struct gm_operand from;
+        const int32_t *offsets;
+        const ptrdiff_t *cursor; /* of the offsets */
+    } of[GM_MOST_GATHERS];
+};
+
+/* Rows, such as several tallies, that take the same term at the same position. */
+struct gm_additions {
+    size_t stride, count;
+    struct gm_operand to[GM_MOST_ADDITIONS];
+};
+
 /* A test of a premise (premises.h). The last of some tests runs the detour, if any of them failed.
  */
 struct gm_test {
@@ -133,6 +151,10 @@ struct gm_instr {
         struct gm_plain *plain;
         const struct gm_application *application;
         const struct gm_test *test;
+        const struct gm_gathers *gathers;
+        const struct gm_instr *const *block;
+        struct gm_additions *additions;
+        const double *const *shifts; /* a scalar for each operand */
         const struct gm_slicer *slicer;
     };
     const struct gm_store_site *site;
@@ -183,12 +205,14 @@ struct gm_memory_kernels {
     gm_handler load, load_datum;           /* one element to a scalar */
     gm_handler index, indices;             /* lo + *in[0].cursor, and a strip that counts on */
     gm_handler load_each, load_each_datum; /* a strip of the elements at `offsets` */
+    gm_handler sum_each;                   /* of `gathers` */
     /* in[0] at the positions in[1]; NaN for one outside lo..hi */
     gm_handler gather, gather_data;
     /* Stores check lo..hi if they have a site. */
     struct gm_forms store_scalar, store; /* to a scalar; to one element or a strip of them */
     gm_handler store_each;               /* to the elements at `offsets` */
-    gm_handler add_at, scatter_add;      /* in[0] to the position, or a strip of positions, in[1] */
+    gm_handler add_at;                   /* in[0] to `additions` at the position in[1] */
+    gm_handler scatter_add;              /* in[0] to `out` at a strip of positions, in[1] */
     gm_handler scatter_add_common;       /* where the positions are the same in each lane */
 };
 
@@ -233,9 +257,13 @@ struct gm_kernels {
     /* Ends whole code: counts the run, and may go straight on to the next at `restart`. */
     gm_handler again;
     gm_handler end, plain, apply, slice;
-    gm_handler rest; /* unwinds the stack, in builds where calls in tail position do not */
+    gm_handler unless_zero; /* runs `block`, unless the scalar in[0] is 0 in every lane */
+    gm_handler rest;        /* unwinds the stack, in builds where calls in tail position do not */
     const struct gm_forms *elements; /* by gm_op and gm_kernel_op */
     const struct gm_forms *tests;    /* by gm_comparison */
+    /* For a product or a quotient of strips, a kernel that first adds `shifts` to them; else NULL.
+     */
+    const gm_handler *shifted;
     const struct gm_memory_kernels *memory;
     const struct gm_reduce_kernels *reduce;
     const struct gm_random_kernels *random;

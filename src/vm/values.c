@@ -90,11 +90,12 @@ static void emit_copy(struct gm_compiler *compiler, struct gm_scope *scope, stru
                    &from);
 }
 
-struct gm_location gm_emit_wide(struct gm_compiler *compiler, struct gm_scope *scope,
-                                const struct gm_expr *e)
+/* With every entry written out, though a load may have given a scalar or a narrow strip. */
+static struct gm_location emit_as_strip(struct gm_compiler *compiler, struct gm_scope *scope,
+                                        const struct gm_expr *e)
 {
     const struct gm_location value = gm_emit(compiler, scope, e);
-    if (!gm_is_narrow(compiler, value))
+    if ((size_t)value.at.step == compiler->machine->kernels->width)
         return value;
     const size_t *entries;
     scope = gm_scope_for(scope, e);
@@ -102,6 +103,13 @@ struct gm_location gm_emit_wide(struct gm_compiler *compiler, struct gm_scope *s
     emit_copy(compiler, scope, value, wide, entries);
     gm_remember(compiler, scope, e, wide);
     return wide;
+}
+
+struct gm_location gm_emit_wide(struct gm_compiler *compiler, struct gm_scope *scope,
+                                const struct gm_expr *e)
+{
+    const struct gm_location value = gm_emit(compiler, scope, e);
+    return gm_is_narrow(compiler, value) ? emit_as_strip(compiler, scope, e) : value;
 }
 
 void gm_emit_to(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e,
@@ -230,7 +238,8 @@ static bool is_fusable(struct gm_compiler *compiler, struct gm_scope *scope,
     const bool is_strip = gm_strip_scope(scope, outer) != NULL;
     return fused_kernel(outer->op, side, inner->op) && gm_can_fuse(compiler, scope, inner) &&
            (gm_strip_scope(scope, inner) != NULL) == is_strip &&
-           (gm_uses_of(compiler, inner) <= 1 || !is_strip);
+           (gm_uses_of(compiler, inner) <= 1 || !is_strip) &&
+           !gm_is_sum_of_gathers(compiler, scope, inner, &(struct gm_gathers){0});
 }
 
 static struct pattern choose_pattern(struct gm_compiler *compiler, struct gm_scope *scope,
@@ -285,6 +294,55 @@ static struct gm_location emit_forms(struct gm_compiler *compiler, struct gm_sco
     return out;
 }
 
+/* Which argument of a strip plus a scalar is the scalar, or -1. */
+static int shift_side(struct gm_compiler *compiler, struct gm_scope *scope, const struct gm_expr *e)
+{
+    if (e->op != GM_ADD || gm_uses_of(compiler, e) > 1 || !gm_can_fuse(compiler, scope, e))
+        return -1;
+    return !gm_strip_scope(scope, e->args[1]) ? 1 : !gm_strip_scope(scope, e->args[0]) ? 0 : -1;
+}
+
+/* The pattern of a product or quotient of strips that vary, of which several are shifted; else one
+ * with no arguments. */
+static struct pattern shifted_pattern(struct gm_compiler *compiler, struct gm_scope *scope,
+                                      const struct gm_expr *e)
+{
+    if (e->op != GM_MUL && e->op != GM_DIV)
+        return (struct pattern){0};
+    struct pattern pattern = {(int)e->op, 2, {e->args[0], e->args[1]}};
+    for (int side = 0; side < 2; side++)
+        if (e->args[side]->op == GM_MUL && is_fusable(compiler, scope, e, side))
+            pattern = fused_pair(e, side);
+    int shifts = 0;
+    for (int i = 0; i < pattern.count; i++) {
+        if (!gm_strip_scope(scope, pattern.args[i]) || gm_is_fixed(pattern.args[i]))
+            return (struct pattern){0};
+        shifts += shift_side(compiler, scope, pattern.args[i]) >= 0;
+    }
+    return shifts > 1 ? pattern : (struct pattern){0};
+}
+
+static struct gm_location emit_shifted(struct gm_compiler *compiler, struct gm_scope *scope,
+                                       const struct gm_expr *e, struct pattern pattern)
+{
+    const double **shifts = GM_NEW(compiler->machine->arena, const double *, (size_t)pattern.count);
+    struct gm_location in[3];
+    for (int i = 0; i < pattern.count; i++) {
+        const struct gm_expr *factor = pattern.args[i];
+        const int side = shift_side(compiler, scope, factor);
+        shifts[i] =
+            gm_emit(compiler, scope, side < 0 ? gm_real(compiler->ir, -0.0) : factor->args[side])
+                .at.base;
+        in[i] = emit_as_strip(compiler, scope, side < 0 ? factor : factor->args[!side]);
+    }
+    const size_t *entries;
+    const struct gm_location out = gm_new_value(compiler, scope, e, &entries);
+    const struct gm_forms forms = {
+        {[GM_ON_STRIPS] = compiler->machine->kernels->shifted[pattern.op]}};
+    gm_emit_kernel(compiler, scope, &forms, entries, out, pattern.count, in)->instr.shifts = shifts;
+    return out;
+}
+
 /* The CPU overlaps the short chains of operations in two passes far better than the long one. */
 static struct gm_location emit_log1p_exp(struct gm_compiler *compiler, struct gm_scope *scope,
                                          const struct gm_expr *e)
@@ -312,6 +370,16 @@ static struct gm_location emit_source(struct gm_compiler *compiler, struct gm_sc
         draft->instr.lo = e->index->first;
         draft->instr.in[0].cursor = &gm_scope_of(scope, e->index)->walk->counter;
     }
+    return out;
+}
+
+static struct gm_location emit_gathers(struct gm_compiler *compiler, struct gm_scope *scope,
+                                       const struct gm_expr *e, const struct gm_gathers *gathers)
+{
+    const struct gm_location out =
+        emit_source(compiler, scope, e, NULL, compiler->machine->kernels->memory->sum_each);
+    scope->drafts.items[scope->drafts.count - 1]->instr.gathers =
+        GM_COPY(compiler->machine->arena, struct gm_gathers, gathers, 1);
     return out;
 }
 
@@ -366,6 +434,9 @@ static struct gm_location emit_anew(struct gm_compiler *compiler, struct gm_scop
     struct gm_location value;
     if (e->op == GM_SELECT && gm_emit_by_usual_branch(compiler, scope, e, &value))
         return value;
+    struct gm_gathers gathers;
+    if (gm_is_sum_of_gathers(compiler, scope, e, &gathers))
+        return emit_gathers(compiler, scope, e, &gathers);
     if (e->op == GM_LOG1P_EXP && gm_strip_scope(scope, e))
         return emit_log1p_exp(compiler, scope, e);
     switch (e->op) {
@@ -396,6 +467,9 @@ static struct gm_location emit_anew(struct gm_compiler *compiler, struct gm_scop
         return gm_emit_slice(compiler, scope, e);
     default: {
         g_assert(gm_is_element_op(e->op));
+        const struct pattern shifted = shifted_pattern(compiler, scope, e);
+        if (shifted.count)
+            return emit_shifted(compiler, scope, e, shifted);
         const struct pattern pattern = choose_pattern(compiler, scope, e);
         return emit_forms(compiler, scope, e, &kernels->elements[pattern.op], pattern.count,
                           pattern.args);

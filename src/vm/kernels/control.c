@@ -80,6 +80,21 @@ static void run(const struct gm_instr *block, struct gm_frame *frame)
     leave_vectors();
 }
 
+__attribute__((noinline)) KERNEL(run_block)
+{
+    run(*instr->block, frame);
+    if (frame->has_failed)
+        return NULL;
+    NEXT_HOLDING_NOTHING;
+}
+
+KERNEL(unless_zero)
+{
+    if (!all_of(equal(load(instr->in[0].base), splat(0))))
+        return run_block(instr, frame, held);
+    NEXT_HOLDING_NOTHING;
+}
+
 __attribute__((noinline)) KERNEL(take_detour)
 {
     const struct gm_test *test = instr->test;
@@ -156,8 +171,10 @@ const struct gm_kernels ISA(gm_kernels) = {
     .apply = HANDLER(apply),
     .slice = HANDLER(ISA(gm_slice_kernel)),
     .rest = HANDLER(rest),
+    .unless_zero = HANDLER(unless_zero),
     .elements = ISA(gm_element_kernels),
     .tests = tests,
+    .shifted = ISA(gm_shifted_kernels),
     .memory = &ISA(gm_memory_kernels),
     .reduce = &ISA(gm_reduce_kernels),
     .random = &ISA(gm_random_kernels),

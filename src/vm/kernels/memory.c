@@ -53,10 +53,42 @@ KERNEL(load_each_datum)
     NEXT_HOLDING_NOTHING;
 }
 
-/* Where the positions point, in doubles; 0 for those that are not `valid`. */
-INLINE ivec addresses(const struct gm_instr *instr, vec position, mask valid, vec lane)
+INLINE void sum_from_offsets(const struct gm_instr *instr, size_t elements, int count, size_t lanes)
 {
-    const vec address = multiply_add(position - instr->lo, splat((double)instr->stride), lane);
+    const double *from[GM_MOST_GATHERS];
+    const int32_t *offsets[GM_MOST_GATHERS];
+#pragma GCC unroll 4
+    for (int k = 0; k < count; k++) {
+        from[k] = gm_address(&instr->gathers->of[k].from);
+        offsets[k] = instr->gathers->of[k].offsets + *instr->gathers->of[k].cursor;
+    }
+    double *out = gm_address(&instr->out);
+    for (size_t i = 0; i < elements; i++) {
+        vec sum = load_lanes(from[0] + offsets[0][i] * (ptrdiff_t)lanes, lanes);
+#pragma GCC unroll 4
+        for (int k = 1; k < count; k++)
+            sum += load_lanes(from[k] + offsets[k][i] * (ptrdiff_t)lanes, lanes);
+        store_lanes(out + i * lanes, sum, lanes);
+    }
+}
+
+KERNEL(sum_each)
+{
+    const size_t elements = elements_of(instr, frame);
+    if (instr->gathers->count == 2)
+        FOR_LANES(frame->lanes, sum_from_offsets, instr, elements, 2);
+    else if (instr->gathers->count == 3)
+        FOR_LANES(frame->lanes, sum_from_offsets, instr, elements, 3);
+    else
+        FOR_LANES(frame->lanes, sum_from_offsets, instr, elements, GM_MOST_GATHERS);
+    NEXT_HOLDING_NOTHING;
+}
+
+/* Where the positions point, in doubles; 0 for those that are not `valid`. */
+INLINE ivec addresses(const struct gm_instr *instr, vec position, mask valid, size_t stride,
+                      vec lane)
+{
+    const vec address = multiply_add(position - instr->lo, splat((double)(int64_t)stride), lane);
     return to_ints(blend(valid, address, splat(0)));
 }
 
@@ -72,7 +104,7 @@ INLINE vec gather_strip(const struct gm_instr *instr, struct gm_frame *frame, ve
     for (size_t at = 0; at < entries; at += WIDTH) {
         const vec position = read_next(&positions, false);
         const mask valid = between(position, splat(here.lo), splat(here.hi));
-        const ivec address = addresses(&here, position, valid, lane);
+        const ivec address = addresses(&here, position, valid, here.stride, lane);
         x = count ? look_up(table, address, count) : gather(table, address);
         store(out + at, x = blend(valid, x, splat(NAN)));
     }
@@ -183,35 +215,27 @@ INLINE uint64_t steps_from(double position, uint64_t first)
     return (union gm_bits){position + 0x1p52}.bits - first;
 }
 
-INLINE void add_at_positions(const struct gm_instr *instr, bool is_scalar, size_t lanes)
+INLINE void add_at_positions(const struct gm_instr *instr, size_t lanes)
 {
     const double *terms = gm_address(&instr->in[0]), *positions = gm_address(&instr->in[1]);
     const size_t term_step = instr->in[0].step ? lanes : 0;
     const size_t position_step = instr->in[1].step ? lanes : 0;
-    const size_t elements = is_scalar ? 1 : *instr->entries / lanes, stride = instr->stride;
+    const size_t elements = *instr->entries / lanes, stride = instr->stride;
     const uint64_t first = steps_from(instr->lo, 0), reach = steps_from(instr->hi, first);
     double *out = gm_address(&instr->out);
     for (size_t i = 0; i < elements; i++, terms += term_step, positions += position_step) {
 #pragma GCC unroll 4
         for (size_t lane = 0; lane < lanes; lane++) {
             const uint64_t steps = steps_from(positions[lane], first);
-            const size_t at = steps * stride + lane;
-            if (__builtin_expect(steps > reach, 0))
-                continue;
-            /* A strip that reads the element next could not be served from a narrower store. */
-            double *vector = out + at / WIDTH * WIDTH;
-            if (is_scalar)
-                store(vector,
-                      blend(only_entry(at % WIDTH), load(vector) + terms[lane], load(vector)));
-            else
-                out[at] += terms[lane];
+            if (__builtin_expect(steps <= reach, 1))
+                out[steps * stride + lane] += terms[lane];
         }
     }
 }
 
 KERNEL(scatter_add)
 {
-    FOR_LANES(frame->lanes, add_at_positions, instr, false);
+    FOR_LANES(frame->lanes, add_at_positions, instr);
     NEXT_HOLDING_NOTHING;
 }
 
@@ -243,9 +267,30 @@ KERNEL(scatter_add_common)
     NEXT_HOLDING_NOTHING;
 }
 
+/* It stores whole vectors, since a strip that reads the element next could not be served from a
+ * narrower store. */
+INLINE void add_at_position(const struct gm_instr *instr, size_t lanes)
+{
+    const vec position = load(instr->in[1].base), none = splat(-0.0);
+    const mask valid = between(position, splat(instr->lo), splat(instr->hi));
+    const vec term = blend(valid, load(instr->in[0].base), none);
+    const struct gm_additions *rows = instr->additions;
+    const ivec address = addresses(instr, position, valid, rows->stride, splat(0));
+    for (const struct gm_operand *to = rows->to, *end = to + rows->count; to < end; to++) {
+        double *out = gm_address(to);
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < lanes; lane++) {
+            const size_t at = (size_t)address[lane],
+                         entry = lanes == WIDTH ? lane : (at + lane) % WIDTH;
+            double *vector = out + at + lane - entry;
+            store(vector, load(vector) + blend(only_entry(entry), term, none));
+        }
+    }
+}
+
 KERNEL(add_at)
 {
-    FOR_LANES(frame->lanes, add_at_positions, instr, true);
+    FOR_LANES(frame->lanes, add_at_position, instr);
     NEXT(held);
 }
 
@@ -256,6 +301,7 @@ const struct gm_memory_kernels ISA(gm_memory_kernels) = {
     .indices = HANDLER(index_values),
     .load_each = HANDLER(load_each),
     .load_each_datum = HANDLER(load_each_datum),
+    .sum_each = HANDLER(sum_each),
     .gather = HANDLER(gather_elements),
     .gather_data = HANDLER(gather_data),
     .store_scalar = {{HANDLER(store_scalar), HANDLER(store_scalar_held)}},

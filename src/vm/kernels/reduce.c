@@ -79,7 +79,7 @@ INLINE vec read_at(const struct reader in[3], int k, size_t v, unsigned narrow, 
     if (v % lanes == 0)
         __builtin_prefetch(in[k].at + v / lanes * WIDTH + DOUBLES_AHEAD);
     if (lanes == WIDTH)
-        return splat(in[k].at[v]);
+        return splat_of_pair(in[k].at, v);
     return permute(load(in[k].at + v / lanes * WIDTH),
                    (counting() + (int64_t)(v % lanes * WIDTH)) >> __builtin_ctzl(lanes));
 }
@@ -98,28 +98,42 @@ INLINE vec take(enum gm_fold fold, vec partial, const struct reader in[3], size_
                         partial);
 }
 
-INLINE vec fold_strip(const struct gm_instr *instr, struct reader in[3], enum gm_fold fold,
-                      unsigned narrow, size_t lanes)
+/* Gives `count` of the partial results, from number `first` on. */
+INLINE void fold_partly(vec *partial, size_t first, size_t count, const struct reader start[3],
+                        size_t entries, enum gm_fold fold, unsigned narrow, size_t lanes)
 {
-    const size_t vectors = GM_PARTIAL_SUMS * lanes / WIDTH, entries = *instr->entries;
-    vec partial[MOST_VECTORS];
-#pragma GCC unroll 16
-    for (size_t v = 0; v < vectors; v++)
+    const size_t vectors = GM_PARTIAL_SUMS * lanes / WIDTH;
+    struct reader in[3] = {start[0], start[1], start[2]};
+#pragma GCC unroll 8
+    for (size_t v = first; v < first + count; v++)
         partial[v] = identity(fold);
-    size_t at = 0;
-    for (; at + vectors * WIDTH <= entries; at += vectors * WIDTH) {
-#pragma GCC unroll 16
-        for (size_t v = 0; v < vectors; v++)
+    size_t at = first * WIDTH;
+    for (; at + count * WIDTH <= entries; at += vectors * WIDTH) {
+#pragma GCC unroll 8
+        for (size_t v = first; v < first + count; v++)
             partial[v] = take(fold, partial[v], in, v, narrow, lanes);
 #pragma GCC unroll 3
         for (int k = 0; k < 3; k++)
             in[k].at += (ptrdiff_t)vectors * in[k].step;
     }
-#pragma GCC unroll 16
-    for (size_t v = 0; v < vectors; v++, at += WIDTH)
+#pragma GCC unroll 8
+    for (size_t v = first; v < first + count; v++, at += WIDTH)
         if (at < entries)
             partial[v] = blend(first_entries(entries - at),
                                take(fold, partial[v], in, v, narrow, lanes), partial[v]);
+}
+
+INLINE vec fold_strip(const struct gm_instr *instr, const struct reader in[3], enum gm_fold fold,
+                      unsigned narrow, size_t lanes)
+{
+    enum { MOST_IN_REGISTERS = 8 };
+    const size_t vectors = GM_PARTIAL_SUMS * lanes / WIDTH, entries = *instr->entries;
+    vec partial[MOST_VECTORS];
+    fold_partly(partial, 0, vectors < MOST_IN_REGISTERS ? vectors : MOST_IN_REGISTERS, in, entries,
+                fold, narrow, lanes);
+    if (vectors > MOST_IN_REGISTERS)
+        fold_partly(partial, MOST_IN_REGISTERS, vectors - MOST_IN_REGISTERS, in, entries, fold,
+                    narrow, lanes);
     const vec result = combine(fold, load(instr->out.base), combine_partials(fold, partial, lanes));
     /* Which of 0 and -0 is the least or greatest would hang on the order, and so on the lanes. */
     return fold == GM_FOLD_LEAST || fold == GM_FOLD_GREATEST ? result + 0 : result;
@@ -310,16 +324,16 @@ INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lan
     if (is_log)
         exponentiate_row(running, entries, lanes);
 
-    vec sum[MOST_VECTORS], least[MOST_VECTORS];
+    vec sum[MOST_VECTORS], least[2] = {{0}};
 #pragma GCC unroll 8
     for (size_t v = 0; v < vectors; v++)
-        sum[v] = least[v] = splat(0);
+        sum[v] = splat(0);
     const size_t whole = entries / (vectors * WIDTH) * (vectors * WIDTH);
     for (size_t at = 0; at < whole; at += vectors * WIDTH) {
 #pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++) {
             const vec weight = load(running + at + v * WIDTH);
-            least[v] = smaller(weight, least[v]);
+            least[v % 2] = smaller(weight, least[v % 2]);
             store(running + at + v * WIDTH, sum[v] += weight);
         }
     }
@@ -327,7 +341,7 @@ INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lan
     for (size_t v = 0; v < vectors; v++) {
         const mask counts = below(counting(), (int64_t)(entries - whole) - (int64_t)(v * WIDTH));
         const vec weight = blend(counts, load(running + whole + v * WIDTH), splat(0));
-        least[0] = smaller(smaller(weight, least[v]), least[0]);
+        least[v % 2] = smaller(weight, least[v % 2]);
         store(running + whole + v * WIDTH, sum[v] += weight);
     }
 
@@ -343,25 +357,26 @@ INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lan
         }
     }
 
+    /* A column that the point has passed counts whole, and the one that it is in never does. */
     const vec point = threshold(load(instr->in[1].base), total);
+    ivec passed = {0};
 #pragma GCC unroll 8
     for (size_t v = 0; v < vectors; v++)
-        sum[v] = splat(0);
+        before[v] = blend(at_most(before[v] + sum[v], point), sum[v],
+                          smaller(point - before[v], (vec)((ivec)sum[v] - 1)));
     for (size_t at = 0; at < entries; at += vectors * WIDTH) {
 #pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++)
-            sum[v] = count_if(at_most(before[v] + load(running + at + v * WIDTH), point), sum[v]);
+            passed = count_ints_if(at_most(load(running + at + v * WIDTH), before[v]), passed);
     }
-#pragma GCC unroll 8
-    for (size_t v = 1; v < vectors; v++)
-        sum[0] += sum[v];
 
     const double height = (double)(int64_t)rows;
-    const vec rank = across(GM_FOLD_SUM, sum[0], lanes);
+    const vec rank = across(GM_FOLD_SUM, from_ints(passed), lanes);
     const vec column = rounded_down((rank + 0.5) * (1 / height));
     const vec choice =
         (rank * GM_CHOICE_COLUMNS + instr->lo) + column * (1 - height * GM_CHOICE_COLUMNS);
-    return if_weights_are_valid(choice, across(GM_FOLD_LEAST, least[0], lanes), total);
+    return if_weights_are_valid(choice, across(GM_FOLD_LEAST, smaller(least[0], least[1]), lanes),
+                                total);
 }
 
 KERNEL(choose)

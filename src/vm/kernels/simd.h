@@ -247,6 +247,16 @@ INLINE mask first_entries(size_t count)
     return below(counting(), (int64_t)count);
 }
 
+/* Adds 1 where the mask is set. */
+INLINE ivec count_ints_if(mask holds, ivec count)
+{
+#if WIDTH == 8
+    return (ivec)blend(holds, (vec)(count + 1), (vec)count);
+#else
+    return count - holds;
+#endif
+}
+
 INLINE mask only_entry(size_t entry)
 {
 #if WIDTH == 8
@@ -288,6 +298,18 @@ INLINE vec load_half(const double *from)
     return _mm512_castpd256_pd512(_mm256_loadu_pd(from));
 #else
     return load(from);
+#endif
+}
+
+/* splat(from[n]). A CPU has more shuffles than loads to spare, so a pair of neighbours share one
+ * load. */
+INLINE vec splat_of_pair(const double *from, size_t n)
+{
+#if WIDTH == 4
+    const vec pair = _mm256_broadcast_pd((const __m128d *)(from + n / 2 * 2));
+    return n % 2 ? _mm256_unpackhi_pd(pair, pair) : _mm256_unpacklo_pd(pair, pair);
+#else
+    return splat(from[n]);
 #endif
 }
 

@@ -302,6 +302,34 @@ static struct term sum_of_densities(struct draft *d)
                   d->extent[ITEMS], generator);
 }
 
+/* Terms that one kernel works out: shifted factors, and sums over neighbours. */
+static struct term fused_terms(struct draft *d)
+{
+    /* $1 and $2 are variables at the index, $3 is one at a neighbour, and $4 is the same for all
+     * terms. */
+    static const char *const terms[] = {
+        "($1 + $4) * ($2 + 0.5)", "($1 + 0.1) / (12 + $2)", "($1 + $4) * ($3 + 0.5) / ($2 + 11.5)",
+        "($1 + 0.5) * $3 * ($4 + $2)", "($3 + $4) / (($2 + 12.5) * ($2 + 13))"};
+    if (!can_loop(d, SHAPE(ITEMS, FEW)))
+        return NO_TERM;
+    const struct term shared = term_in(d, reals(-4, 4));
+    const char *index, *generator = over(d, ITEMS, &index), *neighbours = NULL;
+    const struct array *x = variable(d, REAL, SHAPE(ITEMS));
+    for (size_t k = below(d, 5); k < 5; k++) {
+        const char *near =
+            one_in(d, 2) ? TEXT(d, "(%s + %zu) %% N + 1", index, k)
+                         : read_at(d, data(d, label_kind(ITEMS), SHAPE(ITEMS)), "[%s]", index).text;
+        const char *own = read_at(d, x, "[%s]", near).text;
+        neighbours = neighbours ? TEXT(d, "%s + %s", neighbours, own) : own;
+    }
+    const char *values[] = {read_at(d, x, "[%s]", index).text,
+                            read_at(d, variable(d, SMALL, SHAPE(ITEMS)), "[%s]", index).text,
+                            TEXT(d, "(%s)", neighbours), TEXT(d, "(%s)", shared.text)};
+    return summed(d,
+                  term(d, reals(-1, 1), "sin((%s) / 64)", substituted(d, PICK(d, terms), values)),
+                  d->extent[ITEMS], generator);
+}
+
 /* Dear terms of few different data, which are summed once for each class. */
 static struct term repeated_terms(struct draft *d)
 {
@@ -425,7 +453,7 @@ struct term any_reduction(struct draft *d)
         {5, plain_reduction},  {4, varying_range}, {2, two_indices},           {1, split_sum},
         {4, sum_of_squares},   {1, regression},    {2, sum_past_empty_groups}, {6, sum_of_group},
         {5, table_of_groups},  {2, sparse_sum},    {3, sum_of_logs},           {2, repeated_terms},
-        {3, sum_of_densities},
+        {3, sum_of_densities}, {2, fused_terms},
     };
     return any_form(d, forms, GM_COUNT(forms));
 }
