@@ -97,6 +97,20 @@ static struct gm_tails tails(const double *params, double x)
                              near.upper - (x + 1) * beyond(-params[CHANCE])};
 }
 
+/* It counts the rarer outcome. */
+static const struct gm_expr *binomial_draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *n = gm_checked_param(use, 0), *chance = gm_checked_param(use, 1);
+    const bool is_logit = use->law->spelling.params[1].domain == GM_LOG_ODDS;
+    const struct gm_expr *rest = is_logit ? gm_real(ir, 0) : gm_sub(ir, gm_real(ir, 1), chance);
+    const struct gm_expr *odds =
+        is_logit
+            ? gm_unary(ir, GM_EXP, gm_negate(ir, gm_unary(ir, GM_ABS, chance)))
+            : gm_div(ir, gm_binary(ir, GM_MIN, chance, rest), gm_binary(ir, GM_MAX, chance, rest));
+    return gm_count_or_call(use, gm_mul(ir, n, odds), odds, n, gm_binary(ir, GM_LT, rest, chance));
+}
+
 /* One log1p_exp serves both outcomes. It is of the rarer one's log odds, so that no terms cancel.
  */
 static const struct gm_expr *logit_terms(struct gm_ir *ir, const struct gm_expr *n,
@@ -137,6 +151,7 @@ const struct gm_family gm_binomial_family = {
     .draw = draw,
     .log_density = log_density,
     .tails = tails,
+    .draw_form = binomial_draw_form,
     .density_form = binomial_density_form,
     .mass_form = gm_mass_of_few_counts,
 };
@@ -157,6 +172,7 @@ const struct gm_family gm_binomial_logit_family = {
     .draw = draw,
     .log_density = log_density,
     .tails = tails,
+    .draw_form = binomial_draw_form,
     .density_form = binomial_density_form,
     .mass_form = gm_mass_of_few_counts,
 };

@@ -4,6 +4,24 @@
 
 #include <math.h>
 
+const struct gm_expr *gm_count_or_call(const struct gm_use *use, const struct gm_expr *slope,
+                                       const struct gm_expr *fall, const struct gm_expr *trials,
+                                       const struct gm_expr *flips)
+{
+    struct gm_ir *ir = use->ir;
+    if (slope->lo > GM_SMALL_COUNT * (1 + fall->hi))
+        return NULL;
+    const struct gm_expr *count =
+        gm_noise(ir, GM_COUNT_UP, use->loop, (const struct gm_expr *[]){slope, fall});
+    const struct gm_expr *fails = gm_unary(ir, GM_FAILS, count);
+    if (trials) {
+        count = gm_binary(ir, GM_MIN, count, trials);
+        count = gm_select(ir, flips, gm_sub(ir, trials, count), count);
+    }
+    const struct gm_use elsewhere = gm_use_if(use, fails);
+    return gm_select(ir, fails, gm_call_draw(&elsewhere), count);
+}
+
 const struct gm_expr *gm_is_count(struct gm_ir *ir, const struct gm_expr *x)
 {
     return gm_binary(ir, GM_LE, gm_int(ir, 0), x);

@@ -11,6 +11,12 @@ static inline bool gm_stays_modest(const struct gm_expr *x)
     return x->hi <= GM_MODEST;
 }
 
+/* A count of GM_COUNT_UP, or where that gives none the scalar code's draw. With `trials`, the draw
+ * is what the count leaves of them wherever `flips`. */
+const struct gm_expr *gm_count_or_call(const struct gm_use *use, const struct gm_expr *slope,
+                                       const struct gm_expr *fall, const struct gm_expr *trials,
+                                       const struct gm_expr *flips);
+
 /* 1 or 0: it is not negative. */
 const struct gm_expr *gm_is_count(struct gm_ir *ir, const struct gm_expr *x);
 /* count * log_value, but 0 for a count of 0, even where the log is infinite. */

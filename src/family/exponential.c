@@ -37,8 +37,7 @@ static struct gm_far far(const double *params, struct gm_leap leap)
 
 static const struct gm_expr *draw_form(const struct gm_use *use)
 {
-    return gm_binary(use->ir, gm_rate_op(use, 0),
-                     gm_negate(use->ir, gm_log_of(use->ir, gm_uniform_noise(use))),
+    return gm_binary(use->ir, gm_rate_op(use, 0), gm_exponential_noise(use),
                      gm_checked_param(use, 0));
 }
 

@@ -3,6 +3,7 @@
 #include "family/samplers.h"
 #include "family/special.h"
 
+#include <float.h>
 #include <math.h>
 
 /* A larger shape changes nothing that a double can show. */
@@ -68,6 +69,19 @@ static struct gm_far far(const double *params, struct gm_leap leap)
                                                                        1 / (1 + to))};
 }
 
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *means[2], *holds = gm_int(ir, 1);
+    for (int i = 0; i < 2; i++) {
+        const struct gm_expr *half = gm_mul(ir, gm_checked_param(use, i), gm_real(ir, 0.5));
+        means[i] = gm_div(ir, gm_gamma_noise(use, half), half);
+        holds = gm_both(ir, holds, gm_is_safe_shape(ir, half));
+    }
+    return gm_draw_or_call(use, holds,
+                           gm_clamp(ir, gm_div(ir, means[0], means[1]), DBL_MIN, DBL_MAX));
+}
+
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
@@ -98,6 +112,7 @@ const struct gm_family gm_f_family = {
     .expand = as_shapes,
     .is_positive = true,
     .draw = draw,
+    .draw_form = draw_form,
     .log_density = log_density,
     .tails = tails,
     .far = far,

@@ -139,6 +139,11 @@ const struct gm_expr *gm_normal_noise(const struct gm_use *use)
     return gm_noise(use->ir, GM_NORMAL, use->loop, NULL);
 }
 
+const struct gm_expr *gm_exponential_noise(const struct gm_use *use)
+{
+    return gm_negate(use->ir, gm_log_of(use->ir, gm_uniform_noise(use)));
+}
+
 const struct gm_expr *gm_gamma_noise(const struct gm_use *use, const struct gm_expr *shape)
 {
     return gm_noise(use->ir, GM_GAMMA, use->loop, &shape);
@@ -157,6 +162,21 @@ const struct gm_expr *gm_log_gamma_noise(const struct gm_use *use, const struct 
 const struct gm_expr *gm_die_noise(const struct gm_use *use, const struct gm_expr *sides)
 {
     return gm_unary(use->ir, GM_CEIL, gm_mul(use->ir, gm_uniform_noise(use), sides));
+}
+
+const struct gm_expr *gm_draw_or_call(const struct gm_use *use, const struct gm_expr *holds,
+                                      const struct gm_expr *usual)
+{
+    if (gm_equals(holds, 1))
+        return usual;
+    const struct gm_use elsewhere = gm_use_unless(use, holds);
+    return gm_select(use->ir, holds, usual, gm_call_draw(&elsewhere));
+}
+
+const struct gm_expr *gm_is_safe_shape(struct gm_ir *ir, const struct gm_expr *shape)
+{
+    return shape->lo >= GM_SAFE_SHAPE ? gm_int(ir, 1)
+                                      : gm_binary(ir, GM_LE, gm_real(ir, GM_SAFE_SHAPE), shape);
 }
 
 const struct gm_expr *gm_is_between(struct gm_ir *ir, double lo, const struct gm_expr *x, double hi)

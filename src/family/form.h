@@ -58,6 +58,7 @@ enum gm_op gm_rate_op(const struct gm_use *use, int param);
 
 const struct gm_expr *gm_uniform_noise(const struct gm_use *use);
 const struct gm_expr *gm_normal_noise(const struct gm_use *use);
+const struct gm_expr *gm_exponential_noise(const struct gm_use *use);
 /* A gamma of rate 1; and its log, which does not underflow. */
 const struct gm_expr *gm_gamma_noise(const struct gm_use *use, const struct gm_expr *shape);
 const struct gm_expr *gm_log_gamma_noise(const struct gm_use *use, const struct gm_expr *shape);
@@ -68,6 +69,13 @@ const struct gm_expr *gm_die_noise(const struct gm_use *use, const struct gm_exp
 #define GM_FEW_VALUES 0x1p32
 /* A draw by the scalar code, made only where the use is taken. */
 const struct gm_expr *gm_call_draw(const struct gm_use *use);
+
+/* `usual` where `holds`, and elsewhere a draw by the scalar code. */
+const struct gm_expr *gm_draw_or_call(const struct gm_use *use, const struct gm_expr *holds,
+                                      const struct gm_expr *usual);
+/* 1 or 0: a gamma of this shape, or an exponential to its reciprocal power, stays far inside the
+ * doubles. */
+const struct gm_expr *gm_is_safe_shape(struct gm_ir *ir, const struct gm_expr *shape);
 
 /* Ranges and conditions. Each leaves out what its arguments' bounds show to do nothing. */
 

@@ -74,16 +74,6 @@ static bool may_be_ordinary(const struct gm_expr *shape)
     return shape->hi >= 1 && !gm_is_fixed(shape);
 }
 
-/* `usual`, but the scalar code where the shape turns out tiny. */
-static const struct gm_expr *unless_tiny(const struct gm_use *use, const struct gm_expr *shape,
-                                         const struct gm_expr *usual)
-{
-    const struct gm_expr *is_tiny =
-        gm_binary(use->ir, GM_LT, shape, gm_real(use->ir, GM_SAFE_SHAPE));
-    const struct gm_use tiny = gm_use_if(use, is_tiny);
-    return gm_select(use->ir, is_tiny, gm_call_draw(&tiny), usual);
-}
-
 /* `op` is GM_DIV if `spread` is a rate, and GM_MUL if it is a scale. */
 static const struct gm_expr *gamma_by(const struct gm_use *use, const struct gm_expr *shape,
                                       enum gm_op op, const struct gm_expr *spread)
@@ -93,8 +83,8 @@ static const struct gm_expr *gamma_by(const struct gm_use *use, const struct gm_
     if (shape->lo >= GM_SAFE_SHAPE || (op == GM_DIV ? 1 / spread->lo : spread->hi) <= 1e8)
         return gm_off_zero(ir, shape, gm_binary(ir, op, gm_gamma_noise(use, shape), spread));
     if (may_be_ordinary(shape))
-        return unless_tiny(
-            use, shape,
+        return gm_draw_or_call(
+            use, gm_is_safe_shape(ir, shape),
             gm_off_zero(ir, shape, gm_binary(ir, op, gm_gamma_noise(use, shape), spread)));
     return gm_positive_exp(ir, gm_binary(ir, op == GM_DIV ? GM_SUB : GM_ADD,
                                          gm_log_gamma_noise(use, shape), gm_log_of(ir, spread)));
@@ -212,7 +202,8 @@ static const struct gm_expr *inv_gamma_draw_form(const struct gm_use *use)
     if (shape->lo >= GM_SAFE_SHAPE)
         return gm_div(ir, scale, gm_gamma_noise(use, shape));
     if (may_be_ordinary(shape))
-        return unless_tiny(use, shape, gm_div(ir, scale, gm_gamma_noise(use, shape)));
+        return gm_draw_or_call(use, gm_is_safe_shape(ir, shape),
+                               gm_div(ir, scale, gm_gamma_noise(use, shape)));
     return gm_positive_exp(ir, gm_sub(ir, gm_log_of(ir, scale), gm_log_gamma_noise(use, shape)));
 }
 
@@ -318,7 +309,7 @@ static const struct gm_expr *root_draw_form(const struct gm_use *use)
         return gm_call_draw(use);
     const struct gm_expr *usual =
         gm_div(ir, gm_unary(ir, GM_SQRT, scale), gm_unary(ir, GM_SQRT, gm_gamma_noise(use, shape)));
-    return shape->lo >= GM_SAFE_SHAPE ? usual : unless_tiny(use, shape, usual);
+    return gm_draw_or_call(use, gm_is_safe_shape(ir, shape), usual);
 }
 
 static struct gm_density root_density_form(const struct gm_use *use, const struct gm_expr *x)

@@ -78,11 +78,37 @@ static struct table normalised_table_of(const double *params)
     return table;
 }
 
+enum { FEW_VALUES = 64 };
+
+/* Inversion, for few values whose weights stay inside the doubles; else NaN. */
+static double draw_from_few(struct gm_stream *stream, const double *params, struct gm_range range)
+{
+    double totals[FEW_VALUES] = {1}, weight = 1;
+    int last = 0;
+    for (; last < (int)(range.hi - range.lo); last++) {
+        const double x = range.lo + last;
+        weight *= params[PSI] * cell_of(params, 2, x) * cell_of(params, 3, x) /
+                  ((x + 1) * (cell_of(params, 1, x) + 1));
+        totals[last + 1] = totals[last] + weight;
+    }
+    if (!isfinite(totals[last]))
+        return NAN;
+    const double point = gm_stream_uniform(stream) * totals[last];
+    int passed = 0;
+    for (int k = 0; k < last; k++)
+        passed += totals[k] < point;
+    return range.lo + passed;
+}
+
 /* Rejection under a hat that is level near the mode. The weights are log-concave, so further out
  * they lie under the chord from the mode. */
 static double draw(struct gm_stream *stream, const double *params)
 {
     const struct gm_range range = support(params);
+    const double quick =
+        range.hi - range.lo < FEW_VALUES ? draw_from_few(stream, params, range) : NAN;
+    if (!isnan(quick))
+        return quick;
     struct table table = table_of(params);
     table.level = log_weight(&table, table.mode);
     double precision = 0;

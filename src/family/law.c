@@ -22,12 +22,30 @@ static struct gm_ends own_ends(const struct gm_law *law)
     return (struct gm_ends){law->lo, law->hi};
 }
 
+/* One plain draw is tried, and the scalar code draws anew if it falls outside. */
+static const struct gm_expr *draw_by_rejection(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    struct gm_use whole = *use;
+    whole.ends = gm_ends_of(ir, NULL, NULL);
+    const struct gm_expr *x = use->law->rank ? NULL : use->law->spelling.family->draw_form(&whole);
+    if (!x)
+        return NULL;
+    /* Half of the reals that round to an end lie outside it. The scalar code explains a failure. */
+    const enum gm_op below = use->law->is_int ? GM_LE : GM_LT;
+    const struct gm_expr *is_inside =
+        gm_both(ir, gm_binary(ir, below, use->ends.lo, x), gm_binary(ir, below, x, use->ends.hi));
+    return gm_draw_or_call(use, gm_else(ir, is_inside, gm_int(ir, 0)), x);
+}
+
 static const struct gm_expr *family_draw(const struct gm_use *use)
 {
     const struct gm_family *family = use->law->spelling.family;
-    const bool has_form =
-        family->draw_form && (!gm_is_bounded(use->ends) || family->moved || !family->draw);
-    const struct gm_expr *draw = has_form ? family->draw_form(use) : NULL;
+    const struct gm_expr *draw = NULL;
+    if (family->draw_form && (!gm_is_bounded(use->ends) || family->moved || !family->draw))
+        draw = family->draw_form(use);
+    else if (family->draw_form)
+        draw = draw_by_rejection(use);
     return draw ? draw : gm_call_draw(use);
 }
 

@@ -36,6 +36,12 @@ static struct gm_far far(const double *params, struct gm_leap leap)
     return (struct gm_far){(double)(-fabsl(leap.by) / params[1]), log(params[1])};
 }
 
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    return gm_located(use->ir, use->law->params[0], gm_checked_param(use, 1),
+                      gm_unary(use->ir, GM_LOGIT, gm_uniform_noise(use)));
+}
+
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
@@ -67,6 +73,7 @@ const struct gm_family gm_logistic_family = {
               {" rlogis ", "write logistic(location, scale)"}},
     .as_function = "for the logistic function write inv_logit(x)",
     .draw = draw,
+    .draw_form = draw_form,
     .log_density = log_density,
     .tails = tails,
     .far = far,

@@ -40,6 +40,16 @@ static struct gm_tails geometric_tails(const double *params, double x)
     return gm_tails_from_upper(-(x + 1) * geometric_rate(params));
 }
 
+static const struct gm_expr *geometric_draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *p = gm_checked_param(use, 0);
+    const struct gm_expr *time =
+        gm_div(ir, gm_log_of(ir, gm_uniform_noise(use)), gm_log1m_of(ir, p));
+    return gm_draw_or_call(use, gm_binary(ir, GM_LE, gm_real(ir, 1e-6), p),
+                           gm_unary(ir, GM_FLOOR, gm_clamp(ir, time, 0, 1e9)));
+}
+
 /* The log probability of one order of so many successes and failures. */
 static const struct gm_expr *log_of_trials(struct gm_ir *ir, const struct gm_expr *successes,
                                            const struct gm_expr *failures, struct gm_chance chance)
@@ -88,6 +98,7 @@ const struct gm_family gm_geometric_family = {
     .hints = {{" dgeom rgeom ", "write geometric(p)"}},
     .support = geometric_support,
     .draw = geometric_draw,
+    .draw_form = geometric_draw_form,
     .log_density = geometric_log_density,
     .tails = geometric_tails,
     .draw_within = geometric_draw_within,
@@ -117,6 +128,14 @@ static struct gm_tails negative_binomial_tails(const double *params, double x)
     return gm_beta_tails(params[0], x + 1, params[1], 1 - params[1]);
 }
 
+static const struct gm_expr *negative_binomial_draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *q = gm_sub(ir, gm_real(ir, 1), gm_checked_param(use, 1));
+    return gm_count_or_call(use, gm_mul(ir, gm_checked_param(use, 0), q), gm_negate(ir, q), NULL,
+                            NULL);
+}
+
 static struct gm_density negative_binomial_density_form(const struct gm_use *use,
                                                         const struct gm_expr *x)
 {
@@ -136,6 +155,7 @@ const struct gm_family gm_negative_binomial_family = {
                "write negative_binomial(size, p), with size first"}},
     .support = negative_binomial_support,
     .draw = negative_binomial_draw,
+    .draw_form = negative_binomial_draw_form,
     .log_density = negative_binomial_log_density,
     .tails = negative_binomial_tails,
     .density_form = negative_binomial_density_form,

@@ -45,6 +45,16 @@ static struct gm_far far(const double *params, struct gm_leap leap)
                            (double)logl(leap.to / params[0])};
 }
 
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *shape = gm_checked_param(use, 0);
+    const struct gm_expr *factor =
+        gm_unary(ir, GM_EXP, gm_div(ir, gm_exponential_noise(use), shape));
+    return gm_draw_or_call(use, gm_is_safe_shape(ir, shape),
+                           gm_clamp(ir, gm_mul(ir, gm_checked_param(use, 1), factor), 0, DBL_MAX));
+}
+
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
@@ -82,6 +92,7 @@ const struct gm_family gm_pareto_family = {
     .hints = {{" dpar ", "write pareto(shape, min = c)"}},
     .support = support,
     .draw = draw,
+    .draw_form = draw_form,
     .log_density = log_density,
     .tails = tails,
     .far = far,

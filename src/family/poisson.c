@@ -43,6 +43,11 @@ static struct gm_tails tails(const double *params, double x)
     return gm_tails_swapped(gm_gamma_tails(x + 1, params[0], 1));
 }
 
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    return gm_count_or_call(use, use->law->params[0], gm_real(use->ir, 0), NULL, NULL);
+}
+
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     return (struct gm_density){gm_poisson_form(use->ir, x, gm_positive_param(use, 0)),
@@ -56,6 +61,7 @@ const struct gm_family gm_poisson_family = {
     .hints = {{" dpois rpois ", "write poisson(mean)"}},
     .support = support,
     .draw = draw,
+    .draw_form = draw_form,
     .log_density = log_density,
     .tails = tails,
     .density_form = density_form,

@@ -7,9 +7,10 @@
 
 #include <math.h>
 
-/* Standard normals by the ziggurat method (Marsaglia and Tsang 2000), in parts that vector code can
- * share. Of 64 random bits the lowest pick a layer, and the highest 52 a signed position in it. The
- * point position * edge[layer] is accepted at once if it is nearer to 0 than the next edge. */
+/* Standard normals by the ziggurat method (Marsaglia and Tsang 2000), in parts that a loop can
+ * keep at hand. Of 64 random bits the lowest pick a layer, and the highest 52 a signed position in
+ * it. The point position * edge[layer] is accepted at once if it is nearer to 0 than the next edge.
+ */
 enum { GM_ZIGGURAT_LAYERS = 1024 };
 
 /* GM_ZIGGURAT_LAYERS + 1 edges that fall to 0. Built on first use; safe from any thread. */

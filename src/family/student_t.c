@@ -81,12 +81,12 @@ static const struct gm_expr *student_t_draw_form(const struct gm_use *use)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *half = gm_mul(use->ir, gm_checked_param(use, 0), gm_real(use->ir, 0.5));
-    if (half->lo < GM_SAFE_SHAPE)
-        return NULL;
     const struct gm_expr *spread =
         gm_unary(ir, GM_SQRT, gm_div(ir, half, gm_gamma_noise(use, half)));
-    return gm_located(ir, use->law->params[1], gm_mul(ir, gm_checked_param(use, 2), spread),
-                      gm_normal_noise(use));
+    return gm_draw_or_call(use, gm_is_safe_shape(ir, half),
+                           gm_located(ir, use->law->params[1],
+                                      gm_mul(ir, gm_checked_param(use, 2), spread),
+                                      gm_normal_noise(use)));
 }
 
 /* `log_peak` is for a scale of 1, and the scale is the parameter after `location`. */
@@ -151,6 +151,17 @@ static struct gm_tails cauchy_tails(const double *params, double x)
     return x < params[0] ? gm_tails_from_lower(outer) : gm_tails_from_upper(outer);
 }
 
+static const struct gm_expr *cauchy_draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *angle =
+        gm_mul(ir, gm_plus(ir, gm_uniform_noise(use), -0.5), gm_real(ir, M_PI));
+    return gm_clamp(ir,
+                    gm_located(ir, gm_checked_param(use, 0), gm_checked_param(use, 1),
+                               gm_unary(ir, GM_TAN, angle)),
+                    -DBL_MAX, DBL_MAX);
+}
+
 static struct gm_density cauchy_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     return t_like(use, 0, gm_real(use->ir, 1), gm_real(use->ir, -log(M_PI)), x);
@@ -178,6 +189,7 @@ const struct gm_family gm_cauchy_family = {
     .spellings = {{{"location", .domain = GM_FINITE}, {"scale", .domain = GM_POSITIVE}}},
     .hints = {{" dcauchy rcauchy ", "write cauchy(location, scale)"}},
     .draw = cauchy_draw,
+    .draw_form = cauchy_draw_form,
     .log_density = cauchy_log_density,
     .tails = cauchy_tails,
     .density_form = cauchy_density_form,

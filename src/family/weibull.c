@@ -44,6 +44,17 @@ static struct gm_far far(const double *params, struct gm_leap leap)
                            (double)fmaxl(log_mills, -DBL_MAX)};
 }
 
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *shape = gm_checked_param(use, 0);
+    const struct gm_expr *factor =
+        gm_unary(ir, GM_EXP, gm_div(ir, gm_log_of(ir, gm_exponential_noise(use)), shape));
+    return gm_draw_or_call(
+        use, gm_is_safe_shape(ir, shape),
+        gm_clamp(ir, gm_mul(ir, gm_checked_param(use, 1), factor), DBL_MIN, DBL_MAX));
+}
+
 static const struct gm_expr *log_hazard_form(const struct gm_use *use, const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
@@ -80,6 +91,7 @@ const struct gm_family gm_weibull_family = {
               {" dweibull rweibull ", "write weibull(shape, scale = s)"}},
     .is_positive = true,
     .draw = draw,
+    .draw_form = draw_form,
     .log_density = log_density,
     .tails = tails,
     .far = far,

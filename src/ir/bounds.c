@@ -217,6 +217,8 @@ static struct bounds own_bounds(const struct gm_expr *e)
         return (struct bounds){-100, 100, false};
     case GM_GAMMA:
         return (struct bounds){0, INFINITY, args[1]->lo <= 0 || !is_finite(args[1])};
+    case GM_COUNT_UP:
+        return (struct bounds){0, GM_LARGEST_COUNTED, true};
     case GM_CHOOSE:
     case GM_CHOOSE_LOG:
         return (struct bounds){e->loop->index[0]->first, e->loop->index[0]->last, true};

@@ -69,6 +69,7 @@ static bool gives_int(const struct gm_expr *e)
         return e->function->is_int;
     case GM_CALL:
         return e->routine->is_int;
+    case GM_COUNT_UP:
     case GM_CHOOSE:
     case GM_CHOOSE_LOG:
         return true;

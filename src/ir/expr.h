@@ -159,8 +159,8 @@ const struct gm_expr *gm_element(struct gm_ir *ir, const struct gm_index *row,
 
 /* A new ticket, for one draw at each point of `loop`. */
 const struct gm_expr *gm_ticket(struct gm_ir *ir, const struct gm_loop *loop);
-/* GM_UNIFORM, GM_NORMAL, GM_GAMMA or GM_NORMAL_WITHIN, with as many `args` as it takes after its
- * ticket, which is new. */
+/* GM_UNIFORM, GM_NORMAL, GM_GAMMA, GM_NORMAL_WITHIN or GM_COUNT_UP, with as many `args` as it takes
+ * after its ticket, which is new. */
 const struct gm_expr *gm_noise(struct gm_ir *ir, enum gm_op op, const struct gm_loop *loop,
                                const struct gm_expr *const *args);
 /* GM_CHOOSE or GM_CHOOSE_LOG. NaN if a weight is invalid, or none is positive. */

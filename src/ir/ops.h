@@ -103,12 +103,17 @@ enum gm_op {
     GM_NORMAL,        /* standard */
     GM_GAMMA,         /* shape: rate 1; it may underflow to 0 */
     GM_NORMAL_WITHIN, /* lo, hi: standard, truncated */
-    GM_CHOOSE,        /* weight: a value of the index of `loop`, in proportion to the weight */
-    GM_CHOOSE_LOG,    /* log weight: the same */
+    /* slope, fall: a count with P(k + 1) / P(k) = (slope - k fall) / (k + 1). NaN where it would
+     * take long to count up to: for a mean over GM_SMALL_COUNT, or a fall below -0.9. */
+    GM_COUNT_UP,
+    GM_CHOOSE,     /* weight: a value of the index of `loop`, in proportion to the weight */
+    GM_CHOOSE_LOG, /* log weight: the same */
     /* log density, start, lo, hi, position of the step's width in `array`: one slice-sampling step.
      * The index of `loop` is real, and stands for the candidate. A start of NaN draws nothing. */
     GM_SLICE,
 };
+
+enum { GM_SMALL_COUNT = 40, GM_LARGEST_COUNTED = 1000 };
 
 enum gm_result_type { GM_RESULT_INT, GM_RESULT_REAL, GM_RESULT_LIKE_ARGUMENTS };
 

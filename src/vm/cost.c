@@ -38,6 +38,7 @@ static double unit_cost(const struct gm_expr *e)
         return 16;
     case GM_GAMMA:
     case GM_NORMAL_WITHIN:
+    case GM_COUNT_UP:
         return 40;
     case GM_CHOOSE_LOG:
         return 16;

@@ -56,6 +56,10 @@ void gm_premise_condition(struct gm_ir *ir, struct gm_premises *premises,
         gm_premise_condition(ir, premises, args[2 - truth], truth);
     } else if (op == GM_SELECT && truth && gm_equals(args[1], 1)) {
         gm_premise_condition(ir, premises, args[0], truth);
+    } else if (op == GM_ELSE) {
+        gm_premise_condition(ir, premises, args[0], truth);
+    } else if (op == GM_FAILS && !truth) {
+        gm_premise_range(ir, premises, args[0], -INFINITY, INFINITY);
     } else if (truth) {
         gm_premise_range(ir, premises, condition, DBL_TRUE_MIN, INFINITY);
     } else {

@@ -41,7 +41,7 @@ static inline double gm_entry(const struct gm_operand *operand, size_t entry, si
     return gm_address(operand)[operand->step ? entry : entry & (lanes - 1)];
 }
 
-/* Draws that are made a strip at a time, and handed out one by one. */
+/* Draws that are made a strip at a time, and handed out one by one, or a few at a time. */
 struct gm_ahead {
     const struct gm_instr *body;
     const double *first, *next, *end;
@@ -241,9 +241,10 @@ struct gm_reduce_kernels {
 };
 
 struct gm_random_kernels {
-    gm_handler uniforms, normals, ahead;
+    gm_handler uniforms, normals, ahead, strip_ahead;
     struct gm_forms gamma;         /* shape, normal, uniform */
     struct gm_forms normal_within; /* lo, hi, uniform */
+    struct gm_forms count_up;      /* slope, fall, uniform */
 };
 
 /* in[0] lies from lo to hi; or it is below in[1], or not above. A test passes in[2] on as its

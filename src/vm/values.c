@@ -159,7 +159,12 @@ static bool is_drawn_ahead(const struct gm_compiler *compiler, struct gm_scope *
 {
     /* This is asked at every level of an expression, so it must not search a deep one. */
     enum { DEEPEST_AHEAD = 64 };
-    return e->is_random && e->depth <= DEEPEST_AHEAD && !gm_strip_scope(scope, e) &&
+    /* The generators work in turns, of which a short strip would waste most. */
+    enum { SHORT_STRIP = 12 };
+    if (!e->is_random || e->depth > DEEPEST_AHEAD)
+        return false;
+    const struct gm_scope *strip = gm_strip_scope(scope, e);
+    return (!strip || (strip->kind == GM_STRIPS && strip->walk->count <= SHORT_STRIP)) &&
            is_pure_noise(compiler, e);
 }
 
@@ -184,11 +189,15 @@ static struct gm_location emit_ahead(struct gm_compiler *compiler, struct gm_sco
     gm_emit_to(compiler, body, e, gm_location_at(buffer, (ptrdiff_t)machine->kernels->width),
                body->entries);
 
-    const struct gm_location out = gm_new_scalar(machine);
-    struct gm_draft *draft = gm_draft_new(machine, scope, machine->kernels->random->ahead);
+    const size_t *taken;
+    const struct gm_location out = gm_new_value(compiler, scope, e, &taken);
+    const struct gm_random_kernels *kernels = machine->kernels->random;
+    struct gm_draft *draft =
+        gm_draft_new(machine, scope, taken ? kernels->strip_ahead : kernels->ahead);
     draft->instr.ahead = ahead;
-    draft->instr.out = out.at;
-    draft->holding = GM_HOLDS_AS_BEFORE;
+    draft->instr.entries = taken;
+    gm_draft_use(machine, draft, &draft->instr.out, out);
+    draft->holding = taken ? GM_HOLDS_NOTHING : GM_HOLDS_AS_BEFORE;
     GM_PUSH(machine->arena, &draft->bodies, body);
     return out;
 }
@@ -460,6 +469,8 @@ static struct gm_location emit_anew(struct gm_compiler *compiler, struct gm_scop
         return emit_forms(compiler, scope, e, &kernels->random->gamma, 3, e->args + 1);
     case GM_NORMAL_WITHIN:
         return emit_forms(compiler, scope, e, &kernels->random->normal_within, 3, e->args + 1);
+    case GM_COUNT_UP:
+        return emit_forms(compiler, scope, e, &kernels->random->count_up, 3, e->args + 1);
     case GM_CHOOSE:
     case GM_CHOOSE_LOG:
         return gm_emit_choice(compiler, scope, e);

@@ -91,14 +91,13 @@ def make_data() -> dict[str, list[float]]:
     return {name: [make() for _ in range(POINTS)] for name, make in columns.items()}
 
 
-def cpu_seconds(gmrun: str, model: Path, sweeps: int) -> float:
+def cpu_seconds(command: list[str]) -> float:
     def used() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
     before = used()
-    subprocess.run([gmrun, model, "-j1", "-b0", f"-n{sweeps}", "--no-check"], check=True,
-                   capture_output=True)
+    subprocess.run(command, check=True, capture_output=True)
     return used() - before
 
 
@@ -107,8 +106,8 @@ def nanoseconds(gmrun: str, folder: Path, terms: list[str]) -> list[float]:
     models = [folder / f"{number}.gm" for number in range(len(terms))]
     for model, term in zip(models, terms, strict=True):
         model.write_text(MODEL.format(term=re.sub(r"\b([xwyukemv])\b", r"\1[i]", term)))
-    rounds = [[cpu_seconds(gmrun, model, sweeps) for model in models for sweeps in (4, 4 + SWEEPS)]
-              for _ in range(REPEATS)]
+    rounds = [[cpu_seconds([gmrun, str(model), "-j1", "-b0", f"-n{sweeps}", "--no-check"])
+               for model in models for sweeps in (4, 4 + SWEEPS)] for _ in range(REPEATS)]
     least = [min(times) for times in zip(*rounds, strict=True)]
     return [(long - short) * 1e9 / (SWEEPS * POINTS * 4 * 4)
             for short, long in zip(least[::2], least[1::2], strict=True)]

@@ -36,3 +36,14 @@ bench-outputs: gmrun$(EXEEXT) tests/bench/plain_output$(EXEEXT)
 
 CLEANFILES += tests/bench/plain_output$(EXEEXT)
 EXTRA_DIST += tests/bench/outputs.py
+
+# `make bench-draws BENCH="poisson wishart"` times each family's draw, or those.
+EXTRA_PROGRAMS += tests/bench/plain_draws
+tests_bench_plain_draws_LDADD = $(DEPS_LIBS) -lm
+
+bench-draws: gmrun$(EXEEXT) tests/bench/plain_draws$(EXEEXT)
+	$(AM_V_at)$(PYTHON) -B $(srcdir)/tests/bench/draws.py $(abspath $^) $(BENCH)
+.PHONY: bench-draws
+
+CLEANFILES += tests/bench/plain_draws$(EXEEXT)
+EXTRA_DIST += tests/bench/draws.py

@@ -74,13 +74,27 @@ KERNEL(normals)
     NEXT_HOLDING_NOTHING;
 }
 
-static kernel hand_out;
-
 __attribute__((noinline)) KERNEL(draw_ahead)
 {
     frame->kernels->run(instr->ahead->body, frame);
     instr->ahead->next = instr->ahead->first;
-    return hand_out(instr, frame, held);
+    return ((kernel *)instr->handler)(instr, frame, held);
+}
+
+KERNEL(hand_out_strip)
+{
+    struct gm_ahead *ahead = instr->ahead;
+    const double *next = ahead->next;
+    const size_t entries = *instr->entries;
+    if (__builtin_expect((size_t)(ahead->end - next) < entries, 0))
+        return draw_ahead(instr, frame, held);
+    ahead->next = next + entries;
+    double *out = gm_address(&instr->out);
+    for (size_t at = 0; at < entries; at += WIDTH) {
+        store(out + at, load(next + at));
+        __asm__(""); /* or the compiler would call memmove() */
+    }
+    NEXT_HOLDING_NOTHING;
 }
 
 KERNEL(hand_out)
@@ -252,6 +266,33 @@ KERNEL(truncated_normals)
     NEXT_HOLDING_NOTHING;
 }
 
+/* By inversion. P(0) is (1 + fall)^(-slope / fall). */
+INLINE vec counted_up(vec slope, vec fall, vec uniform, struct extra extra)
+{
+    const mask is_small = between(slope, splat(0), GM_SMALL_COUNT * (1 + fall)) &
+                          between(fall, splat(-0.9), splat(1)) &
+                          first_entries(extra.is_scalar ? WIDTH : extra.entries);
+    if (!bits_of(is_small))
+        return splat(NAN);
+    fall = blend(is_small, fall, splat(0));
+    slope = blend(is_small, slope, splat(0));
+    const mask is_poisson = less(magnitude(fall), splat(1e-20));
+    const vec rate =
+        all_of(is_poisson) ? slope : blend(is_poisson, slope, slope * (usual_log1p(fall) / fall));
+    vec probability = modest_exp(-rate), left = uniform - probability;
+    mask goes_on = is_small & less(splat(0), left);
+    ivec count = {0};
+    /* Rounding may leave a little of the uniform over for good. */
+    for (int k = 0; bits_of(goes_on) && k < GM_LARGEST_COUNTED; k++) {
+        count = count_ints_if(goes_on, count);
+        probability *= (slope - (double)k * fall) * (1.0 / (k + 1));
+        left -= probability;
+        goes_on &= less(splat(0), left);
+    }
+    return blend(is_small & ~goes_on, from_ints(count), splat(NAN));
+}
+
+DEFINE_FORMS(counted_up, 3, false)
 DEFINE_FORMS(gamma_variate, 3, false)
 DEFINE_SCALAR_FORMS(truncated_normal, 3)
 
@@ -259,6 +300,8 @@ const struct gm_random_kernels ISA(gm_random_kernels) = {
     .uniforms = HANDLER(uniforms),
     .normals = HANDLER(normals),
     .ahead = HANDLER(hand_out),
+    .strip_ahead = HANDLER(hand_out_strip),
+    .count_up = FORMS(counted_up, 3),
     .gamma = FORMS(gamma_variate, 3),
     .normal_within = {{SCALAR_FORMS(truncated_normal, 3), HANDLER(truncated_normals),
                        HANDLER(truncated_normals)}},
