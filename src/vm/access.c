@@ -153,10 +153,11 @@ static struct gm_location emit_look_up(struct gm_compiler *compiler, struct gm_s
             address->at.base[(size_t)(at - (int64_t)address->lo) * address->stride];
     const size_t *entries;
     const struct gm_location out = gm_new_value(compiler, scope, e, &entries);
-    gm_emit_kernel(compiler, scope,
-                   &machine->kernels->elements[is_short ? GM_LOOK_UP_8 : GM_LOOK_UP_16], entries,
-                   out, 1, &in)
-        ->instr.table = table;
+    struct gm_draft *draft = gm_emit_kernel(
+        compiler, scope, &machine->kernels->elements[is_short ? GM_LOOK_UP_8 : GM_LOOK_UP_16],
+        entries, out, 1, &in);
+    draft->instr.table = table;
+    draft->may_keep_held = true;
     return out;
 }
 

@@ -173,6 +173,15 @@ struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope 
     return out;
 }
 
+static bool is_short_scalar_code(const struct gm_scope *scope)
+{
+    enum { MOST_KERNELS = 24 };
+    bool is_short = scope->drafts.count <= MOST_KERNELS;
+    for (size_t i = 0; is_short && i < scope->drafts.count; i++)
+        is_short = scope->drafts.items[i]->scalar_forms != NULL;
+    return is_short;
+}
+
 struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *scope,
                                  const struct gm_expr *e)
 {
@@ -199,7 +208,9 @@ struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *
         gm_emit_to(compiler, body, e->args[LOG_DENSITY], strip, entries);
         slicer->log_density = strip.at;
     } else {
+        body->held = candidate.at.base;
         slicer->log_density = gm_emit(compiler, body, e->args[LOG_DENSITY]).at;
+        slicer->is_cheap = is_short_scalar_code(body);
     }
 
     struct gm_draft *draft = gm_draft_new(machine, scope, machine->kernels->slice);

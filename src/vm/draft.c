@@ -205,14 +205,30 @@ struct layout {
     const double *held[2]; /* where the value in the CPU register also is */
 };
 
-static void choose_form(struct layout *layout, struct gm_draft *draft)
+/* The last operand that is one of these two scalars, or -1. */
+static int operand_among(const struct gm_draft *draft, const double *const scalars[2])
 {
-    draft->instr.handler = draft->scalar_forms->of[GM_ON_SCALARS];
-    for (int k = 0; k < (int)GM_COUNT(draft->instr.in); k++) {
+    for (int k = GM_COUNT(draft->instr.in); draft->scalar_forms && k-- > 0;) {
         const double *operand = draft->instr.in[k].base;
-        if (operand && (operand == layout->held[0] || operand == layout->held[1]))
-            draft->instr.handler = draft->scalar_forms->of[GM_ON_HELD_0 + k];
+        if (operand && (operand == scalars[0] || operand == scalars[1]))
+            return k;
     }
+    return -1;
+}
+
+/* Whether the next draft that could use a held value wants the present one, and not the result of
+ * draft number `at`. */
+static bool should_keep_held(const struct layout *layout, const struct gm_scope *scope, size_t at)
+{
+    const double *const result[2] = {scope->drafts.items[at]->instr.out.base};
+    if (!scope->drafts.items[at]->may_keep_held || result[0] == layout->held[0] ||
+        result[0] == layout->held[1])
+        return false;
+    while (++at < scope->drafts.count)
+        if (scope->drafts.items[at]->holding != GM_HOLDS_AS_BEFORE)
+            return operand_among(scope->drafts.items[at], layout->held) >= 0 &&
+                   operand_among(scope->drafts.items[at], result) < 0;
+    return false;
 }
 
 static const struct gm_instr *lay_out_block(struct gm_machine *machine, struct gm_scope *scope);
@@ -253,10 +269,13 @@ static void lay_out(struct gm_machine *machine, struct gm_scope *scope, struct l
                     (struct gm_instr){.handler = machine->kernels->rest});
             layout->held[0] = layout->held[1] = NULL;
         }
+        const int held = operand_among(draft, layout->held);
         if (draft->scalar_forms)
-            choose_form(layout, draft);
+            draft->instr.handler =
+                draft->scalar_forms->of[held < 0 ? GM_ON_SCALARS : GM_ON_HELD_0 + held];
+        draft->instr.keeps_held = held >= 0 && should_keep_held(layout, scope, i);
         GM_PUSH(machine->arena, &layout->instrs, draft->instr);
-        if (draft->holding != GM_HOLDS_AS_BEFORE) {
+        if (draft->holding != GM_HOLDS_AS_BEFORE && !draft->instr.keeps_held) {
             const bool holds = draft->holding != GM_HOLDS_NOTHING;
             const bool is_store = draft->holding == GM_HOLDS_STORED;
             const bool is_scalar = !is_store || !draft->instr.out.step;
@@ -275,6 +294,7 @@ static struct layout new_layout(struct gm_machine *machine, size_t drafts)
 static const struct gm_instr *lay_out_block(struct gm_machine *machine, struct gm_scope *scope)
 {
     struct layout layout = new_layout(machine, count_drafts(scope));
+    layout.held[0] = scope->held;
     lay_out(machine, scope, &layout);
     GM_PUSH(machine->arena, &layout.instrs, (struct gm_instr){.handler = machine->kernels->end});
     return layout.instrs.items;

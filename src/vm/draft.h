@@ -29,7 +29,7 @@ struct gm_draft {
     struct gm_instr instr;
     const struct gm_forms *scalar_forms; /* if set, the handler is chosen from these at the end */
     enum gm_holding holding;
-    bool may_overwrite_inputs;
+    bool may_keep_held, may_overwrite_inputs;
     bool may_write_anywhere; /* its `out` is a strip, which it only writes, through its cursor */
     struct GM_LIST(struct gm_strip_use) uses;
     struct GM_LIST(struct gm_scope *) bodies; /* several, if each runs on a thread of its own */
@@ -58,6 +58,7 @@ struct gm_scope {
     const struct gm_instr **block; /* where its finished code is wanted */
     struct GM_LIST(struct gm_draft *) drafts;
     GHashTable *values; /* of the expressions that it has worked out */
+    const double *held; /* the scalar that is in the CPU register as its code starts, or NULL */
     struct gm_draft *in_hand;
     size_t row_size;
     struct gm_location row; /* of the recurrence whose steps it goes through */

@@ -133,9 +133,10 @@ struct gm_slicer {
     struct gm_operand log_density, position;
     double *widths; /* by position; 0 stands for 1 */
     double *states; /* GM_SLICE_STATE doubles for each entry */
+    bool is_cheap;  /* the body is a few scalar kernels */
 };
 
-enum { GM_SLICE_STATE = 16 };
+enum { GM_SLICE_STATE = 22 };
 
 struct gm_instr {
     gm_handler handler;
@@ -158,6 +159,7 @@ struct gm_instr {
         const struct gm_slicer *slicer;
     };
     const struct gm_store_site *site;
+    bool keeps_held; /* it passes on the operand that it took from the CPU register */
 };
 
 /* Operations on values, beyond the model's. OUTER_INNER is (a inner b) outer c, and OUTER_BY_INNER

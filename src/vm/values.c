@@ -299,7 +299,7 @@ static struct gm_location emit_forms(struct gm_compiler *compiler, struct gm_sco
         in[i] = gm_emit(compiler, scope, args[i]);
     const size_t *entries;
     const struct gm_location out = gm_new_value(compiler, scope, e, &entries);
-    gm_emit_kernel(compiler, scope, forms, entries, out, count, in);
+    gm_emit_kernel(compiler, scope, forms, entries, out, count, in)->may_keep_held = true;
     return out;
 }
 

@@ -74,9 +74,7 @@ KERNEL(apply)
 
 static void run(const struct gm_instr *block, struct gm_frame *frame)
 {
-    do
-        block = ((kernel *)block->handler)(block, frame, (vec){0});
-    while (block);
+    run_holding(block, frame, (vec){0});
     leave_vectors();
 }
 

@@ -18,6 +18,13 @@ typedef const struct gm_instr *kernel(const struct gm_instr *instr, struct gm_fr
 #define NEXT(value) return ((kernel *)instr[1].handler)(instr + 1, frame, (value))
 #define NEXT_HOLDING_NOTHING NEXT((vec){0})
 
+INLINE void run_holding(const struct gm_instr *block, struct gm_frame *frame, vec held)
+{
+    do
+        block = ((kernel *)block->handler)(block, frame, held);
+    while (block);
+}
+
 #define GIVE_SCALAR(value)                                                                         \
     const vec result = (value);                                                                    \
     store(instr->out.base, result);                                                                \
@@ -74,9 +81,13 @@ struct extra {
 #define SCALAR_FORM(name, apply, arity, held_one)                                                  \
     KERNEL(name)                                                                                   \
     {                                                                                              \
-        GIVE_SCALAR(apply(OPERAND(0, arity, held_one), OPERAND(1, arity, held_one),                \
-                          OPERAND(2, arity, held_one),                                             \
-                          (struct extra){frame, frame->lanes, true, instr->table}));               \
+        const vec result = apply(OPERAND(0, arity, held_one), OPERAND(1, arity, held_one),         \
+                                 OPERAND(2, arity, held_one),                                      \
+                                 (struct extra){frame, frame->lanes, true, instr->table});         \
+        store(instr->out.base, result);                                                            \
+        if ((held_one) >= 0 && __builtin_expect(instr->keeps_held, 0))                             \
+            NEXT(held);                                                                            \
+        NEXT(result);                                                                              \
     }
 
 typedef vec operation(vec a, vec b, vec c, struct extra extra);

@@ -71,7 +71,7 @@ INLINE vec read_at(const struct reader in[3], int k, size_t v, unsigned narrow, 
         return narrow == ANY_STEPS ? x : permute(x, in[k].spread);
     }
     /* Large data streams in from memory, and the CPU looks too little ahead. */
-    enum { DOUBLES_AHEAD = 512 };
+    enum { DOUBLES_AHEAD = 128 };
     if (lanes == 1)
         __builtin_prefetch(in[k].at + v * WIDTH + DOUBLES_AHEAD);
     if (!(narrow >> k & 1))
@@ -359,7 +359,7 @@ INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lan
 
     /* A column that the point has passed counts whole, and the one that it is in never does. */
     const vec point = threshold(load(instr->in[1].base), total);
-    ivec passed = {0};
+    ivec passed[4] = {{0}};
 #pragma GCC unroll 8
     for (size_t v = 0; v < vectors; v++)
         before[v] = blend(at_most(before[v] + sum[v], point), sum[v],
@@ -367,11 +367,13 @@ INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lan
     for (size_t at = 0; at < entries; at += vectors * WIDTH) {
 #pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++)
-            passed = count_ints_if(at_most(load(running + at + v * WIDTH), before[v]), passed);
+            passed[v % 4] =
+                count_ints_if(at_most(load(running + at + v * WIDTH), before[v]), passed[v % 4]);
     }
 
     const double height = (double)(int64_t)rows;
-    const vec rank = across(GM_FOLD_SUM, from_ints(passed), lanes);
+    const vec rank =
+        across(GM_FOLD_SUM, from_ints((passed[0] + passed[1]) + (passed[2] + passed[3])), lanes);
     const vec column = rounded_down((rank + 0.5) * (1 / height));
     const vec choice =
         (rank * GM_CHOICE_COLUMNS + instr->lo) + column * (1 - height * GM_CHOICE_COLUMNS);

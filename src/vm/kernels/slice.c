@@ -13,28 +13,47 @@ static const double coarse_height = 0x1p46;
 /* A draw gets this far only if the density does not fall off. */
 static const double far_out = 1e300;
 
-/* What the candidate in hand is for. A failure is FAILED plus its gm_slice_trouble. */
-enum phase { OPENING, STEPPING_LEFT, STEPPING_RIGHT, SHRINKING, ACCEPTED, DONE, FAILED };
-
 struct slices {
-    vec phase, start, lo, hi, width;
+    /* What the candidate in hand is for. An entry that is in none of these phases is done. */
+    mask opens, steps_left, steps_right, shrinks;
+    mask is_accepted, has_failed;
+    vec trouble; /* a gm_slice_trouble */
+    vec start, lo, hi, width;
     vec height, level, found; /* log densities: at the start, of the slice, and at the draw */
     vec left, right, leftmost, rightmost;
     vec tries, climbs;
-    uvec word[2]; /* each entry has a generator of its own, since it takes as many rounds as it
-                     needs */
+    /* Each entry has a generator of its own, since it takes as many rounds as it needs. */
+    uvec word[2];
 };
 
 _Static_assert(sizeof(struct slices) <= GM_SLICE_STATE * sizeof(vec), "the states have room");
 
-INLINE mask is_in(const struct slices *s, enum phase phase)
+INLINE mask open_entries(const struct slices *s)
 {
-    return equal(s->phase, splat(phase));
+    return (s->opens | s->steps_left) | (s->steps_right | s->shrinks);
+}
+
+INLINE void leave_phase(struct slices *s, mask which)
+{
+    s->opens &= ~which;
+    s->steps_left &= ~which;
+    s->steps_right &= ~which;
+    s->shrinks &= ~which;
 }
 
 INLINE void set(vec *x, mask which, vec value)
 {
     *x = blend(which, value, *x);
+}
+
+INLINE void fail(struct slices *s, mask which, enum gm_slice_trouble trouble)
+{
+    if (__builtin_expect(!bits_of(which), 1))
+        return;
+    leave_phase(s, which);
+    s->is_accepted &= ~which;
+    s->has_failed |= which;
+    set(&s->trouble, which, splat(trouble));
 }
 
 /* By xoroshiro128+ (Blackman and Vigna 2021), for those entries alone. */
@@ -56,7 +75,7 @@ INLINE vec if_inside(const struct slices *s, vec candidate)
 __attribute__((noinline)) static vec seek_support(struct slices *s, mask which, vec candidate)
 {
     set(&s->tries, which, s->tries + 1);
-    set(&s->phase, which & less(splat(MOST_TRIES), s->tries), splat(FAILED + GM_NO_DENSITY));
+    fail(s, which & less(splat(MOST_TRIES), s->tries), GM_NO_DENSITY);
     const vec scale = modest_exp(M_LN2 * (2 * next_uniform(s, which) - 1) * (1 + s->tries / 64));
     const vec centre = smaller(larger(s->start, s->lo), s->hi);
     const vec left = larger(s->lo, centre - scale), right = smaller(s->hi, centre + scale);
@@ -68,7 +87,8 @@ INLINE void open_slices(struct slices *s, mask which, vec start, vec log_density
     const vec width = larger(s->width, magnitude(start) * 0x1p-44);
     const vec left = start - width * next_uniform(s, which);
     const vec steps_left = rounded_down(MOST_STEPS_OUT * next_uniform(s, which));
-    set(&s->phase, which, splat(STEPPING_LEFT));
+    leave_phase(s, which);
+    s->steps_left |= which;
     set(&s->start, which, start);
     set(&s->width, which, width);
     set(&s->height, which, log_density);
@@ -83,57 +103,145 @@ INLINE void open_slices(struct slices *s, mask which, vec start, vec log_density
  * 1e-40. So in the burn-in the step begins again from a much higher point. */
 INLINE mask climb(struct slices *s, vec candidate, vec log_density)
 {
-    const mask climbs = between(s->phase, splat(STEPPING_LEFT), splat(SHRINKING)) &
-                        less(s->height + steep_rise, log_density) &
-                        at_most(magnitude(candidate), splat(far_out)) &
-                        less(s->climbs, splat(MOST_CLIMBS));
+    const mask climbs =
+        (s->steps_left | s->steps_right | s->shrinks) & less(s->height + steep_rise, log_density) &
+        at_most(magnitude(candidate), splat(far_out)) & less(s->climbs, splat(MOST_CLIMBS));
     set(&s->climbs, climbs, s->climbs + 1);
     set(&s->width, climbs, larger(s->width, magnitude(candidate - s->start)));
     return climbs;
 }
 
+/* Those of the entries that step out to one side go on to their next phase. */
+INLINE void stop_stepping(struct slices *s, mask on_left, mask on_right)
+{
+    const mask turns = s->steps_left & on_left, stops = s->steps_right & on_right;
+    s->steps_left ^= turns;
+    s->steps_right ^= turns | stops;
+    s->shrinks |= stops;
+}
+
+/* A point between the ends, for those entries. `is_spent` gets those with no double left there. */
+INLINE vec draw_inside(struct slices *s, mask which, mask *is_spent)
+{
+    const vec left = larger(s->left, s->lo), right = smaller(s->right, s->hi);
+    const vec inner = left + (right - left) * next_uniform(s, which);
+    *is_spent |= which & ~(less(left, inner) & less(inner, right));
+    return inner;
+}
+
+INLINE void shrink(struct slices *s, mask which, vec refused)
+{
+    const mask is_left = less(refused, s->start);
+    set(&s->left, which & is_left, refused);
+    set(&s->right, which & ~is_left, refused);
+}
+
 INLINE vec next_candidate(struct slices *s, vec candidate)
 {
-    set(&s->phase, is_in(s, STEPPING_LEFT) & at_most(s->left, s->leftmost), splat(STEPPING_RIGHT));
-    set(&s->phase, is_in(s, STEPPING_RIGHT) & at_most(s->rightmost, s->right), splat(SHRINKING));
-    const vec left = larger(s->left, s->lo), right = smaller(s->right, s->hi);
-    const vec inner = left + (right - left) * next_uniform(s, first_entries(WIDTH));
-    /* With no double left between the ends, the start is all that the slice holds. */
-    const mask is_spent = is_in(s, SHRINKING) & ~(less(left, inner) & less(inner, right));
-    set(&candidate, is_in(s, STEPPING_LEFT), left);
-    set(&candidate, is_in(s, STEPPING_RIGHT), right);
-    set(&candidate, is_in(s, SHRINKING), blend(is_spent, s->start, inner));
-    set(&s->phase, is_spent, splat(DONE));
-    return candidate;
+    const mask none = first_entries(0);
+    mask is_spent = none;
+    stop_stepping(s, at_most(s->left, s->leftmost), none);
+    stop_stepping(s, none, at_most(s->rightmost, s->right));
+    candidate = blend(s->shrinks, draw_inside(s, s->shrinks, &is_spent),
+                      blend(s->steps_right, s->right, blend(s->steps_left, s->left, candidate)));
+    if (__builtin_expect(!bits_of(is_spent), 1))
+        return candidate;
+    /* The start is then all that the slice holds. */
+    leave_phase(s, is_spent);
+    return blend(is_spent, s->start, candidate);
 }
 
 /* Gives the next candidate, or else the draw. */
 INLINE vec advance(struct slices *s, vec candidate, vec log_density, bool is_tuning)
 {
     set(&log_density, unordered(candidate, candidate), splat(-INFINITY));
-    set(&s->phase, less(s->phase, splat(ACCEPTED)) & ~less(log_density, splat(INFINITY)),
-        splat(FAILED + GM_INVALID_DENSITY));
-    const mask is_opening = is_in(s, OPENING), has_density = less(splat(-INFINITY), log_density);
-    mask opens = is_opening & has_density;
+    fail(s, open_entries(s) & ~less(log_density, splat(INFINITY)), GM_INVALID_DENSITY);
+    const mask has_density = less(splat(-INFINITY), log_density), is_lost = s->opens & ~has_density;
+    mask opens = s->opens & has_density;
     if (is_tuning)
         opens |= climb(s, candidate, log_density);
 
-    const mask is_inside = at_most(s->level, log_density), is_left = less(candidate, s->start);
-    const mask is_shrinking = is_in(s, SHRINKING), shrinks = is_shrinking & ~is_inside;
-    const mask steps_left = is_in(s, STEPPING_LEFT), steps_right = is_in(s, STEPPING_RIGHT);
-    s->left = blend(shrinks & is_left, candidate,
-                    blend(steps_left & is_inside, s->left - s->width, s->left));
-    s->right = blend(shrinks & ~is_left, candidate,
-                     blend(steps_right & is_inside, s->right + s->width, s->right));
-    set(&s->found, is_shrinking, log_density);
-    set(&s->phase, ((steps_left | steps_right) & ~is_inside) | (is_shrinking & is_inside),
-        s->phase + 1);
+    const mask is_inside = at_most(s->level, log_density), is_refused = s->shrinks & ~is_inside;
+    set(&s->left, s->steps_left & is_inside, s->left - s->width);
+    set(&s->right, s->steps_right & is_inside, s->right + s->width);
+    shrink(s, is_refused, candidate);
+    set(&s->found, s->shrinks, log_density);
+    s->is_accepted |= s->shrinks & is_inside & ~opens;
+    s->shrinks = is_refused;
+    stop_stepping(s, ~is_inside, ~is_inside);
 
     if (bits_of(opens))
         open_slices(s, opens, candidate, log_density);
-    if (__builtin_expect(bits_of(is_opening & ~has_density) != 0, 0))
-        candidate = seek_support(s, is_opening & ~has_density, candidate);
+    if (__builtin_expect(bits_of(is_lost) != 0, 0))
+        candidate = seek_support(s, is_lost, candidate);
     return next_candidate(s, candidate);
+}
+
+INLINE vec log_density_at(const struct gm_instr *instr, struct gm_frame *frame, vec candidate)
+{
+    store(instr->out.base, candidate);
+    run_holding(instr->slicer->body, frame, candidate);
+    return load(instr->slicer->log_density.base);
+}
+
+/* Moves an end on by `step` where it is inside the slice, and gives those entries. */
+INLINE mask step_out(const struct slices *s, const struct gm_instr *instr, struct gm_frame *frame,
+                     mask which, vec *end, vec step, mask *has_trouble)
+{
+    if (!bits_of(which))
+        return which;
+    const vec log_density = log_density_at(instr, frame, blend(which, *end, s->start));
+    *has_trouble |= ~less(log_density, splat(INFINITY));
+    which &= at_most(s->level, log_density);
+    set(end, which, *end + step);
+    return which;
+}
+
+/* Rounds wait for each other, which takes longer than a cheap scalar density does. This makes the
+ * same draw from candidates that the CPU can work on together: both ends, and then points that each
+ * assume the last to be refused. It leaves any trouble to the rounds, and is then false. */
+INLINE bool slice_ahead(struct slices *state, const struct gm_instr *instr, struct gm_frame *frame,
+                        vec *draw)
+{
+    enum { POINTS_AT_ONCE = 3 };
+    const mask all = first_entries(WIDTH);
+    struct slices s = *state;
+    const vec height = log_density_at(instr, frame, *draw);
+    mask has_trouble =
+        ~(s.opens & equal(*draw, s.start) & less(magnitude(height), splat(INFINITY)));
+    if (bits_of(has_trouble))
+        return false;
+    open_slices(&s, all, s.start, height);
+    for (mask on_left = all, on_right = all; bits_of(on_left | on_right);) {
+        on_left = step_out(&s, instr, frame, on_left & less(s.leftmost, s.left), &s.left, -s.width,
+                           &has_trouble);
+        on_right = step_out(&s, instr, frame, on_right & less(s.right, s.rightmost), &s.right,
+                            s.width, &has_trouble);
+    }
+    vec accepted = s.start;
+    for (mask shrinks = all; bits_of(shrinks);) {
+        if (bits_of(has_trouble))
+            return false;
+#pragma GCC unroll 3
+        for (int k = 0; k < POINTS_AT_ONCE; k++) {
+            mask is_spent = ~all;
+            const vec point = draw_inside(&s, all, &is_spent),
+                      log_density = log_density_at(instr, frame, point);
+            shrink(&s, all, point);
+            has_trouble |= shrinks & (is_spent | ~less(log_density, splat(INFINITY)));
+            set(&accepted, shrinks, point);
+            set(&s.found, shrinks, log_density);
+            shrinks &= ~at_most(s.level, log_density);
+        }
+    }
+    if (bits_of(has_trouble))
+        return false;
+    leave_phase(state, all);
+    state->is_accepted = all;
+    state->height = height;
+    state->found = s.found;
+    *draw = accepted;
+    return true;
 }
 
 INLINE double *width_of(const struct gm_slicer *slicer, size_t entry, size_t lanes)
@@ -171,8 +279,9 @@ INLINE vec begin(struct slices *s, const struct gm_instr *instr, struct gm_frame
 
     const mask is_idle = unordered(s->start, s->start) | ~below(own, (int64_t)count);
     const mask is_point = equal(s->lo, s->hi);
-    s->phase = blend(less(s->lo, s->hi), splat(OPENING), splat(FAILED + GM_NO_DENSITY));
-    set(&s->phase, is_idle | is_point, splat(DONE));
+    s->steps_left = s->steps_right = s->shrinks = s->is_accepted = s->has_failed = first_entries(0);
+    s->opens = ~(is_idle | is_point);
+    fail(s, s->opens & ~less(s->lo, s->hi), GM_NO_DENSITY);
     return blend(is_point & ~is_idle, s->lo, if_inside(s, s->start));
 }
 
@@ -180,13 +289,12 @@ INLINE vec begin(struct slices *s, const struct gm_instr *instr, struct gm_frame
 INLINE void find_trouble(struct slices *s, vec draw, bool is_tuning)
 {
     const vec size = magnitude(s->height);
-    set(&s->phase, is_in(s, ACCEPTED) & less(splat(far_out), magnitude(draw)),
-        splat(FAILED + GM_RUNAWAY));
+    fail(s, s->is_accepted & less(splat(far_out), magnitude(draw)), GM_RUNAWAY);
     if (!is_tuning)
-        set(&s->phase,
-            is_in(s, ACCEPTED) & less(splat(coarse_height), size) &
-                at_most(magnitude(s->found - s->height), size * 0x1p-50),
-            splat(FAILED + GM_COARSE_DENSITY));
+        fail(s,
+             s->is_accepted & less(splat(coarse_height), size) &
+                 at_most(magnitude(s->found - s->height), size * 0x1p-50),
+             GM_COARSE_DENSITY);
 }
 
 /* The draws of the vector at entry `at`. A fault is reported at a lane's first entry that failed,
@@ -196,12 +304,11 @@ INLINE vec finish(struct slices *s, const struct gm_instr *instr, struct gm_fram
     const size_t count = *instr->entries - at, lanes = frame->lanes;
     const vec candidate = load(instr->out.base + at);
     find_trouble(s, candidate, *frame->is_tuning);
-    const mask has_failed = at_most(splat(FAILED), s->phase);
-    for (size_t i = WIDTH; bits_of(has_failed) && i-- > 0;)
-        if (s->phase[i] >= FAILED)
-            frame->slice_failures[i & (lanes - 1)] = (struct gm_slice_failure){
-                (enum gm_slice_trouble)(s->phase[i] - FAILED), candidate[i]};
-    const vec draw = nan_where(has_failed, candidate);
+    for (size_t i = WIDTH; bits_of(s->has_failed) && i-- > 0;)
+        if (bits_of(s->has_failed) >> i & 1)
+            frame->slice_failures[i & (lanes - 1)] =
+                (struct gm_slice_failure){(enum gm_slice_trouble)s->trouble[i], candidate[i]};
+    const vec draw = nan_where(s->has_failed, candidate);
     /* A slice is about three times as wide as the mean move. */
     const vec width = 0.9 * s->width + 0.3 * magnitude(draw - s->start);
     for (size_t i = 0; *frame->is_tuning && i < WIDTH && i < count; i++)
@@ -212,13 +319,12 @@ INLINE vec finish(struct slices *s, const struct gm_instr *instr, struct gm_fram
 
 INLINE bool is_open(const struct slices *s)
 {
-    return bits_of(less(s->phase, splat(ACCEPTED))) != 0;
+    return bits_of(open_entries(s)) != 0;
 }
 
 const struct gm_instr *ISA(gm_slice_kernel)(const struct gm_instr *instr, struct gm_frame *frame,
                                             vec held)
 {
-    (void)held;
     const struct gm_slicer *slicer = instr->slicer;
     struct slices *states = (struct slices *)slicer->states;
     const size_t vectors = (*instr->entries + WIDTH - 1) / WIDTH;
@@ -226,17 +332,21 @@ const struct gm_instr *ISA(gm_slice_kernel)(const struct gm_instr *instr, struct
     double *candidates = instr->out.base;
     bool goes_on = false;
     for (size_t v = 0; v < vectors; v++) {
-        store(candidates + v * WIDTH, begin(&states[v], instr, frame, v * WIDTH));
+        store(candidates + v * WIDTH, held = begin(&states[v], instr, frame, v * WIDTH));
         goes_on |= is_open(&states[v]);
     }
+    if (slicer->is_cheap && !is_tuning) {
+        goes_on &= !slice_ahead(states, instr, frame, &held);
+        store(candidates, held);
+    }
     while (goes_on) {
-        frame->kernels->run(slicer->body, frame);
+        run_holding(slicer->body, frame, held);
         goes_on = false;
         for (size_t v = 0, at = 0; v < vectors; v++, at += WIDTH) {
             if (!is_open(&states[v]))
                 continue;
-            store(candidates + at, advance(&states[v], load(candidates + at),
-                                           load(slicer->log_density.base + at), is_tuning));
+            store(candidates + at, held = advance(&states[v], load(candidates + at),
+                                                  load(slicer->log_density.base + at), is_tuning));
             goes_on |= is_open(&states[v]);
         }
     }
