@@ -3,6 +3,7 @@
 #include "family/form.h"
 #include "family/samplers.h"
 #include "family/special.h"
+#include "family/unrolled.h"
 
 #include <float.h>
 #include <math.h>
@@ -15,9 +16,11 @@ static size_t count_positive(const struct gm_array_params *args)
     return count;
 }
 
+static const char all_zero[] = "alpha of dirichlet must have a positive element";
+
 static const char *check(const struct gm_array_params *args)
 {
-    return count_positive(args) ? NULL : "alpha of dirichlet must have a positive element";
+    return count_positive(args) ? NULL : all_zero;
 }
 
 static void draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
@@ -57,6 +60,34 @@ static double log_density(const struct gm_array_params *args, const double *valu
     return result;
 }
 
+/* As draw(). */
+static const struct gm_expr *short_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_short_vector alpha = gm_unrolled(ir, gm_converted_param(use, 0));
+    struct gm_short_vector x = {.n = alpha.n};
+    const struct gm_expr *zero = gm_real(ir, 0), *largest = gm_real(ir, -DBL_MAX),
+                         *positives = zero, *total = zero;
+    for (size_t i = 0; i < x.n; i++) {
+        x.at[i] = gm_log_gamma_noise(use, gm_unary(ir, GM_ABS, alpha.at[i]));
+        largest = gm_binary(ir, GM_MAX, largest, x.at[i]);
+        positives = gm_add(ir, positives, gm_binary(ir, GM_LT, zero, alpha.at[i]));
+    }
+    for (size_t i = 0; i < x.n; i++) {
+        x.at[i] = gm_unary(ir, GM_EXP, gm_clamp(ir, gm_sub(ir, x.at[i], largest), -750, 0));
+        total = gm_add(ir, total, x.at[i]);
+    }
+    const struct gm_expr *scale =
+        gm_div(ir, gm_real(ir, 1), gm_require(ir, positives, total, all_zero));
+    const struct gm_ends inside = {gm_real(ir, DBL_MIN),
+                                   gm_select(ir, gm_binary(ir, GM_LT, gm_real(ir, 1), positives),
+                                             gm_real(ir, GM_BELOW_ONE), gm_real(ir, 1))};
+    for (size_t i = 0; i < x.n; i++)
+        x.at[i] = gm_mul(ir, gm_ends_clamp(ir, inside, gm_mul(ir, x.at[i], scale)),
+                         gm_binary(ir, GM_LT, zero, alpha.at[i]));
+    return gm_rolled(ir, x);
+}
+
 static const struct gm_expr *draw_form(const struct gm_use *use)
 {
     struct gm_ir *ir = use->ir;
@@ -65,7 +96,7 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
     /* Some gammas may underflow, as long as their sum is too large to lift them back. */
     const size_t n = use->law->dimension;
     if (n < 2 || (alpha->lo < GM_SAFE_SHAPE && alpha->lo * (double)n < 1))
-        return NULL;
+        return gm_is_short(use->law) ? short_form(use) : NULL;
     const struct gm_loop each = gm_loop_join(use->loop, elements);
     const struct gm_expr *gammas = gm_row(ir, elements, gm_noise(ir, GM_GAMMA, &each, &alpha));
     const struct gm_loop terms = gm_loop_copy(ir, elements), shares = gm_loop_copy(ir, elements);

@@ -67,6 +67,9 @@ const struct gm_expr *gm_log_gamma_noise(const struct gm_use *use, const struct 
 /* From 1 to `sides`. Up to GM_FEW_VALUES, each is equally likely to one part in a million. */
 const struct gm_expr *gm_die_noise(const struct gm_use *use, const struct gm_expr *sides);
 #define GM_FEW_VALUES 0x1p32
+/* Of valid parameters. It is defined in its family's file. */
+const struct gm_expr *gm_inv_gaussian_form(const struct gm_use *use, const struct gm_expr *mean,
+                                           const struct gm_expr *shape);
 /* A draw by the scalar code, made only where the use is taken. */
 const struct gm_expr *gm_call_draw(const struct gm_use *use);
 

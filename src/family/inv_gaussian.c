@@ -61,12 +61,12 @@ static struct gm_far far(const double *params, struct gm_leap leap)
 }
 
 /* As gm_draw_inv_gaussian(). The two roots are mean / ratio and mean * ratio. */
-static const struct gm_expr *draw_form(const struct gm_use *use)
+const struct gm_expr *gm_inv_gaussian_form(const struct gm_use *use, const struct gm_expr *mean,
+                                           const struct gm_expr *shape)
 {
     struct gm_ir *ir = use->ir;
-    const struct gm_expr *mean = gm_checked_param(use, 0), *z = gm_normal_noise(use),
-                         *one = gm_real(ir, 1);
-    const struct gm_expr *factor = gm_div(ir, gm_real(ir, 0.5), gm_checked_param(use, 1));
+    const struct gm_expr *z = gm_normal_noise(use), *one = gm_real(ir, 1);
+    const struct gm_expr *factor = gm_div(ir, gm_real(ir, 0.5), shape);
     const struct gm_expr *w = gm_mul(ir, gm_mul(ir, z, z), gm_mul(ir, mean, factor));
     const struct gm_expr *ratio = gm_located(ir, gm_add(ir, w, one), gm_unary(ir, GM_SQRT, w),
                                              gm_unary(ir, GM_SQRT, gm_add(ir, w, gm_real(ir, 2))));
@@ -74,6 +74,11 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
         gm_binary(ir, GM_LE, gm_mul(ir, gm_uniform_noise(use), gm_add(ir, ratio, one)), ratio);
     return gm_clamp(ir, gm_select(ir, is_smaller, gm_div(ir, mean, ratio), gm_mul(ir, mean, ratio)),
                     DBL_MIN, INFINITY);
+}
+
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    return gm_inv_gaussian_form(use, gm_checked_param(use, 0), gm_checked_param(use, 1));
 }
 
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)

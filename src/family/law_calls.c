@@ -1,5 +1,6 @@
 /* Expressions that call a family's scalar code, for all that has no vector form. */
 #include "family/law_parts.h"
+#include "family/matrix_params.h"
 #include "family/quantile.h"
 
 #include <assert.h>
@@ -217,7 +218,8 @@ static const struct gm_expr *call_array(const struct gm_use *use, const struct g
     if (!value)
         args[count++] = gm_ticket(use->ir, use->loop);
     for (int i = 0; i < gm_param_count(spelling); i++) {
-        const struct gm_expr *param = gm_converted_param(use, i);
+        const bool is_factor = !value && spelling.params[i].conversion == GM_AS_CHOLESKY;
+        const struct gm_expr *param = (is_factor ? gm_factor_param : gm_converted_param)(use, i);
         /* NaN where the use is not taken, so that the routine returns at once. */
         args[count++] = param->op == GM_ROW
                             ? gm_row(use->ir, param->loop, gm_if_taken(use, param->args[0]))

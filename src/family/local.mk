@@ -33,6 +33,8 @@ libgmrun_a_SOURCES += \
 	src/family/logistic.c \
 	src/family/mass_form.c \
 	src/family/mass_form.h \
+	src/family/matrix_params.c \
+	src/family/matrix_params.h \
 	src/family/metropolis.c \
 	src/family/multinomial.c \
 	src/family/mvnormal.c \
@@ -45,6 +47,8 @@ libgmrun_a_SOURCES += \
 	src/family/point.c \
 	src/family/poisson.c \
 	src/family/polya_gamma.c \
+	src/family/polya_gamma.h \
+	src/family/polya_gamma_within.c \
 	src/family/quadrature.c \
 	src/family/quadrature.h \
 	src/family/quantile.c \
@@ -60,6 +64,8 @@ libgmrun_a_SOURCES += \
 	src/family/truncation.c \
 	src/family/truncation.h \
 	src/family/uniform.c \
+	src/family/unrolled.c \
+	src/family/unrolled.h \
 	src/family/weibull.c \
 	src/family/wishart.c \
 	src/family/ziggurat.c

@@ -2,6 +2,7 @@
 #include "family/counts_form.h"
 #include "family/samplers.h"
 #include "family/special.h"
+#include "family/unrolled.h"
 
 #include <math.h>
 
@@ -52,6 +53,41 @@ static double log_density(const struct gm_array_params *args, const double *valu
     return left == 0 ? result : -INFINITY;
 }
 
+/* It takes log odds, so that neither of its chances is rounded. */
+static const struct gm_expr *binomial_form(struct gm_use use, const struct gm_expr *trials,
+                                           const struct gm_expr *log_odds)
+{
+    const struct gm_law law = {.is_int = true,
+                               .spelling = gm_plain_spelling(&gm_binomial_logit_family),
+                               .params = {trials, log_odds}};
+    use.law = &law;
+    const struct gm_expr *count = gm_binomial_logit_family.draw_form(&use);
+    return count ? count : gm_call_draw(&use);
+}
+
+/* As draw(). */
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    if (!gm_is_short(use->law))
+        return NULL;
+    const struct gm_short_vector w = gm_unrolled(ir, gm_converted_param(use, 1));
+    const struct gm_expr *rest[GM_MOST_UNROLLED] = {0}, *left = gm_checked_param(use, 0);
+    for (size_t i = w.n; i-- > 0;)
+        rest[i] = i + 1 < w.n ? gm_add(ir, rest[i + 1], w.at[i]) : w.at[i];
+    const struct gm_expr *total = gm_add(ir, rest[0], gm_binary(ir, GM_EQ, left, gm_int(ir, 0)));
+    left = gm_require(ir, gm_is_positive(ir, total), left, needs_weight);
+    struct gm_short_vector counts = {.n = w.n};
+    for (size_t i = 0; i + 1 < w.n; i++) {
+        const struct gm_expr *log_odds =
+            gm_only_if(ir, w.at[i], gm_log_of(ir, gm_div(ir, w.at[i], rest[i + 1])));
+        counts.at[i] = binomial_form(*use, left, log_odds);
+        left = gm_sub(ir, left, counts.at[i]);
+    }
+    counts.at[w.n - 1] = left;
+    return gm_rolled(ir, counts);
+}
+
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *row)
 {
     struct gm_ir *ir = use->ir;
@@ -87,5 +123,6 @@ const struct gm_family gm_multinomial_family = {
     .check_array = check,
     .draw_array = draw,
     .log_density_array = log_density,
+    .draw_form = draw_form,
     .density_form = density_form,
 };

@@ -1,8 +1,10 @@
 /* mvnormal by its mean and covariance, its mean and precision, or its information and precision.
  * Also mv_student_t, which is such a normal with a random spread. L is the Cholesky factor of the
  * matrix. */
+#include "family/matrix_params.h"
 #include "family/samplers.h"
 #include "family/special.h"
+#include "family/unrolled.h"
 #include "linalg/dense.h"
 
 #include <float.h>
@@ -39,6 +41,47 @@ static double *centred(const struct gm_array_params *args, const double *value)
     return args->work;
 }
 
+/* The same law with no inverse and no solution, as far as its parameters are written with those. */
+static struct gm_law without_inverses(struct gm_ir *ir, struct gm_law law)
+{
+    const struct gm_expr *prec = law.spelling.family == &gm_mvnormal_cov_family
+                                     ? gm_written_inverse(ir, law.params[1])
+                                     : NULL;
+    if (prec) {
+        law.spelling = gm_plain_spelling(&gm_mvnormal_prec_family);
+        law.params[1] = prec;
+    }
+    const struct gm_expr *info = law.spelling.family == &gm_mvnormal_prec_family
+                                     ? gm_written_right_side(ir, law.params[1], law.params[0])
+                                     : NULL;
+    if (info) {
+        law.spelling = gm_plain_spelling(&gm_mvnormal_info_family);
+        law.params[0] = info;
+    }
+    return law;
+}
+
+/* It serves all three families. */
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    struct gm_use plain = *use;
+    const struct gm_law *law = plain.law = gm_law_keep(ir, without_inverses(ir, *use->law));
+    if (!gm_is_short(law))
+        return gm_call_draw(&plain);
+    const struct gm_triangle factor = gm_unrolled_factor(&plain, 1, law->params[1]);
+    const struct gm_short_vector first = gm_unrolled(ir, gm_converted_param(&plain, 0));
+    struct gm_short_vector z = {.n = law->dimension};
+    for (size_t i = 0; i < z.n; i++)
+        z.at[i] = gm_normal_noise(use);
+    if (law->spelling.family == &gm_mvnormal_info_family)
+        return gm_rolled(
+            ir, gm_over_upper(ir, &factor, gm_short_sum(ir, gm_over_lower(ir, &factor, first), z)));
+    const bool has_cov = law->spelling.family == &gm_mvnormal_cov_family;
+    return gm_rolled(
+        ir, gm_short_sum(ir, first, (has_cov ? gm_times_lower : gm_over_upper)(ir, &factor, z)));
+}
+
 static void cov_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
 {
     multiply(args, CblasNoTrans, draw_standard(stream, args, value));
@@ -58,6 +101,7 @@ const struct gm_family gm_mvnormal_cov_family = {
                    {"cov", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
     .draw_array = cov_draw,
     .log_density_array = cov_log_density,
+    .draw_form = draw_form,
 };
 
 static void prec_draw(struct gm_stream *stream, const struct gm_array_params *args, double *value)
@@ -81,6 +125,7 @@ const struct gm_family gm_mvnormal_prec_family = {
                "write mvnormal(mean, prec = Q), or with cov ="}},
     .draw_array = prec_draw,
     .log_density_array = prec_log_density,
+    .draw_form = draw_form,
 };
 
 /* L' times the mean. */
@@ -111,6 +156,7 @@ const struct gm_family gm_mvnormal_info_family = {
                    {"prec", GM_FINITE, GM_AS_CHOLESKY, .rank = 2, .must_be_named = true}}},
     .draw_array = info_draw,
     .log_density_array = info_log_density,
+    .draw_form = draw_form,
 };
 
 /* The parameters of a t after its df are those of a normal. */

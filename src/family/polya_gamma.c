@@ -1,79 +1,181 @@
-/* polya_gamma(b, z) (Polson, Scott and Windle 2013).
+/* polya_gamma(b, z) (Polson, Scott and Windle 2013), drawn as the sum of its jumps.
  *
- * Four times a draw has a density that is an alternating series, whose first term is an inverse
- * Gaussian of mean 2b / |z| and shape b^2. So a draw is that proposal, accepted by Devroye's series
- * method. It takes (1 + exp(-|z|))^b proposals, so a larger b is cut into pieces that are summed.
- */
+ * Jumps of size x come at the rate b exp(-(π² + z²) x / 2) (1 + h(x)) / sqrt(8 π x³), where h is a
+ * theta function, and is positive. Those from the 1 add up to an inverse Gaussian. Those from a
+ * term c x^p exp(-d x) that fits under h are a Poisson number of gammas, whose sum is one gamma.
+ * The few that the terms leave are drawn one by one, by thinning those of a hat c x². */
+#include "family/polya_gamma.h"
+
+#include "family/form.h"
 #include "family/samplers.h"
 #include "family/special.h"
 
-#include <complex.h>
 #include <float.h>
+#include <gsl/gsl_pow_int.h>
 #include <math.h>
 
-/* Whether `u` is below the density over its first term, at `x`. */
-static bool is_accepted(double b, double x, double u)
+#define LEAST_RATE (M_PI * M_PI / 2)
+
+/* weight * x^power * exp(-decay * x) */
+struct term {
+    double weight;
+    int power;
+    double decay;
+};
+
+struct fit {
+    struct term hat;
+    int count;
+    struct term terms[7];
+};
+
+/* By linear programming, for the lowest hat. At z = 0, that gives 0.23 b jumps and 0.007 b. */
+static const struct fit coarse = {{14.53, 2, 0}, 1, {{LEAST_RATE, 1, 0.25}}};
+static const struct fit closer = {{0.421, 2, 0},
+                                  7,
+                                  {{LEAST_RATE, 1, 0.488},
+                                   {14.164, 2, 13.2},
+                                   {270.83, 3, 17.8},
+                                   {61012, 5, 23.2},
+                                   {38.966, 10, 5.04},
+                                   {70804, 10, 11.6},
+                                   {50849000, 10, 23.9}}};
+
+/* Each of the two series is exact in doubles on its side. */
+static double excess(double x)
 {
-    /* Here the ratio is far below the resolution of `u`, and the series would be long. */
-    if (x > 64 + 2 * b)
-        return false;
-    const double step = exp(-4 / x);
-    double decay = b == 1 ? step : exp(-2 * (b + 1) / x), term = 1, sum = 1;
-    for (int n = 0;; n++) {
-        const double ratio = decay * ((n + b) / (2 * n + b)) * (2 * n + 2 + b) / (n + 1);
-        /* The ratios fall, so from the first below 1 the partial sums bound the series in turn. */
-        if (!(ratio >= 1) && (n % 2 ? u <= sum : !(u <= sum)))
-            return n % 2;
-        term *= -ratio;
-        sum += term;
-        decay *= step;
+    if (x < 0.16) {
+        const double q = exp(-0.5 / x), cube = q * q * q, rise = expm1(LEAST_RATE * x);
+        return rise - 2 * (1 + rise) * (q - q * cube + cube * cube * cube);
     }
+    const double q = exp(-8 * LEAST_RATE * x), cube = q * q * q;
+    return sqrt(8 * M_PI * x) * (1 + q + cube + cube * cube) - 1;
 }
 
-static double draw_piece(struct gm_stream *stream, double b, double z)
+double gm_polya_gamma_jump_chance(bool is_close, double size)
 {
-    for (;;) {
-        const double x = b * gm_draw_inv_gaussian(stream, z / 2, b);
-        if (is_accepted(b, x, gm_stream_uniform(stream)))
-            return x / 4;
-    }
+    const struct fit *fit = is_close ? &closer : &coarse;
+    double left = excess(size);
+    for (const struct term *term = fit->terms; term < fit->terms + fit->count; term++)
+        left -= term->weight * gsl_pow_int(size, term->power) * exp(-term->decay * size);
+    return left / (fit->hat.weight * size * size);
 }
 
-/* The sum of gammas that defines the distribution, with one inverse Gaussian of the right mean and
- * variance for all its terms after the first GAMMAS. It serves only where there would be more than
- * MOST_PIECES, so that z is small beside GAMMAS, and those terms hold under 1e-8 of the skewness.
- */
-enum { MOST_PIECES = 8, GAMMAS = 48 };
-
-static double draw_series(struct gm_stream *stream, double b, double z)
+/* A term's jumps are gammas of shape power - 1/2. Their mean number is this, times b, over their
+ * rate to that power. */
+static double frequency_of(const struct term *term)
 {
-    const double square = z * z, wave = cosh(z / 2);
-    double mean = z < 1e-8 ? 0.25 : tanh(z / 2) / (2 * z), sum = 0;
-    double variance =
-        (z < 0.05 ? (1 + square / 20 * (1 + square / 42)) / 6 : (sinh(z) - z) / (square * z)) /
-        (4 * wave * wave);
-    for (int k = 0; k < GAMMAS; k++) {
-        const double weight = 2 / (M_PI * M_PI * (2 * k + 1) * (2 * k + 1) + square);
-        sum += weight * gm_draw_unit_gamma(stream, b);
-        mean -= weight;
-        variance -= weight * weight;
+    double frequency = term->weight / sqrt(8);
+    for (int k = 1; k < term->power; k++)
+        frequency *= k - 0.5;
+    return frequency;
+}
+
+static double mean_count(const struct term *term, double b, double rate)
+{
+    rate += term->decay;
+    return b * frequency_of(term) / (gsl_pow_int(rate, term->power - 1) * sqrt(rate));
+}
+
+static double sum_thinned(struct gm_stream *stream, bool is_close, double count, double rate)
+{
+    double sum = 0;
+    for (int i = 0; i < (int)count; i++) {
+        const double size = gm_draw_unit_gamma(stream, 1.5) / rate;
+        sum += gm_stream_uniform(stream) < gm_polya_gamma_jump_chance(is_close, size) ? size : 0;
     }
-    return sum + b * mean * gm_draw_inv_gaussian(stream, 1, b * mean * mean / variance);
+    return sum;
+}
+
+static double draw_jumps(struct gm_stream *stream, double b, double z, double rate)
+{
+    enum { MOST_UNDER_COARSE_HAT = 12 };
+    const bool is_close = mean_count(&coarse.hat, b, rate) > MOST_UNDER_COARSE_HAT;
+    const struct fit *fit = is_close ? &closer : &coarse;
+    double sum = b * gm_draw_inv_gaussian(stream, fmin(2 * hypot(M_PI, z), DBL_MAX), b / 4);
+    for (const struct term *term = fit->terms; term < fit->terms + fit->count; term++) {
+        const double count = gm_draw_poisson(stream, mean_count(term, b, rate));
+        if (count > 0)
+            sum += gm_draw_unit_gamma(stream, count * (term->power - 0.5)) / (rate + term->decay);
+    }
+    return sum + sum_thinned(stream, is_close,
+                             gm_draw_poisson(stream, mean_count(&fit->hat, b, rate)), rate);
 }
 
 static double draw(struct gm_stream *stream, const double *params)
 {
-    const double b = params[0], z = fabs(params[1]);
-    if (b <= 2)
-        return draw_piece(stream, b, z);
-    const double pieces = ceil(b / (1 + exp(z)));
-    if (pieces > MOST_PIECES)
-        return draw_series(stream, b, z);
-    const int count = (int)fmax(pieces, 1);
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += draw_piece(stream, b / count, z);
-    return sum;
+    enum { MOST_THINNED = 2000 };
+    const double b = params[0], z = fabs(params[1]), rate = LEAST_RATE + z * z / 2;
+    /* So large a b has the shape of a normal, but for a skewness of under 1e-6. */
+    if (b > GM_LARGEST_LEAP_B) {
+        const long double mean = gm_polya_gamma_unit_mean(z);
+        const double smaller = draw(stream, (const double[]){GM_LARGEST_LEAP_B, z});
+        return (double)(b * mean +
+                        (smaller - GM_LARGEST_LEAP_B * mean) * sqrt(b / GM_LARGEST_LEAP_B));
+    }
+    if (mean_count(&closer.hat, b, rate) > MOST_THINNED)
+        return (double)gm_polya_gamma_leap(stream, params, (struct gm_range){0, INFINITY}, INFINITY)
+            .to;
+    return draw_jumps(stream, b, z, rate);
+}
+
+/* Its arguments are the count, which is NaN to skip the call, and the rate. */
+static double apply_thinned(const struct gm_function *self, const struct gm_lane *lane,
+                            const double *args)
+{
+    (void)self;
+    return sum_thinned(lane->stream, false, args[0], args[1]);
+}
+
+static const struct gm_expr *count_form(const struct gm_use *use, const struct term *term,
+                                        const struct gm_expr *b_over_power)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *args[] = {gm_mul(ir, b_over_power, gm_real(ir, frequency_of(term))),
+                                    gm_real(ir, 0)};
+    return gm_noise(ir, GM_COUNT_UP, use->loop, args);
+}
+
+/* A gamma of shape count / 2. Shapes under 1 are slow, so an odd half is half a normal's square. */
+static const struct gm_expr *half_gamma_form(const struct gm_use *use, const struct gm_expr *count)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *shape = gm_mul(ir, count, gm_real(ir, 0.5)),
+                         *whole = gm_unary(ir, GM_FLOOR, shape);
+    const struct gm_expr *normal = gm_normal_noise(use),
+                         *gamma = gm_gamma_noise(use, gm_clamp(ir, whole, 1, INFINITY));
+    return gm_located(ir, gm_select(ir, whole, gamma, gm_real(ir, 0)), gm_sub(ir, shape, whole),
+                      gm_mul(ir, normal, normal));
+}
+
+/* As draw_jumps(), with the coarse fit. Where a count is large it fails, and the scalar code
+ * serves. */
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    static const struct gm_function thinned = {
+        .name = "draw", .is_random = true, .apply = apply_thinned};
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *b = gm_within(ir, use->law->params[0], 1e-50, 1e50);
+    const struct gm_expr *z = gm_within(ir, use->law->params[1], -1e50, 1e50);
+    const struct gm_expr *rate =
+        gm_located(ir, gm_real(ir, LEAST_RATE), gm_real(ir, 0.5), gm_mul(ir, z, z));
+    const struct gm_expr *over_root = gm_div(ir, b, gm_unary(ir, GM_SQRT, rate));
+    const struct gm_expr *small =
+        gm_inv_gaussian_form(use, gm_mul(ir, over_root, gm_real(ir, 1 / sqrt(8))),
+                             gm_mul(ir, gm_mul(ir, b, b), gm_real(ir, 0.25)));
+    const struct gm_expr *faster = gm_plus(ir, rate, coarse.terms[0].decay);
+    const struct gm_expr *count =
+        count_form(use, coarse.terms, gm_div(ir, b, gm_unary(ir, GM_SQRT, faster)));
+    const struct gm_expr *sum = gm_add(ir, small, gm_div(ir, half_gamma_form(use, count), faster));
+    const struct gm_expr *tries = count_form(use, &coarse.hat, gm_div(ir, over_root, rate));
+    const struct gm_expr *args[] = {gm_ticket(ir, use->loop),
+                                    gm_if_taken(use, gm_within(ir, tries, 1, GM_LARGEST_COUNTED)),
+                                    rate};
+    const struct gm_expr *rest =
+        gm_else(ir, gm_apply(ir, &thinned, GM_COUNT(args), args), gm_real(ir, 0));
+    const struct gm_expr *fails = gm_unary(ir, GM_FAILS, gm_add(ir, sum, tries));
+    const struct gm_use elsewhere = gm_use_if(use, fails);
+    return gm_select(ir, fails, gm_call_draw(&elsewhere), gm_add(ir, sum, rest));
 }
 
 /* Without the term in x and b alone, which has no closed form. */
@@ -83,204 +185,12 @@ static double log_density(const double *params, double x)
     return params[0] * (z / 2 + log1p(exp(-z)) - M_LN2) - z * z * x / 2;
 }
 
-/* A truncated draw is by rejection under the density, which is worked out numerically.
- *
- * Here x is four times a value. For z = 0 its Laplace transform is cosh(sqrt(2 s))^-b, and another
- * z multiplies its density by exp(-z^2 x / 8). The log density is split into
- * -b^2 / (2 x) - (π^2 + z^2) x / 8, which holds all that is huge in either tail and whose changes
- * have a closed form, and a rest of the order of b. */
-
-/* The transform is singular from s = -pole down. Below, p is s + pole. */
-static const long double pole = GM_LONG_PI * GM_LONG_PI / 8;
-
-/* log cosh(sqrt(2 s)) at a real p > 0, its slope, and minus the slope of that. */
-struct cumulants {
-    long double log_cosh, mean, variance;
-};
-
-static struct cumulants cumulants_at(long double p)
-{
-    const long double square = 2 * (p - pole), w = sqrtl(fabsl(square));
-    /* For s < 0 the cosh is a cosine, which is taken from its root. */
-    const long double angle = 2 * p / (GM_LONG_PI / 2 + w);
-    const long double wave = square < 0 ? sinl(angle) : coshl(w);
-    const long double mean = w == 0 ? 1 : (square < 0 ? sinl(w) : sinhl(w)) / (wave * w);
-    const long double variance =
-        fabsl(square) < 1e-6 ? 2.0L / 3 - square * 8 / 15 : (mean - 1 / (wave * wave)) / square;
-    return (struct cumulants){logl(wave), mean, variance};
-}
-
-/* The p at which the mean is `mean`. Its reciprocal is concave, so Newton's method climbs to it. */
-static long double saddle_of(long double mean)
-{
-    long double p = fmaxl(1 / mean, 0.5 / (mean * mean));
-    for (int tries = 0; tries < 50; tries++) {
-        const struct cumulants at = cumulants_at(p);
-        const long double step = (at.mean / mean - 1) * at.mean / at.variance;
-        p += step;
-        if (fabsl(step) < 1e-8 * p)
-            break;
-    }
-    return p;
-}
-
-static double complex complex_expm1(double complex x)
-{
-    const double rise = expm1(creal(x)), sine = sin(cimag(x) / 2), cosine = cos(cimag(x) / 2);
-    return rise - 2 * sine * sine * (rise + 1) + 2 * sine * cosine * (rise + 1) * I;
-}
-
-/* log cosh(sqrt(2 s)), continued into the upper half plane. */
-static double complex log_cosh_at(double complex p)
-{
-    const double complex w = csqrt(2 * (p - (double)pole));
-    const double complex factor = -complex_expm1(-4 * p / (w + M_PI_2 * I));
-    return w + log(cabs(factor) / 2) + carg(factor) * I;
-}
-
-/* The inverse transform over its integrand at p, by the trapezoid rule on the parabola
- * p (1 + i u)^2 (Weideman and Trefethen 2007). `shape` is the integrand's curvature in log p. */
-static double contour_integral(double b, double x, double p, double shape)
-{
-    const double step = fmin(0.2, 0.3 / sqrt(shape)), start = creal(log_cosh_at(p));
-    /* The integral of exp(p x) is 0. For a small b it is all but the whole integrand. */
-    const bool is_small = b < 0.5;
-    double sum = is_small ? 0 : 0.5;
-    for (int node = 1; node < 200; node++) {
-        const double complex root = 1 + node * step * I, there = p * root * root;
-        const double complex fall = -b * (log_cosh_at(there) - start), turn = (there - p) * x;
-        const double complex term =
-            root * (is_small ? cexp(turn) * complex_expm1(fall) : cexp(turn + fall));
-        sum += creal(term);
-        if (cabs(term) < 1e-14 * fabs(sum))
-            break;
-    }
-    return sum * step * 2 * p / M_PI;
-}
-
-static long double log_density_rest(double b, long double x)
-{
-    /* Where the first term of the alternating series is all of it. */
-    if (2 * (b + 1) / x > 40 + log(2 + b))
-        return b * logl(2) + logl(b / (x * sqrtl(x))) - GM_LOG_SQRT_2PI + pole * x;
-    const long double p = fmaxl(saddle_of(x / b), 1 / x);
-    const struct cumulants at = cumulants_at(p);
-    const long double shape = b * at.variance * p * p;
-    /* The saddle-point formula (Daniels 1954) is off by a share of under 1 / shape. */
-    const long double integral = shape > 1e8
-                                     ? 1 / sqrtl(2 * GM_LONG_PI * b * at.variance)
-                                     : contour_integral(b, (double)x, (double)p, (double)shape);
-    return p * x - b * at.log_cosh + b / x * b / 2 + logl(integral);
-}
-
-/* The log of a value has a concave log density. It is measured from `anchor`, near its top. */
-struct curve {
-    double b, anchor;
-    long double mean, shape; /* of the inverse Gaussian whose exponent is the closed part */
-    long double anchor_rest;
-};
-
-static struct gm_leap leap_of(const struct curve *curve, long double t)
-{
-    return (struct gm_leap){curve->anchor, curve->anchor * expl(t), curve->anchor * expm1l(t)};
-}
-
-static double height_at(const struct curve *curve, long double t)
-{
-    const struct gm_leap leap = leap_of(curve, t);
-    return (double)(t + gm_leap_inv_gaussian(leap, curve->mean, curve->shape) +
-                    (log_density_rest(curve->b, 4 * leap.to) - curve->anchor_rest));
-}
-
-/* A bound on the curve to one side of the anchor: level at `top` up to `knee`, and from there to
- * `reach` the chord from the anchor, which has fallen by `drop` at the knee. */
-struct hat {
-    long double sign, reach, knee;
-    double top, drop;
-    long double level_area, area;
-};
-
-/* Puts the knee where the curve has fallen by 1 to 3, or at the end if it does not. */
-static void find_knee(const struct curve *curve, struct hat *hat)
-{
-    long double near = LDBL_MIN, far = hat->reach;
-    hat->knee = fminl(far, 1);
-    for (int tries = 0;; tries++) {
-        hat->drop = -height_at(curve, hat->sign * hat->knee);
-        if (tries == 200 || (hat->drop <= 3 && (hat->drop >= 1 || hat->knee == hat->reach)))
-            return;
-        *(hat->drop < 1 ? &near : &far) = hat->knee;
-        /* A guess that the curve is a line, then that it is a parabola, then a bisection. */
-        const long double factor = 1.7L / fmax(hat->drop, 0.1);
-        hat->knee = fminl(hat->knee * (tries % 3 ? sqrtl(factor) : factor), hat->reach);
-        if (tries % 3 == 2 || !(near < hat->knee && hat->knee <= far))
-            hat->knee = sqrtl(near) * sqrtl(far);
-    }
-}
-
-static struct hat hat_of(const struct curve *curve, int sign, long double reach)
-{
-    /* No two doubles are further apart in their logs. */
-    struct hat hat = {.sign = sign, .reach = fminl(reach, 1500)};
-    if (!(reach > 0))
-        return hat;
-    find_knee(curve, &hat);
-    /* Each half of a concave curve is under the chord of the other half. */
-    const double middle = height_at(curve, sign * hat.knee / 2);
-    hat.top = fmax(fmax(0, middle), 2 * middle + fmax(hat.drop, 0));
-    hat.area = hat.level_area = exp(hat.top) * hat.knee;
-    if (hat.knee < hat.reach)
-        hat.area += exp(-hat.drop) * hat.knee / hat.drop;
-    return hat;
-}
-
-/* The mode of the log of an inverse Gaussian with the same mean and the same lower tail. */
-static double rough_mode(double b, double z)
-{
-    const long double mean = b * (z < 1e-8 ? 0.25L : tanhl(z / 2) / 2 / z);
-    const long double skew = 2 * mean / b / b;
-    return fmax((double)(mean / (skew + sqrtl(skew * skew + 1))), DBL_TRUE_MIN);
-}
-
-/* Beyond this, rounding in the rest would show. */
-static const double largest_b = 1e13;
-
-static struct gm_leap draw_leap(struct gm_stream *stream, const double *params,
-                                struct gm_range range, double width)
-{
-    const double b = params[0], z = fabs(params[1]);
-    const double anchor = gm_range_clamp(range, rough_mode(b, z));
-    const struct gm_leap failure = {NAN, NAN, NAN};
-    if (b > largest_b)
-        return failure;
-    const struct curve curve = {b, anchor, b / (2 * hypotl(GM_LONG_PI, z)), (long double)b * b / 4,
-                                log_density_rest(b, 4.0L * anchor)};
-    const bool is_lower = anchor == range.lo, is_upper = !is_lower && anchor == range.hi;
-    const struct gm_leap down = {anchor, range.lo, is_upper ? -width : range.lo - anchor};
-    const struct gm_leap up = {anchor, range.hi, is_lower ? width : range.hi - anchor};
-    const struct hat hats[] = {hat_of(&curve, -1, -gm_leap_log(down)),
-                               hat_of(&curve, 1, gm_leap_log(up))};
-    /* A try often succeeds, so only a curve that is NaN uses these up. */
-    for (int tries = 0; tries < 10000; tries++) {
-        const struct hat *hat =
-            &hats[gm_stream_uniform(stream) * (hats[0].area + hats[1].area) >= hats[0].area];
-        const bool is_level = gm_stream_uniform(stream) * hat->area <= hat->level_area;
-        const double knees =
-            is_level ? gm_stream_uniform(stream) : 1 + gm_draw_unit_exponential(stream) / hat->drop;
-        const long double t = knees * hat->knee;
-        const double bound = is_level ? hat->top : -hat->drop * knees;
-        if (t <= hat->reach &&
-            bound - height_at(&curve, hat->sign * t) <= gm_draw_unit_exponential(stream))
-            return leap_of(&curve, hat->sign * t);
-    }
-    return failure;
-}
-
 const struct gm_family gm_polya_gamma_family = {
     .name = "polya_gamma",
     .spellings = {{{"b", .domain = GM_POSITIVE}, {"z", .domain = GM_FINITE}}},
     .is_positive = true,
     .draw = draw,
     .log_density = log_density,
-    .draw_leap = draw_leap,
+    .draw_leap = gm_polya_gamma_leap,
+    .draw_form = draw_form,
 };

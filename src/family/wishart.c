@@ -1,6 +1,8 @@
 /* wishart(df, scale) and inv_wishart(df, scale). L is the Cholesky factor of the scale. */
+#include "family/matrix_params.h"
 #include "family/samplers.h"
 #include "family/special.h"
+#include "family/unrolled.h"
 #include "linalg/dense.h"
 
 #include <float.h>
@@ -8,11 +10,11 @@
 #include <math.h>
 #include <string.h>
 
+static const char too_few[] = "df must be above the number of rows of scale, less 1";
+
 static const char *check(const struct gm_array_params *args)
 {
-    return args->params[0][0] > (double)args->n - 1
-               ? NULL
-               : "df must be above the number of rows of scale, less 1";
+    return args->params[0][0] > (double)args->n - 1 ? NULL : too_few;
 }
 
 /* Bartlett's (1933) lower triangle A, for which A A' is a Wishart of scale I. */
@@ -98,6 +100,63 @@ static double inv_wishart_log_density(const struct gm_array_params *args, const 
     return log_density_of(args, value, args->params[1], args->work);
 }
 
+static struct gm_triangle bartlett_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    struct gm_triangle a = {.n = use->law->dimension};
+    const struct gm_expr *df = gm_checked_param(use, 0);
+    df = gm_require(ir, gm_binary(ir, GM_LT, gm_real(ir, (double)a.n - 1), df), df, too_few);
+    for (size_t i = 0; i < a.n; i++) {
+        a.rows[i].n = a.n;
+        for (size_t j = 0; j < i; j++)
+            a.rows[i].at[j] = gm_normal_noise(use);
+        const struct gm_expr *half_df = gm_mul(ir, gm_plus(ir, df, -(double)i), gm_real(ir, 0.5));
+        const struct gm_expr *square = gm_mul(ir, gm_gamma_noise(use, half_df), gm_real(ir, 2));
+        a.rows[i].at[i] = gm_unary(ir, GM_SQRT, gm_clamp(ir, square, DBL_MIN, INFINITY));
+    }
+    return a;
+}
+
+/* The rows of a root of the draw. That of a Wishart is worked out by columns. */
+static void root_form(const struct gm_use *use, struct gm_short_vector *rows)
+{
+    struct gm_ir *ir = use->ir;
+    const bool is_inverse = use->law->spelling.family == &gm_inv_wishart_family;
+    const struct gm_expr *rate = is_inverse ? NULL : gm_written_inverse(ir, use->law->params[1]);
+    const struct gm_triangle factor = gm_unrolled_factor(use, 1, rate ? rate : use->law->params[1]),
+                             a = bartlett_form(use);
+    for (size_t j = 0; is_inverse && j < a.n; j++)
+        rows[j] = gm_over_lower(ir, &a, factor.rows[j]);
+    for (size_t j = 0; !is_inverse && j < a.n; j++) {
+        struct gm_short_vector column = {.n = a.n};
+        for (size_t i = 0; i < a.n; i++)
+            column.at[i] = a.rows[i].at[j];
+        column = (rate ? gm_over_upper : gm_times_lower)(ir, &factor, column);
+        for (size_t i = 0; i < a.n; i++)
+            rows[i].at[j] = column.at[i];
+    }
+}
+
+/* The diagonal is always raised by enough to make up for the rounding. */
+static const struct gm_expr *draw_form(const struct gm_use *use)
+{
+    enum { MOST_ROWS = 3 };
+    struct gm_ir *ir = use->ir;
+    const size_t n = use->law->dimension;
+    if (n < 1 || n > MOST_ROWS)
+        return NULL;
+    struct gm_short_vector rows[MOST_ROWS] = {0};
+    root_form(use, rows);
+    const struct gm_expr *value[MOST_ROWS * MOST_ROWS];
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = 0; j < i; j++)
+            value[i * n + j] = value[j * n + i] = gm_short_dot(ir, &rows[i], &rows[j], n);
+        value[i * n + i] = gm_located(ir, gm_real(ir, DBL_MIN), gm_real(ir, 1 + 32 * DBL_EPSILON),
+                                      gm_short_dot(ir, &rows[i], &rows[i], n));
+    }
+    return gm_join(ir, (int)(n * n), value);
+}
+
 const struct gm_family gm_wishart_family = {
     .name = "wishart",
     .rank = 2,
@@ -107,6 +166,7 @@ const struct gm_family gm_wishart_family = {
     .check_array = check,
     .draw_array = wishart_draw,
     .log_density_array = wishart_log_density,
+    .draw_form = draw_form,
 };
 
 const struct gm_family gm_inv_wishart_family = {
@@ -118,4 +178,5 @@ const struct gm_family gm_inv_wishart_family = {
     .check_array = check,
     .draw_array = inv_wishart_draw,
     .log_density_array = inv_wishart_log_density,
+    .draw_form = draw_form,
 };

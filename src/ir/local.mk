@@ -25,6 +25,8 @@ libgmrun_a_SOURCES += \
 	src/ir/rewrite.c \
 	src/ir/rewrite.h \
 	src/ir/routine.h \
+	src/ir/sameness.c \
+	src/ir/sameness.h \
 	src/ir/set.c \
 	src/ir/set.h \
 	src/ir/step.c \

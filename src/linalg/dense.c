@@ -39,7 +39,8 @@ void gm_mirror_lower(size_t n, double *matrix)
 }
 
 const char gm_not_finite[] = "the matrix has an element that is not finite";
-static const char not_definite[] = "the matrix is not positive definite";
+const char gm_asymmetric[] = "the matrix is not symmetric";
+const char gm_indefinite[] = "the matrix is not positive definite";
 
 /* The loops below are several times as fast as GSL's on its own CBLAS, at every size. */
 
@@ -84,15 +85,15 @@ GM_INLINE const char *factor_definite(size_t n, const double *matrix, double *fa
 {
     if (!is_finite(n * n, matrix))
         return gm_not_finite;
-    if (!is_symmetric(n, matrix, 1e-8))
-        return "the matrix is not symmetric";
+    if (!is_symmetric(n, matrix, GM_MOST_ASYMMETRY))
+        return gm_asymmetric;
 #pragma GCC unroll 4
     for (size_t j = 0; j < n; j++) {
         double taken;
         dot_rows(factor + j * n, n, 1, factor + j * n, j, &taken);
         const double pivot = matrix[j * n + j] - taken;
         if (!(pivot > (double)(j + 1) * DBL_EPSILON * fabs(matrix[j * n + j])))
-            return not_definite;
+            return gm_indefinite;
         const double root = factor[j * n + j] = sqrt(pivot), inverse = root * (1 / pivot);
         size_t i = j + 1;
         for (; i + ROWS_AT_ONCE <= n; i += ROWS_AT_ONCE)

@@ -6,7 +6,10 @@
 #include <stddef.h>
 
 /* Why a matrix has no factorisation. */
-extern const char gm_not_finite[];
+extern const char gm_not_finite[], gm_asymmetric[], gm_indefinite[];
+
+/* How far from symmetric a matrix that is to be factored may be, as for gm_is_symmetric(). */
+#define GM_MOST_ASYMMETRY 1e-8
 
 /* Whether mirrored elements differ by at most `tolerance` times the geometric mean of their
  * diagonal elements. */

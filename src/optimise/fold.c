@@ -4,7 +4,7 @@
 #include "optimise/sums.h"
 #include "vm/tables.h"
 
-enum { MOST_PARTS_TO_SELECT_FROM = 8, LARGEST_FOR_BOUNDS = 1 << 22, SMALL_CONDITION = 1 << 12 };
+enum { MOST_PARTS_TO_SELECT_FROM = 9, LARGEST_FOR_BOUNDS = 1 << 22, SMALL_CONDITION = 1 << 12 };
 
 const struct gm_array *gm_precomputed_data(const struct gm_expr *row)
 {

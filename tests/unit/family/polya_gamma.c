@@ -1,11 +1,12 @@
 /* polya_gamma has no distribution function to test against, but it has a Laplace transform. */
+#include "family/polya_gamma.h"
 #include "cases.h"
 
 #include <math.h>
 
-static const double settings[][2] = {{1, 0},   {1, 1.5}, {1, -12},  {1, 1000}, {0.001, 0.5},
-                                     {0.4, 0}, {2, 0.1}, {3, 2},    {7.5, 0},  {40, 3},
-                                     {100, 0}, {500, 2}, {1e6, 14}, {1e9, 9},  {1e9, 50}};
+static const double settings[][2] = {
+    {1, 0},  {1, 1.5}, {1, -12}, {1, 1000}, {0.001, 0.5}, {0.4, 0},  {2, 0.1}, {3, 2},   {7.5, 0},
+    {40, 3}, {100, 0}, {500, 2}, {1e6, 14}, {1e9, 9},     {1e9, 50}, {3e4, 1}, {1e15, 3}};
 
 static double log_cosh(double x)
 {
@@ -39,6 +40,15 @@ START_TEST(test_laplace_transform)
     for (size_t j = 0; j < GM_COUNT(t); j++) {
         const double variance = expm1(log_transform(b, z, 2 * t[j]) - 2 * logs[j]);
         ck_assert_double_eq_tol(sums[j] / count, 1, 5 * sqrt(variance / count));
+    }
+}
+END_TEST
+
+START_TEST(test_fits_lie_under_the_rate_of_jumps_and_hats_over_it)
+{
+    for (int step = -12000; step < 8000; step++) {
+        const double chance = gm_polya_gamma_jump_chance(_i, exp(step / 1000.0));
+        ck_assert_msg(chance >= 0 && chance <= 1, "%g at step %d", chance, step);
     }
 }
 END_TEST
@@ -111,6 +121,7 @@ END_TEST
 TCase *polya_gamma_tests(void)
 {
     TCase *tests = tcase_create("polya_gamma");
+    tcase_add_loop_test(tests, test_fits_lie_under_the_rate_of_jumps_and_hats_over_it, 0, 2);
     tcase_add_loop_test(tests, test_laplace_transform, 0, GM_COUNT(settings));
     tcase_add_test(tests, test_log_density_is_the_tilt);
     tcase_add_loop_test(tests, test_truncated_draws_follow_the_series, 0, GM_COUNT(truncations));
