@@ -3,6 +3,8 @@
 #ifndef GM_BASE_LANES_H
 #define GM_BASE_LANES_H
 
+enum { GM_MAX_LANES = 4 };
+
 #define GM_EACH_LANE _Pragma("GCC unroll 4") for (size_t l = 0; l < lanes; l++)
 
 /* Marks a function for four lanes, which a machine has only on a processor with vectors of four. */
@@ -11,5 +13,11 @@
 #else
 #define GM_FOR_FOUR_LANES
 #endif
+
+/* Calls `function(..., lanes)` with a constant, so that it is compiled for each count. */
+#define GM_WITH_LANES(function, ...)                                                               \
+    (lanes == 1   ? function(__VA_ARGS__, 1)                                                       \
+     : lanes == 2 ? function(__VA_ARGS__, 2)                                                       \
+                  : function(__VA_ARGS__, GM_MAX_LANES))
 
 #endif

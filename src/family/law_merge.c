@@ -1,7 +1,7 @@
 /* Makes a law quicker to use: a choice between like laws becomes one law of chosen parameters, so
  * that it takes one draw. */
 #include "family/law_parts.h"
-#include "ir/matrix_calls.h"
+#include "family/matrix_params.h"
 
 const struct gm_law *gm_law_keep(struct gm_ir *ir, struct gm_law law)
 {
@@ -114,27 +114,12 @@ static const struct gm_law *move(struct gm_ir *ir, struct gm_law affine, const s
     return gm_law_keep(ir, moved);
 }
 
-/* If the matrix `param` is written as an inverse, what it inverts; else NULL. */
-static const struct gm_expr *inverted_by(struct gm_ir *ir, const struct gm_expr *param)
-{
-    const struct gm_expr *element = param->op == GM_ROW ? param->args[0] : param, *matrix;
-    while (element->op == GM_LOAD && element->array->kind == GM_LET && !gm_is_fixed(element))
-        element = gm_expand(ir, element);
-    if (element->op != GM_PICK || gm_matrix_job_of(element->args[0], &matrix) != GM_INVERTS ||
-        matrix->op != GM_ROW || matrix->size != param->size || gm_uses_loop(matrix, param->loop))
-        return NULL;
-    struct gm_rewriter spanless = {.ir = ir, .rule = gm_rewrite_args, .drops_spans = true};
-    return gm_rewrite(&spanless, element->args[1]) ==
-                   gm_rewrite(&spanless, gm_loop_position(ir, param->loop))
-               ? matrix
-               : NULL;
-}
-
 /* BUGS has no way to give a covariance but as the inverse of a precision. */
 static struct gm_law by_covariance(struct gm_ir *ir, struct gm_law law)
 {
-    const struct gm_expr *covariance =
-        law.spelling.family == &gm_mvnormal_prec_family ? inverted_by(ir, law.params[1]) : NULL;
+    const struct gm_expr *covariance = law.spelling.family == &gm_mvnormal_prec_family
+                                           ? gm_written_inverse(ir, law.params[1])
+                                           : NULL;
     if (covariance) {
         law.spelling = gm_plain_spelling(&gm_mvnormal_cov_family);
         law.params[1] = covariance;

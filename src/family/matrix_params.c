@@ -19,7 +19,7 @@ static struct multiple multiple_of(struct gm_ir *ir, const struct gm_expr *e,
     for (int lets_left = 16;;) {
         e = parts.core;
         const int side = e->op == GM_MUL && !gm_uses_loop(e->args[0], elements) ? 0 : 1;
-        if (e->op == GM_LOAD && e->array->kind == GM_LET && lets_left-- > 0)
+        if (e->op == GM_LOAD && e->array->kind == GM_LET && !gm_is_fixed(e) && lets_left-- > 0)
             parts.core = gm_expand(ir, e);
         else if ((e->op == GM_MUL || e->op == GM_DIV) && !gm_uses_loop(e->args[side], elements))
             parts =

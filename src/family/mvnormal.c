@@ -5,6 +5,7 @@
 #include "family/samplers.h"
 #include "family/special.h"
 #include "family/unrolled.h"
+#include "ir/matrix_calls.h"
 #include "linalg/dense.h"
 
 #include <float.h>
@@ -61,6 +62,28 @@ static struct gm_law without_inverses(struct gm_ir *ir, struct gm_law law)
     return law;
 }
 
+/* By a precision that varies, all the chains are solved for together. */
+static const struct gm_expr *long_form(const struct gm_use *use)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_family *family = use->law->spelling.family;
+    if (family == &gm_mvnormal_cov_family || gm_is_fixed(use->law->params[1]) ||
+        !use->law->dimension)
+        return gm_call_draw(use);
+    const struct gm_expr *factor = gm_factor_param(use, 1), *first = gm_converted_param(use, 0);
+    const struct gm_loop elements = gm_loop_copy(ir, first->loop),
+                         each = gm_loop_join(use->loop, &elements);
+    const struct gm_expr *position = gm_loop_position(ir, &elements),
+                         *z = gm_noise(ir, GM_NORMAL, &each, NULL);
+    if (family == &gm_mvnormal_info_family)
+        z = gm_add(ir, z, gm_pick(ir, gm_over_factor(ir, factor, false, first), position));
+    const struct gm_expr *x = gm_over_factor(ir, factor, true, gm_row(ir, &elements, z));
+    if (family == &gm_mvnormal_info_family)
+        return x;
+    return gm_row(ir, first->loop,
+                  gm_add(ir, first->args[0], gm_pick(ir, x, gm_loop_position(ir, first->loop))));
+}
+
 /* It serves all three families. */
 static const struct gm_expr *draw_form(const struct gm_use *use)
 {
@@ -68,7 +91,7 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
     struct gm_use plain = *use;
     const struct gm_law *law = plain.law = gm_law_keep(ir, without_inverses(ir, *use->law));
     if (!gm_is_short(law))
-        return gm_call_draw(&plain);
+        return long_form(&plain);
     const struct gm_triangle factor = gm_unrolled_factor(&plain, 1, law->params[1]);
     const struct gm_short_vector first = gm_unrolled(ir, gm_converted_param(&plain, 0));
     struct gm_short_vector z = {.n = law->dimension};

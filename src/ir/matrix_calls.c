@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 struct matrix_routine {
     struct gm_routine routine;
@@ -34,14 +35,42 @@ static const struct gm_expr *call(struct gm_ir *ir, struct gm_routine routine, s
 
 static const char *run_cholesky(const struct gm_routine *self, const struct gm_call *call)
 {
-    return gm_factor_definite(rows_of(self), call->args[0], call->result);
+    return gm_dense_in_lanes(GM_FACTOR_DEFINITE, rows_of(self), call->args[0], call->result,
+                             call->lanes);
 }
 
 const struct gm_expr *gm_cholesky(struct gm_ir *ir, const struct gm_expr *matrix, size_t n)
 {
     const struct gm_routine routine = {
-        .name = "cholesky", .result_size = n * n, .run = run_cholesky};
+        .name = "cholesky", .result_size = n * n, .takes_lanes = true, .run = run_cholesky};
     return call(ir, routine, n, 1, &matrix);
+}
+
+static const char *divide(enum gm_dense_job job, const struct gm_routine *self,
+                          const struct gm_call *call)
+{
+    memcpy(call->result, call->args[1], self->result_size * call->lanes * sizeof *call->result);
+    return gm_dense_in_lanes(job, rows_of(self), call->args[0], call->result, call->lanes);
+}
+
+static const char *run_over_lower(const struct gm_routine *self, const struct gm_call *call)
+{
+    return divide(GM_DIVIDE_LOWER, self, call);
+}
+
+static const char *run_over_upper(const struct gm_routine *self, const struct gm_call *call)
+{
+    return divide(GM_DIVIDE_UPPER, self, call);
+}
+
+const struct gm_expr *gm_over_factor(struct gm_ir *ir, const struct gm_expr *factor,
+                                     bool is_transposed, const struct gm_expr *right)
+{
+    const struct gm_routine routine = {.name = "solve",
+                                       .result_size = right->size,
+                                       .takes_lanes = true,
+                                       .run = is_transposed ? run_over_upper : run_over_lower};
+    return call(ir, routine, right->size, 2, (const struct gm_expr *[]){factor, right});
 }
 
 /* An LU factorisation is a row: the two triangles, then the order of the rows, then the sign of the

@@ -6,6 +6,9 @@
 
 /* The lower factor, with zeros above it. The matrix may be asymmetric by rounding only. */
 const struct gm_expr *gm_cholesky(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
+/* The solution of L x = right, or of L' x = right, for such a factor. */
+const struct gm_expr *gm_over_factor(struct gm_ir *ir, const struct gm_expr *factor,
+                                     bool is_transposed, const struct gm_expr *right);
 /* `right` has n rows and any number of columns. The factorisation is a call of its own, so that it
  * is hoisted out of loops that do not change the matrix. */
 const struct gm_expr *gm_solve(struct gm_ir *ir, const struct gm_expr *matrix, size_t n,

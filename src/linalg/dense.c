@@ -1,11 +1,14 @@
 #include "linalg/dense.h"
 
+#include "base/lanes.h"
 #include "base/number.h"
 
 #include <float.h>
 #include <math.h>
 
 enum { ROWS_AT_ONCE = 4 };
+
+typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double))));
 
 /* The smallest matrices are the commonest, and their loops cost more than their arithmetic. */
 #define UNROLLED(function, n, ...)                                                                 \
@@ -14,13 +17,14 @@ enum { ROWS_AT_ONCE = 4 };
      : (n) == 4 ? function(4, __VA_ARGS__)                                                         \
                 : function(n, __VA_ARGS__))
 
-GM_INLINE bool is_symmetric(size_t n, const double *matrix, double tolerance)
+/* Of one lane. */
+static bool is_symmetric(size_t n, const double *matrix, double tolerance, size_t lanes)
 {
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < i; j++) {
-            const double gap = fabs(matrix[i * n + j] - matrix[j * n + i]);
-            if (gap > 0 &&
-                gap > tolerance * sqrt(fabs(matrix[i * n + i])) * sqrt(fabs(matrix[j * n + j])))
+            const double gap = fabs(matrix[(i * n + j) * lanes] - matrix[(j * n + i) * lanes]);
+            if (gap > 0 && gap > tolerance * sqrt(fabs(matrix[(i * n + i) * lanes])) *
+                                     sqrt(fabs(matrix[(j * n + j) * lanes])))
                 return false;
         }
     return true;
@@ -28,7 +32,7 @@ GM_INLINE bool is_symmetric(size_t n, const double *matrix, double tolerance)
 
 bool gm_is_symmetric(size_t n, const double *matrix, double tolerance)
 {
-    return is_symmetric(n, matrix, tolerance);
+    return is_symmetric(n, matrix, tolerance, 1);
 }
 
 void gm_mirror_lower(size_t n, double *matrix)
@@ -44,103 +48,176 @@ const char gm_indefinite[] = "the matrix is not positive definite";
 
 /* The loops below are several times as fast as GSL's on its own CBLAS, at every size. */
 
-/* The products of `count` rows, `n` apart, with the first `length` values of `x`. */
+/* The products of `count` rows, `n` apart, with the first `length` values of `x`. The even terms
+ * and the odd ones have a sum each, so that one lane can take two at a time. */
 GM_INLINE void dot_rows(const double *rows, size_t n, size_t count, const double *x, size_t length,
-                        double *sums)
+                        double sums[][GM_MAX_LANES], size_t lanes)
 {
-    gm_pair partial[ROWS_AT_ONCE] = {0};
+    gm_pair pairs[ROWS_AT_ONCE][2] = {0};
+    quad quads[ROWS_AT_ONCE][2] = {0};
     for (size_t k = 0; k + 1 < length; k += 2) {
-#pragma GCC unroll 4
-        for (size_t r = 0; r < count; r++)
-            partial[r] += *(const gm_pair *)(rows + r * n + k) * *(const gm_pair *)(x + k);
+#pragma GCC unroll 8
+        for (size_t at = 0; at < 2 * count; at++) {
+            const size_t r = at / 2, half = at % 2;
+            const double *a = rows + (r * n + k + half) * lanes, *b = x + (k + half) * lanes;
+            if (lanes == 4)
+                quads[r][half] += *(const quad *)a * *(const quad *)b;
+            else if (half < lanes)
+                pairs[r][half] += *(const gm_pair *)a * *(const gm_pair *)b;
+        }
     }
-#pragma GCC unroll 4
-    for (size_t r = 0; r < count; r++)
-        sums[r] = partial[r][0] + partial[r][1] +
-                  (length % 2 ? rows[r * n + length - 1] * x[length - 1] : 0);
-}
-
-GM_INLINE void fill_column(size_t n, const double *matrix, double *factor, size_t i, size_t count,
-                           size_t j, double inverse)
-{
-    double sums[ROWS_AT_ONCE];
-    dot_rows(factor + i * n, n, count, factor + j * n, j, sums);
 #pragma GCC unroll 4
     for (size_t r = 0; r < count; r++) {
-        factor[(i + r) * n + j] = (matrix[(i + r) * n + j] - sums[r]) * inverse;
-        factor[j * n + i + r] = 0;
+        GM_EACH_LANE sums[r][l] = lanes == 4   ? (quads[r][0] + quads[r][1])[l]
+                                  : lanes == 2 ? (pairs[r][0] + pairs[r][1])[l]
+                                               : pairs[r][0][0] + pairs[r][0][1];
+        if (length % 2)
+            GM_EACH_LANE sums[r][l] +=
+                rows[(r * n + length - 1) * lanes + l] * x[(length - 1) * lanes + l];
     }
 }
 
-GM_INLINE bool is_finite(size_t count, const double *values)
+GM_INLINE void fill_column(size_t n, const double *restrict matrix, double *restrict factor,
+                           size_t i, size_t count, size_t j, const double *inverse, size_t lanes)
 {
-    bool is_finite = true;
-    for (size_t i = 0; i < count; i++)
-        is_finite &= fabs(values[i]) <= DBL_MAX;
-    return is_finite;
+    double sums[ROWS_AT_ONCE][GM_MAX_LANES];
+    dot_rows(factor + i * n * lanes, n, count, factor + j * n * lanes, j, sums, lanes);
+#pragma GCC unroll 4
+    for (size_t r = 0; r < count; r++) {
+        const size_t at = ((i + r) * n + j) * lanes;
+        GM_EACH_LANE factor[at + l] = (matrix[at + l] - sums[r][l]) * inverse[l];
+        GM_EACH_LANE factor[(j * n + i + r) * lanes + l] = 0;
+    }
+}
+
+/* Whether every lane is finite and symmetric to the last bit, as most are. */
+GM_INLINE bool is_plainly_sound(size_t n, const double *matrix, size_t lanes)
+{
+    double gaps[GM_MAX_LANES] = {0};
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j <= i; j++)
+            GM_EACH_LANE gaps[l] +=
+                fabs(matrix[(i * n + j) * lanes + l] - matrix[(j * n + i) * lanes + l]);
+    bool is_sound = true;
+    GM_EACH_LANE is_sound &= gaps[l] == 0;
+    return is_sound;
+}
+
+/* Of one lane. */
+static const char *find_flaw(size_t n, const double *matrix, size_t lanes)
+{
+    for (size_t i = 0; i < n * n; i++)
+        if (!isfinite(matrix[i * lanes]))
+            return gm_not_finite;
+    return is_symmetric(n, matrix, GM_MOST_ASYMMETRY, lanes) ? NULL : gm_asymmetric;
 }
 
 /* A pivot that is only rounding does not count as positive. */
-GM_INLINE const char *factor_definite(size_t n, const double *matrix, double *factor)
+GM_INLINE void factor_definite(size_t n, const double *matrix, double *factor, const char **faults,
+                               size_t lanes)
 {
-    if (!is_finite(n * n, matrix))
-        return gm_not_finite;
-    if (!is_symmetric(n, matrix, GM_MOST_ASYMMETRY))
-        return gm_asymmetric;
+    const bool is_sound = is_plainly_sound(n, matrix, lanes);
+    GM_EACH_LANE faults[l] = is_sound ? NULL : find_flaw(n, matrix + l, lanes);
 #pragma GCC unroll 4
     for (size_t j = 0; j < n; j++) {
-        double taken;
-        dot_rows(factor + j * n, n, 1, factor + j * n, j, &taken);
-        const double pivot = matrix[j * n + j] - taken;
-        if (!(pivot > (double)(j + 1) * DBL_EPSILON * fabs(matrix[j * n + j])))
-            return gm_indefinite;
-        const double root = factor[j * n + j] = sqrt(pivot), inverse = root * (1 / pivot);
+        const double *diagonal = matrix + (j * n + j) * lanes;
+        double taken[1][GM_MAX_LANES], pivot[GM_MAX_LANES], root[GM_MAX_LANES],
+            inverse[GM_MAX_LANES];
+        dot_rows(factor + j * n * lanes, n, 1, factor + j * n * lanes, j, taken, lanes);
+        GM_EACH_LANE pivot[l] = diagonal[l] - taken[0][l];
+        GM_EACH_LANE root[l] = sqrt(pivot[l]);
+        GM_EACH_LANE inverse[l] = root[l] * (1 / pivot[l]);
+        GM_EACH_LANE factor[(j * n + j) * lanes + l] = root[l];
+        GM_EACH_LANE if (!(pivot[l] > (double)(j + 1) * DBL_EPSILON * fabs(diagonal[l])) &&
+                         !faults[l]) faults[l] = gm_indefinite;
+        if (lanes == 1 && faults[0])
+            return;
         size_t i = j + 1;
         for (; i + ROWS_AT_ONCE <= n; i += ROWS_AT_ONCE)
-            fill_column(n, matrix, factor, i, ROWS_AT_ONCE, j, inverse);
+            fill_column(n, matrix, factor, i, ROWS_AT_ONCE, j, inverse, lanes);
 #pragma GCC unroll 4
         for (; i < n; i++)
-            fill_column(n, matrix, factor, i, 1, j, inverse);
+            fill_column(n, matrix, factor, i, 1, j, inverse, lanes);
     }
-    return NULL;
 }
 
 /* Each reciprocal is ready before the value that it scales, so no division waits for another. */
-GM_INLINE void divide_lower(size_t n, const double *factor, double *x)
+GM_INLINE void divide_lower(size_t n, const double *restrict factor, double *restrict x,
+                            size_t lanes)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < n; i++) {
-        double known = 0;
+        double known[GM_MAX_LANES] = {0};
         for (size_t k = 0; k < i; k++)
-            known += factor[i * n + k] * x[k];
-        x[i] = (x[i] - known) * (1 / factor[i * n + i]);
+            GM_EACH_LANE known[l] += factor[(i * n + k) * lanes + l] * x[k * lanes + l];
+        GM_EACH_LANE x[i * lanes + l] =
+            (x[i * lanes + l] - known[l]) * (1 / factor[(i * n + i) * lanes + l]);
     }
 }
 
-GM_INLINE void divide_upper(size_t n, const double *factor, double *x)
+GM_INLINE void divide_upper(size_t n, const double *restrict factor, double *restrict x,
+                            size_t lanes)
 {
 #pragma GCC unroll 4
     for (size_t done = 0; done < n; done++) {
         const size_t i = n - 1 - done;
-        const double known = x[i] *= 1 / factor[i * n + i];
+        double known[GM_MAX_LANES];
+        GM_EACH_LANE known[l] = x[i * lanes + l] *= 1 / factor[(i * n + i) * lanes + l];
         for (size_t k = i; k-- > 0;)
-            x[k] -= factor[i * n + k] * known;
+            GM_EACH_LANE x[k * lanes + l] -= factor[(i * n + k) * lanes + l] * known[l];
     }
+}
+
+GM_INLINE void do_job(enum gm_dense_job job, size_t n, const double *matrix, double *result,
+                      const char **faults, size_t lanes)
+{
+    if (job == GM_FACTOR_DEFINITE)
+        factor_definite(n, matrix, result, faults, lanes);
+    else if (job == GM_DIVIDE_LOWER)
+        divide_lower(n, matrix, result, lanes);
+    else
+        divide_upper(n, matrix, result, lanes);
+}
+
+static GM_FOR_FOUR_LANES void do_job_in_four(enum gm_dense_job job, size_t n, const double *matrix,
+                                             double *result, const char **faults)
+{
+    do_job(job, n, matrix, result, faults, 4);
 }
 
 const char *gm_factor_definite(size_t n, const double *matrix, double *factor)
 {
-    return UNROLLED(factor_definite, n, matrix, factor);
+    const char *fault;
+    UNROLLED(factor_definite, n, matrix, factor, &fault, 1);
+    return fault;
 }
 
 void gm_divide_lower(size_t n, const double *factor, double *x)
 {
-    UNROLLED(divide_lower, n, factor, x);
+    UNROLLED(divide_lower, n, factor, x, 1);
 }
 
 void gm_divide_upper(size_t n, const double *factor, double *x)
 {
-    UNROLLED(divide_upper, n, factor, x);
+    UNROLLED(divide_upper, n, factor, x, 1);
+}
+
+const char *gm_dense_in_lanes(enum gm_dense_job job, size_t n, const double *matrix, double *result,
+                              size_t lanes)
+{
+    const char *faults[GM_MAX_LANES] = {0};
+    if (lanes == 4)
+        do_job_in_four(job, n, matrix, result, faults);
+    else if (lanes == 2)
+        do_job(job, n, matrix, result, faults, 2);
+    else if (job == GM_FACTOR_DEFINITE)
+        return gm_factor_definite(n, matrix, result);
+    else
+        (job == GM_DIVIDE_LOWER ? gm_divide_lower : gm_divide_upper)(n, matrix, result);
+    for (size_t l = 0; l < lanes; l++)
+        for (size_t i = 0; faults[l] && i < n * n; i++)
+            result[i * lanes + l] = NAN;
+    return NULL;
 }
 
 GM_INLINE int factor_lu(size_t n, double *lu, double *order)

@@ -25,6 +25,12 @@ const char *gm_factor_definite(size_t n, const double *matrix, double *factor);
 void gm_divide_lower(size_t n, const double *factor, double *x);
 void gm_divide_upper(size_t n, const double *factor, double *x);
 
+/* One of the three above, with the same digits, for 1, 2 or 4 matrices: value i of lane l is at
+ * `i * lanes + l`. Only a lone one says why it has no factor; among several it becomes NaN. */
+enum gm_dense_job { GM_FACTOR_DEFINITE, GM_DIVIDE_LOWER, GM_DIVIDE_UPPER };
+const char *gm_dense_in_lanes(enum gm_dense_job job, size_t n, const double *matrix, double *result,
+                              size_t lanes);
+
 /* `lu` becomes its LU factorisation with partial pivoting, and `order` the rows that its rows were,
  * from 0. Gives the sign of that permutation. */
 int gm_factor_lu(size_t n, double *lu, double *order);

@@ -1,16 +1,9 @@
 /* Each routine in doubles has the lanes as its inner loop, and is inlined for each lane count. */
 #include "linalg/sparse_cholesky.h"
 
-#include "base/lanes.h"
-
 #include <glib.h>
 #include <math.h>
 #include <string.h>
-
-#define WITH_LANES(function, ...)                                                                  \
-    (lanes == 1   ? function(__VA_ARGS__, 1)                                                       \
-     : lanes == 2 ? function(__VA_ARGS__, 2)                                                       \
-                  : function(__VA_ARGS__, GM_SPARSE_LANES))
 
 /* A symmetry test that equals one of the last few is not listed again. */
 enum { RECENT_TESTS = 8 };
@@ -89,7 +82,7 @@ GM_INLINE void test_symmetry(const struct gm_sparse *self, const double *q,
 GM_INLINE void test_pivots(enum gm_sparse_fault *faults, const double *pivot,
                            const double *diagonal, size_t lanes)
 {
-    bool is_sound[GM_SPARSE_LANES], are_sound = true;
+    bool is_sound[GM_MAX_LANES], are_sound = true;
     GM_EACH_LANE are_sound &= is_sound[l] =
         (pivot[l] > GM_LEAST_PIVOT * fabs(diagonal[l])) & (pivot[l] <= DBL_MAX);
     for (size_t l = 0; !are_sound && l < lanes; l++)
@@ -127,12 +120,12 @@ GM_INLINE void factorise_tridiagonal(const struct gm_sparse *self, const double 
     const uint32_t *diagonal = self->diagonal, *lower = self->lower;
     const size_t size = self->pattern->size;
     double *restrict sd = factor, *restrict entry = sd + size * lanes;
-    double carry[GM_SPARSE_LANES] = {0};
+    double carry[GM_MAX_LANES] = {0};
     for (size_t j = 0; j < size; j++) {
         const bool is_last = j + 1 == size;
         const double *own = q + diagonal[j] * lanes;
         const double *next = is_last ? own : q + lower[j] * lanes;
-        double pivot[GM_SPARSE_LANES], root[GM_SPARSE_LANES], ratio[GM_SPARSE_LANES];
+        double pivot[GM_MAX_LANES], root[GM_MAX_LANES], ratio[GM_MAX_LANES];
         bool is_steady = true;
         GM_EACH_LANE
         {
@@ -155,28 +148,28 @@ GM_INLINE void factorise_tridiagonal(const struct gm_sparse *self, const double 
 
 GM_INLINE void copy_lanes(double *to, const double *from, size_t lanes)
 {
-    double result[GM_SPARSE_LANES];
+    double result[GM_MAX_LANES];
     GM_EACH_LANE result[l] = from[l];
     GM_EACH_LANE to[l] = result[l];
 }
 
 GM_INLINE void set_product(double *to, const double *a, const double *b, size_t lanes)
 {
-    double result[GM_SPARSE_LANES];
+    double result[GM_MAX_LANES];
     GM_EACH_LANE result[l] = a[l] * b[l];
     GM_EACH_LANE to[l] = result[l];
 }
 
 GM_INLINE void subtract_product(double *from, const double *a, const double *b, size_t lanes)
 {
-    double result[GM_SPARSE_LANES];
+    double result[GM_MAX_LANES];
     GM_EACH_LANE result[l] = from[l] - a[l] * b[l];
     GM_EACH_LANE from[l] = result[l];
 }
 
 GM_INLINE void invert(double *inverse, double *root, const double *x, size_t lanes)
 {
-    double result[GM_SPARSE_LANES];
+    double result[GM_MAX_LANES];
     GM_EACH_LANE result[l] = 1 / x[l];
     GM_EACH_LANE inverse[l] = result[l];
     GM_EACH_LANE root[l] = sqrt(result[l]);
@@ -191,7 +184,7 @@ GM_INLINE void factorise_sparse(const struct gm_sparse *self, const double *q, d
     double *sd = factor, *entry = sd + pattern->size * lanes;
     double *column = work, *pivots = work + pattern->size * lanes;
     for (size_t j = 0; j < pattern->size; j++) {
-        double *pivot = pivots + j * lanes, weight[GM_SPARSE_LANES];
+        double *pivot = pivots + j * lanes, weight[GM_MAX_LANES];
         copy_lanes(pivot, q + self->diagonal[j] * lanes, lanes);
         for (size_t p = start[j]; p < start[j + 1]; p++)
             copy_lanes(column + row[p] * lanes, q + self->lower[p] * lanes, lanes);
@@ -215,19 +208,19 @@ static GM_FOR_FOUR_LANES void factorise_four(const struct gm_sparse *self, const
                                              double *factor, double *work,
                                              enum gm_sparse_fault *faults)
 {
-    factorise_sparse(self, q, factor, work, faults, GM_SPARSE_LANES);
+    factorise_sparse(self, q, factor, work, faults, GM_MAX_LANES);
 }
 
 void gm_sparse_factorise(const struct gm_sparse *matrix, const double *values, double *factor,
                          double *work, enum gm_sparse_fault *faults, size_t lanes)
 {
-    WITH_LANES(test_symmetry, matrix, values, faults);
+    GM_WITH_LANES(test_symmetry, matrix, values, faults);
     if (matrix->pattern->is_tridiagonal)
-        WITH_LANES(factorise_tridiagonal, matrix, values, factor, faults);
-    else if (lanes == GM_SPARSE_LANES)
+        GM_WITH_LANES(factorise_tridiagonal, matrix, values, factor, faults);
+    else if (lanes == GM_MAX_LANES)
         factorise_four(matrix, values, factor, work, faults);
     else
-        WITH_LANES(factorise_sparse, matrix, values, factor, work, faults);
+        GM_WITH_LANES(factorise_sparse, matrix, values, factor, work, faults);
 }
 
 /* Drawing: with u = solve(L, h), the draw is solve(L', u / D + noise / sqrt(D)). */
@@ -257,7 +250,7 @@ GM_INLINE void draw_tridiagonal(size_t size, const double *sd, const double *h, 
 {
     const size_t end = (size - 1) * lanes;
     const double *entry = sd + end + lanes;
-    double last[GM_SPARSE_LANES], between[GM_SPARSE_LANES];
+    double last[GM_MAX_LANES], between[GM_MAX_LANES];
     GM_EACH_LANE last[l] = h[l];
     size_t at = 0;
     for (; at + lanes < end; at += 2 * lanes) {
@@ -304,7 +297,7 @@ GM_INLINE void sum_beyond(const struct gm_pattern *pattern, const double *factor
 GM_INLINE void draw_sparse(const struct gm_pattern *pattern, const double *sd, const double *h,
                            const double *noise, double *x, size_t lanes)
 {
-    double sum[GM_SPARSE_LANES];
+    double sum[GM_MAX_LANES];
     solve_lower(pattern, sd, h, x, lanes);
     for (size_t j = pattern->size; j-- > 0;) {
         const size_t at = j * lanes;
@@ -317,25 +310,25 @@ GM_INLINE void draw_sparse(const struct gm_pattern *pattern, const double *sd, c
 static GM_FOR_FOUR_LANES void draw_four(const struct gm_pattern *pattern, const double *factor,
                                         const double *h, const double *noise, double *x)
 {
-    draw_sparse(pattern, factor, h, noise, x, GM_SPARSE_LANES);
+    draw_sparse(pattern, factor, h, noise, x, GM_MAX_LANES);
 }
 
 void gm_sparse_draw(const struct gm_pattern *pattern, const double *factor, const double *h,
                     const double *noise, double *x, size_t lanes)
 {
     if (pattern->is_tridiagonal)
-        WITH_LANES(draw_tridiagonal, pattern->size, factor, h, noise, x);
-    else if (lanes == GM_SPARSE_LANES)
+        GM_WITH_LANES(draw_tridiagonal, pattern->size, factor, h, noise, x);
+    else if (lanes == GM_MAX_LANES)
         draw_four(pattern, factor, h, noise, x);
     else
-        WITH_LANES(draw_sparse, pattern, factor, h, noise, x);
+        GM_WITH_LANES(draw_sparse, pattern, factor, h, noise, x);
 }
 
 /* Recovers the noise that would have drawn `x`. */
 GM_INLINE void log_density(const struct gm_pattern *pattern, const double *sd, const double *h,
                            const double *x, double *u, double *result, size_t lanes)
 {
-    double sum[GM_SPARSE_LANES], total[GM_SPARSE_LANES] = {0};
+    double sum[GM_MAX_LANES], total[GM_MAX_LANES] = {0};
     solve_lower(pattern, sd, h, u, lanes);
     for (size_t j = 0, at = 0; j < pattern->size; j++, at += lanes) {
         sum_beyond(pattern, sd, j, x, sum, lanes);
@@ -351,7 +344,7 @@ GM_INLINE void log_density(const struct gm_pattern *pattern, const double *sd, c
 void gm_sparse_log_density(const struct gm_pattern *pattern, const double *factor, const double *h,
                            const double *x, double *work, double *result, size_t lanes)
 {
-    WITH_LANES(log_density, pattern, factor, h, x, work, result);
+    GM_WITH_LANES(log_density, pattern, factor, h, x, work, result);
 }
 
 /* In quads */

@@ -3,6 +3,7 @@
 #ifndef GM_LINALG_SPARSE_CHOLESKY_H
 #define GM_LINALG_SPARSE_CHOLESKY_H
 
+#include "base/lanes.h"
 #include "base/number.h"
 #include "linalg/pattern.h"
 
@@ -13,7 +14,6 @@
 
 /* In doubles, for 1, 2 or 4 matrices at once: value i of lane l is at `i * lanes + l`. A factor is
  * 1 / sqrt(D) for each column, and then the entry of L in each place. */
-enum { GM_SPARSE_LANES = 4 };
 
 /* Where a vector of values holds the entries of Q, from 0: Q[j, j] at `diagonal[j]`, and the entry
  * in place p of the pattern at `lower[p]`, with its mirror image at `upper[p]`. */

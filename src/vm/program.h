@@ -7,12 +7,12 @@
 #ifndef GM_VM_PROGRAM_H
 #define GM_VM_PROGRAM_H
 
+#include "base/lanes.h"
 #include "vm/machine.h"
 
 #include <stdalign.h>
 
 enum {
-    GM_MAX_LANES = 4,
     GM_MAX_WIDTH = 8, /* doubles in a vector */
     GM_STRIP = 256,
     GM_LONG_STRIP = 1024, /* for a loop that does too little to fill the cache */

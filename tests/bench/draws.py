@@ -14,7 +14,7 @@ from pathlib import Path
 
 from formulas import cpu_seconds
 
-ELEMENTS, CHAINS, SWEEPS, REPEATS = 10000, 4, 40, 3
+ELEMENTS, CHAINS, SWEEPS, REPEATS = 10000, 4, 200, 3
 
 MODEL = """\
 data int N = {elements}
