@@ -1,6 +1,7 @@
 #include "chain/sweeper.h"
 
 #include "model/build.h"
+#include "optimise/ranges.h"
 
 #include <math.h>
 
@@ -30,7 +31,11 @@ struct gm_sweep_plan *gm_sweep_plan_begin(const struct gm_model *model,
     plan->model = model;
     plan->schedule = schedule;
     const struct gm_steps *steps = gm_with_true_logs(model->true_logs, &schedule->steps);
-    plan->sweep = gm_plan_new(ir, steps, schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP);
+    const struct gm_steps *const others[] = {&model->starts, &schedule->settling,
+                                             &model->predictions};
+    plan->sweep =
+        gm_plan_with_ranges(ir, steps, schedule->is_random_scan ? GM_PLAN_POINTS : GM_PLAN_SWEEP,
+                            others, GM_COUNT(others));
     for (size_t i = 0; i < steps->count; i++) {
         const struct gm_step *step = &steps->items[i];
         if (i + schedule->redraws < steps->count)

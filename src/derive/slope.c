@@ -4,6 +4,7 @@
 #include "ir/matrix_calls.h"
 #include "optimise/guards.h"
 #include "optimise/monomials.h"
+#include "vm/tables.h"
 
 #include <float.h>
 
@@ -155,6 +156,31 @@ static void add_term(struct gm_ir *ir, struct gm_term term, struct gm_affine_for
         GM_PUSH(ir->arena, &form->terms, term);
 }
 
+/* `guard`, and that no factor of `e` is 0 which is a matrix of data along `index`, with few others.
+ */
+static const struct gm_expr *guard_by_zeros(struct gm_ir *ir, const struct gm_expr *guard,
+                                            const struct gm_expr *e, const struct gm_index *index)
+{
+    enum { LEAST_SAVING = 4, LARGEST_PATTERN = 1 << 25 };
+    struct gm_loop cells;
+    if (!gm_uses_index(e, index))
+        return guard;
+    if (e->op == GM_MUL)
+        guard = guard_by_zeros(ir, guard, e->args[1], index);
+    if (e->op == GM_MUL || e->op == GM_DIV)
+        return guard_by_zeros(ir, guard, e->args[0], index);
+    if (!gm_is_listable(ir, e) || e->may_fail || !gm_free_loop(ir, e, NULL, &cells) ||
+        cells.count < 2 || gm_loop_size(&cells) > LARGEST_PATTERN)
+        return guard;
+    const struct gm_array *pattern = gm_tabulate_over(ir, &cells, e);
+    size_t count = 0;
+    for (size_t i = 0; i < pattern->size; i++)
+        count += pattern->values[i] != 0;
+    return count * LEAST_SAVING <= pattern->size
+               ? gm_and(ir, guard, gm_binary(ir, GM_NE, e, gm_int(ir, 0)))
+               : guard;
+}
+
 /* False unless it is a constant, or a multiple of one of the block's elements. */
 static bool add_monomial(struct extraction *self, const struct gm_monomial *m,
                          struct gm_affine_form *form)
@@ -169,6 +195,8 @@ static bool add_monomial(struct extraction *self, const struct gm_monomial *m,
     bool is_term = m->moving->op == GM_LOAD &&
                    gm_set_has(self->involvement->variables, m->moving->array->id) &&
                    take_load(self, m->moving, &term, &inside);
+    if (is_term && m->inner.count == 1 && gm_uses_index(term.load, m->inner.index[0]))
+        term.guard = guard_by_zeros(ir, term.guard, m->steady, m->inner.index[0]);
     for (int d = m->inner.count; is_term && d-- > 0;)
         is_term = take_sum(self, m->sums[d], &term);
     if (is_term)

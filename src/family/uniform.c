@@ -144,11 +144,15 @@ static const struct gm_expr *int_draw_form(const struct gm_use *use)
 {
     struct gm_ir *ir = use->ir;
     const struct gm_expr *lo = use->law->params[0], *hi = use->law->params[1];
-    if (!(hi->hi - lo->lo < GM_FEW_VALUES))
-        return NULL;
     const struct gm_expr *before = gm_sub(ir, lo, gm_int(ir, 1));
-    return gm_add(ir, before,
-                  gm_die_noise(use, gm_within(ir, gm_sub(ir, hi, before), 1, INFINITY)));
+    const struct gm_expr *sides = gm_sub(ir, hi, before);
+    /* At the ends of the ints, `sides` may fail. */
+    const struct gm_expr *are_few =
+        hi->hi - lo->lo < GM_FEW_VALUES
+            ? gm_int(ir, 1)
+            : gm_else(ir, gm_binary(ir, GM_LE, sides, gm_int(ir, GM_FEW_VALUES)), gm_int(ir, 0));
+    return gm_draw_or_call(
+        use, are_few, gm_add(ir, before, gm_die_noise(use, gm_within(ir, sides, 1, INFINITY))));
 }
 
 const struct gm_family gm_int_uniform_family = {

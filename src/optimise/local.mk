@@ -21,6 +21,8 @@ libgmrun_a_SOURCES += \
 	src/optimise/passes.h \
 	src/optimise/plan.c \
 	src/optimise/plan.h \
+	src/optimise/ranges.c \
+	src/optimise/ranges.h \
 	src/optimise/reads.c \
 	src/optimise/reads.h \
 	src/optimise/regroup.c \
