@@ -6,6 +6,7 @@ tests_bench_baseline_baseline_SOURCES = \
 	tests/bench/baseline/main.c \
 	tests/bench/baseline/regression.c \
 	tests/bench/baseline/simple.c \
+	tests/bench/baseline/topics.c \
 	tests/bench/baseline/wishart.c
 tests_bench_baseline_baseline_LDADD = $(DEPS_LIBS) -lm
 # The rival is tuned for the machine that it runs on. gmrun is not.

@@ -55,6 +55,18 @@ def hmm(random: Random, n: int) -> Data:
     return {"K": 3, "y": [round(random.gauss(3 * state, 1), 3) for state in states]}
 
 
+def lda(random: Random, n: int) -> Data:
+    """The words follow Zipf's law and have no topics, so that the chains have one mode."""
+    documents, words = n // 100, n // 20
+    return {
+        "D": documents,
+        "V": words,
+        "K": 20,
+        "doc": [i // 100 + 1 for i in range(n)],
+        "w": random.choices(range(1, words + 1), [1 / (rank + 1) for rank in range(words)], k=n),
+    }
+
+
 def nile(random: Random, n: int) -> Data:
     levels = itertools.accumulate(random.gauss(0, 40) for _ in range(n))
     return {"y": [round(random.gauss(level, 120), 1) for level in levels]}
@@ -99,6 +111,7 @@ WORKLOADS = [
     ),
     Workload("lasso", lasso, {10: 50_000, 100: 1000}, "beta[1],sigma2,lambda2"),
     Workload("hmm", hmm, {200: 10_000, 10_000: 300}, "mu[1],A[1,1],tau"),
+    Workload("lda", lda, {1000: 3000, 20_000: 200}, "same_1_2"),
     Workload("logistic", logistic, {200: 3000, 5000: 200}, "beta[1],beta[2]"),
     Workload("wishart", wishart, {20: 20_000, 1000: 500}, "mu[1],W[1,2],B[1,1]"),
     Workload("rate_change", rate_change, {100: 100_000, 5000: 2000}, "k,before,after"),

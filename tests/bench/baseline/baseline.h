@@ -76,6 +76,7 @@ void run_lasso(struct chain *chain);
 void run_logistic(struct chain *chain);
 void run_mixture(struct chain *chain);
 void run_hmm(struct chain *chain);
+void run_lda(struct chain *chain);
 void run_wishart(struct chain *chain);
 
 #endif

@@ -78,7 +78,7 @@ static const struct {
     {"dice", run_dice},         {"bivariate", run_bivariate},     {"nile", run_nile},
     {"ising", run_ising},       {"probit", run_probit},           {"lasso", run_lasso},
     {"logistic", run_logistic}, {"mixture", run_mixture},         {"hmm", run_hmm},
-    {"wishart", run_wishart},   {"rate_change", run_rate_change},
+    {"wishart", run_wishart},   {"rate_change", run_rate_change}, {"lda", run_lda},
 };
 
 int main(int argc, char **argv)

@@ -83,6 +83,19 @@ START_TEST(a_precision_is_factorised_as_what_it_is)
 }
 END_TEST
 
+/* All but the first, whose groups only a guard can show. */
+START_TEST(zeros_in_data_give_the_same_pattern)
+{
+    g_autofree char *text = g_strdup_printf(
+        "data int N = %d\ndata real W[N, N] = [%s for i in 1:N, j in 1:N]\nvar real x[N] = 0\n"
+        "x[i] ~ normal((1 + dot(W[i, :], x)) / 30, prec = 30)\n",
+        SIZE, shapes[_i].linked);
+    const struct gm_schedule *schedule =
+        built(model_of(text), (struct gm_schedule_request){.schedule = "block(x)"});
+    ck_assert_str_eq(schedule->origins.items->source, shapes[_i].source);
+}
+END_TEST
+
 /* Of all the model's first variable, with `value` in each element. */
 static double joint_log_density(const struct gm_model *model, double value)
 {
@@ -134,6 +147,7 @@ TCase *steps_tests(void)
     tcase_add_loop_test(tests, options_write_a_schedule, 0, GM_COUNT(options));
     tcase_add_test(tests, a_block_is_one_pick_of_a_random_scan);
     tcase_add_loop_test(tests, a_precision_is_factorised_as_what_it_is, 0, GM_COUNT(shapes));
+    tcase_add_loop_test(tests, zeros_in_data_give_the_same_pattern, 1, GM_COUNT(shapes));
     tcase_add_loop_test(tests, a_gaussian_density_changes_by_its_quadratic_form, 0,
                         GM_COUNT(shapes));
     tcase_add_loop_test(tests, a_gaussian_density_is_normalised, 2, 8);

@@ -58,11 +58,12 @@ static struct side side_new(struct draft *d, enum kind kind, enum axis axis)
 static const char *pull(struct draft *d, const struct side *own, const struct side *other)
 {
     const char *inner = TEXT(d, "%s[i, j]", own->inner);
-    return TEXT(d,
-                "(%s[i] + sum(%s * %s[j] for j in 1:%s if %s != 0) + "
-                "sum(%s * %s[j] for j in 1:%s if %s != 0))",
-                own->field, inner, own->array->name, extent_name(own->axis), inner, own->outer,
-                other->array->name, extent_name(other->axis), own->outer);
+    const char *guard =
+        one_in(d, 2) && own->array->kind == REAL ? "" : TEXT(d, " if %s != 0", inner);
+    return TEXT(
+        d, "(%s[i] + sum(%s * %s[j] for j in 1:%s%s) + sum(%s * %s[j] for j in 1:%s if %s != 0))",
+        own->field, inner, own->array->name, extent_name(own->axis), guard, own->outer,
+        other->array->name, extent_name(other->axis), own->outer);
 }
 
 static void write_gaussian(struct draft *d, const struct side *own, const struct side *other,

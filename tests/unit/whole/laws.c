@@ -186,9 +186,13 @@ const char *spread_law(struct draft *d, enum kind kind, enum axis axis)
 
 const char *multivariate_law(struct draft *d, enum kind kind, enum axis axis)
 {
-    static const char *const normals[] = {
-        "mvnormal($1, cov = $2)", "mvnormal($1, prec = $2)", "mvnormal(info = $1, prec = $2)",
-        "mv_student_t(40, $1, scale = $2)", "mv_student_t(40, $1, prec = $2)"};
+    static const char *const normals[] = {"mvnormal($1, cov = $2)",
+                                          "mvnormal($1, prec = $2)",
+                                          "mvnormal(info = $1, prec = $2)",
+                                          "mvnormal(inverse($2) @ $1 / 9, cov = inverse($2) / 2)",
+                                          "mvnormal(solve($2, $1) / 9, prec = $2)",
+                                          "mv_student_t(40, $1, scale = $2)",
+                                          "mv_student_t(40, $1, prec = $2)"};
     const char *values[2];
     if (kind == SIMPLEX) {
         const struct range shapes = one_in(d, 2) ? (struct range)TINY : reals(0.1, 400);
