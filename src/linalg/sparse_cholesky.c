@@ -307,21 +307,30 @@ GM_INLINE void draw_sparse(const struct gm_pattern *pattern, const double *sd, c
     }
 }
 
+GM_INLINE void draw(const struct gm_pattern *pattern, const double *factor, const double *h,
+                    const double *noise, double *x, size_t lanes)
+{
+    if (pattern->is_tridiagonal)
+        draw_tridiagonal(pattern->size, factor, h, noise, x, lanes);
+    else
+        draw_sparse(pattern, factor, h, noise, x, lanes);
+}
+
 static GM_FOR_FOUR_LANES void draw_four(const struct gm_pattern *pattern, const double *factor,
                                         const double *h, const double *noise, double *x)
 {
-    draw_sparse(pattern, factor, h, noise, x, GM_MAX_LANES);
+    draw(pattern, factor, h, noise, x, GM_MAX_LANES);
 }
 
 void gm_sparse_draw(const struct gm_pattern *pattern, const double *factor, const double *h,
                     const double *noise, double *x, size_t lanes)
 {
-    if (pattern->is_tridiagonal)
-        GM_WITH_LANES(draw_tridiagonal, pattern->size, factor, h, noise, x);
-    else if (lanes == GM_MAX_LANES)
+    if (lanes == GM_MAX_LANES)
         draw_four(pattern, factor, h, noise, x);
+    else if (lanes == 2)
+        draw(pattern, factor, h, noise, x, 2);
     else
-        GM_WITH_LANES(draw_sparse, pattern, factor, h, noise, x);
+        draw(pattern, factor, h, noise, x, 1);
 }
 
 /* Recovers the noise that would have drawn `x`. */
