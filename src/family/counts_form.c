@@ -100,11 +100,7 @@ const struct gm_expr *gm_poisson_form(struct gm_ir *ir, const struct gm_expr *x,
     if (mean.is_linked) {
         const struct gm_expr *gap = gm_sub(ir, mean.log, gm_log_of(ir, size));
         const struct gm_expr *excess = gm_unary(ir, GM_EXPM1, gap);
-        /* A factor of the whole difference costs a sum nothing. */
-        const struct gm_expr *deviance =
-            x->is_int || x->lo <= 0
-                ? gm_sub(ir, gm_times(ir, x, gap), gm_mul(ir, size, excess))
-                : gm_mul(ir, size, gm_sub(ir, gm_mul(ir, gm_div(ir, x, size), gap), excess));
+        const struct gm_expr *deviance = gm_sub(ir, gm_times(ir, x, gap), gm_mul(ir, size, excess));
         return gm_add(ir, deviance, gm_add(ir, gm_poisson_peak(ir, x), gm_sub(ir, x, size)));
     }
     const struct gm_expr *ratio = gm_div(ir, mean.value, size);

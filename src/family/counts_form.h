@@ -31,8 +31,8 @@ const struct gm_expr *gm_log_rising(struct gm_ir *ir, const struct gm_expr *x,
 /* log(Γ(x + size) / (x! Γ(size))), which holds unless both are large. */
 struct gm_density gm_log_arrangements(struct gm_ir *ir, const struct gm_expr *x,
                                       const struct gm_expr *size);
-/* The log probability of x under a Poisson; and under one whose mean is x itself. Here x need
- * not be whole. */
+/* The log probability of x under a Poisson; and under one whose mean is x itself, which need not
+ * be whole. */
 const struct gm_expr *gm_poisson_form(struct gm_ir *ir, const struct gm_expr *x,
                                       struct gm_positive mean);
 const struct gm_expr *gm_poisson_peak(struct gm_ir *ir, const struct gm_expr *x);

@@ -99,16 +99,20 @@ static struct gm_density gamma_like(struct gm_ir *ir, const struct gm_expr *shap
                                     struct gm_positive rate, const struct gm_expr *x,
                                     bool is_inverse)
 {
-    /* A rate with a link takes an exp() at each value anyway. That can go to a Poisson's form,
-     * which holds for any shape. */
+    /* A rate with a link takes an exp() at each value anyway. That can go to a form like a
+     * Poisson's, which holds for any shape. */
     if (rate.is_linked && rate.log->indices.count && !gm_stays_modest(shape)) {
-        const struct gm_expr *log_x = gm_log_of(ir, x);
-        const struct gm_positive mean = {
-            gm_binary(ir, is_inverse ? GM_DIV : GM_MUL, rate.value, x),
-            gm_binary(ir, is_inverse ? GM_SUB : GM_ADD, rate.log, log_x), true};
-        return (struct gm_density){
-            gm_add(ir, gm_poisson_form(ir, shape, mean), gm_sub(ir, gm_log_of(ir, shape), log_x)),
-            gm_is_positive(ir, x)};
+        const struct gm_expr *log_x = gm_log_of(ir, x), *size = gm_clamp(ir, shape, 1, INFINITY);
+        const struct gm_expr *gap = gm_binary(ir, is_inverse ? GM_SUB : GM_ADD,
+                                              gm_sub(ir, rate.log, gm_log_of(ir, size)), log_x);
+        /* A factor of the whole difference costs a sum nothing. */
+        const struct gm_expr *fall =
+            gm_sub(ir, gm_mul(ir, gm_div(ir, shape, size), gap), gm_unary(ir, GM_EXPM1, gap));
+        const struct gm_expr *peak =
+            gm_add(ir, gm_poisson_peak(ir, shape), gm_sub(ir, shape, size));
+        return (struct gm_density){gm_add(ir, gm_add(ir, gm_mul(ir, size, fall), peak),
+                                          gm_sub(ir, gm_log_of(ir, shape), log_x)),
+                                   gm_is_positive(ir, x)};
     }
     const struct gm_expr *constant =
         gm_sub(ir, gm_mul(ir, shape, rate.log), gm_lgamma_of(ir, shape));

@@ -33,10 +33,22 @@ static bool is_dot_product(struct gm_compiler *compiler, const struct gm_nest_bo
     return reduction == GM_SUM && term->op == GM_MUL && gm_can_fuse(compiler, body->scope, term);
 }
 
+/* Whether it is rounded already, so that taking a scalar out of its sum loses no more digits. */
+static bool is_rounded(const struct gm_expr *e)
+{
+    return !e->is_whole &&
+           (e->op == GM_MUL || e->op == GM_DIV || (e->op == GM_ADD && is_rounded(e->args[0])));
+}
+
 void gm_emit_fold(struct gm_compiler *compiler, const struct gm_nest_body *body,
                   enum gm_op reduction, const struct gm_expr *term)
 {
     term = reduction == GM_SUM ? gm_emit_log_sums(compiler, body, term) : term;
+    /* A scalar that each term adds needs no pass over the strip. */
+    for (; reduction == GM_SUM && term->op == GM_ADD && !term->exactness && is_rounded(term) &&
+           !gm_strip_scope(body->scope, term->args[1]) && gm_can_fuse(compiler, body->scope, term);
+         term = term->args[0])
+        gm_emit_fold(compiler, body, GM_SUM, term->args[1]);
     const struct gm_expr *terms[3] = {term};
     if (reduction == GM_SUM && gm_equals(term, 0))
         return;

@@ -29,7 +29,10 @@ INLINE vec look_up_at(vec position, size_t count, struct extra extra)
 /* What lies past a strip's end could send a library function down its slow path. */
 INLINE vec tame(vec x, struct extra extra)
 {
-    return extra.is_scalar ? x : blend(first_entries(extra.entries), x, splat(1));
+    if (extra.is_scalar || __builtin_expect(extra.entries >= WIDTH, 1))
+        return x;
+    __asm__(""); /* or the compiler would drop the branch */
+    return blend(first_entries(extra.entries), x, splat(1));
 }
 
 INLINE vec round_half_away(vec x)
