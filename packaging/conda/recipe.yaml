@@ -1,6 +1,6 @@
 # For rattler-build. It packs the release tarball, so run `make dist` first.
 context:
-  version: 0.1.0
+  version: 0.2.0
 
 package:
   name: gmrun

@@ -165,7 +165,7 @@ struct gm_family {
      * called wherever there is none, so a family may have either, or both. */
 
     /* NULL where it does not serve. It is asked for truncated draws only if the family has `moved`,
-     * or has no `draw`. */
+     * or has no `draw`. Other families' plain draws are tried once before the scalar code. */
     const struct gm_expr *(*draw_form)(const struct gm_use *use);
     struct gm_density (*density_form)(const struct gm_use *use, const struct gm_expr *x);
     const struct gm_expr *(*mass_form)(const struct gm_use *use); /* the log, between the ends */
