@@ -422,8 +422,9 @@ struct gm_options gm_options_parse(int argc, char **argv, struct gm_arena *arena
     static const struct argp command = {
         .options = option_table,
         .parser = take_option,
-        .args_doc = "MODEL.gm\n--summarize DRAWS...\n--loo SUMMARY.json...",
-        .doc = "Run the Gibbs sampler that a model file describes, and summarise its draws.\v"
+        .args_doc = "MODEL.gm\nMODEL.bug\n--summarize DRAWS...\n--loo SUMMARY.json...",
+        .doc = "Run a Gibbs sampler, and summarise its draws. The model gives its conditionals, or "
+               "a joint or BUGS model to derive them from.\v"
                "Counts may be written as 1e6. The exit status is 0 when done, 1 after an error, 2 "
                "after a wrong call, 3 if --until-ess is not met, and 128 + n after signal n. See "
                "gmrun(1)."};

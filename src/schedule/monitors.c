@@ -3,6 +3,8 @@
 #include "model/build.h"
 #include "schedule/schedule.h"
 
+#include <string.h>
+
 /* The name of a never-drawn element that `e` reads, or NULL. `of_prediction`, by array id, holds
  * the answer for each prediction. */
 static const char *find_stale(struct gm_ir *ir, const struct gm_schedule *schedule,
@@ -54,12 +56,18 @@ static bool reads_no_unused(const struct gm_model *model, const struct gm_monito
         const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
                                                   &(struct gm_loop){0}, v->array, GM_MOST_LISTED);
         const struct gm_read_list read = gm_reads_at(&reads, v->array, 0);
-        for (size_t r = 0; r < read.count; r++)
-            if (v->is_unused[gm_read_at(read, r).number])
-                return gm_reject(diag, monitor->span,
-                                 "give it a line in the joint, or narrow what is read",
-                                 "%s reads %s, which has no value", monitor->place.array->name,
-                                 gm_element_name(ir->arena, v->array, gm_read_at(read, r).number));
+        for (size_t r = 0; r < read.count; r++) {
+            const size_t element = gm_read_at(read, r).number;
+            if (!v->is_unused[element])
+                continue;
+            const char *name = gm_element_name(ir->arena, v->array, element);
+            const char *help = "give it a line in the joint, or narrow what is read";
+            if (!strcmp(monitor->place.array->name, v->array->name))
+                return gm_reject(diag, monitor->span, help,
+                                 "%s has no value, since the joint does not depend on it", name);
+            return gm_reject(diag, monitor->span, help, "%s reads %s, which has no value",
+                             monitor->place.array->name, name);
+        }
     }
     return true;
 }

@@ -83,7 +83,7 @@ static void report_alone(const struct gm_sweep *sweep, const struct gm_order *or
         }
         gm_note(sweep->diag, conditional->span,
                 "this starts from the old value, which is collapsed here");
-        gm_help(sweep->diag, "draw %s first in its block, or without collapsing it", name);
+        gm_help(sweep->diag, "do not collapse %s, or in a block draw it first", name);
         return;
     }
     gm_error(sweep->diag, order->span,
