@@ -167,8 +167,6 @@ static void derive_small(const struct gm_blocks *blocks, struct gm_arena *arena,
 
 /* The routines of linalg/sparse_cholesky.h, for large blocks. Rows are in the pattern's order. */
 
-static_assert((int)GM_MAX_LANES == (int)GM_MAX_LANES, "one call serves all of a machine's lanes");
-
 struct sparse_routine {
     struct gm_routine routine;
     const struct gm_pattern *pattern;

@@ -156,7 +156,7 @@ static void add_term(struct gm_ir *ir, struct gm_term term, struct gm_affine_for
         GM_PUSH(ir->arena, &form->terms, term);
 }
 
-/* `guard`, and that no factor of `e` is 0 which is a matrix of data along `index`, with few others.
+/* `guard`, and that each factor of `e` is not 0, if it is data that uses `index` and is mostly 0.
  */
 static const struct gm_expr *guard_by_zeros(struct gm_ir *ir, const struct gm_expr *guard,
                                             const struct gm_expr *e, const struct gm_index *index)

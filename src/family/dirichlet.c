@@ -77,6 +77,8 @@ static const struct gm_expr *short_form(const struct gm_use *use)
         x.at[i] = gm_unary(ir, GM_EXP, gm_clamp(ir, gm_sub(ir, x.at[i], largest), -750, 0));
         total = gm_add(ir, total, x.at[i]);
     }
+    total = gm_require(ir, gm_or(ir, gm_not(ir, positives), gm_is_positive(ir, total)), total,
+                       "alpha of dirichlet is too small for a draw");
     const struct gm_expr *scale =
         gm_div(ir, gm_real(ir, 1), gm_require(ir, positives, total, all_zero));
     const struct gm_ends inside = {gm_real(ir, DBL_MIN),

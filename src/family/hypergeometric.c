@@ -78,12 +78,12 @@ static struct table normalised_table_of(const double *params)
     return table;
 }
 
-enum { FEW_VALUES = 64 };
+enum { MOST_INVERTED = 64 };
 
 /* Inversion, for few values whose weights stay inside the doubles; else NaN. */
 static double draw_from_few(struct gm_stream *stream, const double *params, struct gm_range range)
 {
-    double totals[FEW_VALUES] = {1}, weight = 1;
+    double totals[MOST_INVERTED] = {1}, weight = 1;
     int last = 0;
     for (; last < (int)(range.hi - range.lo); last++) {
         const double x = range.lo + last;
@@ -106,7 +106,7 @@ static double draw(struct gm_stream *stream, const double *params)
 {
     const struct gm_range range = support(params);
     const double quick =
-        range.hi - range.lo < FEW_VALUES ? draw_from_few(stream, params, range) : NAN;
+        range.hi - range.lo < MOST_INVERTED ? draw_from_few(stream, params, range) : NAN;
     if (!isnan(quick))
         return quick;
     struct table table = table_of(params);

@@ -33,8 +33,12 @@ static const struct gm_expr *draw_by_rejection(const struct gm_use *use)
         return NULL;
     /* Half of the reals that round to an end lie outside it. The scalar code explains a failure. */
     const enum gm_op below = use->law->is_int ? GM_LE : GM_LT;
+    /* A draw that underflowed has been raised to DBL_MIN, so none tells of an end below that. */
+    const struct gm_expr *lo = use->ends.lo;
+    if (!use->law->is_int)
+        lo = gm_select(ir, gm_is_between(ir, DBL_TRUE_MIN, lo, DBL_MIN), gm_real(ir, INFINITY), lo);
     const struct gm_expr *is_inside =
-        gm_both(ir, gm_binary(ir, below, use->ends.lo, x), gm_binary(ir, below, x, use->ends.hi));
+        gm_both(ir, gm_binary(ir, below, lo, x), gm_binary(ir, below, x, use->ends.hi));
     return gm_draw_or_call(use, gm_else(ir, is_inside, gm_int(ir, 0)), x);
 }
 

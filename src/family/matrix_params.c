@@ -49,7 +49,9 @@ const struct gm_expr *gm_written_inverse(struct gm_ir *ir, const struct gm_expr 
     const struct gm_expr *inverted = matrix_behind(ir, parts.core, matrix->loop, GM_INVERTS);
     if (!inverted || inverted->loop->count != 2 || gm_uses_loop(parts.scale, inverted->loop))
         return NULL;
-    return gm_row(ir, inverted->loop, gm_div(ir, inverted->args[0], parts.scale));
+    const struct gm_expr *scale = gm_require(
+        ir, gm_is_positive(ir, gm_unary(ir, GM_ABS, parts.scale)), parts.scale, gm_indefinite);
+    return gm_row(ir, inverted->loop, gm_div(ir, inverted->args[0], scale));
 }
 
 /* A vector as `scale` times the solution x of `matrix` x = `right`, which is an element at `at`. */
@@ -107,7 +109,7 @@ const struct gm_expr *gm_factor_param(const struct gm_use *use, int param)
     if (!changes_less || !matrix->size)
         return gm_converted_param(use, param);
     const struct gm_span outer = gm_enter_span(ir, use->law->param_spans[param]);
-    /* Both may be negative. */
+    /* A negative scale times a negative definite matrix is a valid parameter. */
     const struct gm_expr *sign = gm_select(
         ir, gm_binary(ir, GM_LT, gm_at_point(ir, parts.core, matrix->loop, 0), gm_int(ir, 0)),
         gm_real(ir, -1), gm_real(ir, 1));

@@ -30,16 +30,16 @@ struct fit {
 };
 
 /* By linear programming, for the lowest hat. At z = 0, that gives 0.23 b jumps and 0.007 b. */
-static const struct fit coarse = {{14.53, 2, 0}, 1, {{LEAST_RATE, 1, 0.25}}};
-static const struct fit closer = {{0.421, 2, 0},
-                                  7,
-                                  {{LEAST_RATE, 1, 0.488},
-                                   {14.164, 2, 13.2},
-                                   {270.83, 3, 17.8},
-                                   {61012, 5, 23.2},
-                                   {38.966, 10, 5.04},
-                                   {70804, 10, 11.6},
-                                   {50849000, 10, 23.9}}};
+static const struct fit coarse_fit = {{14.53, 2, 0}, 1, {{LEAST_RATE, 1, 0.25}}};
+static const struct fit close_fit = {{0.421, 2, 0},
+                                     7,
+                                     {{LEAST_RATE, 1, 0.488},
+                                      {14.164, 2, 13.2},
+                                      {270.83, 3, 17.8},
+                                      {61012, 5, 23.2},
+                                      {38.966, 10, 5.04},
+                                      {70804, 10, 11.6},
+                                      {50849000, 10, 23.9}}};
 
 /* Each of the two series is exact in doubles on its side. */
 static double excess(double x)
@@ -54,7 +54,7 @@ static double excess(double x)
 
 double gm_polya_gamma_jump_chance(bool is_close, double size)
 {
-    const struct fit *fit = is_close ? &closer : &coarse;
+    const struct fit *fit = is_close ? &close_fit : &coarse_fit;
     double left = excess(size);
     for (const struct term *term = fit->terms; term < fit->terms + fit->count; term++)
         left -= term->weight * gsl_pow_int(size, term->power) * exp(-term->decay * size);
@@ -90,8 +90,8 @@ static double sum_thinned(struct gm_stream *stream, bool is_close, double count,
 static double draw_jumps(struct gm_stream *stream, double b, double z, double rate)
 {
     enum { MOST_UNDER_COARSE_HAT = 12 };
-    const bool is_close = mean_count(&coarse.hat, b, rate) > MOST_UNDER_COARSE_HAT;
-    const struct fit *fit = is_close ? &closer : &coarse;
+    const bool is_close = mean_count(&coarse_fit.hat, b, rate) > MOST_UNDER_COARSE_HAT;
+    const struct fit *fit = is_close ? &close_fit : &coarse_fit;
     double sum = b * gm_draw_inv_gaussian(stream, fmin(2 * hypot(M_PI, z), DBL_MAX), b / 4);
     for (const struct term *term = fit->terms; term < fit->terms + fit->count; term++) {
         const double count = gm_draw_poisson(stream, mean_count(term, b, rate));
@@ -104,7 +104,7 @@ static double draw_jumps(struct gm_stream *stream, double b, double z, double ra
 
 static double draw(struct gm_stream *stream, const double *params)
 {
-    enum { MOST_THINNED = 2000 };
+    enum { MOST_THINNED = 200 };
     const double b = params[0], z = fabs(params[1]), rate = LEAST_RATE + z * z / 2;
     /* So large a b has the shape of a normal, but for a skewness of under 1e-6. */
     if (b > GM_LARGEST_LEAP_B) {
@@ -113,7 +113,7 @@ static double draw(struct gm_stream *stream, const double *params)
         return (double)(b * mean +
                         (smaller - GM_LARGEST_LEAP_B * mean) * sqrt(b / GM_LARGEST_LEAP_B));
     }
-    if (mean_count(&closer.hat, b, rate) > MOST_THINNED)
+    if (mean_count(&close_fit.hat, b, rate) > MOST_THINNED)
         return (double)gm_polya_gamma_leap(stream, params, (struct gm_range){0, INFINITY}, INFINITY)
             .to;
     return draw_jumps(stream, b, z, rate);
@@ -163,11 +163,11 @@ static const struct gm_expr *draw_form(const struct gm_use *use)
     const struct gm_expr *small =
         gm_inv_gaussian_form(use, gm_mul(ir, over_root, gm_real(ir, 1 / sqrt(8))),
                              gm_mul(ir, gm_mul(ir, b, b), gm_real(ir, 0.25)));
-    const struct gm_expr *faster = gm_plus(ir, rate, coarse.terms[0].decay);
+    const struct gm_expr *faster = gm_plus(ir, rate, coarse_fit.terms[0].decay);
     const struct gm_expr *count =
-        count_form(use, coarse.terms, gm_div(ir, b, gm_unary(ir, GM_SQRT, faster)));
+        count_form(use, coarse_fit.terms, gm_div(ir, b, gm_unary(ir, GM_SQRT, faster)));
     const struct gm_expr *sum = gm_add(ir, small, gm_div(ir, half_gamma_form(use, count), faster));
-    const struct gm_expr *tries = count_form(use, &coarse.hat, gm_div(ir, over_root, rate));
+    const struct gm_expr *tries = count_form(use, &coarse_fit.hat, gm_div(ir, over_root, rate));
     const struct gm_expr *args[] = {gm_ticket(ir, use->loop),
                                     gm_if_taken(use, gm_within(ir, tries, 1, GM_LARGEST_COUNTED)),
                                     rate};

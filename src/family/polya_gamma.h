@@ -16,7 +16,8 @@ static inline long double gm_polya_gamma_unit_mean(double z)
  * exact if this is always from 0 to 1. */
 double gm_polya_gamma_jump_chance(bool is_close, double size);
 
-/* The family's `draw_leap`. It fails for a larger b than this, where rounding would show. */
+/* The family's `draw_leap`, which also makes the plain draws of a large b. It fails for a larger b
+ * than this, where rounding would show. */
 struct gm_leap gm_polya_gamma_leap(struct gm_stream *stream, const double *params,
                                    struct gm_range range, double width);
 #define GM_LARGEST_LEAP_B 1e13

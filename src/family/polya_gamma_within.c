@@ -80,6 +80,19 @@ static double contour_integral(double b, double x, double p, double shape)
     return sum * step * 2 * p / M_PI;
 }
 
+/* The second term of the saddle-point formula (Daniels 1954), times b. It takes the third and
+ * fourth cumulants, which follow from the variance being (mean - 1) / square + mean². */
+static long double saddle_correction(long double p, struct cumulants at)
+{
+    const long double square = 2 * (p - pole), v = at.variance, fall = (at.mean - 1) / square;
+    const bool is_central = fabsl(square) < 1e-4;
+    const long double third = is_central ? 16.0L / 15 : (v + 2 * fall) / square + 2 * at.mean * v;
+    const long double fourth = is_central ? 272.0L / 105
+                                          : (third + (4 * v + 8 * fall) / square) / square +
+                                                2 * v * v + 2 * at.mean * third;
+    return fourth / v / v / 8 - 5 * (third / v) * (third / v) / v / 24;
+}
+
 static long double log_density_rest(double b, long double x)
 {
     /* Where the first term of the alternating series is all of it. */
@@ -88,10 +101,10 @@ static long double log_density_rest(double b, long double x)
     const long double p = fmaxl(saddle_of(x / b), 1 / x);
     const struct cumulants at = cumulants_at(p);
     const long double shape = b * at.variance * p * p;
-    /* The saddle-point formula (Daniels 1954) is off by a share of under 1 / shape. */
-    const long double integral = shape > 1e8
-                                     ? 1 / sqrtl(2 * GM_LONG_PI * b * at.variance)
-                                     : contour_integral(b, (double)x, (double)p, (double)shape);
+    /* The saddle-point formula is then off by a share of under 1 / shape². */
+    const long double integral =
+        shape > 1e4 ? (1 + saddle_correction(p, at) / b) / sqrtl(2 * GM_LONG_PI * b * at.variance)
+                    : contour_integral(b, (double)x, (double)p, (double)shape);
     return p * x - b * at.log_cosh + b / x * b / 2 + logl(integral);
 }
 
@@ -126,7 +139,8 @@ struct hat {
 static void find_knee(const struct curve *curve, struct hat *hat)
 {
     long double near = LDBL_MIN, far = hat->reach;
-    hat->knee = fminl(far, 1);
+    /* The first guess is about two standard deviations. */
+    hat->knee = fminl(fminl(far, 1), 2 * sqrtl(curve->mean / curve->shape));
     for (int tries = 0;; tries++) {
         hat->drop = -height_at(curve, hat->sign * hat->knee);
         if (tries == 200 || (hat->drop <= 3 && (hat->drop >= 1 || hat->knee == hat->reach)))

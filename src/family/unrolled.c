@@ -3,8 +3,6 @@
 #include "family/law_parts.h"
 #include "linalg/dense.h"
 
-#include <float.h>
-
 /* A row that is the same at every point is better worked out whole. */
 static const struct gm_expr *element_of(struct gm_ir *ir, const struct gm_expr *row, size_t point)
 {
@@ -25,13 +23,17 @@ const struct gm_expr *gm_rolled(struct gm_ir *ir, struct gm_short_vector x)
     return gm_join(ir, (int)x.n, x.at);
 }
 
-/* Either may be NULL, and so may the result. */
+/* A sum, difference or product, with NULL for 0. */
 static const struct gm_expr *combined(struct gm_ir *ir, enum gm_op op, const struct gm_expr *a,
                                       const struct gm_expr *b)
 {
     if (a && b)
         return gm_binary(ir, op, a, b);
-    return op == GM_MUL ? NULL : !b ? a : op == GM_SUB ? gm_negate(ir, b) : b;
+    if (op == GM_MUL)
+        return NULL;
+    if (!b)
+        return a;
+    return op == GM_SUB ? gm_negate(ir, b) : b;
 }
 
 struct gm_short_vector gm_short_sum(struct gm_ir *ir, struct gm_short_vector x,
@@ -58,7 +60,7 @@ static const struct gm_expr *over_pivot(struct gm_ir *ir, const struct gm_triang
     return combined(ir, GM_MUL, x, gm_div(ir, gm_real(ir, 1), factor->rows[i].at[i]));
 }
 
-/* The element below the diagonal. */
+/* Element (i, j), which fails unless it is near enough to (j, i). */
 static const struct gm_expr *if_symmetric(struct gm_ir *ir, const struct gm_expr *matrix, size_t n,
                                           size_t i, size_t j)
 {
@@ -87,8 +89,7 @@ struct gm_triangle gm_unrolled_factor(const struct gm_use *use, int param,
                                              gm_short_dot(ir, row, &factor.rows[j], j)));
         const struct gm_expr *diagonal = element_of(ir, matrix, i * n + i);
         const struct gm_expr *pivot = combined(ir, GM_SUB, diagonal, gm_short_dot(ir, row, row, i));
-        const struct gm_expr *rounding =
-            gm_mul(ir, diagonal, gm_real(ir, (double)(i + 1) * DBL_EPSILON));
+        const struct gm_expr *rounding = gm_mul(ir, diagonal, gm_real(ir, gm_pivot_rounding(i)));
         row->at[i] =
             gm_unary(ir, GM_SQRT,
                      gm_require(ir, gm_binary(ir, GM_LT, rounding, pivot), pivot, gm_indefinite));

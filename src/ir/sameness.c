@@ -34,7 +34,7 @@ static bool are_alike(const struct gm_expr *a, const struct gm_expr *b, const st
         return false;
     if (a->op == GM_INDEX)
         return are_paired(pairs, a->index, b->index);
-    /* `serial` covers the whole union. */
+    /* Here, as in intern.c, `serial` stands for whichever member of its union is set. */
     if (a->serial != b->serial || (a->loop && !have_same_ranges(a->loop, b->loop)))
         return false;
     const struct pairing inner = {a->loop, b->loop, pairs};

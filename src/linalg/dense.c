@@ -8,7 +8,7 @@
 
 enum { ROWS_AT_ONCE = 4 };
 
-typedef double quad __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double))));
+typedef double four_lanes __attribute__((vector_size(4 * sizeof(double)), aligned(sizeof(double))));
 
 /* The smallest matrices are the commonest, and their loops cost more than their arithmetic. */
 #define UNROLLED(function, n, ...)                                                                 \
@@ -54,21 +54,21 @@ GM_INLINE void dot_rows(const double *rows, size_t n, size_t count, const double
                         double sums[][GM_MAX_LANES], size_t lanes)
 {
     gm_pair pairs[ROWS_AT_ONCE][2] = {0};
-    quad quads[ROWS_AT_ONCE][2] = {0};
+    four_lanes fours[ROWS_AT_ONCE][2] = {0};
     for (size_t k = 0; k + 1 < length; k += 2) {
 #pragma GCC unroll 8
         for (size_t at = 0; at < 2 * count; at++) {
             const size_t r = at / 2, half = at % 2;
             const double *a = rows + (r * n + k + half) * lanes, *b = x + (k + half) * lanes;
             if (lanes == 4)
-                quads[r][half] += *(const quad *)a * *(const quad *)b;
+                fours[r][half] += *(const four_lanes *)a * *(const four_lanes *)b;
             else if (half < lanes)
                 pairs[r][half] += *(const gm_pair *)a * *(const gm_pair *)b;
         }
     }
 #pragma GCC unroll 4
     for (size_t r = 0; r < count; r++) {
-        GM_EACH_LANE sums[r][l] = lanes == 4   ? (quads[r][0] + quads[r][1])[l]
+        GM_EACH_LANE sums[r][l] = lanes == 4   ? (fours[r][0] + fours[r][1])[l]
                                   : lanes == 2 ? (pairs[r][0] + pairs[r][1])[l]
                                                : pairs[r][0][0] + pairs[r][0][1];
         if (length % 2)
@@ -112,7 +112,6 @@ static const char *find_flaw(size_t n, const double *matrix, size_t lanes)
     return is_symmetric(n, matrix, GM_MOST_ASYMMETRY, lanes) ? NULL : gm_asymmetric;
 }
 
-/* A pivot that is only rounding does not count as positive. */
 GM_INLINE void factor_definite(size_t n, const double *matrix, double *factor, const char **faults,
                                size_t lanes)
 {
@@ -128,8 +127,8 @@ GM_INLINE void factor_definite(size_t n, const double *matrix, double *factor, c
         GM_EACH_LANE root[l] = sqrt(pivot[l]);
         GM_EACH_LANE inverse[l] = root[l] * (1 / pivot[l]);
         GM_EACH_LANE factor[(j * n + j) * lanes + l] = root[l];
-        GM_EACH_LANE if (!(pivot[l] > (double)(j + 1) * DBL_EPSILON * fabs(diagonal[l])) &&
-                         !faults[l]) faults[l] = gm_indefinite;
+        GM_EACH_LANE if (!(pivot[l] > gm_pivot_rounding(j) * fabs(diagonal[l])) && !faults[l])
+            faults[l] = gm_indefinite;
         if (lanes == 1 && faults[0])
             return;
         size_t i = j + 1;

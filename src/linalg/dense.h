@@ -2,6 +2,7 @@
 #ifndef GM_LINALG_DENSE_H
 #define GM_LINALG_DENSE_H
 
+#include <float.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,6 +11,13 @@ extern const char gm_not_finite[], gm_asymmetric[], gm_indefinite[];
 
 /* How far from symmetric a matrix that is to be factored may be, as for gm_is_symmetric(). */
 #define GM_MOST_ASYMMETRY 1e-8
+
+/* Up to this share of its diagonal element, the pivot of a row is only rounding, and not positive.
+ */
+static inline double gm_pivot_rounding(size_t row)
+{
+    return (double)(row + 1) * DBL_EPSILON;
+}
 
 /* Whether mirrored elements differ by at most `tolerance` times the geometric mean of their
  * diagonal elements. */

@@ -5,15 +5,16 @@
 
 #include "base/lanes.h"
 #include "base/number.h"
+#include "linalg/dense.h"
 #include "linalg/pattern.h"
 
 /* Q counts as symmetric if each (Q[r, s] - Q[s, r])^2 is at most this times Q[r, r] Q[s, s]. */
-#define GM_ASYMMETRY 1e-16
+#define GM_ASYMMETRY (GM_MOST_ASYMMETRY * GM_MOST_ASYMMETRY)
 /* In doubles, a pivot counts as positive if it is over this share of its diagonal entry. */
 #define GM_LEAST_PIVOT 1e-10
 
-/* In doubles, for 1, 2 or 4 matrices at once: value i of lane l is at `i * lanes + l`. A factor is
- * 1 / sqrt(D) for each column, and then the entry of L in each place. */
+/* The routines in doubles take 1, 2 or 4 matrices at once: value i of lane l is at `i * lanes + l`.
+ * A factor is 1 / sqrt(D) for each column, and then the entry of L in each place. */
 
 /* Where a vector of values holds the entries of Q, from 0: Q[j, j] at `diagonal[j]`, and the entry
  * in place p of the pattern at `lower[p]`, with its mirror image at `upper[p]`. */

@@ -189,7 +189,7 @@ static bool narrow_once(struct narrowing *self, const struct gm_steps *steps,
                         const struct gm_steps *const *others, size_t other_count)
 {
     struct gm_ir *ir = self->rewriter.ir;
-    g_autofree struct gm_range *ranges = g_new(struct gm_range, self->count);
+    g_autofree struct gm_range *ranges = g_new0(struct gm_range, self->count);
     for (size_t id = 0; id < self->count; id++)
         ranges[id] = nothing;
     for (size_t i = 0; i <= other_count; i++)

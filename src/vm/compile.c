@@ -144,6 +144,7 @@ static size_t emit_skippable(struct gm_compiler *compiler, const struct task_nes
     body.scope = gm_scope_new(machine, outer, GM_SERIAL, NULL);
     /* This keeps their work from being hoisted out, to where it would not be skipped. */
     body.scope->writes = self->nest.writes;
+    /* As in a detour, what only they need is worked out inside. */
     body.scope->is_detour = true;
     size_t a = first;
     for (; a < actions->count && actions->items[a].only_if == only_if;) {

@@ -59,8 +59,13 @@ struct gm_scope *gm_scope_for(struct gm_scope *scope, const struct gm_expr *e)
 {
     struct gm_scope *detour = NULL;
     for (; scope->parent && !varies_in(scope, e) && !gm_sets_meet(e->variables, scope->writes);
-         scope = scope->parent)
-        detour = !scope->is_detour ? NULL : detour ? detour : scope;
+         scope = scope->parent) {
+        /* Work leaves a detour only to get out of a loop around it. */
+        if (!scope->is_detour)
+            detour = NULL;
+        else if (!detour)
+            detour = scope;
+    }
     return detour ? detour : scope;
 }
 
@@ -269,11 +274,11 @@ static void lay_out(struct gm_machine *machine, struct gm_scope *scope, struct l
                     (struct gm_instr){.handler = machine->kernels->rest});
             layout->held[0] = layout->held[1] = NULL;
         }
-        const int held = operand_among(draft, layout->held);
+        const int taken = operand_among(draft, layout->held);
         if (draft->scalar_forms)
             draft->instr.handler =
-                draft->scalar_forms->of[held < 0 ? GM_ON_SCALARS : GM_ON_HELD_0 + held];
-        draft->instr.keeps_held = held >= 0 && should_keep_held(layout, scope, i);
+                draft->scalar_forms->of[taken < 0 ? GM_ON_SCALARS : GM_ON_HELD_0 + taken];
+        draft->instr.keeps_held = taken >= 0 && should_keep_held(layout, scope, i);
         GM_PUSH(machine->arena, &layout->instrs, draft->instr);
         if (draft->holding != GM_HOLDS_AS_BEFORE && !draft->instr.keeps_held) {
             const bool holds = draft->holding != GM_HOLDS_NOTHING;

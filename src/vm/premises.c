@@ -54,9 +54,7 @@ void gm_premise_condition(struct gm_ir *ir, struct gm_premises *premises,
         /* An `and` that holds, or an `or` that does not. */
         gm_premise_condition(ir, premises, args[0], truth);
         gm_premise_condition(ir, premises, args[2 - truth], truth);
-    } else if (op == GM_SELECT && truth && gm_equals(args[1], 1)) {
-        gm_premise_condition(ir, premises, args[0], truth);
-    } else if (op == GM_ELSE) {
+    } else if (op == GM_ELSE || (op == GM_SELECT && truth && gm_equals(args[1], 1))) {
         gm_premise_condition(ir, premises, args[0], truth);
     } else if (op == GM_FAILS && !truth) {
         gm_premise_range(ir, premises, args[0], -INFINITY, INFINITY);

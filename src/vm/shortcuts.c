@@ -12,7 +12,7 @@ enum {
     DEEPEST_SEARCH = 4,
     COSTLY_BRANCH = 12,
     FEWEST_TERMS = 32,
-    MOST_UNROLLED = 4,
+    MOST_WRITTEN_OUT = 4,
     DEEPEST_TERM = 64
 };
 
@@ -203,7 +203,7 @@ static const struct gm_expr *unshifted(struct simplifier *self, const struct gm_
     const struct gm_expr *term = gm_unary(ir, GM_EXP, sum->args[0]->args[0]->args[0]);
     const struct gm_expr *total =
         gm_remake(ir, sum, (const struct gm_expr *[]){term, sum->args[1], sum->args[2]});
-    if (gm_index_count(index) <= MOST_UNROLLED && gm_equals(sum->args[1], index->first) &&
+    if (gm_index_count(index) <= MOST_WRITTEN_OUT && gm_equals(sum->args[1], index->first) &&
         gm_equals(sum->args[2], index->last)) {
         total = gm_real(ir, 0);
         for (size_t point = 0; point < gm_index_count(index); point++)
@@ -212,7 +212,7 @@ static const struct gm_expr *unshifted(struct simplifier *self, const struct gm_
     return gm_log_of(ir, in_range(self, total, 1e-280, DBL_MAX));
 }
 
-/* It goes only where a failure would spoil the sum, since elsewhere one may be usual. */
+/* It stops at GM_ELSE and at ints: under those a failure may be usual, and must stay. */
 static const struct gm_expr *usual_form(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
     struct simplifier *self = (struct simplifier *)rewriter;
