@@ -327,8 +327,10 @@ static const struct gm_expr *by_logs(struct gm_true_logs *self, const struct gm_
                                                        log_size(self, e->args[1], true))
                                        : gm_unary(ir, GM_EXP, log_size(self, e, true));
     const struct gm_expr *size = is_power ? a : e->is_int ? gm_binary(ir, GM_MAX, a, b) : b;
-    return gm_select(ir, is_below(ir, size, is_power ? small : tiny), logged,
-                     gm_rewrite_args(&self->rewriter, e));
+    /* A start may be negative, though no draw is. */
+    const struct gm_expr *plain = gm_rewrite_args(&self->rewriter, e);
+    return gm_select(ir, is_below(ir, size, is_power ? small : tiny), gm_else(ir, logged, plain),
+                     plain);
 }
 
 /* Near 0, the gamma function is 1 / x. */

@@ -18,7 +18,8 @@ static const double spreads[] = {0.5, 0.02, 0.001};
 /* A repair starts afresh after so many rounds, and ends after so many in all, or so many additions.
  */
 enum { ROUNDS_IN_CYCLE = 120, ROUNDS_IN_ATTEMPT = 2000, MOST_ROUNDS = 12000 };
-static const double most_work = 4e9;
+/* In additions: as much as a few sweeps over the largest array. */
+static const double most_work = 30.0 * GM_MAX_ELEMENTS;
 
 struct search {
     struct gm_derivation *self;
