@@ -19,7 +19,7 @@ static const double spreads[] = {0.5, 0.02, 0.001};
  */
 enum { ROUNDS_IN_CYCLE = 120, ROUNDS_IN_ATTEMPT = 2000, MOST_ROUNDS = 12000 };
 /* In additions: as much as a few sweeps over the largest array. */
-static const double most_work = 30.0 * GM_MAX_ELEMENTS;
+static const double most_work = 15.0 * GM_MAX_ELEMENTS;
 
 struct search {
     struct gm_derivation *self;

@@ -113,10 +113,12 @@ INLINE struct gm_stream *stream_of(int entry, struct extra extra)
     return &extra.frame->noise->streams[extra.frame->lane_of[entry]];
 }
 
-/* Marsaglia and Tsang (2000) propose d (1 + y)^3, and accept it with this log probability. */
-static double gamma_acceptance(double d, double y)
+/* Marsaglia and Tsang (2000) propose d (1 + y)^3, and accept it by this test. */
+INLINE mask is_accepted(vec d, vec y, vec uniform)
 {
-    return y > -1 ? 3 * d * (log1p(y) - y * (1 - y * (0.5 - y / 3))) : -INFINITY;
+    const mask is_inside = less(splat(-1), y) & at_most(d, splat(DBL_MAX));
+    const vec log_chance = 3 * d * (usual_log1p(y) - y * (1 - y * (0.5 - y * (1.0 / 3))));
+    return is_inside & less(usual_log(uniform), log_chance);
 }
 
 __attribute__((noinline)) static vec mend_gammas(vec x, vec shape, vec y, vec uniform,
@@ -125,6 +127,9 @@ __attribute__((noinline)) static vec mend_gammas(vec x, vec shape, vec y, vec un
     /* A shape below 1 was raised by 1, and a power of a uniform takes that back. */
     const mask is_small = less(shape, splat(1));
     const unsigned counted = first_bits(extra.entries), small = bits_of(is_small) & counted;
+    const vec raised = blend(is_small, shape + 1, shape);
+    if (doubts)
+        doubts &= ~bits_of(is_accepted(raised - 1.0 / 3, y, uniform));
     vec factor = splat(0.5);
     for (unsigned left = doubts | small; left; left &= left - 1) {
         const int i = __builtin_ctz(left);
@@ -132,9 +137,8 @@ __attribute__((noinline)) static vec mend_gammas(vec x, vec shape, vec y, vec un
             x[i] = NAN;
             continue;
         }
-        const double raised = shape[i] + (shape[i] < 1);
-        if (doubts >> i & 1 && log(uniform[i]) >= gamma_acceptance(raised - 1.0 / 3, y[i]))
-            x[i] = gm_draw_unit_gamma(stream_of(i, extra), raised);
+        if (doubts >> i & 1)
+            x[i] = gm_draw_unit_gamma(stream_of(i, extra), raised[i]);
         if (small >> i & 1)
             factor[i] = gm_stream_uniform(stream_of(i, extra));
     }
