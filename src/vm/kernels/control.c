@@ -12,7 +12,11 @@ KERNEL(end)
 /* Some runs in a row keep the held value in its register, but then the stack must be unwound. */
 KERNEL(again)
 {
+#if defined(__OPTIMIZE__) && !defined(GM_SANITIZED)
+    enum { RUNS_IN_A_ROW = 128 };
+#else
     enum { RUNS_IN_A_ROW = 16 };
+#endif
     if (--frame->runs_left % RUNS_IN_A_ROW == 0 || !instr->restart)
         return NULL;
     return ((kernel *)instr->restart->handler)(instr->restart, frame, held);
