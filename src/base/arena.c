@@ -48,6 +48,7 @@ void gm_prepare_heap(void)
 #if defined(M_TOP_PAD) && !defined(GM_SANITIZED)
     enum { HEAP = 5 * HUGE_PAGE };
     mallopt(M_TOP_PAD, HEAP);
+    mallopt(M_TRIM_THRESHOLD, 2 * HEAP);
     mallopt(M_MMAP_THRESHOLD, HUGE_PAGE);
     /* This grows the heap. What lies before its first huge page is then set aside, untouched. */
     static unsigned char *volatile unused;
@@ -56,6 +57,8 @@ void gm_prepare_heap(void)
         advise_huge_pages(unused, HEAP);
         unused = realloc(unused, -(uintptr_t)unused % HUGE_PAGE + 1);
     }
+    /* With such room in another thread's heap, calloc() would clear what a mapping has for free. */
+    mallopt(M_TOP_PAD, LARGEST_SHARED_BLOCK);
 #endif
 }
 
