@@ -320,6 +320,16 @@ static void run_once(struct gm_interpreter *self, const struct gm_expr *e,
             values[i] = NAN;
 }
 
+/* Equal numbers move alike, so that a symmetric matrix stays so. But a row of ints may be an order,
+ * and for that any two move apart, one way in each trial. */
+static double share_of_error(const struct gm_expr *e, int trial, size_t at, double value)
+{
+    if (e->is_int && gm_is_row(e))
+        return (trial % 2 ? 2 : -2) * ((double)at + 1);
+    const uint64_t bits = gm_key((uint64_t)trial, (union gm_bits){.value = (float)value}.bits);
+    return (bits & 1 ? 1 : -1) * (0.5 + (double)(bits >> 11) * 0x1p-54);
+}
+
 /* C code is run again with its arguments moved by their errors, to see what those do. */
 static void run_code(struct gm_interpreter *self, const struct gm_expr *e, bool is_exact,
                      struct gm_estimate *results)
@@ -343,14 +353,11 @@ static void run_code(struct gm_interpreter *self, const struct gm_expr *e, bool 
     for (size_t i = 0; i < size; i++)
         results[i] = GM_UNKNOWN;
     for (int trial = 0; worst < INFINITY && trial <= (worst > 0 ? TRIALS : 0); trial++) {
-        /* Equal numbers move alike, so that a symmetric matrix stays so. */
-        for (size_t at = 0; at < count; at++) {
-            const uint64_t bits =
-                gm_key((uint64_t)trial, (union gm_bits){.value = (float)in[at].value}.bits);
-            const double share = (bits & 1 ? 1 : -1) * (0.5 + (double)(bits >> 11) * 0x1p-54);
+        for (size_t at = 0; at < count; at++)
             moved[at] =
-                trial && in[at].error > 0 ? in[at].value + share * in[at].error : in[at].value;
-        }
+                trial && in[at].error > 0
+                    ? in[at].value + share_of_error(e, trial, at, in[at].value) * in[at].error
+                    : in[at].value;
         run_once(self, e, args, values);
         double largest = 0;
         for (size_t i = 0; trial && i < size; i++)
