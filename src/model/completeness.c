@@ -26,10 +26,13 @@ static bool is_whole(const struct gm_conditional *c)
 {
     const struct gm_array *array = c->target.array;
     const struct gm_loop all = gm_loop_join(&c->loop, &c->target.slice);
-    for (int d = 0; d < array->rank; d++)
-        if (c->target.index[d]->op != GM_INDEX ||
-            (d && c->target.index[d] == c->target.index[d - 1]))
+    for (int d = 0; d < array->rank; d++) {
+        if (c->target.index[d]->op != GM_INDEX)
             return false;
+        for (int earlier = 0; earlier < d; earlier++)
+            if (c->target.index[earlier] == c->target.index[d])
+                return false;
+    }
     return all.count == array->rank && gm_loop_size(&all) == array->size;
 }
 
