@@ -63,32 +63,10 @@ struct gm_ends gm_law_ends(struct gm_ir *ir, const struct gm_law *law)
         inner.hi == other.hi ? inner.hi : gm_select(ir, law->condition, inner.hi, other.hi)};
 }
 
-/* The place on a term's left side. It has no array if that is not a variable. */
-static struct gm_place left_side(const struct gm_joint_term *term)
-{
-    const struct gm_expr *value = term->value;
-    struct gm_place place = {0};
-    if (value && value->op == GM_ROW) {
-        place.slice = *value->loop;
-        value = value->args[0];
-    }
-    while (value && (value->op == GM_REQUIRE || value->op == GM_WITHIN))
-        value = value->args[value->op == GM_REQUIRE];
-    if (!value || value->op != GM_LOAD || value->array->kind != GM_VARIABLE)
-        return place;
-    for (int d = 0; d < value->arg_count; d++) {
-        if (!gm_is_fixed(value->args[d]))
-            return place;
-        place.index[d] = value->args[d];
-    }
-    place.array = value->array;
-    return place;
-}
-
 const struct gm_moved *gm_member_on_left(struct gm_ir *ir, const struct gm_joint_term *term,
                                          const struct gm_moved *members, size_t count)
 {
-    const struct gm_place place = left_side(term);
+    const struct gm_place place = term->place;
     for (const struct gm_moved *member = members; member < members + count; member++) {
         if (member->variable != place.array)
             continue;
@@ -111,7 +89,7 @@ struct line {
 static struct line line_of(struct gm_ir *ir, const struct gm_joint_term *term,
                            const struct gm_moved *member, const struct gm_loop *loop)
 {
-    const struct gm_place place = left_side(term);
+    const struct gm_place place = term->place;
     const size_t size = member->variable->size, width = gm_loop_size(&place.slice);
     const double *elements = gm_place_numbers(ir, &place, &term->loop);
     uint32_t *points = GM_NEW(ir->arena, uint32_t, size), *has = GM_NEW(ir->arena, uint32_t, size);
@@ -173,7 +151,7 @@ static const struct gm_expr *unchained(struct gm_ir *ir, const struct gm_expr *m
 bool gm_is_normal_line(const struct gm_joint_term *term, const struct gm_array *variable)
 {
     const struct gm_law *law = term->law;
-    return left_side(term).array == variable && law->kind == GM_LAW_FAMILY &&
+    return term->place.array == variable && law->kind == GM_LAW_FAMILY &&
            law->spelling.family == &gm_normal_family &&
            !gm_set_has(law->params[1]->variables, variable->id);
 }
@@ -271,11 +249,11 @@ static bool is_of_atoms(const struct gm_family *family)
 static bool is_plainly_tied(struct gm_ir *ir, const struct gm_joint_term *term,
                             const struct gm_moved *member)
 {
-    const struct gm_place place = left_side(term);
+    const struct gm_place place = term->place;
     const struct gm_law *law = term->law;
     const size_t width = gm_loop_size(&place.slice), count = gm_loop_size(&term->loop) * width;
     const double *elements = gm_place_numbers(ir, &place, &term->loop);
-    if (!place.array || law->kind != GM_LAW_FAMILY ||
+    if (law->kind != GM_LAW_FAMILY ||
         (law->rank == 1 && (width < 2 || (gm_is_fixed(law->params[0]) && law->params[0]->lo <= 0))))
         return false;
     for (int d = place.array->rank - law->rank; d < place.array->rank; d++)
@@ -325,7 +303,7 @@ bool gm_read_own_lines(const struct gm_model *model, const struct gm_moved *memb
     struct gm_own_lines series = {own->ends, gm_real(ir, 0), .precision = gm_real(ir, 1e-8)};
     for (size_t t = 0; t < model->joint.count; t++) {
         const struct gm_joint_term *term = &model->joint.items[t];
-        if (left_side(term).array != variable)
+        if (term->place.array != variable)
             continue;
         struct line line = line_of(ir, term, member, loop);
         if (!line.count)

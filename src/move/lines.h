@@ -9,7 +9,7 @@
 bool gm_obstruct(struct gm_obstacle *obstacle, const struct gm_array *variable, struct gm_span span,
                  const char *why);
 
-/* The ends of the values that a law of real scalars can give. */
+/* The ends of the values that a law of real scalars can give, as expressions of the state. */
 struct gm_ends gm_law_ends(struct gm_ir *ir, const struct gm_law *law);
 
 enum { GM_MOST_LAGS = 3 };
@@ -43,7 +43,7 @@ bool gm_is_normal_line(const struct gm_joint_term *term, const struct gm_array *
 const struct gm_moved *gm_member_on_left(struct gm_ir *ir, const struct gm_joint_term *term,
                                          const struct gm_moved *members, size_t count);
 
-/* Whether the term has no jump in the members, but at the ends of their own supports. */
+/* jumps.c: whether the term has no jump in the members, but at the ends of their own supports. */
 bool gm_term_is_smooth(struct gm_ir *ir, const struct gm_joint_term *term,
                        const struct gm_moved *members, size_t count, struct gm_obstacle *obstacle);
 
