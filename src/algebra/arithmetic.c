@@ -85,8 +85,8 @@ gm_term gm_product_term(struct gm_algebra *a, struct gm_product p)
     term = with_factors(a, term, GM_BY_MUL, p.factors);
     if (p.above == -1 && p.factors.count) {
         const bool is_row = is_plain_product(term);
-        const struct gm_terms parts = gm_terms_then(
-            a, is_row ? gm_parts_from(term, 0) : GM_TERMS(term), (struct gm_terms){0});
+        const struct gm_terms parts =
+            gm_terms_copy(a, is_row ? gm_parts_from(term, 0) : GM_TERMS(term));
         parts.items[0] = gm_term_new(a, GM_NODE_NEGATE, NULL, GM_TERMS(parts.items[0]));
         term = is_row ? gm_term_like(a, term, parts) : parts.items[0];
     }

@@ -65,7 +65,7 @@ static gm_term written_out(struct gm_algebra *a, gm_term call, const struct gm_b
 static gm_term copy_generator(struct gm_algebra *a, gm_term node,
                               const struct gm_binding_list *values, enum copying mode)
 {
-    const struct gm_terms parts = gm_terms_then(a, gm_parts_from(node, 0), (struct gm_terms){0});
+    const struct gm_terms parts = gm_terms_copy(a, gm_parts_from(node, 0));
     for (size_t i = 1; i < parts.count; i++) {
         const gm_term old = parts.items[i], part = parts.items[i] = copy(a, old, values, mode);
         /* An index whose range has changed is a new one, so that what is known of it stays true. */
@@ -95,7 +95,7 @@ static gm_term copy(struct gm_algebra *a, gm_term node, const struct gm_binding_
         return copy_generator(a, node, values, mode);
     if (!node->parts.count && mode != AS_FORMULA)
         return node;
-    const struct gm_terms parts = gm_terms_then(a, gm_parts_from(node, 0), (struct gm_terms){0});
+    const struct gm_terms parts = gm_terms_copy(a, gm_parts_from(node, 0));
     bool has_changed = mode == AS_FORMULA;
     for (size_t i = 0; i < parts.count; i++) {
         parts.items[i] = copy(a, parts.items[i], values, mode);

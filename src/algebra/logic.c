@@ -59,10 +59,9 @@ gm_term gm_term_compare(struct gm_algebra *a, gm_term x, enum gm_joiner relation
         return gm_term_join(a, x, relation, y);
     const gm_term gap = gm_term_sub(a, x, y);
     const double lo = least(a, gap), hi = -least(a, gm_term_scaled(a, gap, -1, 1));
-    const bool holds[] = {[GM_BY_EQ] = lo == 0 && hi == 0,
-                          [GM_BY_NE] = lo > 0 || hi < 0,
-                          [GM_BY_LT] = hi<0, [GM_BY_LE] = hi <= 0, [GM_BY_GT] = lo> 0,
-                          [GM_BY_GE] = lo >= 0};
+    const bool holds[] = {[GM_BY_EQ] = lo == 0 && hi == 0, [GM_BY_NE] = lo > 0 || hi < 0,
+                          [GM_BY_LT] = (hi < 0),           [GM_BY_LE] = hi <= 0,
+                          [GM_BY_GT] = (lo > 0),           [GM_BY_GE] = lo >= 0};
     if (holds[relation] || holds[opposite[relation]])
         return gm_term_number(a, holds[relation]);
     /* 1 <= t - 1 reads better as t >= 2. */
@@ -128,7 +127,7 @@ static gm_term at_known_value(struct gm_algebra *a, gm_term condition, struct gm
     const enum gm_joiner relation = gm_part(condition, 1)->joiner;
     for (size_t i = 0; gm_part(condition, !side)->kind == GM_NODE_INT && i < known.count; i++) {
         const gm_term equation = known.items[i];
-        if (!gm_is_joined_by(equation, GM_BY_EQ) || gm_part(equation, 1)->joiner != GM_BY_EQ)
+        if (!gm_is_equation(equation))
             continue;
         const size_t own = gm_part(equation, 0)->kind == GM_NODE_INT;
         if (gm_part(equation, !own)->kind == GM_NODE_INT &&

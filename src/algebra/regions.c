@@ -6,9 +6,8 @@
 /* The value of the index at which an equation of ints holds, or NULL. */
 static gm_term solution(struct gm_algebra *a, gm_term equation, gm_term clause)
 {
-    if (!gm_is_joined_by(equation, GM_BY_EQ) || gm_part(equation, 1)->joiner != GM_BY_EQ ||
-        !gm_mentions(equation, clause->name) || !gm_is_int_term(a, gm_part(equation, 0)) ||
-        !gm_is_int_term(a, gm_part(equation, 1)))
+    if (!gm_is_equation(equation) || !gm_mentions(equation, clause->name) ||
+        !gm_is_int_term(a, gm_part(equation, 0)) || !gm_is_int_term(a, gm_part(equation, 1)))
         return NULL;
     const gm_term gap = gm_term_sub(a, gm_part(equation, 0), gm_part(equation, 1)),
                   index = gm_index_of(a, clause);
@@ -42,7 +41,7 @@ static void eliminate(struct gm_algebra *a, struct gm_region *region, size_t num
                 gm_term_and(a, condition, gm_replaced(a, old.items[i], clause->name, value));
     }
     replace_in(a, terms, clause, value);
-    const struct gm_terms clauses = gm_terms_then(a, region->clauses, (struct gm_terms){0});
+    const struct gm_terms clauses = gm_terms_copy(a, region->clauses);
     *region = (struct gm_region){.condition = condition};
     for (size_t i = 0; i < clauses.count; i++) {
         gm_term kept = clauses.items[i];
@@ -129,6 +128,11 @@ static gm_term reduction(struct gm_algebra *a, const char *function, struct gm_r
                                 : term;
 }
 
+gm_term gm_plain_sum(struct gm_algebra *a, struct gm_region region, gm_term term)
+{
+    return reduction(a, "sum", region, term);
+}
+
 gm_term gm_term_reduce(struct gm_algebra *a, const char *function, struct gm_region region,
                        gm_term term, gm_term none)
 {
@@ -200,8 +204,8 @@ gm_term gm_term_sum(struct gm_algebra *a, struct gm_region region, gm_term term)
                                 hoist_factors(a, inner.divisors, region, &outer.divisors)};
     term = gm_product_term(a, inner);
     count_idle(a, &region, term, &outer.factors);
-    return gm_term_when(
-        a, condition, gm_term_mul(a, gm_product_term(a, outer), reduction(a, "sum", region, term)));
+    return gm_term_when(a, condition,
+                        gm_term_mul(a, gm_product_term(a, outer), gm_plain_sum(a, region, term)));
 }
 
 gm_term gm_term_array(struct gm_algebra *a, struct gm_terms clauses, gm_term term)

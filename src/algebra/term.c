@@ -72,13 +72,28 @@ gm_term gm_term_number(struct gm_algebra *a, double number)
     const bool is_int = number == floor(number) && fabs(number) < 0x1p53;
     return node_of(a,
                    (struct gm_node){is_int ? GM_NODE_INT : GM_NODE_REAL, .span = a->here,
-                                    .number = number + 0},
+                                    .number = number + 0 /* never -0 */},
                    0);
 }
 
 gm_term gm_term_name(struct gm_algebra *a, const char *name)
 {
     return gm_term_new(a, GM_NODE_NAME, name, (struct gm_terms){0});
+}
+
+gm_term gm_term_infinity(struct gm_algebra *a, int sign)
+{
+    const gm_term infinity = gm_term_name(a, "inf");
+    return sign < 0 ? gm_term_new(a, GM_NODE_NEGATE, NULL, GM_TERMS(infinity)) : infinity;
+}
+
+gm_term gm_term_within(struct gm_algebra *a, gm_term law, gm_term lo, gm_term hi)
+{
+    if (!lo && !hi)
+        return law;
+    lo = lo ? lo : gm_term_infinity(a, -1);
+    hi = hi ? hi : gm_term_infinity(a, 1);
+    return gm_term_new(a, GM_NODE_WITHIN, NULL, GM_TERMS(law, lo, hi));
 }
 
 gm_term gm_term_element(struct gm_algebra *a, gm_term array, struct gm_terms subscripts)
@@ -103,6 +118,11 @@ struct gm_terms gm_terms_then(struct gm_algebra *a, struct gm_terms first, struc
     return all;
 }
 
+struct gm_terms gm_terms_copy(struct gm_algebra *a, struct gm_terms terms)
+{
+    return gm_terms_then(a, terms, (struct gm_terms){0});
+}
+
 bool gm_terms_same(gm_term x, gm_term y)
 {
     struct gm_node other = *y;
@@ -123,6 +143,16 @@ bool gm_is_call(gm_term term, const char *name)
 bool gm_is_joined_by(gm_term term, enum gm_joiner joiner)
 {
     return term->kind == GM_NODE_INFIX && gm_joiners_rank_alike(gm_part(term, 1)->joiner, joiner);
+}
+
+bool gm_is_equation(gm_term term)
+{
+    return gm_is_joined_by(term, GM_BY_EQ) && gm_part(term, 1)->joiner == GM_BY_EQ;
+}
+
+bool gm_is_inequality(gm_term term)
+{
+    return gm_is_joined_by(term, GM_BY_LT) && gm_part(term, 1)->joiner >= GM_BY_LT;
 }
 
 bool gm_mentions(gm_term term, const char *name)

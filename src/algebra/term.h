@@ -63,6 +63,10 @@ gm_term gm_term_like(struct gm_algebra *a, gm_term like, struct gm_terms parts);
 gm_term gm_term_join(struct gm_algebra *a, gm_term left, enum gm_joiner joiner, gm_term right);
 gm_term gm_term_number(struct gm_algebra *a, double number);
 gm_term gm_term_name(struct gm_algebra *a, const char *name);
+/* `inf`, or `-inf` for a negative sign. */
+gm_term gm_term_infinity(struct gm_algebra *a, int sign);
+/* `law within(lo, hi)`. An end that is NULL is infinite; if both are, the law itself. */
+gm_term gm_term_within(struct gm_algebra *a, gm_term law, gm_term lo, gm_term hi);
 /* The array itself, if there are no subscripts. */
 gm_term gm_term_element(struct gm_algebra *a, gm_term array, struct gm_terms subscripts);
 
@@ -73,11 +77,14 @@ static inline gm_term gm_part(gm_term term, size_t number)
 
 struct gm_terms gm_parts_from(gm_term term, size_t first);
 struct gm_terms gm_terms_then(struct gm_algebra *a, struct gm_terms first, struct gm_terms second);
+struct gm_terms gm_terms_copy(struct gm_algebra *a, struct gm_terms terms);
 bool gm_terms_same(gm_term x, gm_term y);
 bool gm_term_is(gm_term term, double number);
 bool gm_is_call(gm_term term, const char *name); /* of a built-in function */
 /* Whether it is a row of operators that rank like this one. */
 bool gm_is_joined_by(gm_term term, enum gm_joiner joiner);
+bool gm_is_equation(gm_term term);
+bool gm_is_inequality(gm_term term); /* by <, <=, > or >= */
 bool gm_mentions(gm_term term, const char *name);
 bool gm_mentions_any(gm_term term, struct gm_terms named);
 /* Whether it reads an element, and so may fail where no condition protects it. */
@@ -173,6 +180,8 @@ struct gm_region {
  */
 void gm_solve_equations(struct gm_algebra *a, struct gm_region *region, struct gm_terms terms);
 gm_term gm_term_sum(struct gm_algebra *a, struct gm_region region, gm_term term);
+/* The same with nothing simplified; the term itself if there is no clause. */
+gm_term gm_plain_sum(struct gm_algebra *a, struct gm_region region, gm_term term);
 /* For "min" and "max"; `none` is the result over nothing. */
 gm_term gm_term_reduce(struct gm_algebra *a, const char *function, struct gm_region region,
                        gm_term term, gm_term none);

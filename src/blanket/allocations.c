@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { DEEPEST_LET = 16 };
+/* A label with more values than this gets no array of weights. */
+enum { MOST_LABELS = 1 << 24 };
 
 /* Whether it reads the variable other than through a tally. */
 static bool reads_directly(struct gm_deriver *d, gm_term term, const char *variable)
@@ -12,8 +13,7 @@ static bool reads_directly(struct gm_deriver *d, gm_term term, const char *varia
     for (size_t i = 0; i < term->parts.count; i++)
         if (reads_directly(d, gm_part(term, i), variable))
             return true;
-    const struct gm_named *named =
-        term->kind == GM_NODE_NAME ? d->a.look_up(&d->a, term->name) : NULL;
+    const struct gm_named *named = gm_named_by(&d->a, term);
     return named && named->statement->kind != GM_STATEMENT_TALLY &&
            d->reads(d, term->name, variable);
 }
@@ -29,7 +29,7 @@ static gm_term with_value(struct gm_deriver *d, const struct gm_drawn *x, gm_ter
         return term;
     const gm_term name = gm_reference_name(term);
     const gm_term unfolded =
-        name->kind == GM_NODE_NAME && depth < DEEPEST_LET && reads_directly(d, name, x->variable)
+        name->kind == GM_NODE_NAME && depth < GM_DEEPEST_LET && reads_directly(d, name, x->variable)
             ? gm_unfolded(a, term)
             : NULL;
     if (unfolded)
@@ -40,6 +40,7 @@ static gm_term with_value(struct gm_deriver *d, const struct gm_drawn *x, gm_ter
     return gm_term_like(a, term, parts);
 }
 
+/* Whether it reads variables only as elements that the indices of `clauses` name. */
 static bool suits_tally(struct gm_deriver *d, gm_term term, struct gm_terms clauses)
 {
     const gm_term name = gm_reference_name(term);
@@ -185,7 +186,7 @@ gm_term gm_allocation_law(struct gm_deriver *d, const struct gm_drawn *x, struct
     struct gm_algebra *a = &d->a;
     const struct gm_interval range = a->bounds(a, x->reference);
     const gm_term bounds = a->look_up(a, x->variable)->statement->bounds;
-    if (!x->is_int || x->clauses.count || range.lo != 1 || range.hi > 1 << 24)
+    if (!x->is_int || x->clauses.count || range.lo != 1 || range.hi > MOST_LABELS)
         return NULL;
     const struct gm_terms clauses = gm_clauses_over(a,
                                                     GM_TERMS(bounds && bounds->kind == GM_NODE_RANGE

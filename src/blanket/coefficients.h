@@ -9,7 +9,6 @@
 /* coefficients.c */
 
 void gm_add_summand(struct gm_algebra *a, struct gm_statistics *to, struct gm_summand more);
-bool gm_summand_is_constant(struct gm_summand summand);
 struct gm_statistics gm_series_single(struct gm_algebra *a, enum gm_statistic_kind kind,
                                       double power, gm_term coefficient);
 /* False if the product is no series. If it is symmetric, each cross term is taken once, and

@@ -1,12 +1,13 @@
 /* The family whose statistics a blanket's series has, and that family's parameters. */
 #include "blanket/parts.h"
 
+#include "base/number.h"
 #include "syntax/spelling.h"
 
 #include <math.h>
 #include <string.h>
 
-/* The statistics of each family but the first. Its parameters are formulas of their coefficients,
+/* The statistics of each family but the uniform. Its parameters are formulas of their coefficients,
  * and of the number of rows. */
 static const struct pattern {
     int rank;
@@ -116,8 +117,7 @@ static gm_term tighter(struct gm_algebra *a, const char *function, gm_term x, gm
 static gm_term extreme(struct gm_algebra *a, const char *function, struct gm_region region,
                        gm_term bound)
 {
-    const gm_term none =
-        gm_term_scaled(a, gm_term_name(a, "inf"), strcmp(function, "max") ? 1 : -1, 1);
+    const gm_term none = gm_term_infinity(a, strcmp(function, "max") ? 1 : -1);
     if (bound && gm_is_call(bound, function) && bound->parts.count == 2)
         bound = tighter(a, function, gm_part(bound, 0), gm_part(bound, 1));
     return bound ? gm_term_reduce(a, function, region, bound, none) : NULL;
@@ -153,7 +153,7 @@ static bool fits(const struct pattern *pattern, const struct gm_statistics *seri
 {
     for (size_t i = 0; i < series->summands.count; i++) {
         const struct gm_summand *own = &series->summands.items[i];
-        bool is_known = own->kind == GM_POWER_OF && own->power == 0;
+        bool is_known = gm_summand_is_constant(*own);
         for (size_t s = 0; s < 2; s++)
             is_known |= own->kind == pattern->statistics[s].kind &&
                         own->power == pattern->statistics[s].power;
@@ -317,7 +317,7 @@ gm_term gm_named_for(struct gm_deriver *d, const struct gm_drawn *x, const char 
 {
     struct gm_algebra *a = &d->a;
     if (!has_plain_ranges(x->region.clauses) || !gm_term_is(x->region.condition, 1) ||
-        x->region.clauses.count + 2 * x->clauses.count > 4)
+        x->region.clauses.count + 2 * x->clauses.count > GM_MAX_RANK)
         return term;
     const size_t rank = gm_extents_of(a, term).count;
     term = gm_add_named(d, GM_STATEMENT_LET, gm_new_name(d, x->variable, ending), x->region.clauses,
@@ -358,13 +358,7 @@ gm_term gm_conjugate_law(struct gm_deriver *d, const struct gm_drawn *x, struct 
     if (c.family <= GM_IS_LOGNORMAL && !gm_term_is(c.params[0], 0) && !gm_term_is(c.params[1], 1))
         c.params[0] = gm_term_join(a, c.params[0], GM_BY_DIV, c.params[1]);
     const gm_term law = GM_FORMULA(a, pattern->law, c.params[0], c.params[1]);
-    const gm_term infinity = gm_term_name(a, "inf");
-    return c.lo || c.hi ? gm_term_new(a, GM_NODE_WITHIN, NULL,
-                                      GM_TERMS(law,
-                                               c.lo ? c.lo
-                                               : isinf(pattern->support.lo)
-                                                   ? gm_term_scaled(a, infinity, -1, 1)
-                                                   : gm_term_number(a, 0),
-                                               c.hi ? c.hi : infinity))
-                        : law;
+    if (c.hi && !c.lo && pattern->support.lo == 0)
+        c.lo = gm_term_number(a, 0);
+    return gm_term_within(a, law, c.lo, c.hi);
 }

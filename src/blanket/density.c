@@ -96,8 +96,6 @@ gm_term gm_density_law(struct gm_deriver *d, const struct gm_drawn *x,
         return NULL;
     sum = gm_term_add(a, gm_term_add(a, sum, series_terms(a, &series, x->reference)), rest);
     sum = without_constants(d, x, sum);
-    const gm_term law = GM_FORMULA(a, "density(terms = _1)", sum),
-                  infinity = gm_term_name(a, "inf");
     if (!is_scalar)
         return GM_FORMULA(a,
                           x->is_simplex ? "density(terms = _1, over = \"simplex\")"
@@ -113,8 +111,5 @@ gm_term gm_density_law(struct gm_deriver *d, const struct gm_drawn *x,
             hi = all->total.hi;
     lo = lo && (!x->is_int || a->bounds(a, lo).hi > declared.lo) ? lo : NULL;
     hi = hi && (!x->is_int || a->bounds(a, hi).lo < declared.hi) ? hi : NULL;
-    return lo || hi ? gm_term_new(a, GM_NODE_WITHIN, NULL,
-                                  GM_TERMS(law, lo ? lo : gm_term_scaled(a, infinity, -1, 1),
-                                           hi ? hi : infinity))
-                    : law;
+    return gm_term_within(a, GM_FORMULA(a, "density(terms = _1)", sum), lo, hi);
 }

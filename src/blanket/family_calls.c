@@ -144,9 +144,7 @@ static gm_term at(struct gm_algebra *a, gm_term array, gm_term i, gm_term j)
 
 static gm_term sum_over(struct gm_algebra *a, struct gm_terms clauses, gm_term term)
 {
-    return gm_term_new(
-        a, GM_NODE_CALL, "sum",
-        GM_TERMS(gm_term_generator(a, (struct gm_region){clauses, gm_term_number(a, 1)}, term)));
+    return gm_plain_sum(a, (struct gm_region){clauses, gm_term_number(a, 1)}, term);
 }
 
 static gm_term array_kernel(struct gm_algebra *a, const struct gm_law_call *call)
@@ -217,15 +215,15 @@ gm_term gm_call_kernel(struct gm_algebra *a, struct gm_law_call *call)
 
 gm_term gm_call_constant(struct gm_algebra *a, const struct gm_law_call *call)
 {
-    const char *name = gm_format(a->arena, " %s ", call->spelling.family->name);
+    const char *name = call->spelling.family->name;
     const gm_term of_normal = gm_term_number(a, -log(2 * M_PI) / 2);
-    if (strstr(" normal lognormal inv_gaussian ", name))
+    if (!strcmp(name, "normal") || !strcmp(name, "lognormal") || !strcmp(name, "inv_gaussian"))
         return of_normal;
-    if (strstr(" mvnormal ", name))
+    if (!strcmp(name, "mvnormal"))
         return gm_term_mul(a, of_normal, gm_extents_of(a, call->terms[0]).items[0]);
-    return gm_term_number(a, strstr(" laplace ", name)          ? -M_LN2
-                             : strstr(" root_inv_gamma ", name) ? M_LN2
-                                                                : 0);
+    return gm_term_number(a, !strcmp(name, "laplace")          ? -M_LN2
+                             : !strcmp(name, "root_inv_gamma") ? M_LN2
+                                                               : 0);
 }
 
 void gm_call_by_rate(struct gm_algebra *a, struct gm_law_call *call)

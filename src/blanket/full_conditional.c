@@ -39,17 +39,25 @@ static bool must_be_positive(struct gm_deriver *d, const struct gm_drawn *x)
     return false;
 }
 
+/* The relation, if the condition is `index <= ...` or `index >= ...`; else GM_BY_NOTHING. */
+static enum gm_joiner limit_on(struct gm_algebra *a, gm_term clause, gm_term condition)
+{
+    const enum gm_joiner relation =
+        condition->kind == GM_NODE_INFIX ? gm_part(condition, 1)->joiner : GM_BY_NOTHING;
+    return (relation == GM_BY_LE || relation == GM_BY_GE) &&
+                   gm_terms_same(gm_part(condition, 0), gm_index_of(a, clause))
+               ? relation
+               : GM_BY_NOTHING;
+}
+
 /* A condition that only cuts the range of an index becomes that range. */
 static void cut_ranges(struct gm_algebra *a, struct gm_region *region, struct gm_terms terms)
 {
     const struct gm_terms conditions = gm_conjuncts(a, region->condition);
     for (size_t i = 0; region->clauses.count == 1 && i < conditions.count; i++) {
         const gm_term own = conditions.items[i], clause = region->clauses.items[0];
-        const enum gm_joiner relation =
-            own->kind == GM_NODE_INFIX ? gm_part(own, 1)->joiner : GM_BY_NOTHING;
-        if ((relation != GM_BY_GE && relation != GM_BY_LE) ||
-            !gm_terms_same(gm_part(own, 0), gm_index_of(a, clause)) ||
-            gm_part(own, 1)->kind != GM_NODE_INT ||
+        const enum gm_joiner relation = limit_on(a, clause, own);
+        if (relation == GM_BY_NOTHING || gm_part(own, 1)->kind != GM_NODE_INT ||
             !gm_term_is(gm_term_compare(a, gm_part(own, 1), relation,
                                         gm_clause_end(clause, relation == GM_BY_LE)),
                         1))
@@ -60,7 +68,7 @@ static void cut_ranges(struct gm_algebra *a, struct gm_region *region, struct gm
         for (size_t t = 0; t < terms.count; t++)
             terms.items[t] = gm_replaced(a, terms.items[t], clause->name, gm_index_of(a, cut));
         *region = (struct gm_region){
-            gm_terms_then(a, GM_TERMS(cut), (struct gm_terms){0}),
+            gm_terms_copy(a, GM_TERMS(cut)),
             gm_replaced(a, region->condition, clause->name, gm_index_of(a, cut))};
         cut_ranges(a, region, terms);
         return;
@@ -146,13 +154,7 @@ static gm_term censored_law(struct gm_deriver *d, const struct gm_drawn *x,
                 : series->has_failed || series->summands.count)
             return NULL;
     }
-    const gm_term infinity = gm_term_name(a, "inf");
-    return lines == 1 ? gm_term_new(a, GM_NODE_WITHIN, NULL,
-                                    GM_TERMS(own,
-                                             all->total.lo ? all->total.lo
-                                                           : gm_term_scaled(a, infinity, -1, 1),
-                                             all->total.hi ? all->total.hi : infinity))
-                      : NULL;
+    return lines == 1 ? gm_term_within(a, own, all->total.lo, all->total.hi) : NULL;
 }
 
 gm_term gm_law_from(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plates blanket,
@@ -200,8 +202,7 @@ static struct gm_nodes nodes_of(struct gm_terms terms)
 /* Puts each clause where its index stands, if they come in order. */
 static bool move_clauses(struct gm_algebra *a, struct gm_region region, gm_term *reference)
 {
-    const struct gm_terms subscripts =
-        gm_terms_then(a, gm_parts_from(*reference, 1), (struct gm_terms){0});
+    const struct gm_terms subscripts = gm_terms_copy(a, gm_parts_from(*reference, 1));
     size_t next = 0;
     for (size_t i = 0; i < subscripts.count; i++) {
         const struct gm_terms later = {next ? region.clauses.items + next : region.clauses.items,
@@ -274,10 +275,8 @@ static bool split_end(struct gm_deriver *d, const struct gm_drawn *x, struct gm_
         const struct gm_terms conditions = gm_conjuncts(a, blanket.items[i].region.condition);
         for (size_t c = 0; c < conditions.count; c++) {
             const gm_term own = conditions.items[c];
-            const enum gm_joiner relation =
-                own->kind == GM_NODE_INFIX ? gm_part(own, 1)->joiner : GM_BY_NOTHING;
-            if ((relation != GM_BY_LE && relation != GM_BY_GE) ||
-                !gm_terms_same(gm_part(own, 0), gm_index_of(a, clause)))
+            const enum gm_joiner relation = limit_on(a, clause, own);
+            if (relation == GM_BY_NOTHING)
                 continue;
             const bool is_last = relation == GM_BY_LE;
             const gm_term end = is_last ? last : first,
@@ -310,8 +309,9 @@ static bool derive_for(struct gm_deriver *d, const struct gm_drawn *x, int split
 
 bool gm_derive_full_conditional(struct gm_deriver *d, const struct gm_undrawn *elements)
 {
+    enum { ENDS_OF_RANGE = 2 };
     struct gm_drawn x;
-    return gm_drawn_for(d, elements, &x) && derive_for(d, &x, 2);
+    return gm_drawn_for(d, elements, &x) && derive_for(d, &x, ENDS_OF_RANGE);
 }
 
 struct gm_statement *gm_blanket_density(struct gm_deriver *d, const struct gm_undrawn *elements)

@@ -50,8 +50,7 @@ static bool take_indicator(struct gm_expansion *e, gm_term term, struct gm_log_k
     const struct gm_terms conditions =
         gm_is_call(term, "log") ? gm_conjuncts(&e->d->a, gm_part(term, 0)) : (struct gm_terms){0};
     for (size_t i = 0; i < conditions.count; i++)
-        if (!gm_is_joined_by(conditions.items[i], GM_BY_LT) ||
-            gm_part(conditions.items[i], 1)->joiner < GM_BY_LT)
+        if (!gm_is_inequality(conditions.items[i]))
             return false;
     for (size_t i = 0; i < conditions.count; i++) {
         const gm_term own = conditions.items[i];
@@ -120,9 +119,9 @@ static void take_family(struct gm_expansion *e, struct gm_law_call *call,
 static struct gm_log_kernel law_kernel(struct gm_expansion *e, gm_term value, gm_term law);
 
 static gm_term bound_of_branches(struct gm_algebra *a, gm_term condition, gm_term then,
-                                 gm_term other, double none)
+                                 gm_term other, int side)
 {
-    const gm_term infinity = gm_term_scaled(a, gm_term_name(a, "inf"), none, 1);
+    const gm_term infinity = gm_term_infinity(a, side);
     return then || other
                ? gm_term_if(a, condition, then ? then : infinity, other ? other : infinity)
                : NULL;
@@ -186,7 +185,7 @@ static struct gm_log_kernel law_kernel(struct gm_expansion *e, gm_term value, gm
         /* The mass that it keeps counts, and is no statistic. */
         if (!gm_family_in(law, "density"))
             gm_series_add(a, &kernel.series,
-                          gm_varies(e, law) ? (struct gm_statistics){.has_failed = true}
+                          gm_varies(e, law) ? GM_NO_SERIES
                                             : gm_series_of(e, GM_FORMULA(a, "-logprob(_1, _2, _3)",
                                                                          lo, hi, inner)));
     } else if (gm_is_call(law, "density")) {

@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-/* The most lets that are looked through. */
-enum { DEEPEST_LET = 16 };
-
 /* numerator / law, for a gamma or a chi-square. */
 static gm_term inverted(struct gm_algebra *a, gm_term numerator, gm_term law)
 {
@@ -59,7 +56,7 @@ struct gm_moved_law gm_moved_law_of(struct gm_algebra *a, gm_term law)
 
 gm_term gm_weibull_rate(struct gm_algebra *a, gm_term shape, gm_term scale)
 {
-    for (int depth = 0; depth < DEEPEST_LET && gm_unfolded(a, scale); depth++)
+    for (int depth = 0; depth < GM_DEEPEST_LET && gm_unfolded(a, scale); depth++)
         scale = gm_unfolded(a, scale);
     const struct gm_product p = gm_product_of(a, scale);
     if (p.above != p.below || p.factors.count + p.divisors.count != 1)

@@ -36,6 +36,8 @@ gm_term gm_piece_at(struct gm_algebra *a, const struct gm_statement *piece, gm_t
                     struct gm_region *region);
 /* The definition of a let, or of one of its elements; NULL if it has no simple one. */
 gm_term gm_unfolded(struct gm_algebra *a, gm_term reference);
+/* The most lets that are unfolded one inside another, since one may be recursive. */
+enum { GM_DEEPEST_LET = 16 };
 
 /* plates.c */
 
@@ -110,6 +112,7 @@ struct gm_summand {
     gm_term coefficient; /* for GM_OTHER, the whole term */
 };
 
+/* A *series*: a sum of summands, no two of which have the same statistic. */
 struct gm_statistics {
     struct GM_LIST(struct gm_summand) summands;
     bool has_failed; /* some log is of what may not be positive */
@@ -126,9 +129,10 @@ struct gm_expansion {
 
 struct gm_expansion gm_expansion_in(struct gm_deriver *d, const struct gm_drawn *x,
                                     gm_term condition);
-/* A scalar as such a sum. In it, #twice(u, v) is a product that is symmetric once summed, and
+/* A scalar as a series. In it, #twice(u, v) is a product that is symmetric once summed, and
  * #xlog(u, v) is u * log(v), but 0 where u is. */
 struct gm_statistics gm_series_of(struct gm_expansion *e, gm_term term);
+bool gm_summand_is_constant(struct gm_summand summand);
 gm_term gm_coefficient(struct gm_algebra *a, const struct gm_statistics *series,
                        enum gm_statistic_kind kind, double power);
 void gm_series_add(struct gm_algebra *a, struct gm_statistics *to, struct gm_statistics more);
@@ -146,6 +150,11 @@ struct gm_moved_law gm_moved_law_of(struct gm_algebra *a, gm_term law);
 /* r, if the scale is r^(-1 / shape); else NULL. */
 gm_term gm_weibull_rate(struct gm_algebra *a, gm_term shape, gm_term scale);
 
+/* family_calls.c */
+
+/* What a law's values lie between, as numbers that no variable changes. */
+struct gm_interval gm_support_of(struct gm_deriver *d, gm_term law);
+
 /* kernels.c */
 
 /* A factor's log density as a series, and the bounds that it sets. */
@@ -160,8 +169,6 @@ struct gm_log_kernel {
 /* At one point of the factor. */
 struct gm_log_kernel gm_kernel_of(struct gm_deriver *d, const struct gm_drawn *x,
                                   const struct gm_plate *factor);
-/* What a law's values lie between, as numbers that no variable changes. */
-struct gm_interval gm_support_of(struct gm_deriver *d, gm_term law);
 
 /* conjugate.c */
 

@@ -79,7 +79,7 @@ static bool has_ragged_array(struct gm_algebra *a, gm_term term)
     for (size_t i = term->kind == GM_NODE_INDEX; i < term->parts.count; i++)
         if (has_ragged_array(a, gm_part(term, i)))
             return true;
-    const struct gm_named *named = term->kind == GM_NODE_NAME ? a->look_up(a, term->name) : NULL;
+    const struct gm_named *named = gm_named_by(a, term);
     return named && named->is_ragged;
 }
 
@@ -122,8 +122,7 @@ static void add_formula(struct gm_deriver *d, struct gm_plate factor)
 /* In the joint a tally is whole, but in a conditional it would leave out the target's terms. */
 static gm_term without_tallies(struct gm_algebra *a, gm_term term)
 {
-    const gm_term name = gm_reference_name(term);
-    const struct gm_named *named = name->kind == GM_NODE_NAME ? a->look_up(a, name->name) : NULL;
+    const struct gm_named *named = gm_named_by(a, gm_reference_name(term));
     const gm_term sum =
         named && named->statement->kind == GM_STATEMENT_TALLY ? gm_unfolded(a, term) : NULL;
     if (sum)

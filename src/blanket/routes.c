@@ -54,7 +54,7 @@ static bool is_usable(const struct search *s, gm_term term)
 static struct gm_region narrowed(struct search *s, struct gm_region path, struct gm_region more)
 {
     struct gm_algebra *a = &s->d->a;
-    path.clauses = gm_terms_then(a, path.clauses, (struct gm_terms){0});
+    path.clauses = gm_terms_copy(a, path.clauses);
     for (size_t i = 0; i < more.clauses.count; i++)
         GM_PUSH(a->arena, is_usable(s, more.clauses.items[i]) ? &path.clauses : &s->unknown,
                 more.clauses.items[i]);
@@ -62,11 +62,6 @@ static struct gm_region narrowed(struct search *s, struct gm_region path, struct
     for (size_t i = 0; i < conditions.count && is_usable(s, conditions.items[i]); i++)
         path.condition = gm_term_and(a, path.condition, conditions.items[i]);
     return path;
-}
-
-static bool is_equation(gm_term term)
-{
-    return gm_is_joined_by(term, GM_BY_EQ) && gm_part(term, 1)->joiner == GM_BY_EQ;
 }
 
 /* Only equations narrow a route much. The other conditions are kept if they protect one. */
@@ -78,11 +73,11 @@ static gm_term route_of(struct gm_algebra *a, struct gm_region path)
     bool is_inner = false;
     for (size_t i = 0; i < all.count; i++) {
         const gm_term own = all.items[i];
-        is_inner |= is_equation(own) && gm_mentions_any(own, path.clauses);
+        is_inner |= gm_is_equation(own) && gm_mentions_any(own, path.clauses);
         if (gm_mentions_any(own, path.clauses) || is_inner)
             continue;
         earlier = gm_term_and(a, earlier, own);
-        if (is_equation(own))
+        if (gm_is_equation(own))
             route = gm_has_subscript(own) ? earlier : gm_term_and(a, route, own);
     }
     return is_inner
@@ -117,8 +112,7 @@ static bool widen(struct search *s, const struct gm_named *named, gm_term elemen
                   struct visit *visit)
 {
     struct gm_algebra *a = &s->d->a;
-    const struct gm_terms subscripts =
-        gm_terms_then(a, gm_parts_from(visit->element, 1), (struct gm_terms){0});
+    const struct gm_terms subscripts = gm_terms_copy(a, gm_parts_from(visit->element, 1));
     bool is_wider = false;
     for (size_t i = 0; i < subscripts.count; i++) {
         if (visit->is_any[i] || gm_terms_same(subscripts.items[i], gm_subscript(element, i)))
@@ -205,8 +199,7 @@ static struct gm_terms routes_of(struct gm_deriver *d, const struct gm_drawn *x,
             x->subscripts.count == x->clauses.count && x->reference->kind == GM_NODE_NAME;
         follow(&s, terms.items[i], (struct gm_region){.condition = gm_term_number(a, 1)}, NULL);
     }
-    return s.is_everywhere ? gm_terms_then(a, GM_TERMS(gm_term_number(a, 1)), (struct gm_terms){0})
-                           : s.routes;
+    return s.is_everywhere ? gm_terms_copy(a, GM_TERMS(gm_term_number(a, 1))) : s.routes;
 }
 
 bool gm_depends(struct gm_deriver *d, const struct gm_drawn *x, gm_term term, struct gm_terms known)

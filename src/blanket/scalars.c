@@ -157,11 +157,6 @@ struct gm_terms gm_indices_of(struct gm_algebra *a, struct gm_terms clauses)
     return indices;
 }
 
-static gm_term plain_sum(struct gm_algebra *a, struct gm_region region, gm_term term)
-{
-    return gm_term_new(a, GM_NODE_CALL, "sum", GM_TERMS(gm_term_generator(a, region, term)));
-}
-
 static gm_term product_at(struct gm_algebra *a, struct halves h, struct gm_terms indices)
 {
     if (h.joiner != GM_BY_MATMUL || !h.left_extents.count || !h.right_extents.count)
@@ -174,7 +169,7 @@ static gm_term product_at(struct gm_algebra *a, struct halves h, struct gm_terms
     const gm_term term = gm_term_join(
         a, gm_element_at(a, h.left, gm_terms_then(a, some_of(indices, 0, own), k)), GM_BY_MUL,
         gm_element_at(a, h.right, gm_terms_then(a, k, some_of(indices, own, indices.count - own))));
-    return h.is_outer ? term : plain_sum(a, (struct gm_region){inner, gm_term_number(a, 1)}, term);
+    return gm_plain_sum(a, (struct gm_region){inner, gm_term_number(a, 1)}, term);
 }
 
 static gm_term indexed_at(struct gm_algebra *a, gm_term term, struct gm_terms indices)
@@ -254,8 +249,8 @@ gm_term gm_element_at(struct gm_algebra *a, gm_term array, struct gm_terms indic
     if (array->kind == GM_NODE_INDEX || array->kind == GM_NODE_ARRAY)
         return (array->kind == GM_NODE_INDEX ? indexed_at : listed_at)(a, array, indices);
     if (gm_is_call(array, "sum"))
-        return plain_sum(a, gm_generator_region(a, gm_part(array, 0)),
-                         gm_element_at(a, gm_part(gm_part(array, 0), 0), indices));
+        return gm_plain_sum(a, gm_generator_region(a, gm_part(array, 0)),
+                            gm_element_at(a, gm_part(gm_part(array, 0), 0), indices));
     if (gm_is_call(array, "transpose"))
         return gm_element_at(a, gm_part(array, 0),
                              indices.count == 2 ? GM_TERMS(indices.items[1], indices.items[0])
@@ -300,7 +295,7 @@ gm_term gm_by_elements(struct gm_algebra *a, gm_term scalar)
     const struct gm_region region = {gm_clauses_over(a, extents, "k"), gm_term_number(a, 1)};
     const struct gm_terms k = gm_indices_of(a, region.clauses);
     const gm_term own = gm_element_at(a, array, k);
-    gm_term sum = plain_sum(
+    gm_term sum = gm_plain_sum(
         a, region,
         is_dot ? gm_term_join(a, own, GM_BY_MUL, gm_element_at(a, gm_part(scalar, 1), k)) : own);
     for (size_t i = 0; is_mean && i < extents.count; i++)

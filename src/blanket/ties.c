@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* The most lets that are looked through. */
-enum { DEEPEST_LET = 8 };
+/* The most lets that adds() looks through. It follows every piece of each, so they are few. */
+enum { DEEPEST_SUM = 8 };
 
 /* Whether it adds the variable to something, other than under a comparison. */
 static bool adds(struct gm_deriver *d, gm_term term, const char *variable, int depth)
@@ -21,7 +21,7 @@ static bool adds(struct gm_deriver *d, gm_term term, const char *variable, int d
         return true;
     if (gm_reference_name(term)->kind == GM_NODE_NAME) {
         const struct gm_named *named = d->a.look_up(&d->a, gm_reference_name(term)->name);
-        for (size_t p = 0; depth < DEEPEST_LET && named && p < named->pieces.count; p++)
+        for (size_t p = 0; depth < DEEPEST_SUM && named && p < named->pieces.count; p++)
             if (adds(d, gm_instance(&d->a, named->pieces.items[p]->value, NULL), variable,
                      depth + 1))
                 return true;
@@ -68,7 +68,7 @@ static bool is_tied_by_term(struct gm_deriver *d, const struct gm_drawn *x, gm_t
         gm_is_call(term, "log") ? gm_conjuncts(&d->a, gm_part(term, 0)) : (struct gm_terms){0};
     for (size_t i = 0; i < conditions.count; i++) {
         const gm_term own = conditions.items[i];
-        if (gm_is_joined_by(own, GM_BY_EQ) && gm_part(own, 1)->joiner == GM_BY_EQ &&
+        if (gm_is_equation(own) &&
             adds(d, gm_term_join(&d->a, gm_part(own, 0), GM_BY_SUB, gm_part(own, 1)), x->variable,
                  0))
             return true;

@@ -50,7 +50,7 @@ static bool read_limits(struct censored *c)
                                       : gm_parts_from(value, 0);
     for (size_t i = 0; i < tests.count; i++) {
         const gm_term test = tests.items[i];
-        if (!gm_is_joined_by(test, GM_BY_LT) || gm_part(test, 1)->joiner < GM_BY_LT)
+        if (!gm_is_inequality(test))
             return false;
         const bool is_first = gm_terms_same(gm_part(test, 0), t),
                    is_upper = is_first == (gm_part(test, 1)->joiner < GM_BY_GT);
@@ -82,10 +82,9 @@ static struct gm_statement *where(struct gm_algebra *a, const struct gm_statemen
 static void rewrite(struct gm_builder *b, struct gm_statements *lines, struct censored c)
 {
     struct gm_algebra a = {b->l.arena, .here = c.limits->span};
-    const gm_term infinity = gm_term_name(&a, "inf"), law = c.line->value;
-    const gm_term lo = c.ends[0] ? c.ends[0]
-                                 : gm_term_new(&a, GM_NODE_NEGATE, NULL, GM_TERMS(infinity)),
-                  hi = c.ends[1] ? c.ends[1] : infinity;
+    const gm_term law = c.line->value;
+    const gm_term lo = c.ends[0] ? c.ends[0] : gm_term_infinity(&a, -1),
+                  hi = c.ends[1] ? c.ends[1] : gm_term_infinity(&a, 1);
     const gm_term is_missing = gm_term_new(&a, GM_NODE_CALL, "is_na", GM_TERMS(c.line->subject)),
                   is_observed = gm_term_not(&a, is_missing);
     struct gm_statements all = {0};
@@ -98,7 +97,7 @@ static void rewrite(struct gm_builder *b, struct gm_statements *lines, struct ce
             GM_PUSH(a.arena, &all,
                     where(&a, own, c.limits, is_missing,
                           own == c.line
-                              ? gm_term_new(&a, GM_NODE_WITHIN, NULL, GM_TERMS(law, lo, hi))
+                              ? gm_term_within(&a, law, lo, hi)
                               : gm_term_new(&a, GM_NODE_CALL, "logprob", GM_TERMS(lo, hi, law))));
     }
     *lines = all;
