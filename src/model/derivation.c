@@ -143,6 +143,8 @@ struct collapsing {
     GHashTable *asked;
 };
 
+/* A step draws `name`, which is then no longer collapsed. Its conditional without those that still
+ * are is derived, once for each list of them. */
 static void draw(struct collapsing *c, const char *name)
 {
     struct gm_deriver *d = &c->self->deriver;

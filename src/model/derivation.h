@@ -7,6 +7,7 @@
 #include "model/expression.h"
 #include "model/statement.h"
 
+/* Roles are compared by their order. The chain draws those before GM_IS_HELD. */
 enum gm_role {
     GM_TO_DERIVE,
     GM_IS_WRITTEN, /* it has a conditional */
@@ -16,7 +17,7 @@ enum gm_role {
 };
 
 struct gm_derivation {
-    struct gm_deriver deriver;
+    struct gm_deriver deriver; /* first, so that oracle.c can cast a pointer to it */
     struct gm_builder *b;
     struct gm_observing observing;
     bool keeps_finite;             /* see gm_model_inputs */
@@ -25,7 +26,7 @@ struct gm_derivation {
     struct GM_LIST(struct gm_joint_term) whole_joint; /* with the terms of forward elements */
 };
 
-/* oracle.c: lets the algebra ask about the model */
+/* oracle.c: lets the algebra ask about the model, until gm_algebra_end() */
 void gm_derivation_begin(struct gm_derivation *self, struct gm_builder *b);
 
 /* roles.c */
@@ -48,6 +49,8 @@ const struct gm_expr *gm_is_movable(struct gm_derivation *self, const struct gm_
 /* Steps that start each variable which lacks a start, within about `spread` of a tame value. */
 void gm_add_guesses(struct gm_derivation *self, const struct gm_expr *spread,
                     struct gm_steps *steps);
+/* 1, or the nearest value that the bounds of the array allow. */
+const struct gm_expr *gm_nearest_to_one(struct gm_ir *ir, const struct gm_array *array);
 /* Whether it is an int with so few values that a search may try any of them. */
 bool gm_has_few_values(const struct gm_array *array);
 /* One of those values, each as likely as the others. */

@@ -11,7 +11,15 @@
  * draw from the prior. */
 static const double implausible = 3;
 
+/* An end of a support beyond this is taken for none. */
+static const double as_infinite = 1e300;
+
 enum { FEW_VALUES = 64 };
+
+const struct gm_expr *gm_nearest_to_one(struct gm_ir *ir, const struct gm_array *array)
+{
+    return gm_int(ir, fmax(array->lo, fmin(1, array->hi)));
+}
 
 bool gm_has_few_values(const struct gm_array *array)
 {
@@ -54,15 +62,17 @@ static const struct gm_expr *log_weight(struct gm_ir *ir, const struct gm_law *l
     return gm_else(ir, gm_law_log_weight(ir, law, x), gm_real(ir, -INFINITY));
 }
 
+/* A value of the support, for `u` near 0: near 0 if that is well inside; else about 1 from an end,
+ * if the other is far off; else near the middle. */
 static const struct gm_expr *tame_value(struct gm_ir *ir, struct gm_interval support,
                                         const struct gm_expr *u)
 {
     const double lo = support.lo, hi = support.hi;
     if (lo < -1 && hi > 1)
         return u;
-    if (hi > 1e300 || (fabs(lo) <= 1 && hi > lo + 4))
+    if (hi > as_infinite || (fabs(lo) <= 1 && hi > lo + 4))
         return gm_plus(ir, gm_unary(ir, GM_EXP, u), lo);
-    if (lo < -1e300)
+    if (lo < -as_infinite)
         return gm_sub(ir, gm_real(ir, hi), gm_unary(ir, GM_EXP, u));
     return gm_located(ir, gm_real(ir, lo), gm_real(ir, hi - lo), gm_unary(ir, GM_INV_LOGIT, u));
 }
@@ -163,7 +173,7 @@ static void add_blind_guess(struct gm_derivation *self, const struct gm_array *a
     struct gm_ir *ir = self->b->l.ir;
     struct gm_place place = gm_place_whole(ir, array);
     const struct gm_loop loop = place.slice;
-    const struct gm_expr *value = gm_int(ir, fmax(array->lo, fmin(1, array->hi)));
+    const struct gm_expr *value = gm_nearest_to_one(ir, array);
     place.slice = (struct gm_loop){0};
     if (!array->is_int)
         value = gm_unary(ir, GM_INV_LOGIT, jitter(ir, &loop, spread));

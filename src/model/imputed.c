@@ -57,6 +57,7 @@ void gm_find_imputed(struct gm_builder *b, const struct gm_statements *statement
             gm_integrate_censored(b, statements->items[i]);
 }
 
+/* The datum with this id, if its given values are to be read in place of the variable; or NULL. */
 static const struct gm_symbol *taken(const struct gm_observing *self, uint32_t id)
 {
     const struct gm_symbol *symbol = gm_symbol_of(self->scope, id);

@@ -9,6 +9,8 @@
 
 /* How often an int with few values takes a worse value, so that the search does not stick. */
 static const double chance_of_worse = 0.02;
+/* A real stays within this, so that its square is finite. */
+static const double farthest = 1e100;
 
 static const struct gm_expr *count_failures(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
@@ -44,7 +46,7 @@ static const struct gm_expr *proposal(const struct gm_use *use, const struct gm_
     return gm_clamp(ir,
                     gm_select(ir, gm_binary(ir, GM_LT, gm_uniform_noise(use), gm_real(ir, 0.5)),
                               moved, gm_mul(ir, old, scale)),
-                    -1e100, 1e100);
+                    -farthest, farthest);
 }
 
 static void add_repair(struct gm_derivation *self, const struct gm_conditional *c,

@@ -12,6 +12,7 @@
 /* The most pairs of a point and an element that are listed for one term and variable. */
 enum { MOST_LISTED = 1 << 24 };
 
+/* `readers` counts the terms that still read it, and `lines` those that have it on the left. */
 struct element {
     uint32_t readers, lines, term, point; /* the last two are of its line */
     bool was_read;

@@ -177,7 +177,7 @@ void gm_simulate_monitored_lets(struct gm_model *model)
     }
 }
 
-static bool arrange(struct gm_derivation *self)
+static void arrange(struct gm_derivation *self)
 {
     struct gm_builder *b = self->b;
     struct gm_model *model = b->model;
@@ -197,10 +197,10 @@ static bool arrange(struct gm_derivation *self)
     }
     model->starts = starts;
     if (!drop_held_lines(self) || !gm_find_forward(self))
-        return false;
+        return;
     for (size_t v = 0; v < model->variables.count; v++)
         if (!list_drawn(self, model->variables.items[v].array, has_outcome))
-            return false;
+            return;
     for (size_t i = 0; i < b->scope->symbols.count; i++) {
         const struct gm_symbol *symbol = b->scope->symbols.items[i];
         if (symbol->statement->kind == GM_STATEMENT_DATA && !symbol->given &&
@@ -209,7 +209,6 @@ static bool arrange(struct gm_derivation *self)
             GM_PUSH(b->l.arena, &model->simulated,
                     (struct gm_simulated){symbol->stored, .is_data = true});
     }
-    return true;
 }
 
 void gm_arrange_simulation(struct gm_builder *b)

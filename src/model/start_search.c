@@ -15,9 +15,9 @@
 /* The spreads of the guesses that are tried. The chains' own have the first. */
 static const double spreads[] = {0.5, 0.02, 0.001};
 
-/* A repair starts afresh after so many rounds, and ends after so many in all, or so many additions.
- */
-enum { ROUNDS_IN_CYCLE = 120, ROUNDS_IN_ATTEMPT = 2000, MOST_ROUNDS = 12000 };
+/* A repair's moves grow through each *cycle* of rounds, and each *attempt* starts from a new guess.
+ * It has as many rounds as `most_work` pays for, between the fewest and the most. */
+enum { ROUNDS_IN_CYCLE = 120, ROUNDS_IN_ATTEMPT = 2000, FEWEST_ROUNDS = 100, MOST_ROUNDS = 12000 };
 /* In additions: as much as a few sweeps over the largest array. */
 static const double most_work = 15.0 * GM_MAX_ELEMENTS;
 
@@ -25,7 +25,7 @@ struct search {
     struct gm_derivation *self;
     struct gm_ir *ir;
     struct gm_machine *machine;
-    const struct gm_array *spread, *reach, *lean;
+    const struct gm_array *spread, *reach, *lean; /* see gm_add_guesses() and gm_repair_steps() */
     struct gm_code *guesses;
     struct gm_query *joint;
     double **refuge, height; /* by variable; and the joint's log density there */
@@ -43,12 +43,9 @@ static const struct gm_expr *whole_joint(const struct gm_model *model)
     return gm_else(ir, gm_within(ir, sum, -DBL_MAX, DBL_MAX), gm_real(ir, -INFINITY));
 }
 
-static struct gm_code *compile(struct search *s, const struct gm_steps *steps, double *cost)
+static const struct gm_plan *plan_of(struct gm_ir *ir, struct gm_steps steps)
 {
-    const struct gm_plan *plan =
-        gm_plan_new(s->ir, GM_COPY(s->ir->arena, struct gm_steps, steps, 1), GM_PLAN_ONCE);
-    *cost = plan->cost + gm_query_cost(s->joint);
-    return gm_compile(s->machine, &plan->all, GM_CHAIN_NOISE);
+    return gm_plan_new(ir, GM_COPY(ir->arena, struct gm_steps, &steps, 1), GM_PLAN_ONCE);
 }
 
 /* False, having reported why, if a start that the model gives is wrong. */
@@ -72,11 +69,12 @@ static void keep_if_better(struct search *s)
 
 static void repair(struct search *s)
 {
-    double cost;
-    const struct gm_steps steps =
-        gm_repair_steps(s->self, gm_load(s->ir, s->reach, NULL), gm_load(s->ir, s->lean, NULL));
-    struct gm_code *code = compile(s, &steps, &cost);
-    const int rounds = (int)CLAMP(most_work / (cost + 1), 100, MOST_ROUNDS);
+    const struct gm_plan *plan =
+        plan_of(s->ir, gm_repair_steps(s->self, gm_load(s->ir, s->reach, NULL),
+                                       gm_load(s->ir, s->lean, NULL)));
+    const double cost = plan->cost + gm_query_cost(s->joint);
+    struct gm_code *code = gm_compile(s->machine, &plan->all, GM_CHAIN_NOISE);
+    const int rounds = (int)CLAMP(most_work / (cost + 1), FEWEST_ROUNDS, MOST_ROUNDS);
     for (int round = 0; round < rounds && isinf(s->height); round++) {
         const int own = round % ROUNDS_IN_ATTEMPT;
         if (own == 0 && round > 0)
@@ -125,8 +123,7 @@ static struct gm_steps placeholders(struct gm_derivation *self)
         const struct gm_loop loop = place.slice;
         place.slice = (struct gm_loop){0};
         if (gm_symbol_of(self->b->scope, array->id)->lacks_start)
-            gm_add_store(model->ir, &steps, &loop, place,
-                         gm_int(model->ir, fmax(array->lo, fmin(1, array->hi))));
+            gm_add_store(model->ir, &steps, &loop, place, gm_nearest_to_one(model->ir, array));
     }
     return steps;
 }
@@ -213,9 +210,8 @@ void gm_search_for_start(struct gm_derivation *self)
         model->variables.items[v].refuge = s.refuge[v] =
             gm_arena_doubles(ir->arena, model->variables.items[v].array->size);
     const struct gm_steps steps = first_steps(&s);
-    double cost;
     s.joint = gm_query_new(s.machine, &(struct gm_loop){0}, whole_joint(model));
-    s.guesses = compile(&s, &steps, &cost);
+    s.guesses = gm_compile(s.machine, &plan_of(ir, steps)->all, GM_CHAIN_NOISE);
     gm_machine_seed(s.machine, &(uint64_t){1});
     gm_model_prepare_start(model, s.machine, 0, 0);
     bool is_right = true;
