@@ -47,7 +47,7 @@ static double least(struct gm_algebra *a, gm_term sum)
             total += value;
             continue;
         }
-        const struct gm_interval bounds = a->bounds(a, gm_product_term(a, p));
+        const struct gm_range bounds = a->bounds(a, gm_product_term(a, p));
         total += factor * (factor > 0 ? bounds.lo : bounds.hi);
     }
     return isnan(total) ? -INFINITY : total;

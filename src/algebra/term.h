@@ -6,6 +6,7 @@
 #ifndef GM_ALGEBRA_TERM_H
 #define GM_ALGEBRA_TERM_H
 
+#include "family/family.h"
 #include "syntax/tree.h"
 
 #include <glib.h>
@@ -25,10 +26,6 @@ struct gm_named {
     const double *given; /* the values of a datum that has missing cells */
 };
 
-struct gm_interval {
-    double lo, hi;
-};
-
 struct gm_algebra {
     struct gm_arena *arena;
     struct gm_span here; /* the span that new terms get */
@@ -38,7 +35,7 @@ struct gm_algebra {
      * index. */
     const struct gm_named *(*look_up)(struct gm_algebra *self, const char *name);
     /* Bounds of a scalar, for all values of the variables and of its indices. */
-    struct gm_interval (*bounds)(struct gm_algebra *self, gm_term term);
+    struct gm_range (*bounds)(struct gm_algebra *self, gm_term term);
     struct gm_terms (*extents)(struct gm_algebra *self, gm_term term);
     /* The number of a level in quotes, as an index of a declared array; or 0. */
     double (*level)(struct gm_algebra *self, const char *array, size_t dimension, gm_term text);

@@ -184,7 +184,7 @@ gm_term gm_allocation_law(struct gm_deriver *d, const struct gm_drawn *x, struct
                           struct gm_parents parents, bool adds)
 {
     struct gm_algebra *a = &d->a;
-    const struct gm_interval range = a->bounds(a, x->reference);
+    const struct gm_range range = a->bounds(a, x->reference);
     const gm_term bounds = a->look_up(a, x->variable)->statement->bounds;
     if (!x->is_int || x->clauses.count || range.lo != 1 || range.hi > MOST_LABELS)
         return NULL;

@@ -50,7 +50,7 @@ struct gm_deriver {
 };
 
 /* What the values of a line's left side lie between, whatever the variables are. */
-struct gm_interval gm_line_support(struct gm_deriver *d, const struct gm_statement *line);
+struct gm_range gm_line_support(struct gm_deriver *d, const struct gm_statement *line);
 
 /* Each of these adds the lets that it needs too, and is false if it has reported an error. */
 

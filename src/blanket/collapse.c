@@ -101,7 +101,7 @@ static bool allows_value(struct gm_deriver *d, const struct gm_drawn *x, const s
     if (!gm_read_call(value, law, &call))
         return !is_chosen && !x->is_int;
     gm_call_ends(&d->a, &call, ends);
-    const struct gm_interval own = d->a.bounds(&d->a, value);
+    const struct gm_range own = d->a.bounds(&d->a, value);
     return !is_chosen ||
            (call.spelling.family->rank < 2 &&
             (!ends[0] || d->a.bounds(&d->a, ends[0]).hi <= own.lo) &&

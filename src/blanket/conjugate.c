@@ -13,7 +13,7 @@ static const struct pattern {
     int rank;
     struct gm_summand statistics[2];
     const char *params[2], *names[2], *law, *log_integral;
-    struct gm_interval support;
+    struct gm_range support;
 } patterns[] = {
 #define ON_LINE                                                                                    \
     {                                                                                              \
@@ -108,7 +108,7 @@ static gm_term tighter(struct gm_algebra *a, const char *function, gm_term x, gm
     if (!x || !y || gm_terms_same(x, y))
         return x ? x : y;
     const bool is_max = !strcmp(function, "max");
-    const struct gm_interval u = a->bounds(a, x), v = a->bounds(a, y);
+    const struct gm_range u = a->bounds(a, x), v = a->bounds(a, y);
     if (u.hi <= v.lo || v.hi <= u.lo)
         return (u.hi <= v.lo) == is_max ? y : x;
     return gm_term_new(a, GM_NODE_CALL, function, GM_TERMS(x, y));
@@ -232,8 +232,7 @@ static bool stays_in_family(struct gm_deriver *d, const struct gm_drawn *x,
     if (is_normal)
         return gm_is_positive_term(a, c->params[1], all->total.positives);
     /* Data that add to the shape add to the rate too. */
-    const struct gm_interval logs =
-        a->bounds(a, gm_coefficient(a, &all->total.series, GM_LOG_OF, 0));
+    const struct gm_range logs = a->bounds(a, gm_coefficient(a, &all->total.series, GM_LOG_OF, 0));
     const bool has_data = c->family != GM_IS_BETA && prior && gm_is_call(prior, "uniform") &&
                           (logs.lo > 0 || logs.hi < 0);
     return a->bounds(a, c->params[0]).lo > 0 &&

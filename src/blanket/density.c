@@ -102,9 +102,9 @@ gm_term gm_density_law(struct gm_deriver *d, const struct gm_drawn *x,
                           : x->is_int   ? "density(terms = _1, over = \"counts\")"
                                         : "density(terms = _1, over = \"covariance\")",
                           sum);
-    const struct gm_interval declared = a->look_up(a, x->variable)->statement->bounds
-                                            ? a->bounds(a, x->reference)
-                                            : (struct gm_interval){-INFINITY, INFINITY};
+    const struct gm_range declared = a->look_up(a, x->variable)->statement->bounds
+                                         ? a->bounds(a, x->reference)
+                                         : (struct gm_range){-INFINITY, INFINITY};
     gm_term lo = all->total.lo    ? all->total.lo
                  : x->is_positive ? gm_term_number(a, 0)
                                   : NULL,

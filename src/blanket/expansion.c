@@ -98,7 +98,7 @@ static bool is_binary(struct gm_algebra *a, gm_term term)
     const struct gm_product p = gm_product_of(a, term);
     for (size_t i = 0; i < p.factors.count; i++) {
         const gm_term own = p.factors.items[i];
-        const struct gm_interval bounds = a->bounds(a, own);
+        const struct gm_range bounds = a->bounds(a, own);
         if (gm_is_when(own) ? !is_binary(a, gm_part(own, 1))
                             : !gm_is_int_term(a, own) || bounds.lo < 0 || bounds.hi > 1)
             return false;

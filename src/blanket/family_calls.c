@@ -85,30 +85,30 @@ void gm_call_ends(struct gm_algebra *a, struct gm_law_call *call, gm_term ends[2
                             : NULL;
 }
 
-static struct gm_interval moved_support(struct gm_deriver *d, struct gm_moved_law moved)
+static struct gm_range moved_support(struct gm_deriver *d, struct gm_moved_law moved)
 {
-    const struct gm_interval own = gm_support_of(d, moved.inner),
-                             shift = d->a.bounds(&d->a, moved.shift),
-                             scale = d->a.bounds(&d->a, moved.scale);
-    struct gm_interval hull = {INFINITY, -INFINITY};
+    const struct gm_range own = gm_support_of(d, moved.inner),
+                          shift = d->a.bounds(&d->a, moved.shift),
+                          scale = d->a.bounds(&d->a, moved.scale);
+    struct gm_range hull = {INFINITY, -INFINITY};
     for (int i = 0; i < 4; i++) {
         const double end = i % 2 ? own.hi : own.lo, factor = i / 2 ? scale.hi : scale.lo;
         const double corner = end == 0 || factor == 0 ? 0 : end * factor;
-        hull = (struct gm_interval){fmin(hull.lo, corner), fmax(hull.hi, corner)};
+        hull = (struct gm_range){fmin(hull.lo, corner), fmax(hull.hi, corner)};
     }
-    return (struct gm_interval){hull.lo + shift.lo, hull.hi + shift.hi};
+    return (struct gm_range){hull.lo + shift.lo, hull.hi + shift.hi};
 }
 
-struct gm_interval gm_support_of(struct gm_deriver *d, gm_term law)
+struct gm_range gm_support_of(struct gm_deriver *d, gm_term law)
 {
     struct gm_algebra *a = &d->a;
-    struct gm_interval own = {-INFINITY, INFINITY};
+    struct gm_range own = {-INFINITY, INFINITY};
     gm_term ends[2] = {0};
     struct gm_law_call call;
     if (law->kind == GM_NODE_IF) {
-        const struct gm_interval then = gm_support_of(d, gm_part(law, 1)),
-                                 other = gm_support_of(d, gm_part(law, 2));
-        return (struct gm_interval){fmin(then.lo, other.lo), fmax(then.hi, other.hi)};
+        const struct gm_range then = gm_support_of(d, gm_part(law, 1)),
+                              other = gm_support_of(d, gm_part(law, 2));
+        return (struct gm_range){fmin(then.lo, other.lo), fmax(then.hi, other.hi)};
     }
     const struct gm_moved_law moved = gm_moved_law_of(a, law);
     if (moved.inner)
@@ -118,17 +118,17 @@ struct gm_interval gm_support_of(struct gm_deriver *d, gm_term law)
         ends[0] = gm_part(law, 1);
         ends[1] = gm_part(law, 2);
     } else if (gm_is_call(law, "dirichlet")) {
-        own = (struct gm_interval){0, 1};
+        own = (struct gm_range){0, 1};
     } else if (gm_read_call(law, law, &call)) {
         gm_call_ends(a, &call, ends);
         if (call.spelling.family->is_point)
             ends[0] = ends[1] = call.terms[1];
     }
-    return (struct gm_interval){ends[0] ? fmax(own.lo, a->bounds(a, ends[0]).lo) : own.lo,
-                                ends[1] ? fmin(own.hi, a->bounds(a, ends[1]).hi) : own.hi};
+    return (struct gm_range){ends[0] ? fmax(own.lo, a->bounds(a, ends[0]).lo) : own.lo,
+                             ends[1] ? fmin(own.hi, a->bounds(a, ends[1]).hi) : own.hi};
 }
 
-struct gm_interval gm_line_support(struct gm_deriver *d, const struct gm_statement *line)
+struct gm_range gm_line_support(struct gm_deriver *d, const struct gm_statement *line)
 {
     d->a.here = line->span;
     return gm_support_of(d, gm_instance(&d->a, line->value,

@@ -153,7 +153,7 @@ gm_term gm_weibull_rate(struct gm_algebra *a, gm_term shape, gm_term scale);
 /* family_calls.c */
 
 /* What a law's values lie between, as numbers that no variable changes. */
-struct gm_interval gm_support_of(struct gm_deriver *d, gm_term law);
+struct gm_range gm_support_of(struct gm_deriver *d, gm_term law);
 
 /* kernels.c */
 

@@ -22,8 +22,8 @@ struct gm_drawn gm_drawn_of(struct gm_deriver *d, struct gm_region region, gm_te
                          law,      .clauses = gm_clauses_over(a, extents, "k")};
     x.others = gm_clauses_over(a, extents.count == 1 ? extents : (struct gm_terms){0}, "l");
     x.subscripts = gm_parts_from(gm_element_at(a, reference, gm_indices_of(a, x.clauses)), 1);
-    const struct gm_interval support =
-        law ? gm_support_of(d, law) : (struct gm_interval){-INFINITY, INFINITY};
+    const struct gm_range support =
+        law ? gm_support_of(d, law) : (struct gm_range){-INFINITY, INFINITY};
     x.is_positive = support.lo >= 0;
     x.is_fraction = x.is_positive && support.hi <= 1;
     x.is_simplex = law && gm_family_in(law, "dirichlet");

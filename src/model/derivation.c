@@ -108,26 +108,26 @@ static void infer_bounds(struct gm_derivation *self, const struct gm_array *arra
     const struct gm_symbol *symbol = gm_symbol_of(self->b->scope, array->id);
     if (!array->is_int || symbol->statement->bounds || !symbol->lacks_start)
         return;
-    struct gm_interval hull = {INFINITY, -INFINITY};
+    struct gm_range hull = {INFINITY, -INFINITY};
     uint8_t *has_line = marks_for(self, array);
     for (size_t t = 0; t < self->whole_joint.count; t = end_of_line(self, t)) {
         if (self->whole_joint.items[t].place.array != array)
             continue;
-        const struct gm_interval own =
+        const struct gm_range own =
             gm_line_support(&self->deriver, sort_elements(self, t, GM_IS_HELD, has_line).line);
-        hull = (struct gm_interval){fmin(hull.lo, own.lo), fmax(hull.hi, own.hi)};
+        hull = (struct gm_range){fmin(hull.lo, own.lo), fmax(hull.hi, own.hi)};
     }
     for (size_t e = 0; e < array->size; e++) {
         const enum gm_role role = self->roles[array->id][e];
         if (role < GM_IS_HELD && !has_line[e])
             return;
         if (role == GM_IS_HELD)
-            hull = (struct gm_interval){fmin(hull.lo, symbol->given->values[e]),
-                                        fmax(hull.hi, symbol->given->values[e])};
+            hull = (struct gm_range){fmin(hull.lo, symbol->given->values[e]),
+                                     fmax(hull.hi, symbol->given->values[e])};
     }
     /* Missing cells start at 0 if none is observed. */
     if (symbol->statement->missing && !memchr(self->roles[array->id], GM_IS_HELD, array->size))
-        hull = (struct gm_interval){fmin(hull.lo, 0), fmax(hull.hi, 0)};
+        hull = (struct gm_range){fmin(hull.lo, 0), fmax(hull.hi, 0)};
     struct gm_array *own = self->b->l.ir->arrays.items[array->id];
     if (hull.lo <= hull.hi) {
         own->lo = fmax(own->lo, ceil(hull.lo));

@@ -64,7 +64,7 @@ static const struct gm_expr *log_weight(struct gm_ir *ir, const struct gm_law *l
 
 /* A value of the support, for `u` near 0: near 0 if that is well inside; else about 1 from an end,
  * if the other is far off; else near the middle. */
-static const struct gm_expr *tame_value(struct gm_ir *ir, struct gm_interval support,
+static const struct gm_expr *tame_value(struct gm_ir *ir, struct gm_range support,
                                         const struct gm_expr *u)
 {
     const double lo = support.lo, hi = support.hi;
@@ -114,7 +114,7 @@ static const struct gm_expr *guess(struct gm_derivation *self, const struct gm_j
 {
     struct gm_ir *ir = self->b->l.ir;
     const struct gm_law *law = term->law;
-    const struct gm_interval support = gm_line_support(&self->deriver, term->line);
+    const struct gm_range support = gm_line_support(&self->deriver, term->line);
     const struct gm_loop *slice = &term->place.slice, all = gm_loop_join(&term->loop, slice);
     ir->here = term->span;
     const struct gm_expr *draw =

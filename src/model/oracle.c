@@ -85,7 +85,7 @@ static struct gm_value lower_on_trial(struct gm_derivation *self, gm_term term,
     return value;
 }
 
-static struct gm_interval bounds(struct gm_algebra *a, gm_term term)
+static struct gm_range bounds(struct gm_algebra *a, gm_term term)
 {
     struct gm_derivation *self = (struct gm_derivation *)a;
     struct gm_ir *ir = self->b->l.ir;
@@ -97,22 +97,22 @@ static struct gm_interval bounds(struct gm_algebra *a, gm_term term)
                                                               : symbol->array;
     double number;
     if (gm_term_value(a, term, &number))
-        return (struct gm_interval){number, number};
+        return (struct gm_range){number, number};
     if (array && !array->body)
-        return (struct gm_interval){array->lo, array->hi};
+        return (struct gm_range){array->lo, array->hi};
     struct gm_points points;
     const struct gm_value value = lower_on_trial(self, term, &points);
     const struct gm_expr *e = value.body;
     if (!e)
-        return (struct gm_interval){-INFINITY, INFINITY};
+        return (struct gm_range){-INFINITY, INFINITY};
     if (!gm_is_fixed(e) || e->lo == e->hi || value.shape.rank || !gm_points_fill_loop(&points) ||
         gm_loop_size(&points.loop) - 1 >= MOST_EVALUATED)
-        return (struct gm_interval){e->lo, e->hi};
+        return (struct gm_range){e->lo, e->hi};
     const double *values = gm_evaluate_over(ir, &points.loop, e);
-    struct gm_interval found = {INFINITY, -INFINITY};
+    struct gm_range found = {INFINITY, -INFINITY};
     for (size_t i = 0, count = gm_loop_size(&points.loop); i < count; i++)
-        found = (struct gm_interval){fmin(found.lo, values[i]), fmax(found.hi, values[i])};
-    return found.lo <= found.hi ? found : (struct gm_interval){e->lo, e->hi};
+        found = (struct gm_range){fmin(found.lo, values[i]), fmax(found.hi, values[i])};
+    return found.lo <= found.hi ? found : (struct gm_range){e->lo, e->hi};
 }
 
 static struct gm_terms extents(struct gm_algebra *a, gm_term term)

@@ -116,9 +116,9 @@ static void add_term(struct analysis *a, const struct gm_joint_term *own, uint32
         return;
     term->elements = gm_place_numbers(a->ir, &own->place, &own->loop);
     term->is_forward = GM_NEW(a->scratch, bool, term->points);
-    const struct gm_interval support = a->self->keeps_finite && own->law->is_int
-                                           ? gm_line_support(&a->self->deriver, own->line)
-                                           : (struct gm_interval){-INFINITY, INFINITY};
+    const struct gm_range support = a->self->keeps_finite && own->law->is_int
+                                        ? gm_line_support(&a->self->deriver, own->line)
+                                        : (struct gm_range){-INFINITY, INFINITY};
     const bool stays = !gm_law_is_normalised(own->law) || isfinite(support.hi - support.lo);
     for (size_t i = 0; i < term->points * term->width; i++) {
         struct element *element = &a->elements[own->place.array->id][(size_t)term->elements[i]];
