@@ -129,11 +129,25 @@ static int count_neighbours(const struct elimination *self, uint32_t node, uint3
     return *neighbour != GM_NO_NODE;
 }
 
+/* A node's factors rule out the values that it lacks, but messages do not. So a root that has only
+ * messages takes a factor of 1. */
+static void rule_out_spare_values(struct elimination *self, uint32_t root)
+{
+    const size_t values = self->graph->values;
+    if (self->graph->own_values[root] == values || self->inputs[root].items->kind == OWN_CELLS)
+        return;
+    uint32_t *cells = GM_NEW(self->scratch, uint32_t, values);
+    for (size_t k = 0; k < values; k++)
+        cells[k] = GM_CELL_OF_ZERO;
+    take_factor(self, root, &(struct gm_node_factor){{root, GM_NO_NODE}, cells});
+}
+
 static void sum_out(struct elimination *self, uint32_t node, size_t round)
 {
     uint32_t neighbour;
     if (!count_neighbours(self, node, &neighbour)) {
         if (self->inputs[node].count) {
+            rule_out_spare_values(self, node);
             const uint32_t root = message_of(self, node, MOST_ROUNDS);
             g_assert(self->messages.items);
             self->messages.items[root].uses++;
