@@ -8,7 +8,6 @@
 
 enum {
     MOST_REALS = 24,
-    FIRST_TRIED = 112, /* the moves before it find the metric */
     FEWEST_TRIALS = 12,
     TRIALS_REMEMBERED = 64,
     TUNING_ROUND = 4, /* moves, of which one is of the other kind */
@@ -31,7 +30,7 @@ bool gm_proposes_independently(const struct gm_traveller *self, size_t lane, boo
     if (rate > GM_GOOD_INDEPENDENCE_RATE)
         return move % (is_tuning ? TUNING_ROUND : GM_INDEPENDENCE_ROUND) != 0;
     return is_tuning && move % TUNING_ROUND == 1 &&
-           *gm_dial(self, GM_TUNED_MOVES, lane) > FIRST_TRIED &&
+           *gm_dial(self, GM_TUNED_MOVES, lane) > GM_ROUGH_MOVES &&
            (*gm_dial(self, GM_INDEPENDENCE_TRIALS, lane) < FEWEST_TRIALS || rate > fair_rate);
 }
 

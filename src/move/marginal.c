@@ -171,10 +171,11 @@ static bool list_nodes(struct listing *self, const struct gm_model *model,
                                          "it starts from the value of %s, which is collapsed there "
                                          "and is no int with bounds",
                                          array->name));
+        const uint32_t count = (uint32_t)(array->hi - array->lo + 1);
         GM_PUSH(arena, &self->summed, (struct summed){v, (uint32_t)values.count});
         for (size_t e = 0; e < array->size; e++)
-            GM_PUSH(arena, &values, (uint32_t)(array->hi - array->lo + 1));
-        self->graph.values = MAX(MAX(self->graph.values, 2), (size_t)(array->hi - array->lo + 1));
+            GM_PUSH(arena, &values, count);
+        self->graph.values = MAX(MAX(self->graph.values, 2), count);
     }
     self->graph.nodes = values.count;
     self->graph.own_values = values.items;

@@ -9,6 +9,7 @@
 #include <glib.h>
 #include <string.h>
 
+/* A chain loses both its ends in each round. */
 enum { MOST_ROUNDS = 48, MOST_ENTRIES = 1 << 23 };
 
 /* What a node takes in. Equal tables of cells are one pointer. */

@@ -61,9 +61,8 @@ struct gm_visits {
 };
 
 /* Fits one lane's metric so that the spreads of position and gradient are alike, which makes it
- * exact for a normal after few visits. Gives the most that
- * any coordinate spreads, as a multiple of what the metric expects; or 0, changing nothing, if the
- * visits show too little. */
+ * exact for a normal after few visits. Gives the most that any coordinate spreads, as a multiple of
+ * what the metric expects; or 0, changing nothing, if the visits show too little. */
 double gm_fit_metric(const struct gm_metric *metric, size_t lane, const struct gm_visits *visits);
 
 #endif

@@ -85,10 +85,12 @@ static double spread_product(size_t count, double *x, double *g)
 static void fit_warp(size_t count, double *x, double *g, double warp[GM_WARP_NUMBERS])
 {
     enum { FEWEST_VISITS = 40 };
+    /* A bend is tried only if the gradient leans so far, and must cut the spread to this share. */
+    const double width_in_sds = 1.4, least_lean = 0.2, worthwhile_share = 0.97;
     static const double bends[] = {0.15, 0.3, 0.45, 0.6, 0.75, 0.85};
     g_autofree double *room = g_memdup2(x, count * sizeof *x), *other = g_new(double, count);
     warp[GM_CENTRE] = centre(count, room);
-    warp[GM_WIDTH] = 1.4 * sqrt(dot(count, room, room) / (double)count);
+    warp[GM_WIDTH] = width_in_sds * sqrt(dot(count, room, room) / (double)count);
     warp[GM_BEND] = 0;
     if (count < FEWEST_VISITS || !isnormal(warp[GM_WIDTH] * warp[GM_WIDTH])) {
         warp[GM_WIDTH] = 1;
@@ -101,8 +103,8 @@ static void fit_warp(size_t count, double *x, double *g, double warp[GM_WARP_NUM
     for (size_t k = 0; k < count; k++)
         lean -= room[k] * other[k] * other[k];
     lean /= of_g * warp[GM_WIDTH];
-    double least = of_x * of_g * 0.97, best = 0;
-    for (size_t b = 0; fabs(lean) > 0.2 && b < G_N_ELEMENTS(bends); b++) {
+    double least = of_x * of_g * worthwhile_share, best = 0;
+    for (size_t b = 0; fabs(lean) > least_lean && b < G_N_ELEMENTS(bends); b++) {
         warp[GM_BEND] = copysign(bends[b], lean);
         straighten(count, warp, x, g, room, other);
         const double product = spread_product(count, room, other);

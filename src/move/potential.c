@@ -188,15 +188,24 @@ static void add_member(struct maker *self, struct member *member)
           by_coordinate(&selection, member->own.mean));
 }
 
-/* Whether its scale reads a member that has none yet. */
-static bool must_wait(const struct maker *self, const struct member *member)
+static bool scale_reads(const struct member *member, struct gm_set variables)
 {
     const struct gm_expr *const read[] = {member->own.ends.lo, member->own.ends.hi,
                                           member->own.mean, member->own.precision};
+    for (size_t i = 0; i < GM_COUNT(read); i++)
+        if (read[i] && gm_sets_meet(read[i]->variables, variables))
+            return true;
+    return false;
+}
+
+/* Whether its scale reads a member that has none yet. */
+static bool must_wait(const struct maker *self, const struct member *member)
+{
     for (const struct member *other = self->members; other < self->members + self->count; other++)
-        for (size_t i = 0; other != member && !other->values && i < GM_COUNT(read); i++)
-            if (read[i] && gm_set_has(read[i]->variables, other->placed->moved.variable->id))
-                return true;
+        if (other != member && !other->values &&
+            scale_reads(member,
+                        (struct gm_set){.count = 1, .id = &other->placed->moved.variable->id}))
+            return true;
     return false;
 }
 
@@ -271,6 +280,7 @@ static void blame_line(struct maker *self, const char *failure, struct gm_deriva
     self->obstacle->why = gm_format(model->ir->arena, "gmrun has no gradient of %s", failure);
 }
 
+/* See struct gm_placed. Its plan is empty if those lines have no gradient. */
 static const struct gm_plan *bare_slope(const struct maker *outer, const struct member *member)
 {
     struct gm_ir *ir = outer->rewriter.ir;
@@ -397,13 +407,10 @@ static bool place_members(struct maker *self, const struct gm_moved *members)
         if (!gm_read_own_lines(self->model, &placed[m].moved, &member->loop, &member->own,
                                self->obstacle))
             return false;
-        const struct gm_expr *const read[] = {member->own.ends.lo, member->own.ends.hi,
-                                              member->own.mean, member->own.precision};
-        for (size_t i = 0; i < GM_COUNT(read); i++)
-            if (read[i] && gm_sets_meet(read[i]->variables, self->summed))
-                return gm_obstruct(
-                    self->obstacle, variable, variable->span,
-                    gm_format(ir->arena, "the line of %s reads a collapsed int", variable->name));
+        if (scale_reads(member, self->summed))
+            return gm_obstruct(
+                self->obstacle, variable, variable->span,
+                gm_format(ir->arena, "the line of %s reads a collapsed int", variable->name));
         placed[m].first = potential->dimension;
         for (size_t e = 0; e < variable->size; e++)
             placed[m].count += has_coordinate(member, e);

@@ -12,7 +12,6 @@ enum {
     MOST_STEPS = 512,
     MOST_EARLY_STEPS = 16, /* which grows as the metric is learnt */
     DIVERGENT_ERROR = 1000,
-    ROUGH_MOVES = 112,
     CALM_ENERGY = 5, /* for each coordinate; its mean is a half */
 };
 
@@ -31,7 +30,7 @@ static size_t lay_out(const struct gm_dynamics *dynamics, struct gm_traveller *s
                  {&self->metric.warps, GM_WARP_NUMBERS * dynamics->hubs},
                  {&self->metric.means, dynamics->hubs},
                  {&self->kept_evidence, 2 * effects},
-                 {&self->probes, 4 * effects},
+                 {&self->probes, GM_PROBE_SUMS * effects},
                  {&self->positions, n * dynamics->most_visits},
                  {&self->gradients, n * dynamics->most_visits},
                  {&self->last_values, dynamics->remembers ? dynamics->potential->values->size : 0},
@@ -191,7 +190,7 @@ static void set_out(const struct gm_traveller *self, const struct gm_call *call,
         has_gradient = enter_again(self, call->args[0]);
     if (!has_gradient && (is_afresh || travels || (is_tuning && gm_will_visit(self))))
         gm_run(self->slope, 1);
-    if (is_tuning && *gm_dial(self, GM_TUNED_MOVES, 0) < ROUGH_MOVES)
+    if (is_tuning && *gm_dial(self, GM_TUNED_MOVES, 0) < GM_ROUGH_MOVES)
         leave_ends(self);
     if (is_first)
         gm_begin_tuning(self, call->streams);
@@ -304,7 +303,7 @@ static enum gm_trajectory_fate judge(const struct gm_traveller *self, const stru
     const bool is_taken = gm_stream_uniform(stream) < acceptance;
     /* A calm trajectory that ends where there is no density has met a wall, which shorter steps
      * would not help once the metric has found its scale. */
-    const bool is_walled = *gm_dial(self, GM_TUNED_MOVES, lane) >= ROUGH_MOVES &&
+    const bool is_walled = *gm_dial(self, GM_TUNED_MOVES, lane) >= GM_ROUGH_MOVES &&
                            !isfinite(after) &&
                            motion < CALM_ENERGY * (double)(self->metric.dimension + 1);
     *gm_dial(self, GM_MOVES, lane) += 1;

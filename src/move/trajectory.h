@@ -7,6 +7,13 @@
 #include "move/potential.h"
 #include "vm/machine.h"
 
+/* The moves in the first window of tuning. Each later one ends at twice as many, so a burn-in of
+ * 500, 1000 or 2000 has moves left after its last. Until the fourth ends, the metric is rough. */
+enum { GM_FIRST_WINDOW = 14, GM_ROUGH_MOVES = 8 * GM_FIRST_WINDOW };
+
+/* How many sums the probes keep for each coordinate of an effect. */
+enum { GM_PROBE_SUMS = 4 };
+
 /* A chain's single numbers, which start at 0. The two counts are the same in every lane. */
 enum gm_dial {
     GM_MOVES,
@@ -31,8 +38,8 @@ struct gm_dynamics {
     struct gm_routine routine;
     const struct gm_potential *potential;
     size_t hubs, most_visits;
-    bool
-        remembers; /* the density reads only members, so a move can start from the last one's end */
+    /* The density reads only members, so a move can start from the last one's end. */
+    bool remembers;
 };
 
 /* Sets the routine from the other fields. */
@@ -54,8 +61,8 @@ struct gm_traveller {
     struct gm_metric metric;
     double *kept_evidence, *probes; /* only if there are effects */
     double *positions, *gradients;  /* of this window's visits */
-    double *last_values, *last_position,
-        *last_gradient; /* only if it remembers; a gradient that starts with NaN is unknown */
+    /* Only if it remembers. A gradient that starts with NaN is unknown. */
+    double *last_values, *last_position, *last_gradient;
 };
 
 static inline double *gm_dial(const struct gm_traveller *self, enum gm_dial dial, size_t lane)

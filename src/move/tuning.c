@@ -9,8 +9,6 @@
 #include <string.h>
 
 enum {
-    FIRST_END =
-        14, /* so that a burn-in of 500, 1000 or 2000 has moves left after its last window */
     FEW_REALS = 100,
     MOST_PROBES = 28, /* in a window */
 };
@@ -19,7 +17,7 @@ enum {
  * early moves need only show the shape, and may be cheaper. */
 static double wanted_acceptance(const struct gm_traveller *self, double moves)
 {
-    return moves < 32 * FIRST_END ? 0.8 : self->metric.dimension <= FEW_REALS ? 0.92 : 0.86;
+    return moves < 32 * GM_FIRST_WINDOW ? 0.8 : self->metric.dimension <= FEW_REALS ? 0.92 : 0.86;
 }
 
 static void restart_search(const struct gm_traveller *self, size_t lane, double step)
@@ -35,7 +33,7 @@ void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptanc
 {
     const double trials = *gm_dial(self, GM_TRIALS, lane) += 1;
     const double moves = *gm_dial(self, GM_TUNED_MOVES, lane);
-    const double shrinkage = moves <= 4 * FIRST_END ? 0.1 : 0.3;
+    const double shrinkage = moves <= 4 * GM_FIRST_WINDOW ? 0.1 : 0.3;
     double *shortfall = gm_dial(self, GM_SHORTFALL, lane), *step = gm_dial(self, GM_STEP, lane);
     *shortfall += (wanted_acceptance(self, moves) - acceptance - *shortfall) / (trials + 10);
     const double log_step = CLAMP(
@@ -48,6 +46,7 @@ void gm_tune_step(const struct gm_traveller *self, size_t lane, double acceptanc
 
 /* What the other lines say about one element. `probes` has the weighted sums of these. */
 enum reading { WEIGHT, CURVATURE, SLOPE, VALUE, READINGS };
+_Static_assert((int)READINGS == (int)GM_PROBE_SUMS, "the state must have room for each");
 
 /* Its own line's part is known, and is taken out. What is left matters as its share of the whole.
  */
@@ -178,10 +177,10 @@ struct window {
 static struct window window_of(const struct gm_traveller *self)
 {
     const size_t move = (size_t)fmin(fmax(*gm_dial(self, GM_TUNED_MOVES, 0), 0), 1e15) + 1;
-    size_t end = FIRST_END;
+    size_t end = GM_FIRST_WINDOW;
     while (end < move)
         end *= 2;
-    const size_t length = end == FIRST_END ? FIRST_END : end / 2;
+    const size_t length = end == GM_FIRST_WINDOW ? GM_FIRST_WINDOW : end / 2;
     return (struct window){length, length - length / 4, end - move};
 }
 
