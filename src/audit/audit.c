@@ -30,6 +30,9 @@ enum {
     LEAST_FUEL = 1000,   /* for a task that is watched at all */
 };
 
+/* Stands for no limit, but can be subtracted from. */
+static const double most_fuel = 1e15;
+
 /* One update of a step, as the model means it. */
 struct plain_update {
     const struct gm_update *update;
@@ -94,7 +97,7 @@ static void compare_argument(struct auditor *auditor, const struct gm_expr *draw
 {
     struct gm_interpreter *interpreter = &auditor->interpreter;
     const struct gm_expr *e = draw->args[argument];
-    const struct gm_index *bound = argument == 1 && draw->loop ? draw->loop->index[0] : NULL;
+    const struct gm_index *bound = gm_bound_index(draw, argument);
     const bool is_weight = bound && !bound->is_real;
     const size_t count = is_weight ? gm_index_count(bound) : gm_size_of(e);
     const size_t first = below(auditor, count);
@@ -259,7 +262,8 @@ static double run_tasks(struct auditor *auditor, const struct replay *replay, do
     auditor->result.has_failed = gm_run(replay->code, 1) != NULL;
     double spent = 0;
     for (size_t t = 0; t < count && !has_ended(auditor); t++) {
-        const double share = fmin(fmax((fuel - spent) / (double)(count - t), LEAST_FUEL), 1e15);
+        const double share =
+            fmin(fmax((fuel - spent) / (double)(count - t), LEAST_FUEL), most_fuel);
         auditor->interpreter.fuel = share;
         replay_points(auditor, &replay->tasks.items[t], 0, replay->tasks.items[t].points);
         spent += share - fmax(auditor->interpreter.fuel, 0);
@@ -272,7 +276,7 @@ static double run_picks(struct auditor *auditor, const struct replay *replay, do
 {
     enum { MOST_PICKS = 2000 };
     const size_t picks = isinf(fuel) ? replay->points : MIN(replay->points, MOST_PICKS);
-    const double share = auditor->interpreter.fuel = fmin(fuel, 1e15);
+    const double share = auditor->interpreter.fuel = fmin(fuel, most_fuel);
     for (size_t pick = 0; pick < picks && !has_ended(auditor) && auditor->interpreter.fuel > 0;
          pick++) {
         size_t point = below(auditor, replay->points);
@@ -324,7 +328,7 @@ static double replay_run(struct auditor *auditor, struct replay *replay, double 
                             auditor->variables.items[id]);
     auditor->interpreter.lane.variables = auditor->variables.items;
     auditor->interpreter.sums_drift = replay->sums_drift;
-    auditor->taps.room = (size_t)fmin(fuel / 2, 1e15);
+    auditor->taps.room = (size_t)fmin(fuel / 2, most_fuel);
     g_hash_table_remove_all(auditor->taps.readings);
     const double spent = (replay->code ? run_tasks : run_picks)(auditor, replay, fuel);
     compare_variables(auditor, replay);

@@ -87,7 +87,7 @@ static const struct gm_expr *tap(const struct tapping *self, const struct gm_exp
     const struct gm_expr *ticket = draw->args[0], *point = gm_real(ir, 0);
     for (int d = 0; d < ticket->arg_count; d++)
         point = gm_add(ir, gm_mul(ir, point, gm_real(ir, index_weight)), ticket->args[d]);
-    const struct gm_index *bound = argument == 1 && draw->loop ? draw->loop->index[0] : NULL;
+    const struct gm_index *bound = gm_bound_index(draw, argument);
     const struct gm_expr *args[TAP_ARGUMENTS] = {
         [POINT] = gm_select(ir, self->is_watched, point, gm_real(ir, NAN)),
         [TAG] = gm_real(ir, tag_of(draw, argument)),

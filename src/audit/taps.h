@@ -31,6 +31,12 @@ struct gm_tapped_task {
 struct gm_tapped_task gm_tap_task(struct gm_ir *ir, struct gm_taps *taps,
                                   const struct gm_task *task, struct gm_tasks *tasks);
 
+/* The index over which this argument of the draw is a weight or a log density, or NULL. */
+static inline const struct gm_index *gm_bound_index(const struct gm_expr *draw, int argument)
+{
+    return argument == 1 && draw->loop ? draw->loop->index[0] : NULL;
+}
+
 /* Whether a tap records this argument of the draw, as it does each parameter. */
 bool gm_is_tapped_argument(const struct gm_expr *draw, int argument);
 

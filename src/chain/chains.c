@@ -29,7 +29,7 @@ struct thread {
     size_t saved_sweep; /* of the group's state in the checkpoint */
 };
 
-struct run {
+struct gm_chain_run {
     struct gm_job base;
     struct gm_chain_job job;
     struct gm_listener *listener;
@@ -52,21 +52,20 @@ size_t gm_epoch_length(const struct gm_sweep_plan *plan)
     return (size_t)CLAMP(EPOCH_COST / (plan->cost + 1), 1, MOST_EPOCH_SWEEPS);
 }
 
-static struct gm_saved_mark mark_of(const struct run *run, size_t chain)
+static struct gm_saved_mark mark_of(const struct gm_chain_run *run, size_t chain)
 {
     return run->checkpoint ? gm_checkpoint_mark(run->checkpoint, chain) : (struct gm_saved_mark){0};
 }
 
-static void note_saving(struct run *run, bool has_worked)
+static void note_saving(struct gm_chain_run *run, bool has_worked)
 {
     if (!has_worked)
         run->has_failed_to_save = run->is_stopped = true;
 }
 
 /* A continued chain draws again what came after its saved state, and that is dropped here. */
-static bool take(void *context, struct gm_block block, size_t first)
+static bool take(struct gm_chain_run *run, struct gm_block block, size_t first)
 {
-    struct run *run = context;
     const size_t known = mark_of(run, block.chain).draws;
     const size_t repeated = known > first ? known - first : 0;
     if (repeated >= block.count)
@@ -81,13 +80,13 @@ static bool take(void *context, struct gm_block block, size_t first)
     return !run->is_stopped;
 }
 
-static bool is_finished(const struct run *run, size_t chain)
+static bool is_finished(const struct gm_chain_run *run, size_t chain)
 {
     return mark_of(run, chain).draws >= run->job.sampling->draws;
 }
 
 /* Takes the next unfinished chains that stand at the same sweep. False if there are none. */
-static bool next_group(struct run *run, struct gm_group *group)
+static bool next_group(struct gm_chain_run *run, struct gm_group *group)
 {
     const size_t chains = run->job.sampling->chains;
     pthread_mutex_lock(&run->lock);
@@ -107,7 +106,7 @@ static bool next_group(struct run *run, struct gm_group *group)
     return group->count > 0;
 }
 
-static void note_fault(struct run *run, const struct gm_group *group, size_t sweep)
+static void note_fault(struct gm_chain_run *run, const struct gm_group *group, size_t sweep)
 {
     pthread_mutex_lock(&run->lock);
     if (sweep < run->fault_sweep ||
@@ -121,7 +120,7 @@ static void note_fault(struct run *run, const struct gm_group *group, size_t swe
     pthread_mutex_unlock(&run->lock);
 }
 
-static void note_progress(struct run *run, double sweeps)
+static void note_progress(struct gm_chain_run *run, double sweeps)
 {
     pthread_mutex_lock(&run->lock);
     const double done = run->sweeps_done += sweeps;
@@ -132,7 +131,7 @@ static void note_progress(struct run *run, double sweeps)
 }
 
 /* Runs the group's next epoch, and says whether another is to follow. */
-static bool run_epoch(struct run *run, struct gm_worker *worker, struct gm_group *group)
+static bool run_epoch(struct gm_chain_run *run, struct gm_worker *worker, struct gm_group *group)
 {
     const size_t from = group->sweep, fault_sweep = run->fault_sweep;
     const size_t last = MIN(run->sweeps, fault_sweep);
@@ -146,7 +145,7 @@ static bool run_epoch(struct run *run, struct gm_worker *worker, struct gm_group
     return group->sweep > from;
 }
 
-static bool restore_group(struct run *run, struct gm_group *group)
+static bool restore_group(struct gm_chain_run *run, struct gm_group *group)
 {
     note_saving(
         run, gm_checkpoint_read_states(run->checkpoint, group->first, group->count, group->states));
@@ -155,7 +154,7 @@ static bool restore_group(struct run *run, struct gm_group *group)
     return !run->is_stopped;
 }
 
-static void save_group(struct run *run, struct thread *thread)
+static void save_group(struct gm_chain_run *run, struct thread *thread)
 {
     const struct gm_group *group = &thread->group;
     if (run->checkpoint && group->count && group->sweep > thread->saved_sweep)
@@ -164,7 +163,7 @@ static void save_group(struct run *run, struct thread *thread)
     thread->saved_sweep = group->sweep;
 }
 
-static void run_group(struct run *run, struct thread *thread)
+static void run_group(struct gm_chain_run *run, struct thread *thread)
 {
     struct gm_group *group = &thread->group;
     thread->saved_sweep = group->sweep;
@@ -183,7 +182,7 @@ static void run_group(struct run *run, struct thread *thread)
 
 static void work(struct gm_job *base, size_t share)
 {
-    struct run *run = (struct run *)base;
+    struct gm_chain_run *run = (struct gm_chain_run *)base;
     struct thread *thread = &run->threads[share];
     gm_worker_lock(thread->worker);
     while (!run->is_stopped && next_group(run, &thread->group))
@@ -193,7 +192,7 @@ static void work(struct gm_job *base, size_t share)
 
 static void *work_all(void *context)
 {
-    struct run *run = context;
+    struct gm_chain_run *run = context;
     struct gm_pool *pool = gm_pool_new(run->thread_count);
     gm_pool_run(pool, &run->base);
     gm_pool_free(pool);
@@ -201,7 +200,7 @@ static void *work_all(void *context)
     return NULL;
 }
 
-static bool is_done_soon(struct run *run)
+static bool is_done_soon(struct gm_chain_run *run)
 {
     const int64_t until = g_get_real_time() + WATCH_MICROSECONDS;
     const struct timespec deadline = {until / G_USEC_PER_SEC, until % G_USEC_PER_SEC * 1000};
@@ -210,7 +209,7 @@ static bool is_done_soon(struct run *run)
 
 /* The work goes to another thread while this one watches the listener, so that no loop has to look
  * for a signal, not even one in a library. False as soon as the process is ending. */
-static bool work_and_watch(struct run *run, bool is_brief)
+static bool work_and_watch(struct gm_chain_run *run, bool is_brief)
 {
     struct gm_listener *listener = run->listener;
     const bool is_watched =
@@ -232,7 +231,8 @@ static bool work_and_watch(struct run *run, bool is_brief)
 }
 
 /* False if the process is ending. Some thread may then still be sweeping, so nothing is freed. */
-static bool run_machines(struct run *run, struct gm_workload workload, struct gm_arena *arena)
+static bool run_machines(struct gm_chain_run *run, struct gm_workload workload,
+                         struct gm_arena *arena)
 {
     const struct gm_sweep_plan *plan = run->job.plan;
     const struct gm_allotment allotment = gm_allot(workload);
@@ -264,7 +264,8 @@ static bool run_machines(struct run *run, struct gm_workload workload, struct gm
 /* Which chain's fault a machine meets first depends on how chains share its lanes. So that the
  * message does not, each chain of the faulty group runs that epoch again alone, unless the run has
  * been stopped. */
-static void report_fault(const struct run *run, struct gm_arena *arena, struct gm_diag *diag)
+static void report_fault(const struct gm_chain_run *run, struct gm_arena *arena,
+                         struct gm_diag *diag)
 {
     const struct gm_group *faulty = &run->faulty;
     const size_t first_number = run->job.sampling->first_chain + faulty->first;
@@ -288,7 +289,7 @@ static void report_fault(const struct run *run, struct gm_arena *arena, struct g
     gm_machine_free(machine);
 }
 
-static void continue_from_checkpoint(struct run *run)
+static void continue_from_checkpoint(struct gm_chain_run *run)
 {
     run->job.epoch_length = gm_checkpoint_epoch_length(run->checkpoint);
     for (size_t chain = 0; chain < run->job.sampling->chains; chain++)
@@ -327,15 +328,16 @@ enum gm_outcome gm_run_chains(const struct gm_sweep_plan *plan,
         return GM_FAILED;
     /* All that the threads read is in the arena, since they may outlast this call. */
     struct gm_arena *arena = gm_arena_new();
-    struct run *run = GM_NEW(arena, struct run, 1);
-    *run = (struct run){.base = {work},
-                        .job = {plan, recording, GM_COPY(arena, struct gm_sampling, sampling, 1),
-                                gm_epoch_length(plan), take, run},
-                        .listener = listener,
-                        .checkpoint = sampling->checkpoint,
-                        .sweeps = count_sweeps(sampling),
-                        .fault_sweep = NO_FAULT,
-                        .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct gm_chain_run *run = GM_NEW(arena, struct gm_chain_run, 1);
+    *run = (struct gm_chain_run){.base = {work},
+                                 .job = {plan, recording,
+                                         GM_COPY(arena, struct gm_sampling, sampling, 1),
+                                         gm_epoch_length(plan), take, run},
+                                 .listener = listener,
+                                 .checkpoint = sampling->checkpoint,
+                                 .sweeps = count_sweeps(sampling),
+                                 .fault_sweep = NO_FAULT,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER};
     if (run->checkpoint)
         continue_from_checkpoint(run);
 

@@ -144,6 +144,13 @@ static bool copy_live_records(struct gm_checkpoint *checkpoint, struct gm_journa
     return !checkpoint->journal.error;
 }
 
+static void append_preamble(const struct gm_checkpoint *checkpoint, struct gm_journal *to)
+{
+    gm_journal_append(to, &checkpoint->preamble, sizeof checkpoint->preamble);
+    gm_journal_append(to, checkpoint->facts,
+                      checkpoint->preamble.fact_count * sizeof *checkpoint->facts);
+}
+
 /* Writes a new file with what still counts, and puts it in the place of the old one, if any. The
  * copied descriptor keeps the lock that gm_file_create() took. */
 static bool write_anew(struct gm_checkpoint *checkpoint)
@@ -158,9 +165,7 @@ static bool write_anew(struct gm_checkpoint *checkpoint)
     /* Another run may have made the file since this one found none. */
     if (checkpoint->journal.descriptor < 0 && !access(checkpoint->path, F_OK))
         fresh.error = EWOULDBLOCK;
-    gm_journal_append(&fresh, &checkpoint->preamble, sizeof checkpoint->preamble);
-    gm_journal_append(&fresh, checkpoint->facts,
-                      checkpoint->preamble.fact_count * sizeof *checkpoint->facts);
+    append_preamble(checkpoint, &fresh);
     if (!copy_live_records(checkpoint, &fresh) && !fresh.error)
         fresh.error = checkpoint->journal.error;
     if (!gm_files_end(&file, 1, gm_journal_commit(&fresh) ? GM_WHOLE : GM_FAILED, &silent) &&
@@ -350,9 +355,7 @@ struct gm_checkpoint *gm_checkpoint_scratch(const struct gm_checkpoint_request *
     checkpoint->journal = gm_journal_begin(dup(fileno(file)));
     fclose(file);
     gm_journal_forgo_checksum(&checkpoint->journal);
-    gm_journal_append(&checkpoint->journal, &checkpoint->preamble, sizeof checkpoint->preamble);
-    gm_journal_append(&checkpoint->journal, checkpoint->facts,
-                      request->fact_count * sizeof *checkpoint->facts);
+    append_preamble(checkpoint, &checkpoint->journal);
     return checkpoint;
 }
 

@@ -150,7 +150,7 @@ static bool offer_batch(const struct gm_worker *worker, const struct gm_group *g
     for (size_t lane = 0; worker->job.take && held && lane < group->count; lane++) {
         const struct gm_block block = {group->first + lane, held,
                                        worker->batches + lane * worker->pitch};
-        goes_on &= worker->job.take(worker->job.context, block, worker->handed);
+        goes_on &= worker->job.take(worker->job.run, block, worker->handed);
     }
     return goes_on;
 }

@@ -4,6 +4,8 @@
 
 #include "chain/chains.h"
 
+struct gm_chain_run;
+
 /* What all the workers of a run share. */
 struct gm_chain_job {
     const struct gm_sweep_plan *plan;
@@ -12,8 +14,8 @@ struct gm_chain_job {
     size_t epoch_length;
     /* Takes a block, whose first draw is its chain's number `first`, from 0, and says whether to go
      * on. It may be NULL. */
-    bool (*take)(void *context, struct gm_block block, size_t first);
-    void *context;
+    bool (*take)(struct gm_chain_run *run, struct gm_block block, size_t first);
+    struct gm_chain_run *run;
 };
 
 /* Neighbouring chains that go in step, one to a lane, as they stand between two epochs. */

@@ -15,6 +15,9 @@
 /* A Gaussian draw of up to this many elements is written out as scalar expressions. */
 enum { GM_SMALL_BLOCK = 4 };
 
+/* Up to this many joint states, the finite method's cached table is quicker than elimination. */
+enum { GM_FEW_STATES = 256 };
+
 /* An exact analysis takes no more ints than this, of two values or more. */
 enum { GM_MOST_EXACT_INTS = 20 };
 

@@ -72,15 +72,13 @@ static double small_exp(double x)
 }
 
 /* These are compiled apart for `known`, the number of values that every node has, or else 0. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-SPECIALISED size_t values_of(const struct gm_tree_node *node, size_t known)
+GM_INLINE size_t values_of(const struct gm_tree_node *node, size_t known)
 {
     return known ? known : node->values;
 }
 
 /* False if the node has no possible value. */
-SPECIALISED bool find_shares(const struct room *room, const struct gm_tree_node *node, size_t known)
+GM_INLINE bool find_shares(const struct room *room, const struct gm_tree_node *node, size_t known)
 {
     double *own = room->potentials.own + node->first_value;
     double *factors = room->factors + node->first_value, *shares = room->shares + node->first_value;
@@ -108,7 +106,7 @@ SPECIALISED bool find_shares(const struct room *room, const struct gm_tree_node 
     return true;
 }
 
-SPECIALISED void sum_out(const struct room *room, size_t n, size_t known)
+GM_INLINE void sum_out(const struct room *room, size_t n, size_t known)
 {
     const struct gm_potentials *potentials = &room->potentials;
     const struct gm_tree_node *node = &potentials->nodes[n];
@@ -132,7 +130,7 @@ SPECIALISED void sum_out(const struct room *room, size_t n, size_t known)
     }
 }
 
-SPECIALISED enum gm_discord eliminate(struct room *room, size_t known)
+GM_INLINE enum gm_discord eliminate(struct room *room, size_t known)
 {
     struct gm_potentials *potentials = &room->potentials;
     const struct gm_forest *forest = potentials->forest;
@@ -149,7 +147,7 @@ SPECIALISED enum gm_discord eliminate(struct room *room, size_t known)
     return GM_NO_DISCORD;
 }
 
-SPECIALISED uint32_t draw_node(const struct room *room, size_t n, double uniform, size_t known)
+GM_INLINE uint32_t draw_node(const struct room *room, size_t n, double uniform, size_t known)
 {
     const struct gm_potentials *potentials = &room->potentials;
     const struct gm_tree_node *node = &potentials->nodes[n];
@@ -175,8 +173,8 @@ SPECIALISED uint32_t draw_node(const struct room *room, size_t n, double uniform
     return value;
 }
 
-SPECIALISED void draw(const struct room *room, const double *uniforms, double *result, size_t lanes,
-                      size_t known)
+GM_INLINE void draw(const struct room *room, const double *uniforms, double *result, size_t lanes,
+                    size_t known)
 {
     const struct gm_blocks *blocks = &room->potentials.forest->blocks;
     for (size_t n = 0; n < blocks->size; n++) {
@@ -250,8 +248,8 @@ static const char *explain(struct room *room, enum gm_discord discord)
     }
 }
 
-SPECIALISED enum gm_discord run_lane(const struct forest_routine *self, const struct gm_call *call,
-                                     size_t lane, size_t known)
+GM_INLINE enum gm_discord run_lane(const struct forest_routine *self, const struct gm_call *call,
+                                   size_t lane, size_t known)
 {
     struct room *room = (struct room *)call->workspace;
     struct gm_potentials *potentials = &room->potentials;

@@ -3,9 +3,6 @@
 
 #include <glib.h>
 
-/* Up to this many joint states, the finite method's cached table is quicker. */
-enum { FEW_STATES = 256 };
-
 static const struct gm_expr *held_values(const struct gm_blocks *blocks)
 {
     struct gm_ir *ir = blocks->graph->ir;
@@ -50,7 +47,7 @@ bool gm_prefers_elimination(struct gm_graph *graph,
         is_one_array &= array == conditionals[0]->target.array;
     }
     /* A real changes at each sweep, and the finite method would then weigh every state again. */
-    return states > FEW_STATES ||
+    return states > GM_FEW_STATES ||
            (is_one_array && (has_others || reads_a_real(graph, conditionals[0])));
 }
 

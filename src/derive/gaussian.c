@@ -70,7 +70,7 @@ static const struct gm_expr *symmetric_entry(struct gm_ir *ir, const struct smal
         return NULL;
     const struct gm_expr *squared =
         gm_mul(ir, gm_div(ir, gap, block->q[r][r]), gm_div(ir, gap, block->q[s][s]));
-    return gm_require(ir, gm_binary(ir, GM_LE, squared, gm_real(ir, GM_ASYMMETRY)),
+    return gm_require(ir, gm_binary(ir, GM_LE, squared, gm_real(ir, GM_SQUARED_ASYMMETRY)),
                       block->q[r][s] ? block->q[r][s] : gm_real(ir, 0), gm_not_symmetric);
 }
 

@@ -1,3 +1,4 @@
+/* Adds up, at load time, the entries of a Gaussian block's Q that fall in one place. */
 #include "derive/system.h"
 
 #include "optimise/evaluate.h"

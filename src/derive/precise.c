@@ -86,7 +86,8 @@ static bool is_symmetric(const struct gm_pattern *pattern, struct gm_quad_matrix
     for (size_t j = 0; j < pattern->size; j++)
         for (size_t p = pattern->start[j]; p < pattern->start[j + 1]; p++) {
             const gm_quad gap = lower.lower[p] - upper.lower[p];
-            if (!(gap * gap <= GM_ASYMMETRY * lower.diagonal[j] * lower.diagonal[pattern->row[p]]))
+            if (!(gap * gap <=
+                  GM_SQUARED_ASYMMETRY * lower.diagonal[j] * lower.diagonal[pattern->row[p]]))
                 return false;
         }
     return true;

@@ -3,9 +3,10 @@
 #ifndef GM_EXACT_TRANSITION_MATRIX_H
 #define GM_EXACT_TRANSITION_MATRIX_H
 
+#include "derive/derive.h"
 #include "exact/problem.h"
 
-enum { GM_MAX_STATE_BITS = 20 };
+enum { GM_MAX_STATE_BITS = GM_MOST_EXACT_INTS };
 
 struct gm_state_space {
     const struct gm_problem *problem;

@@ -141,8 +141,8 @@ static void pass_to_elements(struct gm_reverse_pass *self, struct gm_part *whole
     gm_accumulate(ir, &whole->adjoint, a);
 }
 
-struct gm_adjoint gm_adjoint_at(struct gm_reverse_pass *self, const struct gm_part *whole,
-                                const struct gm_expr *const *index)
+static struct gm_adjoint adjoint_at(struct gm_reverse_pass *self, const struct gm_part *whole,
+                                    const struct gm_expr *const *index)
 {
     struct gm_adjoint a = whole->adjoint;
     a.inner = gm_view(self->sharing, a.inner, &whole->loop, index);
@@ -159,7 +159,7 @@ static void through_let(struct gm_reverse_pass *self, const struct gm_part *node
         if (!gm_uses_index(let->body, let->loop.index[d]))
             unused.index[unused.count++] = let->loop.index[d];
     gm_accumulate(self->ir, &gm_part_of(self, let->body)->adjoint,
-                  gm_adjoint_summed(self->ir, gm_adjoint_at(self, node, index), &unused));
+                  gm_adjoint_summed(self->ir, adjoint_at(self, node, index), &unused));
 }
 
 static void through_join(struct gm_reverse_pass *self, const struct gm_part *node)
@@ -171,7 +171,7 @@ static void through_join(struct gm_reverse_pass *self, const struct gm_part *nod
         if (gm_part_of(self, part)) {
             const struct gm_expr *position =
                 gm_add(ir, gm_loop_position(ir, &gm_part_of(self, part)->loop), gm_int(ir, before));
-            gm_pass_on(self, node->e, part, gm_adjoint_at(self, node, &position));
+            gm_pass_on(self, node->e, part, adjoint_at(self, node, &position));
         }
         before += (double)gm_size_of(part);
     }
@@ -218,7 +218,7 @@ static void through_expression(struct gm_reverse_pass *self, const struct gm_par
             pass_to_elements(self, gm_part_of(self, e->args[0]), e, e->args + 1, node->adjoint);
     } else if (e->op == GM_ROW) {
         const struct gm_expr *position = gm_loop_position(ir, e->loop);
-        gm_pass_on(self, e, e->args[0], gm_adjoint_at(self, node, &position));
+        gm_pass_on(self, e, e->args[0], adjoint_at(self, node, &position));
     } else if (e->op == GM_JOIN) {
         through_join(self, node);
     } else if (e->op == GM_RECURRENCE) {

@@ -65,8 +65,7 @@ static inline void pass_back(double *adjoints, size_t lanes, size_t count, size_
 }
 
 /* Inlined for the usual number of lanes, so that the loop over them becomes vector code. */
-static inline __attribute__((always_inline)) void go_back(const struct backward *self,
-                                                          const struct gm_call *call, size_t lanes)
+GM_INLINE void go_back(const struct backward *self, const struct gm_call *call, size_t lanes)
 {
     for (size_t step = (self->routine.result_size - self->seeds) / self->width; step-- > 0;)
         for (size_t r = self->reads.count; r-- > 0;) {

@@ -73,7 +73,7 @@ GM_INLINE void test_symmetry(const struct gm_sparse *self, const double *q,
             const double gap = q[test->lower * lanes + l] - q[test->upper * lanes + l];
             if (!(gap / q[test->row_diagonal * lanes + l] *
                       (gap / q[test->column_diagonal * lanes + l]) <=
-                  GM_ASYMMETRY))
+                  GM_SQUARED_ASYMMETRY))
                 faults[l] = GM_NOT_SYMMETRIC;
         }
     }

@@ -9,7 +9,7 @@
 #include "linalg/pattern.h"
 
 /* Q counts as symmetric if each (Q[r, s] - Q[s, r])^2 is at most this times Q[r, r] Q[s, s]. */
-#define GM_ASYMMETRY (GM_MOST_ASYMMETRY * GM_MOST_ASYMMETRY)
+#define GM_SQUARED_ASYMMETRY (GM_MOST_ASYMMETRY * GM_MOST_ASYMMETRY)
 /* In doubles, a pivot counts as positive if it is over this share of its diagonal entry. */
 #define GM_LEAST_PIVOT 1e-10
 

@@ -1,5 +1,6 @@
 #include "schedule/candidates.h"
 
+#include "derive/derive.h"
 #include "family/law.h"
 #include "graph/finite_forest.h"
 #include "model/build.h"
@@ -125,7 +126,6 @@ static void block_chains(struct outline *o)
 /* A model that is only a few small ints is drawn whole, from one table that is made once. */
 static bool block_whole(struct outline *o)
 {
-    enum { MOST_STATES = 256 };
     double states = 1;
     for (size_t v = 0; v < o->variables.count; v++) {
         const struct gm_array *variable = o->variables.items[v];
@@ -133,7 +133,7 @@ static bool block_whole(struct outline *o)
             return false;
         states *= variable->hi - variable->lo + 1;
     }
-    if (o->variables.count < 2 || states > MOST_STATES)
+    if (o->variables.count < 2 || states > GM_FEW_STATES)
         return false;
     add_step(o, "block", o->variables);
     return true;

@@ -5,6 +5,14 @@
 
 #include <string.h>
 
+static struct gm_read_list elements_read(struct gm_ir *ir, const struct gm_expr *e,
+                                         const struct gm_array *variable)
+{
+    const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
+                                              &(struct gm_loop){0}, variable, GM_MOST_LISTED);
+    return gm_reads_at(&reads, variable, 0);
+}
+
 /* The name of a never-drawn element that `e` reads, or NULL. `of_prediction`, by array id, holds
  * the answer for each prediction. */
 static const char *find_stale(struct gm_ir *ir, const struct gm_schedule *schedule,
@@ -16,9 +24,7 @@ static const char *find_stale(struct gm_ir *ir, const struct gm_schedule *schedu
             return of_prediction[variable->id];
         if (!gm_set_has(schedule->never_drawn, variable->id))
             continue;
-        const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
-                                                  &(struct gm_loop){0}, variable, GM_MOST_LISTED);
-        const struct gm_read_list read = gm_reads_at(&reads, variable, 0);
+        const struct gm_read_list read = elements_read(ir, e, variable);
         for (size_t r = 0; r < read.count; r++)
             if (schedule->is_never_drawn[variable->id][gm_read_at(read, r).number])
                 return gm_element_name(ir->arena, variable, gm_read_at(read, r).number);
@@ -53,9 +59,7 @@ static bool reads_no_unused(const struct gm_model *model, const struct gm_monito
          v && v < model->variables.items + model->variables.count; v++) {
         if (!v->is_unused || !gm_set_has(e->variables, v->array->id))
             continue;
-        const struct gm_lists reads = gm_reads_of(ir, &(struct gm_exprs){&e, 1, 1},
-                                                  &(struct gm_loop){0}, v->array, GM_MOST_LISTED);
-        const struct gm_read_list read = gm_reads_at(&reads, v->array, 0);
+        const struct gm_read_list read = elements_read(ir, e, v->array);
         for (size_t r = 0; r < read.count; r++) {
             const size_t element = gm_read_at(read, r).number;
             if (!v->is_unused[element])

@@ -16,7 +16,8 @@ enum {
     QUERY_OVERHEAD = 100
 };
 
-size_t gm_trial_count(const struct gm_array *variable)
+/* How many values are tried: all those of a narrow int, and else a few. */
+static size_t trial_count(const struct gm_array *variable)
 {
     const double count = variable->hi - variable->lo + 1;
     return variable->is_int && count <= NARROW_INT ? (size_t)count : FEW_TRIALS;
@@ -26,7 +27,7 @@ double gm_window_states(const struct gm_window *window)
 {
     double states = 1;
     for (size_t a = 0; a < window->axes.count; a++)
-        states *= (double)gm_trial_count(window->axes.items[a].element.array);
+        states *= (double)trial_count(window->axes.items[a].element.array);
     return states;
 }
 
@@ -75,7 +76,7 @@ static bool is_allowed(struct gm_window *window, const double *values)
 static double *values_of(const struct gm_window *window, size_t state, double *values)
 {
     for (size_t a = 0; a < window->axes.count; a++) {
-        const size_t count = gm_trial_count(window->axes.items[a].element.array);
+        const size_t count = trial_count(window->axes.items[a].element.array);
         values[a] = trial_value(&window->axes.items[a], count, state % count);
         state /= count;
     }
@@ -145,7 +146,7 @@ static uint32_t held_part(const struct gm_window *window, size_t moved, uint32_t
     const size_t block = window->axes.items[moved].block;
     uint32_t held = state, stride = 1;
     for (size_t a = 0; a < window->axes.count; a++) {
-        const uint32_t count = (uint32_t)gm_trial_count(window->axes.items[a].element.array);
+        const uint32_t count = (uint32_t)trial_count(window->axes.items[a].element.array);
         if (a == moved || (block && window->axes.items[a].block == block))
             held -= state / stride % count * stride;
         stride *= count;
@@ -174,7 +175,7 @@ static bool is_speck(const struct gm_window *window, uint32_t *parents, uint32_t
 {
     for (uint32_t a = 0, stride = 1; a < window->axes.count; a++) {
         const struct gm_array *array = window->axes.items[a].element.array;
-        const uint32_t count = (uint32_t)gm_trial_count(array);
+        const uint32_t count = (uint32_t)trial_count(array);
         bool is_wide = array->is_int;
         for (uint32_t s = 0; !is_wide && s < states; s++)
             is_wide = parents[s] != ruled_out && island_of(parents, s) == island &&
@@ -232,7 +233,7 @@ static bool has_islands(struct gm_window *window, uint32_t states, double *one, 
     }
     join_by_draws(window, parents, states);
     bool has_one = false;
-    for (uint32_t s = 0; s<states && * window->work_left> 0; s++) {
+    for (uint32_t s = 0; *window->work_left > 0 && s < states; s++) {
         if (parents[s] != s || is_speck(window, parents, states, s))
             continue;
         values_of(window, s, has_one ? other : one);

@@ -27,8 +27,6 @@ struct gm_window {
 /* Up to this many states, all are tried. */
 enum { GM_MOST_WINDOW_STATES = 4096 };
 
-/* How many values are tried: all those of a narrow int, and else a few. */
-size_t gm_trial_count(const struct gm_array *variable);
 double gm_window_states(const struct gm_window *window);
 
 /* Whether some state is ruled out, or there are too many to tell. */
