@@ -143,7 +143,8 @@ bool gm_integral_solve(struct gm_check_state *state, struct gm_integral *integra
         if (all_full && parts_are_independent(integral))
             integral->kind = GM_INDEPENDENT;
         else
-            integral->kind = all_full && derive(state, integral) ? GM_DERIVED : GM_INTRACTABLE;
+            integral->kind =
+                all_full && derive(state, integral) ? GM_JOINTLY_DRAWN : GM_INTRACTABLE;
     }
     return integral->kind != GM_INTRACTABLE;
 }
@@ -186,7 +187,7 @@ static bool draw_in_turn(struct gm_check_state *state, struct gm_integral_part p
 
 bool gm_integral_draw(struct gm_check_state *state, struct gm_integral *integral)
 {
-    if (integral->kind == GM_DERIVED) {
+    if (integral->kind == GM_JOINTLY_DRAWN) {
         state->spent += integral->derived_cost;
         return !gm_run(integral->derived_draw, 1);
     }
@@ -231,7 +232,7 @@ struct gm_integrated_density gm_integral_density(struct gm_check_state *state,
                                                  struct gm_integral *integral)
 {
     struct gm_integrated_density total = {0};
-    if (integral->kind == GM_DERIVED)
+    if (integral->kind == GM_JOINTLY_DRAWN)
         total.log = *gm_formula_run(state, &integral->derived_density, 0);
     for (size_t i = 0; integral->kind == GM_INDEPENDENT && i < integral->parts.count; i++)
         add_density(state, integral->parts.items[i], &total);

@@ -19,8 +19,8 @@ struct gm_integral {
     /* Worked out when first needed. */
     enum {
         GM_UNSOLVED,
-        GM_INDEPENDENT, /* their full conditionals do not read each other */
-        GM_DERIVED,     /* they are finite or Gaussian */
+        GM_INDEPENDENT,   /* their full conditionals do not read each other */
+        GM_JOINTLY_DRAWN, /* they are finite or Gaussian */
         GM_INTRACTABLE,
     } kind;
     struct GM_LIST(struct gm_integral_part) parts;

@@ -12,7 +12,7 @@ struct growing {
     struct gm_tree_node *nodes; /* of that block */
     uint32_t *node_of;          /* by slot: 1 + its node, or 0 */
     struct gm_lists linked;     /* by slot: what it reads, and what reads it */
-    struct GM_LIST(struct gm_link) links;
+    struct GM_LIST(struct gm_tree_link) links;
 };
 
 static void pass_over_factors(struct growing *self, uint32_t *linked)
@@ -108,7 +108,7 @@ static void pass_over_pairs(const struct growing *self, size_t *start, struct gm
 
 static guint hash_link(gconstpointer key)
 {
-    const struct gm_link *link = key;
+    const struct gm_tree_link *link = key;
     guint hash = link->count;
     for (uint32_t f = 0; f < link->count; f++)
         hash = hash * 31 + link->factors[f].offset;
@@ -117,7 +117,7 @@ static guint hash_link(gconstpointer key)
 
 static gboolean same_link(gconstpointer left, gconstpointer right)
 {
-    const struct gm_link *a = left, *b = right;
+    const struct gm_tree_link *a = left, *b = right;
     return a->values == b->values && a->parent_values == b->parent_values &&
            a->own_count == b->own_count && a->count == b->count &&
            !memcmp(a->factors, b->factors, a->count * sizeof *a->factors);
@@ -138,18 +138,18 @@ static void share_links(struct growing *self)
         struct gm_tree_node *node = &self->nodes[n];
         if (node->parent == GM_NO_PARENT)
             continue;
-        struct gm_link link = {node->values,
-                               self->nodes[node->parent].values,
-                               (uint32_t)(start[2 * n + 1] - start[2 * n]),
-                               (uint32_t)(start[2 * n + 2] - start[2 * n]),
-                               cells,
-                               sorted + start[2 * n]};
+        struct gm_tree_link link = {node->values,
+                                    self->nodes[node->parent].values,
+                                    (uint32_t)(start[2 * n + 1] - start[2 * n]),
+                                    (uint32_t)(start[2 * n + 2] - start[2 * n]),
+                                    cells,
+                                    sorted + start[2 * n]};
         size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(known, &link));
         if (!number) {
             link.factors = GM_COPY(self->arena, struct gm_factor, link.factors, link.count);
             GM_PUSH(self->scratch, &self->links, link);
             number = self->links.count;
-            g_hash_table_insert(known, GM_COPY(self->scratch, struct gm_link, &link, 1),
+            g_hash_table_insert(known, GM_COPY(self->scratch, struct gm_tree_link, &link, 1),
                                 GSIZE_TO_POINTER(number));
             cells += (size_t)link.values * link.parent_values;
         }
@@ -217,7 +217,7 @@ const struct gm_forest *gm_forest_of(const struct gm_blocks *blocks, struct gm_r
         first_link[self.block + 1] = self.links.count;
     }
     forest->nodes = nodes;
-    forest->links = GM_COPY(arena, struct gm_link, self.links.items, self.links.count);
+    forest->links = GM_COPY(arena, struct gm_tree_link, self.links.items, self.links.count);
     forest->first_link = first_link;
     gm_arena_free(scratch);
     refusal->why = refusal->why ? refusal->why : check_size(arena, forest);

@@ -16,7 +16,7 @@ struct gm_tree_node {
 /* The factors that tie a node to its parent: first those in its own conditional, then those in the
  * parent's. The nodes of a block that have the same ones share a link, as in a chain with one
  * matrix of transitions. */
-struct gm_link {
+struct gm_tree_link {
     uint32_t values, parent_values;
     uint32_t own_count, count;
     size_t first_cell; /* how many pairs of values the block's links before it have */
@@ -27,7 +27,7 @@ struct gm_forest {
     struct gm_blocks blocks;
     struct gm_factors factors;
     const struct gm_tree_node *nodes; /* block after block */
-    const struct gm_link *links;
+    const struct gm_tree_link *links;
     const size_t *first_link; /* by block, and one more */
     /* The most in one block: values of a node, values of all, pairs of values of the links, and
      * pairs of values of each node and its parent. */

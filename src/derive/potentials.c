@@ -71,7 +71,7 @@ struct views {
     double *child, *parent;
 };
 
-static struct views read_views(const struct gm_potentials *self, const struct gm_link *link,
+static struct views read_views(const struct gm_potentials *self, const struct gm_tree_link *link,
                                size_t first)
 {
     const struct views views = {link->values, link->parent_values, self->pairs + first,

@@ -32,25 +32,26 @@ static bool is_free(struct gm_splitter *splitter, const struct gm_expr *e)
     return role_of(splitter, e) != GM_MOVING || involvement->avoids_block(involvement, e);
 }
 
-const struct gm_expr *gm_product_value(struct gm_ir *ir, struct gm_product product)
+const struct gm_expr *gm_product_value(struct gm_ir *ir, struct gm_scaled product)
 {
     return product.base ? gm_real_product(ir, product.base, product.scale) : gm_real(ir, 0);
 }
 
-static struct gm_product add_products(struct gm_ir *ir, struct gm_product a, struct gm_product b)
+static struct gm_scaled add_products(struct gm_ir *ir, struct gm_scaled a, struct gm_scaled b)
 {
     if (!a.base)
         return b;
     if (a.base == b.base)
-        return (struct gm_product){gm_add(ir, a.scale, b.scale), a.base};
+        return (struct gm_scaled){gm_add(ir, a.scale, b.scale), a.base};
     if (a.scale == b.scale)
-        return (struct gm_product){a.scale, gm_add(ir, a.base, b.base)};
-    return (struct gm_product){gm_real(ir, 1),
-                               gm_add(ir, gm_product_value(ir, a), gm_product_value(ir, b))};
+        return (struct gm_scaled){a.scale, gm_add(ir, a.base, b.base)};
+    return (struct gm_scaled){gm_real(ir, 1),
+                              gm_add(ir, gm_product_value(ir, a), gm_product_value(ir, b))};
 }
 
 /* Sums the coefficient, and with it the parts of the guard that use the sum's index. */
-static void sum_coefficient(struct gm_ir *ir, const struct gm_expr *sum, struct gm_term *term)
+static void sum_coefficient(struct gm_ir *ir, const struct gm_expr *sum,
+                            struct gm_affine_term *term)
 {
     struct gm_exprs parts = gm_conditions_of(ir, term->guard);
     const struct gm_expr *inside = gm_int(ir, 1);
@@ -65,7 +66,7 @@ static void sum_coefficient(struct gm_ir *ir, const struct gm_expr *sum, struct 
     term->coefficient.base = gm_remake(ir, sum, args);
 }
 
-static bool add_inner_index(const struct extraction *self, struct gm_term *term,
+static bool add_inner_index(const struct extraction *self, struct gm_affine_term *term,
                             const struct gm_index *index)
 {
     if (self->outer_count + term->inner.count >= GM_MAX_LOOP)
@@ -75,7 +76,7 @@ static bool add_inner_index(const struct extraction *self, struct gm_term *term,
 }
 
 /* Whether the guard relates `index` to one of the term's inner indices. */
-static bool ties_inner_index(const struct gm_term *term, const struct gm_index *index)
+static bool ties_inner_index(const struct gm_affine_term *term, const struct gm_index *index)
 {
     for (int d = 0; gm_uses_index(term->guard, index) && d < term->inner.count; d++)
         if (gm_uses_index(term->guard, term->inner.index[d]))
@@ -84,7 +85,8 @@ static bool ties_inner_index(const struct gm_term *term, const struct gm_index *
 }
 
 /* The sum's index becomes one of the term's, unless it leaves the load alone. */
-static bool take_sum(const struct extraction *self, const struct gm_expr *sum, struct gm_term *term)
+static bool take_sum(const struct extraction *self, const struct gm_expr *sum,
+                     struct gm_affine_term *term)
 {
     struct gm_ir *ir = self->splitter.ir;
     const struct gm_index *index = sum->loop->index[0];
@@ -103,8 +105,8 @@ static bool take_sum(const struct extraction *self, const struct gm_expr *sum, s
 
 /* An index that depends on a variable becomes a sum over the whole extent. `*inside` is whether the
  * load lies in its array. */
-static bool take_load(struct extraction *self, const struct gm_expr *load, struct gm_term *term,
-                      const struct gm_expr **inside)
+static bool take_load(struct extraction *self, const struct gm_expr *load,
+                      struct gm_affine_term *term, const struct gm_expr **inside)
 {
     struct gm_ir *ir = self->splitter.ir;
     const struct gm_expr *index[GM_MAX_RANK];
@@ -130,9 +132,9 @@ static void add_constant(struct gm_ir *ir, const struct gm_monomial *m, const st
 {
     if (gm_equals(value, 0) || gm_equals(m->outer, 0))
         return;
-    struct gm_product product = {m->outer, gm_real_product(ir, m->steady, value)};
+    struct gm_scaled product = {m->outer, gm_real_product(ir, m->steady, value)};
     if (product.scale->may_fail && !gm_equals(m->mask, 1))
-        product = (struct gm_product){gm_real(ir, 1), gm_product_value(ir, product)};
+        product = (struct gm_scaled){gm_real(ir, 1), gm_product_value(ir, product)};
     product.base = gm_select(ir, m->mask, gm_mul(ir, product.base, gm_real(ir, 1)), gm_real(ir, 0));
     for (int d = m->inner.count; d-- > 0;) {
         const struct gm_expr *sum = m->sums[d];
@@ -142,10 +144,10 @@ static void add_constant(struct gm_ir *ir, const struct gm_monomial *m, const st
     form->constant = add_products(ir, form->constant, product);
 }
 
-static void add_term(struct gm_ir *ir, struct gm_term term, struct gm_affine_form *form)
+static void add_term(struct gm_ir *ir, struct gm_affine_term term, struct gm_affine_form *form)
 {
     for (size_t t = 0; t < form->terms.count; t++) {
-        struct gm_term *like = &form->terms.items[t];
+        struct gm_affine_term *like = &form->terms.items[t];
         if (like->load == term.load && like->guard == term.guard &&
             gm_loops_equal(&like->inner, &term.inner)) {
             like->coefficient = add_products(ir, like->coefficient, term.coefficient);
@@ -187,10 +189,10 @@ static bool add_monomial(struct extraction *self, const struct gm_monomial *m,
 {
     struct gm_ir *ir = self->splitter.ir;
     const struct gm_expr *zero = gm_real(ir, 0), *one = gm_real(ir, 1), *inside = gm_int(ir, 1);
-    struct gm_term term = {{gm_mul(ir, m->outer, one), gm_mul(ir, m->steady, one)},
-                           .guard = gm_guard_if(ir, gm_int(ir, 1), m->mask, true)};
+    struct gm_affine_term term = {{gm_mul(ir, m->outer, one), gm_mul(ir, m->steady, one)},
+                                  .guard = gm_guard_if(ir, gm_int(ir, 1), m->mask, true)};
     if (!gm_is_listable(ir, m->mask))
-        term.coefficient = (struct gm_product){
+        term.coefficient = (struct gm_scaled){
             one, gm_select(ir, m->mask, gm_product_value(ir, term.coefficient), zero)};
     bool is_term = m->moving->op == GM_LOAD &&
                    gm_set_has(self->involvement->variables, m->moving->array->id) &&

@@ -6,21 +6,21 @@
 #include "model/model.h"
 
 /* `scale * base`, where `scale` uses no index, so that it is worked out once for a whole array. */
-struct gm_product {
+struct gm_scaled {
     const struct gm_expr *scale, *base;
 };
 
 /* `coefficient * load`, summed over the points of `inner` that pass `guard`. The load's indices and
  * the guard depend on data and indices alone. */
-struct gm_term {
-    struct gm_product coefficient;
+struct gm_affine_term {
+    struct gm_scaled coefficient;
     const struct gm_expr *load, *guard;
     struct gm_loop inner;
 };
 
 struct gm_affine_form {
-    struct gm_product constant; /* zeroed if there is none */
-    struct GM_LIST(struct gm_term) terms;
+    struct gm_scaled constant; /* zeroed if there is none */
+    struct GM_LIST(struct gm_affine_term) terms;
 };
 
 /* Says which elements are the block's. It may be the first member of a larger struct. */
@@ -36,6 +36,6 @@ struct gm_involvement {
 const struct gm_affine_form *gm_slope_of(struct gm_ir *ir, const struct gm_conditional *conditional,
                                          struct gm_involvement *involvement, const char **why);
 
-const struct gm_expr *gm_product_value(struct gm_ir *ir, struct gm_product product);
+const struct gm_expr *gm_product_value(struct gm_ir *ir, struct gm_scaled product);
 
 #endif

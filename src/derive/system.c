@@ -82,7 +82,8 @@ struct listing {
     struct gm_lists elements, points;
 };
 
-static bool list_term(const struct run *run, const struct gm_term *term, struct listing *listing)
+static bool list_term(const struct run *run, const struct gm_affine_term *term,
+                      struct listing *listing)
 {
     struct gm_ir *ir = run->blocks->graph->ir;
     const struct gm_loop targets = gm_target_loop(run->conditional);
@@ -133,8 +134,8 @@ static size_t room_for(const struct gm_blocks *blocks, const struct gm_part *par
 
 /* A load of one of the block's own elements goes to Q, and any other to h. False if that takes more
  * than `*room` places. */
-static bool add_term(const struct run *run, const struct gm_term *term, struct gm_system *system,
-                     size_t *room)
+static bool add_term(const struct run *run, const struct gm_affine_term *term,
+                     struct gm_system *system, size_t *room)
 {
     const struct gm_blocks *blocks = run->blocks;
     struct gm_ir *ir = blocks->graph->ir;
@@ -142,10 +143,10 @@ static bool add_term(const struct run *run, const struct gm_term *term, struct g
     if (!list_term(run, term, &listing))
         return false;
     const struct gm_array *variable = term->load->array;
-    struct gm_product negated = term->coefficient;
+    struct gm_scaled negated = term->coefficient;
     negated.scale = gm_negate(ir, negated.scale);
     struct gm_part *involved = part_for(run, &listing, gm_product_value(ir, negated));
-    involved->product = (struct gm_product){
+    involved->product = (struct gm_scaled){
         negated.scale,
         listing.points.item
             ? gm_substitute(ir, negated.base, &listing.search.indices, listing.search.values)

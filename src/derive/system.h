@@ -17,7 +17,7 @@ struct gm_part {
     const struct gm_expr *value;
     struct gm_loop loop;
     struct GM_LIST(struct gm_entry) entries;
-    struct gm_product product; /* for a sum's part of Q, its value; else it has no base */
+    struct gm_scaled product; /* for a sum's part of Q, its value; else it has no base */
 };
 
 struct gm_parts GM_LIST(struct gm_part *);

@@ -10,9 +10,9 @@
 
 enum { MOST_POINTS = 1 << 28 };
 
-static void add_part(struct gm_reverse_pass *self, const void *key, struct gm_part part)
+static void add_part(struct gm_reverse_pass *self, const void *key, struct gm_reverse_part part)
 {
-    struct gm_part *kept = GM_COPY(self->ir->arena, struct gm_part, &part, 1);
+    struct gm_reverse_part *kept = GM_COPY(self->ir->arena, struct gm_reverse_part, &part, 1);
     g_hash_table_insert(self->parts, (gpointer)key, kept);
     GM_PUSH(self->ir->arena, &self->order, kept);
 }
@@ -22,7 +22,7 @@ static bool list_array(struct gm_reverse_pass *self, const struct gm_array *arra
     if (!gm_part_of(self, array) && array->body && !self->held.count &&
         gm_list_parts(self, array->body))
         add_part(self, array,
-                 (struct gm_part){.array = array, .loop = gm_loop_over(self->ir, array)});
+                 (struct gm_reverse_part){.array = array, .loop = gm_loop_over(self->ir, array)});
     return gm_part_of(self, array) != NULL;
 }
 
@@ -35,7 +35,7 @@ bool gm_list_parts(struct gm_reverse_pass *self, const struct gm_expr *e)
     /* Its two derivatives would cancel. */
     if (gm_log_sum_shift(e) && e->args[0]->op == GM_MAX && gm_equals(e->args[0]->args[1], -DBL_MAX))
         g_hash_table_insert(self->parts, (gpointer)e->args[0], NULL);
-    struct gm_part part = {.e = e};
+    struct gm_reverse_part part = {.e = e};
     bool moves = e->op == GM_PICK && e->args[0] == self->leaf_row;
     if (e->op == GM_RECURRENCE)
         moves = e != self->leaf_row && gm_list_recurrence(self, &part);
@@ -87,7 +87,7 @@ void gm_pass_on(struct gm_reverse_pass *self, const struct gm_expr *e, const str
 
 /* If each of `extra` is added or subtracted in a dimension of its own, each element is read at
  * most once, and its adjoint needs no sum. */
-static bool read_once(struct gm_reverse_pass *self, struct gm_part *whole,
+static bool read_once(struct gm_reverse_pass *self, struct gm_reverse_part *whole,
                       const struct gm_expr *const *index, const struct gm_loop *extra,
                       struct gm_adjoint a)
 {
@@ -121,7 +121,7 @@ static bool read_once(struct gm_reverse_pass *self, struct gm_part *whole,
 }
 
 /* Otherwise it is a sum over a group, in the form that the optimiser does in one pass. */
-static void pass_to_elements(struct gm_reverse_pass *self, struct gm_part *whole,
+static void pass_to_elements(struct gm_reverse_pass *self, struct gm_reverse_part *whole,
                              const struct gm_expr *read, const struct gm_expr *const *index,
                              struct gm_adjoint a)
 {
@@ -141,7 +141,8 @@ static void pass_to_elements(struct gm_reverse_pass *self, struct gm_part *whole
     gm_accumulate(ir, &whole->adjoint, a);
 }
 
-static struct gm_adjoint adjoint_at(struct gm_reverse_pass *self, const struct gm_part *whole,
+static struct gm_adjoint adjoint_at(struct gm_reverse_pass *self,
+                                    const struct gm_reverse_part *whole,
                                     const struct gm_expr *const *index)
 {
     struct gm_adjoint a = whole->adjoint;
@@ -149,7 +150,7 @@ static struct gm_adjoint adjoint_at(struct gm_reverse_pass *self, const struct g
     return a;
 }
 
-static void through_let(struct gm_reverse_pass *self, const struct gm_part *node)
+static void through_let(struct gm_reverse_pass *self, const struct gm_reverse_part *node)
 {
     const struct gm_array *let = node->array;
     const struct gm_expr *index[GM_MAX_LOOP];
@@ -162,7 +163,7 @@ static void through_let(struct gm_reverse_pass *self, const struct gm_part *node
                   gm_adjoint_summed(self->ir, adjoint_at(self, node, index), &unused));
 }
 
-static void through_join(struct gm_reverse_pass *self, const struct gm_part *node)
+static void through_join(struct gm_reverse_pass *self, const struct gm_reverse_part *node)
 {
     struct gm_ir *ir = self->ir;
     double before = 0;
@@ -186,7 +187,7 @@ static const struct gm_expr *is_among_terms(struct gm_ir *ir, const struct gm_ex
                   gm_binary(ir, GM_LE, index, reduction->args[2]));
 }
 
-static void through_operation(struct gm_reverse_pass *self, const struct gm_part *node)
+static void through_operation(struct gm_reverse_pass *self, const struct gm_reverse_part *node)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_expr *e = node->e;
@@ -205,7 +206,7 @@ static void through_operation(struct gm_reverse_pass *self, const struct gm_part
     }
 }
 
-static void through_expression(struct gm_reverse_pass *self, const struct gm_part *node)
+static void through_expression(struct gm_reverse_pass *self, const struct gm_reverse_part *node)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_expr *e = node->e;
@@ -236,7 +237,7 @@ void gm_run_reverse(struct gm_reverse_pass *self, const struct gm_expr *e)
     if (gm_list_parts(self, e))
         gm_part_of(self, e)->adjoint = gm_adjoint_of(self->ir, gm_real(self->ir, 1));
     for (size_t n = self->order.count; n-- > leaves && !self->failure;) {
-        const struct gm_part *node = self->order.items[n];
+        const struct gm_reverse_part *node = self->order.items[n];
         if (node->adjoint.outer)
             (node->e ? through_expression : through_let)(self, node);
     }
@@ -247,7 +248,7 @@ static void share(struct gm_reverse_pass *self, struct gm_derivative *derivative
     struct gm_ir *ir = self->ir;
     const struct gm_expr **rows = GM_NEW(ir->arena, const struct gm_expr *, count + 1);
     for (size_t i = 0; i < count; i++) {
-        const struct gm_part *node = gm_part_of(self, derivatives[i].by);
+        const struct gm_reverse_part *node = gm_part_of(self, derivatives[i].by);
         derivatives[i].loop = node->loop;
         rows[i] = gm_row_over(ir, &node->loop, gm_adjoint_value(ir, node->adjoint));
     }
@@ -270,7 +271,7 @@ const char *gm_gradient(struct gm_ir *ir, const struct gm_expr *e,
         leaves = gm_set_with(ir->arena, leaves, by->id);
         self.moving = gm_set_union(ir->arena, self.moving,
                                    by->body ? by->body->variables : gm_set_of(ir->arena, by->id));
-        add_part(&self, by, (struct gm_part){.array = by, .loop = gm_loop_over(ir, by)});
+        add_part(&self, by, (struct gm_reverse_part){.array = by, .loop = gm_loop_over(ir, by)});
     }
     self.sharing = gm_sharing_new(ir, self.moving);
     gm_run_reverse(&self, gm_smooth(ir, e, self.moving, leaves));

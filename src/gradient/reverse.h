@@ -10,7 +10,7 @@
 
 /* A scalar, a row or an array that depends on a leaf. The adjoint of the last two is at each point
  * of `loop`. */
-struct gm_part {
+struct gm_reverse_part {
     const struct gm_expr *e;
     const struct gm_array *array;
     struct gm_loop loop;
@@ -23,7 +23,7 @@ struct gm_reverse_pass {
     struct gm_set moving; /* the variables that the leaves read */
     struct gm_sharing *sharing;
     GHashTable *parts; /* by expression or array; NULL for what is known to be none */
-    struct GM_LIST(struct gm_part *) order; /* each after its own parts */
+    struct GM_LIST(struct gm_reverse_part *) order; /* each after its own parts */
     struct gm_map inverses;
     const char *failure;
 
@@ -33,7 +33,8 @@ struct gm_reverse_pass {
     struct gm_loop held;
 };
 
-static inline struct gm_part *gm_part_of(const struct gm_reverse_pass *self, const void *key)
+static inline struct gm_reverse_part *gm_part_of(const struct gm_reverse_pass *self,
+                                                 const void *key)
 {
     return g_hash_table_lookup(self->parts, key);
 }
@@ -52,8 +53,8 @@ void gm_pass_on(struct gm_reverse_pass *self, const struct gm_expr *e, const str
 void gm_pass_on_row(struct gm_reverse_pass *self, const struct gm_expr *e,
                     const struct gm_expr *part, const struct gm_expr *adjoints);
 
-void gm_through_call(struct gm_reverse_pass *self, const struct gm_part *call);
-bool gm_list_recurrence(struct gm_reverse_pass *self, struct gm_part *recurrence);
-void gm_through_recurrence(struct gm_reverse_pass *self, const struct gm_part *recurrence);
+void gm_through_call(struct gm_reverse_pass *self, const struct gm_reverse_part *call);
+bool gm_list_recurrence(struct gm_reverse_pass *self, struct gm_reverse_part *recurrence);
+void gm_through_recurrence(struct gm_reverse_pass *self, const struct gm_reverse_part *recurrence);
 
 #endif

@@ -105,7 +105,7 @@ static const struct gm_expr *reverse_cholesky(struct gm_ir *ir, const struct gm_
                    (const struct gm_expr *[]){factor, adjoint.row});
 }
 
-void gm_through_call(struct gm_reverse_pass *self, const struct gm_part *call)
+void gm_through_call(struct gm_reverse_pass *self, const struct gm_reverse_part *call)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_expr *e = call->e, *matrix, *result;

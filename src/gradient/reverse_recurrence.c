@@ -15,7 +15,7 @@ struct gm_replay {
     const struct gm_expr **values; /* each a row over the steps */
 };
 
-bool gm_list_recurrence(struct gm_reverse_pass *self, struct gm_part *recurrence)
+bool gm_list_recurrence(struct gm_reverse_pass *self, struct gm_reverse_part *recurrence)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_expr *e = recurrence->e;
@@ -93,8 +93,8 @@ static const char *run_backward(const struct gm_routine *routine, const struct g
     return NULL;
 }
 
-static void add_reads(struct gm_reverse_pass *outer, const struct gm_part *recurrence, int k,
-                      struct backward *backward, struct gm_exprs *args)
+static void add_reads(struct gm_reverse_pass *outer, const struct gm_reverse_part *recurrence,
+                      int k, struct backward *backward, struct gm_exprs *args)
 {
     struct gm_ir *ir = outer->ir;
     const struct gm_replay *replay = recurrence->replay;
@@ -105,7 +105,7 @@ static void add_reads(struct gm_reverse_pass *outer, const struct gm_part *recur
     gm_run_reverse(&pass, replay->values[k]->args[0]);
     outer->failure = pass.failure ? pass.failure : outer->failure;
     for (size_t p = 0; p < pass.order.count; p++) {
-        const struct gm_part *read = pass.order.items[p];
+        const struct gm_reverse_part *read = pass.order.items[p];
         struct gm_loop inner;
         if (read->e->op != GM_PICK || read->e->args[0] != replay->row ||
             !gm_free_loop(ir, read->e, &pass.held, &inner))
@@ -119,7 +119,7 @@ static void add_reads(struct gm_reverse_pass *outer, const struct gm_part *recur
     }
 }
 
-void gm_through_recurrence(struct gm_reverse_pass *self, const struct gm_part *recurrence)
+void gm_through_recurrence(struct gm_reverse_pass *self, const struct gm_reverse_part *recurrence)
 {
     struct gm_ir *ir = self->ir;
     const struct gm_expr *e = recurrence->e;

@@ -101,7 +101,7 @@ static const uint32_t *add_cells(struct listing *self, const struct gm_expr *e,
         return NULL;
     const size_t points = gm_loop_size(loop);
     const bool is_shared = 4 * classes.count < 3 * points;
-    struct gm_cells cells = {*loop, e, self->cell_count};
+    struct gm_term_cells cells = {*loop, e, self->cell_count};
     if (is_shared) {
         cells.loop = gm_loop_of(gm_index_new(ir, "cell", 1, (double)classes.count));
         struct gm_mover mover = gm_mover_of(ir, loop, &cells.loop, classes.first, 1);
@@ -214,7 +214,7 @@ bool gm_marginal_of(const struct gm_model *model, struct gm_set variables,
         return false;
     for (; self.cell_count < GM_CONSTANT_CELLS; self.cell_count++)
         GM_PUSH(ir->arena, &marginal->cells,
-                (struct gm_cells){
+                (struct gm_term_cells){
                     .value = gm_real(ir, self.cell_count == GM_CELL_OF_ZERO ? 0 : -INFINITY),
                     .first = self.cell_count});
     const struct gm_array *first = ir->arrays.items[variables.id[0]];

@@ -6,16 +6,16 @@
 #include "move/hamiltonian.h"
 
 /* A *cell* is a term's log density at one point, for one value of each int that it reads. */
-struct gm_cells {
+struct gm_term_cells {
     struct gm_loop loop;
     const struct gm_expr *value;
     size_t first; /* how many cells come before these */
 };
 
 struct gm_marginal {
-    struct GM_LIST(struct gm_cells) cells; /* without repeats */
-    const struct gm_array *vector;         /* hidden; the cells are to be stored in it */
-    const struct gm_expr *log_density;     /* of the terms that read the ints; it reads `vector` */
+    struct GM_LIST(struct gm_term_cells) cells; /* without repeats */
+    const struct gm_array *vector;              /* hidden; the cells are to be stored in it */
+    const struct gm_expr *log_density; /* of the terms that read the ints; it reads `vector` */
 };
 
 /* Sums out the unobserved elements of `variables`. False, having filled in `obstacle`, if not. */

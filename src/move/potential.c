@@ -316,7 +316,7 @@ static bool add_marginal(struct maker *self, struct gm_step *slope, const struct
         return false;
     const struct gm_array *weights = gm_hidden_vector(ir, "weight", marginal.vector->size);
     for (size_t c = 0; c < marginal.cells.count; c++) {
-        const struct gm_cells *cells = &marginal.cells.items[c];
+        const struct gm_term_cells *cells = &marginal.cells.items[c];
         const struct gm_expr *value = gm_rewrite(&self->rewriter, cells->value);
         /* Values of the ints that make a parameter invalid are not possible. */
         const struct gm_expr *stored = gm_else(ir, value, gm_real(ir, -INFINITY));

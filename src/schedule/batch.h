@@ -10,7 +10,7 @@
 #include "derive/derive.h"
 #include "schedule/schedule.h"
 
-enum gm_role {
+enum gm_slot_role {
     GM_WRITTEN, /* a whole point is drawn from its conditional */
     GM_HIDDEN,  /* an element is integrated out of a derived draw */
     GM_DERIVED, /* an element is drawn by it */
@@ -19,7 +19,7 @@ enum gm_role {
 struct gm_slot {
     const struct gm_conditional *conditional;
     uint32_t number; /* the point of a written draw, else the target of the full conditional */
-    uint8_t role;    /* an enum gm_role */
+    uint8_t role;    /* an enum gm_slot_role */
     bool is_joined;  /* it belongs to the same derived draw as the slot before it */
 };
 

@@ -201,7 +201,7 @@ static struct factors readers_of(struct search *s, struct gm_state_element eleme
 
 /* Windows */
 
-static bool has_axis(const struct gm_window *window, struct gm_state_element element)
+static bool has_axis(const struct gm_state_window *window, struct gm_state_element element)
 {
     for (size_t a = 0; a < window->axes.count; a++)
         if (window->axes.items[a].element.array == element.array &&
@@ -210,7 +210,7 @@ static bool has_axis(const struct gm_window *window, struct gm_state_element ele
     return false;
 }
 
-static void add_axes(struct search *s, struct gm_window *window, struct factor factor)
+static void add_axes(struct search *s, struct gm_state_window *window, struct factor factor)
 {
     for (uint32_t v = 0; v < factor.term->tied.count; v++) {
         const struct gm_read_list read = reads_at(s, factor, v);
@@ -221,12 +221,12 @@ static void add_axes(struct search *s, struct gm_window *window, struct factor f
             const struct gm_state_element element = gm_read_at(read, i);
             if (!gm_is_observed(s->graph, element) && !has_axis(window, element))
                 GM_PUSH(window->arena, &window->axes,
-                        (struct gm_axis){element, start[element.number], drawn - SINGLY});
+                        (struct gm_window_axis){element, start[element.number], drawn - SINGLY});
         }
     }
 }
 
-static void add_constraint(struct search *s, struct gm_window *window, struct factor factor)
+static void add_constraint(struct search *s, struct gm_state_window *window, struct factor factor)
 {
     const struct gm_model *model = s->graph->model;
     struct term *term = factor.term;
@@ -248,7 +248,7 @@ static void add_constraint(struct search *s, struct gm_window *window, struct fa
 }
 
 /* Makes the window of one factor. False unless that constrains several elements. */
-static bool open_window(struct search *s, struct factor factor, struct gm_window *window)
+static bool open_window(struct search *s, struct factor factor, struct gm_state_window *window)
 {
     add_axes(s, window, factor);
     if (window->axes.count < 2)
@@ -257,14 +257,14 @@ static bool open_window(struct search *s, struct factor factor, struct gm_window
     return gm_window_is_constrained(window);
 }
 
-static void grow(struct search *s, struct gm_window *window)
+static void grow(struct search *s, struct gm_state_window *window)
 {
     for (size_t a = 0; a < window->axes.count; a++) {
         const struct factors readers = readers_of(s, window->axes.items[a].element);
         for (size_t r = 0; r < readers.count && s->work_left > 0; r++) {
             const struct factor factor = readers.items[r];
             const size_t before = window->axes.count;
-            struct gm_window own = {window->arena, .work_left = &s->work_left};
+            struct gm_state_window own = {window->arena, .work_left = &s->work_left};
             add_axes(s, window, factor);
             if (window->axes.count > before && (gm_window_states(window) > GM_MOST_WINDOW_STATES ||
                                                 !open_window(s, factor, &own))) {
@@ -278,7 +278,7 @@ static void grow(struct search *s, struct gm_window *window)
 }
 
 /* The values that differ from those of `other`. */
-static const char *state_text(const struct gm_window *window, const double *values,
+static const char *state_text(const struct gm_state_window *window, const double *values,
                               const double *other)
 {
     const char *text = "";
@@ -300,7 +300,7 @@ static bool try_factor(struct search *s, struct factor factor, struct gm_diag *d
     const size_t count = read_count(s, factor);
     if (count < 2 || count > MOST_AXES || factor.term->is_seen[factor.point])
         return true;
-    struct gm_window window = {gm_arena_new(), .work_left = &s->work_left};
+    struct gm_state_window window = {gm_arena_new(), .work_left = &s->work_left};
     bool is_linked = !open_window(s, factor, &window);
     if (!is_linked) {
         grow(s, &window);

@@ -23,7 +23,7 @@ static size_t trial_count(const struct gm_array *variable)
     return variable->is_int && count <= NARROW_INT ? (size_t)count : FEW_TRIALS;
 }
 
-double gm_window_states(const struct gm_window *window)
+double gm_window_states(const struct gm_state_window *window)
 {
     double states = 1;
     for (size_t a = 0; a < window->axes.count; a++)
@@ -32,7 +32,7 @@ double gm_window_states(const struct gm_window *window)
 }
 
 /* An int's `count` values lie around its start. */
-static double trial_value(const struct gm_axis *axis, size_t count, size_t number)
+static double trial_value(const struct gm_window_axis *axis, size_t count, size_t number)
 {
     const struct gm_array *array = axis->element.array;
     if (!array->is_int)
@@ -42,19 +42,19 @@ static double trial_value(const struct gm_axis *axis, size_t count, size_t numbe
     return fmax(array->lo, first) + (double)number;
 }
 
-static void put(struct gm_window *window, size_t a, double value)
+static void put(struct gm_state_window *window, size_t a, double value)
 {
     const struct gm_state_element element = window->axes.items[a].element;
     gm_machine_set(window->machine, element.array, 0, element.number, value);
 }
 
-static void go_to_start(struct gm_window *window)
+static void go_to_start(struct gm_state_window *window)
 {
     for (size_t a = 0; a < window->axes.count; a++)
         put(window, a, window->axes.items[a].start);
 }
 
-static bool is_allowed_now(struct gm_window *window)
+static bool is_allowed_now(struct gm_state_window *window)
 {
     for (size_t c = 0; c < window->constraints.count; c++) {
         const struct gm_constraint *own = &window->constraints.items[c];
@@ -65,7 +65,7 @@ static bool is_allowed_now(struct gm_window *window)
     return true;
 }
 
-static bool is_allowed(struct gm_window *window, const double *values)
+static bool is_allowed(struct gm_state_window *window, const double *values)
 {
     for (size_t a = 0; a < window->axes.count; a++)
         put(window, a, values[a]);
@@ -73,7 +73,7 @@ static bool is_allowed(struct gm_window *window, const double *values)
 }
 
 /* A state is a number with a digit for each axis, the first lowest. */
-static double *values_of(const struct gm_window *window, size_t state, double *values)
+static double *values_of(const struct gm_state_window *window, size_t state, double *values)
 {
     for (size_t a = 0; a < window->axes.count; a++) {
         const size_t count = trial_count(window->axes.items[a].element.array);
@@ -83,7 +83,7 @@ static double *values_of(const struct gm_window *window, size_t state, double *v
     return values;
 }
 
-bool gm_window_is_constrained(struct gm_window *window)
+bool gm_window_is_constrained(struct gm_state_window *window)
 {
     const double states = gm_window_states(window);
     double *values = GM_NEW(window->arena, double, window->axes.count);
@@ -98,13 +98,13 @@ bool gm_window_is_constrained(struct gm_window *window)
 
 /* Whether `changes` ints, from axis `first` on, can all leave their starts. If so, `values` has
  * where they went. */
-static bool can_change(struct gm_window *window, size_t first, int changes, double *values)
+static bool can_change(struct gm_state_window *window, size_t first, int changes, double *values)
 {
     if (changes == 0)
         return is_allowed_now(window);
     bool can = false;
     for (size_t a = first; !can && a < window->axes.count; a++) {
-        const struct gm_axis *axis = &window->axes.items[a];
+        const struct gm_window_axis *axis = &window->axes.items[a];
         const size_t count =
             (size_t)fmin(axis->element.array->hi - axis->element.array->lo + 1, MANY_TRIALS);
         for (size_t i = 0; !can && *window->work_left > 0 && i < count; i++) {
@@ -118,10 +118,10 @@ static bool can_change(struct gm_window *window, size_t first, int changes, doub
     return can;
 }
 
-static bool is_frozen(struct gm_window *window, double *one, double *other)
+static bool is_frozen(struct gm_state_window *window, double *one, double *other)
 {
     for (size_t a = 0; a < window->axes.count; a++) {
-        const struct gm_axis *axis = &window->axes.items[a];
+        const struct gm_window_axis *axis = &window->axes.items[a];
         if (!axis->element.array->is_int || axis->block)
             return false;
         one[a] = other[a] = axis->start;
@@ -141,7 +141,7 @@ static uint32_t island_of(uint32_t *parents, uint32_t state)
 }
 
 /* The state with a digit of 0 for each axis that is drawn with axis `moved`. */
-static uint32_t held_part(const struct gm_window *window, size_t moved, uint32_t state)
+static uint32_t held_part(const struct gm_state_window *window, size_t moved, uint32_t state)
 {
     const size_t block = window->axes.items[moved].block;
     uint32_t held = state, stride = 1;
@@ -154,7 +154,7 @@ static uint32_t held_part(const struct gm_window *window, size_t moved, uint32_t
     return held;
 }
 
-static void join_by_draws(const struct gm_window *window, uint32_t *parents, uint32_t states)
+static void join_by_draws(const struct gm_state_window *window, uint32_t *parents, uint32_t states)
 {
     uint32_t *first = GM_NEW(window->arena, uint32_t, states);
     for (size_t a = 0; a < window->axes.count; a++) {
@@ -170,7 +170,7 @@ static void join_by_draws(const struct gm_window *window, uint32_t *parents, uin
 }
 
 /* The grid cuts a thin region of reals into specks, which show nothing. */
-static bool is_speck(const struct gm_window *window, uint32_t *parents, uint32_t states,
+static bool is_speck(const struct gm_state_window *window, uint32_t *parents, uint32_t states,
                      uint32_t island)
 {
     for (uint32_t a = 0, stride = 1; a < window->axes.count; a++) {
@@ -189,7 +189,7 @@ static bool is_speck(const struct gm_window *window, uint32_t *parents, uint32_t
 
 /* Whether the ints agree, and stairs of single moves lead the reals straight from the machine's
  * state, which is `from`. */
-static bool is_in_sight(struct gm_window *window, const double *from, const double *to)
+static bool is_in_sight(struct gm_state_window *window, const double *from, const double *to)
 {
     for (size_t a = 0; a < window->axes.count; a++)
         if (window->axes.items[a].element.array->is_int && from[a] != to[a])
@@ -204,7 +204,7 @@ static bool is_in_sight(struct gm_window *window, const double *from, const doub
 }
 
 /* A random walk of single moves, which may find a way between the values of the grid. */
-static bool can_walk(struct gm_window *window, const double *from, const double *to)
+static bool can_walk(struct gm_state_window *window, const double *from, const double *to)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     double *at = GM_COPY(window->arena, double, from, window->axes.count);
@@ -223,7 +223,7 @@ static bool can_walk(struct gm_window *window, const double *from, const double 
     return false;
 }
 
-static bool has_islands(struct gm_window *window, uint32_t states, double *one, double *other)
+static bool has_islands(struct gm_state_window *window, uint32_t states, double *one, double *other)
 {
     uint32_t *parents = GM_NEW(window->arena, uint32_t, states);
     for (uint32_t s = 0; s < states; s++) {
@@ -244,7 +244,7 @@ static bool has_islands(struct gm_window *window, uint32_t states, double *one, 
     return false;
 }
 
-bool gm_window_find_islands(struct gm_window *window, double *one, double *other)
+bool gm_window_find_islands(struct gm_state_window *window, double *one, double *other)
 {
     const double states = gm_window_states(window);
     const bool is_found =

@@ -10,16 +10,16 @@ struct gm_constraint {
     size_t point;
 };
 
-struct gm_axis {
+struct gm_window_axis {
     struct gm_state_element element;
     double start; /* at which the joint is finite */
     size_t block; /* axes that share one, other than 0, are drawn together */
 };
 
-struct gm_window {
+struct gm_state_window {
     struct gm_arena *arena;
     struct gm_machine *machine; /* holds the start, before and after each function here */
-    struct GM_LIST(struct gm_axis) axes;
+    struct GM_LIST(struct gm_window_axis) axes;
     struct GM_LIST(struct gm_constraint) constraints;
     double *work_left; /* in additions. Once it is spent, nothing more is found. */
 };
@@ -27,12 +27,12 @@ struct gm_window {
 /* Up to this many states, all are tried. */
 enum { GM_MOST_WINDOW_STATES = 4096 };
 
-double gm_window_states(const struct gm_window *window);
+double gm_window_states(const struct gm_state_window *window);
 
 /* Whether some state is ruled out, or there are too many to tell. */
-bool gm_window_is_constrained(struct gm_window *window);
+bool gm_window_is_constrained(struct gm_state_window *window);
 
 /* Finds two states, each a value for every axis, that are allowed but that no draws link. */
-bool gm_window_find_islands(struct gm_window *window, double *one, double *other);
+bool gm_window_find_islands(struct gm_state_window *window, double *one, double *other);
 
 #endif
