@@ -1,4 +1,6 @@
 libgmrun_a_SOURCES += \
+	src/check/blame.c \
+	src/check/blame.h \
 	src/check/check.c \
 	src/check/check.h \
 	src/check/check_state.c \
@@ -11,6 +13,8 @@ libgmrun_a_SOURCES += \
 	src/check/integral.h \
 	src/check/move.c \
 	src/check/move.h \
+	src/check/partners.c \
+	src/check/partners.h \
 	src/check/probe.c \
 	src/check/probe.h \
 	src/check/recursion.c \
@@ -18,4 +22,6 @@ libgmrun_a_SOURCES += \
 	src/check/round.c \
 	src/check/round.h \
 	src/check/site.c \
-	src/check/site.h
+	src/check/site.h \
+	src/check/slips.c \
+	src/check/slips.h

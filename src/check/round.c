@@ -1,6 +1,7 @@
 #include "check/round.h"
 
 #include "check/move.h"
+#include "check/partners.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,109 +12,6 @@ static const char crossed[] = "one reads what the other leaves out";
 static const char intractable[] = "the joint density of what is left out is not known";
 static const char failed_draw[] = "what is left out could not be drawn";
 
-/* Finds the partners of a site: the other sites that its move is paired with.
- *
- * What a conditional may read is known before the run, but an index or a guard that depends on
- * variables leaves most of that unread at any one state. So the elements that matter just now are
- * found by nudging half of the candidates at a time. */
-
-struct candidate {
-    struct gm_state_element element;
-    size_t point; /* of the site that draws it */
-    double value; /* before it was nudged */
-};
-
-struct gm_candidates GM_LIST(struct candidate);
-
-static void gather(struct gm_examiner *examiner, struct gm_site reader,
-                   const struct gm_array *variable)
-{
-    struct gm_check_state *state = &examiner->state;
-    const struct gm_read_list reads = gm_site_reads(state, reader, variable);
-    state->spent += 10 * (double)reads.count;
-    for (size_t i = 0; i < reads.count; i++) {
-        const struct gm_state_element element = gm_read_at(reads, i);
-        const struct gm_drawers drawers = gm_drawers_of(state->graph, element);
-        for (size_t d = 0; d < drawers.count; d++) {
-            const struct gm_site site = gm_site_of(state, &drawers.items[d]);
-            if (gm_sites_overlap(site, reader))
-                continue;
-            struct gm_compiled_conditional *conditional = site.conditional;
-            struct gm_candidates *list =
-                &examiner->candidates[conditional - state->conditionals.items];
-            if (list->count == 0)
-                GM_PUSH(state->arena, &examiner->met, conditional);
-            GM_PUSH(state->arena, list,
-                    (struct candidate){.element = element, .point = site.point});
-        }
-    }
-}
-
-static double nudged(const struct gm_array *array, double value)
-{
-    if (!array->is_int)
-        return value == 0 ? 1e-3 : value * (1 - 1e-3);
-    return value < array->hi ? value + 1 : fmax(value - 1, array->lo);
-}
-
-/* Whether the log odds of the move change from `delta` when the candidates are nudged. */
-static bool change_odds(struct gm_check_state *state, const struct gm_move *move, double delta,
-                        struct candidate *candidates, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        candidates[i].value = gm_element_get(state, candidates[i].element);
-        gm_element_set(state, candidates[i].element,
-                       nudged(candidates[i].element.array, candidates[i].value));
-    }
-    const double now = gm_site_weigh(state, move->site, move->from, move->to).delta;
-    for (size_t i = 0; i < count; i++)
-        gm_element_set(state, candidates[i].element, candidates[i].value);
-    return !(fabs(now - delta) <= 1e-11 * (1 + fabs(delta)));
-}
-
-static size_t choose_point(struct gm_check_state *state, const struct gm_move *move,
-                           const struct gm_candidates *list)
-{
-    struct candidate *left = list->items, *guess = &left[gm_random_below(state, list->count)];
-    size_t count = list->count;
-    if (!move || left[0].point == left[count - 1].point)
-        return guess->point;
-    const double delta = gm_site_weigh(state, move->site, move->from, move->to).delta;
-    if (change_odds(state, move, delta, guess, 1))
-        return guess->point;
-    while (count > 1 && !gm_has_hit_ceiling(state)) {
-        const size_t half = count / 2;
-        const bool tries_low = gm_random_below(state, 2);
-        const bool changes = tries_low ? change_odds(state, move, delta, left, half)
-                                       : change_odds(state, move, delta, left + half, count - half);
-        left += tries_low == changes ? 0 : half;
-        count = tries_low == changes ? half : count - half;
-    }
-    return left->point;
-}
-
-/* Appends to the examiner's partners one site of each conditional that `reader` reads. If `move`,
- * which is the reader's, is not NULL, then sites whose present values change its odds come before
- * others. */
-static void find_partners(struct gm_examiner *examiner, struct gm_site reader,
-                          const struct gm_move *move)
-{
-    struct gm_check_state *state = &examiner->state;
-    const struct gm_set variables = reader.conditional->variables;
-    examiner->met.count = 0;
-    for (uint32_t v = 0; v < variables.count && !gm_has_hit_ceiling(state); v++)
-        gather(examiner, reader, state->ir->arrays.items[variables.id[v]]);
-    for (size_t i = 0; i < examiner->met.count; i++) {
-        struct gm_compiled_conditional *conditional = examiner->met.items[i];
-        struct gm_candidates *list = &examiner->candidates[conditional - state->conditionals.items];
-        GM_PUSH(state->arena, &examiner->partners,
-                (struct gm_site){conditional, choose_point(state, move, list)});
-        list->count = 0;
-    }
-}
-
-/* Making probes */
-
 struct gm_examiner *gm_examiner_new(const struct gm_model *model, uint64_t key)
 {
     struct gm_examiner *examiner = GM_NEW(model->ir->arena, struct gm_examiner, 1);
@@ -121,7 +19,6 @@ struct gm_examiner *gm_examiner_new(const struct gm_model *model, uint64_t key)
     *state = gm_check_state_make(model, key);
     gm_compile_conditionals(state);
     examiner->joint_views = GM_NEW(state->arena, struct gm_joint_view *, state->ir->arrays.count);
-    examiner->candidates = GM_NEW(state->arena, struct gm_candidates, state->conditionals.count);
     examiner->a = gm_move_make(state);
     examiner->b = gm_move_make(state);
     return examiner;
@@ -283,7 +180,7 @@ static bool examine_block_pairs(struct gm_examiner *examiner)
     if (rest->elements.count) {
         const struct gm_state_element element =
             rest->elements.items[gm_random_below(state, rest->elements.count)];
-        find_partners(examiner, gm_full_site(state, element), NULL);
+        gm_find_partners(examiner, gm_full_site(state, element), NULL);
     }
     for (size_t i = 0; i < examiner->partners.count && !gm_has_hit_ceiling(state); i++) {
         const struct gm_site partner = examiner->partners.items[i];
@@ -321,7 +218,7 @@ bool gm_examine(struct gm_examiner *examiner, struct gm_site site)
                 : skip_probe(examiner, GM_JOINT, site, NULL, no_move)))
         return false;
     examiner->partners.count = 0;
-    find_partners(examiner, site, moves ? a : NULL);
+    gm_find_partners(examiner, site, moves ? a : NULL);
     for (size_t i = 0; i < examiner->partners.count && !gm_has_hit_ceiling(&examiner->state); i++)
         if (!examine_pair(examiner, moves, examiner->partners.items[i]))
             return false;
