@@ -3,189 +3,12 @@
  * miss, the conditionals are evaluated in every joint state, on a machine of the routine's own, and
  * the probabilities are made from them. */
 #include "derive/derive.h"
+#include "derive/joint_weights.h"
 #include "optimise/evaluate.h"
 
 #include <glib.h>
 #include <math.h>
 #include <string.h>
-
-/* The joint weights that the full conditionals of a few bounded ints give (Brook's lemma). Where
- * two states differ in one int, its conditional gives the ratio of their weights. Such moves carry
- * the weights from one state to all the others. */
-
-/* A state is a number with one digit for each slot. */
-struct digit {
-    const struct gm_array *array;
-    size_t stride, base;
-    bool is_normalised; /* so that mass beyond the array's bounds shows */
-};
-
-struct states {
-    size_t count, digit_count;
-    const struct digit *digits;
-};
-
-static double digit_value(const struct digit *digit, size_t state)
-{
-    return digit->array->lo +
-           (double)((uint32_t)state / (uint32_t)digit->stride % (uint32_t)digit->base);
-}
-
-struct weigher {
-    struct states states;
-    /* To fill in: the log density that digit d's conditional gives its own value, in state s, at
-     * `s * digit_count + d`. */
-    double *log_density;
-    double *log_weight; /* the result, by state; -inf for one that is not possible */
-    uint32_t *queue;
-    bool *is_possible, *is_spread;
-    const uint32_t *elements; /* to fill in: that of each digit */
-    struct gm_arena *message; /* holds the last fault */
-};
-
-/* A share of a conditional's mass that rounding or underflow may misplace. */
-static const double NEGLIGIBLE_MASS = 1e-9;
-/* Two paths agree if their log weights differ by less than this, relative to the terms' size. */
-static const double PATH_TOLERANCE = 1e-6;
-
-/* Frees the last message, and so comes first in the making of each. */
-static void begin_message(struct weigher *weigher)
-{
-    gm_arena_free(weigher->message);
-    weigher->message = gm_arena_new();
-}
-
-static const char *digit_name(const struct weigher *weigher, size_t d)
-{
-    return gm_element_name(weigher->message, weigher->states.digits[d].array, weigher->elements[d]);
-}
-
-static const char *state_text(const struct weigher *weigher, size_t state)
-{
-    g_autoptr(GString) text = g_string_new("(");
-    for (size_t d = 0; d < weigher->states.digit_count; d++)
-        g_string_append_printf(text, "%s%s = %.0f", d ? ", " : "", digit_name(weigher, d),
-                               digit_value(&weigher->states.digits[d], state));
-    return gm_format(weigher->message, "%s)", text->str);
-}
-
-static bool is_allowed_by_all(const struct weigher *weigher, size_t state)
-{
-    const size_t digits = weigher->states.digit_count;
-    for (size_t d = 0; d < digits; d++)
-        if (!isfinite(weigher->log_density[state * digits + d]))
-            return false;
-    return true;
-}
-
-/* The states that differ from one only in digit `d`. */
-struct line {
-    size_t d, first, stride, count;
-};
-
-static double density_on(const struct weigher *weigher, const struct line *line, size_t state)
-{
-    const double value = weigher->log_density[state * weigher->states.digit_count + line->d];
-    return isfinite(value) ? value : -INFINITY;
-}
-
-/* A fault if the conditional puts mass on a state that is not possible, or beyond the bounds. */
-static const char *check_mass(struct weigher *weigher, const struct line *line, size_t from)
-{
-    double highest = -INFINITY, total = 0;
-    for (size_t i = 0; i < line->count; i++)
-        highest = MAX(highest, density_on(weigher, line, line->first + i * line->stride));
-    for (size_t i = 0; i < line->count; i++) {
-        const size_t to = line->first + i * line->stride;
-        const double share = exp(density_on(weigher, line, to) - highest);
-        if (share > NEGLIGIBLE_MASS && !weigher->is_possible[to]) {
-            begin_message(weigher);
-            return gm_format(weigher->message,
-                             "the conditional of %s moves from %s to %s, which another rules out",
-                             digit_name(weigher, line->d), state_text(weigher, from),
-                             state_text(weigher, to));
-        }
-        total += share;
-    }
-    const struct digit *digit = &weigher->states.digits[line->d];
-    if (!(digit->is_normalised && highest + log(total) < -PATH_TOLERANCE))
-        return NULL;
-    begin_message(weigher);
-    return gm_format(weigher->message,
-                     "from %s, the conditional of %s may draw a value outside %.0f:%.0f",
-                     state_text(weigher, from), digit_name(weigher, line->d), digit->array->lo,
-                     digit->array->hi);
-}
-
-/* Carries the weight of `from` to the states that differ from it only in digit `d`. */
-static const char *spread(struct weigher *weigher, size_t from, size_t d, size_t *queued)
-{
-    const struct digit *digit = &weigher->states.digits[d];
-    const struct line line = {d, from - from / digit->stride % digit->base * digit->stride,
-                              digit->stride, digit->base};
-    const double own = density_on(weigher, &line, from), weight = weigher->log_weight[from];
-    const char *fault = check_mass(weigher, &line, from);
-    for (size_t i = 0; !fault && i < line.count; i++) {
-        const size_t to = line.first + i * line.stride;
-        weigher->is_spread[to * weigher->states.digit_count + d] = true;
-        if (!weigher->is_possible[to])
-            continue;
-        const double change = density_on(weigher, &line, to) - own;
-        if (weigher->log_weight[to] == -INFINITY) {
-            weigher->log_weight[to] = weight + change;
-            weigher->queue[(*queued)++] = (uint32_t)to;
-        } else if (fabs(weight + change - weigher->log_weight[to]) >
-                   PATH_TOLERANCE * (1 + fabs(weight) + fabs(change))) {
-            begin_message(weigher);
-            return gm_format(
-                weigher->message,
-                "these conditionals have no joint distribution: the move of %s from %s "
-                "gives %s another weight than other moves do",
-                digit_name(weigher, d), state_text(weigher, from), state_text(weigher, to));
-        }
-    }
-    return fault;
-}
-
-/* Fills in `log_weight`, and gives NULL; or says why there is no joint distribution. */
-static const char *weigh(struct weigher *weigher)
-{
-    const struct states *states = &weigher->states;
-    memset(weigher->is_spread, 0, states->count * states->digit_count * sizeof(bool));
-    size_t queued = 0;
-    for (uint32_t s = 0; s < states->count; s++) {
-        weigher->is_possible[s] = is_allowed_by_all(weigher, s);
-        const bool is_first = queued == 0 && weigher->is_possible[s];
-        weigher->log_weight[s] = is_first ? 0 : -INFINITY;
-        if (is_first)
-            weigher->queue[queued++] = s;
-    }
-    for (size_t next = 0; next < queued; next++) {
-        const size_t from = weigher->queue[next];
-        for (size_t d = 0; d < states->digit_count; d++) {
-            if (weigher->is_spread[from * states->digit_count + d])
-                continue;
-            const char *fault = spread(weigher, from, d, &queued);
-            if (fault)
-                return fault;
-        }
-    }
-    for (size_t s = 0; s < states->count; s++) {
-        if (weigher->log_weight[s] == -INFINITY && weigher->is_possible[s]) {
-            begin_message(weigher);
-            return gm_format(weigher->message,
-                             "the conditionals do not say how %s weighs against %s: no moves of "
-                             "one element at a time lead from one to the other",
-                             state_text(weigher, weigher->queue[0]), state_text(weigher, s));
-        }
-    }
-    if (queued)
-        return NULL;
-    begin_message(weigher);
-    return gm_format(weigher->message,
-                     "there is no state that the conditionals of %s and the rest all allow",
-                     digit_name(weigher, 0));
-}
 
 /* The routine, with its cache */
 
@@ -202,7 +25,7 @@ struct reading {
 struct finite_routine {
     struct gm_routine routine;
     struct gm_blocks blocks;
-    struct states states;
+    struct gm_joint_states states;
     size_t outcomes; /* states of the drawn slots, which are the low digits */
     const struct gm_expr *log_densities;
     struct GM_LIST(struct reading) readings;
@@ -219,7 +42,7 @@ struct cache {
     struct gm_workspace workspace;
     struct gm_machine *machine;
     struct gm_query *query;
-    struct weigher weigher;
+    struct gm_weigher weigher;
     double *key, *entries;
     size_t entry_size, mask;
 };
@@ -244,12 +67,12 @@ static struct gm_workspace *prepare(const struct gm_routine *routine, struct gm_
     for (size_t r = 0; r < self->readings.count; r++)
         gm_machine_values(cache->machine, self->readings.items[r].array);
     const size_t states = self->states.count, moves = states * self->states.digit_count;
-    cache->weigher = (struct weigher){.states = self->states,
-                                      .log_density = GM_NEW(arena, double, moves),
-                                      .log_weight = GM_NEW(arena, double, states),
-                                      .queue = GM_NEW(arena, uint32_t, states),
-                                      .is_possible = GM_NEW(arena, bool, states),
-                                      .is_spread = GM_NEW(arena, bool, moves)};
+    cache->weigher = (struct gm_weigher){.states = self->states,
+                                         .log_density = GM_NEW(arena, double, moves),
+                                         .log_weight = GM_NEW(arena, double, states),
+                                         .queue = GM_NEW(arena, uint32_t, states),
+                                         .is_possible = GM_NEW(arena, bool, states),
+                                         .is_spread = GM_NEW(arena, bool, moves)};
     cache->entry_size = self->key_size + 2 * self->outcomes;
     const double wanted = 2 * self->keys * (double)lanes;
     size_t capacity = 1;
@@ -274,10 +97,10 @@ static void evaluate_states(const struct finite_routine *self, struct cache *cac
     const size_t size = self->blocks.size;
     for (size_t s = 0; s < self->states.count; s++) {
         for (size_t d = 0; d < size; d++) {
-            const struct digit *digit = &self->states.digits[d];
+            const struct gm_slot_digit *digit = &self->states.digits[d];
             if (s % digit->stride == 0)
                 gm_machine_set(cache->machine, digit->array, 0,
-                               self->blocks.elements[block * size + d], digit_value(digit, s));
+                               self->blocks.elements[block * size + d], gm_digit_value(digit, s));
         }
         memcpy(cache->weigher.log_density + s * size, gm_query_run(cache->query, block),
                size * sizeof(double));
@@ -341,7 +164,7 @@ static const double *table_for_key(const struct finite_routine *self, struct cac
     const size_t block = (size_t)cache->key[0] - 1;
     evaluate_states(self, cache, block);
     cache->weigher.elements = self->blocks.elements + block * self->blocks.size;
-    *fault = weigh(&cache->weigher);
+    *fault = gm_weigh_states(&cache->weigher);
     if (*fault)
         return NULL;
     memcpy(entry, cache->key, self->key_size * sizeof(double));
@@ -377,9 +200,9 @@ static const char *run(const struct gm_routine *routine, const struct gm_call *c
                 call->result[i * lanes + l] = NAN;
         } else if (self->draws) {
             const size_t outcome = outcome_at(table, self->outcomes, given);
-            const struct digit *digits = self->states.digits + self->blocks.hidden;
+            const struct gm_slot_digit *digits = self->states.digits + self->blocks.hidden;
             for (size_t i = 0; i < routine->result_size; i++)
-                call->result[i * lanes + l] = digit_value(&digits[i], outcome);
+                call->result[i * lanes + l] = gm_digit_value(&digits[i], outcome);
         } else {
             call->result[l] = table[(size_t)given];
         }
@@ -393,8 +216,8 @@ static bool find_states(struct finite_routine *self, struct gm_refusal *refusal)
 {
     const struct gm_blocks *blocks = &self->blocks;
     struct gm_arena *arena = blocks->graph->ir->arena;
-    struct digit *digits = GM_NEW(arena, struct digit, blocks->size);
-    self->states = (struct states){1, blocks->size, digits};
+    struct gm_slot_digit *digits = GM_NEW(arena, struct gm_slot_digit, blocks->size);
+    self->states = (struct gm_joint_states){1, blocks->size, digits};
     for (size_t s = blocks->size; s-- > 0;) {
         const struct gm_conditional *conditional = blocks->conditionals[s];
         const struct gm_array *array = conditional->target.array;
@@ -412,8 +235,8 @@ static bool find_states(struct finite_routine *self, struct gm_refusal *refusal)
         }
         if (refusal->why)
             return false;
-        digits[s] = (struct digit){array, self->states.count, (size_t)base,
-                                   gm_law_is_normalised(conditional->law)};
+        digits[s] = (struct gm_slot_digit){array, self->states.count, (size_t)base,
+                                           gm_law_is_normalised(conditional->law)};
         self->states.count *= digits[s].base;
         if (s == blocks->hidden)
             self->outcomes = self->states.count;
@@ -510,7 +333,7 @@ static const struct gm_expr *outcome_held(const struct finite_routine *self)
     struct gm_ir *ir = self->blocks.graph->ir;
     const struct gm_expr *outcome = gm_int(ir, 0);
     for (size_t s = self->blocks.hidden; s < self->blocks.size; s++) {
-        const struct digit *digit = &self->states.digits[s];
+        const struct gm_slot_digit *digit = &self->states.digits[s];
         const struct gm_place place = gm_slot_place(&self->blocks, s);
         const struct gm_expr *value =
             gm_sub(ir, gm_place_load(ir, &place), gm_int(ir, digit->array->lo));

@@ -11,6 +11,8 @@ libgmrun_a_SOURCES += \
 	src/derive/forest.h \
 	src/derive/forest_method.c \
 	src/derive/gaussian.c \
+	src/derive/joint_weights.c \
+	src/derive/joint_weights.h \
 	src/derive/log_terms.c \
 	src/derive/log_terms.h \
 	src/derive/merging.c \
