@@ -1,6 +1,4 @@
 libgmrun_a_SOURCES += \
-	src/move/branches.c \
-	src/move/branches.h \
 	src/move/hamiltonian.c \
 	src/move/hamiltonian.h \
 	src/move/independence.c \

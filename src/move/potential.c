@@ -4,10 +4,10 @@
 #include "gradient/gradient.h"
 #include "ir/mover.h"
 #include "ir/rewrite.h"
-#include "move/branches.h"
 #include "move/marginal.h"
 #include "move/scales.h"
 #include "move/steady.h"
+#include "optimise/branches.h"
 
 #include <glib.h>
 #include <math.h>

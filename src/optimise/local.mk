@@ -1,4 +1,6 @@
 libgmrun_a_SOURCES += \
+	src/optimise/branches.c \
+	src/optimise/branches.h \
 	src/optimise/colour.c \
 	src/optimise/colour.h \
 	src/optimise/drift.c \

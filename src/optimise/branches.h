@@ -1,7 +1,7 @@
-/* A line of the joint may choose by data among dear formulas, as a ragged one does by size. Vector
- * code would work out each at every point. Private to this folder. */
-#ifndef GM_MOVE_BRANCHES_H
-#define GM_MOVE_BRANCHES_H
+/* A line of the joint may choose by data among costly formulas, as a ragged one does by size.
+ * Vector code would work out each at every point. */
+#ifndef GM_OPTIMISE_BRANCHES_H
+#define GM_OPTIMISE_BRANCHES_H
 
 #include "ir/expr.h"
 

@@ -1,4 +1,4 @@
-#include "move/branches.h"
+#include "optimise/branches.h"
 
 #include "ir/exactness.h"
 #include "ir/mover.h"
