@@ -237,8 +237,8 @@ static const struct gm_expr *unpicked(struct gm_ir *ir, const struct gm_expr *ro
         }
         return value;
     }
-    const struct gm_expr *matrix = gm_matrix_solved(row);
-    if (!matrix || matrix->size != row->size * row->size)
+    const struct gm_expr *matrix;
+    if (gm_matrix_job_of(row, &matrix) != GM_SOLVES || matrix->size != row->size * row->size)
         return NULL;
     const struct gm_index *k = gm_index_new(ir, "k", 1, (double)row->size);
     const struct gm_expr *column = gm_index_value(ir, k);

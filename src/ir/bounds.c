@@ -1,5 +1,7 @@
 #include "ir/bounds.h"
 
+#include "ir/conditions.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -9,11 +11,6 @@ struct bounds {
 };
 
 static const struct bounds anything = {-INFINITY, INFINITY, true};
-
-static bool is_finite(const struct gm_expr *e)
-{
-    return isfinite(e->lo) && isfinite(e->hi);
-}
 
 static bool may_be_zero(const struct gm_expr *e)
 {
@@ -37,7 +34,8 @@ static struct bounds product(const struct gm_expr *a, const struct gm_expr *b)
         const struct bounds size = magnitude(a);
         return (struct bounds){size.lo * size.lo, size.hi * size.hi, false};
     }
-    const bool may_fail = (may_be_zero(a) && !is_finite(b)) || (may_be_zero(b) && !is_finite(a));
+    const bool may_fail = (may_be_zero(a) && !gm_has_finite_bounds(b)) ||
+                          (may_be_zero(b) && !gm_has_finite_bounds(a));
     struct bounds bounds =
         corners(a->lo * b->lo, a->lo * b->hi, a->hi * b->lo, a->hi * b->hi, may_fail);
     if (may_fail)
@@ -47,7 +45,7 @@ static struct bounds product(const struct gm_expr *a, const struct gm_expr *b)
 
 static struct bounds quotient(const struct gm_expr *a, const struct gm_expr *b)
 {
-    if (may_be_zero(b) || (!is_finite(a) && !is_finite(b)))
+    if (may_be_zero(b) || (!gm_has_finite_bounds(a) && !gm_has_finite_bounds(b)))
         return anything;
     return corners(a->lo / b->lo, a->lo / b->hi, a->hi / b->lo, a->hi / b->hi, false);
 }
@@ -101,7 +99,7 @@ static struct bounds unary_bounds(enum gm_op op, const struct gm_expr *a)
 static struct bounds binary_bounds(enum gm_op op, const struct gm_expr *a, const struct gm_expr *b)
 {
     const bool apart = a->hi < b->lo || b->hi < a->lo, same = a->hi <= b->lo && b->hi <= a->lo;
-    const bool both_infinite = !is_finite(a) && !is_finite(b);
+    const bool both_infinite = !gm_has_finite_bounds(a) && !gm_has_finite_bounds(b);
     switch (op) {
     case GM_ADD:
         return (struct bounds){a->lo + b->lo, a->hi + b->hi, both_infinite};
@@ -112,7 +110,7 @@ static struct bounds binary_bounds(enum gm_op op, const struct gm_expr *a, const
     case GM_DIV:
         return quotient(a, b);
     case GM_MOD:
-        if (b->lo <= 0 || !is_finite(a) || !is_finite(b))
+        if (b->lo <= 0 || !gm_has_finite_bounds(a) || !gm_has_finite_bounds(b))
             return anything;
         return (struct bounds){0, b->hi - (a->is_int && b->is_int), false};
     case GM_POW:
@@ -216,7 +214,7 @@ static struct bounds own_bounds(const struct gm_expr *e)
     case GM_NORMAL:
         return (struct bounds){-100, 100, false};
     case GM_GAMMA:
-        return (struct bounds){0, INFINITY, args[1]->lo <= 0 || !is_finite(args[1])};
+        return (struct bounds){0, INFINITY, args[1]->lo <= 0 || !gm_has_finite_bounds(args[1])};
     case GM_COUNT_UP:
         return (struct bounds){0, GM_LARGEST_COUNTED, true};
     case GM_CHOOSE:
@@ -273,7 +271,7 @@ static bool may_cancel(const struct gm_expr *e)
         return e->array->body && e->array->body->may_cancel;
     /* A sum of squares whose factors are written apart is no difference. */
     const struct gm_expr *term = e->op == GM_SUM ? e->args[0] : e;
-    while (term != e && term->op == GM_SELECT && gm_equals(term->args[2], 0))
+    while (term != e && gm_is_guarded(term))
         term = term->args[1];
     if (term != e && term->op == GM_MUL && term->args[0]->may_cancel && term->args[1]->may_cancel)
         return false;

@@ -15,6 +15,12 @@ static inline bool gm_is_or(const struct gm_expr *e)
     return e->op == GM_SELECT && gm_equals(e->args[1], 1);
 }
 
+/* A *gate* is NaN unless a condition holds. A call that takes one is skipped there. */
+static inline bool gm_is_gate(const struct gm_expr *e)
+{
+    return e->op == GM_SELECT && e->args[2]->op == GM_CONSTANT && e->args[2]->may_fail;
+}
+
 /* The conditions that `condition` is the `and` of. */
 struct gm_exprs gm_conditions_of(struct gm_ir *ir, const struct gm_expr *condition);
 

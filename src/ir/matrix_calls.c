@@ -176,11 +176,6 @@ const struct gm_expr *gm_log_det(struct gm_ir *ir, const struct gm_expr *matrix,
     return gm_pick(ir, call(ir, routine, n, 1, &lu), gm_int(ir, 1));
 }
 
-const struct gm_expr *gm_matrix_solved(const struct gm_expr *row)
-{
-    return row->op == GM_CALL && row->routine->run == run_solve ? row->args[0]->args[0] : NULL;
-}
-
 enum gm_matrix_job gm_matrix_job_of(const struct gm_expr *row, const struct gm_expr **matrix)
 {
     const struct gm_routine *routine = row->op == GM_CALL ? row->routine : NULL;

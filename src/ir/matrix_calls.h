@@ -13,15 +13,14 @@ const struct gm_expr *gm_over_factor(struct gm_ir *ir, const struct gm_expr *fac
  * is hoisted out of loops that do not change the matrix. */
 const struct gm_expr *gm_solve(struct gm_ir *ir, const struct gm_expr *matrix, size_t n,
                                const struct gm_expr *right);
-/* If `row` is a gm_solve(), its matrix; the right side is then its last argument. Else NULL. */
-const struct gm_expr *gm_matrix_solved(const struct gm_expr *row);
 const struct gm_expr *gm_inverse(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
 /* A scalar. */
 const struct gm_expr *gm_log_det(struct gm_ir *ir, const struct gm_expr *matrix, size_t n);
 
 enum gm_matrix_job { GM_NO_MATRIX_JOB, GM_FACTORS, GM_SOLVES, GM_INVERTS, GM_TAKES_LOG_DET };
 
-/* Which of the calls above `row` is, and if any, of what `*matrix`. */
+/* Which of the calls above `row` is, and if any, of what `*matrix`. A solve's right side is its
+ * last argument. */
 enum gm_matrix_job gm_matrix_job_of(const struct gm_expr *row, const struct gm_expr **matrix);
 
 #endif

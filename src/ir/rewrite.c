@@ -110,6 +110,19 @@ const struct gm_expr *gm_at_point(struct gm_ir *ir, const struct gm_expr *e,
     return gm_substitute(ir, e, loop, values);
 }
 
+const struct gm_expr *gm_sum_written_out(struct gm_ir *ir, const struct gm_expr *sum,
+                                         const struct gm_expr *term, size_t most)
+{
+    const struct gm_index *index = sum->loop->index[0];
+    if (gm_index_count(index) > most || !gm_equals(sum->args[1], index->first) ||
+        !gm_equals(sum->args[2], index->last))
+        return NULL;
+    const struct gm_expr *total = gm_reduction_identity(ir, GM_SUM);
+    for (size_t point = 0; point < gm_index_count(index); point++)
+        total = gm_add(ir, total, gm_at_point(ir, term, sum->loop, point));
+    return total;
+}
+
 const struct gm_expr *gm_lies_in(struct gm_ir *ir, const struct gm_expr *value,
                                  const struct gm_index *index)
 {

@@ -36,6 +36,11 @@ const struct gm_expr *gm_solve_for(struct gm_ir *ir, const struct gm_expr *e,
 const struct gm_expr *gm_at_point(struct gm_ir *ir, const struct gm_expr *e,
                                   const struct gm_loop *loop, size_t point);
 
+/* `term` at each value of the index of `sum`, added up without a loop. NULL if that sum has more
+ * than `most` terms, or ends that vary. */
+const struct gm_expr *gm_sum_written_out(struct gm_ir *ir, const struct gm_expr *sum,
+                                         const struct gm_expr *term, size_t most);
+
 /* `e`, which binds indices, with those of `loop` in their stead. */
 const struct gm_expr *gm_rename_bound(struct gm_ir *ir, const struct gm_expr *e,
                                       const struct gm_loop *loop);

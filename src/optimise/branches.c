@@ -17,14 +17,10 @@ static const struct gm_expr *unroll(struct gm_rewriter *rewriter, const struct g
     struct gm_ir *ir = rewriter->ir;
     if (!e->has_let || gm_is_fixed(e) || gm_is_row(e))
         return e;
-    const struct gm_index *index = e->op == GM_SUM ? e->loop->index[0] : NULL;
-    if (!index || !e->indices.count || gm_index_count(index) > MOST_UNROLLED ||
-        !gm_equals(e->args[1], index->first) || !gm_equals(e->args[2], index->last))
-        return gm_rewrite_args(rewriter, e);
-    const struct gm_expr *sum = gm_reduction_identity(ir, GM_SUM);
-    for (size_t k = 0; k < gm_index_count(index); k++)
-        sum = gm_add(ir, sum, gm_at_point(ir, e->args[0], e->loop, k));
-    return gm_exact(ir, sum, e->exactness);
+    const struct gm_expr *sum = e->op == GM_SUM && e->indices.count
+                                    ? gm_sum_written_out(ir, e, e->args[0], MOST_UNROLLED)
+                                    : NULL;
+    return sum ? gm_exact(ir, sum, e->exactness) : gm_rewrite_args(rewriter, e);
 }
 
 static const struct gm_expr *plain_sum(struct gm_ir *ir, const struct gm_loop *loop,

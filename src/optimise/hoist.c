@@ -99,8 +99,7 @@ static const struct gm_expr *as_look_up(struct hoisting *self, const struct gm_e
 {
     struct gm_ir *ir = self->rewriter.ir;
     /* The gate of a call must stay one, for the compiler to see that the call is rare. */
-    if (e->op == GM_SELECT && e->args[1]->op == GM_CONSTANT && e->args[2]->op == GM_CONSTANT &&
-        e->args[2]->may_fail)
+    if (gm_is_gate(e) && e->args[1]->op == GM_CONSTANT)
         return NULL;
     const struct gm_look_up found = gm_look_up_of(ir, self->context, self->keys, e);
     if (!found.row)

@@ -1,6 +1,7 @@
 /* Sufficient statistics: a sum over data whose terms are linear, or products of two that are, in
  * things that vary at most from group to group. So sum((y[i] - mu[g[i]])^2) becomes a sum over the
  * groups, of their counts, means and sums of squares. */
+#include "ir/bounds.h"
 #include "optimise/groups.h"
 #include "optimise/look_up.h"
 #include "optimise/monomials.h"
@@ -119,7 +120,7 @@ static const struct gm_expr *weighted(struct gm_ir *ir, const struct gm_expr *we
                                       const struct gm_expr *value, bool may_be_empty)
 {
     const struct gm_expr *product = gm_mul(ir, weight, value);
-    return may_be_empty && (value->may_fail || isinf(value->lo) || isinf(value->hi))
+    return may_be_empty && (value->may_fail || !gm_has_finite_bounds(value))
                ? gm_select(ir, weight, product, gm_int(ir, 0))
                : product;
 }
@@ -324,7 +325,7 @@ static bool is_same_data(const struct gm_monomial *a, const struct gm_monomial *
 /* Whether it may be infinite other than by overflow, as the log of a count of 0 is. */
 static bool may_be_infinite(const struct gm_expr *e, int depth)
 {
-    if (isfinite(e->lo) && isfinite(e->hi))
+    if (gm_has_finite_bounds(e))
         return false;
     if (e->op == GM_CONSTANT)
         return isinf(e->value);

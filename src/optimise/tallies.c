@@ -1,6 +1,6 @@
 #include "optimise/tallies.h"
 
-#include <math.h>
+#include "ir/bounds.h"
 
 bool gm_is_listed(const struct gm_arrays *arrays, const struct gm_array *array)
 {
@@ -279,8 +279,8 @@ struct gm_action gm_tally_change(struct gm_ir *ir, const struct gm_running *runn
     for (int side = 0; value->op == GM_MUL && side < 2; side++) {
         const struct gm_expr *factor = value->args[side], *rest = value->args[!side];
         if (gm_uses_loop(rest, &action.target.slice) &&
-            !gm_uses_loop(factor, &action.target.slice) && !rest->may_fail && isfinite(rest->lo) &&
-            isfinite(rest->hi)) {
+            !gm_uses_loop(factor, &action.target.slice) && !rest->may_fail &&
+            gm_has_finite_bounds(rest)) {
             action.only_if = factor;
             action.value = gm_mul(ir, rest, gm_mul(ir, factor, gm_int(ir, sign)));
             return in_storage(running, action);

@@ -267,8 +267,8 @@ static void emit_addition(struct gm_machine *machine, struct gm_scope *scope,
                           struct gm_operand position)
 {
     const gm_handler handler = machine->kernels->memory->add_at;
-    struct gm_instr *instr =
-        scope->drafts.count ? &scope->drafts.items[scope->drafts.count - 1]->instr : NULL;
+    struct gm_draft *last = gm_last_draft(scope);
+    struct gm_instr *instr = last ? &last->instr : NULL;
     if (!instr || instr->handler != handler || instr->in[0].base != term.base ||
         instr->in[1].base != position.base || instr->lo != address->lo ||
         instr->hi != address->hi || instr->additions->stride != address->stride ||

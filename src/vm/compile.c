@@ -3,6 +3,7 @@
 
 #include "vm/compiler.h"
 #include "vm/cost.h"
+#include "vm/premises.h"
 
 struct job {
     struct gm_compiler compiler;
@@ -141,11 +142,10 @@ static size_t emit_skippable(struct gm_compiler *compiler, const struct task_nes
     const struct gm_expr *only_if = actions->items[first].only_if;
     struct gm_scope *outer = body.scope;
     const struct gm_location condition = gm_emit(compiler, outer, only_if);
-    body.scope = gm_scope_new(machine, outer, GM_SERIAL, NULL);
+    /* What only they need is worked out inside. */
+    body.scope = gm_detour_new(machine, outer);
     /* This keeps their work from being hoisted out, to where it would not be skipped. */
     body.scope->writes = self->nest.writes;
-    /* As in a detour, what only they need is worked out inside. */
-    body.scope->is_detour = true;
     size_t a = first;
     for (; a < actions->count && actions->items[a].only_if == only_if;) {
         const struct gm_action *action = &actions->items[a++];

@@ -1,5 +1,7 @@
 #include "vm/cost.h"
 
+#include "ir/conditions.h"
+
 #include <math.h>
 
 enum {
@@ -14,9 +16,8 @@ enum {
 bool gm_stands_by(const struct gm_expr *call)
 {
     const struct gm_expr *gate = call->args[gm_is_draw(call)];
-    if (gate->op == GM_SELECT)
-        return gate->args[2]->op == GM_CONSTANT && gate->args[2]->may_fail &&
-               !gm_is_fixed(gate->args[0]);
+    if (gm_is_gate(gate))
+        return !gm_is_fixed(gate->args[0]);
     return gate->op == GM_WITHIN || (gate->op == GM_APPLY && gm_stands_by(gate));
 }
 

@@ -138,6 +138,11 @@ struct gm_draft *gm_draft_plain(struct gm_machine *machine, struct gm_scope *sco
     return draft;
 }
 
+struct gm_draft *gm_last_draft(const struct gm_scope *scope)
+{
+    return scope->drafts.count ? scope->drafts.items[scope->drafts.count - 1] : NULL;
+}
+
 void gm_draft_use(struct gm_machine *machine, struct gm_draft *draft, struct gm_operand *operand,
                   struct gm_location value)
 {
@@ -148,8 +153,7 @@ void gm_draft_use(struct gm_machine *machine, struct gm_draft *draft, struct gm_
 
 bool gm_redirect(struct gm_scope *scope, struct gm_location value, struct gm_operand to)
 {
-    struct gm_draft *last =
-        scope->drafts.count ? scope->drafts.items[scope->drafts.count - 1] : NULL;
+    struct gm_draft *last = gm_last_draft(scope);
     for (size_t i = 0; last && last->may_write_anywhere && i < last->uses.count; i++) {
         struct gm_strip_use *use = &last->uses.items[i];
         if (use->operand == &last->instr.out && use->in_register == value.in_register) {
@@ -314,7 +318,7 @@ const struct gm_instr *gm_assemble(struct gm_machine *machine, struct gm_scope *
     const size_t drafts = count_drafts(root);
     struct layout layout = new_layout(machine, drafts + 1);
     struct gm_instr end = {.handler = machine->kernels->again};
-    const struct gm_draft *last = drafts ? root->drafts.items[root->drafts.count - 1] : NULL;
+    const struct gm_draft *last = drafts ? gm_last_draft(root) : NULL;
     if (last && drafts <= SHORT_CODE &&
         last->scalar_forms == &machine->kernels->memory->store_scalar) {
         const struct gm_operand scalar = last->instr.out;

@@ -32,8 +32,8 @@ struct gm_draft {
     bool may_keep_held, may_overwrite_inputs;
     bool may_write_anywhere; /* its `out` is a strip, which it only writes, through its cursor */
     struct GM_LIST(struct gm_strip_use) uses;
-    struct GM_LIST(struct gm_scope *) bodies; /* several, if each runs on a thread of its own */
-    struct GM_LIST(struct gm_register *) dying;
+    struct GM_LIST(struct gm_scope *) bodies;   /* several, if each runs on a thread of its own */
+    struct GM_LIST(struct gm_register *) dying; /* the strips that it is the last to use */
 };
 
 enum gm_scope_kind {
@@ -59,7 +59,7 @@ struct gm_scope {
     struct GM_LIST(struct gm_draft *) drafts;
     GHashTable *values; /* of the expressions that it has worked out */
     const double *held; /* the scalar that is in the CPU register as its code starts, or NULL */
-    struct gm_draft *in_hand;
+    struct gm_draft *in_hand; /* the one that the search for last uses has reached */
     size_t row_size;
     struct gm_location row; /* of the recurrence whose steps it goes through */
 };
@@ -90,6 +90,8 @@ struct gm_draft *gm_draft_new(struct gm_machine *machine, struct gm_scope *scope
                               gm_handler handler);
 struct gm_draft *gm_draft_plain(struct gm_machine *machine, struct gm_scope *scope,
                                 struct gm_plain *plain);
+/* NULL if the scope has none. */
+struct gm_draft *gm_last_draft(const struct gm_scope *scope);
 /* Sets an operand of the draft, or of the struct that it points to. */
 void gm_draft_use(struct gm_machine *machine, struct gm_draft *draft, struct gm_operand *operand,
                   struct gm_location value);

@@ -9,7 +9,7 @@ static const double slack = 0x1p-40;
 /* Regrouping may take a result beyond these out of the doubles, or bring it back. */
 static const double huge = 1e290, tiny = 1e-290;
 
-gm_quad gm_quad_sqrt(gm_quad x)
+static gm_quad quad_sqrt(gm_quad x)
 {
     const gm_quad root = sqrt((double)x);
     return root > 0 && root <= DBL_MAX ? (root + x / root) / 2 : root;
@@ -92,7 +92,7 @@ static struct gm_estimate in_quads(enum gm_op op, struct gm_estimate a, struct g
                            : op == GM_SUB ? x - y
                            : op == GM_MUL ? x * y
                            : op == GM_DIV ? x / y
-                                          : gm_quad_sqrt(x);
+                                          : quad_sqrt(x);
     const double value = (double)result;
     return (struct gm_estimate){value, 0, isfinite(value) ? (double)(result - value) : 0};
 }

@@ -9,8 +9,6 @@
 #include <math.h>
 #include <stdbool.h>
 
-gm_quad gm_quad_sqrt(gm_quad x);
-
 struct gm_estimate {
     double value;
     double error; /* how far off rounding may leave optimised code; inf if there is no telling */

@@ -1,5 +1,6 @@
 /* Takes the logs out of a sum's term, since a sum of many logs is far quicker as the log of a
  * product. */
+#include "ir/bounds.h"
 #include "vm/compiler.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ struct way {
 
 static bool is_finite(const struct gm_expr *e)
 {
-    return !e->may_fail && isfinite(e->lo) && isfinite(e->hi);
+    return !e->may_fail && gm_has_finite_bounds(e);
 }
 
 static bool emit_logs(struct gm_compiler *compiler, const struct gm_nest_body *body,

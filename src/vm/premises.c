@@ -45,6 +45,7 @@ void gm_premise_condition(struct gm_ir *ir, struct gm_premises *premises,
                           const struct gm_expr *condition, bool truth)
 {
     const struct gm_expr *const *args = condition->args;
+    /* A fixed condition is read from a table, so it is not taken apart. */
     const enum gm_op op = gm_is_fixed(condition) ? GM_LOAD : condition->op;
     if (op == GM_LT || op == GM_LE) {
         add_order(ir, premises, args[!truth], args[truth], (op == GM_LT) == truth);

@@ -1,6 +1,7 @@
 /* Code for the usual case, with a detour for the rest. A family's form is full of checks and
  * branches that are there for extreme parameters, and each would cost a pass over every strip. */
 #include "family/form.h"
+#include "ir/conditions.h"
 #include "ir/rewrite.h"
 #include "vm/cost.h"
 #include "vm/premises.h"
@@ -22,7 +23,7 @@ static bool implies(const struct gm_expr *gate, const struct gm_expr *condition,
     const struct gm_expr *const *args = gate->args;
     if (gate == condition)
         return truth;
-    if (gate->op == GM_SELECT && gm_equals(args[2], 0))
+    if (gm_is_guarded(gate))
         return implies(args[1], condition, truth) || implies(args[0], condition, truth);
     if ((gate->op == GM_EQ || gate->op == GM_NE) && gm_equals(args[1], 0))
         return args[0] == condition && (gate->op == GM_NE) == truth;
@@ -170,7 +171,7 @@ static const struct gm_expr *usual_select(struct simplifier *self, const struct 
 {
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr *condition = e->args[0], *then = e->args[1], *otherwise = e->args[2];
-    const bool is_required = otherwise->op == GM_CONSTANT && isnan(otherwise->value);
+    const bool is_required = gm_is_gate(e);
     const int rare = rare_branch(e);
     struct gm_premises own = {0};
     gm_premise_condition(ir, &own, condition, rare != 1);
@@ -199,17 +200,12 @@ static const struct gm_expr *usual_select(struct simplifier *self, const struct 
 static const struct gm_expr *unshifted(struct simplifier *self, const struct gm_expr *sum)
 {
     struct gm_ir *ir = self->rewriter.ir;
-    const struct gm_index *index = sum->loop->index[0];
+    const double far_from_underflow = 1e-280;
     const struct gm_expr *term = gm_unary(ir, GM_EXP, sum->args[0]->args[0]->args[0]);
-    const struct gm_expr *total =
-        gm_remake(ir, sum, (const struct gm_expr *[]){term, sum->args[1], sum->args[2]});
-    if (gm_index_count(index) <= MOST_WRITTEN_OUT && gm_equals(sum->args[1], index->first) &&
-        gm_equals(sum->args[2], index->last)) {
-        total = gm_real(ir, 0);
-        for (size_t point = 0; point < gm_index_count(index); point++)
-            total = gm_add(ir, total, gm_at_point(ir, term, sum->loop, point));
-    }
-    return gm_log_of(ir, in_range(self, total, 1e-280, DBL_MAX));
+    const struct gm_expr *total = gm_sum_written_out(ir, sum, term, MOST_WRITTEN_OUT);
+    if (!total)
+        total = gm_remake(ir, sum, (const struct gm_expr *[]){term, sum->args[1], sum->args[2]});
+    return gm_log_of(ir, in_range(self, total, far_from_underflow, DBL_MAX));
 }
 
 /* It stops at GM_ELSE and at ints: under those a failure may be usual, and must stay. */

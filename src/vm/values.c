@@ -1,5 +1,6 @@
 /* Code for scalar expressions: each once, where it belongs, and fused with its parts. */
 
+#include "ir/conditions.h"
 #include "vm/compiler.h"
 
 struct remembered {
@@ -387,7 +388,7 @@ static struct gm_location emit_gathers(struct gm_compiler *compiler, struct gm_s
 {
     const struct gm_location out =
         emit_source(compiler, scope, e, NULL, compiler->machine->kernels->memory->sum_each);
-    scope->drafts.items[scope->drafts.count - 1]->instr.gathers =
+    gm_last_draft(scope)->instr.gathers =
         GM_COPY(compiler->machine->arena, struct gm_gathers, gathers, 1);
     return out;
 }
@@ -404,8 +405,7 @@ static struct gm_location emit_application(struct gm_compiler *compiler, struct 
     for (int i = 0; i < application->arg_count; i++) {
         const struct gm_expr *arg = e->args[first + i];
         in[i] = gm_emit(compiler, scope, arg);
-        if (arg->op == GM_SELECT && arg->args[2]->op == GM_CONSTANT && arg->args[2]->may_fail &&
-            !(i > 0 && e->args[first]->op == GM_WITHIN))
+        if (gm_is_gate(arg) && !(i > 0 && e->args[first]->op == GM_WITHIN))
             application->likeliest_nan = i;
     }
 

@@ -1,4 +1,5 @@
 /* The operations on values, element by element. */
+#include "family/special.h"
 #include "vm/kernels/functions.h"
 #include "vm/kernels/kernel.h"
 #include "vm/scalar_functions.h"
@@ -62,8 +63,6 @@ INLINE vec modulo(vec a, vec b, struct extra extra)
     return a - b * rounded_down(a / b);
 }
 
-static const double half_log_two_pi = 0.91893853320467274178;
-
 /* Stirling's series, after eight steps of the recurrence where x is small. */
 INLINE vec log_gamma(vec x, struct extra extra)
 {
@@ -87,7 +86,7 @@ INLINE vec log_gamma(vec x, struct extra extra)
         log_y = usual_log(y);
         log_product = bits_of(is_small) ? usual_log(product) : log_product;
     }
-    vec result = ((y - 0.5) * log_y - y) + (half_log_two_pi + series) - log_product;
+    vec result = ((y - 0.5) * log_y - y) + (GM_LOG_SQRT_2PI + series) - log_product;
     result = blend(equal(x, splat(1)) | equal(x, splat(2)), splat(0), result);
     if (first_bits(extra.entries) & ~bits_of(is_easy))
         result = blend(is_easy, result, by_entry(gm_log_gamma, x, x, extra));
@@ -131,7 +130,7 @@ INLINE vec log_phi(vec x)
     vec more = blend(is_low, splat(0), lost / rest);
     if (bits_of(is_far)) {
         tail = blend(is_far, far_mills_ratio(smaller(larger(-x, splat(26)), splat(1e150))), tail);
-        more = blend(is_far, -0.5 * x * x - half_log_two_pi, more);
+        more = blend(is_far, -0.5 * x * x - GM_LOG_SQRT_2PI, more);
     }
     return nan_where(unordered(x, x), quick_log(blend(is_low, tail, rest)) + more);
 }
