@@ -9,8 +9,8 @@
 const struct gm_expr *gm_numbered(struct gm_ir *ir, const struct gm_loop *over,
                                   const uint32_t *numbers, size_t stride, double offset);
 
-/* At point p of `over`, the result has the value that
- * the original has at point `points[p * stride]` of `from`. */
+/* At point p of `over`, the result has the value that the original has at point
+ * `points[p * stride]` of `from`. */
 struct gm_mover {
     struct gm_rewriter rewriter;
     struct gm_loop from, over;

@@ -1,5 +1,8 @@
 #include "ir/sameness.h"
 
+/* A shared part is visited once for each way to it, and those may be very many. */
+enum { MOST_VISITS = 10000 };
+
 /* Loops that stand for each other, from the innermost outwards. */
 struct pairing {
     const struct gm_loop *a, *b;
@@ -46,6 +49,6 @@ static bool are_alike(const struct gm_expr *a, const struct gm_expr *b, const st
 
 bool gm_are_alike(const struct gm_expr *a, const struct gm_expr *b)
 {
-    int visits_left = 10000;
+    int visits_left = MOST_VISITS;
     return are_alike(a, b, NULL, &visits_left);
 }

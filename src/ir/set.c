@@ -15,7 +15,6 @@ bool gm_set_has(struct gm_set set, uint32_t id)
 
 static uint32_t count_shared(struct gm_set a, struct gm_set b)
 {
-
     uint32_t shared = 0;
     for (uint32_t i = 0; i < b.count; i++)
         shared += gm_set_has(a, b.id[i]);

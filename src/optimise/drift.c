@@ -8,6 +8,9 @@
  * its 52 bits. */
 static const double toll = 0x1p-22;
 
+/* A *fair part* of a term is at least this share of its largest. */
+static const double fair_share = 0x1p-30;
+
 struct gm_drift {
     /* There is a margin for each element; or one for all, if each term is a row of data times a
      * number, as in a regression, where the margins would cost more than the tally. */
@@ -87,7 +90,7 @@ static bool share_margin(struct gm_ir *ir, const struct gm_running *running, str
     drift->base = running->minuend ? typical_size(running->minuend) : 0;
     if (!(drift->base > 0)) {
         const struct gm_expr *is_fair =
-            gm_binary(ir, GM_LE, gm_mul(ir, largest, gm_real(ir, 0x1p-30)),
+            gm_binary(ir, GM_LE, gm_mul(ir, largest, gm_real(ir, fair_share)),
                       gm_reduce_over(ir, GM_LEAST, own, size));
         if (gm_evaluate(ir, gm_reduce_over(ir, GM_LEAST, &sum.loop, is_fair)) != 1)
             return false;

@@ -200,9 +200,10 @@ const struct gm_expr *gm_fold_rule(struct gm_rewriter *pass, const struct gm_exp
     if (gm_is_reduction(e))
         return gm_precompute(ir, fold_reduction((struct gm_pass *)pass, e));
     e = gm_rewrite_args(pass, e);
-    if (((struct gm_pass *)pass)->context->is_repeated && e->op == GM_SELECT && !gm_is_fixed(e))
+    const bool is_repeated = ((struct gm_pass *)pass)->context->is_repeated;
+    if (is_repeated && e->op == GM_SELECT && !gm_is_fixed(e))
         e = without_idle_branch(ir, e);
-    if (((struct gm_pass *)pass)->context->is_repeated && e->may_fail && e->variables.count) {
+    if (is_repeated && e->may_fail && e->variables.count) {
         if (e->op == GM_LOAD)
             e = proved(ir, e, gm_int(ir, 1));
         else if (e->op == GM_SELECT && gm_is_fixed(e->args[0]))

@@ -30,10 +30,11 @@ struct gm_splitter {
     bool (*is_steady)(struct gm_splitter *self, const struct gm_expr *e);
     /* Another form of a moving part that is no sum, product or choice; or NULL. */
     const struct gm_expr *(*opened)(struct gm_splitter *self, const struct gm_expr *e);
-    /* A part past one of these limits stays whole. `work` counts the monomials of all parts. */
+    /* A part past one of these limits stays whole. `work_left` counts the monomials of all parts.
+     */
     size_t most_monomials, work_left;
     int most_inner;
-    bool takes_any_ends; /* if not, so does a sum whose last term varies */
+    bool takes_any_ends; /* if not, a sum whose last index varies stays whole */
     bool has_met_limit;
 };
 

@@ -232,6 +232,7 @@ static struct gm_colouring colour(struct gm_ir *ir, struct gm_step *step,
     struct gm_optimiser *optimiser = gm_optimiser_new(ir, &context);
     for (size_t u = 0; u < step->updates.count; u++)
         step->updates.items[u].value = gm_simplify(optimiser, step->updates.items[u].value);
+    gm_optimiser_end(optimiser);
     return gm_colour(ir, step, writes);
 }
 

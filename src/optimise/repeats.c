@@ -14,8 +14,11 @@
 enum {
     MOST_PRINTS = 1 << 24,
     FEWEST_TERMS = 48,
-    WORTH_A_SEARCH = 12, /* the cost of a term, in additions */
-    SAMPLE = 2048,
+    WORTH_A_SEARCH = 12,         /* the cost of a term, in additions */
+    SAMPLE = 2048,               /* the terms that are tried first */
+    SHORTEST_SAMPLED = 4,        /* in samples */
+    MOST_PERCENT_IN_SAMPLE = 90, /* classes for each 100 terms */
+    MOST_PERCENT = 60,
 };
 
 /* Over the part's own free indices. */
@@ -203,13 +206,13 @@ static bool starts_with_repeats(struct gm_ir *ir, const struct gm_loop *loop,
 {
     const struct gm_index *outer = loop->index[0];
     const size_t rows = SAMPLE * gm_index_count(outer) / gm_loop_size(loop) + 1;
-    if (4 * rows > gm_index_count(outer))
+    if (SHORTEST_SAMPLED * rows > gm_index_count(outer))
         return true;
     struct gm_loop sample = *loop;
     sample.index[0] = gm_index_new(ir, outer->name, outer->first, outer->first + (double)rows - 1);
     term = gm_substitute_index(ir, term, outer, gm_index_value(ir, sample.index[0]));
     const size_t classes = gm_classes_of(ir, term, &sample).count;
-    return classes && 10 * classes < 9 * gm_loop_size(&sample);
+    return classes && 100 * classes < MOST_PERCENT_IN_SAMPLE * gm_loop_size(&sample);
 }
 
 const struct gm_expr *gm_sum_by_classes(struct gm_ir *ir, const struct gm_loop *loop,
@@ -223,7 +226,7 @@ const struct gm_expr *gm_sum_by_classes(struct gm_ir *ir, const struct gm_loop *
         !starts_with_repeats(ir, loop, term))
         return NULL;
     const struct gm_classes classes = gm_classes_of(ir, term, loop);
-    if (!classes.count || 5 * classes.count > 3 * points)
+    if (!classes.count || 100 * classes.count > MOST_PERCENT * points)
         return NULL;
     double *sizes = gm_arena_doubles(ir->arena, classes.count);
     for (size_t p = 0; p < points; p++)

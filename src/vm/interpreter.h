@@ -1,6 +1,6 @@
 /* What an expression means, by the shortest route: a walk of it as the model wrote it, one scalar
- * at a time. It shares no code with the optimiser or the kernels, and makes no expression, so it
- * may run on any thread. */
+ * at a time. It shares no code with the optimiser, and only scalar_functions.h with the kernels. It
+ * makes no expression, so it may run on any thread. */
 #ifndef GM_VM_INTERPRETER_H
 #define GM_VM_INTERPRETER_H
 

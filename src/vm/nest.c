@@ -44,7 +44,7 @@ static void close_scope(struct gm_compiler *compiler, struct gm_scope *scope,
         draft->instr.entries = gm_strip_scope(scope->parent, nest->last)->entries;
 }
 
-/* Fills `iteration.scope`, which is inside `depth` of the nest's loops. */
+/* Fills `body.scope`, which is inside `depth` of the nest's loops. */
 static void emit_from(struct gm_compiler *compiler, const struct gm_nest *nest, int depth,
                       struct axis axis, struct gm_nest_body body)
 {

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-/* It starts a larger struct. */
+/* It is a member of a larger struct, which `run` knows. */
 struct gm_job {
     void (*run)(struct gm_job *job, size_t share);
 };
