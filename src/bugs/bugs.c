@@ -34,13 +34,11 @@ const struct gm_model *gm_bugs_build(struct gm_arena *arena, const struct gm_sou
 {
     struct gm_bugs_program program;
     struct gm_data data = {arena, diag, .decimal_mark = inputs->decimal_mark, .is_exact = true};
-    struct gm_model_inputs own = *inputs;
-    own.read = &data;
     if (!gm_bugs_parse(arena, source, diag, &program) || !gm_read_options(&data, inputs))
         return NULL;
     g_auto(gm_translator) t = gm_translator_begin(arena, diag);
     struct gm_relations relations = {0};
-    if (!gm_run_data_block(&t, &program, &data, &own, options.seed, &relations))
+    if (!gm_run_data_block(&t, &program, &data, options.seed, &relations))
         return NULL;
     for (size_t i = 0; i < program.model.count; i++)
         GM_PUSH(arena, &relations, program.model.items[i]);
@@ -54,6 +52,8 @@ const struct gm_model *gm_bugs_build(struct gm_arena *arena, const struct gm_sou
                   "this model has no relation, or only empty loops");
         return NULL;
     }
+    struct gm_model_inputs own = *inputs;
+    own.read = &data;
     own.vet = gm_is_directed;
     own.vetter = &t;
     return gm_model_build_tree(arena, source, statements, &own, diag);

@@ -4,10 +4,10 @@
 #include "bugs/translator.h"
 
 #include "model/build.h"
+#include "model/draw_once.h"
 #include "model/fault.h"
 #include "model/scope.h"
 #include "optimise/evaluate.h"
-#include "optimise/plan.h"
 
 #include <math.h>
 #include <string.h>
@@ -106,33 +106,27 @@ static bool hand_over(struct gm_translator *t, struct gm_translator *block,
 }
 
 static bool simulate(struct gm_translator *t, struct gm_translator *block,
-                     const struct gm_model_inputs *inputs, uint64_t seed,
-                     const struct sharing *sharing)
+                     const struct gm_data *data, uint64_t seed, const struct sharing *sharing)
 {
     struct gm_statements statements = {0};
     if (!gm_translate_arrays(block, false, &statements))
         return false;
-    struct gm_model_inputs own = {.read = inputs->read};
+    const struct gm_model_inputs inputs = {.read = data};
     const struct gm_model *model = gm_model_build_tree(
-        t->arena, block->relations.items[0]->span.source, statements, &own, t->diag);
+        t->arena, block->relations.items[0]->span.source, statements, &inputs, t->diag);
     if (!model)
         return false;
-    struct gm_machine *machine = gm_machine_new(model->ir, 1, 1);
-    const struct gm_plan *plan = gm_plan_new(
-        model->ir, gm_with_true_logs(model->true_logs, &model->predictions), GM_PLAN_ONCE);
-    struct gm_code *code = gm_compile(machine, &plan->all, GM_PREDICTION_NOISE);
-    gm_machine_seed(machine, &(uint64_t){gm_key(seed, BLOCK_KEY)});
-    const struct gm_fault *fault = gm_run(code, 1);
-    if (fault)
-        gm_explain_fault(machine, fault, 0, 0, t->diag);
-    const bool is_right = !fault && hand_over(t, block, machine, model, sharing);
+    struct gm_machine *machine =
+        gm_draw_once(model, &model->predictions, gm_key(seed, BLOCK_KEY), t->diag);
+    if (!machine)
+        return false;
+    const bool is_right = hand_over(t, block, machine, model, sharing) && !model->ir->has_refused;
     gm_machine_free(machine);
     return is_right;
 }
 
 bool gm_run_data_block(struct gm_translator *t, const struct gm_bugs_program *program,
-                       struct gm_data *data, const struct gm_model_inputs *inputs, uint64_t seed,
-                       struct gm_relations *kept)
+                       struct gm_data *data, uint64_t seed, struct gm_relations *kept)
 {
     g_auto(gm_translator) block = gm_translator_begin(t->arena, t->diag);
     block.is_simulation = true;
@@ -158,7 +152,7 @@ bool gm_run_data_block(struct gm_translator *t, const struct gm_bugs_program *pr
                              "a node that is drawn in the data block cannot be in the data too");
         is_needed |= relation->is_drawn;
     }
-    if (is_needed && block.relations.count && !simulate(t, &block, inputs, seed, sharing))
+    if (is_needed && block.relations.count && !simulate(t, &block, data, seed, sharing))
         return false;
     for (size_t i = 0; i < block.relations.count; i++)
         if (!gm_array_of(t, block.relations.items[i]))

@@ -250,10 +250,8 @@ bool gm_translate_arrays(struct gm_translator *t, bool has_deviance,
 
 /* data_block.c: works the block out where its relations cannot stay lets of the model, and gives
  * those that can. */
-struct gm_model_inputs;
 bool gm_run_data_block(struct gm_translator *t, const struct gm_bugs_program *program,
-                       struct gm_data *data, const struct gm_model_inputs *inputs, uint64_t seed,
-                       struct gm_relations *kept);
+                       struct gm_data *data, uint64_t seed, struct gm_relations *kept);
 
 /* directed.c: whether the model that was built from the translation defines each node at most once,
  * reads none that it does not define, and has no cycle. A .gm joint block need be none of these. */

@@ -16,6 +16,8 @@ libgmrun_a_SOURCES += \
 	src/model/derivation.h \
 	src/model/distribution.c \
 	src/model/distribution.h \
+	src/model/draw_once.c \
+	src/model/draw_once.h \
 	src/model/element_order.c \
 	src/model/element_order.h \
 	src/model/expression.c \

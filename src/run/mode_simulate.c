@@ -1,12 +1,10 @@
 /* --simulate: draws the variables and the data from the joint, and writes them as a data file. */
 #include "bugs/bugs.h"
 #include "draws/decimal.h"
-#include "model/fault.h"
+#include "model/draw_once.h"
 #include "optimise/evaluate.h"
-#include "optimise/plan.h"
 #include "report/write_json.h"
 #include "run/truth.h"
-#include "vm/machine.h"
 
 #include <glib.h>
 #include <math.h>
@@ -98,18 +96,13 @@ bool gm_mode_simulate(struct gm_run *run)
         GM_PUSH(run->arena, &steps, model->starts.items[i]);
     for (size_t i = 0; i < model->predictions.count; i++)
         GM_PUSH(run->arena, &steps, model->predictions.items[i]);
-    const struct gm_plan *plan =
-        gm_plan_new(model->ir, gm_with_true_logs(model->true_logs, &steps), GM_PLAN_ONCE);
-    struct gm_machine *machine = gm_machine_new(model->ir, 1, 1);
-    struct gm_code *code = gm_compile(machine, &plan->all, GM_PREDICTION_NOISE);
-    gm_machine_seed(machine, &(uint64_t){gm_key(run->settings.seed, SIMULATION_KEY)});
-    const struct gm_fault *fault = model->ir->has_refused ? NULL : gm_run(code, 1);
-    if (fault) {
-        gm_explain_fault(machine, fault, 0, 0, run->diag);
+    struct gm_machine *machine =
+        gm_draw_once(model, &steps, gm_key(run->settings.seed, SIMULATION_KEY), run->diag);
+    if (!machine && !model->ir->has_refused)
         gm_help(run->diag, "a vague prior gives extreme values: hold its variable with --set");
-    } else if (!model->ir->has_refused) {
-        write_all(run, machine);
-    }
+    if (!machine)
+        return false;
+    write_all(run, machine);
     gm_machine_free(machine);
-    return !fault && !model->ir->has_refused;
+    return !model->ir->has_refused;
 }

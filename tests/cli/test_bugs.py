@@ -167,6 +167,12 @@ class DataBlockTest(BugsTest):
         self.means("var z[3]; data { z[2] <- 5 } model { for (i in 1:3) { z[i] ~ dpois(m) }  m ~ dgamma(1, 1) }",
                    {}, {"m": 3, "z[3]": 3})
 
+    def test_a_block_that_costs_too_much_gives_no_results(self):
+        # 2e6 sums of 2e6 exponentials are beyond the limit of 1e13 additions.
+        self.refuses("""data { for (i in 1:N) { x[i] <- sin(i)  s[i] <- sum(exp(x * x[i])) }
+                               y ~ dnorm(mean(s), 1) }
+                        model { mu ~ dnorm(0, 1)  y ~ dnorm(mu, 1) }""", {"N": 2000000}, "the limit is 1e+13")
+
     def test_drawn_data_are_drawn_once_for_a_seed(self):
         command = self.files("""data { for (i in 1:400) { y[i] ~ dnorm(truth, 4) }  truth ~ dunif(10, 20) }
                                 model { for (i in 1:400) { y[i] ~ dnorm(mu, 4) }  mu ~ dnorm(0, 1e-6)
