@@ -162,8 +162,9 @@ static struct gm_phrase translate_indexed(struct gm_translator *t, const struct 
         return scalar;
     /* As in dim(x)[1]. */
     const double position = count ? gm_node_value(t, subscripts[0].node) : NAN;
-    if (whole.rank == 1 && whole.node->kind == GM_NODE_ARRAY && !whole.ends[0] && position >= 1 &&
-        position <= (double)whole.node->parts.count)
+    if (whole.rank == 1 && whole.node->kind == GM_NODE_ARRAY && position >= 1 &&
+        position <= (double)whole.node->parts.count &&
+        whole.node->parts.items[0]->kind != GM_NODE_GENERATOR)
         return (struct gm_phrase){whole.node->parts.items[(size_t)position - 1],
                                   .traits = whole.traits};
     return select_from(t, whole, subscripts, (int)count);

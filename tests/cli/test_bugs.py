@@ -89,6 +89,9 @@ class LanguageTest(BugsTest):
     def test_an_array_of_counts_and_reals(self):
         self.means("N[1] ~ dunif(2, 4)  for (t in 2:3) { N[t] ~ dpois(N[t - 1] + 1) }", {}, {"N[3]": 5})
 
+    def test_the_first_element_of_a_repetition_in_a_loop(self):
+        self.means("for (i in 1:2) { y[i] <- rep(3 * i, i)[1] }", {}, {"y[1]": 3, "y[2]": 6})
+
     def test_dimensions_of_length_one(self):
         self.means("""for (i in 1:1) { y[i] ~ dnorm(inprod(b[], X[i, ]) + X[i, 1:K] * 0, 1) }
                       b[1:K] ~ dmnorm(m[], P[, ])  z ~ dcat(m[])""",
