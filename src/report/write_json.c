@@ -67,6 +67,11 @@ static bool is_set_again(const struct gm_provenance *run, size_t setting)
 static void put_settings(yajl_gen json, const struct gm_provenance *run)
 {
     gm_json_text(json, "set");
+    /* yajl would put a blank line inside an empty object. */
+    if (!run->setting_count) {
+        yajl_gen_number(json, "{}", strlen("{}"));
+        return;
+    }
     yajl_gen_map_open(json);
     for (size_t i = 0; i < run->setting_count; i++) {
         if (is_set_again(run, i))
