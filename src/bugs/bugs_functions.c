@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_ARGUMENTS = 3 }; /* of a function that its form serves alone */
+
 /* What is known of a function's value. */
 enum {
     INT = 1 << 0,
@@ -64,7 +66,7 @@ static struct gm_phrase by_form(struct gm_translator *t, const struct function *
                                   : gm_phrases_conformed(t, arguments, 1);
     if (!phrase.node)
         return GM_NO_PHRASE;
-    struct gm_node *nodes[3];
+    struct gm_node *nodes[MOST_ARGUMENTS];
     for (size_t i = 0; i < count; i++)
         nodes[i] = arguments[i].node;
     phrase.node = gm_make_form(t, function->form, count, nodes);

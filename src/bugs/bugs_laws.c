@@ -83,7 +83,8 @@ static bool is_listed(const char *names, const char *name)
     return false;
 }
 
-const struct gm_bugs_law *gm_bugs_law_named(const char *stem)
+/* For "norm"; or NULL. */
+static const struct gm_bugs_law *law_named(const char *stem)
 {
     for (size_t i = 0; i < GM_COUNT(laws); i++)
         if (is_listed(laws[i].names, stem))
@@ -91,9 +92,9 @@ const struct gm_bugs_law *gm_bugs_law_named(const char *stem)
     return NULL;
 }
 
-static const struct gm_bugs_law *law_called(const char *name)
+const struct gm_bugs_law *gm_bugs_law_called(const char *name)
 {
-    return name[0] == 'd' ? gm_bugs_law_named(name + 1) : NULL;
+    return name[0] == 'd' ? law_named(name + 1) : NULL;
 }
 
 static bool gives_int(const struct gm_bugs_law *law)
@@ -106,20 +107,25 @@ static int rank_of(char letter)
     return letter == 'm' ? 2 : letter == 'v' || letter == 'w';
 }
 
+bool gm_is_sum(const char *name)
+{
+    return is_listed(" dsum sum ", name);
+}
+
 bool gm_is_observable(const char *name)
 {
-    return is_listed(" dinterval dround dsum sum ", name);
+    return gm_is_sum(name) || is_listed(" dinterval dround ", name);
 }
 
 bool gm_is_int_relation(const struct gm_relation *relation)
 {
-    const struct gm_bugs_law *law = law_called(relation->value->name);
+    const struct gm_bugs_law *law = gm_bugs_law_called(relation->value->name);
     return law ? gives_int(law) : !strcmp(relation->value->name, "dinterval");
 }
 
 bool gm_is_int_parameter(const char *called, size_t number)
 {
-    const struct gm_bugs_law *law = law_called(called);
+    const struct gm_bugs_law *law = gm_bugs_law_called(called);
     return law && number < strlen(law->parameters) && law->parameters[number] == 'n';
 }
 
@@ -198,7 +204,7 @@ struct gm_phrase gm_translate_law(struct gm_translator *t, const struct gm_relat
                                   struct gm_node **limit)
 {
     const struct gm_node *call = relation->value;
-    const struct gm_bugs_law *law = law_called(call->name);
+    const struct gm_bugs_law *law = gm_bugs_law_called(call->name);
     if (!law) {
         struct gm_nearest nearest = {.wanted = call->name};
         for (size_t i = 0; i < GM_COUNT(laws); i++)
@@ -238,22 +244,25 @@ struct gm_phrase gm_translate_law(struct gm_translator *t, const struct gm_relat
 bool gm_translate_law_function(struct gm_translator *t, const struct gm_node *call,
                                struct gm_phrase *arguments, struct gm_phrase *result)
 {
-    static const char *const kinds[][2] = {{"logdensity.", "logpdf(a, b)"},
-                                           {"d", "pdf(a, b)"},
-                                           {"p", "cdf(a, b)"},
-                                           {"q", "quantile(a, b)"}};
+    enum { LOG_DENSITY, DENSITY, PROBABILITY, QUANTILE };
+    static const struct {
+        const char *prefix, *form;
+    } kinds[] = {[LOG_DENSITY] = {"logdensity.", "logpdf(a, b)"},
+                 [DENSITY] = {"d", "pdf(a, b)"},
+                 [PROBABILITY] = {"p", "cdf(a, b)"},
+                 [QUANTILE] = {"q", "quantile(a, b)"}};
     const struct gm_bugs_law *law = NULL;
     size_t kind = 0;
     for (; kind < GM_COUNT(kinds); kind++)
-        if (g_str_has_prefix(call->name, kinds[kind][0]) &&
-            (law = gm_bugs_law_named(call->name + strlen(kinds[kind][0]))))
+        if (g_str_has_prefix(call->name, kinds[kind].prefix) &&
+            (law = law_named(call->name + strlen(kinds[kind].prefix))))
             break;
     if (!law)
         return false;
     const size_t count = strlen(law->parameters) + 1;
-    const bool is_density = kind < 2, is_scalar = !rank_of(law->parameters[0]);
+    const bool is_density = kind <= DENSITY, is_scalar = !rank_of(law->parameters[0]);
     const char *usage = gm_format(t->arena, "x, %s), or for a random node x ~ d%s(%s", law->usage,
-                                  call->name + strlen(kinds[kind][0]), law->usage);
+                                  call->name + strlen(kinds[kind].prefix), law->usage);
     if (!gm_has_arguments(t, call, count, count, usage))
         return true;
     if (!is_scalar)
@@ -267,11 +276,11 @@ bool gm_translate_law_function(struct gm_translator *t, const struct gm_node *ca
         arguments[0] = gm_phrase_as_int(t, arguments[0]);
     if (law->support == GM_FROM_FIRST)
         arguments[0] = gm_phrase_as_real(t, arguments[0]);
-    phrase.node = GM_FORM(t, kinds[kind][1], arguments[0].node, node);
+    phrase.node = GM_FORM(t, kinds[kind].form, arguments[0].node, node);
     phrase.rank = is_scalar ? phrase.rank : 0;
     phrase.traits = gm_traits_of_function(arguments, count);
-    phrase.traits.is_int = call->name[0] == 'q' && gives_int(law);
-    phrase.traits.is_wild = call->name[0] != 'p';
+    phrase.traits.is_int = kind == QUANTILE && gives_int(law);
+    phrase.traits.is_wild = kind != PROBABILITY;
     *result = phrase;
     return true;
 }

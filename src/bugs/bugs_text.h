@@ -18,6 +18,11 @@ struct gm_relation {
     struct gm_nodes loops; /* around it, outermost first: `in` clauses of any expression */
 };
 
+static inline bool gm_has_ends(const struct gm_relation *relation)
+{
+    return relation->ends[0] || relation->ends[1];
+}
+
 struct gm_relations GM_LIST(struct gm_relation *);
 
 struct gm_bugs_program {

@@ -81,7 +81,7 @@ static bool hand_over(struct gm_translator *t, struct gm_translator *block,
 {
     for (size_t i = 0; i < block->arrays.count; i++) {
         const struct gm_node_array *array = block->arrays.items[i];
-        if (!array->logical.count && !array->stochastic.count)
+        if (!gm_has_relations(array))
             continue;
         if (!array->traits.is_random && !sharing[i].is_drawn)
             continue;
@@ -139,7 +139,7 @@ bool gm_run_data_block(struct gm_translator *t, const struct gm_bugs_program *pr
     for (size_t i = 0; i < program->model.count; i++) {
         const struct gm_relation *relation = program->model.items[i];
         const struct gm_node_array *array = gm_array_of(&block, relation);
-        if (!array || !(array->logical.count || array->stochastic.count))
+        if (!array || !gm_has_relations(array))
             continue;
         sharing[array->number].is_drawn |= relation->is_drawn;
         sharing[array->number].is_defined |= !relation->is_drawn;

@@ -12,6 +12,7 @@
 /* No more reads than this are listed for one line. */
 enum { MOST_READS = 1 << 24 };
 
+/* Which line of the joint defines each element of a variable. */
 struct cover {
     const struct gm_symbol *symbol;
     uint32_t *line; /* by element: 1 + the number of its line, or 0 */
@@ -53,9 +54,8 @@ static bool add_line(const struct checker *c, size_t number)
     struct gm_points points;
     struct gm_target target;
     struct gm_mover flat;
-    const struct gm_node_array *array =
-        gm_array_named(c->t, gm_reference_name(line->subject)->name);
-    if (array->is_solved_for && !array->rank)
+    const struct gm_node_array *array = gm_array_in(c->t, line->subject);
+    if (gm_is_replaced(array))
         return true;
     gm_enter_statement(c->l, SIZE_MAX);
     if (!gm_lower_loops(c->l, line, &points) ||

@@ -19,6 +19,7 @@ static bool rises_with(const struct gm_node *node, const char *name)
     return rises;
 }
 
+/* A node that rises with a counter, with `last` in that counter's place. */
 static struct gm_node *at_last(struct gm_translator *t, const struct gm_node *node,
                                struct gm_node *last)
 {
@@ -91,7 +92,7 @@ static size_t defining_count(const struct gm_node_array *array)
 static bool take_declared_shape(struct gm_translator *t, struct gm_node_array *array)
 {
     const size_t rank = gm_subscript_count(array->declaration);
-    gm_enter_relation(t, &(struct gm_relation){.span = array->declaration->span});
+    gm_leave_loops(t, array->declaration->span);
     if (rank > GM_MAX_RANK)
         return gm_reject(t->diag, t->here, NULL, "an array has at most %d dimensions", GM_MAX_RANK);
     for (size_t d = 0; d < rank; d++) {
@@ -195,9 +196,8 @@ static bool take_defined_shape(struct gm_translator *t, struct gm_node_array *ar
 
 static bool take_given_shape(struct gm_translator *t, struct gm_node_array *array)
 {
-    const struct gm_phrase declared = {
-        .rank = array->rank,
-        .extent = {array->extent[0], array->extent[1], array->extent[2], array->extent[3]}};
+    struct gm_phrase declared = {.rank = array->rank};
+    memcpy(declared.extent, array->extent, sizeof declared.extent);
     struct gm_phrase given = {.rank = array->datum.rank};
     bool fits = !array->declaration || given.rank == declared.rank;
     t->here = array->span;
@@ -233,7 +233,7 @@ static bool is_int_array(const struct gm_node_array *array, struct gm_traits tra
     size_t ints = 0, sums = 0;
     for (size_t i = 0; i < array->stochastic.count; i++) {
         ints += gm_is_int_relation(array->stochastic.items[i]);
-        sums += g_str_has_suffix(array->stochastic.items[i]->value->name, "sum");
+        sums += gm_is_sum(array->stochastic.items[i]->value->name);
     }
     if (array->stochastic.count > sums && (array->is_given || array->is_transformed))
         return ints + sums == array->stochastic.count;
@@ -243,8 +243,7 @@ static bool is_int_array(const struct gm_node_array *array, struct gm_traits tra
 static struct gm_traits found_traits(struct gm_translator *t, struct gm_node_array *array)
 {
     struct gm_traits traits = array->traits;
-    const bool is_complete = array->is_given && !array->has_missing;
-    for (size_t i = 0; !is_complete && i < defining_count(array); i++) {
+    for (size_t i = 0; !gm_is_complete(array) && i < defining_count(array); i++) {
         const struct gm_relation *relation = relation_at(array, i);
         if (relation->is_drawn && gm_is_observable(relation->value->name))
             continue;
@@ -281,8 +280,12 @@ struct group GM_LIST(struct gm_node_array *);
 
 static bool infer_group(struct gm_translator *t, const struct group *group, bool is_recursive)
 {
-    static const struct gm_traits best = {
-        true, true, true, true, .least = INFINITY, .most = -INFINITY};
+    static const struct gm_traits best = {.is_int = true,
+                                          .is_positive = true,
+                                          .is_smooth = true,
+                                          .is_never_zero = true,
+                                          .least = INFINITY,
+                                          .most = -INFINITY};
     struct gm_diag *diag = t->diag, quiet = {0};
     for (size_t i = 0; i < group->count; i++)
         group->items[i]->traits = group->items[i]->is_given ? group->items[i]->given : best;
@@ -315,8 +318,7 @@ static void add_edge(struct gm_translator *t, const struct gm_node *reference, b
     const struct reading *reading = context;
     (void)is_wanted_int;
     if (reference != reading->subject)
-        GM_PUSH(t->arena, reading->edges,
-                gm_array_named(t, gm_reference_name(reference)->name)->number);
+        GM_PUSH(t->arena, reading->edges, gm_array_in(t, reference)->number);
 }
 
 bool gm_infer_arrays(struct gm_translator *t)
@@ -326,8 +328,7 @@ bool gm_infer_arrays(struct gm_translator *t)
     for (size_t a = 0; a < count; a++) {
         const struct gm_node_array *array = t->arrays.items[a];
         const struct gm_node *sizes = array->declaration;
-        const bool is_complete = array->is_given && !array->has_missing;
-        for (size_t i = 0; !is_complete && i < defining_count(array); i++)
+        for (size_t i = 0; !gm_is_complete(array) && i < defining_count(array); i++)
             gm_visit_uses(t, relation_at(array, i), add_edge,
                           &(struct reading){&edges[a], relation_at(array, i)->subject});
         if (sizes)

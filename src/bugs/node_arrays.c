@@ -11,6 +11,26 @@ struct gm_node_array *gm_array_named(const struct gm_translator *t, const char *
     return g_hash_table_lookup(t->by_name, name);
 }
 
+struct gm_node_array *gm_array_in(const struct gm_translator *t, const struct gm_node *reference)
+{
+    return gm_array_named(t, gm_reference_name(reference)->name);
+}
+
+struct gm_node_array *gm_array_of(const struct gm_translator *t, const struct gm_relation *relation)
+{
+    return gm_array_in(t, relation->subject);
+}
+
+bool gm_has_relations(const struct gm_node_array *array)
+{
+    return array->logical.count || array->stochastic.count;
+}
+
+bool gm_is_complete(const struct gm_node_array *array)
+{
+    return array->is_given && !array->has_missing;
+}
+
 struct gm_node_array *gm_array_entered(struct gm_translator *t, const char *name,
                                        struct gm_span span)
 {
@@ -108,7 +128,7 @@ static void enter_use(struct gm_translator *t, const struct gm_node *reference, 
 static void mark_use(struct gm_translator *t, const struct gm_node *reference, bool is_wanted_int,
                      void *context)
 {
-    struct gm_node_array *array = gm_array_named(t, gm_reference_name(reference)->name);
+    struct gm_node_array *array = gm_array_in(t, reference);
     struct gm_relations *waiting = context;
     array->is_used = true;
     if (!is_wanted_int || array->is_wanted_int)
@@ -172,13 +192,13 @@ static void add_relation(struct gm_translator *t, struct gm_relation *relation)
 {
     const struct gm_node *name = gm_reference_name(relation->subject);
     struct gm_node_array *array = gm_array_named(t, name->name);
-    if (!array->logical.count && !array->stochastic.count)
+    if (!gm_has_relations(array))
         array->span = name->span;
     /* Where it is not observed, an observable function is just a function. */
     const bool is_observed = (array->is_given && array->given.least <= array->given.most) ||
                              (array->logical.count && array->logical.items[0]->is_in_data_block);
     if (relation->is_drawn && gm_is_observable(relation->value->name) && !is_observed &&
-        !relation->ends[0] && !relation->ends[1]) {
+        !gm_has_ends(relation)) {
         relation = GM_COPY(t->arena, struct gm_relation, relation, 1);
         relation->is_drawn = false;
     }
@@ -207,7 +227,7 @@ static void refuse_undefined(struct gm_translator *t, const struct gm_node_array
 {
     struct gm_nearest nearest = {.wanted = array->name};
     for (size_t i = 0; i < t->arrays.count; i++)
-        if (t->arrays.items[i]->logical.count || t->arrays.items[i]->stochastic.count)
+        if (gm_has_relations(t->arrays.items[i]))
             gm_nearest_offer(&nearest, t->arrays.items[i]->name);
     gm_error(t->diag, array->span, "%s is neither in the data nor defined in the model",
              array->name);
@@ -226,7 +246,7 @@ static bool check_arrays(struct gm_translator *t, struct gm_data *data)
         array->is_transformed = is_transformed(array);
         if (!array->is_used)
             continue;
-        if (!array->is_given && !array->logical.count && !array->stochastic.count)
+        if (!array->is_given && !gm_has_relations(array))
             refuse_undefined(t, array, data);
         else if (!strcmp(array->name, "inf") || !strcmp(array->name, "NA"))
             gm_reject(t->diag, array->span, "give it another name",
@@ -243,7 +263,7 @@ bool gm_gather_arrays(struct gm_translator *t, const struct gm_nodes *declared,
         gm_visit_uses(t, relations->items[i], enter_use, NULL);
     for (size_t i = 0; i < declared->count; i++) {
         const struct gm_node *node = declared->items[i];
-        struct gm_node_array *array = gm_array_named(t, gm_reference_name(node)->name);
+        struct gm_node_array *array = gm_array_in(t, node);
         if (!array || node->kind != GM_NODE_INDEX)
             continue;
         array->declaration = node;
@@ -261,12 +281,7 @@ bool gm_gather_arrays(struct gm_translator *t, const struct gm_nodes *declared,
     for (size_t i = 0; i < t->relations.count; i++)
         gm_visit_uses(t, t->relations.items[i], mark_use, &waiting);
     for (size_t i = 0; is_right && i < waiting.count; i++)
-        if (gm_array_named(t, gm_reference_name(waiting.items[i]->subject)->name)->is_used)
+        if (gm_array_of(t, waiting.items[i])->is_used)
             gm_visit_uses(t, waiting.items[i], mark_use, &waiting);
     return is_right && check_arrays(t, data);
-}
-
-struct gm_node_array *gm_array_of(const struct gm_translator *t, const struct gm_relation *relation)
-{
-    return gm_array_named(t, gm_reference_name(relation->subject)->name);
 }

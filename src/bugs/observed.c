@@ -8,10 +8,10 @@
 void gm_add_censoring(struct gm_translator *t, struct gm_node *lo, struct gm_node *value,
                       struct gm_node *hi, struct gm_node *condition)
 {
-    gm_add_statement(t, &t->lines, GM_STATEMENT_TERM, gm_make_name(t, "log_density"),
-                     GM_FORM(t, "log(a < b and b <= c)", lo ? lo : gm_make_number(t, -INFINITY),
-                             value, hi ? hi : gm_make_number(t, INFINITY)),
-                     condition);
+    gm_add_term(t,
+                GM_FORM(t, "log(a < b and b <= c)", lo ? lo : gm_make_number(t, -INFINITY), value,
+                        hi ? hi : gm_make_number(t, INFINITY)),
+                condition);
 }
 
 static bool observe_interval(struct gm_translator *t, struct gm_node_array *array,
@@ -46,13 +46,12 @@ static bool observe_interval(struct gm_translator *t, struct gm_node_array *arra
 /* The relation of the array that a term of a sum names, if that term can be solved for. */
 static const struct gm_relation *solvable(struct gm_translator *t, const struct gm_phrase *term)
 {
-    const struct gm_node_array *array =
-        term->is_slice ? gm_array_named(t, gm_reference_name(term->node)->name) : NULL;
+    const struct gm_node_array *array = term->is_slice ? gm_array_in(t, term->node) : NULL;
     if (!array || array->is_given || array->logical.count || array->stochastic.count != 1 ||
         array->is_solved_for)
         return NULL;
     const struct gm_relation *relation = array->stochastic.items[0];
-    const struct gm_bugs_law *law = gm_bugs_law_named(relation->value->name + 1);
+    const struct gm_bugs_law *law = gm_bugs_law_called(relation->value->name);
     return law && strchr("rn", law->value) && !relation->is_censored ? relation : NULL;
 }
 
@@ -76,16 +75,15 @@ static bool solve_for(struct gm_translator *t, const struct gm_phrase *term, str
     const char *name = gm_unused_name(t, gm_format(t->arena, "%s.logpdf", array->name));
     gm_array_entered(t, name, array->span);
     array->is_solved_for = true;
-    gm_add_statement(t, &t->lets[1], GM_STATEMENT_LET, term->node,
+    gm_add_statement(t, &t->late_lets, GM_STATEMENT_LET, term->node,
                      (array->traits.is_int ? gm_phrase_as_int : gm_phrase_as_real)(t, value).node,
                      array->rank ? condition : NULL);
     struct gm_node *density = renamed(t, term->node, name);
-    gm_add_statement(t, &t->lines, GM_STATEMENT_TERM, gm_make_name(t, "log_density"),
-                     term->rank ? GM_FORM(t, "sum(a)", density) : density, condition);
+    gm_add_term(t, term->rank ? GM_FORM(t, "sum(a)", density) : density, condition);
     struct gm_phrase subject, law;
     if (!gm_enter_relation(t, own) || !gm_translate_sides(t, own, &subject, &law))
         return false;
-    gm_add_statement(t, &t->lets[1], GM_STATEMENT_LET, renamed(t, subject.node, name),
+    gm_add_statement(t, &t->late_lets, GM_STATEMENT_LET, renamed(t, subject.node, name),
                      GM_FORM(t, "logpdf(a, b)", subject.node, law.node), NULL);
     return true;
 }
@@ -144,8 +142,8 @@ bool gm_translate_observed(struct gm_translator *t, const struct gm_relation *re
 {
     const struct gm_node *call = relation->value;
     struct gm_node_array *array = gm_array_of(t, relation);
-    const bool is_sum = g_str_has_suffix(call->name, "sum"), is_round = call->name[1] == 'r';
-    if (relation->ends[0] || relation->ends[1])
+    const bool is_sum = gm_is_sum(call->name), is_round = !strcmp(call->name, "dround");
+    if (gm_has_ends(relation))
         return gm_reject(t->diag, relation->span, "bound the distribution of its argument instead",
                          "%s takes neither T(,) nor I(,)", call->name);
     if (!gm_has_arguments(t, call, is_sum ? 1 : 2, is_sum ? SIZE_MAX : 2,

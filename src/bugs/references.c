@@ -7,7 +7,7 @@
 /* Guards and some functions repeat their operands, so a tree may grow faster than its text. */
 enum { MOST_PARTS = 1 << 16 };
 
-static const struct gm_counter *counter_named(const struct gm_translator *t, const char *name)
+static const struct gm_loop_counter *counter_named(const struct gm_translator *t, const char *name)
 {
     for (size_t i = t->counters.count; i-- > 0;)
         if (!strcmp(t->counters.items[i].name, name))
@@ -25,7 +25,7 @@ static struct gm_phrase whole_array(struct gm_translator *t, const struct gm_nod
 
 static struct gm_phrase translate_name(struct gm_translator *t, const struct gm_node *name)
 {
-    const struct gm_counter *counter = counter_named(t, name->name);
+    const struct gm_loop_counter *counter = counter_named(t, name->name);
     if (counter) {
         struct gm_phrase phrase = counter->value;
         if (phrase.node->kind == GM_NODE_NAME)
@@ -262,14 +262,20 @@ static bool enter_loop(struct gm_translator *t, const struct gm_node *loop)
         counter = gm_phrase_at(t, values, 0, counter.node);
     counter.traits.is_random = false;
     GM_PUSH(t->arena, &t->clauses, gm_make(t, GM_NODE_IN, name, 1, &range));
-    GM_PUSH(t->arena, &t->counters, (struct gm_counter){loop->name, counter});
+    GM_PUSH(t->arena, &t->counters, (struct gm_loop_counter){loop->name, counter});
     return true;
+}
+
+void gm_leave_loops(struct gm_translator *t, struct gm_span here)
+{
+    t->counters.count = 0;
+    t->clauses = (struct gm_nodes){0};
+    t->here = here;
 }
 
 bool gm_enter_relation(struct gm_translator *t, const struct gm_relation *relation)
 {
-    t->counters.count = 0;
-    t->clauses = (struct gm_nodes){0};
+    gm_leave_loops(t, relation->span);
     for (size_t i = 0; i < relation->loops.count; i++)
         if (!enter_loop(t, relation->loops.items[i]))
             return false;

@@ -16,11 +16,17 @@ struct gm_statement *gm_add_statement(struct gm_translator *t, struct gm_stateme
     if (condition && !t->clauses.count)
         GM_PUSH(t->arena, &statement->loops,
                 gm_make(t, GM_NODE_IN, gm_unused_name(t, "once"),
-                        GM_NODES(GM_FORM(t, "1:1", condition))));
+                        GM_NODES(gm_make_form(t, "1:1", 0, NULL))));
     if (condition)
         GM_PUSH(t->arena, &statement->loops, condition);
     GM_PUSH(t->arena, list, statement);
     return statement;
+}
+
+void gm_add_term(struct gm_translator *t, struct gm_node *value, struct gm_node *condition)
+{
+    gm_add_statement(t, &t->lines, GM_STATEMENT_TERM, gm_make_name(t, "log_density"), value,
+                     condition);
 }
 
 /* A piece of an array names its elements, so each empty subscript gets its range. */
@@ -71,7 +77,7 @@ static bool translate_logical(struct gm_translator *t, const struct gm_relation 
     struct gm_phrase value = subject.node ? gm_translate_definition(t, relation) : subject;
     if (!value.node || !fit_sides(t, &subject, &value))
         return false;
-    if (array->is_given && !array->has_missing) {
+    if (gm_is_complete(array)) {
         gm_error(t->diag, subject.node->span, "%s is defined by <-, but it is in the data too",
                  array->name);
         gm_note(t->diag, array->datum.span, "it is given here");
@@ -93,8 +99,8 @@ static bool translate_logical(struct gm_translator *t, const struct gm_relation 
     const bool is_declared = gm_is_declared(array);
     if (array->rank && (is_declared || !value.rank || relation->subject->kind == GM_NODE_INDEX))
         subject.node = with_ranges(t, array, subject.node);
-    gm_add_statement(t, &t->lets[array->traits.reads_var], GM_STATEMENT_LET, subject.node,
-                     value.node, NULL);
+    gm_add_statement(t, array->traits.reads_var ? &t->late_lets : &t->early_lets, GM_STATEMENT_LET,
+                     subject.node, value.node, NULL);
     return true;
 }
 
@@ -158,7 +164,7 @@ bool gm_translate_sides(struct gm_translator *t, const struct gm_relation *relat
                          "%s gives %s, but this is %s", relation->value->name,
                          gm_phrase_shape_text(t, law), gm_phrase_shape_text(t, subject));
     widen_bounds(t, array, law->traits, limit);
-    if (!relation->ends[0] && !relation->ends[1])
+    if (!gm_has_ends(relation))
         return true;
     if (law->rank)
         return gm_reject(
@@ -176,7 +182,7 @@ static bool censor(struct gm_translator *t, const struct gm_relation *relation,
                    const struct gm_node_array *array, const struct gm_phrase *subject)
 {
     struct gm_phrase ends[2];
-    if (array->is_transformed || (array->is_given && !array->has_missing))
+    if (array->is_transformed || gm_is_complete(array))
         return true;
     if (!translate_ends(t, relation, ends))
         return false;
@@ -213,8 +219,8 @@ static bool translate_stochastic(struct gm_translator *t, const struct gm_relati
     if (!gm_translate_sides(t, relation, &subject, &law))
         return false;
     if (t->is_simulation) {
-        gm_add_statement(t, &t->lets[1], GM_STATEMENT_LET, subject.node, law.node, NULL)->is_drawn =
-            true;
+        gm_add_statement(t, &t->late_lets, GM_STATEMENT_LET, subject.node, law.node, NULL)
+            ->is_drawn = true;
         return true;
     }
     const bool is_count = law.traits.is_int && !array->traits.is_int;
@@ -225,17 +231,16 @@ static bool translate_stochastic(struct gm_translator *t, const struct gm_relati
         return gm_reject(t->diag, subject.node->span, "give the counts a name of their own",
                          "%s has missing values, and both counts and real nodes", array->name);
     if (is_count && !array->counts)
-        gm_add_statement(t, &t->lines, GM_STATEMENT_TERM, gm_make_name(t, "log_density"),
-                         log_density, NULL);
+        gm_add_term(t, log_density, NULL);
     else
         gm_add_statement(t, &t->lines, GM_STATEMENT_CONDITIONAL, subject.node, law.node, NULL);
-    if ((relation->ends[0] || relation->ends[1]) && law.node->kind != GM_NODE_WITHIN &&
+    if (gm_has_ends(relation) && law.node->kind != GM_NODE_WITHIN &&
         !censor(t, relation, array, &subject))
         return false;
     if (is_count && array->counts) {
         const struct gm_phrase count = subject;
         subject = gm_phrase_squeezed(t, gm_translate_subject(t, relation, array, NULL), law.rank);
-        gm_add_statement(t, &t->lets[1], GM_STATEMENT_LET, subject.node, count.node, NULL);
+        gm_add_statement(t, &t->late_lets, GM_STATEMENT_LET, subject.node, count.node, NULL);
     }
     note_observed(t, array, &subject, log_density);
     return true;

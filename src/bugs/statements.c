@@ -44,7 +44,7 @@ static struct gm_node *size_of_datum(struct gm_translator *t, const struct gm_no
 static void declare(struct gm_translator *t, const struct gm_node_array *array,
                     struct gm_statements *statements)
 {
-    gm_enter_relation(t, &(struct gm_relation){.span = array->span});
+    gm_leave_loops(t, array->span);
     struct gm_node *parts[GM_MAX_RANK + 1] = {gm_make_name(t, array->name)};
     for (int d = 0; d < array->rank; d++)
         parts[d + 1] = array->is_given ? size_of_datum(t, array, d) : array->extent[d];
@@ -82,7 +82,7 @@ static void note_sizes(struct gm_translator *t)
         struct gm_node *last = gm_clause_range(t->clauses.items[i])->parts.items[1];
         const struct gm_node_array *array =
             last->kind == GM_NODE_NAME ? gm_array_named(t, last->name) : NULL;
-        bool is_new = array && array->is_given && !array->has_missing;
+        bool is_new = array && gm_is_complete(array);
         for (size_t k = 0; is_new && k < t->sizes.count; k++)
             is_new = !gm_nodes_equal(t->sizes.items[k], last);
         if (is_new)
@@ -92,11 +92,11 @@ static void note_sizes(struct gm_translator *t)
 
 static void add_deviance(struct gm_translator *t)
 {
-    gm_enter_relation(t, &(struct gm_relation){.span = t->relations.items[0]->span});
+    gm_leave_loops(t, t->relations.items[0]->span);
     struct gm_node *total = t->likelihoods.count ? t->likelihoods.items[0] : gm_make_number(t, 0);
     for (size_t i = 1; i < t->likelihoods.count; i++)
         total = gm_make_infix(t, total, GM_BY_ADD, t->likelihoods.items[i]);
-    gm_add_statement(t, &t->lets[1], GM_STATEMENT_LET, gm_make_name(t, "deviance"),
+    gm_add_statement(t, &t->late_lets, GM_STATEMENT_LET, gm_make_name(t, "deviance"),
                      GM_FORM(t, "-2 * a", total), NULL);
 }
 
@@ -107,21 +107,19 @@ static void append(struct gm_translator *t, struct gm_statements *statements,
         GM_PUSH(t->arena, statements, more->items[i]);
 }
 
-/* A scalar that an observed sum gives is a let, and has no line of its own. */
-static bool is_replaced(const struct gm_node_array *array)
+bool gm_is_replaced(const struct gm_node_array *array)
 {
     return array->is_solved_for && !array->rank;
 }
 
 static void add_joint(struct gm_translator *t, struct gm_statements *statements)
 {
-    gm_enter_relation(t, &(struct gm_relation){.span = t->lines.items[0]->span});
+    gm_leave_loops(t, t->lines.items[0]->span);
     struct gm_statement *joint =
         gm_add_statement(t, statements, GM_STATEMENT_JOINT, NULL, NULL, NULL);
     for (size_t i = 0; i < t->lines.count; i++) {
         struct gm_statement *line = t->lines.items[i];
-        if (line->kind == GM_STATEMENT_TERM ||
-            !is_replaced(gm_array_named(t, gm_reference_name(line->subject)->name)))
+        if (line->kind == GM_STATEMENT_TERM || !gm_is_replaced(gm_array_in(t, line->subject)))
             GM_PUSH(t->arena, &joint->lines, line);
     }
 }
@@ -140,10 +138,10 @@ static void add_monitors(struct gm_translator *t, struct gm_statements *statemen
             GM_PUSH(t->arena, &whole, gm_make_name(t, array->name));
         if (array->logical.count)
             GM_PUSH(t->arena, &defined, gm_make_name(t, array->name));
-        is_usual &= !is_replaced(array);
+        is_usual &= !gm_is_replaced(array);
     }
     const bool has_random = whole.count || t->monitors.count;
-    gm_enter_relation(t, &(struct gm_relation){.span = t->here});
+    gm_leave_loops(t, t->here);
     if (has_random ? whole.count && !is_usual : defined.count > 0)
         gm_add_statement(t, statements, GM_STATEMENT_MONITOR, NULL, NULL, NULL)->list =
             has_random ? whole : defined;
@@ -169,7 +167,7 @@ bool gm_translate_arrays(struct gm_translator *t, bool has_deviance,
     for (int part = SCALARS; part <= VARS; part++) {
         for (size_t i = 0; i < t->arrays.count; i++) {
             const struct gm_node_array *array = t->arrays.items[i];
-            if (array->is_used && gm_is_declared(array) && !is_replaced(array) &&
+            if (array->is_used && gm_is_declared(array) && !gm_is_replaced(array) &&
                 part == (!array->is_given ? VARS
                          : array->rank    ? DATA
                                           : SCALARS) &&
@@ -177,7 +175,7 @@ bool gm_translate_arrays(struct gm_translator *t, bool has_deviance,
                 declare(t, array, statements);
         }
         if (part != SCALARS)
-            append(t, statements, &t->lets[part == VARS]);
+            append(t, statements, part == VARS ? &t->late_lets : &t->early_lets);
     }
     if (t->lines.count)
         add_joint(t, statements);

@@ -67,7 +67,7 @@ struct gm_node_array {
     bool is_unbounded;
 };
 
-struct gm_counter {
+struct gm_loop_counter {
     const char *name;
     struct gm_phrase value;
 };
@@ -82,10 +82,11 @@ struct gm_translator {
 
     /* The relation in hand. */
     struct gm_span here;
-    struct GM_LIST(struct gm_counter) counters;
+    struct GM_LIST(struct gm_loop_counter) counters;
     struct gm_nodes clauses; /* its loops, translated */
 
-    struct gm_statements lets[2]; /* those that may precede the vars, and the others */
+    struct gm_statements early_lets,
+        late_lets; /* the early ones read no var, and so precede them */
     struct gm_statements lines, monitors;
     struct gm_nodes sizes;       /* names of data that end loops */
     struct gm_nodes likelihoods; /* the terms of the deviance */
@@ -129,8 +130,13 @@ double gm_node_value(const struct gm_translator *t, const struct gm_node *node);
 struct gm_node_array *gm_array_named(const struct gm_translator *t, const char *name);
 struct gm_node_array *gm_array_entered(struct gm_translator *t, const char *name,
                                        struct gm_span span);
+/* The array that a reference names, and the one on a relation's left side; or NULL. */
+struct gm_node_array *gm_array_in(const struct gm_translator *t, const struct gm_node *reference);
 struct gm_node_array *gm_array_of(const struct gm_translator *t,
                                   const struct gm_relation *relation);
+bool gm_has_relations(const struct gm_node_array *array);
+/* Whether the data give every element. */
+bool gm_is_complete(const struct gm_node_array *array);
 /* `stem`, with as many _ after it as make it new. */
 const char *gm_unused_name(const struct gm_translator *t, const char *stem);
 typedef void gm_use_visitor(struct gm_translator *t, const struct gm_node *reference,
@@ -176,6 +182,8 @@ struct gm_phrase gm_choice_phrase(struct gm_translator *t, struct gm_phrase cond
 struct gm_phrase gm_translate(struct gm_translator *t, const struct gm_node *node);
 /* Takes the relation in hand, and binds its counters. */
 bool gm_enter_relation(struct gm_translator *t, const struct gm_relation *relation);
+/* Goes to a place that is in no relation. */
+void gm_leave_loops(struct gm_translator *t, struct gm_span here);
 /* Its left side, in `array`. Until that has a shape, an empty subscript has no extent. `last` gets
  * the highest index of each dimension at one point of the loops, or NULL for an empty subscript. */
 struct gm_phrase gm_translate_subject(struct gm_translator *t, const struct gm_relation *relation,
@@ -196,8 +204,9 @@ struct gm_bugs_law {
     enum { GM_ANYWHERE, GM_FROM_ZERO, GM_FROM_ONE, GM_ABOVE_ZERO, GM_FROM_FIRST } support;
     int limit; /* the parameter, from 1, that is its highest value or has that length; else 0 */
 };
-/* For "norm"; or NULL. */
-const struct gm_bugs_law *gm_bugs_law_named(const char *stem);
+/* For "dnorm"; or NULL. */
+const struct gm_bugs_law *gm_bugs_law_called(const char *name);
+bool gm_is_sum(const char *name);
 /* Whether `~` of it makes an observed function. */
 bool gm_is_observable(const char *name);
 bool gm_is_int_relation(const struct gm_relation *relation);
@@ -228,6 +237,8 @@ bool gm_infer_arrays(struct gm_translator *t);
 struct gm_statement *gm_add_statement(struct gm_translator *t, struct gm_statements *list,
                                       enum gm_statement_kind kind, struct gm_node *subject,
                                       struct gm_node *value, struct gm_node *condition);
+/* Adds `value` to the joint's log density, likewise. */
+void gm_add_term(struct gm_translator *t, struct gm_node *value, struct gm_node *condition);
 /* What a ~ relation has on its two sides, in one shape. The law has its truncation. */
 bool gm_translate_sides(struct gm_translator *t, const struct gm_relation *relation,
                         struct gm_phrase *subject, struct gm_phrase *law);
@@ -244,6 +255,8 @@ void gm_add_censoring(struct gm_translator *t, struct gm_node *lo, struct gm_nod
 bool gm_is_declared(const struct gm_node_array *array);
 /* Whether it is a var of which some elements are lets. */
 bool gm_is_mixed(const struct gm_node_array *array);
+/* Whether it is a scalar that an observed sum gives: a let, with no line of its own. */
+bool gm_is_replaced(const struct gm_node_array *array);
 /* The whole tree of the gathered arrays. */
 bool gm_translate_arrays(struct gm_translator *t, bool has_deviance,
                          struct gm_statements *statements);
