@@ -187,7 +187,7 @@ struct gm_listing *gm_solution_display(const struct gm_solution *solution, size_
 
 static const char *rounded_probability(double probability, bool is_exact, struct gm_arena *arena)
 {
-    const double error = is_exact ? 2e-6 : 2e-4;
+    const double error = is_exact ? GM_EXACT_ERROR : 2e-4;
     return probability < error ? gm_format(arena, "%.1e", probability)
                                : gm_rounded(probability, error, arena);
 }

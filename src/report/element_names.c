@@ -2,11 +2,22 @@
 
 #include "stats/warnings.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 size_t gm_stem_length(const char *name)
 {
     return strcspn(name, "[");
+}
+
+struct gm_name_indices gm_indices_in(const char *name)
+{
+    struct gm_name_indices indices = {0};
+    const char *at = name + gm_stem_length(name);
+    for (char *end; indices.count < GM_MAX_RANK && *at == (indices.count ? ',' : '['); at = end)
+        indices.items[indices.count++] = strtoul(at + 1, &end, 10);
+    indices.is_closed = *at == ']';
+    return indices;
 }
 
 size_t gm_array_end(const struct gm_element *elements, size_t count, size_t first)

@@ -2,10 +2,20 @@
 #ifndef GM_REPORT_ELEMENT_NAMES_H
 #define GM_REPORT_ELEMENT_NAMES_H
 
+#include "base/number.h"
 #include "stats/summary.h"
 
 /* The length of "theta" in "theta[1,2]". */
 size_t gm_stem_length(const char *name);
+
+/* The 1 and 2 of "theta[1,2]". An index that is no number reads as 0. */
+struct gm_name_indices {
+    int count;
+    size_t items[GM_MAX_RANK];
+    bool is_closed; /* the ] follows them */
+};
+
+struct gm_name_indices gm_indices_in(const char *name);
 
 /* The end of the neighbours that belong to the same array as elements[first]. */
 size_t gm_array_end(const struct gm_element *elements, size_t count, size_t first);

@@ -98,17 +98,13 @@ static void plot_intervals(const struct gm_canvas *canvas, size_t first, size_t 
 /* Reads the row and the column from "m[2,3]". */
 static bool matrix_indices(const char *name, size_t indices[2])
 {
-    const char *at = name + gm_stem_length(name);
+    const struct gm_name_indices found = gm_indices_in(name);
     for (size_t axis = 0; axis < 2; axis++) {
-        char *end;
-        if (*at != "[,"[axis])
-            return false;
-        indices[axis] = g_ascii_strtoull(at + 1, &end, 10);
+        indices[axis] = found.items[axis];
         if (indices[axis] == 0 || indices[axis] > INT32_MAX)
             return false;
-        at = end;
     }
-    return *at == ']';
+    return found.count == 2 && found.is_closed;
 }
 
 /* The means of a matrix, averaged over patches if it is too large to show each. */

@@ -5,6 +5,7 @@
 #include "report/display.h"
 #include "report/remarks.h"
 #include "report/write_json.h"
+
 #include <math.h>
 
 /* The longest array that the text form shows whole. */
@@ -36,7 +37,7 @@ static void print_text(FILE *out, const struct gm_results *results, struct gm_ar
     }
     if (results->solution)
         fprintf(out, ": exact, with a convergence rate of %s\n\n",
-                gm_rounded(results->solution->rate, 2e-6, arena));
+                gm_rounded(results->solution->rate, GM_EXACT_ERROR, arena));
     else
         fprintf(out, ": %s\n\n", gm_describe_sampling(run, results->summary, arena));
     gm_listing_print_text(out, rounded(results, arena));

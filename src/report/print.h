@@ -33,6 +33,11 @@ struct gm_results {
     const struct gm_summary *summary;   /* only if the others are NULL */
 };
 
+/* Text is rounded to the first digit of an error. These give six places to an exact probability or
+ * rate, and one to a criterion of --loo. */
+#define GM_EXACT_ERROR 2e-6
+#define GM_CRITERION_ERROR 0.2
+
 enum gm_format { GM_FORMAT_TEXT, GM_FORMAT_CSV, GM_FORMAT_JSON };
 
 /* The caller checks the stream for errors. */

@@ -38,8 +38,8 @@ static void add_loo(const struct gm_loo *loo, struct gm_texts *lines, struct gm_
     for (int c = 0; c < GM_CRITERIA; c++) {
         line = gm_format(arena, "%s%s%s %s (se %s)", line, *line ? ", " : "",
                          gm_criterion_name((enum gm_criterion)c),
-                         gm_rounded(loo->totals[c].sum, 0.2, arena),
-                         gm_rounded(loo->totals[c].se, 0.2, arena));
+                         gm_rounded(loo->totals[c].sum, GM_CRITERION_ERROR, arena),
+                         gm_rounded(loo->totals[c].se, GM_CRITERION_ERROR, arena));
         if (c == GM_LOOIC || c == GM_WAIC) {
             GM_PUSH(arena, lines, line);
             line = "";

@@ -44,19 +44,12 @@ static size_t find_partners(const struct gm_sampler *sampler, const struct gm_dr
     return count;
 }
 
-static bool stores(const struct gm_step *step, const struct gm_array *array)
-{
-    for (size_t i = 0; i < step->updates.count; i++)
-        if (step->updates.items[i].target.array == array)
-            return true;
-    return false;
-}
-
 static bool share_a_step(const struct gm_schedule *schedule, const struct gm_array *first,
                          const struct gm_array *second)
 {
     for (size_t s = 0; first != second && s < schedule->steps.count; s++)
-        if (stores(&schedule->steps.items[s], first) && stores(&schedule->steps.items[s], second))
+        if (gm_step_draws(&schedule->steps.items[s], first) &&
+            gm_step_draws(&schedule->steps.items[s], second))
             return true;
     return false;
 }

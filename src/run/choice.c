@@ -23,6 +23,12 @@ static const double making_cost = 3e6;
 /* The additions of a trial's chain, unless it would then have too few sweeps to tell anything. */
 static const double trial_cost = 2e6, dearest_trial = 4e8;
 
+/* An element whose R-hat in a trial is above this is taken to be so many times slower. */
+static const double unmet_rhat = 1.2, unmet_factor = 4;
+
+/* The additions of a leap, besides its gradient. */
+static const double leap_cost = 300;
+
 enum {
     FEWEST_SWEEPS = 120,
     MOST_SWEEPS = 400,
@@ -31,6 +37,9 @@ enum {
     WATCHED_IN_ARRAY = 3,
     MOST_WATCHED = 24
 };
+
+/* A Gaussian block may cost at most so many sweeps of single draws. */
+enum { DEAREST_BLOCK = 20 };
 
 /* So few exact draws are not worth a trial. */
 enum { FEW_ELEMENTS = 6 };
@@ -107,7 +116,8 @@ static struct trial try_plan(const struct gm_graph *graph, struct gm_sweep_plan 
             const double own =
                 (double)(sampling.chains * sampling.draws) / summary->estimates[i].ess_bulk;
             /* Where chains have not met, the ESS says only that they are slower than the trial. */
-            const double needed = summary->estimates[i].rhat > 1.2 ? 4 * own : own;
+            const double needed =
+                summary->estimates[i].rhat > unmet_rhat ? unmet_factor * own : own;
             if (needed > trial.sweeps)
                 trial = (struct trial){layout.elements[i].name, needed, trial.leaps};
         }
@@ -116,7 +126,7 @@ static struct trial try_plan(const struct gm_graph *graph, struct gm_sweep_plan 
     return trial;
 }
 
-static const char *finding(const struct gm_model *model, struct trial trial)
+static const char *trial_text(const struct gm_model *model, struct trial trial)
 {
     return isinf(trial.sweeps)
                ? "a trial failed"
@@ -127,10 +137,10 @@ static const char *finding(const struct gm_model *model, struct trial trial)
 
 static bool draws_ints(const struct gm_sweep_plan *plan)
 {
-    bool has_others = false;
+    bool has_ints = false;
     for (size_t i = 0; i < plan->schedule->steps.count; i++)
-        has_others |= plan->schedule->steps.items[i].updates.items->target.array->is_int;
-    return has_others;
+        has_ints |= plan->schedule->steps.items[i].updates.items->target.array->is_int;
+    return has_ints;
 }
 
 static double run_cost(double sweep_cost, double sweeps_for_one)
@@ -162,7 +172,6 @@ static bool has_slices(const struct gm_model *model)
     return false;
 }
 
-/* A Gaussian block may cost many sweeps of single draws. */
 static struct gm_sweep_plan *exact_plan(struct gm_graph *graph, const struct gm_schedule *blocked)
 {
     struct gm_sweep_plan *plan = gm_sweep_plan_begin(graph->model, blocked);
@@ -170,8 +179,10 @@ static struct gm_sweep_plan *exact_plan(struct gm_graph *graph, const struct gm_
     if (plan->cost < trial_cost / FEWEST_SWEEPS || g_str_equal(unblocked.steps, blocked->text))
         return plan;
     struct gm_sweep_plan *other = plan_of(graph, unblocked);
-    return other && plan->cost > 20 * other->cost
-               ? because(other, "a Gaussian block would cost over 20 sweeps")
+    return other && plan->cost > DEAREST_BLOCK * other->cost
+               ? because(other,
+                         gm_format(graph->ir->arena, "a Gaussian block would cost over %d sweeps",
+                                   DEAREST_BLOCK))
                : plan;
 }
 
@@ -194,20 +205,26 @@ static struct gm_sweep_plan *plan_for_large(struct gm_graph *graph)
     struct gm_sweep_plan *blocked =
         own.sweeps > 2 * usual_moves ? plan_of(graph, gm_exact_blocks(graph, true)) : NULL;
     if (blocked && run_cost(blocked->cost, usual_moves) < run_cost(single->cost, own.sweeps))
-        return because(blocked,
-                       gm_format(graph->ir->arena, "without that, %s", finding(graph->model, own)));
-    return because(single, finding(graph->model, own));
+        return because(blocked, gm_format(graph->ir->arena, "without that, %s",
+                                          trial_text(graph->model, own)));
+    return because(single, trial_text(graph->model, own));
 }
 
-/* With 0 for `leaps`, it takes as many as usual. */
+/* A trajectory's leaps grow as the fourth root of its dimension. */
+static double usual_leaps(const struct gm_hamiltonian *move)
+{
+    return 1 + 2.5 * pow((double)move->dimension, 0.25);
+}
+
+/* The cost of a sweep whose Hamiltonian moves take so many `leaps`; with 0, as many as usual. */
 static double moving_cost(const struct gm_sweep_plan *plan, double leaps)
 {
     double cost = 0;
     for (size_t i = 0; i + plan->schedule->redraws < plan->schedule->steps.count; i++) {
         const struct gm_hamiltonian *move = plan->schedule->origins.items[i].hamiltonian;
-        cost += move ? (1 + (leaps > 0 ? leaps : 1 + 2.5 * pow((double)move->dimension, 0.25))) *
-                           (move->gradient_cost + 300)
-                     : plan->sweep->steps.items[i].cost;
+        cost +=
+            move ? (1 + (leaps > 0 ? leaps : usual_leaps(move))) * (move->gradient_cost + leap_cost)
+                 : plan->sweep->steps.items[i].cost;
     }
     return cost;
 }
@@ -230,12 +247,12 @@ static struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph, struct gm_s
     const double cost = run_cost(exact->cost, own.sweeps);
     /* A trial is too short to tell a few sweeps from a few more. */
     if (own.sweeps < 5 * usual_moves)
-        return because(exact, finding(model, own));
+        return because(exact, trial_text(model, own));
     if (!is_sliced && cost > 2 * making_cost)
         moving = moving_plan(graph);
     const double hoped = moving ? run_cost(moving_cost(moving, 0), usual_moves) : INFINITY;
     if (!moving || hoped >= cost)
-        return because(exact, finding(model, own));
+        return because(exact, trial_text(model, own));
     /* The step cannot help where ints hold the reals, and a stiff density needs many leaps. */
     const bool is_in_doubt = (draws_ints(moving) || 10 * hoped > cost) && !isinf(own.sweeps);
     if (is_in_doubt &&
@@ -244,9 +261,9 @@ static struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph, struct gm_s
         if (run_cost(moving_cost(moving, other.leaps), other.sweeps) > 2 * cost)
             return because(exact,
                            gm_format(model->ir->arena, "%s, and a Hamiltonian step cost more",
-                                     finding(model, own)));
+                                     trial_text(model, own)));
     }
-    return because(moving, gm_format(model->ir->arena, "without that, %s", finding(model, own)));
+    return because(moving, gm_format(model->ir->arena, "without that, %s", trial_text(model, own)));
 }
 
 /* NULL unless summing the ints out is cheaper than `rival`, which draws them. Only a trial can show
@@ -271,7 +288,7 @@ static struct gm_sweep_plan *marginal_plan(struct gm_graph *graph, struct gm_swe
     if (cost > bar && is_cheap && can_try)
         drawn = try_plan(graph, rival, 0);
     return cost < run_cost(moving_cost(rival, drawn.leaps), drawn.sweeps)
-               ? because(plan, finding(graph->model, own))
+               ? because(plan, trial_text(graph->model, own))
                : NULL;
 }
 

@@ -2,37 +2,12 @@
 
 #include "report/remarks.h"
 #include "run/describe.h"
-
 #include "run/truth.h"
-#include "stats/loo.h"
-#include "stats/warnings.h"
 
 #include <string.h>
 
-/* Roughly the additions that it takes to keep a number, and to write it as text. */
-enum { KEEPING_COST = 8, FORMATTING_COST = 100 };
-
 /* An interrupted run summarises only so many numbers, which takes a fraction of a second. */
 enum { HURRIED_NUMBERS = 1 << 21 };
-
-bool gm_run_is_ending(const struct gm_run *run)
-{
-    return run->supervisor && run->supervisor->is_ending(run->supervisor);
-}
-
-void gm_run_enter(const struct gm_run *run, enum gm_stage stage)
-{
-    if (run->supervisor)
-        run->supervisor->enter(run->supervisor, stage);
-}
-
-bool gm_run_stops_to_save(const struct gm_run *run)
-{
-    if (!gm_run_is_ending(run))
-        return false;
-    gm_run_enter(run, GM_STAGE_SAVING);
-    return true;
-}
 
 static bool is_ending(struct gm_listener *listener)
 {
@@ -54,9 +29,7 @@ static bool take(struct gm_listener *listener, struct gm_block block)
 
 static bool pulse(struct gm_listener *listener, double done)
 {
-    struct gm_supervisor *supervisor = ((struct gm_collector *)listener)->run->supervisor;
-    if (supervisor)
-        supervisor->advance(supervisor, done);
+    gm_run_advance(((struct gm_collector *)listener)->run, done);
     return !is_ending(listener);
 }
 
@@ -82,7 +55,7 @@ bool gm_collector_open(struct gm_collector *collector, struct gm_run *run,
         settings->output || settings->coda || streams->report ||
         (streams->results_file && strcmp(streams->results_file->path, "-") != 0);
     *collector = (struct gm_collector){
-        .listener = {take, pulse, writes_text ? FORMATTING_COST : KEEPING_COST,
+        .listener = {take, pulse, writes_text ? GM_FORMATTING_COST : GM_KEEPING_COST,
                      run->supervisor ? is_ending : NULL, keeps_files},
         .run = run};
     if (settings->has_summary || streams->report || needs_store) {

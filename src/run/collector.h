@@ -4,13 +4,10 @@
 #define GM_RUN_COLLECTOR_H
 
 #include "report/report.h"
-#include "run/run.h"
+#include "run/supervision.h"
 
-/* Whether the run's supervisor wants it to end. */
-bool gm_run_is_ending(const struct gm_run *run);
-/* The same, for a caller that stops drawing if so: the run then enters GM_STAGE_SAVING. */
-bool gm_run_stops_to_save(const struct gm_run *run);
-void gm_run_enter(const struct gm_run *run, enum gm_stage stage);
+/* Roughly the additions that it takes to keep a number, and to write it as text. */
+enum { GM_KEEPING_COST = 8, GM_FORMATTING_COST = 100 };
 
 struct gm_collector {
     struct gm_listener listener;

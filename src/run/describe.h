@@ -1,4 +1,4 @@
-/* What the outputs are told of a run: its elements' names, and its provenance. */
+/* What the outputs are told of a run: its elements' names, its provenance, and its results. */
 #ifndef GM_RUN_DESCRIBE_H
 #define GM_RUN_DESCRIBE_H
 

@@ -24,6 +24,8 @@ libgmrun_a_SOURCES += \
 	src/run/run.h \
 	src/run/sampler.c \
 	src/run/sampler.h \
+	src/run/supervision.c \
+	src/run/supervision.h \
 	src/run/truth.c \
 	src/run/truth.h \
 	src/run/until.c \

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The `sweeps` of a rate are those after which this share of a start's effect is left. */
+static const double forgotten = 0.01;
+
 struct candidate {
     const char *name;
     struct gm_schedule_request request;
@@ -76,7 +79,19 @@ static bool run_trial(struct gm_run *run, const struct candidate *candidate,
     return true;
 }
 
-/* The words of the first error among some messages. */
+/* One schedule's messages, held back until it is known whether it is refused. */
+struct messages {
+    struct gm_diag diag;
+    char *text;
+    size_t length;
+};
+
+static void hold(struct messages *held)
+{
+    *held = (struct messages){0};
+    held->diag.out = open_memstream(&held->text, &held->length);
+}
+
 static const char *first_error(struct gm_arena *arena, const char *messages)
 {
     static const char mark[] = ": error: ";
@@ -85,25 +100,29 @@ static const char *first_error(struct gm_arena *arena, const char *messages)
     return gm_arena_text(arena, words, strcspn(words, "\n"));
 }
 
+/* Gives the words of the first error if `is_refused`. Else passes them all on, and gives NULL. */
+static const char *release(struct messages *held, const struct gm_run *run, bool is_refused)
+{
+    if (held->diag.out)
+        fclose(held->diag.out);
+    const char *refusal = is_refused ? first_error(run->arena, held->text) : NULL;
+    if (!is_refused && held->text && run->diag->out)
+        fputs(held->text, run->diag->out);
+    free(held->text);
+    return refusal;
+}
+
 /* As run_trial(), but a refusal becomes the trial's own, and is not reported. */
 static bool try_candidate(struct gm_run *run, const struct candidate *candidate,
                           struct gm_report *report, struct gm_trial *trial)
 {
-    char *messages = NULL;
-    size_t length = 0;
-    struct gm_diag diag = {.out = open_memstream(&messages, &length)};
+    struct messages held;
+    hold(&held);
     trial->schedule = candidate->name;
-    const bool can_go_on = run_trial(run, candidate, report, trial, &diag);
-    if (diag.out)
-        fclose(diag.out);
-    if (can_go_on && !trial->summary) {
-        trial->refusal = first_error(run->arena, messages);
-        if (report)
-            gm_report_add(report, &(struct gm_report_part){.trial = *trial});
-    } else if (messages && run->diag->out) {
-        fputs(messages, run->diag->out);
-    }
-    free(messages);
+    const bool can_go_on = run_trial(run, candidate, report, trial, &held.diag);
+    trial->refusal = release(&held, run, can_go_on && !trial->summary);
+    if (trial->refusal && report)
+        gm_report_add(report, &(struct gm_report_part){.trial = *trial});
     return can_go_on;
 }
 
@@ -146,28 +165,23 @@ bool gm_mode_compare(struct gm_run *run)
 static const char *add_rate(const struct gm_run *run, const struct candidate *candidate,
                             struct gm_listing *listing)
 {
-    char *messages = NULL;
-    size_t length = 0;
-    struct gm_diag diag = {.out = open_memstream(&messages, &length)};
-    const struct gm_schedule *schedule = gm_schedule_build(run->model, &candidate->request, &diag);
+    struct messages held;
+    hold(&held);
+    const struct gm_schedule *schedule =
+        gm_schedule_build(run->model, &candidate->request, &held.diag);
     struct gm_monitors monitors = {0};
     const struct gm_exact *exact =
-        schedule && gm_choose_monitors(run, schedule, &diag, &monitors, NULL)
+        schedule && gm_choose_monitors(run, schedule, &held.diag, &monitors, NULL)
             ? gm_exact_solve(run->model, schedule,
-                             &(struct gm_exact_request){.monitors = &monitors}, &diag)
+                             &(struct gm_exact_request){.monitors = &monitors}, &held.diag)
             : NULL;
-    if (diag.out)
-        fclose(diag.out);
-    const char *refusal = exact ? NULL : first_error(run->arena, messages);
-    if (exact && messages && run->diag->out)
-        fputs(messages, run->diag->out);
-    free(messages);
+    const char *refusal = release(&held, run, !exact);
     const double rate = exact ? exact->rate : NAN;
     gm_listing_text(listing, schedule ? schedule->name : candidate->name);
     gm_listing_number(listing, rate);
     gm_listing_number(listing, !exact      ? NAN
                                : rate >= 1 ? INFINITY
-                                           : fmax(ceil(log(0.01) / log(rate)), 1));
+                                           : fmax(ceil(log(forgotten) / log(rate)), 1));
     gm_listing_text(listing, refusal ? refusal : "");
     return refusal;
 }
@@ -192,6 +206,6 @@ bool gm_mode_compare_exact(struct gm_run *run)
                          "no schedule is solved; the first fails thus: %s", refusal);
     if (run->settings.has_summary && !run->model->ir->has_refused)
         gm_print_rows(run->streams.results, run->settings.summary_format, "schedules", listing,
-                      2e-6);
+                      GM_EXACT_ERROR);
     return !run->model->ir->has_refused;
 }

@@ -90,6 +90,7 @@ bool gm_mode_rank(struct gm_run *run, const struct gm_texts *paths)
             gm_listing_number(listing, row[i]);
     }
     if (run->settings.has_summary)
-        gm_print_rows(run->streams.results, run->settings.summary_format, "models", listing, 0.2);
+        gm_print_rows(run->streams.results, run->settings.summary_format, "models", listing,
+                      GM_CRITERION_ERROR);
     return true;
 }

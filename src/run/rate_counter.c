@@ -3,10 +3,14 @@
 #include <glib.h>
 #include <string.h>
 
+/* Roughly the additions that the LOO spends on a number. */
+enum { POINT_COST = 60 };
+
 struct gm_rate_counter {
     struct gm_listener base, *next;
     const struct gm_rates *rates;
-    size_t kept, points, hidden, chains;
+    size_t kept, points, hidden; /* a draw's columns: the layout's, the LOO's, and the rates' */
+    size_t chains;
     struct gm_loo_sums *loo;
     double *sums; /* by chain, so that threads share none; then by hidden column */
 };
@@ -43,30 +47,24 @@ static bool is_ending(struct gm_listener *self)
 }
 
 struct gm_rate_counter *gm_rate_counter_new(struct gm_arena *arena, const struct gm_rates *rates,
-                                            const struct gm_layout *layout,
-                                            struct gm_listener *next)
+                                            const struct gm_layout *layout, size_t points,
+                                            struct gm_loo_sums *loo, struct gm_listener *next)
 {
     struct gm_rate_counter *counter = GM_NEW(arena, struct gm_rate_counter, 1);
-    const size_t hidden = 2 * rates->count;
+    const size_t hidden = GM_RATE_COLUMNS * rates->count;
+    const double cost = next->cost + (points && loo ? POINT_COST : 0);
     *counter =
-        (struct gm_rate_counter){.base = {take, next->pulse ? pulse : NULL, next->cost,
+        (struct gm_rate_counter){.base = {take, next->pulse ? pulse : NULL, cost,
                                           next->is_ending ? is_ending : NULL, next->keeps_files},
                                  .next = next,
                                  .rates = rates,
                                  .kept = layout->element_count,
+                                 .points = points,
+                                 .loo = loo,
                                  .hidden = hidden,
                                  .chains = layout->chains,
                                  .sums = GM_NEW(arena, double, layout->chains *hidden)};
     return counter;
-}
-
-void gm_rate_counter_pass_points(struct gm_rate_counter *counter, size_t count,
-                                 struct gm_loo_sums *sums)
-{
-    enum { POINT_COST = 60 };
-    counter->points = count;
-    counter->loo = sums;
-    counter->base.cost += count && sums ? POINT_COST : 0;
 }
 
 struct gm_listener *gm_rate_counter_listener(struct gm_rate_counter *counter)
@@ -83,8 +81,9 @@ struct gm_observed_rates gm_rates_counted(const struct gm_rate_counter *counter,
         if (observed.rate->span.source == model)
             observed.line = gm_span_position(observed.rate->span).line;
         for (size_t chain = 0; chain < counter->chains; chain++) {
-            observed.count += counter->sums[chain * counter->hidden + 2 * r];
-            observed.tries += counter->sums[chain * counter->hidden + 2 * r + 1];
+            const double *sums = counter->sums + chain * counter->hidden + GM_RATE_COLUMNS * r;
+            observed.count += sums[0];
+            observed.tries += sums[1];
         }
         if (observed.tries > 0 && (observed.count > 0 || !observed.rate->kind->is_hidden_at_0))
             GM_PUSH(arena, &all, observed);

@@ -171,7 +171,7 @@ bool gm_sampler_prepare(struct gm_sampler *sampler, const struct gm_run *run,
     gm_monitor_rates(model->ir, &sampler->rates, &recorded);
     sampler->recording = gm_recording_new(model, &recorded, false);
     struct gm_columns columns = sampler->recording->columns;
-    columns.count -= sampler->point_count + 2 * sampler->rates.count;
+    columns.count -= sampler->point_count + GM_RATE_COLUMNS * sampler->rates.count;
     if (columns.count == 0)
         return gm_reject(diag, GM_NOWHERE, NULL,
                          "there is nothing to record: what is monitored has no element");
@@ -201,9 +201,8 @@ enum gm_outcome gm_sampler_feed(struct gm_sampler *sampler, const struct gm_run 
                                 struct gm_diag *diag)
 {
     struct gm_arena *arena = run->arena;
-    struct gm_rate_counter *counter =
-        gm_rate_counter_new(arena, &sampler->rates, &sampler->layout, listener);
-    gm_rate_counter_pass_points(counter, sampler->point_count, sums);
+    struct gm_rate_counter *counter = gm_rate_counter_new(arena, &sampler->rates, &sampler->layout,
+                                                          sampler->point_count, sums, listener);
     const int64_t began_at = g_get_monotonic_time();
     struct gm_listener *first = gm_rate_counter_listener(counter);
     enum gm_outcome outcome = GM_WHOLE;
@@ -242,13 +241,20 @@ static struct gm_draws *draw_early(const struct gm_sampler *sampler, const struc
     return NULL;
 }
 
+bool gm_step_draws(const struct gm_step *step, const struct gm_array *array)
+{
+    for (size_t i = 0; i < step->updates.count; i++)
+        if (step->updates.items[i].target.array == array)
+            return true;
+    return false;
+}
+
 /* The number of the first step that draws the array, or the count of steps if none does. */
 static size_t step_drawing(const struct gm_steps *steps, const struct gm_array *array)
 {
     for (size_t i = 0; i < steps->count; i++)
-        for (size_t j = 0; j < steps->items[i].updates.count; j++)
-            if (steps->items[i].updates.items[j].target.array == array)
-                return i;
+        if (gm_step_draws(&steps->items[i], array))
+            return i;
     return steps->count;
 }
 

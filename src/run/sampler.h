@@ -16,6 +16,8 @@ bool gm_choose_monitors(const struct gm_run *run, const struct gm_schedule *sche
  * reported why, if the conditionals disagree. */
 bool gm_passes_quick_check(const struct gm_run *run, const struct gm_sweep_plan *plan);
 
+bool gm_step_draws(const struct gm_step *step, const struct gm_array *array);
+
 struct gm_sampler {
     const struct gm_sweep_plan *plan;
     struct gm_monitors monitors;

@@ -5,7 +5,6 @@
 
 #include <glib.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static enum gm_lookup find(struct gm_data *data, const char *name, int rank, struct gm_datum *datum)
@@ -19,15 +18,6 @@ static enum gm_lookup find(struct gm_data *data, const char *name, int rank, str
             return lookup;
     }
     return GM_DATUM_ABSENT;
-}
-
-/* Reads the "[2,1]" of an element's name, and gives the number of indices. */
-static int read_indices(const char *text, size_t indices[GM_MAX_RANK])
-{
-    int rank = 0;
-    for (char *end; rank < GM_MAX_RANK && (*text == '[' || *text == ','); text = end)
-        indices[rank++] = strtoul(text + 1, &end, 10);
-    return rank;
 }
 
 /* NULL if the datum has no such element. */
@@ -61,15 +51,15 @@ struct gm_truth *gm_read_truths(const struct gm_run *run, const struct gm_layout
     for (size_t i = 0; i < layout->element_count; i++) {
         const char *name = layout->elements[i].name;
         const size_t length = gm_stem_length(name);
-        size_t indices[GM_MAX_RANK];
-        const int rank = read_indices(name + length, indices);
+        const struct gm_name_indices indices = gm_indices_in(name);
         if (strlen(stem) != length || strncmp(stem, name, length) != 0) {
             stem = gm_arena_text(run->arena, name, length);
-            lookup = find(&data, stem, rank, &datum);
+            lookup = find(&data, stem, indices.count, &datum);
         }
         if (lookup == GM_DATUM_BAD)
             return NULL;
-        const double *value = lookup == GM_DATUM_FOUND ? cell_of(&datum, indices, rank) : NULL;
+        const double *value =
+            lookup == GM_DATUM_FOUND ? cell_of(&datum, indices.items, indices.count) : NULL;
         if (lookup == GM_DATUM_FOUND && !value) {
             gm_reject(run->diag, datum.span, "give it the shape that the model declares",
                       "this has no true value for %s", name);

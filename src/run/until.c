@@ -11,6 +11,9 @@
  * chain's stays flat at first, so that is not judged before FEWEST_TO_GIVE_UP draws. */
 enum { FIRST_DRAWS = 100, PATIENCE = 32, FEWEST_TO_GIVE_UP = 100000 };
 
+/* A round that starts far from the goal aims at this share of it, so as not to overshoot. */
+static const double first_aim = 0.7;
+
 /* Takes the draws of one round, and shows them as a share of those that seem to be needed. */
 struct round {
     struct gm_listener base;
@@ -33,8 +36,8 @@ static bool take(struct gm_listener *self, struct gm_block block)
 static bool pulse(struct gm_listener *self, double done)
 {
     const struct round *round = (struct round *)self;
-    if (round->run->supervisor)
-        round->run->supervisor->advance(round->run->supervisor, done * fmin(round->share, 0.99));
+    /* A share of 1 would say that the last round has ended. */
+    gm_run_advance(round->run, done * fmin(round->share, 0.99));
     return !is_ending(self);
 }
 
@@ -66,10 +69,11 @@ static enum gm_outcome draw_round(struct gm_sampler *sampler, const struct gm_ru
 {
     /* Threads may outlast an interrupted call. */
     struct round *round = GM_NEW(run->arena, struct round, 1);
-    *round = (struct round){{take, pulse, 8, run->supervisor ? is_ending : NULL, true},
-                            run,
-                            gm_draws_new(&sampler->layout, GM_STORE_NUMBERS, run->diag),
-                            (double)sampler->layout.draws / needed};
+    *round =
+        (struct round){{take, pulse, GM_KEEPING_COST, run->supervisor ? is_ending : NULL, true},
+                       run,
+                       gm_draws_new(&sampler->layout, GM_STORE_NUMBERS, run->diag),
+                       (double)sampler->layout.draws / needed};
     if (!round->store)
         return GM_FAILED;
     const enum gm_outcome outcome = gm_sampler_feed(sampler, run, &round->base, NULL, run->diag);
@@ -87,7 +91,7 @@ static enum gm_outcome draw_round(struct gm_sampler *sampler, const struct gm_ru
 /* An estimate from few effective draws is rough, so a long way is not gone at once. */
 static double growth_for(double share)
 {
-    return share <= 0 ? 2 : share < 0.5 ? fmin(0.7 / share, 4) : fmax(1.02 / share, 1.05);
+    return share <= 0 ? 2 : share < 0.5 ? fmin(first_aim / share, 4) : fmax(1.02 / share, 1.05);
 }
 
 static void set_draws(struct gm_sampler *sampler, size_t draws)
@@ -127,7 +131,7 @@ enum gm_outcome gm_draw_until_enough(struct gm_sampler *sampler, struct gm_run *
         return GM_FAILED;
     const double most = (double)settings->draws;
     double draws =
-        fmax(FIRST_DRAWS, ceil(0.7 * (double)settings->until_ess / (double)settings->chains));
+        fmax(FIRST_DRAWS, ceil(first_aim * (double)settings->until_ess / (double)settings->chains));
     double needed = 4 * draws, best_share = 0, best_draws = draws;
     enum gm_outcome outcome = GM_WHOLE;
 
@@ -151,8 +155,7 @@ enum gm_outcome gm_draw_until_enough(struct gm_sampler *sampler, struct gm_run *
         needed = draws / fmax(progress.share, 1e-3);
         draws = ceil(draws * growth_for(progress.share));
     }
-    if (run->supervisor)
-        run->supervisor->advance(run->supervisor, 1);
+    gm_run_advance(run, 1);
     sampler->is_drawn = true;
     return outcome;
 }
