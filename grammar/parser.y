@@ -49,10 +49,9 @@ static void yyerror(const struct gm_span *span, struct gm_reader *r, const char 
 %token LOAD "load" MONITOR "monitor" NOT "not" OR "or" SCHEDULE "schedule" TALLY "tally"
 %token THEN "then" VAR "var" WITHIN "within" WITHOUT "without"
 
-%nterm <node> item
 %nterm <node> name reference step subscript range clause bounds missing alias argument
 %nterm <node> generator expression disjunction conjunction negation comparison sum
-%nterm <node> product signed power postfix primary
+%nterm <node> product signed power postfix primary item
 %nterm <nodes> references steps subscripts clauses arguments expressions without given
 %nterm <nodes> names loops
 %nterm <statement> statement declarator line
@@ -81,18 +80,19 @@ statement
                        .path = gm_arena_text(r->arena, r->source->text + @STRING.begin + 1,
                                              @STRING.end - @STRING.begin - 2)); }
     | "let" reference binding expression loops
-        { $$ = STATEMENT(LET, @$, .subject = $reference, .is_drawn = $binding, .value = $expression,
-                         .loops = $loops); }
+      { $$ = STATEMENT(LET, @$, .subject = $reference, .is_drawn = $binding, .value = $expression,
+                       .loops = $loops); }
     | "let" name '(' names ')' '=' expression
-        { $$ = STATEMENT(FUNCTION, @$, .subject = $name, .list = $names, .value = $expression); }
+      { $$ = STATEMENT(FUNCTION, @$, .subject = $name, .list = $names, .value = $expression); }
     | "let" name '(' ')' '=' expression
-        { $$ = STATEMENT(FUNCTION, @$, .subject = $name, .value = $expression); }
+      { $$ = STATEMENT(FUNCTION, @$, .subject = $name, .value = $expression); }
     | "tally" reference '=' expression
       { $$ = STATEMENT(TALLY, @$, .subject = $reference, .value = $expression); }
     | "monitor" references loops
       { $$ = STATEMENT(MONITOR, @$, .list = $references, .loops = $loops); }
     | reference without given '~' expression loops
-        { $$ = STATEMENT(CONDITIONAL, @$, .subject = $reference, .without = $without, .list = $given, .value = $expression, .loops = $loops); }
+      { $$ = STATEMENT(CONDITIONAL, @$, .subject = $reference, .without = $without, .list = $given,
+                       .value = $expression, .loops = $loops); }
     | "schedule" name '{' steps '}'
       { $$ = STATEMENT(SCHEDULE, @$, .subject = $name, .list = $steps); }
     | "joint" '{' lines '}'
@@ -138,9 +138,9 @@ lines
 
 line
     : reference '~' expression loops
-        { $$ = STATEMENT(CONDITIONAL, @$, .subject = $1, .value = $3, .loops = $loops); }
+      { $$ = STATEMENT(CONDITIONAL, @$, .subject = $1, .value = $3, .loops = $loops); }
     | name "+=" expression loops
-        { $$ = STATEMENT(TERM, @$, .subject = $1, .value = $3, .loops = $loops); }
+      { $$ = STATEMENT(TERM, @$, .subject = $1, .value = $3, .loops = $loops); }
     ;
 
 steps

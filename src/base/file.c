@@ -188,7 +188,7 @@ struct gm_file_names gm_file_names_for(struct gm_arena *arena, const char *path,
     const char *target = gm_format(arena, "%s", resolved ? resolved : path);
     free(resolved);
     return (struct gm_file_names){target, gm_format(arena, "%s.unfinished", target),
-                                  gm_format(arena, "%s.partial", target)};
+                                  gm_format(arena, "%s" GM_PARTIAL_ENDING, target)};
 }
 
 static bool close_stream(struct gm_file *file)

@@ -27,6 +27,8 @@ struct gm_file_names {
     const char *target, *unfinished, *partial;
 };
 
+#define GM_PARTIAL_ENDING ".partial"
+
 /* `standard_output` is the caller's stream for the path "-", and for any other path to the same
  * file. It may be NULL, and is never closed. */
 struct gm_file_names gm_file_names_for(struct gm_arena *arena, const char *path,

@@ -5,6 +5,9 @@
 
 #include "data/data.h"
 
+/* Of brackets in JSON, and of calls in R. */
+#define GM_MAX_DATA_DEPTH 64
+
 /* Where a datum's values are written: at `offsets` in JSON and R, or else in a block of a sheet.
  * With neither, the datum's own span stands for them all. */
 struct gm_cells {

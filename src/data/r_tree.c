@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 64 };
-
 struct gm_r_tree *gm_r_tree_read(struct gm_arena *arena, struct gm_diag *diag,
                                  const struct gm_source *source)
 {
@@ -43,9 +41,9 @@ bool gm_r_read_numeral(struct gm_r_reader *r, double *value)
 
 bool gm_r_descend(struct gm_r_reader *r)
 {
-    return ++r->depth <= MAX_DEPTH ||
+    return ++r->depth <= GM_MAX_DATA_DEPTH ||
            gm_reject(r->diag, r->token, NULL, "the nesting is deeper than the limit of %d",
-                     MAX_DEPTH);
+                     GM_MAX_DATA_DEPTH);
 }
 
 struct gm_r_node gm_r_number(struct gm_r_reader *r, double value)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-enum { MAX_DEPTH = 64, NO_RANK = -1 };
+enum { NO_RANK = -1 };
 
 /* Arrays up to this length are kept without the slack of gm_arena_doubles(), and copied if the
  * model asks for them. It is a power of two, since capacities double. */
@@ -63,8 +63,8 @@ struct reader {
     enum layout layout;
     GHashTable *columns; /* of a data frame: entries by key */
     struct entry *entry;
-    int depth, entry_depth;        /* open brackets and braces: now, and where entries start */
-    size_t lengths[MAX_DEPTH + 1]; /* so far, of each open array in the entry */
+    int depth, entry_depth; /* open brackets and braces: now, and where entries start */
+    size_t lengths[GM_MAX_DATA_DEPTH + 1]; /* so far, of each open array in the entry */
     guint64 next_row_key;
     const char *fault;
 };
@@ -172,8 +172,8 @@ static int on_string(void *context, const unsigned char *text, size_t length)
 
 static int descend(struct reader *reader)
 {
-    if (reader->depth == MAX_DEPTH) {
-        reader->fault = "the nesting is deeper than the limit of 64";
+    if (reader->depth == GM_MAX_DATA_DEPTH) {
+        reader->fault = "the nesting is deeper than the limit of " G_STRINGIFY(GM_MAX_DATA_DEPTH);
         return 0;
     }
     const int level = ++reader->depth - reader->entry_depth;

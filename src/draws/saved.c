@@ -39,7 +39,7 @@ static bool survey(struct gm_saved_file *file, const char *path, struct gm_arena
                    struct gm_diag *diag)
 {
     file->path = path;
-    file->ending = g_str_has_suffix(path, ".partial") ? ".partial" : "";
+    file->ending = g_str_has_suffix(path, GM_PARTIAL_ENDING) ? GM_PARTIAL_ENDING : "";
     file->stem = gm_arena_text(arena, path, strlen(path) - strlen(file->ending));
     file->kind = g_str_has_suffix(file->stem, ".npy") ? &gm_npy_reader
                  : gm_is_coda_index(file->stem)       ? &gm_coda_reader

@@ -97,7 +97,8 @@ static bool finish_coda(struct gm_writer *writer, enum gm_outcome outcome, struc
         if (writer->error || !gm_file_set_aside(file, diag))
             return false;
     }
-    const char *stale = chain_path(writer, extent.chains, outcome == GM_WHOLE ? "" : ".partial");
+    const char *stale =
+        chain_path(writer, extent.chains, outcome == GM_WHOLE ? "" : GM_PARTIAL_ENDING);
     if (access(stale, F_OK) == 0) {
         gm_warning(diag, GM_NOWHERE, "%s is left from an earlier run", stale);
         gm_help(diag, "remove it, or it will be read as one of these chains");

@@ -14,6 +14,10 @@ struct mistake {
     size_t expected_count;
 };
 
+static const char no_loops[] = "a model has no loops";
+static const char no_loops_help[] =
+    "a new name as an index runs over its extent: theta[i] ~ ..., or x[t in 2:T] ~ ...";
+
 /* Words separated by spaces match the tokens from `offset` on, counted from the mistake. A word may
  * list alternatives with |, and NAME is any name. The first entry that matches is the message. */
 static const struct {
@@ -24,8 +28,7 @@ static const struct {
      "write let name = expression; a start or a default follows an ="},
     {-1, "real|int < lower|upper", "bounds are not written in angle brackets",
      "bound an int with var int k in 0:9, and truncate a distribution with within(0, inf)"},
-    {0, "for ( NAME in", "a model has no loops",
-     "a new name as an index runs over its extent: theta[i] ~ ..., or x[t in 2:T] ~ ..."},
+    {0, "for ( NAME in", no_loops, no_loops_help},
     {-1, "T (", "a distribution is not truncated with T( , )",
      "write within(lo, hi), with -inf or inf for an open end"},
     {-1, "I (", "I( , ) is not gmrun's spelling; in BUGS it censors, and does not truncate",
@@ -33,9 +36,7 @@ static const struct {
      "conditionals and in the joint, use its distribution without within"},
     {-3, "T [ 0 , ]", "a distribution is not truncated with T[ , ]", "write within(0, inf)"},
     {-1, "var )|,", "var is a reserved word, and here it names an argument", "write var = ..."},
-    {-1, "for ( NAME in", "a model has no loops",
-     "a new name as an index runs over its extent: theta[i] ~ ..., or x[t in 2:T] ~ ..."},
-
+    {-1, "for ( NAME in", no_loops, no_loops_help},
     {0, "var (", "var() is not a function", "write sd(y)^2"},
     {-1, "model|data|parameters {", "a model has no such block",
      "write declarations and conditionals bare; the joint model may go in joint { ... }"},
