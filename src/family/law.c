@@ -287,11 +287,8 @@ static const struct gm_expr *build_density(enum job job, const struct gm_use *us
     const struct gm_expr *log_density =
         or_impossible(ir, law, job == DRAW ? without_constant(ir, law) : law->log_density);
     if (job != DRAW && law->rank) {
-        const struct gm_loop *slice = &law->target.slice;
-        const struct gm_expr *is_inside =
-            gm_ends_have(ir, own_ends(law), gm_pick(ir, x, gm_loop_position(ir, slice)));
-        return gm_only_if(ir, gm_reduce_over(ir, GM_LEAST, slice, is_inside),
-                          gm_substitute_row(ir, log_density, candidate, x));
+        const struct gm_expr *is_inside = gm_all_between(ir, law, own_ends(law), x);
+        return gm_only_if(ir, is_inside, gm_substitute_row(ir, log_density, candidate, x));
     }
     if (job != DRAW) {
         const struct gm_expr *inside = gm_within(ir, x, candidate->first, candidate->last);

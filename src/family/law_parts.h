@@ -11,6 +11,21 @@ static inline struct gm_span gm_enter_span(struct gm_ir *ir, struct gm_span span
     return gm_build_at(ir, span.source ? span : ir->here);
 }
 
+/* For a density: `x`, or if that is a row, its element at the target's slice. */
+static inline const struct gm_expr *gm_element_of(struct gm_ir *ir, const struct gm_law *law,
+                                                  const struct gm_expr *x)
+{
+    return law->rank ? gm_pick(ir, x, gm_loop_position(ir, &law->target.slice)) : x;
+}
+
+/* 1 or 0: every such element lies between the ends. */
+static inline const struct gm_expr *gm_all_between(struct gm_ir *ir, const struct gm_law *law,
+                                                   struct gm_ends ends, const struct gm_expr *x)
+{
+    return gm_reduce_over(ir, GM_LEAST, &law->target.slice,
+                          gm_ends_have(ir, ends, gm_element_of(ir, law, x)));
+}
+
 /* The same law with no NULL part, with each choice between like laws made one law of chosen
  * parameters, and with no point under a shift or a scale. */
 const struct gm_law *gm_law_merged(struct gm_ir *ir, const struct gm_law *law);

@@ -16,19 +16,13 @@ static const struct gm_expr *assume(struct gm_rewriter *rewriter, const struct g
     return gm_assume(rewriter->ir, e, self->target, self->value);
 }
 
-static const struct gm_expr *element_of(struct gm_ir *ir, const struct gm_law *law,
-                                        const struct gm_expr *x)
-{
-    return law->rank ? gm_pick(ir, x, gm_loop_position(ir, &law->target.slice)) : x;
-}
-
 /* The log of the Hastings ratio. */
 static const struct gm_expr *back_over_forth(struct gm_ir *ir, const struct gm_law *law,
                                              const struct gm_expr *current,
                                              const struct gm_expr *proposed)
 {
     struct assuming assuming = {
-        {.ir = ir, .rule = assume}, &law->target, element_of(ir, law, proposed)};
+        {.ir = ir, .rule = assume}, &law->target, gm_element_of(ir, law, proposed)};
     const struct gm_law *back = gm_law_rewrite(&assuming.rewriter, law->proposal);
     /* Rounding may put a draw just where its own density is 0. Such a move is not made. */
     const struct gm_expr *forth = gm_law_log_density(ir, law->proposal, proposed);
@@ -43,8 +37,7 @@ static const struct gm_expr *height_at(struct gm_ir *ir, const struct gm_law *la
     const struct gm_expr *height = law->rank
                                        ? gm_substitute_row(ir, log_density, law->candidate, x)
                                        : gm_substitute_index(ir, log_density, law->candidate, x);
-    const struct gm_expr *is_inside = gm_ends_have(ir, ends, element_of(ir, law, x));
-    is_inside = gm_reduce_over(ir, GM_LEAST, &law->target.slice, is_inside);
+    const struct gm_expr *is_inside = gm_all_between(ir, law, ends, x);
     return gm_only_if(ir, is_inside,
                       gm_require(ir, gm_binary(ir, GM_LT, height, gm_real(ir, INFINITY)), height,
                                  "the log density is inf"));
@@ -67,13 +60,11 @@ const struct gm_expr *gm_metropolis_draw(const struct gm_use *use,
     const struct gm_expr *log_ratio =
         gm_add(ir, gm_sub(ir, to, from), back_over_forth(ir, law, current, proposed));
     /* A start that has no density takes every proposal, until it is at a value that has. */
-    const struct gm_expr *is_accepted =
-        gm_select(ir, gm_binary(ir, GM_EQ, from, none),
-                  gm_or(ir, gm_binary(ir, GM_LT, none, to),
-                        gm_reduce_over(ir, GM_LEAST, &law->target.slice,
-                                       gm_ends_have(ir, ends, element_of(ir, law, proposed)))),
-                  gm_and(ir, gm_binary(ir, GM_LT, none, to),
-                         gm_binary(ir, GM_LT, gm_log_of(ir, gm_uniform_noise(use)), log_ratio)));
+    const struct gm_expr *is_accepted = gm_select(
+        ir, gm_binary(ir, GM_EQ, from, none),
+        gm_or(ir, gm_binary(ir, GM_LT, none, to), gm_all_between(ir, law, ends, proposed)),
+        gm_and(ir, gm_binary(ir, GM_LT, none, to),
+               gm_binary(ir, GM_LT, gm_log_of(ir, gm_uniform_noise(use)), log_ratio)));
     if (use->fate) {
         const struct gm_expr *strays =
             gm_and(ir, gm_binary(ir, GM_EQ, from, none), gm_binary(ir, GM_EQ, to, none));
@@ -82,7 +73,7 @@ const struct gm_expr *gm_metropolis_draw(const struct gm_use *use,
         *use->fate =
             gm_select(ir, use->taken, gm_else(ir, fate, gm_int(ir, GM_REJECTED)), *use->fate);
     }
-    return gm_row_over(
-        ir, &law->target.slice,
-        gm_select(ir, is_accepted, element_of(ir, law, proposed), element_of(ir, law, current)));
+    return gm_row_over(ir, &law->target.slice,
+                       gm_select(ir, is_accepted, gm_element_of(ir, law, proposed),
+                                 gm_element_of(ir, law, current)));
 }

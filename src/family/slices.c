@@ -162,8 +162,10 @@ static const struct gm_expr *slice_row(const struct gm_use *use, const struct gm
     for (size_t i = 0; i < MIN(gm_size_of(current), MOST_LINES); i++) {
         const struct line line = {use, current, gm_die_noise(use, sides), gm_die_noise(use, sides)};
         const struct gm_index *along = gm_candidate_new(ir, "the step");
-        const struct gm_expr *there = gm_substitute_row(
-            ir, log_density, law->candidate, moved(&line, gm_index_value(ir, along), &stretch));
+        const struct gm_expr *row = moved(&line, gm_index_value(ir, along), &stretch);
+        const struct gm_expr *there = gm_substitute_row(ir, log_density, law->candidate, row);
+        if (gm_is_bounded(use->ends))
+            there = gm_only_if(ir, gm_all_between(ir, law, use->ends, row), there);
         const bool is_counted = law->space == GM_OVER_COUNTS;
         const struct gm_ends ends =
             is_counted ? (struct gm_ends){gm_negate(ir, entry(&line, line.first, NULL)),

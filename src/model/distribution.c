@@ -209,7 +209,8 @@ static const struct gm_law *truncate_law(struct gm_lowering *l, const struct gm_
     law.lo = gm_equals(law.lo, -INFINITY) ? lo : gm_binary(ir, GM_MAX, law.lo, lo);
     law.hi = gm_equals(law.hi, INFINITY) ? hi : gm_binary(ir, GM_MIN, law.hi, hi);
     const struct gm_index *old = law.candidate;
-    if (old && law.is_int && ceil(lo->lo) <= old->last && floor(hi->hi) >= old->first) {
+    if (old && law.is_int && !law.rank && ceil(lo->lo) <= old->last &&
+        floor(hi->hi) >= old->first) {
         law.candidate = gm_index_new(ir, old->name, fmax(old->first, ceil(lo->lo)),
                                      fmin(old->last, floor(hi->hi)));
         law.log_density =
@@ -226,12 +227,12 @@ static const struct gm_law *lower_within(struct gm_lowering *l, const struct gm_
     const struct gm_expr *hi = lo ? lower_broadcast(l, node->parts.items[2], frame) : NULL;
     if (!hi)
         return NULL;
-    const bool is_metropolis = inner->kind == GM_LAW_DENSITY && inner->rank;
-    if (is_metropolis &&
+    const bool is_array_density = inner->kind == GM_LAW_DENSITY && inner->rank;
+    if (is_array_density &&
         (gm_uses_loop(lo, &inner->target.slice) || gm_uses_loop(hi, &inner->target.slice)))
         return GM_REFUSE_NULL(l, node->span, "let the log density be -inf outside other bounds",
                               "the bounds of an array that is proposed as a whole are scalars");
-    if (inner->rank && !is_metropolis)
+    if (inner->rank && !is_array_density)
         return GM_REFUSE_NULL(l, node->span, "draw the elements one by one, each within its bounds",
                               "only a scalar distribution can be truncated");
     l->ir->here = node->span;
