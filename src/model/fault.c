@@ -250,16 +250,27 @@ void gm_explain_nan(struct gm_ir *ir, const struct gm_expr *e, const struct gm_l
     report(diag, span, "", &reason);
 }
 
+/* "this term at j = 3, k = 2" */
+static const char *term_name(struct gm_trace *trace, const struct gm_joint_term *term)
+{
+    struct gm_mover flat = *term->flat;
+    const struct gm_loop written = flat.from.count ? flat.from : term->loop;
+    const char *name = "this term";
+    for (int d = 0; d < written.count; d++) {
+        const struct gm_expr *at = gm_move_expr(&flat, gm_index_value(trace->ir, written.index[d]));
+        name = TEXT("%s%s %s = %.0f", name, d ? "," : " at", written.index[d]->name,
+                    *gm_trace_values(trace, at));
+    }
+    return name;
+}
+
 void gm_explain_term(struct gm_machine *machine, const struct gm_joint_term *term, size_t point,
                      struct gm_diag *diag)
 {
     struct gm_trace state = gm_trace_at(machine, &term->loop, point);
     struct gm_trace *trace = &state;
     const double height = *gm_trace_values(trace, term->log_density);
-    const char *subject = term->law ? target_name(trace, &term->place) : "this term";
-    for (int i = 0; !term->law && i < term->loop.count; i++)
-        subject = TEXT("%s%s %s = %g", subject, i ? "," : " at", term->loop.index[i]->name,
-                       state.bindings.items[i].value);
+    const char *subject = term->law ? target_name(trace, &term->place) : term_name(trace, term);
     struct gm_reason reason = {0};
     if (term->law && !term->law->rank)
         subject = TEXT("%s = %.15g", subject, *gm_trace_values(trace, term->value));

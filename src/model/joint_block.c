@@ -34,8 +34,9 @@ static bool add_formula(struct gm_builder *b, const struct gm_statement *line)
     gm_keep_lengths(l, &points);
     return e && gm_has_no_cut_points(l, line->span, e) &&
            gm_flatten(l->ir, &points, line->span, l->diag, &flat) &&
-           add_term(b, (struct gm_joint_term){line->span, flat.over,
-                                              .log_density = gm_move_expr(&flat, e), .line = line});
+           add_term(b, (struct gm_joint_term){
+                           line->span, flat.over, .log_density = gm_move_expr(&flat, e),
+                           .line = line, .flat = GM_COPY(l->arena, struct gm_mover, &flat, 1)});
 }
 
 static bool add_line(struct gm_builder *b, const struct gm_statement *line)

@@ -3,6 +3,7 @@
 #define GM_MODEL_MODEL_H
 
 #include "family/true_logs.h"
+#include "ir/mover.h"
 #include "syntax/tree.h"
 
 /* A `var`, or a datum whose missing elements have a conditional. */
@@ -44,6 +45,7 @@ struct gm_joint_term {
     const struct gm_expr *value; /* the left side, a scalar or a row; NULL likewise */
     struct gm_place place;       /* of that */
     const struct gm_statement *line;
+    const struct gm_mover *flat; /* for `log_density +=`: from its written indices to `loop` */
 };
 
 /* Elements of a variable, a let, a tally, a datum or a prediction. */
