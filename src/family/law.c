@@ -12,11 +12,6 @@ enum job { DRAW, LOG_DENSITY, LOG_MASS, LOG_KEPT };
 static const struct gm_expr *build(enum job job, struct gm_use use, const struct gm_law *law,
                                    const struct gm_expr *x);
 
-static bool is_leaf(const struct gm_law *law)
-{
-    return law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY;
-}
-
 static struct gm_ends own_ends(const struct gm_law *law)
 {
     return (struct gm_ends){law->lo, law->hi};
@@ -90,7 +85,7 @@ static const struct gm_expr *checked_scale(const struct gm_use *use)
     const struct gm_expr *scale = use->law->scale;
     if (scale->lo > 0 || scale->hi < 0)
         return scale;
-    return gm_require(ir, scale, scale, "a distribution cannot be scaled by 0");
+    return gm_require(ir, scale, scale, GM_SCALED_BY_ZERO);
 }
 
 /* A window (see truncation.h) is a real law with its shifts and scales made one, and its
@@ -101,6 +96,14 @@ static bool has_window(const struct gm_law *law)
     if (law->inner)
         return has_window(law->inner) && (!law->other || has_window(law->other));
     return law->kind == GM_LAW_FAMILY && !law->is_int && law->spelling.family->draw;
+}
+
+struct gm_ends gm_moved_ends(const struct gm_use *use, struct gm_affine_map move)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_expr *lo = gm_moved(ir, move, use->law->lo),
+                         *hi = gm_moved(ir, move, use->law->hi);
+    return gm_ends_meet(ir, use->ends, gm_ends_scaled(ir, lo, hi, move.scale));
 }
 
 /* The answer for `law` after `move`, truncated to the use's ends and normalised. */
@@ -117,8 +120,7 @@ static const struct gm_expr *window(struct gm_use use, const struct gm_law *law,
             gm_mul(ir, move.scale, checked_scale(&use))};
         result = window(use, law->inner, inner, question);
     } else if (law->kind == GM_LAW_TRUNCATED) {
-        const struct gm_expr *lo = gm_moved(ir, move, law->lo), *hi = gm_moved(ir, move, law->hi);
-        use.ends = gm_ends_meet(ir, use.ends, gm_ends_scaled(ir, lo, hi, move.scale));
+        use.ends = gm_moved_ends(&use, move);
         result = window(use, law->inner, move, question);
     } else if (law->kind == GM_LAW_CHOICE) {
         const struct gm_expr *a =
@@ -311,7 +313,7 @@ static const struct gm_expr *build_kind(enum job job, const struct gm_use *use,
                                         const struct gm_expr *x)
 {
     struct gm_ir *ir = use->ir;
-    if (job == LOG_KEPT && is_leaf(use->law) &&
+    if (job == LOG_KEPT && gm_law_is_leaf(use->law) &&
         !(gm_is_bounded(use->ends) && gm_law_is_normalised(use->law)))
         return gm_real(ir, 0);
     if (job == LOG_DENSITY && use->law->is_int && use->law->rank == 0 && !x->is_int) {
@@ -348,7 +350,7 @@ static const struct gm_expr *build(enum job job, struct gm_use use, const struct
     return result;
 }
 
-static struct gm_use whole_use(struct gm_ir *ir, const struct gm_loop *loop)
+struct gm_use gm_whole_use(struct gm_ir *ir, const struct gm_loop *loop)
 {
     return (struct gm_use){
         .ir = ir, .loop = loop, .taken = gm_int(ir, 1), .ends = gm_ends_of(ir, NULL, NULL)};
@@ -371,7 +373,7 @@ static const struct gm_expr *normalised(struct gm_ir *ir, const struct gm_law *l
                                         const struct gm_expr *log_weight,
                                         struct gm_question question)
 {
-    struct gm_use use = whole_use(ir, NULL);
+    struct gm_use use = gm_whole_use(ir, NULL);
     use.law = gm_law_merged(ir, law);
     const struct gm_expr *kept = build(LOG_KEPT, use, use.law, NULL);
     const struct gm_expr *plain =
@@ -387,14 +389,14 @@ static const struct gm_expr *normalised(struct gm_ir *ir, const struct gm_law *l
 const struct gm_expr *gm_law_draw(struct gm_ir *ir, const struct gm_law *law,
                                   const struct gm_loop *loop, const struct gm_expr *current)
 {
-    return build(DRAW, whole_use(ir, loop), gm_law_merged(ir, law), current);
+    return build(DRAW, gm_whole_use(ir, loop), gm_law_merged(ir, law), current);
 }
 
 struct gm_update gm_law_update_with_fate(struct gm_ir *ir, const struct gm_law *law,
                                          const struct gm_loop *loop, const struct gm_place *target,
                                          const struct gm_expr **fate)
 {
-    struct gm_use use = whole_use(ir, loop);
+    struct gm_use use = gm_whole_use(ir, loop);
     use.fate = fate;
     const struct gm_expr *current =
         gm_law_is_move(law) ? gm_row_over(ir, &target->slice, gm_place_load(ir, target)) : NULL;
@@ -419,141 +421,14 @@ const struct gm_expr *gm_law_log_density(struct gm_ir *ir, const struct gm_law *
 const struct gm_expr *gm_law_log_weight(struct gm_ir *ir, const struct gm_law *law,
                                         const struct gm_expr *value)
 {
-    return build(LOG_DENSITY, whole_use(ir, NULL), gm_law_merged(ir, law), value);
+    return build(LOG_DENSITY, gm_whole_use(ir, NULL), gm_law_merged(ir, law), value);
 }
 
 const struct gm_expr *gm_law_log_mass(struct gm_ir *ir, const struct gm_law *law,
                                       const struct gm_expr *lo, const struct gm_expr *hi)
 {
-    struct gm_use use = whole_use(ir, NULL);
+    struct gm_use use = gm_whole_use(ir, NULL);
     use.ends = gm_ends_of(ir, lo, hi);
     return normalised(ir, law, build(LOG_MASS, use, gm_law_merged(ir, law), NULL),
                       (struct gm_question){2, {use.ends.lo, use.ends.hi}});
-}
-
-const struct gm_law *gm_law_unnormalised(const struct gm_law *law)
-{
-    if (is_leaf(law))
-        return law->kind == GM_LAW_FAMILY && gm_family_is_normalised(law->spelling.family) ? NULL
-                                                                                           : law;
-    const struct gm_law *found = gm_law_unnormalised(law->inner);
-    return found || !law->other ? found : gm_law_unnormalised(law->other);
-}
-
-const struct gm_expr *gm_law_is_point(struct gm_ir *ir, const struct gm_law *law)
-{
-    if (is_leaf(law))
-        return gm_int(ir, law->kind == GM_LAW_FAMILY && law->spelling.family->is_point);
-    const struct gm_expr *inner = gm_law_is_point(ir, law->inner);
-    if (law->kind != GM_LAW_CHOICE)
-        return inner;
-    const struct gm_expr *other = gm_law_is_point(ir, law->other);
-    if (inner->op == GM_CONSTANT && gm_equals(other, inner->value))
-        return inner;
-    return gm_select(ir, law->condition, inner, other);
-}
-
-bool gm_law_is_move(const struct gm_law *law)
-{
-    if (law->kind == GM_LAW_DENSITY)
-        return law->candidate->last - law->candidate->first >= GM_MOST_ENUMERATED || law->proposal;
-    return (law->inner && gm_law_is_move(law->inner)) || (law->other && gm_law_is_move(law->other));
-}
-
-bool gm_law_has_proposal(const struct gm_law *law)
-{
-    return law &&
-           (law->proposal || gm_law_has_proposal(law->inner) || gm_law_has_proposal(law->other));
-}
-
-_Static_assert(GM_MAX_PARAMS == 4, "the next two functions list the parameters");
-
-void gm_law_exprs(struct gm_ir *ir, const struct gm_law *law, struct gm_exprs *exprs)
-{
-    const struct gm_expr *own[] = {law->condition, law->shift,       law->scale,     law->lo,
-                                   law->hi,        law->log_density, law->params[0], law->params[1],
-                                   law->params[2], law->params[3]};
-    for (size_t i = 0; i < GM_COUNT(own); i++)
-        if (own[i])
-            GM_PUSH(ir->arena, exprs, own[i]);
-    if (law->inner)
-        gm_law_exprs(ir, law->inner, exprs);
-    if (law->other)
-        gm_law_exprs(ir, law->other, exprs);
-    if (law->proposal)
-        gm_law_exprs(ir, law->proposal, exprs);
-}
-
-const struct gm_law *gm_law_rewrite(struct gm_rewriter *rewriter, const struct gm_law *law)
-{
-    struct gm_law *copy = GM_COPY(rewriter->ir->arena, struct gm_law, law, 1);
-    const struct gm_expr **own[] = {
-        &copy->condition,   &copy->shift,     &copy->scale,     &copy->lo,        &copy->hi,
-        &copy->log_density, &copy->params[0], &copy->params[1], &copy->params[2], &copy->params[3]};
-    for (size_t i = 0; i < GM_COUNT(own); i++)
-        if (*own[i])
-            *own[i] = gm_rewrite(rewriter, *own[i]);
-    if (law->inner)
-        copy->inner = gm_law_rewrite(rewriter, law->inner);
-    if (law->other)
-        copy->other = gm_law_rewrite(rewriter, law->other);
-    if (!law->proposal)
-        return copy;
-    copy->proposal = gm_law_rewrite(rewriter, law->proposal);
-    for (int d = 0; d < law->target.array->rank; d++)
-        copy->target.index[d] = gm_rewrite(rewriter, law->target.index[d]);
-    return copy;
-}
-
-struct leaving {
-    struct gm_rewriter rewriter;
-    const struct gm_places *places;
-};
-
-static const struct gm_expr *leave_out(struct gm_rewriter *rewriter, const struct gm_expr *e)
-{
-    return e->has_let ? gm_leave_out(rewriter->ir, e, ((struct leaving *)rewriter)->places) : e;
-}
-
-const struct gm_law *gm_law_leave_out(struct gm_ir *ir, const struct gm_law *law,
-                                      const struct gm_places *places)
-{
-    struct leaving self = {{.ir = ir, .rule = leave_out}, places};
-    return gm_law_rewrite(&self.rewriter, law);
-}
-
-/* Whether an exp() could carry `e` past 1. One in a quotient is taken to be a share of its sum. */
-static bool has_loose_exp(struct gm_ir *ir, const struct gm_expr *e, struct gm_map *seen)
-{
-    if (e->is_int || e->op == GM_DIV || gm_is_fixed(e) || !gm_map_visit(ir->arena, seen, e))
-        return false;
-    if (e->op == GM_EXP)
-        return e->hi > 1;
-    bool has = e->op == GM_LOAD && e->array->body && has_loose_exp(ir, e->array->body, seen);
-    for (int i = 0; !has && i < e->arg_count; i++)
-        has = has_loose_exp(ir, e->args[i], seen);
-    return has;
-}
-
-const struct gm_expr *gm_written_param(struct gm_ir *ir, struct gm_spelling spelling, int param,
-                                       const struct gm_expr *e)
-{
-    if (spelling.family->is_point)
-        return gm_exact(ir, e, GM_EXACT);
-    const struct gm_range range = gm_domains[spelling.params[param].domain].range;
-    const bool may_pass_one = range.hi == 1 && !(e->lo >= 0 && e->hi <= 1);
-    if (may_pass_one && has_loose_exp(ir, e, &(struct gm_map){0}))
-        return gm_exact(ir, e, GM_EXACT);
-    if (spelling.params[param].is_edge || may_pass_one)
-        return gm_exact(ir, e, GM_EXACT_OUTSIDE_EXP);
-    return range.lo == 0 ? gm_exact_at_zero(ir, e) : e;
-}
-
-const struct gm_expr *gm_written_value(struct gm_ir *ir, const struct gm_law *law,
-                                       const struct gm_expr *e)
-{
-    const struct gm_family *family = law->spelling.family;
-    const bool has_no_edge =
-        law->kind == GM_LAW_FAMILY && family->draw && !family->support && !family->is_positive;
-    return has_no_edge ? e : gm_exact(ir, e, law->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
 }

@@ -3,11 +3,6 @@
 #include "family/law_parts.h"
 #include "family/matrix_params.h"
 
-const struct gm_law *gm_law_keep(struct gm_ir *ir, struct gm_law law)
-{
-    return GM_COPY(ir->arena, struct gm_law, &law, 1);
-}
-
 /* The law with the defaults of its kind in place of NULL. */
 static struct gm_law completed(struct gm_ir *ir, struct gm_law law)
 {
@@ -130,7 +125,7 @@ static struct gm_law by_covariance(struct gm_ir *ir, struct gm_law law)
 const struct gm_law *gm_law_merged(struct gm_ir *ir, const struct gm_law *law)
 {
     struct gm_law copy = completed(ir, *law);
-    if (law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY)
+    if (gm_law_is_leaf(law))
         return gm_law_keep(ir, by_covariance(ir, copy));
     copy.inner = gm_law_merged(ir, law->inner);
     const struct gm_span outer = gm_build_at(ir, law->span);

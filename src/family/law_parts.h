@@ -11,6 +11,20 @@ static inline struct gm_span gm_enter_span(struct gm_ir *ir, struct gm_span span
     return gm_build_at(ir, span.source ? span : ir->here);
 }
 
+static inline bool gm_law_is_leaf(const struct gm_law *law)
+{
+    return law->kind == GM_LAW_FAMILY || law->kind == GM_LAW_DENSITY;
+}
+
+/* A use that is always taken, and has no ends. It has no law yet. */
+struct gm_use gm_whole_use(struct gm_ir *ir, const struct gm_loop *loop);
+/* The use's ends, narrowed by those of its truncated law after `move`. */
+struct gm_ends gm_moved_ends(const struct gm_use *use, struct gm_affine_map move);
+
+/* Messages that a draw and a quantile share. */
+#define GM_SCALED_BY_ZERO "a distribution cannot be scaled by 0"
+#define GM_POINT_OUTSIDE "the point lies outside the bounds of within"
+
 /* For a density: `x`, or if that is a row, its element at the target's slice. */
 static inline const struct gm_expr *gm_element_of(struct gm_ir *ir, const struct gm_law *law,
                                                   const struct gm_expr *x)

@@ -28,6 +28,7 @@ libgmrun_a_SOURCES += \
 	src/family/law_calls.c \
 	src/family/law_merge.c \
 	src/family/law_parts.h \
+	src/family/law_tree.c \
 	src/family/links.c \
 	src/family/links.h \
 	src/family/logistic.c \

@@ -1,13 +1,12 @@
 /* point(v), which is always v. It has only vector forms. */
-#include "family/form.h"
+#include "family/law_parts.h"
 
 static const struct gm_expr *draw_form(const struct gm_use *use)
 {
     const struct gm_expr *value = use->law->params[0];
     if (!gm_is_bounded(use->ends))
         return value;
-    return gm_require(use->ir, gm_ends_have(use->ir, use->ends, value), value,
-                      "the point lies outside the bounds of within");
+    return gm_require(use->ir, gm_ends_have(use->ir, use->ends, value), value, GM_POINT_OUTSIDE);
 }
 
 static struct gm_density density_form(const struct gm_use *use, const struct gm_expr *x)

@@ -155,7 +155,7 @@ static const struct gm_expr *of_family(const struct gm_use *use, struct gm_affin
         return least_category(use, move, p);
     const struct gm_expr *x = gm_moved(ir, move, use->law->params[0]);
     return gm_require(ir, gm_both(ir, gm_is_between(ir, 0, p, 1), gm_ends_have(ir, use->ends, x)),
-                      x, "the point lies outside the bounds of within");
+                      x, GM_POINT_OUTSIDE);
 }
 
 /* Of `law` after `move`, truncated to the use's ends. */
@@ -167,14 +167,12 @@ static const struct gm_expr *of_law(struct gm_use use, const struct gm_law *law,
     const struct gm_expr *result;
     use.law = law;
     if (law->kind == GM_LAW_AFFINE) {
-        const struct gm_expr *scale =
-            gm_require(ir, law->scale, law->scale, "a distribution cannot be scaled by 0");
+        const struct gm_expr *scale = gm_require(ir, law->scale, law->scale, GM_SCALED_BY_ZERO);
         const struct gm_affine_map inner = {gm_moved(ir, move, law->shift),
                                             gm_mul(ir, move.scale, scale)};
         result = of_law(use, law->inner, inner, p);
     } else if (law->kind == GM_LAW_TRUNCATED) {
-        const struct gm_expr *lo = gm_moved(ir, move, law->lo), *hi = gm_moved(ir, move, law->hi);
-        use.ends = gm_ends_meet(ir, use.ends, gm_ends_scaled(ir, lo, hi, move.scale));
+        use.ends = gm_moved_ends(&use, move);
         result = of_law(use, law->inner, move, p);
     } else if (law->kind == GM_LAW_CHOICE) {
         const struct gm_expr *a = of_law(gm_use_if(&use, law->condition), law->inner, move, p);
@@ -191,8 +189,7 @@ static const struct gm_expr *of_law(struct gm_use use, const struct gm_law *law,
 const struct gm_expr *gm_law_quantile(struct gm_ir *ir, const struct gm_law *law,
                                       const struct gm_expr *p)
 {
-    const struct gm_use use = {
-        .ir = ir, .taken = gm_int(ir, 1), .ends = gm_ends_of(ir, NULL, NULL)};
+    const struct gm_use use = gm_whole_use(ir, NULL);
     p = gm_require(ir, gm_is_between(ir, 0, p, 1), p, "p of quantile must be between 0 and 1");
     return of_law(use, gm_law_merged(ir, law), (struct gm_affine_map){gm_int(ir, 0), gm_int(ir, 1)},
                   p);
