@@ -64,8 +64,7 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
     struct gm_ir *ir = use->ir;
     const struct gm_expr *a = gm_checked_param(use, 0), *b = gm_checked_param(use, 1);
     const struct gm_expr *total = gm_add(ir, a, b);
-    const struct gm_expr *constant =
-        gm_sub(ir, gm_lgamma_of(ir, total), gm_add(ir, gm_lgamma_of(ir, a), gm_lgamma_of(ir, b)));
+    const struct gm_expr *constant = gm_beta_constant(ir, a, b, total);
     const struct gm_expr *terms = gm_add(ir, gm_mul(ir, gm_plus(ir, a, -1), gm_log_of(ir, x)),
                                          gm_mul(ir, gm_plus(ir, b, -1), gm_log1m_of(ir, x)));
     /* At an edge, only this form can be given the true log. */

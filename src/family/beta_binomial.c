@@ -52,8 +52,7 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
     const struct gm_expr *n = gm_checked_param(use, 0), *failures = gm_sub(ir, n, x);
     const struct gm_expr *a = gm_checked_param(use, 1), *b = gm_checked_param(use, 2);
     const struct gm_expr *total = gm_add(ir, a, b);
-    const struct gm_expr *constant =
-        gm_sub(ir, gm_lgamma_of(ir, total), gm_add(ir, gm_lgamma_of(ir, a), gm_lgamma_of(ir, b)));
+    const struct gm_expr *constant = gm_beta_constant(ir, a, b, total);
     const struct gm_expr *terms =
         gm_add(ir, gm_log_rising(ir, x, a), gm_log_rising(ir, failures, b));
     const struct gm_expr *is_inside = gm_both(ir, gm_is_count(ir, x), gm_is_count(ir, failures));

@@ -119,10 +119,13 @@ static struct gm_tails tails(const double *params, double x)
                : gm_tails_from_upper(log_coefficient(params, ends.hi - x - 1, true));
 }
 
+/* A few dice are thrown one by one. */
 static const struct gm_expr *draw_form(const struct gm_use *use)
 {
+    enum { MOST_THROWN = 16 };
     const struct gm_expr *n = use->law->params[0], *sides = gm_checked_param(use, 1);
-    if (n->op != GM_CONSTANT || !(n->value >= 1 && n->value <= 16) || sides->hi > GM_FEW_VALUES)
+    if (n->op != GM_CONSTANT || !(n->value >= 1 && n->value <= MOST_THROWN) ||
+        sides->hi > GM_FEW_VALUES)
         return NULL;
     const struct gm_expr *sum = gm_die_noise(use, sides);
     for (int thrown = 1; thrown < (int)n->value; thrown++)

@@ -8,6 +8,9 @@
 #include <float.h>
 #include <math.h>
 
+/* How far from 1 the elements of a value may sum. */
+static const double sum_slack = 1e-8;
+
 static size_t count_positive(const struct gm_array_params *args)
 {
     size_t count = 0;
@@ -50,7 +53,7 @@ static double log_density(const struct gm_array_params *args, const double *valu
         total += alpha[i];
         sum += value[i];
     }
-    if (fabs(sum - 1) > 1e-8)
+    if (fabs(sum - 1) > sum_slack)
         return -INFINITY;
     /* The density of independent gammas, over that of their sum. */
     double result = -gm_log_gamma_term(total, sum, total);
@@ -132,7 +135,7 @@ static struct gm_density density_form(const struct gm_use *use, const struct gm_
         gm_or(ir, gm_is_modest(ir, total), gm_is_between(ir, 0, least, GM_NEAR_ZERO));
     const struct gm_expr *is_inside =
         gm_both(ir, gm_is_positive(ir, least),
-                gm_is_between(ir, 1 - 1e-8, gm_reduce(ir, GM_SUM, k, x), 1 + 1e-8));
+                gm_is_between(ir, 1 - sum_slack, gm_reduce(ir, GM_SUM, k, x), 1 + sum_slack));
     return (struct gm_density){gm_add(ir, constant, terms), gm_both(ir, is_inside, serves)};
 }
 

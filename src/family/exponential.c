@@ -15,7 +15,8 @@ static double draw_within(struct gm_stream *stream, const double *params, struct
 {
     const double rate = params[0], width = range.hi - range.lo, u = gm_stream_uniform(stream);
     /* So short a range is flat, and its product with the rate might underflow. */
-    return range.lo + (rate * width < 1e-20 ? u * width : -log1p(u * expm1(-rate * width)) / rate);
+    return range.lo +
+           (rate * width < GM_TINY_HAZARD ? u * width : -log1p(u * expm1(-rate * width)) / rate);
 }
 
 static double log_density(const double *params, double x)
@@ -26,8 +27,8 @@ static double log_density(const double *params, double x)
 static struct gm_tails tails(const double *params, double x)
 {
     const double hazard = params[0] * x;
-    return hazard < 1e-20 ? gm_tails_from_lower(log(params[0]) + log(x))
-                          : gm_tails_from_upper(-hazard);
+    return hazard < GM_TINY_HAZARD ? gm_tails_from_lower(log(params[0]) + log(x))
+                                   : gm_tails_from_upper(-hazard);
 }
 
 static struct gm_far far(const double *params, struct gm_leap leap)

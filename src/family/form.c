@@ -227,6 +227,18 @@ const struct gm_expr *gm_log_factorial(struct gm_ir *ir, const struct gm_expr *x
     return gm_lgamma_of(ir, gm_plus(ir, x, 1));
 }
 
+const struct gm_expr *gm_beta_constant(struct gm_ir *ir, const struct gm_expr *a,
+                                       const struct gm_expr *b, const struct gm_expr *total)
+{
+    return gm_sub(ir, gm_lgamma_of(ir, total),
+                  gm_add(ir, gm_lgamma_of(ir, a), gm_lgamma_of(ir, b)));
+}
+
+const struct gm_expr *gm_unnegated(const struct gm_expr *e)
+{
+    return e->op == GM_MUL && gm_equals(e->args[1], -1) ? e->args[0] : NULL;
+}
+
 const struct gm_expr *gm_hypergeometric_series(struct gm_ir *ir, const struct gm_expr *a,
                                                const struct gm_expr *b, const struct gm_expr *z,
                                                int terms)

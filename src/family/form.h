@@ -119,6 +119,11 @@ const struct gm_expr *gm_log_of(struct gm_ir *ir, const struct gm_expr *x);
 const struct gm_expr *gm_log1m_of(struct gm_ir *ir, const struct gm_expr *x);
 const struct gm_expr *gm_lgamma_of(struct gm_ir *ir, const struct gm_expr *x);
 const struct gm_expr *gm_log_factorial(struct gm_ir *ir, const struct gm_expr *x);
+/* -log B(a, b), where their sum `total` is modest. */
+const struct gm_expr *gm_beta_constant(struct gm_ir *ir, const struct gm_expr *a,
+                                       const struct gm_expr *b, const struct gm_expr *total);
+/* The x of -x, or NULL. */
+const struct gm_expr *gm_unnegated(const struct gm_expr *e);
 /* The log of the sum of exp(term), for `index` from `first` to `last`. */
 const struct gm_expr *gm_log_sum_exp(struct gm_ir *ir, const struct gm_index *index,
                                      const struct gm_expr *first, const struct gm_expr *last,

@@ -20,7 +20,8 @@ static const struct gm_expr *required(struct gm_ir *ir, const struct gm_expr *re
     return value ? gm_require(ir, require->args[0], value, require->message) : NULL;
 }
 
-const struct gm_expr *gm_log_link(struct gm_ir *ir, enum gm_link link, const struct gm_expr *score)
+static const struct gm_expr *log_link(struct gm_ir *ir, enum gm_link link,
+                                      const struct gm_expr *score)
 {
     return link == GM_PROBIT_LINK ? gm_unary(ir, GM_LOG_PHI, score)
                                   : gm_negate(ir, gm_unary(ir, GM_LOG1P_EXP, gm_negate(ir, score)));
@@ -81,7 +82,7 @@ static const struct gm_expr *log_through(struct gm_ir *ir, const struct gm_expr 
     case GM_EXP:
         return e->args[0];
     case GM_INV_LOGIT:
-        return gm_log_link(ir, GM_LOGIT_LINK, e->args[0]);
+        return log_link(ir, GM_LOGIT_LINK, e->args[0]);
     case GM_REQUIRE:
         return required(ir, e, log_through(ir, e->args[1], search));
     case GM_SQRT:
@@ -127,19 +128,13 @@ struct linked {
     bool is_complement;
 };
 
-/* The x of -x, or NULL. */
-static const struct gm_expr *unnegated(const struct gm_expr *e)
-{
-    return e->op == GM_MUL && gm_equals(e->args[1], -1) ? e->args[0] : NULL;
-}
-
 /* Of exp(e), which is also what cdf() gives. */
 static struct linked link_of_log(const struct gm_expr *e)
 {
     if (e->op == GM_LOG_PHI)
         return (struct linked){e->args[0], GM_PROBIT_LINK, false};
-    if (unnegated(e) && unnegated(e)->op == GM_LOG1P_EXP)
-        return (struct linked){unnegated(e)->args[0], GM_LOGIT_LINK, true};
+    if (gm_unnegated(e) && gm_unnegated(e)->op == GM_LOG1P_EXP)
+        return (struct linked){gm_unnegated(e)->args[0], GM_LOGIT_LINK, true};
     return (struct linked){e, GM_NO_LINK, false};
 }
 
@@ -187,8 +182,8 @@ static struct linked link_of(struct gm_ir *ir, const struct gm_expr *e, int dept
         return link_of_log(args[0]);
     if (e->op == GM_SUB && gm_equals(args[0], 1))
         return complement_of(link_of(ir, args[1], depth + 1));
-    if (unnegated(e) && unnegated(e)->op == GM_EXPM1)
-        return complement_of(link_of_log(unnegated(e)->args[0]));
+    if (gm_unnegated(e) && gm_unnegated(e)->op == GM_EXPM1)
+        return complement_of(link_of_log(gm_unnegated(e)->args[0]));
     if (e->op == GM_DIV && args[1]->op == GM_ADD)
         return link_of_share(ir, args[0], args[1]->args, depth);
     return (struct linked){0};
@@ -205,8 +200,8 @@ static struct gm_chance linked_chance(struct gm_ir *ir, struct linked linked)
         const struct gm_expr *against = gm_negate(ir, linked.score);
         const struct gm_expr *score = linked.is_complement ? against : linked.score;
         against = linked.is_complement ? linked.score : against;
-        return (struct gm_chance){by_log(ir, gm_log_link(ir, linked.link, score)),
-                                  by_log(ir, gm_log_link(ir, linked.link, against)), linked.link,
+        return (struct gm_chance){by_log(ir, log_link(ir, linked.link, score)),
+                                  by_log(ir, log_link(ir, linked.link, against)), linked.link,
                                   score};
     }
     const struct gm_expr *log_value = gm_within(ir, linked.score, -INFINITY, 0);

@@ -26,6 +26,5 @@ struct gm_chance {
 
 /* Of a probability, or of log odds. */
 struct gm_chance gm_chance_param(const struct gm_use *use, int param);
-const struct gm_expr *gm_log_link(struct gm_ir *ir, enum gm_link link, const struct gm_expr *score);
 
 #endif

@@ -98,7 +98,7 @@ struct gm_density gm_tail_by_hazard(struct gm_ir *ir, const struct gm_expr *haza
 {
     if (is_upper)
         return (struct gm_density){.log_density = gm_negate(ir, hazard)};
-    const struct gm_expr *is_tiny = gm_binary(ir, GM_LT, hazard, gm_real(ir, 1e-20));
+    const struct gm_expr *is_tiny = gm_binary(ir, GM_LT, hazard, gm_real(ir, GM_TINY_HAZARD));
     return (struct gm_density){.log_density =
                                    gm_select(ir, is_tiny, log_hazard, log_complement(ir, hazard))};
 }

@@ -19,6 +19,8 @@ const struct gm_expr *gm_mass_of_few_counts(const struct gm_use *use);
 /* The same, and the mass above 0, for a family whose log probability of 0 keeps all its digits. */
 const struct gm_expr *gm_mass_of_open_counts(const struct gm_use *use);
 
+/* Below this, 1 - exp(-hazard) is the hazard itself to all digits. */
+#define GM_TINY_HAZARD 1e-20
 /* A tail, where the upper one is exp(-hazard). */
 struct gm_density gm_tail_by_hazard(struct gm_ir *ir, const struct gm_expr *hazard,
                                     const struct gm_expr *log_hazard, bool is_upper);

@@ -35,8 +35,8 @@ static double log_density(const double *params, double x)
 static struct gm_tails tails(const double *params, double x)
 {
     const long double total = hazard(params, x);
-    return total < 1e-20 ? gm_tails_from_lower((double)logl(total))
-                         : gm_tails_from_upper((double)-total);
+    return total < GM_TINY_HAZARD ? gm_tails_from_lower((double)logl(total))
+                                  : gm_tails_from_upper((double)-total);
 }
 
 static struct gm_far far(const double *params, struct gm_leap leap)

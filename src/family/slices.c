@@ -6,8 +6,8 @@
 #include <glib.h>
 #include <math.h>
 
-/* How far the log of a distance from a bound may go. */
-static const double farthest_log = 700;
+/* How far the log of a distance from a bound may go; and beyond what it has run away. */
+static const double farthest_log = 700, runaway_log = 600;
 
 /* The most lines along which a vector or a matrix moves in one draw. */
 enum { MOST_LINES = 6 };
@@ -77,10 +77,9 @@ static const struct gm_expr *slice_on_log_scale(const struct gm_use *use,
     log_density = gm_add(
         ir, gm_substitute_index(ir, log_density, use->law->candidate, from_line(ir, ends, u)),
         stretch);
-    u = slice(use, along, log_density, gm_clamp(ir, start, 100 - farthest_log, farthest_log - 100),
+    u = slice(use, along, log_density, gm_clamp(ir, start, -runaway_log, runaway_log),
               gm_ends_of(ir, gm_real(ir, -farthest_log), gm_real(ir, farthest_log)));
-    return gm_require(ir, gm_is_between(ir, 100 - farthest_log, u, farthest_log - 100),
-                      from_line(ir, ends, u),
+    return gm_require(ir, gm_is_between(ir, -runaway_log, u, runaway_log), from_line(ir, ends, u),
                       "it has run to the end of the doubles, so its density looks improper");
 }
 

@@ -124,12 +124,6 @@ static const struct gm_expr *log_of_complement(struct gm_true_logs *self, const 
                                        e->loop->index[0], e->args[1], e->args[2], a);
 }
 
-/* The x of -x, or NULL. */
-static const struct gm_expr *unnegated(const struct gm_expr *e)
-{
-    return e->op == GM_MUL && gm_equals(e->args[1], -1) ? e->args[0] : NULL;
-}
-
 static const struct gm_expr *log_size(struct gm_true_logs *self, const struct gm_expr *e,
                                       bool only_positive);
 
@@ -186,10 +180,10 @@ static const struct gm_expr *log_of_sum(struct gm_true_logs *self, const struct 
         return logs_of_args(self, e, 0, 1, true, args)
                    ? gm_log_sum_exp(ir, e->loop->index[0], args[1], args[2], args[0])
                    : NULL;
-    if (e->op == GM_SUB || unnegated(e->args[0]))
+    if (e->op == GM_SUB || gm_unnegated(e->args[0]))
         return e->op == GM_SUB
                    ? log_of_difference(self, e->args[0], e->args[1], only_positive)
-                   : log_of_difference(self, e->args[1], unnegated(e->args[0]), only_positive);
+                   : log_of_difference(self, e->args[1], gm_unnegated(e->args[0]), only_positive);
     /* A term that is far from 0 leaves nothing to gain. */
     if (e->lo > 0 || !logs_of_args(self, e, 0, 2, true, args))
         return NULL;
@@ -413,8 +407,8 @@ static const struct gm_expr *read_rule(struct gm_rewriter *rewriter, const struc
         better = logarithm(self, e);
         break;
     case GM_LOG1P:
-        better =
-            unnegated(e->args[0]) ? log_of_complement(self, unnegated(e->args[0]), true) : NULL;
+        better = gm_unnegated(e->args[0]) ? log_of_complement(self, gm_unnegated(e->args[0]), true)
+                                          : NULL;
         break;
     case GM_LGAMMA:
         better = log_gamma(self, e);
