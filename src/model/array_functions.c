@@ -219,10 +219,12 @@ static struct gm_value lower_rep(struct gm_lowering *l, const struct gm_node *ca
     if (!times.body || !gm_is_data(l, node, times.body, "the count of rep"))
         return GM_FAILED;
     const size_t length = gm_shape_size(&v.shape);
+    /* The counts may use their own index, but none from around the call. */
+    const uint32_t own_indices =
+        times.shape.rank && gm_uses_index(times.body, times.shape.axis[0].index);
     if (v.shape.rank > 1 || !times.is_int || times.shape.rank > 1 ||
         (times.shape.rank && gm_shape_size(&times.shape) != length) ||
-        times.body->indices.count >
-            (times.shape.rank && gm_uses_index(times.body, times.shape.axis[0].index)))
+        times.body->indices.count > own_indices)
         return GM_REFUSE(l, call->span, "for a length that varies, write [x for k in 1:n[i]]",
                          "rep takes a scalar or a vector, and a fixed int or one for each element");
     l->ir->here = call->span;

@@ -3,6 +3,7 @@
 #define GM_MODEL_EXPRESSION_H
 
 #include "ir/rewrite.h"
+#include "model/points.h"
 #include "model/value.h"
 
 /* expression.c */
@@ -67,6 +68,8 @@ struct gm_generator {
     struct gm_axis axis[GM_MAX_LOOP]; /* outermost first */
 };
 
+/* Those of its axes, without its condition. */
+struct gm_points gm_generator_points(struct gm_ir *ir, const struct gm_generator *terms);
 /* For an array, pass a shape, which gets the axes too; a condition is then refused. */
 bool gm_lower_generator(struct gm_lowering *l, const struct gm_node *generator,
                         struct gm_shape *array, struct gm_generator *terms);

@@ -49,12 +49,17 @@ struct gm_found gm_look_up(struct gm_builder *b, struct gm_data *data,
     return found;
 }
 
+static bool is_numeral(const struct gm_node *node)
+{
+    return node->kind == GM_NODE_INT || node->kind == GM_NODE_REAL;
+}
+
 /* Appends an array that is written out, as JSON. False if it is anything else. */
 static bool append_json(GString *json, const struct gm_node *node, bool *has_text)
 {
-    if (node->kind == GM_NODE_NEGATE && node->parts.items[0]->kind <= GM_NODE_REAL)
+    if (node->kind == GM_NODE_NEGATE && is_numeral(node->parts.items[0]))
         g_string_append_printf(json, "%.17g", -node->parts.items[0]->number);
-    else if (node->kind == GM_NODE_INT || node->kind == GM_NODE_REAL)
+    else if (is_numeral(node))
         g_string_append_printf(json, "%.17g", node->number);
     else if (node->kind == GM_NODE_TEXT && !strchr(node->name, '\\'))
         g_string_append_printf(json, "\"%s\"", node->name);

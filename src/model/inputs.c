@@ -38,12 +38,17 @@ static bool add_option(struct gm_builder *b, const char *text)
                     GM_NOWHERE);
 }
 
+static bool refuse_bare_setting(struct gm_diag *diag, const char *text)
+{
+    return gm_reject(diag, GM_NOWHERE, "write --set NAME=VALUE", "--set %s has no =", text);
+}
+
 static bool add_setting(struct gm_builder *b, const char *text)
 {
     struct gm_lowering *l = &b->l;
     const char *name = name_before_equals(l->arena, text);
     if (!name)
-        return gm_refuse(l, GM_NOWHERE, "write --set NAME=VALUE", "--set %s has no =", text);
+        return refuse_bare_setting(l->diag, text);
     const struct gm_symbol *symbol = gm_symbol_named(l, name);
     if (!symbol) {
         struct gm_nearest nearest = {.wanted = name};
@@ -71,8 +76,7 @@ bool gm_read_options(struct gm_data *data, const struct gm_model_inputs *inputs)
     for (size_t i = 0; i < inputs->sets.count; i++) {
         const char *text = inputs->sets.items[i], *name = name_before_equals(data->arena, text);
         is_read &= name ? gm_data_add_setting(data, name, text + strlen(name) + 1)
-                        : gm_reject(data->diag, GM_NOWHERE, "write --set NAME=VALUE",
-                                    "--set %s has no =", text);
+                        : refuse_bare_setting(data->diag, text);
     }
     return is_read;
 }

@@ -56,6 +56,12 @@ static struct gm_value lower_pdf(struct gm_lowering *l, const struct gm_node *ca
                   (struct gm_shape){0});
 }
 
+static bool is_scalar(struct gm_lowering *l, const struct gm_node *call, const struct gm_law *law)
+{
+    return !law->rank ||
+           gm_refuse(l, law->span, NULL, "%s takes a scalar distribution", call->name);
+}
+
 static struct gm_value lower_mass(struct gm_lowering *l, const struct gm_node *call)
 {
     struct gm_law_frame frame = {.subject = gm_quote(l, call->parts.items[0]), .is_open = true};
@@ -70,10 +76,8 @@ static struct gm_value lower_mass(struct gm_lowering *l, const struct gm_node *c
         is_int &= end.is_int;
     }
     const struct gm_law *law = lower_argument(l, call, is_int, &frame);
-    if (!law)
+    if (!law || !is_scalar(l, call, law))
         return GM_FAILED;
-    if (law->rank)
-        return GM_REFUSE(l, law->span, NULL, "%s takes a scalar distribution", call->name);
     for (size_t i = 0; i < GM_COUNT(ends); i++)
         ends[i] = gm_written_value(l->ir, law, ends[i]);
     return finish(l, call, gm_law_log_mass(l->ir, law, ends[0], ends[1]), frame.shape);
@@ -85,10 +89,8 @@ static struct gm_value lower_quantile(struct gm_lowering *l, const struct gm_nod
     struct gm_law_frame frame = {.subject = gm_quote(l, node), .is_open = true};
     const struct gm_expr *p = gm_broadcast(l, node, gm_lower(l, node), &frame);
     const struct gm_law *law = p ? lower_argument(l, call, false, &frame) : NULL;
-    if (!law)
+    if (!law || !is_scalar(l, call, law))
         return GM_FAILED;
-    if (law->rank)
-        return GM_REFUSE(l, law->span, NULL, "%s takes a scalar distribution", call->name);
     /* An int's quantile jumps, and any has edges at 0 and 1. */
     p = gm_exact(l->ir, p, law->is_int ? GM_EXACT : GM_EXACT_OUTSIDE_EXP);
     return (struct gm_value){gm_law_quantile(l->ir, law, p), law->is_int, frame.shape};

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* What an operand may be: bit r allows rank r. */
+/* What an operand may be: bit r allows rank r. A higher bit asks for equal extents. */
 enum operand { VECTOR = 1 << 1, MATRIX = 1 << 2, SQUARE = MATRIX | 1 << 8 };
 
 static const char row_help[] = "a vector is transposed only in transpose(a) @ A @ b and a @ "

@@ -90,7 +90,7 @@ static bool lower_left_side(struct gm_lowering *l, struct gm_piece *piece, struc
     if (!gm_lower_loops(l, statement, &piece->points))
         return false;
     if (gm_subscript_count(subject) > GM_MAX_RANK)
-        return gm_refuse(l, subject->span, NULL, "an array has at most %d dimensions", GM_MAX_RANK);
+        return gm_refuse_rank(l, subject->span);
     for (size_t d = 0; !symbol->statement->type && d < gm_subscript_count(subject); d++)
         if (!lower_subscript(l, gm_subscript(subject, d), piece, slices))
             return false;
@@ -121,7 +121,7 @@ static bool take_axes(struct gm_lowering *l, struct gm_piece *piece, struct slic
     for (int k = 0, count = may_grow ? right->rank : 0; k < count; k++)
         if (piece->rank == GM_MAX_RANK ||
             !add_slice(l, span, (struct gm_axis){0}, piece->rank++, slices))
-            return gm_refuse(l, span, NULL, "an array has at most %d dimensions", GM_MAX_RANK);
+            return gm_refuse_rank(l, span);
     for (int k = 0; k < slices->shape.rank; k++) {
         if (slices->shape.axis[k].index)
             continue;
@@ -165,8 +165,10 @@ static bool lower_value(struct gm_lowering *l, struct gm_piece *piece, struct sl
 static bool lower_draw(struct gm_lowering *l, struct gm_piece *piece, struct slices *slices)
 {
     struct gm_shape shape = slices->shape;
+    /* With a bare colon, the law gives the whole shape. */
     for (int k = 0; k < slices->shape.rank; k++)
-        shape.rank *= slices->shape.axis[k].index != NULL;
+        if (!slices->shape.axis[k].index)
+            shape.rank = 0;
     piece->law = gm_lower_prediction(l, piece->statement, &shape);
     if (!piece->law || !gm_suits_levels(l, piece->statement, piece->law, NULL) ||
         !take_axes(l, piece, slices, &shape))
@@ -255,8 +257,8 @@ static bool find_extent(struct gm_lowering *l, struct gm_piece *piece, int d, do
     }
     *extent = fmax(*extent, reach.hi);
     return reach.lo >= 1 ||
-           gm_refuse(l, piece->statement->subject->span, "indices start at 1",
-                     "an index of %s is %.0f here", piece->whole->symbol->name, reach.lo);
+           gm_refuse(l, piece->statement->subject->span, GM_FROM_ONE, "an index of %s is %.0f here",
+                     piece->whole->symbol->name, reach.lo);
 }
 
 /* Makes the axis of a dimension vary, if its rows end at different places. */

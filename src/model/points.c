@@ -51,6 +51,20 @@ struct listing {
     uint32_t *steps; /* `depth` for each point */
 };
 
+const struct gm_expr *gm_numbered_position(struct gm_ir *ir, const struct gm_loop *over,
+                                           const struct gm_expr *position)
+{
+    const size_t count = gm_loop_size(over);
+    const double *values = gm_evaluate_over(ir, over, position);
+    g_autofree uint32_t *numbers = g_new(uint32_t, count);
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(values[i]))
+            return position;
+        numbers[i] = (uint32_t)values[i];
+    }
+    return gm_numbered(ir, over, numbers, 1, 0);
+}
+
 /* A position in a ragged array becomes a table, and so most often the flat index itself. */
 static const struct gm_expr *number_positions(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
@@ -60,15 +74,7 @@ static const struct gm_expr *number_positions(struct gm_rewriter *rewriter, cons
         return e;
     if (!gm_is_ragged_position(e) || !gm_is_fixed(e) || e->indices.count > 1)
         return gm_rewrite_args(rewriter, e);
-    const size_t count = gm_loop_size(over);
-    const double *values = gm_evaluate_over(ir, over, e);
-    g_autofree uint32_t *positions = g_new(uint32_t, count);
-    for (size_t i = 0; i < count; i++) {
-        if (isnan(values[i]))
-            return e;
-        positions[i] = (uint32_t)values[i];
-    }
-    return gm_numbered(ir, over, positions, 1, 0);
+    return gm_numbered_position(ir, over, e);
 }
 
 static const struct gm_expr *move_to_list(struct gm_rewriter *rewriter, const struct gm_expr *e)
@@ -108,6 +114,11 @@ static const double *values_at(const struct listing *list, struct gm_mover *flat
     return values;
 }
 
+static bool refuse_size(struct gm_diag *diag, struct gm_span span)
+{
+    return gm_reject(diag, span, NULL, "this names more than %zu elements", GM_MAX_ELEMENTS);
+}
+
 static bool add_index(struct listing *list)
 {
     const int d = list->depth;
@@ -124,8 +135,7 @@ static bool add_index(struct listing *list)
     for (size_t p = 0; last && p < list->count; p++)
         total += fmax(fmin(last[p], index->last) - fmax(first[p], index->first) + 1, 0);
     if (total > (double)GM_MAX_ELEMENTS || (total > 0 && gm_index_count(index) > UINT32_MAX))
-        return gm_reject(list->diag, list->span, NULL, "this names more than %zu elements",
-                         GM_MAX_ELEMENTS);
+        return refuse_size(list->diag, list->span);
     uint32_t *steps = g_new0(uint32_t, (size_t)total * (size_t)(d + 1)), *to = steps;
     for (size_t p = 0; p < list->count; p++) {
         const double from = last ? fmax(first[p], index->first) : index->first;
@@ -165,8 +175,7 @@ bool gm_flatten(struct gm_ir *ir, const struct gm_points *points, struct gm_span
 {
     *flat = gm_mover_of(ir, &(struct gm_loop){0}, &points->loop, NULL, 1);
     if (gm_points_fill_loop(points))
-        return gm_loop_size(&points->loop) <= GM_MAX_ELEMENTS ||
-               gm_reject(diag, span, NULL, "this names more than %zu elements", GM_MAX_ELEMENTS);
+        return gm_loop_size(&points->loop) <= GM_MAX_ELEMENTS || refuse_size(diag, span);
     struct listing list = {ir, points, span, diag, .count = 1};
     bool is_right = true;
     while (is_right && list.depth < points->loop.count)

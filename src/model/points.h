@@ -22,6 +22,9 @@ bool gm_points_fill_loop(const struct gm_points *points);
 /* 1 at the points, and 0 at the others of the loop. */
 const struct gm_expr *gm_points_condition(struct gm_ir *ir, const struct gm_points *points);
 
+/* A fixed position at each point of `over`, as gm_numbered() gives it; or itself, if it fails. */
+const struct gm_expr *gm_numbered_position(struct gm_ir *ir, const struct gm_loop *over,
+                                           const struct gm_expr *position);
 /* Makes a mover to a loop that has just these points, in order. False, having reported it at
  * `span`, if an end is not a number or there are too many. */
 bool gm_flatten(struct gm_ir *ir, const struct gm_points *points, struct gm_span span,

@@ -3,8 +3,6 @@
 #include "ir/exactness.h"
 #include "optimise/evaluate.h"
 
-#include <math.h>
-
 /* A let of those pieces of one array, outside the group, that `count` pieces read. */
 static const struct gm_array *view_of(struct gm_lowering *l, struct gm_arena *arena,
                                       const struct gm_piece_graph *graph, size_t w,
@@ -46,15 +44,7 @@ static const struct gm_expr *numbered(const struct replacement *self,
     struct gm_loop others;
     if (!gm_is_fixed(position) || !gm_free_loop(ir, position, &self->over, &others) || others.count)
         return position;
-    const size_t count = gm_loop_size(&self->over);
-    const double *values = gm_evaluate_over(ir, &self->over, position);
-    g_autofree uint32_t *numbers = g_new(uint32_t, count);
-    for (size_t i = 0; i < count; i++) {
-        if (isnan(values[i]))
-            return position;
-        numbers[i] = (uint32_t)values[i];
-    }
-    return gm_numbered(ir, &self->over, numbers, 1, 0);
+    return gm_numbered_position(ir, &self->over, position);
 }
 
 static const struct gm_expr *replace(struct gm_rewriter *rewriter, const struct gm_expr *e)

@@ -10,9 +10,7 @@
 static void flatten_rows(struct gm_lowering *l, const struct gm_node *call,
                          struct gm_generator *terms)
 {
-    struct gm_points points = gm_one_point(l->ir);
-    for (int d = 0; d < terms->count; d++)
-        gm_points_add(&points, terms->axis[d].index, terms->axis[d].first, terms->axis[d].last);
+    const struct gm_points points = gm_generator_points(l->ir, terms);
     const struct gm_expr *is_point = gm_points_condition(l->ir, &points);
     struct gm_loop outer;
     if (terms->count < 2 || !gm_is_fixed(is_point) ||
@@ -92,14 +90,8 @@ static struct gm_generator renew(struct gm_lowering *l, const struct gm_generato
     struct gm_generator terms = *old;
     terms.term.body = gm_substitute(ir, old->term.body, &loop, values);
     terms.condition = gm_substitute(ir, old->condition, &loop, values);
-    for (int d = 0; d < old->count; d++) {
-        struct gm_axis *axis = &terms.axis[d];
-        axis->index = fresh.index[d];
-        if (axis->first) {
-            axis->first = gm_substitute(ir, axis->first, &loop, values);
-            axis->last = gm_substitute(ir, axis->last, &loop, values);
-        }
-    }
+    for (int d = 0; d < old->count; d++)
+        gm_axis_renew(ir, &terms.axis[d], fresh.index[d], &loop, values);
     return terms;
 }
 

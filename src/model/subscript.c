@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-static const char from_one[] = "indices start at 1";
-
 bool gm_lower_ends(struct gm_lowering *l, const struct gm_node *range,
                    const struct gm_expr *ends[2])
 {
@@ -24,6 +22,14 @@ bool gm_lower_in_clause(struct gm_lowering *l, const struct gm_node *clause, str
            gm_axis_between(l, range, clause->name, ends, (struct gm_range){-INFINITY, INFINITY},
                            axis, &at) &&
            gm_bind(l, clause, at, axis->size);
+}
+
+struct gm_points gm_generator_points(struct gm_ir *ir, const struct gm_generator *terms)
+{
+    struct gm_points points = gm_one_point(ir);
+    for (int d = 0; d < terms->count; d++)
+        gm_points_add(&points, terms->axis[d].index, terms->axis[d].first, terms->axis[d].last);
+    return points;
 }
 
 struct term_attempt {
@@ -59,9 +65,7 @@ static struct gm_value lower_term(struct gm_lowering *l, const struct gm_node *n
 {
     struct gm_ir *ir = l->ir;
     const struct gm_expr *outer = l->context.holds;
-    struct gm_points points = gm_one_point(ir);
-    for (int d = 0; d < terms->count; d++)
-        gm_points_add(&points, terms->axis[d].index, terms->axis[d].first, terms->axis[d].last);
+    struct gm_points points = gm_generator_points(ir, terms);
     if (terms->condition && gm_is_fixed(terms->condition))
         points.keep = terms->condition;
     if (gm_is_fixed(gm_points_condition(ir, &points)))
@@ -142,7 +146,7 @@ static bool select_range(struct gm_lowering *l, const struct gm_node *node, int 
 
     const bool leaves = ends[0]->hi < 1 || ends[1]->lo > extent;
     if (leaves && !l->context.guards && !gm_axis_may_be_empty(&axis))
-        return gm_refuse(l, range->span, ends[0]->hi < 1 ? from_one : NULL,
+        return gm_refuse(l, range->span, ends[0]->hi < 1 ? GM_FROM_ONE : NULL,
                          "the slice %s of %s reaches outside 1:%.0f", gm_quote(l, range),
                          gm_quote(l, node->parts.items[0]), extent);
     return gm_shape_add(l, node->span, &selection->shape, axis);
@@ -167,7 +171,7 @@ static bool is_valid_index(struct gm_lowering *l, const struct gm_node *node, in
     const bool is_zero = subscript->kind == GM_NODE_INT && subscript->number == 0;
     const bool is_outside = e->op == GM_CONSTANT && (e->value < 1 || e->value > (double)extent);
     if (is_zero || (is_outside && !l->context.guards))
-        return gm_refuse(l, subscript->span, e->value < 1 ? from_one : NULL,
+        return gm_refuse(l, subscript->span, e->value < 1 ? GM_FROM_ONE : NULL,
                          "the index of %s is %.0f, outside 1:%zu", name, e->value, extent);
     return true;
 }

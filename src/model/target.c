@@ -104,7 +104,7 @@ static bool lies_inside(struct gm_lowering *l, const struct gm_node *reference,
             return false;
         for (size_t i = 0, count = gm_loop_size(&flat.over); i < count; i++)
             if (values[i] < 1 || values[i] > (double)extent)
-                return gm_refuse(l, span, values[i] < 1 ? "indices start at 1" : NULL,
+                return gm_refuse(l, span, values[i] < 1 ? GM_FROM_ONE : NULL,
                                  "this index of %s reaches %.0f, outside 1:%zu", place->array->name,
                                  values[i], extent);
     }

@@ -76,6 +76,16 @@ const struct gm_expr *gm_axis_move(struct gm_lowering *l, const struct gm_expr *
                       "these slices differ in length");
 }
 
+void gm_axis_renew(struct gm_ir *ir, struct gm_axis *axis, const struct gm_index *fresh,
+                   const struct gm_loop *old, const struct gm_expr *const *values)
+{
+    axis->index = fresh;
+    if (axis->first) {
+        axis->first = gm_substitute(ir, axis->first, old, values);
+        axis->last = gm_substitute(ir, axis->last, old, values);
+    }
+}
+
 const struct gm_expr *gm_axis_reduce(struct gm_lowering *l, enum gm_op op,
                                      const struct gm_axis *axis, const struct gm_expr *term)
 {
@@ -95,11 +105,16 @@ const struct gm_expr *gm_axis_reduce(struct gm_lowering *l, enum gm_op op,
                       "a slice here reaches outside its array");
 }
 
+bool gm_refuse_rank(struct gm_lowering *l, struct gm_span span)
+{
+    return gm_refuse(l, span, NULL, "an array has at most %d dimensions", GM_MAX_RANK);
+}
+
 bool gm_shape_add(struct gm_lowering *l, struct gm_span span, struct gm_shape *shape,
                   struct gm_axis axis)
 {
     if (shape->rank == GM_MAX_RANK)
-        return gm_refuse(l, span, NULL, "an array has at most %d dimensions", GM_MAX_RANK);
+        return gm_refuse_rank(l, span);
     shape->axis[shape->rank++] = axis;
     return true;
 }
@@ -128,14 +143,8 @@ struct gm_shape gm_shape_renewed(struct gm_lowering *l, const struct gm_shape *s
     const struct gm_expr *values[GM_MAX_LOOP];
     gm_loop_indices(l->ir, &fresh, values);
     struct gm_shape renewed = *shape;
-    for (int d = 0; d < shape->rank; d++) {
-        struct gm_axis *axis = &renewed.axis[d];
-        axis->index = fresh.index[d];
-        if (axis->first) {
-            axis->first = gm_substitute(l->ir, axis->first, &old, values);
-            axis->last = gm_substitute(l->ir, axis->last, &old, values);
-        }
-    }
+    for (int d = 0; d < shape->rank; d++)
+        gm_axis_renew(l->ir, &renewed.axis[d], fresh.index[d], &old, values);
     if (e)
         *e = gm_substitute(l->ir, *e, &old, values);
     return renewed;

@@ -41,10 +41,19 @@ bool gm_axis_may_be_empty(const struct gm_axis *axis);
  * if their lengths are known to differ. */
 const struct gm_expr *gm_axis_move(struct gm_lowering *l, const struct gm_expr *e,
                                    const struct gm_axis *from, const struct gm_axis *to);
+/* Gives an axis of `old` the index `fresh`, and puts `values` for the indices of `old` in its ends.
+ */
+void gm_axis_renew(struct gm_ir *ir, struct gm_axis *axis, const struct gm_index *fresh,
+                   const struct gm_loop *old, const struct gm_expr *const *values);
 const struct gm_expr *gm_axis_reduce(struct gm_lowering *l, enum gm_op op,
                                      const struct gm_axis *axis, const struct gm_expr *term);
 
+/* The help for an index below 1. */
+#define GM_FROM_ONE "indices start at 1"
+
 /* Shapes */
+/* Reports that an array would have too many dimensions, and gives false. */
+bool gm_refuse_rank(struct gm_lowering *l, struct gm_span span);
 bool gm_shape_add(struct gm_lowering *l, struct gm_span span, struct gm_shape *shape,
                   struct gm_axis axis);
 bool gm_shape_extend(struct gm_lowering *l, struct gm_span span, struct gm_shape *shape,
