@@ -60,6 +60,8 @@ libgmrun_a_SOURCES += \
 	src/family/special.c \
 	src/family/special.h \
 	src/family/student_t.c \
+	src/family/true_log_parts.h \
+	src/family/true_log_reads.c \
 	src/family/true_logs.c \
 	src/family/true_logs.h \
 	src/family/truncation.c \
