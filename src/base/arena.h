@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define GM_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define GM_COUNT(array) (sizeof(array) / sizeof *(array))
@@ -50,6 +51,7 @@ char *gm_vformat(struct gm_arena *arena, const char *format, va_list arguments) 
     }
 
 struct gm_texts GM_LIST(const char *);
+struct gm_numbers GM_LIST(uint32_t); /* of points, elements or nodes */
 
 /* Appends to `*list`. The value is worked out after the list has grown, and must not grow it. */
 #define GM_PUSH(arena, list, ...)                                                                  \
@@ -59,6 +61,16 @@ struct gm_texts GM_LIST(const char *);
                                           sizeof(__typeof__(*(list)->items)));                     \
         (list)->items[(list)->count] = (__VA_ARGS__);                                              \
         (list)->count++;                                                                           \
+    } while (0)
+
+/* Gives an empty list room for `wanted` items. Room that is never written takes no memory, whereas
+ * a list that grows leaves its earlier copies in the arena. */
+#define GM_RESERVE(arena, list, wanted)                                                            \
+    do {                                                                                           \
+        if ((list)->count == 0 && (list)->capacity < (wanted)) {                                   \
+            (list)->capacity = (wanted);                                                           \
+            (list)->items = GM_NEW((arena), __typeof__(*(list)->items), (list)->capacity);         \
+        }                                                                                          \
     } while (0)
 
 void *gm_arena_grow(struct gm_arena *arena, const void *items, size_t *capacity, size_t size);

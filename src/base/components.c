@@ -10,12 +10,12 @@ struct visit {
     size_t next_edge;
 };
 
-const uint32_t *gm_components(struct gm_arena *arena, const struct gm_edges *edges_from,
+const uint32_t *gm_components(struct gm_arena *arena, const struct gm_numbers *edges_from,
                               size_t nodes, size_t *count)
 {
     uint32_t *component = GM_NEW(arena, uint32_t, nodes), visited = 0;
     struct visit *visits = GM_NEW(arena, struct visit, nodes);
-    struct gm_edges path = {0}, open = {0};
+    struct gm_numbers path = {0}, open = {0};
     *count = 0;
     for (uint32_t root = 0; root < nodes; root++) {
         if (!visits[root].order)

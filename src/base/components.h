@@ -4,13 +4,9 @@
 
 #include "base/arena.h"
 
-#include <stdint.h>
-
-struct gm_edges GM_LIST(uint32_t);
-
 /* Gives each node the number of its component, from 0, such that no edge leads to a higher one.
  * The result lives in `arena`. */
-const uint32_t *gm_components(struct gm_arena *arena, const struct gm_edges *edges_from,
+const uint32_t *gm_components(struct gm_arena *arena, const struct gm_numbers *edges_from,
                               size_t nodes, size_t *count);
 
 #endif

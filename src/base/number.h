@@ -27,6 +27,11 @@ typedef long double gm_quad;
 typedef __float128 gm_quad;
 #endif
 
+__extension__ typedef unsigned __int128 gm_uint128;
+
+/* 2^64 over the golden ratio: a product with it scatters neighbouring numbers far apart. */
+#define GM_GOLDEN UINT64_C(0x9E3779B97F4A7C15)
+
 /* Two doubles that one instruction works on. It may stand at the address of any double. */
 typedef double gm_pair __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double))));
 

@@ -165,7 +165,7 @@ static bool has_no_gap_read(const struct checker *c)
 struct web {
     const uint32_t *group; /* by array id */
     uint32_t *first;       /* by array id: the number of its first element */
-    struct GM_LIST(struct gm_edges) edges;
+    struct GM_LIST(struct gm_numbers) edges;
 };
 
 static void add_points(const struct checker *c, struct web *web, const struct gm_joint_term *term)
@@ -178,7 +178,7 @@ static void add_points(const struct checker *c, struct web *web, const struct gm
     if (defined.is_dense || !has_exact_reads(term->log_density))
         return;
     for (size_t p = 0; p < count; p++) {
-        GM_PUSH(arena, &web->edges, (struct gm_edges){0});
+        GM_PUSH(arena, &web->edges, (struct gm_numbers){0});
         for (size_t i = defined.start[p]; i < defined.start[p + 1]; i++)
             GM_PUSH(arena, &web->edges.items[web->first[own] + defined.item[i]],
                     first + (uint32_t)p);
@@ -216,7 +216,7 @@ static bool has_no_cycle(const struct checker *c, size_t array_count)
 {
     struct gm_arena *arena = c->t->arena;
     const struct gm_model *model = c->model;
-    struct gm_edges *reads = GM_NEW(arena, struct gm_edges, array_count);
+    struct gm_numbers *reads = GM_NEW(arena, struct gm_numbers, array_count);
     for (size_t i = 0; i < model->joint.count; i++) {
         const struct gm_joint_term *term = &model->joint.items[i];
         struct gm_exprs parents = {0};
@@ -236,7 +236,7 @@ static bool has_no_cycle(const struct checker *c, size_t array_count)
             is_cyclic[a] |= web.group[reads[a].items[i]] == web.group[a];
         web.first[a] = (uint32_t)web.edges.count;
         for (size_t i = 0; is_cyclic[a] && i < c->l->ir->arrays.items[a]->size; i++)
-            GM_PUSH(arena, &web.edges, (struct gm_edges){0});
+            GM_PUSH(arena, &web.edges, (struct gm_numbers){0});
     }
     for (size_t i = 0; i < model->joint.count; i++)
         if (is_node(&model->joint.items[i]) &&
@@ -246,7 +246,7 @@ static bool has_no_cycle(const struct checker *c, size_t array_count)
     for (size_t a = 0; a < array_count; a++)
         for (size_t i = 0; is_cyclic[a] && c->covers[a].line && i < c->l->ir->arrays.items[a]->size;
              i++) {
-            const struct gm_edges *definer = &web.edges.items[web.first[a] + i];
+            const struct gm_numbers *definer = &web.edges.items[web.first[a] + i];
             if (definer->count && c->covers[a].line[i] &&
                 group[definer->items[0]] == group[web.first[a] + i])
                 return report_cycle(c, &c->covers[a], i);

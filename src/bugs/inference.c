@@ -308,7 +308,7 @@ static bool infer_group(struct gm_translator *t, const struct group *group, bool
 }
 
 struct reading {
-    struct gm_edges *edges;
+    struct gm_numbers *edges;
     const struct gm_node *subject;
 };
 
@@ -324,7 +324,7 @@ static void add_edge(struct gm_translator *t, const struct gm_node *reference, b
 bool gm_infer_arrays(struct gm_translator *t)
 {
     const size_t count = t->arrays.count;
-    struct gm_edges *edges = GM_NEW(t->arena, struct gm_edges, count);
+    struct gm_numbers *edges = GM_NEW(t->arena, struct gm_numbers, count);
     for (size_t a = 0; a < count; a++) {
         const struct gm_node_array *array = t->arrays.items[a];
         const struct gm_node *sizes = array->declaration;

@@ -142,10 +142,10 @@ static double *find_entry(const struct finite_routine *self, const struct cache 
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < self->key_size; i++) {
-        hash = (hash ^ (union gm_bits){.value = cache->key[i]}.bits) * UINT64_C(0x9E3779B97F4A7C15);
+        hash = (hash ^ (union gm_bits){.value = cache->key[i]}.bits) * GM_GOLDEN;
         hash = hash >> 32 | hash << 32;
     }
-    hash = hash * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+    hash = hash * GM_GOLDEN >> 32;
     for (size_t probe = 0; probe < MOST_PROBES; probe++) {
         double *entry = cache->entries + ((hash + probe) & cache->mask) * cache->entry_size;
         if (entry[0] == 0 || has_key(entry, cache->key, self->key_size))

@@ -10,8 +10,6 @@
 
 enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1075, DIGITS = 24, MOST_LEADING_ZEROS = 4 };
 
-__extension__ typedef unsigned __int128 wide;
-
 /* Writes `group`, which is below 10^8, as eight digits. */
 static void put_eight(char *text, uint32_t group)
 {
@@ -75,7 +73,8 @@ static struct decimal shortest(double value)
     /* So many places make the gap between doubles 10 to 100 units wide: log10(2) = 1233 / 4096. */
     int places = (halvings * 1233 >> 12) + 2;
     const int shift = halvings - places + 2;
-    const wide quarter_gap = power_of_five(places), exact = quarter_gap * ((one + fraction) << 2);
+    const gm_uint128 quarter_gap = power_of_five(places),
+                     exact = quarter_gap * ((one + fraction) << 2);
     /* Below a power of two the doubles are twice as dense. */
     uint64_t below = (uint64_t)((exact - (fraction ? 2 : 1) * quarter_gap) >> shift);
     uint64_t last = (uint64_t)((exact + 2 * quarter_gap - 1) >> shift);

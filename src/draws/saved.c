@@ -116,8 +116,7 @@ static void follow(struct fingerprint *fingerprint, const double *draw, size_t w
     double sum = 0;
     for (size_t i = 0; i < width; i++) {
         const uint64_t mixed =
-            ((uint64_t)fingerprint->hash ^ (union gm_bits){.value = draw[i]}.bits) *
-            UINT64_C(0x9E3779B97F4A7C15);
+            ((uint64_t)fingerprint->hash ^ (union gm_bits){.value = draw[i]}.bits) * GM_GOLDEN;
         fingerprint->hash = (gint64)(mixed ^ mixed >> 32);
         sum += isfinite(draw[i]) ? draw[i] : 0;
     }

@@ -44,18 +44,6 @@ const struct gm_array *gm_candidate_for(struct gm_ir *ir, const struct gm_place 
 /* The most pairs, entries or draws that a schedule lists for one purpose. */
 enum { GM_MOST_LISTED = 1 << 25 };
 
-struct gm_numbers GM_LIST(uint32_t);
-
-/* Gives an empty list room for `wanted` items. Room that is never written takes no memory, whereas
- * a list that grows leaves its earlier copies in the arena. */
-#define GM_RESERVE(arena, list, wanted)                                                            \
-    do {                                                                                           \
-        if ((list)->count == 0 && (list)->capacity < (wanted)) {                                   \
-            (list)->capacity = (wanted);                                                           \
-            (list)->items = GM_NEW((arena), __typeof__(*(list)->items), (list)->capacity);         \
-        }                                                                                          \
-    } while (0)
-
 /* gm_place_numbers(), as ints. */
 const uint32_t *gm_place_elements(struct gm_ir *ir, const struct gm_place *place,
                                   const struct gm_loop *loop);

@@ -26,7 +26,7 @@ uint64_t gm_next_serial(struct gm_ir *ir)
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
-    hash = (hash ^ value) * UINT64_C(0x9E3779B97F4A7C15);
+    hash = (hash ^ value) * GM_GOLDEN;
     return hash ^ hash >> 29;
 }
 

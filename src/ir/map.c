@@ -6,7 +6,7 @@ struct gm_map_entry {
 
 static struct gm_map_entry *find(const struct gm_map *map, const struct gm_expr *key)
 {
-    size_t at = (key->id * UINT64_C(0x9E3779B97F4A7C15)) >> 32;
+    size_t at = (key->id * GM_GOLDEN) >> 32;
     while (map->entries[at &= map->capacity - 1].key && map->entries[at].key != key)
         at++;
     return &map->entries[at];

@@ -30,7 +30,7 @@ static bool add_observed(const struct gm_model *model, const struct gm_joint_ter
     struct gm_ir *ir = model->ir;
     const double *elements = gm_place_numbers(ir, &term->place, &term->loop);
     const size_t width = gm_loop_size(&term->place.slice);
-    struct gm_point_list observed = {0};
+    struct gm_numbers observed = {0};
     for (uint32_t p = 0; width && p < gm_loop_size(&term->loop); p++) {
         const double *own = elements + p * width;
         size_t missing = 0;

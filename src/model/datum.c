@@ -134,8 +134,10 @@ static enum gm_lookup take_given_size(struct gm_builder *b, const struct gm_decl
     const struct gm_symbol *size = declared->symbol;
     if (declared->shape.rank)
         return take_given_lengths(b, declared);
-    if (size->levels)
+    if (size->levels) {
+        declared->symbol->giver = GM_GIVEN_BY_LEVELS;
         return give_size(l, declared, size->levels->count, "levels", size->levels->column);
+    }
     const struct gm_symbol *source = NULL;
     size_t extent = 0;
     for (size_t i = 0; i < size->sized.count; i++) {
@@ -225,12 +227,15 @@ void gm_settle_size(struct gm_builder *b, struct gm_symbol *size)
 static bool take_given(struct gm_builder *b, const struct gm_declared *declared,
                        const struct gm_datum *datum)
 {
+    if (datum->input->origin == GM_FROM_SET)
+        declared->symbol->giver = GM_GIVEN_BY_SET;
     return gm_number_column(b, declared->symbol, datum) &&
            set_values(&b->l, declared, gm_fit(&b->l, declared, datum), datum->input->source.name);
 }
 
 static bool take_default(struct gm_lowering *l, const struct gm_declared *declared)
 {
+    declared->symbol->giver = GM_GIVEN_BY_DEFAULT;
     l->context.allows_missing = true;
     const struct gm_expr *e = gm_as_observed(l, gm_lower_initial(l, declared));
     return e && gm_is_data(l, declared->symbol->statement->value, e, "a default") &&

@@ -18,7 +18,7 @@ struct scan {
     struct gm_lowering *l;
     struct gm_texts indices; /* that are bound here, or are a function's arguments */
     size_t first_index;
-    struct gm_edges *reads;
+    struct gm_numbers *reads;
     uint32_t *met_by, reader; /* by position: 1 + the last symbol whose statements called it */
 };
 
@@ -70,7 +70,7 @@ void gm_plan_definitions(struct gm_builder *b)
     struct gm_arena *arena = b->l.arena;
     const size_t count = b->scope->symbols.count;
     const size_t positions = count ? b->scope->symbols.items[count - 1]->position + 1 : 0;
-    struct gm_edges *reads = GM_NEW(arena, struct gm_edges, positions);
+    struct gm_numbers *reads = GM_NEW(arena, struct gm_numbers, positions);
     struct scan scan = {&b->l, .met_by = GM_NEW(arena, uint32_t, positions)};
     for (size_t s = 0; s < count; s++) {
         const struct gm_symbol *symbol = b->scope->symbols.items[s];
@@ -89,7 +89,7 @@ void gm_plan_definitions(struct gm_builder *b)
     struct gm_definition *definitions = GM_NEW(arena, struct gm_definition, components);
     for (size_t s = 0; s < count; s++) {
         struct gm_symbol *symbol = b->scope->symbols.items[s];
-        const struct gm_edges *own = &reads[symbol->position];
+        const struct gm_numbers *own = &reads[symbol->position];
         if (!symbol->pieces.count)
             continue;
         struct gm_definition *definition = symbol->definition =

@@ -30,10 +30,9 @@ struct gm_derivation {
 void gm_derivation_begin(struct gm_derivation *self, struct gm_builder *b);
 
 /* roles.c */
-struct gm_point_list GM_LIST(uint32_t);
 /* The term at some of its points, with a loop of one index. */
 struct gm_joint_term gm_term_at_points(struct gm_ir *ir, struct gm_joint_term term,
-                                       struct gm_point_list points);
+                                       struct gm_numbers points);
 /* Gives the roles that the conditionals decide. False if no element is left to derive. */
 bool gm_find_written(struct gm_derivation *self);
 /* Finds the rest. The terms of forward elements leave the joint, and become predictions. False,

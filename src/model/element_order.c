@@ -61,7 +61,7 @@ static void number_nodes(struct gm_piece_graph *graph)
 static void find_groups(struct gm_arena *arena, struct gm_piece_graph *graph)
 {
     const size_t count = graph->pieces.count;
-    struct gm_edges *edges = GM_NEW(arena, struct gm_edges, count);
+    struct gm_numbers *edges = GM_NEW(arena, struct gm_numbers, count);
     uint32_t *read_by = GM_NEW(arena, uint32_t, count);
     for (uint32_t p = 0; p < count; p++) {
         const struct gm_reader_piece *reader = &graph->pieces.items[p];
@@ -227,7 +227,7 @@ static void make_ready(const struct ordering *self, const struct queues *queues,
 
 /* Appends one round of the block. False, with nothing appended, if all its pieces would be idle. */
 static bool add_round(const struct ordering *self, const struct queues *queues, size_t block,
-                      struct gm_edges *points)
+                      struct gm_numbers *points)
 {
     bool has_work = false;
     for (size_t k = 0; k < self->rounds->width; k++) {
@@ -262,7 +262,7 @@ static bool take_rounds(struct ordering *self, int along)
     for (uint32_t node = 0; node < self->nodes; node++)
         if (!self->waits[node])
             make_ready(self, &queues, node);
-    struct gm_edges points = {0};
+    struct gm_numbers points = {0};
     size_t *ends = GM_NEW(arena, size_t, rounds->blocks + 1);
     g_assert(width > 0);
     rounds->count = 0;

@@ -196,7 +196,7 @@ void gm_add_guesses(struct gm_derivation *self, const struct gm_expr *spread,
     const struct gm_model *model = self->b->model;
     struct gm_ir *ir = model->ir;
     const size_t count = ir->arrays.count;
-    struct gm_edges *parents = GM_NEW(ir->arena, struct gm_edges, count);
+    struct gm_numbers *parents = GM_NEW(ir->arena, struct gm_numbers, count);
     size_t *named = GM_NEW(ir->arena, size_t, count), components;
     for (size_t t = 0; t < model->joint.count; t++) {
         const struct gm_joint_term *term = &model->joint.items[t];
@@ -220,7 +220,7 @@ void gm_add_guesses(struct gm_derivation *self, const struct gm_expr *spread,
             add_blind_guess(self, array, spread, steps);
     }
     const uint32_t *component = gm_components(ir->arena, parents, count, &components);
-    struct gm_edges *terms = GM_NEW(ir->arena, struct gm_edges, components);
+    struct gm_numbers *terms = GM_NEW(ir->arena, struct gm_numbers, components);
     for (uint32_t t = 0; t < model->joint.count; t++)
         if (is_guessed(self, model->joint.items[t].place.array))
             GM_PUSH(ir->arena, &terms[component[model->joint.items[t].place.array->id]], t);

@@ -26,7 +26,7 @@ struct term {
     bool is_open, *is_forward;
     const double *elements;
     size_t points, width, forward;
-    struct gm_point_list ready;
+    struct gm_numbers ready;
 };
 
 struct analysis {
@@ -166,7 +166,7 @@ static bool take_forward(struct analysis *a, struct term *term, size_t point)
 }
 
 struct gm_joint_term gm_term_at_points(struct gm_ir *ir, struct gm_joint_term term,
-                                       struct gm_point_list points)
+                                       struct gm_numbers points)
 {
     const struct gm_loop over = gm_loop_of(gm_index_new(ir, "i", 1, (double)points.count));
     struct gm_mover mover = gm_mover_of(ir, &term.loop, &over, points.items, 1);
@@ -181,7 +181,7 @@ struct gm_joint_term gm_term_at_points(struct gm_ir *ir, struct gm_joint_term te
 /* Takes all that it can from one term, and appends the step that draws those, parents first. */
 static bool drain(struct analysis *a, struct term *term, struct gm_steps *steps)
 {
-    struct gm_point_list taken = {0};
+    struct gm_numbers taken = {0};
     while (term->ready.count) {
         const uint32_t point = term->ready.items[--term->ready.count];
         if (take_forward(a, term, point))
@@ -224,7 +224,7 @@ static void narrow_joint(struct analysis *a)
     const size_t count = model->joint.count;
     model->joint.count = model->joint.capacity = 0;
     for (const struct term *term = a->terms; term < a->terms + count; term++) {
-        struct gm_point_list kept = {0};
+        struct gm_numbers kept = {0};
         for (uint32_t p = 0; term->forward && p < term->points; p++)
             if (!term->is_forward[p])
                 GM_PUSH(a->ir->arena, &kept, p);

@@ -8,6 +8,9 @@
 
 #include <glib.h>
 
+/* What gave a datum its values, as far as --simulate must know. */
+enum gm_giver { GM_GIVEN_OTHERWISE, GM_GIVEN_BY_SET, GM_GIVEN_BY_DEFAULT, GM_GIVEN_BY_LEVELS };
+
 /* A declared name. */
 struct gm_symbol {
     const char *name;
@@ -31,7 +34,8 @@ struct gm_symbol {
     bool is_read_as_given; /* it is imputed, but the chain has no need of those cells */
     const struct gm_array *given; /* its values, if some are missing and `array` is a variable */
     const char *origin;           /* as in gm_bound_datum */
-    struct gm_found *found;       /* what the inputs have under its name */
+    enum gm_giver giver;
+    struct gm_found *found;                   /* what the inputs have under its name */
     struct GM_LIST(struct gm_symbol *) sized; /* the data that have it as an extent or a bound */
     const struct gm_levels *levels;           /* for the J of `in 1:J`, the texts that it counts */
 

@@ -42,8 +42,8 @@ static bool is_outcome(struct gm_builder *b, const struct gm_symbol *symbol)
 /* A datum that is drawn though it has values. A file often holds outcomes beside covariates. */
 static bool is_redrawn(struct gm_builder *b, const struct gm_symbol *symbol)
 {
-    return symbol->given && strcmp(symbol->origin, "--set") != 0 &&
-           (!strcmp(symbol->origin, "its default") || is_outcome(b, symbol));
+    return symbol->given && symbol->giver != GM_GIVEN_BY_SET &&
+           (symbol->giver == GM_GIVEN_BY_DEFAULT || is_outcome(b, symbol));
 }
 
 static bool is_defined_by_let(const struct gm_symbol *symbol, size_t element)
@@ -71,7 +71,7 @@ static void hold_given(struct gm_derivation *self, const struct gm_array *array,
              elements && i < count; i++)
             roles[(size_t)elements[i]] = GM_TO_DERIVE;
     }
-    struct gm_point_list held = {0};
+    struct gm_numbers held = {0};
     double *values = gm_arena_doubles(ir->arena, array->size);
     for (uint32_t e = 0; given && given->values && e < array->size; e++)
         if (roles[e] == GM_IS_HELD && !isnan(given->values[e])) {
@@ -117,7 +117,7 @@ static bool drop_held_lines(struct gm_derivation *self)
         const struct gm_array *array = term.place.array;
         const double *elements = gm_place_numbers(l->ir, &term.place, &term.loop);
         const size_t width = gm_loop_size(&term.place.slice);
-        struct gm_point_list drawn = {0};
+        struct gm_numbers drawn = {0};
         for (uint32_t p = 0; p < gm_loop_size(&term.loop); p++) {
             bool is_held = true;
             for (size_t i = 0; i < width; i++)
@@ -204,8 +204,7 @@ static void arrange(struct gm_derivation *self)
     for (size_t i = 0; i < b->scope->symbols.count; i++) {
         const struct gm_symbol *symbol = b->scope->symbols.items[i];
         if (symbol->statement->kind == GM_STATEMENT_DATA && !symbol->given &&
-            !g_str_has_prefix(symbol->origin, "its default") &&
-            !g_str_has_prefix(symbol->origin, "the levels of "))
+            symbol->giver != GM_GIVEN_BY_DEFAULT && symbol->giver != GM_GIVEN_BY_LEVELS)
             GM_PUSH(b->l.arena, &model->simulated,
                     (struct gm_simulated){symbol->stored, .is_data = true});
     }

@@ -1,5 +1,7 @@
 #include "stats/lags.h"
 
+#include "base/number.h"
+
 #include <glib.h>
 #include <gsl/gsl_fft_real.h>
 #include <stdint.h>
@@ -9,9 +11,7 @@ enum { LANES = 4, STEP = 4 * LANES };
 
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
 
-#define INLINE static inline __attribute__((always_inline))
-
-INLINE double centre(double *values, size_t count, double mean)
+GM_INLINE double centre(double *values, size_t count, double mean)
 {
     lanes squares[2] = {{0}};
     size_t i = 0;
@@ -33,7 +33,7 @@ INLINE double centre(double *values, size_t count, double mean)
 }
 
 /* Adds the products of `early` with `late`, which has `count` numbers, at eight offsets. */
-INLINE void add_products(const double *early, const double *late, size_t count, double *sums)
+GM_INLINE void add_products(const double *early, const double *late, size_t count, double *sums)
 {
     lanes totals[GM_LAGS_AT_ONCE] = {{0}};
     size_t i = 0;

@@ -1,5 +1,7 @@
 #include "stats/loo.h"
 
+#include "base/number.h"
+
 #include <float.h>
 #include <glib.h>
 #include <gsl/gsl_sort_double.h>
@@ -9,13 +11,11 @@
 
 enum { SHORTEST_TAIL = 5, BIN_BITS = 32, BINS = 3, MOST_NAMED = 5 };
 
-__extension__ typedef unsigned __int128 wide;
-
 /* A sum of exponentials that is the same in any order, so that threads cannot change it. Each term
  * is added exactly to the bin of its size, and only the highest bins are kept. */
 struct exp_sum {
     double top; /* the number of bins[0]; -inf before the first term */
-    wide bins[BINS];
+    gm_uint128 bins[BINS];
 };
 
 static void add_exp(struct exp_sum *sum, double x)
@@ -31,7 +31,8 @@ static void add_exp(struct exp_sum *sum, double x)
         return;
     const double within = bits - bin * BIN_BITS;
     const int shift = (int)within;
-    sum->bins[(int)(sum->top - bin)] += (wide)(int64_t)(exp2(within - shift) * 0x1p52) << shift;
+    sum->bins[(int)(sum->top - bin)] += (gm_uint128)(int64_t)(exp2(within - shift) * 0x1p52)
+                                        << shift;
 }
 
 static double log_of(const struct exp_sum *sum)
