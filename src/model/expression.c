@@ -94,8 +94,8 @@ static bool lower_varying_size(struct gm_lowering *l, const struct gm_node *node
 {
     const struct gm_expr *ends[2] = {gm_int(l->ir, 1), e}, *at;
     struct gm_axis axis;
-    if (!gm_axis_between(l, &(struct gm_node){.span = node->span}, "i", ends,
-                         (struct gm_range){1, GM_MAX_ELEMENTS}, &axis, &at))
+    const struct gm_node range = gm_implied_range(node->span, node, 0);
+    if (!gm_axis_between(l, &range, "i", ends, (struct gm_range){1, GM_MAX_ELEMENTS}, &axis, &at))
         return false;
     *size = gm_index_count(axis.index);
     return !axis.first || (!gm_wants_length(l, &axis) &&

@@ -4,10 +4,31 @@
 #include "optimise/evaluate.h"
 
 #include <math.h>
+#include <string.h>
 
+static uint64_t with_tree(uint64_t key, const struct gm_node *node)
+{
+    uint64_t bits;
+    memcpy(&bits, &node->number, sizeof bits);
+    key = gm_key(gm_key(key, node->kind), node->parts.count);
+    key = gm_key(key, bits);
+    for (const char *c = node->name; c && *c; c++)
+        key = gm_key(key, (unsigned char)*c);
+    for (size_t i = 0; i < node->parts.count; i++)
+        key = with_tree(gm_key(key, node->parts.items[i]->joiner), node->parts.items[i]);
+    return key;
+}
+
+struct gm_node gm_implied_range(struct gm_span span, const struct gm_node *owner, int dimension)
+{
+    const uint32_t mark = (uint32_t)with_tree((uint64_t)dimension, owner);
+    return (struct gm_node){GM_NODE_RANGE, .span = span, .number = mark};
+}
+
+/* The place alone is not enough: the ranges of a derived or translated statement share spans. */
 uint64_t gm_range_key(const struct gm_node *range)
 {
-    uint64_t key = gm_key(range->span.begin, range->span.end);
+    uint64_t key = with_tree(gm_key(range->span.begin, range->span.end), range);
     for (const struct gm_source *source = range->span.source; source && source->called_at;
          source = source->called_at->source)
         key = gm_key(key, source->called_at->begin);
@@ -17,22 +38,6 @@ uint64_t gm_range_key(const struct gm_node *range)
 void gm_hold(struct gm_lowering *l, const struct gm_expr *condition)
 {
     l->context.holds = l->context.holds ? gm_and(l->ir, l->context.holds, condition) : condition;
-}
-
-bool gm_has_assumed_gap(struct gm_lowering *l, const struct gm_node *range,
-                        const struct gm_expr *const ends[2], double *gap)
-{
-    struct gm_ir *ir = l->ir;
-    for (size_t i = 0; i < l->context.lengths.count; i++) {
-        if (l->context.lengths.items[i].range != gm_range_key(range))
-            continue;
-        *gap = (double)l->context.lengths.items[i].assumed - 1;
-        const struct gm_expr *true_gap =
-            gm_binary(ir, GM_MAX, gm_sub(ir, ends[1], ends[0]), gm_int(ir, -1));
-        gm_hold(l, gm_binary(ir, GM_EQ, true_gap, gm_int(ir, *gap)));
-        return true;
-    }
-    return false;
 }
 
 /* An attempt can tell its lengths apart only by the indices that are bound around it, and not by
@@ -49,6 +54,25 @@ static bool has_bound_indices(const struct gm_lowering *l, const struct gm_expr 
             return false;
     }
     return true;
+}
+
+bool gm_has_assumed_gap(struct gm_lowering *l, const struct gm_node *range,
+                        const struct gm_expr *const ends[2], double *gap)
+{
+    struct gm_ir *ir = l->ir;
+    for (size_t i = 0; i < l->context.lengths.count; i++) {
+        if (l->context.lengths.items[i].range != gm_range_key(range))
+            continue;
+        const struct gm_expr *true_gap =
+            gm_binary(ir, GM_MAX, gm_sub(ir, ends[1], ends[0]), gm_int(ir, -1));
+        /* An index that is not bound here would be left free in what holds. */
+        if (!has_bound_indices(l, true_gap))
+            return false;
+        *gap = (double)l->context.lengths.items[i].assumed - 1;
+        gm_hold(l, gm_binary(ir, GM_EQ, true_gap, gm_int(ir, *gap)));
+        return true;
+    }
+    return false;
 }
 
 bool gm_wants_length(struct gm_lowering *l, const struct gm_axis *axis)

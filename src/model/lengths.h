@@ -18,6 +18,8 @@ bool gm_for_each_length(struct gm_lowering *l, struct gm_attempt *attempt);
 /* `condition` joins `l->context.holds`. */
 void gm_hold(struct gm_lowering *l, const struct gm_expr *condition);
 
+/* Stands for a range whose ends are not written: a colon in `owner`, or the size that it is. */
+struct gm_node gm_implied_range(struct gm_span span, const struct gm_node *owner, int dimension);
 uint64_t gm_range_key(const struct gm_node *range);
 /* Whether the attempt in hand takes the range's ends to be `*gap` apart. */
 bool gm_has_assumed_gap(struct gm_lowering *l, const struct gm_node *range,

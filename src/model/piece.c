@@ -261,6 +261,24 @@ static bool find_extent(struct gm_lowering *l, struct gm_piece *piece, int d, do
                      piece->whole->symbol->name, reach.lo);
 }
 
+/* If the rows of each matrix end together, puts one end for each matrix first in `ends`. A matrix
+ * stops at its last row with elements, if the number of `rows` varies. */
+static bool share_row_ends(double *ends, size_t count, const struct gm_axis *rows)
+{
+    const size_t height = gm_index_count(rows->index);
+    for (size_t first = 0; first < count; first += height) {
+        size_t used = height;
+        while (rows->first && used && ends[first + used - 1] == 0)
+            used--;
+        for (size_t row = 1; row < used; row++)
+            if (ends[first + row] != ends[first])
+                return false;
+    }
+    for (size_t matrix = 0; matrix * height < count; matrix++)
+        ends[matrix] = ends[matrix * height];
+    return true;
+}
+
 /* Makes the axis of a dimension vary, if its rows end at different places. */
 static void find_row_ends(struct gm_lowering *l, struct gm_whole *whole, int d)
 {
@@ -279,6 +297,11 @@ static void find_row_ends(struct gm_lowering *l, struct gm_whole *whole, int d)
                 row = row * table->extent[k] + (size_t)index[k][i] - 1;
             ends[row] = fmax(ends[row], index[d][i]);
         }
+    }
+    /* Then x[i, :, :] is a matrix, whose size depends on i alone. */
+    if (d > 1 && share_row_ends(ends, table->size, &outer.axis[d - 1])) {
+        outer.rank--;
+        table = gm_shape_array(l, &outer, GM_DATA, whole->symbol->name, true);
     }
     gm_array_set_values(table, ends);
     struct gm_axis *axis = &whole->shape.axis[d];

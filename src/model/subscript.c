@@ -137,8 +137,10 @@ static bool select_range(struct gm_lowering *l, const struct gm_node *node, int 
     const double extent = (double)gm_shape_length(whole, dimension);
     const struct gm_expr *ends[2] = {gm_int(l->ir, 1), gm_row_end(l, whole, dimension, selection)};
     struct gm_axis axis;
+    const struct gm_node keyed =
+        range->parts.count ? *range : gm_implied_range(range->span, node, dimension);
     if ((range->parts.count && !gm_lower_ends(l, range, ends)) ||
-        !gm_axis_between(l, range, "i", ends, (struct gm_range){1, extent}, &axis,
+        !gm_axis_between(l, &keyed, "i", ends, (struct gm_range){1, extent}, &axis,
                          &selection->index[dimension]))
         return false;
     if (!range->parts.count)

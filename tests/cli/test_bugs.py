@@ -79,6 +79,14 @@ class LanguageTest(BugsTest):
                    {"none": 0, "n": [2, 0, 1], "some": [4, 2]},
                    {"p[1,2]": 1 / 3, "p[3,1]": 3 / 4, "x[4]": 4, "x[2]": 2, "w[2,2]": 2})
 
+    def test_ragged_vectors_of_two_lengths(self):
+        # With X all 1 and unit precisions, b[i, k] has the mean sum(y[i, ]) / (1 + n[i] * K[i]).
+        self.means("""for (i in 1:3) { b[i, 1:K[i]] ~ dmnorm(z[1:K[i]], I[1:K[i], 1:K[i]])
+                          y[i, 1:n[i]] ~ dmnorm(X[1:n[i], 1:K[i]] %*% b[i, 1:K[i]], I[1:n[i], 1:n[i]]) }""",
+                   {"K": [2, 3, 2], "n": [3, 2, 2], "z": [0, 0, 0], "X": [[1] * 3] * 3,
+                    "I": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], "y": [[1, 2, 4], [5, 9, None], [-2, -3, None]]},
+                   {"b[1,2]": 1, "b[2,3]": 2, "b[3,1]": -1})
+
     def test_an_array_that_is_data_random_defined_and_undefined(self):
         model = "x[2] ~ dnorm(x[1], 1)  x[3] <- 2 * x[2]  x[5] ~ dnorm(x[3], 1)  z[1] <- 0  z[3] ~ dbern(0.5)"
         data = {"x": [1, None, None, None, 4]}
