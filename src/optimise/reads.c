@@ -7,6 +7,7 @@
 #include "optimise/passes.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* A shared part is walked under at most this many guards, and then under none. */
@@ -107,8 +108,36 @@ static const struct gm_lists *reads_of_let(struct analysis *analysis, const stru
     return lists;
 }
 
-/* The number that the site reaches, or NaN outside the array. An index that is not listable is
- * replaced by a new one, over the whole extent. */
+/* A listable expression that takes every value of `e`, if that is data shifted by an int with fewer
+ * than `extent` values, as in t - k. Else NULL. */
+static const struct gm_expr *shifted_values(struct gm_ir *ir, const struct gm_expr *e,
+                                            double extent)
+{
+    if (!e->is_int)
+        return NULL;
+    for (int side = 0; (e->op == GM_ADD || e->op == GM_SUB) && side < 2; side++) {
+        if (!gm_is_listable(ir, e->args[!side]))
+            continue;
+        const struct gm_expr *args[2] = {e->args[0], e->args[1]};
+        args[side] = shifted_values(ir, args[side], extent);
+        return args[side] ? gm_binary(ir, e->op, args[0], args[1]) : NULL;
+    }
+    return e->lo <= e->hi && e->hi - e->lo + 1 < extent
+               ? gm_index_value(ir, gm_index_new(ir, "i", ceil(e->lo), floor(e->hi)))
+               : NULL;
+}
+
+/* A listable expression that takes every value in 1:extent that the subscript can. */
+static const struct gm_expr *values_of(struct gm_ir *ir, const struct gm_expr *subscript,
+                                       double extent)
+{
+    if (gm_is_listable(ir, subscript))
+        return subscript;
+    const struct gm_expr *values = shifted_values(ir, subscript, extent);
+    return values ? values : gm_index_value(ir, gm_index_new(ir, "i", 1, extent));
+}
+
+/* The number that the site reaches, or NaN outside the array. */
 static const struct gm_expr *number_reached(struct gm_ir *ir, const struct site *site)
 {
     const struct gm_array *array = site->load->array;
@@ -117,9 +146,7 @@ static const struct gm_expr *number_reached(struct gm_ir *ir, const struct site 
         if (site->let && !gm_loop_has(&site->let->loop, array->loop.index[d]))
             continue;
         const double extent = (double)array->extent[d];
-        const struct gm_expr *index = site->load->args[d];
-        if (!gm_is_listable(ir, index))
-            index = gm_index_value(ir, gm_index_new(ir, "i", 1, extent));
+        const struct gm_expr *index = values_of(ir, site->load->args[d], extent);
         number = gm_append_digit(ir, number, gm_within(ir, index, 1, extent), 1, array->extent[d]);
     }
     return number;

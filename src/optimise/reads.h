@@ -1,8 +1,8 @@
 /* The one analysis of what expressions read, element by element.
  *
  * An expression reads what any of its branches, lets and tally terms could read. A condition on
- * data alone rules a branch or a term out, and an index that depends on a variable reads the whole
- * extent. Which variables it reads at all is in `gm_expr.variables`. */
+ * data alone rules a branch or a term out, and an index that depends on a variable reads all that
+ * its bounds allow. Which variables it reads at all is in `gm_expr.variables`. */
 #ifndef GM_OPTIMISE_READS_H
 #define GM_OPTIMISE_READS_H
 

@@ -87,6 +87,15 @@ class LanguageTest(BugsTest):
                     "I": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], "y": [[1, 2, 4], [5, 9, None], [-2, -3, None]]},
                    {"b[1,2]": 1, "b[2,3]": 2, "b[3,1]": -1})
 
+    def test_a_random_index_reads_only_what_its_bounds_allow(self):
+        # Each p[i, ] is Dirichlet, with 1 added for each count.
+        self.means("for (i in 1:2) { p[i, 1:K[i]] ~ ddirch(a[1:K[i]])  for (j in 1:2) { y[i, j] ~ dcat(p[i, 1:K[i]]) } }",
+                   {"K": [2, 3], "a": [1, 1, 1], "y": [[1, None], [3, 3]]}, {"p[1,1]": 2 / 3, "p[2,3]": 3 / 5})
+        # A random lag is no cycle. x[4] is normal about x[3] = 0 + noise, or about x[2] = 0.
+        lag_1, lag_2 = exp(-4 / 4) / sqrt(2), exp(-4 / 2)
+        self.means("k ~ dcat(c(1, 1))  for (t in 3:4) { x[t] ~ dnorm(x[t - k], 1) }", {"x": [0, 0, None, 2]},
+                   {"k": 1 + lag_2 / (lag_1 + lag_2), "x[3]": lag_1 / (lag_1 + lag_2)})
+
     def test_an_array_that_is_data_random_defined_and_undefined(self):
         model = "x[2] ~ dnorm(x[1], 1)  x[3] <- 2 * x[2]  x[5] ~ dnorm(x[3], 1)  z[1] <- 0  z[3] ~ dbern(0.5)"
         data = {"x": [1, None, None, None, 4]}
