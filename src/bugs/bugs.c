@@ -37,6 +37,7 @@ const struct gm_model *gm_bugs_build(struct gm_arena *arena, const struct gm_sou
     if (!gm_bugs_parse(arena, source, diag, &program) || !gm_read_options(&data, inputs))
         return NULL;
     g_auto(gm_translator) t = gm_translator_begin(arena, diag);
+    t.monitor = options.monitor;
     struct gm_relations relations = {0};
     if (!gm_run_data_block(&t, &program, &data, options.seed, &relations))
         return NULL;

@@ -71,7 +71,7 @@ static bool add_line(const struct checker *c, size_t number)
             (struct cover){target.symbol, .line = GM_NEW(c->t->arena, uint32_t, place.array->size)};
     const size_t count = gm_loop_size(&flat.over);
     const double *elements = count ? gm_place_numbers(c->l->ir, &place, &flat.over) : NULL;
-    const struct gm_array *pieces = array->is_solved_for ? NULL : target.symbol->is_in_piece;
+    const struct gm_array *pieces = array->solved.count ? NULL : target.symbol->is_in_piece;
     for (size_t i = 0; i < count; i++) {
         const size_t element = (size_t)elements[i];
         if (cover->line[element] || (pieces && !isnan(pieces->values[element])))

@@ -207,10 +207,54 @@ static void add_relation(struct gm_translator *t, struct gm_relation *relation)
     GM_PUSH(t->arena, &t->relations, relation);
 }
 
+static void note_read(struct gm_translator *t, const struct gm_node *reference, bool is_wanted_int,
+                      void *relation)
+{
+    (void)is_wanted_int;
+    gm_array_in(t, reference)->is_read |= reference != ((struct gm_relation *)relation)->subject;
+}
+
+/* The let that fills the NAs of an array cannot ask that array where they are. */
+static void add_gaps(struct gm_translator *t, struct gm_node_array *array)
+{
+    array->gaps = gm_unused_name(t, gm_format(t->arena, "%s.is_na", array->name));
+    struct gm_node_array *gaps = gm_array_entered(t, array->gaps, array->span);
+    struct gm_datum datum = array->datum;
+    double *values = gm_arena_doubles(t->arena, datum.count);
+    for (size_t i = 0; i < datum.count; i++)
+        values[i] = isnan(datum.values[i]) ? 1 : 0;
+    datum.values = values;
+    give_datum(gaps, datum);
+    gaps->is_used = gaps->is_simulated = gaps->is_wanted_int = true;
+}
+
+/* An observable function is just a function at its NAs. Those are defined only if they are read,
+ * since the array is otherwise plain data, which makes for better steps. */
+static void fill_unobserved(struct gm_translator *t)
+{
+    g_auto(GStrv) monitored = g_strsplit_set(t->monitor ? t->monitor : "", ",[ ", -1);
+    const size_t count = t->relations.count;
+    for (size_t i = 0; i < count; i++)
+        gm_visit_uses(t, t->relations.items[i], note_read, t->relations.items[i]);
+    for (size_t i = 0; i < count; i++) {
+        struct gm_relation *relation = t->relations.items[i];
+        struct gm_node_array *array = gm_array_of(t, relation);
+        if (!relation->is_drawn || !gm_is_observable(relation->value->name) ||
+            !array->has_missing || gm_has_ends(relation) ||
+            !(array->is_read || g_strv_contains((const char *const *)monitored, array->name)))
+            continue;
+        if (!array->gaps)
+            add_gaps(t, array);
+        relation = GM_COPY(t->arena, struct gm_relation, relation, 1);
+        relation->is_drawn = false;
+        add_relation(t, relation);
+    }
+}
+
 /* The data block's way to transform data, or WinBUGS's: z[i] <- sqrt(y[i]) beside z[i] ~ dnorm. */
 static bool is_transformed(const struct gm_node_array *array)
 {
-    if (!array->stochastic.count || !array->logical.count)
+    if (!array->stochastic.count || !array->logical.count || array->gaps)
         return false;
     const struct gm_relation *a = array->logical.items[0], *b = array->stochastic.items[0];
     if (a->is_in_data_block)
@@ -278,6 +322,7 @@ bool gm_gather_arrays(struct gm_translator *t, const struct gm_nodes *declared,
     for (size_t i = 0; is_right && i < relations->count; i++)
         if (!has_empty_loop(t, relations->items[i]))
             add_relation(t, relations->items[i]);
+    fill_unobserved(t);
     for (size_t i = 0; i < t->relations.count; i++)
         gm_visit_uses(t, t->relations.items[i], mark_use, &waiting);
     for (size_t i = 0; is_right && i < waiting.count; i++)

@@ -43,16 +43,51 @@ static bool observe_interval(struct gm_translator *t, struct gm_node_array *arra
     return true;
 }
 
-/* The relation of the array that a term of a sum names, if that term can be solved for. */
-static const struct gm_relation *solvable(struct gm_translator *t, const struct gm_phrase *term)
+/* Whether constant subscripts show that two references share no element. */
+static bool are_apart(const struct gm_translator *t, const struct gm_node *a,
+                      const struct gm_node *b)
+{
+    for (size_t d = 0; d < MIN(gm_subscript_count(a), gm_subscript_count(b)); d++)
+        if (islessgreater(gm_node_value(t, gm_subscript(a, d)),
+                          gm_node_value(t, gm_subscript(b, d))))
+            return true;
+    return false;
+}
+
+/* Splits the last element off an array that `sum` adds up, and takes the others from `total`. */
+static struct gm_phrase last_element(struct gm_translator *t, struct gm_phrase array,
+                                     struct gm_phrase *total)
+{
+    const char *name = gm_unused_name(t, "k");
+    for (; array.rank; array = gm_phrase_at(t, array, 0, array.extent[0])) {
+        struct gm_node *clause =
+            gm_make(t, GM_NODE_IN, name, GM_NODES(GM_FORM(t, "1:a - 1", array.extent[0])));
+        struct gm_node *row = gm_phrase_at(t, array, 0, gm_make_name(t, name)).node;
+        row = array.rank > 1 ? GM_FORM(t, "sum(a)", row) : row;
+        const struct gm_phrase rows = {
+            GM_FORM(t, "sum(a)", gm_make(t, GM_NODE_GENERATOR, NULL, GM_NODES(row, clause))),
+            .traits = array.traits};
+        *total = gm_translate_operator(t, *total, GM_BY_SUB, rows);
+    }
+    return array;
+}
+
+static bool is_solvable(struct gm_translator *t, const struct gm_phrase *term)
 {
     const struct gm_node_array *array = term->is_slice ? gm_array_in(t, term->node) : NULL;
-    if (!array || array->is_given || array->logical.count || array->stochastic.count != 1 ||
-        array->is_solved_for)
-        return NULL;
-    const struct gm_relation *relation = array->stochastic.items[0];
-    const struct gm_bugs_law *law = gm_bugs_law_called(relation->value->name);
-    return law && strchr("rn", law->value) && !relation->is_censored ? relation : NULL;
+    if (!array || array->is_given || !array->stochastic.count || gm_is_mixed(array) ||
+        array->is_transformed)
+        return false;
+    for (size_t i = 0; i < array->solved.count; i++)
+        if (!are_apart(t, array->solved.items[i], term->node))
+            return false;
+    for (size_t i = 0; i < array->stochastic.count; i++) {
+        const struct gm_relation *relation = array->stochastic.items[i];
+        const struct gm_bugs_law *law = gm_bugs_law_called(relation->value->name);
+        if (!law || !strchr("rn", law->value) || relation->is_censored)
+            return false;
+    }
+    return true;
 }
 
 static struct gm_node *renamed(struct gm_translator *t, const struct gm_node *reference,
@@ -66,40 +101,47 @@ static struct gm_node *renamed(struct gm_translator *t, const struct gm_node *re
                : gm_make(t, GM_NODE_INDEX, NULL, reference->parts.count, parts);
 }
 
+struct gm_node *gm_make_unobserved(struct gm_translator *t, const struct gm_node_array *array,
+                                   const struct gm_phrase *subject)
+{
+    struct gm_node *is_na = array->gaps ? renamed(t, subject->node, array->gaps)
+                                        : GM_FORM(t, "is_na(a)", subject->node);
+    return subject->rank ? GM_FORM(t, "max(a)", is_na) : is_na;
+}
+
+/* Defines the log density of each node of the array under its own relation. */
+static bool define_densities(struct gm_translator *t, const struct gm_node_array *array)
+{
+    for (size_t i = 0; i < array->stochastic.count; i++) {
+        const struct gm_relation *own = array->stochastic.items[i];
+        struct gm_phrase subject, law;
+        if (!gm_enter_relation(t, own) || !gm_translate_sides(t, own, &subject, &law))
+            return false;
+        gm_add_statement(t, &t->late_lets, GM_STATEMENT_LET,
+                         renamed(t, subject.node, array->densities),
+                         GM_FORM(t, "logpdf(a, b)", subject.node, law.node), NULL);
+    }
+    return true;
+}
+
 /* The elements of `term` become `value`, and keep the density of their own relation. */
 static bool solve_for(struct gm_translator *t, const struct gm_phrase *term, struct gm_phrase value,
                       struct gm_node *condition)
 {
-    const struct gm_relation *own = solvable(t, term);
-    struct gm_node_array *array = gm_array_of(t, own);
-    const char *name = gm_unused_name(t, gm_format(t->arena, "%s.logpdf", array->name));
-    gm_array_entered(t, name, array->span);
-    array->is_solved_for = true;
-    gm_add_statement(t, &t->late_lets, GM_STATEMENT_LET, term->node,
+    struct gm_node_array *array = gm_array_in(t, term->node);
+    const bool is_first = !array->solved.count;
+    if (is_first) {
+        array->densities = gm_unused_name(t, gm_format(t->arena, "%s.logpdf", array->name));
+        gm_array_entered(t, array->densities, array->span);
+    }
+    struct gm_node *subject = array->rank ? gm_with_ranges(t, array, term->node) : term->node;
+    GM_PUSH(t->arena, &array->solved, subject);
+    gm_add_statement(t, &t->late_lets, GM_STATEMENT_LET, subject,
                      (array->traits.is_int ? gm_phrase_as_int : gm_phrase_as_real)(t, value).node,
                      array->rank ? condition : NULL);
-    struct gm_node *density = renamed(t, term->node, name);
+    struct gm_node *density = renamed(t, subject, array->densities);
     gm_add_term(t, term->rank ? GM_FORM(t, "sum(a)", density) : density, condition);
-    struct gm_phrase subject, law;
-    if (!gm_enter_relation(t, own) || !gm_translate_sides(t, own, &subject, &law))
-        return false;
-    gm_add_statement(t, &t->late_lets, GM_STATEMENT_LET, renamed(t, subject.node, name),
-                     GM_FORM(t, "logpdf(a, b)", subject.node, law.node), NULL);
-    return true;
-}
-
-/* Splits the last element off a vector that `sum` adds up; `rest` gets the sum of the others. */
-static struct gm_phrase last_element(struct gm_translator *t, const struct gm_phrase *vector,
-                                     struct gm_phrase *rest)
-{
-    const char *name = gm_unused_name(t, "k");
-    struct gm_node *clause =
-        gm_make(t, GM_NODE_IN, name, GM_NODES(GM_FORM(t, "1:a - 1", vector->extent[0])));
-    struct gm_node *element = gm_phrase_at(t, *vector, 0, gm_make_name(t, name)).node;
-    *rest = (struct gm_phrase){
-        GM_FORM(t, "sum(a)", gm_make(t, GM_NODE_GENERATOR, NULL, GM_NODES(element, clause))),
-        .traits = vector->traits};
-    return gm_phrase_at(t, *vector, 0, vector->extent[0]);
+    return !is_first || define_densities(t, array);
 }
 
 static bool observe_sum(struct gm_translator *t, const struct gm_node *call, struct gm_phrase y,
@@ -113,25 +155,24 @@ static bool observe_sum(struct gm_translator *t, const struct gm_node *call, str
     /* A real term can make up any difference, and an int only one between ints. */
     size_t chosen = count;
     for (size_t i = 0; i < count; i++)
-        if (solvable(t, &terms[i]) && terms[i].traits.is_int == are_ints &&
-            (adds_elements ? terms[i].rank <= 1 : terms[i].rank == y.rank))
+        if (is_solvable(t, &terms[i]) && terms[i].traits.is_int == are_ints &&
+            (adds_elements || terms[i].rank == y.rank))
             chosen = i;
     if (chosen == count)
         return gm_reject(t->diag, call->span,
-                         "one term must be an array with no data and a single scalar ~, which no "
+                         "one term must be an array with no data and only scalar ~, which no "
                          "other observed sum has taken; or write the last term as the total less "
                          "the others",
                          "gmrun solves an observed %s for one of its terms, and none of these "
                          "serves",
                          call->name);
-    struct gm_phrase solved = terms[chosen];
+    const struct gm_phrase solved =
+        adds_elements ? last_element(t, terms[chosen], &y) : terms[chosen];
     for (size_t i = 0; i < count; i++) {
         struct gm_phrase other = terms[i];
-        if (adds_elements && other.rank && i == chosen)
-            solved = last_element(t, &terms[i], &other);
-        else if (i == chosen)
+        if (i == chosen)
             continue;
-        else if (adds_elements && other.rank)
+        if (adds_elements && other.rank)
             other = (struct gm_phrase){GM_FORM(t, "sum(a)", other.node), .traits = other.traits};
         y = gm_translate_operator(t, y, GM_BY_SUB, other);
     }
@@ -165,8 +206,7 @@ bool gm_translate_observed(struct gm_translator *t, const struct gm_relation *re
             return false;
     }
     struct gm_node *condition =
-        array->has_missing ? GM_FORM(t, y.rank ? "not max(is_na(a))" : "not is_na(a)", y.node)
-                           : NULL;
+        array->has_missing ? GM_FORM(t, "not a", gm_make_unobserved(t, array, &y)) : NULL;
     if (is_sum)
         return observe_sum(t, call, y, arguments, condition);
     if (!is_round)

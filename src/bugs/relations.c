@@ -29,9 +29,8 @@ void gm_add_term(struct gm_translator *t, struct gm_node *value, struct gm_node 
                      condition);
 }
 
-/* A piece of an array names its elements, so each empty subscript gets its range. */
-static struct gm_node *with_ranges(struct gm_translator *t, const struct gm_node_array *array,
-                                   struct gm_node *subject)
+struct gm_node *gm_with_ranges(struct gm_translator *t, const struct gm_node_array *array,
+                               struct gm_node *subject)
 {
     struct gm_node *parts[GM_MAX_RANK + 1] = {subject};
     const struct gm_span outer = t->here;
@@ -96,11 +95,14 @@ static bool translate_logical(struct gm_translator *t, const struct gm_relation 
         value = gm_phrase_as_real(t, value);
     if (!value.traits.reads_var)
         widen_bounds(t, array, value.traits, NULL);
+    const bool fills_gaps = array->gaps && relation->value->kind == GM_NODE_CALL &&
+                            gm_is_observable(relation->value->name);
+    struct gm_node *condition = fills_gaps ? gm_make_unobserved(t, array, &subject) : NULL;
     const bool is_declared = gm_is_declared(array);
     if (array->rank && (is_declared || !value.rank || relation->subject->kind == GM_NODE_INDEX))
-        subject.node = with_ranges(t, array, subject.node);
+        subject.node = gm_with_ranges(t, array, subject.node);
     gm_add_statement(t, array->traits.reads_var ? &t->late_lets : &t->early_lets, GM_STATEMENT_LET,
-                     subject.node, value.node, NULL);
+                     subject.node, value.node, condition);
     return true;
 }
 

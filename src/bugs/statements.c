@@ -109,7 +109,7 @@ static void append(struct gm_translator *t, struct gm_statements *statements,
 
 bool gm_is_replaced(const struct gm_node_array *array)
 {
-    return array->is_solved_for && !array->rank;
+    return array->solved.count && !array->rank;
 }
 
 static void add_joint(struct gm_translator *t, struct gm_statements *statements)

@@ -45,6 +45,7 @@ struct gm_node_array {
     const struct gm_node *indexed;     /* its first use with subscripts, or NULL */
     struct gm_relations logical, stochastic;
     bool is_used; /* by a relation that has a node */
+    bool is_read; /* by a relation */
     bool is_wanted_int;
 
     bool is_given, has_missing; /* by the data */
@@ -59,7 +60,9 @@ struct gm_node_array {
     struct gm_traits traits;
     double constant;              /* NaN, unless it is a scalar whose value is known */
     struct gm_node_array *counts; /* holds the int nodes of an array that has real ones too */
-    bool is_solved_for;           /* an observed sum gives some of its nodes */
+    const char *gaps;       /* names a table of its NAs, where an observable function fills them */
+    const char *densities;  /* names the let of its log densities, once it is solved for */
+    struct gm_nodes solved; /* the references to it that observed sums give */
 
     /* The bounds of an int. */
     double lowest;
@@ -78,7 +81,8 @@ struct gm_translator {
     GHashTable *by_name, *forms;
     struct GM_LIST(struct gm_node_array *) arrays;
     struct gm_relations relations;
-    bool is_simulation; /* of a data block, whose ~ are predictions */
+    const char *monitor; /* the text of --monitor, or NULL */
+    bool is_simulation;  /* of a data block, whose ~ are predictions */
 
     /* The relation in hand. */
     struct gm_span here;
@@ -239,6 +243,9 @@ struct gm_statement *gm_add_statement(struct gm_translator *t, struct gm_stateme
                                       struct gm_node *value, struct gm_node *condition);
 /* Adds `value` to the joint's log density, likewise. */
 void gm_add_term(struct gm_translator *t, struct gm_node *value, struct gm_node *condition);
+/* A piece of an array names its elements, so this gives each empty subscript its range. */
+struct gm_node *gm_with_ranges(struct gm_translator *t, const struct gm_node_array *array,
+                               struct gm_node *subject);
 /* What a ~ relation has on its two sides, in one shape. The law has its truncation. */
 bool gm_translate_sides(struct gm_translator *t, const struct gm_relation *relation,
                         struct gm_phrase *subject, struct gm_phrase *law);
@@ -246,6 +253,9 @@ bool gm_translate_relation(struct gm_translator *t, const struct gm_relation *re
 
 /* observed.c: dinterval, dround and dsum, and the bounds of I(,) */
 bool gm_translate_observed(struct gm_translator *t, const struct gm_relation *relation);
+/* Whether the data lack the left side of an observable function. */
+struct gm_node *gm_make_unobserved(struct gm_translator *t, const struct gm_node_array *array,
+                                   const struct gm_phrase *subject);
 /* Keeps `value` above `lo`, and at most `hi`. Either may be NULL, and so may `condition`. */
 void gm_add_censoring(struct gm_translator *t, struct gm_node *lo, struct gm_node *value,
                       struct gm_node *hi, struct gm_node *condition);

@@ -243,6 +243,20 @@ class BoundsTest(BugsTest):
                    {"n": 8, "m": 12, "y": [3, None]},
                    {"a": 2, "b": 6, "k[1]": 2, "k[3]": 6, "u[1]": 1, "v[1]": 2, "v[2]": 0})
 
+    def test_sums_of_whole_arrays_and_within_one_array(self):
+        self.means("""y ~ dsum(a[], b[])  for (i in 1:2) { a[i] ~ dpois(i)  b[i] ~ dpois(2) }
+                      for (i in 1:2) { x[i, 1] ~ dpois(1)  x[i, 2] ~ dpois(3)  r[i] ~ dsum(x[i, 1], x[i, 2]) }""",
+                   {"y": [3, 8], "r": [4, 8]}, {"a[1]": 1, "b[2]": 4, "x[1,1]": 1, "x[2,2]": 6})
+        self.means("""for (i in 1:2) { for (j in 1:2) { u[i, j] ~ dpois(i * j)  v[i, j] ~ dpois(j) } }
+                      n ~ sum(u)  r ~ sum(v[1, ])  s ~ dsum(v[2, 1], v[2, 2])""",
+                   {"n": 18, "r": 3, "s": 6}, {"u[1,2]": 4, "u[2,2]": 8, "v[1,2]": 2, "v[2,1]": 2})
+
+    def test_observable_functions_are_plain_at_missing_values(self):
+        self.means("""for (i in 1:2) { t[i] ~ dnorm(0, 1)  c[i] ~ dinterval(t[i], 1)
+                                       a[i] ~ dpois(1)  b[i] ~ dpois(3)  y[i] ~ dsum(a[i], b[i]) }
+                      twice <- 2 * y[2]""", {"c": [0, None], "y": [8, None]},
+                   {"c[2]": 1 - phi(1), "t[1]": -exp(-1 / 2) / sqrt(2 * pi) / phi(1), "twice": 8, "b[1]": 6})
+
 
 class ErrorTest(BugsTest):
     def test_errors(self):
