@@ -122,14 +122,66 @@ static struct gm_statistics log_of_sum(struct gm_expansion *e, gm_term term)
     return gm_series_single(a, GM_LOG_OF_REST, 0, share);
 }
 
-/* A factor that does not read what is drawn keeps its sign, so the others must keep theirs. */
+static gm_term log_of_constant(struct gm_expansion *e, gm_term term)
+{
+    struct gm_algebra *a = &e->d->a;
+    return GM_FORMULA(a, e->drops_signs && a->bounds(a, term).lo < 0 ? "log(abs(_1))" : "log(_1)",
+                      term);
+}
+
+static struct gm_statistics log_abs_series(struct gm_expansion *e, gm_term term)
+{
+    struct gm_expansion inner = *e;
+    inner.drops_signs = true;
+    return gm_log_series(&inner, term);
+}
+
+/* The base may be negative, unless the exponent is known to be no even number. */
+static struct gm_statistics log_of_power(struct gm_expansion *e, gm_term base, gm_term exponent)
+{
+    double power;
+    const bool keeps_sign = gm_term_value(&e->d->a, exponent, &power) && fmod(power, 2) != 0;
+    struct gm_statistics series;
+    return gm_series_multiply(e, gm_series_of(e, exponent),
+                              (keeps_sign ? gm_log_series : log_abs_series)(e, base), false,
+                              &series)
+               ? series
+               : GM_NO_SERIES;
+}
+
+/* `*signs` counts the parts that may be negative. */
+static struct gm_statistics log_of_product(struct gm_expansion *e, struct gm_product p,
+                                           size_t *signs)
+{
+    struct gm_algebra *a = &e->d->a;
+    struct gm_statistics series = {0};
+    struct gm_product fixed = {p.above, .below = p.below};
+    for (size_t i = 0; i < p.factors.count + p.divisors.count; i++) {
+        const bool divides = i >= p.factors.count;
+        const gm_term own = divides ? p.divisors.items[i - p.factors.count] : p.factors.items[i];
+        if (!gm_varies(e, own)) {
+            GM_PUSH(a->arena, divides ? &fixed.divisors : &fixed.factors, own);
+            continue;
+        }
+        const struct gm_statistics part = gm_log_series(e, own);
+        *signs +=
+            !gm_is_call(own, "exp") && !gm_term_is(gm_coefficient(a, &part, GM_POWER_OF, 0), 0);
+        gm_series_add(a, &series, gm_series_times(e, gm_term_number(a, divides ? -1 : 1), part));
+    }
+    const gm_term rest = gm_product_term(a, fixed);
+    *signs += *signs && a->bounds(a, rest).lo < 0;
+    gm_series_add(a, &series, gm_log_series(e, rest));
+    return series;
+}
+
+/* What is drawn must be positive, but the factors beside it may have signs that cancel. */
 struct gm_statistics gm_log_series(struct gm_expansion *e, gm_term term)
 {
     struct gm_algebra *a = &e->d->a;
     struct gm_statistics series = {0};
     gm_term is_element, is_drawn;
     if (!gm_varies(e, term))
-        return gm_series_single(a, GM_POWER_OF, 0, GM_FORMULA(a, "log(_1)", term));
+        return gm_series_single(a, GM_POWER_OF, 0, log_of_constant(e, term));
     if (a->made > e->limit)
         return GM_NO_SERIES;
     if (gm_match_drawn(e, term, &is_element, &is_drawn)) {
@@ -147,28 +199,15 @@ struct gm_statistics gm_log_series(struct gm_expansion *e, gm_term term)
         return gm_series_times(e, GM_FORMULA(a, "_1 / 2", gm_term_number(a, 1)),
                                gm_log_series(e, gm_part(term, 0)));
     if (gm_is_joined_by(term, GM_BY_POW))
-        return gm_series_multiply(e, gm_series_of(e, gm_part(term, 1)),
-                                  gm_log_series(e, gm_part(term, 0)), false, &series)
-                   ? series
-                   : GM_NO_SERIES;
+        return log_of_power(e, gm_part(term, 0), gm_part(term, 1));
     if (look_inside(e, term, gm_log_series, &series))
         return series;
     const struct gm_product p = gm_product_of(a, term);
     if (p.factors.count == 1 && p.factors.items[0] == term)
         return log_of_sum(e, term);
-    struct gm_product fixed = {p.above, .below = p.below};
-    for (size_t i = 0; i < p.factors.count + p.divisors.count; i++) {
-        const bool divides = i >= p.factors.count;
-        const gm_term own = divides ? p.divisors.items[i - p.factors.count] : p.factors.items[i];
-        if (gm_varies(e, own))
-            gm_series_add(
-                a, &series,
-                gm_series_times(e, gm_term_number(a, divides ? -1 : 1), gm_log_series(e, own)));
-        else
-            GM_PUSH(a->arena, divides ? &fixed.divisors : &fixed.factors, own);
-    }
-    gm_series_add(a, &series, gm_log_series(e, gm_product_term(a, fixed)));
-    return series;
+    size_t signs = 0;
+    series = log_of_product(e, p, &signs);
+    return signs > 1 && !e->drops_signs ? log_abs_series(e, term) : series;
 }
 
 static struct gm_statistics xlog_series(struct gm_expansion *e, gm_term count, gm_term term)

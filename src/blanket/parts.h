@@ -125,6 +125,7 @@ struct gm_expansion {
     struct gm_texts unfolding;
     size_t limit;      /* of the terms made */
     bool is_in_branch; /* of a choice of laws, whose constants then count */
+    bool drops_signs;  /* logs are of absolute values */
 };
 
 struct gm_expansion gm_expansion_in(struct gm_deriver *d, const struct gm_drawn *x,
