@@ -25,10 +25,15 @@ const struct gm_expr *gm_view(struct gm_sharing *self, const struct gm_expr *e,
     struct gm_ir *ir = self->rewriter.ir;
     if (!gm_uses_loop(e, loop))
         return e;
-    const struct gm_expr *view = gm_pick(
-        ir, gm_row(ir, loop, e), gm_substitute(ir, gm_loop_position(ir, loop), loop, values));
+    /* A position forgets an index that has one value, so views that differ only there are one. */
+    const struct gm_expr *at[GM_MAX_LOOP];
+    for (int d = 0; d < loop->count; d++)
+        at[d] = values[d]->lo == values[d]->hi && !values[d]->may_fail ? gm_int(ir, values[d]->lo)
+                                                                       : values[d];
+    const struct gm_expr *view =
+        gm_pick(ir, gm_row(ir, loop, e), gm_substitute(ir, gm_loop_position(ir, loop), loop, at));
     if (view->op == GM_PICK)
-        gm_map_put(ir->arena, &self->views, view, gm_join(ir, loop->count, values));
+        gm_map_put(ir->arena, &self->views, view, gm_join(ir, loop->count, at));
     return view;
 }
 
