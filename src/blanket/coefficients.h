@@ -26,6 +26,7 @@ bool gm_varies(struct gm_expansion *e, gm_term term);
 /* For a read of the variable itself: where it is of the drawn element, and where of any. */
 bool gm_match_drawn(struct gm_expansion *e, gm_term term, gm_term *is_element, gm_term *is_drawn);
 struct gm_statistics gm_log_series(struct gm_expansion *e, gm_term term);
+struct gm_statistics gm_log_abs_series(struct gm_expansion *e, gm_term term);
 
 /* matrices.c */
 

@@ -129,7 +129,7 @@ static gm_term log_of_constant(struct gm_expansion *e, gm_term term)
                       term);
 }
 
-static struct gm_statistics log_abs_series(struct gm_expansion *e, gm_term term)
+struct gm_statistics gm_log_abs_series(struct gm_expansion *e, gm_term term)
 {
     struct gm_expansion inner = *e;
     inner.drops_signs = true;
@@ -143,7 +143,7 @@ static struct gm_statistics log_of_power(struct gm_expansion *e, gm_term base, g
     const bool keeps_sign = gm_term_value(&e->d->a, exponent, &power) && fmod(power, 2) != 0;
     struct gm_statistics series;
     return gm_series_multiply(e, gm_series_of(e, exponent),
-                              (keeps_sign ? gm_log_series : log_abs_series)(e, base), false,
+                              (keeps_sign ? gm_log_series : gm_log_abs_series)(e, base), false,
                               &series)
                ? series
                : GM_NO_SERIES;
@@ -207,7 +207,7 @@ struct gm_statistics gm_log_series(struct gm_expansion *e, gm_term term)
         return log_of_sum(e, term);
     size_t signs = 0;
     series = log_of_product(e, p, &signs);
-    return signs > 1 && !e->drops_signs ? log_abs_series(e, term) : series;
+    return signs > 1 && !e->drops_signs ? gm_log_abs_series(e, term) : series;
 }
 
 static struct gm_statistics xlog_series(struct gm_expansion *e, gm_term count, gm_term term)

@@ -91,10 +91,17 @@ static struct scaled_matrix split_matrix(struct gm_expansion *e, gm_term matrix,
 struct gm_statistics gm_log_det_series(struct gm_expansion *e, gm_term matrix)
 {
     struct gm_algebra *a = &e->d->a;
-    const struct scaled_matrix split = split_matrix(e, matrix, 0);
+    struct scaled_matrix split = split_matrix(e, matrix, 0);
     const gm_term sign = gm_term_number(a, split.is_inverse ? -1 : 1);
-    struct gm_statistics series =
-        gm_series_times(e, gm_extents_of(a, matrix).items[0], gm_log_series(e, split.scale));
+    struct gm_statistics series = gm_log_series(e, split.scale);
+    const struct gm_statistics size = gm_log_abs_series(e, split.scale);
+    /* A negative scale goes with a negative definite matrix. */
+    if (!gm_varies(e, split.matrix) && !gm_terms_same(gm_coefficient(a, &series, GM_POWER_OF, 0),
+                                                      gm_coefficient(a, &size, GM_POWER_OF, 0))) {
+        series = size;
+        split.matrix = GM_FORMULA(a, "if trace(_1) < 0 then -_1 else _1", split.matrix);
+    }
+    series = gm_series_times(e, gm_extents_of(a, matrix).items[0], series);
     if (!gm_varies(e, split.matrix))
         gm_add_summand(a, &series,
                        (struct gm_summand){GM_POWER_OF, 0,
