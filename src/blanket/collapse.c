@@ -37,13 +37,26 @@ static bool read_parent(struct gm_deriver *d, const char *name, const struct gm_
     return gm_log_integral(d, &p->x, &p->c) != NULL;
 }
 
+/* A Dirichlet's density leaves out the elements whose weights are 0. */
+static gm_term without_zero_weights(struct gm_algebra *a, gm_term term)
+{
+    if (gm_is_call(term, "lgamma") && a->bounds(a, gm_part(term, 0)).lo <= 0)
+        return GM_FORMULA(a, "if _1 != 0 then _2 else 0", gm_part(term, 0), term);
+    struct gm_terms parts = {0};
+    for (size_t i = 0; i < term->parts.count; i++)
+        GM_PUSH(a->arena, &parts, without_zero_weights(a, gm_part(term, i)));
+    return parts.count ? gm_term_like(a, term, parts) : term;
+}
+
 /* The log of the integral of all the terms that read one element of the parent. A normal's are
  * taken about their mode, since the squares of large data would cancel. */
 static gm_term log_marginal(struct gm_deriver *d, const struct gm_parent *p)
 {
     struct gm_algebra *a = &d->a;
-    const gm_term plain = gm_term_add(a, gm_coefficient(a, &p->all.total.series, GM_POWER_OF, 0),
-                                      gm_log_integral(d, &p->x, &p->c));
+    gm_term constant = gm_coefficient(a, &p->all.total.series, GM_POWER_OF, 0);
+    if (p->c.family == GM_IS_DIRICHLET)
+        constant = without_zero_weights(a, constant);
+    const gm_term plain = gm_term_add(a, constant, gm_log_integral(d, &p->x, &p->c));
     struct gm_drawn centred = p->x;
     if (p->c.family == GM_IS_NORMAL)
         centred.centre =
@@ -55,6 +68,18 @@ static gm_term log_marginal(struct gm_deriver *d, const struct gm_parent *p)
                ? plain
                : GM_FORMULA(a, "_1 - log(_2) / 2",
                             gm_coefficient(a, &all.total.series, GM_POWER_OF, 0), p->c.params[1]);
+}
+
+/* A Dirichlet's element whose weight is 0 can have no count, which its integral does not show. */
+static gm_term log_allows_counts(struct gm_deriver *d, const struct gm_parent *p)
+{
+    struct gm_algebra *a = &d->a;
+    const gm_term weight =
+        GM_FORMULA(a, "_1 + 1", gm_coefficient(a, &p->all.kernels[0].series, GM_LOG_OF, 0));
+    if (a->bounds(a, weight).lo > 0)
+        return gm_term_number(a, 0);
+    return gm_term_sum(a, (struct gm_region){p->x.clauses, gm_term_number(a, 1)},
+                       GM_FORMULA(a, "log(_1 > 0 or _2 <= 0)", weight, p->c.params[0]));
 }
 
 /* In general, each parent's terms become their integral, which is one more factor. */
@@ -73,7 +98,8 @@ static struct gm_plates integrated(struct gm_deriver *d, const struct gm_drawn *
     }
     for (const struct gm_parent *p = parents.items; p && p < parents.items + parents.count; p++) {
         const struct gm_terms addends = gm_addends(a, log_marginal(d, p));
-        gm_term own = gm_term_number(a, 0);
+        gm_term own = x->is_int && p->c.family == GM_IS_DIRICHLET ? log_allows_counts(d, p)
+                                                                  : gm_term_number(a, 0);
         for (size_t i = 0; i < addends.count; i++)
             own = gm_term_reads(d, addends.items[i], x->variable)
                       ? gm_term_add(a, own, addends.items[i])
@@ -129,21 +155,25 @@ static bool is_covered(struct gm_deriver *d, const struct gm_drawn *x, const str
            is_bounded && (x->is_int || x->clauses.count || !kernel.series.has_failed);
 }
 
-/* The integral leaves out the bounds that a factor sets, so they become a factor of their own. */
-static void keep_bounds(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plate factor,
+/* The integral leaves out the bounds that a factor sets, so they become a factor of their own.
+ * True if they rule out no value that is declared. */
+static bool keep_bounds(struct gm_deriver *d, const struct gm_drawn *x, struct gm_plate factor,
                         struct gm_plates *bounds)
 {
     const struct gm_log_kernel kernel = gm_kernel_of(d, x, &factor);
     const gm_term ends[][2] = {{kernel.lo, x->reference}, {x->reference, kernel.hi}};
+    bool is_idle = true;
     for (size_t i = 0; i < GM_COUNT(ends); i++) {
         const gm_term holds =
             ends[i][0] && ends[i][1] ? gm_term_join(&d->a, ends[i][0], GM_BY_LE, ends[i][1]) : NULL;
+        is_idle &= !holds || d->a.bounds(&d->a, ends[i][0]).hi <= d->a.bounds(&d->a, ends[i][1]).lo;
         if (holds)
             GM_PUSH(d->a.arena, bounds,
                     (struct gm_plate){
                         factor.line, factor.region,
                         .value = gm_term_new(&d->a, GM_NODE_CALL, "log", GM_TERMS(holds))});
     }
+    return is_idle;
 }
 
 bool gm_derive_reduced_conditional(struct gm_deriver *d, const struct gm_undrawn *elements,
@@ -161,6 +191,7 @@ bool gm_derive_reduced_conditional(struct gm_deriver *d, const struct gm_undrawn
     struct gm_parents parents = {0};
     struct gm_terms without = {0};
     struct gm_plates bounds = {0};
+    bool is_unbounded = true;
     for (size_t c = 0; c < collapsed->count; c++) {
         struct gm_parent p = {0};
         for (size_t f = 0; f < blanket.count; f++) {
@@ -169,7 +200,7 @@ bool gm_derive_reduced_conditional(struct gm_deriver *d, const struct gm_undrawn
             if (!p.c.family && !read_parent(d, collapsed->items[c], collapsed, &p))
                 return true;
             are_covered &= is_covered(d, &x, &p, blanket.items[f]);
-            keep_bounds(d, &x, blanket.items[f], &bounds);
+            is_unbounded &= keep_bounds(d, &x, blanket.items[f], &bounds);
         }
         if (!p.c.family)
             continue;
@@ -182,7 +213,7 @@ bool gm_derive_reduced_conditional(struct gm_deriver *d, const struct gm_undrawn
         return true;
     a->here = span;
     const char *method = "collapsed over tallies";
-    gm_term law = gm_allocation_law(d, &x, blanket, parents, false);
+    gm_term law = is_unbounded ? gm_allocation_law(d, &x, blanket, parents, false) : NULL;
     if (law) {
         law = gm_allocation_law(d, &x, blanket, parents, true);
     } else {
