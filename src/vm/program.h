@@ -136,7 +136,7 @@ struct gm_slicer {
     bool is_cheap;  /* the body is a few scalar kernels */
 };
 
-enum { GM_SLICE_STATE = 22 };
+enum { GM_SLICE_STATE = 23 };
 
 struct gm_instr {
     gm_handler handler;

@@ -8,6 +8,10 @@ enum { MOST_STEPS_OUT = 1000, MOST_TRIES = 4000, MOST_CLIMBS = 64 };
 /* A chain that has settled does not find a log density this far above its own. */
 static const double steep_rise = 30;
 
+/* After the burn-in, this share of steps is so many times wider than the tuned one, which could not
+ * reach another mode. */
+static const double wide_share = 1.0 / 16, widening = 8;
+
 /* From here on, doubles are more than a hundredth apart. */
 static const double coarse_height = 0x1p46;
 /* A draw gets this far only if the density does not fall off. */
@@ -16,7 +20,7 @@ static const double far_out = 1e300;
 struct slices {
     /* What the candidate in hand is for. An entry that is in none of these phases is done. */
     mask opens, steps_left, steps_right, shrinks;
-    mask is_accepted, has_failed;
+    mask is_accepted, has_failed, is_wide;
     vec trouble; /* a gm_slice_trouble */
     vec start, lo, hi, width;
     vec height, level, found; /* log densities: at the start, of the slice, and at the draw */
@@ -155,6 +159,9 @@ INLINE vec next_candidate(struct slices *s, vec candidate)
 INLINE vec advance(struct slices *s, vec candidate, vec log_density, bool is_tuning)
 {
     set(&log_density, unordered(candidate, candidate), splat(-INFINITY));
+    /* A wide step may look where the model never meant its formula to hold. */
+    set(&log_density, s->is_wide & ~s->opens & ~less(log_density, splat(INFINITY)),
+        splat(-INFINITY));
     fail(s, open_entries(s) & ~less(log_density, splat(INFINITY)), GM_INVALID_DENSITY);
     const mask has_density = less(splat(-INFINITY), log_density), is_lost = s->opens & ~has_density;
     mask opens = s->opens & has_density;
@@ -272,6 +279,9 @@ INLINE vec begin(struct slices *s, const struct gm_instr *instr, struct gm_frame
         s->word[w] = (uvec)permute((vec)load_ints(seeds[w]), own);
     s->width = permute(load(widths), own);
     set(&s->width, ~less(splat(0), s->width), splat(1));
+    s->is_wide = *frame->is_tuning ? first_entries(0)
+                                   : less(next_uniform(s, first_entries(WIDTH)), splat(wide_share));
+    set(&s->width, s->is_wide, s->width * widening);
     s->start = operand_at(&instr->in[0], at);
     s->lo = operand_at(&instr->in[1], at);
     s->hi = operand_at(&instr->in[2], at);
