@@ -48,4 +48,7 @@ const struct gm_hamiltonian *gm_hamiltonian_new(const struct gm_model *model,
 bool gm_hamiltonian_takes(const struct gm_model *model, struct gm_set variables,
                           struct gm_obstacle *obstacle);
 
+/* mirrors.c: the variables whose sign a parameter in the joint does not see. */
+struct gm_set gm_mirrored_variables(const struct gm_model *model);
+
 #endif

@@ -12,6 +12,7 @@ libgmrun_a_SOURCES += \
 	src/move/metric.c \
 	src/move/metric.h \
 	src/move/metric_fit.c \
+	src/move/mirrors.c \
 	src/move/normal_series.c \
 	src/move/potential.c \
 	src/move/potential.h \

@@ -228,9 +228,12 @@ struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool 
     if (!moved.count)
         return (struct gm_candidate_steps){NULL, obstacle.why};
     add_step(&o, "hamiltonian", moved);
-    /* An exact draw costs less than a gradient, and frees a scale that a trajectory finds stiff. */
+    /* An exact draw costs less than a gradient, and frees a scale that a trajectory finds stiff. A
+     * slice step can pass between mirrored modes. */
+    const struct gm_set mirrored = gm_mirrored_variables(graph->model);
     for (size_t m = 0; m < moved.count; m++)
-        if (all_conditionals(&o, moved.items[m], is_exact))
+        if (all_conditionals(&o, moved.items[m], is_exact) ||
+            gm_set_has(mirrored, moved.items[m]->id))
             o.steps[moved.items[m]->id] =
                 gm_format(o.arena, "%s%s%s", o.steps[moved.items[m]->id], m ? "" : ", ",
                           gm_name_spelling(o.arena, moved.items[m]->name));
@@ -271,6 +274,10 @@ struct gm_candidate_steps gm_marginal_candidate(struct gm_graph *graph)
     g_string_append_printf(text, ", %s",
                            is_linked ? step_of(&o, "block", ints)
                                      : gm_name_spelling(o.arena, ints.items[0]->name));
+    const struct gm_set mirrored = gm_mirrored_variables(graph->model);
+    for (size_t v = 0; v < reals.count; v++)
+        if (gm_set_has(mirrored, reals.items[v]->id))
+            g_string_append_printf(text, ", %s", gm_name_spelling(o.arena, reals.items[v]->name));
     return (struct gm_candidate_steps){gm_format(o.arena, "%s", text->str),
                                        "the reals move together, with the ints summed out"};
 }
