@@ -36,10 +36,13 @@ static const struct gm_expr *bounded(struct gm_rewriter *rewriter, const struct 
 {
     if (!e->variables.count)
         return e;
-    if (e->op != GM_LOAD)
-        return gm_rewrite_args(rewriter, e);
-    return e->array->body ? gm_rewrite(rewriter, e->array->body)
-                          : within_support(((struct search *)rewriter)->model, e);
+    if (e->op == GM_LOAD)
+        return e->array->body ? gm_rewrite(rewriter, e->array->body)
+                              : within_support(((struct search *)rewriter)->model, e);
+    e = gm_rewrite_args(rewriter, e);
+    /* A quotient's own bounds allow for a divisor of -0. */
+    const bool is_positive = e->op == GM_DIV && e->args[0]->lo >= 0 && e->args[1]->lo >= 0;
+    return is_positive ? gm_within(rewriter->ir, e, 0, INFINITY) : e;
 }
 
 /* Whether it is a residual such as y[i] - mu, whose zero is at another place for each point. */
