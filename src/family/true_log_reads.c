@@ -311,7 +311,7 @@ static const struct gm_expr *let_element(struct gm_true_logs *self, const struct
     const struct gm_array *let = e->array;
     struct gm_logged_variable *entry = gm_logged(self, let);
     if (!entry->rewritten) {
-        const struct gm_expr *body = gm_rewrite(&self->rewriter, let->body);
+        const struct gm_expr *body = gm_rewrite_body(&self->rewriter, let);
         entry->rewritten = body == let->body ? let : gm_let_like(ir, let, body);
     }
     const struct gm_expr *index[GM_MAX_RANK];

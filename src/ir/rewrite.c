@@ -38,6 +38,15 @@ const struct gm_expr *gm_rewrite_args(struct gm_rewriter *rewriter, const struct
     return e;
 }
 
+const struct gm_expr *gm_rewrite_body(struct gm_rewriter *rewriter, const struct gm_array *let)
+{
+    const bool kept_loads = rewriter->ir->keeps_loads;
+    rewriter->ir->keeps_loads = let->kind == GM_TALLY;
+    const struct gm_expr *body = gm_rewrite(rewriter, let->body);
+    rewriter->ir->keeps_loads = kept_loads;
+    return body;
+}
+
 struct substitution {
     struct gm_rewriter rewriter;
     const struct gm_loop *loop;

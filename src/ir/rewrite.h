@@ -18,6 +18,8 @@ struct gm_rewriter {
 const struct gm_expr *gm_rewrite(struct gm_rewriter *rewriter, const struct gm_expr *e);
 /* `e` with each argument rewritten. */
 const struct gm_expr *gm_rewrite_args(struct gm_rewriter *rewriter, const struct gm_expr *e);
+/* The body of a let or a tally, rewritten. A tally's terms go on naming the same elements. */
+const struct gm_expr *gm_rewrite_body(struct gm_rewriter *rewriter, const struct gm_array *let);
 
 /* `e` with `values[d]` for each index `loop->index[d]`. */
 const struct gm_expr *gm_substitute(struct gm_ir *ir, const struct gm_expr *e,

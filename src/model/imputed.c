@@ -82,7 +82,7 @@ static const struct gm_expr *observe(struct gm_rewriter *rewriter, const struct 
         return taken(self, e->array->id)
                    ? gm_load(rewriter->ir, taken(self, e->array->id)->given, e->args)
                    : e;
-    const struct gm_expr *body = gm_rewrite(rewriter, e->array->body);
+    const struct gm_expr *body = gm_rewrite_body(rewriter, e->array);
     size_t known = 0;
     while (known < self->lets.count && (self->lets.items[known]->body != body ||
                                         self->lets.items[known]->name != e->array->name))

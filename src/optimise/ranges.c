@@ -41,7 +41,7 @@ static const struct gm_expr *read_copies(struct gm_rewriter *rewriter, const str
     if (e->op != GM_LOAD)
         return e;
     if (is_let && !self->copies[e->array->id]) {
-        const struct gm_expr *body = gm_rewrite(rewriter, e->array->body);
+        const struct gm_expr *body = gm_rewrite_body(rewriter, e->array);
         self->copies[e->array->id] =
             body == e->array->body ? e->array : gm_let_like(rewriter->ir, e->array, body);
     }
