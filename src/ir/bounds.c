@@ -228,6 +228,7 @@ static struct bounds own_bounds(const struct gm_expr *e)
     }
 }
 
+/* A rewrite may make a real of an int, so this covers each operation that keeps ints. */
 static bool is_whole(const struct gm_expr *e)
 {
     const struct gm_expr *const *args = e->args;
@@ -236,12 +237,21 @@ static bool is_whole(const struct gm_expr *e)
         return !(e->value > floor(e->value));
     case GM_LOAD:
         return e->array->body ? e->array->body->is_whole : e->array->is_whole;
+    case GM_CALL:
+        return e->routine->is_whole;
     case GM_ADD:
     case GM_SUB:
     case GM_MUL:
+    case GM_MOD:
     case GM_MIN:
     case GM_MAX:
-        return args[0]->is_whole && args[1]->is_whole;
+    case GM_ELSE:
+    case GM_JOIN:
+    case GM_RECURRENCE:
+        for (int i = 0; i < e->arg_count; i++)
+            if (!args[i]->is_whole)
+                return false;
+        return true;
     case GM_SELECT:
         return args[1]->is_whole && args[2]->is_whole;
     case GM_REQUIRE:

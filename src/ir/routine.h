@@ -50,6 +50,7 @@ struct gm_routine {
     size_t result_size;
     double cost; /* of one call, roughly, in additions */
     bool is_random, is_int;
+    bool is_whole; /* its results are whole numbers, whatever their type */
     /* If set, one call serves all the lanes, and a lane that fails gets NaN from the routine
      * itself. No lane's result may depend on the others, or on their number. If not, `lanes` is 1.
      */

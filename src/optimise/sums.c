@@ -61,6 +61,7 @@ static const struct gm_expr *running_sum(struct gm_ir *ir, const struct gm_loop 
                                    .result_size = count + 1,
                                    .cost = 8 * (double)count,
                                    .is_int = term->is_int,
+                                   .is_whole = term->is_whole,
                                    .takes_lanes = true,
                                    .run = accumulate},
                                   is_backward};
@@ -138,7 +139,8 @@ const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_loop_contex
 {
     const struct gm_expr *quick =
         gm_loop_size(&sum->loop) > GM_MAX_ELEMENTS ? NULL : quick_sum(ir, context, sum);
-    if (!quick)
+    /* A sum around this one may round unless it sees that its terms are whole. */
+    if (!quick || (sum->term->is_whole && !quick->is_whole))
         return NULL;
     /* Terms that were multiplied out may cancel to just below 0. */
     if (sum->term->lo >= 0 && quick->lo < 0 && quick->may_cancel && !sum->position)
