@@ -114,7 +114,17 @@ static bool run_for_lengths(struct gm_lowering *l, struct gm_attempt *attempt,
     struct gm_loop loop;
     gm_free_loop(l->ir, length.varying, NULL, &loop);
     const double *values = gm_evaluate_over(l->ir, &loop, length.varying);
-    const size_t longest = length.assumed;
+    /* The range's bounds may be far wider than any length that occurs. */
+    size_t longest = 0;
+    for (size_t i = 0, count = gm_loop_size(&loop); i < count; i++)
+        if (values[i] <= (double)length.assumed)
+            longest = MAX(longest, (size_t)values[i]);
+    if (longest > GM_MAX_ELEMENTS) {
+        gm_error(l->diag, l->ir->statement,
+                 "a range in this statement has %zu elements, and the most is %zu", longest,
+                 (size_t)GM_MAX_ELEMENTS);
+        return false;
+    }
     g_autofree bool *occurs = g_new0(bool, longest + 1);
     for (size_t i = 0, count = gm_loop_size(&loop); i < count; i++)
         if (values[i] <= (double)longest)
