@@ -35,6 +35,7 @@ struct gm_worker {
     size_t handed;      /* the draws before the batch */
     atomic_size_t held; /* those in it */
     bool is_stopped;    /* by the job's take() */
+    bool is_just_loaded; /* so its tallies are still to be summed */
 };
 
 struct gm_worker *gm_worker_new(const struct gm_chain_job *job, struct gm_machine *machine,
@@ -133,6 +134,7 @@ static void prepare_start(struct gm_worker *worker, size_t lane, size_t chain)
 
 void gm_worker_load(struct gm_worker *worker, const struct gm_group *group)
 {
+    worker->is_just_loaded = true;
     for (size_t lane = 0; lane < worker->lanes; lane++) {
         if (group->sweep > 0)
             gm_state_write(worker->job.plan, worker->machine, lane,
@@ -247,8 +249,12 @@ static struct gm_sweep_fault begin_epoch(struct gm_worker *worker, const struct 
     gm_sweeper_seed(worker->sweeper, worker->keys);
 
     worker->sweep = group->sweep;
+    const bool needs_refresh = worker->is_just_loaded || worker->job.plan->sweep->may_drift;
+    worker->is_just_loaded = false;
     if (group->sweep == 0)
         return (struct gm_sweep_fault){gm_sweeper_start(worker->sweeper), 0};
+    if (!needs_refresh)
+        return (struct gm_sweep_fault){0};
     return (struct gm_sweep_fault){gm_sweeper_refresh(worker->sweeper), group->sweep + 1};
 }
 

@@ -345,6 +345,7 @@ const struct gm_plan *gm_plan_new(struct gm_ir *ir, const struct gm_steps *steps
     struct gm_planned_step refresh = {0};
     for (size_t t = 0; t < planner.tallies.count; t++) {
         add_refresh(&planner, &refresh, t);
+        plan->may_drift |= planner.running.items[t].drift != NULL;
         plan->has_real_tally |= !planner.tallies.items[t]->is_int;
     }
     if (planner.plain)

@@ -27,6 +27,7 @@ struct gm_plan {
      * after anything else has set the variables. */
     struct gm_tasks refresh;
     struct gm_set state; /* what the steps write: targets, and the tuning of moves */
+    bool may_drift;      /* without a refresh, some tally could come to differ from its sum */
     bool has_real_tally; /* whose running value holds the rounding of earlier terms */
 };
 

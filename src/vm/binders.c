@@ -149,11 +149,25 @@ static void weigh_body(struct gm_compiler *compiler, const struct gm_nest *nest,
     gm_emit_to(compiler, body->scope, nest->exprs.items[0], to, self->entries);
 }
 
+/* Has the scope's last kernel sum the row of weights, if it writes them all and it can. */
+static bool sum_in_passing(struct gm_machine *machine, struct gm_scope *scope, const double *weights)
+{
+    const struct gm_draft *fill = gm_last_draft(scope);
+    const struct gm_scope *body = fill ? gm_inlined_body(fill) : NULL;
+    struct gm_draft *last = body ? gm_last_draft(body) : NULL;
+    for (int op = 0; last && last->instr.out.base == weights && op < GM_KERNEL_OP_COUNT; op++)
+        if (last->instr.handler == machine->kernels->shifted[op]) {
+            last->instr.handler = machine->kernels->choice->summing[op];
+            return true;
+        }
+    return false;
+}
+
 struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope *scope,
                                   const struct gm_expr *e)
 {
     struct gm_machine *machine = compiler->machine;
-    const struct gm_reduce_kernels *kernels = machine->kernels->reduce;
+    const struct gm_choice_kernels *kernels = machine->kernels->choice;
     const struct gm_index *index = e->loop->index[0];
     const bool is_log = e->op == GM_CHOOSE_LOG;
     struct choice self = {
@@ -165,15 +179,18 @@ struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope 
     self.nest.into = gm_location_at(weights, (ptrdiff_t)machine->kernels->width);
 
     const struct gm_location uniform = gm_emit(compiler, scope, e->args[2]);
-    if (self.entries)
+    gm_handler handler;
+    if (self.entries) {
         gm_emit_nest(compiler, scope, &self.nest);
-    else
+        handler = is_log ? kernels->choose_each_log : kernels->choose_each;
+    } else {
         gm_emit_fill(compiler, scope, e->loop, e->args[1], weights);
+        handler = is_log                                     ? kernels->choose_log
+                  : sum_in_passing(machine, scope, weights) ? kernels->choose_summed
+                                                             : kernels->choose;
+    }
 
-    struct gm_draft *draft =
-        gm_draft_new(machine, scope,
-                     self.entries ? (is_log ? kernels->choose_each_log : kernels->choose_each)
-                                  : (is_log ? kernels->choose_log : kernels->choose));
+    struct gm_draft *draft = gm_draft_new(machine, scope, handler);
     draft->instr.in[0] = self.nest.into.at;
     gm_draft_use(machine, draft, &draft->instr.in[1], uniform);
     gm_draft_use(machine, draft, &draft->instr.out, out);

@@ -242,8 +242,7 @@ static bool should_keep_held(const struct layout *layout, const struct gm_scope 
 
 static const struct gm_instr *lay_out_block(struct gm_machine *machine, struct gm_scope *scope);
 
-/* The body that stands in the draft's place, or NULL. */
-static struct gm_scope *inlined_body(const struct gm_draft *draft)
+struct gm_scope *gm_inlined_body(const struct gm_draft *draft)
 {
     struct gm_scope *body = draft->bodies.count ? draft->bodies.items[0] : NULL;
     return body && draft->instr.plain == &body->walk->plain && runs_once(body->walk) &&
@@ -256,7 +255,7 @@ static size_t count_drafts(const struct gm_scope *scope)
 {
     size_t count = 0;
     for (size_t i = 0; i < scope->drafts.count; i++) {
-        const struct gm_scope *body = inlined_body(scope->drafts.items[i]);
+        const struct gm_scope *body = gm_inlined_body(scope->drafts.items[i]);
         count += body ? count_drafts(body) : 1;
     }
     return count;
@@ -266,7 +265,7 @@ static void lay_out(struct gm_machine *machine, struct gm_scope *scope, struct l
 {
     for (size_t i = 0; i < scope->drafts.count; i++) {
         struct gm_draft *draft = scope->drafts.items[i];
-        struct gm_scope *body = inlined_body(draft);
+        struct gm_scope *body = gm_inlined_body(draft);
         if (body) {
             lay_out(machine, body, layout);
             continue;

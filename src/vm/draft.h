@@ -92,6 +92,8 @@ struct gm_draft *gm_draft_plain(struct gm_machine *machine, struct gm_scope *sco
                                 struct gm_plain *plain);
 /* NULL if the scope has none. */
 struct gm_draft *gm_last_draft(const struct gm_scope *scope);
+/* The body of a loop that runs once, which stands in the draft's place; or NULL. */
+struct gm_scope *gm_inlined_body(const struct gm_draft *draft);
 /* Sets an operand of the draft, or of the struct that it points to. */
 void gm_draft_use(struct gm_machine *machine, struct gm_draft *draft, struct gm_operand *operand,
                   struct gm_location value);

@@ -38,6 +38,8 @@ libgmrun_a_SOURCES += \
 
 # The kernels are built once for each instruction set, and one set is chosen at start-up.
 KERNEL_SOURCES = \
+	src/vm/kernels/choice.c \
+	src/vm/kernels/combine.h \
 	src/vm/kernels/control.c \
 	src/vm/kernels/elements.c \
 	src/vm/kernels/functions.h \
@@ -45,6 +47,7 @@ KERNEL_SOURCES = \
 	src/vm/kernels/memory.c \
 	src/vm/kernels/random.c \
 	src/vm/kernels/reduce.c \
+	src/vm/kernels/shifted.h \
 	src/vm/kernels/simd.h \
 	src/vm/kernels/slice.c
 libgmrun_a_SOURCES += $(KERNEL_SOURCES)

@@ -3,14 +3,18 @@
 #include <math.h>
 #include <string.h>
 
-enum { ITERATIONS_AHEAD = 2, DOUBLES_IN_LINE = 8 };
+enum { ITERATIONS_AHEAD = 2, ENTRIES_AHEAD = 32, DOUBLES_IN_LINE = 8 };
 
-static inline void fetch_ahead(const struct gm_cursor *c)
+/* Out of line, gcc finds that it has no effect, and drops the call. */
+__attribute__((always_inline)) static inline void fetch_ahead(const struct gm_cursor *c)
 {
     const int32_t *at = c->table + *c->table_at;
+    __builtin_prefetch(at + ENTRIES_AHEAD);
+    if (at[ITERATIONS_AHEAD] == at[ITERATIONS_AHEAD - 1])
+        return;
     const double *row = c->ahead + *c->parent + c->stride * at[ITERATIONS_AHEAD];
-    for (size_t i = 0; at[ITERATIONS_AHEAD] != at[ITERATIONS_AHEAD - 1] && i < c->ahead_count;
-         i += DOUBLES_IN_LINE)
+#pragma GCC unroll 4
+    for (size_t i = 0; i < c->ahead_count; i += DOUBLES_IN_LINE)
         __builtin_prefetch(row + i);
 }
 

@@ -236,10 +236,16 @@ enum gm_fold {
 
 struct gm_reduce_kernels {
     struct gm_forms fold[GM_FOLDS]; /* a strip into the scalar `out` */
+    gm_handler recur; /* each element of `out` becomes in[0] * the one before it + in[1] */
+};
+
+struct gm_choice_kernels {
     /* lo..hi by the weights in[0], which they overwrite, and the uniform in[1]. The weights are a
      * row, or for each choice a strip, `stride` apart. */
     gm_handler choose, choose_log, choose_each, choose_each_log;
-    gm_handler recur; /* each element of `out` becomes in[0] * the one before it + in[1] */
+    /* In place of a kernel of `shifted` that gives a whole row of weights, one of `summing` saves a
+     * pass. It leaves them as `choose_summed` takes them. */
+    gm_handler summing[GM_KERNEL_OP_COUNT], choose_summed;
 };
 
 struct gm_random_kernels {
@@ -269,6 +275,7 @@ struct gm_kernels {
     const gm_handler *shifted;
     const struct gm_memory_kernels *memory;
     const struct gm_reduce_kernels *reduce;
+    const struct gm_choice_kernels *choice;
     const struct gm_random_kernels *random;
 };
 

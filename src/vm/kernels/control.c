@@ -179,5 +179,6 @@ const struct gm_kernels ISA(gm_kernels) = {
     .shifted = ISA(gm_shifted_kernels),
     .memory = &ISA(gm_memory_kernels),
     .reduce = &ISA(gm_reduce_kernels),
+    .choice = &ISA(gm_choice_kernels),
     .random = &ISA(gm_random_kernels),
 };

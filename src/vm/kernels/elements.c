@@ -1,7 +1,7 @@
 /* The operations on values, element by element. */
 #include "family/special.h"
 #include "vm/kernels/functions.h"
-#include "vm/kernels/kernel.h"
+#include "vm/kernels/shifted.h"
 #include "vm/scalar_functions.h"
 
 #define UNUSED __attribute__((unused))
@@ -226,27 +226,17 @@ GM_KERNEL_OPS(DEFINE_KERNEL_OP)
 const struct gm_forms ISA(gm_element_kernels)[GM_KERNEL_OP_COUNT] = {
     GM_ELEMENT_OPS(LIST_MODEL_OP) GM_KERNEL_OPS(LIST_KERNEL_OP)};
 
-/* Counts plus their priors are multiplied together wherever a conjugate parent is collapsed. */
-INLINE void apply_to_shifted(const struct gm_instr *instr, operation *apply, int arity)
+INLINE void store_shifted(const struct gm_instr *instr, struct shifted shifted)
 {
-    const double *in[3];
-    vec shift[3];
-#pragma GCC unroll 3
-    for (int k = 0; k < 3; k++) {
-        in[k] = gm_address(&instr->in[k < arity ? k : 0]);
-        shift[k] = load(instr->shifts[k < arity ? k : 0]);
-    }
     double *out = gm_address(&instr->out);
     for (size_t at = 0, entries = *instr->entries; at < entries; at += WIDTH)
-        store(out + at, apply(load(in[0] + at) + shift[0], load(in[1] + at) + shift[1],
-                              load(in[2] + at) + shift[2], (struct extra){0}));
+        store(out + at, shifted_at(&shifted, at));
 }
 
-#define SHIFTED_OPS(X) X(MUL, 2) X(DIV, 2) X(MUL_MUL, 3) X(DIV_MUL, 3) X(DIV_BY_MUL, 3)
 #define DEFINE_SHIFTED(op, arity)                                                                  \
     KERNEL(shifted_##op)                                                                           \
     {                                                                                              \
-        apply_to_shifted(instr, op_##op, arity);                                                   \
+        store_shifted(instr, shifted_of(instr, GM_##op, arity));                                                   \
         NEXT_HOLDING_NOTHING;                                                                      \
     }
 #define LIST_SHIFTED(op, arity) [GM_##op] = HANDLER(shifted_##op),

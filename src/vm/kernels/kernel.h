@@ -173,6 +173,7 @@ extern const struct gm_forms ISA(gm_element_kernels)[GM_KERNEL_OP_COUNT];
 extern const gm_handler ISA(gm_shifted_kernels)[GM_KERNEL_OP_COUNT];
 extern const struct gm_memory_kernels ISA(gm_memory_kernels);
 extern const struct gm_reduce_kernels ISA(gm_reduce_kernels);
+extern const struct gm_choice_kernels ISA(gm_choice_kernels);
 extern const struct gm_random_kernels ISA(gm_random_kernels);
 kernel ISA(gm_slice_kernel);
 

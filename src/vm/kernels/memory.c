@@ -1,8 +1,11 @@
 /* Loads and stores. */
 #include "vm/kernels/kernel.h"
 
+/* A long loop goes through an array too slowly for the CPU to see that it does. */
 KERNEL(load_element)
 {
+    enum { DOUBLES_AHEAD = 32 };
+    __builtin_prefetch(gm_address(&instr->in[0]) + DOUBLES_AHEAD);
     GIVE_SCALAR(FOR_LANES(frame->lanes, load_lanes, gm_address(&instr->in[0])));
 }
 
@@ -271,20 +274,27 @@ KERNEL(scatter_add_common)
  * narrower store. */
 INLINE void add_at_position(const struct gm_instr *instr, size_t lanes)
 {
-    const vec position = load(instr->in[1].base), none = splat(-0.0);
-    const mask valid = between(position, splat(instr->lo), splat(instr->hi));
-    const vec term = blend(valid, load(instr->in[0].base), none);
     const struct gm_additions *rows = instr->additions;
-    const ivec address = addresses(instr, position, valid, rows->stride, splat(0));
+    const uint64_t first = steps_from(instr->lo, 0), reach = steps_from(instr->hi, first);
+    size_t at[GM_MAX_LANES];
+    double term[GM_MAX_LANES];
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < lanes; lane++) {
+        const uint64_t steps = steps_from(instr->in[1].base[lane], first);
+        at[lane] = steps * rows->stride + lane;
+        term[lane] = instr->in[0].base[lane];
+        if (__builtin_expect(steps > reach, 0)) {
+            __asm__("");
+            at[lane] = lane;
+            term[lane] = -0.0;
+        }
+    }
     for (const struct gm_operand *to = rows->to, *end = to + rows->count; to < end; to++) {
         double *out = gm_address(to);
+        __asm__("" : "+r"(out));
 #pragma GCC unroll 4
-        for (size_t lane = 0; lane < lanes; lane++) {
-            const size_t at = (size_t)address[lane],
-                         entry = lanes == WIDTH ? lane : (at + lane) % WIDTH;
-            double *vector = out + at + lane - entry;
-            store(vector, load(vector) + blend(only_entry(entry), term, none));
-        }
+        for (size_t lane = 0; lane < lanes; lane++)
+            out[at[lane]] += term[lane];
     }
 }
 

@@ -1,7 +1,6 @@
-/* Kernels that combine elements: folds, recurrences, and choices by weight. No arithmetic crosses
- * lanes, and each lane's is in the same order however many lanes there are. */
-#include "vm/kernels/functions.h"
-#include "vm/kernels/kernel.h"
+/* Kernels that combine elements: folds and recurrences. No arithmetic crosses lanes, and each
+ * lane's is in the same order however many lanes there are. */
+#include "vm/kernels/combine.h"
 
 #include <float.h>
 
@@ -20,30 +19,6 @@ INLINE vec identity(enum gm_fold fold)
                  : fold == GM_FOLD_LEAST    ? INFINITY
                  : fold == GM_FOLD_GREATEST ? -INFINITY
                                             : 0);
-}
-
-INLINE vec combine(enum gm_fold fold, vec a, vec b)
-{
-    switch (fold) {
-    case GM_FOLD_PRODUCT:
-        return a * b;
-    case GM_FOLD_LEAST:
-        return nan_where(unordered(a, b), smaller(a, b));
-    case GM_FOLD_GREATEST:
-        return nan_where(unordered(a, b), larger(a, b));
-    default:
-        return a + b;
-    }
-}
-
-/* Combines the elements of one vector into a scalar. */
-INLINE vec across(enum gm_fold fold, vec x, size_t lanes)
-{
-#pragma GCC unroll 3
-    for (int level = 1; level <= 3; level++)
-        if ((size_t)WIDTH >> level >= lanes)
-            x = combine(fold, x, permute(x, counting() ^ (WIDTH >> level)));
-    return x;
 }
 
 INLINE vec combine_partials(enum gm_fold fold, vec *partial, size_t lanes)
@@ -285,157 +260,6 @@ KERNEL(recur)
     NEXT_HOLDING_NOTHING;
 }
 
-INLINE vec if_weights_are_valid(vec choice, vec least, vec total)
-{
-    const mask valid =
-        at_most(splat(0), least) & between(total, splat(DBL_TRUE_MIN), splat(DBL_MAX));
-    return blend(valid, choice, splat(NAN));
-}
-
-/* A point below the total, also where the product rounds up to it. */
-INLINE vec threshold(vec uniform, vec total)
-{
-    return smaller(uniform * total, (vec)((ivec)total - 1));
-}
-
-INLINE vec count_if(mask holds, vec count)
-{
-    return blend(holds, count + 1, count);
-}
-
-INLINE void exponentiate_row(double *weights, size_t entries, size_t lanes)
-{
-    vec top = splat(-INFINITY);
-    for (size_t at = 0; at < entries; at += WIDTH)
-        top = blend(first_entries(entries - at), larger(load(weights + at), top), top);
-    top = across(GM_FOLD_GREATEST, top, lanes);
-    for (size_t at = 0; at < entries; at += WIDTH)
-        store(weights + at, exp_or_zero(load(weights + at) - top));
-}
-
-/* The choices are dealt into columns, which are summed side by side. They are then ranked column by
- * column, and the draw is the number of running totals that a uniform point has passed. */
-INLINE vec choose_from_row(const struct gm_instr *instr, bool is_log, size_t lanes)
-{
-    const size_t choices = (size_t)(int64_t)(instr->hi - instr->lo) + 1, entries = choices * lanes;
-    const size_t rows = (choices + GM_CHOICE_COLUMNS - 1) / GM_CHOICE_COLUMNS;
-    const size_t vectors = GM_CHOICE_COLUMNS * lanes / WIDTH, per_vector = WIDTH / lanes;
-    double *running = instr->in[0].base;
-    if (is_log)
-        exponentiate_row(running, entries, lanes);
-
-    vec sum[MOST_VECTORS], least[2] = {{0}};
-#pragma GCC unroll 8
-    for (size_t v = 0; v < vectors; v++)
-        sum[v] = splat(0);
-    const size_t whole = entries / (vectors * WIDTH) * (vectors * WIDTH);
-    for (size_t at = 0; at < whole; at += vectors * WIDTH) {
-#pragma GCC unroll 8
-        for (size_t v = 0; v < vectors; v++) {
-            const vec weight = load(running + at + v * WIDTH);
-            least[v % 2] = smaller(weight, least[v % 2]);
-            store(running + at + v * WIDTH, sum[v] += weight);
-        }
-    }
-#pragma GCC unroll 8
-    for (size_t v = 0; v < vectors; v++) {
-        const mask counts = below(counting(), (int64_t)(entries - whole) - (int64_t)(v * WIDTH));
-        const vec weight = blend(counts, load(running + whole + v * WIDTH), splat(0));
-        least[v % 2] = smaller(weight, least[v % 2]);
-        store(running + whole + v * WIDTH, sum[v] += weight);
-    }
-
-    vec before[MOST_VECTORS], total = {0};
-#pragma GCC unroll 8
-    for (size_t v = 0; v < vectors; v++) {
-        before[v] = total;
-#pragma GCC unroll 8
-        for (size_t column = 0; column < per_vector; column++) {
-            before[v] = blend(first_entries(column * lanes), before[v], total);
-            total +=
-                permute(sum[v], (counting() & (int64_t)(lanes - 1)) + (int64_t)(column * lanes));
-        }
-    }
-
-    /* A column that the point has passed counts whole, and the one that it is in never does. */
-    const vec point = threshold(load(instr->in[1].base), total);
-    ivec passed[4] = {{0}};
-#pragma GCC unroll 8
-    for (size_t v = 0; v < vectors; v++)
-        before[v] = blend(at_most(before[v] + sum[v], point), sum[v],
-                          smaller(point - before[v], (vec)((ivec)sum[v] - 1)));
-    for (size_t at = 0; at < entries; at += vectors * WIDTH) {
-#pragma GCC unroll 8
-        for (size_t v = 0; v < vectors; v++)
-            passed[v % 4] =
-                count_ints_if(at_most(load(running + at + v * WIDTH), before[v]), passed[v % 4]);
-    }
-
-    const double height = (double)(int64_t)rows;
-    const vec rank =
-        across(GM_FOLD_SUM, from_ints((passed[0] + passed[1]) + (passed[2] + passed[3])), lanes);
-    const vec column = rounded_down((rank + 0.5) * (1 / height));
-    const vec choice =
-        (rank * GM_CHOICE_COLUMNS + instr->lo) + column * (1 - height * GM_CHOICE_COLUMNS);
-    return if_weights_are_valid(choice, across(GM_FOLD_LEAST, smaller(least[0], least[1]), lanes),
-                                total);
-}
-
-KERNEL(choose)
-{
-    GIVE_SCALAR(FOR_LANES(frame->lanes, choose_from_row, instr, false));
-}
-
-KERNEL(choose_log)
-{
-    GIVE_SCALAR(FOR_LANES(frame->lanes, choose_from_row, instr, true));
-}
-
-INLINE void exponentiate_strips(double *weights, size_t entries, size_t stride, size_t end)
-{
-    for (size_t at = 0; at < entries; at += WIDTH) {
-        vec top = splat(-INFINITY);
-        for (size_t k = at; k < end; k += stride)
-            top = larger(load(weights + k), top);
-        for (size_t k = at; k < end; k += stride)
-            store(weights + k, exp_or_zero(load(weights + k) - top));
-    }
-}
-
-INLINE void choose_from_strips(const struct gm_instr *instr, struct gm_frame *frame, bool is_log)
-{
-    const size_t entries = *instr->entries, stride = instr->stride;
-    const size_t end = ((size_t)(int64_t)(instr->hi - instr->lo) + 1) * stride;
-    const vec first = splat(instr->lo);
-    double *weights = instr->in[0].base, *out = gm_address(&instr->out);
-    struct reader uniforms = reader_of(&instr->in[1], frame);
-    if (is_log)
-        exponentiate_strips(weights, entries, stride, end);
-    for (size_t at = 0; at < entries; at += WIDTH) {
-        vec total = {0}, least = {0}, running = {0}, choice = first;
-        for (size_t k = at; k < end; k += stride) {
-            least = smaller(load(weights + k), least);
-            total += load(weights + k);
-        }
-        const vec point = threshold(read_next(&uniforms, false), total);
-        for (size_t k = at; k + stride < end; k += stride)
-            choice = count_if(at_most(running += load(weights + k), point), choice);
-        store(out + at, if_weights_are_valid(choice, least, total));
-    }
-}
-
-KERNEL(choose_each)
-{
-    choose_from_strips(instr, frame, false);
-    NEXT_HOLDING_NOTHING;
-}
-
-KERNEL(choose_each_log)
-{
-    choose_from_strips(instr, frame, true);
-    NEXT_HOLDING_NOTHING;
-}
-
 const struct gm_reduce_kernels ISA(gm_reduce_kernels) = {
     .fold = {[GM_FOLD_SUM_IN_ORDER] = {{[GM_ON_STRIPS] = HANDLER(sum_in_order)}},
              [GM_FOLD_PRODUCT_IN_ORDER] = {{[GM_ON_STRIPS] = HANDLER(product_in_order)}},
@@ -444,8 +268,4 @@ const struct gm_reduce_kernels ISA(gm_reduce_kernels) = {
              [GM_FOLD_LOG1P_EXP] = {{[GM_ON_STRIPS] = HANDLER(fold_LOG1P_EXP)}},
              FOLDS(LIST_FOLD)},
     .recur = HANDLER(recur),
-    .choose = HANDLER(choose),
-    .choose_log = HANDLER(choose_log),
-    .choose_each = HANDLER(choose_each),
-    .choose_each_log = HANDLER(choose_each_log),
 };

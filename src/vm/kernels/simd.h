@@ -187,6 +187,7 @@ INLINE vec permute(vec x, ivec from)
 
 COMPARISON(less, <, _CMP_LT_OQ)
 COMPARISON(at_most, <=, _CMP_LE_OQ)
+COMPARISON(at_least, >=, _CMP_GE_OQ)
 COMPARISON(equal, ==, _CMP_EQ_OQ)
 
 #ifdef INTRINSIC
@@ -251,7 +252,7 @@ INLINE mask first_entries(size_t count)
 INLINE ivec count_ints_if(mask holds, ivec count)
 {
 #if WIDTH == 8
-    return (ivec)blend(holds, (vec)(count + 1), (vec)count);
+    return (ivec)_mm512_mask_add_epi64((__m512i)count, holds, (__m512i)count, _mm512_set1_epi64(1));
 #else
     return count - holds;
 #endif
