@@ -32,9 +32,9 @@ struct gm_worker {
 
     /* Where the running group is. */
     size_t sweep;
-    size_t handed;      /* the draws before the batch */
-    atomic_size_t held; /* those in it */
-    bool is_stopped;    /* by the job's take() */
+    size_t handed;       /* the draws before the batch */
+    atomic_size_t held;  /* those in it */
+    bool is_stopped;     /* by the job's take() */
     bool is_just_loaded; /* so its tallies are still to be summed */
 };
 

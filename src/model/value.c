@@ -92,6 +92,12 @@ const struct gm_expr *gm_axis_reduce(struct gm_lowering *l, enum gm_op op,
     struct gm_ir *ir = l->ir;
     const struct gm_index *index = axis->index;
     const struct gm_expr *first = first_of(l, axis), *last = last_of(l, axis);
+    if (gm_index_count(index) > GM_MAX_ELEMENTS)
+        last = gm_require(
+            ir, gm_binary(ir, GM_LT, gm_sub(ir, last, first), gm_int(ir, (double)GM_MAX_ELEMENTS)),
+            last,
+            gm_format(l->arena, "a range here has more values than the limit of %zu",
+                      GM_MAX_ELEMENTS));
     if (first->lo >= index->first && last->hi <= index->last)
         return gm_reduce_between(ir, op, index, first, last, term);
 

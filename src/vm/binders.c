@@ -150,7 +150,8 @@ static void weigh_body(struct gm_compiler *compiler, const struct gm_nest *nest,
 }
 
 /* Has the scope's last kernel sum the row of weights, if it writes them all and it can. */
-static bool sum_in_passing(struct gm_machine *machine, struct gm_scope *scope, const double *weights)
+static bool sum_in_passing(struct gm_machine *machine, struct gm_scope *scope,
+                           const double *weights)
 {
     const struct gm_draft *fill = gm_last_draft(scope);
     const struct gm_scope *body = fill ? gm_inlined_body(fill) : NULL;
@@ -185,9 +186,9 @@ struct gm_location gm_emit_choice(struct gm_compiler *compiler, struct gm_scope 
         handler = is_log ? kernels->choose_each_log : kernels->choose_each;
     } else {
         gm_emit_fill(compiler, scope, e->loop, e->args[1], weights);
-        handler = is_log                                     ? kernels->choose_log
+        handler = is_log                                    ? kernels->choose_log
                   : sum_in_passing(machine, scope, weights) ? kernels->choose_summed
-                                                             : kernels->choose;
+                                                            : kernels->choose;
     }
 
     struct gm_draft *draft = gm_draft_new(machine, scope, handler);

@@ -41,7 +41,7 @@ static size_t count_columns(struct trial *trial, const struct gm_sweep_plan *pla
     return gm_columns_of(plan->model->ir, monitors.items, monitors.count).count;
 }
 
-bool fuzz_checkpoint(struct trial *trial)
+static bool resume(struct trial *trial)
 {
     /* These, and the sampling, are those of the seeds that seeds.py makes. */
     static const char *const models[] = {"dice.gm", "gamma_normal.gm", "ising.gm", "lda.gm"};
@@ -68,4 +68,14 @@ bool fuzz_checkpoint(struct trial *trial)
         return false;
     const bool is_finished = sample(trial, plan, &sampling);
     return gm_checkpoint_close(sampling.checkpoint, &trial->diag) && is_finished;
+}
+
+bool fuzz_checkpoint(struct trial *trial)
+{
+    bool is_accepted = true;
+    for (size_t set = 0; set < KERNEL_SETS && is_accepted; set++) {
+        use_kernels(set);
+        is_accepted = resume(trial);
+    }
+    return is_accepted;
 }

@@ -52,6 +52,7 @@ bool try_input(bool (*target)(struct trial *), const void *bytes, size_t size)
     /* Not in the arena, where a sanitizer could not see a read past the end. */
     g_autofree char *copy = memcpy(g_malloc0(size + 1), bytes, size);
     struct trial trial = {gm_arena_new(), {.out = fopen("/dev/null", "w")}, copy, size};
+    use_kernels(size / 21); /* apart from the options that the size picks */
     const bool is_accepted = target(&trial);
     g_assert(is_accepted || trial.diag.errors > 0);
     fclose(trial.diag.out);
@@ -59,6 +60,12 @@ bool try_input(bool (*target)(struct trial *), const void *bytes, size_t size)
     if (chdir(origin))
         abort();
     return is_accepted;
+}
+
+void use_kernels(size_t set)
+{
+    static const char *const names[KERNEL_SETS] = {"baseline", "avx2", "avx512"};
+    g_setenv("GMRUN_KERNELS", names[set % KERNEL_SETS], true);
 }
 
 static bool take(struct gm_listener *self, struct gm_block block)

@@ -25,6 +25,10 @@ bool try_input(bool (*target)(struct trial *), const void *bytes, size_t size);
 
 void write_file(const char *path, const char *bytes, size_t size);
 
+/* Has new machines take kernel set number `set`, or the best below it that the CPU has. */
+enum { KERNEL_SETS = 3 };
+void use_kernels(size_t set);
+
 /* Runs the chains, recording the usual monitors. */
 bool sample(struct trial *trial, const struct gm_sweep_plan *plan,
             const struct gm_sampling *sampling);

@@ -16,13 +16,22 @@ tests_fuzz_check_LDADD = $(UNIT_LIBS)
 FUZZ_TARGETS = model bugs data r_data draws checkpoint
 FUZZ_SECONDS = 900
 FUZZ_CC = clang -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all $(AM_CFLAGS) \
-	-DGM_SANITIZED \
-	$(filter-out -DHAVE_X86_KERNELS=1,$(DEFS)) $(tests_fuzz_check_CPPFLAGS) -DGM_MAX_ELEMENTS=8192UL
+	-DGM_SANITIZED $(DEFS) $(tests_fuzz_check_CPPFLAGS) -DGM_MAX_ELEMENTS=8192UL
 FUZZ_OBJECTS = $(patsubst %,fuzz/objects/%.o, \
 	$(basename $(filter-out %.h,$(libgmrun_a_SOURCES) $(FUZZ_SOURCES))))
 
+if X86_KERNELS
+FUZZ_OBJECTS += $(foreach set,avx2 avx512, \
+	$(patsubst %.c,fuzz/objects/$(set)/%.o,$(filter %.c,$(KERNEL_SOURCES))))
+endif
+FUZZ_COMPILE = $(AM_V_CC)$(MKDIR_P) $(@D) && $(FUZZ_CC) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
 fuzz/objects/%.o: %.c | $(BUILT_SOURCES)
-	$(AM_V_CC)$(MKDIR_P) $(@D) && $(FUZZ_CC) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+	$(FUZZ_COMPILE)
+fuzz/objects/avx2/%.o: %.c
+	$(FUZZ_COMPILE) $(libavx2_a_CFLAGS)
+fuzz/objects/avx512/%.o: %.c
+	$(FUZZ_COMPILE) $(libavx512_a_CFLAGS)
 -include $(wildcard $(FUZZ_OBJECTS:.o=.d))
 
 $(FUZZ_TARGETS:%=fuzz/%): fuzz/%: tests/fuzz/entry.c $(FUZZ_OBJECTS)

@@ -1,5 +1,5 @@
 /* The input is a model, in either language. Each of its schedules is checked, and run for a few
- * sweeps. */
+ * sweeps on each kernel set. */
 #include "harness.h"
 
 #include "bugs/bugs.h"
@@ -41,7 +41,12 @@ static bool try_schedule(struct trial *trial, const struct gm_model *model, cons
                                          .threads = 1};
     const struct gm_check_request check = {.seed = 1, .sweeps = 5};
     const enum gm_verdict verdict = gm_check(plan, &check, NULL, &trial->diag);
-    return sample(trial, plan, &sampling) && verdict != GM_CHECK_FAILED;
+    bool is_accepted = verdict != GM_CHECK_FAILED;
+    for (size_t set = 0; set < KERNEL_SETS; set++) {
+        use_kernels(set);
+        is_accepted &= sample(trial, plan, &sampling);
+    }
+    return is_accepted;
 }
 
 bool fuzz_model(struct trial *trial)

@@ -1,4 +1,5 @@
-/* Kernels that choose by weight. Each lane's sums are in the same order however many lanes there are. */
+/* Kernels that choose by weight. Each lane's sums are in the same order however many lanes there
+ * are. */
 #include "vm/kernels/combine.h"
 #include "vm/kernels/shifted.h"
 
@@ -34,9 +35,10 @@ INLINE void exponentiate_row(double *weights, size_t entries, size_t lanes)
         store(weights + at, exp_or_zero(load(weights + at) - top));
 }
 
-/* The choices of a row are dealt into columns, which are summed side by side. `rows` gets the running
- * sums, and `sum` their last row. A negative weight makes that NaN. */
-INLINE void sum_columns(struct shifted weights, size_t entries, double *rows, vec *sum, size_t lanes)
+/* The choices of a row are dealt into columns, which are summed side by side. `rows` gets the
+ * running sums, and `sum` their last row. A negative weight makes that NaN. */
+INLINE void sum_columns(struct shifted weights, size_t entries, double *rows, vec *sum,
+                        size_t lanes)
 {
     const size_t vectors = GM_CHOICE_COLUMNS * lanes / WIDTH;
     vec least[2] = {{0}};

@@ -236,7 +236,7 @@ INLINE void store_shifted(const struct gm_instr *instr, struct shifted shifted)
 #define DEFINE_SHIFTED(op, arity)                                                                  \
     KERNEL(shifted_##op)                                                                           \
     {                                                                                              \
-        store_shifted(instr, shifted_of(instr, GM_##op, arity));                                                   \
+        store_shifted(instr, shifted_of(instr, GM_##op, arity));                                   \
         NEXT_HOLDING_NOTHING;                                                                      \
     }
 #define LIST_SHIFTED(op, arity) [GM_##op] = HANDLER(shifted_##op),
