@@ -5,6 +5,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* Marsaglia and Tsang (2000), for a shape of 1 or more. */
 static double draw_large_shape(struct gm_stream *stream, double shape)
@@ -95,38 +96,60 @@ static const struct gm_expr *gamma_draw_form(const struct gm_use *use)
     return gamma_by(use, gm_checked_param(use, 0), gm_rate_op(use, 1), gm_checked_param(use, 1));
 }
 
+/* Which power of the value is a gamma variate. */
+enum power { ITSELF = 1, INVERSE = -1, INVERSE_SQUARE = -2 };
+
+/* A form like a Poisson's, which holds for any shape. */
+static const struct gm_expr *gamma_by_deviance(struct gm_ir *ir, const struct gm_expr *shape,
+                                               const struct gm_expr *log_rate,
+                                               const struct gm_expr *log_x, enum power power)
+{
+    const struct gm_expr *size = gm_clamp(ir, shape, 1, INFINITY);
+    const struct gm_expr *gap =
+        gm_binary(ir, power == ITSELF ? GM_ADD : GM_SUB, gm_sub(ir, log_rate, gm_log_of(ir, size)),
+                  gm_mul(ir, log_x, gm_real(ir, abs(power))));
+    /* A factor of the whole difference costs a sum nothing. */
+    const struct gm_expr *fall =
+        gm_sub(ir, gm_mul(ir, gm_div(ir, shape, size), gap), gm_unary(ir, GM_EXPM1, gap));
+    const struct gm_expr *peak = gm_add(ir, gm_poisson_peak(ir, shape), gm_sub(ir, shape, size));
+    return gm_add(ir, gm_add(ir, gm_mul(ir, size, fall), gm_plus(ir, peak, log(abs(power)))),
+                  gm_sub(ir, gm_log_of(ir, shape), log_x));
+}
+
 static struct gm_density gamma_like(struct gm_ir *ir, const struct gm_expr *shape,
                                     struct gm_positive rate, const struct gm_expr *x,
-                                    bool is_inverse)
+                                    enum power power)
 {
-    /* A rate with a link takes an exp() at each value anyway. That can go to a form like a
-     * Poisson's, which holds for any shape. */
-    if (rate.is_linked && rate.log->indices.count && !gm_stays_modest(shape)) {
-        const struct gm_expr *log_x = gm_log_of(ir, x), *size = gm_clamp(ir, shape, 1, INFINITY);
-        const struct gm_expr *gap = gm_binary(ir, is_inverse ? GM_SUB : GM_ADD,
-                                              gm_sub(ir, rate.log, gm_log_of(ir, size)), log_x);
-        /* A factor of the whole difference costs a sum nothing. */
-        const struct gm_expr *fall =
-            gm_sub(ir, gm_mul(ir, gm_div(ir, shape, size), gap), gm_unary(ir, GM_EXPM1, gap));
-        const struct gm_expr *peak =
-            gm_add(ir, gm_poisson_peak(ir, shape), gm_sub(ir, shape, size));
-        return (struct gm_density){gm_add(ir, gm_add(ir, gm_mul(ir, size, fall), peak),
-                                          gm_sub(ir, gm_log_of(ir, shape), log_x)),
+    const struct gm_expr *log_x = gm_log_of(ir, x);
+    const bool has_link = rate.is_linked && rate.log->indices.count;
+    /* A rate with a link takes an exp() at each value anyway, which can go to the deviance. But
+     * that reads the shape, while the rate's own serves every candidate for a shape that all values
+     * share.
+     */
+    const bool is_apart = shape->variables.count && !shape->indices.count &&
+                          !gm_sets_meet(shape->variables, rate.log->variables);
+    if (has_link && !is_apart && !gm_stays_modest(shape))
+        return (struct gm_density){gamma_by_deviance(ir, shape, rate.log, log_x, power),
                                    gm_is_positive(ir, x)};
-    }
-    const struct gm_expr *constant =
-        gm_sub(ir, gm_mul(ir, shape, rate.log), gm_lgamma_of(ir, shape));
-    const struct gm_expr *power = gm_plus(ir, is_inverse ? gm_negate(ir, shape) : shape, -1);
-    const struct gm_expr *terms =
-        gm_sub(ir, gm_mul(ir, power, gm_log_of(ir, x)),
-               gm_binary(ir, is_inverse ? GM_DIV : GM_MUL, rate.value, x));
-    return (struct gm_density){gm_add(ir, constant, terms),
-                               gm_both(ir, gm_is_modest(ir, shape), gm_is_positive(ir, x))};
+
+    const bool is_root = power == INVERSE_SQUARE;
+    const struct gm_expr *variate = gm_binary(ir, power == ITSELF ? GM_MUL : GM_DIV, rate.value,
+                                              is_root ? gm_mul(ir, x, x) : x);
+    const struct gm_expr *of_rate = gm_mul(ir, shape, rate.log);
+    const struct gm_expr *of_x =
+        gm_mul(ir, gm_plus(ir, gm_mul(ir, shape, gm_real(ir, power)), -1), log_x);
+    const struct gm_expr *of_shape =
+        gm_sub(ir, gm_real(ir, log(abs(power))), gm_lgamma_of(ir, shape));
+    return (struct gm_density){
+        has_link ? gm_add(ir, gm_add(ir, of_x, gm_sub(ir, of_rate, variate)), of_shape)
+                 : gm_add(ir, gm_add(ir, of_rate, of_shape), gm_sub(ir, of_x, variate)),
+        gm_both(ir, gm_is_modest(ir, shape),
+                is_root ? gm_is_between(ir, 1e-150, x, 1e150) : gm_is_positive(ir, x))};
 }
 
 static struct gm_density gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x, false);
+    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x, ITSELF);
 }
 
 /* The law of numerator / X, for a gamma X. Its scale is `op` of the numerator and `spread`. */
@@ -213,7 +236,7 @@ static const struct gm_expr *inv_gamma_draw_form(const struct gm_use *use)
 
 static struct gm_density inv_gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x, true);
+    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x, INVERSE);
 }
 
 const struct gm_family gm_inv_gamma_family = {
@@ -255,7 +278,7 @@ static struct gm_density chi_square_density_form(const struct gm_use *use, const
 {
     const struct gm_expr *half = gm_real(use->ir, 0.5);
     const struct gm_positive rate = {half, gm_log_of(use->ir, half), false};
-    return gamma_like(use->ir, gm_mul(use->ir, gm_checked_param(use, 0), half), rate, x, false);
+    return gamma_like(use->ir, gm_mul(use->ir, gm_checked_param(use, 0), half), rate, x, ITSELF);
 }
 
 const struct gm_family gm_chi_square_family = {
@@ -318,10 +341,8 @@ static const struct gm_expr *root_draw_form(const struct gm_use *use)
 
 static struct gm_density root_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    struct gm_ir *ir = use->ir;
-    const struct gm_density square = inv_gamma_density_form(use, gm_mul(ir, x, x));
-    return (struct gm_density){gm_add(ir, square.log_density, gm_log_of(ir, gm_add(ir, x, x))),
-                               gm_both(ir, square.holds, gm_is_between(ir, 1e-150, x, 1e150))};
+    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x,
+                      INVERSE_SQUARE);
 }
 
 const struct gm_family gm_root_inv_gamma_family = {

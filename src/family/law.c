@@ -1,5 +1,6 @@
 /* The walks over a law: shifts, truncations, choices and densities, down to its families. */
 #include "family/law_parts.h"
+#include "ir/stand_by.h"
 
 #include <float.h>
 #include <math.h>
@@ -243,6 +244,13 @@ static struct terms split_terms(struct gm_ir *ir, const struct gm_expr *e,
         return a.constant || b.constant
                    ? (struct terms){plus_or_minus(ir, e->op, a.varying, b.varying),
                                     plus_or_minus(ir, e->op, a.constant, b.constant)}
+                   : whole;
+    }
+    if (e->op == GM_SELECT && gm_rare_branch(e) == 2 && !gm_uses_index(args[0], candidate)) {
+        const struct terms usual = split_terms(ir, args[1], candidate, visits_left);
+        return usual.varying && usual.constant
+                   ? (struct terms){gm_select(ir, args[0], usual.varying, args[2]),
+                                    gm_select(ir, args[0], usual.constant, gm_real(ir, 0))}
                    : whole;
     }
     /* These are linear in one argument, if the candidate is in no other. */

@@ -29,5 +29,7 @@ libgmrun_a_SOURCES += \
 	src/ir/sameness.h \
 	src/ir/set.c \
 	src/ir/set.h \
+	src/ir/stand_by.c \
+	src/ir/stand_by.h \
 	src/ir/step.c \
 	src/ir/step.h

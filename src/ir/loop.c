@@ -19,6 +19,13 @@ const struct gm_index *gm_index_new(struct gm_ir *ir, const char *name, double f
                                            .last = fmin(last, GM_MAX_INT)});
 }
 
+const struct gm_index *gm_index_seldom_run(struct gm_ir *ir, const struct gm_index *like)
+{
+    struct gm_index index = *like;
+    index.usual_count = 0.01;
+    return add_index(ir, index);
+}
+
 const struct gm_index *gm_index_partly_run(struct gm_ir *ir, double most, double usual)
 {
     return add_index(ir, (struct gm_index){.name = "member",

@@ -34,6 +34,8 @@ const struct gm_index *gm_index_copy(struct gm_ir *ir, const struct gm_index *li
 /* The same index for the same arguments, so that expressions which differ only in the names of
  * their indices can be made one. */
 const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct gm_index *like);
+/* With the values of `like`, for a loop that is usually skipped. */
+const struct gm_index *gm_index_seldom_run(struct gm_ir *ir, const struct gm_index *like);
 size_t gm_index_count(const struct gm_index *index);
 
 /* Whether a loop usually goes through a small part of its values. */

@@ -36,4 +36,5 @@ libgmrun_a_SOURCES += \
 	src/optimise/sums.c \
 	src/optimise/sums.h \
 	src/optimise/tallies.c \
-	src/optimise/tallies.h
+	src/optimise/tallies.h \
+	src/optimise/usual_sums.c

@@ -436,11 +436,17 @@ static const struct gm_expr *sum_over_groups(struct summary *self, const struct 
     return gm_precompute(ir, sum_over(self, &self->groups.values, e));
 }
 
+/* Whether it is a sum, or one that is divided by something. */
+static bool is_form(const struct gm_expr *e)
+{
+    return e->op == GM_DIV ? is_form(e->args[0]) : gm_is_add_or_sub(e->op);
+}
+
 /* Whether it is a square, or a product that was not multiplied out. */
 static bool is_of_two_forms(const struct gm_expr *e)
 {
-    return e->op == GM_MUL && (e->args[0] == e->args[1] || gm_is_add_or_sub(e->args[0]->op) ||
-                               gm_is_add_or_sub(e->args[1]->op));
+    return e->op == GM_MUL &&
+           (e->args[0] == e->args[1] || is_form(e->args[0]) || is_form(e->args[1]));
 }
 
 /* Whether the term varies at most from group to group, but for its data. This finds the key. */

@@ -105,6 +105,19 @@ static bool may_regroup(const struct gm_sum *sum)
     return !sum->exactness || (sum->term->is_whole && reach < GM_MAX_INT / 2);
 }
 
+/* Statistics under a condition that is the same for all the terms. */
+static const struct gm_expr *guarded_statistics(struct gm_ir *ir,
+                                                const struct gm_loop_context *context,
+                                                const struct gm_sum *sum)
+{
+    if (!gm_is_guarded(sum->term) || gm_uses_loop(sum->term->args[0], &sum->loop))
+        return NULL;
+    struct gm_sum inner = *sum;
+    inner.term = sum->term->args[1];
+    const struct gm_expr *quick = gm_sum_by_statistics(ir, context, &inner);
+    return quick ? gm_select(ir, sum->term->args[0], quick, sum->term->args[2]) : NULL;
+}
+
 static const struct gm_expr *quick_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                        const struct gm_sum *sum)
 {
@@ -123,6 +136,10 @@ static const struct gm_expr *quick_sum(struct gm_ir *ir, const struct gm_loop_co
         quick = gm_sum_by_groups(ir, context, sum);
     if (!quick && regroups)
         quick = gm_sum_by_statistics(ir, context, sum);
+    if (!quick && regroups)
+        quick = guarded_statistics(ir, context, sum);
+    if (!quick && regroups)
+        quick = gm_usual_sum(ir, context, sum);
     if (!quick)
         quick = sum_by_prefixes(ir, sum);
     if (!quick)

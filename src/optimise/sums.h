@@ -30,6 +30,11 @@ const struct gm_expr *gm_quick_reduction(struct gm_ir *ir, const struct gm_loop_
 const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_loop_context *context,
                                            const struct gm_sum *sum);
 
+/* The sum without its terms' checks for extreme parameters, and the whole where one of those fails;
+ * or NULL if that saves no work. */
+const struct gm_expr *gm_usual_sum(struct gm_ir *ir, const struct gm_loop_context *context,
+                                   const struct gm_sum *sum);
+
 /* The sum over only those terms that data does not make 0, or NULL unless they are few. */
 const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                     const struct gm_sum *sum);

@@ -1,6 +1,6 @@
 #include "vm/cost.h"
 
-#include "ir/conditions.h"
+#include "ir/stand_by.h"
 
 #include <math.h>
 
@@ -12,14 +12,6 @@ enum {
     MOST_CHOICES_IN_STRIPS = 16,
     MOST_SKEW_IN_STRIPS = 16
 };
-
-bool gm_stands_by(const struct gm_expr *call)
-{
-    const struct gm_expr *gate = call->args[gm_is_draw(call)];
-    if (gm_is_gate(gate))
-        return !gm_is_fixed(gate->args[0]);
-    return gate->op == GM_WITHIN || (gate->op == GM_APPLY && gm_stands_by(gate));
-}
 
 static double unit_cost(const struct gm_expr *e)
 {
@@ -138,7 +130,7 @@ static void survey(struct axis_search *search, const struct gm_expr *e,
         search->is_barred |= !gm_is_reduction(e) && count > MOST_CHOICES_IN_STRIPS;
         /* A strip goes on for as long as its longest row. */
         search->is_barred |=
-            inner->usual_count && (double)count > MOST_SKEW_IN_STRIPS * inner->usual_count;
+            inner->usual_count >= 1 && (double)count > MOST_SKEW_IN_STRIPS * inner->usual_count;
         search->longest_inner = count > search->longest_inner ? count : search->longest_inner;
         search->full_inner =
             gm_is_reduction(e) && !inner->usual_count && count >= 2 * (size_t)FULL_STRIP

@@ -9,10 +9,6 @@
 /* A kernel costs as much for fewer elements. */
 enum { GM_SHORTEST_COSTED_LOOP = 8 };
 
-/* Whether a GM_APPLY is skipped but for rare values of the variables, which show in its first
- * argument. */
-bool gm_stands_by(const struct gm_expr *call);
-
 /* Sums the cost of expressions, counting what they share once. Zeroed but for `ir`, it takes each
  * part to be worked out once for each value of its free indices. */
 struct gm_costing {

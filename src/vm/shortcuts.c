@@ -3,7 +3,7 @@
 #include "family/form.h"
 #include "ir/conditions.h"
 #include "ir/rewrite.h"
-#include "vm/cost.h"
+#include "ir/stand_by.h"
 #include "vm/premises.h"
 
 #include <float.h>
@@ -16,48 +16,6 @@ enum {
     MOST_WRITTEN_OUT = 4,
     DEEPEST_TERM = 64
 };
-
-/* Whether `gate` is false wherever `condition` does not have that truth. */
-static bool implies(const struct gm_expr *gate, const struct gm_expr *condition, bool truth)
-{
-    const struct gm_expr *const *args = gate->args;
-    if (gate == condition)
-        return truth;
-    if (gm_is_guarded(gate))
-        return implies(args[1], condition, truth) || implies(args[0], condition, truth);
-    if ((gate->op == GM_EQ || gate->op == GM_NE) && gm_equals(args[1], 0))
-        return args[0] == condition && (gate->op == GM_NE) == truth;
-    return !truth && gate->op == GM_LT && condition->op == GM_LE && args[0] == condition->args[1] &&
-           args[1] == condition->args[0];
-}
-
-/* Whether it is a call that does nothing unless the select takes that branch. A draw that is
- * skipped then leaves each chain's stream as it would have, whatever the other lanes take. */
-static bool stands_by_in(const struct gm_expr *e, const struct gm_expr *select, int branch)
-{
-    if (e->op != GM_APPLY || !gm_stands_by(e))
-        return false;
-    const struct gm_expr *gate = e->args[gm_is_draw(e)];
-    return gate->op == GM_SELECT && implies(gate->args[0], select->args[0], branch == 1);
-}
-
-static bool has_stand_by(const struct gm_expr *e, const struct gm_expr *select, int branch,
-                         int depth)
-{
-    bool has = stands_by_in(e, select, branch);
-    for (int i = 0; depth && gm_is_element_op(e->op) && e->op != GM_SELECT && i < e->arg_count; i++)
-        has = has || has_stand_by(e->args[i], select, branch, depth - 1);
-    return has;
-}
-
-/* The argument of a select that is seldom taken, or 0. */
-static int rare_branch(const struct gm_expr *select)
-{
-    for (int branch = 2; branch > 0; branch--)
-        if (has_stand_by(select->args[branch], select, branch, DEEPEST_SEARCH))
-            return branch;
-    return 0;
-}
 
 /* One branch of a select */
 
@@ -74,7 +32,7 @@ static bool is_in_detour(const struct branch *self, const struct gm_expr *e)
 {
     const bool is_condition =
         e->is_int && e->lo >= 0 && e->hi <= 1 && !e->has_draw && gm_is_element_op(e->op);
-    return (gm_is_element_op(e->op) || stands_by_in(e, self->select, self->number)) &&
+    return (gm_is_element_op(e->op) || gm_stands_by_in(e, self->select, self->number)) &&
            (gm_uses_of(self->compiler, e) <= 1 || is_condition) &&
            gm_can_fuse(self->compiler, self->scope, e);
 }
@@ -107,7 +65,7 @@ bool gm_emit_by_usual_branch(struct gm_compiler *compiler, struct gm_scope *scop
     struct gm_machine *machine = compiler->machine;
     const struct gm_expr *condition = select->args[0];
     const struct gm_scope *strip = gm_strip_scope(scope, select);
-    const int rare = rare_branch(select);
+    const int rare = gm_rare_branch(select);
     const struct branch self = {compiler, scope, select, rare ? rare : 2};
     const struct gm_expr *other = select->args[self.number];
     /* A condition that is the same for a whole strip need not be rare to be worth a test. */
@@ -172,7 +130,7 @@ static const struct gm_expr *usual_select(struct simplifier *self, const struct 
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr *condition = e->args[0], *then = e->args[1], *otherwise = e->args[2];
     const bool is_required = gm_is_gate(e);
-    const int rare = rare_branch(e);
+    const int rare = gm_rare_branch(e);
     struct gm_premises own = {0};
     gm_premise_condition(ir, &own, condition, rare != 1);
     if (!gm_is_fixed(condition) &&
