@@ -29,6 +29,9 @@ static const double unmet_rhat = 1.2, unmet_factor = 4;
 /* The additions of a leap, besides its gradient. */
 static const double leap_cost = 300;
 
+/* Slice steps beside a Hamiltonian one may cost this share of a sweep without it. */
+static const double spare_share = 0.5;
+
 enum {
     FEWEST_SWEEPS = 120,
     MOST_SWEEPS = 400,
@@ -229,10 +232,45 @@ static double moving_cost(const struct gm_sweep_plan *plan, double leaps)
     return cost;
 }
 
-static struct gm_sweep_plan *moving_plan(struct gm_graph *graph)
+/* Whether it is a positive scalar that the joint draws some array of variables with. */
+static bool is_scale(const struct gm_graph *graph, const struct gm_array *variable)
 {
-    struct gm_sweep_plan *all = plan_of(graph, gm_hamiltonian_candidate(graph, false));
-    return all ? all : plan_of(graph, gm_hamiltonian_candidate(graph, true));
+    if (variable->rank || variable->id >= graph->id_count)
+        return false;
+    const struct gm_vertex *vertex = gm_vertex_of(graph, variable);
+    const struct gm_expr *lo =
+        vertex->conditionals.count ? vertex->conditionals.items[0]->law->lo : NULL;
+    for (size_t t = 0; lo && lo->lo >= 0 && t < graph->model->joint.count; t++) {
+        const struct gm_joint_term *term = &graph->model->joint.items[t];
+        if (term->value && term->value->variables.count &&
+            (term->loop.count || gm_is_row(term->value)) &&
+            gm_set_has(term->log_density->variables, variable->id))
+            return true;
+    }
+    return false;
+}
+
+/* Those whose own steps take little of the plan. */
+static struct gm_set cheap_scales(const struct gm_graph *graph, const struct gm_sweep_plan *plan)
+{
+    struct gm_set scales = {0};
+    double spare = spare_share * plan->cost;
+    for (size_t i = 0; i + plan->schedule->redraws < plan->schedule->steps.count; i++) {
+        const struct gm_array *target = plan->schedule->steps.items[i].updates.items->target.array;
+        const double cost = plan->sweep->steps.items[i].cost;
+        if (3 * cost <= spare && is_scale(graph, target)) {
+            scales = gm_set_with(graph->ir->arena, scales, target->id);
+            spare -= cost;
+        }
+    }
+    return scales;
+}
+
+static struct gm_sweep_plan *moving_plan(struct gm_graph *graph, const struct gm_sweep_plan *exact)
+{
+    const struct gm_set scales = cheap_scales(graph, exact);
+    struct gm_sweep_plan *all = plan_of(graph, gm_hamiltonian_candidate(graph, false, scales));
+    return all ? all : plan_of(graph, gm_hamiltonian_candidate(graph, true, scales));
 }
 
 /* Exact draws and slice steps are kept unless a trial shows them dearer than a Hamiltonian step. */
@@ -249,7 +287,7 @@ static struct gm_sweep_plan *settle_by_trial(struct gm_graph *graph, struct gm_s
     if (own.sweeps < 5 * usual_moves)
         return because(exact, trial_text(model, own));
     if (!is_sliced && cost > 2 * making_cost)
-        moving = moving_plan(graph);
+        moving = moving_plan(graph, exact);
     const double hoped = moving ? run_cost(moving_cost(moving, 0), usual_moves) : INFINITY;
     if (!moving || hoped >= cost)
         return because(exact, trial_text(model, own));
@@ -305,7 +343,7 @@ auto_plan(struct gm_graph *graph, const struct gm_schedule_request *request, str
     struct gm_sweep_plan *marginal = draws_ints(exact) ? marginal_plan(graph, exact) : NULL;
     if (marginal)
         return marginal;
-    struct gm_sweep_plan *moving = is_sliced ? moving_plan(graph) : NULL;
+    struct gm_sweep_plan *moving = is_sliced ? moving_plan(graph, exact) : NULL;
     const bool can_try = exact->cost * FEWEST_SWEEPS <= dearest_trial;
     size_t elements = 0;
     for (size_t v = 0; v < model->variables.count; v++)

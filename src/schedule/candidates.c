@@ -215,7 +215,8 @@ static struct gm_set smooth_reals(const struct outline *o, bool sifts, struct gm
     return members;
 }
 
-struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool sifts)
+struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool sifts,
+                                                   struct gm_set scales)
 {
     struct outline o = outline_of(graph);
     struct gm_obstacle obstacle = {.why = "there is no real to move"};
@@ -228,12 +229,12 @@ struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool 
     if (!moved.count)
         return (struct gm_candidate_steps){NULL, obstacle.why};
     add_step(&o, "hamiltonian", moved);
-    /* An exact draw costs less than a gradient, and frees a scale that a trajectory finds stiff. A
-     * slice step can pass between mirrored modes. */
-    const struct gm_set mirrored = gm_mirrored_variables(graph->model);
+    /* An exact draw costs less than a gradient. Any step of its own frees a scale that a trajectory
+     * finds stiff, and a slice step can pass between mirrored modes. */
+    const struct gm_set sliced = gm_set_union(o.arena, scales, gm_mirrored_variables(graph->model));
     for (size_t m = 0; m < moved.count; m++)
         if (all_conditionals(&o, moved.items[m], is_exact) ||
-            gm_set_has(mirrored, moved.items[m]->id))
+            gm_set_has(sliced, moved.items[m]->id))
             o.steps[moved.items[m]->id] =
                 gm_format(o.arena, "%s%s%s", o.steps[moved.items[m]->id], m ? "" : ", ",
                           gm_name_spelling(o.arena, moved.items[m]->name));

@@ -21,8 +21,9 @@ struct gm_candidate_steps gm_single_draws(struct gm_graph *graph);
 struct gm_candidate_steps gm_exact_blocks(struct gm_graph *graph, bool is_gaussian);
 
 /* A Hamiltonian step of all the reals, or if it `sifts`, of those that one can take. It has no
- * steps if there are none. */
-struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool sifts);
+ * steps if there are none. The `scales` keep their own steps too. */
+struct gm_candidate_steps gm_hamiltonian_candidate(struct gm_graph *graph, bool sifts,
+                                                   struct gm_set scales);
 
 /* The same with the ints summed out, and drawn afterwards. It has no steps unless there are reals
  * and bounded ints, and nothing else, and all their conditionals are derived. */

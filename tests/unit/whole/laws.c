@@ -134,7 +134,16 @@ static const char *label_law(struct draft *d, enum axis axis)
         const char *w = vector_in(d, axis, reals(0.01, 1e4)).text;
         return TEXT(d, "categorical(%s - min(%s) + (%s == max(%s)))", w, w, w, w);
     }
-    case 4:
+    case 4: {
+        /* Counts plus their priors, which are summed as they are multiplied. */
+        static const char *const weights[] = {"($1 + 81) * ($2 + 4.5)", "($1 + 81) / ($2 + 4.5)",
+                                              "($2 + 4.5) * ($2 + 5) / ($1 + 81)",
+                                              "($2 + 5) / (($1 + 81) * ($2 + 6))"};
+        const char *real = read_whole(d, variable(d, REAL, SHAPE(axis))).text;
+        const char *small = read_whole(d, variable(d, SMALL, SHAPE(axis))).text;
+        return TEXT(d, "categorical(%s)",
+                    substituted(d, PICK(d, weights), (const char *[]){real, small}));
+    }
     case 5:
         return TEXT(d, "categorical(%s)", vector_in(d, axis, reals(1e-12, 1e4)).text);
     default:
@@ -268,6 +277,8 @@ const char *density_law(struct draft *d, const char *subscript)
     struct term t = NO_TERM;
     if (at.index_count && one_in(d, 2))
         t = group_sum(d, at.indices[0].axis, at.indices[0].name, candidate);
+    else if (one_in(d, 3))
+        t = sum_of_shared_densities(d, candidate);
     d->at = at;
     if (!t.text)
         t = any_operator_on(d, candidate, any_term(d));

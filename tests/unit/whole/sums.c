@@ -302,6 +302,44 @@ static struct term sum_of_densities(struct draft *d)
                   d->extent[ITEMS], generator);
 }
 
+/* Log densities that have sufficient statistics, but for those values of `centre` that make their
+ * parameters extreme. */
+struct term sum_of_shared_densities(struct draft *d, struct term centre)
+{
+    /* $1 and $2 are positive and a fraction at the index. $3 is from 1/4 to 2^15, and $4 a
+     * fraction.
+     */
+    static const char *const densities[] = {"logpdf($1, gamma($3, rate = $3 / 2))",
+                                            "logpdf($1, inv_gamma($3, scale = 2))",
+                                            "logpdf($1, root_inv_gamma(3, scale = $3))",
+                                            "logpdf($1, inv_gamma($3, scale = exp($2)))",
+                                            "logpdf($1, root_inv_gamma(2.5, scale = exp($2 * $4)))",
+                                            "logpdf($1, lognormal($4, sd = $3))",
+                                            "logpdf($1, inv_gaussian(1 + $4, $3))",
+                                            "logpdf($1, pareto($3, min = 0.2))",
+                                            "logpdf($1, normal(-$4, sd = 20 / $3) within(0, inf))",
+                                            "logpdf($2, beta($3, 1 + $4))"};
+    if (!can_loop(d, SHAPE(ITEMS, FEW)))
+        return NO_TERM;
+    const char *shared = fitted(d, centre, reals(-80, 80)).text;
+    const char *index, *generator = over(d, ITEMS, &index);
+    const struct array *values =
+        one_in(d, 2) ? variable(d, REAL, SHAPE(ITEMS)) : data(d, REAL, SHAPE(ITEMS));
+    const char *wave = TEXT(d, "sin(%s)", read_at(d, values, "[%s]", index).text);
+    const char *parts[] = {TEXT(d, "(1.5 + %s)", wave), TEXT(d, "(0.5 + %s / 3)", wave),
+                           TEXT(d, "(2^(6.5 + 8.5 * sin(%s)))", shared),
+                           TEXT(d, "(0.5 + cos(%s) / 3)", shared)};
+    if (one_in(d, 3))
+        generator = TEXT(d, "%s if %s", generator, any_condition(d).text);
+    return summed(d, term(d, reals(-1e8, 1e8), "%s", substituted(d, PICK(d, densities), parts)),
+                  d->extent[ITEMS], generator);
+}
+
+static struct term shared_densities(struct draft *d)
+{
+    return sum_of_shared_densities(d, term_in(d, reals(-4, 4)));
+}
+
 /* Terms that one kernel works out: shifted factors, and sums over neighbours. */
 static struct term fused_terms(struct draft *d)
 {
@@ -453,7 +491,7 @@ struct term any_reduction(struct draft *d)
         {5, plain_reduction},  {4, varying_range}, {2, two_indices},           {1, split_sum},
         {4, sum_of_squares},   {1, regression},    {2, sum_past_empty_groups}, {6, sum_of_group},
         {5, table_of_groups},  {2, sparse_sum},    {3, sum_of_logs},           {2, repeated_terms},
-        {3, sum_of_densities}, {2, fused_terms},
+        {3, sum_of_densities}, {2, fused_terms},   {2, shared_densities},
     };
     return any_form(d, forms, GM_COUNT(forms));
 }

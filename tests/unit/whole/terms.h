@@ -42,6 +42,7 @@ struct term any_operator_on(struct draft *d, struct term a, struct term b);
 struct term any_reduction(struct draft *d);
 /* A sum over the items of the group `group`, whose terms may read `centre`. */
 struct term group_sum(struct draft *d, enum axis groups, const char *group, struct term centre);
+struct term sum_of_shared_densities(struct draft *d, struct term centre);
 
 /* tallies.c */
 
