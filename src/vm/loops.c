@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { ITERATIONS_AHEAD = 2, ENTRIES_AHEAD = 32, DOUBLES_IN_LINE = 8 };
+enum { ITERATIONS_AHEAD = 4, ENTRIES_AHEAD = 32, DOUBLES_IN_LINE = 8, TO_SECOND_LEVEL = 2 };
 
 /* Out of line, gcc finds that it has no effect, and drops the call. */
 __attribute__((always_inline)) static inline void fetch_ahead(const struct gm_cursor *c)
@@ -15,7 +15,7 @@ __attribute__((always_inline)) static inline void fetch_ahead(const struct gm_cu
     const double *row = c->ahead + *c->parent + c->stride * at[ITERATIONS_AHEAD];
 #pragma GCC unroll 4
     for (size_t i = 0; i < c->ahead_count; i += DOUBLES_IN_LINE)
-        __builtin_prefetch(row + i);
+        __builtin_prefetch(row + i, 0, TO_SECOND_LEVEL);
 }
 
 static inline void walk_between(struct gm_walk *walk, struct gm_frame *frame, size_t from,
