@@ -36,6 +36,10 @@ struct gm_density {
 struct gm_density gm_series_or_call(const struct gm_use *use, struct gm_density series,
                                     const struct gm_expr *x);
 
+/* Where `form` does not hold `spare` serves, and where that fails, the scalar code. */
+struct gm_density gm_form_or_spare(const struct gm_use *use, struct gm_density form,
+                                   const struct gm_expr *spare, const struct gm_expr *x);
+
 /* x becomes shift + scale * x. */
 struct gm_affine_map {
     const struct gm_expr *shift, *scale;

@@ -116,40 +116,53 @@ static const struct gm_expr *gamma_by_deviance(struct gm_ir *ir, const struct gm
                   gm_sub(ir, gm_log_of(ir, shape), log_x));
 }
 
-static struct gm_density gamma_like(struct gm_ir *ir, const struct gm_expr *shape,
+/* Its terms cancel unless the shape is modest. Those of the value stand apart if the rate's are the
+ * same for each value, so that these are hoisted; else the order is that which fuses best. */
+static const struct gm_expr *gamma_by_terms(struct gm_ir *ir, const struct gm_expr *shape,
+                                            struct gm_positive rate, const struct gm_expr *x,
+                                            enum power power)
+{
+    const struct gm_expr *variate =
+        power == INVERSE_SQUARE
+            ? gm_mul(ir, rate.value, gm_div(ir, gm_real(ir, 1), gm_mul(ir, x, x)))
+            : gm_binary(ir, power == ITSELF ? GM_MUL : GM_DIV, rate.value, x);
+    const struct gm_expr *of_rate = gm_mul(ir, shape, rate.log);
+    const struct gm_expr *of_x =
+        gm_mul(ir, gm_plus(ir, gm_mul(ir, shape, gm_real(ir, power)), -1), gm_log_of(ir, x));
+    const struct gm_expr *of_shape =
+        gm_sub(ir, gm_real(ir, log(abs(power))), gm_lgamma_of(ir, shape));
+    return rate.is_linked && rate.log->indices.count
+               ? gm_add(ir, gm_add(ir, of_x, gm_sub(ir, of_rate, variate)), of_shape)
+               : gm_add(ir, gm_add(ir, of_rate, of_shape), gm_sub(ir, of_x, variate));
+}
+
+static struct gm_density gamma_like(const struct gm_use *use, const struct gm_expr *shape,
                                     struct gm_positive rate, const struct gm_expr *x,
                                     enum power power)
 {
-    const struct gm_expr *log_x = gm_log_of(ir, x);
-    const bool has_link = rate.is_linked && rate.log->indices.count;
+    struct gm_ir *ir = use->ir;
+    const struct gm_density plain = {gamma_by_terms(ir, shape, rate, x, power),
+                                     gm_both(ir, gm_is_modest(ir, shape),
+                                             power == INVERSE_SQUARE
+                                                 ? gm_is_between(ir, 1e-150, x, 1e150)
+                                                 : gm_is_positive(ir, x))};
+    if (!rate.is_linked || gm_stays_modest(shape))
+        return plain;
     /* A rate with a link takes an exp() at each value anyway, which can go to the deviance. But
-     * that reads the shape, while the rate's own serves every candidate for a shape that all values
-     * share.
+     * that reads the shape, while the rate's own serves each candidate for a shape that is shared.
      */
-    const bool is_apart = shape->variables.count && !shape->indices.count &&
-                          !gm_sets_meet(shape->variables, rate.log->variables);
-    if (has_link && !is_apart && !gm_stays_modest(shape))
-        return (struct gm_density){gamma_by_deviance(ir, shape, rate.log, log_x, power),
-                                   gm_is_positive(ir, x)};
-
-    const bool is_root = power == INVERSE_SQUARE;
-    const struct gm_expr *variate = gm_binary(ir, power == ITSELF ? GM_MUL : GM_DIV, rate.value,
-                                              is_root ? gm_mul(ir, x, x) : x);
-    const struct gm_expr *of_rate = gm_mul(ir, shape, rate.log);
-    const struct gm_expr *of_x =
-        gm_mul(ir, gm_plus(ir, gm_mul(ir, shape, gm_real(ir, power)), -1), log_x);
-    const struct gm_expr *of_shape =
-        gm_sub(ir, gm_real(ir, log(abs(power))), gm_lgamma_of(ir, shape));
-    return (struct gm_density){
-        has_link ? gm_add(ir, gm_add(ir, of_x, gm_sub(ir, of_rate, variate)), of_shape)
-                 : gm_add(ir, gm_add(ir, of_rate, of_shape), gm_sub(ir, of_x, variate)),
-        gm_both(ir, gm_is_modest(ir, shape),
-                is_root ? gm_is_between(ir, 1e-150, x, 1e150) : gm_is_positive(ir, x))};
+    const struct gm_expr *deviance =
+        gamma_by_deviance(ir, shape, rate.log, gm_log_of(ir, x), power);
+    const bool is_shared = shape->variables.count && !shape->indices.count &&
+                           !gm_sets_meet(shape->variables, rate.log->variables);
+    return is_shared || !rate.log->indices.count
+               ? gm_form_or_spare(use, plain, deviance, x)
+               : (struct gm_density){deviance, gm_is_positive(ir, x)};
 }
 
 static struct gm_density gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x, ITSELF);
+    return gamma_like(use, gm_checked_param(use, 0), gm_positive_param(use, 1), x, ITSELF);
 }
 
 /* The law of numerator / X, for a gamma X. Its scale is `op` of the numerator and `spread`. */
@@ -236,7 +249,7 @@ static const struct gm_expr *inv_gamma_draw_form(const struct gm_use *use)
 
 static struct gm_density inv_gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x, INVERSE);
+    return gamma_like(use, gm_checked_param(use, 0), gm_positive_param(use, 1), x, INVERSE);
 }
 
 const struct gm_family gm_inv_gamma_family = {
@@ -278,7 +291,7 @@ static struct gm_density chi_square_density_form(const struct gm_use *use, const
 {
     const struct gm_expr *half = gm_real(use->ir, 0.5);
     const struct gm_positive rate = {half, gm_log_of(use->ir, half), false};
-    return gamma_like(use->ir, gm_mul(use->ir, gm_checked_param(use, 0), half), rate, x, ITSELF);
+    return gamma_like(use, gm_mul(use->ir, gm_checked_param(use, 0), half), rate, x, ITSELF);
 }
 
 const struct gm_family gm_chi_square_family = {
@@ -341,8 +354,7 @@ static const struct gm_expr *root_draw_form(const struct gm_use *use)
 
 static struct gm_density root_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
-    return gamma_like(use->ir, gm_checked_param(use, 0), gm_positive_param(use, 1), x,
-                      INVERSE_SQUARE);
+    return gamma_like(use, gm_checked_param(use, 0), gm_positive_param(use, 1), x, INVERSE_SQUARE);
 }
 
 const struct gm_family gm_root_inv_gamma_family = {

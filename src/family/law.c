@@ -66,6 +66,17 @@ struct gm_density gm_series_or_call(const struct gm_use *use, struct gm_density 
     return (struct gm_density){.log_density = density_or_call(&needed, series, x)};
 }
 
+struct gm_density gm_form_or_spare(const struct gm_use *use, struct gm_density form,
+                                   const struct gm_expr *spare, const struct gm_expr *x)
+{
+    struct gm_ir *ir = use->ir;
+    const struct gm_use elsewhere = gm_use_unless(use, form.holds);
+    const struct gm_use failing = gm_use_if(&elsewhere, gm_unary(ir, GM_FAILS, spare));
+    return (struct gm_density){.log_density =
+                                   gm_select(ir, form.holds, form.log_density,
+                                             gm_else(ir, spare, gm_call_log_density(&failing, x)))};
+}
+
 static const struct gm_expr *build_family(enum job job, const struct gm_use *use,
                                           const struct gm_expr *x)
 {

@@ -73,6 +73,8 @@ static bool stands_by(const struct gm_expr *e)
 {
     if (e->op == GM_SELECT)
         return stands_by(e->args[1]) && stands_by(e->args[2]);
+    if (e->op == GM_ELSE)
+        return stands_by(e->args[1]);
     e = e->op == GM_PICK && e->args[0]->op == GM_CALL ? e->args[0] : e;
     if ((e->op != GM_APPLY && e->op != GM_CALL) || !e->arg_count)
         return false;

@@ -38,6 +38,11 @@ const struct gm_index *gm_index_shared(struct gm_ir *ir, int level, const struct
 const struct gm_index *gm_index_seldom_run(struct gm_ir *ir, const struct gm_index *like);
 size_t gm_index_count(const struct gm_index *index);
 
+static inline bool gm_is_seldom_run(const struct gm_index *index)
+{
+    return index->usual_count > 0 && index->usual_count < 1;
+}
+
 /* Whether a loop usually goes through a small part of its values. */
 static inline bool gm_is_mostly_unread(const struct gm_index *index)
 {

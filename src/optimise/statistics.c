@@ -33,7 +33,6 @@ struct summary {
     double share;
 };
 
-/* A factor of a term is steady if it is data; or, inside a slice step, free of the candidate. */
 struct term_splitter {
     struct gm_splitter base;
     const struct gm_loop *loop;
@@ -43,7 +42,7 @@ struct term_splitter {
 
 static bool is_steady(struct gm_splitter *splitter, const struct gm_expr *e)
 {
-    return ((struct term_splitter *)splitter)->is_in_slice ? !e->is_random : gm_is_fixed(e);
+    return gm_is_steady(e, ((struct term_splitter *)splitter)->is_in_slice);
 }
 
 static enum gm_factor_role role_of(struct gm_splitter *splitter, const struct gm_expr *e)
@@ -487,7 +486,8 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_loo
     for (size_t i = 0; i < monomials.count; i++) {
         const struct gm_monomial *m = &monomials.items[i];
         const struct gm_expr *part =
-            is_of_two_forms(m->moving) ? summarise_product(&self, m) : summarise_linear(&self, m);
+            is_of_two_forms(m->moving) ? summarise_product(&self, m) : NULL;
+        part = part ? part : summarise_linear(&self, m);
         if (!part)
             return NULL;
         total = gm_add(ir, total, part);

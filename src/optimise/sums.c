@@ -118,6 +118,17 @@ static const struct gm_expr *guarded_statistics(struct gm_ir *ir,
     return quick ? gm_select(ir, sum->term->args[0], quick, sum->term->args[2]) : NULL;
 }
 
+const struct gm_expr *gm_sum_of_fewer_terms(struct gm_ir *ir, const struct gm_loop_context *context,
+                                            const struct gm_sum *sum)
+{
+    const struct gm_expr *fewer = gm_reduce_members(ir, context, GM_SUM, sum);
+    if (!fewer)
+        fewer = gm_sparse_sum(ir, context, sum);
+    if (!fewer && !sum->exactness && context->is_repeated)
+        fewer = gm_sum_by_classes(ir, &sum->loop, sum->term);
+    return fewer;
+}
+
 static const struct gm_expr *quick_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                        const struct gm_sum *sum)
 {
@@ -142,13 +153,7 @@ static const struct gm_expr *quick_sum(struct gm_ir *ir, const struct gm_loop_co
         quick = gm_usual_sum(ir, context, sum);
     if (!quick)
         quick = sum_by_prefixes(ir, sum);
-    if (!quick)
-        quick = gm_reduce_members(ir, context, GM_SUM, sum);
-    if (!quick)
-        quick = gm_sparse_sum(ir, context, sum);
-    if (!quick && !sum->exactness && context->is_repeated)
-        quick = gm_sum_by_classes(ir, &sum->loop, sum->term);
-    return quick;
+    return quick ? quick : gm_sum_of_fewer_terms(ir, context, sum);
 }
 
 const struct gm_expr *gm_quick_sum(struct gm_ir *ir, const struct gm_loop_context *context,

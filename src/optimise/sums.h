@@ -15,6 +15,12 @@ struct gm_sum {
 /* Testing each term for fewer groups than this is quicker than picking out their members. */
 enum { GM_FEW_GROUPS = 8 };
 
+/* A part of a term is steady if it is data; or, inside a slice step, free of the candidate. */
+static inline bool gm_is_steady(const struct gm_expr *e, bool is_in_slice)
+{
+    return is_in_slice ? !e->is_random : gm_is_fixed(e);
+}
+
 /* The sum in the best form that is known. */
 const struct gm_expr *gm_best_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                   const struct gm_sum *sum);
@@ -30,10 +36,14 @@ const struct gm_expr *gm_quick_reduction(struct gm_ir *ir, const struct gm_loop_
 const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_loop_context *context,
                                            const struct gm_sum *sum);
 
-/* The sum without its terms' checks for extreme parameters, and the whole where one of those fails;
- * or NULL if that saves no work. */
+/* The sum with its terms' checks for extreme parameters made once, or NULL if that saves no work.
+ */
 const struct gm_expr *gm_usual_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                    const struct gm_sum *sum);
+
+/* The sum over a group's members, the terms that are not 0, or classes of equal terms; or NULL. */
+const struct gm_expr *gm_sum_of_fewer_terms(struct gm_ir *ir, const struct gm_loop_context *context,
+                                            const struct gm_sum *sum);
 
 /* The sum over only those terms that data does not make 0, or NULL unless they are few. */
 const struct gm_expr *gm_sparse_sum(struct gm_ir *ir, const struct gm_loop_context *context,

@@ -13,21 +13,31 @@ enum { LONG_SUM = 256 };
 struct usual {
     struct gm_rewriter rewriter;
     const struct gm_sum *sum;
+    bool is_of_group; /* an index outside picks the terms that count */
     struct gm_exprs conditions;
 };
 
-/* Whether a test of it at each point costs no more than the statistics do. */
 static bool is_steady(const struct gm_sum *sum, const struct gm_expr *e)
 {
-    return sum->term->is_random ? !e->is_random : gm_is_fixed(e);
+    return gm_is_steady(e, sum->term->is_random);
 }
 
-/* A condition that implies this one and can be tested for the whole sum, or NULL. */
-static const struct gm_expr *testable(const struct gm_sum *sum, const struct gm_expr *condition)
+static bool has_outer_index(struct gm_ir *ir, const struct gm_sum *sum, const struct gm_expr *e)
 {
-    if (!gm_uses_loop(condition, &sum->loop) || is_steady(sum, condition))
+    struct gm_loop outer;
+    return !gm_free_loop(ir, e, &sum->loop, &outer) || outer.count;
+}
+
+/* A condition that implies this one and can be tested for the whole sum, or NULL. A group's own
+ * condition would be tested at the terms of all the other groups too. */
+static const struct gm_expr *testable(const struct usual *self, const struct gm_expr *condition)
+{
+    const struct gm_sum *sum = self->sum;
+    if (!gm_uses_loop(condition, &sum->loop) ||
+        (is_steady(sum, condition) &&
+         !(self->is_of_group && has_outer_index(self->rewriter.ir, sum, condition))))
         return condition;
-    return gm_is_or(condition) ? testable(sum, condition->args[0]) : NULL;
+    return gm_is_or(condition) ? testable(self, condition->args[0]) : NULL;
 }
 
 /* The argument of a select that is taken but for extreme or impossible values, or 0. */
@@ -52,10 +62,10 @@ static const struct gm_expr *usual_form(struct gm_rewriter *rewriter, const stru
     const struct gm_exprs conditions =
         gm_conditions_of(ir, branch == 1 ? e->args[0] : gm_not(ir, e->args[0]));
     for (size_t i = 0; i < conditions.count; i++)
-        if (!testable(self->sum, conditions.items[i]))
+        if (!testable(self, conditions.items[i]))
             return e;
     for (size_t i = 0; i < conditions.count; i++)
-        GM_PUSH(ir->arena, &self->conditions, testable(self->sum, conditions.items[i]));
+        GM_PUSH(ir->arena, &self->conditions, testable(self, conditions.items[i]));
     return gm_rewrite(rewriter, e->args[branch]);
 }
 
@@ -64,12 +74,9 @@ static const struct gm_expr *counted_points(struct gm_ir *ir, const struct gm_su
 {
     const struct gm_exprs guards = gm_guarded_of(ir, GM_SUM, sum->term).conditions;
     const struct gm_expr *is_counted = gm_int(ir, 1);
-    for (size_t i = 0; i < guards.count; i++) {
-        struct gm_loop outer;
-        if (is_steady(sum, guards.items[i]) &&
-            gm_free_loop(ir, guards.items[i], &sum->loop, &outer) && !outer.count)
+    for (size_t i = 0; i < guards.count; i++)
+        if (is_steady(sum, guards.items[i]) && !has_outer_index(ir, sum, guards.items[i]))
             is_counted = gm_and(ir, is_counted, guards.items[i]);
-    }
     return is_counted;
 }
 
@@ -94,7 +101,7 @@ static const struct gm_expr *all_hold(struct gm_ir *ir, const struct gm_sum *sum
 static const struct gm_expr *unusual_sum(struct gm_ir *ir, const struct gm_loop_context *context,
                                          const struct gm_sum *sum, const struct gm_expr *is_usual)
 {
-    const struct gm_expr *whole = gm_reduce_members(ir, context, GM_SUM, sum);
+    const struct gm_expr *whole = gm_sum_of_fewer_terms(ir, context, sum);
     whole = whole ? whole : gm_reduce_over(ir, GM_SUM, &sum->loop, sum->term);
     if (whole->op != GM_SUM)
         return whole;
@@ -124,6 +131,9 @@ const struct gm_expr *gm_usual_sum(struct gm_ir *ir, const struct gm_loop_contex
         draws_for_each_term(ir, &sum->loop, sum->term, &(struct gm_map){0}))
         return NULL;
     struct usual self = {{.ir = ir, .rule = usual_form}, .sum = sum};
+    const struct gm_exprs guards = gm_guarded_of(ir, GM_SUM, sum->term).conditions;
+    for (size_t i = 0; i < guards.count; i++)
+        self.is_of_group |= has_outer_index(ir, sum, guards.items[i]);
     struct gm_sum usual = *sum;
     usual.term = gm_rewrite(&self.rewriter, sum->term);
     if (!self.conditions.count)

@@ -29,8 +29,9 @@ static const double unmet_rhat = 1.2, unmet_factor = 4;
 /* The additions of a leap, besides its gradient. */
 static const double leap_cost = 300;
 
-/* Slice steps beside a Hamiltonian one may cost this share of a sweep without it. */
-static const double spare_share = 0.5;
+/* Slice steps beside a Hamiltonian one may cost this share of a sweep without it, and each this
+ * share of what the others have left. */
+static const double spare_share = 0.5, share_of_one = 1.0 / 3;
 
 enum {
     FEWEST_SWEEPS = 120,
@@ -258,7 +259,7 @@ static struct gm_set cheap_scales(const struct gm_graph *graph, const struct gm_
     for (size_t i = 0; i + plan->schedule->redraws < plan->schedule->steps.count; i++) {
         const struct gm_array *target = plan->schedule->steps.items[i].updates.items->target.array;
         const double cost = plan->sweep->steps.items[i].cost;
-        if (3 * cost <= spare && is_scale(graph, target)) {
+        if (cost <= share_of_one * spare && is_scale(graph, target)) {
             scales = gm_set_with(graph->ir->arena, scales, target->id);
             spare -= cost;
         }

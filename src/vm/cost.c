@@ -129,8 +129,8 @@ static void survey(struct axis_search *search, const struct gm_expr *e,
         const size_t count = is_listed_late ? (size_t)inner->usual_count : gm_index_count(inner);
         search->is_barred |= !gm_is_reduction(e) && count > MOST_CHOICES_IN_STRIPS;
         /* A strip goes on for as long as its longest row. */
-        search->is_barred |=
-            inner->usual_count >= 1 && (double)count > MOST_SKEW_IN_STRIPS * inner->usual_count;
+        search->is_barred |= inner->usual_count && !gm_is_seldom_run(inner) &&
+                             (double)count > MOST_SKEW_IN_STRIPS * inner->usual_count;
         search->longest_inner = count > search->longest_inner ? count : search->longest_inner;
         search->full_inner =
             gm_is_reduction(e) && !inner->usual_count && count >= 2 * (size_t)FULL_STRIP

@@ -69,15 +69,20 @@ bool gm_emit_by_usual_branch(struct gm_compiler *compiler, struct gm_scope *scop
     const struct branch self = {compiler, scope, select, rare ? rare : 2};
     const struct gm_expr *other = select->args[self.number];
     /* A condition that is the same for a whole strip need not be rare to be worth a test. */
-    if (!compiler->is_repeated || !is_in_detour(&self, other) ||
-        (!rare && (gm_strip_scope(scope, condition) ||
-                   cost_in_detour(&self, other, DEEPEST_SEARCH) < COSTLY_BRANCH)))
+    const bool is_worthwhile =
+        is_in_detour(&self, other) &&
+        (rare || (!gm_strip_scope(scope, condition) &&
+                  cost_in_detour(&self, other, DEEPEST_SEARCH) >= COSTLY_BRANCH));
+    const bool is_seldom_sum = other->op == GM_SUM && gm_is_seldom_run(other->loop->index[0]) &&
+                               !other->has_draw && gm_can_fuse(compiler, scope, other);
+    if (!compiler->is_repeated || (!is_worthwhile && !is_seldom_sum))
         return false;
 
     struct gm_premises premises = {0};
     gm_premise_condition(compiler->ir, &premises, condition, self.number == 2);
     emit_outside(&self, condition, 2 * DEEPEST_SEARCH);
-    emit_outside(&self, other, 2 * DEEPEST_SEARCH);
+    if (!is_seldom_sum)
+        emit_outside(&self, other, 2 * DEEPEST_SEARCH);
     gm_emit_compared(compiler, scope, &premises);
     const size_t *entries = strip ? strip->entries : NULL;
     *value = gm_emit_own(compiler, scope, select->args[3 - self.number], entries);

@@ -4,7 +4,8 @@
     tests/bench/formulas.py ./gmrun [WORDS]
 
 Each is summed over 10,000 points with a linear predictor, in Metropolis steps on the predictor's
-coefficients and on a second parameter. WORDS choose the cases whose calls hold one of them.
+coefficients and on a second parameter. Then some are summed with the same parameters at every point,
+in slice steps, where the formula has sufficient statistics. WORDS choose the cases whose calls hold one of them.
 """
 
 import json
@@ -76,6 +77,27 @@ CASES = [
      "(if pick[i] == 2 then e else if pick[i] == 3 then s * e else 0) - log(1 + m + exp(s * e))"),
 ]
 
+SHARED_MODEL = """\
+load "data.json"
+data int N, k[N]
+data real w[N], y[N], u[N]
+var real a = 2, b = 2
+let total = sum({term} for i in 1:N)
+a ~ density(log = total - a) within(0, inf)
+b ~ density(log = total - b) within(0, inf)
+"""
+
+SHARED_CASES = [
+    ("y", "gamma(a, rate = b)", "a * log(b) - lgamma(a) + (a - 1) * log(y) - b * y"),
+    ("y", "inv_gamma(a, scale = b)", "a * log(b) - lgamma(a) - (a + 1) * log(y) - b / y"),
+    ("y", "normal(a, sd = b) within(0, inf)",
+     "-log(b) - ((y - a) / b)^2 / 2 - log(cdf(a / b, normal(0, sd = 1)))"),
+    ("y", "pareto(a, min = 0.001)", "log(a) + a * log(0.001 / y)"),
+    ("y", "inv_gaussian(a, b)", "log(b) / 2 - b * (y / a^2 - 2 / a + 1 / y) / 2"),
+    ("u", "beta(a, b)", "(a - 1) * log(u) + (b - 1) * log1p(-u) - lbeta(a, b)"),
+    ("k", "poisson(a)", "k * log(a) - a"),
+]
+
 
 def make_data() -> dict[str, list[float]]:
     draw = random.Random(1)
@@ -101,28 +123,41 @@ def cpu_seconds(command: list[str]) -> float:
     return used() - before
 
 
+def least_seconds(gmrun: str, folder: Path, model: str, terms: list[str],
+                  lengths: list[int]) -> list[float]:
+    """Of a run of each length, for one term after another."""
+    paths = [folder / f"{number}.gm" for number in range(len(terms))]
+    for path, term in zip(paths, terms, strict=True):
+        path.write_text(model.format(term=re.sub(r"\b([xwyukemv])\b", r"\1[i]", term)))
+    rounds = [[cpu_seconds([gmrun, str(path), "-j1", "-b0", f"-n{sweeps}", "--no-check"])
+               for path in paths for sweeps in lengths] for _ in range(REPEATS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def nanoseconds(gmrun: str, folder: Path, terms: list[str]) -> list[float]:
     """For each term, at one point of one chain. A sweep works the sum out four times."""
-    models = [folder / f"{number}.gm" for number in range(len(terms))]
-    for model, term in zip(models, terms, strict=True):
-        model.write_text(MODEL.format(term=re.sub(r"\b([xwyukemv])\b", r"\1[i]", term)))
-    rounds = [[cpu_seconds([gmrun, str(model), "-j1", "-b0", f"-n{sweeps}", "--no-check"])
-               for model in models for sweeps in (4, 4 + SWEEPS)] for _ in range(REPEATS)]
-    least = [min(times) for times in zip(*rounds, strict=True)]
+    least = least_seconds(gmrun, folder, MODEL, terms, [4, 4 + SWEEPS])
     return [(long - short) * 1e9 / (SWEEPS * POINTS * 4 * 4)
             for short, long in zip(least[::2], least[1::2], strict=True)]
 
 
+def milliseconds(gmrun: str, folder: Path, terms: list[str]) -> list[float]:
+    """For each term, of a whole run as long as the default one."""
+    return [1e3 * seconds for seconds in least_seconds(gmrun, folder, SHARED_MODEL, terms, [11000])]
+
+
 def main() -> None:
     gmrun, words = sys.argv[1], sys.argv[2:]
-    print(f"{'ns for a point':40} {'logpdf':>7} {'formula':>7} {'ratio':>6}")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "data.json").write_text(json.dumps(make_data()))
-        for value, law, formula in CASES:
-            if not words or any(word in law for word in words):
-                own, written = nanoseconds(gmrun, folder, [f"logpdf({value}, {law})", f"({formula})"])
-                print(f"{law:40} {own:7.2f} {written:7.2f} {own / written:6.2f}", flush=True)
+        for unit, cases, time in [("ns for a point", CASES, nanoseconds),
+                                  ("ms for a run", SHARED_CASES, milliseconds)]:
+            print(f"{unit:40} {'logpdf':>7} {'formula':>7} {'ratio':>6}")
+            for value, law, formula in cases:
+                if not words or any(word in law for word in words):
+                    own, written = time(gmrun, folder, [f"logpdf({value}, {law})", f"({formula})"])
+                    print(f"{law:40} {own:7.2f} {written:7.2f} {own / written:6.2f}", flush=True)
 
 
 if __name__ == "__main__":

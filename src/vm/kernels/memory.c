@@ -270,8 +270,7 @@ KERNEL(scatter_add_common)
     NEXT_HOLDING_NOTHING;
 }
 
-/* It stores whole vectors, since a strip that reads the element next could not be served from a
- * narrower store. */
+/* The places are found once for all the rows. A position outside adds nothing to the first. */
 INLINE void add_at_position(const struct gm_instr *instr, size_t lanes)
 {
     const struct gm_additions *rows = instr->additions;
@@ -284,14 +283,14 @@ INLINE void add_at_position(const struct gm_instr *instr, size_t lanes)
         at[lane] = steps * rows->stride + lane;
         term[lane] = instr->in[0].base[lane];
         if (__builtin_expect(steps > reach, 0)) {
-            __asm__("");
+            __asm__(""); /* or the compiler would drop the branch */
             at[lane] = lane;
             term[lane] = -0.0;
         }
     }
     for (const struct gm_operand *to = rows->to, *end = to + rows->count; to < end; to++) {
         double *out = gm_address(to);
-        __asm__("" : "+r"(out));
+        __asm__("" : "+r"(out)); /* or it would add the cursor again for each lane */
 #pragma GCC unroll 4
         for (size_t lane = 0; lane < lanes; lane++)
             out[at[lane]] += term[lane];

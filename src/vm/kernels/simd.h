@@ -258,15 +258,6 @@ INLINE ivec count_ints_if(mask holds, ivec count)
 #endif
 }
 
-INLINE mask only_entry(size_t entry)
-{
-#if WIDTH == 8
-    return (mask)(1U << entry);
-#else
-    return (mask)(counting() == (int64_t)entry);
-#endif
-}
-
 INLINE unsigned first_bits(size_t count)
 {
     return (1U << (count < WIDTH ? count : WIDTH)) - 1;
