@@ -482,13 +482,14 @@ const struct gm_expr *gm_sum_by_statistics(struct gm_ir *ir, const struct gm_loo
         return NULL;
 
     self.work = 0;
-    const struct gm_expr *total = gm_int(ir, 0);
+    const struct gm_expr *total = gm_int(ir, 0), *key = self.groups.key;
     for (size_t i = 0; i < monomials.count; i++) {
         const struct gm_monomial *m = &monomials.items[i];
         const struct gm_expr *part =
             is_of_two_forms(m->moving) ? summarise_product(&self, m) : NULL;
         part = part ? part : summarise_linear(&self, m);
-        if (!part)
+        /* A product that is taken whole may need a key, and it is too late for one. */
+        if (!part || self.groups.key != key)
             return NULL;
         total = gm_add(ir, total, part);
     }

@@ -38,7 +38,7 @@ libgmrun_a_SOURCES += \
 
 # The kernels are built once for each instruction set, and one set is chosen at start-up.
 KERNEL_SOURCES = \
-	src/vm/kernels/choice.c \
+	src/vm/kernels/choose.c \
 	src/vm/kernels/combine.h \
 	src/vm/kernels/control.c \
 	src/vm/kernels/elements.c \
