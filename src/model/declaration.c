@@ -65,6 +65,10 @@ static bool lower_bound(struct gm_lowering *l, const struct gm_node *node, doubl
     const struct gm_value value = gm_lower(l, node);
     if (!value.body || !gm_is_data(l, node, value.body, "a bound"))
         return false;
+    if (value.body->indices.count && !value.shape.rank)
+        return gm_refuse(l, node->span,
+                         "give a bound that holds for every element, such as the max() of theirs",
+                         "a bound cannot depend on an index");
     if (value.shape.rank)
         return gm_refuse(l, node->span, NULL, "a bound must be a scalar, but this is %s",
                          gm_shape_text(l, &value.shape));
