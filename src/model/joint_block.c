@@ -62,6 +62,9 @@ static bool add_line(struct gm_builder *b, const struct gm_statement *line)
         gm_lower_right_side(l, line, &target, array->is_int && !serves_as_real);
     if (!law)
         return false;
+    if (law->rank && gm_law_is_move(law))
+        return gm_refuse(l, line->value->span, "write log_density += e for the density of an array",
+                         "a proposal for an array belongs to a conditional, not to the joint");
     ir->here = subject->span;
     gm_keep_lengths(l, &points);
     struct gm_value value = {gm_place_load(ir, &target.place), array->is_int, {0}};
