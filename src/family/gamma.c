@@ -148,16 +148,11 @@ static struct gm_density gamma_like(const struct gm_use *use, const struct gm_ex
                                                  : gm_is_positive(ir, x))};
     if (!rate.is_linked || gm_stays_modest(shape))
         return plain;
-    /* A rate with a link takes an exp() at each value anyway, which can go to the deviance. But
-     * that reads the shape, while the rate's own serves each candidate for a shape that is shared.
-     */
+    /* A rate with a link takes an exp() at each value anyway, which can go to the deviance. */
     const struct gm_expr *deviance =
         gamma_by_deviance(ir, shape, rate.log, gm_log_of(ir, x), power);
-    const bool is_shared = shape->variables.count && !shape->indices.count &&
-                           !gm_sets_meet(shape->variables, rate.log->variables);
-    return is_shared || !rate.log->indices.count
-               ? gm_form_or_spare(use, plain, deviance, x)
-               : (struct gm_density){deviance, gm_is_positive(ir, x)};
+    return rate.log->indices.count ? (struct gm_density){deviance, gm_is_positive(ir, x)}
+                                   : gm_form_or_spare(use, plain, deviance, x);
 }
 
 static struct gm_density gamma_density_form(const struct gm_use *use, const struct gm_expr *x)
