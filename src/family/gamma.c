@@ -136,23 +136,33 @@ static const struct gm_expr *gamma_by_terms(struct gm_ir *ir, const struct gm_ex
                : gm_add(ir, gm_add(ir, of_rate, of_shape), gm_sub(ir, of_x, variate));
 }
 
+/* At such a value, a rate that overflows stands for a log density below -1e240, and one that
+ * underflows for a term that no sum would show. */
+static bool stays_ordinary(const struct gm_expr *x)
+{
+    return x->lo >= 1e-30 && x->hi <= 1e30;
+}
+
 static struct gm_density gamma_like(const struct gm_use *use, const struct gm_expr *shape,
                                     struct gm_positive rate, const struct gm_expr *x,
                                     enum power power)
 {
     struct gm_ir *ir = use->ir;
-    const struct gm_density plain = {gamma_by_terms(ir, shape, rate, x, power),
-                                     gm_both(ir, gm_is_modest(ir, shape),
-                                             power == INVERSE_SQUARE
-                                                 ? gm_is_between(ir, 1e-150, x, 1e150)
-                                                 : gm_is_positive(ir, x))};
-    if (!rate.is_linked || gm_stays_modest(shape))
+    struct gm_density plain = {gamma_by_terms(ir, shape, rate, x, power),
+                               gm_both(ir, gm_is_modest(ir, shape),
+                                       power == INVERSE_SQUARE ? gm_is_between(ir, 1e-150, x, 1e150)
+                                                               : gm_is_positive(ir, x))};
+    if (!rate.is_linked || (gm_stays_modest(shape) && stays_ordinary(x)))
         return plain;
-    /* A rate with a link takes an exp() at each value anyway, which can go to the deviance. */
+    /* A rate with a link takes an exp() at each value anyway, which can go to the deviance. The
+     * plain form is quicker only if it can be chosen once for all values. */
     const struct gm_expr *deviance =
         gamma_by_deviance(ir, shape, rate.log, gm_log_of(ir, x), power);
-    return rate.log->indices.count ? (struct gm_density){deviance, gm_is_positive(ir, x)}
-                                   : gm_form_or_spare(use, plain, deviance, x);
+    if (rate.log->indices.count && (shape->indices.count || !stays_ordinary(x)))
+        return (struct gm_density){deviance, gm_is_positive(ir, x)};
+    if (!stays_ordinary(x))
+        plain.holds = gm_both(ir, gm_is_between(ir, DBL_MIN, rate.value, DBL_MAX), plain.holds);
+    return gm_form_or_spare(use, plain, deviance, x);
 }
 
 static struct gm_density gamma_density_form(const struct gm_use *use, const struct gm_expr *x)

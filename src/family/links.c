@@ -32,6 +32,7 @@ struct search {
     double least;
     int depth;
     bool is_part; /* of something that may be valid though this is negative, as in -a * -exp(e) */
+    int *steps;   /* counts the links and their powers, each of which may leave the doubles */
 };
 
 static const struct gm_expr *log_through(struct gm_ir *ir, const struct gm_expr *e,
@@ -64,6 +65,7 @@ static const struct gm_expr *log_of_power(struct gm_ir *ir, const struct gm_expr
 {
     search.is_part = true;
     const struct gm_expr *base = log_through(ir, e->args[0], search);
+    *search.steps += base != NULL;
     if (!base || e->op == GM_SQRT)
         return base ? gm_mul(ir, base, gm_real(ir, 0.5)) : NULL;
     /* A base of 0 could meet a power of 0. */
@@ -80,9 +82,9 @@ static const struct gm_expr *log_through(struct gm_ir *ir, const struct gm_expr 
         return log_through(ir, gm_expand(ir, e), search);
     switch (e->op) {
     case GM_EXP:
-        return e->args[0];
     case GM_INV_LOGIT:
-        return log_link(ir, GM_LOGIT_LINK, e->args[0]);
+        ++*search.steps;
+        return e->op == GM_EXP ? e->args[0] : log_link(ir, GM_LOGIT_LINK, e->args[0]);
     case GM_REQUIRE:
         return required(ir, e, log_through(ir, e->args[1], search));
     case GM_SQRT:
@@ -106,12 +108,14 @@ struct gm_positive gm_positive_param(const struct gm_use *use, int param)
     const struct gm_expr *written = use->law->params[param];
     written = wanted->rank ? written->args[0] : written;
     const struct gm_span outer = gm_enter_span(ir, use->law->param_spans[param]);
-    const struct search search = {.least = gm_domains[wanted->domain].range.lo};
+    int steps = 0;
+    const struct search search = {.least = gm_domains[wanted->domain].range.lo, .steps = &steps};
     struct gm_positive result = {.log = log_through(ir, written, search), .is_linked = true};
     if (!result.log) {
         result.value = wanted->rank ? gm_checked_param(use, param) : gm_converted_param(use, param);
         result = (struct gm_positive){result.value, gm_log_of(ir, result.value), false};
-    } else if (wanted->conversion == GM_AS_IS) {
+    } else if (wanted->conversion == GM_AS_IS && steps == 1) {
+        /* With more, as in exp(a) / exp(b), a part could overflow where the whole does not. */
         result.value = gm_within(ir, written, 0, INFINITY);
     } else {
         result.log = gm_mul(ir, result.log, gm_real(ir, powers[wanted->conversion]));
@@ -154,9 +158,9 @@ static struct linked link_of_share(struct gm_ir *ir, const struct gm_expr *a,
     if (gm_rewrite(&spanless, terms[own]) != alike)
         return (struct linked){0};
     const struct gm_expr *const pair[] = {a, terms[!own]}, *logs[2];
-    for (int i = 0; i < 2; i++)
-        logs[i] = log_through(ir, pair[i],
-                              (struct search){0, depth, pair[!i]->lo < 0 && pair[i]->lo < 0});
+    for (int i = 0, steps = 0; i < 2; i++)
+        logs[i] = log_through(
+            ir, pair[i], (struct search){0, depth, pair[!i]->lo < 0 && pair[i]->lo < 0, &steps});
     if (!logs[0] && !logs[1])
         return (struct linked){0};
     for (int i = 0; i < 2; i++)
