@@ -66,8 +66,9 @@ static const struct gm_expr *slice_on_log_scale(const struct gm_use *use,
     struct gm_ir *ir = use->ir;
     const struct gm_ends ends = use->ends;
     const bool has_top = !isinf(ends.hi->value);
-    const struct gm_index *along = gm_candidate_new(
-        ir, gm_format(ir->arena, "%s(%s)", has_top ? "logit" : "log", use->law->candidate->name));
+    const struct gm_index *along = gm_candidate_within(
+        ir, gm_format(ir->arena, "%s(%s)", has_top ? "logit" : "log", use->law->candidate->name),
+        farthest_log);
     const struct gm_expr *u = gm_index_value(ir, along), *inside = gm_ends_clamp(ir, ends, current);
     const struct gm_expr *start = gm_log_of(ir, gm_sub(ir, inside, ends.lo)), *stretch = u;
     if (has_top) {
@@ -79,7 +80,8 @@ static const struct gm_expr *slice_on_log_scale(const struct gm_use *use,
         stretch);
     u = slice(use, along, log_density, gm_clamp(ir, start, -runaway_log, runaway_log),
               gm_ends_of(ir, gm_real(ir, -farthest_log), gm_real(ir, farthest_log)));
-    return gm_require(ir, gm_is_between(ir, -runaway_log, u, runaway_log), from_line(ir, ends, u),
+    return gm_require(ir, gm_is_between(ir, 0, gm_unary(ir, GM_ABS, u), runaway_log),
+                      from_line(ir, ends, u),
                       "it has run to the end of the doubles, so its density looks improper");
 }
 

@@ -220,6 +220,8 @@ static struct bounds own_bounds(const struct gm_expr *e)
     case GM_CHOOSE:
     case GM_CHOOSE_LOG:
         return (struct bounds){e->loop->index[0]->first, e->loop->index[0]->last, true};
+    case GM_SLICE:
+        return (struct bounds){args[3]->lo, args[4]->hi, true};
     default:
         if (!gm_is_element_op(e->op))
             return anything;

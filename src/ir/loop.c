@@ -39,15 +39,21 @@ const struct gm_index *gm_index_copy(struct gm_ir *ir, const struct gm_index *li
     return add_index(ir, *like);
 }
 
-const struct gm_index *gm_candidate_new(struct gm_ir *ir, const char *name)
+const struct gm_index *gm_candidate_within(struct gm_ir *ir, const char *name, double reach)
 {
     return add_index(
-        ir, (struct gm_index){.name = name, .first = -DBL_MAX, .last = DBL_MAX, .is_real = true});
+        ir, (struct gm_index){.name = name, .first = -reach, .last = reach, .is_real = true});
+}
+
+const struct gm_index *gm_candidate_new(struct gm_ir *ir, const char *name)
+{
+    return gm_candidate_within(ir, name, DBL_MAX);
 }
 
 size_t gm_index_count(const struct gm_index *index)
 {
-    return index->last < index->first ? 0 : (size_t)fmin(index->last - index->first + 1, 0x1p62);
+    const double count = index->is_real ? INFINITY : index->last - index->first + 1;
+    return index->last < index->first ? 0 : (size_t)fmin(count, 0x1p62);
 }
 
 struct gm_loop gm_loop_of(const struct gm_index *index)

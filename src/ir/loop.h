@@ -28,6 +28,8 @@ struct gm_loop {
 
 const struct gm_index *gm_index_new(struct gm_ir *ir, const char *name, double first, double last);
 const struct gm_index *gm_candidate_new(struct gm_ir *ir, const char *name); /* a real index */
+/* The same, for a slice step that goes no further from 0 than `reach`. */
+const struct gm_index *gm_candidate_within(struct gm_ir *ir, const char *name, double reach);
 /* From 1 to `most`, for a reduction that usually ends at about `usual`. */
 const struct gm_index *gm_index_partly_run(struct gm_ir *ir, double most, double usual);
 const struct gm_index *gm_index_copy(struct gm_ir *ir, const struct gm_index *like);
