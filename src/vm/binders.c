@@ -212,6 +212,16 @@ static bool is_short_scalar_code(const struct gm_scope *scope)
     return is_short;
 }
 
+/* Whether no entry of a vector bears on another, or on a chain's stream. */
+static bool is_element_code(const struct gm_kernels *kernels, const struct gm_scope *scope)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < scope->drafts.count; i++)
+        for (int op = 0; op < GM_KERNEL_OP_COUNT; op++)
+            count += scope->drafts.items[i]->scalar_forms == &kernels->elements[op];
+    return count == scope->drafts.count;
+}
+
 struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *scope,
                                  const struct gm_expr *e)
 {
@@ -241,6 +251,9 @@ struct gm_location gm_emit_slice(struct gm_compiler *compiler, struct gm_scope *
         body->held = candidate.at.base;
         slicer->log_density = gm_emit(compiler, body, e->args[LOG_DENSITY]).at;
         slicer->is_cheap = is_short_scalar_code(body);
+        if (slicer->is_cheap && 2 * machine->lanes <= machine->kernels->width &&
+            is_element_code(machine->kernels, body))
+            slicer->paired = gm_frame_new(machine, NULL, 2 * machine->lanes);
     }
 
     struct gm_draft *draft = gm_draft_new(machine, scope, machine->kernels->slice);

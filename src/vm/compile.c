@@ -23,7 +23,7 @@ static struct job begin(struct gm_machine *machine, enum gm_noise_source source,
                       gm_scope_new(machine, NULL, GM_SERIAL, NULL),
                       gm_build_at(machine->ir, GM_NOWHERE)};
     job.root->noise = machine->noise[source];
-    job.code->frame = gm_frame_new(machine, job.root->noise);
+    job.code->frame = gm_frame_new(machine, job.root->noise, machine->lanes);
     return job;
 }
 

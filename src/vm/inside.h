@@ -31,7 +31,7 @@ struct gm_code {
 
 double *gm_machine_vector(struct gm_machine *machine); /* room for a scalar */
 struct gm_noise *gm_noise_new(struct gm_machine *machine);
-struct gm_frame *gm_frame_new(struct gm_machine *machine, struct gm_noise *noise);
+struct gm_frame *gm_frame_new(struct gm_machine *machine, struct gm_noise *noise, size_t lanes);
 
 /* The cursor of what does not move. */
 extern const ptrdiff_t gm_no_offset;

@@ -61,14 +61,14 @@ void gm_noise_seed(struct gm_noise *noise, size_t lanes, const uint64_t *keys)
         ahead->next = ahead->end;
 }
 
-struct gm_frame *gm_frame_new(struct gm_machine *machine, struct gm_noise *noise)
+struct gm_frame *gm_frame_new(struct gm_machine *machine, struct gm_noise *noise, size_t lanes)
 {
     struct gm_frame *frame = NEW_ALIGNED(machine->arena, struct gm_frame);
     for (size_t entry = 0; entry < GM_MAX_WIDTH; entry++) {
-        frame->lane_of[entry] = (int64_t)(entry % machine->lanes);
-        frame->element_of[entry] = (int64_t)(entry / machine->lanes);
+        frame->lane_of[entry] = (int64_t)(entry % lanes);
+        frame->element_of[entry] = (int64_t)(entry / lanes);
     }
-    frame->lanes = machine->lanes;
+    frame->lanes = lanes;
     frame->kernels = machine->kernels;
     frame->noise = noise;
     frame->is_tuning = &machine->is_tuning;

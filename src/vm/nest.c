@@ -125,7 +125,7 @@ static void emit_split(struct gm_compiler *compiler, struct gm_scope *scope,
                                     true};
         body.scope->noise = gm_noise_new(machine);
         share->walk = body.scope->walk;
-        share->frame = gm_frame_new(machine, body.scope->noise);
+        share->frame = gm_frame_new(machine, body.scope->noise, machine->lanes);
         if (split->sum_count)
             body.into.at.base = share->sums = gm_arena_doubles(arena, split->sum_count);
         emit_from(compiler, nest, 1, axis, body);

@@ -134,6 +134,8 @@ struct gm_slicer {
     double *widths; /* by position; 0 stands for 1 */
     double *states; /* GM_SLICE_STATE doubles for each entry */
     bool is_cheap;  /* the body is a few scalar kernels */
+    /* Has twice the lanes, so that the body takes two candidates at once; NULL if it cannot. */
+    struct gm_frame *paired;
 };
 
 enum { GM_SLICE_STATE = 23 };

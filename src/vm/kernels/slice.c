@@ -191,26 +191,57 @@ INLINE vec log_density_at(const struct gm_instr *instr, struct gm_frame *frame, 
     return load(instr->slicer->log_density.base);
 }
 
-/* Moves an end on by `step` where it is inside the slice, and gives those entries. */
-INLINE mask step_out(const struct slices *s, const struct gm_instr *instr, struct gm_frame *frame,
-                     mask which, vec *end, vec step, mask *has_trouble)
+struct pair {
+    vec of[2];
+};
+
+/* The log densities at those of two candidates that are wanted. Others are 0, or worked out too. */
+INLINE struct pair log_densities_at(const struct gm_instr *instr, struct gm_frame *frame,
+                                    struct pair candidates, bool wants_first, bool wants_second)
 {
-    if (!bits_of(which))
-        return which;
-    const vec log_density = log_density_at(instr, frame, blend(which, *end, s->start));
-    *has_trouble |= ~less(log_density, splat(INFINITY));
-    which &= at_most(s->level, log_density);
-    set(end, which, *end + step);
-    return which;
+    struct gm_frame *paired = instr->slicer->paired;
+    if (!paired) {
+        const vec first = wants_first ? log_density_at(instr, frame, candidates.of[0]) : splat(0);
+        return (struct pair){
+            {first, wants_second ? log_density_at(instr, frame, candidates.of[1]) : splat(0)}};
+    }
+    const int64_t lanes = (int64_t)frame->lanes;
+    const mask is_first = below(load_ints(paired->lane_of), lanes);
+    const vec both =
+        log_density_at(instr, paired, blend(is_first, candidates.of[0], candidates.of[1]));
+    const ivec own = load_ints(frame->lane_of);
+    return (struct pair){{permute(both, own), permute(both, own + lanes)}};
+}
+
+/* Moves both ends on while they are inside the slice. Gives the entries that met trouble. */
+INLINE mask step_out(struct slices *s, const struct gm_instr *instr, struct gm_frame *frame)
+{
+    mask has_trouble = first_entries(0);
+    for (mask on_left = ~has_trouble, on_right = on_left;;) {
+        on_left &= less(s->leftmost, s->left);
+        on_right &= less(s->right, s->rightmost);
+        if (!bits_of(on_left | on_right))
+            return has_trouble;
+        const struct pair ends = {
+            {blend(on_left, s->left, s->start), blend(on_right, s->right, s->start)}};
+        const struct pair heights =
+            log_densities_at(instr, frame, ends, bits_of(on_left) != 0, bits_of(on_right) != 0);
+        has_trouble |=
+            ~(less(heights.of[0], splat(INFINITY)) & less(heights.of[1], splat(INFINITY)));
+        on_left &= at_most(s->level, heights.of[0]);
+        on_right &= at_most(s->level, heights.of[1]);
+        set(&s->left, on_left, s->left - s->width);
+        set(&s->right, on_right, s->right + s->width);
+    }
 }
 
 /* Rounds wait for each other, which takes longer than a cheap scalar density does. This makes the
- * same draw from candidates that the CPU can work on together: both ends, and then points that each
- * assume the last to be refused. It leaves any trouble to the rounds, and is then false. */
+ * same draw from candidates that the CPU can work on together: both ends, and then two points, of
+ * which the second assumes the first to be refused. It leaves any trouble to the rounds, and is
+ * then false. */
 INLINE bool slice_ahead(struct slices *state, const struct gm_instr *instr, struct gm_frame *frame,
                         vec *draw)
 {
-    enum { POINTS_AT_ONCE = 3 };
     const mask all = first_entries(WIDTH);
     struct slices s = *state;
     const vec height = log_density_at(instr, frame, *draw);
@@ -219,26 +250,25 @@ INLINE bool slice_ahead(struct slices *state, const struct gm_instr *instr, stru
     if (bits_of(has_trouble))
         return false;
     open_slices(&s, all, s.start, height);
-    for (mask on_left = all, on_right = all; bits_of(on_left | on_right);) {
-        on_left = step_out(&s, instr, frame, on_left & less(s.leftmost, s.left), &s.left, -s.width,
-                           &has_trouble);
-        on_right = step_out(&s, instr, frame, on_right & less(s.right, s.rightmost), &s.right,
-                            s.width, &has_trouble);
-    }
+    has_trouble = step_out(&s, instr, frame);
     vec accepted = s.start;
     for (mask shrinks = all; bits_of(shrinks);) {
         if (bits_of(has_trouble))
             return false;
-#pragma GCC unroll 3
-        for (int k = 0; k < POINTS_AT_ONCE; k++) {
-            mask is_spent = ~all;
-            const vec point = draw_inside(&s, all, &is_spent),
-                      log_density = log_density_at(instr, frame, point);
-            shrink(&s, all, point);
-            has_trouble |= shrinks & (is_spent | ~less(log_density, splat(INFINITY)));
-            set(&accepted, shrinks, point);
-            set(&s.found, shrinks, log_density);
-            shrinks &= ~at_most(s.level, log_density);
+        struct pair points;
+        mask is_spent[2] = {~all, ~all};
+#pragma GCC unroll 2
+        for (int k = 0; k < 2; k++) {
+            points.of[k] = draw_inside(&s, all, &is_spent[k]);
+            shrink(&s, all, points.of[k]);
+        }
+        const struct pair heights = log_densities_at(instr, frame, points, true, true);
+#pragma GCC unroll 2
+        for (int k = 0; k < 2; k++) {
+            has_trouble |= shrinks & (is_spent[k] | ~less(heights.of[k], splat(INFINITY)));
+            set(&accepted, shrinks, points.of[k]);
+            set(&s.found, shrinks, heights.of[k]);
+            shrinks &= ~at_most(s.level, heights.of[k]);
         }
     }
     if (bits_of(has_trouble))
