@@ -22,7 +22,7 @@ const struct gm_index *gm_index_new(struct gm_ir *ir, const char *name, double f
 const struct gm_index *gm_index_seldom_run(struct gm_ir *ir, const struct gm_index *like)
 {
     struct gm_index index = *like;
-    index.usual_count = 0.01; /* any that is below one value would do */
+    index.usual_count = GM_SELDOM;
     return add_index(ir, index);
 }
 

@@ -10,6 +10,9 @@ struct gm_array;
 struct gm_expr;
 struct gm_ir;
 
+/* The usual count of a loop that is usually skipped. */
+#define GM_SELDOM (1.0 / 128)
+
 struct gm_index {
     uint32_t id;
     const char *name;
@@ -42,7 +45,7 @@ size_t gm_index_count(const struct gm_index *index);
 
 static inline bool gm_is_seldom_run(const struct gm_index *index)
 {
-    return index->usual_count > 0 && index->usual_count < 1;
+    return index->usual_count == GM_SELDOM;
 }
 
 /* Whether a loop usually goes through a small part of its values. */

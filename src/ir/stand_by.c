@@ -50,3 +50,9 @@ int gm_rare_branch(const struct gm_expr *select)
             return branch;
     return 0;
 }
+
+int gm_usual_branch(const struct gm_expr *select)
+{
+    const int rare = gm_rare_branch(select);
+    return rare == 1 ? 2 : rare || gm_is_gate(select);
+}

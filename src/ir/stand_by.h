@@ -14,5 +14,7 @@ bool gm_stands_by_in(const struct gm_expr *e, const struct gm_expr *select, int 
 
 /* The argument of a select that is seldom taken, or 0. */
 int gm_rare_branch(const struct gm_expr *select);
+/* The argument that is taken but for extreme or invalid values, or 0. */
+int gm_usual_branch(const struct gm_expr *select);
 
 #endif

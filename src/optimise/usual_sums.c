@@ -40,14 +40,6 @@ static const struct gm_expr *testable(const struct usual *self, const struct gm_
     return gm_is_or(condition) ? testable(self, condition->args[0]) : NULL;
 }
 
-/* The argument of a select that is taken but for extreme or impossible values, or 0. */
-static int usual_branch(const struct gm_expr *select)
-{
-    if (gm_is_gate(select) || gm_equals(select->args[2], -INFINITY))
-        return 1;
-    return gm_rare_branch(select) ? 3 - gm_rare_branch(select) : 0;
-}
-
 static const struct gm_expr *usual_form(struct gm_rewriter *rewriter, const struct gm_expr *e)
 {
     struct usual *self = (struct usual *)rewriter;
@@ -56,7 +48,10 @@ static const struct gm_expr *usual_form(struct gm_rewriter *rewriter, const stru
     if (!gm_is_element_op(e->op) || e->op == GM_ELSE || e->is_int || is_steady(self->sum, e) ||
         !gm_uses_loop(e, &self->sum->loop))
         return e;
-    const int branch = e->op == GM_SELECT ? usual_branch(e) : 0;
+    if (e->op != GM_SELECT)
+        return gm_rewrite_args(rewriter, e);
+    /* An impossible value is rare too, in a sum that is worked out again and again. */
+    const int branch = gm_equals(e->args[2], -INFINITY) ? 1 : gm_usual_branch(e);
     if (!branch)
         return gm_rewrite_args(rewriter, e);
     const struct gm_exprs conditions =

@@ -134,12 +134,10 @@ static const struct gm_expr *usual_select(struct simplifier *self, const struct 
 {
     struct gm_ir *ir = self->rewriter.ir;
     const struct gm_expr *condition = e->args[0], *then = e->args[1], *otherwise = e->args[2];
-    const bool is_required = gm_is_gate(e);
-    const int rare = gm_rare_branch(e);
+    const int usual = gm_usual_branch(e);
     struct gm_premises own = {0};
-    gm_premise_condition(ir, &own, condition, rare != 1);
-    if (!gm_is_fixed(condition) &&
-        (rare || is_required || (own.count == 1 && asks_for_finite(own.items)))) {
+    gm_premise_condition(ir, &own, condition, usual != 2);
+    if (!gm_is_fixed(condition) && (usual || (own.count == 1 && asks_for_finite(own.items)))) {
         for (size_t i = 0; i < own.count; i++) {
             const struct gm_premise premise = own.items[i];
             if (premise.b)
@@ -147,7 +145,7 @@ static const struct gm_expr *usual_select(struct simplifier *self, const struct 
             else
                 in_range(self, premise.a, premise.lo, premise.hi);
         }
-        return gm_rewrite(&self->rewriter, rare == 1 ? otherwise : then);
+        return gm_rewrite(&self->rewriter, usual == 2 ? otherwise : then);
     }
     /* A count of 0 times anything finite is 0 anyway. */
     for (int side = 0; gm_equals(otherwise, 0) && then->op == GM_MUL && side < 2; side++)

@@ -44,6 +44,8 @@ static void enter_scratch(void)
 
 bool try_input(bool (*target)(struct trial *), const void *bytes, size_t size)
 {
+    /* The options that the size picks, a scan and the chains, come round in this many bytes. */
+    enum { SIZE_CYCLE = 7 * 3 };
     g_autofree gchar *origin = g_get_current_dir();
     if (!scratch)
         enter_scratch();
@@ -52,7 +54,7 @@ bool try_input(bool (*target)(struct trial *), const void *bytes, size_t size)
     /* Not in the arena, where a sanitizer could not see a read past the end. */
     g_autofree char *copy = memcpy(g_malloc0(size + 1), bytes, size);
     struct trial trial = {gm_arena_new(), {.out = fopen("/dev/null", "w")}, copy, size};
-    use_kernels(size / 21); /* apart from the options that the size picks */
+    use_kernels(size / SIZE_CYCLE);
     const bool is_accepted = target(&trial);
     g_assert(is_accepted || trial.diag.errors > 0);
     fclose(trial.diag.out);

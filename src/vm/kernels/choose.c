@@ -109,7 +109,7 @@ INLINE vec choose_by_columns(const struct gm_instr *instr, const vec *last_row, 
 #pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++)
             passed[v % 4] =
-                count_ints_if(at_least(before[v], load(running + v * WIDTH)), passed[v % 4]);
+                count_ints_if(at_most(load(running + v * WIDTH), before[v]), passed[v % 4]);
     }
 
     const double height = (double)(int64_t)rows;

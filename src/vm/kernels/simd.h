@@ -187,7 +187,6 @@ INLINE vec permute(vec x, ivec from)
 
 COMPARISON(less, <, _CMP_LT_OQ)
 COMPARISON(at_most, <=, _CMP_LE_OQ)
-COMPARISON(at_least, >=, _CMP_GE_OQ)
 COMPARISON(equal, ==, _CMP_EQ_OQ)
 
 #ifdef INTRINSIC
