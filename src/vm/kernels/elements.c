@@ -93,14 +93,9 @@ INLINE vec log_gamma(vec x, struct extra extra)
     return result;
 }
 
-INLINE vec decay(vec x)
-{
-    return exp_or_zero(-magnitude(x));
-}
-
 INLINE vec log1p_exp(vec x, vec decayed)
 {
-    return larger(splat(0), x) + usual_log1p(decayed);
+    return larger(splat(0), x) + fraction_log1p(decayed);
 }
 
 INLINE vec inverse_logit(vec x)

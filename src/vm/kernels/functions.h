@@ -4,6 +4,7 @@
 #ifndef GM_VM_KERNELS_FUNCTIONS_H
 #define GM_VM_KERNELS_FUNCTIONS_H
 
+#include "base/arena.h"
 #include "vm/kernels/simd.h"
 
 #include <float.h>
@@ -94,18 +95,23 @@ INLINE uvec nearest_exponent(vec x)
     return ((uvec)x + ((uvec)splat(1) - (uvec)splat(M_SQRT1_2))) >> 52;
 }
 
-/* log(1 + f) plus the log of such a power, to about an ulp. With s = f / (2 + f), log(1 + f) is 2
- * atanh(s). Here and below the coefficients are Chebyshev interpolants of what follows the first
- * terms of Taylor's series. */
+/* log(1 + f) - f + `lead`. With s = f / (2 + f), log(1 + f) is 2 atanh(s). Here and below the
+ * coefficients are Chebyshev interpolants of what follows the first terms of Taylor's series. */
+INLINE vec log1p_by_series(const double *series, int count, vec f, vec lead)
+{
+    const vec s = f / (2 + f), z = s * s;
+    return multiply_add(s, multiply_add(z, polynomial_of(series, count, z), -f), lead);
+}
+
+/* log(1 + f) plus the log of such a power, to about an ulp. */
 INLINE vec log_by_parts(vec f, uvec exponent)
 {
     static const double series[] = {0.666666666666667,  0.39999999999899505, 0.28571428625975487,
                                     0.2222221113479508, 0.18182889125261723, 0.15331721600556042,
                                     0.14616449685043406};
     const vec twos = (vec)(exponent | (uvec)splat(0x1p52)) - (0x1p52 + 1023);
-    const vec s = f / (2 + f), z = s * s;
-    const vec near_one = multiply_add(s, multiply_add(z, POLYNOMIAL(series, z), -f),
-                                      multiply_add(twos, splat(log_two[1]), f));
+    const vec near_one =
+        log1p_by_series(series, GM_COUNT(series), f, multiply_add(twos, splat(log_two[1]), f));
     return multiply_add(twos, splat(log_two[0]), near_one);
 }
 
@@ -124,6 +130,16 @@ INLINE vec usual_log1p(vec x)
     const uvec exponent = nearest_exponent(1 + x);
     const vec scale = (vec)((2 * 1023 - exponent) << 52);
     return log_by_parts(multiply_add(x, scale, scale - 1), exponent);
+}
+
+/* From 0 to 1, where a longer series costs less than taking out a power of 2. */
+INLINE vec fraction_log1p(vec x)
+{
+    static const double series[] = {0.6666666666666666,  0.40000000000014585, 0.2857142856710876,
+                                    0.22222222717427864, 0.18181789436132859, 0.15385570064958623,
+                                    0.13314144209654935, 0.12001072809590713, 0.08800738486144674,
+                                    0.1616404561194353};
+    return log1p_by_series(series, GM_COUNT(series), x, x);
 }
 
 /* The library is slow at 0, at infinities and at NaN, which impossible states are full of. */
@@ -212,6 +228,15 @@ INLINE vec exp_or_zero(vec x)
 {
     const vec least = splat(-modest_exponent);
     return nan_where(unordered(x, x), blend(less(x, least), splat(0), modest_exp(x)));
+}
+
+/* exp(-|x|), or likewise 0. */
+INLINE vec decay(vec x)
+{
+    const vec size = magnitude(x);
+    if (__builtin_expect(all_of(less(size, splat(modest_exponent))), 1))
+        return modest_exp(-size);
+    return exp_or_zero(-size);
 }
 
 #endif

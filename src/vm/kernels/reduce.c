@@ -197,7 +197,7 @@ INLINE vec sum_of_logs(const double *terms, size_t first, size_t stride, size_t 
         vec x = argument_at(terms, at, entries, fold);
         if (fold == GM_FOLD_LOG1P_EXP) {
             rest += larger(splat(0), x);
-            x = exp_or_zero(-magnitude(x));
+            x = decay(x);
         }
         product = fold == GM_FOLD_LOG ? product * x : (vec)multiply_add(product, 1 + x, x);
         least = smaller(fold == GM_FOLD_LOG ? product : x, least);
