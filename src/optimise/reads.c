@@ -3,6 +3,8 @@
  * read. */
 #include "optimise/reads.h"
 
+#include "ir/mover.h"
+#include "optimise/evaluate.h"
 #include "optimise/guards.h"
 #include "optimise/passes.h"
 
@@ -137,17 +139,51 @@ static const struct gm_expr *values_of(struct gm_ir *ir, const struct gm_expr *s
     return values ? values : gm_index_value(ir, gm_index_new(ir, "i", 1, extent));
 }
 
-/* The number that the site reaches, or NaN outside the array. */
-static const struct gm_expr *number_reached(struct gm_ir *ir, const struct site *site)
+/* Each value of a listable subscript once, if it would repeat many. Else the subscript itself. */
+static const struct gm_expr *without_repeats(struct analysis *analysis,
+                                             const struct gm_expr *subscript,
+                                             const struct gm_loop *own, size_t extent)
 {
+    enum { LEAST_REPEATS = 2, LONGEST_SEARCH = 1 << 24 };
+    struct gm_ir *ir = analysis->ir;
+    const size_t points = gm_loop_size(own);
+    if (points / LEAST_REPEATS < extent || points > LONGEST_SEARCH)
+        return subscript;
+    const double *values = gm_evaluate_over(ir, own, subscript);
+    uint32_t *taken = GM_NEW(analysis->scratch, uint32_t, extent), count = 0;
+    for (size_t p = 0; p < points; p++)
+        if (values[p] >= 1 && values[p] <= (double)extent)
+            taken[(size_t)values[p] - 1] = (uint32_t)values[p];
+    for (size_t i = 0; i < extent; i++)
+        if (taken[i])
+            taken[count++] = taken[i];
+    const struct gm_loop each = gm_loop_of(gm_index_new(ir, "i", 1, count));
+    return count ? gm_numbered(ir, &each, taken, 1, 0) : subscript;
+}
+
+/* The number that the site reaches, or NaN outside the array. */
+static const struct gm_expr *number_reached(struct analysis *analysis, const struct site *site,
+                                            const struct gm_loop *reader)
+{
+    struct gm_ir *ir = analysis->ir;
     const struct gm_array *array = site->load->array;
-    const struct gm_expr *number = gm_int(ir, 0);
+    const struct gm_expr *number = gm_int(ir, 0), *subscripts[GM_MAX_RANK];
+    for (int d = 0; d < array->rank; d++)
+        subscripts[d] = values_of(ir, site->load->args[d], (double)array->extent[d]);
     for (int d = 0; d < array->rank; d++) {
         if (site->let && !gm_loop_has(&site->let->loop, array->loop.index[d]))
             continue;
-        const double extent = (double)array->extent[d];
-        const struct gm_expr *index = values_of(ir, site->load->args[d], extent);
-        number = gm_append_digit(ir, number, gm_within(ir, index, 1, extent), 1, array->extent[d]);
+        /* In theta[doc[i], k], the search need not pair each i with each k. */
+        const struct gm_expr *index = subscripts[d];
+        struct gm_loop own;
+        bool stands_alone = array->rank > 1 && gm_free_loop(ir, index, NULL, &own) &&
+                            !gm_uses_loop(index, reader) && !gm_uses_loop(site->guard, &own);
+        for (int other = 0; stands_alone && other < array->rank; other++)
+            stands_alone = other == d || !gm_uses_loop(subscripts[other], &own);
+        if (stands_alone)
+            index = without_repeats(analysis, index, &own, array->extent[d]);
+        index = gm_within(ir, index, 1, (double)array->extent[d]);
+        number = gm_append_digit(ir, number, index, 1, array->extent[d]);
     }
     return number;
 }
@@ -195,7 +231,7 @@ static bool list_site(struct analysis *analysis, struct site *site, const struct
         if (!site->let)
             return false;
     }
-    const struct gm_expr *number = number_reached(ir, site);
+    const struct gm_expr *number = number_reached(analysis, site, loop);
     struct gm_loop *outer = &site->reached.loop;
     for (int d = 0; d < loop->count; d++)
         if (gm_uses_index(number, loop->index[d]) || gm_uses_index(site->guard, loop->index[d]))

@@ -56,6 +56,33 @@ START_TEST(each_point_reads_what_its_guards_allow)
 }
 END_TEST
 
+/* The same for each element of a 2 by 3 matrix, where subscripts repeat their values. */
+static const struct {
+    const char *mean, *read;
+} repeating[] = {
+    {"sum(sum(m[g[j], :]) for j in 1:8)", "456"},
+    {"sum(m[z, h[j]] for j in 1:8)", "1346"},
+    {"sum(m[row[j], h[j]] for j in 1:8)", "16"},
+    {"sum(m[z, h[j]] for j in 1:8 if row[j] == 2)", "36"},
+    {"sum(m[1, h[j] + z - 1] for j in 1:8 if h[j] == 1)", "12"},
+};
+
+START_TEST(a_repeating_subscript_reads_only_its_values)
+{
+    g_autofree char *text = g_strdup_printf("data int g[8] = 2, row[8] = [1, 1, 2, 1, 2, 2, 1, 1]\n"
+                                            "data int h[8] = [1, 1, 3, 1, 3, 3, 1, 1]\n"
+                                            "var real m[2, 3] = 0\nvar int z in 1:2 = 1\n"
+                                            "m[a, b] ~ normal(%s, sd = 1)\nz ~ uniform(1, 2)\n",
+                                            repeating[_i].mean);
+    const struct gm_lists reads = reads_in(model_of(text), 100);
+    ck_assert(!reads.is_dense);
+    g_autoptr(GString) found = g_string_new("");
+    for (size_t i = reads.start[5]; i < reads.start[6]; i++)
+        g_string_append_printf(found, "%u", reads.item[i] + 1);
+    ck_assert_str_eq(found->str, repeating[_i].read);
+}
+END_TEST
+
 /* Each would have 10^10 points to search. */
 static const struct {
     const char *mean;
@@ -119,6 +146,7 @@ TCase *reads_tests(void)
 {
     TCase *tests = tcase_create("reads");
     tcase_add_loop_test(tests, each_point_reads_what_its_guards_allow, 0, GM_COUNT(listed));
+    tcase_add_loop_test(tests, a_repeating_subscript_reads_only_its_values, 0, GM_COUNT(repeating));
     tcase_add_loop_test(tests, a_large_array_is_listed_without_a_search_or_not_at_all, 0,
                         GM_COUNT(large));
     tcase_add_test(tests, a_let_is_listed_once_however_many_paths_lead_to_it);
