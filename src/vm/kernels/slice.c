@@ -213,25 +213,27 @@ INLINE struct pair log_densities_at(const struct gm_instr *instr, struct gm_fram
     return (struct pair){{permute(both, own), permute(both, own + lanes)}};
 }
 
-/* Moves both ends on while they are inside the slice. Gives the entries that met trouble. */
+/* Moves both ends on while they are inside the slice, and gives the entries that met trouble. The
+ * candidates go on even where an end has stopped, so that they need not wait for a density. */
 INLINE mask step_out(struct slices *s, const struct gm_instr *instr, struct gm_frame *frame)
 {
-    mask has_trouble = first_entries(0);
-    for (mask on_left = ~has_trouble, on_right = on_left;;) {
-        on_left &= less(s->leftmost, s->left);
-        on_right &= less(s->right, s->rightmost);
+    mask has_trouble = first_entries(0), on_left = ~has_trouble, on_right = on_left;
+    for (vec left = s->left, right = s->right;;) {
+        const mask has_left = less(s->leftmost, left), has_right = less(right, s->rightmost);
+        on_left &= has_left;
+        on_right &= has_right;
         if (!bits_of(on_left | on_right))
             return has_trouble;
         const struct pair ends = {
-            {blend(on_left, s->left, s->start), blend(on_right, s->right, s->start)}};
+            {blend(has_left, left, s->start), blend(has_right, right, s->start)}};
         const struct pair heights =
             log_densities_at(instr, frame, ends, bits_of(on_left) != 0, bits_of(on_right) != 0);
-        has_trouble |=
-            ~(less(heights.of[0], splat(INFINITY)) & less(heights.of[1], splat(INFINITY)));
+        has_trouble |= (on_left & ~less(heights.of[0], splat(INFINITY))) |
+                       (on_right & ~less(heights.of[1], splat(INFINITY)));
         on_left &= at_most(s->level, heights.of[0]);
         on_right &= at_most(s->level, heights.of[1]);
-        set(&s->left, on_left, s->left - s->width);
-        set(&s->right, on_right, s->right + s->width);
+        set(&s->left, on_left, left -= s->width);
+        set(&s->right, on_right, right += s->width);
     }
 }
 
