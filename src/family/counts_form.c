@@ -113,5 +113,6 @@ struct gm_positive gm_scaled_mean(struct gm_ir *ir, const struct gm_expr *factor
                                   struct gm_positive mean)
 {
     return (struct gm_positive){gm_mul(ir, factor, mean.value),
-                                gm_add(ir, gm_log_of(ir, factor), mean.log), mean.is_linked};
+                                gm_add(ir, gm_log_of(ir, factor), mean.log),
+                                .is_linked = mean.is_linked};
 }

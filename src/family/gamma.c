@@ -136,13 +136,6 @@ static const struct gm_expr *gamma_by_terms(struct gm_ir *ir, const struct gm_ex
                : gm_add(ir, gm_add(ir, of_rate, of_shape), gm_sub(ir, of_x, variate));
 }
 
-/* At such a value, a rate that overflows stands for a log density below -1e240, and one that
- * underflows for a term that no sum would show. */
-static bool stays_ordinary(const struct gm_expr *x)
-{
-    return x->lo >= 1e-30 && x->hi <= 1e30;
-}
-
 static struct gm_density gamma_like(const struct gm_use *use, const struct gm_expr *shape,
                                     struct gm_positive rate, const struct gm_expr *x,
                                     enum power power)
@@ -152,16 +145,21 @@ static struct gm_density gamma_like(const struct gm_use *use, const struct gm_ex
                                gm_both(ir, gm_is_modest(ir, shape),
                                        power == INVERSE_SQUARE ? gm_is_between(ir, 1e-150, x, 1e150)
                                                                : gm_is_positive(ir, x))};
-    if (!rate.is_linked || (gm_stays_modest(shape) && stays_ordinary(x)))
+    if (!rate.is_linked)
+        return plain;
+    /* With an ordinary value and factors, a rate that overflows has a density of 0 anyway. */
+    const struct gm_expr *is_safe = rate.has_tame_factors ? rate.has_tame_factors : gm_int(ir, 1);
+    if (!gm_stays_ordinary(x))
+        is_safe = gm_both(ir, gm_is_between(ir, DBL_MIN, rate.value, DBL_MAX), is_safe);
+    if (gm_stays_modest(shape) && gm_equals(is_safe, 1))
         return plain;
     /* A rate with a link takes an exp() at each value anyway, which can go to the deviance. The
      * plain form is quicker only if it can be chosen once for all values. */
     const struct gm_expr *deviance =
         gamma_by_deviance(ir, shape, rate.log, gm_log_of(ir, x), power);
-    if (rate.log->indices.count && (shape->indices.count || !stays_ordinary(x)))
+    if (rate.log->indices.count && (shape->indices.count || is_safe->indices.count))
         return (struct gm_density){deviance, gm_is_positive(ir, x)};
-    if (!stays_ordinary(x))
-        plain.holds = gm_both(ir, gm_is_between(ir, DBL_MIN, rate.value, DBL_MAX), plain.holds);
+    plain.holds = gm_both(ir, is_safe, plain.holds);
     return gm_form_or_spare(use, plain, deviance, x);
 }
 
@@ -295,7 +293,7 @@ static const struct gm_expr *chi_square_draw_form(const struct gm_use *use)
 static struct gm_density chi_square_density_form(const struct gm_use *use, const struct gm_expr *x)
 {
     const struct gm_expr *half = gm_real(use->ir, 0.5);
-    const struct gm_positive rate = {half, gm_log_of(use->ir, half), false};
+    const struct gm_positive rate = {half, gm_log_of(use->ir, half), .is_linked = false};
     return gamma_like(use, gm_mul(use->ir, gm_checked_param(use, 0), half), rate, x, ITSELF);
 }
 

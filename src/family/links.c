@@ -27,16 +27,34 @@ static const struct gm_expr *log_link(struct gm_ir *ir, enum gm_link link,
                                   : gm_negate(ir, gm_unary(ir, GM_LOG1P_EXP, gm_negate(ir, score)));
 }
 
+/* How a part of a parameter, worked out as written, could leave the doubles though the whole does
+ * not. */
+struct hazards {
+    int steps; /* links, their powers, and extreme data as factors */
+    const struct gm_expr *has_tame_factors;
+};
+
 /* A search for the log of a parameter, whose plain factors must be `least` or more. */
 struct search {
     double least;
     int depth;
     bool is_part; /* of something that may be valid though this is negative, as in -a * -exp(e) */
-    int *steps;   /* counts the links and their powers, each of which may leave the doubles */
+    struct hazards *hazards;
 };
 
 static const struct gm_expr *log_through(struct gm_ir *ir, const struct gm_expr *e,
                                          struct search search);
+
+static void note_factor(struct gm_ir *ir, struct hazards *hazards, const struct gm_expr *factor)
+{
+    if (gm_stays_ordinary(factor) || (factor->is_whole && factor->hi <= GM_ORDINARY))
+        return;
+    if (gm_is_fixed(factor))
+        hazards->steps++;
+    else
+        hazards->has_tame_factors = gm_both(
+            ir, hazards->has_tame_factors, gm_is_between(ir, 1 / GM_ORDINARY, factor, GM_ORDINARY));
+}
 
 /* Of an operation whose last two arguments are factors or branches, if either has a link. */
 static const struct gm_expr *log_of_pair(struct gm_ir *ir, const struct gm_expr *e,
@@ -54,6 +72,8 @@ static const struct gm_expr *log_of_pair(struct gm_ir *ir, const struct gm_expr 
     for (int i = 0; i < 2; i++) {
         if (!logs[i] && search.is_part && pair[i]->lo < 0)
             return NULL;
+        if (!logs[i] && e->op != GM_SELECT)
+            note_factor(ir, search.hazards, pair[i]);
         logs[i] = logs[i] ? logs[i] : gm_log_of(ir, gm_within(ir, pair[i], of[i].least, DBL_MAX));
     }
     return e->op == GM_SELECT ? gm_select(ir, e->args[0], logs[0], logs[1])
@@ -65,7 +85,7 @@ static const struct gm_expr *log_of_power(struct gm_ir *ir, const struct gm_expr
 {
     search.is_part = true;
     const struct gm_expr *base = log_through(ir, e->args[0], search);
-    *search.steps += base != NULL;
+    search.hazards->steps += base != NULL;
     if (!base || e->op == GM_SQRT)
         return base ? gm_mul(ir, base, gm_real(ir, 0.5)) : NULL;
     /* A base of 0 could meet a power of 0. */
@@ -83,7 +103,7 @@ static const struct gm_expr *log_through(struct gm_ir *ir, const struct gm_expr 
     switch (e->op) {
     case GM_EXP:
     case GM_INV_LOGIT:
-        ++*search.steps;
+        search.hazards->steps++;
         return e->op == GM_EXP ? e->args[0] : log_link(ir, GM_LOGIT_LINK, e->args[0]);
     case GM_REQUIRE:
         return required(ir, e, log_through(ir, e->args[1], search));
@@ -108,14 +128,16 @@ struct gm_positive gm_positive_param(const struct gm_use *use, int param)
     const struct gm_expr *written = use->law->params[param];
     written = wanted->rank ? written->args[0] : written;
     const struct gm_span outer = gm_enter_span(ir, use->law->param_spans[param]);
-    int steps = 0;
-    const struct search search = {.least = gm_domains[wanted->domain].range.lo, .steps = &steps};
+    struct hazards hazards = {0, gm_int(ir, 1)};
+    const struct search search = {.least = gm_domains[wanted->domain].range.lo,
+                                  .hazards = &hazards};
     struct gm_positive result = {.log = log_through(ir, written, search), .is_linked = true};
     if (!result.log) {
         result.value = wanted->rank ? gm_checked_param(use, param) : gm_converted_param(use, param);
-        result = (struct gm_positive){result.value, gm_log_of(ir, result.value), false};
-    } else if (wanted->conversion == GM_AS_IS && steps == 1) {
-        /* With more, as in exp(a) / exp(b), a part could overflow where the whole does not. */
+        result =
+            (struct gm_positive){result.value, gm_log_of(ir, result.value), .is_linked = false};
+    } else if (wanted->conversion == GM_AS_IS && hazards.steps == 1) {
+        result.has_tame_factors = gm_else(ir, hazards.has_tame_factors, gm_int(ir, 0));
         result.value = gm_within(ir, written, 0, INFINITY);
     } else {
         result.log = gm_mul(ir, result.log, gm_real(ir, powers[wanted->conversion]));
@@ -158,9 +180,10 @@ static struct linked link_of_share(struct gm_ir *ir, const struct gm_expr *a,
     if (gm_rewrite(&spanless, terms[own]) != alike)
         return (struct linked){0};
     const struct gm_expr *const pair[] = {a, terms[!own]}, *logs[2];
-    for (int i = 0, steps = 0; i < 2; i++)
+    struct hazards harmless = {0, gm_int(ir, 1)}; /* only the logs are used */
+    for (int i = 0; i < 2; i++)
         logs[i] = log_through(
-            ir, pair[i], (struct search){0, depth, pair[!i]->lo < 0 && pair[i]->lo < 0, &steps});
+            ir, pair[i], (struct search){0, depth, pair[!i]->lo < 0 && pair[i]->lo < 0, &harmless});
     if (!logs[0] && !logs[1])
         return (struct linked){0};
     for (int i = 0; i < 2; i++)
@@ -195,7 +218,7 @@ static struct linked link_of(struct gm_ir *ir, const struct gm_expr *e, int dept
 
 static struct gm_positive by_log(struct gm_ir *ir, const struct gm_expr *log_value)
 {
-    return (struct gm_positive){gm_unary(ir, GM_EXP, log_value), log_value, true};
+    return (struct gm_positive){gm_unary(ir, GM_EXP, log_value), log_value, .is_linked = true};
 }
 
 static struct gm_chance linked_chance(struct gm_ir *ir, struct linked linked)
@@ -210,7 +233,8 @@ static struct gm_chance linked_chance(struct gm_ir *ir, struct linked linked)
     }
     const struct gm_expr *log_value = gm_within(ir, linked.score, -INFINITY, 0);
     const struct gm_expr *rest = gm_negate(ir, gm_unary(ir, GM_EXPM1, log_value));
-    const struct gm_positive sides[] = {by_log(ir, log_value), {rest, gm_log_of(ir, rest), false}};
+    const struct gm_positive sides[] = {by_log(ir, log_value),
+                                        {rest, gm_log_of(ir, rest), .is_linked = false}};
     return (struct gm_chance){.success = sides[linked.is_complement],
                               .failure = sides[!linked.is_complement]};
 }
@@ -225,8 +249,8 @@ struct gm_chance gm_chance_param(const struct gm_use *use, int param)
     if (!linked.score) {
         const struct gm_expr *p = gm_checked_param(use, param);
         return (struct gm_chance){
-            .success = {p, gm_log_of(ir, p), false},
-            .failure = {gm_sub(ir, gm_real(ir, 1), p), gm_log1m_of(ir, p), false}};
+            .success = {p, gm_log_of(ir, p), .is_linked = false},
+            .failure = {gm_sub(ir, gm_real(ir, 1), p), gm_log1m_of(ir, p), .is_linked = false}};
     }
     const struct gm_span outer = gm_enter_span(ir, use->law->param_spans[param]);
     const struct gm_chance chance = linked_chance(ir, linked);

@@ -10,7 +10,17 @@
 struct gm_positive {
     const struct gm_expr *value, *log;
     bool is_linked; /* the log costs less than the value */
+    /* If set, 1 or 0: no factor could bring a link that has left the doubles back among them. */
+    const struct gm_expr *has_tame_factors;
 };
+
+/* An ordinary number times one past the doubles is still huge, or still tiny. */
+#define GM_ORDINARY 1e30
+
+static inline bool gm_stays_ordinary(const struct gm_expr *x)
+{
+    return x->lo >= 1 / GM_ORDINARY && x->hi <= GM_ORDINARY;
+}
 
 /* Converted; of an array, the element at the table's loop. */
 struct gm_positive gm_positive_param(const struct gm_use *use, int param);

@@ -80,8 +80,8 @@ static const struct gm_expr *slice_on_log_scale(const struct gm_use *use,
         stretch);
     u = slice(use, along, log_density, gm_clamp(ir, start, -runaway_log, runaway_log),
               gm_ends_of(ir, gm_real(ir, -farthest_log), gm_real(ir, farthest_log)));
-    return gm_require(ir, gm_is_between(ir, 0, gm_unary(ir, GM_ABS, u), runaway_log),
-                      from_line(ir, ends, u),
+    const struct gm_expr *size = gm_unary(ir, GM_ABS, u); /* one comparison is quicker than two */
+    return gm_require(ir, gm_is_between(ir, 0, size, runaway_log), from_line(ir, ends, u),
                       "it has run to the end of the doubles, so its density looks improper");
 }
 
