@@ -144,10 +144,10 @@ static const struct gm_expr *without_repeats(struct analysis *analysis,
                                              const struct gm_expr *subscript,
                                              const struct gm_loop *own, size_t extent)
 {
-    enum { LEAST_REPEATS = 2, LONGEST_SEARCH = 1 << 24 };
+    enum { LEAST_REPEATS = 2 };
     struct gm_ir *ir = analysis->ir;
     const size_t points = gm_loop_size(own);
-    if (points / LEAST_REPEATS < extent || points > LONGEST_SEARCH)
+    if (own->count > 1 || points / LEAST_REPEATS < extent || points > analysis->limit)
         return subscript;
     const double *values = gm_evaluate_over(ir, own, subscript);
     uint32_t *taken = GM_NEW(analysis->scratch, uint32_t, extent), count = 0;
