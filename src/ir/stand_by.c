@@ -54,5 +54,7 @@ int gm_rare_branch(const struct gm_expr *select)
 int gm_usual_branch(const struct gm_expr *select)
 {
     const int rare = gm_rare_branch(select);
-    return rare == 1 ? 2 : rare || gm_is_gate(select);
+    if (rare)
+        return rare == 1 ? 2 : 1;
+    return gm_is_gate(select) ? 1 : 0;
 }

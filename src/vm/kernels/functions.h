@@ -83,8 +83,7 @@ INLINE vec polynomial_of(const double *coefficient, int count, vec x)
     return multiply_add(half[1], x, half[0]);
 }
 
-#define POLYNOMIAL(coefficients, x)                                                                \
-    polynomial_of(coefficients, (int)(sizeof(coefficients) / sizeof(double)), x)
+#define POLYNOMIAL(coefficients, x) polynomial_of(coefficients, GM_COUNT(coefficients), x)
 
 /* log(2), in a part whose whole multiples are exact, and the rest. */
 static const double log_two[] = {0x1.62e42feep-1, 0x1.a39ef35793c76p-33};
@@ -230,7 +229,7 @@ INLINE vec exp_or_zero(vec x)
     return nan_where(unordered(x, x), blend(less(x, least), splat(0), modest_exp(x)));
 }
 
-/* exp(-|x|), or likewise 0. */
+/* exp_or_zero(-|x|), which is quicker where every entry is modest. */
 INLINE vec decay(vec x)
 {
     const vec size = magnitude(x);
