@@ -141,6 +141,9 @@ static struct gm_density gamma_like(const struct gm_use *use, const struct gm_ex
                                     enum power power)
 {
     struct gm_ir *ir = use->ir;
+    /* The log fails for an invalid rate. A second check would hide the sum's statistics. */
+    if (rate.is_linked && rate.value->op == GM_WITHIN)
+        rate.value = rate.value->args[0];
     struct gm_density plain = {gamma_by_terms(ir, shape, rate, x, power),
                                gm_both(ir, gm_is_modest(ir, shape),
                                        power == INVERSE_SQUARE ? gm_is_between(ir, 1e-150, x, 1e150)
